@@ -1,0 +1,28 @@
+cmake_minimum_required(VERSION 3.25)
+project(shardless VERSION 0.1.0 LANGUAGES CXX)
+
+option(SHARDLESS_BUILD_EXAMPLES "Build the examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(SHARDLESS_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(SHARDLESS_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
+set(SHARDLESS_SANITIZER "" CACHE STRING "Empty, address (with undefined behaviour) or thread")
+
+if(PROJECT_IS_TOP_LEVEL)
+  if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+  endif()
+  set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+endif()
+set(CMAKE_CXX_EXTENSIONS OFF)
+
+include(cmake/compiler.cmake)
+add_subdirectory(src)
+
+if(SHARDLESS_BUILD_EXAMPLES)
+  add_subdirectory(examples)
+  add_subdirectory(bench)
+endif()
+if(SHARDLESS_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,19 @@
+# Games inherit these. Fused multiply-add and fast-math would give each SIMD width its own bits. Dropping
+# errno and traps changes no value, and lets the compiler put a lambda with a branch or a root into lanes.
+set(SHARDLESS_FLOAT_OPTIONS -ffp-contract=off -fno-fast-math -fno-math-errno -fno-trapping-math)
+
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wnon-virtual-dtor)
+if(SHARDLESS_WARNINGS_AS_ERRORS)
+  add_compile_options(-Werror)
+endif()
+
+if(SHARDLESS_SANITIZER STREQUAL "address")
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+                      -D_GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=address,undefined)
+elseif(SHARDLESS_SANITIZER STREQUAL "thread")
+  add_compile_options(-fsanitize=thread)
+  add_link_options(-fsanitize=thread)
+elseif(SHARDLESS_SANITIZER)
+  message(FATAL_ERROR "SHARDLESS_SANITIZER is '${SHARDLESS_SANITIZER}'; use address, thread or nothing")
+endif()
