@@ -1,0 +1,111 @@
+// asin, acos, atan and atan2. Each is the angle of a point: that of the nearest slope in a table, plus a
+// short Taylor series for the angle between the two.
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstddef>
+
+#include "core/wide.hpp"
+#include "shardless/core/maths.hpp"
+
+namespace shardless::maths {
+namespace {
+
+constexpr std::size_t steps = 64;
+constexpr Wide half_pi = pi / 2;
+
+/// atan(i / steps), from atan(a) - atan(b) = atan((a - b) / (1 + ab)).
+constexpr auto angles = [] {
+  std::array<Wide, steps + 1> table{};
+  for (std::size_t i = 1; i <= steps; ++i) {
+    const Wide x = Wide{steps} / static_cast<double>(steps * steps + i * (i - 1));
+    table[i] = table[i - 1] + odd_series(x, -(x * x));
+  }
+  return table;
+}();
+
+/// For 0 <= y <= x, where no product overflows or underflows.
+inline Wide shallow_angle(Wide y, Wide x) {
+  const Whole index = nearest_whole(y.high / x.high * steps);
+  const double slope = index.value / steps;
+  const Wide rise = split(y);
+  const Wide run = split(x);
+  const Wide across{rise.high - slope * run.high, rise.low - slope * run.low};
+  const Wide along{run.high + slope * rise.high, run.low + slope * rise.low};
+  const Wide rest = quotient(across, along);
+  const double r = rest.rounded();
+  const double r2 = r * r;
+  const double tail = r * r2 * ((-1.0 / 3 + r2 * (1.0 / 5)) + r2 * r2 * (-1.0 / 7 + r2 * (1.0 / 9)));
+  const Wide base = angles[static_cast<std::size_t>(index.integer)];
+  const Wide linear = ordered_sum(base.high, rest.high);
+  return {linear.high, (linear.low + base.low) + (rest.low + tail)};
+}
+
+/// The angle of (x, y), or of (-x, y) if `leftward`, for x, y >= 0.
+inline double angle_of(Wide y, Wide x, bool leftward) {
+  // Tables, since a branch on the octant is mispredicted half of the time.
+  static constexpr std::array<Wide, 4> axes{Wide{}, half_pi, pi, half_pi};
+  static constexpr std::array<double, 4> directions{1, -1, -1, 1};
+  const std::array<Wide, 2> sides{y, x};
+  const std::size_t steep = y.high > x.high ? 1 : 0;
+  const std::size_t octant = steep + (leftward ? 2 : 0);
+  const Wide angle = shallow_angle(sides[steep], sides[1 - steep]);
+  const Wide sum = ordered_sum(axes[octant].high, directions[octant] * angle.high);
+  return sum.high + ((sum.low + axes[octant].low) + directions[octant] * angle.low);
+}
+
+/// sqrt(1 - x^2), for 0 <= x <= 1.
+inline Wide other_side(double x) {
+  if (x == 1) return {};
+  const Wide square = exact_product(x, x);
+  const Wide difference = ordered_sum(1, -square.high);
+  const double low = difference.low - square.low;
+  const double root = std::sqrt(difference.high + low);
+  const double first = head(root);
+  return ordered_sum(first, ((difference.high - first * first) + low) / (root + first));
+}
+
+/// Below this, asin(x) and atan(x) round to x.
+constexpr double tiny = 0x1p-27;
+
+}  // namespace
+
+double asin(double x) {
+  const double size = std::abs(x);
+  if (!(size <= 1)) return not_a_number;
+  if (size < tiny) return x;
+  return std::copysign(angle_of({size}, other_side(size), false), x);
+}
+
+double acos(double x) {
+  const double size = std::abs(x);
+  if (!(size <= 1)) return not_a_number;
+  return angle_of(other_side(size), {size}, x < 0);
+}
+
+double atan(double x) {
+  if (std::isnan(x)) return not_a_number;
+  if (std::abs(x) < tiny) return x;
+  return std::copysign(angle_of({std::min(std::abs(x), 0x1p100)}, {1}, false), x);
+}
+
+double atan2(double y, double x) {
+  if (std::isnan(x) || std::isnan(y)) return not_a_number;
+  double rise = std::abs(y);
+  double run = std::abs(x);
+  const double larger = std::max(rise, run);
+  if (larger == infinity || larger == 0) {
+    rise = rise == infinity ? 1 : 0;
+    run = run == larger ? 1 : 0;
+  } else if (rise * 0x1p60 < run && x > 0) {
+    return y / x;  // which may be subnormal, where the wide arithmetic is not exact
+  } else if (larger > 0x1p500 || larger < 0x1p-500) {
+    const double scale = larger > 1 ? 0x1p-600 : 0x1p600;
+    rise *= scale;
+    run *= scale;
+  }
+  return std::copysign(angle_of({rise}, {run}, std::signbit(x)), y);
+}
+
+}  // namespace shardless::maths
