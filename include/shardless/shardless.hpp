@@ -1,0 +1,8 @@
+#pragma once
+
+// Everything that a game needs.
+
+#include <shardless/core/error.hpp>
+#include <shardless/core/maths.hpp>
+#include <shardless/sim/game.hpp>
+#include <shardless/world/world.hpp>

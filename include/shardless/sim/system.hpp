@@ -1,0 +1,111 @@
+#pragma once
+
+#include <shardless/sim/near.hpp>
+#include <shardless/sim/query.hpp>
+
+#include <functional>
+#include <typeindex>
+
+/// Turns a function's signature into plain data that compiled code can schedule and call.
+namespace shardless::detail {
+
+struct Parameter {
+  enum class Kind : std::uint8_t { query, near, resource, start };
+
+  Kind kind;
+  std::vector<Term> terms{};
+  int dimensions = 0;
+  /// For a singleton or asset.
+  std::type_index resource = typeid(void);
+  std::string_view resource_name{};
+  bool writes = false;
+};
+
+struct SystemDefinition {
+  std::string name;
+  std::vector<Parameter> parameters;
+  /// Takes one pointer for each parameter.
+  std::function<void(void* const* arguments)> call;
+};
+
+double reach_of(const NearState& near);
+
+template <class Declared, class Bare = std::remove_cvref_t<Declared>>
+struct ParameterTraits {
+  static_assert(std::is_lvalue_reference_v<Declared> && std::is_class_v<Bare>,
+                "shardless: a system takes Query and Near, `const T&` for a singleton or asset, and `T&` "
+                "to write a singleton");
+  static constexpr bool writes_singleton = !std::is_const_v<std::remove_reference_t<Declared>>;
+  static constexpr bool touches_entities = false;
+
+  static Parameter describe() {
+    return {.kind = Parameter::Kind::resource,
+            .resource = typeid(Bare),
+            .resource_name = type_name<Bare>(),
+            .writes = writes_singleton};
+  }
+  static Bare& make(void* argument) { return *static_cast<Bare*>(argument); }
+};
+
+template <class Declared>
+struct EntityParameter {
+  static_assert(!std::is_reference_v<Declared> || std::is_const_v<std::remove_reference_t<Declared>>,
+                "shardless: take a Query, Near or Start by value");
+  static constexpr bool writes_singleton = false;
+  static constexpr bool touches_entities = true;
+};
+
+template <class Declared, class... Terms>
+struct ParameterTraits<Declared, Query<Terms...>> : EntityParameter<Declared> {
+  static Parameter describe() { return {.kind = Parameter::Kind::query, .terms = TermList<Terms...>::terms()}; }
+  static Query<Terms...> make(void* argument) { return Query<Terms...>{*static_cast<QueryState*>(argument)}; }
+};
+
+template <class Declared, int Dimensions, class... Terms>
+struct ParameterTraits<Declared, NearIn<Dimensions, Terms...>> : EntityParameter<Declared> {
+  static Parameter describe() {
+    return {.kind = Parameter::Kind::near, .terms = TermList<Terms...>::terms(), .dimensions = Dimensions};
+  }
+  static NearIn<Dimensions, Terms...> make(void* argument) {
+    const auto& state = *static_cast<const NearState*>(argument);
+    return {state, reach_of(state)};
+  }
+};
+
+template <class Declared>
+struct ParameterTraits<Declared, Start> : EntityParameter<Declared> {
+  static Parameter describe() { return {.kind = Parameter::Kind::start}; }
+  static Start make(void* argument) { return Start{{static_cast<const Batch*>(argument), 0}}; }
+};
+
+template <class Function, class Result, class... Parameters>
+SystemDefinition define_system(std::string name, Function function,
+                               std::type_identity<std::function<Result(Parameters...)>> /*signature*/) {
+  static_assert(std::is_void_v<Result>, "shardless: a system returns void");
+  static_assert(std::is_invocable_v<const Function&, Parameters...>,
+                "shardless: a system has no state of its own, so it cannot be a mutable lambda");
+  static_assert(!((ParameterTraits<Parameters>::writes_singleton || ...) &&
+                  (ParameterTraits<Parameters>::touches_entities || ...)),
+                "shardless: a system that writes a singleton cannot take a Query or Near, since cells would "
+                "disagree; take the singleton as `const T&`");
+  return {std::move(name),
+          {ParameterTraits<Parameters>::describe()...},
+          [function = std::move(function)]([[maybe_unused]] void* const* arguments) {
+            [&]<std::size_t... Index>(std::index_sequence<Index...>) {
+              function(ParameterTraits<Parameters>::make(arguments[Index])...);
+            }(std::index_sequence_for<Parameters...>{});
+          }};
+}
+
+template <class Function>
+SystemDefinition define_system(std::string name, Function function) {
+  if constexpr (requires { std::function{function}; }) {
+    return define_system(std::move(name), std::move(function),
+                         std::type_identity<decltype(std::function{function})>{});
+  } else {
+    static_assert(always_false<Function>,
+                  "shardless: a system's parameter types are its access, so they cannot be `auto`");
+  }
+}
+
+}  // namespace shardless::detail

@@ -1,0 +1,112 @@
+#pragma once
+
+#include <shardless/core/position.hpp>
+#include <shardless/core/value_type.hpp>
+
+#include <memory>
+
+namespace shardless {
+
+struct CellInfo {
+  Box bounds{};
+  int depth = 0;
+  int worker = 0;
+  std::size_t entities = 0;
+  std::size_t ghosts = 0;
+};
+
+/// Counts for one tick. All but `entities` depend on the layout.
+struct TickStatistics {
+  std::size_t entities = 0;
+  std::size_t cells = 0;
+  std::size_t splits = 0;
+  std::size_t merges = 0;
+  /// Entities that changed cell, for whatever reason.
+  std::size_t handovers = 0;
+  std::size_t ghosts_sent = 0;
+  /// Entities and ghosts that were put into a neighbour index.
+  std::size_t indexed = 0;
+  /// Between workers.
+  std::size_t batches = 0;
+  std::size_t batch_bytes = 0;
+};
+
+/// An entity that was set aside, or a spawn that was dropped.
+struct Fault {
+  EntityId entity{};
+  std::string system{};
+  std::string problem{};
+
+  friend auto operator<=>(const Fault&, const Fault&) = default;
+};
+
+/// End-of-tick copies of some entities that have the same components.
+class ChangedRows {
+ public:
+  struct Column {
+    const detail::ValueType* type;
+    const void* values;
+  };
+
+  ChangedRows(std::shared_ptr<const void> storage, std::span<const EntityId> ids, std::vector<Column> columns)
+      : storage_(std::move(storage)), ids_(ids), columns_(std::move(columns)) {}
+
+  std::span<const EntityId> ids() const { return ids_; }
+
+  /// Whether the entities have the component, if it was subscribed to.
+  template <class Component>
+  bool has() const {
+    return find(detail::value_type<Component>) != nullptr;
+  }
+
+  /// One value for each id, or none if `has` is false.
+  template <class Component>
+  std::span<const Component> values() const {
+    static_assert(!detail::Tag<Component>, "shardless: a tag has no values; ask has<Tag>()");
+    const Column* column = find(detail::value_type<Component>);
+    if (column == nullptr) return {};
+    return {static_cast<const Component*>(column->values), ids_.size()};
+  }
+
+ private:
+  const Column* find(const detail::ValueType& type) const {
+    for (const Column& column : columns_) {
+      if (column.type == &type) return &column;
+    }
+    return nullptr;
+  }
+
+  std::shared_ptr<const void> storage_;
+  std::span<const EntityId> ids_;
+  std::vector<Column> columns_;
+};
+
+/// The only way out of a running world: what one tick did. It never changes, and may be kept and read
+/// on any thread.
+struct Frame {
+  std::uint64_t tick = 0;
+  TickStatistics statistics{};
+  /// Ordered by entity, the same on every layout.
+  std::vector<Fault> faults{};
+  /// Only for `FrameOptions::cells`.
+  std::vector<CellInfo> cells{};
+  /// Only for `FrameOptions::changes`: every entity that is new, or gained, lost or changed one of the
+  /// components, and some beside them that did not. A subscriber's first frame has all entities.
+  std::vector<ChangedRows> changes{};
+  /// Only for `FrameOptions::changes`.
+  std::vector<EntityId> despawned{};
+};
+
+/// The parts of a frame that cost something, and so are built only on request.
+struct FrameOptions {
+  bool cells = false;
+  /// The components whose changes are wanted; see `components<...>()`.
+  std::vector<const detail::ValueType*> changes{};
+};
+
+template <class... Components>
+std::vector<const detail::ValueType*> components() {
+  return {&detail::value_type<Components>...};
+}
+
+}  // namespace shardless

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <shardless/core/simd.hpp>
+
+#include <cstddef>
+#include <cstdint>
+
+namespace shardless {
+
+inline constexpr int max_threads = 1024;
+inline constexpr int max_workers = 1024;
+inline constexpr int max_fixed_cells = 1 << 20;
+
+/// What a world does when an entity's position or box is no longer valid.
+enum class OnFault : std::uint8_t {
+  /// `step()` throws an error that names the system and the entity.
+  stop,
+  /// The entity goes back to its start-of-tick state, gets the `SetAside` tag and is listed in the frame.
+  set_aside,
+};
+
+/// How a world is run. Only the first three can change the result.
+struct RunOptions {
+  std::uint64_t seed = 1;
+  /// The tick that the world is at once it has started.
+  std::uint64_t start_tick = 0;
+  OnFault on_fault = OnFault::stop;
+
+  /// 0: one for each core.
+  int threads = 0;
+  /// 0: split and merge by load. 1: one cell. N: a fixed size that cuts the starting area into about N.
+  int cells = 0;
+  /// Workers in this process. They share the threads, and talk only through byte batches.
+  int workers = 1;
+  Simd simd = Simd::automatic;
+  /// A cell splits when systems run for more of its entities than this.
+  std::size_t split_above = 8192;
+  /// No split makes a cell narrower than this. 0: twice the world's reach.
+  double min_cell_size = 0;
+  /// For tests. Not 0: split, merge and move cells and delay batches at random, from this seed.
+  std::uint64_t shuffle = 0;
+};
+
+}  // namespace shardless

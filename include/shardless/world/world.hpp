@@ -1,0 +1,98 @@
+#pragma once
+
+#include <shardless/sim/game.hpp>
+#include <shardless/world/frame.hpp>
+#include <shardless/world/input.hpp>
+#include <shardless/world/run_options.hpp>
+
+namespace shardless {
+
+/// The SIMD widths that this CPU and build can run, narrowest first.
+std::vector<Simd> supported_simd();
+
+/// One running instance of a game. Worlds share nothing but assets; each is used from one thread at a time.
+class World {
+ public:
+  using Subscriber = std::function<void(const std::shared_ptr<const Frame>&)>;
+  enum class Subscription : std::uint64_t {};
+
+  /// Runs the game's `on_start` functions. Throws `UsageError` for a mistake in the game, and
+  /// `InputError` for one in the options.
+  explicit World(const Game& game, const RunOptions& options = {});
+  World(World&& other) noexcept;
+  World& operator=(World&& other) noexcept;
+  ~World();
+
+  /// Runs ticks. If one throws, the world is left in mid-tick and refuses to step again.
+  void step(std::uint64_t ticks = 1);
+
+  /// Queues an input. Malformed bytes, a past tick or a full queue throw `InputError` and queue nothing.
+  /// Returns the id of the entity that the input spawns, if it does.
+  EntityId submit(Input input);
+
+  /// `subscriber` is called at the end of each tick, on the thread that steps.
+  Subscription subscribe(const FrameOptions& options, Subscriber subscriber);
+  void unsubscribe(Subscription subscription);
+
+  /// The last tick that has run.
+  std::uint64_t tick() const;
+  /// The options, with automatic choices of threads and SIMD filled in.
+  const RunOptions& options() const;
+  /// For the last tick, or for the start.
+  const TickStatistics& statistics() const;
+  std::vector<CellInfo> cells() const;
+
+  /// 32 hexadecimal digits that cover all that the next tick depends on.
+  std::string state_hash() const;
+
+  std::size_t size() const { return statistics().entities; }
+  bool alive(EntityId id) const;
+  /// Every entity, in order of id.
+  std::vector<EntityId> entities() const;
+  /// Every field of an entity as text, such as `Position.x`, by component name. A tag has no text.
+  std::vector<FieldText> fields(EntityId id) const;
+
+  /// A copy of a component, if the entity is alive and has it.
+  template <class Component>
+  std::optional<Component> get(EntityId id) const {
+    const void* value = find(id, detail::value_type<Component>);
+    if (value == nullptr) return std::nullopt;
+    return *static_cast<const Component*>(value);
+  }
+
+  /// Calls `visit(id, components...)` for each entity that matches, in an order that depends on the
+  /// layout. Terms are those of a `Query`, all const.
+  template <class... Terms, class Visit>
+  void each(Visit&& visit) const {
+    static_assert((!detail::TermTraits<Terms>::writes && ...),
+                  "shardless: a world is changed only by systems and inputs; write each<const T>");
+    using List = detail::TermList<Terms...>;
+    each_batch(List::terms(), [&](const detail::Batch& batch) {
+      [&]<std::size_t... Index>(std::index_sequence<Index...>) {
+        for (std::uint32_t row = 0; row < batch.size; ++row) {
+          visit(batch.ids[row], List::template At<Index>::at(batch.columns[Index], row)...);
+        }
+      }(List::yielding());
+    });
+  }
+
+  /// Where two worlds of one game differ: the lowest entity id, and its first field that differs.
+  struct Difference {
+    EntityId entity{};
+    std::string field{};
+    std::string here{};
+    std::string there{};
+  };
+  std::optional<Difference> first_difference(const World& other) const;
+
+ private:
+  struct State;
+
+  const void* find(EntityId id, const detail::ValueType& component) const;
+  void each_batch(const std::vector<detail::Term>& terms,
+                  detail::FunctionRef<void(const detail::Batch&)> visit) const;
+
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace shardless
