@@ -40,7 +40,8 @@ std::size_t ByteReader::length() {
 }
 
 void ByteReader::throw_too_short(std::size_t wanted) const {
-  throw InputError(fmt::format("damaged data: {} more bytes are needed, but {} are left", wanted, remaining()));
+  throw InputError(
+      fmt::format("damaged data: {} more bytes are needed, but {} are left", wanted, remaining()));
 }
 
 }  // namespace shardless

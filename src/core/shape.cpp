@@ -40,7 +40,8 @@ void list_fields(const Shape& shape, ByteReader& reader, const std::string& path
       fields.push_back({path, integer_text(shape, reader)});
       break;
     case Shape::Kind::floating:
-      fields.push_back({path, shape.size == 4 ? floating_text<float>(reader) : floating_text<double>(reader)});
+      fields.push_back(
+          {path, shape.size == 4 ? floating_text<float>(reader) : floating_text<double>(reader)});
       break;
     case Shape::Kind::entity:
       fields.push_back({path, to_string(decode<EntityId>(reader))});
@@ -79,6 +80,11 @@ std::vector<FieldText> read_fields(const Shape& shape, ByteReader& reader, const
   std::vector<FieldText> fields;
   list_fields(shape, reader, path, fields);
   return fields;
+}
+
+Shape detail::named(std::string_view name, Shape shape) {
+  shape.name = name;
+  return shape;
 }
 
 void detail::check_shape_depth(int depth, std::string_view type) {

@@ -28,6 +28,7 @@ concept Described = requires(AnyFieldVisitor& field) { T::describe(field); };
 template <class T>
 concept Tag = std::is_class_v<T> && std::is_empty_v<T>;
 
+Shape named(std::string_view name, Shape shape);
 void check_shape_depth(int depth, std::string_view type);
 void check_described_fields(const Shape& record, std::size_t members, std::string_view type);
 
@@ -84,9 +85,7 @@ struct Codec<std::string> {
 
 template <class T>
 Shape field_shape(std::string_view name, int depth) {
-  Shape shape = Codec<T>::shape(depth + 1);
-  shape.name = name;
-  return shape;
+  return named(name, Codec<T>::shape(depth + 1));
 }
 
 template <glm::length_t N, class Number>
@@ -183,14 +182,12 @@ template <class T>
   requires(Described<T> || Tag<T>)
 struct Codec<T> {
   static void write(ByteWriter& out, const T& record) {
-    each_field([&]<class Field>(std::string_view, Field T::* member) {
-      Codec<Field>::write(out, record.*member);
-    });
+    each_field(
+        [&]<class Field>(std::string_view, Field T::* member) { Codec<Field>::write(out, record.*member); });
   }
   static void read(ByteReader& in, T& record) {
-    each_field([&]<class Field>(std::string_view, Field T::* member) {
-      Codec<Field>::read(in, record.*member);
-    });
+    each_field(
+        [&]<class Field>(std::string_view, Field T::* member) { Codec<Field>::read(in, record.*member); });
   }
   static Shape shape(int depth) {
     check_shape_depth(depth, type_name<T>());

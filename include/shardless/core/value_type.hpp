@@ -29,16 +29,19 @@ template <class T>
 constexpr ValueType make_value_type() {
   static_assert(std::is_class_v<T> && !std::is_const_v<T>,
                 "shardless: a component or message is a struct; wrap a bare number in one");
-  static_assert(std::is_default_constructible_v<T> && std::is_copy_constructible_v<T> &&
-                    std::is_copy_assignable_v<T>,
-                "shardless: a component or message must be default-constructible and copyable");
-  static_assert(alignof(T) <= max_value_alignment, "shardless: a component may be aligned to at most 64 bytes");
+  static_assert(
+      std::is_default_constructible_v<T> && std::is_copy_constructible_v<T> && std::is_copy_assignable_v<T>,
+      "shardless: a component or message must be default-constructible and copyable");
+  static_assert(alignof(T) <= max_value_alignment,
+                "shardless: a component may be aligned to at most 64 bytes");
   return {
       .name = type_name<T>(),
       .size = Tag<T> ? 0 : sizeof(T),
       .trivial = std::is_trivially_copyable_v<T>,
-      .construct = [](void* values,
-                      std::size_t count) { std::uninitialized_value_construct_n(static_cast<T*>(values), count); },
+      .construct =
+          [](void* values, std::size_t count) {
+            std::uninitialized_value_construct_n(static_cast<T*>(values), count);
+          },
       .copy_construct =
           [](void* to, const void* from, std::size_t count) {
             std::uninitialized_copy_n(static_cast<const T*>(from), count, static_cast<T*>(to));
@@ -47,12 +50,15 @@ constexpr ValueType make_value_type() {
           [](void* to, void* from, std::size_t count) {
             std::uninitialized_move_n(static_cast<T*>(from), count, static_cast<T*>(to));
           },
-      .assign = [](void* to, const void* from,
-                   std::size_t count) { std::copy_n(static_cast<const T*>(from), count, static_cast<T*>(to)); },
+      .assign =
+          [](void* to, const void* from, std::size_t count) {
+            std::copy_n(static_cast<const T*>(from), count, static_cast<T*>(to));
+          },
       .destroy = [](void* values, std::size_t count) { std::destroy_n(static_cast<T*>(values), count); },
       .encode =
           [](ByteWriter& out, const void* values, std::size_t count) {
-            for (const T& value : std::span{static_cast<const T*>(values), count}) Codec<T>::write(out, value);
+            for (const T& value : std::span{static_cast<const T*>(values), count})
+              Codec<T>::write(out, value);
           },
       .decode =
           [](ByteReader& in, void* values, std::size_t count) {

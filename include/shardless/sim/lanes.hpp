@@ -116,7 +116,8 @@ class LaneTotals {
       return wide[0] + wide[1];
     } else {
       const typename VectorOf<Lane, half * sizeof(Lane)>::Type narrow =
-          __builtin_shufflevector(wide, wide, Index...) + __builtin_shufflevector(wide, wide, (Index + half)...);
+          __builtin_shufflevector(wide, wide, Index...) +
+          __builtin_shufflevector(wide, wide, (Index + half)...);
       return fold(narrow, std::make_index_sequence<half / 2>{});
     }
   }
@@ -164,7 +165,8 @@ template <std::size_t VectorBytes, class Result, class Item, std::size_t... Inde
 }
 
 template <class Result>
-using NumberIndices = std::make_index_sequence<std::tuple_size_v<decltype(numbers_in(std::declval<Result&>()))>>;
+using NumberIndices =
+    std::make_index_sequence<std::tuple_size_v<decltype(numbers_in(std::declval<Result&>()))>>;
 
 template <class Result, class Item>
 [[gnu::flatten, gnu::noinline]] Result sum_baseline(std::uint32_t count, const Item& item) {

@@ -40,18 +40,39 @@ constexpr std::size_t lane_words(const Term& term) {
   return ((lies_in_lanes(term) ? term.type->size : sizeof(void*)) + 3) / 4;
 }
 
+/// Rebuilds one part of `whole` from its words. Compilers vectorise loads of single numbers, but not of
+/// structs.
+template <class Part>
+[[gnu::always_inline]] inline void load_part(Part& part, const void* whole, const std::uint32_t* first,
+                                             std::size_t stride) {
+  const auto load = [&](auto& inner) { load_part(inner, whole, first, stride); };
+  if constexpr (Described<Part>) {
+    auto field = [&](std::string_view /*name*/, auto member) { load(part.*member); };
+    Part::describe(field);
+  } else if constexpr (is_glm_vector<Part>) {
+    std::apply([&](auto&... numbers) { (load(numbers), ...); }, numbers_in(part));
+  } else {
+    const auto offset =
+        static_cast<std::size_t>(reinterpret_cast<const char*>(&part) - static_cast<const char*>(whole));
+    const std::uint32_t* word = first + (offset / 4 * stride);
+    if constexpr (sizeof(Part) == 4 && alignof(Part) == 4) {
+      part = std::bit_cast<Part>(*word);
+    } else if constexpr (sizeof(Part) == 8 && alignof(Part) == 8) {
+      part = std::bit_cast<Part>(word[0] | (std::uint64_t{word[stride]} << 32U));
+    } else {
+      std::array<std::uint32_t, (sizeof(Part) + 6) / 4> words{};
+      for (std::size_t at = 0; at * 4 < (offset % 4) + sizeof(Part); ++at) words[at] = word[at * stride];
+      std::memcpy(static_cast<void*>(&part), reinterpret_cast<const char*>(words.data()) + (offset % 4),
+                  sizeof(Part));
+    }
+  }
+}
+
 template <class T>
 [[gnu::always_inline]] inline T load_words(const std::uint32_t* first, std::size_t stride) {
-  return [&]<std::size_t... Word>(std::index_sequence<Word...>) {
-    const std::array<std::uint32_t, sizeof...(Word)> words{first[Word * stride]...};
-    if constexpr (sizeof(T) == sizeof words) {
-      return std::bit_cast<T>(words);
-    } else {
-      T value;
-      std::memcpy(static_cast<void*>(&value), words.data(), sizeof value);
-      return value;
-    }
-  }(std::make_index_sequence<(sizeof(T) + 3) / 4>{});
+  T value{};
+  load_part(value, &value, first, stride);
+  return value;
 }
 
 /// Reads neighbours out of a `Found`.
@@ -67,6 +88,11 @@ class NeighbourReader {
     return column;
   }
 
+  /// Const, so that writing to a neighbour does not compile.
+  template <std::size_t Index, class Traits = typename List::template At<Index>>
+  using Yield = std::conditional_t<lies_in_lanes(Traits::term), const typename Traits::Component,
+                                   typename Traits::Yield>;
+
   template <std::size_t Index>
   decltype(auto) component(std::size_t neighbour) const {
     using Traits = typename List::template At<Index>;
@@ -81,12 +107,10 @@ class NeighbourReader {
     }
   }
 
-  /// Const, so that writing to a neighbour does not compile.
-  template <std::size_t Index>
-  using Yield = const decltype(std::declval<NeighbourReader>().template component<Index>(0));
-
   Offset offset(std::size_t neighbour) const {
-    const auto axis = [&](std::size_t column) { return std::bit_cast<float>(words_[(column * stride_) + neighbour]); };
+    const auto axis = [&](std::size_t column) {
+      return std::bit_cast<float>(words_[(column * stride_) + neighbour]);
+    };
     if constexpr (Dimensions == 2) return {axis(0), axis(1)};
     if constexpr (Dimensions == 3) return {axis(0), axis(1), axis(2)};
   }

@@ -88,9 +88,8 @@ class Query {
   /// Like `each`, spread over threads. `body` must write nothing but its own entity.
   template <class Body>
   void parallel_each(const Body& body) const {
-    detail::run_in_parallel(*state_, [&](const detail::Batch& batch, std::uint32_t first, std::uint32_t last) {
-      run_rows(body, batch, first, last);
-    });
+    detail::run_in_parallel(*state_, [&](const detail::Batch& batch, std::uint32_t first,
+                                         std::uint32_t last) { run_rows(body, batch, first, last); });
   }
 
   /// One entity, if it is in this cell and matches. Whether another entity is in this cell depends on

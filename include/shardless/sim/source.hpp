@@ -42,7 +42,8 @@ class Source {
   /// The entity exists from the end of this tick; its id is known now.
   template <class... Components>
   EntityId spawn(Components... components) const {
-    static_assert(detail::all_different<Components...>, "shardless: an entity has each component at most once");
+    static_assert(detail::all_different<Components...>,
+                  "shardless: an entity has each component at most once");
     const std::array<detail::TypedValue, sizeof...(Components)> values{detail::typed(components)...};
     return detail::spawn(*row_.batch, row_.index, values);
   }

@@ -57,7 +57,9 @@ struct EntityParameter {
 
 template <class Declared, class... Terms>
 struct ParameterTraits<Declared, Query<Terms...>> : EntityParameter<Declared> {
-  static Parameter describe() { return {.kind = Parameter::Kind::query, .terms = TermList<Terms...>::terms()}; }
+  static Parameter describe() {
+    return {.kind = Parameter::Kind::query, .terms = TermList<Terms...>::terms()};
+  }
   static Query<Terms...> make(void* argument) { return Query<Terms...>{*static_cast<QueryState*>(argument)}; }
 };
 

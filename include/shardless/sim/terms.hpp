@@ -89,11 +89,11 @@ struct TermList {
   template <class Component>
   static constexpr std::size_t index_of() {
     std::size_t index = 0;
-    static_cast<void>(((TermTraits<Terms>::yields &&
-                                std::is_same_v<typename TermTraits<Terms>::Component, Component>
-                            ? true
-                            : (++index, false)) ||
-                       ...));
+    static_cast<void>(
+        ((TermTraits<Terms>::yields && std::is_same_v<typename TermTraits<Terms>::Component, Component>
+              ? true
+              : (++index, false)) ||
+         ...));
     return index;
   }
 
