@@ -50,7 +50,7 @@ constexpr Wide split_ln2 = split(ln2, 42);  // times an 11-bit exponent, still e
 
 struct Knot {
   Wide log;
-  double inverse = 1;
+  double inverse = 0;
 };
 
 /// For each knot i / steps, from log((i + 1) / i) = 2 atanh(1 / (2i + 1)).
@@ -65,6 +65,7 @@ constexpr auto knots = [] {
     const double high = nearest_whole(log.high * 0x1p42).value * 0x1p-42;
     table[i - first_knot] = {{high, (log.high - high) + log.low}, steps / static_cast<double>(i)};
   };
+  store(steps, {});
   Wide above;
   for (std::size_t i = steps; i < last_knot; ++i) store(i + 1, above = above + log_ratio(i));
   Wide below;
@@ -122,6 +123,15 @@ inline double positive_pow(double base, double exponent) {
   return exp_of(first * factor.high, (exponent - first) * factor.high + exponent * factor.low);
 }
 
+/// About 48 bits, which is ample for a float.
+inline double short_log(double x) {
+  const auto [base, rest] = log_parts(x);
+  const double r = rest.rounded();
+  const double r2 = r * r;
+  return (base.rounded() + r) +
+         r2 * ((-0.5 + r * (1.0 / 3)) + r2 * ((-0.25 + r * (1.0 / 5)) - r2 * (1.0 / 6)));
+}
+
 bool is_whole(double x) { return std::floor(x) == x; }
 
 }  // namespace
@@ -147,6 +157,14 @@ double pow(double base, double exponent) {
   const double sign = odd && std::signbit(base) ? -1 : 1;
   if (base == 0 || std::isinf(base)) return sign * ((base == 0) == (exponent < 0) ? infinity : 0);
   return is_whole(exponent) ? sign * positive_pow(-base, exponent) : not_a_number;
+}
+
+float log(float x) { return static_cast<float>(x > 0 && std::isfinite(x) ? short_log(x) : log(double{x})); }
+
+float pow(float base, float exponent) {
+  const bool ordinary = base > 0 && std::isfinite(base) && std::isfinite(exponent);
+  return static_cast<float>(ordinary ? exp_of(exponent * short_log(base), 0)
+                                     : pow(double{base}, double{exponent}));
 }
 
 }  // namespace shardless::maths

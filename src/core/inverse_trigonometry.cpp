@@ -25,6 +25,10 @@ constexpr auto angles = [] {
   return table;
 }();
 
+// For each octant of the upper half plane. A branch instead would be mispredicted half of the time.
+constexpr std::array<Wide, 4> axes{Wide{}, half_pi, pi, half_pi};
+constexpr std::array<double, 4> directions{1, -1, -1, 1};
+
 /// For 0 <= y <= x, where no product overflows or underflows.
 inline Wide shallow_angle(Wide y, Wide x) {
   const Whole index = nearest_whole(y.high / x.high * steps);
@@ -44,15 +48,26 @@ inline Wide shallow_angle(Wide y, Wide x) {
 
 /// The angle of (x, y), or of (-x, y) if `leftward`, for x, y >= 0.
 inline double angle_of(Wide y, Wide x, bool leftward) {
-  // Tables, since a branch on the octant is mispredicted half of the time.
-  static constexpr std::array<Wide, 4> axes{Wide{}, half_pi, pi, half_pi};
-  static constexpr std::array<double, 4> directions{1, -1, -1, 1};
   const std::array<Wide, 2> sides{y, x};
   const std::size_t steep = y.high > x.high ? 1 : 0;
   const std::size_t octant = steep + (leftward ? 2 : 0);
   const Wide angle = shallow_angle(sides[steep], sides[1 - steep]);
   const Wide sum = ordered_sum(axes[octant].high, directions[octant] * angle.high);
   return sum.high + ((sum.low + axes[octant].low) + directions[octant] * angle.low);
+}
+
+/// The same without carrying rounding errors, which is ample for a float.
+inline float float_angle_of(double y, double x, bool leftward) {
+  const double rise = std::min(x, y);
+  const double run = std::max(x, y);
+  const std::size_t octant = (y > x ? 1U : 0U) + (leftward ? 2U : 0U);
+  const Whole index = nearest_whole(rise * steps / run);
+  const double slope = index.value / steps;
+  const double r = (rise - slope * run) / (run + slope * rise);
+  const double r2 = r * r;
+  const double angle =
+      (angles[static_cast<std::size_t>(index.integer)].high + r) + r * r2 * (-1.0 / 3 + r2 * (1.0 / 5));
+  return static_cast<float>(axes[octant].high + directions[octant] * angle);
 }
 
 /// sqrt(1 - x^2), for 0 <= x <= 1.
@@ -82,6 +97,18 @@ double acos(double x) {
   const double size = std::abs(x);
   if (!(size <= 1)) return not_a_number;
   return angle_of(other_side(size), {size}, x < 0);
+}
+
+float asin(float x) {
+  const double size = std::abs(x);
+  if (!(size <= 1)) return static_cast<float>(not_a_number);
+  return std::copysign(float_angle_of(size, std::sqrt(1 - size * size), false), x);
+}
+
+float acos(float x) {
+  const double size = std::abs(x);
+  if (!(size <= 1)) return static_cast<float>(not_a_number);
+  return float_angle_of(std::sqrt(1 - size * size), size, x < 0);
 }
 
 double atan(double x) {

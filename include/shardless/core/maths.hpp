@@ -23,15 +23,13 @@ concept Number = std::integral<T> || std::same_as<T, float> || std::same_as<T, d
 inline float sin(float radians) { return static_cast<float>(sin(double{radians})); }
 inline float cos(float radians) { return static_cast<float>(cos(double{radians})); }
 inline float tan(float radians) { return static_cast<float>(tan(double{radians})); }
-inline float asin(float x) { return static_cast<float>(asin(double{x})); }
-inline float acos(float x) { return static_cast<float>(acos(double{x})); }
+float asin(float x);
+float acos(float x);
 inline float atan(float x) { return static_cast<float>(atan(double{x})); }
 inline float atan2(float y, float x) { return static_cast<float>(atan2(double{y}, double{x})); }
 inline float exp(float x) { return static_cast<float>(exp(double{x})); }
-inline float log(float x) { return static_cast<float>(log(double{x})); }
-inline float pow(float base, float exponent) {
-  return static_cast<float>(pow(double{base}, double{exponent}));
-}
+float log(float x);
+float pow(float base, float exponent);
 
 double sin(std::integral auto radians) { return sin(static_cast<double>(radians)); }
 double cos(std::integral auto radians) { return cos(static_cast<double>(radians)); }
