@@ -17,3 +17,8 @@ function(shardless_tests folder)
 endfunction()
 
 shardless_tests(core shardless_core)
+
+if(TARGET life_pattern)
+  shardless_tests(life life_pattern)
+  target_compile_definitions(test_life PRIVATE LIFE_PATTERNS="${PROJECT_SOURCE_DIR}/examples/life/patterns")
+endif()
