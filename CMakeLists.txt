@@ -1,9 +1,11 @@
 cmake_minimum_required(VERSION 3.25)
 project(shardless VERSION 0.1.0 LANGUAGES CXX)
 
-option(SHARDLESS_BUILD_EXAMPLES "Build the examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(SHARDLESS_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
+option(SHARDLESS_BUILD_BENCHMARKS "Build the benchmarks, which need the examples" ${PROJECT_IS_TOP_LEVEL})
 option(SHARDLESS_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(SHARDLESS_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
+option(SHARDLESS_REQUIRE_OPTIONAL "Fail if an optional dependency is missing" OFF)
 set(SHARDLESS_SANITIZER "" CACHE STRING "Empty, address (with undefined behaviour) or thread")
 
 if(PROJECT_IS_TOP_LEVEL)
@@ -16,11 +18,14 @@ endif()
 set(CMAKE_CXX_EXTENSIONS OFF)
 
 include(cmake/compiler.cmake)
+include(cmake/entt.cmake)
 add_subdirectory(src)
 
 if(SHARDLESS_BUILD_EXAMPLES)
   add_subdirectory(examples)
-  add_subdirectory(bench)
+  if(SHARDLESS_BUILD_BENCHMARKS)
+    add_subdirectory(bench)
+  endif()
 endif()
 if(SHARDLESS_BUILD_TESTS)
   enable_testing()

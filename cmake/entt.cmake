@@ -1,0 +1,65 @@
+# Provides the target EnTT::EnTT if it can. Debian 12 has no package of it.
+option(SHARDLESS_WITH_ENTT "Build what needs EnTT, fetching it if it is not installed" ${PROJECT_IS_TOP_LEVEL})
+set(SHARDLESS_ENTT_URL https://github.com/skypjack/entt/archive/v3.16.0.tar.gz
+    CACHE STRING "Where EnTT's source archive is fetched from")
+set(SHARDLESS_ENTT_SHA256 7d7b4037b737992342049ffab14f22fa10243e01664f8c3a0657aa247ac52f71
+    CACHE STRING "The hash of that archive")
+
+function(shardless_entt_from_conda prefix)
+  find_program(micromamba micromamba NO_CACHE)
+  if(NOT micromamba)
+    return()
+  endif()
+  message(NOTICE "Fetching EnTT 3.16 from conda-forge into ${prefix}")
+  # Headers only, so the compiler runtime that the package asks for is not wanted.
+  execute_process(COMMAND ${micromamba} create --yes --quiet --no-deps --prefix ${prefix} -c conda-forge entt=3.16
+                  TIMEOUT 300)
+  find_package(EnTT 3.16 QUIET CONFIG PATHS ${prefix} NO_DEFAULT_PATH)
+endfunction()
+
+function(shardless_entt_from_source archive)
+  # FetchContent cannot survive a failed download, so it is handed a file.
+  if(NOT EXISTS ${archive})
+    message(NOTICE "Fetching EnTT 3.16 from ${SHARDLESS_ENTT_URL}")
+    file(DOWNLOAD ${SHARDLESS_ENTT_URL} ${archive} STATUS status INACTIVITY_TIMEOUT 20 TIMEOUT 300 TLS_VERIFY ON)
+  endif()
+  set(hash "")
+  if(EXISTS ${archive})
+    file(SHA256 ${archive} hash)
+  endif()
+  if(NOT hash STREQUAL SHARDLESS_ENTT_SHA256)
+    message(NOTICE "The download failed, or does not have the expected hash (${status})")
+    file(REMOVE ${archive})
+    return()
+  endif()
+  include(FetchContent)
+  FetchContent_Declare(EnTT URL ${archive} SYSTEM)
+  FetchContent_MakeAvailable(EnTT)
+endfunction()
+
+if(SHARDLESS_WITH_ENTT AND NOT TARGET EnTT::EnTT)
+  set(entt_prefix ${PROJECT_BINARY_DIR}/_deps/entt-conda)
+  set(entt_archive ${PROJECT_BINARY_DIR}/_deps/entt.tar.gz)
+  find_package(EnTT 3.16 QUIET CONFIG PATHS ${entt_prefix})
+  # A machine with no network waits for it once, not at every build.
+  if(NOT SHARDLESS_ENTT_MISSING OR SHARDLESS_REQUIRE_OPTIONAL)
+    if(NOT TARGET EnTT::EnTT AND NOT EXISTS ${entt_archive})
+      shardless_entt_from_conda(${entt_prefix})
+    endif()
+    if(NOT TARGET EnTT::EnTT)
+      shardless_entt_from_source(${entt_archive})
+    endif()
+  endif()
+endif()
+
+if(TARGET EnTT::EnTT)
+  unset(SHARDLESS_ENTT_MISSING CACHE)
+elseif(SHARDLESS_REQUIRE_OPTIONAL)
+  message(FATAL_ERROR "SHARDLESS_REQUIRE_OPTIONAL is on, and EnTT 3.16 is turned off or could not be fetched")
+elseif(NOT SHARDLESS_WITH_ENTT)
+  message(STATUS "Building without EnTT, since SHARDLESS_WITH_ENTT is off")
+elseif(NOT SHARDLESS_ENTT_MISSING)
+  message(NOTICE "Building without EnTT 3.16, and so without the benchmarks' baselines. Install it, or "
+                 "fetch again with: cmake -U SHARDLESS_ENTT_MISSING ${PROJECT_BINARY_DIR}")
+  set(SHARDLESS_ENTT_MISSING ON CACHE INTERNAL "")
+endif()

@@ -1,0 +1,48 @@
+# shellcheck shell=bash
+# The Debian 12 packages that each job needs.
+
+packages_for() {
+  case $1 in
+    engine)
+      echo g++ cmake ninja-build ccache pkgconf libabsl-dev libfmt-dev libglm-dev libhwy-dev libtbb-dev \
+        libxxhash-dev libcli11-dev libtomlplusplus-dev nlohmann-json3-dev libspdlog-dev libpng-dev
+      ;;
+    benchmarks) echo libboost1.81-dev ca-certificates ;;
+    tests) echo libgtest-dev libgmock-dev librapidcheck-dev ;;
+    lint) echo clang-19 clang-format-19 clang-tidy-19 clang-tools-19 shellcheck ;;
+    sanitizers) echo clang-19 libclang-rt-19-dev llvm-19 ;;
+    *) fail "there is no package group '$1'" ;;
+  esac
+}
+
+is_debian_12() { grep -qsx ID=debian /etc/os-release && grep -qsx 'VERSION_ID="12"' /etc/os-release; }
+
+is_installed() { dpkg-query --show --showformat='${db:Status-Status}\n' "$1" 2>/dev/null | grep -qx installed; }
+
+# need GROUP...
+need() {
+  local group package packages missing=() as_root=()
+  for group in "$@"; do
+    packages=$(packages_for "$group")
+    for package in $packages; do
+      is_installed "$package" || [[ " ${missing[*]:-} " == *" $package "* ]] || missing+=("$package")
+    done
+  done
+  ((${#missing[@]} > 0)) || return 0
+
+  if ! is_debian_12; then
+    say "This is not Debian 12, so nothing is installed. You need your system's equivalents of: ${missing[*]}"
+    return 0
+  fi
+  if ((EUID != 0)); then
+    command -v sudo >/dev/null || fail "sudo is missing; as root, run: apt-get install ${missing[*]}"
+    as_root=(sudo)
+  fi
+  say "Installing with apt: ${missing[*]}"
+  # One unreachable source fails the update, though the others may have all that is needed.
+  "${as_root[@]}" apt-get update -qq >&2 || say "apt-get update failed; trying the lists at hand"
+  # --no-remove: a conflict with one of the user's own packages is theirs to settle.
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends --no-remove "${missing[@]}" >/dev/null ||
+    fail "apt could not install them; as root, run: apt-get install ${missing[*]}"
+}

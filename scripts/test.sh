@@ -1,0 +1,8 @@
+#!/usr/bin/env bash
+# Builds and runs the tests. Arguments go to ctest.
+# shellcheck source=scripts/common.sh
+source "$(dirname "$0")/common.sh"
+
+need engine benchmarks tests
+build test build
+ctest --preset test --parallel "$jobs" "$@"

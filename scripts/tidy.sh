@@ -1,0 +1,41 @@
+#!/usr/bin/env bash
+# Runs clang-tidy on each source whose path matches the optional regular expression.
+# shellcheck source=scripts/common.sh
+source "$(dirname "$0")/common.sh"
+
+configure lint build/lint
+export passed=build/lint/passed
+mkdir -p "$passed"
+settings=$({
+  clang-tidy-19 --version
+  find .clang-tidy include src examples bench tests -name .clang-tidy -exec cat {} +
+} | sha256sum)
+
+# Prints each source with a hash of all that its result depends on, unless that hash has passed before.
+changed_sources() {
+  local rule key
+  # shellcheck disable=SC2162 # Backslashes continue lines and escape spaces, as in a makefile.
+  while read -a rule; do
+    [[ ${rule[1]} =~ ${1:-.} ]] || continue
+    key=$({
+      echo "$settings"
+      grep -F "${rule[1]}" build/lint/compile_commands.json
+      cat "${rule[@]:1}"
+    } | sha256sum)
+    [[ -e $passed/${key%% *} ]] || printf '%s\0%s\0' "${rule[1]}" "${key%% *}"
+  done <build/lint/dependencies
+}
+
+tidy_one() {
+  local output
+  if output=$(clang-tidy-19 -p build/lint --quiet "$1" 2>&1); then
+    touch "$passed/$2"
+  else
+    grep -v ' generated\.$' <<<"$output"
+    return 1
+  fi
+}
+export -f tidy_one
+
+clang-scan-deps-19 -compilation-database build/lint/compile_commands.json -j "$jobs" >build/lint/dependencies
+changed_sources "$@" | xargs -0 -r -n 2 -P "$jobs" bash -c 'tidy_one "$@"' tidy
