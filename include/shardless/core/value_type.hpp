@@ -37,7 +37,7 @@ constexpr ValueType make_value_type() {
   return {
       .name = type_name<T>(),
       .size = Tag<T> ? 0 : sizeof(T),
-      .trivial = std::is_trivially_copyable_v<T>,
+      .trivial = Tag<T> || std::is_trivially_copyable_v<T>,
       .construct =
           [](void* values, std::size_t count) {
             std::uninitialized_value_construct_n(static_cast<T*>(values), count);

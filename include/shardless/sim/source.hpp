@@ -14,7 +14,7 @@ class Ordinals;
 /// Rows that lie side by side in memory, as one system sees them.
 struct Batch {
   const EntityId* ids = nullptr;
-  /// Null unless the rows have positions and the system looks at neighbours.
+  /// Null for rows without a position.
   const Position* start_positions = nullptr;
   /// One array for each term of the query; null where an optional component is absent.
   void* const* columns = nullptr;

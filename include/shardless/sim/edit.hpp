@@ -1,0 +1,42 @@
+#pragma once
+
+#include <shardless/core/value_type.hpp>
+
+/// The bytes of inputs that change entities. They apply at the end of their tick, after the systems'
+/// own changes. One that names a dead entity does nothing.
+namespace shardless::edit {
+namespace detail {
+
+enum class Kind : std::uint8_t { spawn, despawn, set, remove };
+
+template <class... Components>
+Bytes encode_edit(Kind kind, EntityId entity, const Components&... components) {
+  ByteWriter out;
+  encode(out, kind);
+  encode(out, entity);
+  out.count(sizeof...(Components));
+  ((encode(out, std::string{shardless::detail::type_name<Components>()}), encode(out, components)), ...);
+  return out.take();
+}
+
+}  // namespace detail
+
+template <class... Components>
+Bytes spawn(const Components&... components) {
+  return detail::encode_edit(detail::Kind::spawn, {}, components...);
+}
+
+inline Bytes despawn(EntityId entity) { return detail::encode_edit(detail::Kind::despawn, entity); }
+
+/// Adds the components, or replaces their values.
+template <class... Components>
+Bytes set(EntityId entity, const Components&... components) {
+  return detail::encode_edit(detail::Kind::set, entity, components...);
+}
+
+template <class... Components>
+Bytes remove(EntityId entity) {
+  return detail::encode_edit(detail::Kind::remove, entity, Components{}...);
+}
+
+}  // namespace shardless::edit

@@ -1,0 +1,96 @@
+#include "ecs/executor.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <exception>
+#include <mutex>
+
+#ifdef SHARDLESS_PLAIN_THREADS
+#include <thread>
+#include <vector>
+#else
+#include <tbb/global_control.h>
+#include <tbb/info.h>
+#include <tbb/task_arena.h>
+#include <tbb/task_group.h>
+
+#include <optional>
+#endif
+
+namespace shardless {
+
+#ifdef SHARDLESS_PLAIN_THREADS
+
+// ThreadSanitizer cannot see how an uninstrumented oneTBB synchronises, and reports races that are none.
+struct Executor::Pool {
+  explicit Pool(int /*threads*/) {}
+};
+
+int Executor::cores() { return std::max(1, static_cast<int>(std::thread::hardware_concurrency())); }
+
+void Executor::spread(std::size_t copies, detail::FunctionRef<void()> work) const {
+  std::vector<std::jthread> helpers;
+  while (helpers.size() + 1 < copies) helpers.emplace_back([work] { work(); });
+  work();
+}
+
+#else
+
+struct Executor::Pool {
+  explicit Pool(int threads) : arena(threads) {
+    // An arena gets no more threads than there are cores, unless the process-wide limit is raised. The
+    // lowest limit in force applies, so every pool raises it to the same value.
+    constexpr std::size_t ample = 1024;
+    if (threads > cores()) limit.emplace(tbb::global_control::max_allowed_parallelism, ample);
+  }
+
+  std::optional<tbb::global_control> limit;
+  tbb::task_arena arena;
+};
+
+int Executor::cores() { return tbb::info::default_concurrency(); }
+
+void Executor::spread(std::size_t copies, detail::FunctionRef<void()> work) const {
+  pool_->arena.execute([&] {
+    // Without isolation, a thread that waits inside one cell could start on another cell.
+    tbb::this_task_arena::isolate([&] {
+      tbb::task_group group;
+      for (std::size_t copy = 1; copy < copies; ++copy) group.run([work] { work(); });
+      group.run_and_wait([work] { work(); });
+    });
+  });
+}
+
+#endif
+
+Executor::Executor(int threads)
+    : threads_(threads), pool_(threads > 1 ? std::make_unique<Pool>(threads) : nullptr) {}
+
+Executor::~Executor() = default;
+
+void Executor::for_each(std::size_t count, Body body) const {
+  std::atomic<std::size_t> next = 0;
+  std::mutex failing;
+  std::size_t failed_index = count;
+  std::exception_ptr failure;
+  const auto work = [&] {
+    for (std::size_t index = next++; index < count; index = next++) {
+      try {
+        body(index);
+      } catch (...) {
+        const std::scoped_lock lock{failing};
+        if (index < failed_index) failure = std::current_exception();
+        failed_index = std::min(failed_index, index);
+      }
+    }
+  };
+  const std::size_t copies = std::min(count, static_cast<std::size_t>(threads_));
+  if (copies > 1) {
+    spread(copies, work);
+  } else {
+    work();
+  }
+  if (failure) std::rethrow_exception(failure);
+}
+
+}  // namespace shardless

@@ -1,0 +1,102 @@
+#include "ecs/rows.hpp"
+
+#include <algorithm>
+
+namespace shardless {
+
+Rows::Rows(const Schema& schema, const ComponentSet& components)
+    : components_(components), ids_(detail::value_type<EntityId>) {
+  slots_.reserve(components.size());
+  columns_.reserve(components.size());
+  components.each([&](TypeIndex component) {
+    slots_.push_back(component);
+    columns_.emplace_back(*schema[component].type);
+  });
+}
+
+std::size_t Rows::slot_of(TypeIndex component) const {
+  return static_cast<std::size_t>(std::ranges::find(slots_, component) - slots_.begin());
+}
+
+void Rows::append_copies(const Rows& from, RowList rows) {
+  ids_.append_copies(from.ids_, rows);
+  for (std::size_t slot = 0; slot < slots_.size(); ++slot) {
+    columns_[slot].append_copies(from.column(slots_[slot]), rows);
+  }
+}
+
+void Rows::append_moved(Rows& from, RowList rows) {
+  ids_.append_moved(from.ids_, rows);
+  for (std::size_t slot = 0; slot < slots_.size(); ++slot) {
+    columns_[slot].append_moved(from.column(slots_[slot]), rows);
+  }
+}
+
+void Rows::absorb(Rows& from) {
+  if (empty()) {
+    std::swap(*this, from);
+    return;
+  }
+  ids_.append_moved(from.ids_.at(0), from.size());
+  for (std::size_t slot = 0; slot < slots_.size(); ++slot) {
+    columns_[slot].append_moved(from.columns_[slot].at(0), from.size());
+  }
+  from.clear();
+}
+
+void Rows::swap_remove(std::uint32_t row) {
+  ids_.swap_remove(row);
+  for (Column& column : columns_) column.swap_remove(row);
+}
+
+void Rows::permute(RowList order) {
+  ids_.permute(order);
+  for (Column& column : columns_) column.permute(order);
+}
+
+void Rows::clear() {
+  ids_.resize(0);
+  for (Column& column : columns_) column.resize(0);
+}
+
+void Rows::trim() {
+  ids_.trim();
+  for (Column& column : columns_) column.trim();
+}
+
+void Rows::encode(ByteWriter& out) const {
+  encode_components(out, components_);
+  out.count(size());
+  ids_.encode(out);
+  for (const Column& column : columns_) column.encode(out);
+}
+
+Rows Rows::decode(const Schema& schema, ByteReader& in) {
+  Rows rows{schema, decode_components(schema, in)};
+  const std::size_t count = in.length();
+  rows.ids_.append_decoded(in, count);
+  for (Column& column : rows.columns_) column.append_decoded(in, count);
+  return rows;
+}
+
+void encode_components(ByteWriter& out, const ComponentSet& components) {
+  out.count(components.size());
+  components.each([&](TypeIndex component) { out.count(component); });
+}
+
+ComponentSet decode_components(const Schema& schema, ByteReader& in) {
+  ComponentSet components;
+  for (std::size_t left = in.length(); left > 0; --left) components.add(schema.read_index(in));
+  return components;
+}
+
+Rows& RowGroups::group(const ComponentSet& components) {
+  if (groups_.empty() || groups_[last_used_].components() != components) {
+    const auto found = std::ranges::find(groups_, components, &Rows::components);
+    last_used_ = static_cast<std::size_t>(found - groups_.begin());
+    if (found == groups_.end()) groups_.emplace_back(*schema_, components);
+  }
+  return groups_[last_used_];
+}
+
+}  // namespace shardless

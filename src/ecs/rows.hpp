@@ -1,0 +1,72 @@
+#pragma once
+
+#include "ecs/column.hpp"
+#include "ecs/component_set.hpp"
+
+namespace shardless {
+
+/// Entities that have the same components, as columns. Tables, spawns, handovers and ghosts are all this.
+class Rows {
+ public:
+  Rows(const Schema& schema, const ComponentSet& components);
+
+  const ComponentSet& components() const { return components_; }
+  std::uint32_t size() const { return static_cast<std::uint32_t>(ids_.size()); }
+  bool empty() const { return size() == 0; }
+  std::span<const EntityId> ids() const { return ids_.as<EntityId>(); }
+
+  /// The column's place among the columns, which are in ascending order of component.
+  std::size_t slot_of(TypeIndex component) const;
+  std::span<const TypeIndex> slots() const { return slots_; }
+
+  /// The component must be present.
+  Column& column(TypeIndex component) { return columns_[slot_of(component)]; }
+  const Column& column(TypeIndex component) const { return columns_[slot_of(component)]; }
+  const Column* find(TypeIndex component) const {
+    return components_.has(component) ? &column(component) : nullptr;
+  }
+
+  /// The caller then appends one value to every column.
+  void begin_row(EntityId id) { ids_.append_copies(&id, 1); }
+
+  /// `from` has at least these components.
+  void append_copies(const Rows& from, RowList rows);
+  void append_moved(Rows& from, RowList rows);
+
+  /// `from` has the same components, and is left empty.
+  void absorb(Rows& from);
+
+  void swap_remove(std::uint32_t row);
+  void permute(RowList order);
+  void clear();
+  void trim();
+
+  void encode(ByteWriter& out) const;
+  static Rows decode(const Schema& schema, ByteReader& in);
+
+ private:
+  ComponentSet components_;
+  std::vector<TypeIndex> slots_;
+  Column ids_;
+  std::vector<Column> columns_;
+};
+
+void encode_components(ByteWriter& out, const ComponentSet& components);
+ComponentSet decode_components(const Schema& schema, ByteReader& in);
+
+/// Rows of any components, grouped by their components.
+class RowGroups {
+ public:
+  explicit RowGroups(const Schema& schema) : schema_(&schema) {}
+
+  /// Valid until the next call.
+  Rows& group(const ComponentSet& components);
+  std::span<Rows> groups() { return groups_; }
+
+ private:
+  const Schema* schema_;
+  std::vector<Rows> groups_;
+  std::size_t last_used_ = 0;
+};
+
+}  // namespace shardless

@@ -1,0 +1,80 @@
+#include "ecs/store.hpp"
+
+#include <shardless/core/error.hpp>
+
+#include <fmt/core.h>
+
+#include <limits>
+
+namespace shardless {
+
+void report_id_clash(EntityId id) {
+  throw Error(fmt::format("two live entities have the id {}; use another seed", to_string(id)));
+}
+
+void Store::insert(Rows& rows) {
+  if (rows.empty()) return;
+  constexpr std::size_t max_entities = std::numeric_limits<std::int32_t>::max();
+  if (size_ + rows.size() > max_entities) {
+    throw Error(fmt::format("a cell holds at most {} entities; allow more cells", max_entities));
+  }
+  Table*& table = by_components_[rows.components()];
+  if (table == nullptr) {
+    const auto index = static_cast<std::uint32_t>(tables_.size());
+    table = tables_.emplace_back(std::make_unique<Table>(*schema_, rows.components(), index, now_)).get();
+  }
+  const std::uint32_t first = table->size();
+  size_ += rows.size();
+  table->rows_.absorb(rows);
+  table->mark_rows(first, table->size());
+  all_located_ = false;
+}
+
+void Store::erase(Table& table, RowList rows) {
+  if (rows.empty()) return;
+  size_ -= rows.size();
+  for (std::size_t left = rows.size(); left > 0; --left) {
+    const std::uint32_t row = rows[left - 1];
+    if (!locations_.empty()) locations_.erase(table.rows_.ids()[row].value);
+    table.rows_.swap_remove(row);
+    table.located_ = std::min(table.located_, table.size());
+    if (row < table.located_) locations_[table.rows_.ids()[row].value] = {table.index(), row};
+    table.mark_rows(row, row + 1);
+  }
+  // The last chunk lost rows too, unless it is now full.
+  if (table.size() % chunk_rows != 0) table.mark_rows(table.size() - 1, table.size());
+  table.rows_.trim();
+}
+
+void Store::permute(Table& table, RowList order) {
+  table.rows_.permute(order);
+  table.mark_rows(0, table.size());
+  table.located_ = 0;
+  all_located_ = false;
+}
+
+void Store::locate_new_rows() const {
+  const std::scoped_lock lock{locating_};
+  if (all_located_) return;
+  locations_.reserve(size_);
+  for (const auto& table : tables_) {
+    const auto ids = table->rows().ids();
+    for (std::uint32_t row = table->located_; row < ids.size(); ++row) {
+      const Location here{table->index(), row};
+      Location& known = locations_.try_emplace(ids[row].value, here).first->second;
+      const auto there = tables_[known.table]->rows().ids();
+      if (known != here && known.row < there.size() && there[known.row] == ids[row]) report_id_clash(ids[row]);
+      known = here;
+    }
+    table->located_ = table->size();
+  }
+  all_located_ = true;
+}
+
+std::optional<Location> Store::find(EntityId id) const {
+  if (!all_located_) locate_new_rows();
+  const auto found = locations_.find(id.value);
+  return found == locations_.end() ? std::nullopt : std::optional{found->second};
+}
+
+}  // namespace shardless

@@ -1,0 +1,71 @@
+// What a system can do for a source: the compiled side of `Source` and `Entity`.
+
+#include "sim/system_run.hpp"
+
+#include <absl/container/inlined_vector.h>
+
+namespace shardless::detail {
+namespace {
+
+Change change_for(const Task& task, const Batch& batch, std::uint32_t row, Change::Kind kind) {
+  const auto system = static_cast<std::uint64_t>(&task.run.system() - task.run.cell().plan().systems.data());
+  return {{batch.table, row}, (system << 32U) | batch.ordinals->next(row), kind};
+}
+
+}  // namespace
+
+std::uint64_t next_key(const Batch& batch, std::uint32_t row) {
+  return Task::current().run.key_of(batch.ids[row], batch.ordinals->next(row));
+}
+
+EntityId spawn(const Batch& batch, std::uint32_t row, std::span<const TypedValue> components) {
+  Task& task = Task::current();
+  const Plan& plan = task.run.cell().plan();
+  const EntityId id = id_from_key(next_key(batch, row));
+  ComponentSet set;
+  absl::InlinedVector<TypeIndex, 16> indices;
+  for (const TypedValue& component : components) {
+    const TypeIndex index = plan.components.index_of(*component.type);
+    if (const auto problem = plan.problem_with(index, component.value)) {
+      const EntityId parent = batch.ids[row];
+      task.failures.push_back({&task.run.system(), id,
+                               "not spawned" + (parent ? " by " + to_string(parent) : "") + ": " + *problem});
+      return id;
+    }
+    set.add(index);
+    indices.push_back(index);
+  }
+  Rows& rows = task.spawns.group(set);
+  rows.begin_row(id);
+  for (std::size_t at = 0; at < indices.size(); ++at) rows.column(indices[at]).append_moved(components[at].value, 1);
+  return id;
+}
+
+void despawn(const Batch& batch, std::uint32_t row) {
+  Task& task = Task::current();
+  task.changes.push_back(change_for(task, batch, row, Change::Kind::despawn));
+}
+
+void add(const Batch& batch, std::uint32_t row, TypedValue component) {
+  Task& task = Task::current();
+  const Plan& plan = task.run.cell().plan();
+  Change change = change_for(task, batch, row, Change::Kind::add);
+  change.component = plan.components.index_of(*component.type);
+  if (auto problem = plan.problem_with(change.component, component.value)) {
+    task.failures.push_back({&task.run.system(), batch.ids[row], std::move(*problem)});
+    return;
+  }
+  change.values = &task.added_values.try_emplace(change.component, *component.type).first->second;
+  change.value = static_cast<std::uint32_t>(change.values->size());
+  change.values->append_moved(component.value, 1);
+  task.changes.push_back(change);
+}
+
+void remove(const Batch& batch, std::uint32_t row, const ValueType& component) {
+  Task& task = Task::current();
+  Change change = change_for(task, batch, row, Change::Kind::remove);
+  change.component = task.run.cell().plan().components.index_of(component);
+  task.changes.push_back(change);
+}
+
+}  // namespace shardless::detail

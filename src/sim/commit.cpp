@@ -1,0 +1,73 @@
+#include "sim/commit.hpp"
+
+namespace shardless {
+namespace {
+
+/// `changes` are one entity's, in order. Returns whether its row is to be erased.
+bool apply_to_entity(CellData& cell, Table& table, std::span<const Change> changes, RowGroups& moved) {
+  const std::uint32_t row = changes.front().entity.row;
+  const EntityId id = table.rows().ids()[row];
+  ComponentSet components = table.components();
+  for (const Change& change : changes) {
+    if (change.kind == Change::Kind::despawn) {
+      cell.despawned.push_back(id);
+      return true;
+    }
+    if (change.kind == Change::Kind::add) components.add(change.component);
+    if (change.kind == Change::Kind::remove) components.remove(change.component);
+  }
+  const auto added_value = [&](TypeIndex component) -> void* {
+    const auto last = std::ranges::find(changes.rbegin(), changes.rend(), component, &Change::component);
+    return last != changes.rend() && last->values != nullptr ? last->values->at(last->value) : nullptr;
+  };
+
+  if (components == table.components()) {
+    components.each([&](TypeIndex component) {
+      if (const void* value = added_value(component)) table.write(component, row, row + 1).assign(row, value);
+    });
+    return false;
+  }
+  Rows& rows = moved.group(components);
+  rows.begin_row(id);
+  components.each([&](TypeIndex component) {
+    Column& column = rows.column(component);
+    if (void* value = added_value(component)) {
+      column.append_moved(value, 1);
+    } else if (table.components().has(component)) {
+      column.append_moved(Store::contents(table).column(component).at(row), 1);
+    } else {
+      column.resize(column.size() + 1);
+    }
+  });
+  return true;
+}
+
+}  // namespace
+
+void insert_spawns(CellData& cell, const SystemRun& run) {
+  for (const auto& task : run.tasks()) {
+    for (Rows& rows : task->spawns.groups()) cell.insert(rows);
+  }
+}
+
+void apply_changes(CellData& cell, std::span<Change> changes) {
+  const auto order = [](const Change& change) { return std::pair{change.entity, change.order}; };
+  if (!std::ranges::is_sorted(changes, {}, order)) std::ranges::sort(changes, {}, order);
+
+  RowGroups moved{cell.plan().components};
+  std::vector<std::uint32_t> leaving;
+  for (auto first = changes.begin(); first != changes.end();) {
+    const Location entity = first->entity;
+    const auto last = std::find_if(first, changes.end(), [&](const Change& next) { return next.entity != entity; });
+    Table& table = cell.store.table(entity.table);
+    if (apply_to_entity(cell, table, {first, last}, moved)) leaving.push_back(entity.row);
+    if (last == changes.end() || last->entity.table != entity.table) {
+      cell.store.erase(table, leaving);
+      leaving.clear();
+    }
+    first = last;
+  }
+  for (Rows& rows : moved.groups()) cell.insert(rows);
+}
+
+}  // namespace shardless

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "sim/plan.hpp"
+
+namespace shardless {
+
+/// Which systems must wait for which: those that conflict run in registration order, except that a
+/// singleton's writers come before its readers.
+std::vector<Dependency> find_dependencies(const Plan& plan);
+
+/// The components' names, with commas between.
+std::string names_of(const Plan& plan, const ComponentSet& components);
+
+}  // namespace shardless

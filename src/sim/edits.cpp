@@ -1,0 +1,59 @@
+#include "sim/edits.hpp"
+
+#include "sim/commit.hpp"
+
+#include <shardless/core/error.hpp>
+
+#include <fmt/format.h>
+
+namespace shardless {
+
+using Kind = edit::detail::Kind;
+
+Edit decode_edit(const Plan& plan, std::span<const std::byte> bytes, EntityId id_if_spawned) {
+  ByteReader in{bytes};
+  const auto kind = decode<Kind>(in);
+  if (kind > Kind::remove) throw InputError(fmt::format("there is no input of kind {}", static_cast<int>(kind)));
+  const auto named = decode<EntityId>(in);
+
+  std::map<TypeIndex, Column> values;
+  ComponentSet components;
+  for (std::size_t left = in.length(); left > 0; --left) {
+    const auto name = decode<std::string>(in);
+    const auto component = plan.components.find(name);
+    if (!component) throw InputError(fmt::format("an input names the component {:?}, which the game lacks", name));
+    if (components.has(*component)) throw InputError(fmt::format("an input names the component {} twice", name));
+    components.add(*component);
+    Column& value = values.try_emplace(*component, *plan.components[*component].type).first->second;
+    value.append_decoded(in, 1);
+    if (const auto problem = plan.problem_with(*component, value.at(0))) throw InputError("in an input, " + *problem);
+  }
+  if (in.remaining() != 0) throw InputError(fmt::format("an input has {} bytes too many", in.remaining()));
+
+  Edit edit{kind, kind == Kind::spawn ? id_if_spawned : named, Rows{plan.components, components}};
+  edit.values.begin_row(edit.entity);
+  for (auto& [component, value] : values) edit.values.column(component) = std::move(value);
+  return edit;
+}
+
+void apply_edit(CellData& cell, const Edit& edit) {
+  const auto location = cell.store.find(edit.entity);
+  if (edit.kind != Kind::spawn && !location) return;
+  Rows values{cell.plan().components, edit.values.components()};
+  values.append_copies(edit.values, std::array{0U});
+  if (!location) {
+    cell.insert(values);
+    return;
+  }
+  std::vector<Change> changes;
+  if (edit.kind == Kind::spawn) report_id_clash(edit.entity);
+  if (edit.kind == Kind::despawn) changes.push_back({*location, 0, Change::Kind::despawn});
+  for (const TypeIndex component : values.slots()) {
+    const bool adds = edit.kind == Kind::set;
+    changes.push_back({*location, 0, adds ? Change::Kind::add : Change::Kind::remove, component,
+                       adds ? &values.column(component) : nullptr});
+  }
+  apply_changes(cell, changes);
+}
+
+}  // namespace shardless

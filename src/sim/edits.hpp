@@ -1,0 +1,23 @@
+#pragma once
+
+#include "sim/cell_data.hpp"
+
+#include <shardless/sim/edit.hpp>
+
+namespace shardless {
+
+/// An input that changes one entity, decoded and checked.
+struct Edit {
+  edit::detail::Kind kind;
+  EntityId entity;
+  /// One row.
+  Rows values;
+};
+
+/// Throws `InputError` for bytes that are no valid edit of this game.
+Edit decode_edit(const Plan& plan, std::span<const std::byte> bytes, EntityId id_if_spawned);
+
+/// A spawn always applies; any other edit only if its entity is in this cell.
+void apply_edit(CellData& cell, const Edit& edit);
+
+}  // namespace shardless

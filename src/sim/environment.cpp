@@ -1,0 +1,38 @@
+#include "sim/environment.hpp"
+
+namespace shardless {
+
+Environment::Environment(const Plan& game, const Executor& threads, const Settings& chosen)
+    : plan(game), executor(threads), settings(chosen), singletons_(game.resources.size()) {}
+
+void* Environment::resource(std::size_t index) const {
+  // The plan lets no system write an asset.
+  // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast)
+  return singletons_[index] ? singletons_[index].get() : const_cast<void*>(plan.resources[index].value.get());
+}
+
+void Environment::begin_tick(std::uint64_t tick) {
+  tick_ = tick;
+  for (std::size_t index = 0; index < singletons_.size(); ++index) {
+    const auto& definition = plan.resources[index];
+    if (definition.clone != nullptr) singletons_[index] = definition.clone(definition.value.get());
+  }
+  *static_cast<Time*>(resource(time_resource)) = {.tick = tick,
+                                                  .step = static_cast<float>(1 / plan.world.tick_hz),
+                                                  .seconds = static_cast<double>(tick) / plan.world.tick_hz};
+  for (const Wave& wave : plan.waves) {
+    for (const std::size_t index : wave) {
+      const SystemPlan& system = plan.systems[index];
+      if (!system.writes_singleton) continue;
+      std::vector<void*> arguments;
+      for (const auto& argument : system.arguments) arguments.push_back(resource(argument.index));
+      try {
+        system.call(arguments.data());
+      } catch (...) {
+        raise(failure_from_exception(system, {}), tick);
+      }
+    }
+  }
+}
+
+}  // namespace shardless

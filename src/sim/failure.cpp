@@ -1,0 +1,44 @@
+#include "sim/failure.hpp"
+
+#include <shardless/core/error.hpp>
+
+#include <fmt/core.h>
+
+namespace shardless {
+namespace {
+
+template <class Kind>
+bool is(const std::exception_ptr& exception) {
+  try {
+    if (exception) std::rethrow_exception(exception);
+  } catch (const Kind&) {
+    return true;
+  } catch (...) {
+    return false;
+  }
+  return false;
+}
+
+}  // namespace
+
+Failure failure_from_exception(const SystemPlan& system, EntityId entity) {
+  try {
+    throw;
+  } catch (const std::exception& error) {
+    return {&system, entity, error.what(), std::current_exception()};
+  } catch (...) {
+    return {&system, entity, "it threw something that is no std::exception", std::current_exception()};
+  }
+}
+
+void raise(const Failure& failure, std::uint64_t tick) {
+  // A game that reads its input file while starting has already said what is wrong with it.
+  if (failure.system->starts && is<InputError>(failure.exception)) std::rethrow_exception(failure.exception);
+  const std::string message =
+      fmt::format("tick {}, system '{}'{}: {}", tick, failure.system->name,
+                  failure.entity ? ", entity " + to_string(failure.entity) : "", failure.problem);
+  if (is<UsageError>(failure.exception)) throw UsageError(message);
+  throw Error(message);
+}
+
+}  // namespace shardless

@@ -1,0 +1,54 @@
+#pragma once
+
+#include "ecs/rows.hpp"
+
+#include <shardless/core/function_ref.hpp>
+
+#include <map>
+#include <memory>
+
+namespace shardless {
+
+/// Start-of-tick copies of entities of one table elsewhere. Across a wrapping edge, positions are those
+/// of the image that this cell sees.
+struct GhostParcel {
+  /// All that the entities have; `rows` holds only what neighbours read.
+  ComponentSet components;
+  Rows rows;
+  /// Set once another parcel has taken its place.
+  bool gone = false;
+};
+
+/// The ghosts of one cell. A parcel stays until its source replaces it, so one that does not change
+/// costs nothing.
+class Ghosts {
+ public:
+  struct Source {
+    std::uint64_t cell;
+    std::uint32_t table;
+
+    friend auto operator<=>(const Source&, const Source&) = default;
+  };
+
+  /// An empty parcel just removes the old one.
+  void replace(Source source, GhostParcel parcel);
+  void remove_if(detail::FunctionRef<bool(std::uint64_t cell)> source_is_gone);
+
+  std::size_t size() const { return size_; }
+  const auto& parcels() const { return parcels_; }
+
+  /// Those that came since `forget_news`. Some may be gone already.
+  std::span<const std::shared_ptr<GhostParcel>> news() const { return news_; }
+  void forget_news() { news_.clear(); }
+
+ private:
+  using Parcels = std::map<Source, std::shared_ptr<GhostParcel>>;
+
+  Parcels::iterator remove(Parcels::iterator parcel);
+
+  Parcels parcels_;
+  std::vector<std::shared_ptr<GhostParcel>> news_;
+  std::size_t size_ = 0;
+};
+
+}  // namespace shardless

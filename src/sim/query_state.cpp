@@ -1,0 +1,89 @@
+#include "sim/query_state.hpp"
+
+#include "sim/system_run.hpp"
+
+namespace shardless::detail {
+
+void append_columns(const QueryPlan& query, const Table& table, std::vector<void*>& columns) {
+  for (const TypeIndex component : query.components) {
+    const Column* column = table.rows().find(component);
+    // The term's type restores const, and `mark_written` accounts for the rest.
+    // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast)
+    columns.push_back(column != nullptr ? const_cast<void*>(column->at(0)) : nullptr);
+  }
+}
+
+void QueryState::bind() {
+  const CellData& cell = run_->cell();
+  for (; tables_seen_ < cell.store.tables().size(); ++tables_seen_) {
+    const Table& table = *cell.store.tables()[tables_seen_];
+    if (plan_->filter.matches(table.components())) tables_.push_back(&table);
+  }
+  opened_.store(false, std::memory_order_relaxed);
+  batches_.clear();
+  columns_.clear();
+  columns_.reserve(tables_.size() * plan_->components.size());
+  for (const Table* table : tables_) {
+    if (table->size() == 0) continue;
+    batches_.push_back({.ids = table->rows().ids().data(),
+                        .start_positions = cell.start_positions(*table),
+                        .columns = columns_.data() + columns_.size(),
+                        .ordinals = &run_->ordinals_of(*table),
+                        .size = table->size(),
+                        .table = table->index()});
+    append_columns(*plan_, *table, columns_);
+  }
+}
+
+void QueryState::mark_written(const Batch& batch, std::uint32_t first, std::uint32_t last) const {
+  Table& table = run_->cell().store.table(batch.table);
+  (plan_->filter.writes & table.components()).each([&](TypeIndex component) { table.write(component, first, last); });
+}
+
+std::span<const Batch> QueryState::open() {
+  if (!opened_.load(std::memory_order_acquire)) {
+    const std::scoped_lock lock{run_->marking()};
+    for (const Batch& batch : batches_) mark_written(batch, 0, batch.size);
+    opened_.store(true, std::memory_order_release);
+  }
+  return batches_;
+}
+
+Row QueryState::find(EntityId id) {
+  const auto location = run_->cell().store.find(id);
+  if (!location) return {};
+  const auto batch = std::ranges::lower_bound(batches_, location->table, {}, &Batch::table);
+  if (batch == batches_.end() || batch->table != location->table) return {};
+  if (!plan_->filter.writes.empty() && !opened_.load(std::memory_order_acquire)) {
+    const std::scoped_lock lock{run_->marking()};
+    mark_written(*batch, location->row, location->row + 1);
+  }
+  return {&*batch, location->row};
+}
+
+std::span<const Batch> open(QueryState& query) { return query.open(); }
+
+Row find(QueryState& query, EntityId id) { return query.find(id); }
+
+std::size_t count(const QueryState& query) {
+  std::size_t rows = 0;
+  for (const Batch& batch : query.batches()) rows += batch.size;
+  return rows;
+}
+
+void run_in_parallel(QueryState& query, RowRange body) {
+  const auto batches = query.open();
+  const std::size_t rows = count(query);
+  query.run().split(rows, [&](std::size_t first, std::size_t last) {
+    std::size_t start = 0;
+    for (const Batch& batch : batches) {
+      const auto row_in_batch = [&](std::size_t row) {
+        return static_cast<std::uint32_t>(std::clamp(row, start, start + batch.size) - start);
+      };
+      if (row_in_batch(first) < row_in_batch(last)) body(batch, row_in_batch(first), row_in_batch(last));
+      start += batch.size;
+    }
+  });
+}
+
+}  // namespace shardless::detail

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "sim/cell_data.hpp"
+
+#include <atomic>
+#include <mutex>
+
+namespace shardless::detail {
+
+/// One query of one system in one cell.
+class QueryState {
+ public:
+  QueryState(SystemRun& run, const QueryPlan& plan) : run_(&run), plan_(&plan) {}
+
+  const QueryPlan& plan() const { return *plan_; }
+  SystemRun& run() const { return *run_; }
+
+  /// Finds the rows for this tick.
+  void bind();
+
+  std::span<const Batch> batches() const { return batches_; }
+  std::span<const Batch> open();
+  Row find(EntityId id);
+
+ private:
+  void mark_written(const Batch& batch, std::uint32_t first, std::uint32_t last) const;
+
+  SystemRun* run_;
+  const QueryPlan* plan_;
+  std::size_t tables_seen_ = 0;
+  std::vector<const Table*> tables_;
+  std::vector<Batch> batches_;
+  std::vector<void*> columns_;
+  std::atomic<bool> opened_ = false;
+};
+
+/// One `Near` of one system in one cell.
+class NearState {
+ public:
+  const CellData* cell;
+  const ViewIndex* view;
+};
+
+/// Appends one pointer for each term of the query.
+void append_columns(const QueryPlan& query, const Table& table, std::vector<void*>& columns);
+
+}  // namespace shardless::detail

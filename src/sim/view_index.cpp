@@ -1,0 +1,132 @@
+#include "sim/view_index.hpp"
+
+namespace shardless {
+
+using Tier = NeighbourIndex::Tier;
+
+ViewIndex::ViewIndex(const ViewPlan& view) : view_(&view), index_(view.scale, view.layouts) {}
+
+void ViewIndex::each_piece(bool settled_too, const auto& visit) {
+  for (TablePlaces& places : tables_) {
+    if (places.all_settled && !settled_too) continue;
+    places.all_settled = true;
+    for (std::uint32_t index = 0; index < places.chunks.size(); ++index) {
+      Place& place = places.chunks[index];
+      const Chunk chunk = places.table->chunk(index);
+      if (place >= quiet || settled_too) visit(place, places.table->rows(), chunk.first, chunk.last, places.reach, false);
+      places.all_settled = places.all_settled && place < quiet;
+    }
+  }
+  for (auto& [parcel, reach, place] : parcels_) {
+    if (place >= quiet || settled_too) visit(place, parcel->rows, 0U, parcel->rows.size(), reach, true);
+  }
+}
+
+void ViewIndex::unsettle(Place& place) {
+  if (place < quiet) {
+    index_.strike_out(place);
+    settled_rows_ -= settled_sizes_[place];
+    if (settled_rows_ == 0) index_.rebuild(Tier::settled, {});
+  }
+  place = fresh;
+}
+
+void ViewIndex::make_room_for_boxes(const Rows& rows, float reach) {
+  const bool usual = !rows.components().has(reach_component) && reach == static_cast<float>(view_->scale.reach());
+  if (usual || index_.layout().boxed) return;
+  each_piece(true, [&](Place& place, const auto&...) { unsettle(place); });
+  index_.add_box_columns();
+}
+
+bool ViewIndex::note_table_changes(const CellData& cell, Stamp since) {
+  const ComponentSet watched = view_->filter.reads | ComponentSet{position_component, reach_component};
+  for (; tables_seen_ < cell.tables.size(); ++tables_seen_) {
+    const Table& table = *cell.store.tables()[tables_seen_];
+    if (!view_->filter.matches(table.components())) continue;
+    make_room_for_boxes(table.rows(), cell.tables[tables_seen_].role.reach);
+    tables_.push_back({&table, cell.tables[tables_seen_].role.reach});
+  }
+  bool changed = false;
+  for (TablePlaces& places : tables_) {
+    if (!places.table->changed(watched, since)) continue;
+    changed = true;
+    places.all_settled = false;
+    for (std::size_t gone = places.table->chunk_count(); gone < places.chunks.size(); ++gone) unsettle(places.chunks[gone]);
+    places.chunks.resize(places.table->chunk_count(), fresh);
+    places.table->each_changed_chunk(watched, since, [&](Chunk chunk) { unsettle(places.chunks[chunk.index]); });
+  }
+  return changed;
+}
+
+bool ViewIndex::note_ghost_changes(const CellData& cell) {
+  for (ParcelPlace& held : parcels_) {
+    if (held.parcel->gone) unsettle(held.place);
+  }
+  bool changed = std::erase_if(parcels_, [](const ParcelPlace& held) { return held.parcel->gone; }) != 0;
+  for (const auto& parcel : cell.ghosts.news()) {
+    if (parcel->gone || !view_->filter.matches(parcel->components)) continue;
+    const float reach = cell.plan().reach_of(parcel->components);
+    make_room_for_boxes(parcel->rows, reach);
+    parcels_.push_back({parcel, reach});
+    changed = true;
+  }
+  return changed;
+}
+
+/// Rebuilding the settled tier pays once indexing quiet rows again and again has cost as much as it will.
+bool ViewIndex::worth_settling() {
+  constexpr std::size_t worth_a_tier = 256;
+  std::size_t quiet_rows = 0;
+  each_piece(false, [&](Place place, const Rows&, std::uint32_t first, std::uint32_t last, float, bool) {
+    if (place == quiet) quiet_rows += last - first;
+  });
+  wasted_rows_ += quiet_rows;
+  return quiet_rows >= worth_a_tier && wasted_rows_ >= settled_rows_ + quiet_rows;
+}
+
+std::size_t ViewIndex::rebuild(Tier tier) {
+  const bool settling = tier == Tier::settled;
+  std::vector<Column>& copies = copies_.at(settling ? 1 : 0);
+  copies.clear();
+  std::vector<Piece> pieces;
+  std::size_t row_count = 0;
+  each_piece(settling, [&](Place& place, const Rows& rows, std::uint32_t first, std::uint32_t last, float reach,
+                           bool is_ghost) {
+    if (settling && place == fresh) return;
+    place = settling ? static_cast<Place>(pieces.size()) : quiet;
+    const Column* boxes = rows.find(reach_component);
+    Piece& piece = pieces.emplace_back(Piece{.points = {&positions_of(rows)[first], &rows.ids()[first], last - first},
+                                             .values = {},
+                                             .boxes = boxes != nullptr ? &boxes->as<Reach>()[first] : nullptr,
+                                             .reach = reach,
+                                             .tag = place});
+    for (std::size_t value = 0; value < view_->values.size(); ++value) {
+      const Column* column = rows.find(view_->values[value]);
+      const void* values = column != nullptr ? column->at(first) : nullptr;
+      // Systems go on to write the cell's own rows, but never a ghost's.
+      if (values != nullptr && view_->layouts[value].by_address && !is_ghost) {
+        copies.emplace_back(column->type()).append_copies(values, last - first);
+        values = copies.back().at(0);
+      }
+      piece.values.push_back(values);
+    }
+    row_count += last - first;
+  });
+  index_.rebuild(tier, pieces);
+  if (settling) {
+    settled_sizes_.clear();
+    for (const Piece& piece : pieces) settled_sizes_.push_back(piece.points.count);
+    settled_rows_ = row_count;
+    wasted_rows_ = 0;
+  }
+  return row_count;
+}
+
+std::size_t ViewIndex::refresh(const CellData& cell, Stamp since) {
+  const bool tables_changed = note_table_changes(cell, since);
+  if (!note_ghost_changes(cell) && !tables_changed) return 0;
+  const std::size_t settled = worth_settling() ? rebuild(Tier::settled) : 0;
+  return settled + rebuild(Tier::active);
+}
+
+}  // namespace shardless

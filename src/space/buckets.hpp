@@ -1,0 +1,98 @@
+#pragma once
+
+#include "core/scratch.hpp"
+
+#include <shardless/core/entity_id.hpp>
+#include <shardless/core/position.hpp>
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace shardless {
+
+/// Without SSE4.1, `std::floor` is a call.
+inline std::int64_t floor_to_integer(double value) {
+  const auto truncated = static_cast<std::int64_t>(value);
+  return truncated - (value < static_cast<double>(truncated) ? 1 : 0);
+}
+
+/// Buckets are ordered by z, then y, then x.
+struct Bucket {
+  std::int64_t z = 0;
+  std::int64_t y = 0;
+  std::int64_t x = 0;
+
+  friend auto operator<=>(const Bucket&, const Bucket&) = default;
+};
+
+/// A world-aligned grid in which whatever is within `reach` lies in the same or an adjacent bucket.
+class GridScale {
+ public:
+  GridScale(int dimensions, double reach);
+
+  int dimensions() const { return dimensions_; }
+  double reach() const { return reach_; }
+  /// The length of one step of `fixed`: a power of two, so that offsets in steps convert exactly.
+  float unit() const { return unit_; }
+
+  Bucket bucket_of(const Position& position) const {
+    return {dimensions_ == 3 ? floor_to_integer(position.z * buckets_) : 0,
+            floor_to_integer(position.y * buckets_), floor_to_integer(position.x * buckets_)};
+  }
+
+  /// Wrapping fixed point. The difference of two nearby values is exact anywhere in the world.
+  std::uint32_t fixed(double coordinate) const {
+    return static_cast<std::uint32_t>(floor_to_integer(coordinate * steps_));
+  }
+
+  /// `fixed` of the bucket's centre, as x, y and z.
+  std::array<std::uint32_t, 3> centre_of(const Bucket& bucket) const;
+
+ private:
+  int dimensions_;
+  double reach_;
+  double bucket_size_;
+  /// For each unit of length.
+  double buckets_;
+  double steps_;
+  float unit_;
+};
+
+struct Points {
+  const Position* positions;
+  const EntityId* ids;
+  std::uint32_t count;
+};
+
+struct SlotRange {
+  std::uint32_t first = 0;
+  std::uint32_t last = 0;
+};
+
+/// Sorts points by (bucket, id), and remembers where each bucket starts.
+class BucketOrder {
+ public:
+  /// Points are numbered through all runs. Returns the point in each slot, in memory that is valid until
+  /// this thread sorts again.
+  std::span<const std::uint32_t> sort(const GridScale& scale, std::span<const Points> runs);
+
+  /// The slots of `count` buckets along x, starting at `first`.
+  SlotRange slots(const Bucket& first, int count) const;
+
+ private:
+  struct Entry;
+
+  void count_into_dense(const GridScale& scale, std::span<const Points> runs, std::span<Entry> entries);
+  void sort_into_sparse(const GridScale& scale, std::span<const Points> runs, std::span<Entry> entries);
+
+  /// Dense: `starts_` covers every bucket from `low_` to `high_`. Sparse: only those in `occupied_`.
+  bool dense_ = false;
+  Bucket low_;
+  Bucket high_;
+  std::vector<Bucket> occupied_;
+  std::vector<std::uint32_t> starts_{0};
+};
+
+}  // namespace shardless

@@ -1,0 +1,115 @@
+#include "space/cell_tree.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace shardless {
+namespace {
+
+using Node = CellTree::Node;
+
+void each_below(const Node& node, CellTree::Visit visit) {
+  if (node.is_cell()) visit(node);
+  for (const auto& child : node.children) {
+    if (child) each_below(*child, visit);
+  }
+}
+
+void each_overlapping_below(const Partition& partition, const Node& node, const Box& box, CellTree::Visit visit) {
+  if (node.is_cell()) {
+    visit(node);
+    return;
+  }
+  const unsigned must_be_upper = partition.branch(node.middle, box.min);
+  const unsigned may_be_upper = partition.branch(node.middle, box.max);
+  for (unsigned index = 0; index < partition.child_count(); ++index) {
+    const bool touched = (index & must_be_upper) == must_be_upper && (index | may_be_upper) == may_be_upper;
+    if (touched && node.children[index]) each_overlapping_below(partition, *node.children[index], box, visit);
+  }
+}
+
+/// Returns whether the node is left with nothing in it.
+bool remove_below(Node& node, const CellKey& key) {
+  if (node.key.depth == key.depth) {
+    node.serial = 0;
+    return true;
+  }
+  auto& child = node.children[key.branch(node.key.depth)];
+  if (remove_below(*child, key)) child.reset();
+  return std::ranges::none_of(node.children, [](const auto& other) { return other != nullptr; });
+}
+
+}  // namespace
+
+CellTree::CellTree(const Partition& partition)
+    : partition_(partition), root_(std::make_unique<Node>(Node{{}, partition.middle({})})) {
+  create({});
+}
+
+const Node* CellTree::find(const CellKey& key) const {
+  const Node* node = root_.get();
+  while (node != nullptr && node->key.depth < key.depth) node = node->children[key.branch(node->key.depth)].get();
+  return node != nullptr && node->is_cell() ? node : nullptr;
+}
+
+CellKey CellTree::locate(const Position& position) const {
+  const Node* node = root_.get();
+  while (!node->is_cell()) {
+    const unsigned branch = partition_.branch(node->middle, position);
+    if (!node->children[branch]) return partition_.descend(node->key.child(branch), position, least_depth_);
+    node = node->children[branch].get();
+  }
+  return node->key;
+}
+
+void CellTree::each(Visit visit) const { each_below(*root_, visit); }
+
+void CellTree::each_overlapping(const Box& box, Visit visit) const {
+  each_overlapping_below(partition_, *root_, box, visit);
+}
+
+/// Makes the path to the key, turning any cell on the way into an inner node.
+Node& CellTree::reach(const CellKey& key) {
+  Node* node = root_.get();
+  while (node->key.depth < key.depth) {
+    if (std::exchange(node->serial, 0) != 0) --size_;
+    const unsigned branch = key.branch(node->key.depth);
+    auto& child = node->children[branch];
+    if (!child) {
+      const CellKey child_key = node->key.child(branch);
+      child = std::make_unique<Node>(Node{child_key, partition_.middle(child_key)});
+    }
+    node = child.get();
+  }
+  return *node;
+}
+
+void CellTree::create(const CellKey& key) {
+  Node& node = reach(key);
+  if (node.is_cell()) return;
+  each_below(node, [&](const Node&) { --size_; });
+  node.children = {};
+  node.serial = ++last_serial_;
+  ++size_;
+}
+
+void CellTree::split(const CellKey& key) {
+  if (std::exchange(reach(key).serial, 0) != 0) --size_;
+}
+
+void CellTree::remove(const CellKey& key) {
+  if (find(key) == nullptr) return;
+  remove_below(*root_, key);
+  --size_;
+}
+
+void CellTree::renew(const CellKey& key) { reach(key).serial = ++last_serial_; }
+
+void CellTree::fix_depth(int depth) {
+  root_->serial = 0;
+  root_->children = {};
+  size_ = 0;
+  least_depth_ = depth;
+}
+
+}  // namespace shardless

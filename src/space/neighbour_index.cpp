@@ -1,0 +1,116 @@
+#include "space/neighbour_index.hpp"
+
+namespace shardless {
+namespace {
+
+Piece one_row_of(const Piece& piece, std::uint32_t row, std::span<const ValueLayout> layouts) {
+  Piece single = piece;
+  single.points = {piece.points.positions + row, piece.points.ids + row, 1};
+  if (piece.boxes != nullptr) single.boxes += row;
+  for (std::size_t value = 0; value < layouts.size(); ++value) {
+    if (piece.values[value] == nullptr) continue;
+    single.values[value] = static_cast<const std::byte*>(piece.values[value]) + (row * layouts[value].size);
+  }
+  return single;
+}
+
+const Grid* grid_at(const std::vector<Grid>& tier, std::size_t level) {
+  return level < tier.size() && tier[level].size() != 0 ? &tier[level] : nullptr;
+}
+
+}  // namespace
+
+NeighbourIndex::NeighbourIndex(const GridScale& scale, std::vector<ValueLayout> values)
+    : scales_{scale}, values_(std::move(values)), layout_{.dimensions = static_cast<std::uint32_t>(scale.dimensions())} {
+  for (const ValueLayout& value : values_) layout_.value_words += value.words;
+}
+
+void NeighbourIndex::add_box_columns() {
+  layout_.boxed = true;
+  rebuild(Tier::active, {});
+  rebuild(Tier::settled, {});
+}
+
+void NeighbourIndex::rebuild(Tier tier, std::span<const Piece> pieces) {
+  ++version_;
+  const bool settling = tier == Tier::settled;
+  if (settling) {
+    struck_out_.assign(pieces.size(), false);
+    any_struck_out_ = false;
+  }
+
+  std::vector<std::vector<Piece>> wide;
+  const auto add_if_wide = [&](const Reach& box, const auto& make_piece) {
+    const std::uint32_t level = level_of(box, scales_.front());
+    if (level == 0) return;
+    if (wide.size() < level) wide.resize(level);
+    wide[level - 1].push_back(make_piece());
+  };
+  for (const Piece& piece : layout_.boxed ? pieces : std::span<const Piece>{}) {
+    if (piece.boxes == nullptr) add_if_wide(piece.box(0), [&] { return piece; });
+    for (std::uint32_t row = 0; piece.boxes != nullptr && row < piece.points.count; ++row) {
+      add_if_wide(piece.box(row), [&] { return one_row_of(piece, row, values_); });
+    }
+  }
+  while (scales_.size() <= wide.size()) {
+    scales_.emplace_back(scales_.back().dimensions(), scales_.back().reach() * level_ratio);
+  }
+
+  std::vector<Grid>& grids = settling ? settled_ : active_;
+  grids.resize(pieces.empty() ? 0 : wide.size() + 1);
+  for (std::size_t level = 0; level < grids.size(); ++level) {
+    grids[level].build(scales_[level], {.pieces = level == 0 ? pieces : wide[level - 1],
+                                        .values = values_,
+                                        .layout = layout_,
+                                        .base = &scales_.front(),
+                                        .tagged = settling});
+  }
+}
+
+void NeighbourIndex::strike_out(std::uint32_t settled_tag) {
+  ++version_;
+  struck_out_[settled_tag] = true;
+  any_struck_out_ = true;
+}
+
+void NeighbourIndex::merge_bucket(const Grid* active, const Grid& settled, const Bucket& bucket,
+                                  std::vector<Run>& runs) const {
+  const auto append = [&](const Grid& grid, std::uint32_t slot) {
+    const Run run = grid.run({slot, slot + 1});
+    if (!runs.empty() && runs.back().columns.words + runs.back().count == run.columns.words) {
+      ++runs.back().count;
+    } else {
+      runs.push_back(run);
+    }
+  };
+  SlotRange moving = active != nullptr ? active->slots(bucket, 1) : SlotRange{};
+  const SlotRange still = settled.slots(bucket, 1);
+  for (std::uint32_t slot = still.first; slot < still.last; ++slot) {
+    if (struck_out_[settled.tag(slot)]) continue;
+    while (moving.first < moving.last && active->id(moving.first) < settled.id(slot)) append(*active, moving.first++);
+    append(settled, slot);
+  }
+  while (moving.first < moving.last) append(*active, moving.first++);
+}
+
+void NeighbourIndex::collect(std::size_t level, const Bucket& centre, std::vector<Run>& runs) const {
+  const Grid* active = grid_at(active_, level);
+  const Grid* settled = grid_at(settled_, level);
+  const int layers = layout_.dimensions == 3 ? 1 : 0;
+  for (std::int64_t z = centre.z - layers; z <= centre.z + layers; ++z) {
+    for (std::int64_t y = centre.y - 1; y <= centre.y + 1; ++y) {
+      const Bucket first{z, y, centre.x - 1};
+      const Run moving = active != nullptr ? active->run(active->slots(first, 3)) : Run{};
+      const Run still = settled != nullptr ? settled->run(settled->slots(first, 3)) : Run{};
+      if (still.count == 0) {
+        if (moving.count != 0) runs.push_back(moving);
+      } else if (moving.count == 0 && !any_struck_out_) {
+        runs.push_back(still);
+      } else {
+        for (std::int64_t x = first.x; x < first.x + 3; ++x) merge_bucket(active, *settled, {z, y, x}, runs);
+      }
+    }
+  }
+}
+
+}  // namespace shardless

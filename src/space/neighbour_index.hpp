@@ -1,0 +1,48 @@
+#pragma once
+
+#include "space/grid.hpp"
+
+namespace shardless {
+
+/// Start-of-tick copies of the entities that one kind of neighbour query reads.
+///
+/// Entities that keep changing are in the active tier and the rest in the settled one, so that rebuilding
+/// costs what changed. A search merges the two by (bucket, id), so the tier never shows in a result.
+/// Level 0 of a tier holds all its entities; those with wider boxes are also in a coarser level.
+class NeighbourIndex {
+ public:
+  enum class Tier : std::uint8_t { active, settled };
+
+  NeighbourIndex(const GridScale& scale, std::vector<ValueLayout> values);
+
+  const ColumnLayout& layout() const { return layout_; }
+  std::size_t levels() const { return scales_.size(); }
+  const GridScale& scale(std::size_t level) const { return scales_[level]; }
+
+  /// Changes whenever a search might give another result.
+  std::uint64_t version() const { return version_; }
+
+  /// Needed before adding any box but the usual one. Empties both tiers.
+  void add_box_columns();
+
+  /// A settled piece's tag is its place in `pieces`.
+  void rebuild(Tier tier, std::span<const Piece> pieces);
+  void strike_out(std::uint32_t settled_tag);
+
+  /// Appends what is in the bucket and those around it, in order.
+  void collect(std::size_t level, const Bucket& centre, std::vector<Run>& runs) const;
+
+ private:
+  void merge_bucket(const Grid* active, const Grid& settled, const Bucket& bucket, std::vector<Run>& runs) const;
+
+  std::vector<GridScale> scales_;
+  std::vector<ValueLayout> values_;
+  ColumnLayout layout_;
+  std::vector<Grid> active_;
+  std::vector<Grid> settled_;
+  std::vector<bool> struck_out_;
+  bool any_struck_out_ = false;
+  std::uint64_t version_ = 1;
+};
+
+}  // namespace shardless

@@ -1,0 +1,84 @@
+#include "space/partition.hpp"
+
+#include <algorithm>
+#include <bit>
+
+namespace shardless {
+namespace {
+
+constexpr std::uint64_t width_at(int depth) { return std::uint64_t{1} << static_cast<unsigned>(max_cell_depth - depth); }
+
+}  // namespace
+
+CellKey CellKey::child(unsigned index) const {
+  CellKey key{corner, static_cast<std::uint8_t>(depth + 1)};
+  for (unsigned axis = 0; axis < 3; ++axis) key.corner[axis] += ((index >> axis) & 1U) * width_at(key.depth);
+  return key;
+}
+
+unsigned CellKey::branch(int ancestor_depth) const {
+  unsigned index = 0;
+  for (unsigned axis = 0; axis < 3; ++axis) {
+    if ((corner[axis] & width_at(ancestor_depth + 1)) != 0) index |= 1U << axis;
+  }
+  return index;
+}
+
+std::strong_ordering operator<=>(const CellKey& left, const CellKey& right) {
+  const auto first_difference = [&](std::size_t axis) { return std::bit_width(left.corner[axis] ^ right.corner[axis]); };
+  std::size_t deciding = 2;
+  for (const std::size_t axis : {1U, 0U}) {
+    if (first_difference(axis) > first_difference(deciding)) deciding = axis;
+  }
+  return std::tie(left.corner[deciding], left.depth) <=> std::tie(right.corner[deciding], right.depth);
+}
+
+Partition::Partition(const Box& bounds, int axes) : bounds_(bounds), axes_(axes) {
+  for (int axis = 0; axis < axes; ++axis) side_ = std::max(side_, bounds.max[axis] - bounds.min[axis]);
+}
+
+int Partition::deepest(double min_side) const {
+  int depth = 0;
+  while (depth < max_cell_depth && side(depth + 1) >= min_side) ++depth;
+  return depth;
+}
+
+/// Neighbours and ancestors compute a border from the same corner, so they agree on it to the last bit.
+double Partition::border(int axis, std::uint64_t corner) const {
+  return bounds_.min[axis] + (side_ * (static_cast<double>(corner) / static_cast<double>(width_at(0))));
+}
+
+Box Partition::territory(const CellKey& key) const {
+  Box box{empty_box.max, empty_box.min};
+  for (int axis = 0; axis < axes_; ++axis) {
+    const std::uint64_t lower = key.corner.at(axis);
+    const std::uint64_t upper = lower + width_at(key.depth);
+    if (lower != 0) box.min[axis] = border(axis, lower);
+    if (upper != width_at(0)) box.max[axis] = border(axis, upper);
+  }
+  return box;
+}
+
+Box Partition::bounds(const CellKey& key) const {
+  Box box = territory(key);
+  for (int axis = 0; axis < 3; ++axis) {
+    box.min[axis] = std::clamp(box.min[axis], bounds_.min[axis], bounds_.max[axis]);
+    box.max[axis] = std::clamp(box.max[axis], bounds_.min[axis], bounds_.max[axis]);
+  }
+  return box;
+}
+
+Position Partition::middle(const CellKey& key) const {
+  Position middle;
+  for (int axis = 0; axis < axes_; ++axis) {
+    middle[axis] = border(axis, key.corner.at(axis) + (width_at(key.depth) / 2));
+  }
+  return middle;
+}
+
+CellKey Partition::descend(CellKey key, const Position& position, int depth) const {
+  while (key.depth < depth) key = key.child(branch(middle(key), position));
+  return key;
+}
+
+}  // namespace shardless

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "world/worker_state.hpp"
+
+namespace shardless {
+
+/// Applies what all workers proposed at the end of the last tick, and marks the sites that must go.
+void apply_proposals(WorkerState& worker);
+
+/// Decides, from this worker's cells alone, what should split, merge or move. Measured time may steer it,
+/// since the layout never shows in a result.
+class Balancer {
+ public:
+  explicit Balancer(const WorkerState& worker);
+
+  Proposal propose();
+
+ private:
+  void propose_splits(std::span<const double> loads, Proposal& proposal) const;
+  void propose_merges(std::span<const double> loads, Proposal& proposal) const;
+  void propose_cuts(Proposal& proposal);
+  std::vector<double> loads_with_time() const;
+
+  const WorkerState* worker_;
+  int deepest_;
+  std::uint64_t proposals_made_ = 0;
+  std::uint64_t next_cut_ = 0;
+};
+
+}  // namespace shardless

@@ -1,0 +1,206 @@
+#include "world/ghost_sender.hpp"
+
+namespace shardless {
+namespace {
+
+/// A cell's territory, which in a wrapping world ends where the world does.
+Box territory_within_world(const Layout& layout, const Domain& domain, const CellKey& key) {
+  Box box = layout.partition().territory(key);
+  for (int axis = 0; axis < 3; ++axis) {
+    if (!domain.wraps(axis)) continue;
+    box.min[axis] = std::max(box.min[axis], domain.bounds().min[axis]);
+    box.max[axis] = std::min(box.max[axis], domain.bounds().max[axis]);
+  }
+  return box;
+}
+
+/// The boxes of a table's entities, a little too large, so that no rounding in the index can make an
+/// entity visible in a cell that was sent no ghost of it.
+class Boxes {
+ public:
+  Boxes(const CellData& cell, const Table& table)
+      : positions_(positions_of(table.rows()).data()),
+        dimensions_(cell.plan().world.dimensions),
+        widest_view_(cell.plan().widest_view),
+        usual_(padded(Reach::of(cell.tables[table.index()].role.reach))) {
+    if (const Column* own = table.rows().find(reach_component)) own_ = own->as<Reach>().data();
+  }
+
+  Box operator[](std::uint32_t row) const {
+    return shifted(own_ == nullptr ? usual_ : padded(own_[row]), positions_[row].xyz());
+  }
+
+ private:
+  Box padded(const Reach& reach) const {
+    const DVec3 margin{(extent_of(reach, dimensions_) + widest_view_) / 1024};
+    return {Position::at(DVec3{reach.min} - margin), Position::at(DVec3{reach.max} + margin)};
+  }
+
+  const Position* positions_;
+  const Reach* own_ = nullptr;
+  int dimensions_;
+  double widest_view_;
+  Box usual_;
+};
+
+}  // namespace
+
+/// Sorts one table's border rows into parcels, by sending them down the cell tree.
+class GhostSender::Distribution {
+ public:
+  struct Item {
+    Box box;
+    std::uint32_t row;
+  };
+  struct Parcel {
+    Holder to;
+    /// None if the holder has these ghosts already.
+    std::optional<Rows> rows;
+  };
+
+  Distribution(const GhostSender& sender, const Table& table, std::span<const Holder> up_to_date)
+      : sender_(&sender), table_(&table), up_to_date_(up_to_date) {}
+
+  void run(std::span<const std::vector<std::uint32_t>> chunks) {
+    const Domain& domain = sender_->cell_->plan().domain;
+    const Boxes boxes{*sender_->cell_, *table_};
+    thread_local std::vector<Item> items;
+    items.clear();
+    for (const auto& chunk : chunks) {
+      for (const std::uint32_t row : chunk) items.push_back({boxes[row], row});
+    }
+    Box all = empty_box;
+    for (const Item& item : items) include(all, item.box);
+    const Box world = territory_within_world(*sender_->layout_, domain, {});
+    for (const DVec3& image : domain.images()) {
+      if (!overlap(shifted(all, image), world, domain.dimensions())) continue;
+      const Box seen_world = shifted(world, -image);
+      thread_local std::vector<std::uint32_t> chosen;
+      chosen.clear();
+      for (std::uint32_t item = 0; item < items.size(); ++item) {
+        if (overlap(items[item].box, seen_world, domain.dimensions())) chosen.push_back(item);
+      }
+      image_ = image;
+      items_ = items;
+      stack_ = &chosen;
+      descend(sender_->layout_->tree().root(), 0, 0, 0);
+    }
+  }
+
+  std::vector<Parcel> parcels;
+
+ private:
+  /// The items from `first` to the top of the stack reach into the children of `node` whose index starts
+  /// with the `axis` bits of `branch`.
+  void descend(const CellTree::Node& node, int axis, unsigned branch, std::size_t first) {
+    std::vector<std::uint32_t>& stack = *stack_;
+    const std::size_t last = stack.size();
+    if (first == last) return;
+    if (node.is_cell()) {
+      deliver(node, first);
+    } else if (axis == sender_->layout_->partition().axes()) {
+      if (node.children[branch]) descend(*node.children[branch], 0, 0, first);
+    } else {
+      const double middle = node.middle[axis] - image_[axis];
+      for (const unsigned upper : {0U, 1U}) {
+        stack.resize(last + (last - first));
+        std::size_t top = last;
+        for (std::size_t at = first; at < last; ++at) {
+          const Box& box = items_[stack[at]].box;
+          stack[top] = stack[at];
+          top += (upper != 0 ? box.max[axis] >= middle : box.min[axis] < middle) ? 1 : 0;
+        }
+        stack.resize(top);
+        descend(node, axis + 1, branch | (upper << static_cast<unsigned>(axis)), last);
+        stack.resize(last);
+      }
+    }
+  }
+
+  void deliver(const CellTree::Node& cell, std::size_t first) {
+    const bool displaced = image_ != DVec3{0};
+    if (!displaced && cell.key == sender_->key_) return;
+    auto parcel = std::ranges::find(parcels, cell.serial, [](const Parcel& other) { return other.to.serial; });
+    if (parcel == parcels.end()) {
+      parcel = parcels.insert(parcel, {{cell.key, cell.serial}, std::nullopt});
+      if (std::ranges::find(up_to_date_, cell.serial, &Holder::serial) == up_to_date_.end()) {
+        parcel->rows.emplace(sender_->cell_->plan().components, sender_->cell_->tables[table_->index()].role.ghosted);
+      }
+    }
+    if (!parcel->rows) return;
+    rows_.clear();
+    for (const std::uint32_t item : std::span{*stack_}.subspan(first)) rows_.push_back(items_[item].row);
+    parcel->rows->append_copies(table_->rows(), rows_);
+    if (!displaced) return;
+    for (Position& position : parcel->rows->column(position_component).as<Position>().last(rows_.size())) {
+      position += image_;
+    }
+  }
+
+  const GhostSender* sender_;
+  const Table* table_;
+  std::span<const Holder> up_to_date_;
+  DVec3 image_{0};
+  std::span<const Item> items_;
+  std::vector<std::uint32_t>* stack_ = nullptr;
+  std::vector<std::uint32_t> rows_;
+};
+
+GhostSender::GhostSender(CellData& cell, const Layout& layout, const CellKey& key)
+    : cell_(&cell), layout_(&layout), key_(key), interior_(territory_within_world(layout, cell.plan().domain, key)) {}
+
+/// Returns whether any border row may have changed.
+bool GhostSender::find_border_rows(const Table& table, Stamp since) {
+  const ComponentSet& ghosted = cell_->tables[table.index()].role.ghosted;
+  if (!table.changed(ghosted, since)) return false;
+  auto& chunks = tables_[table.index()].chunks;
+  bool changed = false;
+  for (std::size_t gone = table.chunk_count(); gone < chunks.size(); ++gone) changed = changed || !chunks[gone].empty();
+  chunks.resize(table.chunk_count());
+
+  const Boxes boxes{*cell_, table};
+  const Box interior = interior_;
+  const int axes = cell_->plan().world.dimensions;
+  table.each_changed_chunk(ghosted, since, [&](Chunk chunk) {
+    std::array<std::uint32_t, chunk_rows> rows;  // NOLINT(*-member-init): only what is written is read
+    std::size_t count = 0;
+    for (std::uint32_t row = chunk.first; row < chunk.last; ++row) {
+      rows[count] = row;
+      count += contains(interior, boxes[row], axes) ? 0 : 1;
+    }
+    changed = changed || count != 0 || !chunks[chunk.index].empty();
+    chunks[chunk.index].assign(rows.data(), rows.data() + count);
+  });
+  return changed;
+}
+
+void GhostSender::distribute(const Table& table, bool rows_changed, std::vector<OutgoingGhosts>& out) {
+  TableBorder& border = tables_[table.index()];
+  Distribution distribution{*this, table, rows_changed ? std::span<const Holder>{} : border.holders};
+  distribution.run(border.chunks);
+
+  std::vector<Holder> holders;
+  for (auto& [to, rows] : distribution.parcels) {
+    holders.push_back(to);
+    if (rows) out.push_back({to.key, table.index(), {table.components(), std::move(*rows)}});
+  }
+  for (const Holder& former : border.holders) {
+    const bool still_holds = std::ranges::find(holders, former.serial, &Holder::serial) != holders.end();
+    if (still_holds || !layout_->has(former.key, former.serial)) continue;
+    out.push_back({former.key, table.index(), {{}, Rows{cell_->plan().components, {}}}});
+  }
+  border.holders = std::move(holders);
+}
+
+void GhostSender::update(std::vector<OutgoingGhosts>& out) {
+  const Stamp since = std::exchange(updated_, cell_->store.checkpoint());
+  const bool layout_changed = std::exchange(layout_version_, layout_->version()) != layout_->version();
+  tables_.resize(cell_->tables.size());
+  for (const auto& table : cell_->store.tables()) {
+    if (cell_->tables[table->index()].role.ghosted.empty()) continue;
+    const bool rows_changed = find_border_rows(*table, since);
+    if (rows_changed || layout_changed) distribute(*table, rows_changed, out);
+  }
+}
+
+}  // namespace shardless

@@ -1,0 +1,82 @@
+#include "world/handover.hpp"
+
+namespace shardless {
+namespace {
+
+class Leavers {
+ public:
+  explicit Leavers(const Layout& layout) : layout_(&layout) {}
+
+  void add(std::uint32_t row, const Position& position) {
+    // Neighbouring rows mostly go to the same place.
+    if (last_ == nullptr || !inside(last_territory_, position, layout_->partition().axes())) {
+      const CellKey key = layout_->tree().locate(position);
+      last_ = &by_address_[{layout_->owner(key), key}];
+      last_territory_ = layout_->partition().territory(key);
+    }
+    last_->push_back(row);
+    all_.push_back(row);
+  }
+
+  void add(std::uint32_t row, WorkerIndex worker) {
+    by_address_[{worker}].push_back(row);
+    all_.push_back(row);
+  }
+
+  void hand_over(Site& site, Table& table) const {
+    for (const auto& [address, rows] : by_address_) {
+      site.departures.push_back({address, Rows{site.data.plan().components, table.components()}});
+      site.departures.back().rows.append_moved(Store::contents(table), rows);
+    }
+    site.data.store.erase(table, all_);
+  }
+
+ private:
+  const Layout* layout_;
+  std::map<Address, std::vector<std::uint32_t>> by_address_;
+  std::vector<std::uint32_t> all_;
+  std::vector<std::uint32_t>* last_ = nullptr;
+  Box last_territory_;
+};
+
+void find_placed_leavers(const Site& site, const Layout& layout, const Table& table, Stamp since, Leavers& leavers) {
+  const bool stays = site.address.cell && !site.retiring;
+  const Box territory = stays ? layout.partition().territory(*site.address.cell) : empty_box;
+  const int axes = layout.partition().axes();
+  const auto positions = positions_of(table.rows());
+  table.each_changed_chunk({position_component}, since, [&](Chunk chunk) {
+    for (std::uint32_t row = chunk.first; row < chunk.last; ++row) {
+      if (!inside(territory, positions[row], axes)) [[unlikely]] leavers.add(row, positions[row]);
+    }
+  });
+}
+
+void find_placeless_leavers(const Site& site, const Layout& layout, const Table& table, Stamp since, Leavers& leavers) {
+  table.each_changed_chunk({}, since, [&](Chunk chunk) {
+    for (std::uint32_t row = chunk.first; row < chunk.last; ++row) {
+      const WorkerIndex worker = layout.owner(table.rows().ids()[row]);
+      if (site.address != Address{worker}) leavers.add(row, worker);
+    }
+  });
+}
+
+}  // namespace
+
+void collect_departures(Site& site, const Layout& layout) {
+  Store& store = site.data.store;
+  const Stamp since = site.retiring ? 0 : site.departed;
+  for (const auto& table : store.tables()) {
+    Leavers leavers{layout};
+    const auto find = table->components().has(position_component) ? find_placed_leavers : find_placeless_leavers;
+    find(site, layout, *table, since, leavers);
+    leavers.hand_over(site, *table);
+  }
+  site.departed = store.checkpoint();
+}
+
+void absorb_arrivals(Site& site) {
+  for (Rows& rows : site.arrivals) site.data.insert(rows);
+  site.arrivals.clear();
+}
+
+}  // namespace shardless

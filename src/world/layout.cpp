@@ -1,0 +1,51 @@
+#include "world/layout.hpp"
+
+#include <algorithm>
+
+namespace shardless {
+
+Layout::Layout(const Plan& plan, WorkerIndex workers)
+    : tree_(Partition{plan.domain.bounds(), plan.world.dimensions == 3 && plan.world.split_height ? 3 : 2}),
+      starts_(workers, end_of_curve) {
+  starts_.front() = {};
+}
+
+WorkerIndex Layout::owner(const CellKey& key) const {
+  return static_cast<WorkerIndex>(std::ranges::upper_bound(starts_, key) - starts_.begin() - 1);
+}
+
+void Layout::move_cuts(std::span<const Proposal> proposals) {
+  if (std::ranges::all_of(proposals, [](const Proposal& proposal) { return proposal.cuts.empty(); })) return;
+  std::vector<std::pair<CellKey, WorkerIndex>> before;
+  tree_.each([&](const CellTree::Node& cell) { before.emplace_back(cell.key, owner(cell.key)); });
+  for (const Proposal& proposal : proposals) {
+    for (const auto& [worker, start] : proposal.cuts) starts_.at(worker) = {start.corner, 0};
+  }
+  std::ranges::sort(starts_);
+  for (const auto& [key, worker] : before) {
+    if (owner(key) == worker) continue;
+    tree_.renew(key);
+    ++version_;
+  }
+}
+
+void Layout::apply(std::span<const Proposal> proposals) {
+  for (const Proposal& proposal : proposals) {
+    if (proposal.fixed_depth) tree_.fix_depth(*proposal.fixed_depth);
+    for (const CellKey& key : proposal.splits) tree_.split(key);
+    for (const CellKey& key : proposal.merges) tree_.create(key);
+    for (const CellKey& key : proposal.removals) {
+      if (tree_.size() > 1) tree_.remove(key);
+    }
+    version_ += proposal.splits.size() + proposal.merges.size() + proposal.removals.size() + (proposal.fixed_depth ? 1 : 0);
+  }
+  move_cuts(proposals);
+}
+
+void Layout::create(std::span<const CellKey> keys) {
+  for (const CellKey& key : keys) tree_.create(key);
+  version_ += keys.size();
+  if (tree_.size() == 0) create(std::array{tree_.locate(tree_.root().middle)});
+}
+
+}  // namespace shardless

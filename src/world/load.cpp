@@ -1,0 +1,91 @@
+#include "world/load.hpp"
+
+#include <algorithm>
+
+namespace shardless {
+namespace {
+
+struct Sample {
+  Position position;
+  double load;
+};
+
+double load_of_row(const TableState& table) { return table.role.active ? 1 : 1.0 / 256; }
+
+/// Enough for the smallest part to be judged from hundreds of samples.
+std::vector<Sample> take_samples(const Site& site, double part_load) {
+  std::vector<Sample> samples;
+  for (const auto& table : site.data.store.tables()) {
+    if (table->size() == 0) continue;
+    const double row_load = load_of_row(site.data.tables[table->index()]);
+    const auto stride = static_cast<std::size_t>(std::max(1.0, part_load / 512 / row_load));
+    const auto positions = positions_of(table->rows());
+    for (std::size_t row = 0; row < positions.size(); row += stride) {
+      samples.push_back({positions[row], row_load * static_cast<double>(std::min(stride, positions.size() - row))});
+    }
+  }
+  return samples;
+}
+
+void split_down(const Partition& partition, const CellKey& key, std::span<Sample> samples, double part_load,
+                int deepest, std::vector<CellKey>& splits) {
+  double load = 0;
+  for (const Sample& sample : samples) load += sample.load;
+  if (load <= part_load || key.depth >= deepest) return;
+  splits.push_back(key);
+  const Position middle = partition.middle(key);
+  for (unsigned child = 0; child < partition.child_count(); ++child) {
+    const auto others = std::ranges::partition(
+        samples, [&](const Sample& sample) { return partition.branch(middle, sample.position) == child; });
+    split_down(partition, key.child(child), samples.first(samples.size() - others.size()), part_load, deepest, splits);
+    samples = others;
+  }
+}
+
+Box starting_area(const Site& root) {
+  const Plan& plan = root.data.plan();
+  if (plan.world.edges != Edges::open) return plan.domain.bounds();
+  Box area = empty_box;
+  for (const auto& table : root.data.store.tables()) {
+    if (table->size() != 0) include(area, positions_of(table->rows()));
+  }
+  // A world that starts empty gives no hint, so the area is a guess from the reach.
+  const double side = 256 * plan.world.reach;
+  return area.min.x <= area.max.x ? area : Box{{}, {side, side, side}};
+}
+
+}  // namespace
+
+double load_of(const Site& site) {
+  double load = 0;
+  for (const auto& table : site.data.store.tables()) load += table->size() * load_of_row(site.data.tables[table->index()]);
+  return load;
+}
+
+void plan_splits(const Site& site, const Partition& partition, double share, int deepest, std::vector<CellKey>& splits) {
+  if (!site.address.cell || site.address.cell->depth >= deepest) return;
+  const double part_load = share * load_of(site);
+  std::vector<Sample> samples = take_samples(site, part_load);
+  split_down(partition, *site.address.cell, samples, part_load, deepest, splits);
+}
+
+int deepest_allowed(const Plan& plan, const Partition& partition, const RunOptions& options) {
+  return partition.deepest(options.min_cell_size > 0 ? options.min_cell_size : 2 * plan.world.reach);
+}
+
+int depth_for_cell_count(const Site& root, const Partition& partition, int cells, int deepest) {
+  const Box area = starting_area(root);
+  const auto count_at = [&](int depth) {
+    double count = 1;
+    for (int axis = 0; axis < partition.axes(); ++axis) {
+      count *= std::max(1.0, (area.max[axis] - area.min[axis]) / partition.side(depth));
+    }
+    return count;
+  };
+  int depth = std::min(1, deepest);
+  // Deeper, until the wanted count is nearer to this depth's than to the next one's, as a ratio.
+  while (depth < deepest && count_at(depth) * count_at(depth + 1) < static_cast<double>(cells) * cells) ++depth;
+  return depth;
+}
+
+}  // namespace shardless

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "world/transport.hpp"
+
+#include <memory>
+
+namespace shardless {
+
+/// Connects workers in one process. Like a real network it holds batches back: until the reduction has
+/// been read and, with a `shuffle` seed that is not zero, for a random while longer and out of order.
+std::vector<std::unique_ptr<Transport>> make_local_transports(WorkerIndex workers, std::uint64_t shuffle);
+
+}  // namespace shardless

@@ -1,0 +1,91 @@
+#include "world/publisher.hpp"
+
+#include <algorithm>
+
+namespace shardless {
+namespace {
+
+void copy_changes(Site& site, const ComponentSet& wanted, bool everything, std::vector<ChangedRows>& changes) {
+  const Stamp since = std::exchange(site.published, site.data.store.checkpoint());
+  std::vector<std::uint32_t> changed;
+  for (const auto& table : site.data.store.tables()) {
+    changed.clear();
+    table->each_changed_chunk(wanted, everything ? 0 : since, [&](Chunk chunk) {
+      for (std::uint32_t row = chunk.first; row < chunk.last; ++row) changed.push_back(row);
+    });
+    if (changed.empty()) continue;
+    const auto rows = std::make_shared<Rows>(site.data.plan().components, wanted & table->components());
+    rows->append_copies(table->rows(), changed);
+    std::vector<ChangedRows::Column> columns;
+    for (const TypeIndex component : rows->slots()) {
+      columns.push_back({&rows->column(component).type(), rows->column(component).at(0)});
+    }
+    changes.emplace_back(rows, rows->ids(), std::move(columns));
+  }
+}
+
+void add_changes(Frame& frame, Workers workers, const ComponentSet& wanted, bool everything) {
+  for (const auto& worker : workers) {
+    const WorkerState& state = worker->state();
+    std::vector<std::vector<ChangedRows>> by_site(state.sites.size());
+    state.environment.executor.for_each(
+        by_site.size(), [&](std::size_t site) { copy_changes(*state.sites[site], wanted, everything, by_site[site]); });
+    for (auto& changes : by_site) std::ranges::move(changes, std::back_inserter(frame.changes));
+    frame.despawned.insert(frame.despawned.end(), state.despawned.begin(), state.despawned.end());
+  }
+  std::ranges::sort(frame.despawned);
+}
+
+}  // namespace
+
+std::vector<CellInfo> describe_cells(Workers workers) {
+  std::vector<CellInfo> cells;
+  for (const auto& worker : workers) {
+    const WorkerState& state = worker->state();
+    for (const auto& site : state.cells()) {
+      cells.push_back({.bounds = state.layout.partition().bounds(site->key()),
+                       .depth = site->key().depth,
+                       .worker = static_cast<int>(state.self),
+                       .entities = site->data.store.size(),
+                       .ghosts = site->data.ghosts.size()});
+    }
+  }
+  return cells;
+}
+
+World::Subscription Publisher::subscribe(const Plan& plan, const FrameOptions& options, World::Subscriber subscriber) {
+  Entry entry{options.cells, {}, true, std::make_shared<const World::Subscriber>(std::move(subscriber))};
+  for (const ValueType* type : options.changes) entry.changes.add(plan.components.index_of(*type));
+  const World::Subscription subscription{++subscriptions_made_};
+  subscribers_.emplace(subscription, std::move(entry));
+  return subscription;
+}
+
+void Publisher::publish(std::uint64_t tick, const TickStatistics& statistics, Workers workers) {
+  if (subscribers_.empty()) return;
+  bool cells = false;
+  bool everything = false;
+  ComponentSet wanted;
+  for (auto& [subscription, entry] : subscribers_) {
+    cells = cells || entry.cells;
+    wanted = wanted | entry.changes;
+    everything = (std::exchange(entry.is_new, false) && !entry.changes.empty()) || everything;
+  }
+
+  const auto frame = std::make_shared<Frame>(Frame{.tick = tick, .statistics = statistics});
+  for (const auto& worker : workers) {
+    for (const Failure& failure : worker->state().failures) {
+      frame->faults.push_back({failure.entity, failure.system->name, failure.problem});
+    }
+  }
+  std::ranges::sort(frame->faults);
+  if (cells) frame->cells = describe_cells(workers);
+  if (!wanted.empty()) add_changes(*frame, workers, wanted, everything);
+
+  // A subscriber may subscribe and unsubscribe while it is called.
+  for (const auto& [subscription, entry] : std::map{subscribers_}) {
+    if (subscribers_.contains(subscription)) (*entry.call)(frame);
+  }
+}
+
+}  // namespace shardless

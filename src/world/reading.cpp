@@ -1,0 +1,81 @@
+// The parts of `World` that read its entities between ticks.
+
+#include "sim/query_state.hpp"
+#include "world/state_hash.hpp"
+#include "world/world_state.hpp"
+
+#include <algorithm>
+
+namespace shardless {
+
+void World::State::each_table(FunctionRef<void(const Table&)> visit) const {
+  for (const auto& worker : workers) {
+    for (const auto& site : worker->state().sites) {
+      for (const auto& table : site->data.store.tables()) visit(*table);
+    }
+  }
+}
+
+std::pair<const Table*, std::uint32_t> World::State::find(EntityId id) const {
+  for (const auto& worker : workers) {
+    for (const auto& site : worker->state().sites) {
+      const Store& store = site->data.store;
+      if (const auto location = store.find(id)) return {&store.table(location->table), location->row};
+    }
+  }
+  return {};
+}
+
+std::string World::state_hash() const {
+  StateHash hash;
+  for (const auto& worker : state_->workers) hash += hash_state(worker->state());
+  return hash.text();
+}
+
+bool World::alive(EntityId id) const { return state_->find(id).first != nullptr; }
+
+std::vector<EntityId> World::entities() const {
+  std::vector<EntityId> ids;
+  ids.reserve(size());
+  state_->each_table([&](const Table& table) { ids.insert(ids.end(), table.rows().ids().begin(), table.rows().ids().end()); });
+  std::ranges::sort(ids);
+  if (const auto twice = std::ranges::adjacent_find(ids); twice != ids.end()) report_id_clash(*twice);
+  return ids;
+}
+
+const void* World::find(EntityId id, const ValueType& component) const {
+  const TypeIndex index = state_->plan.components.index_of(component);
+  const auto [table, row] = state_->find(id);
+  const Column* column = table != nullptr ? table->rows().find(index) : nullptr;
+  return column != nullptr ? column->at(row) : nullptr;
+}
+
+std::vector<FieldText> World::fields(EntityId id) const {
+  const auto [table, row] = state_->find(id);
+  if (table == nullptr) return {};
+  const Schema& schema = state_->plan.components;
+  std::vector<TypeIndex> components{table->rows().slots().begin(), table->rows().slots().end()};
+  std::ranges::sort(components, {}, [&](TypeIndex component) { return schema[component].type->name; });
+  std::vector<FieldText> fields;
+  for (const TypeIndex component : components) {
+    const ValueType& type = *schema[component].type;
+    ByteWriter out;
+    type.encode(out, table->rows().column(component).at(row), 1);
+    ByteReader in{out.bytes()};
+    std::ranges::move(read_fields(schema[component].shape, in, std::string{type.name}), std::back_inserter(fields));
+  }
+  return fields;
+}
+
+void World::each_batch(const std::vector<detail::Term>& terms, FunctionRef<void(const detail::Batch&)> visit) const {
+  const QueryPlan query = state_->plan.plan_query(terms);
+  std::vector<void*> columns;
+  state_->each_table([&](const Table& table) {
+    if (!query.filter.matches(table.components())) return;
+    columns.clear();
+    detail::append_columns(query, table, columns);
+    visit({.ids = table.rows().ids().data(), .columns = columns.data(), .size = table.size()});
+  });
+}
+
+}  // namespace shardless

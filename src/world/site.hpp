@@ -1,0 +1,48 @@
+#pragma once
+
+#include "world/ghost_sender.hpp"
+
+namespace shardless {
+
+/// Where entities are handed over to.
+struct Address {
+  WorkerIndex worker = 0;
+  /// None for the worker's entities without a position.
+  std::optional<CellKey> cell{};
+
+  friend auto operator<=>(const Address&, const Address&) = default;
+};
+
+struct Handover {
+  Address to;
+  Rows rows;
+};
+
+/// A cell as its worker runs it. Each worker also has one site, with no cell, for entities without a position.
+struct Site {
+  Site(const Environment& environment, const Layout& layout, const Address& at, std::uint64_t cell_serial)
+      : address(at), serial(cell_serial), data(environment), ghost_sender(data, layout, key()) {}
+
+  CellKey key() const { return address.cell.value_or(CellKey{}); }
+
+  Address address;
+  /// Zero without a cell.
+  std::uint64_t serial;
+  /// The layout no longer has this cell: it runs this tick, hands over everything and goes.
+  bool retiring = false;
+  CellData data;
+  GhostSender ghost_sender;
+
+  std::vector<Handover> departures;
+  std::vector<Rows> arrivals;
+  std::vector<OutgoingGhosts> outgoing_ghosts;
+  Stamp departed = 0;
+  Stamp published = 0;
+
+  std::uint32_t age = 0;
+  std::uint32_t ticks_empty = 0;
+  /// What the last few ticks took.
+  std::array<double, 3> seconds{};
+};
+
+}  // namespace shardless

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "world/worker_state.hpp"
+
+namespace shardless {
+
+/// A sum of hashes, which therefore does not depend on the order of its parts or on who adds them.
+struct StateHash {
+  std::uint64_t low = 0;
+  std::uint64_t high = 0;
+
+  void add(std::uint64_t part) {
+    low += mix(part);
+    high += combine(golden_gamma, part);
+  }
+  StateHash& operator+=(const StateHash& other) {
+    low += other.low;
+    high += other.high;
+    return *this;
+  }
+
+  std::string text() const;
+};
+
+/// One hash for each row, of its id and of its components by name.
+std::vector<std::uint64_t> hash_rows(const Schema& schema, const Rows& rows);
+
+/// The worker's share. Worker 0 adds what all workers have in common.
+StateHash hash_state(const WorkerState& worker);
+
+}  // namespace shardless

@@ -1,0 +1,61 @@
+#include "world/worker_state.hpp"
+
+#include <shardless/core/error.hpp>
+
+#include <absl/container/flat_hash_set.h>
+
+#include <algorithm>
+
+namespace shardless {
+
+WorkerState::WorkerState(const Plan& plan, const Executor& executor, const RunOptions& chosen, Transport& network)
+    : options(chosen),
+      transport(network),
+      self(network.self()),
+      environment(plan, executor, {chosen.seed, chosen.on_fault == OnFault::set_aside, choose_kernels(chosen.simd)}),
+      layout(plan, network.workers()),
+      round(network, 0) {
+  sites.push_back(std::make_unique<Site>(environment, layout, Address{self}, 0));
+  adopt_layout();
+}
+
+Site& WorkerState::site_at(const std::optional<CellKey>& cell) const {
+  if (!cell) return placeless();
+  const CellTree::Node* node = cell->depth <= max_cell_depth ? layout.tree().find(*cell) : nullptr;
+  const auto found = by_serial_.find(node != nullptr ? node->serial : 0);
+  if (found == by_serial_.end()) throw InputError("damaged data: a batch names a cell that is not on this worker");
+  return *found->second;
+}
+
+void WorkerState::adopt_layout() {
+  if (std::exchange(adopted_version_, layout.version()) == layout.version()) return;
+  absl::flat_hash_map<std::uint64_t, std::unique_ptr<Site>> former;
+  for (auto& site : std::span{sites}.subspan(1)) former.emplace(site->serial, std::move(site));
+  sites.resize(1);
+  by_serial_.clear();
+  absl::flat_hash_set<std::uint64_t> serials;
+  layout.tree().each([&](const CellTree::Node& cell) {
+    serials.insert(cell.serial);
+    if (layout.owner(cell.key) != self) return;
+    auto& site = sites.emplace_back(std::move(former[cell.serial]));
+    if (!site) site = std::make_unique<Site>(environment, layout, Address{self, cell.key}, cell.serial);
+    by_serial_.emplace(cell.serial, site.get());
+  });
+  for (const auto& site : sites) {
+    site->data.ghosts.remove_if([&](std::uint64_t source) { return !serials.contains(source); });
+  }
+}
+
+void WorkerState::each_site_in_parallel(FunctionRef<void(Site&)> visit) const {
+  std::vector<Site*> order;
+  order.reserve(sites.size());
+  for (const auto& site : sites) order.push_back(site.get());
+  if (environment.executor.threads() > 1) {
+    // The slowest first, so that no thread is left with a large cell at the end.
+    std::ranges::stable_sort(order, std::greater{},
+                             [](const Site* site) { return site->age == 0 ? HUGE_VAL : site->seconds.front(); });
+  }
+  environment.executor.for_each(order.size(), [&](std::size_t index) { visit(*order[index]); });
+}
+
+}  // namespace shardless

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "world/round.hpp"
+#include "world/site.hpp"
+
+#include <shardless/world/run_options.hpp>
+
+namespace shardless {
+
+/// All that one worker holds, which the phases of its tick work on.
+struct WorkerState {
+  WorkerState(const Plan& plan, const Executor& executor, const RunOptions& chosen, Transport& network);
+
+  Site& placeless() const { return *sites.front(); }
+  std::span<const std::unique_ptr<Site>> cells() const { return std::span{sites}.subspan(1); }
+  /// Throws `InputError` unless the cell is this worker's.
+  Site& site_at(const std::optional<CellKey>& cell) const;
+
+  /// Makes and drops sites so that they match the layout.
+  void adopt_layout();
+
+  void each_site_in_parallel(FunctionRef<void(Site&)> visit) const;
+
+  RunOptions options;
+  Transport& transport;
+  WorkerIndex self;
+  Environment environment;
+  Layout layout;
+  /// The site without a cell, then the others in Morton order.
+  std::vector<std::unique_ptr<Site>> sites;
+  Round round;
+  /// What every worker proposed at the end of the last tick.
+  std::vector<Proposal> proposals;
+
+  // What this tick has brought.
+  TickStatistics statistics;
+  std::vector<Failure> failures;
+  std::vector<EntityId> despawned;
+
+ private:
+  std::uint64_t adopted_version_ = 0;
+  absl::flat_hash_map<std::uint64_t, Site*> by_serial_;
+};
+
+}  // namespace shardless
