@@ -9,7 +9,8 @@ namespace shardless {
 /// For what only a bug in the engine can break. Going on could corrupt a world, so it aborts in every build.
 inline void require(bool holds, const char* invariant,
                     std::source_location where = std::source_location::current()) {
-  if (!holds) [[unlikely]] abort_on_broken(invariant, where);
+  if (!holds) [[unlikely]]
+    abort_on_broken(invariant, where);
 }
 
 }  // namespace shardless

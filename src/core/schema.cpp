@@ -10,12 +10,13 @@ namespace shardless {
 TypeIndex Schema::add(const ValueType& type) {
   if (const auto known = find(type)) return *known;
   if (find(type.name)) {
-    throw UsageError(
-        fmt::format("two {} types are named {}; give one a `static constexpr std::string_view shardless_name`",
-                    kind_, type.name));
+    throw UsageError(fmt::format(
+        "two {} types are named {}; give one a `static constexpr std::string_view shardless_name`", kind_,
+        type.name));
   }
   if (entries_.size() == max_types) {
-    throw UsageError(fmt::format("cannot add {}: a game has at most {} {} types", type.name, max_types, kind_));
+    throw UsageError(
+        fmt::format("cannot add {}: a game has at most {} {} types", type.name, max_types, kind_));
   }
   const auto index = static_cast<TypeIndex>(entries_.size());
   entries_.push_back({&type, type.shape(), content_hash(type.name)});
@@ -38,7 +39,8 @@ TypeIndex Schema::index_of(const ValueType& type) const {
 
 TypeIndex Schema::read_index(ByteReader& in) const {
   const std::uint64_t index = in.count();
-  if (index >= entries_.size()) throw InputError(fmt::format("damaged data: there is no {} {}", kind_, index));
+  if (index >= entries_.size())
+    throw InputError(fmt::format("damaged data: there is no {} {}", kind_, index));
   return static_cast<TypeIndex>(index);
 }
 

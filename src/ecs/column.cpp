@@ -28,7 +28,8 @@ void with_size(std::size_t size, const auto& body) {
 void gather(void* to, const std::byte* from, std::size_t value_size, RowList rows) {
   with_size(value_size, [&](auto size) {
     auto* next = static_cast<std::byte*>(to);
-    for (const std::uint32_t row : rows) std::memcpy(std::exchange(next, next + size), from + (row * size), size);
+    for (const std::uint32_t row : rows)
+      std::memcpy(std::exchange(next, next + size), from + (row * size), size);
   });
 }
 

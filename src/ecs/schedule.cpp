@@ -10,8 +10,8 @@ namespace shardless {
 namespace {
 
 /// Every system that is not placed waits for another such, so walking backwards must meet one twice.
-[[noreturn]] void report_cycle(const std::vector<std::string>& names, const std::vector<Dependency>& dependencies,
-                               const std::vector<bool>& placed) {
+[[noreturn]] void report_cycle(const std::vector<std::string>& names,
+                               const std::vector<Dependency>& dependencies, const std::vector<bool>& placed) {
   std::vector<const Dependency*> walked;
   auto system = static_cast<std::size_t>(std::ranges::find(placed, false) - placed.begin());
   while (std::ranges::find(walked, system, &Dependency::after) == walked.end()) {

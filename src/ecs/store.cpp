@@ -63,7 +63,8 @@ void Store::locate_new_rows() const {
       const Location here{table->index(), row};
       Location& known = locations_.try_emplace(ids[row].value, here).first->second;
       const auto there = tables_[known.table]->rows().ids();
-      if (known != here && known.row < there.size() && there[known.row] == ids[row]) report_id_clash(ids[row]);
+      if (known != here && known.row < there.size() && there[known.row] == ids[row])
+        report_id_clash(ids[row]);
       known = here;
     }
     table->located_ = table->size();

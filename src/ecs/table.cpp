@@ -34,7 +34,8 @@ bool Table::changed(const ComponentSet& watched, Stamp since) const {
   return any;
 }
 
-void Table::each_changed_chunk(const ComponentSet& watched, Stamp since, FunctionRef<void(Chunk)> visit) const {
+void Table::each_changed_chunk(const ComponentSet& watched, Stamp since,
+                               FunctionRef<void(Chunk)> visit) const {
   absl::InlinedVector<const Stamps*, 8> recent;
   if (row_stamps_.latest > since) recent.push_back(&row_stamps_);
   for (std::size_t slot = 0; slot < column_stamps_.size(); ++slot) {

@@ -37,7 +37,8 @@ EntityId spawn(const Batch& batch, std::uint32_t row, std::span<const TypedValue
   }
   Rows& rows = task.spawns.group(set);
   rows.begin_row(id);
-  for (std::size_t at = 0; at < indices.size(); ++at) rows.column(indices[at]).append_moved(components[at].value, 1);
+  for (std::size_t at = 0; at < indices.size(); ++at)
+    rows.column(indices[at]).append_moved(components[at].value, 1);
   return id;
 }
 

@@ -58,7 +58,8 @@ void apply_changes(CellData& cell, std::span<Change> changes) {
   std::vector<std::uint32_t> leaving;
   for (auto first = changes.begin(); first != changes.end();) {
     const Location entity = first->entity;
-    const auto last = std::find_if(first, changes.end(), [&](const Change& next) { return next.entity != entity; });
+    const auto last =
+        std::find_if(first, changes.end(), [&](const Change& next) { return next.entity != entity; });
     Table& table = cell.store.table(entity.table);
     if (apply_to_entity(cell, table, {first, last}, moved)) leaving.push_back(entity.row);
     if (last == changes.end() || last->entity.table != entity.table) {

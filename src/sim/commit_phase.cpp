@@ -17,7 +17,8 @@ void set_aside_failed(CellData& cell, std::vector<Change>& changes) {
   if (cell.failures.empty()) return;
   std::sort(cell.failures.begin(), cell.failures.end());
   absl::flat_hash_set<std::uint64_t> failed;
-  std::erase_if(cell.failures, [&](const Failure& failure) { return !failed.insert(failure.entity.value).second; });
+  std::erase_if(cell.failures,
+                [&](const Failure& failure) { return !failed.insert(failure.entity.value).second; });
   std::erase_if(changes, [&](const Change& change) {
     return failed.contains(cell.store.table(change.entity.table).rows().ids()[change.entity.row].value);
   });

@@ -8,7 +8,8 @@ namespace {
 ComponentSet conflicts_between(const SystemPlan& first, const SystemPlan& second) {
   ComponentSet conflicts;
   for (const QueryPlan& left : first.queries) {
-    for (const QueryPlan& right : second.queries) conflicts = conflicts | left.filter.conflicts_with(right.filter);
+    for (const QueryPlan& right : second.queries)
+      conflicts = conflicts | left.filter.conflicts_with(right.filter);
   }
   return conflicts;
 }

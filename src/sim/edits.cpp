@@ -13,7 +13,8 @@ using Kind = edit::detail::Kind;
 Edit decode_edit(const Plan& plan, std::span<const std::byte> bytes, EntityId id_if_spawned) {
   ByteReader in{bytes};
   const auto kind = decode<Kind>(in);
-  if (kind > Kind::remove) throw InputError(fmt::format("there is no input of kind {}", static_cast<int>(kind)));
+  if (kind > Kind::remove)
+    throw InputError(fmt::format("there is no input of kind {}", static_cast<int>(kind)));
   const auto named = decode<EntityId>(in);
 
   std::map<TypeIndex, Column> values;
@@ -21,12 +22,15 @@ Edit decode_edit(const Plan& plan, std::span<const std::byte> bytes, EntityId id
   for (std::size_t left = in.length(); left > 0; --left) {
     const auto name = decode<std::string>(in);
     const auto component = plan.components.find(name);
-    if (!component) throw InputError(fmt::format("an input names the component {:?}, which the game lacks", name));
-    if (components.has(*component)) throw InputError(fmt::format("an input names the component {} twice", name));
+    if (!component)
+      throw InputError(fmt::format("an input names the component {:?}, which the game lacks", name));
+    if (components.has(*component))
+      throw InputError(fmt::format("an input names the component {} twice", name));
     components.add(*component);
     Column& value = values.try_emplace(*component, *plan.components[*component].type).first->second;
     value.append_decoded(in, 1);
-    if (const auto problem = plan.problem_with(*component, value.at(0))) throw InputError("in an input, " + *problem);
+    if (const auto problem = plan.problem_with(*component, value.at(0)))
+      throw InputError("in an input, " + *problem);
   }
   if (in.remaining() != 0) throw InputError(fmt::format("an input has {} bytes too many", in.remaining()));
 

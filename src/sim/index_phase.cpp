@@ -20,7 +20,8 @@ void sort_rows(CellData& cell, Table& table) {
   const Points points{positions_of(table.rows()).data(), table.rows().ids().data(), table.size()};
   const auto order = buckets.sort(state.role.order->scale, {&points, 1});
   std::size_t breaks = 0;
-  for (std::size_t slot = 1; slot < order.size(); ++slot) breaks += order[slot] != order[slot - 1] + 1 ? 1 : 0;
+  for (std::size_t slot = 1; slot < order.size(); ++slot)
+    breaks += order[slot] != order[slot - 1] + 1 ? 1 : 0;
   if (breaks > order.size() / 4) {
     state.sort_interval = std::max(1U, state.sort_interval / 2);
   } else if (breaks < order.size() / 8) {
@@ -34,8 +35,9 @@ void copy_start_state(const Table& table, TableState& state, Stamp since) {
     copy.resize(table.size());
     copy.trim();
     const Column& live = table.rows().column(component);
-    table.each_changed_chunk({component}, since,
-                             [&](Chunk chunk) { copy.assign(chunk.first, live.at(chunk.first), chunk.last - chunk.first); });
+    table.each_changed_chunk({component}, since, [&](Chunk chunk) {
+      copy.assign(chunk.first, live.at(chunk.first), chunk.last - chunk.first);
+    });
   }
 }
 

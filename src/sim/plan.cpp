@@ -40,7 +40,8 @@ void check_tick_system(const SystemPlan& system, const std::vector<SystemPlan>& 
   if (system.name.empty() || std::ranges::find(earlier, system.name, &SystemPlan::name) != earlier.end()) {
     throw UsageError(fmt::format("each system needs a name of its own, which '{}' is not", system.name));
   }
-  if (earlier.size() == max_systems) throw UsageError(fmt::format("a game has at most {} systems", max_systems));
+  if (earlier.size() == max_systems)
+    throw UsageError(fmt::format("a game has at most {} systems", max_systems));
 }
 
 }  // namespace
@@ -131,7 +132,8 @@ std::size_t Plan::plan_view(const Parameter& near, const std::string& system) {
   const QueryPlan query = plan_query(near.terms);
   std::optional<TypeIndex> reach_from;
   query.filter.required.each([&](TypeIndex component) {
-    if (declared_reach_[component] > (reach_from ? declared_reach_[*reach_from] : std::nullopt)) reach_from = component;
+    if (declared_reach_[component] > (reach_from ? declared_reach_[*reach_from] : std::nullopt))
+      reach_from = component;
   });
   const double reach = declared_reach_[reach_from.value_or(position_component)].value_or(world.reach);
   ViewPlan view{name, query.filter, {}, {}, GridScale{world.dimensions, reach}, reach_from};
@@ -140,8 +142,8 @@ std::size_t Plan::plan_view(const Parameter& near, const std::string& system) {
     const Term& term = near.terms[index];
     if (term.use != Use::read) continue;
     view.values.push_back(query.components[index]);
-    view.layouts.push_back(
-        {term.type->size, static_cast<std::uint32_t>(detail::lane_words(term)), !detail::lies_in_lanes(term)});
+    view.layouts.push_back({term.type->size, static_cast<std::uint32_t>(detail::lane_words(term)),
+                            !detail::lies_in_lanes(term)});
   }
   widest_view = std::max(widest_view, reach);
   views.push_back(std::move(view));
@@ -151,14 +153,15 @@ std::size_t Plan::plan_view(const Parameter& near, const std::string& system) {
 std::size_t Plan::plan_resource(const Parameter& parameter, const std::string& system) const {
   const auto found = std::ranges::find(resources, parameter.resource, &ResourceDefinition::type);
   if (found == resources.end()) {
-    throw UsageError(
-        fmt::format("system '{}' takes {}, which was not added with game.singleton or game.asset; a component "
-                    "belongs in a Query",
-                    system, parameter.resource_name));
+    throw UsageError(fmt::format(
+        "system '{}' takes {}, which was not added with game.singleton or game.asset; a component "
+        "belongs in a Query",
+        system, parameter.resource_name));
   }
   const auto index = static_cast<std::size_t>(found - resources.begin());
   if (parameter.writes && (found->kind == ResourceDefinition::Kind::asset || index == time_resource)) {
-    throw UsageError(fmt::format("system '{0}' cannot write {1}; take it as const {1}&", system, found->name));
+    throw UsageError(
+        fmt::format("system '{0}' cannot write {1}; take it as const {1}&", system, found->name));
   }
   return index;
 }
@@ -199,7 +202,8 @@ std::optional<std::string> Plan::problem_with(TypeIndex component, const void* v
 float Plan::reach_of(const ComponentSet& entity_components) const {
   std::optional<double> reach;
   entity_components.each([&](TypeIndex component) {
-    if (component > set_aside_component) reach = std::max(reach, {declared_reach_[component].value_or(world.reach)});
+    if (component > set_aside_component)
+      reach = std::max(reach, {declared_reach_[component].value_or(world.reach)});
   });
   return static_cast<float>(reach.value_or(world.reach));
 }
@@ -209,7 +213,8 @@ TableRole Plan::role_of(const ComponentSet& entity_components) const {
   role.reach = reach_of(entity_components);
   for (const ViewPlan& view : views) {
     if (!view.filter.matches(entity_components)) continue;
-    role.ghosted = role.ghosted | ((view.filter.reads | ComponentSet{position_component, reach_component}) & entity_components);
+    role.ghosted = role.ghosted | ((view.filter.reads | ComponentSet{position_component, reach_component}) &
+                                   entity_components);
     role.order = &view;
   }
 

@@ -37,7 +37,9 @@ void QueryState::bind() {
 
 void QueryState::mark_written(const Batch& batch, std::uint32_t first, std::uint32_t last) const {
   Table& table = run_->cell().store.table(batch.table);
-  (plan_->filter.writes & table.components()).each([&](TypeIndex component) { table.write(component, first, last); });
+  (plan_->filter.writes & table.components()).each([&](TypeIndex component) {
+    table.write(component, first, last);
+  });
 }
 
 std::span<const Batch> QueryState::open() {

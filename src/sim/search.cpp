@@ -41,10 +41,11 @@ void refuse_radius(const NearState& near, double radius) {
   const ViewPlan& view = near.view->view();
   if (!(radius >= 0)) throw UsageError(fmt::format("{} was asked for a radius of {}", view.name, radius));
   const std::string setting =
-      view.reach_from ? fmt::format("the reach of {}", near.cell->plan().components[*view.reach_from].type->name)
-                      : "WorldOptions::reach";
-  throw UsageError(fmt::format("{} was asked for a radius of {}, but {} is {}; raise it or ask for less", view.name,
-                               radius, setting, view.scale.reach()));
+      view.reach_from
+          ? fmt::format("the reach of {}", near.cell->plan().components[*view.reach_from].type->name)
+          : "WorldOptions::reach";
+  throw UsageError(fmt::format("{} was asked for a radius of {}, but {} is {}; raise it or ask for less",
+                               view.name, radius, setting, view.scale.reach()));
 }
 
 }  // namespace shardless::detail

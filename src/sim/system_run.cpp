@@ -7,7 +7,8 @@ namespace shardless {
 using Kind = detail::Parameter::Kind;
 
 SystemRun::SystemRun(CellData& cell, const SystemPlan& system) : cell_(&cell), system_(&system) {
-  for (const QueryPlan& query : system.queries) queries_.push_back(std::make_unique<detail::QueryState>(*this, query));
+  for (const QueryPlan& query : system.queries)
+    queries_.push_back(std::make_unique<detail::QueryState>(*this, query));
   for (const std::size_t view : system.views) nears_.push_back({&cell, &cell.views[view]});
   tasks_.push_back(std::make_unique<Task>(*this));
 }
@@ -99,7 +100,8 @@ void SystemRun::split(std::size_t count, FunctionRef<void(std::size_t, std::size
       body(count * slice / slices, count * (slice + 1) / slices);
     });
   } catch (...) {
-    const auto failed = std::ranges::find_if(helpers, [](const auto& task) { return static_cast<bool>(task->blamed); });
+    const auto failed =
+        std::ranges::find_if(helpers, [](const auto& task) { return static_cast<bool>(task->blamed); });
     if (failed != helpers.end()) caller.blamed = (*failed)->blamed;
     throw;
   }

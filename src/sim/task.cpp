@@ -9,7 +9,8 @@ namespace shardless {
 Task::Task(SystemRun& owner) : run(owner), spawns(owner.cell().plan().components) {}
 
 void Task::refuse_outside_system() {
-  throw UsageError("entities and queries work only inside their system, and on other threads only in parallel_each");
+  throw UsageError(
+      "entities and queries work only inside their system, and on other threads only in parallel_each");
 }
 
 }  // namespace shardless

@@ -31,7 +31,8 @@ struct Task {
 
   /// The task that this thread is running. Throws `UsageError` if there is none.
   static Task& current() {
-    if (running == nullptr) [[unlikely]] refuse_outside_system();
+    if (running == nullptr) [[unlikely]]
+      refuse_outside_system();
     return *running;
   }
 

@@ -13,7 +13,8 @@ void ViewIndex::each_piece(bool settled_too, const auto& visit) {
     for (std::uint32_t index = 0; index < places.chunks.size(); ++index) {
       Place& place = places.chunks[index];
       const Chunk chunk = places.table->chunk(index);
-      if (place >= quiet || settled_too) visit(place, places.table->rows(), chunk.first, chunk.last, places.reach, false);
+      if (place >= quiet || settled_too)
+        visit(place, places.table->rows(), chunk.first, chunk.last, places.reach, false);
       places.all_settled = places.all_settled && place < quiet;
     }
   }
@@ -32,7 +33,8 @@ void ViewIndex::unsettle(Place& place) {
 }
 
 void ViewIndex::make_room_for_boxes(const Rows& rows, float reach) {
-  const bool usual = !rows.components().has(reach_component) && reach == static_cast<float>(view_->scale.reach());
+  const bool usual =
+      !rows.components().has(reach_component) && reach == static_cast<float>(view_->scale.reach());
   if (usual || index_.layout().boxed) return;
   each_piece(true, [&](Place& place, const auto&...) { unsettle(place); });
   index_.add_box_columns();
@@ -51,9 +53,11 @@ bool ViewIndex::note_table_changes(const CellData& cell, Stamp since) {
     if (!places.table->changed(watched, since)) continue;
     changed = true;
     places.all_settled = false;
-    for (std::size_t gone = places.table->chunk_count(); gone < places.chunks.size(); ++gone) unsettle(places.chunks[gone]);
+    for (std::size_t gone = places.table->chunk_count(); gone < places.chunks.size(); ++gone)
+      unsettle(places.chunks[gone]);
     places.chunks.resize(places.table->chunk_count(), fresh);
-    places.table->each_changed_chunk(watched, since, [&](Chunk chunk) { unsettle(places.chunks[chunk.index]); });
+    places.table->each_changed_chunk(watched, since,
+                                     [&](Chunk chunk) { unsettle(places.chunks[chunk.index]); });
   }
   return changed;
 }
@@ -90,16 +94,17 @@ std::size_t ViewIndex::rebuild(Tier tier) {
   copies.clear();
   std::vector<Piece> pieces;
   std::size_t row_count = 0;
-  each_piece(settling, [&](Place& place, const Rows& rows, std::uint32_t first, std::uint32_t last, float reach,
-                           bool is_ghost) {
+  each_piece(settling, [&](Place& place, const Rows& rows, std::uint32_t first, std::uint32_t last,
+                           float reach, bool is_ghost) {
     if (settling && place == fresh) return;
     place = settling ? static_cast<Place>(pieces.size()) : quiet;
     const Column* boxes = rows.find(reach_component);
-    Piece& piece = pieces.emplace_back(Piece{.points = {&positions_of(rows)[first], &rows.ids()[first], last - first},
-                                             .values = {},
-                                             .boxes = boxes != nullptr ? &boxes->as<Reach>()[first] : nullptr,
-                                             .reach = reach,
-                                             .tag = place});
+    Piece& piece =
+        pieces.emplace_back(Piece{.points = {&positions_of(rows)[first], &rows.ids()[first], last - first},
+                                  .values = {},
+                                  .boxes = boxes != nullptr ? &boxes->as<Reach>()[first] : nullptr,
+                                  .reach = reach,
+                                  .tag = place});
     for (std::size_t value = 0; value < view_->values.size(); ++value) {
       const Column* column = rows.find(view_->values[value]);
       const void* values = column != nullptr ? column->at(first) : nullptr;

@@ -11,11 +11,13 @@ Domain::Axis make_axis(const WorldOptions& world, int axis) {
   using Edge = Domain::Axis::Edge;
   const double min = world.bounds.min[axis];
   const double max = world.bounds.max[axis];
-  const bool free_height = axis == 2 && (world.dimensions == 2 || (!world.split_height && min == 0 && max == 0));
+  const bool free_height =
+      axis == 2 && (world.dimensions == 2 || (!world.split_height && min == 0 && max == 0));
   if (world.edges == Edges::open || free_height) return {Edge::open, -max_coordinate, max_coordinate};
   if (!(min < max && min >= -max_coordinate && max <= max_coordinate)) {
-    throw UsageError(fmt::format("WorldOptions::bounds runs from {} to {} along {}; it needs min < max, both within {}",
-                                 min, max, "xyz"[axis], max_coordinate));
+    throw UsageError(
+        fmt::format("WorldOptions::bounds runs from {} to {} along {}; it needs min < max, both within {}",
+                    min, max, "xyz"[axis], max_coordinate));
   }
   return {world.edges == Edges::wrap ? Edge::wrap : Edge::clamp, min, max};
 }
@@ -30,7 +32,8 @@ Domain make_domain(const WorldOptions& world) {
     throw UsageError(fmt::format("WorldOptions::tick_hz is {}; it must be from 1e-9 to 1e9", world.tick_hz));
   }
   if (world.edges == Edges::open && world.bounds != Box{}) {
-    throw UsageError("WorldOptions::bounds is set, but the edges are open; choose Edges::clamp or Edges::wrap");
+    throw UsageError(
+        "WorldOptions::bounds is set, but the edges are open; choose Edges::clamp or Edges::wrap");
   }
   Domain domain{world.dimensions, {make_axis(world, 0), make_axis(world, 1), make_axis(world, 2)}, max_reach};
   check_reach(domain, world.reach, "WorldOptions::reach");
@@ -42,8 +45,8 @@ void check_reach(const Domain& domain, double reach, std::string_view setting) {
     throw UsageError(fmt::format("{} is {}; it must be from {} to {}", setting, reach, min_reach, max_reach));
   }
   if (reach >= domain.reach_limit()) {
-    throw UsageError(fmt::format("{} is {}, but a wrapping side is only {}; it must exceed twice any reach", setting,
-                                 reach, 2 * domain.reach_limit()));
+    throw UsageError(fmt::format("{} is {}, but a wrapping side is only {}; it must exceed twice any reach",
+                                 setting, reach, 2 * domain.reach_limit()));
   }
 }
 

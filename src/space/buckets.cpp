@@ -24,7 +24,9 @@ GridScale::GridScale(int dimensions, double reach)
       unit_(static_cast<float>(1 / steps_)) {}
 
 std::array<std::uint32_t, 3> GridScale::centre_of(const Bucket& bucket) const {
-  const auto centre = [&](std::int64_t index) { return fixed((static_cast<double>(index) + 0.5) * bucket_size_); };
+  const auto centre = [&](std::int64_t index) {
+    return fixed((static_cast<double>(index) + 0.5) * bucket_size_);
+  };
   return {centre(bucket.x), centre(bucket.y), centre(bucket.z)};
 }
 
@@ -93,7 +95,9 @@ std::span<const std::uint32_t> BucketOrder::sort(const GridScale& scale, std::sp
   if (count != 0) {
     low_ = scale.bucket_of(bounds.min);
     high_ = scale.bucket_of(bounds.max);
-    const auto span_of = [&](std::int64_t Bucket::* axis) { return static_cast<double>(high_.*axis - low_.*axis + 1); };
+    const auto span_of = [&](std::int64_t Bucket::* axis) {
+      return static_cast<double>(high_.*axis - low_.*axis + 1);
+    };
     const double buckets = span_of(&Bucket::x) * span_of(&Bucket::y) * span_of(&Bucket::z);
     dense_ = buckets <= std::min((16.0 * static_cast<double>(count)) + 256, 0x1p31);
   }
@@ -131,7 +135,8 @@ SlotRange BucketOrder::slots(const Bucket& first, int count) const {
   if (!dense_) {
     const auto begin = std::ranges::lower_bound(occupied_, first);
     const Bucket past{first.z, first.y, first.x + count};
-    const auto end = std::find_if(begin, occupied_.end(), [&](const Bucket& bucket) { return bucket >= past; });
+    const auto end =
+        std::find_if(begin, occupied_.end(), [&](const Bucket& bucket) { return bucket >= past; });
     return {starts_[static_cast<std::size_t>(begin - occupied_.begin())],
             starts_[static_cast<std::size_t>(end - occupied_.begin())]};
   }

@@ -15,7 +15,8 @@ void each_below(const Node& node, CellTree::Visit visit) {
   }
 }
 
-void each_overlapping_below(const Partition& partition, const Node& node, const Box& box, CellTree::Visit visit) {
+void each_overlapping_below(const Partition& partition, const Node& node, const Box& box,
+                            CellTree::Visit visit) {
   if (node.is_cell()) {
     visit(node);
     return;
@@ -48,7 +49,8 @@ CellTree::CellTree(const Partition& partition)
 
 const Node* CellTree::find(const CellKey& key) const {
   const Node* node = root_.get();
-  while (node != nullptr && node->key.depth < key.depth) node = node->children[key.branch(node->key.depth)].get();
+  while (node != nullptr && node->key.depth < key.depth)
+    node = node->children[key.branch(node->key.depth)].get();
   return node != nullptr && node->is_cell() ? node : nullptr;
 }
 

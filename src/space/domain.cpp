@@ -53,22 +53,27 @@ bool Domain::valid(const Reach& reach) const {
 }
 
 std::string Domain::problem(const Position& position) const {
-  const auto text = [](double value) { return std::isnan(value) ? std::string{"nan"} : fmt::format("{}", value); };
+  const auto text = [](double value) {
+    return std::isnan(value) ? std::string{"nan"} : fmt::format("{}", value);
+  };
   const bool finite = std::isfinite(position.x) && std::isfinite(position.y) && std::isfinite(position.z);
-  return fmt::format("the position ({}, {}, {}) is {}", text(position.x), text(position.y), text(position.z),
-                     finite ? fmt::format("beyond the world's limit of {}", std::min({limit_.x, limit_.y, limit_.z}))
-                            : "not finite");
+  return fmt::format(
+      "the position ({}, {}, {}) is {}", text(position.x), text(position.y), text(position.z),
+      finite ? fmt::format("beyond the world's limit of {}", std::min({limit_.x, limit_.y, limit_.z}))
+             : "not finite");
 }
 
 std::string Domain::problem(const Reach& reach) const {
   return fmt::format("the Reach from ({}, {}, {}) to ({}, {}, {}) is not a box that extends less than {:g}",
-                     reach.min.x, reach.min.y, reach.min.z, reach.max.x, reach.max.y, reach.max.z, reach_limit_);
+                     reach.min.x, reach.min.y, reach.min.z, reach.max.x, reach.max.y, reach.max.z,
+                     reach_limit_);
 }
 
 void Domain::confine(std::span<Position> positions) const {
   const Box bounds = bounds_;
   for (Position& position : positions) {
-    if (inside(bounds, position, 3)) [[likely]] continue;
+    if (inside(bounds, position, 3)) [[likely]]
+      continue;
     for (int axis = 0; axis < 3; ++axis) position[axis] = confined(position[axis], axes_.at(axis));
   }
 }

@@ -12,8 +12,10 @@ namespace shardless {
 
 /// Tests only the first `axes` axes. The upper faces of `outer` are outside it.
 inline bool contains(const Box& outer, const Box& inner, int axes) {
-  const auto on = [&](int axis) { return static_cast<unsigned>(inner.min[axis] >= outer.min[axis]) &
-                                         static_cast<unsigned>(inner.max[axis] < outer.max[axis]); };
+  const auto on = [&](int axis) {
+    return static_cast<unsigned>(inner.min[axis] >= outer.min[axis]) &
+           static_cast<unsigned>(inner.max[axis] < outer.max[axis]);
+  };
   return (on(0) & on(1) & (axes == 2 ? 1U : on(2))) != 0;
 }
 
@@ -22,8 +24,10 @@ inline bool inside(const Box& box, const Position& position, int axes) {
 }
 
 inline bool overlap(const Box& left, const Box& right, int axes) {
-  const auto on = [&](int axis) { return static_cast<unsigned>(left.min[axis] <= right.max[axis]) &
-                                         static_cast<unsigned>(right.min[axis] <= left.max[axis]); };
+  const auto on = [&](int axis) {
+    return static_cast<unsigned>(left.min[axis] <= right.max[axis]) &
+           static_cast<unsigned>(right.min[axis] <= left.max[axis]);
+  };
   return (on(0) & on(1) & (axes == 2 ? 1U : on(2))) != 0;
 }
 
@@ -33,8 +37,10 @@ inline Box shifted(const Box& box, const DVec3& shift) { return {box.min + shift
 inline constexpr Box empty_box{{HUGE_VAL, HUGE_VAL, HUGE_VAL}, {-HUGE_VAL, -HUGE_VAL, -HUGE_VAL}};
 
 inline void include(Box& box, const Box& other) {
-  box.min = {std::min(box.min.x, other.min.x), std::min(box.min.y, other.min.y), std::min(box.min.z, other.min.z)};
-  box.max = {std::max(box.max.x, other.max.x), std::max(box.max.y, other.max.y), std::max(box.max.z, other.max.z)};
+  box.min = {std::min(box.min.x, other.min.x), std::min(box.min.y, other.min.y),
+             std::min(box.min.z, other.min.z)};
+  box.max = {std::max(box.max.x, other.max.x), std::max(box.max.y, other.max.y),
+             std::max(box.max.z, other.max.z)};
 }
 
 inline void include(Box& box, std::span<const Position> positions) {

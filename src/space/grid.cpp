@@ -54,7 +54,8 @@ void scatter_boxes(Columns columns, Slots slots, const Piece& piece, const Grid:
     for (std::uint32_t axis = 0; axis < layout.dimensions; ++axis) {
       const auto index = static_cast<int>(axis);
       columns[layout.box() + axis][slots[row]] = std::bit_cast<std::uint32_t>(box.min[index]);
-      columns[layout.box() + layout.dimensions + axis][slots[row]] = std::bit_cast<std::uint32_t>(box.max[index]);
+      columns[layout.box() + layout.dimensions + axis][slots[row]] =
+          std::bit_cast<std::uint32_t>(box.max[index]);
     }
     columns[layout.level()][slots[row]] = level_of(box, *contents.base);
   }

@@ -52,7 +52,9 @@ class Grid {
   std::uint32_t size() const { return size_; }
   SlotRange slots(const Bucket& first, int count) const { return order_.slots(first, count); }
 
-  Run run(SlotRange slots) const { return {{words_.data() + slots.first, stride_}, slots.last - slots.first}; }
+  Run run(SlotRange slots) const {
+    return {{words_.data() + slots.first, stride_}, slots.last - slots.first};
+  }
   std::uint64_t id(std::uint32_t slot) const {
     return word(layout_.id(), slot) | (std::uint64_t{word(layout_.id() + 1, slot)} << 32U);
   }

@@ -8,7 +8,8 @@
 #include <bit>
 #include <limits>
 
-#define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_SSE4 | HWY_AVX3_DL | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
+#define HWY_DISABLED_TARGETS \
+  (HWY_SSSE3 | HWY_SSE4 | HWY_AVX3_DL | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
 #define HWY_COMPILE_ALL_ATTAINABLE
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "space/kernels.cpp"
@@ -32,7 +33,9 @@ using Words = hn::Vec<decltype(words)>;
 using Floats = hn::Vec<decltype(floats)>;
 using Mask = hn::Mask<decltype(words)>;
 
-HWY_INLINE Floats load_floats(const std::uint32_t* from) { return hn::BitCast(floats, hn::LoadU(words, from)); }
+HWY_INLINE Floats load_floats(const std::uint32_t* from) {
+  return hn::BitCast(floats, hn::LoadU(words, from));
+}
 
 HWY_INLINE Mask at_most(Floats left, Floats right) { return hn::RebindMask(words, hn::Le(left, right)); }
 
@@ -68,7 +71,8 @@ class Packer {
 };
 
 HWY_INLINE void fill_padding(std::uint32_t* at, std::uint32_t word) {
-  for (std::size_t lane = 0; lane < column_padding; lane += lanes) hn::StoreU(hn::Set(words, word), words, at + lane);
+  for (std::size_t lane = 0; lane < column_padding; lane += lanes)
+    hn::StoreU(hn::Set(words, word), words, at + lane);
 }
 
 void gather(const GatherJob& job) {
@@ -80,7 +84,8 @@ void gather(const GatherJob& job) {
   for (const Run run : job.runs) {
     for (std::size_t slot = 0; slot < run.count; slot += lanes) {
       for (std::size_t axis = 0; axis < dimensions; ++axis) {
-        const Words steps = hn::Sub(hn::LoadU(words, run.columns[axis] + slot), hn::Set(words, job.origin[axis]));
+        const Words steps =
+            hn::Sub(hn::LoadU(words, run.columns[axis] + slot), hn::Set(words, job.origin[axis]));
         const Floats offset = hn::Mul(hn::ConvertTo(floats, hn::BitCast(integers, steps)), unit);
         hn::StoreU(hn::BitCast(words, offset), words, out[axis] + filled + slot);
       }
@@ -115,7 +120,8 @@ HWY_INLINE Mask in_box(const FilterJob& job, const Offsets<Dimensions>& offsets,
   for (std::size_t axis = 0; axis < Dimensions; ++axis) {
     const std::size_t column = job.layout.box() + axis;
     const Floats low = boxed ? load_floats(job.candidates[column] + slot) : hn::Set(floats, -job.reach);
-    const Floats high = boxed ? load_floats(job.candidates[column + Dimensions] + slot) : hn::Set(floats, job.reach);
+    const Floats high =
+        boxed ? load_floats(job.candidates[column + Dimensions] + slot) : hn::Set(floats, job.reach);
     const Floats from_candidate = hn::Neg(offsets.axes[axis]);
     seen = hn::And(seen, hn::And(at_most(low, from_candidate), at_most(from_candidate, high)));
   }
@@ -123,7 +129,8 @@ HWY_INLINE Mask in_box(const FilterJob& job, const Offsets<Dimensions>& offsets,
     return hn::And(seen, at_most(offsets.squared(), hn::Set(floats, job.radius_squared)));
   }
   if (!boxed) return seen;
-  return hn::And(seen, hn::Eq(hn::LoadU(words, job.candidates[job.layout.level()] + slot), hn::Set(words, job.level)));
+  return hn::And(
+      seen, hn::Eq(hn::LoadU(words, job.candidates[job.layout.level()] + slot), hn::Set(words, job.level)));
 }
 
 /// `Extra` is the number of columns to pass on after the offsets, or -1 for any job at all. The others
@@ -162,7 +169,8 @@ HWY_NOINLINE std::uint32_t filter_as(const FilterJob& job) {
     found += hn::CountTrue(words, keep);
   }
   if (found != 0) {
-    for (std::size_t column = 0; column < columns; ++column) fill_padding(out[column] + found, out[column][0]);
+    for (std::size_t column = 0; column < columns; ++column)
+      fill_padding(out[column] + found, out[column][0]);
   }
   return static_cast<std::uint32_t>(found);
 }
@@ -188,7 +196,9 @@ HWY_INLINE std::uint32_t filter_in(const FilterJob& job) {
   }
 }
 
-std::uint32_t filter(const FilterJob& job) { return job.layout.dimensions == 2 ? filter_in<2>(job) : filter_in<3>(job); }
+std::uint32_t filter(const FilterJob& job) {
+  return job.layout.dimensions == 2 ? filter_in<2>(job) : filter_in<3>(job);
+}
 
 }  // namespace
 }  // namespace shardless::HWY_NAMESPACE
@@ -216,7 +226,8 @@ Kernels choose_kernels(Simd simd) {
     if (kernels.simd == simd) return kernels;
     names.push_back(to_string(kernels.simd));
   }
-  throw InputError(fmt::format("this CPU cannot run simd {}; it has {}", to_string(simd), fmt::join(names, ", ")));
+  throw InputError(
+      fmt::format("this CPU cannot run simd {}; it has {}", to_string(simd), fmt::join(names, ", ")));
 }
 
 }  // namespace shardless

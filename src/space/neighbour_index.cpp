@@ -21,7 +21,9 @@ const Grid* grid_at(const std::vector<Grid>& tier, std::size_t level) {
 }  // namespace
 
 NeighbourIndex::NeighbourIndex(const GridScale& scale, std::vector<ValueLayout> values)
-    : scales_{scale}, values_(std::move(values)), layout_{.dimensions = static_cast<std::uint32_t>(scale.dimensions())} {
+    : scales_{scale},
+      values_(std::move(values)),
+      layout_{.dimensions = static_cast<std::uint32_t>(scale.dimensions())} {
   for (const ValueLayout& value : values_) layout_.value_words += value.words;
 }
 
@@ -87,7 +89,8 @@ void NeighbourIndex::merge_bucket(const Grid* active, const Grid& settled, const
   const SlotRange still = settled.slots(bucket, 1);
   for (std::uint32_t slot = still.first; slot < still.last; ++slot) {
     if (struck_out_[settled.tag(slot)]) continue;
-    while (moving.first < moving.last && active->id(moving.first) < settled.id(slot)) append(*active, moving.first++);
+    while (moving.first < moving.last && active->id(moving.first) < settled.id(slot))
+      append(*active, moving.first++);
     append(settled, slot);
   }
   while (moving.first < moving.last) append(*active, moving.first++);

@@ -33,7 +33,8 @@ class NeighbourIndex {
   void collect(std::size_t level, const Bucket& centre, std::vector<Run>& runs) const;
 
  private:
-  void merge_bucket(const Grid* active, const Grid& settled, const Bucket& bucket, std::vector<Run>& runs) const;
+  void merge_bucket(const Grid* active, const Grid& settled, const Bucket& bucket,
+                    std::vector<Run>& runs) const;
 
   std::vector<GridScale> scales_;
   std::vector<ValueLayout> values_;

@@ -6,7 +6,9 @@
 namespace shardless {
 namespace {
 
-constexpr std::uint64_t width_at(int depth) { return std::uint64_t{1} << static_cast<unsigned>(max_cell_depth - depth); }
+constexpr std::uint64_t width_at(int depth) {
+  return std::uint64_t{1} << static_cast<unsigned>(max_cell_depth - depth);
+}
 
 }  // namespace
 
@@ -25,7 +27,9 @@ unsigned CellKey::branch(int ancestor_depth) const {
 }
 
 std::strong_ordering operator<=>(const CellKey& left, const CellKey& right) {
-  const auto first_difference = [&](std::size_t axis) { return std::bit_width(left.corner[axis] ^ right.corner[axis]); };
+  const auto first_difference = [&](std::size_t axis) {
+    return std::bit_width(left.corner[axis] ^ right.corner[axis]);
+  };
   std::size_t deciding = 2;
   for (const std::size_t axis : {1U, 0U}) {
     if (first_difference(axis) > first_difference(deciding)) deciding = axis;

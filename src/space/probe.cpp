@@ -2,7 +2,8 @@
 
 namespace shardless {
 
-void Probe::gather(const NeighbourIndex& index, const Kernels& kernels, std::size_t level, const Bucket& bucket) {
+void Probe::gather(const NeighbourIndex& index, const Kernels& kernels, std::size_t level,
+                   const Bucket& bucket) {
   runs_.clear();
   index.collect(level, bucket, runs_);
   Candidates& candidates = levels_[level];
@@ -41,7 +42,8 @@ std::uint32_t Probe::search(const NeighbourIndex& index, const Kernels& kernels,
     const GridScale& scale = index.scale(level);
     const Candidates& candidates = levels_[level];
     const auto from_origin = [&](double coordinate, std::size_t axis) {
-      return static_cast<float>(static_cast<std::int32_t>(scale.fixed(coordinate) - candidates.origin[axis])) *
+      return static_cast<float>(
+                 static_cast<std::int32_t>(scale.fixed(coordinate) - candidates.origin[axis])) *
              scale.unit();
     };
     found = kernels.filter({

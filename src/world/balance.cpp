@@ -32,7 +32,8 @@ void apply_proposals(WorkerState& worker) {
 }
 
 Balancer::Balancer(const WorkerState& worker)
-    : worker_(&worker), deepest_(deepest_allowed(worker.environment.plan, worker.layout.partition(), worker.options)) {}
+    : worker_(&worker),
+      deepest_(deepest_allowed(worker.environment.plan, worker.layout.partition(), worker.options)) {}
 
 /// A cell also counts as full when it takes so long that other threads would wait for it.
 std::vector<double> Balancer::loads_with_time() const {
@@ -59,7 +60,8 @@ void Balancer::propose_splits(std::span<const double> loads, Proposal& proposal)
   const auto limit = static_cast<double>(worker_->options.split_above);
   for (std::size_t cell = 0; cell < loads.size(); ++cell) {
     if (loads[cell] <= limit) continue;
-    plan_splits(*worker_->cells()[cell], worker_->layout.partition(), limit / loads[cell], deepest_, proposal.splits);
+    plan_splits(*worker_->cells()[cell], worker_->layout.partition(), limit / loads[cell], deepest_,
+                proposal.splits);
   }
 }
 
@@ -112,8 +114,7 @@ void Balancer::propose_cuts(Proposal& proposal) {
     double left = (target - before) / own * proposal.load;
     std::size_t cell = 0;
     for (; cell < cells.size() && left > weight_of(*cells[cell]) / 2; ++cell) left -= weight_of(*cells[cell]);
-    proposal.cuts[worker] = cell < cells.size() ? cells[cell]->key()
-                                                : worker_->layout.end_of(worker_->self);
+    proposal.cuts[worker] = cell < cells.size() ? cells[cell]->key() : worker_->layout.end_of(worker_->self);
   }
 }
 
@@ -130,11 +131,12 @@ Proposal Balancer::propose() {
   }
 
   if (options.cells > 1 && number == 0 && worker_->self == 0) {
-    proposal.fixed_depth =
-        depth_for_cell_count(worker_->site_at(CellKey{}), worker_->layout.partition(), options.cells, deepest_);
+    proposal.fixed_depth = depth_for_cell_count(worker_->site_at(CellKey{}), worker_->layout.partition(),
+                                                options.cells, deepest_);
   }
   if (options.shuffle != 0) {
-    propose_at_random(*worker_, deepest_, Random{combine(combine(options.shuffle, number), worker_->self)}, proposal);
+    propose_at_random(*worker_, deepest_, Random{combine(combine(options.shuffle, number), worker_->self)},
+                      proposal);
     return proposal;
   }
   if (options.cells == 0) {

@@ -37,7 +37,8 @@ std::optional<World::Difference> World::first_difference(const World& other) con
     std::vector<std::pair<EntityId, std::uint64_t>> entities;
     state.each_table([&](const Table& table) {
       const auto hashes = hash_rows(state.plan.components, table.rows());
-      for (std::uint32_t row = 0; row < table.size(); ++row) entities.emplace_back(table.rows().ids()[row], hashes[row]);
+      for (std::uint32_t row = 0; row < table.size(); ++row)
+        entities.emplace_back(table.rows().ids()[row], hashes[row]);
     });
     std::ranges::sort(entities);
     return entities;

@@ -120,11 +120,13 @@ class GhostSender::Distribution {
   void deliver(const CellTree::Node& cell, std::size_t first) {
     const bool displaced = image_ != DVec3{0};
     if (!displaced && cell.key == sender_->key_) return;
-    auto parcel = std::ranges::find(parcels, cell.serial, [](const Parcel& other) { return other.to.serial; });
+    auto parcel =
+        std::ranges::find(parcels, cell.serial, [](const Parcel& other) { return other.to.serial; });
     if (parcel == parcels.end()) {
       parcel = parcels.insert(parcel, {{cell.key, cell.serial}, std::nullopt});
       if (std::ranges::find(up_to_date_, cell.serial, &Holder::serial) == up_to_date_.end()) {
-        parcel->rows.emplace(sender_->cell_->plan().components, sender_->cell_->tables[table_->index()].role.ghosted);
+        parcel->rows.emplace(sender_->cell_->plan().components,
+                             sender_->cell_->tables[table_->index()].role.ghosted);
       }
     }
     if (!parcel->rows) return;
@@ -147,7 +149,10 @@ class GhostSender::Distribution {
 };
 
 GhostSender::GhostSender(CellData& cell, const Layout& layout, const CellKey& key)
-    : cell_(&cell), layout_(&layout), key_(key), interior_(territory_within_world(layout, cell.plan().domain, key)) {}
+    : cell_(&cell),
+      layout_(&layout),
+      key_(key),
+      interior_(territory_within_world(layout, cell.plan().domain, key)) {}
 
 /// Returns whether any border row may have changed.
 bool GhostSender::find_border_rows(const Table& table, Stamp since) {
@@ -155,7 +160,8 @@ bool GhostSender::find_border_rows(const Table& table, Stamp since) {
   if (!table.changed(ghosted, since)) return false;
   auto& chunks = tables_[table.index()].chunks;
   bool changed = false;
-  for (std::size_t gone = table.chunk_count(); gone < chunks.size(); ++gone) changed = changed || !chunks[gone].empty();
+  for (std::size_t gone = table.chunk_count(); gone < chunks.size(); ++gone)
+    changed = changed || !chunks[gone].empty();
   chunks.resize(table.chunk_count());
 
   const Boxes boxes{*cell_, table};

@@ -39,19 +39,22 @@ class Leavers {
   Box last_territory_;
 };
 
-void find_placed_leavers(const Site& site, const Layout& layout, const Table& table, Stamp since, Leavers& leavers) {
+void find_placed_leavers(const Site& site, const Layout& layout, const Table& table, Stamp since,
+                         Leavers& leavers) {
   const bool stays = site.address.cell && !site.retiring;
   const Box territory = stays ? layout.partition().territory(*site.address.cell) : empty_box;
   const int axes = layout.partition().axes();
   const auto positions = positions_of(table.rows());
   table.each_changed_chunk({position_component}, since, [&](Chunk chunk) {
     for (std::uint32_t row = chunk.first; row < chunk.last; ++row) {
-      if (!inside(territory, positions[row], axes)) [[unlikely]] leavers.add(row, positions[row]);
+      if (!inside(territory, positions[row], axes)) [[unlikely]]
+        leavers.add(row, positions[row]);
     }
   });
 }
 
-void find_placeless_leavers(const Site& site, const Layout& layout, const Table& table, Stamp since, Leavers& leavers) {
+void find_placeless_leavers(const Site& site, const Layout& layout, const Table& table, Stamp since,
+                            Leavers& leavers) {
   table.each_changed_chunk({}, since, [&](Chunk chunk) {
     for (std::uint32_t row = chunk.first; row < chunk.last; ++row) {
       const WorkerIndex worker = layout.owner(table.rows().ids()[row]);
@@ -67,7 +70,8 @@ void collect_departures(Site& site, const Layout& layout) {
   const Stamp since = site.retiring ? 0 : site.departed;
   for (const auto& table : store.tables()) {
     Leavers leavers{layout};
-    const auto find = table->components().has(position_component) ? find_placed_leavers : find_placeless_leavers;
+    const auto find =
+        table->components().has(position_component) ? find_placed_leavers : find_placeless_leavers;
     find(site, layout, *table, since, leavers);
     leavers.hand_over(site, *table);
   }

@@ -37,7 +37,8 @@ void Layout::apply(std::span<const Proposal> proposals) {
     for (const CellKey& key : proposal.removals) {
       if (tree_.size() > 1) tree_.remove(key);
     }
-    version_ += proposal.splits.size() + proposal.merges.size() + proposal.removals.size() + (proposal.fixed_depth ? 1 : 0);
+    version_ += proposal.splits.size() + proposal.merges.size() + proposal.removals.size() +
+                (proposal.fixed_depth ? 1 : 0);
   }
   move_cuts(proposals);
 }

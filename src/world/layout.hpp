@@ -43,7 +43,9 @@ class Layout {
 
   /// Each worker has one stretch of the Morton curve.
   WorkerIndex owner(const CellKey& key) const;
-  CellKey end_of(WorkerIndex worker) const { return worker + 1 < workers() ? starts_[worker + 1] : end_of_curve; }
+  CellKey end_of(WorkerIndex worker) const {
+    return worker + 1 < workers() ? starts_[worker + 1] : end_of_curve;
+  }
   /// The worker of an entity that has no position.
   WorkerIndex owner(EntityId id) const { return static_cast<WorkerIndex>(id.value % workers()); }
 

@@ -21,7 +21,8 @@ std::vector<Sample> take_samples(const Site& site, double part_load) {
     const auto stride = static_cast<std::size_t>(std::max(1.0, part_load / 512 / row_load));
     const auto positions = positions_of(table->rows());
     for (std::size_t row = 0; row < positions.size(); row += stride) {
-      samples.push_back({positions[row], row_load * static_cast<double>(std::min(stride, positions.size() - row))});
+      samples.push_back(
+          {positions[row], row_load * static_cast<double>(std::min(stride, positions.size() - row))});
     }
   }
   return samples;
@@ -37,7 +38,8 @@ void split_down(const Partition& partition, const CellKey& key, std::span<Sample
   for (unsigned child = 0; child < partition.child_count(); ++child) {
     const auto others = std::ranges::partition(
         samples, [&](const Sample& sample) { return partition.branch(middle, sample.position) == child; });
-    split_down(partition, key.child(child), samples.first(samples.size() - others.size()), part_load, deepest, splits);
+    split_down(partition, key.child(child), samples.first(samples.size() - others.size()), part_load, deepest,
+               splits);
     samples = others;
   }
 }
@@ -58,11 +60,13 @@ Box starting_area(const Site& root) {
 
 double load_of(const Site& site) {
   double load = 0;
-  for (const auto& table : site.data.store.tables()) load += table->size() * load_of_row(site.data.tables[table->index()]);
+  for (const auto& table : site.data.store.tables())
+    load += table->size() * load_of_row(site.data.tables[table->index()]);
   return load;
 }
 
-void plan_splits(const Site& site, const Partition& partition, double share, int deepest, std::vector<CellKey>& splits) {
+void plan_splits(const Site& site, const Partition& partition, double share, int deepest,
+                 std::vector<CellKey>& splits) {
   if (!site.address.cell || site.address.cell->depth >= deepest) return;
   const double part_load = share * load_of(site);
   std::vector<Sample> samples = take_samples(site, part_load);
@@ -84,7 +88,8 @@ int depth_for_cell_count(const Site& root, const Partition& partition, int cells
   };
   int depth = std::min(1, deepest);
   // Deeper, until the wanted count is nearer to this depth's than to the next one's, as a ratio.
-  while (depth < deepest && count_at(depth) * count_at(depth + 1) < static_cast<double>(cells) * cells) ++depth;
+  while (depth < deepest && count_at(depth) * count_at(depth + 1) < static_cast<double>(cells) * cells)
+    ++depth;
   return depth;
 }
 

@@ -12,7 +12,8 @@ double load_of(const Site& site);
 
 /// Appends the splits, over as many levels as it takes, after which no part of the site carries more than
 /// `share` of its load or can be split again.
-void plan_splits(const Site& site, const Partition& partition, double share, int deepest, std::vector<CellKey>& splits);
+void plan_splits(const Site& site, const Partition& partition, double share, int deepest,
+                 std::vector<CellKey>& splits);
 
 /// The depth of the narrowest cells that the options allow.
 int deepest_allowed(const Plan& plan, const Partition& partition, const RunOptions& options);

@@ -5,7 +5,8 @@
 namespace shardless {
 namespace {
 
-void copy_changes(Site& site, const ComponentSet& wanted, bool everything, std::vector<ChangedRows>& changes) {
+void copy_changes(Site& site, const ComponentSet& wanted, bool everything,
+                  std::vector<ChangedRows>& changes) {
   const Stamp since = std::exchange(site.published, site.data.store.checkpoint());
   std::vector<std::uint32_t> changed;
   for (const auto& table : site.data.store.tables()) {
@@ -28,8 +29,9 @@ void add_changes(Frame& frame, Workers workers, const ComponentSet& wanted, bool
   for (const auto& worker : workers) {
     const WorkerState& state = worker->state();
     std::vector<std::vector<ChangedRows>> by_site(state.sites.size());
-    state.environment.executor.for_each(
-        by_site.size(), [&](std::size_t site) { copy_changes(*state.sites[site], wanted, everything, by_site[site]); });
+    state.environment.executor.for_each(by_site.size(), [&](std::size_t site) {
+      copy_changes(*state.sites[site], wanted, everything, by_site[site]);
+    });
     for (auto& changes : by_site) std::ranges::move(changes, std::back_inserter(frame.changes));
     frame.despawned.insert(frame.despawned.end(), state.despawned.begin(), state.despawned.end());
   }
@@ -53,7 +55,8 @@ std::vector<CellInfo> describe_cells(Workers workers) {
   return cells;
 }
 
-World::Subscription Publisher::subscribe(const Plan& plan, const FrameOptions& options, World::Subscriber subscriber) {
+World::Subscription Publisher::subscribe(const Plan& plan, const FrameOptions& options,
+                                         World::Subscriber subscriber) {
   Entry entry{options.cells, {}, true, std::make_shared<const World::Subscriber>(std::move(subscriber))};
   for (const ValueType* type : options.changes) entry.changes.add(plan.components.index_of(*type));
   const World::Subscription subscription{++subscriptions_made_};

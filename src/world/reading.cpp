@@ -37,7 +37,9 @@ bool World::alive(EntityId id) const { return state_->find(id).first != nullptr;
 std::vector<EntityId> World::entities() const {
   std::vector<EntityId> ids;
   ids.reserve(size());
-  state_->each_table([&](const Table& table) { ids.insert(ids.end(), table.rows().ids().begin(), table.rows().ids().end()); });
+  state_->each_table([&](const Table& table) {
+    ids.insert(ids.end(), table.rows().ids().begin(), table.rows().ids().end());
+  });
   std::ranges::sort(ids);
   if (const auto twice = std::ranges::adjacent_find(ids); twice != ids.end()) report_id_clash(*twice);
   return ids;
@@ -62,12 +64,14 @@ std::vector<FieldText> World::fields(EntityId id) const {
     ByteWriter out;
     type.encode(out, table->rows().column(component).at(row), 1);
     ByteReader in{out.bytes()};
-    std::ranges::move(read_fields(schema[component].shape, in, std::string{type.name}), std::back_inserter(fields));
+    std::ranges::move(read_fields(schema[component].shape, in, std::string{type.name}),
+                      std::back_inserter(fields));
   }
   return fields;
 }
 
-void World::each_batch(const std::vector<detail::Term>& terms, FunctionRef<void(const detail::Batch&)> visit) const {
+void World::each_batch(const std::vector<detail::Term>& terms,
+                       FunctionRef<void(const detail::Batch&)> visit) const {
   const QueryPlan query = state_->plan.plan_query(terms);
   std::vector<void*> columns;
   state_->each_table([&](const Table& table) {

@@ -8,7 +8,8 @@ namespace {
 constexpr std::size_t enough_cells = 48;
 
 void merge_at_random(const CellTree::Node& node, Random& random, std::vector<CellKey>& merges) {
-  const auto children = std::ranges::count_if(node.children, [](const auto& child) { return child != nullptr; });
+  const auto children =
+      std::ranges::count_if(node.children, [](const auto& child) { return child != nullptr; });
   if (children > 1 && random.chance(0.08)) {
     merges.push_back(node.key);
     return;
@@ -35,7 +36,8 @@ void propose_at_random(const WorkerState& worker, int deepest, Random random, Pr
   if (!random.chance(0.4)) return;
   std::vector<CellKey> keys{end_of_curve};
   layout.tree().each([&](const CellTree::Node& cell) { keys.push_back(cell.key); });
-  for (WorkerIndex other = 1; other < layout.workers(); ++other) proposal.cuts[other] = keys[random.below(keys.size())];
+  for (WorkerIndex other = 1; other < layout.workers(); ++other)
+    proposal.cuts[other] = keys[random.below(keys.size())];
 }
 
 }  // namespace shardless

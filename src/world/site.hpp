@@ -18,7 +18,8 @@ struct Handover {
   Rows rows;
 };
 
-/// A cell as its worker runs it. Each worker also has one site, with no cell, for entities without a position.
+/// A cell as its worker runs it. Each worker also has one site, with no cell, for entities without a
+/// position.
 struct Site {
   Site(const Environment& environment, const Layout& layout, const Address& at, std::uint64_t cell_serial)
       : address(at), serial(cell_serial), data(environment), ghost_sender(data, layout, key()) {}

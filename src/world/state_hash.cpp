@@ -17,7 +17,8 @@ std::vector<std::uint64_t> hash_rows(const Schema& schema, const Rows& rows) {
       hashes[row] += content_hash(out.bytes(), schema[component].key);
     }
   }
-  for (std::uint32_t row = 0; row < rows.size(); ++row) hashes[row] = combine(hashes[row], rows.ids()[row].value);
+  for (std::uint32_t row = 0; row < rows.size(); ++row)
+    hashes[row] = combine(hashes[row], rows.ids()[row].value);
   return hashes;
 }
 
@@ -26,7 +27,8 @@ StateHash hash_state(const WorkerState& worker) {
   std::vector<StateHash> by_site(worker.sites.size());
   environment.executor.for_each(by_site.size(), [&](std::size_t site) {
     for (const auto& table : worker.sites[site]->data.store.tables()) {
-      for (const std::uint64_t hash : hash_rows(environment.plan.components, table->rows())) by_site[site].add(hash);
+      for (const std::uint64_t hash : hash_rows(environment.plan.components, table->rows()))
+        by_site[site].add(hash);
     }
   });
   StateHash total;
@@ -34,7 +36,8 @@ StateHash hash_state(const WorkerState& worker) {
   if (worker.self != 0) return total;
   total.add(combine(mix(environment.settings.seed), environment.tick()));
   for (const auto& resource : environment.plan.resources) {
-    if (resource.kind == detail::ResourceDefinition::Kind::asset) total.add(content_hash(resource.name, resource.content_hash));
+    if (resource.kind == detail::ResourceDefinition::Kind::asset)
+      total.add(content_hash(resource.name, resource.content_hash));
   }
   return total;
 }

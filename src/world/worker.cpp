@@ -43,7 +43,8 @@ bool Worker::gather_reports() {
     cell.failures.clear();
     cell.despawned.clear();
   }
-  return std::ranges::none_of(state_.failures, [&](const Failure& failure) { return state_.environment.stops(failure); });
+  return std::ranges::none_of(state_.failures,
+                              [&](const Failure& failure) { return state_.environment.stops(failure); });
 }
 
 bool Worker::begin_tick(std::uint64_t tick, std::span<const Edit> edits) {

@@ -8,11 +8,13 @@
 
 namespace shardless {
 
-WorkerState::WorkerState(const Plan& plan, const Executor& executor, const RunOptions& chosen, Transport& network)
+WorkerState::WorkerState(const Plan& plan, const Executor& executor, const RunOptions& chosen,
+                         Transport& network)
     : options(chosen),
       transport(network),
       self(network.self()),
-      environment(plan, executor, {chosen.seed, chosen.on_fault == OnFault::set_aside, choose_kernels(chosen.simd)}),
+      environment(plan, executor,
+                  {chosen.seed, chosen.on_fault == OnFault::set_aside, choose_kernels(chosen.simd)}),
       layout(plan, network.workers()),
       round(network, 0) {
   sites.push_back(std::make_unique<Site>(environment, layout, Address{self}, 0));
@@ -23,7 +25,8 @@ Site& WorkerState::site_at(const std::optional<CellKey>& cell) const {
   if (!cell) return placeless();
   const CellTree::Node* node = cell->depth <= max_cell_depth ? layout.tree().find(*cell) : nullptr;
   const auto found = by_serial_.find(node != nullptr ? node->serial : 0);
-  if (found == by_serial_.end()) throw InputError("damaged data: a batch names a cell that is not on this worker");
+  if (found == by_serial_.end())
+    throw InputError("damaged data: a batch names a cell that is not on this worker");
   return *found->second;
 }
 
@@ -52,8 +55,9 @@ void WorkerState::each_site_in_parallel(FunctionRef<void(Site&)> visit) const {
   for (const auto& site : sites) order.push_back(site.get());
   if (environment.executor.threads() > 1) {
     // The slowest first, so that no thread is left with a large cell at the end.
-    std::ranges::stable_sort(order, std::greater{},
-                             [](const Site* site) { return site->age == 0 ? HUGE_VAL : site->seconds.front(); });
+    std::ranges::stable_sort(order, std::greater{}, [](const Site* site) {
+      return site->age == 0 ? HUGE_VAL : site->seconds.front();
+    });
   }
   environment.executor.for_each(order.size(), [&](std::size_t index) { visit(*order[index]); });
 }

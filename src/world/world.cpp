@@ -49,7 +49,8 @@ World::State::State(const Game& game, const RunOptions& chosen)
       transports(make_local_transports(static_cast<WorkerIndex>(options.workers), options.shuffle)),
       inputs(plan, options.seed),
       tick(options.start_tick) {
-  for (const auto& transport : transports) workers.push_back(std::make_unique<Worker>(plan, executor, options, *transport));
+  for (const auto& transport : transports)
+    workers.push_back(std::make_unique<Worker>(plan, executor, options, *transport));
   for (int pass = 0; pass < Worker::start_passes; ++pass) {
     for (const auto& worker : workers) worker->begin_start_pass(pass);
     finish_exchange();
