@@ -1,0 +1,17 @@
+find_package(CLI11 REQUIRED)
+find_package(absl REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+# The driver starts other programs and compares their reports. Each benchmark gives it one benchmark.cpp.
+file(GLOB driver_sources CONFIGURE_DEPENDS driver/*.cpp */benchmark.cpp)
+add_executable(run_benchmarks ${driver_sources})
+target_compile_features(run_benchmarks PRIVATE cxx_std_20)
+target_include_directories(run_benchmarks PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(run_benchmarks PRIVATE absl::strings CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
+
+if(TARGET EnTT::EnTT)
+  find_package(Boost 1.81 REQUIRED CONFIG)
+  add_executable(flock_baseline flock/baseline.cpp flock/grid.cpp flock/rtree.cpp)
+  target_link_libraries(flock_baseline PRIVATE shardless_core absl::strings Boost::headers EnTT::EnTT fmt::fmt)
+endif()

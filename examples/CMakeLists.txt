@@ -1,1 +1,2 @@
+add_subdirectory(flock)
 add_subdirectory(life)

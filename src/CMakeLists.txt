@@ -33,3 +33,11 @@ endif()
 shardless_part(space PUBLIC shardless_core PRIVATE absl::inlined_vector hwy::hwy)
 shardless_part(sim PUBLIC shardless_ecs shardless_space PRIVATE absl::flat_hash_map absl::flat_hash_set)
 shardless_part(world PUBLIC shardless_sim PRIVATE absl::flat_hash_map absl::flat_hash_set)
+
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(spdlog REQUIRED)
+find_package(tomlplusplus REQUIRED)
+shardless_part(app PUBLIC shardless_world PRIVATE absl::strings CLI11::CLI11 nlohmann_json::nlohmann_json
+               spdlog::spdlog tomlplusplus::tomlplusplus)
+add_library(shardless::server ALIAS shardless_app)

@@ -2,6 +2,7 @@
 
 // Everything that a game needs.
 
+#include <shardless/app/program.hpp>
 #include <shardless/core/error.hpp>
 #include <shardless/core/maths.hpp>
 #include <shardless/sim/game.hpp>

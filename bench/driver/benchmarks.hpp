@@ -1,0 +1,13 @@
+#pragma once
+
+#include "driver/measure.hpp"
+#include "driver/outcome.hpp"
+
+namespace bench {
+
+// To add a benchmark, define its function in bench/NAME/benchmark.cpp and name it here.
+Outcome flock(const Options& options);
+
+inline std::map<std::string, Outcome (*)(const Options&)> benchmarks() { return {{"flock", flock}}; }
+
+}  // namespace bench

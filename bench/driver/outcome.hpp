@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "driver/series.hpp"
+
+namespace bench {
+
+struct Target {
+  bool is_minimum;
+  double bound;
+};
+
+inline Target at_least(double bound) { return {true, bound}; }
+inline Target at_most(double bound) { return {false, bound}; }
+
+struct Figure {
+  std::string name;
+  std::string unit;
+  Series series;
+  std::optional<Target> target{};
+
+  bool misses_target() const {
+    return target &&
+           !(target->is_minimum ? series.median() >= target->bound : series.median() <= target->bound);
+  }
+};
+
+/// What one benchmark found.
+struct Outcome {
+  std::string title;
+  std::vector<Figure> figures;
+};
+
+void print_table(const std::string& name, const Outcome& outcome);
+void write_json(const std::string& path, const std::string& name, const Outcome& outcome);
+
+}  // namespace bench

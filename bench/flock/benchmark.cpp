@@ -1,0 +1,76 @@
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "driver/benchmarks.hpp"
+
+namespace bench {
+namespace {
+
+struct Size {
+  int birds;
+  int ticks;
+
+  /// Always one bird for each two square units.
+  std::string side() const { return fmt::to_string(std::sqrt(2.0 * birds)); }
+};
+
+Case baseline(const std::string& kind, Size size) {
+  return {kind,
+          {"flock_baseline", kind, std::to_string(size.birds), size.side(), std::to_string(size.ticks)}};
+}
+
+Case engine(std::string name, Size size, int threads, bool loop = false) {
+  return {std::move(name),
+          {"flock", "--birds", std::to_string(size.birds), "--side", size.side(), "--ticks",
+           std::to_string(size.ticks), "--threads", std::to_string(threads), loop ? "--loop" : "--loop=false",
+           "--report", "-"}};
+}
+
+/// Times compare only if every program did the same work.
+void check_same_work(const std::vector<Case>& cases, const Reports& reports) {
+  const double expected = reports.series("grid", "/result/mean_neighbours").median();
+  for (const Case& one : cases) {
+    const double seen = reports.series(one.name, "/result/mean_neighbours").median();
+    if (std::abs(seen / expected - 1) > 0.05) {
+      throw std::runtime_error{
+          fmt::format("birds had {:.1f} neighbours in {}, but {:.1f} in grid", seen, one.name, expected)};
+    }
+  }
+}
+
+}  // namespace
+
+Outcome flock(const Options& options) {
+  const Size usual = options.quick ? Size{8'000, 5} : Size{80'000, 100};
+  const Size large = options.quick ? Size{100'000, 5} : Size{1'000'000, 100};
+  const std::vector<Case> cases{baseline("rtree", usual),       baseline("grid", usual),
+                                engine("loop", usual, 1, true), engine("one", usual, 1),
+                                engine("two", usual, 2),        engine("large", large, 1)};
+  const Reports reports = measure(cases, options);
+  check_same_work(cases, reports);
+
+  const auto ms = [&](const char* name) { return reports.series(name, "/ms_per_tick"); };
+  const std::string many = fmt::format("{} birds, 1 thread", large.birds);
+  return {.title = fmt::format("{} birds, ticks 1 to {}, {:.1f} neighbours each, simd {}", usual.birds,
+                               usual.ticks, reports.series("one", "/result/mean_neighbours").median(),
+                               reports.text("one", "/simd")),
+          .figures = {
+              {"rtree", "ms/tick", ms("rtree")},
+              {"grid", "ms/tick", ms("grid")},
+              {"engine, plain loop, 1 thread", "ms/tick", ms("loop")},
+              {"engine, 1 thread", "ms/tick", ms("one")},
+              {"engine, 2 threads", "ms/tick", ms("two")},
+              {"speed of rtree", "x grid", ms("grid") / ms("rtree")},
+              {"speed of plain loop, 1 thread", "x grid", ms("grid") / ms("loop")},
+              {"speed of engine, 1 thread", "x grid", ms("grid") / ms("one"), at_least(3)},
+              {"speed of engine, 2 threads", "x grid", ms("grid") / ms("two"), at_least(5)},
+              {many, "ms/tick", ms("large")},
+              {many + ": cost per bird", fmt::format("x {}", usual.birds),
+               ms("large") / ms("one") * (1.0 * usual.birds / large.birds), at_most(1.3)},
+              {many + ": peak memory", "bytes/bird",
+               reports.series("large", "/peak_rss_mb") * (1024.0 * 1024.0 / large.birds), at_most(250)},
+          }};
+}
+
+}  // namespace bench

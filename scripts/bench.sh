@@ -1,0 +1,8 @@
+#!/usr/bin/env bash
+# Builds and runs benchmarks. Arguments go to the driver; see --help.
+# shellcheck source=scripts/common.sh
+source "$(dirname "$0")/common.sh"
+
+need engine benchmarks
+build release build
+exec build/bin/run_benchmarks --json build/results "$@"

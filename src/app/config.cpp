@@ -1,0 +1,109 @@
+#include "app/config.hpp"
+
+#include <shardless/core/error.hpp>
+
+#include <fmt/format.h>
+#include <toml++/toml.h>
+
+#include "app/text_file.hpp"
+
+namespace shardless::app {
+namespace {
+
+using Kind = Setting::Kind;
+
+constexpr std::size_t max_config_bytes = std::size_t{1} << 20U;
+// toml++ recurses once for each part of a dotted key, and sets no limit itself.
+constexpr std::ptrdiff_t max_dots_in_line = 1000;
+
+void check_depth(const std::string& path, std::string_view text) {
+  std::size_t line = 1;
+  std::ptrdiff_t dots = 0;
+  for (const char letter : text) {
+    if (letter == '\n') {
+      ++line;
+      dots = 0;
+    } else if (letter == '.' && ++dots > max_dots_in_line) {
+      throw InputError{fmt::format("{}:{}: a line may have at most {} dots", path, line, max_dots_in_line)};
+    }
+  }
+}
+
+toml::table parse(const std::string& path) {
+  const std::string text = read_text_file(path, max_config_bytes);
+  check_depth(path, text);
+  try {
+    return toml::parse(text);
+  } catch (const toml::parse_error& error) {
+    throw InputError{
+        fmt::format("{}:{}: not valid TOML: {}", path, error.source().begin.line, error.description())};
+  }
+}
+
+std::string_view expected(Kind kind) {
+  switch (kind) {
+    case Kind::boolean:
+      return "true or false";
+    case Kind::integer:
+      return "a whole number";
+    case Kind::integer_or_auto:
+      return "a whole number or \"auto\"";
+    case Kind::number:
+      return "a number";
+    default:
+      return "text in quotes";
+  }
+}
+
+std::string_view found(const toml::node& node) {
+  if (node.is_boolean()) return "true or false";
+  if (node.is_integer()) return "a whole number";
+  if (node.is_floating_point()) return "a number with a point or an exponent";
+  if (node.is_string()) return "text in quotes";
+  if (node.is_array()) return "a list";
+  return node.is_table() ? "a table" : "a date or time";
+}
+
+/// The value as a flag would spell it, if its type suits the setting.
+std::optional<std::string> text_of(const toml::node& node, Kind kind) {
+  const bool numeric = kind == Kind::integer || kind == Kind::integer_or_auto || kind == Kind::number;
+  if (node.is_boolean() && kind == Kind::boolean) return fmt::to_string(node.as_boolean()->get());
+  if (node.is_integer() && numeric) return fmt::to_string(node.as_integer()->get());
+  if (node.is_floating_point() && kind == Kind::number)
+    return fmt::to_string(node.as_floating_point()->get());
+  if (node.is_string()) {
+    const std::string& text = node.as_string()->get();
+    if (kind == Kind::integer_or_auto ? text == "auto" : !numeric && kind != Kind::boolean) return text;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Given apply_config(const std::string& path, const std::vector<Setting>& settings) {
+  Given given;
+  for (const auto& [key, node] : parse(path)) {
+    const std::string place = fmt::format("{}:{}", path, key.source().begin.line);
+    const std::string origin = fmt::format("{}: {}", place, key.str());
+    const Setting& setting = nearest(settings, key.str());
+    if (key_of(setting.name) != key_of(key.str())) {
+      if (node.is_table())
+        throw InputError{
+            fmt::format("{}: there is no table [{}]; all keys go at the top level", place, key.str())};
+      throw InputError{fmt::format("{}: there is no key '{}'; the nearest is '{}'", place, key.str(),
+                                   key_of(setting.name))};
+    }
+    if (setting.name == "--config")
+      throw InputError{fmt::format("{}: a config file cannot name another", place)};
+
+    const std::optional<std::string> text = text_of(node, setting.kind);
+    if (!text)
+      throw InputError{fmt::format("{} takes {}, not {}", origin, expected(setting.kind), found(node))};
+    if (!given.emplace(setting.name, *text).second)
+      throw InputError{fmt::format("{} is set twice, in two spellings", origin)};
+    assign(setting, *text, origin);
+  }
+  return given;
+}
+
+}  // namespace shardless::app

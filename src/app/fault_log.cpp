@@ -1,0 +1,27 @@
+#include "app/fault_log.hpp"
+
+#include <fmt/core.h>
+
+namespace shardless::app {
+
+void FaultLog::add(const Frame& frame) {
+  const Clock::time_point now = Clock::now();
+  if (left_out_ > 0 && limit_.admit(now)) flush();
+  count_ += frame.faults.size();
+  for (const Fault& fault : frame.faults) {
+    if (!limit_.admit(now)) {
+      ++left_out_;
+      continue;
+    }
+    log_->warn(fmt::format("tick {}: entity {} is set aside{}: {}", frame.tick, to_string(fault.entity),
+                           fault.system.empty() ? "" : fmt::format(" after system '{}'", fault.system),
+                           fault.problem));
+  }
+}
+
+void FaultLog::flush() {
+  if (left_out_ > 0) log_->warn(fmt::format("{} more faults were not shown", left_out_));
+  left_out_ = 0;
+}
+
+}  // namespace shardless::app

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <shardless/world/frame.hpp>
+
+#include "app/log.hpp"
+#include "app/rate_limit.hpp"
+
+namespace shardless::app {
+
+/// Logs the faults of a serving world, without flooding the log when every entity has one.
+class FaultLog {
+ public:
+  explicit FaultLog(Log& log) : log_(&log) {}
+
+  /// Takes every frame, with faults or without.
+  void add(const Frame& frame);
+  /// Says how many faults were left out, if any were.
+  void flush();
+
+  std::uint64_t count() const { return count_; }
+
+ private:
+  Log* log_;
+  RateLimit limit_{10, std::chrono::seconds{10}};
+  std::uint64_t count_ = 0;
+  std::uint64_t left_out_ = 0;
+};
+
+}  // namespace shardless::app

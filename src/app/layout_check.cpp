@@ -1,0 +1,51 @@
+#include "app/layout_check.hpp"
+
+#include <shardless/core/error.hpp>
+
+#include <fmt/core.h>
+
+namespace shardless::app {
+namespace {
+
+RunOptions one_cell(const RunOptions& options) {
+  return {.seed = options.seed,
+          .start_tick = options.start_tick,
+          .on_fault = options.on_fault,
+          .threads = 1,
+          .cells = 1,
+          .simd = Simd::scalar};
+}
+
+}  // namespace
+
+RunOptions LayoutCheck::many_cells(RunOptions options) {
+  if (options.cells > 1) return options;
+  // Splitting by load would leave a small world in one cell, and so check nothing.
+  options.cells = 0;
+  options.workers = 3;
+  options.shuffle = mix(options.seed) | 1U;
+  return options;
+}
+
+LayoutCheck::LayoutCheck(const Game& game, const RunOptions& options) : one_cell_(game, one_cell(options)) {}
+
+void LayoutCheck::compare(const World& many) {
+  const std::string differ = fmt::format("layouts differ at tick {}", many.tick());
+  try {
+    one_cell_.step(many.tick() - one_cell_.tick());
+  } catch (const std::exception& error) {
+    throw Error{fmt::format("{}: it fails only with one cell: {}", differ, error.what())};
+  }
+  if (one_cell_.state_hash() == many.state_hash()) return;
+
+  const std::optional<World::Difference> difference = one_cell_.first_difference(many);
+  if (!difference) {
+    throw Error{fmt::format("{}: all entities agree, but the state hash is {} with one cell and {} with many",
+                            differ, one_cell_.state_hash(), many.state_hash())};
+  }
+  throw Error{fmt::format("{}: entity {}: {} is {} with one cell and {} with many", differ,
+                          to_string(difference->entity), difference->field, difference->here,
+                          difference->there)};
+}
+
+}  // namespace shardless::app

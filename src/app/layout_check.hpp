@@ -1,0 +1,22 @@
+#pragma once
+
+#include <shardless/world/world.hpp>
+
+namespace shardless::app {
+
+/// `--check-layouts`: the plainest layout of a game, kept in step with a world of many cells.
+class LayoutCheck {
+ public:
+  /// The options for the world that is checked: those asked for, made to have many cells.
+  static RunOptions many_cells(RunOptions options);
+
+  LayoutCheck(const Game& game, const RunOptions& options);
+
+  /// Runs to the tick of `many`, and throws an `Error` that says where the two differ, if they do.
+  void compare(const World& many);
+
+ private:
+  World one_cell_;
+};
+
+}  // namespace shardless::app

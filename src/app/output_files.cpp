@@ -1,0 +1,104 @@
+#include "app/output_files.hpp"
+
+#include <shardless/core/error.hpp>
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstring>
+#include <filesystem>
+#include <iostream>
+
+namespace shardless::app {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// 0, or the errno that writing would meet.
+int write_error(const std::string& path) {
+  const int created = open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+  if (created >= 0) {
+    close(created);
+    unlink(path.c_str());
+    return 0;
+  }
+  if (errno != EEXIST) return errno;
+  // Not opened, because that would end the input of whoever reads a named pipe.
+  std::error_code ignored;
+  if (fs::is_directory(path, ignored)) return EISDIR;
+  return access(path.c_str(), W_OK) == 0 ? 0 : errno;
+}
+
+bool same_file(const fs::path& one, const fs::path& other) {
+  std::error_code ignored;
+  if (fs::exists(one, ignored))
+    return fs::is_regular_file(one, ignored) && fs::equivalent(one, other, ignored);
+  return fs::absolute(one, ignored).lexically_normal() == fs::absolute(other, ignored).lexically_normal();
+}
+
+void flush_standard_output() {
+  std::cout.flush();
+  std::fflush(stdout);
+}
+
+}  // namespace
+
+void check_output_files(const std::vector<Setting>& settings, const Given& given) {
+  std::vector<std::pair<const Setting*, std::string>> files;
+  for (const Setting& setting : settings) {
+    if (setting.kind != Setting::Kind::input_file && setting.kind != Setting::Kind::output_file) continue;
+    const std::string& path = given.contains(setting.name) ? given.at(setting.name) : setting.default_text;
+    if (!path.empty() && (path != "-" || setting.name != "--report")) files.emplace_back(&setting, path);
+  }
+  for (const auto& [setting, path] : files) {
+    if (setting->kind != Setting::Kind::output_file) continue;
+    if (path == "-") throw InputError{fmt::format("{} needs a file; only --report takes -", setting->name)};
+    if (const int error = write_error(path)) {
+      throw InputError{fmt::format("{}: cannot write {}: {}", setting->name, path, std::strerror(error))};
+    }
+    for (const auto& [other, other_path] : files) {
+      if (other != setting && same_file(path, other_path)) {
+        throw InputError{fmt::format("{} would overwrite {}, which is also given as {}", setting->name, path,
+                                     other->name)};
+      }
+    }
+  }
+}
+
+ReportFile::ReportFile(std::string path) : path_(std::move(path)) {
+  if (path_ != "-") return;
+  flush_standard_output();
+  standard_output_ = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+  if (standard_output_ < 0)
+    throw InputError{fmt::format("--report: cannot write to standard output: {}", std::strerror(errno))};
+  dup2(STDERR_FILENO, STDOUT_FILENO);
+}
+
+ReportFile::~ReportFile() {
+  if (standard_output_ < 0) return;
+  flush_standard_output();
+  dup2(standard_output_, STDOUT_FILENO);
+  close(standard_output_);
+}
+
+void ReportFile::write(std::string_view text) const {
+  if (path_.empty()) return;
+  const int file = standard_output_ >= 0
+                       ? dup(standard_output_)
+                       : open(path_.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+  int error = file < 0 ? errno : 0;
+  while (error == 0 && !text.empty()) {
+    const ssize_t written = ::write(file, text.data(), text.size());
+    if (written >= 0) {
+      text.remove_prefix(static_cast<std::size_t>(written));
+    } else if (errno != EINTR) {
+      error = errno;
+    }
+  }
+  if (file >= 0 && close(file) != 0 && error == 0) error = errno;
+  if (error != 0) throw Error{fmt::format("cannot write the report to {}: {}", path_, std::strerror(error))};
+}
+
+}  // namespace shardless::app

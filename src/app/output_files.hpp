@@ -1,0 +1,28 @@
+#pragma once
+
+#include "app/settings.hpp"
+
+namespace shardless::app {
+
+/// Throws `InputError` if a file that the run will write cannot be written, or is one that another setting
+/// names. It changes no file.
+void check_output_files(const std::vector<Setting>& settings, const Given& given);
+
+/// Where the report goes. For `-` it keeps standard output to itself while it lives: whatever else is printed
+/// goes to standard error.
+class ReportFile {
+ public:
+  explicit ReportFile(std::string path);
+  ReportFile(const ReportFile&) = delete;
+  ReportFile& operator=(const ReportFile&) = delete;
+  ~ReportFile();
+
+  /// Does nothing if the path is empty.
+  void write(std::string_view text) const;
+
+ private:
+  std::string path_;
+  int standard_output_ = -1;
+};
+
+}  // namespace shardless::app

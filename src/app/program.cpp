@@ -1,0 +1,131 @@
+#include <shardless/app/program.hpp>
+#include <shardless/core/error.hpp>
+
+#include <fmt/core.h>
+
+#include <cstdio>
+
+#include "app/command_line.hpp"
+#include "app/config.hpp"
+#include "app/output_files.hpp"
+#include "app/runner.hpp"
+
+namespace shardless {
+namespace app {
+namespace {
+
+constexpr int exit_failure = 1;
+constexpr int exit_bad_input = 2;
+
+/// Assigns the config file and then the flags, which therefore win.
+Given apply_settings(const std::vector<Setting>& settings, Given given) {
+  Given from_file;
+  if (const auto path = given.find("--config"); path != given.end() && !path->second.empty()) {
+    from_file = apply_config(path->second, settings);
+  }
+  for (const Setting& setting : settings) {
+    if (given.contains(setting.name)) {
+      assign(setting, given.at(setting.name), setting.name);
+    } else if (setting.positional() && setting.default_text.empty() && !from_file.contains(setting.name)) {
+      throw InputError{fmt::format("{} is missing ({}); see --help", setting.name, setting.help)};
+    }
+  }
+  given.merge(from_file);
+  return given;
+}
+
+void finish(const detail::ProgramDefinition& program, const Runner& runner, const ReportFile& report_file) {
+  Result result;
+  // A game that fails to write its own files does not also cost the report of a long run.
+  std::exception_ptr failure;
+  try {
+    for (const auto& on_finish : program.on_finish) on_finish(runner.world(), result);
+  } catch (...) {
+    failure = std::current_exception();
+  }
+  const Report report = make_report(runner.world(), runner.totals(), result);
+  std::fputs(report.summary.c_str(), stderr);
+  report_file.write(report.json);
+  if (failure) std::rethrow_exception(failure);
+}
+
+void run_program(const detail::ProgramDefinition& program, int argc, const char* const* argv,
+                 const std::function<Game()>& make_game) {
+  EngineFlags flags;
+  std::vector<Setting> settings = program.settings;
+  for (Setting& setting : engine_settings(flags)) settings.push_back(std::move(setting));
+  check_names(settings);
+
+  const CommandLine line = read_command_line(program, settings, argc, argv);
+  if (line.help) return fmt::print("{}", *line.help);
+  const Given given = apply_settings(settings, line.given);
+  if (flags.schedule) return fmt::print("{}", describe_schedule(make_game()));
+
+  check_output_files(settings, given);
+  const ReportFile report_file{flags.report};
+  const Game game = make_game();
+  const StopSignals stop;
+  Runner runner{program.name, game, flags};
+  runner.run(stop);
+  if (flags.check_layouts) std::fputs("one cell and many agreed at every tick\n", stderr);
+  finish(program, runner, report_file);
+}
+
+int complain(const std::string& program, std::string_view problem, int exit_code) {
+  std::fputs((one_line(fmt::format("{}: {}", program, problem)) + "\n").c_str(), stderr);
+  return exit_code;
+}
+
+}  // namespace
+}  // namespace app
+
+Program& Program::option(std::string flag, bool& value, std::string help) {
+  return add(detail::boolean_setting(std::move(flag), value, std::move(help)));
+}
+
+Program& Program::option(std::string flag, std::string& value, std::string help) {
+  return add(detail::text_setting(std::move(flag), value, std::move(help), detail::Setting::Kind::text));
+}
+
+Program& Program::output(std::string flag, std::string& path, std::string help) {
+  return add(
+      detail::text_setting(std::move(flag), path, std::move(help), detail::Setting::Kind::output_file));
+}
+
+Program& Program::argument(std::string name, std::string& value, std::string help) {
+  return add(
+      detail::text_setting(std::move(name), value, std::move(help), detail::Setting::Kind::input_file));
+}
+
+Program& Program::on_finish(std::function<void(const World&, Result&)> finish) {
+  definition_.on_finish.push_back(std::move(finish));
+  return *this;
+}
+
+Program& Program::add(detail::Setting setting) {
+  definition_.settings.push_back(std::move(setting));
+  return *this;
+}
+
+int Program::run(int argc, const char* const* argv, const std::function<Game()>& make_game) const {
+  try {
+    app::run_program(definition_, argc, argv, make_game);
+    return 0;
+  } catch (const InputError& error) {
+    return app::complain(definition_.name, error.what(), app::exit_bad_input);
+  } catch (const std::bad_alloc&) {
+    return app::complain(definition_.name, "out of memory", app::exit_failure);
+  } catch (const std::exception& error) {
+    return app::complain(definition_.name, error.what(), app::exit_failure);
+  } catch (...) {
+    return app::complain(definition_.name, "the game threw something that is not a std::exception",
+                         app::exit_failure);
+  }
+}
+
+int run(const Game& game, int argc, const char* const* argv) {
+  const std::string path = argc > 0 ? argv[0] : "game";
+  return Program{path.substr(path.rfind('/') + 1)}.run(argc, argv, [&] { return game; });
+}
+
+}  // namespace shardless

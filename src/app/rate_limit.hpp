@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+
+#include "app/clock.hpp"
+
+namespace shardless::app {
+
+/// Admits a number of events in each window of time, which opens with its first event.
+class RateLimit {
+ public:
+  RateLimit(int events, Clock::duration window) : events_(events), window_(window) {}
+
+  bool admit(Clock::time_point now) {
+    if (now >= closes_) {
+      closes_ = now + window_;
+      left_ = events_;
+    }
+    if (left_ == 0) return false;
+    --left_;
+    return true;
+  }
+
+ private:
+  int events_;
+  Clock::duration window_;
+  int left_ = 0;
+  Clock::time_point closes_ = Clock::time_point::min();
+};
+
+}  // namespace shardless::app

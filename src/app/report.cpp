@@ -1,0 +1,86 @@
+#include "app/report.hpp"
+
+#include <fmt/core.h>
+#include <sys/resource.h>
+#include <nlohmann/json.hpp>
+
+#include <cmath>
+#include <fstream>
+
+namespace shardless::app {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+double peak_rss_mb() {
+  // getrusage comes second because it also counts the parent's memory from before the exec.
+  std::ifstream status{"/proc/self/status"};
+  for (std::string word; status >> word;) {
+    if (double kilobytes = 0; word == "VmHWM:" && status >> kilobytes) return kilobytes / 1024;
+  }
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  return static_cast<double>(usage.ru_maxrss) / 1024;
+}
+
+double rounded(double value) { return std::round(value * 1e4) / 1e4; }
+
+Json json_of(const Result::Entries& entries) {
+  Json object = Json::object();
+  for (const Result::Entry& entry : entries) {
+    object[entry.key] = std::visit(
+        []<class Value>(const Value& value) -> Json {
+          if constexpr (std::same_as<Value, Result::Entries>) {
+            return json_of(value);
+          } else {
+            return value;
+          }
+        },
+        entry.value);
+  }
+  return object;
+}
+
+std::string text_of(const Json& json, int indent) {
+  return json.dump(indent, ' ', false, Json::error_handler_t::replace);
+}
+
+}  // namespace
+
+Report make_report(const World& world, const Totals& totals, const Result& result) {
+  const RunOptions& options = world.options();
+  const std::string hash = world.state_hash();
+  const double memory = peak_rss_mb();
+  const Json json{
+      {"ticks", world.tick()},
+      {"stopped_by", totals.stopped_by == StoppedBy::signal ? "signal" : "ticks"},
+      {"seed", options.seed},
+      {"entities", world.size()},
+      {"cells", world.statistics().cells},
+      {"workers", options.workers},
+      {"threads", options.threads},
+      {"simd", to_string(options.simd)},
+      {"handovers", totals.handovers},
+      {"splits", totals.splits},
+      {"merges", totals.merges},
+      {"faults", totals.faults},
+      {"state_hash", hash},
+      {"ms_per_tick", rounded(totals.times.mean_ms())},
+      {"tick_median_ms", rounded(totals.times.quantile_ms(0.5))},
+      {"tick_p99_ms", rounded(totals.times.quantile_ms(0.99))},
+      {"peak_rss_mb", rounded(memory)},
+      {"result", json_of(result.entries())},
+  };
+
+  std::string summary = fmt::format(
+      "{} tick {}: entities {}, cells {} (splits {}, merges {}, handovers {})\n"
+      "{:.3f} ms/tick (p99 {:.3f}), threads {}, simd {}, peak memory {:.0f} MiB\n"
+      "state hash {}\n",
+      totals.stopped_by == StoppedBy::signal ? "stopped at" : "reached", world.tick(), world.size(),
+      world.statistics().cells, totals.splits, totals.merges, totals.handovers, totals.times.mean_ms(),
+      totals.times.quantile_ms(0.99), options.threads, to_string(options.simd), memory, hash);
+  if (!result.entries().empty()) summary += fmt::format("result {}\n", text_of(json.at("result"), -1));
+  return {.json = text_of(json, 2) + "\n", .summary = summary};
+}
+
+}  // namespace shardless::app

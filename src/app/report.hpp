@@ -1,0 +1,36 @@
+#pragma once
+
+#include <shardless/app/result.hpp>
+#include <shardless/world/world.hpp>
+
+#include "app/tick_times.hpp"
+
+namespace shardless::app {
+
+enum class StoppedBy : std::uint8_t { ticks, signal };
+
+/// What a run adds up as it goes.
+struct Totals {
+  TickTimes times;
+  std::uint64_t handovers = 0;
+  std::uint64_t splits = 0;
+  std::uint64_t merges = 0;
+  std::uint64_t faults = 0;
+  StoppedBy stopped_by = StoppedBy::ticks;
+
+  void add(const TickStatistics& statistics) {
+    handovers += statistics.handovers;
+    splits += statistics.splits;
+    merges += statistics.merges;
+  }
+};
+
+struct Report {
+  std::string json;
+  /// A few lines for people.
+  std::string summary;
+};
+
+Report make_report(const World& world, const Totals& totals, const Result& result);
+
+}  // namespace shardless::app

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "app/engine_flags.hpp"
+#include "app/fault_log.hpp"
+#include "app/layout_check.hpp"
+#include "app/report.hpp"
+#include "app/stop_signals.hpp"
+
+namespace shardless::app {
+
+/// Starts a world and steps it as the flags say.
+class Runner {
+ public:
+  Runner(const std::string& program, const Game& game, const EngineFlags& flags);
+
+  /// Returns at the last tick, or after the tick in which a stop was asked for.
+  void run(const StopSignals& stop);
+
+  const World& world() const { return world_; }
+  const Totals& totals() const { return totals_; }
+
+ private:
+  void run_flat_out(std::uint64_t last_tick, const StopSignals& stop);
+  void serve(const StopSignals& stop);
+  /// Returns how long the world's own tick took.
+  Milliseconds step();
+
+  std::optional<std::uint64_t> last_tick_;
+  double tick_hz_;
+  Progress progress_;
+  Log log_;
+  FaultLog faults_{log_};
+  World world_;
+  std::optional<LayoutCheck> check_;
+  Totals totals_;
+};
+
+}  // namespace shardless::app

@@ -1,0 +1,77 @@
+#include "app/settings.hpp"
+
+#include <shardless/core/error.hpp>
+
+#include <absl/strings/ascii.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+#include <set>
+#include <utility>
+
+namespace shardless::app {
+namespace {
+
+std::size_t edit_distance(std::string_view from, std::string_view to) {
+  std::vector<std::size_t> row(to.size() + 1);
+  std::iota(row.begin(), row.end(), std::size_t{0});
+  for (const char letter : from) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t at = 1; at < row.size(); ++at) {
+      const std::size_t replaced = diagonal + (letter == to[at - 1] ? 0 : 1);
+      diagonal = std::exchange(row[at], std::min({replaced, row[at] + 1, row[at - 1] + 1}));
+    }
+  }
+  return row.back();
+}
+
+}  // namespace
+
+std::string key_of(std::string_view name) {
+  std::string key{name.substr(std::min(name.find_first_not_of('-'), name.size()))};
+  absl::AsciiStrToLower(&key);
+  std::ranges::replace(key, '_', '-');
+  return key;
+}
+
+void check_names(const std::vector<Setting>& settings) {
+  std::set<std::string> keys{"help"};
+  for (const Setting& setting : settings) {
+    const std::string key = key_of(setting.name);
+    const bool one_word = !key.empty() && std::ranges::all_of(key, [](char letter) {
+      return letter == '-' || absl::ascii_isalnum(letter);
+    });
+    const bool is_flag = setting.name.size() == key.size() + 2;
+    const bool is_argument = setting.positional() && setting.kind == Setting::Kind::input_file;
+    if (!one_word || !(is_flag || is_argument)) {
+      throw UsageError{fmt::format(
+          "'{}' is no name for a flag, like --max-speed, or for an argument, like FILE", setting.name)};
+    }
+    if (!keys.insert(key).second) {
+      throw UsageError{
+          fmt::format("{} is defined twice, or is one of the engine's own flags; rename it", setting.name)};
+    }
+  }
+}
+
+const Setting& nearest(const std::vector<Setting>& settings, std::string_view name) {
+  const std::string key = key_of(name);
+  return *std::ranges::min_element(
+      settings, {}, [&](const Setting& setting) { return edit_distance(key, key_of(setting.name)); });
+}
+
+void assign(const Setting& setting, std::string_view text, std::string_view origin) {
+  const bool is_file =
+      setting.kind == Setting::Kind::input_file || setting.kind == Setting::Kind::output_file;
+  if (is_file && (text.empty() || text.find('\0') != std::string_view::npos)) {
+    throw InputError{fmt::format("{} cannot be empty or hold a zero byte", origin)};
+  }
+  try {
+    setting.assign(text);
+  } catch (const InputError& error) {
+    throw InputError{fmt::format("{} {}", origin, error.what())};
+  }
+}
+
+}  // namespace shardless::app

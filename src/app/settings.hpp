@@ -1,0 +1,27 @@
+#pragma once
+
+#include <shardless/app/setting.hpp>
+
+#include <map>
+#include <vector>
+
+namespace shardless::app {
+
+using detail::Setting;
+
+/// The text that was given for each setting, by the setting's name.
+using Given = std::map<std::string, std::string>;
+
+/// The key in a config file: lower case, with no leading dashes and `-` between words.
+std::string key_of(std::string_view name);
+
+/// Throws `UsageError` for a malformed name, or for two with the same key.
+void check_names(const std::vector<Setting>& settings);
+
+/// The setting whose key takes the fewest edits to reach from that of `name`.
+const Setting& nearest(const std::vector<Setting>& settings, std::string_view name);
+
+/// Stores a value. An error starts with `origin`, which says where the value was written.
+void assign(const Setting& setting, std::string_view text, std::string_view origin);
+
+}  // namespace shardless::app
