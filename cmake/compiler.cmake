@@ -3,6 +3,10 @@
 set(SHARDLESS_FLOAT_OPTIONS -ffp-contract=off -fno-fast-math -fno-math-errno -fno-trapping-math)
 
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wnon-virtual-dtor)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  # GCC 12 reports both inside std::string, std::optional and Abseil's containers, for correct code.
+  add_compile_options(-Wno-restrict -Wno-maybe-uninitialized)
+endif()
 if(SHARDLESS_WARNINGS_AS_ERRORS)
   add_compile_options(-Werror)
 endif()

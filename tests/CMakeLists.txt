@@ -22,9 +22,18 @@ function(shardless_tests folder)
   set_target_properties(test_${folder} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   target_include_directories(test_${folder} PRIVATE ${PROJECT_SOURCE_DIR}/src ${CMAKE_CURRENT_SOURCE_DIR})
   target_link_libraries(test_${folder} PRIVATE ${ARGN} GTest::gmock_main fmt::fmt)
+  # Tests take far longer to compile than to run. The examples cover game code at full optimisation.
+  target_compile_options(test_${folder} PRIVATE $<$<CONFIG:Release>:-O1>)
+  list(LENGTH sources count)
+  if(count GREATER 2)
+    target_precompile_headers(test_${folder} PRIVATE <gmock/gmock.h> <shardless/shardless.hpp>)
+  endif()
 endfunction()
 
 shardless_tests(core shardless_core)
+shardless_tests(world shardless_world)
+shardless_tests(layout shardless_world rapidcheck)
+shardless_tests(messages shardless_world)
 
 if(TARGET life_pattern)
   shardless_tests(life life_pattern)
