@@ -7,6 +7,8 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 
+#include <algorithm>
+
 namespace shardless::app {
 namespace {
 
@@ -40,7 +42,37 @@ CLI::Option* declare(CLI::App& parser, const Setting& setting) {
 [[noreturn]] void refuse_extra(const std::vector<Setting>& settings, const std::string& word) {
   if (!word.starts_with('-')) throw InputError{fmt::format("unexpected argument '{}'; see --help", word)};
   const std::string flag = word.substr(0, word.find('='));
-  throw InputError{fmt::format("there is no flag {}; the nearest is {}", flag, nearest(settings, flag).name)};
+  const Setting* meant = similar(settings, flag);
+  throw InputError{fmt::format("there is no flag {}; {}", flag,
+                               meant != nullptr ? "did you mean " + meant->name + "?" : "see --help")};
+}
+
+/// The arguments, last first as CLI11 wants them. Left to itself it would take the next word, whatever that
+/// is, as the value in both `--png --clump` and `--png= --clump`.
+std::vector<std::string> words_to_parse(const std::vector<Setting>& settings, int argc,
+                                        const char* const* argv) {
+  std::vector<std::string> words;
+  bool past_flags = false;
+  for (int at = 1; at < argc; ++at) {
+    const std::string word = argv[at];
+    const std::string flag = word.substr(0, word.find('='));
+    const auto setting = std::ranges::find(settings, flag, &Setting::name);
+    past_flags |= word == "--";
+    if (past_flags || setting == settings.end() || setting->positional()) {
+      words.push_back(word);
+      continue;
+    }
+    const bool takes_value = setting->kind != Setting::Kind::boolean;
+    const bool empty_value = word == flag + "=";
+    const bool value_follows = at + 1 < argc && !std::string_view{argv[at + 1]}.starts_with("--");
+    if (takes_value ? word == flag && !value_follows : empty_value) {
+      throw InputError{fmt::format("{} needs a value", flag)};
+    }
+    words.push_back(empty_value ? flag : word);
+    if (empty_value) words.emplace_back();
+  }
+  std::ranges::reverse(words);
+  return words;
 }
 
 }  // namespace
@@ -58,11 +90,9 @@ CommandLine read_command_line(const detail::ProgramDefinition& program, const st
   }
 
   try {
-    if (argc > 0) parser.parse(argc, argv);
+    parser.parse(words_to_parse(settings, argc, argv));
   } catch (const CLI::CallForHelp&) {
     return {.given = {}, .help = parser.help()};
-  } catch (const CLI::ArgumentMismatch&) {
-    throw InputError{fmt::format("{} needs a value", argv[argc - 1])};
   } catch (const CLI::ParseError& error) {
     throw InputError{error.what()};
   }

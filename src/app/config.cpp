@@ -2,6 +2,7 @@
 
 #include <shardless/core/error.hpp>
 
+#include <absl/strings/ascii.h>
 #include <fmt/format.h>
 #include <toml++/toml.h>
 
@@ -55,11 +56,11 @@ std::string_view expected(Kind kind) {
   }
 }
 
-std::string_view found(const toml::node& node) {
+std::string found(const toml::node& node) {
   if (node.is_boolean()) return "true or false";
   if (node.is_integer()) return "a whole number";
   if (node.is_floating_point()) return "a number with a point or an exponent";
-  if (node.is_string()) return "text in quotes";
+  if (node.is_string()) return fmt::format("the text \"{}\"", node.as_string()->get());
   if (node.is_array()) return "a list";
   return node.is_table() ? "a table" : "a date or time";
 }
@@ -73,9 +74,22 @@ std::optional<std::string> text_of(const toml::node& node, Kind kind) {
     return fmt::to_string(node.as_floating_point()->get());
   if (node.is_string()) {
     const std::string& text = node.as_string()->get();
-    if (kind == Kind::integer_or_auto ? text == "auto" : !numeric && kind != Kind::boolean) return text;
+    if (kind == Kind::integer_or_auto && absl::AsciiStrToLower(text) == "auto") return text;
+    if (!numeric && kind != Kind::boolean) return text;
   }
   return std::nullopt;
+}
+
+const Setting& setting_for(const std::vector<Setting>& settings, std::string_view key, const toml::node& node,
+                           const std::string& place) {
+  const Setting* setting = similar(settings, key);
+  if (setting != nullptr && key_of(setting->name) == key_of(key)) return *setting;
+  if (node.is_table()) {
+    throw InputError{fmt::format("{}: there is no table [{}]; all keys go at the top level", place, key)};
+  }
+  throw InputError{fmt::format("{}: there is no key '{}'; {}", place, key,
+                               setting != nullptr ? "did you mean '" + key_of(setting->name) + "'?"
+                                                  : "the keys are the flags that --help lists")};
 }
 
 }  // namespace
@@ -85,14 +99,7 @@ Given apply_config(const std::string& path, const std::vector<Setting>& settings
   for (const auto& [key, node] : parse(path)) {
     const std::string place = fmt::format("{}:{}", path, key.source().begin.line);
     const std::string origin = fmt::format("{}: {}", place, key.str());
-    const Setting& setting = nearest(settings, key.str());
-    if (key_of(setting.name) != key_of(key.str())) {
-      if (node.is_table())
-        throw InputError{
-            fmt::format("{}: there is no table [{}]; all keys go at the top level", place, key.str())};
-      throw InputError{fmt::format("{}: there is no key '{}'; the nearest is '{}'", place, key.str(),
-                                   key_of(setting.name))};
-    }
+    const Setting& setting = setting_for(settings, key.str(), node, place);
     if (setting.name == "--config")
       throw InputError{fmt::format("{}: a config file cannot name another", place)};
 

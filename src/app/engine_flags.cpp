@@ -2,6 +2,7 @@
 
 #include <shardless/core/error.hpp>
 
+#include <absl/strings/ascii.h>
 #include <fmt/core.h>
 
 namespace shardless::app {
@@ -17,7 +18,7 @@ Setting count_or_auto(std::string name, int& value, std::string help, int max) {
           .default_text = "auto",
           .assign = [&value, max](std::string_view text) {
             try {
-              value = text == "auto"
+              value = absl::AsciiStrToLower(std::string{text}) == "auto"
                           ? 0
                           : static_cast<int>(detail::parse_number(text, Limits<std::int64_t>{1, max}));
             } catch (const InputError&) {
@@ -33,7 +34,7 @@ Setting choice(std::string name, Value& value, std::string_view help, std::strin
           .help = fmt::format("{}: {}", help, choices),
           .default_text = "auto",
           .assign = [&value, choices, parse](std::string_view text) {
-            const std::optional<Value> parsed = parse(text);
+            const std::optional<Value> parsed = parse(absl::AsciiStrToLower(std::string{text}));
             if (!parsed) throw InputError{fmt::format("takes {}, not '{}'", choices, text)};
             value = *parsed;
           }};

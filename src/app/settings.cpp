@@ -13,6 +13,8 @@
 namespace shardless::app {
 namespace {
 
+constexpr std::size_t max_typing_slips = 2;
+
 std::size_t edit_distance(std::string_view from, std::string_view to) {
   std::vector<std::size_t> row(to.size() + 1);
   std::iota(row.begin(), row.end(), std::size_t{0});
@@ -55,10 +57,11 @@ void check_names(const std::vector<Setting>& settings) {
   }
 }
 
-const Setting& nearest(const std::vector<Setting>& settings, std::string_view name) {
+const Setting* similar(const std::vector<Setting>& settings, std::string_view name) {
   const std::string key = key_of(name);
-  return *std::ranges::min_element(
-      settings, {}, [&](const Setting& setting) { return edit_distance(key, key_of(setting.name)); });
+  const auto edits = [&](const Setting& setting) { return edit_distance(key, key_of(setting.name)); };
+  const Setting& nearest = *std::ranges::min_element(settings, {}, edits);
+  return edits(nearest) <= std::min(max_typing_slips, key.size() / 2) ? &nearest : nullptr;
 }
 
 void assign(const Setting& setting, std::string_view text, std::string_view origin) {

@@ -18,8 +18,8 @@ std::string key_of(std::string_view name);
 /// Throws `UsageError` for a malformed name, or for two with the same key.
 void check_names(const std::vector<Setting>& settings);
 
-/// The setting whose key takes the fewest edits to reach from that of `name`.
-const Setting& nearest(const std::vector<Setting>& settings, std::string_view name);
+/// The setting that `name` spells, rightly or with a slip or two. Null if there is none.
+const Setting* similar(const std::vector<Setting>& settings, std::string_view name);
 
 /// Stores a value. An error starts with `origin`, which says where the value was written.
 void assign(const Setting& setting, std::string_view text, std::string_view origin);

@@ -2,6 +2,7 @@
 
 #include <shardless/core/error.hpp>
 
+#include <absl/strings/str_replace.h>
 #include <fmt/core.h>
 #include <iconv.h>
 
@@ -49,9 +50,9 @@ std::string from_utf16(const std::string& path, std::string bytes) {
 
 std::string read_text_file(const std::string& path, std::size_t max_bytes) {
   std::string text = read_bytes(path, max_bytes);
-  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) return from_utf16(path, std::move(text));
+  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) text = from_utf16(path, std::move(text));
   if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
-  return text;
+  return absl::StrReplaceAll(text, {{"\r\n", "\n"}, {"\r", "\n"}});
 }
 
 }  // namespace shardless::app
