@@ -9,17 +9,19 @@
 namespace life {
 namespace {
 
+constexpr std::int64_t max_side = 2 * max_coordinate + 1;
 constexpr std::size_t none = std::string_view::npos;
 constexpr std::string_view letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
 
-std::int64_t read_number(const Lines& lines, std::string_view name, std::string_view text) {
+std::int64_t read_number(const Lines& lines, std::string_view name, std::string_view text,
+                         std::int64_t limit) {
   text = trimmed(text, " \t+");
   std::int64_t value = 0;
   const char* const end = std::to_address(text.end());
   const auto [stop, error] = std::from_chars(std::to_address(text.begin()), end, value);
-  if (error != std::errc{} || stop != end || value < -max_coordinate || value > max_coordinate) {
+  if (error != std::errc{} || stop != end || value < -limit || value > limit) {
     lines.refuse(fmt::format("{} is {}, but must be a whole number within the limit of {}", name,
-                             excerpt(text), max_coordinate));
+                             excerpt(text), limit));
   }
   return value;
 }
@@ -72,8 +74,9 @@ class RleReader {
     for_each_setting(line.substr(6), [&](const std::string& key, std::string_view value) {
       if (key != "pos") return;
       const std::size_t comma = std::min(value.find(','), value.size());
-      origin_ = {read_number(lines_, "the x of Pos", value.substr(0, comma)),
-                 read_number(lines_, "the y of Pos", value.substr(std::min(comma + 1, value.size())))};
+      origin_ = {read_number(lines_, "the x of Pos", value.substr(0, comma), max_coordinate),
+                 read_number(lines_, "the y of Pos", value.substr(std::min(comma + 1, value.size())),
+                             max_coordinate)};
     });
   }
 
@@ -81,9 +84,9 @@ class RleReader {
   void read_header(std::string_view line) {
     for_each_setting(line, [&](const std::string& key, std::string_view value) {
       if (key == "x") {
-        read_number(lines_, key, value);
+        read_number(lines_, key, value, max_side);
       } else if (key == "y") {
-        height_ = read_number(lines_, key, value);
+        height_ = read_number(lines_, key, value, max_side);
       } else if (key == "rule" || key == "rules") {
         check_rule(lines_, value);
       } else if (value.find_first_not_of("0123456789-") != none) {
@@ -98,7 +101,7 @@ class RleReader {
       const char mark = data.front();
       if (mark >= '0' && mark <= '9') {
         count_ = count_.value_or(0) * 10 + (mark - '0');
-        if (*count_ > 2 * max_coordinate) {
+        if (*count_ > max_side) {
           lines_.refuse(fmt::format("a run reaches past the coordinate limit of {}", max_coordinate));
         }
       } else if (mark != ' ' && mark != '\t') {

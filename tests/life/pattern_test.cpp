@@ -187,6 +187,9 @@ TEST(Pattern, LimitsAreExact) {
   EXPECT_EQ(std::ssize(parse_pattern("5000000o$5000000o!")), max_live_squares);
   EXPECT_THAT(refusal("5000000o$5000001o!"), HasSubstr("limit of 10000000 live squares"));
   EXPECT_EQ(parse_pattern("1000000000$1000000000bo!"), (Squares{{max_coordinate, max_coordinate}}));
+  EXPECT_EQ(parse_pattern("#CXRLE Pos=-1000000000,0\nx = 2000000001, y = 1\no1999999999bo!"),
+            (Squares{{-max_coordinate, 0}, {max_coordinate, 0}}));
+  EXPECT_THAT(refusal("x = 2000000002, y = 1\no!"), HasSubstr("limit of 2000000001"));
   for (const char* text :
        {"1000000000b2o!", "1000000001$o!", "99999999999999999999999o!", "#CXRLE Pos=-1000000001,0\no!"}) {
     EXPECT_THAT(refusal(text), HasSubstr("limit of 1000000000")) << text;
