@@ -6,5 +6,6 @@ source "$(dirname "$0")/common.sh"
 need engine
 build demo build flock
 say "80,000 birds gather into flocks, and the cells under them split and merge"
+rm -f build/flock.png
 build/bin/flock --ticks 600 --progress lines --png build/flock.png "$@"
-[[ " $* " == *" --png"* ]] || say "The birds and the cell borders are drawn in build/flock.png"
+[[ ! -e build/flock.png ]] || say "The birds and the cell borders are drawn in build/flock.png"

@@ -44,8 +44,11 @@ int main(int argc, char** argv) try {
   parser.add_flag("--check", check, "Exit with 1 if a target is missed")->excludes(quick);
   try {
     parser.parse(argc, argv);
+  } catch (const CLI::CallForHelp& request) {
+    return parser.exit(request);
   } catch (const CLI::ParseError& error) {
-    return parser.exit(error) == 0 ? 0 : 2;
+    fmt::print(stderr, "run_benchmarks: {}\n", error.what());
+    return 2;
   }
 
   bool met = true;
