@@ -1,0 +1,55 @@
+#include "support/process_matchers.hpp"
+#include "support/process_report.hpp"
+#include "support/temporary_folder.hpp"
+
+namespace support {
+namespace {
+
+using testing::HasSubstr;
+
+double median_of(const Report& results, const std::string& name) {
+  for (int index = 0;; ++index) {
+    const std::string figure = "figures/" + std::to_string(index);
+    if (results.text(figure + "/name") == name) return results.number(figure + "/median");
+  }
+}
+
+TEST(BenchmarkDriver, AQuickRunPrintsTheEngineBesideItsBaselinesAndJudgesNothing) {
+  const TemporaryFolder folder;
+  const Finished finished =
+      run({RUN_BENCHMARKS_PROGRAM, "flock", "--quick", "--rounds", "1", "--json", folder.path("results")});
+  ASSERT_THAT(finished, Succeeded());
+  EXPECT_THAT(finished.output, testing::Not(testing::ContainsRegex(": met|MISSED")));
+
+  const Report results{folder.read("results/flock.json")};
+  for (const std::string name : {"rtree", "grid", "engine, 1 thread", "engine, 2 threads"}) {
+    EXPECT_THAT(finished.output, testing::ContainsRegex("\n" + name + " +[0-9.]+ ms/tick"));
+    EXPECT_GT(median_of(results, name), 0);
+  }
+  EXPECT_DOUBLE_EQ(median_of(results, "speed of engine, 1 thread"),
+                   median_of(results, "grid") / median_of(results, "engine, 1 thread"));
+}
+
+TEST(BenchmarkDriver, AnUnknownBenchmarkIsRefusedWithTheNames) {
+  EXPECT_THAT(run({RUN_BENCHMARKS_PROGRAM, "herd"}), Refused("flock"));
+}
+
+TEST(BenchmarkDriver, AMissingProgramIsNamed) {
+  const TemporaryFolder folder;
+  std::filesystem::copy_file(RUN_BENCHMARKS_PROGRAM, folder.path("run_benchmarks"));
+  const Finished finished = run({folder.path("run_benchmarks"), "flock", "--quick"});
+  EXPECT_EQ(finished.exit_code, 1);
+  EXPECT_THAT(finished.errors, HasSubstr("flock_baseline is not built"));
+}
+
+TEST(Baselines, GridAndRtreeSeeTheSameNeighbours) {
+  const auto neighbours = [](const char* kind) {
+    return Report{run({FLOCK_BASELINE_PROGRAM, kind, "2000", "50", "3"}).output}.number(
+        "result/mean_neighbours");
+  };
+  EXPECT_NEAR(neighbours("grid"), 62.8, 1);
+  EXPECT_NEAR(neighbours("grid"), neighbours("rtree"), 0.01);
+}
+
+}  // namespace
+}  // namespace support

@@ -1,0 +1,83 @@
+#include <shardless/world/world.hpp>
+
+#include "examples/soup.hpp"
+#include "support/process_matchers.hpp"
+#include "support/process_report.hpp"
+#include "support/temporary_folder.hpp"
+
+namespace support {
+namespace {
+
+struct Example {
+  std::string name;
+  /// A short run with enough entities that `--cells auto` splits. It may put files in the folder.
+  Words (*command)(const TemporaryFolder& folder);
+
+  friend std::ostream& operator<<(std::ostream& out, const Example& example) { return out << example.name; }
+};
+
+// One line here puts an example through every test below.
+std::vector<Example> examples() {
+  return {
+      {"flock",
+       [](const TemporaryFolder&) {
+         return Words{FLOCK_PROGRAM, "--birds", "9000", "--side", "200", "--ticks", "8"};
+       }},
+      {"flock_clumped_in_a_loop",
+       [](const TemporaryFolder&) {
+         return Words{FLOCK_PROGRAM, "--birds", "9000",    "--side", "1500",
+                      "--ticks",     "4",       "--clump", "--loop"};
+       }},
+      {"life",
+       [](const TemporaryFolder& folder) {
+         return Words{LIFE_PROGRAM, folder.write("soup.cells", life_soup(180)), "--ticks", "4"};
+       }},
+  };
+}
+
+class ExampleLayouts : public testing::TestWithParam<Example> {
+ protected:
+  Report report(const std::string& cells, int threads, shardless::Simd simd) const {
+    return report_of(joined(command, {"--cells", cells, "--threads", std::to_string(threads), "--simd",
+                                      std::string{to_string(simd)}}));
+  }
+
+  void expect_one_hash(const std::string& cells, double fewest_cells, double most_cells) const {
+    const std::string expected = report("1", 1, shardless::Simd::scalar).text("state_hash");
+    for (const shardless::Simd simd : shardless::supported_simd()) {
+      for (const int threads : {1, 2, 8}) {
+        SCOPED_TRACE(testing::Message{} << threads << " threads, " << to_string(simd));
+        const Report seen = report(cells, threads, simd);
+        EXPECT_EQ(seen.text("state_hash"), expected);
+        // Equal hashes would prove nothing if the flags were ignored.
+        EXPECT_EQ(seen.number("threads"), threads);
+        EXPECT_EQ(seen.text("simd"), to_string(simd));
+        EXPECT_GE(seen.number("cells"), fewest_cells);
+        EXPECT_LE(seen.number("cells"), most_cells);
+      }
+    }
+  }
+
+  const TemporaryFolder folder;
+  const Words command = GetParam().command(folder);
+};
+
+TEST_P(ExampleLayouts, OneCellGivesOneHashOnAnyThreadsAndSimd) { expect_one_hash("1", 1, 1); }
+TEST_P(ExampleLayouts, SixteenCellsGiveTheHashOfOne) { expect_one_hash("16", 8, 64); }
+TEST_P(ExampleLayouts, HundredsOfCellsGiveTheHashOfOne) { expect_one_hash("256", 128, 1024); }
+TEST_P(ExampleLayouts, CellsSplitByLoadGiveTheHashOfOne) { expect_one_hash("auto", 2, 1024); }
+
+TEST_P(ExampleLayouts, CheckLayoutsFindsNoDifference) {
+  EXPECT_THAT(run(joined(command, {"--check-layouts"})), Succeeded());
+}
+
+TEST_P(ExampleLayouts, TheHashChangesWithTheWorld) {
+  EXPECT_NE(report_of(command).text("state_hash"),
+            report_of(joined(command, {"--ticks", "1"})).text("state_hash"));
+}
+
+INSTANTIATE_TEST_SUITE_P(Each, ExampleLayouts, testing::ValuesIn(examples()),
+                         testing::PrintToStringParamName());
+
+}  // namespace
+}  // namespace support
