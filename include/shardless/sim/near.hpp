@@ -89,9 +89,10 @@ class NeighbourReader {
   }
 
   /// Const, so that writing to a neighbour does not compile.
-  template <std::size_t Index, class Traits = typename List::template At<Index>>
-  using Yield = std::conditional_t<lies_in_lanes(Traits::term), const typename Traits::Component,
-                                   typename Traits::Yield>;
+  template <std::size_t Index, class Traits = typename List::template At<Index>,
+            class Value = const typename Traits::Component>
+  using Yield = std::conditional_t<lies_in_lanes(Traits::term), Value,
+                                   std::conditional_t<Traits::optional, Value*, Value&>>;
 
   template <std::size_t Index>
   decltype(auto) component(std::size_t neighbour) const {
