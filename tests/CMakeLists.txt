@@ -34,6 +34,7 @@ shardless_tests(core shardless_core)
 shardless_tests(world shardless_world)
 shardless_tests(layout shardless_world rapidcheck)
 shardless_tests(messages shardless_world)
+add_subdirectory(misuse)
 
 if(TARGET life_pattern)
   shardless_tests(life life_pattern)

@@ -1,0 +1,96 @@
+// Compiled twice by check.cmake: once as a correct game, and once with every mistake. Each mistake must
+// give an error that matches the `error:` comment above it.
+
+#include <shardless/world/world.hpp>
+#include <unordered_map>
+
+#ifdef MAKE_MISTAKES
+#define EITHER(right, ...) __VA_ARGS__
+#else
+#define EITHER(right, ...) right
+#endif
+
+using namespace shardless;
+
+struct Count {
+  int value = 0;
+  static void describe(auto& field) { field("value", &Count::value); }
+};
+
+struct Red {};
+struct Weather {};
+
+void write_const_component(Query<EITHER(Count, const Count)> all) {
+  // error on the next line: read-only|const-qualified
+  for (auto [entity, count] : all) count.value = 1;
+}
+
+void write_const_component_through_view(Query<EITHER(Count, const Count)>::View view) {
+  // error on the next line: read-only|const value
+  view.get<Count>().value = 1;
+}
+
+void write_neighbour(Entity entity, Near<const Count> near) {
+  int total = 0;
+  // error on the next line: read-only|const-qualified
+  for (auto [id, offset, count] : near.seen_by(entity)) EITHER(total, count.value) += count.value;
+}
+
+void touch_undeclared_component(Query<Count>::View view) {
+  // error: shardless: this component is not declared; add it to the system's Query
+  view.get<EITHER(Count, Position)>();
+}
+
+// error: shardless: neighbours are read-only; write Near<const T>
+void declare_neighbours_writable(Near<EITHER(const Count, Count)> /*near*/) {}
+
+// error: shardless: a query names each component at most once
+void name_component_twice(Query<Count, Without<EITHER(Red, Count)>> /*all*/) {}
+
+// error: shardless: name a component as .* without & or
+void name_component_as_reference(Query<EITHER(Count, Count&)> /*all*/) {}
+
+void sum_badly(Entity entity, Near<const Count> near) {
+  // error: shardless: sum\(\) takes a function of the offset and each component
+  near.seen_by(entity).sum([](Vec2, EITHER(const Count&, Count&)) { return 1; });
+  // error: shardless: sum\(\) adds numbers of 4 or 8 bytes
+  near.seen_by(entity).sum([](Vec2, const Count&) { return EITHER(1, true); });
+}
+
+void spawn_component_twice(Start start) {
+  // error: shardless: an entity has each component at most once
+  start.spawn(Count{}, EITHER(Red, Count){});
+}
+
+struct Lookup {
+  using Ordered = std::map<int, int>;
+  EITHER(Ordered, std::unordered_map<int, int>) values;
+  static void describe(auto& field) { field("values", &Lookup::values); }
+};
+
+void add_bad_components(Game& game) {
+  // error: shardless: this type is not plain data. Give a struct .*describe
+  game.component<Lookup>();
+  // error: shardless: a component or message is a struct; wrap a bare number
+  game.component<EITHER(Count, float)>();
+}
+
+void add_bad_systems(Game& game) {
+  // error: shardless: a system returns void
+  game.system("a", [] { EITHER(return, return 1); });
+  // error: shardless: a system has no state of its own
+  game.system("b", [calls = 0]() EITHER(, mutable) { static_cast<void>(calls); });
+  // error: shardless: a system's parameter types are its access
+  game.system("c", [](EITHER(Query<Red>, auto)) {});
+  // error: shardless: take a Query, Near or Start by value
+  game.system("d", [](EITHER(Query<Red>, Query<Red>&)) {});
+  // error: shardless: a system takes Query and Near, `const T&` for a singleton
+  game.system("e", [](EITHER(const Time&, Time)) {});
+  // error: shardless: a system that writes a singleton cannot take a Query
+  game.system("f", [](Query<Red>, EITHER(const Weather&, Weather&)) {});
+}
+
+void write_from_outside(const World& world) {
+  // error: shardless: a world is changed only by systems and inputs
+  world.each<EITHER(const Count, Count)>([](EntityId, const Count&) {});
+}
