@@ -63,6 +63,7 @@ set_target_properties(walkers PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURREN
 target_link_libraries(walkers PRIVATE shardless::server)
 shardless_tests(app shardless_app test_process)
 shardless_test_programs(app walkers)
+target_compile_definitions(test_app PRIVATE REPOSITORY="${PROJECT_SOURCE_DIR}")
 
 if(SHARDLESS_BUILD_EXAMPLES)
   find_package(PNG REQUIRED)
