@@ -6,7 +6,7 @@
 #include "app/progress.hpp"
 
 namespace spdlog {
-class logger;
+class logger;  // NOLINT(readability-identifier-naming): spdlog's name
 }
 
 namespace shardless::app {

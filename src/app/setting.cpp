@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <charconv>
+#include <memory>
 
 namespace shardless::detail {
 namespace {
@@ -26,9 +27,9 @@ std::string describe(Limits<Number> limits) {
 template <class Number>
 Number parse(std::string_view text, Limits<Number> limits) {
   const std::string_view digits = text.starts_with('+') && !text.starts_with("+-") ? text.substr(1) : text;
-  const char* const last = digits.data() + digits.size();
+  const char* const last = std::to_address(digits.end());
   Number number{};
-  const auto [end, error] = std::from_chars(digits.data(), last, number);
+  const auto [end, error] = std::from_chars(std::to_address(digits.begin()), last, number);
   if (error == std::errc{} && end == last && number >= limits.min && number <= limits.max) return number;
   throw InputError{fmt::format("takes {}, not '{}'", describe(limits), text)};
 }
