@@ -5,8 +5,7 @@
 #include "shardless/core/error.hpp"
 #include "shardless/core/hash.hpp"
 
-namespace shardless {
-namespace {
+namespace shardless::codec_test {
 
 using namespace testing;
 
@@ -205,5 +204,4 @@ TEST(Codec, ADescriptionThatWouldLoseDataIsRefused) {
   EXPECT_THAT(&shape_of<Tree>, ThrowsMessage<UsageError>(HasSubstr("Tree contains itself")));
 }
 
-}  // namespace
-}  // namespace shardless
+}  // namespace shardless::codec_test
