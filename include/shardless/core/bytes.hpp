@@ -35,7 +35,7 @@ class ByteWriter {
     requires std::is_arithmetic_v<Number>
   void number(Number value) {
     if constexpr (std::is_floating_point_v<Number>) {
-      if (nans_ == Nans::unify && value != value) value = std::numeric_limits<Number>::quiet_NaN();
+      if (nans_ == Nans::unify && __builtin_isnan(value)) value = std::numeric_limits<Number>::quiet_NaN();
     }
     raw(&value, sizeof value);
   }
