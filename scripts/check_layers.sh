@@ -8,7 +8,7 @@ rows=(
   "core"
   "ecs space"
   "sim"
-  "world net"
+  "world entt net"
   "storage replicate"
   "cluster gateway client"
   "inspect shooter"

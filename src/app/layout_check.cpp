@@ -43,9 +43,10 @@ void LayoutCheck::compare(const World& many) {
     throw Error{fmt::format("{}: all entities agree, but the state hash is {} with one cell and {} with many",
                             differ, one_cell_.state_hash(), many.state_hash())};
   }
-  throw Error{fmt::format("{}: entity {}: {} is {} with one cell and {} with many", differ,
-                          to_string(difference->entity), difference->field, difference->here,
-                          difference->there)};
+  const std::string entity =
+      difference->entity ? fmt::format("entity {}: ", to_string(difference->entity)) : "";
+  throw Error{fmt::format("{}: {}{} is {} with one cell and {} with many", differ, entity, difference->field,
+                          difference->here, difference->there)};
 }
 
 }  // namespace shardless::app

@@ -53,7 +53,7 @@ Report make_report(const World& world, const Totals& totals, const Result& resul
   const double memory = peak_rss_mb();
   const Json json{
       {"ticks", world.tick()},
-      {"stopped_by", totals.stopped_by == StoppedBy::signal ? "signal" : "ticks"},
+      {"stopped_by", std::array{"ticks", "signal", "game"}.at(static_cast<std::size_t>(totals.stopped_by))},
       {"seed", options.seed},
       {"entities", world.size()},
       {"cells", world.statistics().cells},
@@ -76,9 +76,10 @@ Report make_report(const World& world, const Totals& totals, const Result& resul
       "{} tick {}: entities {}, cells {} (splits {}, merges {}, handovers {})\n"
       "{:.3f} ms/tick (p99 {:.3f}), threads {}, simd {}, peak memory {:.0f} MiB\n"
       "state hash {}\n",
-      totals.stopped_by == StoppedBy::signal ? "stopped at" : "reached", world.tick(), world.size(),
-      world.statistics().cells, totals.splits, totals.merges, totals.handovers, totals.times.mean_ms(),
-      totals.times.quantile_ms(0.99), options.threads, to_string(options.simd), memory, hash);
+      std::array{"reached", "stopped at", "ended at"}.at(static_cast<std::size_t>(totals.stopped_by)),
+      world.tick(), world.size(), world.statistics().cells, totals.splits, totals.merges, totals.handovers,
+      totals.times.mean_ms(), totals.times.quantile_ms(0.99), options.threads, to_string(options.simd),
+      memory, hash);
   if (!result.entries().empty()) summary += fmt::format("result {}\n", text_of(json.at("result"), -1));
   return {.json = text_of(json, 2) + "\n", .summary = summary};
 }

@@ -7,7 +7,7 @@
 
 namespace shardless::app {
 
-enum class StoppedBy : std::uint8_t { ticks, signal };
+enum class StoppedBy : std::uint8_t { ticks, signal, game };
 
 /// What a run adds up as it goes.
 struct Totals {

@@ -33,10 +33,11 @@ void Runner::run(const StopSignals& stop) {
   }
   progress_.clear();
   totals_.stopped_by = last_tick_ && world_.tick() >= *last_tick_ ? StoppedBy::ticks : StoppedBy::signal;
+  if (world_.ended()) totals_.stopped_by = StoppedBy::game;
 }
 
 void Runner::run_flat_out(std::uint64_t last_tick, const StopSignals& stop) {
-  while (world_.tick() < last_tick && !stop.received()) step();
+  while (world_.tick() < last_tick && !stop.received() && !world_.ended()) step();
 }
 
 void Runner::serve(const StopSignals& stop) {
@@ -45,7 +46,7 @@ void Runner::serve(const StopSignals& stop) {
 
   Pacer pacer{tick_hz_, Clock::now()};
   RateLimit overruns{1, std::chrono::seconds{10}};
-  while (!stop.received()) {
+  while (!stop.received() && !world_.ended()) {
     const Milliseconds took = step();
     const Clock::time_point now = Clock::now();
     if (took > pacer.period() && overruns.admit(now)) {

@@ -47,6 +47,8 @@ class Store {
   /// The map behind this is built on first use, so a game that never asks pays nothing. Threads may call
   /// it at the same time.
   std::optional<Location> find(EntityId id) const;
+  /// Speeds up a `find` that comes soon.
+  void prefetch(EntityId id) const { locations_.prefetch(id.value); }
 
  private:
   void locate_new_rows() const;

@@ -8,7 +8,7 @@ namespace shardless::detail {
 namespace {
 
 Change change_for(const Task& task, const Batch& batch, std::uint32_t row, Change::Kind kind) {
-  const auto system = static_cast<std::uint64_t>(&task.run.system() - task.run.cell().plan().systems.data());
+  const std::uint64_t system = task.run.system().index;
   return {{batch.table, row}, (system << 32U) | batch.ordinals->next(row), kind};
 }
 
@@ -19,26 +19,8 @@ std::uint64_t next_key(const Batch& batch, std::uint32_t row) {
 }
 
 EntityId spawn(const Batch& batch, std::uint32_t row, std::span<const TypedValue> components) {
-  Task& task = Task::current();
-  const Plan& plan = task.run.cell().plan();
   const EntityId id = id_from_key(next_key(batch, row));
-  ComponentSet set;
-  absl::InlinedVector<TypeIndex, 16> indices;
-  for (const TypedValue& component : components) {
-    const TypeIndex index = plan.components.index_of(*component.type);
-    if (const auto problem = plan.problem_with(index, component.value)) {
-      const EntityId parent = batch.ids[row];
-      task.failures.push_back({&task.run.system(), id,
-                               "not spawned" + (parent ? " by " + to_string(parent) : "") + ": " + *problem});
-      return id;
-    }
-    set.add(index);
-    indices.push_back(index);
-  }
-  Rows& rows = task.spawns.group(set);
-  rows.begin_row(id);
-  for (std::size_t at = 0; at < indices.size(); ++at)
-    rows.column(indices[at]).append_moved(components[at].value, 1);
+  spawn_as(id, batch.kind == Sender::Kind::entity ? batch.ids[row] : EntityId{}, components);
   return id;
 }
 
@@ -70,3 +52,24 @@ void remove(const Batch& batch, std::uint32_t row, const ValueType& component) {
 }
 
 }  // namespace shardless::detail
+
+void shardless::spawn_as(EntityId id, EntityId parent, std::span<const detail::TypedValue> components) {
+  Task& task = Task::current();
+  const Plan& plan = task.run.cell().plan();
+  ComponentSet set;
+  absl::InlinedVector<TypeIndex, 16> indices;
+  for (const detail::TypedValue& component : components) {
+    const TypeIndex index = plan.components.index_of(*component.type);
+    if (const auto problem = plan.problem_with(index, component.value)) {
+      task.failures.push_back({&task.run.system(), id,
+                               "not spawned" + (parent ? " by " + to_string(parent) : "") + ": " + *problem});
+      return;
+    }
+    set.add(index);
+    indices.push_back(index);
+  }
+  Rows& rows = task.spawns.group(set);
+  rows.begin_row(id);
+  for (std::size_t at = 0; at < indices.size(); ++at)
+    rows.column(indices[at]).append_moved(components[at].value, 1);
+}

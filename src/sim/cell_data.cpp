@@ -1,19 +1,36 @@
 #include "sim/cell_data.hpp"
 
+#include "sim/cell_host.hpp"
+#include "sim/mirror.hpp"
 #include "sim/system_run.hpp"
 #include "sim/view_index.hpp"
 
 namespace shardless {
 
-CellData::CellData(const Environment& shared)
-    : environment(shared), store(shared.plan.components), runs(shared.plan.systems.size()) {
+CellData::CellData(const Environment& shared, const CellPlace& where)
+    : environment(shared),
+      place(where),
+      store(plan().components),
+      runs(plan().run_count),
+      mail(plan().channels.size()) {
+  if (!place.bounds) background_mail.resize(mail.size());
+  if (plan().store) mirror = plan().store->make(*this);
+  if (plan().has_hooks) host = std::make_unique<CellHost>(*this);
   views.reserve(plan().views.size());
   for (const ViewPlan& view : plan().views) views.emplace_back(view);
 }
 
 CellData::~CellData() = default;
 
+SystemRun& CellData::run_of(const SystemPlan& system) {
+  if (!runs[system.index]) runs[system.index] = std::make_unique<SystemRun>(*this, system);
+  return *runs[system.index];
+}
+
 void CellData::insert(Rows& rows) {
+  if (!rows.empty() && plan().channels.receives(rows.components())) {
+    for (const EntityId id : rows.ids()) address_changes.push_back({id, true});
+  }
   store.insert(rows);
   if (tables.size() == store.tables().size()) return;
   TableState& state = tables.emplace_back(TableState{plan().role_of(store.tables().back()->components())});

@@ -4,9 +4,15 @@
 #include "sim/environment.hpp"
 #include "sim/failure.hpp"
 #include "sim/ghosts.hpp"
+#include "sim/mailbox.hpp"
+#include "sim/outbox.hpp"
+#include "sim/subscribers.hpp"
+#include "space/area_index.hpp"
 
 namespace shardless {
 
+class CellHost;
+class Mirror;
 class SystemRun;
 class ViewIndex;
 
@@ -20,12 +26,33 @@ struct TableState {
   /// Ticks to wait between such looks, which grows while they find little to do.
   std::uint32_t sort_interval = 1;
   std::uint32_t ticks_unsorted = 0;
+  /// Built when an area message comes, and kept until a position changes.
+  std::optional<AreaIndex> areas{};
+  Stamp areas_built = 0;
+};
+
+/// Where a cell is, which only hooks get to know.
+struct CellPlace {
+  /// None for the cell of entities without a position.
+  std::optional<Box> bounds{};
+  int depth = 0;
+  int worker = 0;
+  /// The cell as a source.
+  EntityId id{};
+  /// The layout no longer has this cell: it runs this tick, hands over everything and goes.
+  bool retiring = false;
+};
+
+/// An entity began or ceased to be one that claims messages in this cell.
+struct AddressChange {
+  EntityId entity;
+  bool is_here;
 };
 
 /// One cell: its entities and ghosts, and all that running systems on them needs. It knows nothing of
 /// other cells. The phases of the tick are in `phases.hpp`.
 struct CellData {
-  explicit CellData(const Environment& shared);
+  CellData(const Environment& shared, const CellPlace& where);
   CellData(const CellData&) = delete;
   CellData& operator=(const CellData&) = delete;
   ~CellData();
@@ -35,16 +62,27 @@ struct CellData {
 
   const Plan& plan() const { return environment.plan; }
   const Position* start_positions(const Table& table) const;
+  /// Makes it if the system has not run here before.
+  SystemRun& run_of(const SystemPlan& system);
 
   const Environment& environment;
+  CellPlace place;
   Store store;
   /// One for each table of the store.
   std::vector<TableState> tables;
   Ghosts ghosts;
   /// One for each view of the plan.
   std::vector<ViewIndex> views;
-  /// One for each system of the plan, made when it first runs here.
+  /// By `SystemPlan::index`. Null until the system first runs here.
   std::vector<std::unique_ptr<SystemRun>> runs;
+  Subscribers subscribers;
+  /// Null unless the game has another store, or has hooks.
+  std::unique_ptr<Mirror> mirror;
+  std::unique_ptr<CellHost> host;
+
+  /// By channel. The exchange fills in the letters, which last until the commit.
+  std::vector<Mailbox> mail;
+  std::vector<std::vector<Letter>> background_mail;
 
   /// The store's state at the start of this tick.
   Stamp indexed = 0;
@@ -53,7 +91,10 @@ struct CellData {
   // What this tick has brought.
   std::vector<Failure> failures;
   std::vector<EntityId> despawned;
+  std::vector<AddressChange> address_changes;
+  Outbox outbox;
   std::size_t rows_indexed = 0;
+  std::size_t deliveries = 0;
 };
 
 inline std::span<const Position> positions_of(const Rows& rows) {

@@ -1,5 +1,7 @@
 #include "sim/commit.hpp"
 
+#include "sim/cell_host.hpp"
+
 namespace shardless {
 namespace {
 
@@ -42,6 +44,15 @@ bool apply_to_entity(CellData& cell, Table& table, std::span<const Change> chang
   return true;
 }
 
+void announce_despawns(CellData& cell, std::span<const Change> changes) {
+  std::vector<EntityId> dying;
+  for (const auto& change : changes) {
+    if (change.kind == Change::Kind::despawn)
+      dying.push_back(cell.store.table(change.entity.table).rows().ids()[change.entity.row]);
+  }
+  cell.host->announce_leaving(dying, Leaving::despawned);
+}
+
 }  // namespace
 
 void insert_spawns(CellData& cell, const SystemRun& run) {
@@ -54,6 +65,8 @@ void apply_changes(CellData& cell, std::span<Change> changes) {
   const auto order = [](const Change& change) { return std::pair{change.entity, change.order}; };
   if (!std::ranges::is_sorted(changes, {}, order)) std::ranges::sort(changes, {}, order);
 
+  if (cell.host) announce_despawns(cell, changes);
+
   RowGroups moved{cell.plan().components};
   std::vector<std::uint32_t> leaving;
   for (auto first = changes.begin(); first != changes.end();) {
@@ -61,7 +74,11 @@ void apply_changes(CellData& cell, std::span<Change> changes) {
     const auto last =
         std::find_if(first, changes.end(), [&](const Change& next) { return next.entity != entity; });
     Table& table = cell.store.table(entity.table);
-    if (apply_to_entity(cell, table, {first, last}, moved)) leaving.push_back(entity.row);
+    if (apply_to_entity(cell, table, {first, last}, moved)) {
+      leaving.push_back(entity.row);
+      if (cell.tables[entity.table].role.receives)
+        cell.address_changes.push_back({table.rows().ids()[entity.row], false});
+    }
     if (last == changes.end() || last->entity.table != entity.table) {
       cell.store.erase(table, leaving);
       leaving.clear();

@@ -1,4 +1,6 @@
 #include "sim/commit.hpp"
+#include "sim/derive.hpp"
+#include "sim/mirror.hpp"
 #include "sim/phases.hpp"
 
 #include <absl/container/flat_hash_set.h>
@@ -17,8 +19,9 @@ void set_aside_failed(CellData& cell, std::vector<Change>& changes) {
   if (cell.failures.empty()) return;
   std::sort(cell.failures.begin(), cell.failures.end());
   absl::flat_hash_set<std::uint64_t> failed;
-  std::erase_if(cell.failures,
-                [&](const Failure& failure) { return !failed.insert(failure.entity.value).second; });
+  std::erase_if(cell.failures, [&](const Failure& failure) {
+    return failure.entity && !failed.insert(failure.entity.value).second;
+  });
   std::erase_if(changes, [&](const Change& change) {
     return failed.contains(cell.store.table(change.entity.table).rows().ids()[change.entity.row].value);
   });
@@ -33,8 +36,7 @@ void set_aside_failed(CellData& cell, std::vector<Change>& changes) {
   }
 }
 
-void confine_positions(CellData& cell) {
-  const Stamp since = std::exchange(cell.committed, cell.store.checkpoint());
+void confine_positions(CellData& cell, Stamp since) {
   const Domain& domain = cell.plan().domain;
   if (!domain.confines()) return;
   for (const auto& table : cell.store.tables()) {
@@ -50,11 +52,15 @@ void confine_positions(CellData& cell) {
 }  // namespace
 
 void commit_phase(CellData& cell, std::span<const Edit> edits, bool takes_spawns) {
+  if (cell.mirror) cell.mirror->defer_changes();
+  for (Mailbox& box : cell.mail) box.clear();
+  for (auto& letters : cell.background_mail) letters.clear();
   std::vector<Change> changes;
   each_run(cell, [&](const SystemRun& run) {
     for (const auto& task : run.tasks()) {
       changes.insert(changes.end(), task->changes.begin(), task->changes.end());
       task->changes.clear();
+      task->events.clear();
     }
   });
   set_aside_failed(cell, changes);
@@ -66,7 +72,10 @@ void commit_phase(CellData& cell, std::span<const Edit> edits, bool takes_spawns
   for (const Edit& edit : edits) {
     if (edit.kind != edit::detail::Kind::spawn || takes_spawns) apply_edit(cell, edit);
   }
-  confine_positions(cell);
+  derive(cell, position_component, cell.committed);
+  confine_positions(cell, cell.committed);
+  derive(cell, reach_component, cell.committed);
+  cell.committed = cell.store.checkpoint();
 }
 
 }  // namespace shardless

@@ -14,6 +14,10 @@ ComponentSet conflicts_between(const SystemPlan& first, const SystemPlan& second
   return conflicts;
 }
 
+bool share_a_cell(const SystemPlan& first, const SystemPlan& second) {
+  return (first.exclusive || second.exclusive) && !first.writes_singleton && !second.writes_singleton;
+}
+
 void add_resource_dependencies(const Plan& plan, std::size_t earlier, std::size_t later,
                                std::vector<Dependency>& dependencies) {
   constexpr auto resource = detail::Parameter::Kind::resource;
@@ -30,6 +34,16 @@ void add_resource_dependencies(const Plan& plan, std::size_t earlier, std::size_
   }
 }
 
+/// Those that push an event come before the one that drains it.
+void add_event_dependencies(const Plan& plan, std::size_t drainer, std::vector<Dependency>& dependencies) {
+  for (const auto& argument : plan.systems[drainer].arguments) {
+    if (argument.kind != detail::Parameter::Kind::drain) continue;
+    const ChannelPlan& channel = plan.channels[argument.channel];
+    for (const std::size_t filler : channel.fillers)
+      dependencies.push_back({filler - plan.systems.front().index, drainer, channel.name});
+  }
+}
+
 }  // namespace
 
 std::string names_of(const Plan& plan, const ComponentSet& components) {
@@ -43,9 +57,14 @@ std::vector<Dependency> find_dependencies(const Plan& plan) {
   for (std::size_t later = 0; later < plan.systems.size(); ++later) {
     for (std::size_t earlier = 0; earlier < later; ++earlier) {
       const ComponentSet conflicts = conflicts_between(plan.systems[earlier], plan.systems[later]);
-      if (!conflicts.empty()) dependencies.push_back({earlier, later, names_of(plan, conflicts)});
+      if (!conflicts.empty()) {
+        dependencies.push_back({earlier, later, names_of(plan, conflicts)});
+      } else if (share_a_cell(plan.systems[earlier], plan.systems[later])) {
+        dependencies.push_back({earlier, later, "a hook has its cell to itself"});
+      }
       add_resource_dependencies(plan, earlier, later, dependencies);
     }
+    add_event_dependencies(plan, later, dependencies);
   }
   return dependencies;
 }

@@ -5,7 +5,7 @@
 namespace shardless {
 
 /// Which systems must wait for which: those that conflict run in registration order, except that a
-/// singleton's writers come before its readers.
+/// singleton's writers come before its readers, and an event's before its drain.
 std::vector<Dependency> find_dependencies(const Plan& plan);
 
 /// The components' names, with commas between.

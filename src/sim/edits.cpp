@@ -10,6 +10,33 @@ namespace shardless {
 
 using Kind = edit::detail::Kind;
 
+bool is_message(std::span<const std::byte> input) {
+  return !input.empty() && decode<Kind>(input) == Kind::message;
+}
+
+void decode_message(const Plan& plan, std::span<const std::byte> bytes, Envelope envelope, Mailbag& into) {
+  ByteReader in{bytes.subspan(1)};
+  envelope.route = decode<Route>(in);
+  if (envelope.route > Route::nearest_cell)
+    throw InputError(fmt::format("there is no destination of kind {}", static_cast<int>(envelope.route)));
+  Area area;
+  if (envelope.has_area()) {
+    area = decode<Area>(in);
+    area.is_box = envelope.route == Route::box;
+    if (envelope.route == Route::sphere || envelope.route == Route::nearest_cell) area.to = area.from;
+    if (const auto problem = normalise(area, plan.domain)) throw InputError("in an input, " + *problem);
+  } else {
+    envelope.target = in.number<std::uint64_t>();
+  }
+  const auto name = decode<std::string>(in);
+  const auto channel = plan.channels.for_sending(name);
+  if (!channel) throw InputError(fmt::format("an input names the message {:?}, which the game lacks", name));
+  Column value{*plan.channels[*channel].channel.type};
+  value.append_decoded(in, 1);
+  if (in.remaining() != 0) throw InputError(fmt::format("an input has {} bytes too many", in.remaining()));
+  into.parcel(plan.channels, *channel).add_moved(envelope, &area, value.at(0));
+}
+
 Edit decode_edit(const Plan& plan, std::span<const std::byte> bytes, EntityId id_if_spawned) {
   ByteReader in{bytes};
   const auto kind = decode<Kind>(in);

@@ -3,9 +3,18 @@
 namespace shardless {
 
 Environment::Environment(const Plan& game, const Executor& threads, const Settings& chosen)
-    : plan(game), executor(threads), settings(chosen), singletons_(game.resources.size()) {}
+    : plan(game),
+      executor(threads),
+      settings(chosen),
+      globals(game),
+      totals(game.tallies.size(), std::make_shared<detail::GroupedTotals>()),
+      singletons_(game.resources.size()) {}
 
-void* Environment::resource(std::size_t index) const {
+void* Environment::resource(std::size_t index, SystemPlan::Stage stage) const {
+  if (plan.resources[index].kind == detail::ResourceDefinition::Kind::global) {
+    const bool writable = stage == SystemPlan::Stage::start || stage == SystemPlan::Stage::background;
+    return writable ? globals.current(index) : globals.published(index);
+  }
   // The plan lets no system write an asset.
   // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast)
   return singletons_[index] ? singletons_[index].get() : const_cast<void*>(plan.resources[index].value.get());
@@ -17,15 +26,17 @@ void Environment::begin_tick(std::uint64_t tick) {
     const auto& definition = plan.resources[index];
     if (definition.clone != nullptr) singletons_[index] = definition.clone(definition.value.get());
   }
-  *static_cast<Time*>(resource(time_resource)) = {.tick = tick,
-                                                  .step = static_cast<float>(1 / plan.world.tick_hz),
-                                                  .seconds = static_cast<double>(tick) / plan.world.tick_hz};
+  *static_cast<Time*>(singletons_[time_resource].get()) = {
+      .tick = tick,
+      .step = static_cast<float>(1 / plan.world.tick_hz),
+      .seconds = static_cast<double>(tick) / plan.world.tick_hz};
   for (const Wave& wave : plan.waves) {
     for (const std::size_t index : wave) {
       const SystemPlan& system = plan.systems[index];
       if (!system.writes_singleton) continue;
       std::vector<void*> arguments;
-      for (const auto& argument : system.arguments) arguments.push_back(resource(argument.index));
+      for (const auto& argument : system.arguments)
+        arguments.push_back(resource(argument.index, system.stage));
       try {
         system.call(arguments.data());
       } catch (...) {

@@ -2,10 +2,12 @@
 
 #include "ecs/executor.hpp"
 #include "sim/failure.hpp"
+#include "sim/globals.hpp"
+#include "sim/letters.hpp"
 
 namespace shardless {
 
-/// What the cells of one worker share. Only `begin_tick` changes it.
+/// What the cells of one worker share. Only the background worker changes it while they run.
 class Environment {
  public:
   struct Settings {
@@ -22,11 +24,17 @@ class Environment {
 
   std::uint64_t tick() const { return tick_; }
   bool stops(const Failure& failure) const { return !settings.survives_faults || failure.exception; }
-  void* resource(std::size_t index) const;
+  /// Cells get a global as it was published; the start and the background worker get the one they write.
+  void* resource(std::size_t index, SystemPlan::Stage stage) const;
 
   const Plan& plan;
   const Executor& executor;
   const Settings settings;
+  Globals globals;
+  /// By tally, for the last tick. Only the worker that has the background worker gets them.
+  std::vector<detail::Groups> totals;
+  /// What cells may subscribe to in this tick, by topic.
+  absl::flat_hash_map<std::uint64_t, std::vector<std::pair<ChannelIndex, Letter>>> cell_topics;
 
  private:
   std::uint64_t tick_ = 0;

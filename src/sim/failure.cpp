@@ -33,7 +33,8 @@ Failure failure_from_exception(const SystemPlan& system, EntityId entity) {
 
 void raise(const Failure& failure, std::uint64_t tick) {
   // A game that reads its input file while starting has already said what is wrong with it.
-  if (failure.system->starts && is<InputError>(failure.exception)) std::rethrow_exception(failure.exception);
+  if (failure.system->stage == SystemPlan::Stage::start && is<InputError>(failure.exception))
+    std::rethrow_exception(failure.exception);
   const std::string message =
       fmt::format("tick {}, system '{}'{}: {}", tick, failure.system->name,
                   failure.entity ? ", entity " + to_string(failure.entity) : "", failure.problem);

@@ -4,8 +4,10 @@
 
 #include <shardless/core/function_ref.hpp>
 
+#include <atomic>
 #include <map>
 #include <memory>
+#include <mutex>
 
 namespace shardless {
 
@@ -36,6 +38,11 @@ class Ghosts {
 
   std::size_t size() const { return size_; }
   const auto& parcels() const { return parcels_; }
+  /// Changes whenever a parcel comes or goes.
+  std::uint64_t version() const { return version_; }
+
+  /// The rows that hold the ghost, or null, and its row. Threads may call it at the same time.
+  std::pair<const Rows*, std::uint32_t> find(EntityId id) const;
 
   /// Those that came since `forget_news`. Some may be gone already.
   std::span<const std::shared_ptr<GhostParcel>> news() const { return news_; }
@@ -49,6 +56,11 @@ class Ghosts {
   Parcels parcels_;
   std::vector<std::shared_ptr<GhostParcel>> news_;
   std::size_t size_ = 0;
+  std::uint64_t version_ = 0;
+
+  mutable absl::flat_hash_map<std::uint64_t, std::pair<const Rows*, std::uint32_t>> by_id_;
+  mutable std::atomic<std::uint64_t> listed_version_ = 0;
+  mutable std::mutex listing_;
 };
 
 }  // namespace shardless

@@ -8,14 +8,22 @@ namespace shardless {
 /// Puts rows in bucket order, and copies the start-of-tick state that systems will ask for.
 void index_phase(CellData& cell);
 
+/// Sorts the letters that the exchange left in the cell's mailboxes into its entities' inboxes. It comes
+/// after the index, which moves rows.
+void deliver_phase(CellData& cell);
+
 /// Runs the systems. Returns false if one failed so that the tick cannot go on.
 bool run_phase(CellData& cell);
+
+/// Runs the background worker's systems, in a cell without space. Returns false like `run_phase`.
+bool run_background(CellData& cell);
 
 /// Applies what the systems deferred, then the edits, and brings positions back inside the world.
 /// Every cell is given all edits, and one in the world takes those that spawn.
 void commit_phase(CellData& cell, std::span<const Edit> edits, bool takes_spawns);
 
-/// Runs the game's `on_start` functions and commits their spawns.
-void start_world(CellData& cell);
+/// Runs the game's `init_world` hooks in the first cell and its `on_start` functions in the one without
+/// space, and commits their spawns.
+void start_world(CellData& first, CellData& placeless);
 
 }  // namespace shardless

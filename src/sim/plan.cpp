@@ -1,6 +1,7 @@
 #include "sim/plan.hpp"
 
 #include "sim/dependencies.hpp"
+#include "sim/system_planner.hpp"
 #include "sim/world_rules.hpp"
 
 #include <shardless/core/error.hpp>
@@ -10,75 +11,88 @@
 #include <algorithm>
 
 namespace shardless {
-namespace {
 
 using detail::Parameter;
 using detail::ResourceDefinition;
 using detail::Term;
 using detail::Use;
 
-std::string term_text(const Term& term) {
-  if (term.use == Use::with) return fmt::format("With<{}>", term.type->name);
-  if (term.use == Use::without) return fmt::format("Without<{}>", term.type->name);
-  return term.optional ? fmt::format("Optional<{}>", term.type->name) : std::string{term.type->name};
-}
-
-bool takes(const SystemPlan& system, Parameter::Kind kind) {
-  return std::ranges::find(system.arguments, kind, &SystemPlan::Argument::kind) != system.arguments.end();
-}
-
-void check_start_system(const SystemPlan& system) {
-  if (!system.queries.empty() || !system.views.empty() || system.writes_singleton) {
-    throw UsageError("an on_start function takes only Start, and singletons and assets as const T&");
-  }
-}
-
-void check_tick_system(const SystemPlan& system, const std::vector<SystemPlan>& earlier) {
-  if (takes(system, Parameter::Kind::start)) {
-    throw UsageError(fmt::format("system '{}' takes Start, which only on_start functions can", system.name));
-  }
-  if (system.name.empty() || std::ranges::find(earlier, system.name, &SystemPlan::name) != earlier.end()) {
-    throw UsageError(fmt::format("each system needs a name of its own, which '{}' is not", system.name));
-  }
-  if (earlier.size() == max_systems)
-    throw UsageError(fmt::format("a game has at most {} systems", max_systems));
-}
-
-}  // namespace
-
 Plan::Plan(const detail::GameDefinition& game) : world(game.world), domain(make_domain(game.world)) {
   add_components(game);
   add_resources(game);
-  for (const auto& definition : game.start_systems) {
-    SystemPlan system = plan_system(definition);
-    check_start_system(system);
-    system.starts = true;
-    system.key = combine(system.key, start_systems.size());
-    start_systems.push_back(std::move(system));
+  for (const auto& message : game.messages) channels.declare(message);
+  add_systems(game);
+  add_hooks(game);
+}
+
+void Plan::add_systems(const detail::GameDefinition& game) {
+  using Stage = SystemPlan::Stage;
+  if (game.start_systems.size() + game.systems.size() + game.background_systems.size() > max_systems)
+    throw UsageError(fmt::format("a game has at most {} systems", max_systems));
+  SystemPlanner planner{*this};
+  arrival = planner.plan_for_engine("arrival hooks");
+  for (const auto& system : game.systems) systems.push_back(planner.plan(system, Stage::tick));
+  store_commit = planner.plan_for_engine("the store");
+  departure = planner.plan_for_engine("departure hooks");
+  for (const auto& system : game.background_systems)
+    background_systems.push_back(planner.plan(system, Stage::background));
+  for (const auto& system : game.start_systems) {
+    SystemPlan& start = start_systems.emplace_back(planner.plan(system, Stage::start));
+    start.key = combine(start.key, start_systems.size() - 1);
   }
+  run_count = planner.finish();
+
   std::vector<std::string> names;
-  for (const auto& definition : game.systems) {
-    SystemPlan system = plan_system(definition);
-    check_tick_system(system, systems);
-    names.push_back(system.name);
-    systems.push_back(std::move(system));
-  }
+  names.reserve(systems.size());
+  for (const SystemPlan& system : systems) names.push_back(system.name);
   dependencies = find_dependencies(*this);
   waves = order_in_waves(names, dependencies);
   for (std::size_t wave = 0; wave < waves.size(); ++wave) {
     for (const std::size_t system : waves[wave]) systems[system].wave = wave;
   }
+  store_commit.wave = departure.wave = waves.size();
+}
+
+void Plan::add_hooks(const detail::GameDefinition& game) {
+  store = game.store;
+  for (const detail::HooksDefinition& definition : game.hooks) {
+    if (std::ranges::find(hooks, definition.type, &detail::HooksDefinition::type) != hooks.end())
+      throw UsageError(fmt::format("{} is added to the game twice", definition.name));
+    hooks.push_back(definition);
+    has_cell_topics = has_cell_topics || definition.has_topics;
+  }
+  has_hooks = !hooks.empty() || std::ranges::any_of(systems, &SystemPlan::exclusive);
+  if (has_hooks) read_by_cells.assign(resources.size(), true);
+  for (const detail::Derivation& derivation : game.derivations) {
+    derivations.push_back({{.name = derivation.name, .wave = waves.size()},
+                           plan_query(derivation.terms),
+                           components.index_of(*derivation.result),
+                           derivation.compute});
+  }
+}
+
+std::optional<std::size_t> Plan::find_resource(std::type_index type) const {
+  const auto found = std::ranges::find(resources, type, &ResourceDefinition::type);
+  return found == resources.end() ? std::nullopt : std::optional<std::size_t>{found - resources.begin()};
+}
+
+std::optional<std::size_t> Plan::find_tally(std::type_index type) const {
+  const auto found = std::ranges::find(tallies, type, &TallyPlan::type);
+  return found == tallies.end() ? std::nullopt : std::optional<std::size_t>{found - tallies.begin()};
 }
 
 void Plan::add_components(const detail::GameDefinition& game) {
   components.add(detail::value_type<Position>);
   components.add(detail::value_type<Reach>);
   components.add(detail::value_type<SetAside>);
+  components.add(detail::value_type<Avatar>);
+  components.add(detail::value_type<Subscriptions>);
   declared_reach_.resize(Schema::max_types);
-  for (const auto& [type, reach] : game.components) {
+  for (const auto& [type, reach, ghosted] : game.components) {
     const TypeIndex component = components.add(*type);
+    if (ghosted) always_ghosted.add(component);
     if (!reach) continue;
-    if (component <= set_aside_component) {
+    if (component < first_game_component) {
       throw UsageError(fmt::format("{} has no reach of its own; set WorldOptions::reach", type->name));
     }
     check_reach(domain, *reach, fmt::format("the reach of {}", type->name));
@@ -89,16 +103,22 @@ void Plan::add_components(const detail::GameDefinition& game) {
       for (const Term& term : parameter.terms) components.add(*term.type);
     }
   }
+  for (const auto& derivation : game.derivations) {
+    for (const Term& term : derivation.terms) components.add(*term.type);
+  }
 }
 
 void Plan::add_resources(const detail::GameDefinition& game) {
   resources = Game{}.singleton<Time>().definition().resources;
   for (const ResourceDefinition& resource : game.resources) {
-    if (std::ranges::find(resources, resource.type, &ResourceDefinition::type) != resources.end()) {
+    if (find_resource(resource.type)) {
       throw UsageError(fmt::format("{} is added to the game twice", resource.name));
     }
+    // Describing a type checks its fields.
+    if (resource.plain_data != nullptr) resource.plain_data->shape();
     resources.push_back(resource);
   }
+  read_by_cells.resize(resources.size());
 }
 
 QueryPlan Plan::plan_query(const std::vector<Term>& terms) const {
@@ -116,80 +136,6 @@ QueryPlan Plan::plan_query(const std::vector<Term>& terms) const {
   return query;
 }
 
-std::size_t Plan::plan_view(const Parameter& near, const std::string& system) {
-  const std::string_view kind = world.dimensions == 2 ? "Near" : "Near3";
-  if (near.dimensions != world.dimensions) {
-    throw UsageError(fmt::format("system '{}' must use {}, since the world has {} dimensions", system, kind,
-                                 world.dimensions));
-  }
-  std::vector<std::string> texts;
-  for (const Term& term : near.terms) texts.push_back(term_text(term));
-  const std::string name = fmt::format("{}<{}>", kind, fmt::join(texts, ", "));
-  if (const auto same = std::ranges::find(views, name, &ViewPlan::name); same != views.end()) {
-    return static_cast<std::size_t>(same - views.begin());
-  }
-
-  const QueryPlan query = plan_query(near.terms);
-  std::optional<TypeIndex> reach_from;
-  query.filter.required.each([&](TypeIndex component) {
-    if (declared_reach_[component] > (reach_from ? declared_reach_[*reach_from] : std::nullopt))
-      reach_from = component;
-  });
-  const double reach = declared_reach_[reach_from.value_or(position_component)].value_or(world.reach);
-  ViewPlan view{name, query.filter, {}, {}, GridScale{world.dimensions, reach}, reach_from};
-  view.filter.required.add(position_component);
-  for (std::size_t index = 0; index < near.terms.size(); ++index) {
-    const Term& term = near.terms[index];
-    if (term.use != Use::read) continue;
-    view.values.push_back(query.components[index]);
-    view.layouts.push_back({term.type->size, static_cast<std::uint32_t>(detail::lane_words(term)),
-                            !detail::lies_in_lanes(term)});
-  }
-  widest_view = std::max(widest_view, reach);
-  views.push_back(std::move(view));
-  return views.size() - 1;
-}
-
-std::size_t Plan::plan_resource(const Parameter& parameter, const std::string& system) const {
-  const auto found = std::ranges::find(resources, parameter.resource, &ResourceDefinition::type);
-  if (found == resources.end()) {
-    throw UsageError(fmt::format(
-        "system '{}' takes {}, which was not added with game.singleton or game.asset; a component "
-        "belongs in a Query",
-        system, parameter.resource_name));
-  }
-  const auto index = static_cast<std::size_t>(found - resources.begin());
-  if (parameter.writes && (found->kind == ResourceDefinition::Kind::asset || index == time_resource)) {
-    throw UsageError(
-        fmt::format("system '{0}' cannot write {1}; take it as const {1}&", system, found->name));
-  }
-  return index;
-}
-
-SystemPlan Plan::plan_system(const detail::SystemDefinition& definition) {
-  SystemPlan system{.name = definition.name, .key = content_hash(definition.name), .call = definition.call};
-  for (const Parameter& parameter : definition.parameters) {
-    std::size_t index = 0;
-    switch (parameter.kind) {
-      case Parameter::Kind::query:
-        index = system.queries.size();
-        system.queries.push_back(plan_query(parameter.terms));
-        break;
-      case Parameter::Kind::near:
-        index = system.views.emplace_back(plan_view(parameter, system.name));
-        break;
-      case Parameter::Kind::resource:
-        index = plan_resource(parameter, system.name);
-        system.writes_singleton = system.writes_singleton || parameter.writes;
-        break;
-      case Parameter::Kind::start:
-        break;
-    }
-    system.arguments.push_back({parameter.kind, index, parameter.writes});
-  }
-  return system;
-}
-
 std::optional<std::string> Plan::problem_with(TypeIndex component, const void* value) const {
   const auto check = [&](const auto* typed) {
     return domain.valid(*typed) ? std::nullopt : std::optional{domain.problem(*typed)};
@@ -202,7 +148,7 @@ std::optional<std::string> Plan::problem_with(TypeIndex component, const void* v
 float Plan::reach_of(const ComponentSet& entity_components) const {
   std::optional<double> reach;
   entity_components.each([&](TypeIndex component) {
-    if (component > set_aside_component)
+    if (component >= first_game_component)
       reach = std::max(reach, {declared_reach_[component].value_or(world.reach)});
   });
   return static_cast<float>(reach.value_or(world.reach));
@@ -217,21 +163,36 @@ TableRole Plan::role_of(const ComponentSet& entity_components) const {
                                    entity_components);
     role.order = &view;
   }
+  const bool placed = entity_components.has(position_component);
+  const bool set_aside = entity_components.has(set_aside_component);
+  if (placed && !set_aside && entity_components.has_any(always_ghosted)) {
+    role.ghosted = role.ghosted |
+                   ((always_ghosted | ComponentSet{position_component, reach_component}) & entity_components);
+  }
+  role.receives = channels.receives(entity_components);
+  for (std::size_t channel = 0; channel < channels.size(); ++channel)
+    role.claims.push_back(channels[channel].claimed_by(entity_components));
 
   std::size_t first_move = waves.size();
   std::optional<std::size_t> last_search;
   for (const SystemPlan& system : systems) {
     for (const QueryPlan& query : system.queries) {
       if (!query.filter.matches(entity_components)) continue;
-      role.active = true;
+      role.active = role.active || !query.by_mail;
       role.written = role.written | (query.filter.writes & entity_components);
       if (query.filter.writes.has(position_component)) first_move = std::min(first_move, system.wave);
-      if (system.views.empty() || !entity_components.has(position_component)) continue;
+      if (system.views.empty() || !placed) continue;
       last_search = std::max(last_search, {system.wave});
       role.order = &views[system.views.front()];
     }
   }
   role.searches_after_moving = last_search >= first_move;
+  if (has_hooks) {
+    // A hook can do anything to any entity.
+    role.active = !set_aside;
+    role.written = entity_components;
+    role.searches_after_moving = placed && !views.empty();
+  }
   return role;
 }
 

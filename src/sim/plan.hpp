@@ -2,6 +2,7 @@
 
 #include "ecs/component_set.hpp"
 #include "ecs/schedule.hpp"
+#include "sim/channels.hpp"
 #include "space/domain.hpp"
 #include "space/grid.hpp"
 
@@ -13,6 +14,9 @@ namespace shardless {
 inline constexpr TypeIndex position_component = 0;
 inline constexpr TypeIndex reach_component = 1;
 inline constexpr TypeIndex set_aside_component = 2;
+inline constexpr TypeIndex avatar_component = 3;
+inline constexpr TypeIndex subscriptions_component = 4;
+inline constexpr TypeIndex first_game_component = 5;
 
 inline constexpr std::size_t time_resource = 0;
 inline constexpr std::size_t max_systems = 1024;
@@ -24,6 +28,8 @@ struct QueryPlan {
   Filter filter;
   /// One for each term.
   std::vector<TypeIndex> components;
+  /// Whether it visits only entities that got a message or event.
+  bool by_mail = false;
 };
 
 /// One kind of neighbour query. Systems that ask for the same share its index.
@@ -38,11 +44,15 @@ struct ViewPlan {
 };
 
 struct SystemPlan {
+  /// `cell` is for the calls that the engine makes to a game's hooks and store.
+  enum class Stage : std::uint8_t { start, tick, background, cell };
+
   struct Argument {
     detail::Parameter::Kind kind;
-    /// Into this system's queries, or the game's views or resources.
-    std::size_t index;
-    bool writes;
+    /// Into this system's queries, or the game's views, resources or tallies.
+    std::size_t index = 0;
+    bool writes = false;
+    ChannelIndex channel = 0;
   };
 
   std::string name;
@@ -51,9 +61,26 @@ struct SystemPlan {
   std::vector<Argument> arguments{};
   std::vector<QueryPlan> queries{};
   std::vector<std::size_t> views{};
-  bool starts = false;
+  Stage stage = Stage::tick;
+  /// Orders the changes and messages of one source, and numbers a cell's runs.
+  std::uint16_t index = 0;
+  /// Whether it is a hook, which has its cell to itself.
+  bool exclusive = false;
   bool writes_singleton = false;
   std::size_t wave = 0;
+};
+
+struct TallyPlan {
+  std::type_index type;
+  std::string_view name;
+};
+
+struct DerivationPlan {
+  /// Only names it in failures.
+  SystemPlan system;
+  QueryPlan query;
+  TypeIndex result;
+  decltype(detail::Derivation::compute) compute;
 };
 
 /// What the game does with entities that have one set of components.
@@ -68,6 +95,9 @@ struct TableRole {
   bool searches_after_moving = false;
   /// The view whose buckets their rows are best ordered by.
   const ViewPlan* order = nullptr;
+  /// Whether they claim any message, and whether they claim each channel.
+  bool receives = false;
+  std::vector<bool> claims{};
 };
 
 /// A game, checked and resolved. It never changes, so all cells and workers share it.
@@ -84,25 +114,54 @@ class Plan {
   /// Why the value cannot be given to an entity, which can be so only for a position or box.
   std::optional<std::string> problem_with(TypeIndex component, const void* value) const;
 
+  /// Whether a cell may have subscribed to such a message.
+  bool may_reach_cells(const ChannelPlan& channel, detail::Route route) const {
+    return has_cell_topics && channel.cells_read && route == detail::Route::topic;
+  }
+
+  std::optional<std::size_t> find_resource(std::type_index type) const;
+  std::optional<std::size_t> find_tally(std::type_index type) const;
+
   WorldOptions world;
   Domain domain;
   Schema components{"component"};
   std::vector<detail::ResourceDefinition> resources;
   std::vector<ViewPlan> views;
   double widest_view = 0;
+  /// What ghosts carry for hooks.
+  ComponentSet always_ghosted;
+  Channels channels;
+  std::vector<TallyPlan> tallies;
+  /// By resource: whether anything but the background worker reads it.
+  std::vector<bool> read_by_cells;
 
   std::vector<SystemPlan> start_systems;
   /// In registration order, as `waves` and `dependencies` number them.
   std::vector<SystemPlan> systems;
   std::vector<Dependency> dependencies;
   std::vector<Wave> waves;
+  std::vector<SystemPlan> background_systems;
+
+  std::vector<detail::HooksDefinition> hooks;
+  std::vector<DerivationPlan> derivations;
+  std::shared_ptr<const detail::MirrorMaker> store;
+  /// What runs in a cell before its systems, after them, and when entities leave it.
+  SystemPlan arrival;
+  SystemPlan store_commit;
+  SystemPlan departure;
+  /// Whether any system has its cell to itself, or the game has a class of hooks.
+  bool has_hooks = false;
+  bool has_cell_topics = false;
+  /// One more than the highest `SystemPlan::index`.
+  std::size_t run_count = 0;
 
  private:
   void add_components(const detail::GameDefinition& game);
   void add_resources(const detail::GameDefinition& game);
-  SystemPlan plan_system(const detail::SystemDefinition& definition);
-  std::size_t plan_view(const detail::Parameter& near, const std::string& system);
-  std::size_t plan_resource(const detail::Parameter& parameter, const std::string& system) const;
+  void add_systems(const detail::GameDefinition& game);
+  void add_hooks(const detail::GameDefinition& game);
+
+  friend class SystemPlanner;
 
   std::vector<std::optional<double>> declared_reach_;
 };

@@ -4,9 +4,9 @@
 
 namespace shardless::detail {
 
-void append_columns(const QueryPlan& query, const Table& table, std::vector<void*>& columns) {
+void append_columns(const QueryPlan& query, const Rows& rows, std::vector<void*>& columns) {
   for (const TypeIndex component : query.components) {
-    const Column* column = table.rows().find(component);
+    const Column* column = rows.find(component);
     // The term's type restores const, and `mark_written` accounts for the rest.
     // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast)
     columns.push_back(column != nullptr ? const_cast<void*>(column->at(0)) : nullptr);
@@ -31,7 +31,7 @@ void QueryState::bind() {
                         .ordinals = &run_->ordinals_of(*table),
                         .size = table->size(),
                         .table = table->index()});
-    append_columns(*plan_, *table, columns_);
+    append_columns(*plan_, table->rows(), columns_);
   }
 }
 

@@ -22,9 +22,10 @@ class QueryState {
   std::span<const Batch> open();
   Row find(EntityId id);
 
- private:
+  /// The caller holds the run's `marking` lock.
   void mark_written(const Batch& batch, std::uint32_t first, std::uint32_t last) const;
 
+ private:
   SystemRun* run_;
   const QueryPlan* plan_;
   std::size_t tables_seen_ = 0;
@@ -42,6 +43,6 @@ class NearState {
 };
 
 /// Appends one pointer for each term of the query.
-void append_columns(const QueryPlan& query, const Table& table, std::vector<void*>& columns);
+void append_columns(const QueryPlan& query, const Rows& rows, std::vector<void*>& columns);
 
 }  // namespace shardless::detail

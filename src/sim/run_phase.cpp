@@ -1,3 +1,4 @@
+#include "sim/cell_host.hpp"
 #include "sim/commit.hpp"
 #include "sim/phases.hpp"
 #include "sim/system_run.hpp"
@@ -7,50 +8,56 @@
 namespace shardless {
 namespace {
 
-/// Returns false if the tick cannot go on.
-bool collect_failures(CellData& cell, const SystemRun& run) {
-  bool survivable = true;
-  for (const auto& task : run.tasks()) {
-    for (Failure& failure : task->failures) {
-      survivable = survivable && !cell.environment.stops(failure);
-      cell.failures.push_back(std::move(failure));
-    }
-    task->failures.clear();
-  }
-  return survivable;
+/// Most cells of a sparse world are empty, and a query there has nothing to run for.
+bool has_work(const CellData& cell) {
+  return cell.store.size() != 0 || (cell.host && (cell.place.bounds || cell.host->initialised())) ||
+         std::ranges::any_of(cell.mail, [](const Mailbox& box) { return !box.own.empty(); });
+}
+
+/// No world is being served yet, so nothing is gained by going on after a failure.
+void finish_start(CellData& cell) {
+  if (cell.failures.empty()) commit_phase(cell, {}, false);
+  if (!cell.failures.empty()) raise(cell.failures.front(), cell.environment.tick());
 }
 
 }  // namespace
 
 bool run_phase(CellData& cell) {
-  // A query in an empty cell has nothing to run for, and most cells of a sparse world are empty.
-  if (cell.store.size() == 0) return true;
+  if (!has_work(cell)) return true;
+  if (cell.host && !cell.host->begin_tick()) return false;
   const Plan& plan = cell.plan();
   for (const Wave& wave : plan.waves) {
     absl::InlinedVector<SystemRun*, 16> runs;
     for (const std::size_t system : wave) {
-      if (plan.systems[system].writes_singleton) continue;
-      if (!cell.runs[system]) cell.runs[system] = std::make_unique<SystemRun>(cell, plan.systems[system]);
-      runs.push_back(cell.runs[system].get());
+      if (!plan.systems[system].writes_singleton) runs.push_back(&cell.run_of(plan.systems[system]));
     }
     cell.environment.executor.for_each(runs.size(), [&](std::size_t index) { runs[index]->run(); });
     bool survivable = true;
-    for (const SystemRun* run : runs) survivable = collect_failures(cell, *run) && survivable;
+    for (SystemRun* run : runs) survivable = run->report() && survivable;
     if (!survivable) return false;
   }
   return true;
 }
 
-void start_world(CellData& cell) {
-  for (const SystemPlan& system : cell.plan().start_systems) {
-    SystemRun run{cell, system};
+bool run_background(CellData& cell) {
+  return std::ranges::all_of(cell.plan().background_systems, [&](const SystemPlan& system) {
+    SystemRun& run = cell.run_of(system);
     run.run();
-    collect_failures(cell, run);
-    // No world is being served yet, so nothing is gained by going on.
-    if (!cell.failures.empty()) raise(cell.failures.front(), cell.environment.tick());
-    insert_spawns(cell, run);
+    return run.report();
+  });
+}
+
+void start_world(CellData& first, CellData& placeless) {
+  if (first.host) first.host->start_world();
+  finish_start(first);
+  for (const SystemPlan& system : placeless.plan().start_systems) {
+    SystemRun run{placeless, system};
+    run.run();
+    run.report();
+    if (!placeless.failures.empty()) break;
+    insert_spawns(placeless, run);
   }
-  commit_phase(cell, {}, false);
+  finish_start(placeless);
 }
 
 }  // namespace shardless

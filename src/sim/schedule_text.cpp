@@ -5,8 +5,36 @@
 namespace shardless {
 namespace {
 
-std::string describe_system(const Plan& plan, std::size_t index) {
-  const SystemPlan& system = plan.systems[index];
+using Kind = detail::Parameter::Kind;
+
+/// Empty for a parameter that is listed in another way.
+std::string name_of(const Plan& plan, const SystemPlan::Argument& argument) {
+  const auto on_channel = [&](std::string_view kind) {
+    return fmt::format("{}<{}>", kind, plan.channels[argument.channel].name);
+  };
+  switch (argument.kind) {
+    case Kind::resource:
+      return std::string{plan.resources[argument.index].name};
+    case Kind::cell:
+      return "the whole cell";
+    case Kind::inbox:
+      return on_channel("Inbox");
+    case Kind::mail:
+      return on_channel("Mail");
+    case Kind::events:
+      return on_channel("Events");
+    case Kind::drain:
+      return on_channel("Drain");
+    case Kind::tally:
+    case Kind::totals:
+      return fmt::format("{}<{}>", argument.kind == Kind::tally ? "Tally" : "Totals",
+                         plan.tallies[argument.index].name);
+    default:
+      return {};
+  }
+}
+
+std::string describe_system(const Plan& plan, const SystemPlan& system) {
   std::vector<std::string> reads;
   std::vector<std::string> writes;
   std::vector<std::string> waits;
@@ -16,11 +44,13 @@ std::string describe_system(const Plan& plan, std::size_t index) {
   }
   for (const std::size_t view : system.views) reads.push_back(plan.views[view].name);
   for (const auto& argument : system.arguments) {
-    if (argument.kind != detail::Parameter::Kind::resource) continue;
-    (argument.writes ? writes : reads).emplace_back(plan.resources[argument.index].name);
+    const bool adds =
+        argument.kind == Kind::cell || argument.kind == Kind::events || argument.kind == Kind::tally;
+    if (std::string name = name_of(plan, argument); !name.empty())
+      (argument.writes || adds ? writes : reads).push_back(std::move(name));
   }
   for (const Dependency& dependency : plan.dependencies) {
-    if (dependency.after != index) continue;
+    if (&plan.systems[dependency.after] != &system) continue;
     waits.push_back(fmt::format("{} ({})", plan.systems[dependency.before].name, dependency.reason));
   }
 
@@ -38,8 +68,10 @@ std::string describe_schedule(const Game& game) {
   std::string text;
   for (std::size_t wave = 0; wave < plan.waves.size(); ++wave) {
     text += fmt::format("step {}{}\n", wave + 1, plan.waves[wave].size() > 1 ? ", in parallel" : "");
-    for (const std::size_t system : plan.waves[wave]) text += describe_system(plan, system);
+    for (const std::size_t system : plan.waves[wave]) text += describe_system(plan, plan.systems[system]);
   }
+  if (!plan.background_systems.empty()) text += "background worker\n";
+  for (const SystemPlan& system : plan.background_systems) text += describe_system(plan, system);
   return text;
 }
 

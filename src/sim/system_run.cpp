@@ -1,84 +1,169 @@
 #include "sim/system_run.hpp"
 
+#include "sim/mirror.hpp"
 #include "sim/view_index.hpp"
 
 namespace shardless {
+namespace {
 
 using Kind = detail::Parameter::Kind;
 
-SystemRun::SystemRun(CellData& cell, const SystemPlan& system) : cell_(&cell), system_(&system) {
+/// Arguments travel as `void*`, and the parameter's type restores const.
+template <class T>
+void* unconst(const T& argument) {
+  return const_cast<T*>(&argument);
+}
+
+}  // namespace
+
+SystemRun::SystemRun(CellData& cell, const SystemPlan& system)
+    : cell_(&cell), system_(&system), slots_(system.arguments.size()), arguments_(system.arguments.size()) {
   for (const QueryPlan& query : system.queries)
     queries_.push_back(std::make_unique<detail::QueryState>(*this, query));
-  for (const std::size_t view : system.views) nears_.push_back({&cell, &cell.views[view]});
+  for (const ViewIndex& view : cell.views) nears_.push_back({&cell, &view});
   tasks_.push_back(std::make_unique<Task>(*this));
+  if (system.exclusive) own_id_ = cell.place.id;
+  if (system.stage == SystemPlan::Stage::background) own_row_.kind = Sender::Kind::background;
 }
 
 detail::Ordinals& SystemRun::ordinals_of(const Table& table) {
   if (ordinals_.size() <= table.index()) ordinals_.resize(table.index() + 1);
   auto& ordinals = ordinals_[table.index()];
-  if (!ordinals) ordinals = std::make_unique<detail::Ordinals>();
-  ordinals->reset(table.size());
-  return *ordinals;
+  if (!ordinals) ordinals = std::make_unique<TableOrdinals>();
+  if (std::exchange(ordinals->call, call_) != call_) ordinals->counts.reset(table.size());
+  return ordinals->counts;
+}
+
+detail::QueryState& SystemRun::query_for(std::vector<detail::Term> (*terms)()) {
+  const std::scoped_lock lock{marking_};
+  auto found = hook_queries_.find(terms);
+  if (found == hook_queries_.end())
+    found = hook_queries_.try_emplace(terms, *this, cell_->plan().plan_query(terms())).first;
+  HookQuery& query = found->second;
+  if (std::exchange(query.call, call_) != call_) query.state.bind();
+  return query.state;
+}
+
+const detail::MailView& SystemRun::unfiltered(ChannelIndex channel) {
+  const std::scoped_lock lock{marking_};
+  HookMail& mail = hook_mail_[channel];
+  if (std::exchange(mail.call, call_) == call_) return mail.state.view();
+  const Mailbox& box = cell_->mail[channel];
+  std::vector<Letter> letters = box.letters;
+  letters.insert(letters.end(), box.own.begin(), box.own.end());
+  std::ranges::sort(letters, in_canonical_order);
+  letters.erase(std::ranges::unique(letters, {}, &Letter::envelope).begin(), letters.end());
+  std::erase_if(letters, [&](const Letter& letter) {
+    return heading_of(cell_->plan().channels[channel], *letter.envelope).route == Route::background;
+  });
+  return mail.state.bind(std::move(letters), arguments_.size(), cell_->place.id.value);
+}
+
+void* SystemRun::bind(const SystemPlan::Argument& argument, std::size_t position) {
+  const Environment& environment = cell_->environment;
+  switch (argument.kind) {
+    case Kind::query:
+      return queries_[argument.index].get();
+    case Kind::near:
+      return &nears_[argument.index];
+    case Kind::resource:
+      return environment.resource(argument.index, system_->stage);
+    case Kind::start:
+    case Kind::background:
+      return &own_row_;
+    case Kind::cell:
+      return &handle_;
+    case Kind::inbox:
+    case Kind::drain: {
+      auto& inbox = inboxes_.try_emplace(position, *queries_[argument.index], argument.channel).first->second;
+      inbox.bind();
+      return &inbox;
+    }
+    case Kind::mail:
+      return unconst(
+          system_->stage == SystemPlan::Stage::background
+              ? mail_[position].bind(cell_->background_mail[argument.channel], own_row_)
+              : mail_[position].bind(cell_->mail[argument.channel].own, position, cell_->place.id.value));
+    case Kind::events:
+      return &(slots_[position] = argument.channel);
+    case Kind::tally:
+      return &(slots_[position] = argument.index);
+    case Kind::totals:
+      return unconst(environment.totals[argument.index]);
+  }
+  return nullptr;
 }
 
 void SystemRun::bind() {
   const Environment& environment = cell_->environment;
-  tick_key_ = combine(combine(mix(environment.settings.seed), environment.tick()), system_->key);
-  arguments_.clear();
-  auto near = nears_.begin();
-  for (const auto& argument : system_->arguments) {
-    switch (argument.kind) {
-      case Kind::query:
-        queries_[argument.index]->bind();
-        arguments_.push_back(queries_[argument.index].get());
-        break;
-      case Kind::near:
-        arguments_.push_back(&*near++);
-        break;
-      case Kind::resource:
-        arguments_.push_back(environment.resource(argument.index));
-        break;
-      case Kind::start:
-        own_ordinals_.reset(1);
-        arguments_.push_back(&own_row_);
-        break;
-    }
-  }
+  const std::uint64_t key =
+      combine(combine(mix(environment.settings.seed), environment.tick()), system_->key);
+  // Departure hooks are called several times in a tick, and must go on counting.
+  const bool new_tick = std::exchange(tick_key_, key) != key;
+  if (new_tick && (system_->exclusive || system_->stage != SystemPlan::Stage::tick)) own_ordinals_.reset(1);
+  ++call_;
+  if (system_->exclusive) began_ = cell_->store.checkpoint();
+  for (const auto& query : queries_) query->bind();
+  for (std::size_t position = 0; position < arguments_.size(); ++position)
+    arguments_[position] = bind(system_->arguments[position], position);
 }
 
 /// Checking after each system, not once at the end, is what lets the error name the system.
 template <class Component>
 void SystemRun::check_written(TypeIndex component) {
   const Domain& domain = cell_->plan().domain;
+  const auto check = [&](const Table& table, Stamp since) {
+    if (!table.components().has(component)) return;
+    const auto values = table.rows().column(component).template as<Component>();
+    table.each_changed_chunk({component}, since, [&](Chunk chunk) {
+      if (domain.all_valid(values.subspan(chunk.first, chunk.last - chunk.first))) return;
+      for (std::uint32_t row = chunk.first; row < chunk.last; ++row) {
+        if (domain.valid(values[row])) continue;
+        tasks_.front()->failures.push_back({system_, table.rows().ids()[row], domain.problem(values[row])});
+      }
+    });
+  };
+  if (system_->exclusive) {
+    for (const auto& table : cell_->store.tables()) check(*table, began_);
+    return;
+  }
   for (const auto& query : queries_) {
     if (!query->plan().filter.writes.has(component)) continue;
-    for (const detail::Batch& batch : query->batches()) {
-      const Table& table = cell_->store.table(batch.table);
-      if (!table.components().has(component)) continue;
-      const auto values = table.rows().column(component).template as<Component>();
-      table.each_changed_chunk({component}, cell_->indexed, [&](Chunk chunk) {
-        if (domain.all_valid(values.subspan(chunk.first, chunk.last - chunk.first))) return;
-        for (std::uint32_t row = chunk.first; row < chunk.last; ++row) {
-          if (domain.valid(values[row])) continue;
-          tasks_.front()->failures.push_back({system_, batch.ids[row], domain.problem(values[row])});
-        }
-      });
-    }
+    for (const detail::Batch& batch : query->batches())
+      check(cell_->store.table(batch.table), cell_->indexed);
   }
 }
 
 void SystemRun::run() {
+  run([&](Cell&) { system_->call(arguments_.data()); });
+}
+
+void SystemRun::run(FunctionRef<void(Cell&)> call) {
   bind();
   Task& task = *tasks_.front();
   const Task::Scope scope{task};
   task.blamed = {};
   try {
-    system_->call(arguments_.data());
+    call(handle_);
+    if (system_->exclusive && cell_->mirror) cell_->mirror->end_hook(*this);
   } catch (...) {
     task.failures.push_back(failure_from_exception(*system_, task.blamed));
   }
   check_written<Position>(position_component);
   check_written<Reach>(reach_component);
+}
+
+bool SystemRun::report() {
+  bool survivable = true;
+  for (const auto& task : tasks_) {
+    for (Failure& failure : task->failures) {
+      survivable = survivable && !cell_->environment.stops(failure);
+      cell_->failures.push_back(std::move(failure));
+    }
+    task->failures.clear();
+    cell_->outbox.absorb(task->outbox);
+  }
+  return survivable;
 }
 
 void SystemRun::split(std::size_t count, FunctionRef<void(std::size_t, std::size_t)> body) {

@@ -1,8 +1,9 @@
 #pragma once
 
-#include "sim/ordinals.hpp"
-#include "sim/query_state.hpp"
+#include "sim/inbox_state.hpp"
 #include "sim/task.hpp"
+
+#include <map>
 
 namespace shardless {
 
@@ -17,6 +18,11 @@ class SystemRun {
 
   /// Calls the system. What it throws, and any bad position that it writes, ends up in a task's failures.
   void run();
+  /// The same for a call of the engine's own, in place of the system.
+  void run(FunctionRef<void(Cell&)> call);
+
+  /// Moves the tasks' failures and outboxes to the cell. Returns false if the tick cannot go on.
+  bool report();
 
   /// What ids and random numbers derive from.
   std::uint64_t key_of(EntityId source, std::uint32_t ordinal) const {
@@ -30,8 +36,33 @@ class SystemRun {
   /// Guards change stamps against the tasks of this run.
   std::mutex& marking() { return marking_; }
 
+  /// The source that is no entity: the start, the background worker or the cell.
+  const detail::Batch& own_row() const { return own_row_; }
+  /// For a hook: the store's state when this call began.
+  Stamp began() const { return began_; }
+  /// For a hook: what it asks of its cell without having named it as a parameter.
+  detail::QueryState& query_for(std::vector<detail::Term> (*terms)());
+  const detail::MailView& unfiltered(ChannelIndex channel);
+
  private:
+  struct TableOrdinals {
+    detail::Ordinals counts;
+    std::uint64_t call = 0;
+  };
+  struct HookQuery {
+    HookQuery(SystemRun& run, QueryPlan query) : plan(std::move(query)), state(run, plan) {}
+
+    QueryPlan plan;
+    detail::QueryState state;
+    std::uint64_t call = 0;
+  };
+  struct HookMail {
+    detail::MailState state;
+    std::uint64_t call = 0;
+  };
+
   void bind();
+  void* bind(const SystemPlan::Argument& argument, std::size_t position);
   template <class Component>
   void check_written(TypeIndex component);
 
@@ -40,15 +71,25 @@ class SystemRun {
   std::uint64_t tick_key_ = 0;
   std::vector<std::unique_ptr<detail::QueryState>> queries_;
   std::vector<detail::NearState> nears_;
+  /// By the position of their parameter.
+  std::map<std::size_t, detail::InboxState> inboxes_;
+  std::map<std::size_t, detail::MailState> mail_;
+  std::vector<detail::Slot> slots_;
   std::vector<void*> arguments_;
-  std::vector<std::unique_ptr<detail::Ordinals>> ordinals_;
+  std::vector<std::unique_ptr<TableOrdinals>> ordinals_;
   std::vector<std::unique_ptr<Task>> tasks_;
   std::mutex marking_;
+  /// Counts the calls, so that what is bound on demand can tell that it is stale.
+  std::uint64_t call_ = 0;
 
-  /// The one row of a source that is no entity.
-  EntityId no_entity_;
+  Cell handle_{*this};
+  Stamp began_ = 0;
+  std::map<std::vector<detail::Term> (*)(), HookQuery> hook_queries_;
+  std::map<ChannelIndex, HookMail> hook_mail_;
+
+  EntityId own_id_;
   detail::Ordinals own_ordinals_;
-  detail::Batch own_row_{.ids = &no_entity_, .ordinals = &own_ordinals_, .size = 1};
+  detail::Batch own_row_{.ids = &own_id_, .ordinals = &own_ordinals_, .size = 1, .kind = Sender::Kind::world};
 };
 
 }  // namespace shardless

@@ -52,6 +52,9 @@ struct Task {
   RowGroups spawns;
   std::vector<Change> changes;
   std::map<TypeIndex, Column> added_values;
+  Outbox outbox;
+  /// Each one's target is the table and row of its entity.
+  Mailbag events;
   std::vector<Failure> failures;
   EntityId blamed;
   /// One for each search that is being read at the same time.
@@ -63,5 +66,8 @@ struct Task {
   // Handles stay small, and work unchanged in a parallel loop, because they need not carry this.
   static inline constinit thread_local Task* running = nullptr;
 };
+
+/// Defers a spawn in the current task. `parent` is only for errors, and may be none.
+void spawn_as(EntityId id, EntityId parent, std::span<const detail::TypedValue> components);
 
 }  // namespace shardless

@@ -47,6 +47,10 @@ class GridScale {
     return static_cast<std::uint32_t>(floor_to_integer(coordinate * steps_));
   }
 
+  Position corner_of(const Bucket& bucket) const {
+    return Position::at(DVec3{bucket.x, bucket.y, bucket.z} * bucket_size_);
+  }
+
   /// `fixed` of the bucket's centre, as x, y and z.
   std::array<std::uint32_t, 3> centre_of(const Bucket& bucket) const;
 

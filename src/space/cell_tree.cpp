@@ -29,6 +29,23 @@ void each_overlapping_below(const Partition& partition, const Node& node, const 
   }
 }
 
+struct Nearest {
+  const Node* cell = nullptr;
+  double distance_squared = HUGE_VAL;
+};
+
+void find_nearest(const Partition& partition, const Node& node, const Position& position, Nearest& best) {
+  const Box territory = partition.territory(node.key);
+  const DVec3 offset = position.xyz() - glm::clamp(position.xyz(), territory.min.xyz(), territory.max.xyz());
+  if (dot(offset, offset) >= best.distance_squared) return;
+  if (node.is_cell()) best = {&node, dot(offset, offset)};
+  // The position's own branch goes first, so that on a border it wins the tie.
+  const unsigned own = partition.branch(node.middle, position);
+  for (unsigned other = 0; other < partition.child_count(); ++other) {
+    if (const auto& child = node.children[own ^ other]) find_nearest(partition, *child, position, best);
+  }
+}
+
 /// Returns whether the node is left with nothing in it.
 bool remove_below(Node& node, const CellKey& key) {
   if (node.key.depth == key.depth) {
@@ -62,6 +79,13 @@ CellKey CellTree::locate(const Position& position) const {
     node = node->children[branch].get();
   }
   return node->key;
+}
+
+const Node& CellTree::nearest(const Position& position) const {
+  if (const Node* holder = find(locate(position))) return *holder;
+  Nearest best;
+  find_nearest(partition_, *root_, position, best);
+  return *best.cell;
 }
 
 void CellTree::each(Visit visit) const { each_below(*root_, visit); }

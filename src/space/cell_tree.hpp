@@ -35,6 +35,9 @@ class CellTree {
   /// The cell that holds the position, or else the one that `create` should make for it.
   CellKey locate(const Position& position) const;
 
+  /// The cell that holds the position, or else the closest one. There must be a cell.
+  const Node& nearest(const Position& position) const;
+
   /// In Morton order.
   void each(Visit visit) const;
   void each_overlapping(const Box& box, Visit visit) const;

@@ -27,7 +27,7 @@ void apply_proposals(WorkerState& worker) {
   worker.statistics.splits += worker.proposals[worker.self].splits.size();
   worker.statistics.merges += worker.proposals[worker.self].merges.size();
   for (const auto& site : worker.sites) {
-    site->retiring = site->address.cell && !worker.layout.has(*site->address.cell, site->serial);
+    site->data.place.retiring = site->address.cell && !worker.layout.has(*site->address.cell, site->serial);
   }
 }
 

@@ -14,20 +14,77 @@ std::string text_at(const std::vector<FieldText>& fields, const std::string& pat
   return found->text.empty() ? "present" : found->text;
 }
 
-World::Difference compare_entity(const World& here, const World& there, EntityId id) {
-  if (here.alive(id) != there.alive(id)) {
-    const auto state = [&](const World& world) { return std::string{world.alive(id) ? "alive" : absent}; };
-    return {id, "existence", state(here), state(there)};
-  }
-  const std::vector<FieldText> ours = here.fields(id);
-  const std::vector<FieldText> theirs = there.fields(id);
+std::optional<World::Difference> compare_fields(EntityId id, const std::vector<FieldText>& ours,
+                                                const std::vector<FieldText>& theirs) {
   for (const auto* fields : {&ours, &theirs}) {
     for (const FieldText& field : *fields) {
       World::Difference difference{id, field.path, text_at(ours, field.path), text_at(theirs, field.path)};
       if (difference.here != difference.there) return difference;
     }
   }
-  return {.entity = id};
+  return std::nullopt;
+}
+
+/// Globals and totals come first, and then messages.
+using LooseKey = std::tuple<bool, std::string_view, EntityId, std::uint64_t>;
+
+LooseKey key_of(const LooseState& state) {
+  return {state.letter != nullptr, state.name, state.sender,
+          state.letter != nullptr ? identity_of(*state.letter->envelope) : 0};
+}
+
+std::vector<FieldText> loose_fields(Workers workers, const LooseKey& key) {
+  std::vector<FieldText> fields;
+  for (const auto& worker : workers) {
+    each_loose_state(worker->state(), [&](const LooseState& state) {
+      if (key_of(state) != key) return;
+      const std::string name = (state.letter != nullptr ? "the message " : "") + std::string{state.name};
+      ByteWriter out;
+      state.type->encode(out, state.value, 1);
+      if (state.letter != nullptr) encode_heading(out, *state.letter);
+      ByteReader in{out.bytes()};
+      fields = read_fields(state.type->shape(), in, name);
+      if (state.letter == nullptr) return;
+      std::ranges::move(read_fields(shape_of<Envelope>(), in, name + "'s envelope"),
+                        std::back_inserter(fields));
+      if (state.letter->area != nullptr)
+        std::ranges::move(read_fields(shape_of<Area>(), in, name + "'s area"), std::back_inserter(fields));
+    });
+  }
+  return fields;
+}
+
+/// The lowest key that has another hash, or none, in the other list.
+template <class Key>
+std::optional<Key> first_mismatch(std::vector<std::pair<Key, std::uint64_t>> ours,
+                                  std::vector<std::pair<Key, std::uint64_t>> theirs) {
+  std::ranges::sort(ours);
+  std::ranges::sort(theirs);
+  const auto [here, there] = std::ranges::mismatch(ours, theirs);
+  if (here == ours.end() && there == theirs.end()) return std::nullopt;
+  const bool ours_first = there == theirs.end() || (here != ours.end() && here->first < there->first);
+  return ours_first ? here->first : there->first;
+}
+
+std::optional<World::Difference> compare_loose_state(Workers here, Workers there) {
+  const auto hash_all = [](Workers workers) {
+    std::vector<std::pair<LooseKey, std::uint64_t>> hashes;
+    for (const auto& worker : workers)
+      each_loose_state(worker->state(),
+                       [&](const LooseState& state) { hashes.emplace_back(key_of(state), hash_of(state)); });
+    return hashes;
+  };
+  const auto key = first_mismatch(hash_all(here), hash_all(there));
+  if (!key) return std::nullopt;
+  return compare_fields(std::get<EntityId>(*key), loose_fields(here, *key), loose_fields(there, *key));
+}
+
+World::Difference compare_entity(const World& here, const World& there, EntityId id) {
+  if (here.alive(id) != there.alive(id)) {
+    const auto state = [&](const World& world) { return std::string{world.alive(id) ? "alive" : absent}; };
+    return {id, "existence", state(here), state(there)};
+  }
+  return compare_fields(id, here.fields(id), there.fields(id)).value_or(World::Difference{.entity = id});
 }
 
 }  // namespace
@@ -40,15 +97,11 @@ std::optional<World::Difference> World::first_difference(const World& other) con
       for (std::uint32_t row = 0; row < table.size(); ++row)
         entities.emplace_back(table.rows().ids()[row], hashes[row]);
     });
-    std::ranges::sort(entities);
     return entities;
   };
-  const auto ours = hash_entities(*state_);
-  const auto theirs = hash_entities(*other.state_);
-  const auto [here, there] = std::ranges::mismatch(ours, theirs);
-  if (here == ours.end() && there == theirs.end()) return std::nullopt;
-  const bool ours_first = there == theirs.end() || (here != ours.end() && here->first < there->first);
-  return compare_entity(*this, other, ours_first ? here->first : there->first);
+  const auto entity = first_mismatch(hash_entities(*state_), hash_entities(*other.state_));
+  return entity ? compare_entity(*this, other, *entity)
+                : compare_loose_state(state_->workers, other.state_->workers);
 }
 
 }  // namespace shardless

@@ -3,32 +3,20 @@
 #include <set>
 
 namespace shardless {
-namespace {
-
-void begin_round(WorkerState& worker) { worker.round = Round{worker.transport, worker.round.number() + 1}; }
-
-void each_record(const WorkerState& worker, const auto& read) {
-  for (const Transport::Batch& batch : worker.round.batches()) {
-    for (ByteReader in{batch.bytes}; in.remaining() != 0;) read(in);
-  }
-}
-
-}  // namespace
 
 void send_handovers(WorkerState& worker) {
-  begin_round(worker);
   std::set<CellKey> new_cells;
   for (const auto& site : worker.sites) {
     for (const auto& [to, rows] : site->departures) {
       if (site->address.cell && to.cell) worker.statistics.handovers += rows.size();
       if (to.cell && worker.layout.tree().find(*to.cell) == nullptr) new_cells.insert(*to.cell);
       if (to.worker == worker.self) continue;
-      ByteWriter& out = worker.round.batch_for(to.worker);
+      ByteWriter& out = worker.round.batch_for(to.worker, Section::handovers);
       encode(out, to.cell);
       rows.encode(out);
     }
   }
-  worker.round.send(encode(new_cells), worker.statistics);
+  for (const CellKey& key : new_cells) encode(worker.round.note(Section::new_cells), key);
 }
 
 void receive_handovers(WorkerState& worker) {
@@ -41,22 +29,19 @@ void receive_handovers(WorkerState& worker) {
   }
 
   std::vector<CellKey> new_cells;
-  for (const Bytes& note : worker.round.notes()) {
-    const auto keys = decode<std::vector<CellKey>>(note);
-    new_cells.insert(new_cells.end(), keys.begin(), keys.end());
-  }
+  worker.round.each_record(Section::new_cells,
+                           [&](ByteReader& in, WorkerIndex) { new_cells.push_back(decode<CellKey>(in)); });
   worker.layout.create(new_cells);
   worker.adopt_layout();
 
   for (auto& [to, rows] : local) worker.site_at(to.cell).arrivals.push_back(std::move(rows));
-  each_record(worker, [&](ByteReader& in) {
+  worker.round.each_record(Section::handovers, [&](ByteReader& in, WorkerIndex) {
     Site& site = worker.site_at(decode<std::optional<CellKey>>(in));
     site.arrivals.push_back(Rows::decode(worker.environment.plan.components, in));
   });
 }
 
-void send_ghosts(WorkerState& worker, const Proposal& proposal) {
-  begin_round(worker);
+void send_ghosts(WorkerState& worker) {
   for (const auto& site : worker.sites) {
     for (auto& [to, table, parcel] : site->outgoing_ghosts) {
       worker.statistics.ghosts_sent += parcel.rows.size();
@@ -65,7 +50,7 @@ void send_ghosts(WorkerState& worker, const Proposal& proposal) {
         worker.site_at(to).data.ghosts.replace({site->serial, table}, std::move(parcel));
         continue;
       }
-      ByteWriter& out = worker.round.batch_for(owner);
+      ByteWriter& out = worker.round.batch_for(owner, Section::ghosts);
       encode(out, to);
       out.count(site->serial);
       out.count(table);
@@ -74,19 +59,16 @@ void send_ghosts(WorkerState& worker, const Proposal& proposal) {
     }
     site->outgoing_ghosts.clear();
   }
-  worker.round.send(encode(proposal), worker.statistics);
 }
 
 void receive_ghosts(WorkerState& worker) {
   const Plan& plan = worker.environment.plan;
-  each_record(worker, [&](ByteReader& in) {
+  worker.round.each_record(Section::ghosts, [&](ByteReader& in, WorkerIndex) {
     Site& site = worker.site_at(decode<CellKey>(in));
     const Ghosts::Source source{in.count(), static_cast<std::uint32_t>(in.count())};
     GhostParcel parcel{decode_components(plan.components, in), Rows::decode(plan.components, in)};
     site.data.ghosts.replace(source, std::move(parcel));
   });
-  worker.proposals.clear();
-  for (const Bytes& note : worker.round.notes()) worker.proposals.push_back(decode<Proposal>(note));
 }
 
 }  // namespace shardless

@@ -2,15 +2,15 @@
 
 #include "world/worker_state.hpp"
 
-/// The two rounds of a tick. Entities move in the first, so that in the second their new cell can say who
-/// needs their ghosts, and every worker knows which cells exist.
+/// What entities do in the two rounds of a tick. They move in the first, so that in the second their new cell
+/// can say who needs their ghosts, and every worker knows which cells exist.
 namespace shardless {
 
 void send_handovers(WorkerState& worker);
 /// Call once the round has arrived. Leaves each site's arrivals to be absorbed.
 void receive_handovers(WorkerState& worker);
 
-void send_ghosts(WorkerState& worker, const Proposal& proposal);
+void send_ghosts(WorkerState& worker);
 void receive_ghosts(WorkerState& worker);
 
 }  // namespace shardless

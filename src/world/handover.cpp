@@ -1,5 +1,7 @@
 #include "world/handover.hpp"
 
+#include "sim/cell_host.hpp"
+
 namespace shardless {
 namespace {
 
@@ -23,6 +25,10 @@ class Leavers {
     all_.push_back(row);
   }
 
+  void list(const Table& table, std::vector<EntityId>& ids) const {
+    for (const std::uint32_t row : all_) ids.push_back(table.rows().ids()[row]);
+  }
+
   void hand_over(Site& site, Table& table) const {
     for (const auto& [address, rows] : by_address_) {
       site.departures.push_back({address, Rows{site.data.plan().components, table.components()}});
@@ -41,7 +47,7 @@ class Leavers {
 
 void find_placed_leavers(const Site& site, const Layout& layout, const Table& table, Stamp since,
                          Leavers& leavers) {
-  const bool stays = site.address.cell && !site.retiring;
+  const bool stays = site.address.cell && !site.data.place.retiring;
   const Box territory = stays ? layout.partition().territory(*site.address.cell) : empty_box;
   const int axes = layout.partition().axes();
   const auto positions = positions_of(table.rows());
@@ -67,15 +73,22 @@ void find_placeless_leavers(const Site& site, const Layout& layout, const Table&
 
 void collect_departures(Site& site, const Layout& layout) {
   Store& store = site.data.store;
-  const Stamp since = site.retiring ? 0 : site.departed;
+  const Stamp since = site.data.place.retiring ? 0 : site.departed;
+  std::vector<Leavers> by_table(store.tables().size(), Leavers{layout});
   for (const auto& table : store.tables()) {
-    Leavers leavers{layout};
     const auto find =
         table->components().has(position_component) ? find_placed_leavers : find_placeless_leavers;
-    find(site, layout, *table, since, leavers);
-    leavers.hand_over(site, *table);
+    find(site, layout, *table, since, by_table[table->index()]);
   }
+  CellHost* host = site.data.host.get();
+  if (host != nullptr) {
+    std::vector<EntityId> ids;
+    for (const auto& table : store.tables()) by_table[table->index()].list(*table, ids);
+    host->announce_leaving(ids, Leaving::handed_over);
+  }
+  for (const auto& table : store.tables()) by_table[table->index()].hand_over(site, *table);
   site.departed = store.checkpoint();
+  if (host != nullptr && site.data.place.retiring) host->deinitialise();
 }
 
 void absorb_arrivals(Site& site) {

@@ -15,13 +15,18 @@ class InputQueue {
   EntityId add(const Input& input, std::uint64_t next_tick);
 
   /// The tick's inputs, by sender and then in the order added.
-  std::vector<Edit> take(std::uint64_t tick);
+  TickInputs take(std::uint64_t tick);
 
  private:
+  struct Waiting {
+    TickInputs inputs;
+    std::uint32_t count = 0;
+  };
+
   const Plan* plan_;
   std::uint64_t seed_;
   /// By tick and sender.
-  std::map<std::pair<std::uint64_t, std::uint64_t>, std::vector<Edit>> waiting_;
+  std::map<std::pair<std::uint64_t, std::uint64_t>, Waiting> waiting_;
   std::size_t size_ = 0;
 };
 

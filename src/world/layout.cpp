@@ -1,5 +1,7 @@
 #include "world/layout.hpp"
 
+#include <shardless/core/error.hpp>
+
 #include <algorithm>
 
 namespace shardless {
@@ -12,6 +14,11 @@ Layout::Layout(const Plan& plan, WorkerIndex workers)
 
 WorkerIndex Layout::owner(const CellKey& key) const {
   return static_cast<WorkerIndex>(std::ranges::upper_bound(starts_, key) - starts_.begin() - 1);
+}
+
+WorkerIndex Layout::checked_worker(std::uint64_t worker) const {
+  if (worker >= workers()) throw InputError("damaged data: there is no such worker");
+  return static_cast<WorkerIndex>(worker);
 }
 
 void Layout::move_cuts(std::span<const Proposal> proposals) {

@@ -46,7 +46,9 @@ class Layout {
   CellKey end_of(WorkerIndex worker) const {
     return worker + 1 < workers() ? starts_[worker + 1] : end_of_curve;
   }
-  /// The worker of an entity that has no position.
+  /// For a number that came from outside. Throws `InputError` if there is no such worker.
+  WorkerIndex checked_worker(std::uint64_t worker) const;
+  /// An entity's home: the worker that knows where it is, and that has it if it has no position.
   WorkerIndex owner(EntityId id) const { return static_cast<WorkerIndex>(id.value % workers()); }
 
   bool has(const CellKey& key, std::uint64_t serial) const {

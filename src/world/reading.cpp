@@ -4,6 +4,10 @@
 #include "world/state_hash.hpp"
 #include "world/world_state.hpp"
 
+#include <shardless/core/error.hpp>
+
+#include <fmt/core.h>
+
 #include <algorithm>
 
 namespace shardless {
@@ -52,6 +56,20 @@ const void* World::find(EntityId id, const ValueType& component) const {
   return column != nullptr ? column->at(row) : nullptr;
 }
 
+const void* World::find_global(const ValueType& type) const {
+  const auto& resources = state_->plan.resources;
+  const auto found = std::ranges::find(resources, &type, &detail::ResourceDefinition::plain_data);
+  if (found == resources.end()) throw UsageError(fmt::format("{} was not added with game.global", type.name));
+  return state_->workers[background_host]->state().environment.globals.current(
+      static_cast<std::size_t>(found - resources.begin()));
+}
+
+detail::Groups World::find_totals(std::type_index tally, std::string_view name) const {
+  const auto index = state_->plan.find_tally(tally);
+  if (!index) throw UsageError(fmt::format("no system takes Tally<{}>", name));
+  return state_->workers[background_host]->state().environment.totals[*index];
+}
+
 std::vector<FieldText> World::fields(EntityId id) const {
   const auto [table, row] = state_->find(id);
   if (table == nullptr) return {};
@@ -77,7 +95,7 @@ void World::each_batch(const std::vector<detail::Term>& terms,
   state_->each_table([&](const Table& table) {
     if (!query.filter.matches(table.components())) return;
     columns.clear();
-    detail::append_columns(query, table, columns);
+    detail::append_columns(query, table.rows(), columns);
     visit({.ids = table.rows().ids().data(), .columns = columns.data(), .size = table.size()});
   });
 }

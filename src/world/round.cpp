@@ -3,14 +3,42 @@
 #include <algorithm>
 
 namespace shardless {
+namespace {
 
-void Round::send(Bytes note, TickStatistics& statistics) {
-  for (auto& [worker, batch] : outgoing_) {
+Bytes join(const std::map<Section, ByteWriter>& sections) {
+  ByteWriter out;
+  for (const auto& [section, records] : sections) {
+    if (records.size() == 0) continue;
+    encode(out, section);
+    out.count(records.size());
+    out.raw(records.bytes().data(), records.size());
+  }
+  return out.take();
+}
+
+void read_section(const Bytes& bytes, WorkerIndex from, Section wanted, Round::Read read) {
+  for (ByteReader sections{bytes}; sections.remaining() != 0;) {
+    const auto section = decode<Section>(sections);
+    ByteReader records{sections.raw(sections.length())};
+    while (section == wanted && records.remaining() != 0) read(records, from);
+  }
+}
+
+}  // namespace
+
+void Round::send(TickStatistics& statistics) {
+  for (const auto& [worker, sections] : outgoing_) {
+    Bytes batch = join(sections);
+    if (worker == transport_->self()) {
+      incoming_.push_back({worker, std::move(batch)});
+      continue;
+    }
     ++statistics.batches;
     statistics.batch_bytes += batch.size();
-    transport_->send(number_, worker, batch.take());
+    transport_->send(number_, worker, std::move(batch));
   }
-  transport_->reduce(number_, std::move(note));
+  outgoing_.clear();
+  transport_->reduce(number_, join(note_));
 }
 
 bool Round::poll() {
@@ -20,13 +48,19 @@ bool Round::poll() {
     reduction_ = std::move(*reduction);
     reduced_ = true;
   }
-  while (incoming_.size() < reduction_.batches) {
+  for (; received_ < reduction_.batches; ++received_) {
     auto batch = transport_->poll_batch(number_);
     if (!batch) return false;
     incoming_.push_back(std::move(*batch));
   }
   std::ranges::sort(incoming_, {}, &Transport::Batch::from);
   return true;
+}
+
+void Round::each_record(Section section, Read read) const {
+  for (const Transport::Batch& batch : incoming_) read_section(batch.bytes, batch.from, section, read);
+  for (WorkerIndex from = 0; from < reduction_.notes.size(); ++from)
+    read_section(reduction_.notes[from], from, section, read);
 }
 
 }  // namespace shardless

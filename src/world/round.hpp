@@ -2,36 +2,63 @@
 
 #include "world/transport.hpp"
 
+#include <shardless/core/function_ref.hpp>
 #include <shardless/world/frame.hpp>
 
 #include <map>
 
 namespace shardless {
 
+/// The parts of a batch or of a note. Each is a run of records of one kind.
+enum class Section : std::uint8_t {
+  handovers,
+  new_cells,
+  addresses,
+  interests_ended,
+  interests_begun,
+  letters,
+  timeouts,
+  answered,
+  unconfirmed,
+  receipts,
+  tallies,
+  globals,
+  end_of_run,
+  ghosts,
+  proposal,
+};
+
 /// One round of the exchange, as one worker goes through it.
 class Round {
  public:
+  using Read = detail::FunctionRef<void(ByteReader& in, WorkerIndex from)>;
+
   Round(Transport& transport, std::uint64_t number) : transport_(&transport), number_(number) {}
 
   std::uint64_t number() const { return number_; }
 
-  /// Only workers that this was called for are sent anything.
-  ByteWriter& batch_for(WorkerIndex worker) { return outgoing_[worker]; }
+  /// Only workers that this was called for are sent anything. What a worker tells itself skips the network.
+  ByteWriter& batch_for(WorkerIndex worker, Section section) { return outgoing_[worker][section]; }
+  /// Goes to every worker, this one included.
+  ByteWriter& note(Section section) { return note_[section]; }
 
-  void send(Bytes note, TickStatistics& statistics);
+  void send(TickStatistics& statistics);
 
   /// Whether all has arrived.
   bool poll();
 
-  /// In order of sender, once `poll` is true.
-  std::span<const Transport::Batch> batches() const { return incoming_; }
-  std::span<const Bytes> notes() const { return reduction_.notes; }
+  /// Once `poll` is true: calls `read` for each record in the batches and notes, in order of sender.
+  void each_record(Section section, Read read) const;
 
  private:
+  using Sections = std::map<Section, ByteWriter>;
+
   Transport* transport_;
   std::uint64_t number_;
-  std::map<WorkerIndex, ByteWriter> outgoing_;
+  std::map<WorkerIndex, Sections> outgoing_;
+  Sections note_;
   bool reduced_ = false;
+  std::size_t received_ = 0;
   Transport::Reduction reduction_;
   std::vector<Transport::Batch> incoming_;
 };

@@ -21,16 +21,13 @@ struct Handover {
 /// A cell as its worker runs it. Each worker also has one site, with no cell, for entities without a
 /// position.
 struct Site {
-  Site(const Environment& environment, const Layout& layout, const Address& at, std::uint64_t cell_serial)
-      : address(at), serial(cell_serial), data(environment), ghost_sender(data, layout, key()) {}
+  Site(const Environment& environment, const Layout& layout, const Address& at, std::uint64_t cell_serial);
 
   CellKey key() const { return address.cell.value_or(CellKey{}); }
 
   Address address;
   /// Zero without a cell.
   std::uint64_t serial;
-  /// The layout no longer has this cell: it runs this tick, hands over everything and goes.
-  bool retiring = false;
   CellData data;
   GhostSender ghost_sender;
 

@@ -22,6 +22,40 @@ std::vector<std::uint64_t> hash_rows(const Schema& schema, const Rows& rows) {
   return hashes;
 }
 
+void each_loose_state(const WorkerState& worker, FunctionRef<void(const LooseState&)> visit) {
+  const Environment& environment = worker.environment;
+  const Plan& plan = environment.plan;
+  const auto visit_letter = [&](ChannelIndex channel, const Letter& letter) {
+    const bool from_entity = letter.envelope->sender_kind == Sender::Kind::entity;
+    visit({plan.channels[channel].name, EntityId{from_entity ? letter.envelope->sender : 0}, &letter,
+           plan.channels[channel].channel.type, letter.value});
+  };
+  worker.post.in_flight.each(visit_letter);
+  worker.post.delayed.each(visit_letter);
+  worker.post.timeouts.each(visit_letter);
+  if (worker.self != background_host) return;
+  for (std::size_t index = 0; index < plan.resources.size(); ++index) {
+    const auto& resource = plan.resources[index];
+    if (resource.plain_data != nullptr)
+      visit({resource.name, {}, nullptr, resource.plain_data, environment.globals.current(index)});
+  }
+  for (std::size_t index = 0; index < plan.tallies.size(); ++index) {
+    visit({plan.tallies[index].name,
+           {},
+           nullptr,
+           &detail::value_type<detail::GroupedTotals>,
+           environment.totals[index].get()});
+  }
+}
+
+std::uint64_t hash_of(const LooseState& state) {
+  thread_local ByteWriter out{ByteWriter::Nans::unify};
+  out.clear();
+  if (state.letter != nullptr) encode_heading(out, *state.letter);
+  state.type->encode(out, state.value, 1);
+  return content_hash(out.bytes(), content_hash(state.name));
+}
+
 StateHash hash_state(const WorkerState& worker) {
   const Environment& environment = worker.environment;
   std::vector<StateHash> by_site(worker.sites.size());
@@ -33,6 +67,7 @@ StateHash hash_state(const WorkerState& worker) {
   });
   StateHash total;
   for (const StateHash& hash : by_site) total += hash;
+  each_loose_state(worker, [&](const LooseState& state) { total.add(hash_of(state)); });
   if (worker.self != 0) return total;
   total.add(combine(mix(environment.settings.seed), environment.tick()));
   for (const auto& resource : environment.plan.resources) {

@@ -17,22 +17,27 @@ class Worker {
 
   void begin_start_pass(int pass);
   /// Returns false if a system failed so that the tick cannot go on; see the state's `failures`.
-  bool begin_tick(std::uint64_t tick, std::span<const Edit> edits);
+  bool begin_tick(std::uint64_t tick, const TickInputs& inputs);
   bool advance();
 
   WorkerState& state() { return state_; }
   const WorkerState& state() const { return state_; }
 
  private:
-  enum class Awaiting : std::uint8_t { nothing, handovers, ghosts };
+  enum class Awaiting : std::uint8_t { nothing, first_round, second_round };
 
   void tick_site(Site& site, std::span<const Edit> edits) const;
   bool gather_reports();
+  void send_first_round(const Mailbag& inputs);
+  void receive_first_round();
+  void send_second_round();
+  void receive_second_round();
 
   WorkerState state_;
   Balancer balancer_;
   Awaiting awaiting_ = Awaiting::nothing;
-  bool wants_ghosts_ = false;
+  /// False until the last pass of the start.
+  bool settled_ = false;
 };
 
 }  // namespace shardless

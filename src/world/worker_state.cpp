@@ -1,5 +1,7 @@
 #include "world/worker_state.hpp"
 
+#include "sim/cell_host.hpp"
+
 #include <shardless/core/error.hpp>
 
 #include <absl/container/flat_hash_set.h>
@@ -16,9 +18,16 @@ WorkerState::WorkerState(const Plan& plan, const Executor& executor, const RunOp
       environment(plan, executor,
                   {chosen.seed, chosen.on_fault == OnFault::set_aside, choose_kernels(chosen.simd)}),
       layout(plan, network.workers()),
-      round(network, 0) {
+      round(network, 0),
+      post(plan.channels) {
   sites.push_back(std::make_unique<Site>(environment, layout, Address{self}, 0));
   adopt_layout();
+}
+
+WorkerState::~WorkerState() {
+  for (const auto& site : sites) {
+    if (site->data.host) site->data.host->deinitialise();
+  }
 }
 
 Site& WorkerState::site_at(const std::optional<CellKey>& cell) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "world/post.hpp"
 #include "world/round.hpp"
 #include "world/site.hpp"
 
@@ -10,11 +11,17 @@ namespace shardless {
 /// All that one worker holds, which the phases of its tick work on.
 struct WorkerState {
   WorkerState(const Plan& plan, const Executor& executor, const RunOptions& chosen, Transport& network);
+  WorkerState(const WorkerState&) = delete;
+  WorkerState& operator=(const WorkerState&) = delete;
+  ~WorkerState();
 
   Site& placeless() const { return *sites.front(); }
   std::span<const std::unique_ptr<Site>> cells() const { return std::span{sites}.subspan(1); }
   /// Throws `InputError` unless the cell is this worker's.
   Site& site_at(const std::optional<CellKey>& cell) const;
+  Site& site_of(const CellTree::Node& own_cell) const { return *by_serial_.at(own_cell.serial); }
+
+  void begin_round() { round = Round{transport, round.number() + 1}; }
 
   /// Makes and drops sites so that they match the layout.
   void adopt_layout();
@@ -29,6 +36,7 @@ struct WorkerState {
   /// The site without a cell, then the others in Morton order.
   std::vector<std::unique_ptr<Site>> sites;
   Round round;
+  Post post;
   /// What every worker proposed at the end of the last tick.
   std::vector<Proposal> proposals;
 
@@ -36,6 +44,7 @@ struct WorkerState {
   TickStatistics statistics;
   std::vector<Failure> failures;
   std::vector<EntityId> despawned;
+  bool ended = false;
 
  private:
   std::uint64_t adopted_version_ = 0;

@@ -28,8 +28,9 @@ RunOptions resolve(RunOptions options) {
 
 void add_to(TickStatistics& total, const TickStatistics& part) {
   using Total = TickStatistics;
-  for (const auto count : {&Total::entities, &Total::cells, &Total::splits, &Total::merges, &Total::handovers,
-                           &Total::ghosts_sent, &Total::indexed, &Total::batches, &Total::batch_bytes}) {
+  for (const auto count :
+       {&Total::entities, &Total::messages, &Total::deliveries, &Total::cells, &Total::splits, &Total::merges,
+        &Total::handovers, &Total::ghosts_sent, &Total::indexed, &Total::batches, &Total::batch_bytes}) {
     total.*count += part.*count;
   }
 }
@@ -71,10 +72,10 @@ void World::State::step() {
   if (std::exchange(in_tick, true)) {
     throw UsageError(fmt::format("the world cannot step, because tick {} did not finish", tick + 1));
   }
-  const std::vector<Edit> edits = inputs.take(tick + 1);
+  const TickInputs due = inputs.take(tick + 1);
   std::atomic<bool> failed = false;
   executor.for_each(workers.size(), [&](std::size_t worker) {
-    if (!workers[worker]->begin_tick(tick + 1, edits)) failed = true;
+    if (!workers[worker]->begin_tick(tick + 1, due)) failed = true;
   });
   if (failed) {
     std::vector<Failure> fatal;
@@ -97,8 +98,13 @@ World& World::operator=(World&&) noexcept = default;
 World::~World() = default;
 
 void World::step(std::uint64_t ticks) {
-  for (; ticks > 0; --ticks) state_->step();
+  for (; ticks > 0; --ticks) {
+    state_->step();
+    if (ended()) return;
+  }
 }
+
+bool World::ended() const { return state_->workers.front()->state().ended; }
 
 EntityId World::submit(const Input& input) { return state_->inputs.add(input, state_->tick + 1); }
 

@@ -63,6 +63,12 @@ constexpr std::string_view type_name() {
   }
 }
 
+/// By name, since EnTT need not be installed.
+template <class T>
+constexpr bool is_entt_entity() {
+  return std::string_view{__PRETTY_FUNCTION__}.find("= entt::entity") != std::string_view::npos;
+}
+
 template <auto Function>
 constexpr std::string_view function_name() {
   return name_in_signature(__PRETTY_FUNCTION__);

@@ -57,6 +57,8 @@ struct Codec<T> {
 template <class T>
   requires std::is_enum_v<T>
 struct Codec<T> {
+  static_assert(!is_entt_entity<T>(),
+                "shardless: an entt::entity means nothing in another cell; store an EntityId instead");
   using Number = std::underlying_type_t<T>;
   static void write(ByteWriter& out, T value) { out.number(static_cast<Number>(value)); }
   static void read(ByteReader& in, T& value) { value = static_cast<T>(in.number<Number>()); }

@@ -1,13 +1,14 @@
 #pragma once
 
 #include <shardless/core/value_type.hpp>
+#include <shardless/sim/destination.hpp>
 
-/// The bytes of inputs that change entities. They apply at the end of their tick, after the systems'
+/// The bytes of inputs. Those that change entities apply at the end of their tick, after the systems'
 /// own changes. One that names a dead entity does nothing.
 namespace shardless::edit {
 namespace detail {
 
-enum class Kind : std::uint8_t { spawn, despawn, set, remove };
+enum class Kind : std::uint8_t { spawn, despawn, set, remove, message };
 
 template <class... Components>
 Bytes encode_edit(Kind kind, EntityId entity, const Components&... components) {
@@ -37,6 +38,22 @@ Bytes set(EntityId entity, const Components&... components) {
 template <class... Components>
 Bytes remove(EntityId entity) {
   return detail::encode_edit(detail::Kind::remove, entity, Components{}...);
+}
+
+/// A message from the input's sender, as a user. It arrives in the input's own tick.
+template <class Content>
+Bytes send(const Destination& to, const Content& message) {
+  ByteWriter out;
+  encode(out, detail::Kind::message);
+  encode(out, to.route);
+  if (to.route >= shardless::detail::Route::sphere) {
+    encode(out, to.area);
+  } else {
+    encode(out, to.target);
+  }
+  encode(out, std::string{shardless::detail::type_name<Content>()});
+  encode(out, message);
+  return out.take();
 }
 
 }  // namespace shardless::edit

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <shardless/core/hash.hpp>
+#include <shardless/sim/hooks.hpp>
 #include <shardless/sim/system.hpp>
 #include <shardless/sim/world_options.hpp>
 
@@ -10,21 +11,31 @@ namespace shardless {
 namespace detail {
 
 struct ResourceDefinition {
-  enum class Kind : std::uint8_t { singleton, asset };
+  enum class Kind : std::uint8_t { singleton, asset, global };
 
   Kind kind;
   std::type_index type;
   std::string_view name;
-  /// The asset, or the value that a singleton starts each tick with.
+  /// The asset, or the value that a global starts with, or a singleton starts each tick with.
   std::shared_ptr<const void> value;
   std::shared_ptr<void> (*clone)(const void* value) = nullptr;
   std::uint64_t content_hash = 0;
+  /// Only for a global.
+  const ValueType* plain_data = nullptr;
 };
 
 struct ComponentDefinition {
   const ValueType* type;
   std::optional<double> reach;
+  bool ghosted;
 };
+
+struct MessageDefinition {
+  const ValueType* type;
+  std::uint32_t inbox_limit;
+};
+
+class MirrorMaker;
 
 /// Everything that a `Game` was told, in the order it was told.
 struct GameDefinition {
@@ -33,6 +44,12 @@ struct GameDefinition {
   std::vector<ResourceDefinition> resources{};
   std::vector<SystemDefinition> start_systems{};
   std::vector<SystemDefinition> systems{};
+  std::vector<SystemDefinition> background_systems{};
+  std::vector<MessageDefinition> messages{};
+  std::vector<HooksDefinition> hooks{};
+  std::vector<Derivation> derivations{};
+  /// Null for the built-in store alone.
+  std::shared_ptr<const MirrorMaker> store{};
 };
 
 }  // namespace detail
@@ -41,6 +58,13 @@ struct ComponentOptions {
   /// How far away an entity with this component is seen, in place of the world's reach. An entity has
   /// the largest reach among its components.
   std::optional<double> reach{};
+  /// Whether ghosts carry it for hooks to read. What a `Near` reads is carried anyway.
+  bool ghosted = false;
+};
+
+struct MessageOptions {
+  /// How many of this type one entity gets in one tick. The others go back to their senders.
+  std::uint32_t inbox_limit = 1024;
 };
 
 /// The rules of a game, as plain data. Any number of worlds can run one. Mistakes that the compiler
@@ -63,7 +87,51 @@ class Game {
     return system(std::string{detail::function_name<Function>()}, Function);
   }
 
-  /// Adds a function that runs once, before the first tick. It takes `Start` and any assets.
+  /// Adds a system of the background worker. It takes `Background`, `Mail`, `Totals`, globals, singletons
+  /// and assets. These systems run one after another, in the order added.
+  template <class Function>
+  Game& background(std::string name, Function function) {
+    definition_.background_systems.push_back(detail::define_system(std::move(name), std::move(function)));
+    return *this;
+  }
+
+  template <auto Function>
+  Game& background() {
+    return background(std::string{detail::function_name<Function>()}, Function);
+  }
+
+  /// Gives each cell an object of this class, made from copies of `arguments`, and calls its hooks. See
+  /// `CellHooks`. Its `tick` takes this place among the systems.
+  template <class Hooks, class... Arguments>
+  Game& hooks(Arguments... arguments) {
+    static_assert(std::is_base_of_v<CellHooks, Hooks>, "shardless: a class of hooks derives from CellHooks");
+    definition_.hooks.push_back({typeid(Hooks), detail::type_name<Hooks>(),
+                                 [arguments...] { return std::make_unique<Hooks>(arguments...); },
+                                 !std::is_same_v<decltype(&Hooks::topics), decltype(&CellHooks::topics)>});
+    if constexpr (requires { &Hooks::centre; }) centre(&Hooks::centre);
+    if constexpr (requires { &Hooks::box; }) box(&Hooks::box);
+    if constexpr (requires { &Hooks::tick; }) {
+      system(std::string{detail::type_name<Hooks>()} + "::tick", detail::tick_of<Hooks>(&Hooks::tick));
+    }
+    return *this;
+  }
+
+  /// Keeps the `Position` of every entity that has these components at `function(components...)`, for
+  /// games that have their own transform.
+  template <class... Components>
+  Game& centre(Position (*function)(const Components&...)) {
+    definition_.derivations.push_back(detail::derive("centre", function));
+    return *this;
+  }
+
+  /// The same for the entity's box, relative to its centre.
+  template <class... Components>
+  Game& box(Reach (*function)(const Components&...)) {
+    definition_.derivations.push_back(detail::derive("box", function));
+    return *this;
+  }
+
+  /// Adds a function that runs once, before the first tick. It takes `Start`, globals and assets.
   template <class Function>
   Game& on_start(Function function) {
     definition_.start_systems.push_back(detail::define_system("on_start", std::move(function)));
@@ -73,7 +141,26 @@ class Game {
   /// Needed only to set options, or for a component that no system's signature names.
   template <class Component>
   Game& component(const ComponentOptions& options = {}) {
-    definition_.components.push_back({&detail::value_type<Component>, options.reach});
+    definition_.components.push_back({&detail::value_type<Component>, options.reach, options.ghosted});
+    return *this;
+  }
+
+  /// Needed only to set options, or for a message that no system's signature names.
+  template <class Content>
+  Game& message(const MessageOptions& options = {}) {
+    definition_.messages.push_back({&detail::value_type<Content>, options.inbox_limit});
+    return *this;
+  }
+
+  /// One value for the world. The background worker takes it as `T&`; other systems take it as `const T&`
+  /// and see it as it was at the start of the tick.
+  template <class T>
+  Game& global(T initial = {}) {
+    definition_.resources.push_back({.kind = detail::ResourceDefinition::Kind::global,
+                                     .type = typeid(T),
+                                     .name = detail::type_name<T>(),
+                                     .value = std::make_shared<const T>(std::move(initial)),
+                                     .plain_data = &detail::value_type<T>});
     return *this;
   }
 
@@ -111,6 +198,7 @@ class Game {
   }
 
   const detail::GameDefinition& definition() const { return definition_; }
+  detail::GameDefinition& definition() { return definition_; }
 
  private:
   detail::GameDefinition definition_;

@@ -23,6 +23,16 @@ void run_in_parallel(QueryState& query, RowRange body);
 /// Records, while an exception unwinds, which entity the system was at.
 void blame(EntityId id);
 
+/// Calls `visit(id, components...)` for each row.
+template <class List>
+void visit_rows(const Batch& batch, auto& visit) {
+  [&]<std::size_t... Index>(std::index_sequence<Index...>) {
+    for (std::uint32_t row = 0; row < batch.size; ++row) {
+      visit(batch.ids[row], List::template At<Index>::at(batch.columns[Index], row)...);
+    }
+  }(List::yielding());
+}
+
 }  // namespace detail
 
 /// The entities of this cell that match all terms: `T` is written, `const T` is read; see also

@@ -3,6 +3,7 @@
 #include <shardless/core/position.hpp>
 #include <shardless/core/random.hpp>
 #include <shardless/core/value_type.hpp>
+#include <shardless/sim/envelope.hpp>
 
 #include <array>
 
@@ -21,7 +22,12 @@ struct Batch {
   Ordinals* ordinals = nullptr;
   std::uint32_t size = 0;
   std::uint32_t table = 0;
+  /// What the ids stand for.
+  Sender::Kind kind = Sender::Kind::entity;
 };
+
+/// Which of the game's channels or tallies a parameter stands for.
+using Slot = std::size_t;
 
 struct Row {
   const Batch* batch = nullptr;
@@ -30,11 +36,16 @@ struct Row {
 
 std::uint64_t next_key(const Batch& batch, std::uint32_t row);
 EntityId spawn(const Batch& batch, std::uint32_t row, std::span<const TypedValue> components);
+void send(Row source, const Destination& to, TypedValue message, std::uint64_t delay);
+RequestId request(Row source, const Destination& to, TypedValue message, std::uint64_t timeout);
+bool reply(Row source, const ReplyTo& to, TypedValue message);
+void end_run();
 
 }  // namespace detail
 
-/// Whoever spawns or draws random numbers: an entity or the world's start. The results derive from the
-/// source, so they are the same on every layout. It is valid only inside the system that was given it.
+/// Whoever spawns, sends or draws random numbers: an entity, a message, the background worker or the
+/// world's start. The results derive from the source, so they are the same on every layout. It is valid
+/// only inside the system that was given it.
 class Source {
  public:
   explicit Source(detail::Row row) : row_(row) {}
@@ -51,6 +62,34 @@ class Source {
   /// A new stream at each call.
   Random random() const { return Random{detail::next_key(*row_.batch, row_.index)}; }
 
+  /// The message arrives in the next tick, once.
+  template <class Content>
+  void send(const Destination& to, Content message) const {
+    detail::send(row_, to, detail::typed(message), 1);
+  }
+
+  /// The message arrives this many ticks from now, even if the sender is gone by then.
+  template <class Content>
+  void send_after(std::uint64_t ticks, const Destination& to, Content message) const {
+    detail::send(row_, to, detail::typed(message), ticks);
+  }
+
+  /// Sends a message that can be replied to. If no reply has arrived `timeout` ticks from now, at least
+  /// two, the message comes back as `Returned`. Only entities and the background worker can ask.
+  template <class Content>
+  RequestId request(const Destination& to, Content message, std::uint64_t timeout) const {
+    return detail::request(row_, to, detail::typed(message), timeout);
+  }
+
+  /// Returns false, and sends nothing, if there was no request or the answer would be too late.
+  template <class Content>
+  bool reply(const ReplyTo& to, Content answer) const {
+    return detail::reply(row_, to, detail::typed(answer));
+  }
+
+  /// Makes this tick the last of the run.
+  void end_run() const { detail::end_run(); }
+
   detail::Row row() const { return row_; }
 
  private:
@@ -59,6 +98,12 @@ class Source {
 
 /// The source that `Game::on_start` functions take.
 class Start : public Source {
+ public:
+  using Source::Source;
+};
+
+/// The source that `Game::background` systems take.
+class Background : public Source {
  public:
   using Source::Source;
 };

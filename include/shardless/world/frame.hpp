@@ -2,22 +2,19 @@
 
 #include <shardless/core/position.hpp>
 #include <shardless/core/value_type.hpp>
+#include <shardless/sim/cell_info.hpp>
 
 #include <memory>
 
 namespace shardless {
 
-struct CellInfo {
-  Box bounds{};
-  int depth = 0;
-  int worker = 0;
-  std::size_t entities = 0;
-  std::size_t ghosts = 0;
-};
-
-/// Counts for one tick. All but `entities` depend on the layout.
+/// Counts for one tick. All but `entities`, `messages` and `deliveries` depend on the layout.
 struct TickStatistics {
   std::size_t entities = 0;
+  /// Those that are on their way and arrive in the next tick.
+  std::size_t messages = 0;
+  /// How often a message was put into an entity's inbox.
+  std::size_t deliveries = 0;
   std::size_t cells = 0;
   std::size_t splits = 0;
   std::size_t merges = 0;

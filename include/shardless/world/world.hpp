@@ -23,8 +23,11 @@ class World {
   World& operator=(World&& other) noexcept;
   ~World();
 
-  /// Runs ticks. If one throws, the world is left in mid-tick and refuses to step again.
+  /// Runs ticks, and returns early after one that ends the run. If one throws, the world is left in
+  /// mid-tick and refuses to step again.
   void step(std::uint64_t ticks = 1);
+  /// Whether the game called `end_run` in the last tick.
+  bool ended() const;
 
   /// Queues an input. Malformed bytes, a past tick or a full queue throw `InputError` and queue nothing.
   /// Returns the id of the entity that the input spawns, if it does.
@@ -60,6 +63,18 @@ class World {
     return *static_cast<const Component*>(value);
   }
 
+  /// A global, as the background worker left it.
+  template <class T>
+  T global() const {
+    return *static_cast<const T*>(find_global(detail::value_type<T>));
+  }
+
+  /// What the last tick added to a tally.
+  template <class Name>
+  Totals<Name> totals() const {
+    return Totals<Name>{find_totals(typeid(Name), detail::type_name<Name>())};
+  }
+
   /// Calls `visit(id, components...)` for each entity that matches, in an order that depends on the
   /// layout. Terms are those of a `Query`, all const.
   template <class... Terms, class Visit>
@@ -67,16 +82,11 @@ class World {
     static_assert((!detail::TermTraits<Terms>::writes && ...),
                   "shardless: a world is changed only by systems and inputs; write each<const T>");
     using List = detail::TermList<Terms...>;
-    each_batch(List::terms(), [&](const detail::Batch& batch) {
-      [&]<std::size_t... Index>(std::index_sequence<Index...>) {
-        for (std::uint32_t row = 0; row < batch.size; ++row) {
-          visit(batch.ids[row], List::template At<Index>::at(batch.columns[Index], row)...);
-        }
-      }(List::yielding());
-    });
+    each_batch(List::terms(), [&](const detail::Batch& batch) { detail::visit_rows<List>(batch, visit); });
   }
 
-  /// Where two worlds of one game differ: the lowest entity id, and its first field that differs.
+  /// Where two worlds of one game differ: the lowest entity id, and its first field that differs. If all
+  /// entities agree, it is a global, a total or a message in flight, with no entity or with its sender.
   struct Difference {
     EntityId entity{};
     std::string field{};
@@ -89,6 +99,8 @@ class World {
   struct State;
 
   const void* find(EntityId id, const detail::ValueType& component) const;
+  const void* find_global(const detail::ValueType& type) const;
+  detail::Groups find_totals(std::type_index tally, std::string_view name) const;
   void each_batch(const std::vector<detail::Term>& terms,
                   detail::FunctionRef<void(const detail::Batch&)> visit) const;
 

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <shardless/core/area.hpp>
+#include <shardless/core/entity_id.hpp>
+#include <shardless/core/hash.hpp>
+
+#include <set>
+
+namespace shardless {
+
+/// Names a player or another sender of inputs.
+struct UserId {
+  std::uint64_t value = 0;
+
+  friend constexpr auto operator<=>(UserId, UserId) = default;
+  static void describe(auto& field) { field("value", &UserId::value); }
+};
+
+/// The component that makes an entity a user's, so that it gets what is sent to that `UserId`.
+struct Avatar {
+  UserId user{};
+
+  static void describe(auto& field) { field("user", &Avatar::user); }
+};
+
+/// A name and a key, such as `Topic{"guild", 7}`, held as their hash.
+class Topic {
+ public:
+  Topic() = default;
+  explicit Topic(std::string_view name, std::uint64_t key = 0) : hash_(combine(content_hash(name), key)) {}
+
+  std::uint64_t hash() const { return hash_; }
+
+  friend constexpr auto operator<=>(Topic, Topic) = default;
+  static void describe(auto& field) { field("hash", &Topic::hash_); }
+
+ private:
+  std::uint64_t hash_ = 0;
+};
+
+inline constexpr std::size_t max_subscriptions = 4096;
+
+/// The component that lists an entity's topics. A change holds for what is sent in the same tick.
+struct Subscriptions {
+  std::set<Topic> topics{};
+
+  static void describe(auto& field) { field("topics", &Subscriptions::topics); }
+};
+
+/// The one cell that holds the point or, if none does, lies closest to it.
+struct NearestCell {
+  Position point{};
+};
+
+/// Where `send(background_worker, message)` goes.
+inline constexpr struct BackgroundWorker {
+} background_worker{};
+
+namespace detail {
+
+/// From `sphere` on, a route has an area.
+enum class Route : std::uint8_t { entity, user, topic, background, sphere, box, ray, nearest_cell };
+
+}  // namespace detail
+
+/// Anything that a message can be sent to. An area holds the entities whose position is inside it or on
+/// its edge when the message arrives.
+struct Destination {
+  // NOLINTBEGIN(google-explicit-constructor): a call names the destination, not this type
+  Destination(EntityId entity) : route(detail::Route::entity), target(entity.value) {}
+  Destination(UserId user) : route(detail::Route::user), target(user.value) {}
+  Destination(Topic topic) : route(detail::Route::topic), target(topic.hash()) {}
+  Destination(BackgroundWorker /*worker*/) : route(detail::Route::background) {}
+  Destination(const Sphere& sphere)
+      : route(detail::Route::sphere), area{sphere.centre, sphere.centre, sphere.radius} {}
+  Destination(const Box& box) : route(detail::Route::box), area{box.min, box.max, 0, true} {}
+  Destination(const Ray& ray) : route(detail::Route::ray), area{ray.from, ray.to, ray.radius} {}
+  Destination(const NearestCell& cell) : route(detail::Route::nearest_cell), area{cell.point, cell.point} {}
+  // NOLINTEND(google-explicit-constructor)
+
+  detail::Route route;
+  std::uint64_t target = 0;
+  detail::Area area{};
+};
+
+}  // namespace shardless

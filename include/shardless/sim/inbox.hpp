@@ -1,0 +1,132 @@
+#pragma once
+
+#include <shardless/sim/message.hpp>
+#include <shardless/sim/query.hpp>
+
+namespace shardless {
+namespace detail {
+
+class InboxState;
+
+struct Delivery {
+  std::uint32_t row;
+  std::uint32_t letter;
+};
+
+/// What the entities of one batch got, by row and then in canonical order.
+struct Delivered {
+  const Batch* batch;
+  const Letter* letters;
+  std::span<const Delivery> deliveries;
+};
+
+/// None is empty. From now on the writable columns of the entities that got something count as changed.
+std::span<const Delivered> open(InboxState& inbox);
+Delivered delivered_to(const InboxState& inbox, Row entity);
+
+/// What `Inbox` and `Drain` share. `Reader::read(row, letter)` makes one item.
+template <class Reader, class... Terms>
+class Received {
+  using List = TermList<Terms...>;
+  using Item = decltype(Reader::read(Row{}, std::declval<const Letter&>()));
+
+ public:
+  class Iterator {
+   public:
+    explicit Iterator(std::span<const Delivered> all) : batch_(all.data()), end_(all.data() + all.size()) {}
+    Iterator(const Iterator&) = default;
+    Iterator& operator=(const Iterator&) = default;
+    ~Iterator() {
+      if (batch_ != end_ && std::uncaught_exceptions() > 0)
+        blame(batch_->batch->ids[batch_->deliveries[index_].row]);
+    }
+
+    auto operator*() const {
+      const Delivery delivery = batch_->deliveries[index_];
+      const Row row{batch_->batch, delivery.row};
+      return [&]<std::size_t... Index>(std::index_sequence<Index...>) {
+        return std::tuple<Item, EntityView<Terms...>, typename List::template At<Index>::Yield...>{
+            Reader::read(row, batch_->letters[delivery.letter]), EntityView<Terms...>{row},
+            List::template At<Index>::at(row.batch->columns[Index], row.index)...};
+      }(List::yielding());
+    }
+    Iterator& operator++() {
+      if (++index_ == batch_->deliveries.size()) {
+        ++batch_;
+        index_ = 0;
+      }
+      return *this;
+    }
+    bool operator==(std::default_sentinel_t /*end*/) const { return batch_ == end_; }
+
+   private:
+    const Delivered* batch_;
+    const Delivered* end_;
+    std::size_t index_ = 0;
+  };
+
+  /// What one entity got, in order.
+  class OfEntity {
+   public:
+    class Iterator {
+     public:
+      Iterator(const Delivered& delivered, const Delivery* next) : delivered_(&delivered), next_(next) {}
+      Item operator*() const {
+        return Reader::read({delivered_->batch, next_->row}, delivered_->letters[next_->letter]);
+      }
+      Iterator& operator++() {
+        ++next_;
+        return *this;
+      }
+      bool operator==(const Iterator&) const = default;
+
+     private:
+      const Delivered* delivered_;
+      const Delivery* next_;
+    };
+
+    explicit OfEntity(const Delivered& delivered) : delivered_(delivered) {}
+
+    Iterator begin() const { return {delivered_, delivered_.deliveries.data()}; }
+    Iterator end() const { return {delivered_, delivered_.deliveries.data() + size()}; }
+    std::size_t size() const { return delivered_.deliveries.size(); }
+    bool empty() const { return size() == 0; }
+
+   private:
+    Delivered delivered_;
+  };
+
+  explicit Received(InboxState& state) : state_(&state) {}
+
+  Iterator begin() const { return Iterator{open(*state_)}; }
+  std::default_sentinel_t end() const { return {}; }
+
+  /// For use in a loop over a `Query`. Empty if the entity does not match the terms.
+  OfEntity of(const Entity& entity) const { return OfEntity{delivered_to(*state_, entity.row())}; }
+
+ private:
+  InboxState* state_;
+};
+
+template <class Content>
+struct MessageReader {
+  static Message<Content> read(Row row, const Letter& letter) { return {row, letter}; }
+};
+
+}  // namespace detail
+
+/// The messages of one type for the entities that match the terms, which are those of a `Query`. Such
+/// entities *claim* the type. Each gets its messages in canonical order, and only those that got any cost
+/// anything.
+///
+///     for (auto [hit, target, health] : hits) health.value -= hit->damage;
+template <class Content, class... Terms>
+class Inbox : public detail::Received<detail::MessageReader<Content>, Terms...> {
+  static_assert(!detail::channel_of<Content>.unclaimed,
+                "shardless: unclaimed messages go to the background worker; read them there with Mail");
+
+ public:
+  using detail::Received<detail::MessageReader<Content>, Terms...>::Received;
+};
+
+}  // namespace shardless

@@ -1,0 +1,133 @@
+// From a cell's tables to its registry.
+
+#include "entt/registry_mirror.hpp"
+#include "sim/system_run.hpp"
+
+namespace shardless {
+
+RegistryMirror::RegistryMirror(CellData& cell, std::span<const detail::Pool> pools)
+    : cell_(&cell), known_pools_{&registry_.storage<EntityId>(), &registry_.storage<Ghost>()} {
+  for (const detail::Pool& pool : pools) {
+    entt::sparse_set* values = &pool.of(registry_);
+    if (std::ranges::find(known_pools_, values) != known_pools_.end()) continue;
+    known_pools_.push_back(values);
+    if (pool.type != nullptr) pools_.push_back({cell.plan().components.index_of(*pool.type), values});
+  }
+  registry_.on_construct<entt::entity>().connect<&RegistryMirror::give_id>(*this);
+}
+
+RegistryMirror::~RegistryMirror() = default;
+
+entt::registry& RegistryMirror::open(SystemRun& hook, bool for_writing) {
+  hook_writes_ = hook_writes_ || for_writing;
+  if (std::exchange(hook_, &hook) != nullptr) return registry_;
+  load_entities();
+  load_values();
+  loaded_ = cell_->store.checkpoint();
+  const std::uint64_t tick = cell_->environment.tick();
+  if (std::exchange(ghosts_tick_, tick) != tick) load_ghosts();
+  return registry_;
+}
+
+entt::entity RegistryMirror::find(EntityId id) const {
+  const auto own = handles_.find(id.value);
+  const auto ghost = ghosts_.find(id.value);
+  const entt::entity handle =
+      own != handles_.end() ? own->second : (ghost != ghosts_.end() ? ghost->second.front() : entt::null);
+  return registry_.valid(handle) ? handle : entt::null;
+}
+
+bool RegistryMirror::is_mirrored(const Table& table) const {
+  return !table.components().has(set_aside_component);
+}
+
+/// A new twin has its id and its `Ghost` tag before the game hears of any of its components.
+entt::entity RegistryMirror::make_twin(entt::entity known, EntityId id, bool is_ghost) {
+  making_twin_ = true;
+  const entt::entity handle = registry_.valid(known) ? known : registry_.create();
+  making_twin_ = false;
+  registry_.get_or_emplace<EntityId>(handle) = id;
+  if (is_ghost && !registry_.all_of<Ghost>(handle)) registry_.emplace<Ghost>(handle);
+  return handle;
+}
+
+void RegistryMirror::copy_row(const Rows& rows, std::uint32_t row, entt::entity handle) {
+  for (const auto& [component, values] : pools_) {
+    const Column* column = rows.find(component);
+    if (column == nullptr) {
+      values->remove(handle);
+    } else if (!values->contains(handle)) {
+      values->push(handle, column->type().size != 0 ? column->at(row) : nullptr);
+    } else if (column->type().size != 0) {
+      column->type().assign(values->value(handle), column->at(row), 1);
+    }
+  }
+}
+
+void RegistryMirror::load_entities() {
+  const Store& store = cell_->store;
+  std::vector<Twin> displaced = std::exchange(unseen_, {});
+  twins_.resize(store.tables().size());
+  for (const auto& table : store.tables()) {
+    if (!is_mirrored(*table)) continue;
+    std::vector<Twin>& twins = twins_[table->index()];
+    if (twins.size() > table->size())
+      displaced.insert(displaced.end(), twins.begin() + table->size(), twins.end());
+    twins.resize(table->size());
+    table->each_changed_chunk({}, loaded_, [&](Chunk chunk) {
+      for (std::uint32_t row = chunk.first; row < chunk.last; ++row) {
+        const EntityId id = table->rows().ids()[row];
+        if (twins[row].id && twins[row].id != id) displaced.push_back(twins[row]);
+        entt::entity& handle = handles_.try_emplace(id.value, entt::null).first->second;
+        twins[row] = {id, handle = make_twin(handle, id, false)};
+        copy_row(table->rows(), row, twins[row].handle);
+      }
+    });
+  }
+  for (const auto& [id, handle] : displaced) {
+    const auto location = store.find(id);
+    if (location && is_mirrored(store.table(location->table))) continue;
+    handles_.erase(id.value);
+    if (registry_.valid(handle)) registry_.destroy(handle);
+  }
+}
+
+void RegistryMirror::load_values() {
+  for (const auto& table : cell_->store.tables()) {
+    const std::vector<Twin>& twins = twins_[table->index()];
+    for (const Pool& pool : pools_) {
+      const Column* column = table->rows().find(pool.component);
+      if (column == nullptr || column->type().size == 0 || !is_mirrored(*table)) continue;
+      table->each_changed_chunk({pool.component}, loaded_, [&](Chunk chunk) {
+        for (std::uint32_t row = chunk.first; row < chunk.last; ++row) {
+          if (pool.values->contains(twins[row].handle))
+            column->type().assign(pool.values->value(twins[row].handle), column->at(row), 1);
+        }
+      });
+    }
+  }
+}
+
+void RegistryMirror::load_ghosts() {
+  auto former = std::exchange(ghosts_, {});
+  for (const auto& [source, parcel] : cell_->ghosts.parcels()) {
+    for (std::uint32_t row = 0; row < parcel->rows.size(); ++row) {
+      const EntityId id = parcel->rows.ids()[row];
+      entt::entity known = entt::null;
+      if (const auto old = former.find(id.value); old != former.end() && !old->second.empty()) {
+        known = old->second.back();
+        old->second.pop_back();
+      }
+      copy_row(parcel->rows, row, ghosts_[id.value].emplace_back(make_twin(known, id, true)));
+    }
+  }
+  std::vector<entt::entity> gone;
+  for (const auto& [id, handles] : former) gone.insert(gone.end(), handles.begin(), handles.end());
+  // The order of destruction decides which handles come next, and must not be a hash table's.
+  std::ranges::sort(gone);
+  for (const entt::entity handle : gone) {
+    if (registry_.valid(handle)) registry_.destroy(handle);
+  }
+}
+
+}  // namespace shardless

@@ -1,0 +1,69 @@
+#pragma once
+
+#include "sim/mirror.hpp"
+
+#include <shardless/entt/store.hpp>
+
+namespace shardless {
+
+/// Keeps an `entt::registry` in step with one cell. It does nothing until a hook asks for the registry.
+class RegistryMirror final : public Mirror {
+ public:
+  RegistryMirror(CellData& cell, std::span<const detail::Pool> pools);
+  ~RegistryMirror() override;
+
+  /// Brings the registry up to date, once in each call of a hook.
+  entt::registry& open(SystemRun& hook, bool for_writing);
+  entt::entity find(EntityId id) const;
+
+  void end_hook(SystemRun& hook) override;
+  void defer_changes() override;
+
+ private:
+  struct Pool {
+    TypeIndex component;
+    entt::sparse_set* values;
+  };
+  struct Twin {
+    EntityId id;
+    entt::entity handle = entt::null;
+  };
+
+  void give_id(entt::registry& registry, entt::entity entity);
+  entt::entity make_twin(entt::entity known, EntityId id, bool is_ghost);
+  void copy_row(const Rows& rows, std::uint32_t row, entt::entity handle);
+  bool is_mirrored(const Table& table) const;
+
+  void load_entities();
+  void load_values();
+  void load_ghosts();
+  void store_values(Table& table, const Pool& pool, const SystemRun& hook);
+  void refuse_unknown_pools() const;
+  void defer_for_row(const detail::Batch& batch, const Table& table, std::uint32_t row);
+  void defer_spawn(const Twin& created);
+
+  CellData* cell_;
+  entt::registry registry_;
+  std::vector<Pool> pools_;
+  std::vector<const entt::sparse_set*> known_pools_;
+
+  absl::flat_hash_map<std::uint64_t, entt::entity> handles_;
+  /// For each row of each table, as of `loaded_`.
+  std::vector<std::vector<Twin>> twins_;
+  /// A ghost has several if a wrapping world shows it in several places.
+  absl::flat_hash_map<std::uint64_t, std::vector<entt::entity>> ghosts_;
+  /// Those that the game made in this tick.
+  std::vector<Twin> created_;
+  /// Those that may have left the cell without ever being among `twins_`.
+  std::vector<Twin> unseen_;
+
+  Stamp loaded_ = 0;
+  std::optional<std::uint64_t> ghosts_tick_;
+  /// The hook that has the registry now.
+  SystemRun* hook_ = nullptr;
+  bool making_twin_ = false;
+  bool hook_writes_ = false;
+  bool tick_writes_ = false;
+};
+
+}  // namespace shardless

@@ -1,0 +1,109 @@
+// From a cell's registry back to its tables.
+
+#include "entt/registry_mirror.hpp"
+#include "sim/system_run.hpp"
+
+#include <shardless/core/error.hpp>
+
+#include <fmt/core.h>
+
+namespace shardless {
+
+void RegistryMirror::give_id(entt::registry& registry, entt::entity entity) {
+  if (std::exchange(making_twin_, false)) return;
+  if (hook_ == nullptr)
+    throw UsageError("a hook must call registry_of(cell) each time that it uses the registry");
+  const EntityId id = id_from_key(detail::next_key(hook_->own_row(), 0));
+  created_.push_back({id, entity});
+  handles_[id.value] = entity;
+  registry.emplace<EntityId>(entity, id);
+}
+
+void RegistryMirror::refuse_unknown_pools() const {
+  for (const auto& [name, values] : registry_.storage()) {
+    if (values.empty() || std::ranges::find(known_pools_, &values) != known_pools_.end()) continue;
+    throw UsageError(
+        fmt::format("the registry holds {0}, which would be lost when its entity changes cell; list it in "
+                    "use_entt as {0}, "
+                    "or as CellLocal<{0}> if that is meant",
+                    values.info().name()));
+  }
+}
+
+void RegistryMirror::store_values(Table& table, const Pool& pool, const SystemRun& hook) {
+  const Column* column = table.rows().find(pool.component);
+  if (column == nullptr || column->type().size == 0) return;
+  const ValueType& type = column->type();
+  // Which of the two copies is the newer could not be told.
+  if (table.changed({pool.component}, hook.began())) {
+    throw UsageError(
+        fmt::format("a hook that uses the registry must write {} there, not through a Query, Inbox or modify",
+                    type.name));
+  }
+  const std::vector<Twin>& twins = twins_[table.index()];
+  for (std::uint32_t row = 0; row < table.size(); ++row) {
+    if (!pool.values->contains(twins[row].handle)) continue;
+    const void* value = pool.values->value(twins[row].handle);
+    if (!type.trivial || std::memcmp(value, column->at(row), type.size) != 0)
+      table.write(pool.component, row, row + 1).assign(row, value);
+  }
+}
+
+void RegistryMirror::end_hook(SystemRun& hook) {
+  hook_ = nullptr;
+  if (!std::exchange(hook_writes_, false)) return;
+  tick_writes_ = true;
+  refuse_unknown_pools();
+  for (const auto& table : cell_->store.tables()) {
+    if (!is_mirrored(*table)) continue;
+    for (const Pool& pool : pools_) store_values(*table, pool, hook);
+  }
+  loaded_ = cell_->store.checkpoint();
+}
+
+void RegistryMirror::defer_for_row(const detail::Batch& batch, const Table& table, std::uint32_t row) {
+  const entt::entity handle = twins_[table.index()][row].handle;
+  if (!registry_.valid(handle)) return detail::despawn(batch, row);
+  for (const auto& [component, values] : pools_) {
+    const bool has = values->contains(handle);
+    if (has == table.components().has(component)) continue;
+    const ValueType& type = *cell_->plan().components[component].type;
+    if (has) {
+      Column copy{type};
+      copy.append_copies(type.size != 0 ? values->value(handle) : copy.at(0), 1);
+      detail::add(batch, row, {&type, copy.at(0)});
+    } else {
+      detail::remove(batch, row, type);
+    }
+  }
+}
+
+void RegistryMirror::defer_spawn(const Twin& created) {
+  std::vector<Column> copies;
+  std::vector<detail::TypedValue> components;
+  for (const auto& [component, values] : pools_) {
+    if (!values->contains(created.handle)) continue;
+    Column& copy = copies.emplace_back(*cell_->plan().components[component].type);
+    copy.append_copies(copy.type().size != 0 ? values->value(created.handle) : copy.at(0), 1);
+    components.push_back({&copy.type(), copy.at(0)});
+  }
+  spawn_as(created.id, {}, components);
+}
+
+void RegistryMirror::defer_changes() {
+  if (!std::exchange(tick_writes_, false)) return;
+  SystemRun& run = cell_->run_of(cell_->plan().store_commit);
+  run.run([&](Cell& cell) {
+    for (const auto [entity] : cell.query<>()) {
+      const auto [batch, row] = entity.row();
+      defer_for_row(*batch, cell_->store.table(batch->table), row);
+    }
+    for (const Twin& created : std::exchange(created_, {})) {
+      if (registry_.valid(created.handle)) defer_spawn(created);
+      unseen_.push_back(created);
+    }
+  });
+  run.report();
+}
+
+}  // namespace shardless

@@ -1,0 +1,135 @@
+#include "sim/cell_host.hpp"
+
+#include "sim/system_run.hpp"
+
+namespace shardless {
+namespace {
+
+template <class Item>
+void sort_and_drop_repeats(std::vector<Item>& items) {
+  std::ranges::sort(items);
+  items.erase(std::ranges::unique(items).begin(), items.end());
+}
+
+std::vector<EntityId> without(const std::vector<EntityId>& all, const std::vector<EntityId>& some) {
+  std::vector<EntityId> rest;
+  std::ranges::set_difference(all, some, std::back_inserter(rest));
+  return rest;
+}
+
+/// Calls `call(hooks, id)`, so that a failure names the entity.
+void announce(std::span<const std::unique_ptr<CellHooks>> classes, std::span<const EntityId> ids,
+              const auto& call) {
+  for (const EntityId id : ids) {
+    detail::blame(id);
+    for (const auto& hooks : classes) call(*hooks, id);
+  }
+  detail::blame({});
+}
+
+}  // namespace
+
+bool CellHost::run(const SystemPlan& stage, FunctionRef<void(Cell&)> call) {
+  if (cell_->plan().hooks.empty()) return true;
+  SystemRun& run = cell_->run_of(stage);
+  run.run(call);
+  return run.report();
+}
+
+void* CellHost::state(std::type_index type, std::shared_ptr<void> (*make)()) {
+  for (std::size_t index = 0; index < hooks_.size(); ++index) {
+    if (cell_->plan().hooks[index].type == type) return dynamic_cast<void*>(hooks_[index].get());
+  }
+  const std::scoped_lock lock{making_};
+  std::shared_ptr<void>& state = states_[type];
+  if (!state && make != nullptr) state = make();
+  return state.get();
+}
+
+void CellHost::initialise(Cell& handle) {
+  for (const auto& definition : cell_->plan().hooks) hooks_.push_back(definition.make());
+  for (const auto& hooks : hooks_) hooks->init_cell(handle);
+}
+
+void CellHost::start_world() {
+  initialised_ = true;
+  run(cell_->plan().arrival, [&](Cell& handle) {
+    initialise(handle);
+    for (const auto& hooks : hooks_) hooks->init_world(handle);
+  });
+}
+
+std::vector<EntityId> CellHost::new_entities() {
+  std::vector<EntityId> arrived;
+  const Stamp since = std::exchange(entities_seen_, cell_->store.checkpoint());
+  for (const auto& table : cell_->store.tables()) {
+    table->each_changed_chunk({}, since, [&](Chunk chunk) {
+      for (const EntityId id : table->rows().ids().subspan(chunk.first, chunk.last - chunk.first)) {
+        if (entities_.insert(id.value).second) arrived.push_back(id);
+      }
+    });
+  }
+  std::ranges::sort(arrived);
+  return arrived;
+}
+
+void CellHost::announce_arrivals(Cell& handle) {
+  std::vector<EntityId> left;
+  std::vector<EntityId> came;
+  if (std::exchange(ghosts_seen_, cell_->ghosts.version()) != cell_->ghosts.version()) {
+    std::vector<EntityId> now;
+    for (const auto& [source, parcel] : cell_->ghosts.parcels())
+      now.insert(now.end(), parcel->rows.ids().begin(), parcel->rows.ids().end());
+    sort_and_drop_repeats(now);
+    left = without(ghosts_, now);
+    came = without(now, ghosts_);
+    ghosts_ = std::move(now);
+  }
+  announce(hooks_, left, [&](CellHooks& hooks, EntityId id) { hooks.ghost_left(handle, id); });
+  announce(hooks_, new_entities(), [&](CellHooks& hooks, EntityId id) { hooks.entity_arrived(handle, id); });
+  announce(hooks_, came, [&](CellHooks& hooks, EntityId id) { hooks.ghost_arrived(handle, id); });
+}
+
+void CellHost::subscribe(const Cell& handle) {
+  std::vector<Topic> topics;
+  for (const auto& hooks : hooks_) std::ranges::copy(hooks->topics(handle), std::back_inserter(topics));
+  sort_and_drop_repeats(topics);
+  for (const Topic topic : topics) {
+    const auto found = cell_->environment.cell_topics.find(topic.hash());
+    if (found == cell_->environment.cell_topics.end()) continue;
+    for (const auto& [channel, letter] : found->second) {
+      cell_->mail[channel].own.push_back(letter);
+      if (cell_->plan().channels[channel].unclaimed)
+        cell_->outbox.receipts.push_back(identity_of(*letter.envelope));
+    }
+  }
+}
+
+bool CellHost::begin_tick() {
+  const bool is_new = !std::exchange(initialised_, true);
+  return run(cell_->plan().arrival, [&](Cell& handle) {
+    if (is_new) initialise(handle);
+    announce_arrivals(handle);
+    if (cell_->plan().has_cell_topics) subscribe(handle);
+  });
+}
+
+void CellHost::announce_leaving(std::span<const EntityId> entities, Leaving why) {
+  std::vector<EntityId> known;
+  std::ranges::copy_if(entities, std::back_inserter(known),
+                       [&](EntityId id) { return entities_.erase(id.value) != 0; });
+  if (known.empty()) return;
+  std::ranges::sort(known);
+  run(cell_->plan().departure, [&](const Cell& handle) {
+    announce(hooks_, known, [&](CellHooks& hooks, EntityId id) { hooks.entity_leaving(handle, id, why); });
+  });
+}
+
+void CellHost::deinitialise() {
+  if (!std::exchange(initialised_, false)) return;
+  run(cell_->plan().departure, [&](const Cell& handle) {
+    for (const auto& hooks : hooks_) hooks->deinit_cell(handle);
+  });
+}
+
+}  // namespace shardless

@@ -1,0 +1,50 @@
+#pragma once
+
+#include "sim/cell_data.hpp"
+
+#include <absl/container/flat_hash_set.h>
+
+#include <map>
+#include <mutex>
+
+namespace shardless {
+
+/// Keeps the objects that a game has for one cell, and calls the hooks of the cell's life.
+class CellHost {
+ public:
+  explicit CellHost(CellData& cell) : cell_(&cell) {}
+
+  bool initialised() const { return initialised_; }
+
+  /// These leave what goes wrong in the cell's failures.
+  void start_world();
+  /// Returns false if the tick cannot go on.
+  bool begin_tick();
+  void announce_leaving(std::span<const EntityId> entities, Leaving why);
+  void deinitialise();
+
+  /// Null if there is none and `make` is null.
+  void* state(std::type_index type, std::shared_ptr<void> (*make)());
+
+ private:
+  bool run(const SystemPlan& stage, FunctionRef<void(Cell&)> call);
+  void initialise(Cell& handle);
+  void announce_arrivals(Cell& handle);
+  void subscribe(const Cell& handle);
+  std::vector<EntityId> new_entities();
+
+  CellData* cell_;
+  bool initialised_ = false;
+  std::map<std::type_index, std::shared_ptr<void>> states_;
+  std::mutex making_;
+  std::vector<std::unique_ptr<CellHooks>> hooks_;
+
+  /// Those that the hooks were told of.
+  absl::flat_hash_set<std::uint64_t> entities_;
+  Stamp entities_seen_ = 0;
+  /// In order.
+  std::vector<EntityId> ghosts_;
+  std::uint64_t ghosts_seen_ = 0;
+};
+
+}  // namespace shardless

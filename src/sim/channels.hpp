@@ -1,0 +1,62 @@
+#pragma once
+
+#include "ecs/component_set.hpp"
+
+#include <shardless/sim/game.hpp>
+
+namespace shardless {
+
+using ChannelIndex = std::uint16_t;
+
+/// One type of message in one way of arriving, or one type of event, and who reads it.
+struct ChannelPlan {
+  detail::Channel channel;
+  bool is_event = false;
+  /// Such as `Returned<Offer>`.
+  std::string name{};
+  TypeIndex type = 0;
+  std::uint32_t inbox_limit = MessageOptions{}.inbox_limit;
+  /// An entity claims the channel if it matches any of these.
+  std::vector<Filter> claims{};
+  /// The systems that push the event.
+  std::vector<std::size_t> fillers{};
+  bool cells_read = false;
+  bool background_reads = false;
+  /// Where a message goes on to. None if nobody would ever read it there.
+  std::optional<ChannelIndex> returned{};
+  std::optional<ChannelIndex> unclaimed{};
+
+  bool claimed_by(const ComponentSet& components) const;
+};
+
+/// All channels of a game.
+class Channels {
+ public:
+  void declare(const detail::MessageDefinition& message);
+  /// Also adds the channels that a message passes on its way to this one.
+  ChannelIndex add(const detail::Channel& channel, bool is_event = false);
+
+  std::optional<ChannelIndex> find(const detail::Channel& channel, bool is_event = false) const;
+  /// The channel that a message starts on. Throws `UsageError` for a type that the game does not know.
+  ChannelIndex for_sending(const ValueType& type) const { return first_channels_[types_.index_of(type)]; }
+  std::optional<ChannelIndex> for_sending(std::string_view type_name) const;
+  /// Reads an index that came from outside.
+  ChannelIndex read_index(ByteReader& in) const;
+
+  const Schema& types() const { return types_; }
+  std::size_t size() const { return channels_.size(); }
+  ChannelPlan& operator[](std::size_t index) { return channels_[index]; }
+  const ChannelPlan& operator[](std::size_t index) const { return channels_[index]; }
+
+  /// Whether such an entity claims any message.
+  bool receives(const ComponentSet& components) const;
+
+ private:
+  Schema types_{"message"};
+  Schema event_types_{"event"};
+  /// By type.
+  std::vector<ChannelIndex> first_channels_;
+  std::vector<ChannelPlan> channels_;
+};
+
+}  // namespace shardless

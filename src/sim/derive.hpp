@@ -1,0 +1,11 @@
+#pragma once
+
+#include "sim/cell_data.hpp"
+
+namespace shardless {
+
+/// Gives each entity whose components changed after `since` the centre or box that follows from them. If that
+/// is no valid one, the entity keeps what it had and is set aside.
+void derive(CellData& cell, TypeIndex result, Stamp since);
+
+}  // namespace shardless

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "ecs/column.hpp"
+#include "sim/plan.hpp"
+
+namespace shardless {
+
+/// One worker's copies of the globals, by the index of their resource.
+class Globals {
+ public:
+  explicit Globals(const Plan& plan);
+
+  /// What cells read.
+  void* published(std::size_t resource) const { return slots_[resource]->published.at(0); }
+  /// What the background worker writes. It is up to date only on the worker that has it.
+  void* current(std::size_t resource) const { return slots_[resource]->current.at(0); }
+
+  /// Writes those that cells read and that have changed since the last call.
+  void encode_changes(ByteWriter& out);
+  /// Reads one of them.
+  void publish(ByteReader& in);
+
+ private:
+  struct Slot {
+    Column published;
+    Column current;
+    Bytes announced;
+  };
+
+  const Plan* plan_;
+  /// Null for other resources.
+  std::vector<std::unique_ptr<Slot>> slots_;
+};
+
+}  // namespace shardless

@@ -1,0 +1,84 @@
+#include "sim/inbox_state.hpp"
+
+#include "sim/system_run.hpp"
+
+namespace shardless::detail {
+namespace {
+
+/// Every system that pushes the events has finished, and only one drains them.
+void gather_events(CellData& cell, ChannelIndex channel) {
+  Mailbox& box = cell.mail[channel];
+  for (const std::size_t filler : cell.plan().channels[channel].fillers) {
+    for (const auto& task : cell.runs[filler]->tasks()) {
+      for (const Parcel& parcel : task->events.parcels()) {
+        for (std::uint32_t index = 0; parcel.channel() == channel && index < parcel.size(); ++index) {
+          const std::uint64_t place = box.letters.emplace_back(parcel[index]).envelope->target;
+          box.deliver({static_cast<std::uint32_t>(place >> 32U), static_cast<std::uint32_t>(place)},
+                      static_cast<std::uint32_t>(box.letters.size() - 1));
+        }
+      }
+    }
+  }
+  box.sort(cell.store, false);
+}
+
+}  // namespace
+
+void InboxState::bind() {
+  CellData& cell = query_->run().cell();
+  if (cell.plan().channels[channel_].is_event) gather_events(cell, channel_);
+  const Mailbox& box = cell.mail[channel_];
+  opened_.store(false, std::memory_order_relaxed);
+  delivered_.clear();
+  for (const Batch& batch : query_->batches()) {
+    if (batch.table >= box.by_table.size() || box.by_table[batch.table].empty()) continue;
+    delivered_.push_back({&batch, box.letters.data(), box.by_table[batch.table]});
+  }
+}
+
+std::span<const Delivered> InboxState::open() {
+  if (opened_.load(std::memory_order_acquire) || query_->plan().filter.writes.empty()) return delivered_;
+  const std::scoped_lock lock{query_->run().marking()};
+  for (const auto& [batch, letters, deliveries] : delivered_) {
+    std::uint32_t chunk = UINT32_MAX;
+    for (const Delivery& delivery : deliveries) {
+      if (std::exchange(chunk, delivery.row / chunk_rows) != delivery.row / chunk_rows)
+        query_->mark_written(*batch, delivery.row, delivery.row + 1);
+    }
+  }
+  opened_.store(true, std::memory_order_release);
+  return delivered_;
+}
+
+Delivered InboxState::delivered_to(Row entity) const {
+  const auto found = std::ranges::lower_bound(
+      delivered_, entity.batch->table, {}, [](const Delivered& delivered) { return delivered.batch->table; });
+  if (found == delivered_.end() || found->batch->table != entity.batch->table) return {};
+  return {found->batch, found->letters,
+          std::ranges::equal_range(found->deliveries, entity.index, {}, &Delivery::row)};
+}
+
+std::span<const Delivered> open(InboxState& inbox) { return inbox.open(); }
+
+Delivered delivered_to(const InboxState& inbox, Row entity) { return inbox.delivered_to(entity); }
+
+const MailView& MailState::bind(std::span<const Letter> letters, const Batch& background) {
+  return view_ = {letters, background};
+}
+
+const MailView& MailState::bind(std::vector<Letter> letters, std::uint64_t salt, std::uint64_t cell) {
+  letters_ = std::move(letters);
+  std::ranges::sort(letters_, in_canonical_order);
+  sources_.clear();
+  for (const Letter& letter : letters_) {
+    const bool reaches_one = letter.envelope->route == Route::nearest_cell;
+    sources_.push_back({combine(combine(identity_of(*letter.envelope), salt), reaches_one ? 0 : cell)});
+  }
+  const auto count = static_cast<std::uint32_t>(letters_.size());
+  ordinals_.reset(count);
+  return view_ = {
+             letters_,
+             {.ids = sources_.data(), .ordinals = &ordinals_, .size = count, .kind = Sender::Kind::world}};
+}
+
+}  // namespace shardless::detail

@@ -1,0 +1,46 @@
+#pragma once
+
+#include "sim/ordinals.hpp"
+#include "sim/query_state.hpp"
+
+namespace shardless::detail {
+
+/// One `Inbox` or `Drain` of one system in one cell.
+class InboxState {
+ public:
+  InboxState(QueryState& query, ChannelIndex channel) : query_(&query), channel_(channel) {}
+
+  /// Finds this tick's deliveries. The query must be bound.
+  void bind();
+
+  std::span<const Delivered> open();
+  Delivered delivered_to(Row entity) const;
+
+ private:
+  QueryState* query_;
+  ChannelIndex channel_;
+  /// By table.
+  std::vector<Delivered> delivered_;
+  std::atomic<bool> opened_ = false;
+};
+
+/// One `Mail` of one system in one cell.
+class MailState {
+ public:
+  /// The background worker is the source of all that it does for its mail.
+  const MailView& bind(std::span<const Letter> letters, const Batch& background);
+
+  /// Each letter is a source. `salt` tells apart two readers in one system, and `cell` those of a letter that
+  /// reaches several cells.
+  const MailView& bind(std::vector<Letter> letters, std::uint64_t salt, std::uint64_t cell);
+
+  const MailView& view() const { return view_; }
+
+ private:
+  std::vector<Letter> letters_;
+  std::vector<EntityId> sources_;
+  Ordinals ordinals_;
+  MailView view_{};
+};
+
+}  // namespace shardless::detail

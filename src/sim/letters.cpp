@@ -1,0 +1,77 @@
+#include "sim/letters.hpp"
+
+#include <shardless/core/error.hpp>
+
+#include <algorithm>
+
+namespace shardless {
+
+std::uint64_t identity_of(const Envelope& envelope) {
+  const std::uint64_t call = (std::uint64_t{envelope.system} << 48U) |
+                             (static_cast<std::uint64_t>(envelope.sender_kind) << 40U) |
+                             (static_cast<std::uint64_t>(envelope.reason) << 32U) | envelope.ordinal;
+  return combine(combine(combine(mix(envelope.sender), envelope.sent), call), envelope.refused_by.value);
+}
+
+void Parcel::add_envelope(const Envelope& envelope, const Area* area) {
+  envelopes_.push_back(envelope);
+  if (!envelope.has_area()) return;
+  envelopes_.back().target = areas_.size();
+  areas_.push_back(*area);
+}
+
+void Parcel::add_moved(const Envelope& envelope, const Area* area, void* value) {
+  values_.append_moved(value, 1);
+  add_envelope(envelope, area);
+}
+
+void Parcel::add_copy(const Letter& letter) {
+  values_.append_copies(letter.value, 1);
+  add_envelope(*letter.envelope, letter.area);
+}
+
+void Parcel::add_decoded(ByteReader& in) {
+  const auto envelope = decode<Envelope>(in);
+  if (envelope.route > Route::nearest_cell || envelope.sender_kind > Sender::Kind::entity ||
+      envelope.role > Envelope::Role::reply || envelope.reason > ReturnReason::timed_out) {
+    throw InputError("damaged data: a message's envelope makes no sense");
+  }
+  const Area area = envelope.has_area() ? decode<Area>(in) : Area{};
+  values_.append_decoded(in, 1);
+  add_envelope(envelope, &area);
+}
+
+Parcel& Mailbag::parcel(const Channels& channels, ChannelIndex channel) {
+  const auto found = std::ranges::find(parcels_.rbegin(), parcels_.rend(), channel, &Parcel::channel);
+  return found != parcels_.rend() ? *found : parcels_.emplace_back(channels, channel);
+}
+
+std::size_t Mailbag::size() const {
+  std::size_t letters = 0;
+  for (const Parcel& parcel : parcels_) letters += parcel.size();
+  return letters;
+}
+
+void Mailbag::absorb(Mailbag& other) {
+  std::ranges::move(other.parcels_, std::back_inserter(parcels_));
+  other.clear();
+}
+
+void Mailbag::add_decoded(const Channels& channels, ByteReader& in) {
+  parcel(channels, channels.read_index(in)).add_decoded(in);
+}
+
+void encode_heading(ByteWriter& out, const Letter& letter) {
+  Envelope envelope = *letter.envelope;
+  if (envelope.has_area()) envelope.target = 0;
+  encode(out, envelope);
+  if (envelope.has_area()) encode(out, *letter.area);
+}
+
+void encode_letter(ByteWriter& out, const Channels& channels, ChannelIndex channel, const Letter& letter) {
+  out.count(channel);
+  encode_heading(out, letter);
+  channels[channel].channel.type->encode(out, letter.value, 1);
+}
+
+}  // namespace shardless

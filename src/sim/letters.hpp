@@ -1,0 +1,116 @@
+#pragma once
+
+#include "ecs/column.hpp"
+#include "sim/channels.hpp"
+#include "space/area.hpp"
+
+namespace shardless {
+
+using detail::Envelope;
+using detail::Letter;
+using detail::Route;
+
+/// By sender, then by tick, system and call.
+inline bool in_canonical_order(const Letter& left, const Letter& right) {
+  const auto key = [](const Envelope& envelope) {
+    return std::tie(envelope.sender_kind, envelope.sender, envelope.sent, envelope.system, envelope.ordinal,
+                    envelope.reason, envelope.refused_by);
+  };
+  return key(*left.envelope) < key(*right.envelope);
+}
+
+/// Tells a message from all others.
+std::uint64_t identity_of(const Envelope& envelope);
+
+/// Where a message is bound for now, which differs from its envelope once it is returned or unclaimed.
+struct Heading {
+  Route route;
+  std::uint64_t target;
+
+  bool is_area() const { return route >= Route::sphere && route != Route::nearest_cell; }
+  bool is_subscribed_to() const { return route == Route::user || route == Route::topic; }
+  /// Users and topics share one kind of key.
+  std::uint64_t key() const { return route == Route::user ? combine(golden_gamma, target) : target; }
+};
+
+inline Heading heading_of(const ChannelPlan& plan, const Envelope& envelope) {
+  if (plan.channel.unclaimed) return {Route::background, 0};
+  if (!plan.channel.returned) return {envelope.route, envelope.target};
+  switch (envelope.sender_kind) {
+    case Sender::Kind::user:
+      return {Route::user, envelope.sender};
+    case Sender::Kind::background:
+      return {Route::background, 0};
+    default:
+      // No entity has the id of a cell or the start, so theirs end up unclaimed.
+      return {Route::entity, envelope.sender};
+  }
+}
+
+/// Whether no single cell can tell that nobody claimed the message. It then counts as unclaimed unless some
+/// cell sends a receipt. Inputs are among these, since every worker is given all of them.
+inline bool needs_receipt(const ChannelPlan& plan, const Envelope& envelope) {
+  const Heading heading = heading_of(plan, envelope);
+  return heading.is_area() || heading.is_subscribed_to() ||
+         (heading.route == Route::entity && envelope.sender_kind == Sender::Kind::user);
+}
+
+/// Messages of one channel. Letters that point into it are valid until it is added to.
+class Parcel {
+ public:
+  Parcel(const Channels& channels, ChannelIndex channel)
+      : channel_(channel), values_(*channels[channel].channel.type) {}
+
+  ChannelIndex channel() const { return channel_; }
+  std::uint32_t size() const { return static_cast<std::uint32_t>(envelopes_.size()); }
+  bool empty() const { return envelopes_.empty(); }
+
+  Letter operator[](std::uint32_t index) const {
+    const Envelope& envelope = envelopes_[index];
+    return {&envelope, values_.at(index), envelope.has_area() ? &areas_[envelope.target] : nullptr};
+  }
+
+  void add_moved(const Envelope& envelope, const Area* area, void* value);
+  void add_copy(const Letter& letter);
+  /// Reads what `encode_letter` wrote after the channel.
+  void add_decoded(ByteReader& in);
+
+ private:
+  void add_envelope(const Envelope& envelope, const Area* area);
+
+  ChannelIndex channel_;
+  std::vector<Envelope> envelopes_;
+  Column values_;
+  std::vector<Area> areas_;
+};
+
+/// Messages of any channels.
+class Mailbag {
+ public:
+  /// The last parcel of that channel, which is made if there is none.
+  Parcel& parcel(const Channels& channels, ChannelIndex channel);
+  std::span<const Parcel> parcels() const { return parcels_; }
+  std::size_t size() const;
+  bool empty() const { return parcels_.empty(); }
+  void clear() { parcels_.clear(); }
+
+  /// Takes the other's parcels as they are, so letters that point into them stay valid.
+  void absorb(Mailbag& other);
+  void add_decoded(const Channels& channels, ByteReader& in);
+
+  /// Calls `visit(channel, letter)`.
+  void each(const auto& visit) const {
+    for (const Parcel& parcel : parcels_) {
+      for (std::uint32_t index = 0; index < parcel.size(); ++index) visit(parcel.channel(), parcel[index]);
+    }
+  }
+
+ private:
+  std::vector<Parcel> parcels_;
+};
+
+/// The envelope and area, the same on every layout.
+void encode_heading(ByteWriter& out, const Letter& letter);
+void encode_letter(ByteWriter& out, const Channels& channels, ChannelIndex channel, const Letter& letter);
+
+}  // namespace shardless

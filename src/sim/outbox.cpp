@@ -1,0 +1,20 @@
+#include "sim/outbox.hpp"
+
+#include <utility>
+
+namespace shardless {
+
+void Outbox::absorb(Outbox& other) {
+  now.absorb(other.now);
+  delayed.absorb(other.delayed);
+  timeouts.absorb(other.timeouts);
+  answered.insert(answered.end(), other.answered.begin(), other.answered.end());
+  other.answered.clear();
+  receipts.insert(receipts.end(), other.receipts.begin(), other.receipts.end());
+  other.receipts.clear();
+  for (std::size_t index = 0; index < other.tallies.size(); ++index)
+    tally(index).absorb(other.tallies[index]);
+  ends_run = std::exchange(other.ends_run, false) || ends_run;
+}
+
+}  // namespace shardless

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "sim/letters.hpp"
+#include "sim/tallies.hpp"
+
+namespace shardless {
+
+/// All that leaves a task, cell or worker at the end of a tick, other than entities.
+struct Outbox {
+  /// Arrives in the next tick.
+  Mailbag now;
+  /// Arrives later.
+  Mailbag delayed;
+  /// Copies of requests, which go back to their senders unless they are answered.
+  Mailbag timeouts;
+  /// Requests that need no time-out any more: the requester, and the request.
+  std::vector<std::pair<EntityId, RequestId>> answered;
+  /// The identities of messages that were claimed; see `needs_receipt`.
+  std::vector<std::uint64_t> receipts;
+  std::vector<PartialTally> tallies;
+  bool ends_run = false;
+
+  PartialTally& tally(std::size_t index) {
+    if (tallies.size() <= index) tallies.resize(index + 1);
+    return tallies[index];
+  }
+
+  /// Leaves `other` empty.
+  void absorb(Outbox& other);
+};
+
+}  // namespace shardless

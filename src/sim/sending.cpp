@@ -1,0 +1,110 @@
+// The compiled side of sending messages, pushing events and adding to tallies.
+
+#include "sim/system_run.hpp"
+
+#include <shardless/core/error.hpp>
+
+#include <fmt/core.h>
+
+namespace shardless::detail {
+namespace {
+
+Envelope envelope_for(const Task& task, Row source, const Destination& to) {
+  const Batch& batch = *source.batch;
+  const std::uint32_t ordinal = batch.ordinals->next(source.index);
+  if (ordinal >= max_sends && batch.kind == Sender::Kind::entity) {
+    throw UsageError(fmt::format("one entity sends too much in one tick; max_sends is {}", max_sends));
+  }
+  return {.sender = batch.ids[source.index].value,
+          .sent = task.run.cell().environment.tick(),
+          .target = to.target,
+          .ordinal = ordinal,
+          .system = task.run.system().index,
+          .sender_kind = batch.kind,
+          .route = to.route};
+}
+
+std::uint32_t checked_ticks(std::string_view what, std::uint64_t ticks, std::uint64_t least) {
+  if (ticks < least || ticks > max_delay) {
+    throw UsageError(fmt::format("a {} of {} ticks is not from {} to {}", what, ticks, least, max_delay));
+  }
+  return static_cast<std::uint32_t>(ticks);
+}
+
+/// A bad area is like a bad position: a serving world outlives it.
+bool prepare_area(Task& task, const Envelope& envelope, TypedValue message, Area& area) {
+  if (!envelope.has_area()) return true;
+  const auto problem = normalise(area, task.run.cell().plan().domain);
+  if (!problem) return true;
+  const EntityId sender{envelope.sender_kind == Sender::Kind::entity ? envelope.sender : 0};
+  task.failures.push_back(
+      {&task.run.system(), sender, fmt::format("{} was not sent: {}", message.type->name, *problem)});
+  return false;
+}
+
+}  // namespace
+
+void send(Row source, const Destination& to, TypedValue message, std::uint64_t delay) {
+  Task& task = Task::current();
+  const Channels& channels = task.run.cell().plan().channels;
+  const ChannelIndex channel = channels.for_sending(*message.type);
+  Envelope envelope = envelope_for(task, source, to);
+  envelope.ticks = checked_ticks("delay", delay, 1);
+  Area area = to.area;
+  if (!prepare_area(task, envelope, message, area)) return;
+  Mailbag& bag = delay == 1 ? task.outbox.now : task.outbox.delayed;
+  bag.parcel(channels, channel).add_moved(envelope, &area, message.value);
+}
+
+RequestId request(Row source, const Destination& to, TypedValue message, std::uint64_t timeout) {
+  Task& task = Task::current();
+  const Channels& channels = task.run.cell().plan().channels;
+  const ChannelIndex channel = channels.for_sending(*message.type);
+  if (source.batch->kind == Sender::Kind::world) {
+    throw UsageError(
+        "only an entity or the background worker can make a request, since no reply could reach another "
+        "source");
+  }
+  Envelope envelope = envelope_for(task, source, to);
+  envelope.ticks = checked_ticks("time-out", timeout, 2);
+  envelope.role = Envelope::Role::request;
+  envelope.request = id_from_key(task.run.key_of(EntityId{envelope.sender}, envelope.ordinal)).value;
+  Area area = to.area;
+  if (!prepare_area(task, envelope, message, area)) return {};
+  if (const auto returned = channels[channel].returned) {
+    Envelope timed_out = envelope;
+    timed_out.reason = ReturnReason::timed_out;
+    task.outbox.timeouts.parcel(channels, *returned).add_copy({&timed_out, message.value, &area});
+  }
+  task.outbox.now.parcel(channels, channel).add_moved(envelope, &area, message.value);
+  return {envelope.request};
+}
+
+bool reply(Row source, const ReplyTo& to, TypedValue message) {
+  Task& task = Task::current();
+  const Channels& channels = task.run.cell().plan().channels;
+  const ChannelIndex channel = channels.for_sending(*message.type);
+  if (!to.request || task.run.cell().environment.tick() >= to.deadline) return false;
+  Envelope envelope =
+      envelope_for(task, source, to.requester ? Destination{to.requester} : background_worker);
+  envelope.role = Envelope::Role::reply;
+  envelope.request = to.request.value;
+  task.outbox.now.parcel(channels, channel).add_moved(envelope, nullptr, message.value);
+  task.outbox.answered.emplace_back(to.requester, to.request);
+  return true;
+}
+
+void push_event(Slot channel, Row entity, void* event) {
+  Task& task = Task::current();
+  const EntityId place{(std::uint64_t{entity.batch->table} << 32U) | entity.index};
+  task.events.parcel(task.run.cell().plan().channels, static_cast<ChannelIndex>(channel))
+      .add_moved(envelope_for(task, entity, place), nullptr, event);
+}
+
+void add_to_tally(Slot tally, std::int64_t key, double value) {
+  Task::current().outbox.tally(tally).add(key, value);
+}
+
+void end_run() { Task::current().outbox.ends_run = true; }
+
+}  // namespace shardless::detail

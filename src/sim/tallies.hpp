@@ -1,0 +1,39 @@
+#pragma once
+
+#include "core/exact_sum.hpp"
+
+#include <shardless/sim/tally.hpp>
+
+#include <absl/container/flat_hash_map.h>
+
+namespace shardless {
+
+/// Part of what was added to one tally in one tick. Parts can be merged in any order.
+class PartialTally {
+ public:
+  bool empty() const { return groups_.empty(); }
+
+  void add(std::int64_t key, double value);
+  /// Leaves `other` empty.
+  void absorb(PartialTally& other);
+
+  void encode(ByteWriter& out) const;
+  void absorb(ByteReader& in);
+
+  /// Throws `UsageError`, naming the tally, if there are too many groups.
+  detail::Groups finish(std::string_view name) const;
+
+ private:
+  struct Group {
+    /// All but its sum.
+    Total total;
+    ExactSum sum;
+
+    void add(const Group& other);
+    Total finish() const;
+  };
+
+  absl::flat_hash_map<std::int64_t, Group> groups_;
+};
+
+}  // namespace shardless

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "world/site.hpp"
+
+namespace shardless {
+
+struct WorkerState;
+
+/// Where the entities that claim messages are. Each worker knows the cells of its own, and as their *home*
+/// it knows the workers of a share of all.
+class Directory {
+ public:
+  /// Before the first round: notes who came and went, and tells their homes.
+  void announce(WorkerState& worker);
+  /// After the arrivals of that round were absorbed.
+  void settle(WorkerState& worker);
+
+  /// Between those two calls, all that this tells is whether the entity stays on this worker.
+  Site* site_of(EntityId entity) const {
+    const auto found = sites_.find(entity.value);
+    return found != sites_.end() ? found->second : nullptr;
+  }
+  void prefetch(EntityId entity) const { sites_.prefetch(entity.value); }
+
+  /// For an entity whose home this is.
+  std::optional<WorkerIndex> worker_of(EntityId entity) const;
+
+ private:
+  void take_changes(Site& site);
+
+  absl::flat_hash_map<std::uint64_t, Site*> sites_;
+  absl::flat_hash_map<std::uint64_t, WorkerIndex> workers_;
+};
+
+}  // namespace shardless

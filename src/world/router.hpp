@@ -1,0 +1,16 @@
+#pragma once
+
+#include "world/worker_state.hpp"
+
+/// The last leg of a message: into the mailboxes of this worker's cells, or to the workers whose cells it is
+/// for. A mailbox only points at the message.
+namespace shardless {
+
+/// Fills the second round.
+void send_letters(WorkerState& worker);
+void receive_letters(WorkerState& worker);
+
+/// For letters that every other worker that they concern has too.
+void route_locally(WorkerState& worker, const Mailbag& letters);
+
+}  // namespace shardless

@@ -1,0 +1,23 @@
+#include "world/site.hpp"
+
+namespace shardless {
+namespace {
+
+CellPlace place_of(const Layout& layout, const Address& address) {
+  const auto worker = static_cast<int>(address.worker);
+  if (!address.cell) return {.worker = worker, .id = id_from_key(content_hash("placeless", address.worker))};
+  return {.bounds = layout.partition().bounds(*address.cell),
+          .depth = address.cell->depth,
+          .worker = worker,
+          .id = id_from_key(content_hash(encode(*address.cell)))};
+}
+
+}  // namespace
+
+Site::Site(const Environment& environment, const Layout& layout, const Address& at, std::uint64_t cell_serial)
+    : address(at),
+      serial(cell_serial),
+      data(environment, place_of(layout, at)),
+      ghost_sender(data, layout, key()) {}
+
+}  // namespace shardless

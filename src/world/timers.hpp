@@ -1,0 +1,51 @@
+#pragma once
+
+#include "sim/letters.hpp"
+
+#include <absl/container/flat_hash_set.h>
+
+#include <map>
+
+namespace shardless {
+
+/// How many delayed messages and time-outs one worker holds.
+inline constexpr std::size_t max_timers = std::size_t{1} << 27U;
+
+/// Messages that wait for their tick: delayed ones, and the time-outs of requests.
+class Timers {
+ public:
+  explicit Timers(const Channels& channels) : channels_(&channels) {}
+
+  /// Throws `Error` past `max_timers`.
+  void add(const Mailbag& letters);
+  /// Drops the time-out of this request, if it has one.
+  void cancel(RequestId request) { unanswered_.erase(request.value); }
+
+  /// Moves those that arrive in `tick`.
+  void release(std::uint64_t tick, Mailbag& into);
+
+  /// Calls `visit(channel, letter)` for each that will arrive unless it is cancelled.
+  void each(const auto& visit) const {
+    for (const auto& [tick, bag] : by_tick_) {
+      bag.each([&](ChannelIndex channel, const Letter& letter) {
+        if (is_live(*letter.envelope)) visit(channel, letter);
+      });
+    }
+  }
+
+ private:
+  bool is_live(const Envelope& envelope) const {
+    return envelope.reason != ReturnReason::timed_out || unanswered_.contains(envelope.request);
+  }
+  void hold(ChannelIndex channel, const Letter& letter);
+  void drop_cancelled();
+
+  const Channels* channels_;
+  std::map<std::uint64_t, Mailbag> by_tick_;
+  absl::flat_hash_set<std::uint64_t> unanswered_;
+  /// Cancelled ones included.
+  std::size_t held_ = 0;
+  std::size_t timeouts_held_ = 0;
+};
+
+}  // namespace shardless
