@@ -30,6 +30,11 @@ void write_const_component_through_view(Query<EITHER(Count, const Count)>::View 
   view.get<Count>().value = 1;
 }
 
+void write_const_component_in_each(Query<EITHER(Count, const Count)> all) {
+  // error: shardless: each\(\) takes a function of the entity and each component
+  all.each([](Entity, Count&) {});
+}
+
 void write_neighbour(Entity entity, Near<const Count> near) {
   int total = 0;
   // error on the next line: read-only|const-qualified

@@ -126,8 +126,16 @@ class Query {
         View{{&batch, row}}, List::template At<Index>::at(std::get<Index>(columns), row)...};
   }
 
+  template <class Body, std::size_t... Index>
+  static constexpr bool accepts_items(std::index_sequence<Index...> /*yielding*/) {
+    return std::is_invocable_v<Body&, View, typename List::template At<Index>::Yield...>;
+  }
+
   template <class Body>
   static void run_rows(Body& body, const detail::Batch& batch, std::uint32_t row, std::uint32_t last) {
+    static_assert(accepts_items<Body>(Yielding{}),
+                  "shardless: each() takes a function of the entity and each component of the Query; a "
+                  "const component needs a const reference");
     const Columns columns = columns_of(batch);
     try {
       for (; row < last; ++row) std::apply(body, item(batch, columns, row, Yielding{}));
