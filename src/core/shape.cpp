@@ -93,7 +93,8 @@ void detail::check_shape_depth(int depth, std::string_view type) {
   }
 }
 
-void detail::check_described_fields(const Shape& record, std::size_t members, std::string_view type) {
+void detail::check_described_fields(const Shape& record, std::span<const std::ptrdiff_t> offsets,
+                                    std::size_t members, std::string_view type) {
   if (record.parts.size() < members) {
     throw UsageError(fmt::format(
         "{}::describe names {} of its {} members; the others would be lost when an entity changes worker",
@@ -103,6 +104,12 @@ void detail::check_described_fields(const Shape& record, std::size_t members, st
     if (std::ranges::count(record.parts, part.name, &Shape::name) > 1) {
       throw UsageError(fmt::format("{}::describe uses the name '{}' twice", type, part.name));
     }
+  }
+  for (std::size_t field = 0; field < offsets.size(); ++field) {
+    const auto first = static_cast<std::size_t>(std::ranges::find(offsets, offsets[field]) - offsets.begin());
+    if (first == field) continue;
+    throw UsageError(fmt::format("in {}::describe, '{}' and '{}' are the same member", type,
+                                 record.parts[first].name, record.parts[field].name));
   }
 }
 

@@ -5,7 +5,8 @@
 #include "shardless/core/error.hpp"
 #include "shardless/core/hash.hpp"
 
-namespace shardless::codec_test {
+namespace shardless {
+namespace {
 
 using namespace testing;
 
@@ -192,6 +193,15 @@ struct SameName {
   }
 };
 
+struct SameMember {
+  int first = 0;
+  int second = 0;
+  static void describe(auto& field) {
+    field("first", &SameMember::first);
+    field("second", &SameMember::first);
+  }
+};
+
 struct Tree {
   std::vector<Tree> children;
   static void describe(auto& field) { field("children", &Tree::children); }
@@ -201,7 +211,10 @@ TEST(Codec, ADescriptionThatWouldLoseDataIsRefused) {
   EXPECT_THAT(&shape_of<Forgetful>,
               ThrowsMessage<UsageError>(HasSubstr("Forgetful::describe names 1 of its 2")));
   EXPECT_THAT(&shape_of<SameName>, ThrowsMessage<UsageError>(HasSubstr("uses the name 'first' twice")));
+  EXPECT_THAT(&shape_of<SameMember>,
+              ThrowsMessage<UsageError>(HasSubstr("'first' and 'second' are the same member")));
   EXPECT_THAT(&shape_of<Tree>, ThrowsMessage<UsageError>(HasSubstr("Tree contains itself")));
 }
 
-}  // namespace shardless::codec_test
+}  // namespace
+}  // namespace shardless

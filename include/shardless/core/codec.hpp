@@ -30,7 +30,8 @@ concept Tag = std::is_class_v<T> && std::is_empty_v<T>;
 
 Shape named(std::string_view name, Shape shape);
 void check_shape_depth(int depth, std::string_view type);
-void check_described_fields(const Shape& record, std::size_t members, std::string_view type);
+void check_described_fields(const Shape& record, std::span<const std::ptrdiff_t> offsets, std::size_t members,
+                            std::string_view type);
 
 /// Writes, reads and describes one kind of plain data. Each kind is one specialisation.
 template <class T>
@@ -194,10 +195,12 @@ struct Codec<T> {
   static Shape shape(int depth) {
     check_shape_depth(depth, type_name<T>());
     Shape record;
-    each_field([&]<class Field>(std::string_view name, Field T::*) {
+    std::vector<std::ptrdiff_t> offsets;
+    each_field([&]<class Field>(std::string_view name, Field T::* member) {
       record.parts.push_back(field_shape<Field>(name, depth));
+      offsets.push_back(std::bit_cast<std::ptrdiff_t>(member));
     });
-    check_described_fields(record, member_count<T>(), type_name<T>());
+    check_described_fields(record, offsets, member_count<T>(), type_name<T>());
     return record;
   }
 
@@ -240,7 +243,7 @@ T decode(std::span<const std::byte> bytes) {
   return decode<T>(in);
 }
 
-/// Throws `UsageError` if `describe` leaves out a member or uses a name twice.
+/// Throws `UsageError` if `describe` leaves out a member, or uses a member or a name twice.
 template <class T>
 Shape shape_of() {
   return detail::Codec<T>::shape(0);
