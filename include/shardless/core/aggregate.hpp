@@ -20,7 +20,10 @@ template <class Owner, std::size_t>
 struct AnyMember {
   template <class Member>
     requires(!std::is_base_of_v<Member, Owner>)
-  operator Member() const;  // NOLINT(google-explicit-constructor): stands in for any initialiser
+  operator Member() const {  // NOLINT(google-explicit-constructor): stands in for any initialiser
+    // Never called, but Clang wants a body when a type from an unnamed namespace is in an optional.
+    __builtin_unreachable();
+  }
 };
 
 template <class T, std::size_t... Indices>
