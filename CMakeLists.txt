@@ -6,6 +6,7 @@ option(SHARDLESS_BUILD_BENCHMARKS "Build the benchmarks, which need the examples
 option(SHARDLESS_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(SHARDLESS_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 option(SHARDLESS_REQUIRE_OPTIONAL "Fail if an optional dependency is missing" OFF)
+option(SHARDLESS_UNITY_BUILD "Compile the engine's files in batches" ON)
 set(SHARDLESS_SANITIZER "" CACHE STRING "Empty, address (with undefined behaviour) or thread")
 
 if(PROJECT_IS_TOP_LEVEL)

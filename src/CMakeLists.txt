@@ -17,10 +17,13 @@ function(shardless_part name)
   add_library(shardless_${name} STATIC ${sources})
   target_include_directories(shardless_${name} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
   target_link_libraries(shardless_${name} PUBLIC ${part_PUBLIC} PRIVATE fmt::fmt ${part_PRIVATE})
+  # Most of the time goes into headers, so compiling files together is several times quicker.
+  set_target_properties(shardless_${name} PROPERTIES UNITY_BUILD ${SHARDLESS_UNITY_BUILD} UNITY_BUILD_BATCH_SIZE 12)
 endfunction()
 
 shardless_part(core PUBLIC glm::glm PRIVATE absl::flat_hash_map absl::inlined_vector PkgConfig::xxhash)
 target_include_directories(shardless_core PUBLIC ${PROJECT_SOURCE_DIR}/include)
+set_target_properties(shardless_core PROPERTIES UNITY_BUILD OFF)
 target_compile_features(shardless_core PUBLIC cxx_std_20)
 target_compile_options(shardless_core PUBLIC ${SHARDLESS_FLOAT_OPTIONS})
 
@@ -31,6 +34,8 @@ else()
   target_link_libraries(shardless_ecs PRIVATE TBB::tbb)
 endif()
 shardless_part(space PUBLIC shardless_core PRIVATE absl::inlined_vector hwy::hwy)
+# Highway includes this file again for each CPU target.
+set_source_files_properties(space/kernels.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 shardless_part(sim PUBLIC shardless_ecs shardless_space PRIVATE absl::flat_hash_map absl::flat_hash_set)
 shardless_part(world PUBLIC shardless_sim PRIVATE absl::flat_hash_map absl::flat_hash_set)
 if(TARGET EnTT::EnTT)

@@ -8,10 +8,10 @@
 
 namespace shardless {
 
-using Kind = edit::detail::Kind;
+using EditKind = edit::detail::Kind;
 
 bool is_message(std::span<const std::byte> input) {
-  return !input.empty() && decode<Kind>(input) == Kind::message;
+  return !input.empty() && decode<EditKind>(input) == EditKind::message;
 }
 
 void decode_message(const Plan& plan, std::span<const std::byte> bytes, Envelope envelope, Mailbag& into) {
@@ -39,8 +39,8 @@ void decode_message(const Plan& plan, std::span<const std::byte> bytes, Envelope
 
 Edit decode_edit(const Plan& plan, std::span<const std::byte> bytes, EntityId id_if_spawned) {
   ByteReader in{bytes};
-  const auto kind = decode<Kind>(in);
-  if (kind > Kind::remove)
+  const auto kind = decode<EditKind>(in);
+  if (kind > EditKind::remove)
     throw InputError(fmt::format("there is no input of kind {}", static_cast<int>(kind)));
   const auto named = decode<EntityId>(in);
 
@@ -61,7 +61,7 @@ Edit decode_edit(const Plan& plan, std::span<const std::byte> bytes, EntityId id
   }
   if (in.remaining() != 0) throw InputError(fmt::format("an input has {} bytes too many", in.remaining()));
 
-  Edit edit{kind, kind == Kind::spawn ? id_if_spawned : named, Rows{plan.components, components}};
+  Edit edit{kind, kind == EditKind::spawn ? id_if_spawned : named, Rows{plan.components, components}};
   edit.values.begin_row(edit.entity);
   for (auto& [component, value] : values) edit.values.column(component) = std::move(value);
   return edit;
@@ -69,7 +69,7 @@ Edit decode_edit(const Plan& plan, std::span<const std::byte> bytes, EntityId id
 
 void apply_edit(CellData& cell, const Edit& edit) {
   const auto location = cell.store.find(edit.entity);
-  if (edit.kind != Kind::spawn && !location) return;
+  if (edit.kind != EditKind::spawn && !location) return;
   Rows values{cell.plan().components, edit.values.components()};
   values.append_copies(edit.values, std::array{0U});
   if (!location) {
@@ -77,10 +77,10 @@ void apply_edit(CellData& cell, const Edit& edit) {
     return;
   }
   std::vector<Change> changes;
-  if (edit.kind == Kind::spawn) report_id_clash(edit.entity);
-  if (edit.kind == Kind::despawn) changes.push_back({*location, 0, Change::Kind::despawn});
+  if (edit.kind == EditKind::spawn) report_id_clash(edit.entity);
+  if (edit.kind == EditKind::despawn) changes.push_back({*location, 0, Change::Kind::despawn});
   for (const TypeIndex component : values.slots()) {
-    const bool adds = edit.kind == Kind::set;
+    const bool adds = edit.kind == EditKind::set;
     changes.push_back({*location, 0, adds ? Change::Kind::add : Change::Kind::remove, component,
                        adds ? &values.column(component) : nullptr});
   }
