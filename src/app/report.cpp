@@ -68,6 +68,7 @@ Report make_report(const World& world, const Totals& totals, const Result& resul
       {"ms_per_tick", rounded(totals.times.mean_ms())},
       {"tick_median_ms", rounded(totals.times.quantile_ms(0.5))},
       {"tick_p99_ms", rounded(totals.times.quantile_ms(0.99))},
+      {"layer_wait_ms", rounded(totals.layer_wait_ms)},
       {"peak_rss_mb", rounded(memory)},
       {"result", json_of(result.entries())},
   };

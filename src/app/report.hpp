@@ -16,6 +16,7 @@ struct Totals {
   std::uint64_t splits = 0;
   std::uint64_t merges = 0;
   std::uint64_t faults = 0;
+  double layer_wait_ms = 0;
   StoppedBy stopped_by = StoppedBy::ticks;
 
   void add(const TickStatistics& statistics) {

@@ -13,6 +13,13 @@ RunOptions run_options(const EngineFlags& flags) {
   return options;
 }
 
+std::string name_late_layers(const World& world) {
+  std::string text;
+  for (const LateLayer& late : world.late_layers())
+    text += fmt::format("; layer '{}' was {:.1f} ms late", late.name, late.seconds * 1000);
+  return text;
+}
+
 }  // namespace
 
 Runner::Runner(const std::string& program, const Game& game, const EngineFlags& flags)
@@ -50,8 +57,9 @@ void Runner::serve(const StopSignals& stop) {
     const Milliseconds took = step();
     const Clock::time_point now = Clock::now();
     if (took > pacer.period() && overruns.admit(now)) {
-      log_.warn(fmt::format("tick {} took {:.1f} ms of its {:.1f}, so the world runs slower than real time",
-                            world_.tick(), took.count(), Milliseconds{pacer.period()}.count()));
+      log_.warn(fmt::format("tick {} took {:.1f} ms of its {:.1f}, so the world runs slower than real time{}",
+                            world_.tick(), took.count(), Milliseconds{pacer.period()}.count(),
+                            name_late_layers(world_)));
     }
     pacer.finish_tick(now);
     stop.sleep_until(pacer.due());
@@ -66,6 +74,7 @@ Milliseconds Runner::step() {
   const Milliseconds took = Clock::now() - started;
   totals_.times.add(took);
   totals_.add(world_.statistics());
+  for (const LateLayer& late : world_.late_layers()) totals_.layer_wait_ms += late.seconds * 1000;
   if (check_) check_->compare(world_);
   progress_.update(world_, totals_.times);
   return took;

@@ -5,7 +5,20 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 namespace shardless {
+
+bool same_value(const ValueType& type, const void* left, const void* right) {
+  if (type.trivial && std::memcmp(left, right, type.size) == 0) return true;
+  // They may differ in padding alone.
+  thread_local ByteWriter out{ByteWriter::Nans::unify};
+  out.clear();
+  type.encode(out, left, 1);
+  const std::size_t size = out.size();
+  type.encode(out, right, 1);
+  return std::ranges::equal(out.bytes().first(size), out.bytes().subspan(size));
+}
 
 TypeIndex Schema::add(const ValueType& type) {
   if (const auto known = find(type)) return *known;

@@ -11,6 +11,9 @@ namespace shardless {
 using detail::ValueType;
 using TypeIndex = std::uint16_t;
 
+/// Whether two values encode to the same bytes.
+bool same_value(const ValueType& type, const void* left, const void* right);
+
 /// The types of one kind that a game uses, numbered in the order in which they were met.
 class Schema {
  public:

@@ -46,6 +46,17 @@ void Store::erase(Table& table, RowList rows) {
   table.rows_.trim();
 }
 
+void Store::clear() {
+  for (const auto& table : tables_) {
+    if (table->size() == 0) continue;
+    table->rows_.clear();
+    table->mark_rows(0, 0);
+    table->located_ = 0;
+  }
+  size_ = 0;
+  locations_.clear();
+}
+
 void Store::permute(Table& table, RowList order) {
   table.rows_.permute(order);
   table.mark_rows(0, table.size());

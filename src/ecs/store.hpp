@@ -42,6 +42,8 @@ class Store {
   /// `rows` are in ascending order. Others of the table may move.
   void erase(Table& table, RowList rows);
 
+  void clear();
+
   void permute(Table& table, RowList order);
 
   /// The map behind this is built on first use, so a game that never asks pays nothing. Threads may call

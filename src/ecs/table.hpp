@@ -42,6 +42,10 @@ class Table {
 
   /// Whether rows came, went or moved, or one of these components was written, after `since`.
   bool changed(const ComponentSet& watched, Stamp since) const;
+  /// The same, but for writes alone.
+  bool written(TypeIndex component, Stamp since) const {
+    return components().has(component) && column_stamps_[rows_.slot_of(component)].latest > since;
+  }
   void each_changed_chunk(const ComponentSet& watched, Stamp since, FunctionRef<void(Chunk)> visit) const;
 
  private:

@@ -40,11 +40,14 @@ void RegistryMirror::store_values(Table& table, const Pool& pool, const SystemRu
         fmt::format("a hook that uses the registry must write {} there, not through a Query, Inbox or modify",
                     type.name));
   }
+  // Writing another layer's component is an error, so there a difference in padding must not count.
+  const bool is_foreign = cell_->plan().foreign.has(pool.component);
   const std::vector<Twin>& twins = twins_[table.index()];
   for (std::uint32_t row = 0; row < table.size(); ++row) {
     if (!pool.values->contains(twins[row].handle)) continue;
     const void* value = pool.values->value(twins[row].handle);
-    if (!type.trivial || std::memcmp(value, column->at(row), type.size) != 0)
+    if (type.trivial && !is_foreign ? std::memcmp(value, column->at(row), type.size) != 0
+                                    : !same_value(type, value, column->at(row)))
       table.write(pool.component, row, row + 1).assign(row, value);
   }
 }

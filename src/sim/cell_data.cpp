@@ -28,13 +28,15 @@ SystemRun& CellData::run_of(const SystemPlan& system) {
 }
 
 void CellData::insert(Rows& rows) {
-  if (!rows.empty() && plan().channels.receives(rows.components())) {
+  if (!rows.empty() && plan().tracks(rows.components())) {
     for (const EntityId id : rows.ids()) address_changes.push_back({id, true});
   }
   store.insert(rows);
   if (tables.size() == store.tables().size()) return;
   TableState& state = tables.emplace_back(TableState{plan().role_of(store.tables().back()->components())});
-  ComponentSet copied = environment.settings.survives_faults ? state.role.written : ComponentSet{};
+  // A layer compares with the copies to find what it has changed.
+  ComponentSet copied =
+      environment.settings.survives_faults || !plan().is_base() ? state.role.written : ComponentSet{};
   if (state.role.searches_after_moving) copied.add(position_component);
   copied.each([&](TypeIndex component) {
     state.start_copies.emplace_back(component, Column{*plan().components[component].type});

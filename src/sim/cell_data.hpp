@@ -43,7 +43,21 @@ struct CellPlace {
   bool retiring = false;
 };
 
-/// An entity began or ceased to be one that claims messages in this cell.
+/// An attached entity whose chain of parents does not end in its own cell.
+struct LooseLink {
+  EntityId child;
+  EntityId parent;
+  /// Whether the game made it in this tick.
+  bool is_new = false;
+
+  static void describe(auto& field) {
+    field("child", &LooseLink::child);
+    field("parent", &LooseLink::parent);
+    field("is_new", &LooseLink::is_new);
+  }
+};
+
+/// An entity began or ceased to be one of this cell that the directory keeps track of.
 struct AddressChange {
   EntityId entity;
   bool is_here;
@@ -92,6 +106,7 @@ struct CellData {
   std::vector<Failure> failures;
   std::vector<EntityId> despawned;
   std::vector<AddressChange> address_changes;
+  std::vector<LooseLink> loose_links;
   Outbox outbox;
   std::size_t rows_indexed = 0;
   std::size_t deliveries = 0;

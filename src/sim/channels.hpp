@@ -10,8 +10,11 @@ using ChannelIndex = std::uint16_t;
 
 /// One type of message in one way of arriving, or one type of event, and who reads it.
 struct ChannelPlan {
+  /// A landing channel carries a layer's changes to one component.
+  enum class Kind : std::uint8_t { message, event, landing };
+
   detail::Channel channel;
-  bool is_event = false;
+  Kind kind = Kind::message;
   /// Such as `Returned<Offer>`.
   std::string name{};
   TypeIndex type = 0;
@@ -26,6 +29,7 @@ struct ChannelPlan {
   std::optional<ChannelIndex> returned{};
   std::optional<ChannelIndex> unclaimed{};
 
+  bool is_event() const { return kind == Kind::event; }
   bool claimed_by(const ComponentSet& components) const;
 };
 
@@ -35,6 +39,9 @@ class Channels {
   void declare(const detail::MessageDefinition& message);
   /// Also adds the channels that a message passes on its way to this one.
   ChannelIndex add(const detail::Channel& channel, bool is_event = false);
+  /// Call it last.
+  void add_landings(const Schema& components);
+  ChannelIndex for_landing(TypeIndex component) const { return first_landing_ + component; }
 
   std::optional<ChannelIndex> find(const detail::Channel& channel, bool is_event = false) const;
   /// The channel that a message starts on. Throws `UsageError` for a type that the game does not know.
@@ -57,6 +64,7 @@ class Channels {
   /// By type.
   std::vector<ChannelIndex> first_channels_;
   std::vector<ChannelPlan> channels_;
+  ChannelIndex first_landing_ = 0;
 };
 
 }  // namespace shardless

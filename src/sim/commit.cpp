@@ -55,6 +55,25 @@ void announce_despawns(CellData& cell, std::span<const Change> changes) {
 
 }  // namespace
 
+void each_task(const CellData& cell, FunctionRef<void(Task&)> visit) {
+  for (const auto& run : cell.runs) {
+    if (!run) continue;
+    for (const auto& task : run->tasks()) visit(*task);
+  }
+}
+
+std::vector<Change> take_changes(CellData& cell) {
+  for (Mailbox& box : cell.mail) box.clear();
+  for (auto& letters : cell.background_mail) letters.clear();
+  std::vector<Change> changes;
+  each_task(cell, [&](Task& task) {
+    changes.insert(changes.end(), task.changes.begin(), task.changes.end());
+    task.changes.clear();
+    task.events.clear();
+  });
+  return changes;
+}
+
 void insert_spawns(CellData& cell, const SystemRun& run) {
   for (const auto& task : run.tasks()) {
     for (Rows& rows : task->spawns.groups()) cell.insert(rows);
@@ -76,7 +95,7 @@ void apply_changes(CellData& cell, std::span<Change> changes) {
     Table& table = cell.store.table(entity.table);
     if (apply_to_entity(cell, table, {first, last}, moved)) {
       leaving.push_back(entity.row);
-      if (cell.tables[entity.table].role.receives)
+      if (cell.tables[entity.table].role.tracked)
         cell.address_changes.push_back({table.rows().ids()[entity.row], false});
     }
     if (last == changes.end() || last->entity.table != entity.table) {

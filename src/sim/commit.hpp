@@ -4,6 +4,12 @@
 
 namespace shardless {
 
+void each_task(const CellData& cell, FunctionRef<void(Task&)> visit);
+
+/// Ends the systems' part of the tick: drops their mail and events, and returns the changes that they
+/// deferred. The values of those last until the tasks' `added_values` are cleared.
+std::vector<Change> take_changes(CellData& cell);
+
 /// Moves what the run's tasks have spawned into the cell.
 void insert_spawns(CellData& cell, const SystemRun& run);
 

@@ -1,3 +1,4 @@
+#include "sim/attachment.hpp"
 #include "sim/commit.hpp"
 #include "sim/derive.hpp"
 #include "sim/mirror.hpp"
@@ -8,20 +9,12 @@
 namespace shardless {
 namespace {
 
-void each_run(const CellData& cell, const auto& visit) {
-  for (const auto& run : cell.runs) {
-    if (run) visit(*run);
-  }
-}
-
 /// Undoes this tick for each entity that failed, and keeps only its first failure.
 void set_aside_failed(CellData& cell, std::vector<Change>& changes) {
   if (cell.failures.empty()) return;
-  std::sort(cell.failures.begin(), cell.failures.end());
+  keep_first_failures(cell.failures);
   absl::flat_hash_set<std::uint64_t> failed;
-  std::erase_if(cell.failures, [&](const Failure& failure) {
-    return failure.entity && !failed.insert(failure.entity.value).second;
-  });
+  for (const Failure& failure : cell.failures) failed.insert(failure.entity.value);
   std::erase_if(changes, [&](const Change& change) {
     return failed.contains(cell.store.table(change.entity.table).rows().ids()[change.entity.row].value);
   });
@@ -40,7 +33,8 @@ void confine_positions(CellData& cell, Stamp since) {
   const Domain& domain = cell.plan().domain;
   if (!domain.confines()) return;
   for (const auto& table : cell.store.tables()) {
-    if (!table->components().has(position_component)) continue;
+    // An attached entity stays beside its parent, even if that is a little outside.
+    if (!table->components().has(position_component) || table->components().has(anchor_component)) continue;
     // A position outside the world was written in this tick, so its chunk is marked already.
     const auto positions = Store::contents(*table).column(position_component).as<Position>();
     table->each_changed_chunk({position_component}, since, [&](Chunk chunk) {
@@ -51,31 +45,30 @@ void confine_positions(CellData& cell, Stamp since) {
 
 }  // namespace
 
+void settle_places(CellData& cell) {
+  const bool attaches = cell.plan().attaches();
+  derive(cell, position_component, cell.committed);
+  do {
+    confine_positions(cell, cell.committed);
+  } while (attaches && drop_broken_links(cell));
+  if (attaches) place_attached(cell);
+  derive(cell, reach_component, cell.committed);
+  cell.committed = cell.store.checkpoint();
+}
+
 void commit_phase(CellData& cell, std::span<const Edit> edits, bool takes_spawns) {
   if (cell.mirror) cell.mirror->defer_changes();
-  for (Mailbox& box : cell.mail) box.clear();
-  for (auto& letters : cell.background_mail) letters.clear();
-  std::vector<Change> changes;
-  each_run(cell, [&](const SystemRun& run) {
-    for (const auto& task : run.tasks()) {
-      changes.insert(changes.end(), task->changes.begin(), task->changes.end());
-      task->changes.clear();
-      task->events.clear();
-    }
-  });
+  std::vector<Change> changes = take_changes(cell);
   set_aside_failed(cell, changes);
   apply_changes(cell, changes);
-  each_run(cell, [&](const SystemRun& run) {
-    insert_spawns(cell, run);
-    for (const auto& task : run.tasks()) task->added_values.clear();
+  each_task(cell, [&](Task& task) {
+    for (Rows& rows : task.spawns.groups()) cell.insert(rows);
+    task.added_values.clear();
   });
   for (const Edit& edit : edits) {
     if (edit.kind != edit::detail::Kind::spawn || takes_spawns) apply_edit(cell, edit);
   }
-  derive(cell, position_component, cell.committed);
-  confine_positions(cell, cell.committed);
-  derive(cell, reach_component, cell.committed);
-  cell.committed = cell.store.checkpoint();
+  settle_places(cell);
 }
 
 }  // namespace shardless

@@ -25,7 +25,8 @@ class Postman {
     deliver_to_each(to_many);
     box_.sort(cell_.store, to_one.empty());
     for (std::uint32_t table = 0; table < box_.by_table.size(); ++table) {
-      enforce_limit(table);
+      if (cell_.plan().is_base()) enforce_limit(table);
+      keep_for_layers(table);
       cell_.deliveries += box_.by_table[table].size();
     }
   }
@@ -76,6 +77,33 @@ class Postman {
     return true;
   }
 
+  bool deliver_to_cell(const Letter& letter) {
+    bool claimed = plan_.cells_read;
+    if (claimed) box_.own.push_back(letter);
+    const auto& layers = cell_.plan().layers;
+    for (std::size_t layer = 0; layer < layers.size(); ++layer) {
+      if (!layers[layer]->channels[channel_].cells_read) continue;
+      cell_.outbox.for_layer(layer).parcel(channels_, channel_).add_copy(letter);
+      claimed = true;
+    }
+    return claimed;
+  }
+
+  void keep_for_layers(std::uint32_t table) {
+    const Rows& rows = cell_.store.table(table).rows();
+    const auto& layers = cell_.plan().layers;
+    for (std::size_t layer = 0; layer < layers.size() && !box_.by_table[table].empty(); ++layer) {
+      if (!layers[layer]->channels[channel_].claimed_by(rows.components())) continue;
+      Parcel& waiting = cell_.outbox.for_layer(layer).parcel(channels_, channel_);
+      for (const Delivery& delivery : box_.by_table[table]) {
+        const Letter& letter = box_.letters[delivery.letter];
+        Envelope envelope = *letter.envelope;
+        envelope.recipient = rows.ids()[delivery.row];
+        waiting.add_copy({&envelope, letter.value, letter.area});
+      }
+    }
+  }
+
   void deliver_to_many(std::uint32_t index) {
     const Letter& letter = box_.letters[index];
     const Heading heading = heading_of(plan_, *letter.envelope);
@@ -85,9 +113,8 @@ class Postman {
     } else if (heading.is_subscribed_to()) {
       cell_.subscribers.each_of(heading.key(),
                                 [&](EntityId entity) { claimed = deliver_to(entity, index) || claimed; });
-    } else if (heading.route == Route::nearest_cell && plan_.cells_read) {
-      box_.own.push_back(letter);
-      claimed = true;
+    } else if (heading.route == Route::nearest_cell) {
+      claimed = deliver_to_cell(letter);
     } else if (heading.route == Route::background && plan_.background_reads) {
       cell_.background_mail[channel_].push_back(letter);
       claimed = true;

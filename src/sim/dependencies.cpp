@@ -39,8 +39,11 @@ void add_event_dependencies(const Plan& plan, std::size_t drainer, std::vector<D
   for (const auto& argument : plan.systems[drainer].arguments) {
     if (argument.kind != detail::Parameter::Kind::drain) continue;
     const ChannelPlan& channel = plan.channels[argument.channel];
-    for (const std::size_t filler : channel.fillers)
-      dependencies.push_back({filler - plan.systems.front().index, drainer, channel.name});
+    for (const std::size_t filler : channel.fillers) {
+      const auto system = std::ranges::find(plan.systems, filler, &SystemPlan::index);
+      dependencies.push_back(
+          {static_cast<std::size_t>(system - plan.systems.begin()), drainer, channel.name});
+    }
   }
 }
 

@@ -47,7 +47,8 @@ void derive(CellData& cell, TypeIndex result, Stamp since) {
     Column added{*cell.plan().components[derivation.result].type};
     std::vector<Change> changes;
     for (const auto& table : cell.store.tables()) {
-      if (derivation.query.filter.matches(table->components()))
+      const bool rides = result == position_component && table->components().has(anchor_component);
+      if (!rides && derivation.query.filter.matches(table->components()))
         derive_table(cell, derivation, *table, since, added, changes);
     }
     apply_changes(cell, changes);

@@ -28,7 +28,7 @@ void Environment::begin_tick(std::uint64_t tick) {
   }
   *static_cast<Time*>(singletons_[time_resource].get()) = {
       .tick = tick,
-      .step = static_cast<float>(1 / plan.world.tick_hz),
+      .step = static_cast<float>(plan.layer.options.every / plan.world.tick_hz),
       .seconds = static_cast<double>(tick) / plan.world.tick_hz};
   for (const Wave& wave : plan.waves) {
     for (const std::size_t index : wave) {

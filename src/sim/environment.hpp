@@ -23,6 +23,8 @@ class Environment {
   void begin_tick(std::uint64_t tick);
 
   std::uint64_t tick() const { return tick_; }
+  /// The tick at whose end the messages that are sent now set out, which is later in a slow layer.
+  std::uint64_t sending_tick() const { return tick_ + plan.layer.options.every - 1; }
   bool stops(const Failure& failure) const { return !settings.survives_faults || failure.exception; }
   /// Cells get a global as it was published; the start and the background worker get the one they write.
   void* resource(std::size_t index, SystemPlan::Stage stage) const;

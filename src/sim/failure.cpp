@@ -4,6 +4,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <set>
+
 namespace shardless {
 namespace {
 
@@ -20,6 +23,15 @@ bool is(const std::exception_ptr& exception) {
 }
 
 }  // namespace
+
+void keep_first_failures(std::vector<Failure>& failures) {
+  std::sort(failures.begin(), failures.end());
+  std::set<EntityId> failed;
+  // What was thrown stops the world even if the entity has a lesser failure too.
+  std::erase_if(failures, [&](const Failure& failure) {
+    return failure.entity && !failed.insert(failure.entity).second && !failure.exception;
+  });
+}
 
 Failure failure_from_exception(const SystemPlan& system, EntityId entity) {
   try {

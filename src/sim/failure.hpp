@@ -22,6 +22,9 @@ struct Failure {
   }
 };
 
+/// Sorts them, and leaves each entity only its earliest.
+void keep_first_failures(std::vector<Failure>& failures);
+
 /// Call inside a `catch`.
 Failure failure_from_exception(const SystemPlan& system, EntityId entity);
 

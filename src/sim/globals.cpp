@@ -29,6 +29,12 @@ void Globals::encode_changes(ByteWriter& out) {
   }
 }
 
+void Globals::publish_like(const Globals& other) {
+  for (std::size_t resource = 0; resource < slots_.size(); ++resource) {
+    if (slots_[resource]) slots_[resource]->published.assign(0, other.published(resource));
+  }
+}
+
 void Globals::publish(ByteReader& in) {
   const std::uint64_t resource = in.count();
   if (resource >= slots_.size() || !slots_[resource])

@@ -19,6 +19,7 @@ class Globals {
   void encode_changes(ByteWriter& out);
   /// Reads one of them.
   void publish(ByteReader& in);
+  void publish_like(const Globals& other);
 
  private:
   struct Slot {

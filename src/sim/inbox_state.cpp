@@ -26,7 +26,7 @@ void gather_events(CellData& cell, ChannelIndex channel) {
 
 void InboxState::bind() {
   CellData& cell = query_->run().cell();
-  if (cell.plan().channels[channel_].is_event) gather_events(cell, channel_);
+  if (cell.plan().channels[channel_].is_event()) gather_events(cell, channel_);
   const Mailbox& box = cell.mail[channel_];
   opened_.store(false, std::memory_order_relaxed);
   delivered_.clear();

@@ -10,7 +10,8 @@ std::uint64_t identity_of(const Envelope& envelope) {
   const std::uint64_t call = (std::uint64_t{envelope.system} << 48U) |
                              (static_cast<std::uint64_t>(envelope.sender_kind) << 40U) |
                              (static_cast<std::uint64_t>(envelope.reason) << 32U) | envelope.ordinal;
-  return combine(combine(combine(mix(envelope.sender), envelope.sent), call), envelope.refused_by.value);
+  return combine(combine(combine(mix(envelope.sender), envelope.sent), call),
+                 envelope.refused_by.value + mix(envelope.recipient.value));
 }
 
 void Parcel::add_envelope(const Envelope& envelope, const Area* area) {

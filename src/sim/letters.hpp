@@ -14,7 +14,7 @@ using detail::Route;
 inline bool in_canonical_order(const Letter& left, const Letter& right) {
   const auto key = [](const Envelope& envelope) {
     return std::tie(envelope.sender_kind, envelope.sender, envelope.sent, envelope.system, envelope.ordinal,
-                    envelope.reason, envelope.refused_by);
+                    envelope.reason, envelope.refused_by, envelope.recipient);
   };
   return key(*left.envelope) < key(*right.envelope);
 }
@@ -35,6 +35,7 @@ struct Heading {
 
 inline Heading heading_of(const ChannelPlan& plan, const Envelope& envelope) {
   if (plan.channel.unclaimed) return {Route::background, 0};
+  if (envelope.recipient) return {Route::entity, envelope.recipient.value};
   if (!plan.channel.returned) return {envelope.route, envelope.target};
   switch (envelope.sender_kind) {
     case Sender::Kind::user:
@@ -52,7 +53,8 @@ inline Heading heading_of(const ChannelPlan& plan, const Envelope& envelope) {
 inline bool needs_receipt(const ChannelPlan& plan, const Envelope& envelope) {
   const Heading heading = heading_of(plan, envelope);
   return heading.is_area() || heading.is_subscribed_to() ||
-         (heading.route == Route::entity && envelope.sender_kind == Sender::Kind::user);
+         (heading.route == Route::entity && envelope.sender_kind == Sender::Kind::user &&
+          !envelope.recipient);
 }
 
 /// Messages of one channel. Letters that point into it are valid until it is added to.

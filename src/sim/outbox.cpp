@@ -14,6 +14,8 @@ void Outbox::absorb(Outbox& other) {
   other.receipts.clear();
   for (std::size_t index = 0; index < other.tallies.size(); ++index)
     tally(index).absorb(other.tallies[index]);
+  for (std::size_t layer = 0; layer < other.for_layers.size(); ++layer)
+    for_layer(layer).absorb(other.for_layers[layer]);
   ends_run = std::exchange(other.ends_run, false) || ends_run;
 }
 

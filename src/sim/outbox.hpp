@@ -18,7 +18,14 @@ struct Outbox {
   /// The identities of messages that were claimed; see `needs_receipt`.
   std::vector<std::uint64_t> receipts;
   std::vector<PartialTally> tallies;
+  /// Messages that have arrived, and wait for each layer's next run.
+  std::vector<Mailbag> for_layers;
   bool ends_run = false;
+
+  Mailbag& for_layer(std::size_t layer) {
+    if (for_layers.size() <= layer) for_layers.resize(layer + 1);
+    return for_layers[layer];
+  }
 
   PartialTally& tally(std::size_t index) {
     if (tallies.size() <= index) tallies.resize(index + 1);

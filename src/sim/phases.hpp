@@ -22,6 +22,10 @@ bool run_background(CellData& cell);
 /// Every cell is given all edits, and one in the world takes those that spawn.
 void commit_phase(CellData& cell, std::span<const Edit> edits, bool takes_spawns);
 
+/// The last part of the commit: derives centres, confines positions, places attached entities and derives
+/// boxes.
+void settle_places(CellData& cell);
+
 /// Runs the game's `init_world` hooks in the first cell and its `on_start` functions in the one without
 /// space, and commits their spawns.
 void start_world(CellData& first, CellData& placeless);

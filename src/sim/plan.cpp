@@ -17,12 +17,21 @@ using detail::ResourceDefinition;
 using detail::Term;
 using detail::Use;
 
-Plan::Plan(const detail::GameDefinition& game) : world(game.world), domain(make_domain(game.world)) {
+Plan::Plan(const detail::GameDefinition& game, std::size_t layer_number)
+    : number(layer_number),
+      layer(is_base() ? detail::LayerDefinition{"base", {}} : game.layers[number - 1]),
+      world(game.world),
+      domain(make_domain(game.world)),
+      whole_regions(game.whole_regions) {
+  check_layer(layer, domain);
+  for (const Box& region : whole_regions) check_region(region);
+  world.reach = layer.options.reach.value_or(world.reach);
   add_components(game);
   add_resources(game);
   for (const auto& message : game.messages) channels.declare(message);
   add_systems(game);
   add_hooks(game);
+  add_layers(game);
 }
 
 void Plan::add_systems(const detail::GameDefinition& game) {
@@ -31,14 +40,19 @@ void Plan::add_systems(const detail::GameDefinition& game) {
     throw UsageError(fmt::format("a game has at most {} systems", max_systems));
   SystemPlanner planner{*this};
   arrival = planner.plan_for_engine("arrival hooks");
-  for (const auto& system : game.systems) systems.push_back(planner.plan(system, Stage::tick));
+  for (const auto& system : game.systems) {
+    if (auto own = planner.plan(system, Stage::tick)) systems.push_back(std::move(*own));
+  }
   store_commit = planner.plan_for_engine("the store");
   departure = planner.plan_for_engine("departure hooks");
-  for (const auto& system : game.background_systems)
-    background_systems.push_back(planner.plan(system, Stage::background));
+  for (const auto& system : game.background_systems) {
+    if (auto own = planner.plan(system, Stage::background)) background_systems.push_back(std::move(*own));
+  }
   for (const auto& system : game.start_systems) {
-    SystemPlan& start = start_systems.emplace_back(planner.plan(system, Stage::start));
-    start.key = combine(start.key, start_systems.size() - 1);
+    auto own = planner.plan(system, Stage::start);
+    if (!own) continue;
+    own->key = combine(own->key, start_systems.size());
+    start_systems.push_back(std::move(*own));
   }
   run_count = planner.finish();
 
@@ -50,19 +64,21 @@ void Plan::add_systems(const detail::GameDefinition& game) {
   for (std::size_t wave = 0; wave < waves.size(); ++wave) {
     for (const std::size_t system : waves[wave]) systems[system].wave = wave;
   }
-  store_commit.wave = departure.wave = waves.size();
+  store_commit.wave = departure.wave = attachment.wave = waves.size();
 }
 
 void Plan::add_hooks(const detail::GameDefinition& game) {
   store = game.store;
+  has_hooks = std::ranges::any_of(systems, &SystemPlan::exclusive);
+  if (!is_base()) return;
   for (const detail::HooksDefinition& definition : game.hooks) {
     if (std::ranges::find(hooks, definition.type, &detail::HooksDefinition::type) != hooks.end())
       throw UsageError(fmt::format("{} is added to the game twice", definition.name));
     hooks.push_back(definition);
     has_cell_topics = has_cell_topics || definition.has_topics;
   }
-  has_hooks = !hooks.empty() || std::ranges::any_of(systems, &SystemPlan::exclusive);
-  if (has_hooks) read_by_cells.assign(resources.size(), true);
+  has_hooks = has_hooks || !hooks.empty();
+  if (has_hooks || !game.layers.empty()) read_by_cells.assign(resources.size(), true);
   for (const detail::Derivation& derivation : game.derivations) {
     derivations.push_back({{.name = derivation.name, .wave = waves.size()},
                            plan_query(derivation.terms),
@@ -87,6 +103,9 @@ void Plan::add_components(const detail::GameDefinition& game) {
   components.add(detail::value_type<SetAside>);
   components.add(detail::value_type<Avatar>);
   components.add(detail::value_type<Subscriptions>);
+  components.add(detail::value_type<Attached>);
+  components.add(detail::value_type<Orientation>);
+  components.add(detail::value_type<Anchor>);
   declared_reach_.resize(Schema::max_types);
   for (const auto& [type, reach, ghosted] : game.components) {
     const TypeIndex component = components.add(*type);
@@ -142,6 +161,9 @@ std::optional<std::string> Plan::problem_with(TypeIndex component, const void* v
   };
   if (component == position_component) return check(static_cast<const Position*>(value));
   if (component == reach_component) return check(static_cast<const Reach*>(value));
+  if (component == attached_component && world.attachment_reach == 0)
+    return "Attached needs a WorldOptions::attachment_reach above 0";
+  if (component == anchor_component) return "only the engine adds AttachedAnchor";
   return std::nullopt;
 }
 
@@ -165,13 +187,18 @@ TableRole Plan::role_of(const ComponentSet& entity_components) const {
   }
   const bool placed = entity_components.has(position_component);
   const bool set_aside = entity_components.has(set_aside_component);
-  if (placed && !set_aside && entity_components.has_any(always_ghosted)) {
+  if (placed && !set_aside && (is_base() || has_hooks) && entity_components.has_any(always_ghosted)) {
     role.ghosted = role.ghosted |
                    ((always_ghosted | ComponentSet{position_component, reach_component}) & entity_components);
   }
-  role.receives = channels.receives(entity_components);
-  for (std::size_t channel = 0; channel < channels.size(); ++channel)
-    role.claims.push_back(channels[channel].claimed_by(entity_components));
+  role.tracked = tracks(entity_components);
+  for (std::size_t channel = 0; channel < channels.size(); ++channel) {
+    const auto claims = [&](const Plan& plan) {
+      return plan.channels[channel].claimed_by(entity_components);
+    };
+    role.claims.push_back(claims(*this) ||
+                          std::ranges::any_of(layers, [&](const auto& other) { return claims(*other); }));
+  }
 
   std::size_t first_move = waves.size();
   std::optional<std::size_t> last_search;

@@ -16,7 +16,24 @@ inline constexpr TypeIndex reach_component = 1;
 inline constexpr TypeIndex set_aside_component = 2;
 inline constexpr TypeIndex avatar_component = 3;
 inline constexpr TypeIndex subscriptions_component = 4;
-inline constexpr TypeIndex first_game_component = 5;
+inline constexpr TypeIndex attached_component = 5;
+inline constexpr TypeIndex orientation_component = 6;
+inline constexpr TypeIndex anchor_component = 7;
+inline constexpr TypeIndex first_game_component = 8;
+
+/// What the engine adds to an attached entity once it is with its parent. The entity belongs to the cell that
+/// holds `root`, the position of the top of its chain.
+struct Anchor {
+  static constexpr std::string_view shardless_name = "AttachedAnchor";
+
+  EntityId parent{};
+  Position root{};
+
+  static void describe(auto& field) {
+    field("parent", &Anchor::parent);
+    field("root", &Anchor::root);
+  }
+};
 
 inline constexpr std::size_t time_resource = 0;
 inline constexpr std::size_t max_systems = 1024;
@@ -95,16 +112,30 @@ struct TableRole {
   bool searches_after_moving = false;
   /// The view whose buckets their rows are best ordered by.
   const ViewPlan* order = nullptr;
-  /// Whether they claim any message, and whether they claim each channel.
-  bool receives = false;
+  /// Whether the directory must know where they are.
+  bool tracked = false;
+  /// By channel, in any layer.
   std::vector<bool> claims{};
 };
 
-/// A game, checked and resolved. It never changes, so all cells and workers share it.
+/// One layer of a game, checked and resolved. It never changes, so all cells and workers share it. All layers
+/// number components, channels, resources, tallies and systems alike.
 class Plan {
  public:
-  /// Throws `UsageError` for any mistake in the game.
-  explicit Plan(const detail::GameDefinition& game);
+  /// Layer 0 is the base layer, whose plan holds the others. Throws `UsageError` for any mistake in the game.
+  explicit Plan(const detail::GameDefinition& game, std::size_t layer_number = 0);
+
+  bool is_base() const { return number == 0; }
+  bool starts_in(std::uint64_t tick) const { return (tick - 1) % layer.options.every == 0; }
+  bool lands_after(std::uint64_t tick) const { return starts_in(tick + 1); }
+  bool attaches() const { return is_base() && world.attachment_reach > 0; }
+  bool has_directory() const { return channels.size() != 0 || attaches(); }
+  /// Whether the directory must know where such an entity is.
+  bool tracks(const ComponentSet& entity_components) const {
+    return !layers.empty() || attaches() || channels.receives(entity_components);
+  }
+  /// Whether a system of this layer can run for such an entity, or see it.
+  bool concerns(const ComponentSet& entity_components) const;
 
   QueryPlan plan_query(const std::vector<detail::Term>& terms) const;
   /// The reach of an entity with these components, unless it has a `Reach`.
@@ -122,6 +153,9 @@ class Plan {
   std::optional<std::size_t> find_resource(std::type_index type) const;
   std::optional<std::size_t> find_tally(std::type_index type) const;
 
+  std::size_t number;
+  detail::LayerDefinition layer;
+  /// The reach is the layer's.
   WorldOptions world;
   Domain domain;
   Schema components{"component"};
@@ -149,17 +183,32 @@ class Plan {
   SystemPlan arrival;
   SystemPlan store_commit;
   SystemPlan departure;
+  /// Only names the placing of attached entities in failures.
+  SystemPlan attachment{.name = "attachment"};
   /// Whether any system has its cell to itself, or the game has a class of hooks.
   bool has_hooks = false;
   bool has_cell_topics = false;
   /// One more than the highest `SystemPlan::index`.
   std::size_t run_count = 0;
+  std::vector<Box> whole_regions;
+
+  /// Only in the base layer's plan.
+  std::vector<std::unique_ptr<const Plan>> layers;
+  /// How many workers each layer but the base wants for itself.
+  std::vector<int> own_workers;
+  /// The components that this layer writes, that it must not write, and that its copies need.
+  ComponentSet writes;
+  ComponentSet foreign;
+  ComponentSet mentioned;
 
  private:
   void add_components(const detail::GameDefinition& game);
   void add_resources(const detail::GameDefinition& game);
   void add_systems(const detail::GameDefinition& game);
   void add_hooks(const detail::GameDefinition& game);
+
+  void add_layers(const detail::GameDefinition& game);
+  void list_components();
 
   friend class SystemPlanner;
 

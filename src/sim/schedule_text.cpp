@@ -61,15 +61,23 @@ std::string describe_system(const Plan& plan, const SystemPlan& system) {
   return text;
 }
 
-}  // namespace
-
-std::string describe_schedule(const Game& game) {
-  const Plan plan{game.definition()};
+std::string describe_steps(const Plan& plan) {
   std::string text;
   for (std::size_t wave = 0; wave < plan.waves.size(); ++wave) {
     text += fmt::format("step {}{}\n", wave + 1, plan.waves[wave].size() > 1 ? ", in parallel" : "");
     for (const std::size_t system : plan.waves[wave]) text += describe_system(plan, plan.systems[system]);
   }
+  return text;
+}
+
+}  // namespace
+
+std::string describe_schedule(const Game& game) {
+  const Plan plan{game.definition()};
+  std::string text = describe_steps(plan);
+  for (const auto& layer : plan.layers)
+    text += fmt::format("layer '{}', every {} ticks\n{}", layer->layer.name, layer->layer.options.every,
+                        describe_steps(*layer));
   if (!plan.background_systems.empty()) text += "background worker\n";
   for (const SystemPlan& system : plan.background_systems) text += describe_system(plan, system);
   return text;

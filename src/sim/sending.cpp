@@ -16,7 +16,7 @@ Envelope envelope_for(const Task& task, Row source, const Destination& to) {
     throw UsageError(fmt::format("one entity sends too much in one tick; max_sends is {}", max_sends));
   }
   return {.sender = batch.ids[source.index].value,
-          .sent = task.run.cell().environment.tick(),
+          .sent = task.run.cell().environment.sending_tick(),
           .target = to.target,
           .ordinal = ordinal,
           .system = task.run.system().index,
@@ -84,7 +84,7 @@ bool reply(Row source, const ReplyTo& to, TypedValue message) {
   Task& task = Task::current();
   const Channels& channels = task.run.cell().plan().channels;
   const ChannelIndex channel = channels.for_sending(*message.type);
-  if (!to.request || task.run.cell().environment.tick() >= to.deadline) return false;
+  if (!to.request || task.run.cell().environment.sending_tick() >= to.deadline) return false;
   Envelope envelope =
       envelope_for(task, source, to.requester ? Destination{to.requester} : background_worker);
   envelope.role = Envelope::Role::reply;

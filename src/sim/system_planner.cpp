@@ -22,6 +22,10 @@ std::string term_text(const Term& term) {
   return term.optional ? fmt::format("Optional<{}>", term.type->name) : std::string{term.type->name};
 }
 
+bool is_for_events(const Parameter& parameter) {
+  return parameter.kind == Kind::events || parameter.kind == Kind::drain;
+}
+
 void check_stage(Kind kind, const SystemPlan& system) {
   if (kind == Kind::resource) return;
   if (system.stage == Stage::start && kind != Kind::start) {
@@ -116,8 +120,7 @@ std::size_t SystemPlanner::plan_tally(const Parameter& parameter) {
 }
 
 ChannelIndex SystemPlanner::plan_channel(const Parameter& parameter, const SystemPlan& system) {
-  const bool is_event = parameter.kind == Kind::events || parameter.kind == Kind::drain;
-  const ChannelIndex index = plan_.channels.add(parameter.channel, is_event);
+  const ChannelIndex index = plan_.channels.add(parameter.channel, is_for_events(parameter));
   ChannelPlan& channel = plan_.channels[index];
   if (parameter.kind == Kind::drain && !channel.claims.empty()) {
     throw UsageError(
@@ -170,9 +173,24 @@ SystemPlan::Argument SystemPlanner::plan_argument(const Parameter& parameter, Sy
   return argument;
 }
 
-SystemPlan SystemPlanner::plan(const detail::SystemDefinition& definition, Stage stage) {
+void SystemPlanner::add_names(const detail::SystemDefinition& definition) {
+  for (const Parameter& parameter : definition.parameters) {
+    if (parameter.kind == Kind::tally || parameter.kind == Kind::totals) plan_tally(parameter);
+    if (parameter.channel.type != nullptr) plan_.channels.add(parameter.channel, is_for_events(parameter));
+  }
+}
+
+std::optional<SystemPlan> SystemPlanner::plan(const detail::SystemDefinition& definition, Stage stage) {
   if (stage != Stage::start && (definition.name.empty() || !names_.insert(definition.name).second)) {
     throw UsageError(fmt::format("each system needs a name of its own, which '{}' is not", definition.name));
+  }
+  // Every layer computes the singletons for itself.
+  const bool writes_singleton =
+      stage == Stage::tick && std::ranges::any_of(definition.parameters, &Parameter::writes);
+  if (definition.layer != plan_.number && !writes_singleton) {
+    add_names(definition);
+    ++next_index_;
+    return std::nullopt;
   }
   SystemPlan system{.name = definition.name,
                     .key = content_hash(definition.name),
@@ -207,8 +225,9 @@ std::size_t SystemPlanner::finish() const {
   }
   for (std::size_t index = 0; index < plan_.channels.size(); ++index) {
     const ChannelPlan& channel = plan_.channels[index];
-    if (channel.is_event && channel.claims.empty())
-      throw UsageError(fmt::format("a system takes Events<{0}>, but none takes Drain<{0}>", channel.name));
+    if (!channel.fillers.empty() && channel.claims.empty())
+      throw UsageError(fmt::format("a system takes Events<{0}>, but none takes Drain<{0}> in the same layer",
+                                   channel.name));
   }
   return next_index_;
 }

@@ -12,14 +12,16 @@ class SystemPlanner {
  public:
   explicit SystemPlanner(Plan& plan) : plan_(plan) {}
 
-  /// Each call gives the next `SystemPlan::index`.
-  SystemPlan plan(const detail::SystemDefinition& definition, SystemPlan::Stage stage);
+  /// Each call takes the next `SystemPlan::index`. None for another layer's system, which only adds its
+  /// names.
+  std::optional<SystemPlan> plan(const detail::SystemDefinition& definition, SystemPlan::Stage stage);
   SystemPlan plan_for_engine(const std::string& name);
 
   /// Checks what only all systems together show. Returns how many were planned.
   std::size_t finish() const;
 
  private:
+  void add_names(const detail::SystemDefinition& definition);
   SystemPlan::Argument plan_argument(const detail::Parameter& parameter, SystemPlan& system);
   std::size_t plan_view(const detail::Parameter& near, const std::string& system);
   std::size_t plan_resource(const detail::Parameter& parameter, SystemPlan& system);

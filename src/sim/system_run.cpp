@@ -3,6 +3,10 @@
 #include "sim/mirror.hpp"
 #include "sim/view_index.hpp"
 
+#include <shardless/core/error.hpp>
+
+#include <fmt/core.h>
+
 namespace shardless {
 namespace {
 
@@ -12,6 +16,21 @@ using Kind = detail::Parameter::Kind;
 template <class T>
 void* unconst(const T& argument) {
   return const_cast<T*>(&argument);
+}
+
+void refuse_foreign_writes(const CellData& cell, Stamp since) {
+  const Plan& plan = cell.plan();
+  for (const auto& table : cell.store.tables()) {
+    (plan.foreign & table->components()).each([&](TypeIndex component) {
+      if (!table->written(component, since)) return;
+      const std::string_view name = plan.components[component].type->name;
+      throw UsageError(
+          plan.is_base()
+              ? fmt::format("it writes {}, which belongs to another layer", name)
+              : fmt::format("it writes {0}, which does not belong to its layer; add layer.writes<{0}>()",
+                            name));
+    });
+  }
 }
 
 }  // namespace
@@ -146,6 +165,7 @@ void SystemRun::run(FunctionRef<void(Cell&)> call) {
   try {
     call(handle_);
     if (system_->exclusive && cell_->mirror) cell_->mirror->end_hook(*this);
+    if (system_->exclusive) refuse_foreign_writes(*cell_, began_);
   } catch (...) {
     task.failures.push_back(failure_from_exception(*system_, task.blamed));
   }

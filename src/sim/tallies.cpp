@@ -30,6 +30,13 @@ void PartialTally::absorb(PartialTally& other) {
   other.groups_.clear();
 }
 
+std::uint64_t PartialTally::fingerprint(std::string_view name) const {
+  std::uint64_t sum = 0;
+  for (const auto& [key, group] : groups_)
+    sum += group.total.count * content_hash(name, static_cast<std::uint64_t>(key));
+  return sum;
+}
+
 void PartialTally::encode(ByteWriter& out) const {
   std::vector<std::int64_t> keys;
   for (const auto& [key, group] : groups_) keys.push_back(key);

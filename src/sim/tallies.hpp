@@ -17,6 +17,9 @@ class PartialTally {
   /// Leaves `other` empty.
   void absorb(PartialTally& other);
 
+  /// The parts' fingerprints add up to the same number however the whole is divided. It covers the counts.
+  std::uint64_t fingerprint(std::string_view name) const;
+
   void encode(ByteWriter& out) const;
   void absorb(ByteReader& in);
 

@@ -37,7 +37,35 @@ Domain make_domain(const WorldOptions& world) {
   }
   Domain domain{world.dimensions, {make_axis(world, 0), make_axis(world, 1), make_axis(world, 2)}, max_reach};
   check_reach(domain, world.reach, "WorldOptions::reach");
+  if (!(world.attachment_reach >= 0 && world.attachment_reach < domain.reach_limit() / 2)) {
+    throw UsageError(
+        fmt::format("WorldOptions::attachment_reach is {}; it must be at least 0 and less than {:g}",
+                    world.attachment_reach, domain.reach_limit() / 2));
+  }
   return domain;
+}
+
+void check_layer(const detail::LayerDefinition& layer, const Domain& domain) {
+  if (layer.name.empty()) throw UsageError("each layer needs a name");
+  const auto check = [&](std::string_view option, std::int64_t value, std::int64_t least, std::int64_t most) {
+    if (value < least || value > most)
+      throw UsageError(fmt::format("`{}` of layer '{}' is {}; it must be from {} to {}", option, layer.name,
+                                   value, least, most));
+  };
+  constexpr int most_threads_or_workers = 1024;
+  check("every", layer.options.every, 1, max_layer_period);
+  check("threads", layer.options.threads, 1, most_threads_or_workers);
+  check("workers", layer.options.workers, 0, most_threads_or_workers);
+  if (layer.options.reach)
+    check_reach(domain, *layer.options.reach, fmt::format("the reach of layer '{}'", layer.name));
+}
+
+void check_region(const Box& region) {
+  for (int axis = 0; axis < 3; ++axis) {
+    if (std::isfinite(region.min[axis]) && region.min[axis] <= region.max[axis]) continue;
+    throw UsageError(fmt::format("a region to keep whole runs from {} to {} along {}", region.min[axis],
+                                 region.max[axis], "xyz"[axis]));
+  }
 }
 
 void check_reach(const Domain& domain, double reach, std::string_view setting) {

@@ -2,6 +2,7 @@
 
 #include "space/domain.hpp"
 
+#include <shardless/sim/layer.hpp>
 #include <shardless/sim/world_options.hpp>
 
 #include <string_view>
@@ -13,5 +14,9 @@ Domain make_domain(const WorldOptions& world);
 
 /// Throws `UsageError`, naming `setting`, for a reach that the world cannot have.
 void check_reach(const Domain& domain, double reach, std::string_view setting);
+
+/// These throw `UsageError` too.
+void check_layer(const detail::LayerDefinition& layer, const Domain& domain);
+void check_region(const Box& region);
 
 }  // namespace shardless

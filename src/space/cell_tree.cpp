@@ -73,6 +73,7 @@ const Node* CellTree::find(const CellKey& key) const {
 
 CellKey CellTree::locate(const Position& position) const {
   const Node* node = root_.get();
+  if (!node->is_cell() && !partition_.may_split(node->key)) return node->key;
   while (!node->is_cell()) {
     const unsigned branch = partition_.branch(node->middle, position);
     if (!node->children[branch]) return partition_.descend(node->key.child(branch), position, least_depth_);

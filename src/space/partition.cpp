@@ -38,7 +38,8 @@ std::strong_ordering operator<=>(const CellKey& left, const CellKey& right) {
   return std::tie(left.corner[deciding], left.depth) <=> std::tie(right.corner[deciding], right.depth);
 }
 
-Partition::Partition(const Box& bounds, int axes) : bounds_(bounds), axes_(axes) {
+Partition::Partition(const Box& bounds, int axes, std::vector<Box> whole_regions)
+    : bounds_(bounds), axes_(axes), whole_regions_(std::move(whole_regions)) {
   for (int axis = 0; axis < axes; ++axis) side_ = std::max(side_, bounds.max[axis] - bounds.min[axis]);
 }
 
@@ -81,8 +82,16 @@ Position Partition::middle(const CellKey& key) const {
   return middle;
 }
 
+bool Partition::may_split(const CellKey& key) const {
+  return std::ranges::none_of(whole_regions_, [&](const Box& region) {
+    const Position centre = middle(key);
+    return inside(territory(key), region.min, axes_) &&
+           branch(centre, region.min) != branch(centre, region.max);
+  });
+}
+
 CellKey Partition::descend(CellKey key, const Position& position, int depth) const {
-  while (key.depth < depth) key = key.child(branch(middle(key), position));
+  while (key.depth < depth && may_split(key)) key = key.child(branch(middle(key), position));
   return key;
 }
 

@@ -33,7 +33,7 @@ struct CellKey {
 /// The geometry of cells. The root is a cube, so cells are cubes in a world of any proportions.
 class Partition {
  public:
-  Partition(const Box& bounds, int axes);
+  Partition(const Box& bounds, int axes, std::vector<Box> whole_regions = {});
 
   int axes() const { return axes_; }
   unsigned child_count() const { return 1U << static_cast<unsigned>(axes_); }
@@ -53,7 +53,10 @@ class Partition {
            (axes_ == 3 && position.z >= middle.z ? 4U : 0U);
   }
 
-  /// The descendant at `depth` that holds the position.
+  /// False if a border between its children would run through a region that is kept whole.
+  bool may_split(const CellKey& key) const;
+
+  /// The descendant at `depth` that holds the position, or the last one above it that may exist.
   CellKey descend(CellKey key, const Position& position, int depth) const;
 
  private:
@@ -61,6 +64,7 @@ class Partition {
 
   Box bounds_;
   int axes_;
+  std::vector<Box> whole_regions_;
   double side_ = 0;
 };
 

@@ -91,7 +91,8 @@ void Balancer::propose_merges(std::span<const double> loads, Proposal& proposal)
 /// Every worker sees the same loads, so each cut falls in the stretch of exactly one, which places it.
 void Balancer::propose_cuts(Proposal& proposal) {
   const std::vector<Proposal>& last = worker_->proposals;
-  if (last.size() < 2 || proposals_made_ < next_cut_) return;
+  const WorkerRange range = worker_->layout.range();
+  if (range.count < 2 || last.empty() || proposals_made_ < next_cut_) return;
   double total = 0;
   double before = 0;
   for (WorkerIndex worker = 0; worker < last.size(); ++worker) {
@@ -100,15 +101,15 @@ void Balancer::propose_cuts(Proposal& proposal) {
   }
   const bool small = worker_->options.cells == 0 &&
                      total < merge_below_share * static_cast<double>(worker_->options.split_above);
-  const double share = small ? total : total / static_cast<double>(last.size());
+  const double share = small ? total : total / range.count;
   const double most = std::ranges::max(last, {}, &Proposal::load).load;
-  if (small ? last.front().load == total : most <= move_above_imbalance * share) return;
+  if (small ? last[range.first].load == total : most <= move_above_imbalance * share) return;
   next_cut_ = proposals_made_ + ticks_between_moves;
 
   const double own = last[worker_->self].load;
   const auto cells = worker_->cells();
-  for (WorkerIndex worker = 1; worker < last.size(); ++worker) {
-    const double target = share * worker;
+  for (WorkerIndex worker = range.first + 1; worker < range.end(); ++worker) {
+    const double target = share * (worker - range.first);
     if (small && worker_->self == 0) proposal.cuts[worker] = end_of_curve;
     if (small || cells.empty() || target < before || target >= before + own) continue;
     double left = (target - before) / own * proposal.load;
@@ -130,7 +131,7 @@ Proposal Balancer::propose() {
     }
   }
 
-  if (options.cells > 1 && number == 0 && worker_->self == 0) {
+  if (options.cells > 1 && number == 0 && worker_->self == worker_->layout.range().first) {
     proposal.fixed_depth = depth_for_cell_count(worker_->site_at(CellKey{}), worker_->layout.partition(),
                                                 options.cells, deepest_);
   }

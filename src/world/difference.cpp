@@ -33,24 +33,22 @@ LooseKey key_of(const LooseState& state) {
           state.letter != nullptr ? identity_of(*state.letter->envelope) : 0};
 }
 
-std::vector<FieldText> loose_fields(Workers workers, const LooseKey& key) {
+std::vector<FieldText> loose_fields(const auto& world, const LooseKey& key) {
   std::vector<FieldText> fields;
-  for (const auto& worker : workers) {
-    each_loose_state(worker->state(), [&](const LooseState& state) {
-      if (key_of(state) != key) return;
-      const std::string name = (state.letter != nullptr ? "the message " : "") + std::string{state.name};
-      ByteWriter out;
-      state.type->encode(out, state.value, 1);
-      if (state.letter != nullptr) encode_heading(out, *state.letter);
-      ByteReader in{out.bytes()};
-      fields = read_fields(state.type->shape(), in, name);
-      if (state.letter == nullptr) return;
-      std::ranges::move(read_fields(shape_of<Envelope>(), in, name + "'s envelope"),
-                        std::back_inserter(fields));
-      if (state.letter->area != nullptr)
-        std::ranges::move(read_fields(shape_of<Area>(), in, name + "'s area"), std::back_inserter(fields));
-    });
-  }
+  world.each_loose([&](const LooseState& state) {
+    if (key_of(state) != key) return;
+    const std::string name = (state.letter != nullptr ? "the message " : "") + std::string{state.name};
+    ByteWriter out;
+    state.type->encode(out, state.value, 1);
+    if (state.letter != nullptr) encode_heading(out, *state.letter);
+    ByteReader in{out.bytes()};
+    fields = read_fields(state.type->shape(), in, name);
+    if (state.letter == nullptr) return;
+    std::ranges::move(read_fields(shape_of<Envelope>(), in, name + "'s envelope"),
+                      std::back_inserter(fields));
+    if (state.letter->area != nullptr)
+      std::ranges::move(read_fields(shape_of<Area>(), in, name + "'s area"), std::back_inserter(fields));
+  });
   return fields;
 }
 
@@ -66,12 +64,10 @@ std::optional<Key> first_mismatch(std::vector<std::pair<Key, std::uint64_t>> our
   return ours_first ? here->first : there->first;
 }
 
-std::optional<World::Difference> compare_loose_state(Workers here, Workers there) {
-  const auto hash_all = [](Workers workers) {
+std::optional<World::Difference> compare_loose_state(const auto& here, const auto& there) {
+  const auto hash_all = [](const auto& world) {
     std::vector<std::pair<LooseKey, std::uint64_t>> hashes;
-    for (const auto& worker : workers)
-      each_loose_state(worker->state(),
-                       [&](const LooseState& state) { hashes.emplace_back(key_of(state), hash_of(state)); });
+    world.each_loose([&](const LooseState& state) { hashes.emplace_back(key_of(state), hash_of(state)); });
     return hashes;
   };
   const auto key = first_mismatch(hash_all(here), hash_all(there));
@@ -100,8 +96,7 @@ std::optional<World::Difference> World::first_difference(const World& other) con
     return entities;
   };
   const auto entity = first_mismatch(hash_entities(*state_), hash_entities(*other.state_));
-  return entity ? compare_entity(*this, other, *entity)
-                : compare_loose_state(state_->workers, other.state_->workers);
+  return entity ? compare_entity(*this, other, *entity) : compare_loose_state(*state_, *other.state_);
 }
 
 }  // namespace shardless

@@ -31,7 +31,7 @@ void Directory::announce(WorkerState& worker) {
     }
     take_changes(*site);
     for (const auto& [to, rows] : site->departures) {
-      if (to.worker == worker.self || !worker.environment.plan.channels.receives(rows.components())) continue;
+      if (to.worker == worker.self || !worker.environment.plan.tracks(rows.components())) continue;
       for (const EntityId entity : rows.ids()) {
         sites_.erase(entity.value);
         tell_home(worker, entity, to.worker);

@@ -6,8 +6,8 @@ namespace shardless {
 
 struct WorkerState;
 
-/// Where the entities that claim messages are. Each worker knows the cells of its own, and as their *home*
-/// it knows the workers of a share of all.
+/// Where the entities are that must be found by id. Each worker knows the cells of its own, and as their
+/// *home* it knows the workers of a share of all.
 class Directory {
  public:
   /// Before the first round: notes who came and went, and tells their homes.

@@ -22,6 +22,7 @@ class Boxes {
       : positions_(positions_of(table.rows()).data()),
         dimensions_(cell.plan().world.dimensions),
         widest_view_(cell.plan().widest_view),
+        attachment_reach_(cell.plan().world.attachment_reach),
         usual_(padded(Reach::of(cell.tables[table.index()].role.reach))) {
     if (const Column* own = table.rows().find(reach_component)) own_ = own->as<Reach>().data();
   }
@@ -32,7 +33,7 @@ class Boxes {
 
  private:
   Box padded(const Reach& reach) const {
-    const DVec3 margin{(extent_of(reach, dimensions_) + widest_view_) / 1024};
+    const DVec3 margin{((extent_of(reach, dimensions_) + widest_view_) / 1024) + attachment_reach_};
     return {Position::at(DVec3{reach.min} - margin), Position::at(DVec3{reach.max} + margin)};
   }
 
@@ -40,6 +41,8 @@ class Boxes {
   const Reach* own_ = nullptr;
   int dimensions_;
   double widest_view_;
+  /// Whoever sees the entity can be this far outside its cell.
+  double attachment_reach_;
   Box usual_;
 };
 

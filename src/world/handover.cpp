@@ -50,13 +50,21 @@ void find_placed_leavers(const Site& site, const Layout& layout, const Table& ta
   const bool stays = site.address.cell && !site.data.place.retiring;
   const Box territory = stays ? layout.partition().territory(*site.address.cell) : empty_box;
   const int axes = layout.partition().axes();
-  const auto positions = positions_of(table.rows());
-  table.each_changed_chunk({position_component}, since, [&](Chunk chunk) {
-    for (std::uint32_t row = chunk.first; row < chunk.last; ++row) {
-      if (!inside(territory, positions[row], axes)) [[unlikely]]
-        leavers.add(row, positions[row]);
-    }
-  });
+  const auto find = [&](TypeIndex component, const auto& position_of) {
+    table.each_changed_chunk({component}, since, [&](Chunk chunk) {
+      for (std::uint32_t row = chunk.first; row < chunk.last; ++row) {
+        if (!inside(territory, position_of(row), axes)) [[unlikely]]
+          leavers.add(row, position_of(row));
+      }
+    });
+  };
+  if (const Column* column = table.rows().find(anchor_component)) {
+    find(anchor_component,
+         [anchors = column->as<Anchor>()](std::uint32_t row) -> auto& { return anchors[row].root; });
+  } else {
+    find(position_component,
+         [positions = positions_of(table.rows())](std::uint32_t row) -> auto& { return positions[row]; });
+  }
 }
 
 void find_placeless_leavers(const Site& site, const Layout& layout, const Table& table, Stamp since,
@@ -76,8 +84,9 @@ void collect_departures(Site& site, const Layout& layout) {
   const Stamp since = site.data.place.retiring ? 0 : site.departed;
   std::vector<Leavers> by_table(store.tables().size(), Leavers{layout});
   for (const auto& table : store.tables()) {
-    const auto find =
-        table->components().has(position_component) ? find_placed_leavers : find_placeless_leavers;
+    const auto find = table->components().has_any({position_component, anchor_component})
+                          ? find_placed_leavers
+                          : find_placeless_leavers;
     find(site, layout, *table, since, by_table[table->index()]);
   }
   CellHost* host = site.data.host.get();

@@ -5,11 +5,29 @@
 #include <algorithm>
 
 namespace shardless {
+namespace {
+
+/// Layers take the workers that they want for themselves from the end.
+WorkerRange range_of(const Plan& plan, WorkerIndex workers) {
+  WorkerIndex shared = workers;
+  std::optional<WorkerRange> own;
+  for (std::size_t layer = 0; layer < plan.own_workers.size(); ++layer) {
+    const auto wanted = static_cast<WorkerIndex>(plan.own_workers[layer]);
+    if (wanted == 0 || wanted >= shared) continue;
+    shared -= wanted;
+    if (layer + 1 == plan.number) own = {shared, wanted};
+  }
+  return own.value_or(WorkerRange{0, shared});
+}
+
+}  // namespace
 
 Layout::Layout(const Plan& plan, WorkerIndex workers)
-    : tree_(Partition{plan.domain.bounds(), plan.world.dimensions == 3 && plan.world.split_height ? 3 : 2}),
+    : tree_(Partition{plan.domain.bounds(), plan.world.dimensions == 3 && plan.world.split_height ? 3 : 2,
+                      plan.whole_regions}),
+      range_(range_of(plan, workers)),
       starts_(workers, end_of_curve) {
-  starts_.front() = {};
+  std::fill_n(starts_.begin(), range_.first + 1, CellKey{});
 }
 
 WorkerIndex Layout::owner(const CellKey& key) const {

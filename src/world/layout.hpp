@@ -29,6 +29,14 @@ struct Proposal {
 /// Comes after every cell. A worker that starts here has none.
 inline constexpr CellKey end_of_curve{{std::uint64_t{1} << max_cell_depth, 0, 0}, 0};
 
+/// The workers that a layer's cells may be on.
+struct WorkerRange {
+  WorkerIndex first;
+  WorkerIndex count;
+
+  WorkerIndex end() const { return first + count; }
+};
+
 /// Which cells exist and which worker has each. Every worker keeps a copy, and applies the same changes
 /// in the same order.
 class Layout {
@@ -38,6 +46,7 @@ class Layout {
   const CellTree& tree() const { return tree_; }
   const Partition& partition() const { return tree_.partition(); }
   WorkerIndex workers() const { return static_cast<WorkerIndex>(starts_.size()); }
+  const WorkerRange& range() const { return range_; }
   /// Changes whenever a cell comes or goes.
   std::uint64_t version() const { return version_; }
 
@@ -49,7 +58,9 @@ class Layout {
   /// For a number that came from outside. Throws `InputError` if there is no such worker.
   WorkerIndex checked_worker(std::uint64_t worker) const;
   /// An entity's home: the worker that knows where it is, and that has it if it has no position.
-  WorkerIndex owner(EntityId id) const { return static_cast<WorkerIndex>(id.value % workers()); }
+  WorkerIndex owner(EntityId id) const {
+    return range_.first + static_cast<WorkerIndex>(id.value % range_.count);
+  }
 
   bool has(const CellKey& key, std::uint64_t serial) const {
     const CellTree::Node* cell = tree_.find(key);
@@ -66,6 +77,7 @@ class Layout {
   void move_cuts(std::span<const Proposal> proposals);
 
   CellTree tree_;
+  WorkerRange range_;
   std::vector<CellKey> starts_;
   std::uint64_t version_ = 1;
 };

@@ -32,7 +32,7 @@ void split_down(const Partition& partition, const CellKey& key, std::span<Sample
                 int deepest, std::vector<CellKey>& splits) {
   double load = 0;
   for (const Sample& sample : samples) load += sample.load;
-  if (load <= part_load || key.depth >= deepest) return;
+  if (load <= part_load || key.depth >= deepest || !partition.may_split(key)) return;
   splits.push_back(key);
   const Position middle = partition.middle(key);
   for (unsigned child = 0; child < partition.child_count(); ++child) {

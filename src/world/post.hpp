@@ -6,13 +6,25 @@
 
 namespace shardless {
 
-/// One worker's share of the messages between two ticks. `in_flight`, `delayed` and `timeouts` hold each
-/// message of the world once. All else is copies and pointers, which routing them again would bring back.
+/// Letters that are routed together, and the copies that routing them brings to this worker.
+struct Consignment {
+  /// Those that this worker sends.
+  Mailbag letters{};
+  /// For each of their parcels, which letters went to a home in the first round.
+  std::vector<std::vector<bool>> sent_home{};
+  /// What came to this home in the first round, by sender.
+  std::map<WorkerIndex, Mailbag> relayed{};
+  /// What came in the second round.
+  Mailbag received{};
+};
+
+/// One worker's share of the messages between two ticks. `in_flight.letters`, `delayed`, `timeouts` and
+/// `outbox.for_layers` hold each message of the world once. Routing them again would bring back all else.
 struct Post {
   explicit Post(const Channels& channels) : delayed(channels), timeouts(channels) {}
 
   /// What arrives in the next tick.
-  Mailbag in_flight;
+  Consignment in_flight;
   /// Each waits where it was sent.
   Timers delayed;
   /// Each waits at its requester's home, where the replies can find it.
@@ -24,12 +36,9 @@ struct Post {
   Outbox outbox;
   /// What goes to the background worker as unclaimed unless a receipt comes for it.
   Mailbag unconfirmed;
-  /// For each parcel of `in_flight`, which letters went to a home in the first round.
-  std::vector<std::vector<bool>> sent_home;
-  /// What came to this home in the first round, by sender.
-  std::map<WorkerIndex, Mailbag> relayed;
-  /// What came in the second round.
-  Mailbag received;
+  /// The same, on its way there from this worker.
+  Mailbag to_confirm;
+  absl::flat_hash_set<std::uint64_t> receipts;
 };
 
 /// The background worker runs on this one, in its cell without space.

@@ -21,29 +21,39 @@ void receive_into(const WorkerState& worker, Section section, Mailbag& bag) {
       section, [&](ByteReader& in, WorkerIndex) { bag.add_decoded(worker.environment.plan.channels, in); });
 }
 
-void send_unconfirmed(WorkerState& worker, const Mailbag& delivered) {
+void keep_unconfirmed(WorkerState& worker, const Mailbag& delivered) {
+  const Channels& channels = worker.environment.plan.channels;
   for (const Parcel& parcel : delivered.parcels()) {
-    const ChannelPlan& plan = worker.environment.plan.channels[parcel.channel()];
+    const ChannelPlan& plan = channels[parcel.channel()];
     for (std::uint32_t index = 0; plan.unclaimed && index < parcel.size(); ++index) {
       if (needs_receipt(plan, *parcel[index].envelope))
-        pass_to(worker, background_host, Section::unconfirmed, *plan.unclaimed, parcel[index],
-                worker.post.unconfirmed);
+        worker.post.to_confirm.parcel(channels, *plan.unclaimed).add_copy(parcel[index]);
     }
   }
 }
 
-void receive_unconfirmed(WorkerState& worker) {
+void send_unconfirmed(WorkerState& worker) {
   Post& post = worker.post;
-  receive_into(worker, Section::unconfirmed, post.unconfirmed);
-  absl::flat_hash_set<std::uint64_t> receipts;
-  worker.round.each_record(Section::receipts,
-                           [&](ByteReader& in, WorkerIndex) { receipts.insert(in.number<std::uint64_t>()); });
-  Mailbag unclaimed;
-  std::exchange(post.unconfirmed, {}).each([&](ChannelIndex channel, const Letter& letter) {
-    if (!receipts.contains(identity_of(*letter.envelope)))
-      unclaimed.parcel(worker.environment.plan.channels, channel).add_copy(letter);
+  std::exchange(post.to_confirm, {}).each([&](ChannelIndex channel, const Letter& letter) {
+    pass_to(worker, background_host, Section::unconfirmed, channel, letter, post.unconfirmed);
   });
-  post.in_flight.absorb(unclaimed);
+  for (const std::uint64_t receipt : std::exchange(post.outbox.receipts, {}))
+    worker.round.batch_for(background_host, Section::receipts).number(receipt);
+}
+
+void receive_unconfirmed(WorkerState& worker) {
+  receive_into(worker, Section::unconfirmed, worker.post.unconfirmed);
+  worker.round.each_record(Section::receipts, [&](ByteReader& in, WorkerIndex) {
+    worker.post.receipts.insert(in.number<std::uint64_t>());
+  });
+}
+
+void release_unclaimed(WorkerState& worker, Mailbag& into) {
+  const auto receipts = std::exchange(worker.post.receipts, {});
+  std::exchange(worker.post.unconfirmed, {}).each([&](ChannelIndex channel, const Letter& letter) {
+    if (!receipts.contains(identity_of(*letter.envelope)))
+      into.parcel(worker.environment.plan.channels, channel).add_copy(letter);
+  });
 }
 
 void send_timeouts(WorkerState& worker) {
@@ -65,9 +75,6 @@ void receive_timeouts(WorkerState& worker) {
   post.timeouts.add(timeouts);
   worker.round.each_record(Section::answered,
                            [&](ByteReader& in, WorkerIndex) { post.timeouts.cancel(decode<RequestId>(in)); });
-  Mailbag due;
-  post.timeouts.release(worker.environment.tick() + 1, due);
-  post.in_flight.absorb(due);
 }
 
 void send_tallies(WorkerState& worker) {
@@ -90,9 +97,13 @@ void receive_tallies(WorkerState& worker) {
     if (tally >= plans.size()) throw InputError("damaged data: there is no such tally");
     outbox.tally(tally).absorb(in);
   });
+}
+
+void finish_tallies(WorkerState& worker) {
+  const std::vector<TallyPlan>& plans = worker.environment.plan.tallies;
   for (std::size_t tally = 0; tally < plans.size(); ++tally)
-    worker.environment.totals[tally] = outbox.tally(tally).finish(plans[tally].name);
-  outbox.tallies.clear();
+    worker.environment.totals[tally] = worker.post.outbox.tally(tally).finish(plans[tally].name);
+  worker.post.outbox.tallies.clear();
 }
 
 /// The worker that must see the letter before the second round, which may be this one.
@@ -105,73 +116,77 @@ WorkerIndex home_of(const WorkerState& worker, const ChannelPlan& plan, const En
   return worker.self;
 }
 
-void send_to_homes(WorkerState& worker) {
+}  // namespace
+
+void retire_post(WorkerState& worker, const Mailbag& inputs) {
+  Post& post = worker.post;
+  keep_unconfirmed(worker, post.in_flight.letters);
+  if (worker.self == background_host) keep_unconfirmed(worker, inputs);
+  worker.environment.cell_topics.clear();
+  post.in_flight = {};
+  post.delayed.release(worker.environment.tick() + 1, post.in_flight.letters);
+}
+
+void send_post(WorkerState& worker) {
+  Post& post = worker.post;
+  for (const auto& site : worker.sites) post.outbox.absorb(site->data.outbox);
+  if (worker.environment.plan.has_directory()) {
+    post.directory.announce(worker);
+    post.interests.announce(worker);
+  }
+  post.delayed.add(std::exchange(post.outbox.delayed, {}));
+  post.in_flight.letters.absorb(post.outbox.now);
+  send_unconfirmed(worker);
+  send_timeouts(worker);
+  send_tallies(worker);
+  if (worker.self == background_host && worker.environment.plan.is_base())
+    worker.environment.globals.encode_changes(worker.round.note(Section::globals));
+  if (std::exchange(post.outbox.ends_run, false)) worker.round.note(Section::end_of_run).number(true);
+}
+
+void receive_post(WorkerState& worker) {
+  if (worker.environment.plan.has_directory()) {
+    worker.post.directory.settle(worker);
+    worker.post.interests.settle(worker);
+  }
+  receive_unconfirmed(worker);
+  receive_timeouts(worker);
+  receive_tallies(worker);
+  worker.round.each_record(Section::globals,
+                           [&](ByteReader& in, WorkerIndex) { worker.environment.globals.publish(in); });
+  worker.round.each_record(Section::end_of_run,
+                           [&](ByteReader& in, WorkerIndex) { worker.ended = in.number<bool>(); });
+}
+
+void close_post(WorkerState& worker) {
+  // These are at their home already.
+  Mailbag late;
+  worker.post.timeouts.release(worker.environment.tick() + 1, late);
+  release_unclaimed(worker, late);
+  worker.post.in_flight.letters.absorb(late);
+  if (worker.self == background_host) finish_tallies(worker);
+  worker.statistics.messages = worker.post.in_flight.letters.size();
+}
+
+void send_to_homes(WorkerState& worker, Consignment& consignment, Section section) {
+  if (worker.layout.workers() == 1) return;
   const Channels& channels = worker.environment.plan.channels;
-  for (const Parcel& parcel : worker.post.in_flight.parcels()) {
-    std::vector<bool>& sent = worker.post.sent_home.emplace_back(parcel.size());
+  consignment.sent_home.clear();
+  for (const Parcel& parcel : consignment.letters.parcels()) {
+    std::vector<bool>& sent = consignment.sent_home.emplace_back(parcel.size());
     for (std::uint32_t index = 0; index < parcel.size(); ++index) {
       const WorkerIndex home = home_of(worker, channels[parcel.channel()], *parcel[index].envelope);
       if (home == worker.self) continue;
-      encode_letter(worker.round.batch_for(home, Section::letters), channels, parcel.channel(),
-                    parcel[index]);
+      encode_letter(worker.round.batch_for(home, section), channels, parcel.channel(), parcel[index]);
       sent[index] = true;
     }
   }
 }
 
-}  // namespace
-
-void collect_post(WorkerState& worker) {
-  for (const auto& site : worker.sites) worker.post.outbox.absorb(site->data.outbox);
-  if (worker.environment.plan.channels.size() == 0) return;
-  worker.post.directory.announce(worker);
-  worker.post.interests.announce(worker);
-}
-
-void send_post(WorkerState& worker, const Mailbag& inputs) {
-  Post& post = worker.post;
-  send_unconfirmed(worker, post.in_flight);
-  if (worker.self == background_host) send_unconfirmed(worker, inputs);
-  for (const std::uint64_t receipt : std::exchange(post.outbox.receipts, {}))
-    worker.round.batch_for(background_host, Section::receipts).number(receipt);
-
-  worker.environment.cell_topics.clear();
-  post.sent_home.clear();
-  post.relayed.clear();
-  post.received.clear();
-  post.in_flight.clear();
-  post.delayed.add(std::exchange(post.outbox.delayed, {}));
-  post.delayed.release(worker.environment.tick() + 1, post.in_flight);
-  post.in_flight.absorb(post.outbox.now);
-  if (worker.layout.workers() > 1) send_to_homes(worker);
-  send_timeouts(worker);
-  send_tallies(worker);
-  if (worker.self == background_host)
-    worker.environment.globals.encode_changes(worker.round.note(Section::globals));
-  if (std::exchange(post.outbox.ends_run, false)) worker.round.note(Section::end_of_run).number(true);
-}
-
-void settle_addresses(WorkerState& worker) {
-  if (worker.environment.plan.channels.size() == 0) return;
-  worker.post.directory.settle(worker);
-  worker.post.interests.settle(worker);
-}
-
-void receive_post(WorkerState& worker) {
-  worker.round.each_record(Section::letters, [&](ByteReader& in, WorkerIndex from) {
-    worker.post.relayed[from].add_decoded(worker.environment.plan.channels, in);
+void receive_at_home(const WorkerState& worker, Consignment& consignment, Section section) {
+  worker.round.each_record(section, [&](ByteReader& in, WorkerIndex from) {
+    consignment.relayed[from].add_decoded(worker.environment.plan.channels, in);
   });
-  receive_timeouts(worker);
-  if (worker.self == background_host) {
-    receive_unconfirmed(worker);
-    receive_tallies(worker);
-  }
-  worker.round.each_record(Section::globals,
-                           [&](ByteReader& in, WorkerIndex) { worker.environment.globals.publish(in); });
-  worker.ended = false;
-  worker.round.each_record(Section::end_of_run,
-                           [&](ByteReader& in, WorkerIndex) { worker.ended = in.number<bool>(); });
-  worker.statistics.messages = worker.post.in_flight.size();
 }
 
 }  // namespace shardless

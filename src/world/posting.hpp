@@ -6,13 +6,18 @@
 /// that can know where its recipients are; the router takes all the rest of the way in the second round.
 namespace shardless {
 
-/// Takes what the cells have produced, and keeps the directories up to date.
-void collect_post(WorkerState& worker);
-/// `inputs` are the messages among this tick's inputs.
-void send_post(WorkerState& worker, const Mailbag& inputs);
+/// Once the cells have run: drops the letters that they were given. `inputs` are those among the tick's
+/// inputs.
+void retire_post(WorkerState& worker, const Mailbag& inputs);
 
-/// Call these once the arrivals of the round were absorbed.
-void settle_addresses(WorkerState& worker);
+/// In each pass: takes what the cells have produced, and keeps the directories up to date.
+void send_post(WorkerState& worker);
+/// Call it once the arrivals of the round were absorbed.
 void receive_post(WorkerState& worker);
+/// After the last `receive_post` of a tick.
+void close_post(WorkerState& worker);
+
+void send_to_homes(WorkerState& worker, Consignment& consignment, Section section);
+void receive_at_home(const WorkerState& worker, Consignment& consignment, Section section);
 
 }  // namespace shardless

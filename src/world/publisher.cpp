@@ -64,7 +64,7 @@ World::Subscription Publisher::subscribe(const Plan& plan, const FrameOptions& o
   return subscription;
 }
 
-void Publisher::publish(std::uint64_t tick, const TickStatistics& statistics, Workers workers) {
+void Publisher::publish(Frame outline, Workers workers) {
   if (subscribers_.empty()) return;
   bool cells = false;
   bool everything = false;
@@ -75,13 +75,15 @@ void Publisher::publish(std::uint64_t tick, const TickStatistics& statistics, Wo
     everything = (std::exchange(entry.is_new, false) && !entry.changes.empty()) || everything;
   }
 
-  const auto frame = std::make_shared<Frame>(Frame{.tick = tick, .statistics = statistics});
+  const auto frame = std::make_shared<Frame>(std::move(outline));
   for (const auto& worker : workers) {
     for (const Failure& failure : worker->state().failures) {
       frame->faults.push_back({failure.entity, failure.system->name, failure.problem});
     }
   }
   std::ranges::sort(frame->faults);
+  // How often a tick places attached entities depends on the layout.
+  frame->faults.erase(std::ranges::unique(frame->faults).begin(), frame->faults.end());
   if (cells) frame->cells = describe_cells(workers);
   if (!wanted.empty()) add_changes(*frame, workers, wanted, everything);
 

@@ -1,12 +1,10 @@
 #pragma once
 
-#include "world/worker.hpp"
+#include "world/crew.hpp"
 
 #include <shardless/world/world.hpp>
 
 namespace shardless {
-
-using Workers = std::span<const std::unique_ptr<Worker>>;
 
 std::vector<CellInfo> describe_cells(Workers workers);
 
@@ -16,7 +14,8 @@ class Publisher {
   World::Subscription subscribe(const Plan& plan, const FrameOptions& options, World::Subscriber subscriber);
   void unsubscribe(World::Subscription subscription) { subscribers_.erase(subscription); }
 
-  void publish(std::uint64_t tick, const TickStatistics& statistics, Workers workers);
+  /// `outline` has all that does not come from the workers.
+  void publish(Frame outline, Workers workers);
 
  private:
   struct Entry {

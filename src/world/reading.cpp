@@ -13,7 +13,7 @@
 namespace shardless {
 
 void World::State::each_table(FunctionRef<void(const Table&)> visit) const {
-  for (const auto& worker : workers) {
+  for (const auto& worker : workers()) {
     for (const auto& site : worker->state().sites) {
       for (const auto& table : site->data.store.tables()) visit(*table);
     }
@@ -21,7 +21,7 @@ void World::State::each_table(FunctionRef<void(const Table&)> visit) const {
 }
 
 std::pair<const Table*, std::uint32_t> World::State::find(EntityId id) const {
-  for (const auto& worker : workers) {
+  for (const auto& worker : workers()) {
     for (const auto& site : worker->state().sites) {
       const Store& store = site->data.store;
       if (const auto location = store.find(id)) return {&store.table(location->table), location->row};
@@ -30,9 +30,19 @@ std::pair<const Table*, std::uint32_t> World::State::find(EntityId id) const {
   return {};
 }
 
+void World::State::each_loose(FunctionRef<void(const LooseState&)> visit) const {
+  for (const auto& worker : workers()) each_loose_state(worker->state(), visit);
+  for (const auto& layer : layers) {
+    for (const LayerOutput& output : layer->pending()) each_loose_state(plan, output, visit);
+  }
+}
+
 std::string World::state_hash() const {
   StateHash hash;
-  for (const auto& worker : state_->workers) hash += hash_state(worker->state());
+  for (const auto& worker : state_->workers()) hash += hash_state(worker->state());
+  for (const auto& layer : state_->layers) {
+    for (const LayerOutput& output : layer->pending()) hash += hash_pending(layer->plan(), output);
+  }
   return hash.text();
 }
 
@@ -60,14 +70,14 @@ const void* World::find_global(const ValueType& type) const {
   const auto& resources = state_->plan.resources;
   const auto found = std::ranges::find(resources, &type, &detail::ResourceDefinition::plain_data);
   if (found == resources.end()) throw UsageError(fmt::format("{} was not added with game.global", type.name));
-  return state_->workers[background_host]->state().environment.globals.current(
+  return state_->workers()[background_host]->state().environment.globals.current(
       static_cast<std::size_t>(found - resources.begin()));
 }
 
 detail::Groups World::find_totals(std::type_index tally, std::string_view name) const {
   const auto index = state_->plan.find_tally(tally);
   if (!index) throw UsageError(fmt::format("no system takes Tally<{}>", name));
-  return state_->workers[background_host]->state().environment.totals[*index];
+  return state_->workers()[background_host]->state().environment.totals[*index];
 }
 
 std::vector<FieldText> World::fields(EntityId id) const {

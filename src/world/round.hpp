@@ -24,6 +24,9 @@ enum class Section : std::uint8_t {
   tallies,
   globals,
   end_of_run,
+  loose_links,
+  roots,
+  landing,
   ghosts,
   proposal,
 };

@@ -87,7 +87,9 @@ class Router {
   }
 
   void to_area() {
-    const Area& area = *letter_.area;
+    // An attached entity can be this far outside its cell.
+    Area area = *letter_.area;
+    area.radius += plan_.world.attachment_reach;
     const int dimensions = plan_.domain.dimensions();
     const Box reached = *clip(area, {empty_box.max, empty_box.min}, dimensions);
     const bool is_ray = letter_.envelope->route == Route::ray;
@@ -121,27 +123,26 @@ class Router {
 
 }  // namespace
 
-void send_letters(WorkerState& worker) {
-  const Post& post = worker.post;
+void send_letters(WorkerState& worker, const Consignment& consignment) {
   Router own{worker, Router::Duty::all, worker.self};
-  for (std::size_t parcel = 0; parcel < post.in_flight.parcels().size(); ++parcel) {
-    if (parcel < post.sent_home.size()) {
-      own.route(post.in_flight.parcels()[parcel], post.sent_home[parcel]);
+  for (std::size_t parcel = 0; parcel < consignment.letters.parcels().size(); ++parcel) {
+    if (parcel < consignment.sent_home.size()) {
+      own.route(consignment.letters.parcels()[parcel], consignment.sent_home[parcel]);
     } else {
-      own.route(post.in_flight.parcels()[parcel]);
+      own.route(consignment.letters.parcels()[parcel]);
     }
   }
-  for (const auto& [origin, letters] : post.relayed) {
+  for (const auto& [origin, letters] : consignment.relayed) {
     Router relay{worker, Router::Duty::all, origin};
     for (const Parcel& parcel : letters.parcels()) relay.route(parcel);
   }
 }
 
-void receive_letters(WorkerState& worker) {
+void receive_letters(WorkerState& worker, Consignment& consignment) {
   worker.round.each_record(Section::letters, [&](ByteReader& in, WorkerIndex) {
-    worker.post.received.add_decoded(worker.environment.plan.channels, in);
+    consignment.received.add_decoded(worker.environment.plan.channels, in);
   });
-  route_locally(worker, worker.post.received);
+  route_locally(worker, consignment.received);
 }
 
 void route_locally(WorkerState& worker, const Mailbag& letters) {

@@ -7,8 +7,8 @@
 namespace shardless {
 
 /// Fills the second round.
-void send_letters(WorkerState& worker);
-void receive_letters(WorkerState& worker);
+void send_letters(WorkerState& worker, const Consignment& consignment);
+void receive_letters(WorkerState& worker, Consignment& consignment);
 
 /// For letters that every other worker that they concern has too.
 void route_locally(WorkerState& worker, const Mailbag& letters);

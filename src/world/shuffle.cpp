@@ -36,7 +36,7 @@ void propose_at_random(const WorkerState& worker, int deepest, Random random, Pr
   if (!random.chance(0.4)) return;
   std::vector<CellKey> keys{end_of_curve};
   layout.tree().each([&](const CellTree::Node& cell) { keys.push_back(cell.key); });
-  for (WorkerIndex other = 1; other < layout.workers(); ++other)
+  for (WorkerIndex other = layout.range().first + 1; other < layout.range().end(); ++other)
     proposal.cuts[other] = keys[random.below(keys.size())];
 }
 

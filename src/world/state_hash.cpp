@@ -3,6 +3,17 @@
 #include <fmt/core.h>
 
 namespace shardless {
+namespace {
+
+auto letter_visitor(const Plan& plan, FunctionRef<void(const LooseState&)> visit, std::size_t layer = 0) {
+  return [&plan, visit, layer](ChannelIndex channel, const Letter& letter) {
+    const bool from_entity = letter.envelope->sender_kind == Sender::Kind::entity;
+    visit({plan.channels[channel].name, EntityId{from_entity ? letter.envelope->sender : 0}, &letter,
+           plan.channels[channel].channel.type, letter.value, layer});
+  };
+}
+
+}  // namespace
 
 std::string StateHash::text() const { return fmt::format("{:016x}{:016x}", high, low); }
 
@@ -25,14 +36,12 @@ std::vector<std::uint64_t> hash_rows(const Schema& schema, const Rows& rows) {
 void each_loose_state(const WorkerState& worker, FunctionRef<void(const LooseState&)> visit) {
   const Environment& environment = worker.environment;
   const Plan& plan = environment.plan;
-  const auto visit_letter = [&](ChannelIndex channel, const Letter& letter) {
-    const bool from_entity = letter.envelope->sender_kind == Sender::Kind::entity;
-    visit({plan.channels[channel].name, EntityId{from_entity ? letter.envelope->sender : 0}, &letter,
-           plan.channels[channel].channel.type, letter.value});
-  };
-  worker.post.in_flight.each(visit_letter);
-  worker.post.delayed.each(visit_letter);
-  worker.post.timeouts.each(visit_letter);
+  worker.post.in_flight.letters.each(letter_visitor(plan, visit));
+  worker.post.delayed.each(letter_visitor(plan, visit));
+  worker.post.timeouts.each(letter_visitor(plan, visit));
+  const std::vector<Mailbag>& waiting = worker.post.outbox.for_layers;
+  for (std::size_t layer = 0; layer < waiting.size(); ++layer)
+    waiting[layer].each(letter_visitor(plan, visit, layer + 1));
   if (worker.self != background_host) return;
   for (std::size_t index = 0; index < plan.resources.size(); ++index) {
     const auto& resource = plan.resources[index];
@@ -48,12 +57,30 @@ void each_loose_state(const WorkerState& worker, FunctionRef<void(const LooseSta
   }
 }
 
+void each_loose_state(const Plan& plan, const LayerOutput& output,
+                      FunctionRef<void(const LooseState&)> visit) {
+  for (const Mailbag* bag :
+       {&output.changes, &output.outbox.now, &output.outbox.delayed, &output.outbox.timeouts})
+    bag->each(letter_visitor(plan, visit));
+}
+
+StateHash hash_pending(const Plan& layer, const LayerOutput& output) {
+  StateHash total;
+  each_loose_state(layer, output, [&](const LooseState& state) { total.add(hash_of(state)); });
+  for (const Rows& rows : output.spawns) {
+    for (const std::uint64_t hash : hash_rows(layer.components, rows)) total.add(combine(hash, layer.number));
+  }
+  for (std::size_t tally = 0; tally < output.outbox.tallies.size(); ++tally)
+    total.low += output.outbox.tallies[tally].fingerprint(layer.tallies[tally].name);
+  return total;
+}
+
 std::uint64_t hash_of(const LooseState& state) {
   thread_local ByteWriter out{ByteWriter::Nans::unify};
   out.clear();
   if (state.letter != nullptr) encode_heading(out, *state.letter);
   state.type->encode(out, state.value, 1);
-  return content_hash(out.bytes(), content_hash(state.name));
+  return content_hash(out.bytes(), content_hash(state.name, state.layer));
 }
 
 StateHash hash_state(const WorkerState& worker) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "sim/layer_run.hpp"
 #include "world/worker_state.hpp"
 
 namespace shardless {
@@ -34,12 +35,17 @@ struct LooseState {
   const Letter* letter;
   const ValueType* type;
   const void* value;
+  /// The number of the layer that a message waits for.
+  std::size_t layer = 0;
 };
 
 void each_loose_state(const WorkerState& worker, FunctionRef<void(const LooseState&)> visit);
+void each_loose_state(const Plan& plan, const LayerOutput& output,
+                      FunctionRef<void(const LooseState&)> visit);
 std::uint64_t hash_of(const LooseState& state);
 
 /// The worker's share. Worker 0 adds what all workers have in common.
 StateHash hash_state(const WorkerState& worker);
+StateHash hash_pending(const Plan& layer, const LayerOutput& output);
 
 }  // namespace shardless

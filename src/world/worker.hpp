@@ -1,43 +1,43 @@
 #pragma once
 
 #include "sim/edits.hpp"
-#include "world/balance.hpp"
+#include "world/passes.hpp"
 
 namespace shardless {
 
-/// Takes one worker through the phases of a tick. It never waits: after a `begin` call, call `advance`
-/// until it returns true.
+/// Takes one worker's cells through the phases of a tick. The exchange that follows is left to `passes`.
 class Worker {
  public:
-  /// Starting takes this many passes: spawn, split, weigh the cells, spread them over the workers.
-  static constexpr int start_passes = 4;
-
   Worker(const Plan& plan, const Executor& executor, const RunOptions& options, Transport& transport)
-      : state_(plan, executor, options, transport), balancer_(state_) {}
+      : state_(plan, executor, options, transport), passes_(state_) {}
 
-  void begin_start_pass(int pass);
-  /// Returns false if a system failed so that the tick cannot go on; see the state's `failures`.
-  bool begin_tick(std::uint64_t tick, const TickInputs& inputs);
-  bool advance();
+  /// Runs the game's start on the first worker.
+  void start_world();
+  /// Hands all entities to the cells that the layout now has, with no tick in between.
+  void spread(bool settles);
 
+  /// Also copies what the layers that start in this tick will read.
+  void begin_tick(std::uint64_t tick, const TickInputs& inputs);
+  /// The tick cannot go on if this leaves the state with a `fatal_failure`.
+  void run_tick(const TickInputs& inputs);
+  LayerInput take_input(std::size_t layer) { return std::move(layer_inputs_[layer]); }
+
+  /// For a layer's worker: replaces its entities, which must then be spread.
+  void load(std::uint64_t tick, LayerInput input);
+  LayerOutput run_layer();
+
+  Passes& passes() { return passes_; }
   WorkerState& state() { return state_; }
   const WorkerState& state() const { return state_; }
 
  private:
-  enum class Awaiting : std::uint8_t { nothing, first_round, second_round };
-
-  void tick_site(Site& site, std::span<const Edit> edits) const;
-  bool gather_reports();
-  void send_first_round(const Mailbag& inputs);
-  void receive_first_round();
-  void send_second_round();
-  void receive_second_round();
+  void copy_for_layers();
 
   WorkerState state_;
-  Balancer balancer_;
-  Awaiting awaiting_ = Awaiting::nothing;
-  /// False until the last pass of the start.
-  bool settled_ = false;
+  Passes passes_;
+  std::vector<LayerInput> layer_inputs_;
+  /// Whether this tick's index and deliver phases have run.
+  bool prepared_ = false;
 };
 
 }  // namespace shardless

@@ -39,6 +39,34 @@ Site& WorkerState::site_at(const std::optional<CellKey>& cell) const {
   return *found->second;
 }
 
+void WorkerState::begin_tick(std::uint64_t tick) {
+  statistics = {};
+  failures.clear();
+  despawned.clear();
+  ended = false;
+  environment.begin_tick(tick);
+}
+
+void WorkerState::gather_reports() {
+  for (const auto& site : sites) {
+    CellData& cell = site->data;
+    failures.insert(failures.end(), cell.failures.begin(), cell.failures.end());
+    despawned.insert(despawned.end(), cell.despawned.begin(), cell.despawned.end());
+    statistics.indexed += std::exchange(cell.rows_indexed, 0);
+    statistics.deliveries += std::exchange(cell.deliveries, 0);
+    cell.failures.clear();
+    cell.despawned.clear();
+  }
+}
+
+const Failure* WorkerState::fatal_failure() const {
+  const Failure* earliest = nullptr;
+  for (const Failure& failure : failures) {
+    if (environment.stops(failure) && (earliest == nullptr || failure < *earliest)) earliest = &failure;
+  }
+  return earliest;
+}
+
 void WorkerState::adopt_layout() {
   if (std::exchange(adopted_version_, layout.version()) == layout.version()) return;
   absl::flat_hash_map<std::uint64_t, std::unique_ptr<Site>> former;

@@ -23,6 +23,13 @@ struct WorkerState {
 
   void begin_round() { round = Round{transport, round.number() + 1}; }
 
+  /// Forgets what the last tick brought.
+  void begin_tick(std::uint64_t tick);
+  /// Takes over what the sites have to report.
+  void gather_reports();
+  /// The earliest of the failures that stop a world, or null.
+  const Failure* fatal_failure() const;
+
   /// Makes and drops sites so that they match the layout.
   void adopt_layout();
 

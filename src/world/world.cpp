@@ -1,4 +1,3 @@
-#include "world/local_transport.hpp"
 #include "world/world_state.hpp"
 
 #include <shardless/core/error.hpp>
@@ -26,15 +25,6 @@ RunOptions resolve(RunOptions options) {
   return options;
 }
 
-void add_to(TickStatistics& total, const TickStatistics& part) {
-  using Total = TickStatistics;
-  for (const auto count :
-       {&Total::entities, &Total::messages, &Total::deliveries, &Total::cells, &Total::splits, &Total::merges,
-        &Total::handovers, &Total::ghosts_sent, &Total::indexed, &Total::batches, &Total::batch_bytes}) {
-    total.*count += part.*count;
-  }
-}
-
 }  // namespace
 
 std::vector<Simd> supported_simd() {
@@ -46,26 +36,23 @@ std::vector<Simd> supported_simd() {
 World::State::State(const Game& game, const RunOptions& chosen)
     : plan(game.definition()),
       options(resolve(chosen)),
-      executor(options.threads),
-      transports(make_local_transports(static_cast<WorkerIndex>(options.workers), options.shuffle)),
+      base(plan, options, options.threads),
       inputs(plan, options.seed),
       tick(options.start_tick) {
-  for (const auto& transport : transports)
-    workers.push_back(std::make_unique<Worker>(plan, executor, options, *transport));
-  for (int pass = 0; pass < Worker::start_passes; ++pass) {
-    for (const auto& worker : workers) worker->begin_start_pass(pass);
-    finish_exchange();
-  }
+  for (const auto& layer : plan.layers) layers.push_back(std::make_unique<LayerCrew>(*layer, options));
+  for (const auto& worker : workers()) worker->start_world();
+  base.lay_out();
+  base.raise_failures(tick);
+  statistics = base.statistics();
 }
 
-void World::State::finish_exchange() {
-  for (std::atomic<bool> waiting = true; waiting.exchange(false);) {
-    executor.for_each(workers.size(), [&](std::size_t worker) {
-      if (!workers[worker]->advance()) waiting = true;
-    });
+void World::State::land_layers() {
+  late_layers.clear();
+  for (const auto& layer : layers) {
+    if (!layer->plan().lands_after(tick + 1)) continue;
+    if (const double waited = layer->land(workers()); waited > 0)
+      late_layers.push_back({layer->plan().layer.name, waited});
   }
-  statistics = {};
-  for (const auto& worker : workers) add_to(statistics, worker->state().statistics);
 }
 
 void World::State::step() {
@@ -73,23 +60,20 @@ void World::State::step() {
     throw UsageError(fmt::format("the world cannot step, because tick {} did not finish", tick + 1));
   }
   const TickInputs due = inputs.take(tick + 1);
-  std::atomic<bool> failed = false;
-  executor.for_each(workers.size(), [&](std::size_t worker) {
-    if (!workers[worker]->begin_tick(tick + 1, due)) failed = true;
-  });
-  if (failed) {
-    std::vector<Failure> fatal;
-    for (const auto& worker : workers) {
-      const WorkerState& state = worker->state();
-      std::ranges::copy_if(state.failures, std::back_inserter(fatal),
-                           [&](const Failure& failure) { return state.environment.stops(failure); });
-    }
-    raise(*std::min_element(fatal.begin(), fatal.end()), tick + 1);
+  base.each([&](Worker& worker, std::size_t) { worker.begin_tick(tick + 1, due); });
+  for (std::size_t layer = 0; layer < layers.size(); ++layer) {
+    if (layers[layer]->plan().starts_in(tick + 1)) layers[layer]->start(tick + 1, workers(), layer);
   }
-  finish_exchange();
+  base.each([&](Worker& worker, std::size_t) { worker.run_tick(due); });
+  base.raise_failures(tick + 1);
+  land_layers();
+  base.each([](Worker& worker, std::size_t) { worker.passes().begin(true); });
+  base.finish_exchange();
+  base.raise_failures(tick + 1);
+  statistics = base.statistics();
   ++tick;
   in_tick = false;
-  publisher.publish(tick, statistics, workers);
+  publisher.publish({.tick = tick, .statistics = statistics, .late_layers = late_layers}, workers());
 }
 
 World::World(const Game& game, const RunOptions& options) : state_(std::make_unique<State>(game, options)) {}
@@ -104,7 +88,7 @@ void World::step(std::uint64_t ticks) {
   }
 }
 
-bool World::ended() const { return state_->workers.front()->state().ended; }
+bool World::ended() const { return state_->workers().front()->state().ended; }
 
 EntityId World::submit(const Input& input) { return state_->inputs.add(input, state_->tick + 1); }
 
@@ -117,6 +101,15 @@ void World::unsubscribe(Subscription subscription) { state_->publisher.unsubscri
 std::uint64_t World::tick() const { return state_->tick; }
 const RunOptions& World::options() const { return state_->options; }
 const TickStatistics& World::statistics() const { return state_->statistics; }
-std::vector<CellInfo> World::cells() const { return describe_cells(state_->workers); }
+const std::vector<LateLayer>& World::late_layers() const { return state_->late_layers; }
+
+std::vector<CellInfo> World::cells(std::string_view layer) const {
+  for (const auto& crew : state_->layers) {
+    if (crew->plan().layer.name == layer) return describe_cells(crew->workers());
+  }
+  throw UsageError(fmt::format("the game has no layer '{}'", layer));
+}
+
+std::vector<CellInfo> World::cells() const { return describe_cells(state_->workers()); }
 
 }  // namespace shardless

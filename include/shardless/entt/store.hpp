@@ -49,6 +49,7 @@ void use_entt(Game& game, std::vector<Pool> pools);
 template <class... Components>
 Game& use_entt(Game& game) {
   detail::use_entt(game, {detail::pool<Components>..., detail::pool<Position>, detail::pool<Reach>,
+                          detail::pool<Orientation>, detail::pool<Unseen<Attached>>,
                           detail::pool<Unseen<Avatar>>, detail::pool<Unseen<Subscriptions>>});
   return game;
 }

@@ -72,6 +72,8 @@ struct Envelope {
   std::uint64_t target = 0;
   std::uint64_t request = 0;
   EntityId refused_by{};
+  /// Only once it has arrived and waits for a layer's next run.
+  EntityId recipient{};
   std::uint32_t ordinal = 0;
   /// From `sent` to the arrival of a delayed message, or to a request's deadline.
   std::uint32_t ticks = 1;
@@ -89,6 +91,7 @@ struct Envelope {
     field("target", &Envelope::target);
     field("request", &Envelope::request);
     field("refused_by", &Envelope::refused_by);
+    field("recipient", &Envelope::recipient);
     field("ordinal", &Envelope::ordinal);
     field("ticks", &Envelope::ticks);
     field("system", &Envelope::system);

@@ -1,8 +1,9 @@
 #pragma once
 
 #include <shardless/core/hash.hpp>
+#include <shardless/sim/attached.hpp>
 #include <shardless/sim/hooks.hpp>
-#include <shardless/sim/system.hpp>
+#include <shardless/sim/layer.hpp>
 #include <shardless/sim/world_options.hpp>
 
 #include <memory>
@@ -48,6 +49,8 @@ struct GameDefinition {
   std::vector<MessageDefinition> messages{};
   std::vector<HooksDefinition> hooks{};
   std::vector<Derivation> derivations{};
+  std::vector<LayerDefinition> layers{};
+  std::vector<Box> whole_regions{};
   /// Null for the built-in store alone.
   std::shared_ptr<const MirrorMaker> store{};
 };
@@ -65,6 +68,37 @@ struct ComponentOptions {
 struct MessageOptions {
   /// How many of this type one entity gets in one tick. The others go back to their senders.
   std::uint32_t inbox_limit = 1024;
+};
+
+/// Adds systems to one layer of a game, which must outlive this handle and not move meanwhile.
+class Layer {
+ public:
+  Layer(detail::GameDefinition& game, std::size_t index) : game_(&game), index_(index) {}
+
+  /// Like `Game::system`. The components that it writes belong to this layer, and no other may write them.
+  template <class Function>
+  Layer& system(std::string name, Function function) {
+    game_->systems.emplace_back(detail::define_system(std::move(name), std::move(function))).layer =
+        index_ + 1;
+    return *this;
+  }
+
+  template <auto Function>
+  Layer& system() {
+    return system(std::string{detail::function_name<Function>()}, Function);
+  }
+
+  /// For a component that the layer's hooks write, though no signature shows it.
+  template <class Component>
+  Layer& writes() {
+    game_->components.push_back({&detail::value_type<Component>, std::nullopt, false});
+    game_->layers[index_].writes.push_back(&detail::value_type<Component>);
+    return *this;
+  }
+
+ private:
+  detail::GameDefinition* game_;
+  std::size_t index_;
 };
 
 /// The rules of a game, as plain data. Any number of worlds can run one. Mistakes that the compiler
@@ -85,6 +119,18 @@ class Game {
   template <auto Function>
   Game& system() {
     return system(std::string{detail::function_name<Function>()}, Function);
+  }
+
+  /// Adds a set of systems that run on cells and threads of their own, at their own rate.
+  Layer layer(std::string name, const LayerOptions& options = {}) {
+    definition_.layers.push_back({std::move(name), options});
+    return {definition_, definition_.layers.size() - 1};
+  }
+
+  /// No cell border runs through this box, whatever the load. It is for cell state that suffers from borders.
+  Game& keep_whole(const Box& region) {
+    definition_.whole_regions.push_back(region);
+    return *this;
   }
 
   /// Adds a system of the background worker. It takes `Background`, `Mail`, `Totals`, globals, singletons

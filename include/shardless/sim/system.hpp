@@ -43,6 +43,8 @@ struct SystemDefinition {
   std::vector<Parameter> parameters;
   /// Takes one pointer for each parameter.
   std::function<void(void* const* arguments)> call;
+  /// 0 is the base layer.
+  std::size_t layer = 0;
 };
 
 double reach_of(const NearState& near);

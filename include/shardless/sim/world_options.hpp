@@ -33,13 +33,16 @@ struct WorldOptions {
   /// How far away an entity is seen along each axis, unless a component or its own `Reach` says otherwise.
   double reach = 16;
   double tick_hz = 30;
+  /// How far, along each axis, an `Attached` entity may be from the one at the top of its chain. Ghosts go
+  /// this much farther, so keep it small. With 0 nothing can be attached.
+  double attachment_reach = 0;
 };
 
 /// The engine's own singleton.
 struct Time {
   /// 1 in the first tick, and 0 while the world starts.
   std::uint64_t tick = 0;
-  /// Seconds in one tick.
+  /// Seconds in one tick or, in a layer, from one of its runs to the next.
   float step = 0;
   /// Seconds from tick 0 to this tick.
   double seconds = 0;

@@ -37,6 +37,12 @@ struct Fault {
   friend auto operator<=>(const Fault&, const Fault&) = default;
 };
 
+/// A layer that had not finished when its changes were due, so that the whole world waited.
+struct LateLayer {
+  std::string name{};
+  double seconds = 0;
+};
+
 /// End-of-tick copies of some entities that have the same components.
 class ChangedRows {
  public:
@@ -85,6 +91,7 @@ struct Frame {
   TickStatistics statistics{};
   /// Ordered by entity, the same on every layout.
   std::vector<Fault> faults{};
+  std::vector<LateLayer> late_layers{};
   /// Only for `FrameOptions::cells`.
   std::vector<CellInfo> cells{};
   /// Only for `FrameOptions::changes`: every entity that is new, or gained, lost or changed one of the

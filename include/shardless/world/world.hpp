@@ -43,9 +43,14 @@ class World {
   const RunOptions& options() const;
   /// For the last tick, or for the start.
   const TickStatistics& statistics() const;
+  /// The layers that the last tick had to wait for.
+  const std::vector<LateLayer>& late_layers() const;
   std::vector<CellInfo> cells() const;
+  /// The cells of a layer, as of its latest run, which this waits for.
+  std::vector<CellInfo> cells(std::string_view layer) const;
 
-  /// 32 hexadecimal digits that cover all that the next tick depends on.
+  /// 32 hexadecimal digits that cover all that the next tick depends on. It waits for layers that are
+  /// running.
   std::string state_hash() const;
 
   std::size_t size() const { return statistics().entities; }

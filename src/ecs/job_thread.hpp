@@ -1,0 +1,35 @@
+#pragma once
+
+#include <condition_variable>
+#include <functional>
+#include <mutex>
+#include <thread>
+
+namespace shardless {
+
+/// A thread that does one job at a time, and keeps its working memory from one to the next.
+class JobThread {
+ public:
+  JobThread();
+  JobThread(const JobThread&) = delete;
+  JobThread& operator=(const JobThread&) = delete;
+  /// Waits for the job.
+  ~JobThread();
+
+  /// Waits for the last job first. `job` must not throw.
+  void start(std::function<void()> job);
+  /// Returns whether there was anything to wait for.
+  bool wait();
+  bool busy();
+
+ private:
+  void work();
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::function<void()> job_;
+  bool stopping_ = false;
+  std::thread thread_;
+};
+
+}  // namespace shardless

@@ -1,0 +1,155 @@
+#include "sim/layer_run.hpp"
+
+#include "sim/commit.hpp"
+#include "sim/mirror.hpp"
+
+#include <absl/container/flat_hash_set.h>
+
+#include <numeric>
+
+namespace shardless {
+namespace {
+
+/// Kept in the `request` of a landing letter's envelope.
+enum class Landing : std::uint8_t { add, remove, despawn, write };
+static_assert(static_cast<Change::Kind>(Landing::despawn) == Change::Kind::despawn);
+
+template <class Item>
+void append_all(std::vector<Item>& to, std::vector<Item>& from) {
+  std::ranges::move(from, std::back_inserter(to));
+  from.clear();
+}
+
+class OutputWriter {
+ public:
+  OutputWriter(CellData& cell, LayerOutput& output) : cell_(cell), output_(output) {}
+
+  void set_aside_failed() {
+    keep_first_failures(cell_.failures);
+    for (const Failure& failure : cell_.failures) {
+      if (!cell_.store.find(failure.entity)) continue;
+      post(failure.entity, Landing::add, set_aside_component, nullptr,
+           std::uint64_t{failure.system->index} << 32U);
+      failed_.insert(failure.entity.value);
+    }
+    append_all(output_.failures, cell_.failures);
+  }
+
+  void post_writes(const Table& table) {
+    for (const auto& [component, before] : cell_.tables[table.index()].start_copies) {
+      if (!cell_.plan().writes.has(component)) continue;
+      const Column& after = table.rows().column(component);
+      table.each_changed_chunk({component}, cell_.indexed, [&](Chunk chunk) {
+        for (std::uint32_t row = chunk.first; row < chunk.last; ++row) {
+          if (!same_value(after.type(), before.at(row), after.at(row)))
+            post(table.rows().ids()[row], Landing::write, component, after.at(row), 0);
+        }
+      });
+    }
+  }
+
+  void post_change(const Change& change) {
+    post(cell_.store.table(change.entity.table).rows().ids()[change.entity.row],
+         static_cast<Landing>(change.kind),
+         change.kind == Change::Kind::despawn ? set_aside_component : change.component,
+         change.values != nullptr ? change.values->at(change.value) : nullptr, change.order);
+  }
+
+ private:
+  void post(EntityId entity, Landing kind, TypeIndex component, const void* value, std::uint64_t order) {
+    if (failed_.contains(entity.value)) return;
+    const Channels& channels = cell_.plan().channels;
+    Column blank{*cell_.plan().components[component].type};
+    if (value == nullptr) blank.resize(1);
+    const Envelope envelope{.sender = entity.value,
+                            .sent = cell_.environment.sending_tick(),
+                            .target = entity.value,
+                            .request = static_cast<std::uint64_t>(kind),
+                            .ordinal = static_cast<std::uint32_t>(order),
+                            .system = static_cast<std::uint16_t>(order >> 32U),
+                            .sender_kind = Sender::Kind::entity};
+    output_.changes.parcel(channels, channels.for_landing(component))
+        .add_copy({&envelope, value != nullptr ? value : blank.at(0), nullptr});
+  }
+
+  CellData& cell_;
+  LayerOutput& output_;
+  absl::flat_hash_set<std::uint64_t> failed_;
+};
+
+}  // namespace
+
+void LayerInput::absorb(LayerInput& other) {
+  append_all(entities, other.entities);
+  letters.absorb(other.letters);
+}
+
+void LayerOutput::absorb(LayerOutput& other) {
+  changes.absorb(other.changes);
+  append_all(spawns, other.spawns);
+  outbox.absorb(other.outbox);
+  append_all(failures, other.failures);
+}
+
+LayerInput copy_for_layer(CellData& cell, std::size_t layer) {
+  const Plan& plan = *cell.plan().layers[layer];
+  LayerInput input;
+  std::vector<std::uint32_t> all;
+  for (const auto& table : cell.store.tables()) {
+    if (table->size() == 0 || !plan.concerns(table->components())) continue;
+    all.resize(table->size());
+    std::iota(all.begin(), all.end(), 0U);
+    input.entities.emplace_back(plan.components, table->components() & plan.mentioned)
+        .append_copies(table->rows(), all);
+  }
+  input.letters.absorb(cell.outbox.for_layer(layer));
+  return input;
+}
+
+LayerOutput take_output(CellData& cell) {
+  if (cell.mirror) cell.mirror->defer_changes();
+  LayerOutput output;
+  OutputWriter writer{cell, output};
+  writer.set_aside_failed();
+  for (const auto& table : cell.store.tables()) writer.post_writes(*table);
+  for (const Change& change : take_changes(cell)) writer.post_change(change);
+  each_task(cell, [&](Task& task) {
+    task.added_values.clear();
+    for (Rows& rows : task.spawns.groups()) {
+      if (!rows.empty()) output.spawns.emplace_back(cell.plan().components, rows.components()).absorb(rows);
+    }
+  });
+  output.outbox.absorb(cell.outbox);
+  return output;
+}
+
+void land_changes(CellData& cell) {
+  const Plan& plan = cell.plan();
+  std::vector<Change> changes;
+  std::vector<Column> added;
+  added.reserve(plan.components.size());
+  for (std::size_t index = 0; index < plan.components.size(); ++index) {
+    const auto component = static_cast<TypeIndex>(index);
+    Column& values = added.emplace_back(*plan.components[component].type);
+    Mailbox& box = cell.mail[plan.channels.for_landing(component)];
+    for (const auto& [envelope, value, area] : box.letters) {
+      const auto entity = cell.store.find({envelope->target});
+      if (!entity) continue;
+      Table& table = cell.store.table(entity->table);
+      const auto kind = static_cast<Landing>(envelope->request);
+      if (kind < Landing::write) {
+        const bool adds = kind == Landing::add;
+        changes.push_back({*entity, (std::uint64_t{envelope->system} << 32U) | envelope->ordinal,
+                           static_cast<Change::Kind>(kind), component, adds ? &values : nullptr,
+                           static_cast<std::uint32_t>(values.size())});
+        if (adds) values.append_copies(value, 1);
+      } else if (table.components().has(component)) {
+        table.write(component, entity->row, entity->row + 1).assign(entity->row, value);
+      }
+    }
+    box.clear();
+  }
+  apply_changes(cell, changes);
+}
+
+}  // namespace shardless

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "sim/cell_data.hpp"
+
+/// The base layer's cells hold every entity whole. Another layer runs on copies, in cells of its own, and
+/// what it does to an entity comes back as letters, which find the entity wherever it has gone meanwhile.
+namespace shardless {
+
+/// Part of what one run of a layer reads.
+struct LayerInput {
+  std::vector<Rows> entities;
+  Mailbag letters;
+
+  /// Leaves `other` empty.
+  void absorb(LayerInput& other);
+};
+
+/// Part of what one run of a layer did.
+struct LayerOutput {
+  /// On the landing channels of their components.
+  Mailbag changes;
+  std::vector<Rows> spawns;
+  Outbox outbox;
+  std::vector<Failure> failures;
+
+  /// Leaves `other` empty.
+  void absorb(LayerOutput& other);
+};
+
+/// From a base cell at the start of a tick, once its mail is delivered. `layer` counts from zero.
+LayerInput copy_for_layer(CellData& cell, std::size_t layer);
+
+/// From a layer's cell, in place of the commit.
+LayerOutput take_output(CellData& cell);
+
+/// Applies the changes that the exchange left in a base cell's mailboxes.
+void land_changes(CellData& cell);
+
+}  // namespace shardless

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "world/worker.hpp"
+
+namespace shardless {
+
+using Workers = std::span<const std::unique_ptr<Worker>>;
+
+/// The workers of one layer that are in this process, with their threads.
+class Crew {
+ public:
+  Crew(const Plan& plan, const RunOptions& options, int threads);
+
+  Workers workers() const { return workers_; }
+  /// `visit(worker, index)`, in parallel.
+  void each(FunctionRef<void(Worker& worker, std::size_t index)> visit) const;
+
+  /// Advances all workers' passes to their end.
+  void finish_exchange() const;
+  /// For entities that are in no cell yet: hands them out, splits, weighs the cells and spreads those over
+  /// the workers.
+  void lay_out() const;
+
+  /// Throws the earliest of this tick's failures that stop a world, if there is one.
+  void raise_failures(std::uint64_t tick) const;
+  TickStatistics statistics() const;
+
+ private:
+  Executor executor_;
+  std::vector<std::unique_ptr<Transport>> transports_;
+  std::vector<std::unique_ptr<Worker>> workers_;
+};
+
+}  // namespace shardless

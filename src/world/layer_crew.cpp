@@ -1,0 +1,60 @@
+#include "world/layer_crew.hpp"
+
+#include <chrono>
+
+namespace shardless {
+
+void LayerCrew::start(std::uint64_t tick, Workers base, std::size_t layer) {
+  inputs_.clear();
+  for (std::size_t index = 0; index < base.size(); ++index) {
+    inputs_.push_back(base[index]->take_input(layer));
+    crew_.workers()[index]->state().environment.globals.publish_like(
+        base[index]->state().environment.globals);
+  }
+  thread_.start([this, tick] {
+    try {
+      run(tick);
+    } catch (...) {
+      failure_ = std::current_exception();
+    }
+  });
+}
+
+void LayerCrew::run(std::uint64_t tick) {
+  crew_.each([&](Worker& worker, std::size_t index) { worker.load(tick, std::move(inputs_[index])); });
+  if (std::exchange(laid_out_, true)) {
+    crew_.each([](Worker& worker, std::size_t) { worker.spread(true); });
+    crew_.finish_exchange();
+  } else {
+    crew_.lay_out();
+  }
+  outputs_.resize(inputs_.size());
+  crew_.each([&](Worker& worker, std::size_t index) {
+    outputs_[index] = worker.run_layer();
+    worker.state().failures = outputs_[index].failures;
+  });
+  crew_.raise_failures(tick);
+}
+
+std::span<const LayerOutput> LayerCrew::pending() {
+  thread_.wait();
+  return outputs_;
+}
+
+Workers LayerCrew::workers() {
+  thread_.wait();
+  return crew_.workers();
+}
+
+double LayerCrew::land(Workers base) {
+  const auto began = std::chrono::steady_clock::now();
+  const bool waited = thread_.wait();
+  const std::chrono::duration<double> wait = std::chrono::steady_clock::now() - began;
+  if (failure_) std::rethrow_exception(failure_);
+  outputs_.resize(base.size());
+  for (std::size_t index = 0; index < base.size(); ++index) base[index]->passes().land(outputs_[index]);
+  outputs_.clear();
+  return waited ? wait.count() : 0;
+}
+
+}  // namespace shardless

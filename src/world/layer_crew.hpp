@@ -1,0 +1,44 @@
+#pragma once
+
+#include "ecs/job_thread.hpp"
+#include "world/crew.hpp"
+
+namespace shardless {
+
+/// Runs one layer beside the base layer's ticks. Each base worker has one of its workers as a companion,
+/// which takes its copies and brings back changes; the layer's own exchange takes the copies on to their
+/// cells.
+class LayerCrew {
+ public:
+  LayerCrew(const Plan& plan, const RunOptions& options)
+      : plan_(&plan), crew_(plan, options, plan.layer.options.threads) {}
+
+  const Plan& plan() const { return *plan_; }
+
+  /// Takes the inputs that `base` has copied, and returns at once.
+  void start(std::uint64_t tick, Workers base, std::size_t layer);
+
+  /// What has yet to land, by worker. Waits for a run that is under way.
+  std::span<const LayerOutput> pending();
+
+  /// Gives the outputs to `base`, or throws what the run failed with. Returns how many seconds it had to
+  /// wait.
+  double land(Workers base);
+
+  /// Waits like `pending`.
+  Workers workers();
+
+ private:
+  void run(std::uint64_t tick);
+
+  const Plan* plan_;
+  Crew crew_;
+  std::vector<LayerInput> inputs_;
+  std::vector<LayerOutput> outputs_;
+  std::exception_ptr failure_;
+  bool laid_out_ = false;
+  /// Last, so that it ends before what it works on goes.
+  JobThread thread_;
+};
+
+}  // namespace shardless
