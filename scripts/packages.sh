@@ -5,7 +5,8 @@ packages_for() {
   case $1 in
     engine)
       echo g++ cmake ninja-build ccache pkgconf libabsl-dev libfmt-dev libglm-dev libhwy-dev libtbb-dev \
-        libxxhash-dev libcli11-dev libtomlplusplus-dev nlohmann-json3-dev libspdlog-dev libpng-dev
+        libxxhash-dev libcli11-dev libtomlplusplus-dev nlohmann-json3-dev libspdlog-dev libpng-dev \
+        libsqlite3-dev libzstd-dev
       ;;
     benchmarks) echo libboost1.81-dev ca-certificates ;;
     tests) echo libgtest-dev libgmock-dev librapidcheck-dev ;;

@@ -43,10 +43,14 @@ if(TARGET EnTT::EnTT)
   add_library(shardless::entt ALIAS shardless_entt)
 endif()
 
+find_package(SQLite3 REQUIRED)
+pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
+shardless_part(storage PUBLIC shardless_world PRIVATE absl::flat_hash_map absl::strings PkgConfig::zstd SQLite::SQLite3)
+
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(tomlplusplus REQUIRED)
-shardless_part(app PUBLIC shardless_world PRIVATE absl::strings CLI11::CLI11 nlohmann_json::nlohmann_json
+shardless_part(app PUBLIC shardless_storage PRIVATE absl::strings CLI11::CLI11 nlohmann_json::nlohmann_json
                spdlog::spdlog tomlplusplus::tomlplusplus)
 add_library(shardless::server ALIAS shardless_app)

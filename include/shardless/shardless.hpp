@@ -6,4 +6,6 @@
 #include <shardless/core/error.hpp>
 #include <shardless/core/maths.hpp>
 #include <shardless/sim/game.hpp>
+#include <shardless/storage/live_world.hpp>
+#include <shardless/storage/replay.hpp>
 #include <shardless/world/world.hpp>

@@ -3,6 +3,7 @@
 #include <shardless/core/error.hpp>
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/str_split.h>
 #include <fmt/core.h>
 
 namespace shardless::app {
@@ -40,15 +41,26 @@ Setting choice(std::string name, Value& value, std::string_view help, std::strin
           }};
 }
 
+Setting tick(std::string name, std::optional<std::uint64_t>& value, std::string help) {
+  return {.name = std::move(name),
+          .kind = Kind::integer,
+          .help = std::move(help),
+          .assign = [&value](std::string_view text) {
+            value = detail::parse_number(text, Limits<std::uint64_t>{});
+          }};
+}
+
+Setting list(std::string name, std::vector<std::string>& values, std::string help) {
+  return {.name = std::move(name), .help = std::move(help), .assign = [&values](std::string_view text) {
+            values = absl::StrSplit(std::string{text}, absl::ByAnyChar(", \t\r\n"), absl::SkipEmpty());
+          }};
+}
+
 }  // namespace
 
 std::vector<Setting> engine_settings(EngineFlags& flags) {
   return {
-      {.name = "--ticks",
-       .kind = Kind::integer,
-       .help = "Run flat out to this tick. Without it, run in real time until stopped",
-       .assign =
-           [&](std::string_view text) { flags.ticks = detail::parse_number(text, Limits<std::uint64_t>{}); }},
+      tick("--ticks", flags.ticks, "Run flat out to this tick. Without it, run in real time until stopped"),
       detail::number_setting("--seed", flags.run.seed, "Decides all random numbers", {}),
       count_or_auto("--threads", flags.run.threads, "Threads; auto is one for each core", max_threads),
       count_or_auto("--cells", flags.run.cells, "About this many fixed cells; auto splits and merges by load",
@@ -57,6 +69,31 @@ std::vector<Setting> engine_settings(EngineFlags& flags) {
              parse_simd),
       detail::boolean_setting("--check-layouts", flags.check_layouts,
                               "Run one cell beside many, and fail at the first difference"),
+      detail::text_setting("--world", flags.keep.file,
+                           "Keep the world in this SQLite file, and resume from it", Kind::kept_file),
+      detail::number_setting("--replay-seconds", flags.keep.replay_seconds,
+                             "Space snapshots so that a recovery computes at most this long",
+                             {0.001, 86'400.0}),
+      detail::number_setting("--keep-snapshots", flags.keep.snapshots,
+                             "Keep this many of the newest snapshots", {1, 1'000'000}),
+      detail::number_setting("--keep-hours", flags.keep.hours,
+                             "Also keep one snapshot for each of so many hours", {0, 1'000'000}),
+      detail::number_setting("--hash-every", flags.keep.hash_every,
+                             "Journal the state hash every so many ticks; 0 is never", {}),
+      tick("--resume-before", flags.keep.resume_before,
+           "Copy the world's file, then drop this tick and all later ones"),
+      detail::boolean_setting("--discard-journal", flags.keep.discard_journal,
+                              "Drop the ticks after the last snapshot if another build ran them"),
+      detail::boolean_setting("--allow-changed-assets", flags.keep.allow_changed_assets,
+                              "Resume although an asset has changed"),
+      detail::boolean_setting("--replay", flags.replay,
+                              "Play the kept world again and verify its hashes, without changing it"),
+      tick("--replay-from", flags.replay_from, "Start the replay at this tick"),
+      detail::text_setting("--record", flags.record.file, "Write the chosen fields to this CSV file",
+                           Kind::output_file),
+      list("--record-fields", flags.record.fields,
+           "Components, globals, tallies and messages, or their fields: Position.x,Health"),
+      detail::number_setting("--record-every", flags.record.every, "Record every so many ticks", {.min = 1}),
       detail::boolean_setting("--schedule", flags.schedule, "Print the order of the systems and exit"),
       choice("--progress", flags.progress, "Progress on standard error", "auto, lines or off",
              Progress::parse_mode),
@@ -65,6 +102,21 @@ std::vector<Setting> engine_settings(EngineFlags& flags) {
       detail::text_setting("--config", flags.config, "Read flags from a TOML file; those given here win",
                            Kind::input_file),
   };
+}
+
+void check_combinations(const EngineFlags& flags, const Given& given) {
+  const auto need = [&](bool has_it, std::string_view needed, std::initializer_list<const char*> dependants) {
+    for (const char* flag : dependants) {
+      if (!has_it && given.contains(flag)) throw InputError{fmt::format("{} needs {}", flag, needed)};
+    }
+  };
+  need(!flags.keep.file.empty(), "--world",
+       {"--replay-seconds", "--keep-snapshots", "--keep-hours", "--hash-every", "--resume-before"});
+  need(!flags.record.file.empty(), "--record", {"--record-fields", "--record-every"});
+  need(flags.replay, "--replay", {"--replay-from"});
+  if (flags.replay && flags.keep.file.empty()) throw InputError{"--replay needs --world"};
+  if (flags.replay && (flags.keep.resume_before || flags.keep.discard_journal))
+    throw InputError{"--replay changes nothing, so it takes neither --resume-before nor --discard-journal"};
 }
 
 }  // namespace shardless::app

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <shardless/world/run_options.hpp>
+#include <shardless/storage/live_world.hpp>
 
 #include <optional>
 
@@ -14,6 +14,10 @@ struct EngineFlags {
   /// None: serve in real time.
   std::optional<std::uint64_t> ticks;
   RunOptions run;
+  KeepOptions keep;
+  RecordOptions record;
+  bool replay = false;
+  std::optional<std::uint64_t> replay_from;
   bool check_layouts = false;
   bool schedule = false;
   Progress::Mode progress = Progress::Mode::automatic;
@@ -23,5 +27,8 @@ struct EngineFlags {
 
 /// Settings that write to `flags`.
 std::vector<Setting> engine_settings(EngineFlags& flags);
+
+/// Throws `InputError` for a flag that means nothing without another, or beside another.
+void check_combinations(const EngineFlags& flags, const Given& given);
 
 }  // namespace shardless::app

@@ -1,6 +1,7 @@
 #include "app/layout_check.hpp"
 
 #include <shardless/core/error.hpp>
+#include <shardless/storage/save.hpp>
 
 #include <fmt/core.h>
 
@@ -27,7 +28,13 @@ RunOptions LayoutCheck::many_cells(RunOptions options) {
   return options;
 }
 
-LayoutCheck::LayoutCheck(const Game& game, const RunOptions& options) : one_cell_(game, one_cell(options)) {}
+LayoutCheck::LayoutCheck(const Game& game, const World& many, bool was_restored)
+    : one_cell_(was_restored ? restore(game, save(many), one_cell(many.options()))
+                             : World{game, one_cell(many.options())}) {}
+
+void LayoutCheck::submit(std::span<const Input> inputs) {
+  for (const Input& input : inputs) one_cell_.submit(input);
+}
 
 void LayoutCheck::compare(const World& many) {
   const std::string differ = fmt::format("layouts differ at tick {}", many.tick());

@@ -10,7 +10,10 @@ class LayoutCheck {
   /// The options for the world that is checked: those asked for, made to have many cells.
   static RunOptions many_cells(RunOptions options);
 
-  LayoutCheck(const Game& game, const RunOptions& options);
+  LayoutCheck(const Game& game, const World& many, bool was_restored);
+
+  /// Takes the inputs that the other world got, so that no service is called twice.
+  void submit(std::span<const Input> inputs);
 
   /// Runs to the tick of `many`, and throws an `Error` that says where the two differ, if they do.
   void compare(const World& many);

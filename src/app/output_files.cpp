@@ -48,7 +48,7 @@ void flush_standard_output() {
 void check_output_files(const std::vector<Setting>& settings, const Given& given) {
   std::vector<std::pair<const Setting*, std::string>> files;
   for (const Setting& setting : settings) {
-    if (setting.kind != Setting::Kind::input_file && setting.kind != Setting::Kind::output_file) continue;
+    if (setting.kind < Setting::Kind::input_file) continue;
     const std::string& path = given.contains(setting.name) ? given.at(setting.name) : setting.default_text;
     if (!path.empty() && (path != "-" || setting.name != "--report")) files.emplace_back(&setting, path);
   }

@@ -61,6 +61,7 @@ void run_program(const detail::ProgramDefinition& program, int argc, const char*
   const Given given = apply_settings(settings, line.given);
   if (flags.schedule) return fmt::print("{}", describe_schedule(make_game()));
 
+  check_combinations(flags, given);
   check_output_files(settings, given);
   const ReportFile report_file{flags.report};
   const Game game = make_game();

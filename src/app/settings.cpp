@@ -65,8 +65,7 @@ const Setting* similar(const std::vector<Setting>& settings, std::string_view na
 }
 
 void assign(const Setting& setting, std::string_view text, std::string_view origin) {
-  const bool is_file =
-      setting.kind == Setting::Kind::input_file || setting.kind == Setting::Kind::output_file;
+  const bool is_file = setting.kind >= Setting::Kind::input_file;
   if (is_file && (text.empty() || text.find('\0') != std::string_view::npos)) {
     throw InputError{fmt::format("{} cannot be empty or hold a zero byte", origin)};
   }

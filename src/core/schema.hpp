@@ -24,12 +24,15 @@ class Schema {
     Shape shape;
     /// Stands for the type in hashes, so that the order of registration does not matter.
     std::uint64_t key;
+    /// Whether hashes and saves leave out its values.
+    bool transient = false;
   };
 
   /// `kind` is the word for such a type in errors, and the `Game` method that registers one.
   explicit Schema(std::string_view kind) : kind_(kind) {}
 
   TypeIndex add(const ValueType& type);
+  void make_transient(TypeIndex index) { entries_[index].transient = true; }
 
   std::optional<TypeIndex> find(const ValueType& type) const {
     const auto found = indices_.find(&type);

@@ -82,6 +82,10 @@ std::vector<FieldText> read_fields(const Shape& shape, ByteReader& reader, const
   return fields;
 }
 
+bool Shape::same_as(const Shape& other) const {
+  return kind == other.kind && size == other.size && parts == other.parts;
+}
+
 Shape detail::named(std::string_view name, Shape shape) {
   shape.name = name;
   return shape;

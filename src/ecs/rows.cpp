@@ -25,6 +25,12 @@ void Rows::append_copies(const Rows& from, RowList rows) {
   }
 }
 
+void Rows::append_copies(const Rows& from) {
+  ids_.append_copies(from.ids_.at(0), from.size());
+  for (std::size_t slot = 0; slot < slots_.size(); ++slot)
+    columns_[slot].append_copies(from.column(slots_[slot]).at(0), from.size());
+}
+
 void Rows::append_moved(Rows& from, RowList rows) {
   ids_.append_moved(from.ids_, rows);
   for (std::size_t slot = 0; slot < slots_.size(); ++slot) {

@@ -33,6 +33,10 @@ class Rows {
   void append_copies(const Rows& from, RowList rows);
   void append_moved(Rows& from, RowList rows);
 
+  void append_copies(const Rows& from);
+  /// Reads this many ids. The caller then appends as many values to every column.
+  void begin_rows(ByteReader& ids, std::size_t count) { ids_.append_decoded(ids, count); }
+
   /// `from` has the same components, and is left empty.
   void absorb(Rows& from);
 

@@ -23,6 +23,8 @@ struct ChannelPlan {
   std::vector<Filter> claims{};
   /// The systems that push the event.
   std::vector<std::size_t> fillers{};
+  /// Which of the plan's services takes it.
+  std::optional<std::size_t> service{};
   bool cells_read = false;
   bool background_reads = false;
   /// Where a message goes on to. None if nobody would ever read it there.

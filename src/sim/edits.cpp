@@ -7,17 +7,18 @@
 #include <fmt/format.h>
 
 namespace shardless {
+namespace {
 
 using EditKind = edit::detail::Kind;
 
-bool is_message(std::span<const std::byte> input) {
-  return !input.empty() && decode<EditKind>(input) == EditKind::message;
+void check_all_read(const ByteReader& in) {
+  if (in.remaining() != 0) throw InputError(fmt::format("an input has {} bytes too many", in.remaining()));
 }
 
-void decode_message(const Plan& plan, std::span<const std::byte> bytes, Envelope envelope, Mailbag& into) {
-  ByteReader in{bytes.subspan(1)};
+/// `too_late` marks a reply whose request has timed out.
+void decode_message(const Plan& plan, ByteReader& in, Envelope envelope, bool too_late, Mailbag& into) {
   envelope.route = decode<Route>(in);
-  if (envelope.route > Route::nearest_cell)
+  if (envelope.route > Route::nearest_cell || envelope.route == Route::service)
     throw InputError(fmt::format("there is no destination of kind {}", static_cast<int>(envelope.route)));
   Area area;
   if (envelope.has_area()) {
@@ -29,19 +30,16 @@ void decode_message(const Plan& plan, std::span<const std::byte> bytes, Envelope
     envelope.target = in.number<std::uint64_t>();
   }
   const auto name = decode<std::string>(in);
-  const auto channel = plan.channels.for_sending(name);
+  auto channel = plan.channels.for_sending(name);
   if (!channel) throw InputError(fmt::format("an input names the message {:?}, which the game lacks", name));
   Column value{*plan.channels[*channel].channel.type};
   value.append_decoded(in, 1);
-  if (in.remaining() != 0) throw InputError(fmt::format("an input has {} bytes too many", in.remaining()));
-  into.parcel(plan.channels, *channel).add_moved(envelope, &area, value.at(0));
+  check_all_read(in);
+  if (too_late) channel = plan.channels[*channel].unclaimed;
+  if (channel) into.parcel(plan.channels, *channel).add_moved(envelope, &area, value.at(0));
 }
 
-Edit decode_edit(const Plan& plan, std::span<const std::byte> bytes, EntityId id_if_spawned) {
-  ByteReader in{bytes};
-  const auto kind = decode<EditKind>(in);
-  if (kind > EditKind::remove)
-    throw InputError(fmt::format("there is no input of kind {}", static_cast<int>(kind)));
+Edit decode_edit(const Plan& plan, EditKind kind, ByteReader& in, EntityId id_if_spawned) {
   const auto named = decode<EntityId>(in);
 
   std::map<TypeIndex, Column> values;
@@ -59,12 +57,46 @@ Edit decode_edit(const Plan& plan, std::span<const std::byte> bytes, EntityId id
     if (const auto problem = plan.problem_with(*component, value.at(0)))
       throw InputError("in an input, " + *problem);
   }
-  if (in.remaining() != 0) throw InputError(fmt::format("an input has {} bytes too many", in.remaining()));
+  check_all_read(in);
 
   Edit edit{kind, kind == EditKind::spawn ? id_if_spawned : named, Rows{plan.components, components}};
   edit.values.begin_row(edit.entity);
   for (auto& [component, value] : values) edit.values.column(component) = std::move(value);
   return edit;
+}
+
+}  // namespace
+
+EntityId decode_input(const Plan& plan, std::span<const std::byte> bytes, const InputPlace& place,
+                      TickInputs& into) {
+  ByteReader in{bytes};
+  const auto kind = decode<EditKind>(in);
+  Envelope envelope{.sender = place.sender,
+                    .sent = place.tick,
+                    .ordinal = place.sequence,
+                    .sender_kind = Sender::Kind::user};
+  if (kind <= EditKind::remove) {
+    const std::uint64_t key = combine(
+        combine(combine(content_hash("input", place.seed), place.tick), place.sender), place.sequence);
+    const Edit& edit = into.edits.emplace_back(decode_edit(plan, kind, in, id_from_key(key)));
+    return kind == EditKind::spawn ? edit.entity : EntityId{};
+  }
+  if (kind == EditKind::message) {
+    decode_message(plan, in, envelope, false, into.messages);
+  } else if (kind == EditKind::service_message) {
+    const auto answers = decode<ReplyTo>(in);
+    envelope.sender_kind = Sender::Kind::service;
+    envelope.request = answers.request.value;
+    if (answers.request) envelope.role = Envelope::Role::reply;
+    decode_message(plan, in, envelope, answers.request && place.tick >= answers.deadline, into.messages);
+  } else if (kind == EditKind::call_done) {
+    const auto key = in.number<std::uint64_t>();
+    check_all_read(in);
+    into.calls_done.push_back(key);
+  } else {
+    throw InputError(fmt::format("there is no input of kind {}", static_cast<int>(kind)));
+  }
+  return {};
 }
 
 void apply_edit(CellData& cell, const Edit& edit) {

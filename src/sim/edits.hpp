@@ -18,13 +18,22 @@ struct Edit {
 struct TickInputs {
   std::vector<Edit> edits;
   Mailbag messages;
+  /// The keys of calls that a service has finished.
+  std::vector<std::uint64_t> calls_done;
 };
 
-bool is_message(std::span<const std::byte> input);
+/// Which input of the world's life one is.
+struct InputPlace {
+  std::uint64_t seed;
+  std::uint64_t tick;
+  std::uint64_t sender;
+  std::uint32_t sequence;
+};
 
-/// These throw `InputError` for bytes that are no valid input of this game, and then add nothing.
-void decode_message(const Plan& plan, std::span<const std::byte> bytes, Envelope envelope, Mailbag& into);
-Edit decode_edit(const Plan& plan, std::span<const std::byte> bytes, EntityId id_if_spawned);
+/// Returns the id of the entity that the input spawns, if any. Throws `InputError` for bytes that are no
+/// valid input of this game, and then adds nothing.
+EntityId decode_input(const Plan& plan, std::span<const std::byte> bytes, const InputPlace& place,
+                      TickInputs& into);
 
 /// A spawn always applies; any other edit only if its entity is in this cell.
 void apply_edit(CellData& cell, const Edit& edit);

@@ -49,6 +49,11 @@ void Plan::list_components() {
     const auto component = static_cast<TypeIndex>(index);
     if (has_hooks || declared_reach_[component]) mentioned.add(component);
     if (!is_base() && !writes.has(component)) foreign.add(component);
+    if (!is_base() && writes.has(component) && components[component].transient) {
+      throw UsageError(
+          fmt::format("{} cannot be transient, since it must last from one run of layer '{}' to the next",
+                      components[component].type->name, layer.name));
+    }
   }
 }
 

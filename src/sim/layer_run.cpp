@@ -79,6 +79,11 @@ class OutputWriter {
 
 }  // namespace
 
+bool is_removal(const Envelope& change) {
+  const auto kind = static_cast<Landing>(change.request);
+  return kind == Landing::remove || kind == Landing::despawn;
+}
+
 void LayerInput::absorb(LayerInput& other) {
   append_all(entities, other.entities);
   letters.absorb(other.letters);

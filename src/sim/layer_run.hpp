@@ -33,6 +33,9 @@ LayerInput copy_for_layer(CellData& cell, std::size_t layer);
 /// From a layer's cell, in place of the commit.
 LayerOutput take_output(CellData& cell);
 
+/// Whether a letter on a landing channel takes something away, so that its value means nothing.
+bool is_removal(const Envelope& change);
+
 /// Applies the changes that the exchange left in a base cell's mailboxes.
 void land_changes(CellData& cell);
 

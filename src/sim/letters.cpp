@@ -31,13 +31,21 @@ void Parcel::add_copy(const Letter& letter) {
   add_envelope(*letter.envelope, letter.area);
 }
 
+void check_decoded(const Envelope& envelope, const Area& area) {
+  const bool is_line = envelope.route != Route::box;
+  const auto in_range = [](double value) { return std::abs(value) <= 4 * max_area_coordinate; };
+  bool sound = envelope.route <= Route::nearest_cell && envelope.sender_kind <= Sender::Kind::entity &&
+               envelope.role <= Envelope::Role::reply && envelope.reason <= ReturnReason::timed_out &&
+               area.radius >= 0 && in_range(area.radius) && (!envelope.has_area() || area.is_box != is_line);
+  // A 2D world never looks at z.
+  for (int axis = 0; axis < 2; ++axis) sound = sound && in_range(area.from[axis]) && in_range(area.to[axis]);
+  if (!sound) throw InputError("damaged data: a message's envelope makes no sense");
+}
+
 void Parcel::add_decoded(ByteReader& in) {
   const auto envelope = decode<Envelope>(in);
-  if (envelope.route > Route::nearest_cell || envelope.sender_kind > Sender::Kind::entity ||
-      envelope.role > Envelope::Role::reply || envelope.reason > ReturnReason::timed_out) {
-    throw InputError("damaged data: a message's envelope makes no sense");
-  }
   const Area area = envelope.has_area() ? decode<Area>(in) : Area{};
+  check_decoded(envelope, area);
   values_.append_decoded(in, 1);
   add_envelope(envelope, &area);
 }
@@ -63,10 +71,8 @@ void Mailbag::add_decoded(const Channels& channels, ByteReader& in) {
 }
 
 void encode_heading(ByteWriter& out, const Letter& letter) {
-  Envelope envelope = *letter.envelope;
-  if (envelope.has_area()) envelope.target = 0;
-  encode(out, envelope);
-  if (envelope.has_area()) encode(out, *letter.area);
+  encode(out, portable(*letter.envelope));
+  if (letter.envelope->has_area()) encode(out, *letter.area);
 }
 
 void encode_letter(ByteWriter& out, const Channels& channels, ChannelIndex channel, const Letter& letter) {

@@ -42,6 +42,8 @@ inline Heading heading_of(const ChannelPlan& plan, const Envelope& envelope) {
       return {Route::user, envelope.sender};
     case Sender::Kind::background:
       return {Route::background, 0};
+    case Sender::Kind::service:
+      return {Route::entity, 0};
     default:
       // No entity has the id of a cell or the start, so theirs end up unclaimed.
       return {Route::entity, envelope.sender};
@@ -53,7 +55,7 @@ inline Heading heading_of(const ChannelPlan& plan, const Envelope& envelope) {
 inline bool needs_receipt(const ChannelPlan& plan, const Envelope& envelope) {
   const Heading heading = heading_of(plan, envelope);
   return heading.is_area() || heading.is_subscribed_to() ||
-         (heading.route == Route::entity && envelope.sender_kind == Sender::Kind::user &&
+         (heading.route == Route::entity && envelope.sender_kind <= Sender::Kind::service &&
           !envelope.recipient);
 }
 
@@ -110,6 +112,15 @@ class Mailbag {
  private:
   std::vector<Parcel> parcels_;
 };
+
+/// Throws `InputError` for what no sender could have made.
+void check_decoded(const Envelope& envelope, const Area& area);
+
+/// Without where its area is kept, which depends on the layout.
+inline Envelope portable(Envelope envelope) {
+  if (envelope.has_area()) envelope.target = 0;
+  return envelope;
+}
 
 /// The envelope and area, the same on every layout.
 void encode_heading(ByteWriter& out, const Letter& letter);

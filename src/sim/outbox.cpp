@@ -4,6 +4,14 @@
 
 namespace shardless {
 
+void Outbox::note_replies(const Mailbag& letters) {
+  letters.each([&](ChannelIndex, const Letter& letter) {
+    const Envelope& envelope = *letter.envelope;
+    if (envelope.role == Envelope::Role::reply)
+      answered.emplace_back(EntityId{envelope.target}, RequestId{envelope.request});
+  });
+}
+
 void Outbox::absorb(Outbox& other) {
   now.absorb(other.now);
   delayed.absorb(other.delayed);

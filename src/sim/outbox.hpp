@@ -32,6 +32,9 @@ struct Outbox {
     return tallies[index];
   }
 
+  /// Adds to `answered` the requests that these letters reply to.
+  void note_replies(const Mailbag& letters);
+
   /// Leaves `other` empty.
   void absorb(Outbox& other);
 };

@@ -22,13 +22,15 @@ Plan::Plan(const detail::GameDefinition& game, std::size_t layer_number)
       layer(is_base() ? detail::LayerDefinition{"base", {}} : game.layers[number - 1]),
       world(game.world),
       domain(make_domain(game.world)),
-      whole_regions(game.whole_regions) {
+      whole_regions(game.whole_regions),
+      migrations(game.migrations) {
   check_layer(layer, domain);
   for (const Box& region : whole_regions) check_region(region);
   world.reach = layer.options.reach.value_or(world.reach);
   add_components(game);
   add_resources(game);
   for (const auto& message : game.messages) channels.declare(message);
+  add_services(game);
   add_systems(game);
   add_hooks(game);
   add_layers(game);
@@ -65,6 +67,15 @@ void Plan::add_systems(const detail::GameDefinition& game) {
     for (const std::size_t system : waves[wave]) systems[system].wave = wave;
   }
   store_commit.wave = departure.wave = attachment.wave = waves.size();
+}
+
+void Plan::add_services(const detail::GameDefinition& game) {
+  services = game.services;
+  for (std::size_t index = 0; index < services.size(); ++index) {
+    ChannelPlan& channel = channels[channels.add({services[index].type})];
+    if (channel.service) throw UsageError(fmt::format("two services take {}", channel.name));
+    channel.service = index;
+  }
 }
 
 void Plan::add_hooks(const detail::GameDefinition& game) {
@@ -107,9 +118,12 @@ void Plan::add_components(const detail::GameDefinition& game) {
   components.add(detail::value_type<Orientation>);
   components.add(detail::value_type<Anchor>);
   declared_reach_.resize(Schema::max_types);
-  for (const auto& [type, reach, ghosted] : game.components) {
+  for (const auto& [type, reach, ghosted, transient] : game.components) {
     const TypeIndex component = components.add(*type);
     if (ghosted) always_ghosted.add(component);
+    if (transient && component < first_game_component)
+      throw UsageError(fmt::format("{} cannot be transient", type->name));
+    if (transient) components.make_transient(component);
     if (!reach) continue;
     if (component < first_game_component) {
       throw UsageError(fmt::format("{} has no reach of its own; set WorldOptions::reach", type->name));

@@ -191,6 +191,8 @@ class Plan {
   /// One more than the highest `SystemPlan::index`.
   std::size_t run_count = 0;
   std::vector<Box> whole_regions;
+  std::vector<detail::ServiceDefinition> services;
+  detail::Migrations migrations;
 
   /// Only in the base layer's plan.
   std::vector<std::unique_ptr<const Plan>> layers;
@@ -205,6 +207,7 @@ class Plan {
   void add_components(const detail::GameDefinition& game);
   void add_resources(const detail::GameDefinition& game);
   void add_systems(const detail::GameDefinition& game);
+  void add_services(const detail::GameDefinition& game);
   void add_hooks(const detail::GameDefinition& game);
 
   void add_layers(const detail::GameDefinition& game);

@@ -31,6 +31,13 @@ std::uint32_t checked_ticks(std::string_view what, std::uint64_t ticks, std::uin
   return static_cast<std::uint32_t>(ticks);
 }
 
+/// For a request, or a call to a service.
+void give_key(const Task& task, const ChannelPlan& channel, Envelope& envelope) {
+  if (envelope.route == Route::service && !channel.service)
+    throw UsageError(fmt::format("no service takes {0}; add game.service<{0}>", channel.name));
+  envelope.request = id_from_key(task.run.key_of(EntityId{envelope.sender}, envelope.ordinal)).value;
+}
+
 /// A bad area is like a bad position: a serving world outlives it.
 bool prepare_area(Task& task, const Envelope& envelope, TypedValue message, Area& area) {
   if (!envelope.has_area()) return true;
@@ -50,6 +57,7 @@ void send(Row source, const Destination& to, TypedValue message, std::uint64_t d
   const ChannelIndex channel = channels.for_sending(*message.type);
   Envelope envelope = envelope_for(task, source, to);
   envelope.ticks = checked_ticks("delay", delay, 1);
+  if (to.route == Route::service) give_key(task, channels[channel], envelope);
   Area area = to.area;
   if (!prepare_area(task, envelope, message, area)) return;
   Mailbag& bag = delay == 1 ? task.outbox.now : task.outbox.delayed;
@@ -68,7 +76,7 @@ RequestId request(Row source, const Destination& to, TypedValue message, std::ui
   Envelope envelope = envelope_for(task, source, to);
   envelope.ticks = checked_ticks("time-out", timeout, 2);
   envelope.role = Envelope::Role::request;
-  envelope.request = id_from_key(task.run.key_of(EntityId{envelope.sender}, envelope.ordinal)).value;
+  give_key(task, channels[channel], envelope);
   Area area = to.area;
   if (!prepare_area(task, envelope, message, area)) return {};
   if (const auto returned = channels[channel].returned) {

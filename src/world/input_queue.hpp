@@ -14,13 +14,15 @@ class InputQueue {
   /// Throws `InputError`, and then queues nothing. Returns the id of the entity that it spawns, if any.
   EntityId add(const Input& input, std::uint64_t next_tick);
 
-  /// The tick's inputs, by sender and then in the order added.
-  TickInputs take(std::uint64_t tick);
+  std::size_t size() const { return size_; }
+
+  /// The tick's inputs, by sender and then in the order added. `as_given` gets them in that form too.
+  TickInputs take(std::uint64_t tick, std::vector<Input>& as_given);
 
  private:
   struct Waiting {
     TickInputs inputs;
-    std::uint32_t count = 0;
+    std::vector<Input> as_given;
   };
 
   const Plan* plan_;

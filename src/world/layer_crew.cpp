@@ -12,8 +12,10 @@ void LayerCrew::start(std::uint64_t tick, Workers base, std::size_t layer) {
         base[index]->state().environment.globals);
   }
   thread_.start([this, tick] {
+    const auto began = std::chrono::steady_clock::now();
     try {
       run(tick);
+      run_seconds_ = std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count();
     } catch (...) {
       failure_ = std::current_exception();
     }
@@ -41,6 +43,12 @@ std::span<const LayerOutput> LayerCrew::pending() {
   return outputs_;
 }
 
+void LayerCrew::raise_failure() const {
+  if (failure_) std::rethrow_exception(failure_);
+}
+
+void LayerCrew::restore(LayerOutput output) { outputs_.emplace_back(std::move(output)); }
+
 Workers LayerCrew::workers() {
   thread_.wait();
   return crew_.workers();
@@ -50,7 +58,8 @@ double LayerCrew::land(Workers base) {
   const auto began = std::chrono::steady_clock::now();
   const bool waited = thread_.wait();
   const std::chrono::duration<double> wait = std::chrono::steady_clock::now() - began;
-  if (failure_) std::rethrow_exception(failure_);
+  raise_failure();
+  seconds_landed_ += std::exchange(run_seconds_, 0);
   outputs_.resize(base.size());
   for (std::size_t index = 0; index < base.size(); ++index) base[index]->passes().land(outputs_[index]);
   outputs_.clear();

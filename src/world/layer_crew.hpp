@@ -21,6 +21,13 @@ class LayerCrew {
   /// What has yet to land, by worker. Waits for a run that is under way.
   std::span<const LayerOutput> pending();
 
+  bool running() { return thread_.busy(); }
+  /// Throws what the last run failed with, if anything. Call it after `pending`.
+  void raise_failure() const;
+  void restore(LayerOutput output);
+  /// What all runs that have landed took.
+  double seconds_landed() const { return seconds_landed_; }
+
   /// Gives the outputs to `base`, or throws what the run failed with. Returns how many seconds it had to
   /// wait.
   double land(Workers base);
@@ -36,6 +43,8 @@ class LayerCrew {
   std::vector<LayerInput> inputs_;
   std::vector<LayerOutput> outputs_;
   std::exception_ptr failure_;
+  double run_seconds_ = 0;
+  double seconds_landed_ = 0;
   bool laid_out_ = false;
   /// Last, so that it ends before what it works on goes.
   JobThread thread_;

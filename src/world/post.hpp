@@ -1,5 +1,6 @@
 #pragma once
 
+#include "world/calls.hpp"
 #include "world/directory.hpp"
 #include "world/interests.hpp"
 #include "world/timers.hpp"
@@ -29,6 +30,7 @@ struct Post {
   Timers delayed;
   /// Each waits at its requester's home, where the replies can find it.
   Timers timeouts;
+  OpenCalls calls;
 
   Directory directory;
   Interests interests;

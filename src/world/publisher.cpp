@@ -57,7 +57,11 @@ std::vector<CellInfo> describe_cells(Workers workers) {
 
 World::Subscription Publisher::subscribe(const Plan& plan, const FrameOptions& options,
                                          World::Subscriber subscriber) {
-  Entry entry{options.cells, {}, true, std::make_shared<const World::Subscriber>(std::move(subscriber))};
+  Entry entry{options.cells,
+              options.inputs,
+              {},
+              true,
+              std::make_shared<const World::Subscriber>(std::move(subscriber))};
   for (const ValueType* type : options.changes) entry.changes.add(plan.components.index_of(*type));
   const World::Subscription subscription{++subscriptions_made_};
   subscribers_.emplace(subscription, std::move(entry));
@@ -67,14 +71,17 @@ World::Subscription Publisher::subscribe(const Plan& plan, const FrameOptions& o
 void Publisher::publish(Frame outline, Workers workers) {
   if (subscribers_.empty()) return;
   bool cells = false;
+  bool inputs = false;
   bool everything = false;
   ComponentSet wanted;
   for (auto& [subscription, entry] : subscribers_) {
     cells = cells || entry.cells;
+    inputs = inputs || entry.inputs;
     wanted = wanted | entry.changes;
     everything = (std::exchange(entry.is_new, false) && !entry.changes.empty()) || everything;
   }
 
+  if (!inputs) outline.inputs.clear();
   const auto frame = std::make_shared<Frame>(std::move(outline));
   for (const auto& worker : workers) {
     for (const Failure& failure : worker->state().failures) {

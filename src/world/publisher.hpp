@@ -20,6 +20,7 @@ class Publisher {
  private:
   struct Entry {
     bool cells;
+    bool inputs;
     ComponentSet changes;
     bool is_new;
     std::shared_ptr<const World::Subscriber> call;

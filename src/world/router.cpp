@@ -34,6 +34,8 @@ class Router {
         to_area();
       } else if (heading.route == Route::nearest_cell) {
         to_nearest_cell();
+      } else if (heading.route == Route::service) {
+        worker_.post.calls.open(plan_.channels, channel_, letter_);
       } else {
         to_placeless(background_host);
       }

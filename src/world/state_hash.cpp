@@ -24,7 +24,7 @@ std::vector<std::uint64_t> hash_rows(const Schema& schema, const Rows& rows) {
     const Column& column = rows.column(component);
     for (std::uint32_t row = 0; row < rows.size(); ++row) {
       out.clear();
-      column.type().encode(out, column.at(row), 1);
+      if (!schema[component].transient) column.type().encode(out, column.at(row), 1);
       hashes[row] += content_hash(out.bytes(), schema[component].key);
     }
   }
@@ -39,6 +39,7 @@ void each_loose_state(const WorkerState& worker, FunctionRef<void(const LooseSta
   worker.post.in_flight.letters.each(letter_visitor(plan, visit));
   worker.post.delayed.each(letter_visitor(plan, visit));
   worker.post.timeouts.each(letter_visitor(plan, visit));
+  worker.post.calls.each(letter_visitor(plan, visit));
   const std::vector<Mailbag>& waiting = worker.post.outbox.for_layers;
   for (std::size_t layer = 0; layer < waiting.size(); ++layer)
     waiting[layer].each(letter_visitor(plan, visit, layer + 1));
@@ -92,8 +93,14 @@ StateHash hash_state(const WorkerState& worker) {
         by_site[site].add(hash);
     }
   });
-  StateHash total;
+  StateHash total = hash_all_but_entities(worker);
   for (const StateHash& hash : by_site) total += hash;
+  return total;
+}
+
+StateHash hash_all_but_entities(const WorkerState& worker) {
+  const Environment& environment = worker.environment;
+  StateHash total;
   each_loose_state(worker, [&](const LooseState& state) { total.add(hash_of(state)); });
   if (worker.self != 0) return total;
   total.add(combine(mix(environment.settings.seed), environment.tick()));

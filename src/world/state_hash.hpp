@@ -46,6 +46,7 @@ std::uint64_t hash_of(const LooseState& state);
 
 /// The worker's share. Worker 0 adds what all workers have in common.
 StateHash hash_state(const WorkerState& worker);
+StateHash hash_all_but_entities(const WorkerState& worker);
 StateHash hash_pending(const Plan& layer, const LayerOutput& output);
 
 }  // namespace shardless

@@ -62,6 +62,9 @@ void Worker::copy_for_layers() {
 
 void Worker::begin_tick(std::uint64_t tick, const TickInputs& inputs) {
   state_.begin_tick(tick);
+  state_.post.calls.forget_news();
+  for (const std::uint64_t key : inputs.calls_done) state_.post.calls.close(key);
+  if (state_.self == background_host) state_.post.outbox.note_replies(inputs.messages);
   route_locally(state_, inputs.messages);
   apply_proposals(state_);
   copy_for_layers();

@@ -33,14 +33,17 @@ std::vector<Simd> supported_simd() {
   return widths;
 }
 
-World::State::State(const Game& game, const RunOptions& chosen)
-    : plan(game.definition()),
+World::State::State(std::shared_ptr<const Plan> game_plan, const RunOptions& chosen)
+    : shared_plan(std::move(game_plan)),
+      plan(*shared_plan),
       options(resolve(chosen)),
       base(plan, options, options.threads),
       inputs(plan, options.seed),
       tick(options.start_tick) {
   for (const auto& layer : plan.layers) layers.push_back(std::make_unique<LayerCrew>(*layer, options));
-  for (const auto& worker : workers()) worker->start_world();
+}
+
+void World::State::lay_out() {
   base.lay_out();
   base.raise_failures(tick);
   statistics = base.statistics();
@@ -59,7 +62,8 @@ void World::State::step() {
   if (std::exchange(in_tick, true)) {
     throw UsageError(fmt::format("the world cannot step, because tick {} did not finish", tick + 1));
   }
-  const TickInputs due = inputs.take(tick + 1);
+  std::vector<Input> given;
+  const TickInputs due = inputs.take(tick + 1, given);
   base.each([&](Worker& worker, std::size_t) { worker.begin_tick(tick + 1, due); });
   for (std::size_t layer = 0; layer < layers.size(); ++layer) {
     if (layers[layer]->plan().starts_in(tick + 1)) layers[layer]->start(tick + 1, workers(), layer);
@@ -73,10 +77,18 @@ void World::State::step() {
   statistics = base.statistics();
   ++tick;
   in_tick = false;
-  publisher.publish({.tick = tick, .statistics = statistics, .late_layers = late_layers}, workers());
+  publisher.publish(
+      {.tick = tick, .statistics = statistics, .late_layers = late_layers, .inputs = std::move(given)},
+      workers());
 }
 
-World::World(const Game& game, const RunOptions& options) : state_(std::make_unique<State>(game, options)) {}
+World::World(const Game& game, const RunOptions& options)
+    : state_(std::make_unique<State>(std::make_shared<const Plan>(game.definition()), options)) {
+  for (const auto& worker : state_->workers()) worker->start_world();
+  state_->lay_out();
+}
+
+World::World(std::unique_ptr<State> state) : state_(std::move(state)) {}
 World::World(World&&) noexcept = default;
 World& World::operator=(World&&) noexcept = default;
 World::~World() = default;

@@ -9,8 +9,10 @@ namespace shardless {
 
 /// A whole world in one process.
 struct World::State {
-  State(const Game& game, const RunOptions& chosen);
+  /// The world is empty until something is put into a worker's cell without space, and `lay_out` is called.
+  State(std::shared_ptr<const Plan> game_plan, const RunOptions& chosen);
 
+  void lay_out();
   void step();
 
   Workers workers() const { return base.workers(); }
@@ -20,7 +22,8 @@ struct World::State {
   /// Waits for layers that are running.
   void each_loose(FunctionRef<void(const LooseState&)> visit) const;
 
-  Plan plan;
+  std::shared_ptr<const Plan> shared_plan;
+  const Plan& plan;
   RunOptions options;
   Crew base;
   std::vector<std::unique_ptr<LayerCrew>> layers;

@@ -19,7 +19,17 @@ namespace detail {
 
 /// One flag or positional argument, which is also one key of a config file.
 struct Setting {
-  enum class Kind : std::uint8_t { boolean, integer, integer_or_auto, number, text, input_file, output_file };
+  /// A kept file is read and written, but never replaced.
+  enum class Kind : std::uint8_t {
+    boolean,
+    integer,
+    integer_or_auto,
+    number,
+    text,
+    input_file,
+    output_file,
+    kept_file
+  };
 
   /// `--birds`, or `FILE` for a positional argument.
   std::string name;

@@ -9,6 +9,7 @@
 #include <array>
 #include <deque>
 #include <map>
+#include <memory>
 #include <optional>
 #include <set>
 #include <string>
@@ -196,8 +197,12 @@ struct Codec<T> {
     check_shape_depth(depth, type_name<T>());
     Shape record;
     std::vector<std::ptrdiff_t> offsets;
+    const auto fresh = std::make_unique<T>();
     each_field([&]<class Field>(std::string_view name, Field T::* member) {
       record.parts.push_back(field_shape<Field>(name, depth));
+      ByteWriter initial;
+      Codec<Field>::write(initial, *fresh.*member);
+      record.parts.back().initial = initial.take();
       offsets.push_back(std::bit_cast<std::ptrdiff_t>(member));
     });
     check_described_fields(record, offsets, member_count<T>(), type_name<T>());

@@ -30,8 +30,14 @@ struct Shape {
   std::uint32_t size = 0;
   /// A record's fields, or the one item type of an array, list or optional.
   std::vector<Shape> parts{};
+  /// For a field of a struct: the encoded value that it has in a new one.
+  Bytes initial{};
 
-  friend bool operator==(const Shape&, const Shape&) = default;
+  /// Whether the two, whatever they are called themselves, describe the same bytes with the same field names.
+  bool same_as(const Shape& other) const;
+  friend bool operator==(const Shape& left, const Shape& right) {
+    return left.name == right.name && left.same_as(right);
+  }
 };
 
 /// Types nest at most this deep, which also rules out a type that contains itself.

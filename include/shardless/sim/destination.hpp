@@ -56,10 +56,14 @@ struct NearestCell {
 inline constexpr struct BackgroundWorker {
 } background_worker{};
 
+/// Where `send(to_service, message)` goes: to the service that takes that type; see `Game::service`.
+inline constexpr struct ToService {
+} to_service{};
+
 namespace detail {
 
 /// From `sphere` on, a route has an area.
-enum class Route : std::uint8_t { entity, user, topic, background, sphere, box, ray, nearest_cell };
+enum class Route : std::uint8_t { entity, user, topic, background, service, sphere, box, ray, nearest_cell };
 
 }  // namespace detail
 
@@ -71,6 +75,7 @@ struct Destination {
   Destination(UserId user) : route(detail::Route::user), target(user.value) {}
   Destination(Topic topic) : route(detail::Route::topic), target(topic.hash()) {}
   Destination(BackgroundWorker /*worker*/) : route(detail::Route::background) {}
+  Destination(ToService /*service*/) : route(detail::Route::service) {}
   Destination(const Sphere& sphere)
       : route(detail::Route::sphere), area{sphere.centre, sphere.centre, sphere.radius} {}
   Destination(const Box& box) : route(detail::Route::box), area{box.min, box.max, 0, true} {}

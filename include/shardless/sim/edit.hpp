@@ -8,7 +8,7 @@
 namespace shardless::edit {
 namespace detail {
 
-enum class Kind : std::uint8_t { spawn, despawn, set, remove, message };
+enum class Kind : std::uint8_t { spawn, despawn, set, remove, message, service_message, call_done };
 
 template <class... Components>
 Bytes encode_edit(Kind kind, EntityId entity, const Components&... components) {
@@ -18,6 +18,18 @@ Bytes encode_edit(Kind kind, EntityId entity, const Components&... components) {
   out.count(sizeof...(Components));
   ((encode(out, std::string{shardless::detail::type_name<Components>()}), encode(out, components)), ...);
   return out.take();
+}
+
+template <class Content>
+void encode_message(ByteWriter& out, const Destination& to, const Content& message) {
+  encode(out, to.route);
+  if (to.route >= shardless::detail::Route::sphere) {
+    encode(out, to.area);
+  } else {
+    encode(out, to.target);
+  }
+  encode(out, std::string{shardless::detail::type_name<Content>()});
+  encode(out, message);
 }
 
 }  // namespace detail
@@ -45,14 +57,7 @@ template <class Content>
 Bytes send(const Destination& to, const Content& message) {
   ByteWriter out;
   encode(out, detail::Kind::message);
-  encode(out, to.route);
-  if (to.route >= shardless::detail::Route::sphere) {
-    encode(out, to.area);
-  } else {
-    encode(out, to.target);
-  }
-  encode(out, std::string{shardless::detail::type_name<Content>()});
-  encode(out, message);
+  detail::encode_message(out, to, message);
   return out.take();
 }
 

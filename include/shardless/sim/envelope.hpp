@@ -24,7 +24,7 @@ struct RawMessage {
 /// Who sent a message.
 struct Sender {
   /// `world` is the start of the world, a cell, or a message that a cell handled.
-  enum class Kind : std::uint8_t { user, background, world, entity };
+  enum class Kind : std::uint8_t { user, service, background, world, entity };
 
   Kind kind = Kind::world;
   /// None unless `kind` is `entity`.

@@ -4,6 +4,8 @@
 #include <shardless/sim/attached.hpp>
 #include <shardless/sim/hooks.hpp>
 #include <shardless/sim/layer.hpp>
+#include <shardless/sim/migration.hpp>
+#include <shardless/sim/service.hpp>
 #include <shardless/sim/world_options.hpp>
 
 #include <memory>
@@ -29,6 +31,7 @@ struct ComponentDefinition {
   const ValueType* type;
   std::optional<double> reach;
   bool ghosted;
+  bool transient = false;
 };
 
 struct MessageDefinition {
@@ -51,6 +54,8 @@ struct GameDefinition {
   std::vector<Derivation> derivations{};
   std::vector<LayerDefinition> layers{};
   std::vector<Box> whole_regions{};
+  std::vector<ServiceDefinition> services{};
+  Migrations migrations{};
   /// Null for the built-in store alone.
   std::shared_ptr<const MirrorMaker> store{};
 };
@@ -63,6 +68,9 @@ struct ComponentOptions {
   std::optional<double> reach{};
   /// Whether ghosts carry it for hooks to read. What a `Near` reads is carried anyway.
   bool ghosted = false;
+  /// Whether each tick writes it anew before reading it. Its value is then neither saved nor hashed, and is
+  /// the default after a restore.
+  bool transient = false;
 };
 
 struct MessageOptions {
@@ -127,6 +135,20 @@ class Game {
     return {definition_, definition_.layers.size() - 1};
   }
 
+  /// Has `handle(call, message)` take the messages of this type that are sent `to_service`, outside the tick,
+  /// so that it may block. Each service has one thread for all its types, and takes its calls in order, once
+  /// their tick is durable. Only a `LiveWorld` calls it.
+  template <class Content, class Handle>
+  Game& service(std::string name, Handle handle) {
+    definition_.services.push_back({std::move(name), &detail::value_type<Content>,
+                                    [handle = std::move(handle)](Call& call, const void* message) {
+                                      handle(call, *static_cast<const Content*>(message));
+                                    }});
+    return *this;
+  }
+
+  Migration migrate() { return Migration{definition_.migrations}; }
+
   /// No cell border runs through this box, whatever the load. It is for cell state that suffers from borders.
   Game& keep_whole(const Box& region) {
     definition_.whole_regions.push_back(region);
@@ -187,7 +209,8 @@ class Game {
   /// Needed only to set options, or for a component that no system's signature names.
   template <class Component>
   Game& component(const ComponentOptions& options = {}) {
-    definition_.components.push_back({&detail::value_type<Component>, options.reach, options.ghosted});
+    definition_.components.push_back(
+        {&detail::value_type<Component>, options.reach, options.ghosted, options.transient});
     return *this;
   }
 

@@ -3,6 +3,7 @@
 #include <shardless/core/position.hpp>
 #include <shardless/core/value_type.hpp>
 #include <shardless/sim/cell_info.hpp>
+#include <shardless/world/input.hpp>
 
 #include <memory>
 
@@ -92,6 +93,8 @@ struct Frame {
   /// Ordered by entity, the same on every layout.
   std::vector<Fault> faults{};
   std::vector<LateLayer> late_layers{};
+  /// Only for `FrameOptions::inputs`: those of this tick, in the order in which they applied.
+  std::vector<Input> inputs{};
   /// Only for `FrameOptions::cells`.
   std::vector<CellInfo> cells{};
   /// Only for `FrameOptions::changes`: every entity that is new, or gained, lost or changed one of the
@@ -106,6 +109,7 @@ struct FrameOptions {
   bool cells = false;
   /// The components whose changes are wanted; see `components<...>()`.
   std::vector<const detail::ValueType*> changes{};
+  bool inputs = false;
 };
 
 template <class... Components>

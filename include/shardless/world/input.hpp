@@ -13,6 +13,12 @@ struct Input {
   std::uint64_t tick = 0;
   std::uint64_t sender = 0;
   Bytes bytes{};
+
+  static void describe(auto& field) {
+    field("tick", &Input::tick);
+    field("sender", &Input::sender);
+    field("bytes", &Input::bytes);
+  }
 };
 
 }  // namespace shardless

@@ -102,6 +102,9 @@ class World {
 
  private:
   struct State;
+  friend struct WorldAccess;
+
+  explicit World(std::unique_ptr<State> state);
 
   const void* find(EntityId id, const detail::ValueType& component) const;
   const void* find_global(const detail::ValueType& type) const;

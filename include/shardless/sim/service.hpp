@@ -1,0 +1,67 @@
+#pragma once
+
+#include <shardless/sim/edit.hpp>
+#include <shardless/sim/envelope.hpp>
+
+#include <functional>
+
+namespace shardless {
+
+/// How many calls that no service has finished one worker holds.
+inline constexpr std::size_t max_open_calls = std::size_t{1} << 20U;
+
+/// One message from the world to a service. What the service sends back enters the world together, and
+/// exactly once, if its function returns. If it throws, or the process dies first, the call is made again.
+class Call {
+ public:
+  Call(std::uint64_t key, std::uint64_t tick, const Sender& sender, const ReplyTo& reply_to)
+      : key_(key), tick_(tick), sender_(sender), reply_to_(reply_to) {}
+
+  /// Sixteen hexadecimal digits that are the same each time that this call is made. Store it with the effect,
+  /// in one transaction, to tell a repeat.
+  std::string key() const { return to_string(EntityId{key_}); }
+  std::uint64_t sent_tick() const { return tick_; }
+  const Sender& sender() const { return sender_; }
+
+  /// Goes to the entity that sent the call, or else to the background worker. An answer to a request that has
+  /// timed out is `Unclaimed`.
+  template <class Answer>
+  void reply(const Answer& answer) {
+    add(sender_.entity ? Destination{sender_.entity} : background_worker, reply_to_, answer);
+  }
+
+  template <class Content>
+  void send(const Destination& to, const Content& message) {
+    add(to, {}, message);
+  }
+
+  /// The inputs that carry what was sent.
+  const std::vector<Bytes>& inputs() const { return inputs_; }
+
+ private:
+  template <class Content>
+  void add(const Destination& to, const ReplyTo& answers, const Content& message) {
+    ByteWriter out;
+    encode(out, edit::detail::Kind::service_message);
+    encode(out, answers);
+    edit::detail::encode_message(out, to, message);
+    inputs_.push_back(out.take());
+  }
+
+  std::uint64_t key_;
+  std::uint64_t tick_;
+  Sender sender_;
+  ReplyTo reply_to_;
+  std::vector<Bytes> inputs_;
+};
+
+namespace detail {
+
+struct ServiceDefinition {
+  std::string name;
+  const ValueType* type;
+  std::function<void(Call& call, const void* message)> handle;
+};
+
+}  // namespace detail
+}  // namespace shardless

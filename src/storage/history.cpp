@@ -1,0 +1,84 @@
+#include "storage/history.hpp"
+
+#include "storage/seal.hpp"
+
+#include <shardless/core/hash.hpp>
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace shardless::storage {
+
+StoredSegment seal_segment(const Segment& segment) {
+  return {segment.first_tick, segment.last_tick,
+          seal(encode(segment), combine(segment.first_tick, segment.last_tick))};
+}
+
+Segment open_segment(const StoredSegment& stored) {
+  try {
+    return decode<Segment>(unseal(stored.sealed, combine(stored.first_tick, stored.last_tick)));
+  } catch (const InputError& error) {
+    throw InputError(
+        fmt::format("the journal of ticks {0} to {1} has {2}; --resume-before {0} goes on without it",
+                    stored.first_tick, stored.last_tick, error.what()));
+  }
+}
+
+std::vector<Snapshot> list_snapshots(Storage& storage, std::vector<SnapshotId>* damaged) {
+  std::vector<Snapshot> snapshots;
+  for (const auto& [id, manifest] : storage.snapshots()) {
+    try {
+      snapshots.push_back({id, open_manifest(manifest)});
+    } catch (const InputError& error) {
+      if (damaged == nullptr)
+        throw InputError(
+            fmt::format("snapshot number {}: {}; --resume-before can go on without it", id, error.what()));
+      damaged->push_back(id);
+    }
+  }
+  return snapshots;
+}
+
+Block read_block(Storage& storage, const Snapshot& snapshot, std::uint64_t index) {
+  try {
+    return open_block(storage.block(snapshot.id, index), snapshot.manifest, index);
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("the snapshot of tick {0}: {1}; --resume-before {0} goes on without it",
+                                 snapshot.manifest.tick, error.what()));
+  }
+}
+
+std::vector<StoredSegment> read_journal(Storage& storage, std::uint64_t after, std::uint64_t up_to) {
+  std::vector<StoredSegment> segments;
+  for (StoredSegment& segment : storage.journal_after(after)) {
+    if (after >= up_to) break;
+    if (segment.first_tick > after + 1) {
+      throw InputError(fmt::format(
+          "damaged data: the journal lacks ticks {0} to {1}; --resume-before {0} goes on without the rest",
+          after + 1, segment.first_tick - 1));
+    }
+    after = segment.last_tick;
+    segments.push_back(std::move(segment));
+  }
+  return segments;
+}
+
+void cut_history(Storage& storage, std::uint64_t after_tick) {
+  std::vector<SnapshotId> dropped;
+  for (const Snapshot& snapshot : list_snapshots(storage, &dropped)) {
+    if (snapshot.manifest.tick > after_tick) dropped.push_back(snapshot.id);
+  }
+  std::optional<StoredSegment> last;
+  const std::vector<StoredSegment> later = storage.journal_after(after_tick);
+  if (!later.empty() && later.front().first_tick <= after_tick) {
+    Segment kept = open_segment(later.front());
+    kept.last_tick = after_tick;
+    std::erase_if(kept.inputs, [&](const Input& input) { return input.tick > after_tick; });
+    kept.hashes.erase(kept.hashes.upper_bound(after_tick), kept.hashes.end());
+    last = seal_segment(kept);
+  }
+  storage.cut(dropped, after_tick, last);
+}
+
+}  // namespace shardless::storage

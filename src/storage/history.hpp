@@ -1,0 +1,66 @@
+#pragma once
+
+#include "storage/image.hpp"
+#include "storage/storage.hpp"
+
+#include <shardless/core/error.hpp>
+#include <shardless/world/input.hpp>
+
+/// What a storage holds, opened and checked. None of it needs the game.
+namespace shardless::storage {
+
+/// What the journal has for a run of ticks. A change to it needs a new `format_version`.
+struct Segment {
+  std::uint64_t first_tick = 0;
+  std::uint64_t last_tick = 0;
+  std::string build{};
+  /// Whether an entity was set aside, which only `OnFault::set_aside` can replay.
+  bool has_faults = false;
+  /// In the order in which they applied.
+  std::vector<Input> inputs{};
+  /// The state hashes after some of the ticks.
+  std::map<std::uint64_t, std::string> hashes{};
+
+  static void describe(auto& field) {
+    field("first_tick", &Segment::first_tick);
+    field("last_tick", &Segment::last_tick);
+    field("build", &Segment::build);
+    field("has_faults", &Segment::has_faults);
+    field("inputs", &Segment::inputs);
+    field("hashes", &Segment::hashes);
+  }
+};
+
+StoredSegment seal_segment(const Segment& segment);
+/// Throws `InputError`, naming the ticks.
+Segment open_segment(const StoredSegment& stored);
+
+struct Snapshot {
+  SnapshotId id;
+  Manifest manifest;
+};
+
+/// By id, and so by tick. With `damaged`, those whose manifest is damaged are listed there and throw nothing.
+std::vector<Snapshot> list_snapshots(Storage& storage, std::vector<SnapshotId>* damaged = nullptr);
+
+/// Throws `InputError`, naming the snapshot.
+Block read_block(Storage& storage, const Snapshot& snapshot, std::uint64_t index);
+
+/// The segments that hold the ticks after `after` and up to `up_to`, still sealed. Throws `InputError` for a
+/// gap.
+std::vector<StoredSegment> read_journal(Storage& storage, std::uint64_t after,
+                                        std::uint64_t up_to = UINT64_MAX);
+
+/// Drops all that comes after the tick.
+void cut_history(Storage& storage, std::uint64_t after_tick);
+
+/// Puts the file's name before any `InputError` that `action` throws.
+auto naming_file(const std::string& file, const auto& action) {
+  try {
+    return action();
+  } catch (const InputError& error) {
+    throw InputError(file + ": " + error.what());
+  }
+}
+
+}  // namespace shardless::storage

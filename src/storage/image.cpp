@@ -1,0 +1,109 @@
+#include "storage/image.hpp"
+
+#include "storage/seal.hpp"
+#include "storage/shapes.hpp"
+
+#include <shardless/core/error.hpp>
+#include <shardless/core/hash.hpp>
+
+#include <fmt/core.h>
+
+namespace shardless::storage {
+namespace {
+
+using Role = StoredType::Role;
+
+constexpr std::uint64_t manifest_place = 0;
+
+bool has_right_columns(const Block& block, const Manifest& manifest) {
+  const std::size_t count = block.columns.size();
+  const auto is = [&](std::size_t column, Role role, std::string_view name = {}) {
+    const StoredType& type = manifest.types[block.columns[column].type];
+    return type.role == role && (name.empty() || type.name == name);
+  };
+  // The first column takes bytes for each row, which bounds what a damaged count can cost.
+  if (count == 0 || block.rows > std::max<std::size_t>(block.columns.front().bytes.size(), 1)) return false;
+  const bool is_single = count == 1 && block.rows == 1;
+  switch (block.subject.kind) {
+    case Subject::Kind::entities:
+      for (std::size_t column = 1; column < count; ++column) {
+        if (!is(column, Role::component)) return false;
+      }
+      return is(0, Role::engine, "id");
+    case Subject::Kind::global:
+      return is_single && is(0, Role::global);
+    case Subject::Kind::totals:
+      return is_single && is(0, Role::engine, "totals");
+    case Subject::Kind::partial_totals:
+      return is_single && is(0, Role::engine, "partial_totals");
+    case Subject::Kind::messages:
+      return count == 3 && std::ranges::find(queue_names, block.subject.name) != queue_names.end() &&
+             is(0, Role::engine, "envelope") && is(1, Role::engine, "area") &&
+             is(2, block.subject.name == queue_names.back() ? Role::component : Role::message);
+  }
+  return false;
+}
+
+}  // namespace
+
+void check_format_version(std::uint64_t version) {
+  if (version > format_version) {
+    throw InputError(fmt::format("it has format version {}, and this build reads up to {}; use a newer build",
+                                 version, format_version));
+  }
+  if (version == 0) throw InputError("damaged data: there is no format version 0");
+}
+
+Bytes seal_manifest(const Manifest& manifest) {
+  ByteWriter out;
+  out.count(format_version);
+  encode(out, manifest);
+  return seal(out.bytes(), manifest_place);
+}
+
+Manifest decode_manifest(std::span<const std::byte> bytes) {
+  ByteReader in{bytes};
+  check_format_version(in.count());
+  auto manifest = decode<Manifest>(in);
+  for (const StoredType& type : manifest.types) {
+    if (type.role > Role::global) throw InputError("damaged data: a type has no role");
+    decode_shape(type.shape);
+  }
+  return manifest;
+}
+
+Manifest open_manifest(std::span<const std::byte> sealed) {
+  return decode_manifest(unseal(sealed, manifest_place));
+}
+
+Bytes seal_block(const Block& block, std::uint64_t tick, std::uint64_t index) {
+  ByteWriter out;
+  encode(out, block.subject);
+  out.count(block.rows);
+  out.count(block.columns.size());
+  for (const auto& [type, bytes] : block.columns) {
+    out.count(type);
+    out.count(bytes.size());
+    out.raw(bytes.data(), bytes.size());
+  }
+  return seal(out.bytes(), combine(tick, index));
+}
+
+Block decode_block(std::span<const std::byte> bytes, const Manifest& manifest) {
+  ByteReader in{bytes};
+  Block block{.subject = decode<Subject>(in), .rows = static_cast<std::uint32_t>(in.count())};
+  for (std::size_t left = in.length(); left > 0; --left) {
+    const std::uint64_t type = in.count();
+    if (type >= manifest.types.size()) throw InputError("damaged data: a column has no type");
+    const auto values = in.raw(in.length());
+    block.columns.push_back({static_cast<std::uint32_t>(type), {values.begin(), values.end()}});
+  }
+  if (!has_right_columns(block, manifest)) throw InputError("damaged data: a block has the wrong columns");
+  return block;
+}
+
+Block open_block(std::span<const std::byte> sealed, const Manifest& manifest, std::uint64_t index) {
+  return decode_block(unseal(sealed, combine(manifest.tick, index)), manifest);
+}
+
+}  // namespace shardless::storage

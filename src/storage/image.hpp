@@ -1,0 +1,131 @@
+#pragma once
+
+#include <shardless/core/codec.hpp>
+#include <shardless/core/function_ref.hpp>
+
+/// The stored form of a snapshot: a manifest, and blocks of columns that it describes in full, so that they
+/// can be read without the game. Any change to these structs, or to a type with the role `engine`, needs a
+/// new `format_version` and a reader for the old one.
+namespace shardless::storage {
+
+inline constexpr std::uint32_t format_version = 1;
+
+/// Throws `InputError` for a version that this build cannot read.
+void check_format_version(std::uint64_t version);
+
+struct StoredType {
+  /// The engine's own are `id`, `envelope`, `area`, `totals` and `partial_totals`.
+  enum class Role : std::uint8_t { engine, component, message, global };
+
+  Role role = Role::engine;
+  std::string name{};
+  /// See `decode_shape`. A transient component has no fields.
+  Bytes shape{};
+
+  static void describe(auto& field) {
+    field("role", &StoredType::role);
+    field("name", &StoredType::name);
+    field("shape", &StoredType::shape);
+  }
+};
+
+struct StoredLayer {
+  std::uint32_t every = 1;
+  bool ends_run = false;
+
+  static void describe(auto& field) {
+    field("every", &StoredLayer::every);
+    field("ends_run", &StoredLayer::ends_run);
+  }
+};
+
+struct Manifest {
+  std::uint64_t tick = 0;
+  std::uint64_t seed = 0;
+  /// Both are empty for a snapshot that was imported.
+  std::string build{};
+  std::string state_hash{};
+  /// In seconds since 1970.
+  std::int64_t saved_at = 0;
+  std::int32_t dimensions = 2;
+  std::uint64_t entities = 0;
+  std::uint64_t blocks = 0;
+  std::vector<StoredType> types{};
+  /// By name.
+  std::map<std::string, std::uint64_t> asset_hashes{};
+  std::map<std::string, StoredLayer> layers{};
+
+  static void describe(auto& field) {
+    field("tick", &Manifest::tick);
+    field("seed", &Manifest::seed);
+    field("build", &Manifest::build);
+    field("state_hash", &Manifest::state_hash);
+    field("saved_at", &Manifest::saved_at);
+    field("dimensions", &Manifest::dimensions);
+    field("entities", &Manifest::entities);
+    field("blocks", &Manifest::blocks);
+    field("types", &Manifest::types);
+    field("asset_hashes", &Manifest::asset_hashes);
+    field("layers", &Manifest::layers);
+  }
+};
+
+/// What the rows of a block are.
+struct Subject {
+  /// The columns of each:
+  /// - `entities`: `id`, then components. With a layer, they are spawns that have yet to land.
+  /// - `global`: the value, in one row.
+  /// - `totals`, `partial_totals`: the engine type of that name, in one row. `name` is the tally's.
+  /// - `messages`: `envelope`, `area` and the value. `name` is one of `queue_names`.
+  enum class Kind : std::uint8_t { entities, global, totals, partial_totals, messages };
+
+  Kind kind = Kind::entities;
+  std::string name{};
+  /// Empty for the base layer.
+  std::string layer{};
+  bool returned = false;
+  bool unclaimed = false;
+
+  friend auto operator<=>(const Subject&, const Subject&) = default;
+  static void describe(auto& field) {
+    field("kind", &Subject::kind);
+    field("name", &Subject::name);
+    field("layer", &Subject::layer);
+    field("returned", &Subject::returned);
+    field("unclaimed", &Subject::unclaimed);
+  }
+};
+
+/// In the order of `Queue`. The values of the last are components.
+inline constexpr std::array<std::string_view, 9> queue_names{
+    "in_flight",   "delayed",         "timeouts",         "calls",          "waiting",
+    "landing_now", "landing_delayed", "landing_timeouts", "landing_changes"};
+
+struct Block {
+  struct Values {
+    /// Into the manifest's types.
+    std::uint32_t type = 0;
+    /// One encoded value for each row.
+    Bytes bytes{};
+  };
+
+  Subject subject{};
+  std::uint32_t rows = 0;
+  std::vector<Values> columns{};
+};
+
+Bytes seal_manifest(const Manifest& manifest);
+Bytes seal_block(const Block& block, std::uint64_t tick, std::uint64_t index);
+
+/// These throw `InputError`. A block is then known to have the columns that its subject calls for.
+Manifest open_manifest(std::span<const std::byte> sealed);
+Block open_block(std::span<const std::byte> sealed, const Manifest& manifest, std::uint64_t index);
+
+/// The steps of those after `unseal`.
+Manifest decode_manifest(std::span<const std::byte> bytes);
+Block decode_block(std::span<const std::byte> bytes, const Manifest& manifest);
+
+using BlockSource = detail::FunctionRef<Block(std::uint64_t index)>;
+using BlockSink = detail::FunctionRef<void(std::uint64_t index, Bytes sealed)>;
+
+}  // namespace shardless::storage

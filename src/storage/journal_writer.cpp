@@ -1,0 +1,93 @@
+#include "storage/journal_writer.hpp"
+
+#include <utility>
+
+namespace shardless::storage {
+namespace {
+
+constexpr std::chrono::milliseconds write_after{250};
+constexpr std::chrono::milliseconds stall_after{900};
+constexpr std::size_t stall_above_bytes = std::size_t{64} << 20U;
+
+}  // namespace
+
+JournalWriter::JournalWriter(Storage& storage, std::string build, std::uint64_t durable_tick)
+    : storage_(&storage), build_(std::move(build)), durable_(durable_tick), thread_([this] { work(); }) {}
+
+JournalWriter::~JournalWriter() {
+  {
+    const std::scoped_lock lock{mutex_};
+    stopping_ = true;
+  }
+  changed_.notify_all();
+  thread_.join();
+}
+
+void JournalWriter::work() {
+  std::unique_lock lock{mutex_};
+  while (!failure_) {
+    changed_.wait(lock, [&] { return open_ || stopping_; });
+    if (!open_) return;
+    changed_.wait_until(lock, opened_at_ + write_after, [&] { return hurried_ || stopping_; });
+    const Segment segment = *std::exchange(open_, std::nullopt);
+    writing_since_ = opened_at_;
+    hurried_ = false;
+    lock.unlock();
+    std::exception_ptr failure;
+    try {
+      storage_->append(seal_segment(segment));
+    } catch (...) {
+      failure = std::current_exception();
+    }
+    lock.lock();
+    failure_ = failure;
+    if (!failure) durable_ = segment.last_tick;
+    writing_since_.reset();
+    changed_.notify_all();
+  }
+}
+
+void JournalWriter::wait(std::unique_lock<std::mutex>& lock, std::uint64_t tick) {
+  if (durable_ < tick && open_ && open_->first_tick <= tick) {
+    hurried_ = true;
+    changed_.notify_all();
+  }
+  changed_.wait(lock, [&] { return durable_ >= tick || failure_; });
+  if (failure_) std::rethrow_exception(failure_);
+}
+
+void JournalWriter::add(const Frame& frame, std::optional<std::string> state_hash) {
+  std::unique_lock lock{mutex_};
+  if (!open_) {
+    open_ = Segment{.first_tick = frame.tick, .build = build_};
+    opened_at_ = Clock::now();
+    open_bytes_ = 0;
+    changed_.notify_all();
+  }
+  open_->last_tick = frame.tick;
+  open_->has_faults = open_->has_faults || !frame.faults.empty();
+  for (const Input& input : frame.inputs)
+    open_bytes_ += sizeof(Input) + open_->inputs.emplace_back(input).bytes.size();
+  if (state_hash) open_->hashes.emplace(frame.tick, std::move(*state_hash));
+  const bool behind =
+      Clock::now() - writing_since_.value_or(opened_at_) > stall_after || open_bytes_ > stall_above_bytes;
+  wait(lock, behind ? frame.tick : 0);
+}
+
+void JournalWriter::hurry() {
+  const std::scoped_lock lock{mutex_};
+  hurried_ = open_.has_value();
+  changed_.notify_all();
+}
+
+void JournalWriter::wait_for(std::uint64_t tick) {
+  std::unique_lock lock{mutex_};
+  wait(lock, tick);
+}
+
+std::uint64_t JournalWriter::durable_tick() const {
+  const std::scoped_lock lock{mutex_};
+  return durable_;
+}
+
+}  // namespace shardless::storage

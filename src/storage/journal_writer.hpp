@@ -1,0 +1,53 @@
+#pragma once
+
+#include "storage/history.hpp"
+
+#include <shardless/world/frame.hpp>
+
+#include <chrono>
+#include <condition_variable>
+#include <mutex>
+#include <thread>
+
+namespace shardless::storage {
+
+/// Writes the journal on a thread of its own, a few ticks at a time. Once a write has failed, every call but
+/// `durable_tick` throws that failure.
+class JournalWriter {
+ public:
+  JournalWriter(Storage& storage, std::string build, std::uint64_t durable_tick);
+  JournalWriter(const JournalWriter&) = delete;
+  JournalWriter& operator=(const JournalWriter&) = delete;
+  /// Writes what is left, if it can.
+  ~JournalWriter();
+
+  /// Waits while the disk is so far behind that a crash could lose more than a second.
+  void add(const Frame& frame, std::optional<std::string> state_hash);
+  /// Has what was added written at once, since something waits for it.
+  void hurry();
+  void wait_for(std::uint64_t tick);
+  std::uint64_t durable_tick() const;
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  void work();
+  void wait(std::unique_lock<std::mutex>& lock, std::uint64_t tick);
+
+  Storage* storage_;
+  std::string build_;
+  mutable std::mutex mutex_;
+  std::condition_variable changed_;
+  std::optional<Segment> open_;
+  std::size_t open_bytes_ = 0;
+  Clock::time_point opened_at_;
+  /// When the segment that is being written was opened.
+  std::optional<Clock::time_point> writing_since_;
+  std::uint64_t durable_;
+  bool hurried_ = false;
+  bool stopping_ = false;
+  std::exception_ptr failure_;
+  std::thread thread_;
+};
+
+}  // namespace shardless::storage

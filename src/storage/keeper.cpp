@@ -1,0 +1,109 @@
+#include "storage/keeper.hpp"
+
+#include "storage/snapshot.hpp"
+#include "world/world_state.hpp"
+
+#include <ctime>
+#include <set>
+
+namespace shardless::storage {
+
+std::vector<SnapshotId> snapshots_to_prune(std::span<const Snapshot> snapshots, const KeepOptions& options,
+                                           std::int64_t now) {
+  constexpr std::int64_t hour = 3600;
+  std::vector<SnapshotId> pruned;
+  std::set<std::int64_t> hours_kept;
+  for (std::size_t index = 0; index + options.snapshots < snapshots.size(); ++index) {
+    const std::int64_t saved_in = snapshots[index].manifest.saved_at / hour;
+    const bool is_recent = options.hours > 0 && (now / hour) - saved_in < options.hours;
+    if (!is_recent || !hours_kept.insert(saved_in).second) pruned.push_back(snapshots[index].id);
+  }
+  return pruned;
+}
+
+Keeper::Keeper(Storage& storage, const World& world, KeepOptions options, const Start& start,
+               std::function<void()> before_snapshot)
+    : storage_(&storage),
+      world_(&world),
+      options_(std::move(options)),
+      build_(start.build),
+      before_snapshot_(std::move(before_snapshot)),
+      journal_(storage, build_, world.tick()),
+      snapshot_tick_(start.snapshot_tick),
+      seconds_since_(start.replay_seconds),
+      layer_seconds_seen_(layer_seconds()) {
+  if (snapshot_tick_) return;
+  // A journal is of no use without a snapshot that this build can read.
+  snapshot();
+  wait_for_snapshot();
+}
+
+/// A replay has no idle time for layers to run in.
+double Keeper::layer_seconds() const {
+  double seconds = 0;
+  for (const auto& layer : WorldAccess::state(*world_).layers) seconds += layer->seconds_landed();
+  return seconds;
+}
+
+void Keeper::after_tick(const Frame& frame, double seconds) {
+  const bool hashes = options_.hash_every != 0 && frame.tick % options_.hash_every == 0;
+  journal_.add(frame, hashes ? std::optional{world_->state_hash()} : std::nullopt);
+  seconds_since_ += seconds + layer_seconds() - layer_seconds_seen_;
+  layer_seconds_seen_ = layer_seconds();
+
+  const double budget = options_.replay_seconds;
+  const bool must_finish = seconds_before_ + seconds_since_ + seconds > budget;
+  if (!writer_.busy() || must_finish) wait_for_snapshot();
+  if (seconds_since_ + seconds < budget / 2 || writer_.busy()) return;
+  // A snapshot waits for layers, so a tick at which none is running is worth waiting a while for.
+  const auto& layers = WorldAccess::state(*world_).layers;
+  if (seconds_since_ + seconds > 0.75 * budget ||
+      std::ranges::none_of(layers, [](const auto& layer) { return layer->running(); }))
+    snapshot();
+}
+
+void Keeper::wait_for_snapshot() {
+  writer_.wait();
+  seconds_before_ = 0;
+  if (failure_) std::rethrow_exception(failure_);
+}
+
+void Keeper::snapshot() {
+  if (snapshot_tick_ == world_->tick()) return;
+  wait_for_snapshot();
+  const auto capture = std::make_shared<Capture>(WorldAccess::capture(*world_));
+  snapshot_tick_ = capture->tick;
+  seconds_before_ = std::exchange(seconds_since_, 0);
+  writer_.start([this, capture] {
+    try {
+      const SnapshotId id = storage_->begin_snapshot();
+      const Manifest manifest = write_snapshot(
+          *capture, build_,
+          [&](std::uint64_t index, const Bytes& block) { storage_->put_block(id, index, block); });
+      // Freeing it here keeps that off the world's thread.
+      capture->shares.clear();
+      journal_.wait_for(manifest.tick);
+      before_snapshot_();
+      storage_->complete_snapshot({id, seal_manifest(manifest)});
+      prune();
+    } catch (...) {
+      failure_ = std::current_exception();
+    }
+  });
+}
+
+void Keeper::prune() {
+  const std::vector<Snapshot> snapshots = list_snapshots(*storage_);
+  const std::vector<SnapshotId> pruned = snapshots_to_prune(snapshots, options_, std::time(nullptr));
+  if (pruned.empty()) return;
+  const auto oldest = std::ranges::find_if(
+      snapshots, [&](const Snapshot& kept) { return std::ranges::find(pruned, kept.id) == pruned.end(); });
+  storage_->prune(pruned, oldest->manifest.tick);
+}
+
+void Keeper::flush() {
+  journal_.wait_for(world_->tick());
+  wait_for_snapshot();
+}
+
+}  // namespace shardless::storage

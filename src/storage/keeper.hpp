@@ -1,0 +1,59 @@
+#pragma once
+
+#include "ecs/job_thread.hpp"
+#include "storage/journal_writer.hpp"
+
+#include <shardless/storage/live_world.hpp>
+
+namespace shardless::storage {
+
+/// The snapshots that are no longer needed: all but the newest `options.snapshots` and the first of each of
+/// the last `options.hours` hours. `now` is in seconds since 1970.
+std::vector<SnapshotId> snapshots_to_prune(std::span<const Snapshot> snapshots, const KeepOptions& options,
+                                           std::int64_t now);
+
+/// Keeps a running world in a storage: journals each tick, and decides when to take a snapshot.
+class Keeper {
+ public:
+  /// What a recovery has found out.
+  struct Start {
+    std::string build;
+    /// Of this build's newest snapshot, if it has one that the journal follows on from.
+    std::optional<std::uint64_t> snapshot_tick;
+    double replay_seconds;
+  };
+
+  /// `before_snapshot` is called on another thread, before a snapshot becomes visible.
+  Keeper(Storage& storage, const World& world, KeepOptions options, const Start& start,
+         std::function<void()> before_snapshot);
+
+  /// `seconds` is what the tick took. These all throw a failure to write.
+  void after_tick(const Frame& frame, double seconds);
+  void snapshot();
+  void flush();
+
+  JournalWriter& journal() { return journal_; }
+
+ private:
+  void wait_for_snapshot();
+  void prune();
+  double layer_seconds() const;
+
+  Storage* storage_;
+  const World* world_;
+  KeepOptions options_;
+  std::string build_;
+  std::function<void()> before_snapshot_;
+  JournalWriter journal_;
+
+  std::optional<std::uint64_t> snapshot_tick_;
+  /// What replay would take from the last snapshot that was begun, and from the one before to that.
+  double seconds_since_ = 0;
+  double seconds_before_ = 0;
+  double layer_seconds_seen_;
+  std::exception_ptr failure_;
+  /// Last, so that it ends before what it works on goes.
+  JobThread writer_;
+};
+
+}  // namespace shardless::storage

@@ -1,0 +1,149 @@
+#include "storage/playback.hpp"
+#include "storage/recovery.hpp"
+#include "storage/services.hpp"
+#include "storage/snapshot.hpp"
+
+#include <fmt/core.h>
+
+namespace shardless {
+namespace {
+
+LiveOptions checked(LiveOptions options) {
+  const KeepOptions& keep = options.keep;
+  if (!(keep.replay_seconds > 0))
+    throw InputError(fmt::format("replay_seconds is {}; it must be above 0", keep.replay_seconds));
+  if (keep.snapshots == 0) throw InputError("at least one snapshot must be kept");
+  if (!options.log) options.log = [](std::string_view) {};
+  return options;
+}
+
+}  // namespace
+
+class LiveWorld::Parts {
+ public:
+  Parts(const Game& game, const LiveOptions& chosen) : options_(checked(chosen)) {
+    storage::check_migrations(Plan{game.definition()});
+    if (!options_.record.file.empty()) recorder_.emplace(game, options_.record);
+    std::optional<storage::Recovered> recovered;
+    if (!options_.keep.file.empty()) {
+      storage::naming_file(options_.keep.file, [&] {
+        storage_ = storage::open_sqlite(options_.keep.file, storage::Access::write);
+        recovered = storage::recover(game, *storage_, options_, recorder_ ? &*recorder_ : nullptr);
+      });
+    }
+    resumed = recovered.has_value();
+    world.emplace(resumed ? std::move(recovered->world) : World{game, options_.run});
+    if (recorder_ && !resumed) recorder_->start(*world);
+    if (storage_) {
+      const auto start =
+          resumed ? recovered->start
+                  : storage::Keeper::Start{storage::build_of(game, options_.keep.build), std::nullopt, 0};
+      keeper_.emplace(*storage_, *world, options_.keep, start, [this] { sync_recording(); });
+      world->subscribe({.inputs = true}, [this](const auto& frame) { frame_ = frame; });
+    }
+    if (!game.definition().services.empty()) services_.emplace(*world);
+  }
+
+  void step() {
+    if (std::exchange(stopped_, true))
+      throw UsageError("the world cannot step, because it was closed or its last tick failed");
+    if (services_) {
+      services_->release(durable_tick());
+      for (const std::string& problem : services_->submit_finished()) options_.log(problem);
+    }
+    const auto began = std::chrono::steady_clock::now();
+    world->step();
+    if (recorder_) recorder_->record(*world);
+    const std::chrono::duration<double> took = std::chrono::steady_clock::now() - began;
+    if (keeper_) keeping([&] { keeper_->after_tick(*std::exchange(frame_, nullptr), took.count()); });
+    if (services_ && services_->take_new_calls() && keeper_) keeper_->journal().hurry();
+    if (services_) services_->release(durable_tick());
+    stopped_ = false;
+  }
+
+  std::uint64_t durable_tick() { return keeper_ ? keeper_->journal().durable_tick() : world->tick(); }
+
+  void snapshot() {
+    if (keeper_) keeping([&] { keeper_->snapshot(); });
+  }
+
+  void flush() {
+    if (keeper_) keeping([&] { keeper_->flush(); });
+    sync_recording();
+  }
+
+  void wait_for_services() {
+    if (!services_) return;
+    if (keeper_) keeping([&] { keeper_->journal().wait_for(world->tick()); });
+    services_->release(durable_tick());
+    services_->wait();
+  }
+
+  void close() {
+    services_.reset();
+    if (!std::exchange(stopped_, true)) snapshot();
+    flush();
+    keeper_.reset();
+    storage_.reset();
+  }
+
+ private:
+  void sync_recording() {
+    if (recorder_) recorder_->sync();
+  }
+
+  /// A failure to write is one at run time, whatever SQLite makes of it.
+  void keeping(FunctionRef<void()> action) {
+    try {
+      action();
+    } catch (const Error& error) {
+      throw Error(fmt::format("{}; {} holds the world up to tick {}", error.what(), options_.keep.file,
+                              durable_tick()));
+    }
+  }
+
+  LiveOptions options_;
+  std::optional<storage::Recorder> recorder_;
+  std::unique_ptr<storage::Storage> storage_;
+
+ public:
+  std::optional<World> world;
+  bool resumed = false;
+
+ private:
+  std::shared_ptr<const Frame> frame_;
+  std::optional<storage::Keeper> keeper_;
+  std::optional<storage::Services> services_;
+  bool stopped_ = false;
+};
+
+LiveWorld::LiveWorld(const Game& game, const LiveOptions& options)
+    : parts_(std::make_unique<Parts>(game, options)) {}
+LiveWorld::LiveWorld(LiveWorld&&) noexcept = default;
+LiveWorld& LiveWorld::operator=(LiveWorld&&) noexcept = default;
+LiveWorld::~LiveWorld() = default;
+
+const World& LiveWorld::world() const { return *parts_->world; }
+bool LiveWorld::resumed() const { return parts_->resumed; }
+
+void LiveWorld::step(std::uint64_t ticks) {
+  for (; ticks > 0; --ticks) {
+    parts_->step();
+    if (world().ended()) return;
+  }
+}
+
+EntityId LiveWorld::submit(const Input& input) { return parts_->world->submit(input); }
+
+World::Subscription LiveWorld::subscribe(const FrameOptions& options, World::Subscriber subscriber) {
+  return parts_->world->subscribe(options, std::move(subscriber));
+}
+
+void LiveWorld::unsubscribe(World::Subscription subscription) { parts_->world->unsubscribe(subscription); }
+std::uint64_t LiveWorld::durable_tick() const { return parts_->durable_tick(); }
+void LiveWorld::snapshot() { parts_->snapshot(); }
+void LiveWorld::flush() { parts_->flush(); }
+void LiveWorld::wait_for_services() { parts_->wait_for_services(); }
+void LiveWorld::close() { parts_->close(); }
+
+}  // namespace shardless

@@ -1,0 +1,138 @@
+#include "storage/shapes.hpp"
+
+#include <shardless/core/codec.hpp>
+#include <shardless/core/error.hpp>
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace shardless::storage {
+namespace {
+
+using ShapeKind = Shape::Kind;
+
+void write_shape(ByteWriter& out, const Shape& shape) {
+  encode(out, shape.kind);
+  encode(out, shape.name);
+  out.count(shape.size);
+  out.count(shape.parts.size());
+  for (const Shape& part : shape.parts) write_shape(out, part);
+}
+
+bool is_sound(const Shape& shape) {
+  switch (shape.kind) {
+    case ShapeKind::boolean:
+      return shape.parts.empty() && shape.size == 1;
+    case ShapeKind::signed_integer:
+    case ShapeKind::unsigned_integer:
+      return shape.parts.empty() && std::has_single_bit(shape.size) && shape.size <= 8;
+    case ShapeKind::floating:
+      return shape.parts.empty() && (shape.size == 4 || shape.size == 8);
+    case ShapeKind::entity:
+      return shape.parts.empty() && shape.size == 8;
+    case ShapeKind::string:
+      return shape.parts.empty();
+    case ShapeKind::array:
+      // Nothing else would bound the time that reading it takes.
+      return shape.parts.size() == 1 && (shape.size <= 1 || !takes_no_bytes(shape.parts.front()));
+    case ShapeKind::list:
+    case ShapeKind::optional:
+      return shape.parts.size() == 1;
+    case ShapeKind::record:
+      return true;
+  }
+  return false;
+}
+
+Shape read_shape(ByteReader& in, int depth) {
+  // Lists and numbers below the deepest struct count here too.
+  if (depth > 2 * max_shape_depth) throw InputError("damaged data: a type nests too deep");
+  Shape shape{.kind = decode<ShapeKind>(in),
+              .name = decode<std::string>(in),
+              .size = static_cast<std::uint32_t>(in.count())};
+  for (std::size_t left = in.length(); left > 0; --left) shape.parts.push_back(read_shape(in, depth + 1));
+  if (!is_sound(shape)) throw InputError("damaged data: a type makes no sense");
+  return shape;
+}
+
+void skip_value(const Shape& shape, ByteReader& in) {
+  const auto skip_items = [&](std::size_t count) {
+    for (; count > 0; --count) skip_value(shape.parts.front(), in);
+  };
+  switch (shape.kind) {
+    case ShapeKind::string:
+      in.raw(in.length());
+      break;
+    case ShapeKind::array:
+      skip_items(shape.size);
+      break;
+    case ShapeKind::list:
+      skip_items(in.length());
+      break;
+    case ShapeKind::optional:
+      skip_items(in.number<bool>() ? 1 : 0);
+      break;
+    case ShapeKind::record:
+      for (const Shape& part : shape.parts) skip_value(part, in);
+      break;
+    default:
+      in.raw(shape.size);
+  }
+}
+
+}  // namespace
+
+bool takes_no_bytes(const Shape& shape) {
+  const bool is_group = shape.kind == ShapeKind::record || shape.kind == ShapeKind::array;
+  return (shape.kind == ShapeKind::array && shape.size == 0) ||
+         (is_group && std::ranges::all_of(shape.parts, takes_no_bytes));
+}
+
+Bytes encode_shape(const Shape& shape) {
+  ByteWriter out;
+  write_shape(out, shape);
+  return out.take();
+}
+
+Shape decode_shape(std::span<const std::byte> bytes) {
+  ByteReader in{bytes};
+  return read_shape(in, 0);
+}
+
+std::span<const std::byte> take_value(const Shape& shape, ByteReader& in) {
+  ByteReader start = in;
+  skip_value(shape, in);
+  return start.raw(start.remaining() - in.remaining());
+}
+
+std::string shape_text(const Shape& shape) {
+  switch (shape.kind) {
+    case ShapeKind::boolean:
+      return "bool";
+    case ShapeKind::signed_integer:
+      return fmt::format("int{}", 8 * shape.size);
+    case ShapeKind::unsigned_integer:
+      return fmt::format("uint{}", 8 * shape.size);
+    case ShapeKind::floating:
+      return fmt::format("float{}", 8 * shape.size);
+    case ShapeKind::entity:
+      return "entity";
+    case ShapeKind::string:
+      return "string";
+    case ShapeKind::array:
+      return fmt::format("array of {} {}", shape.size, shape_text(shape.parts.front()));
+    case ShapeKind::list:
+      return "list of " + shape_text(shape.parts.front());
+    case ShapeKind::optional:
+      return "optional " + shape_text(shape.parts.front());
+    case ShapeKind::record:
+      break;
+  }
+  std::vector<std::string_view> names;
+  names.reserve(shape.parts.size());
+  for (const Shape& part : shape.parts) names.push_back(part.name);
+  return fmt::format("struct of {{{}}}", fmt::join(names, ", "));
+}
+
+}  // namespace shardless::storage

@@ -1,0 +1,141 @@
+#include "world/capture.hpp"
+
+#include "world/world_state.hpp"
+
+#include <shardless/core/error.hpp>
+
+namespace shardless {
+namespace {
+
+Rows copy_of(const Schema& schema, const Rows& rows) {
+  Rows copy{schema, rows.components()};
+  copy.append_copies(rows);
+  return copy;
+}
+
+void copy_letters(const Channels& channels, const auto& from, Mailbag& to) {
+  from.each(
+      [&](ChannelIndex channel, const Letter& letter) { to.parcel(channels, channel).add_copy(letter); });
+}
+
+void capture_worker(const WorkerState& worker, Capture& capture) {
+  const Plan& plan = *capture.plan;
+  std::vector<std::vector<Rows>> by_site(worker.sites.size());
+  worker.environment.executor.for_each(by_site.size(), [&](std::size_t site) {
+    for (const auto& table : worker.sites[site]->data.store.tables()) {
+      if (table->size() != 0) by_site[site].push_back(copy_of(plan.components, table->rows()));
+    }
+  });
+  Capture::Share& base = capture.shares.front();
+  for (auto& tables : by_site) std::ranges::move(tables, std::back_inserter(base.entities));
+
+  const Post& post = worker.post;
+  copy_letters(plan.channels, post.in_flight.letters, base.letters[Queue::in_flight]);
+  copy_letters(plan.channels, post.delayed, base.letters[Queue::delayed]);
+  copy_letters(plan.channels, post.timeouts, base.letters[Queue::timeouts]);
+  copy_letters(plan.channels, post.calls, base.letters[Queue::calls]);
+  for (std::size_t layer = 0; layer < post.outbox.for_layers.size(); ++layer)
+    copy_letters(plan.channels, post.outbox.for_layers[layer],
+                 capture.shares[layer + 1].letters[Queue::waiting]);
+  capture.rest += hash_all_but_entities(worker);
+  if (worker.self != background_host) return;
+  for (auto& [resource, value] : capture.globals)
+    value.assign(0, worker.environment.globals.current(resource));
+  capture.totals = worker.environment.totals;
+}
+
+void capture_output(const Plan& layer, const LayerOutput& output, Capture& capture) {
+  Capture::Share& share = capture.shares[layer.number];
+  for (const Rows& rows : output.spawns) share.entities.push_back(copy_of(layer.components, rows));
+  copy_letters(layer.channels, output.outbox.now, share.letters[Queue::landing_now]);
+  copy_letters(layer.channels, output.outbox.delayed, share.letters[Queue::landing_delayed]);
+  copy_letters(layer.channels, output.outbox.timeouts, share.letters[Queue::landing_timeouts]);
+  copy_letters(layer.channels, output.changes, share.letters[Queue::landing_changes]);
+  for (std::size_t tally = 0; tally < output.outbox.tallies.size(); ++tally) {
+    PartialTally copy = output.outbox.tallies[tally];
+    share.tallies[tally].absorb(copy);
+  }
+  share.ends_run = share.ends_run || output.outbox.ends_run;
+  capture.rest += hash_pending(layer, output);
+}
+
+LayerOutput output_from(Capture::Share& share) {
+  LayerOutput output;
+  output.spawns = std::move(share.entities);
+  output.changes = std::move(share.letters[Queue::landing_changes]);
+  Outbox& outbox = output.outbox;
+  outbox.now = std::move(share.letters[Queue::landing_now]);
+  outbox.delayed = std::move(share.letters[Queue::landing_delayed]);
+  outbox.timeouts = std::move(share.letters[Queue::landing_timeouts]);
+  outbox.tallies = std::move(share.tallies);
+  outbox.ends_run = share.ends_run;
+  outbox.note_replies(outbox.now);
+  return output;
+}
+
+}  // namespace
+
+Capture::Capture(std::shared_ptr<const Plan> game_plan)
+    : plan(std::move(game_plan)),
+      shares(plan->layers.size() + 1),
+      totals(plan->tallies.size(), std::make_shared<detail::GroupedTotals>()) {
+  for (Share& share : shares) share.tallies.resize(plan->tallies.size());
+  for (std::size_t resource = 0; resource < plan->resources.size(); ++resource) {
+    const detail::ResourceDefinition& global = plan->resources[resource];
+    if (global.plain_data != nullptr)
+      globals.emplace(resource, *global.plain_data).first->second.append_copies(global.value.get(), 1);
+  }
+}
+
+std::string Capture::state_hash() const {
+  StateHash total = rest;
+  for (const Rows& rows : shares.front().entities) {
+    for (const std::uint64_t hash : hash_rows(plan->components, rows)) total.add(hash);
+  }
+  return total.text();
+}
+
+Capture WorldAccess::capture(const World& world) {
+  const World::State& state = *world.state_;
+  if (state.in_tick) throw UsageError("the world cannot be saved, because its last tick did not finish");
+  Capture capture{state.shared_plan};
+  capture.seed = state.options.seed;
+  capture.tick = state.tick;
+  for (const auto& worker : state.workers()) capture_worker(worker->state(), capture);
+  for (const auto& layer : state.layers) {
+    for (const LayerOutput& output : layer->pending()) capture_output(layer->plan(), output, capture);
+    layer->raise_failure();
+  }
+  return capture;
+}
+
+World WorldAccess::restore(Capture capture, RunOptions options) {
+  options.seed = capture.seed;
+  options.start_tick = capture.tick;
+  auto state = std::make_unique<World::State>(capture.plan, options);
+  for (const auto& worker : state->workers()) worker->state().begin_tick(capture.tick);
+
+  // All goes to one worker, as if the start had made it.
+  WorkerState& first = state->workers()[background_host]->state();
+  Capture::Share& base = capture.shares.front();
+  for (Rows& rows : base.entities) first.placeless().data.insert(rows);
+  base.entities.clear();
+  Outbox& outbox = first.post.outbox;
+  outbox.now = std::move(base.letters[Queue::in_flight]);
+  outbox.delayed = std::move(base.letters[Queue::delayed]);
+  outbox.timeouts = std::move(base.letters[Queue::timeouts]);
+  base.letters[Queue::calls].each([&](ChannelIndex channel, const Letter& letter) {
+    first.post.calls.open(capture.plan->channels, channel, letter);
+  });
+  for (std::size_t layer = 0; layer < state->layers.size(); ++layer) {
+    outbox.for_layer(layer) = std::move(capture.shares[layer + 1].letters[Queue::waiting]);
+    state->layers[layer]->restore(output_from(capture.shares[layer + 1]));
+  }
+  for (const auto& [resource, value] : capture.globals)
+    value.type().assign(first.environment.globals.current(resource), value.at(0), 1);
+  state->lay_out();
+  first.environment.totals = capture.totals;
+  return World{std::move(state)};
+}
+
+}  // namespace shardless
