@@ -30,10 +30,17 @@ function(shardless_tests folder)
   endif()
 endfunction()
 
-shardless_tests(core shardless_core)
+shardless_tests(core shardless_core absl::inlined_vector)
 shardless_tests(world shardless_world)
-shardless_tests(layout shardless_world rapidcheck)
-shardless_tests(messages shardless_world)
+
+# With EnTT, the tests that link this cover both stores.
+add_library(test_stores INTERFACE)
+if(TARGET shardless::entt)
+  target_link_libraries(test_stores INTERFACE shardless::entt)
+  target_compile_definitions(test_stores INTERFACE WITH_ENTT)
+endif()
+shardless_tests(layout shardless_world test_stores rapidcheck)
+shardless_tests(messages shardless_world test_stores)
 add_subdirectory(misuse)
 
 if(TARGET life_pattern)

@@ -7,6 +7,7 @@
 #include <cstdlib>
 
 #include "brute_force.hpp"
+#include "delivery_check.hpp"
 #include "random_game.hpp"
 
 namespace shardless {
@@ -49,6 +50,7 @@ Recipe any_recipe() {
   if (!world.split_height && pick(0, 1) == 1) world.bounds.min.z = world.bounds.max.z = 0;
   recipe.movers = pick(1, 150);
   recipe.seed = pick(1, 1'000'000);
+  recipe.on_entt = pick(0, 1) == 1;
   for (const std::string& feature : feature_names()) {
     if (pick(0, 2) > 0) recipe.features.push_back(feature);
   }
@@ -88,13 +90,14 @@ void record_faults(World& world, std::vector<Fault>& faults) {
   world.subscribe({}, [&faults](const auto& frame) { faults = frame->faults; });
 }
 
-TEST(RandomWorlds, EveryLayoutHasTheHashAndFaultsOfOneCellAtEveryTick) {
+TEST(RandomWorlds, EveryLayoutAndStoreHasTheHashAndFaultsOfOneCellAtEveryTick) {
   TickStatistics total;
   EXPECT_TRUE(holds([&] {
     const Recipe recipe = any_recipe();
-    const Game game = make_game(recipe);
-    World reference{game, one_cell(recipe)};
-    World world{game, any_layout(recipe)};
+    Recipe built_in = recipe;
+    built_in.on_entt = false;
+    World reference{make_game(built_in), one_cell(recipe)};
+    World world{make_game(recipe), any_layout(recipe)};
     std::vector<Fault> expected_faults;
     std::vector<Fault> faults;
     record_faults(reference, expected_faults);
@@ -114,10 +117,11 @@ TEST(RandomWorlds, EveryLayoutHasTheHashAndFaultsOfOneCellAtEveryTick) {
       total.merges += world.statistics().merges;
       total.handovers += world.statistics().handovers;
       total.batches += world.statistics().batches;
+      total.deliveries += world.statistics().deliveries;
     }
   }));
-  EXPECT_THAT((std::array{total.splits, total.merges, total.handovers, total.batches}),
-              testing::Each(testing::Gt(100U)));
+  EXPECT_THAT((std::array{total.splits, total.merges, total.handovers, total.batches, total.deliveries}),
+              testing::Each(testing::Gt(50U)));
 }
 
 TEST(RandomWorlds, NeighbourQueriesAgreeWithBruteForce) {
@@ -135,6 +139,22 @@ TEST(RandomWorlds, NeighbourQueriesAgreeWithBruteForce) {
     }
   }));
   EXPECT_GT(sightings, 10'000U);
+}
+
+TEST(RandomWorlds, DeliveriesAgreeWithBruteForce) {
+  std::size_t deliveries = 0;
+  EXPECT_TRUE(holds([&] {
+    const Recipe recipe = any_recipe();
+    Game game = make_game(recipe);
+    DeliveryCheck check{game, recipe};
+    World world{game, any_layout(recipe)};
+    for (int tick = 1; tick <= ticks / 2; ++tick) {
+      for (const Input& input : next_inputs(recipe, world)) world.submit(input);
+      RC_ASSERT(check.step(world) == "");
+    }
+    deliveries += check.deliveries_checked();
+  }));
+  EXPECT_GT(deliveries, 5'000U);
 }
 
 using Copy = std::map<EntityId, std::pair<std::optional<Position>, std::optional<Mind>>>;

@@ -6,6 +6,8 @@
 #include <cmath>
 #include <ostream>
 
+#include "features.hpp"
+
 namespace shardless::random_game {
 namespace {
 
@@ -36,24 +38,6 @@ struct Wind {
   Vec3 value{};
 };
 
-double round_down(double length) { return std::floor(length / grain) * grain; }
-
-double snap(const Recipe& recipe, double length) { return recipe.on_lattice ? round_down(length) : length; }
-
-Position snap(const Recipe& recipe, const Position& position) {
-  return {snap(recipe, position.x), snap(recipe, position.y), snap(recipe, position.z)};
-}
-
-/// A third of all places are in one corner, so that cells differ in depth.
-Position anywhere(const Recipe& recipe, Random& random) {
-  const double share = random.chance(0.33) ? 0.2 : 1;
-  Position position = recipe.area.min;
-  for (int axis = 0; axis < 3; ++axis) {
-    position[axis] += random.uniform() * share * (recipe.area.max[axis] - recipe.area.min[axis]);
-  }
-  return snap(recipe, position);
-}
-
 Drift any_drift(const Recipe& recipe, Random& random) {
   const Vec3 direction = random.direction3();
   return {direction * static_cast<float>(random.uniform() * recipe.world.reach)};
@@ -72,9 +56,9 @@ Rock any_rock(Random& random) {
   return {{random.below<std::uint8_t>(255), 1, random.below<std::uint8_t>(9)}};
 }
 
-void remember(Mind& mind, std::uint64_t value) { mind.memory = combine(mind.memory, value); }
+double round_down(double length) { return std::floor(length / grain) * grain; }
 
-void remember(Mind& mind, float value) { remember(mind, std::uint64_t{std::bit_cast<std::uint32_t>(value)}); }
+std::uint64_t bits_of(float value) { return std::bit_cast<std::uint32_t>(value); }
 
 void add_movers(Game& game, const Recipe& recipe) {
   game.component<Drift>().component<Diary>().component<Rock>().component<Marked>().component<Mind>();
@@ -227,7 +211,7 @@ void add_loops(Game& game, const Recipe& recipe) {
     for (auto [entity, mind] : minds) {
       for (auto [id, offset, diary, marked, position] : anything.seen_by(entity)) {
         remember(mind, id.value + (marked != nullptr ? 1 : 0));
-        remember(mind, offset[Dimensions - 1] + static_cast<float>(position.x));
+        remember(mind, bits_of(offset[Dimensions - 1] + static_cast<float>(position.x)));
         if (diary != nullptr) remember(mind, diary->title.size() + diary->entries.size());
       }
       for (auto [id, offset, rock] : rocks.within(entity, entity.random().uniform() * reach)) {
@@ -288,6 +272,13 @@ constexpr std::array features{
     Feature{"loops", add_loops<2>, add_loops<3>},
     Feature{"lookups", add_lookups<2>, add_lookups<3>},
     Feature{.name = "edits", .inputs = send_edits},
+    Feature{"subscriptions", add_subscriptions},
+    Feature{.name = "gossip", .rules = add_gossip, .inputs = send_gossip},
+    Feature{"requests", add_requests},
+    Feature{"events", add_events},
+    Feature{"tallies", add_tallies},
+    Feature{"cell topics", add_cell_topics},
+    Feature{"hook", add_hook},
 };
 
 bool uses(const Recipe& recipe, const Feature& feature) {
@@ -295,6 +286,24 @@ bool uses(const Recipe& recipe, const Feature& feature) {
 }
 
 }  // namespace
+
+double snap(const Recipe& recipe, double length) { return recipe.on_lattice ? round_down(length) : length; }
+
+Position snap(const Recipe& recipe, const Position& position) {
+  return {snap(recipe, position.x), snap(recipe, position.y), snap(recipe, position.z)};
+}
+
+/// A third of all places are in one corner, so that cells differ in depth.
+Position anywhere(const Recipe& recipe, Random& random) {
+  const double share = random.chance(0.33) ? 0.2 : 1;
+  Position position = recipe.area.min;
+  for (int axis = 0; axis < 3; ++axis) {
+    position[axis] += random.uniform() * share * (recipe.area.max[axis] - recipe.area.min[axis]);
+  }
+  return snap(recipe, position);
+}
+
+void remember(Mind& mind, std::uint64_t value) { mind.memory = combine(mind.memory, value); }
 
 double Recipe::widest_box() const {
   double widest = 20 * world.reach;
@@ -313,7 +322,8 @@ std::ostream& operator<<(std::ostream& out, const Recipe& recipe) {
                             std::array{"open", "clamp", "wrap"}.at(static_cast<int>(recipe.world.edges)),
                             recipe.world.split_height, recipe.world.reach, std::array{min.x, min.y, min.z},
                             std::array{max.x, max.y, max.z}, recipe.on_lattice)
-             << fmt::format("{} movers, seed {}, {}", recipe.movers, recipe.seed, recipe.features);
+             << fmt::format("{} movers, seed {}, on_entt {}, {}", recipe.movers, recipe.seed, recipe.on_entt,
+                            recipe.features);
 }
 
 std::vector<std::string> feature_names() {

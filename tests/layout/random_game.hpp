@@ -17,6 +17,8 @@ struct Recipe {
   bool on_lattice = false;
   int movers = 0;
   std::uint64_t seed = 1;
+  /// Which store the hook is written for. It must not show in the result.
+  bool on_entt = false;
   /// From `feature_names()`.
   std::vector<std::string> features{};
 

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "random_game.hpp"
+
+/// What the files that define features share.
+namespace shardless::random_game {
+
+double snap(const Recipe& recipe, double length);
+Position snap(const Recipe& recipe, const Position& position);
+Position anywhere(const Recipe& recipe, Random& random);
+void remember(Mind& mind, std::uint64_t value);
+
+/// Of any kind. An entity is `known`, which may be dead or none.
+Destination any_destination(const Recipe& recipe, Random& random, EntityId known);
+
+void add_subscriptions(Game& game, const Recipe& recipe);
+void add_gossip(Game& game, const Recipe& recipe);
+void send_gossip(const Recipe& recipe, const World& world, Random& random, std::vector<Input>& inputs);
+void add_requests(Game& game, const Recipe& recipe);
+void add_events(Game& game, const Recipe& recipe);
+void add_tallies(Game& game, const Recipe& recipe);
+void add_cell_topics(Game& game, const Recipe& recipe);
+void add_hook(Game& game, const Recipe& recipe);
+
+}  // namespace shardless::random_game
