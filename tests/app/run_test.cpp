@@ -277,5 +277,14 @@ TEST(TickTimes, TheMeanIsExactAndQuantilesAreWithinHalfAPercent) {
   EXPECT_NEAR(times.quantile_ms(0.99), 990, 4.95);
 }
 
+TEST_F(Reporting, AGameCanEndItsOwnRunWhetherItServesOrRunsFlatOut) {
+  for (const Words& mode : {Words{}, Words{"--ticks", "100"}, Words{"--ticks", "100", "--check-layouts"}}) {
+    const Report ended = report(joined(mode, {"--mishap", "end"}));
+    EXPECT_EQ(ended.text("stopped_by"), "game");
+    EXPECT_EQ(ended.number("ticks"), 5);
+    EXPECT_EQ(ended.number("result/steps"), 5 * 64);
+  }
+}
+
 }  // namespace
 }  // namespace support

@@ -95,6 +95,46 @@ void add_bad_systems(Game& game) {
   game.system("f", [](Query<Red>, EITHER(const Weather&, Weather&)) {});
 }
 
+// Stands in for EnTT, which need not be installed.
+namespace entt {
+enum class entity : std::uint32_t {};
+}  // namespace entt
+
+struct Followers {
+  std::vector<EITHER(EntityId, entt::entity)> all;
+  static void describe(auto& field) { field("all", &Followers::all); }
+};
+
+struct Hooks : CellHooks {};
+
+Position centre_of(const EITHER(Count, Position) & /*from*/) { return {}; }
+
+void add_bad_hooks(Game& game) {
+  // error: shardless: an entt::entity means nothing in another cell; store an EntityId instead
+  game.component<Followers>();
+  // error: shardless: a class of hooks derives from CellHooks
+  game.hooks<EITHER(Hooks, Weather)>();
+  // error: shardless: a hook takes `Cell&`
+  game.system("g", [](EITHER(Cell&, Cell&&)) {});
+  // error: shardless: a centre or box cannot follow from itself
+  game.centre(centre_of);
+}
+
+// error: shardless: unclaimed messages go to the background worker
+void claim_the_unclaimed(Inbox<EITHER(Count, Unclaimed<Count>)> /*inbox*/) {}
+
+// error: shardless: Returned takes a message type
+void return_twice(Inbox<Returned<EITHER(Count, Returned<Count>)>> /*inbox*/) {}
+
+void misread(Message<Count> message, Tally<Red> tally) {
+  // error on the next line: read-only|const-qualified
+  EITHER(Count{*message}, (*message).value = 1);
+  // error: shardless: for a topic, ask message.is_on
+  message.sent_to<EITHER(Sphere, Topic)>();
+  // error: shardless: a tally's key is an integer, an enum or an EntityId
+  tally.add_to(EITHER(1, 1.5));
+}
+
 void write_from_outside(const World& world) {
   // error: shardless: a world is changed only by systems and inputs
   world.each<EITHER(const Count, Count)>([](EntityId, const Count&) {});

@@ -68,6 +68,7 @@ Game make_game(const Flags& flags) {
       position.x += flags.speed;
       ++walker.steps;
       if (flags.verbose && walker.number == flags.walkers - 1) announce("tick " + std::to_string(time.tick));
+      if (time.tick == flags.mishap_tick && flags.mishap == "end") entity.end_run();
       if (time.tick == flags.mishap_tick && walker.number < flags.victims) suffer(flags.mishap, position);
     }
   });
