@@ -14,12 +14,19 @@ Globals::Globals(const Plan& plan) : plan_(&plan), slots_(plan.resources.size())
     slots_[resource]->published.append_copies(plan.resources[resource].value.get(), 1);
     slots_[resource]->current.append_copies(plan.resources[resource].value.get(), 1);
   }
+  for (const SystemPlan& system : plan.background_systems) {
+    for (const SystemPlan::Argument& argument : system.arguments) {
+      if (argument.kind == detail::Parameter::Kind::resource && argument.writes)
+        slots_[argument.index]->has_writer = true;
+    }
+  }
 }
 
 void Globals::encode_changes(ByteWriter& out) {
   for (std::size_t resource = 0; resource < slots_.size(); ++resource) {
     if (!slots_[resource] || !plan_->read_by_cells[resource]) continue;
     Slot& slot = *slots_[resource];
+    if (!slot.has_writer && !slot.announced.empty()) continue;
     ByteWriter value;
     slot.current.encode(value);
     if (std::ranges::equal(value.bytes(), slot.announced)) continue;

@@ -26,6 +26,8 @@ class Globals {
     Column published;
     Column current;
     Bytes announced;
+    /// Whether it can change once the world has started.
+    bool has_writer = false;
   };
 
   const Plan* plan_;
