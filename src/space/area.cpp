@@ -7,9 +7,6 @@
 namespace shardless {
 namespace {
 
-/// Far more than rounding can move anything at the largest coordinates.
-constexpr double margin = 0x1p-14;
-
 std::optional<std::string> normalise_axis(Area& area, const Domain& domain, int axis) {
   double& from = area.from[axis];
   double& to = area.to[axis];
@@ -48,7 +45,7 @@ std::optional<std::string> normalise(Area& area, const Domain& domain) {
 }
 
 std::optional<Box> clip(const Area& area, const Box& region, int dimensions) {
-  const double pad = area.radius + margin;
+  const double pad = area.radius + area_margin;
   // The stretch of the line that comes near the region.
   double first = 0;
   double last = 1;

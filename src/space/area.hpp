@@ -43,6 +43,16 @@ class AreaTest {
   double length_squared_;
 };
 
+/// Far more than rounding can move anything at the largest coordinates.
+inline constexpr double area_margin = 0x1p-14;
+
+/// A box around the area, too large rather than too small.
+inline Box box_around(const Area& area) {
+  const DVec3 pad{area.radius + area_margin};
+  return {Position::at(glm::min(area.from.xyz(), area.to.xyz()) - pad),
+          Position::at(glm::max(area.from.xyz(), area.to.xyz()) + pad)};
+}
+
 /// A box around the part of the area that lies in `region`, too large rather than too small. None if there
 /// surely is no such part.
 std::optional<Box> clip(const Area& area, const Box& region, int dimensions);

@@ -15,17 +15,20 @@ void each_below(const Node& node, CellTree::Visit visit) {
   }
 }
 
-void each_overlapping_below(const Partition& partition, const Node& node, const Box& box,
+void each_overlapping_below(const Partition& partition, const Node& top, const Box& box,
                             CellTree::Visit visit) {
-  if (node.is_cell()) {
-    visit(node);
-    return;
-  }
-  const unsigned must_be_upper = partition.branch(node.middle, box.min);
-  const unsigned may_be_upper = partition.branch(node.middle, box.max);
-  for (unsigned index = 0; index < partition.child_count(); ++index) {
-    const bool touched = (index & must_be_upper) == must_be_upper && (index | may_be_upper) == may_be_upper;
-    if (touched && node.children[index]) each_overlapping_below(partition, *node.children[index], box, visit);
+  // An unbounded world has some twenty levels above its cells, at each of which a box takes one branch.
+  for (const Node* node = &top; node != nullptr;) {
+    if (node->is_cell()) return visit(*node);
+    const unsigned must_be_upper = partition.branch(node->middle, box.min);
+    const unsigned may_be_upper = partition.branch(node->middle, box.max);
+    if ((must_be_upper | may_be_upper) != may_be_upper) return;
+    for (unsigned index = must_be_upper; index < may_be_upper; ++index) {
+      const bool touched = (index & must_be_upper) == must_be_upper && (index | may_be_upper) == may_be_upper;
+      if (touched && node->children[index])
+        each_overlapping_below(partition, *node->children[index], box, visit);
+    }
+    node = node->children[may_be_upper].get();
   }
 }
 

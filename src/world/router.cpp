@@ -21,6 +21,7 @@ class Router {
     channel_ = parcel.channel();
     const ChannelPlan& channel = plan_.channels[channel_];
     for (std::uint32_t index = 0; index < parcel.size(); ++index) {
+      if (index + (4 * ahead) < parcel.size()) __builtin_prefetch(parcel[index + (4 * ahead)].envelope);
       if (index + ahead < parcel.size())
         worker_.post.directory.prefetch({parcel[index + ahead].envelope->target});
       letter_ = parcel[index];
@@ -43,7 +44,14 @@ class Router {
   }
 
  private:
-  void put(Site& site) { site.data.mail[channel_].letters.push_back(letter_); }
+  void put(Site& site) {
+    constexpr std::size_t ahead = 8;
+    std::vector<Letter>& letters = site.data.mail[channel_].letters;
+    // The processor cannot follow as many lists as there are cells.
+    if (letters.size() + ahead < letters.capacity())
+      __builtin_prefetch(letters.data() + letters.size() + ahead, 1);
+    letters.emplace_back() = letter_;
+  }
 
   void forward(WorkerIndex to) {
     if (duty_ == Duty::all)
@@ -93,7 +101,9 @@ class Router {
     Area area = *letter_.area;
     area.radius += plan_.world.attachment_reach;
     const int dimensions = plan_.domain.dimensions();
-    const Box reached = *clip(area, {empty_box.max, empty_box.min}, dimensions);
+    const Box reached = box_around(area);
+    if (last_site_ != nullptr && contains(last_bounds_, reached, worker_.layout.partition().axes()))
+      return put(*last_site_);
     const bool is_ray = letter_.envelope->route == Route::ray;
     cells_.clear();
     for (const DVec3& image : plan_.domain.images()) {
@@ -106,6 +116,9 @@ class Router {
       });
     }
     to_cells();
+    if (cells_.size() != 1 || !workers_.empty()) return;
+    last_site_ = &worker_.site_of(*cells_.front());
+    last_bounds_ = worker_.layout.partition().bounds(cells_.front()->key);
   }
 
   void to_nearest_cell() {
@@ -121,6 +134,9 @@ class Router {
   Letter letter_{};
   std::vector<const CellTree::Node*> cells_;
   std::vector<WorkerIndex> workers_;
+  /// Letters come cell by cell, and most areas lie wholly in the cell that sent them.
+  Site* last_site_ = nullptr;
+  Box last_bounds_;
 };
 
 }  // namespace
