@@ -3,11 +3,20 @@
 namespace shardless {
 namespace {
 
+/// An envelope can straddle two cache lines.
+void prefetch(const Letter& letter) {
+  __builtin_prefetch(&letter.envelope->sender);
+  __builtin_prefetch(&letter.envelope->reason);
+  __builtin_prefetch(letter.value);
+}
+
 /// Puts one channel's letters into the inboxes of a cell's entities.
 class Postman {
  public:
-  Postman(CellData& cell, ChannelIndex channel)
+  /// Adds to `moving` the tables whose area index was out of date.
+  Postman(CellData& cell, ChannelIndex channel, std::vector<std::uint32_t>& moving)
       : cell_(cell),
+        moving_(&moving),
         channels_(cell.plan().channels),
         channel_(channel),
         plan_(channels_[channel]),
@@ -15,15 +24,13 @@ class Postman {
 
   void run() {
     // A letter for one entity is ordered among that entity's few. The others are ordered once, here.
-    const auto to_one = std::ranges::partition(box_.letters, [&](const Letter& letter) {
-      return heading_of(plan_, *letter.envelope).route != Route::entity;
-    });
-    const auto to_many = static_cast<std::uint32_t>(box_.letters.size() - to_one.size());
-    std::ranges::sort(std::span{box_.letters}.first(to_many), in_canonical_order);
-    prepare_areas(std::span{box_.letters}.first(to_many));
-    for (std::uint32_t index = 0; index < to_many; ++index) deliver_to_many(index);
-    deliver_to_each(to_many);
-    box_.sort(cell_.store, to_one.empty());
+    const std::uint32_t to_one = deliver_to_each();
+    const auto to_many = std::span{box_.letters}.subspan(to_one);
+    std::sort(to_many.begin(), to_many.end(),
+              [](const Letter& left, const Letter& right) { return in_canonical_order(left, right); });
+    prepare_areas(to_many);
+    for (std::uint32_t index = to_one; index < box_.letters.size(); ++index) deliver_to_many(index);
+    box_.sort(cell_.store, to_one == 0);
     for (std::uint32_t table = 0; table < box_.by_table.size(); ++table) {
       if (cell_.plan().is_base()) enforce_limit(table);
       keep_for_layers(table);
@@ -48,24 +55,26 @@ class Postman {
       if (!claims(table->index()) || table->size() == 0 || !table->components().has(position_component))
         continue;
       TableState& state = cell_.tables[table->index()];
-      if (!state.areas || table->changed({position_component}, state.areas_built) ||
-          !state.areas->suits(typical)) {
-        const Points points{positions_of(table->rows()).data(), table->rows().ids().data(), table->size()};
-        state.areas.emplace(cell_.plan().domain, points, typical);
+      const bool moved = table->changed({position_component}, state.areas_built);
+      if (moved) moving_->push_back(table->index());
+      if (moved || !state.areas || !state.areas->suits(typical)) {
+        state.areas.emplace(cell_.plan().domain, positions_of(table->rows()), typical);
         state.areas_built = cell_.store.checkpoint();
       }
       area_tables_.push_back(table->index());
     }
-    if (box_.by_table.size() < cell_.tables.size()) box_.by_table.resize(cell_.tables.size());
   }
 
   bool deliver_to_area(std::uint32_t index) {
     bool claimed = false;
     for (const std::uint32_t table : area_tables_) {
       const auto rows = cell_.tables[table].areas->find(*box_.letters[index].area);
-      std::vector<Delivery>& deliveries = box_.by_table[table];
-      for (const std::uint32_t row : rows) deliveries.push_back({row, index});
-      claimed = claimed || !rows.empty();
+      if (rows.empty()) continue;
+      std::vector<Delivery>& deliveries = box_.deliveries_to(table);
+      deliveries.resize(deliveries.size() + rows.size());
+      std::ranges::transform(rows, std::span{deliveries}.last(rows.size()).begin(),
+                             [index](std::uint32_t row) { return Delivery{row, index}; });
+      claimed = true;
     }
     return claimed;
   }
@@ -122,17 +131,23 @@ class Postman {
     if (plan_.unclaimed) settle(letter, claimed);
   }
 
-  void deliver_to_each(std::uint32_t first) {
-    // Each lookup misses the cache, so several are kept under way.
-    constexpr std::uint32_t ahead = 8;
-    const auto target = [&](std::uint32_t index) {
-      return EntityId{heading_of(plan_, *box_.letters[index].envelope).target};
-    };
-    for (std::uint32_t index = first; index < box_.letters.size(); ++index) {
-      if (index + ahead < box_.letters.size()) cell_.store.prefetch(target(index + ahead));
-      const bool claimed = deliver_to(target(index), index);
-      if (plan_.unclaimed) settle(box_.letters[index], claimed);
+  /// Delivers the letters that are for one entity, moves them to the front, and returns their number.
+  std::uint32_t deliver_to_each() {
+    // Envelopes lie where their senders left them, so each misses the cache, as does its lookup.
+    constexpr std::size_t ahead = 8;
+    std::vector<Letter>& letters = box_.letters;
+    std::uint32_t count = 0;
+    for (std::size_t index = 0; index < letters.size(); ++index) {
+      if (index + (3 * ahead) < letters.size()) prefetch(letters[index + (3 * ahead)]);
+      if (index + ahead < letters.size()) cell_.store.prefetch({letters[index + ahead].envelope->target});
+      const Heading heading = heading_of(plan_, *letters[index].envelope);
+      if (heading.route != Route::entity) continue;
+      if (count != index) std::swap(letters[count], letters[index]);
+      const bool claimed = deliver_to({heading.target}, count);
+      if (plan_.unclaimed) settle(letters[count], claimed);
+      ++count;
     }
+    return count;
   }
 
   void settle(const Letter& letter, bool claimed) {
@@ -157,10 +172,12 @@ class Postman {
   void enforce_limit(std::uint32_t table) {
     std::vector<Delivery>& deliveries = box_.by_table[table];
     const std::size_t limit = plan_.inbox_limit;
-    bool full = false;
-    for (std::size_t index = limit; index < deliveries.size() && !plan_.channel.returned; ++index)
-      full = full || deliveries[index].row == deliveries[index - limit].row;
-    if (!full) return;
+    // More than `limit` deliveries to one row span two of these steps.
+    const std::size_t step = (limit + 1) / 2;
+    bool may_be_full = false;
+    for (std::size_t index = step; index < deliveries.size() && !plan_.channel.returned; index += step)
+      may_be_full = may_be_full || deliveries[index].row == deliveries[index - step].row;
+    if (!may_be_full) return;
 
     std::size_t kept = 0;
     std::size_t counted = 0;
@@ -178,6 +195,7 @@ class Postman {
   }
 
   CellData& cell_;
+  std::vector<std::uint32_t>* moving_;
   const Channels& channels_;
   ChannelIndex channel_;
   const ChannelPlan& plan_;
@@ -188,9 +206,12 @@ class Postman {
 }  // namespace
 
 void deliver_phase(CellData& cell) {
+  std::vector<std::uint32_t> moving;
   for (std::size_t channel = 0; channel < cell.mail.size(); ++channel) {
-    if (!cell.mail[channel].letters.empty()) Postman{cell, static_cast<ChannelIndex>(channel)}.run();
+    if (!cell.mail[channel].letters.empty()) Postman{cell, static_cast<ChannelIndex>(channel), moving}.run();
   }
+  // These will hardly serve again, and the next cell can use their memory while it is in the cache.
+  for (const std::uint32_t table : moving) cell.tables[table].areas.reset();
 }
 
 }  // namespace shardless

@@ -40,10 +40,10 @@ std::span<const Delivered> InboxState::open() {
   if (opened_.load(std::memory_order_acquire) || query_->plan().filter.writes.empty()) return delivered_;
   const std::scoped_lock lock{query_->run().marking()};
   for (const auto& [batch, letters, deliveries] : delivered_) {
-    std::uint32_t chunk = UINT32_MAX;
-    for (const Delivery& delivery : deliveries) {
-      if (std::exchange(chunk, delivery.row / chunk_rows) != delivery.row / chunk_rows)
-        query_->mark_written(*batch, delivery.row, delivery.row + 1);
+    for (auto next = deliveries.begin(); next != deliveries.end();) {
+      query_->mark_written(*batch, next->row, next->row + 1);
+      const std::uint32_t next_chunk = ((next->row / chunk_rows) + 1) * chunk_rows;
+      next = std::ranges::lower_bound(next, deliveries.end(), next_chunk, {}, &Delivery::row);
     }
   }
   opened_.store(true, std::memory_order_release);

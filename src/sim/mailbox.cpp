@@ -3,6 +3,7 @@
 #include "core/scratch.hpp"
 
 #include <numeric>
+#include <utility>
 
 namespace shardless {
 namespace {
@@ -32,7 +33,20 @@ void empty_and_trim(std::vector<Item>& items) {
   items.clear();
 }
 
+/// The cells that one thread runs pass their lists on, so that this memory stays in the cache.
+std::vector<std::vector<Delivery>>& spare_lists() {
+  thread_local std::vector<std::vector<Delivery>> lists;
+  return lists;
+}
+
 }  // namespace
+
+std::vector<Delivery> Mailbox::spare_list() {
+  if (spare_lists().empty()) return {};
+  std::vector<Delivery> list = std::move(spare_lists().back());
+  spare_lists().pop_back();
+  return list;
+}
 
 void Mailbox::sort(const Store& store, bool made_in_order) {
   const auto letter_of = [&](const Delivery& delivery) -> const Letter& { return letters[delivery.letter]; };
@@ -51,7 +65,14 @@ void Mailbox::sort(const Store& store, bool made_in_order) {
 void Mailbox::clear() {
   empty_and_trim(letters);
   empty_and_trim(own);
-  for (auto& deliveries : by_table) empty_and_trim(deliveries);
+  constexpr std::size_t most_spares = 8;
+  constexpr std::size_t longest_spare = std::size_t{1} << 20U;
+  for (auto& deliveries : by_table) {
+    std::vector<Delivery> list = std::exchange(deliveries, {});
+    list.clear();
+    if (list.capacity() != 0 && list.capacity() <= longest_spare && spare_lists().size() < most_spares)
+      spare_lists().push_back(std::move(list));
+  }
 }
 
 }  // namespace shardless

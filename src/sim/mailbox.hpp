@@ -16,9 +16,14 @@ struct Mailbox {
   /// Which rows of each table get which of `letters`.
   std::vector<std::vector<Delivery>> by_table;
 
+  /// One of `by_table`, to add to.
+  std::vector<Delivery>& deliveries_to(std::uint32_t table) {
+    if (by_table.size() <= table) by_table.resize(table + 1);
+    if (by_table[table].capacity() == 0) by_table[table] = spare_list();
+    return by_table[table];
+  }
   void deliver(Location entity, std::uint32_t letter) {
-    if (by_table.size() <= entity.table) by_table.resize(entity.table + 1);
-    by_table[entity.table].push_back({entity.row, letter});
+    deliveries_to(entity.table).push_back({entity.row, letter});
   }
 
   /// Orders each table's deliveries by row, and then canonically. That second step is skipped if they were
@@ -26,6 +31,9 @@ struct Mailbox {
   void sort(const Store& store, bool made_in_order);
 
   void clear();
+
+ private:
+  static std::vector<Delivery> spare_list();
 };
 
 }  // namespace shardless

@@ -5,32 +5,33 @@
 namespace shardless {
 namespace {
 
-Box bounds_of(Points points) {
+Box bounds_of(std::span<const Position> points) {
   Box bounds = empty_box;
-  include(bounds, std::span{points.positions, points.count});
+  include(bounds, points);
   return bounds;
 }
 
 /// Small enough to fit an area closely, but not so small that most buckets are empty.
-double bucket_size(const Box& bounds, Points points, int dimensions, double typical_radius) {
+double bucket_size(const Box& bounds, double count, int dimensions, double typical_radius) {
   const DVec3 extent = bounds.max.xyz() - bounds.min.xyz();
   const double widest = std::max({extent.x, extent.y, dimensions == 3 ? extent.z : 0});
-  const double spacing = widest / (dimensions == 3 ? std::cbrt(points.count) : std::sqrt(points.count));
+  const double spacing = widest / (dimensions == 3 ? std::cbrt(count) : std::sqrt(count));
   // One far point makes the spacing say nothing about the rest.
   return std::max(std::min(spacing * 1.5, typical_radius * 4), 0.001);
 }
 
 }  // namespace
 
-AreaIndex::AreaIndex(const Domain& domain, Points points, double typical_radius)
+AreaIndex::AreaIndex(const Domain& domain, std::span<const Position> points, double typical_radius)
     : domain_(&domain),
       typical_radius_(typical_radius),
       bounds_(bounds_of(points)),
-      scale_(domain.dimensions(), bucket_size(bounds_, points, domain.dimensions(), typical_radius)) {
-  const auto order = order_.sort(scale_, {&points, 1});
+      scale_(domain.dimensions(),
+             bucket_size(bounds_, static_cast<double>(points.size()), domain.dimensions(), typical_radius)) {
+  const auto order = order_.group(scale_, points, bounds_);
   points_.assign(order.begin(), order.end());
-  positions_.reserve(order.size());
-  for (const std::uint32_t point : order) positions_.push_back(points.positions[point].xyz());
+  positions_.resize(order.size());
+  std::ranges::transform(order, positions_.begin(), [&](std::uint32_t point) { return points[point].xyz(); });
 }
 
 bool AreaIndex::suits(double typical_radius) const {
@@ -84,12 +85,12 @@ std::span<const std::uint32_t> AreaIndex::find(const Area& area) const {
   constexpr double rounding = 0x1p-16;
   const Box padded{bounds_.min - DVec3{rounding}, bounds_.max + DVec3{rounding}};
   const int dimensions = domain_->dimensions();
-  const auto reached = clip(area, {empty_box.max, empty_box.min}, dimensions);
+  const Box reached = box_around(area);
   thread_local Scratch<std::uint32_t> memory;
   std::uint32_t* found = memory.take((2 * points_.size()) + 1).data();
   std::size_t count = 0;
   for (const DVec3& image : domain_->images()) {
-    if (!overlap(*reached, shifted(padded, image), dimensions)) continue;
+    if (!overlap(reached, shifted(padded, image), dimensions)) continue;
     const auto part = clip(area, shifted(padded, image), dimensions);
     if (!part) continue;
     const std::size_t before = count;

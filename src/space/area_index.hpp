@@ -9,7 +9,7 @@ namespace shardless {
 class AreaIndex {
  public:
   /// `typical_radius` is that of the areas that will be asked for.
-  AreaIndex(const Domain& domain, Points points, double typical_radius);
+  AreaIndex(const Domain& domain, std::span<const Position> points, double typical_radius);
 
   /// Whether an index built for such areas would be much like this one.
   bool suits(double typical_radius) const;

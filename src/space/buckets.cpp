@@ -52,10 +52,8 @@ void BucketOrder::count_into_dense(const GridScale& scale, std::span<const Point
   std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
   point = 0;
   for (const Points& run : runs) {
-    for (const EntityId id : std::span{run.ids, run.count}) {
-      entries[starts_[keys[point] + 1]++] = {id.value, point};
-      ++point;
-    }
+    for (std::uint32_t row = 0; row < run.count; ++row, ++point)
+      entries[starts_[keys[point] + 1]++] = {run.id(row), point};
   }
   starts_.pop_back();
 }
@@ -68,7 +66,7 @@ void BucketOrder::sort_into_sparse(const GridScale& scale, std::span<const Point
   for (const Points& run : runs) {
     for (std::uint32_t row = 0; row < run.count; ++row) {
       placed.emplace_back(scale.bucket_of(run.positions[row]),
-                          Entry{run.ids[row].value, static_cast<std::uint32_t>(placed.size())});
+                          Entry{run.id(row), static_cast<std::uint32_t>(placed.size())});
     }
   }
   std::ranges::sort(placed, {}, &Placed::first);
@@ -83,13 +81,8 @@ void BucketOrder::sort_into_sparse(const GridScale& scale, std::span<const Point
   starts_.push_back(static_cast<std::uint32_t>(placed.size()));
 }
 
-std::span<const std::uint32_t> BucketOrder::sort(const GridScale& scale, std::span<const Points> runs) {
-  std::size_t count = 0;
-  Box bounds = empty_box;
-  for (const Points& run : runs) {
-    count += run.count;
-    include(bounds, std::span{run.positions, run.count});
-  }
+std::span<BucketOrder::Entry> BucketOrder::place(const GridScale& scale, std::span<const Points> runs,
+                                                 std::size_t count, const Box& bounds) {
   occupied_.clear();
   dense_ = false;
   if (count != 0) {
@@ -109,7 +102,30 @@ std::span<const std::uint32_t> BucketOrder::sort(const GridScale& scale, std::sp
   } else {
     sort_into_sparse(scale, runs, entries);
   }
+  return entries;
+}
 
+std::span<const std::uint32_t> BucketOrder::points_of(std::span<const Entry> entries) {
+  thread_local Scratch<std::uint32_t> order_memory;
+  const auto order = order_memory.take(entries.size());
+  std::ranges::transform(entries, order.begin(), &Entry::point);
+  return order;
+}
+
+std::span<const std::uint32_t> BucketOrder::group(const GridScale& scale, std::span<const Position> points,
+                                                  const Box& bounds) {
+  const Points run{points.data(), nullptr, static_cast<std::uint32_t>(points.size())};
+  return points_of(place(scale, {&run, 1}, points.size(), bounds));
+}
+
+std::span<const std::uint32_t> BucketOrder::sort(const GridScale& scale, std::span<const Points> runs) {
+  std::size_t count = 0;
+  Box bounds = empty_box;
+  for (const Points& run : runs) {
+    count += run.count;
+    include(bounds, std::span{run.positions, run.count});
+  }
+  const auto entries = place(scale, runs, count, bounds);
   for (std::size_t bucket = 0; bucket + 1 < starts_.size(); ++bucket) {
     const auto members = entries.subspan(starts_[bucket], starts_[bucket + 1] - starts_[bucket]);
     if (members.size() > 64) {
@@ -124,11 +140,7 @@ std::span<const std::uint32_t> BucketOrder::sort(const GridScale& scale, std::sp
       members[place] = entry;
     }
   }
-
-  thread_local Scratch<std::uint32_t> order_memory;
-  const auto order = order_memory.take(count);
-  std::ranges::transform(entries, order.begin(), &Entry::point);
-  return order;
+  return points_of(entries);
 }
 
 SlotRange BucketOrder::slots(const Bucket& first, int count) const {

@@ -68,6 +68,8 @@ struct Points {
   const Position* positions;
   const EntityId* ids;
   std::uint32_t count;
+
+  std::uint64_t id(std::uint32_t row) const { return ids != nullptr ? ids[row].value : 0; }
 };
 
 struct SlotRange {
@@ -82,12 +84,19 @@ class BucketOrder {
   /// this thread sorts again.
   std::span<const std::uint32_t> sort(const GridScale& scale, std::span<const Points> runs);
 
+  /// The same, but in no set order within a bucket, for points that lie in `bounds`.
+  std::span<const std::uint32_t> group(const GridScale& scale, std::span<const Position> points,
+                                       const Box& bounds);
+
   /// The slots of `count` buckets along x, starting at `first`.
   SlotRange slots(const Bucket& first, int count) const;
 
  private:
   struct Entry;
 
+  std::span<Entry> place(const GridScale& scale, std::span<const Points> runs, std::size_t count,
+                         const Box& bounds);
+  static std::span<const std::uint32_t> points_of(std::span<const Entry> entries);
   void count_into_dense(const GridScale& scale, std::span<const Points> runs, std::span<Entry> entries);
   void sort_into_sparse(const GridScale& scale, std::span<const Points> runs, std::span<Entry> entries);
 
