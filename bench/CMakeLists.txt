@@ -1,3 +1,4 @@
+find_package(Boost 1.81 REQUIRED CONFIG)
 find_package(CLI11 REQUIRED)
 find_package(absl REQUIRED)
 find_package(fmt REQUIRED)
@@ -10,8 +11,12 @@ target_compile_features(run_benchmarks PRIVATE cxx_std_20)
 target_include_directories(run_benchmarks PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(run_benchmarks PRIVATE absl::strings CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
 
+add_executable(bench_messages messages/game.cpp)
+target_link_libraries(bench_messages PRIVATE shardless::server)
+add_executable(messages_baseline messages/baseline.cpp)
+target_link_libraries(messages_baseline PRIVATE shardless_core absl::strings Boost::headers fmt::fmt)
+
 if(TARGET EnTT::EnTT)
-  find_package(Boost 1.81 REQUIRED CONFIG)
   add_executable(flock_baseline flock/baseline.cpp flock/grid.cpp flock/rtree.cpp)
   target_link_libraries(flock_baseline PRIVATE shardless_core absl::strings Boost::headers EnTT::EnTT fmt::fmt)
 endif()

@@ -59,7 +59,7 @@ elseif(SHARDLESS_REQUIRE_OPTIONAL)
 elseif(NOT SHARDLESS_WITH_ENTT)
   message(STATUS "Building without EnTT, since SHARDLESS_WITH_ENTT is off")
 elseif(NOT SHARDLESS_ENTT_MISSING)
-  message(NOTICE "Building without EnTT 3.16, and so without the benchmarks' baselines. Install it, or "
-                 "fetch again with: cmake -U SHARDLESS_ENTT_MISSING ${PROJECT_BINARY_DIR}")
+  message(NOTICE "Building without EnTT 3.16, and so without its store, shockwave and flock's baselines. "
+                 "Install it, or fetch again with: cmake -U SHARDLESS_ENTT_MISSING ${PROJECT_BINARY_DIR}")
   set(SHARDLESS_ENTT_MISSING ON CACHE INTERNAL "")
 endif()

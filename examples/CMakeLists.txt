@@ -1,2 +1,6 @@
 add_subdirectory(flock)
 add_subdirectory(life)
+add_subdirectory(epidemic)
+if(TARGET shardless::entt)
+  add_subdirectory(shockwave)
+endif()

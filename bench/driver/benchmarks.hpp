@@ -7,7 +7,10 @@ namespace bench {
 
 // To add a benchmark, define its function in bench/NAME/benchmark.cpp and name it here.
 Outcome flock(const Options& options);
+Outcome messages(const Options& options);
 
-inline std::map<std::string, Outcome (*)(const Options&)> benchmarks() { return {{"flock", flock}}; }
+inline std::map<std::string, Outcome (*)(const Options&)> benchmarks() {
+  return {{"flock", flock}, {"messages", messages}};
+}
 
 }  // namespace bench

@@ -14,14 +14,20 @@ namespace {
 
 constexpr double sight = 5;
 
+/// The neighbours of all birds: as a tally in this tick, and as a global in all ticks before the last.
+struct Sightings {
+  double total = 0;
+  static void describe(auto& field) { field("total", &Sightings::total); }
+};
+
 Vec2 pull_of(Vec2 offset, const Velocity& other) {
   const float attraction = dot(offset, offset) < 1 ? 0.03F - 0.015F : 0.03F;
   return attraction * offset + 0.05F * other.value;
 }
 
 template <bool PlainLoop>
-void steer(Query<Velocity, Sightings> birds, Near<const Velocity> near) {
-  birds.parallel_each([&](Entity bird, Velocity& velocity, Sightings& sightings) {
+void steer(Query<Velocity> birds, Near<const Velocity> near, Tally<Sightings> sightings) {
+  birds.parallel_each([&](Entity bird, Velocity& velocity) {
     const auto others = near.within(bird, sight);
     Vec2 pull{0};
     if constexpr (PlainLoop) {
@@ -30,7 +36,7 @@ void steer(Query<Velocity, Sightings> birds, Near<const Velocity> near) {
       pull = others.sum([](Vec2 offset, const Velocity& other) { return pull_of(offset, other); });
     }
     velocity.value = normalize(velocity.value + pull / std::max(static_cast<float>(others.size()), 1.0F));
-    sightings.total += others.size();
+    sightings.add(static_cast<double>(others.size()));
   });
 }
 
@@ -38,19 +44,19 @@ void fly(Query<Position, const Velocity> birds) {
   for (auto [bird, position, velocity] : birds) position += velocity.value;
 }
 
+void add_up(Totals<Sightings> last_tick, Sightings& sightings) { sightings.total += last_tick.all().sum; }
+
 void hatch(Start start, int birds, double side, bool clump) {
   Random random = start.random();
   for (int bird = 0; bird < birds; ++bird) {
     const double margin = clump && bird % 10 != 0 ? 0.45 * side : 0;
     const Position position{random.uniform(margin, side - margin), random.uniform(margin, side - margin)};
-    start.spawn(position, Velocity{random.direction2()}, Sightings{});
+    start.spawn(position, Velocity{random.direction2()});
   }
 }
 
 double mean_neighbours(const World& world) {
-  std::uint64_t total = 0;
-  world.each<const Sightings>([&](EntityId, const Sightings& sightings) { total += sightings.total; });
-  return static_cast<double>(total) /
+  return (world.global<Sightings>().total + world.totals<Sightings>().all().sum) /
          static_cast<double>(std::max<std::uint64_t>(world.size() * world.tick(), 1));
 }
 
@@ -78,6 +84,7 @@ int main(int argc, char** argv) {
     Game game{{.edges = Edges::wrap, .bounds = {.max = {side, side}}, .reach = sight}};
     game.on_start([&](Start start) { hatch(start, birds, side, clump); });
     game.system("steer", loop ? steer<true> : steer<false>).system<fly>();
+    game.global<Sightings>().background<add_up>();
     return game;
   });
 }

@@ -30,6 +30,18 @@ TEST(BenchmarkDriver, AQuickRunPrintsTheEngineBesideItsBaselinesAndJudgesNothing
                    median_of(results, "grid") / median_of(results, "engine, 1 thread"));
 }
 
+TEST(BenchmarkDriver, TheEngineAndBothRtreesDeliverTheSameAreaMessages) {
+  const Report engine = report_of({BENCH_MESSAGES_PROGRAM, "--entities", "9000", "--areas", "--ticks", "3"});
+  EXPECT_NEAR(engine.number("result/deliveries") / (2 * 900), 39, 2);
+  for (const char* tree_of : {"entities", "messages"}) {
+    const Report baseline{run({MESSAGES_BASELINE_PROGRAM, tree_of, "9000", "3"}).output};
+    EXPECT_EQ(baseline.json("result/checksum"), engine.json("result/checksum"));
+  }
+  const Finished finished = run({RUN_BENCHMARKS_PROGRAM, "messages", "--quick", "--rounds", "1"});
+  EXPECT_THAT(finished, Succeeded());
+  EXPECT_THAT(finished.output, HasSubstr("speed of area messages"));
+}
+
 TEST(BenchmarkDriver, AnUnknownBenchmarkIsRefusedWithTheNames) {
   EXPECT_THAT(run({RUN_BENCHMARKS_PROGRAM, "herd"}), Refused("flock"));
 }

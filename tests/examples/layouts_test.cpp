@@ -32,6 +32,16 @@ std::vector<Example> examples() {
        [](const TemporaryFolder& folder) {
          return Words{LIFE_PROGRAM, folder.write("soup.cells", life_soup(180)), "--ticks", "4"};
        }},
+      {"epidemic",
+       [](const TemporaryFolder&) {
+         return Words{EPIDEMIC_PROGRAM, "--agents", "9000", "--side", "100", "--ticks", "25"};
+       }},
+#ifdef WITH_ENTT
+      {"shockwave",
+       [](const TemporaryFolder&) {
+         return Words{SHOCKWAVE_PROGRAM, "--mines", "9000", "--side", "90", "--ticks", "6"};
+       }},
+#endif
   };
 }
 

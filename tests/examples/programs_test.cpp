@@ -192,5 +192,35 @@ TEST(Life, ABadFileIsRefusedInOneLine) {
   EXPECT_THAT(life({"high.rle", "--output", "high.rle"}), Refused("--output would overwrite high.rle"));
 }
 
+TEST(Epidemic, ItSpreadsThroughEveryDistrictAndEndsTheRunWhenNobodyIsSick) {
+  const Words town{EPIDEMIC_PROGRAM, "--agents", "8000", "--side", "200", "--ticks"};
+  const Report early = report_of(joined(town, {"2"}));
+  double first_cases = 0;
+  const Report raging = report_of(joined(town, {"200"}));
+  for (const std::string district : {"0", "1", "100", "101"}) {
+    const std::string field = "result/sick_by_district/" + district;
+    first_cases += early.has(field) ? early.number(field) : 0;
+    EXPECT_GT(raging.number(field), 8);
+  }
+  EXPECT_EQ(first_cases, 8);
+  EXPECT_EQ(raging.text("stopped_by"), "ticks");
+
+  const Report over = report_of({EPIDEMIC_PROGRAM, "--agents", "1000", "--side", "30", "--ticks", "5000"});
+  EXPECT_EQ(over.text("stopped_by"), "game");
+  EXPECT_LT(over.number("ticks"), 5000);
+  EXPECT_GT(over.number("result/ever_sick"), over.number("result/peak"));
+}
+
+#ifdef WITH_ENTT
+TEST(Shockwave, ItRunsThroughADenseCloudAndDiesOutInAThinOne) {
+  const auto exploded = [](const char* side) {
+    return report_of({SHOCKWAVE_PROGRAM, "--mines", "2000", "--side", side, "--ticks", "60"})
+        .number("result/exploded");
+  };
+  EXPECT_GT(exploded("50"), 1900);
+  EXPECT_LT(exploded("250"), 20);
+}
+#endif
+
 }  // namespace
 }  // namespace support

@@ -1,0 +1,2 @@
+add_executable(epidemic main.cpp)
+target_link_libraries(epidemic PRIVATE shardless::server)
