@@ -15,5 +15,13 @@ function(compiler_test name script)
 endfunction()
 
 compiler_test(Misuse.FailsToCompileWithAMessageThatNamesTheRule check.cmake)
-compiler_test(Manual.ItsSamplesCompileAsOneProgram manual.cmake -DMANUAL=${PROJECT_SOURCE_DIR}/docs/games.md
-              -DPROGRAM=${CMAKE_CURRENT_BINARY_DIR}/manual.cpp)
+
+set(pages games messages)
+if(TARGET EnTT::EnTT)
+  list(APPEND pages hooks)
+  list(APPEND compile "-I$<JOIN:$<TARGET_PROPERTY:EnTT::EnTT,INTERFACE_INCLUDE_DIRECTORIES>,$<SEMICOLON>-I>")
+endif()
+foreach(page IN LISTS pages)
+  compiler_test(Manual.ItsSamplesCompileAsOneProgram/${page} manual.cmake
+                -DMANUAL=${PROJECT_SOURCE_DIR}/docs/${page}.md -DPROGRAM=${CMAKE_CURRENT_BINARY_DIR}/${page}.cpp)
+endforeach()
