@@ -1,9 +1,12 @@
 #!/usr/bin/env bash
-# Runs clang-tidy on each source whose path matches the optional regular expression.
+# Runs clang-tidy on each source, or batch of the engine's, whose path matches the optional regular expression.
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
 
-configure lint build/lint
+# The engine's files are checked in batches. Clang's analyser looks into the files that a batch includes
+# only if its path has this word in it.
+export folder=build/lint/UnifiedSource
+configure lint "$folder"
 export passed=build/lint/passed
 mkdir -p "$passed"
 settings=$({
@@ -19,7 +22,7 @@ changed_sources() {
     [[ ${rule[1]} =~ ${1:-.} ]] || continue
     key=$({
       echo "$settings"
-      grep -F "${rule[1]}" build/lint/compile_commands.json
+      grep -F "${rule[1]}" "$folder/compile_commands.json"
       cat "${rule[@]:1}"
     } | sha256sum)
     [[ -e $passed/${key%% *} ]] || printf '%s\0%s\0' "${rule[1]}" "${key%% *}"
@@ -28,7 +31,7 @@ changed_sources() {
 
 tidy_one() {
   local output
-  if output=$(clang-tidy-19 -p build/lint --quiet "$1" 2>&1); then
+  if output=$(clang-tidy-19 -p "$folder" --quiet "$1" 2>&1); then
     touch "$passed/$2"
   else
     grep -v ' generated\.$' <<<"$output"
@@ -37,5 +40,5 @@ tidy_one() {
 }
 export -f tidy_one
 
-clang-scan-deps-19 -compilation-database build/lint/compile_commands.json -j "$jobs" >build/lint/dependencies
+clang-scan-deps-19 -compilation-database "$folder/compile_commands.json" -j "$jobs" >build/lint/dependencies
 changed_sources "$@" | xargs -0 -r -n 2 -P "$jobs" bash -c 'tidy_one "$@"' tidy

@@ -51,11 +51,13 @@ Report make_report(const World& world, const Totals& totals, const Result& resul
   const RunOptions& options = world.options();
   const std::string hash = world.state_hash();
   const double memory = peak_rss_mb();
+  // Listing them throws if two share an id, which nothing else in a run need have noticed.
+  const std::size_t entities = world.entities().size();
   const Json json{
       {"ticks", world.tick()},
       {"stopped_by", std::array{"ticks", "signal", "game"}.at(static_cast<std::size_t>(totals.stopped_by))},
       {"seed", options.seed},
-      {"entities", world.size()},
+      {"entities", entities},
       {"cells", world.statistics().cells},
       {"workers", options.workers},
       {"threads", options.threads},

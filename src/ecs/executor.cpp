@@ -6,6 +6,7 @@
 #include <mutex>
 
 #ifdef SHARDLESS_PLAIN_THREADS
+#include <condition_variable>
 #include <thread>
 #include <vector>
 #else
@@ -23,15 +24,49 @@ namespace shardless {
 
 // ThreadSanitizer cannot see how an uninstrumented oneTBB synchronises, and reports races that are none.
 struct Executor::Pool {
-  explicit Pool(int /*threads*/) {}
+  struct Offer {
+    detail::FunctionRef<void()> work;
+    std::size_t running = 0;
+  };
+
+  explicit Pool(int threads) {
+    while (std::ssize(helpers) + 1 < threads)
+      helpers.emplace_back([this](const std::stop_token& stop) { help(stop); });
+  }
+
+  void help(const std::stop_token& stop) {
+    std::unique_lock lock{mutex};
+    while (offered.wait(lock, stop, [&] { return !offers.empty(); })) {
+      Offer& offer = *offers.back();
+      offers.pop_back();
+      ++offer.running;
+      lock.unlock();
+      offer.work();
+      lock.lock();
+      --offer.running;
+      finished.notify_all();
+    }
+  }
+
+  std::mutex mutex;
+  std::condition_variable_any offered;
+  std::condition_variable finished;
+  std::vector<Offer*> offers;
+  std::vector<std::jthread> helpers;
 };
 
 int Executor::cores() { return std::max(1, static_cast<int>(std::thread::hardware_concurrency())); }
 
 void Executor::spread(std::size_t copies, detail::FunctionRef<void()> work) const {
-  std::vector<std::jthread> helpers;
-  while (helpers.size() + 1 < copies) helpers.emplace_back([work] { work(); });
+  Pool::Offer offer{work};
+  std::unique_lock lock{pool_->mutex};
+  pool_->offers.insert(pool_->offers.end(), copies - 1, &offer);
+  pool_->offered.notify_all();
+  lock.unlock();
   work();
+  lock.lock();
+  std::erase(pool_->offers, &offer);
+  pool_->finished.wait(lock, [&] { return offer.running == 0; });
 }
 
 #else
