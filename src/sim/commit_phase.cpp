@@ -47,8 +47,8 @@ void confine_positions(CellData& cell, Stamp since) {
 
 void settle_places(CellData& cell) {
   const bool attaches = cell.plan().attaches();
-  derive(cell, position_component, cell.committed);
   do {
+    derive(cell, position_component, cell.committed);
     confine_positions(cell, cell.committed);
   } while (attaches && drop_broken_links(cell));
   if (attaches) place_attached(cell);
