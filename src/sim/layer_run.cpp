@@ -104,8 +104,10 @@ LayerInput copy_for_layer(CellData& cell, std::size_t layer) {
     if (table->size() == 0 || !plan.concerns(table->components())) continue;
     all.resize(table->size());
     std::iota(all.begin(), all.end(), 0U);
-    input.entities.emplace_back(plan.components, table->components() & plan.mentioned)
-        .append_copies(table->rows(), all);
+    // A component that no system names can still be the one that decides the reach.
+    ComponentSet copied = table->components() & plan.mentioned;
+    if (plan.reach_of(copied) != plan.reach_of(table->components())) copied = table->components();
+    input.entities.emplace_back(plan.components, copied).append_copies(table->rows(), all);
   }
   input.letters.absorb(cell.outbox.for_layer(layer));
   return input;
