@@ -118,6 +118,8 @@ class Placer {
       const double offset = seat.position[axis] - seat.root[axis];
       if (std::abs(offset) <= reach) continue;
       seat.position[axis] = seat.root[axis] + (std::isnan(offset) ? 0 : std::copysign(reach, offset));
+      // Rounding alone can put a seat that is meant to be at the reach just beyond it.
+      if (std::abs(offset) <= (reach * (1 + 1e-5)) + 1e-6) continue;
       cell_.failures.push_back({&cell_.plan().attachment, id_at(cell_, child),
                                 fmt::format("it is not within {} of the top of its chain along {}; raise "
                                             "WorldOptions::attachment_reach",
