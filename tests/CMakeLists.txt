@@ -71,6 +71,8 @@ target_link_libraries(walkers PRIVATE shardless::server)
 shardless_tests(app shardless_app test_process)
 shardless_test_programs(app walkers)
 target_compile_definitions(test_app PRIVATE REPOSITORY="${PROJECT_SOURCE_DIR}")
+shardless_tests(layers shardless_world test_process)
+shardless_test_programs(layers walkers)
 
 if(SHARDLESS_BUILD_EXAMPLES)
   find_package(PNG REQUIRED)

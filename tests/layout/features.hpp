@@ -21,5 +21,11 @@ void add_events(Game& game, const Recipe& recipe);
 void add_tallies(Game& game, const Recipe& recipe);
 void add_cell_topics(Game& game, const Recipe& recipe);
 void add_hook(Game& game, const Recipe& recipe);
+void claim_what_the_hook_writes(Layer& layer);
+
+void add_attachment(Game& game, const Recipe& recipe);
+void send_links(const Recipe& recipe, const World& world, Random& random, std::vector<Input>& inputs);
+void add_layers(Game& game, const Recipe& recipe);
+void move_to_a_layer(Game& game, const Recipe& recipe);
 
 }  // namespace shardless::random_game

@@ -81,4 +81,6 @@ void add_hook(Game& game, const Recipe& recipe) {
   game.system("hook", [recipe, rules](Cell& cell) { rules(recipe, cell); });
 }
 
+void claim_what_the_hook_writes(Layer& layer) { layer.writes<Position>().writes<Mind>().writes<Satchel>(); }
+
 }  // namespace shardless::random_game

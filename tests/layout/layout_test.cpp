@@ -23,6 +23,8 @@ namespace random_game {
 namespace {
 
 constexpr int ticks = 16;
+/// It leaves little in the base layer, so it is picked less often.
+constexpr std::string_view motion_in_a_layer = "motion in a layer";
 
 /// Shrinks towards `low`.
 int pick(int low, int high) { return *rc::gen::resize(rc::kNominalSize, rc::gen::inRange(low, high + 1)); }
@@ -52,7 +54,7 @@ Recipe any_recipe() {
   recipe.seed = pick(1, 1'000'000);
   recipe.on_entt = pick(0, 1) == 1;
   for (const std::string& feature : feature_names()) {
-    if (pick(0, 2) > 0) recipe.features.push_back(feature);
+    if (pick(0, 2) > (feature == motion_in_a_layer ? 1 : 0)) recipe.features.push_back(feature);
   }
   RC_LOG() << recipe << '\n';
   return recipe;
@@ -94,9 +96,10 @@ TEST(RandomWorlds, EveryLayoutAndStoreHasTheHashAndFaultsOfOneCellAtEveryTick) {
   TickStatistics total;
   EXPECT_TRUE(holds([&] {
     const Recipe recipe = any_recipe();
-    Recipe built_in = recipe;
-    built_in.on_entt = false;
-    World reference{make_game(built_in), one_cell(recipe)};
+    Recipe for_reference = recipe;
+    // The hash covers changes that have yet to land, and the hook makes its own in another way on each store.
+    for_reference.on_entt = recipe.on_entt && std::ranges::count(recipe.features, motion_in_a_layer) > 0;
+    World reference{make_game(for_reference), one_cell(recipe)};
     World world{make_game(recipe), any_layout(recipe)};
     std::vector<Fault> expected_faults;
     std::vector<Fault> faults;

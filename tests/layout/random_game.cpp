@@ -278,7 +278,12 @@ constexpr std::array features{
     Feature{"events", add_events},
     Feature{"tallies", add_tallies},
     Feature{"cell topics", add_cell_topics},
+    Feature{.name = "attachment", .rules = add_attachment, .inputs = send_links},
+    Feature{"layers", add_layers},
+    // After the last system that acts, since an entity that it destroys on EnTT loses what it wrote.
     Feature{"hook", add_hook},
+    // Last, since it takes over the systems of the others.
+    Feature{"motion in a layer", move_to_a_layer},
 };
 
 bool uses(const Recipe& recipe, const Feature& feature) {

@@ -6,6 +6,7 @@
 
 #include <cstdio>
 #include <limits>
+#include <thread>
 
 using namespace shardless;
 
@@ -78,6 +79,13 @@ Game make_game(const Flags& flags) {
       if (walker.number < flags.victims) walker.company = walkers.local_count();
     }
   });
+  if (flags.mishap == "late-layer") {
+    game.layer("pondering").system("ponder", [](Query<const Walker> walkers) {
+      for (auto [entity, walker] : walkers) {
+        if (walker.number == 0) std::this_thread::sleep_for(std::chrono::milliseconds{400});
+      }
+    });
+  }
   return game;
 }
 

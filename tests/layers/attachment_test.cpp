@@ -1,0 +1,331 @@
+#include <numbers>
+
+#include "world/support.hpp"
+
+namespace shardless::test {
+namespace {
+
+using testing::AllOf;
+using testing::ElementsAre;
+using testing::Field;
+using testing::HasSubstr;
+
+struct Vehicle {};
+
+constexpr Position west{100, 100};
+constexpr Position east{900, 900};
+constexpr double quarter_turn = std::numbers::pi / 2;
+
+Game game_with_seats(Edges edges = Edges::clamp) {
+  WorldOptions world = square;
+  world.edges = edges;
+  world.attachment_reach = 4;
+  Game game{world};
+  game.component<Vehicle>().component<Red>().component<Count>();
+  return game;
+}
+
+template <class... Components>
+EntityId spawn(World& world, const Components&... components) {
+  return world.submit({.bytes = edit::spawn(components...)});
+}
+
+void attach(World& world, EntityId child, const Attached& link) {
+  world.submit({.bytes = edit::set(child, link)});
+}
+
+Position position_of(const World& world, EntityId id) { return world.get<Position>(id).value(); }
+
+std::vector<CellInfo> occupied_cells(const World& world) {
+  std::vector<CellInfo> cells = world.cells();
+  std::erase_if(cells, [](const CellInfo& cell) { return cell.entities == 0; });
+  return cells;
+}
+
+void drive(Query<Position, Vehicle> vehicles, const Time& time) {
+  for (auto [vehicle, position] : vehicles) {
+    position.x += 30.0 * time.step;
+    if (time.tick % 100 == 61) position.y = 1024 - position.y;
+  }
+}
+
+void expect_rider_stays_seated(const Game& game, const RunOptions& options) {
+  World world{game, options};
+  // Something that never moves in each quarter keeps the workers apart.
+  for (const Position& post : {west, east, Position{100, 900}, Position{900, 100}}) spawn(world, post);
+  const EntityId vehicle = spawn(world, Position{480, 100}, Vehicle{});
+  const Vec3 seat{2, -1, 0.5};
+  const EntityId rider = spawn(world, Attached{vehicle, seat});
+  std::set<int> workers;
+  std::set<std::pair<bool, bool>> quarters;
+  for (int tick = 1; tick <= 400; ++tick) {
+    world.step();
+    const Position at = position_of(world, vehicle);
+    ASSERT_EQ(position_of(world, rider), at + seat) << "tick " << tick;
+    quarters.emplace(at.x < 512, at.y < 512);
+    const std::vector<CellInfo> cells = world.cells();
+    const CellInfo& fullest = *std::ranges::max_element(cells, {}, &CellInfo::entities);
+    ASSERT_EQ(fullest.entities, options.cells == 1 ? 6U : 3U) << "tick " << tick;
+    workers.insert(fullest.worker);
+  }
+  EXPECT_GE(quarters.size(), 3U);
+  EXPECT_EQ(workers.size(), std::size_t(options.workers));
+}
+
+TEST(Attachment, ARiderAt30MetresASecondIsInItsSeatAndCellAcrossBordersWorkersTeleportsAndTheEdge) {
+  Game game = game_with_seats(Edges::wrap);
+  game.system<drive>();
+  on_each_layout([&](RunOptions options) { expect_rider_stays_seated(game, options); });
+}
+
+TEST(Attachment, ARiderFollowsAVehicleThatALayerMoves) {
+  Game game = game_with_seats(Edges::wrap);
+  game.layer("traffic", {.every = 4}).system<drive>();
+  on_each_layout([&](RunOptions options) { expect_rider_stays_seated(game, options); });
+}
+
+TEST(Attachment, AWholeChainJoinsOverAnyDistanceInOneTickAndFollowsANewParent) {
+  on_each_layout([&](RunOptions options) {
+    World world{game_with_seats(), options};
+    const EntityId ship = spawn(world, west);
+    const EntityId turret = spawn(world, east);
+    const EntityId gunner = spawn(world, Position{100, 900});
+    world.step();
+    attach(world, gunner, {turret, {0, 1, 0}});
+    attach(world, turret, {ship, {2, 0, 0}});
+    world.step();
+    EXPECT_EQ(position_of(world, gunner), (Position{102, 101}));
+    EXPECT_EQ(occupied_cells(world).size(), 1U);
+
+    attach(world, turret, {spawn(world, east), {-3, 0, 0}});
+    world.step();
+    EXPECT_EQ(position_of(world, gunner), (Position{897, 901}));
+
+    world.submit({.bytes = edit::remove<Attached>(turret)});
+    world.submit({.bytes = edit::set(turret, Position{600, 50})});
+    world.step();
+    EXPECT_EQ(position_of(world, gunner), (Position{600, 51}));
+  });
+}
+
+TEST(Attachment, OffsetsAndOrientationsTurnWithEachParent) {
+  World world{game_with_seats(), four_cells};
+  const EntityId ship = spawn(world, west, Orientation::heading(quarter_turn));
+  // It passes its turn on without having an Orientation.
+  const EntityId mast = spawn(world, Attached{ship, {2, 0, 0}, Orientation::around({1, 0, 0}, quarter_turn)});
+  const EntityId flag = spawn(world, Attached{mast, {0, 1, 0}}, Orientation{});
+  world.step();
+  EXPECT_LT(distance(position_of(world, mast).xyz(), DVec3{100, 102, 0}), 1e-6);
+  EXPECT_LT(distance(position_of(world, flag).xyz(), DVec3{100, 102, 1}), 1e-6);
+  EXPECT_FALSE(world.get<Orientation>(mast));
+  const Orientation turned = world.get<Orientation>(flag).value();
+  EXPECT_LT(distance(turned.rotate({1, 0, 0}), Vec3{0, 1, 0}), 1e-6);
+  EXPECT_LT(distance(turned.rotate({0, 0, 1}), Vec3{1, 0, 0}), 1e-6);
+}
+
+TEST(Attachment, ASeatAtExactlyTheReachSurvivesRounding) {
+  Game game = game_with_seats();
+  game.system("turn", [](Query<Position, Orientation> ships, const Time& time) {
+    for (auto [ship, position, orientation] : ships) {
+      position.x = ship.random().uniform(5, 16);
+      orientation = Orientation::heading(quarter_turn * double(time.tick));
+    }
+  });
+  World world{game, one_cell};
+  const EntityId ship = spawn(world, Position{0.1, 7}, Orientation{});
+  const EntityId rider = spawn(world, Attached{ship, {4, 4, 0}});
+  world.step(200);
+  EXPECT_NEAR(position_of(world, rider).x, position_of(world, ship).x + 4, 1e-5);
+}
+
+TEST(Attachment, ARiderOutsideItsCellSeesIsSeenAndHearsWhereItIs) {
+  Game game = game_with_seats(Edges::wrap);
+  game.system("look", [](Query<Count> watchers, Near<With<Count>> near) {
+    for (auto [watcher, seen] : watchers) seen.value = static_cast<int>(near.seen_by(watcher).size());
+  });
+  game.system("listen", [](Inbox<Score> calls) {
+    for (auto [call, listener] : calls) listener.add<Red>();
+  });
+  on_each_layout([&](RunOptions options) {
+    for (const double border : {512.0, 0.0}) {
+      World world{game, options};
+      const double before = border == 0 ? 1023 : border - 1;
+      const EntityId rider = spawn(world, Attached{spawn(world, Position{before, 100}), {4, 0, 0}}, Count{});
+      spawn(world, Position{border + 19, 100}, Count{});
+      spawn(world, Position{border + 19.5, 100}, Count{});
+      world.submit({.tick = 2, .bytes = edit::send(Sphere{{border + 3, 100}, 0.5}, Score{})});
+      world.step(2);
+      EXPECT_THAT(values_of<Count>(world), ElementsAre(1, 1, 2));
+      EXPECT_THAT(ids_of<Red>(world), ElementsAre(rider));
+    }
+  });
+}
+
+TEST(Attachment, WhenAParentGoesEachChildDetachesOrDiesAsItChose) {
+  on_each_layout([&](RunOptions options) {
+    for (const bool dies : {true, false}) {
+      World world{game_with_seats(), options};
+      const EntityId ship = spawn(world, Position{511, 100});
+      const EntityId sailor = spawn(world, Attached{ship, {2, 0, 0}});
+      const EntityId hat = spawn(world, Attached{sailor, {0, 0, 1}, {}, WithoutParent::despawn});
+      const EntityId mast = spawn(world, Attached{ship, {1, 0, 0}, {}, WithoutParent::despawn});
+      const EntityId flag = spawn(world, Attached{mast, {0, 0, 1}, {}, WithoutParent::despawn});
+      const EntityId gull = spawn(world, Attached{flag, {0, 0, 1}});
+      world.step();
+      world.submit({.bytes = dies ? edit::despawn(ship) : edit::remove<Position>(ship)});
+      world.step();
+      EXPECT_THAT(ids_of<const Position>(world), testing::UnorderedElementsAre(sailor, hat, gull));
+      EXPECT_THAT(ids_of<const Attached>(world), ElementsAre(hat));
+      EXPECT_EQ(position_of(world, sailor), (Position{513, 100}));
+      EXPECT_EQ(position_of(world, gull), (Position{512, 100, 2}));
+    }
+  });
+}
+
+TEST(Attachment, AParentThatNeverWasCountsAsGone) {
+  on_each_layout([&](RunOptions options) {
+    World world{game_with_seats(), options};
+    const EntityId stays = spawn(world, west, Attached{EntityId{1}, {1, 0, 0}});
+    spawn(world, east, Attached{.without_parent = WithoutParent::despawn});
+    world.step();
+    EXPECT_THAT(world.entities(), ElementsAre(stays));
+    EXPECT_EQ(position_of(world, stays), west);
+    EXPECT_FALSE(world.get<Attached>(stays));
+  });
+}
+
+Position centre_of(const Count& held) { return {double(held.value), 0}; }
+
+TEST(Attachment, AnEntityWithItsOwnCentreIsBackThereInTheTickItDetaches) {
+  Game game = game_with_seats();
+  game.centre(centre_of);
+  World world{game, four_cells};
+  const EntityId rider = spawn(world, Count{7}, Attached{spawn(world, east)});
+  world.step(2);
+  EXPECT_EQ(position_of(world, rider), east);
+  world.submit({.bytes = edit::remove<Attached>(rider)});
+  world.step();
+  EXPECT_EQ(position_of(world, rider), (Position{7, 0}));
+}
+
+TEST(AttachmentFaults, OfACycleOnlyTheNewLinksAreRefused) {
+  on_each_layout([&](RunOptions options) {
+    options.on_fault = OnFault::set_aside;
+    World world{game_with_seats(), options};
+    std::set<EntityId> refused;
+    world.subscribe({}, [&](const auto& frame) {
+      for (const Fault& fault : frame->faults) refused.insert(fault.entity);
+    });
+    const EntityId horse = spawn(world, west);
+    const EntityId rider = spawn(world, Attached{horse, {1, 0, 0}});
+    const EntityId one = spawn(world, west);
+    const EntityId other = spawn(world, east);
+    const EntityId vain = spawn(world, east);
+    const EntityId bystander = spawn(world, west);
+    world.step();
+    attach(world, horse, {rider});
+    attach(world, one, {other});
+    attach(world, other, {one});
+    attach(world, vain, {vain});
+    attach(world, bystander, {other, {1, 0, 0}});
+    world.step();
+    EXPECT_EQ(refused, (std::set{horse, one, other, vain}));
+    EXPECT_THAT(ids_of<const Attached>(world), testing::UnorderedElementsAre(rider, bystander));
+    EXPECT_EQ(position_of(world, one), west);
+    EXPECT_EQ(position_of(world, rider), (Position{101, 100}));
+    EXPECT_EQ(position_of(world, bystander), (Position{901, 900}));
+  });
+}
+
+TEST(AttachmentFaults, ACycleStopsAWorldThatStopsOnFaults) {
+  World world{game_with_seats(), four_workers};
+  const EntityId horse = spawn(world, west);
+  const EntityId rider = spawn(world, Attached{horse});
+  world.step();
+  attach(world, horse, {rider});
+  EXPECT_THAT(error_from<Error>([&] { world.step(); }),
+              AllOf(HasSubstr(to_string(horse)), HasSubstr(to_string(rider)), HasSubstr("makes a cycle")));
+}
+
+TEST(AttachmentFaults, ASeatBeyondTheReachIsReportedAndHeldAtIt) {
+  World world{game_with_seats(), {.on_fault = OnFault::set_aside, .threads = 1}};
+  std::vector<Fault> faults;
+  world.subscribe({}, [&](const auto& frame) { faults = frame->faults; });
+  const EntityId inner = spawn(world, Attached{spawn(world, west), {3, 0, 0}});
+  const EntityId outer = spawn(world, Attached{inner, {3, 1, 0}});
+  world.step();
+  EXPECT_THAT(faults,
+              ElementsAre(AllOf(Field(&Fault::entity, outer),
+                                Field(&Fault::problem, HasSubstr("WorldOptions::attachment_reach")))));
+  EXPECT_EQ(position_of(world, outer), (Position{104, 101}));
+}
+
+TEST(AttachmentFaults, AWorldNeedsAnAttachmentReachThatFits) {
+  Game without{square};
+  without.on_start([](Start start) { start.spawn(Attached{start.spawn(west)}); });
+  EXPECT_THAT(error_from<Error>([&] { World{without, one_cell}; }), HasSubstr("attachment_reach above 0"));
+
+  Game too_wide = game_with_seats(Edges::wrap);
+  too_wide.definition().world.attachment_reach = 256;
+  EXPECT_THAT(error_from<UsageError>([&] { World{too_wide, one_cell}; }), HasSubstr("less than 256"));
+}
+
+bool overlap(const Box& one, const Box& other) {
+  return one.min.x <= other.max.x && other.min.x < one.max.x && one.min.y <= other.max.y &&
+         other.min.y < one.max.y;
+}
+
+Game crowd() {
+  Game game{square};
+  game.on_start([](Start start) {
+    for (int index = 0; index < 1024; ++index)
+      start.spawn(Position{32.0 * (index % 32), double(index)}, Count{});
+  });
+  game.system("wander", [](Query<Position> all) {
+    for (auto [entity, position] : all) position += 20.0F * entity.random().direction2();
+  });
+  game.layer("beside").system("count", [](Query<Count> all) {
+    for (auto [entity, held] : all) ++held.value;
+  });
+  return game;
+}
+
+TEST(WholeRegions, NoBorderCutsOneOnAnyLayoutAndTheResultIsTheSame) {
+  constexpr Box region{{100, 100}, {300, 200}};
+  const auto cells_in_region = [&](const std::vector<CellInfo>& cells) {
+    return std::ranges::count_if(cells, [&](const CellInfo& cell) { return overlap(cell.bounds, region); });
+  };
+  for (const RunOptions& options :
+       {RunOptions{.threads = 1, .split_above = 16}, RunOptions{.threads = 1, .cells = 64},
+        RunOptions{.threads = 1, .workers = 3, .shuffle = 5}}) {
+    World cut{crowd(), options};
+    World whole{crowd().keep_whole(region), options};
+    std::ptrdiff_t most_pieces = 0;
+    std::size_t most_cells = 0;
+    for (int tick = 1; tick <= 30; ++tick) {
+      cut.step();
+      whole.step();
+      ASSERT_EQ(cells_in_region(whole.cells()), 1);
+      ASSERT_EQ(cells_in_region(whole.cells("beside")), 1);
+      most_pieces = std::max(most_pieces, cells_in_region(cut.cells()));
+      most_cells = std::max(most_cells, whole.cells().size());
+    }
+    EXPECT_GT(most_pieces, 1);
+    EXPECT_GT(most_cells, 8U);
+    EXPECT_EQ(whole.state_hash(), cut.state_hash());
+  }
+}
+
+TEST(WholeRegions, OneAcrossTheMiddleOfTheWorldLeavesOneCell) {
+  World world{crowd().keep_whole({{510, 0}, {514, 4}}), four_workers};
+  world.step(3);
+  EXPECT_THAT(world.cells(), ElementsAre(Field(&CellInfo::entities, 1024U)));
+}
+
+TEST(WholeRegions, ABoxThatIsInsideOutIsRefused) {
+  const Game game = crowd().keep_whole({{5, 0}, {1, 1}});
+  EXPECT_THAT(error_from<UsageError>([&] { World{game, one_cell}; }), HasSubstr("runs from 5 to 1 along x"));
+}
+
+}  // namespace
+}  // namespace shardless::test
