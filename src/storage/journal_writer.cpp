@@ -64,7 +64,7 @@ void JournalWriter::add(const Frame& frame, std::optional<std::string> state_has
     open_bytes_ = 0;
     changed_.notify_all();
   }
-  open_->last_tick = frame.tick;
+  open_->last_tick = added_ = frame.tick;
   open_->has_faults = open_->has_faults || !frame.faults.empty();
   for (const Input& input : frame.inputs)
     open_bytes_ += sizeof(Input) + open_->inputs.emplace_back(input).bytes.size();
@@ -82,7 +82,7 @@ void JournalWriter::hurry() {
 
 void JournalWriter::wait_for(std::uint64_t tick) {
   std::unique_lock lock{mutex_};
-  wait(lock, tick);
+  wait(lock, std::min(tick, added_));
 }
 
 std::uint64_t JournalWriter::durable_tick() const {

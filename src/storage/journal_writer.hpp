@@ -25,6 +25,7 @@ class JournalWriter {
   void add(const Frame& frame, std::optional<std::string> state_hash);
   /// Has what was added written at once, since something waits for it.
   void hurry();
+  /// Does not wait for a tick that was never added, as when a subscriber or the recording failed in it.
   void wait_for(std::uint64_t tick);
   std::uint64_t durable_tick() const;
 
@@ -43,6 +44,7 @@ class JournalWriter {
   Clock::time_point opened_at_;
   /// When the segment that is being written was opened.
   std::optional<Clock::time_point> writing_since_;
+  std::uint64_t added_ = 0;
   std::uint64_t durable_;
   bool hurried_ = false;
   bool stopping_ = false;

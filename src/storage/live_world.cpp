@@ -64,6 +64,9 @@ class LiveWorld::Parts {
   std::uint64_t durable_tick() { return keeper_ ? keeper_->journal().durable_tick() : world->tick(); }
 
   void snapshot() {
+    // The journal would lack the snapshot's own tick.
+    if (keeper_ && stopped_)
+      throw UsageError("the world cannot be saved, because its last tick did not finish");
     if (keeper_) keeping([&] { keeper_->snapshot(); });
   }
 
@@ -81,7 +84,7 @@ class LiveWorld::Parts {
 
   void close() {
     services_.reset();
-    if (!std::exchange(stopped_, true)) snapshot();
+    if (!std::exchange(stopped_, true) && keeper_) keeping([&] { keeper_->snapshot(); });
     flush();
     keeper_.reset();
     storage_.reset();
