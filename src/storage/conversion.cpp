@@ -75,11 +75,15 @@ Conversion::Conversion(const Shape& stored, const Shape& now, const std::string&
 void Conversion::match_fields(const std::string& path, const detail::Migrations& migrations) {
   std::vector<std::string_view> names;
   for (const Shape& field : stored_->parts) names.push_back(field.name);
-  for (const Shape& field : now_->parts) {
-    const std::string field_path = path + "." + field.name;
-    const auto source = sources_.emplace_back(find_stored(names, field_path, migrations));
+  for (const Shape& field : now_->parts)
+    sources_.push_back(find_stored(names, path + "." + field.name, migrations));
+  for (std::size_t index = 0; index < sources_.size(); ++index) {
+    const Shape& field = now_->parts[index];
+    std::optional<std::size_t>& source = sources_[index];
+    // A field that has taken the former name of another is new.
+    if (source && names[*source] == field.name && std::ranges::count(sources_, source) > 1) source.reset();
     if (source) {
-      parts_.emplace_back(stored_->parts[*source], field, field_path, migrations);
+      parts_.emplace_back(stored_->parts[*source], field, path + "." + field.name, migrations);
     } else if (field.initial.empty() && !takes_no_bytes(field)) {
       // The parts of a vector or of a map's entry have no default.
       refuse_change(path, *stored_, *now_);
