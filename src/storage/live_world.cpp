@@ -5,6 +5,8 @@
 
 #include <fmt/core.h>
 
+#include <filesystem>
+
 namespace shardless {
 namespace {
 
@@ -27,6 +29,9 @@ class LiveWorld::Parts {
     std::optional<storage::Recovered> recovered;
     if (!options_.keep.file.empty()) {
       storage::naming_file(options_.keep.file, [&] {
+        std::error_code ignored;
+        if (options_.keep.resume_before && !std::filesystem::exists(options_.keep.file, ignored))
+          throw InputError("there is no such file");
         storage_ = storage::open_sqlite(options_.keep.file, storage::Access::write);
         recovered = storage::recover(game, *storage_, options_, recorder_ ? &*recorder_ : nullptr);
       });
