@@ -18,6 +18,7 @@ namespace fs = std::filesystem;
 
 /// "SHRD".
 constexpr std::uint64_t application_id = 0x53485244;
+constexpr std::uintmax_t smallest_page = 512;
 
 bool has_content(const std::string& path) {
   std::error_code error;
@@ -74,8 +75,14 @@ class SqliteStorage final : public Storage {
     }
     // Opening someone else's file in the usual way could already change it.
     if (!has_log) {
+      // SQLite takes one byte for an empty database, and fills up a last page that is cut short.
+      const std::uintmax_t size = fs::file_size(path);
+      if (size < smallest_page)
+        throw InputError("it is cut short, or not a saved world, nor any SQLite file");
       Database frozen{path, Database::Mode::frozen, path};
       check_header(frozen);
+      if (size % frozen.number("PRAGMA page_size") != 0)
+        throw InputError("it is damaged or cut short: its last page is not whole");
     }
     const bool folder_is_writable =
         ::access(fs::weakly_canonical(fs::absolute(path)).parent_path().c_str(), W_OK) == 0;
