@@ -13,7 +13,7 @@ namespace {
 /// Escapes all that SQLite could take for anything but a path, `:memory:` included.
 std::string uri_of(const std::string& path) {
   std::string uri = "file:";
-  for (const char letter : std::filesystem::absolute(path).lexically_normal().string()) {
+  for (const char letter : std::filesystem::absolute(path).string()) {
     const bool special = letter == '%' || letter == '?' || letter == '#';
     uri += special ? fmt::format("%{:02X}", static_cast<int>(letter)) : std::string{letter};
   }
