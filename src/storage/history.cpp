@@ -11,16 +11,22 @@
 namespace shardless::storage {
 
 StoredSegment seal_segment(const Segment& segment) {
+  ByteWriter out;
+  out.count(format_version);
+  encode(out, segment);
   return {segment.first_tick, segment.last_tick,
-          seal(encode(segment), combine(segment.first_tick, segment.last_tick))};
+          seal(out.bytes(), combine(segment.first_tick, segment.last_tick))};
 }
 
 Segment open_segment(const StoredSegment& stored) {
   try {
-    return decode<Segment>(unseal(stored.sealed, combine(stored.first_tick, stored.last_tick)));
+    const Bytes bytes = unseal(stored.sealed, combine(stored.first_tick, stored.last_tick));
+    ByteReader in{bytes};
+    check_format_version(in.count());
+    return decode<Segment>(in);
   } catch (const InputError& error) {
     throw InputError(
-        fmt::format("the journal of ticks {0} to {1} has {2}; --resume-before {0} goes on without it",
+        fmt::format("the journal of ticks {0} to {1}: {2}; --resume-before {0} goes on without it",
                     stored.first_tick, stored.last_tick, error.what()));
   }
 }
