@@ -72,27 +72,33 @@ struct RowWriter {
 
 Recorder::Choice Recorder::choose(const Plan& plan, const std::string& path) {
   std::vector<std::string> fields = absl::StrSplit(path, '.');
-  const std::string name = fields.front();
+  const std::string given = fields.front();
   fields.erase(fields.begin());
+  const std::string name = given.substr(given.find(':') + 1);
+  const auto may_be = [&](std::string_view kind) {
+    return given == name || given == fmt::format("{}:{}", kind, name);
+  };
+  // One type can be several of these. Without a prefix, the last wins.
   std::optional<Choice> choice;
-  if (const auto channel = plan.channels.for_sending(name))
+  if (const auto channel = plan.channels.for_sending(name); channel && may_be("message"))
     choice = {Choice::Kind::message, *channel, name, plan.channels[*channel].channel.type->shape()};
   for (std::size_t index = 0; index < plan.tallies.size(); ++index) {
-    if (plan.tallies[index].name == name) choice = {Choice::Kind::tally, index, name, shape_of<Total>()};
+    if (plan.tallies[index].name == name && may_be("tally"))
+      choice = {Choice::Kind::tally, index, name, shape_of<Total>()};
   }
   for (std::size_t index = 0; index < plan.resources.size(); ++index) {
     const ValueType* global = plan.resources[index].plain_data;
-    if (global != nullptr && global->name == name)
+    if (global != nullptr && global->name == name && may_be("global"))
       choice = {Choice::Kind::global, index, name, global->shape()};
   }
-  if (const auto component = plan.components.find(name)) {
+  if (const auto component = plan.components.find(name); component && may_be("component")) {
     if (plan.components[*component].transient)
       throw InputError(fmt::format("cannot record {}, which is transient", name));
     choice = {Choice::Kind::component, *component, name, plan.components[*component].shape};
   }
   if (!choice)
     throw InputError(
-        fmt::format("cannot record {:?}: the game has no such component, global, tally or message", name));
+        fmt::format("cannot record {:?}: the game has no such component, global, tally or message", given));
   try {
     follow_path(choice->shape, path);
   } catch (const UsageError& error) {
