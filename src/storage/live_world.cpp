@@ -66,7 +66,9 @@ class LiveWorld::Parts {
     stopped_ = false;
   }
 
-  std::uint64_t durable_tick() { return keeper_ ? keeper_->journal().durable_tick() : world->tick(); }
+  std::uint64_t durable_tick() {
+    return keeper_ ? keeper_->journal().durable_tick() : closed_at_.value_or(world->tick());
+  }
 
   void snapshot() {
     // The journal would lack the snapshot's own tick.
@@ -91,6 +93,7 @@ class LiveWorld::Parts {
     services_.reset();
     if (!std::exchange(stopped_, true) && keeper_) keeping([&] { keeper_->snapshot(); });
     flush();
+    closed_at_ = durable_tick();
     keeper_.reset();
     storage_.reset();
   }
@@ -123,6 +126,7 @@ class LiveWorld::Parts {
   std::optional<storage::Keeper> keeper_;
   std::optional<storage::Services> services_;
   bool stopped_ = false;
+  std::optional<std::uint64_t> closed_at_;
 };
 
 LiveWorld::LiveWorld(const Game& game, const LiveOptions& options)
