@@ -91,6 +91,11 @@ class SqliteStorage final : public Storage {
     database_->checkpoint_on_close(!has_log);
     if (access == Access::read) database_->run("BEGIN");
     check_header(*database_);
+    // A checksum cannot tell that its row has gone from the end of a table. Blocks are counted by a manifest.
+    if (access == Access::write) {
+      check("PRAGMA quick_check(snapshots)");
+      check("PRAGMA quick_check(journal)");
+    }
   }
 
   const std::string& name() const override { return path_; }
@@ -165,12 +170,16 @@ class SqliteStorage final : public Storage {
 
   void check_structure() override {
     const std::scoped_lock lock{mutex_};
-    database_->query("PRAGMA integrity_check(1)", {}, [](const Database::Row& row) {
+    check("PRAGMA integrity_check(1)");
+  }
+
+ private:
+  void check(std::string_view pragma) {
+    database_->query(pragma, {}, [](const Database::Row& row) {
       if (row.text(0) != "ok") throw InputError("it is damaged: " + row.text(0));
     });
   }
 
- private:
   /// Until the first of these, the file stays as it was found.
   void write(detail::FunctionRef<void()> statements) {
     const std::scoped_lock lock{mutex_};
