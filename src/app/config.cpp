@@ -6,7 +6,7 @@
 #include <fmt/format.h>
 #include <toml++/toml.h>
 
-#include "app/text_file.hpp"
+#include "core/text_file.hpp"
 
 namespace shardless::app {
 namespace {

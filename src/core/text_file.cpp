@@ -1,4 +1,4 @@
-#include "app/text_file.hpp"
+#include "core/text_file.hpp"
 
 #include <shardless/core/error.hpp>
 
@@ -11,15 +11,20 @@
 #include <cstdio>
 #include <cstring>
 
-namespace shardless::app {
+namespace shardless {
 namespace {
 
 std::string read_bytes(const std::string& path, std::size_t max_bytes) {
-  std::string bytes(max_bytes + 1, '\0');
+  constexpr std::size_t piece = std::size_t{1} << 16U;
+  std::string bytes;
   std::FILE* file = std::fopen(path.c_str(), "rb");
   int error = file == nullptr ? errno : 0;
   if (file != nullptr) {
-    bytes.resize(std::fread(bytes.data(), 1, bytes.size(), file));
+    while (bytes.size() <= max_bytes && std::feof(file) == 0 && std::ferror(file) == 0) {
+      const std::size_t size = bytes.size();
+      bytes.resize(size + piece);
+      bytes.resize(size + std::fread(&bytes[size], 1, piece, file));
+    }
     if (std::ferror(file) != 0) error = errno;
     std::fclose(file);
   }
@@ -55,4 +60,4 @@ std::string read_text_file(const std::string& path, std::size_t max_bytes) {
   return absl::StrReplaceAll(text, {{"\r\n", "\n"}, {"\r", "\n"}});
 }
 
-}  // namespace shardless::app
+}  // namespace shardless
