@@ -54,3 +54,5 @@ find_package(tomlplusplus REQUIRED)
 shardless_part(app PUBLIC shardless_storage PRIVATE absl::strings CLI11::CLI11 nlohmann_json::nlohmann_json
                spdlog::spdlog tomlplusplus::tomlplusplus)
 add_library(shardless::server ALIAS shardless_app)
+
+add_subdirectory(tool)

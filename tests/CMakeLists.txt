@@ -5,7 +5,7 @@ find_package(fmt REQUIRED)
 include(GoogleTest)
 
 # ThreadSanitizer has nothing to find in these folders.
-set(single_threaded_folders core life)
+set(single_threaded_folders core life tool)
 
 # One program for each folder of tests.
 function(shardless_tests folder)
@@ -82,6 +82,9 @@ target_link_libraries(shop PRIVATE shardless::server SQLite::SQLite3)
 shardless_tests(storage shardless_storage test_process)
 shardless_test_programs(storage shop walkers)
 target_compile_definitions(test_storage PRIVATE STORED_FORMATS="${CMAKE_CURRENT_SOURCE_DIR}/storage/formats")
+
+shardless_tests(tool shardless_storage test_process)
+shardless_test_programs(tool shardless)
 
 if(SHARDLESS_BUILD_EXAMPLES)
   find_package(PNG REQUIRED)

@@ -1,0 +1,146 @@
+#include "tool/contents.hpp"
+
+#include "storage/shapes.hpp"
+#include "tool/engine_types.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace shardless::tool {
+namespace {
+
+std::string_view type_name_of(const Item& item) {
+  return item.subject->kind == Subject::Kind::entities ? std::string_view{} : item.values.back().type->name;
+}
+
+std::array<std::uint64_t, 6> key_of(const detail::Envelope& envelope) {
+  const std::uint64_t call = (std::uint64_t{envelope.system} << 40U) |
+                             (std::uint64_t{envelope.ordinal} << 8U) |
+                             static_cast<std::uint64_t>(envelope.reason);
+  return {static_cast<std::uint64_t>(envelope.sender_kind),
+          envelope.sender,
+          envelope.sent,
+          call,
+          envelope.refused_by.value,
+          envelope.recipient.value};
+}
+
+bool has_lower_bytes(const Item& left, const Item& right) {
+  return std::ranges::lexicographical_compare(left.values, right.values, std::ranges::lexicographical_compare,
+                                              &Value::bytes, &Value::bytes);
+}
+
+}  // namespace
+
+std::string_view heading_for(Role role) {
+  return std::array{"engine", "components", "messages", "globals"}.at(static_cast<std::size_t>(role));
+}
+
+std::strong_ordering compare_items(const Item& left, const Item& right) {
+  if (const auto order = *left.subject <=> *right.subject; order != 0) return order;
+  if (const auto order = type_name_of(left) <=> type_name_of(right); order != 0) return order;
+  return left.key <=> right.key;
+}
+
+std::string item_name(const Item& item) {
+  const Subject& subject = *item.subject;
+  const std::string layer = subject.layer.empty() ? "" : " of layer " + subject.layer;
+  switch (subject.kind) {
+    case Subject::Kind::entities:
+      return (layer.empty() ? "entity " : "spawn ") + to_string(item.id()) + layer;
+    case Subject::Kind::global:
+      return "global";
+    case Subject::Kind::totals:
+    case Subject::Kind::partial_totals:
+      return "tally " + subject.name + layer;
+    case Subject::Kind::messages:
+      break;
+  }
+  const auto envelope = decode<detail::Envelope>(item.values.front().bytes);
+  return fmt::format("{}{}message {} from {:016x} in tick {} ({}{})", subject.unclaimed ? "unclaimed " : "",
+                     subject.returned ? "returned " : "", type_name_of(item), envelope.sender, envelope.sent,
+                     subject.name, layer);
+}
+
+Contents::Contents(storage::Storage& storage, const storage::Snapshot& snapshot)
+    : manifest_(snapshot.manifest) {
+  for (std::uint64_t index = 0; index < manifest_.blocks; ++index)
+    blocks_.push_back(storage::read_block(storage, snapshot, index));
+  storage::naming_file(fmt::format("the snapshot of tick {}", manifest_.tick), [&] {
+    read_types();
+    for (storage::Block& block : blocks_) add_items(block);
+    sort_and_check();
+  });
+}
+
+void Contents::read_types() {
+  std::set<std::pair<Role, std::string_view>> seen;
+  for (const auto& [role, name, encoded] : manifest_.types) {
+    if (!seen.emplace(role, name).second)
+      throw InputError(fmt::format("damaged data: the type {} is there twice", name));
+    const Shape shape = storage::decode_shape(encoded);
+    if (role == Role::engine && !shape.same_as(stored_shape(name)))
+      throw InputError(fmt::format("damaged data: the engine's type {} has other fields", name));
+    types_.push_back({role, name, role == Role::engine ? shown_shape(name) : shape});
+  }
+}
+
+void Contents::add_items(storage::Block& block) {
+  const Subject& subject = block.subject;
+  if (!subject.layer.empty() && !manifest_.layers.contains(subject.layer))
+    throw InputError("damaged data: a block names no layer");
+  const bool has_entities = subject.kind == Subject::Kind::entities;
+  if (has_entities) {
+    const auto components = std::span{block.columns}.subspan(1);
+    std::ranges::sort(components, {},
+                      [&](const auto& column) { return std::string_view{types_[column.type].name}; });
+    if (std::ranges::adjacent_find(components, {}, &storage::Block::Values::type) != components.end())
+      throw InputError("damaged data: a block has a component twice");
+  }
+  if (subject.kind == Subject::Kind::partial_totals)
+    block.columns.front().bytes = show_partial_totals(block.columns.front().bytes);
+
+  const std::size_t width = block.columns.size();
+  std::vector<Value>& values = values_.emplace_back(block.rows * width);
+  for (std::size_t column = 0; column < width; ++column) {
+    const Type& type = types_[block.columns[column].type];
+    storage::naming_file(type.name, [&] {
+      ByteReader in{block.columns[column].bytes};
+      for (std::size_t row = 0; row < block.rows; ++row)
+        values[(row * width) + column] = {&type, storage::take_value(type.shape, in)};
+      if (in.remaining() != 0) throw InputError("damaged data: a column is too long");
+    });
+  }
+  for (std::size_t row = 0; row < block.rows; ++row) {
+    Item item{&subject, std::span{values}.subspan(row * width, width)};
+    if (has_entities) {
+      item.key.front() = decode<EntityId>(item.values.front().bytes).value;
+      item.values = item.values.subspan(1);
+      if (!item.id()) throw InputError("damaged data: an entity has no id");
+    } else if (subject.kind == Subject::Kind::messages) {
+      const auto envelope = decode<detail::Envelope>(item.values.front().bytes);
+      check_message(subject, envelope, item.values[1].bytes);
+      item.key = key_of(envelope);
+    }
+    items_.push_back(item);
+  }
+}
+
+void Contents::sort_and_check() {
+  std::ranges::sort(items_, [](const Item& left, const Item& right) {
+    const auto order = compare_items(left, right);
+    return order != 0 ? order < 0 : has_lower_bytes(left, right);
+  });
+  const auto twice = std::ranges::adjacent_find(items_, [](const Item& left, const Item& right) {
+    return left.subject->kind != Subject::Kind::messages && compare_items(left, right) == 0;
+  });
+  if (twice != items_.end())
+    throw InputError(fmt::format("damaged data: {} is there twice", item_name(*twice)));
+  const auto entities =
+      std::ranges::count_if(items_, [](const Item& item) { return *item.subject == Subject{}; });
+  if (static_cast<std::uint64_t>(entities) != manifest_.entities)
+    throw InputError(fmt::format("damaged data: it has {} entities of {}", entities, manifest_.entities));
+}
+
+}  // namespace shardless::tool

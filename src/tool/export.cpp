@@ -1,0 +1,95 @@
+#include "tool/commands.hpp"
+#include "tool/json_writing.hpp"
+#include "tool/text.hpp"
+#include "tool/world_file.hpp"
+
+#include <fmt/core.h>
+
+namespace shardless::tool {
+namespace {
+
+std::string value_json(const Value& value) { return json_of(value.type->shape, value.bytes); }
+
+std::string layer_member(const Subject& subject) {
+  return subject.layer.empty() ? "" : R"("layer": )" + json_string(subject.layer) + ", ";
+}
+
+std::string entity_json(const Item& item) {
+  std::string components;
+  for (const Value& value : item.values)
+    components += (components.empty() ? "" : ", ") + json_string(value.type->name) + ": " + value_json(value);
+  return fmt::format(R"({{{}"id": "{}", "components": {{{}}}}})", layer_member(*item.subject),
+                     to_string(item.id()), components);
+}
+
+std::string message_json(const Item& item) {
+  const Subject& subject = *item.subject;
+  const std::string area = value_json(item.values[1]);
+  return fmt::format(R"({{"queue": "{}", {}{}{}"type": {}, "value": {}, "envelope": {}{}}})", subject.name,
+                     layer_member(subject), subject.returned ? R"("returned": true, )" : "",
+                     subject.unclaimed ? R"("unclaimed": true, )" : "",
+                     json_string(item.values[2].type->name), value_json(item.values[2]),
+                     value_json(item.values[0]), area == "null" ? "" : R"(, "area": )" + area);
+}
+
+void print_item(JsonLines& lines, const Item& item) {
+  switch (item.subject->kind) {
+    case Subject::Kind::entities:
+      return lines.add(entity_json(item));
+    case Subject::Kind::global:
+      return lines.add(item.values.front().type->name, value_json(item.values.front()));
+    case Subject::Kind::totals:
+      return lines.add(item.subject->name, value_json(item.values.front()));
+    case Subject::Kind::partial_totals:
+      return lines.add(fmt::format(R"({{{}"tally": {}, "groups": {}}})", layer_member(*item.subject),
+                                   json_string(item.subject->name), value_json(item.values.front())));
+    case Subject::Kind::messages:
+      return lines.add(message_json(item));
+  }
+}
+
+std::string_view section_of(const Subject& subject) {
+  if (subject.kind == Subject::Kind::entities && !subject.layer.empty()) return "spawns";
+  return std::array{"entities", "globals", "totals", "partial_totals", "messages"}.at(
+      static_cast<std::size_t>(subject.kind));
+}
+
+void print_header(JsonLines& top, const storage::Manifest& manifest) {
+  top.add("format", json_string(json_format));
+  top.add("version", json_of(json_version));
+  top.add("tick", json_of(manifest.tick));
+  top.add("seed", json_of(manifest.seed));
+  top.add("dimensions", json_of(manifest.dimensions));
+  JsonLines assets = top.open("assets", "{}");
+  for (const auto& [name, hash] : manifest.asset_hashes) assets.add(name, fmt::format(R"("{:016x}")", hash));
+  assets.close();
+  JsonLines layers = top.open("layers", "{}");
+  for (const auto& [name, layer] : manifest.layers)
+    layers.add(name, fmt::format(R"({{"every": {}, "ends_run": {}}})", layer.every, layer.ends_run));
+  layers.close();
+}
+
+}  // namespace
+
+void export_world(const std::string& source) {
+  const Contents contents = read_source(source);
+  // Which types without a value a manifest lists can depend on the layout.
+  std::set<const Type*> used;
+  for (const Item& item : contents.items()) {
+    for (const Value& value : item.values) used.insert(value.type);
+  }
+  JsonLines top{"{}"};
+  print_header(top, contents.manifest());
+  print_types(top, used);
+  for (const std::string_view section :
+       {"globals", "entities", "messages", "totals", "spawns", "partial_totals"}) {
+    JsonLines lines = top.open(section, section == "globals" || section == "totals" ? "{}" : "[]");
+    for (const Item& item : contents.items()) {
+      if (section_of(*item.subject) == section) print_item(lines, item);
+    }
+    lines.close();
+  }
+  top.close();
+}
+
+}  // namespace shardless::tool

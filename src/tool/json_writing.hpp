@@ -1,0 +1,39 @@
+#pragma once
+
+#include "tool/contents.hpp"
+
+namespace shardless::tool {
+
+inline constexpr std::string_view json_format = "shardless world";
+inline constexpr std::uint32_t json_version = 1;
+
+/// One encoded value, on one line.
+std::string json_of(const Shape& shape, std::span<const std::byte> bytes);
+
+template <class T>
+std::string json_of(const T& value) {
+  return json_of(shape_of<T>(), encode(value));
+}
+
+/// Prints an object or an array as it grows, with a line for each member.
+class JsonLines {
+ public:
+  /// `brackets` is `{}` or `[]`.
+  explicit JsonLines(std::string_view brackets, std::size_t depth = 0);
+
+  void add(std::string_view json);
+  void add(std::string_view key, std::string_view json);
+  /// Close it before adding more here.
+  JsonLines open(std::string_view key, std::string_view brackets);
+  void close() const;
+
+ private:
+  std::string_view brackets_;
+  std::size_t depth_;
+  bool is_empty_ = true;
+};
+
+/// Adds the member `types`, with the game's types among these.
+void print_types(JsonLines& parent, const std::set<const Type*>& types);
+
+}  // namespace shardless::tool

@@ -1,0 +1,87 @@
+#include "tool/world_file.hpp"
+
+#include "tool/commands.hpp"
+#include "tool/text.hpp"
+
+#include <fmt/format.h>
+
+#include <filesystem>
+
+namespace shardless::tool {
+namespace {
+
+bool is_taken(const std::string& path) {
+  std::error_code error;
+  return std::filesystem::exists(std::filesystem::symlink_status(path, error));
+}
+
+storage::Snapshot choose_snapshot(storage::Storage& storage, std::optional<std::uint64_t> tick) {
+  std::vector<storage::SnapshotId> damaged;
+  const std::vector<storage::Snapshot> snapshots = storage::list_snapshots(storage, &damaged);
+  if (snapshots.empty())
+    throw InputError(damaged.empty() ? "it holds no snapshot" : "every snapshot is damaged");
+  if (!tick && !damaged.empty() && damaged.back() > snapshots.back().id) {
+    throw InputError(fmt::format("its newest snapshot is damaged; add @{} to its name for the one before",
+                                 snapshots.back().manifest.tick));
+  }
+  for (auto snapshot = snapshots.rbegin(); snapshot != snapshots.rend(); ++snapshot) {
+    if (!tick || snapshot->manifest.tick == *tick) return *snapshot;
+  }
+  std::set<std::uint64_t> ticks;
+  for (const storage::Snapshot& snapshot : snapshots) ticks.insert(snapshot.manifest.tick);
+  throw InputError(fmt::format("it has no snapshot of tick {}, only of {}", *tick, fmt::join(ticks, ", ")));
+}
+
+}  // namespace
+
+std::unique_ptr<storage::Storage> open_world(const std::string& file) {
+  return storage::open_sqlite(file, storage::Access::read);
+}
+
+Contents read_source(const std::string& source) {
+  const std::size_t at = source.rfind('@');
+  const auto tick = at == std::string::npos || is_taken(source)
+                        ? std::nullopt
+                        : parse_number<std::uint64_t>(source.substr(at + 1));
+  const std::string file = tick ? source.substr(0, at) : source;
+  return storage::naming_file(file, [&] {
+    const auto storage = open_world(file);
+    const storage::Snapshot snapshot = choose_snapshot(*storage, tick);
+    Contents contents{*storage, snapshot};
+    const auto later = storage->journal_after(snapshot.manifest.tick);
+    if (!later.empty()) {
+      remark(fmt::format(
+          "{}: this is the snapshot of tick {}, but the journal goes on to tick {}{}", file,
+          snapshot.manifest.tick, later.back().last_tick,
+          tick ? "" : "; only the game can run those ticks, and it ends on a snapshot when it is stopped"));
+    }
+    return contents;
+  });
+}
+
+NewFile::NewFile(const std::string& path) {
+  if (path.empty()) throw InputError("the name of the new file is empty");
+  const auto refuse_if_taken = [](const std::string& name, std::string_view advice) {
+    if (is_taken(name)) throw InputError(fmt::format("{} already exists; {}", name, advice));
+  };
+  for (const char* suffix : {"-wal", "-shm", "-journal", "-partial", "-lock"}) {
+    if (path.ends_with(suffix))
+      throw InputError(
+          fmt::format("{}: names that end in {} are kept for a world's side files", path, suffix));
+  }
+  refuse_if_taken(path, "name a new file");
+  for (const char* suffix : {"-wal", "-shm", "-journal", "-partial"})
+    refuse_if_taken(path + suffix, "remove it, or name another file");
+  storage::naming_file(path, [&] { lock_.emplace(path); });
+  // A world may have come and gone before the lock was ours.
+  refuse_if_taken(path, "name a new file");
+}
+
+void back_up_world(const std::string& file, const std::string& copy) {
+  const auto storage = storage::naming_file(file, [&] { return open_world(file); });
+  const NewFile reserved{copy};
+  storage::naming_file(file, [&] { storage->back_up(copy); });
+  print_line(fmt::format("copied {} to {}", file, copy));
+}
+
+}  // namespace shardless::tool
