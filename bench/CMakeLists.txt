@@ -16,6 +16,16 @@ target_link_libraries(bench_messages PRIVATE shardless::server)
 add_executable(messages_baseline messages/baseline.cpp)
 target_link_libraries(messages_baseline PRIVATE shardless_core absl::strings Boost::headers fmt::fmt)
 
+add_executable(bench_layers layers/main.cpp)
+target_link_libraries(bench_layers PRIVATE shardless_world fmt::fmt)
+
+get_target_property(programs run_benchmarks RUNTIME_OUTPUT_DIRECTORY)
+if(NOT programs)
+  set(programs ${CMAKE_CURRENT_BINARY_DIR})
+endif()
+configure_file(melt/lammps.sh ${programs}/melt_lammps COPYONLY)
+configure_file(${PROJECT_SOURCE_DIR}/examples/melt/lattice.lmp ${programs}/melt_lattice.lmp COPYONLY)
+
 if(TARGET EnTT::EnTT)
   add_executable(flock_baseline flock/baseline.cpp flock/grid.cpp flock/rtree.cpp)
   target_link_libraries(flock_baseline PRIVATE shardless_core absl::strings Boost::headers EnTT::EnTT fmt::fmt)

@@ -1,6 +1,13 @@
+include(${PROJECT_SOURCE_DIR}/cmake/bullet.cmake)
+
+add_subdirectory(text)
 add_subdirectory(flock)
 add_subdirectory(life)
 add_subdirectory(epidemic)
 if(TARGET shardless::entt)
   add_subdirectory(shockwave)
+endif()
+add_subdirectory(melt)
+if(TARGET PkgConfig::bullet)
+  add_subdirectory(pile)
 endif()

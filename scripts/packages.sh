@@ -8,6 +8,8 @@ packages_for() {
         libxxhash-dev libcli11-dev libtomlplusplus-dev nlohmann-json3-dev libspdlog-dev libpng-dev \
         libsqlite3-dev libzstd-dev
       ;;
+    examples) echo libbullet-dev ;;
+    lammps) echo lammps ;;
     benchmarks) echo libboost1.81-dev ca-certificates ;;
     tests) echo libgtest-dev libgmock-dev librapidcheck-dev ;;
     lint) echo clang-19 clang-format-19 clang-tidy-19 clang-tools-19 shellcheck ;;

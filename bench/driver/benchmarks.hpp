@@ -7,10 +7,12 @@ namespace bench {
 
 // To add a benchmark, define its function in bench/NAME/benchmark.cpp and name it here.
 Outcome flock(const Options& options);
+Outcome layers(const Options& options);
+Outcome melt(const Options& options);
 Outcome messages(const Options& options);
 
 inline std::map<std::string, Outcome (*)(const Options&)> benchmarks() {
-  return {{"flock", flock}, {"messages", messages}};
+  return {{"flock", flock}, {"layers", layers}, {"melt", melt}, {"messages", messages}};
 }
 
 }  // namespace bench

@@ -12,8 +12,6 @@ struct Signature {
   std::string_view name;
 };
 
-constexpr std::array<Signature, 3> archives{
-    {{"\x1f\x8b", "gzip"}, {"PK\x03\x04", "zip"}, {"\xfd\x37zXZ", "xz"}}};
 constexpr std::array<Signature, 3> pictures{{{"\x89PNG", "PNG"}, {"GIF8", "GIF"}, {"\xff\xd8\xff", "JPEG"}}};
 constexpr std::array<Signature, 8> text_formats{{{"[m2]", "macrocell"},
                                                  {"#life 1.05", "Life 1.05"},
@@ -36,10 +34,7 @@ bool is_rle_data(std::string_view line) {
 
 }  // namespace
 
-void refuse_binary_formats(std::string_view file, std::string_view bytes) {
-  for (const auto& [start, name] : archives) {
-    if (bytes.starts_with(start)) refuse_file(file, fmt::format("this is a {} file; unpack it first", name));
-  }
+void refuse_pictures(std::string_view file, std::string_view bytes) {
   for (const auto& [start, name] : pictures) {
     if (bytes.starts_with(start)) refuse_file(file, unsupported(name));
   }

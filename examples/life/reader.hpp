@@ -5,17 +5,16 @@
 #include <string>
 #include <string_view>
 
-#include "lines.hpp"
 #include "pattern.hpp"
+#include "text/lines.hpp"
+#include "text/text_file.hpp"
 
 // The steps of reading a pattern, in order.
 namespace life {
 
-/// Refuses archives and pictures by name.
-void refuse_binary_formats(std::string_view file, std::string_view bytes);
+using namespace text_file;
 
-/// The text in UTF-8 with \n line ends, plain spaces and no invisible marks.
-std::string clean_text(std::string_view bytes);
+void refuse_pictures(std::string_view file, std::string_view bytes);
 
 enum class Format : std::uint8_t { rle, plaintext };
 

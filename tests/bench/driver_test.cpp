@@ -42,6 +42,24 @@ TEST(BenchmarkDriver, TheEngineAndBothRtreesDeliverTheSameAreaMessages) {
   EXPECT_THAT(finished.output, HasSubstr("speed of area messages"));
 }
 
+TEST(BenchmarkDriver, MeltIsTimedBesideLammpsAndEachPrecisionIsNamed) {
+  const TemporaryFolder folder;
+  const Finished finished =
+      run({RUN_BENCHMARKS_PROGRAM, "melt", "--quick", "--rounds", "1", "--json", folder.path()});
+  ASSERT_THAT(finished, Succeeded());
+  EXPECT_THAT(finished.output, HasSubstr("LAMMPS uses double precision throughout, the engine single"));
+  const Report results{folder.read("melt.json")};
+  EXPECT_GT(median_of(results, "LAMMPS, 1 core"), 0);
+  EXPECT_LT(median_of(results, "difference in potential energy per atom"), 100);
+}
+
+TEST(BenchmarkDriver, ThinkingInTheBaseLayerIsCountedAsLateTicks) {
+  const TemporaryFolder folder;
+  ASSERT_THAT(run({RUN_BENCHMARKS_PROGRAM, "layers", "--quick", "--rounds", "1", "--json", folder.path()}),
+              Succeeded());
+  EXPECT_GE(median_of(Report{folder.read("layers.json")}, "without a layer: late ticks"), 2);
+}
+
 TEST(BenchmarkDriver, AnUnknownBenchmarkIsRefusedWithTheNames) {
   EXPECT_THAT(run({RUN_BENCHMARKS_PROGRAM, "herd"}), Refused("flock"));
 }

@@ -1,5 +1,7 @@
 #include <shardless/world/world.hpp>
 
+#include <fmt/core.h>
+
 #include "examples/soup.hpp"
 #include "support/process_matchers.hpp"
 #include "support/process_report.hpp"
@@ -16,6 +18,22 @@ struct Example {
   friend std::ostream& operator<<(std::ostream& out, const Example& example) { return out << example.name; }
 };
 
+/// Atoms two apart, which set out across the faces of the box too.
+std::string gas() {
+  constexpr int row = 21;
+  constexpr int count = row * row * row;
+  std::string atoms = "Atoms\n\n";
+  std::string velocities = "Velocities\n\n";
+  for (int atom = 0; atom < count; ++atom) {
+    atoms +=
+        fmt::format("{} 1 {} {} {}\n", atom + 1, atom % row * 2, atom / row % row * 2, atom / row / row * 2);
+    velocities += fmt::format("{} {} {} {}\n", atom + 1, (atom % 5) - 2, (atom % 11) - 5, (atom % 13) - 6);
+  }
+  return fmt::format(
+      "gas\n\n{0} atoms\n1 atom types\n0 {1} xlo xhi\n0 {1} ylo yhi\n0 {1} zlo zhi\n\n{2}\n{3}", count,
+      2 * row, atoms, velocities);
+}
+
 // One line here puts an example through every test below.
 std::vector<Example> examples() {
   return {
@@ -31,6 +49,10 @@ std::vector<Example> examples() {
       {"life",
        [](const TemporaryFolder& folder) {
          return Words{LIFE_PROGRAM, folder.write("soup.cells", life_soup(180)), "--ticks", "4"};
+       }},
+      {"melt",
+       [](const TemporaryFolder& folder) {
+         return Words{MELT_PROGRAM, folder.write("gas.data", gas()), "--ticks", "4"};
        }},
       {"epidemic",
        [](const TemporaryFolder&) {

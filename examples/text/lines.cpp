@@ -6,7 +6,7 @@
 
 #include "shardless/core/error.hpp"
 
-namespace life {
+namespace text_file {
 namespace {
 
 std::string escaped(std::string_view text) {
@@ -52,4 +52,4 @@ std::string lower_case(std::string_view text) {
   return result;
 }
 
-}  // namespace life
+}  // namespace text_file

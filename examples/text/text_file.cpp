@@ -1,11 +1,16 @@
+#include "text_file.hpp"
+
 #include <absl/strings/str_replace.h>
+#include <fmt/core.h>
 
 #include <array>
-#include <cstddef>
+#include <cerrno>
+#include <fstream>
+#include <system_error>
 
-#include "reader.hpp"
+#include "lines.hpp"
 
-namespace life {
+namespace text_file {
 namespace {
 
 using namespace std::string_view_literals;
@@ -18,6 +23,9 @@ struct WideEncoding {
 // UTF-32 comes first, since its little-endian mark starts with UTF-16's.
 constexpr std::array<WideEncoding, 4> wide_encodings{
     {{"\xff\xfe\0\0"sv, false}, {"\0\0\xfe\xff"sv, true}, {"\xff\xfe"sv, false}, {"\xfe\xff"sv, true}}};
+
+constexpr std::array<std::pair<std::string_view, std::string_view>, 3> archives{
+    {{"\x1f\x8b", "gzip"}, {"PK\x03\x04", "zip"}, {"\xfd\x37zXZ", "xz"}}};
 
 void append_utf8(std::string& text, std::uint32_t code) {
   // Only comments have a use for what lies past 16 bits, so it need not survive.
@@ -52,12 +60,10 @@ std::string to_utf8(std::string_view bytes) {
   for (const auto& [mark, big_endian] : wide_encodings) {
     if (bytes.starts_with(mark)) return from_wide(bytes, mark.size(), big_endian);
   }
-  // A pattern starts with an ASCII character, so one zero byte there means UTF-16 without a mark.
+  // These files start with an ASCII character, so one zero byte there means UTF-16 without a mark.
   if (bytes.size() >= 2 && (bytes[0] == 0) != (bytes[1] == 0)) return from_wide(bytes, 2, bytes[0] == 0);
   return std::string{bytes};
 }
-
-}  // namespace
 
 std::string clean_text(std::string_view bytes) {
   std::string text = to_utf8(bytes);
@@ -73,4 +79,29 @@ std::string clean_text(std::string_view bytes) {
                                     {"\u2026", "..."}});
 }
 
-}  // namespace life
+}  // namespace
+
+std::string read_bytes(const std::string& path, std::size_t max_bytes) {
+  std::ifstream file{path, std::ios::binary};
+  std::string bytes;
+  std::array<char, 65536> block{};
+  while (file && bytes.size() <= max_bytes) {
+    file.read(block.data(), block.size());
+    bytes.append(block.data(), static_cast<std::size_t>(file.gcount()));
+  }
+  if (!file && !file.eof()) refuse_file(path, "cannot read it: " + std::generic_category().message(errno));
+  return bytes;
+}
+
+std::string text_of(std::string_view file, std::string_view bytes, std::size_t max_bytes) {
+  for (const auto& [start, name] : archives) {
+    if (bytes.starts_with(start)) refuse_file(file, fmt::format("this is a {} file; unpack it first", name));
+  }
+  if (bytes.size() > max_bytes)
+    refuse_file(file, fmt::format("the file is larger than the limit of {} MiB", max_bytes >> 20U));
+  std::string text = clean_text(bytes);
+  if (text.empty()) refuse_file(file, "the file is empty");
+  return text;
+}
+
+}  // namespace text_file
