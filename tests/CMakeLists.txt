@@ -39,7 +39,7 @@ if(TARGET shardless::entt)
   target_link_libraries(test_stores INTERFACE shardless::entt)
   target_compile_definitions(test_stores INTERFACE WITH_ENTT)
 endif()
-shardless_tests(layout shardless_world test_stores rapidcheck)
+shardless_tests(layout shardless_storage test_stores rapidcheck)
 shardless_tests(messages shardless_world test_stores)
 add_subdirectory(misuse)
 

@@ -1,5 +1,7 @@
 // For a longer search: RC_PARAMS="seed=2 max_success=2000" build/tests/test_layout
 
+#include <shardless/storage/save.hpp>
+
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 #include <rapidcheck.h>
@@ -92,6 +94,13 @@ void record_faults(World& world, std::vector<Fault>& faults) {
   world.subscribe({}, [&faults](const auto& frame) { faults = frame->faults; });
 }
 
+void assert_same(const World& world, const World& reference) {
+  if (world.state_hash() == reference.state_hash()) return;
+  const auto difference = world.first_difference(reference).value_or(World::Difference{});
+  RC_FAIL(fmt::format("tick {}, entity {}: {} is {}, but {} with one cell", world.tick(),
+                      to_string(difference.entity), difference.field, difference.here, difference.there));
+}
+
 TEST(RandomWorlds, EveryLayoutAndStoreHasTheHashAndFaultsOfOneCellAtEveryTick) {
   TickStatistics total;
   EXPECT_TRUE(holds([&] {
@@ -109,12 +118,7 @@ TEST(RandomWorlds, EveryLayoutAndStoreHasTheHashAndFaultsOfOneCellAtEveryTick) {
       const std::vector<Input> inputs = next_inputs(recipe, reference);
       step(reference, inputs);
       step(world, inputs);
-      if (world.state_hash() != reference.state_hash()) {
-        const auto difference = world.first_difference(reference).value_or(World::Difference{});
-        RC_FAIL(fmt::format("tick {}, entity {}: {} is {}, but {} with one cell", tick,
-                            to_string(difference.entity), difference.field, difference.here,
-                            difference.there));
-      }
+      assert_same(world, reference);
       RC_ASSERT(faults == expected_faults);
       total.splits += world.statistics().splits;
       total.merges += world.statistics().merges;
@@ -125,6 +129,23 @@ TEST(RandomWorlds, EveryLayoutAndStoreHasTheHashAndFaultsOfOneCellAtEveryTick) {
   }));
   EXPECT_THAT((std::array{total.splits, total.merges, total.handovers, total.batches, total.deliveries}),
               testing::Each(testing::Gt(50U)));
+}
+
+TEST(RandomWorlds, AWorldThatIsSavedAndRestoredOnAnotherLayoutInEveryTickIsTheUnbrokenOne) {
+  EXPECT_TRUE(holds([] {
+    const Recipe recipe = any_recipe();
+    const Game game = make_game(recipe);
+    World reference{game, one_cell(recipe)};
+    World world{game, any_layout(recipe)};
+    for (int tick = 1; tick <= ticks; ++tick) {
+      world = restore(game, save(world), any_layout(recipe));
+      assert_same(world, reference);
+      const std::vector<Input> inputs = next_inputs(recipe, reference);
+      step(reference, inputs);
+      step(world, inputs);
+      assert_same(world, reference);
+    }
+  }));
 }
 
 TEST(RandomWorlds, NeighbourQueriesAgreeWithBruteForce) {
