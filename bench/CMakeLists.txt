@@ -26,6 +26,9 @@ endif()
 configure_file(melt/lammps.sh ${programs}/melt_lammps COPYONLY)
 configure_file(${PROJECT_SOURCE_DIR}/examples/melt/lattice.lmp ${programs}/melt_lattice.lmp COPYONLY)
 
+add_executable(bench_snapshot snapshot/game.cpp)
+target_link_libraries(bench_snapshot PRIVATE shardless_storage fmt::fmt)
+
 if(TARGET EnTT::EnTT)
   add_executable(flock_baseline flock/baseline.cpp flock/grid.cpp flock/rtree.cpp)
   target_link_libraries(flock_baseline PRIVATE shardless_core absl::strings Boost::headers EnTT::EnTT fmt::fmt)

@@ -104,5 +104,6 @@ endif()
 
 if(TARGET flock_baseline)
   shardless_tests(bench test_process)
-  shardless_test_programs(bench run_benchmarks flock_baseline flock bench_messages messages_baseline bench_layers melt)
+  shardless_test_programs(bench run_benchmarks flock_baseline flock bench_messages messages_baseline bench_layers melt
+                          bench_snapshot)
 endif()

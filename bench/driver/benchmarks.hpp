@@ -10,9 +10,11 @@ Outcome flock(const Options& options);
 Outcome layers(const Options& options);
 Outcome melt(const Options& options);
 Outcome messages(const Options& options);
+Outcome snapshot(const Options& options);
 
 inline std::map<std::string, Outcome (*)(const Options&)> benchmarks() {
-  return {{"flock", flock}, {"layers", layers}, {"melt", melt}, {"messages", messages}};
+  return {
+      {"flock", flock}, {"layers", layers}, {"melt", melt}, {"messages", messages}, {"snapshot", snapshot}};
 }
 
 }  // namespace bench

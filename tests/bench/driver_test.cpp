@@ -60,6 +60,12 @@ TEST(BenchmarkDriver, ThinkingInTheBaseLayerIsCountedAsLateTicks) {
   EXPECT_GE(median_of(Report{folder.read("layers.json")}, "without a layer: late ticks"), 2);
 }
 
+TEST(BenchmarkDriver, ASnapshotAndARestoreAreTimed) {
+  const Finished finished = run({RUN_BENCHMARKS_PROGRAM, "snapshot", "--quick", "--rounds", "1"});
+  EXPECT_THAT(finished, Succeeded());
+  EXPECT_THAT(finished.output, testing::ContainsRegex("restore, 2 threads +[0-9.]+ s"));
+}
+
 TEST(BenchmarkDriver, AnUnknownBenchmarkIsRefusedWithTheNames) {
   EXPECT_THAT(run({RUN_BENCHMARKS_PROGRAM, "herd"}), Refused("flock"));
 }
