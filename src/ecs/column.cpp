@@ -69,6 +69,7 @@ void Column::reallocate(std::size_t capacity) {
     type_->move_construct(fresh, data_, size_);
     type_->destroy(data_, size_);
   }
+  // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDelete): it forgets that no_memory() is always the same
   if (data_ != no_memory()) ::operator delete(data_, alignment);
   data_ = fresh;
   capacity_ = capacity;

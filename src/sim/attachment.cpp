@@ -74,7 +74,6 @@ class Placer {
   }
 
   void place_chain(Location start) {
-    chain_.clear();
     std::optional<Location> next = start;
     for (; next && link_of(*next) != nullptr && !seats_[next->table][next->row].visited;
          next = find_parent(cell_, link_of(*next)->parent)) {
@@ -90,11 +89,12 @@ class Placer {
       const auto* orientation = component_at<Orientation>(cell_, *next, orientation_component);
       above = {true, true, position, position, orientation != nullptr ? *orientation : Orientation{}};
     }
-    for (auto child = chain_.rbegin(); child != chain_.rend(); ++child) {
+    for (; !chain_.empty(); chain_.pop_back()) {
+      const Location child = chain_.back();
       if (above.rooted) {
-        above = seats_[child->table][child->row] = seat(*child, above);
+        above = seats_[child.table][child.row] = seat(child, above);
       } else {
-        loosen(*child);
+        loosen(child);
       }
     }
   }
