@@ -3,6 +3,7 @@
 #include "sim/derive.hpp"
 #include "sim/mirror.hpp"
 #include "sim/phases.hpp"
+#include "sim/recall.hpp"
 
 #include <absl/container/flat_hash_set.h>
 
@@ -58,6 +59,7 @@ void settle_places(CellData& cell) {
 
 void commit_phase(CellData& cell, std::span<const Edit> edits, bool takes_spawns) {
   if (cell.mirror) cell.mirror->defer_changes();
+  recall_messages_of_failed(cell);
   std::vector<Change> changes = take_changes(cell);
   set_aside_failed(cell, changes);
   apply_changes(cell, changes);

@@ -2,6 +2,7 @@
 
 #include "sim/commit.hpp"
 #include "sim/mirror.hpp"
+#include "sim/recall.hpp"
 
 #include <absl/container/flat_hash_set.h>
 
@@ -115,6 +116,7 @@ LayerInput copy_for_layer(CellData& cell, std::size_t layer) {
 
 LayerOutput take_output(CellData& cell) {
   if (cell.mirror) cell.mirror->defer_changes();
+  recall_messages_of_failed(cell);
   LayerOutput output;
   OutputWriter writer{cell, output};
   writer.set_aside_failed();

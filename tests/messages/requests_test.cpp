@@ -237,12 +237,15 @@ Game market(std::vector<EntityId>& everyone, std::map<Ending, std::uint64_t>& me
         const EntityId partner = everyone[random.below(traders)];
         trader.request(partner, Offer{purse.items.back()}, random.between(2, 5));
       }
+      if (random.chance(0.05)) position.x = std::numeric_limits<double>::quiet_NaN();
       if (random.chance(0.03)) {
         trader.send(background_worker, purse);
         trader.despawn();
       }
     }
   });
+  game.system("mend",
+              [](Query<SetAside> broken) { broken.each([](Entity trader) { trader.remove<SetAside>(); }); });
   game.background("count", [&](Totals<Ending> endings, Mail<Unclaimed<Answer>> answers,
                                Mail<Unclaimed<Returned<Offer>>> offers) {
     for (const auto& [ending, total] : endings) met[static_cast<Ending>(ending)] += total.count;
@@ -252,7 +255,7 @@ Game market(std::vector<EntityId>& everyone, std::map<Ending, std::uint64_t>& me
   return game;
 }
 
-TEST(Trades, NoItemIsLostOrDoubledByDeathsFullInboxesSilenceOrTheLayout) {
+TEST(Trades, NoItemIsLostOrDoubledByDeathsFaultsFullInboxesSilenceOrTheLayout) {
   std::vector<EntityId> everyone;
   std::map<Ending, std::uint64_t> met;
   const Game game = market(everyone, met);
@@ -260,9 +263,13 @@ TEST(Trades, NoItemIsLostOrDoubledByDeathsFullInboxesSilenceOrTheLayout) {
   std::iota(all_items.begin(), all_items.end(), 0);
   for (int seed = 1; seed <= 12; ++seed) {
     const auto key = static_cast<std::uint64_t>(seed);
-    const World world =
-        after(last_trading_tick + 8, game,
-              {.seed = key, .threads = 1, .workers = 1 + (seed % 4), .split_above = 8, .shuffle = key});
+    const World world = after(last_trading_tick + 8, game,
+                              {.seed = key,
+                               .on_fault = OnFault::set_aside,
+                               .threads = 1,
+                               .workers = 1 + (seed % 4),
+                               .split_above = 8,
+                               .shuffle = key});
     std::vector<int> items = world.global<Purse>().items;
     world.each<const Purse>(
         [&](EntityId, const Purse& purse) { std::ranges::copy(purse.items, std::back_inserter(items)); });
