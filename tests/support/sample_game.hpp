@@ -96,9 +96,10 @@ inline Everything awkward_values() {
 
 inline void populate(Start start) {
   start.spawn(awkward_values());
-  start.spawn(Position{50, 50}, Health{77777}, Intent{}, Leader{});
+  const EntityId leader = start.spawn(Position{50, 50}, Health{77777}, Intent{}, Leader{});
+  start.spawn(Position{51, 50}, Attached{.parent = leader, .offset = {1, 0, 0}});
   Random random = start.random();
-  for (int count = 0; count < 6; ++count)
+  for (int count = 0; count < 5; ++count)
     start.spawn(Position{random.uniform(0, 200), random.uniform(0, 200)}, Health{}, Intent{});
 }
 
@@ -134,7 +135,7 @@ inline void publish(Totals<Health> healths, Totals<Intent> intents, Census& cens
 
 /// Its layer is in mid-period at every tick that is no multiple of 4.
 inline Game game() {
-  Game game{{.edges = Edges::wrap, .bounds = {.max = {200, 200}}, .reach = 10}};
+  Game game{{.edges = Edges::wrap, .bounds = {.max = {200, 200}}, .reach = 10, .attachment_reach = 2}};
   game.component<Everything>().component<Leader>().global<Census>().asset(Rules{}).on_start(populate);
   game.message<Hit>({.inbox_limit = 2}).system<act>().system<suffer>().background<publish>();
   game.layer("thought", {.every = 4}).system<think>();

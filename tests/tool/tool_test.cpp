@@ -346,7 +346,7 @@ TEST_F(Tool, EveryCommandRefusesWhatIsNoWorldAndLeavesItAlone) {
   folder.write("cut", folder.read("newer").substr(0, 20'000));
   run_sql("newer", "PRAGMA user_version = 2");
   run_sql("foreign", "CREATE TABLE recipes (name TEXT)");
-  folder.write("text", std::string(200, 'x'));
+  folder.write("text", std::string(2000, 'x'));
   folder.write("empty", "");
   const std::set<std::string> before = files();
   for (const auto& [name, cause] :
