@@ -88,7 +88,7 @@ shardless_test_programs(tool shardless)
 
 if(SHARDLESS_BUILD_EXAMPLES)
   find_package(PNG REQUIRED)
-  shardless_tests(examples life_pattern shardless_world test_process test_stores PNG::PNG)
+  shardless_tests(examples life_pattern shardless_storage test_process test_stores PNG::PNG)
   shardless_test_programs(examples flock life epidemic melt)
   if(TARGET shockwave)
     shardless_test_programs(examples shockwave)

@@ -2,7 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <csignal>
+#include <thread>
+
 #include "examples/soup.hpp"
+#include "storage/storage.hpp"
 #include "support/process_matchers.hpp"
 #include "support/process_report.hpp"
 #include "support/temporary_folder.hpp"
@@ -106,6 +110,43 @@ TEST_P(ExampleLayouts, CheckLayoutsFindsNoDifference) {
 TEST_P(ExampleLayouts, TheHashChangesWithTheWorld) {
   EXPECT_NE(report_of(command).text("state_hash"),
             report_of(joined(command, {"--ticks", "1"})).text("state_hash"));
+}
+
+bool has_reached(const std::string& file, std::uint64_t tick) {
+  using namespace shardless::storage;
+  return std::filesystem::exists(file) &&
+         (tick == 0 || !open_sqlite(file, Access::read)->journal_after(tick - 1).empty());
+}
+
+TEST_P(ExampleLayouts, KillsAtRandomMomentsChangeNeitherTheHashNorTheRecording) {
+  const auto recording = [&](const std::string& name) {
+    return joined(command,
+                  {"--record", folder.path(name), "--record-fields", "Position.x", "--record-every", "4"});
+  };
+  const std::string file = folder.path("world.db");
+  const Words kept = joined(recording("broken.csv"), {"--world", file});
+  shardless::Random random{shardless::content_hash(GetParam().name)};
+  std::uint64_t tick = 0;
+  int kills = 0;
+  for (const char* cells : {"auto", "16", "1", "256", "auto"}) {
+    // Snapshots follow each other without a break, so that kills fall into them. No example ends by itself so
+    // soon.
+    Process process{
+        joined(kept, {"--ticks", "24", "--cells", cells, "--threads", std::to_string(random.between(1, 3)),
+                      "--replay-seconds", random.chance(0.5) ? "0.001" : "0.02"})};
+    while (process.running() && !has_reached(file, tick))
+      std::this_thread::sleep_for(std::chrono::milliseconds{2});
+    std::this_thread::sleep_for(std::chrono::microseconds{random.between(0, 10'000)});
+    if (process.running()) process.send_signal(SIGKILL);
+    const Finished finished = process.wait();
+    ASSERT_THAT(finished.exit_code, testing::AnyOf(0, -SIGKILL)) << finished;
+    kills += finished.exit_code == 0 ? 0 : 1;
+    tick += random.between(2, 5);
+  }
+  EXPECT_GT(kills, 0);
+  EXPECT_EQ(report_of(joined(kept, {"--ticks", "26"})).text("state_hash"),
+            report_of(joined(recording("unbroken.csv"), {"--ticks", "26"})).text("state_hash"));
+  EXPECT_TRUE(folder.read("broken.csv") == folder.read("unbroken.csv"));
 }
 
 INSTANTIATE_TEST_SUITE_P(Each, ExampleLayouts, testing::ValuesIn(examples()),
