@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include <filesystem>
+#include <ranges>
 
 namespace shardless::tool {
 namespace {
@@ -24,8 +25,8 @@ storage::Snapshot choose_snapshot(storage::Storage& storage, std::optional<std::
     throw InputError(fmt::format("its newest snapshot is damaged; add @{} to its name for the one before",
                                  snapshots.back().manifest.tick));
   }
-  for (auto snapshot = snapshots.rbegin(); snapshot != snapshots.rend(); ++snapshot) {
-    if (!tick || snapshot->manifest.tick == *tick) return *snapshot;
+  for (const storage::Snapshot& snapshot : std::views::reverse(snapshots)) {
+    if (!tick || snapshot.manifest.tick == *tick) return snapshot;
   }
   std::set<std::uint64_t> ticks;
   for (const storage::Snapshot& snapshot : snapshots) ticks.insert(snapshot.manifest.tick);
