@@ -107,3 +107,7 @@ if(TARGET flock_baseline)
   shardless_test_programs(bench run_benchmarks flock_baseline flock bench_messages messages_baseline bench_layers melt
                           bench_snapshot)
 endif()
+
+if(SHARDLESS_SANITIZER STREQUAL "address" AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+  add_subdirectory(fuzz)
+endif()

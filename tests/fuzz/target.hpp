@@ -1,0 +1,21 @@
+#pragma once
+
+#include <shardless/core/bytes.hpp>
+
+#include <string_view>
+
+namespace shardless::fuzz {
+
+struct Target {
+  std::string_view name;
+  /// Sound inputs to start from. `run` must accept each.
+  std::vector<Bytes> (*seeds)();
+  /// Throws `InputError` to refuse the bytes. Anything else that it throws is a fault.
+  void (*run)(std::span<const std::byte> bytes);
+};
+
+Target snapshot_target();
+Target input_target();
+Target batch_target();
+
+}  // namespace shardless::fuzz

@@ -1,0 +1,179 @@
+#include "fuzz/target.hpp"
+#include "storage/seal.hpp"
+#include "storage/snapshot.hpp"
+#include "support/sample_game.hpp"
+
+#include <shardless/core/error.hpp>
+
+namespace shardless::fuzz {
+namespace {
+
+constexpr RunOptions layout{.on_fault = OnFault::set_aside, .threads = 1, .cells = 4, .workers = 2};
+
+const std::shared_ptr<const Plan>& sample_plan() {
+  static const auto plan = std::make_shared<const Plan>(sample::game().definition());
+  return plan;
+}
+
+Capture capture_at(std::uint64_t tick) {
+  World world{sample::game(), layout};
+  world.step(tick);
+  return WorldAccess::capture(world);
+}
+
+void require(bool holds, const char* rule) {
+  if (!holds) throw std::logic_error{rule};
+}
+
+/// A manifest or one block, as it is behind its checksum, with the rest of its snapshot left sound.
+class SnapshotParts {
+ public:
+  static const SnapshotParts& get() {
+    static const SnapshotParts parts;
+    return parts;
+  }
+
+  std::vector<Bytes> seeds() const {
+    std::vector<Bytes> all = parts_;
+    for (std::size_t index = 0; index < all.size(); ++index)
+      all[index].insert(all[index].begin(), static_cast<std::byte>(index));
+    return all;
+  }
+
+  /// The first byte says which part the others stand in for.
+  Capture read(std::span<const std::byte> bytes) const {
+    ByteReader in{bytes};
+    std::vector<std::span<const std::byte>> parts(parts_.begin(), parts_.end());
+    const std::size_t replaced = in.number<std::uint8_t>() % parts.size();
+    parts[replaced] = in.raw(in.remaining());
+    const storage::Manifest manifest = storage::decode_manifest(parts.back());
+    const auto block = [&](std::uint64_t index) {
+      if (index + 1 >= parts.size()) throw InputError("a block is missing");
+      return storage::decode_block(parts[index], manifest);
+    };
+    return storage::read_snapshot(sample_plan(), manifest, block, {});
+  }
+
+ private:
+  SnapshotParts() {
+    constexpr std::uint64_t tick = 6;
+    storage::Manifest manifest =
+        storage::write_snapshot(capture_at(tick), {}, [&](std::uint64_t index, const Bytes& sealed) {
+          parts_.push_back(storage::unseal(sealed, combine(tick, index)));
+        });
+    manifest.saved_at = 0;
+    parts_.push_back(storage::unseal(storage::seal_manifest(manifest), 0));
+  }
+
+  std::vector<Bytes> parts_;
+};
+
+void run_snapshot(std::span<const std::byte> bytes) {
+  try {
+    World world = WorldAccess::restore(SnapshotParts::get().read(bytes), layout);
+    // Far enough for the layer's work to land.
+    world.step(3);
+    world.state_hash();
+  } catch (const Error& error) {
+    // No check could rule this out, since an id can also clash with one that is yet to be spawned.
+    if (std::string_view{error.what()}.find("two live entities") == std::string_view::npos) throw;
+  }
+}
+
+std::vector<Bytes> input_seeds() {
+  const EntityId entity = World{sample::game(), layout}.entities().front();
+  const sample::Hit hit{1};
+  return {edit::spawn(Position{1, 2}, sample::Health{}, sample::awkward_values(), Reach::of(3)),
+          edit::spawn(Position{}, Attached{.parent = entity}, Avatar{}, Subscriptions{}),
+          edit::set(entity, Position{3, 4}, sample::Leader{}),
+          edit::remove<Position, sample::Health>(entity),
+          edit::despawn(entity),
+          edit::send(entity, hit),
+          edit::send(Topic{"all", 1}, hit),
+          edit::send(background_worker, hit),
+          edit::send(Sphere{{50, 50}, 20}, hit),
+          edit::send(Box{{0, 0}, {90, 90}}, hit),
+          edit::send(Ray{{0, 0}, {50, 50}, 2}, hit)};
+}
+
+void run_input(std::span<const std::byte> bytes) {
+  static const Game game = sample::game();
+  World world{game, layout};
+  world.submit({.sender = 1, .bytes = {bytes.begin(), bytes.end()}});
+  try {
+    world.step(2);
+  } catch (const InputError& error) {
+    require(false, error.what());
+  }
+}
+
+enum class BatchPart : std::uint8_t { rows, letter, tally };
+
+std::vector<Bytes> batch_seeds() {
+  std::vector<Bytes> seeds;
+  const auto add = [&](BatchPart part, const auto& write) {
+    ByteWriter out;
+    encode(out, part);
+    write(out);
+    seeds.push_back(out.take());
+  };
+  const Capture capture = capture_at(6);
+  for (const Capture::Share& share : capture.shares) {
+    for (const Rows& rows : share.entities) add(BatchPart::rows, [&](ByteWriter& out) { rows.encode(out); });
+    for (const PartialTally& tally : share.tallies)
+      add(BatchPart::tally, [&](ByteWriter& out) { tally.encode(out); });
+    for (const auto& [queue, letters] : share.letters) {
+      for (const Parcel& parcel : letters.parcels()) {
+        if (parcel.empty()) continue;
+        add(BatchPart::letter, [&](ByteWriter& out) {
+          encode_letter(out, capture.plan->channels, parcel.channel(), parcel[0]);
+        });
+      }
+    }
+  }
+  return seeds;
+}
+
+Bytes decoded_and_encoded(std::span<const std::byte> bytes) {
+  const Plan& plan = *sample_plan();
+  ByteReader in{bytes};
+  ByteWriter out{ByteWriter::Nans::unify};
+  const auto part = decode<BatchPart>(in);
+  encode(out, part);
+  if (part == BatchPart::rows) {
+    Rows::decode(plan.components, in).encode(out);
+  } else if (part == BatchPart::letter) {
+    Mailbag bag;
+    bag.add_decoded(plan.channels, in);
+    bag.each([&](ChannelIndex channel, const Letter& letter) {
+      encode_letter(out, plan.channels, channel, letter);
+    });
+  } else {
+    PartialTally tally;
+    tally.absorb(in);
+    tally.finish("fuzzed");
+    tally.encode(out);
+  }
+  return out.take();
+}
+
+void run_batch(std::span<const std::byte> bytes) {
+  const Bytes once = decoded_and_encoded(bytes);
+  try {
+    require(decoded_and_encoded(once) == once, "what was accepted changes when it is passed on");
+  } catch (const InputError& error) {
+    require(false, error.what());
+  }
+}
+
+}  // namespace
+
+Target snapshot_target() {
+  return {"snapshot", [] { return SnapshotParts::get().seeds(); }, run_snapshot};
+}
+
+Target input_target() { return {"input", input_seeds, run_input}; }
+
+Target batch_target() { return {"batch", batch_seeds, run_batch}; }
+
+}  // namespace shardless::fuzz
