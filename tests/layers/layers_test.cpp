@@ -191,6 +191,25 @@ TEST(LayerMessages, TheyWaitForTheNextRunAndKeepTheirOrder) {
   });
 }
 
+TEST(LayerMessages, OneWhoseEntityDiesWhileItWaitsIsUnclaimed) {
+  Game game = game_with(west, Log{});
+  game.global<Score>().layer("slow", {.every = 3}).system<note_messages>();
+  game.system("send and die", [](Query<const Position> senders, const Time& time) {
+    for (auto [sender, position] : senders) {
+      if (time.tick == 1) sender.send(sender.id(), Count{5});
+      if (time.tick == 2) sender.despawn();
+    }
+  });
+  game.background("inherit", [](Mail<Unclaimed<Count>> counts, Score& seen, const Time& time) {
+    for (const auto lost : counts) seen.value += (100 * int(time.tick)) + lost->value;
+  });
+  on_each_layout([&](RunOptions options) {
+    World world{game, options};
+    world.step(12);
+    EXPECT_EQ(world.global<Score>().value, 705);
+  });
+}
+
 TEST(LayerMessages, ThoseFromALayerArriveAtItsNextRunOrTheirDelayAfterIt) {
   Game game = game_with(west, Log{}, Red{});
   game.system<hop>().system<note_messages>();
