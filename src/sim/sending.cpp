@@ -32,10 +32,17 @@ std::uint32_t checked_ticks(std::string_view what, std::uint64_t ticks, std::uin
 }
 
 /// For a request, or a call to a service.
-void give_key(const Task& task, const ChannelPlan& channel, Envelope& envelope) {
-  if (envelope.route == Route::service && !channel.service)
-    throw UsageError(fmt::format("no service takes {0}; add game.service<{0}>", channel.name));
-  envelope.request = id_from_key(task.run.key_of(EntityId{envelope.sender}, envelope.ordinal)).value;
+void give_key(const Task& task, const ChannelPlan& channel, TypedValue message, Envelope& envelope) {
+  std::uint64_t key = task.run.key_of(EntityId{envelope.sender}, envelope.ordinal);
+  if (envelope.route == Route::service) {
+    if (!channel.service)
+      throw UsageError(fmt::format("no service takes {0}; add game.service<{0}>", channel.name));
+    // A tick that an operator has dropped can be run anew, and another call in it must not pass for a repeat.
+    ByteWriter content{ByteWriter::Nans::unify};
+    message.type->encode(content, message.value, 1);
+    key = content_hash(content.bytes(), key);
+  }
+  envelope.request = id_from_key(key).value;
 }
 
 /// A bad area is like a bad position: a serving world outlives it.
@@ -57,7 +64,7 @@ void send(Row source, const Destination& to, TypedValue message, std::uint64_t d
   const ChannelIndex channel = channels.for_sending(*message.type);
   Envelope envelope = envelope_for(task, source, to);
   envelope.ticks = checked_ticks("delay", delay, 1);
-  if (to.route == Route::service) give_key(task, channels[channel], envelope);
+  if (to.route == Route::service) give_key(task, channels[channel], message, envelope);
   Area area = to.area;
   if (!prepare_area(task, envelope, message, area)) return;
   Mailbag& bag = delay == 1 ? task.outbox.now : task.outbox.delayed;
@@ -76,7 +83,7 @@ RequestId request(Row source, const Destination& to, TypedValue message, std::ui
   Envelope envelope = envelope_for(task, source, to);
   envelope.ticks = checked_ticks("time-out", timeout, 2);
   envelope.role = Envelope::Role::request;
-  give_key(task, channels[channel], envelope);
+  give_key(task, channels[channel], message, envelope);
   Area area = to.area;
   if (!prepare_area(task, envelope, message, area)) return {};
   if (const auto returned = channels[channel].returned) {

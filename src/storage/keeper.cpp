@@ -54,7 +54,11 @@ void Keeper::after_tick(const Frame& frame, double seconds) {
   const double budget = options_.replay_seconds;
   const bool must_finish = seconds_before_ + seconds_since_ + seconds > budget;
   if (!writer_.busy() || must_finish) wait_for_snapshot();
-  if (seconds_since_ + seconds < budget / 2 || writer_.busy()) return;
+  // An idle world would otherwise go for hours on a journal that only this build can read.
+  constexpr std::chrono::minutes longest_gap{10};
+  const bool is_due =
+      seconds_since_ + seconds >= budget / 2 || std::chrono::steady_clock::now() - begun_at_ > longest_gap;
+  if (!is_due || writer_.busy()) return;
   // A snapshot waits for layers, so a tick at which none is running is worth waiting a while for.
   const auto& layers = WorldAccess::state(*world_).layers;
   if (seconds_since_ + seconds > 0.75 * budget ||
@@ -73,6 +77,7 @@ void Keeper::snapshot() {
   wait_for_snapshot();
   const auto capture = std::make_shared<Capture>(WorldAccess::capture(*world_));
   snapshot_tick_ = capture->tick;
+  begun_at_ = std::chrono::steady_clock::now();
   seconds_before_ = std::exchange(seconds_since_, 0);
   writer_.start([this, capture] {
     try {

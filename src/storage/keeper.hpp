@@ -47,6 +47,7 @@ class Keeper {
   JournalWriter journal_;
 
   std::optional<std::uint64_t> snapshot_tick_;
+  std::chrono::steady_clock::time_point begun_at_ = std::chrono::steady_clock::now();
   /// What replay would take from the last snapshot that was begun, and from the one before to that.
   double seconds_since_ = 0;
   double seconds_before_ = 0;

@@ -21,6 +21,8 @@ if(TARGET EnTT::EnTT)
   list(APPEND pages hooks)
   list(APPEND compile "-I$<JOIN:$<TARGET_PROPERTY:EnTT::EnTT,INTERFACE_INCLUDE_DIRECTORIES>,$<SEMICOLON>-I>")
 endif()
+compiler_test(Manual.ItsSamplesCompileAsOneProgram/README manual.cmake
+              -DMANUAL=${PROJECT_SOURCE_DIR}/README.md -DPROGRAM=${CMAKE_CURRENT_BINARY_DIR}/readme.cpp)
 foreach(page IN LISTS pages)
   compiler_test(Manual.ItsSamplesCompileAsOneProgram/${page} manual.cmake
                 -DMANUAL=${PROJECT_SOURCE_DIR}/docs/${page}.md -DPROGRAM=${CMAKE_CURRENT_BINARY_DIR}/${page}.cpp)

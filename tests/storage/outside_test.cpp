@@ -72,6 +72,17 @@ TEST_F(Services, CallsHaveTheSameKeysAndOrderOnEveryLayoutAndAfterEachCrash) {
   EXPECT_THAT(keys, Each(keys[0]));
 }
 
+TEST_F(Services, ACallWithOtherContentHasAnotherKey) {
+  std::set<std::string> keys;
+  for (const int content : {1, 2}) {
+    Game game{square};
+    game.service<Count>("keys", [&](Call& call, const Count&) { keys.insert(call.key()); });
+    game.on_start([=](Start start) { start.send(to_service, Count{content}); });
+    LiveWorld{game, {}}.wait_for_services();
+  }
+  EXPECT_EQ(keys.size(), 2U);
+}
+
 TEST_F(Services, AnAnswerThatIsInTheJournalIsNotAskedForAgainByARecoveryOrAReplay) {
   std::atomic<int> calls = 0;
   const Game game = asking([&](Call& call, const Count& count) {
