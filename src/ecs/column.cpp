@@ -3,18 +3,35 @@
 #include "core/scratch.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 #include <cstring>
 #include <utility>
 
 namespace shardless {
 namespace {
 
-constexpr std::align_val_t alignment{detail::max_value_alignment};
-
 /// What a column points at while it owns no memory. Nothing is ever written here.
 std::byte* no_memory() {
   alignas(detail::max_value_alignment) static std::byte nowhere;
   return &nowhere;
+}
+
+/// Aligning to a cache line pays in a table, but costs more than it gains in the many small parcels.
+std::byte* allocate(std::size_t count, std::size_t value_size) {
+  constexpr std::size_t line = detail::max_value_alignment;
+  const std::size_t bytes = count * value_size;
+  if (bytes == 0) return no_memory();
+  const bool may_be_overaligned = value_size % (2 * alignof(std::max_align_t)) == 0;
+  void* memory = bytes < 16384 && !may_be_overaligned
+                     ? std::malloc(bytes)
+                     : std::aligned_alloc(line, (bytes + line - 1) / line * line);
+  if (memory == nullptr) throw std::bad_alloc{};
+  return static_cast<std::byte*>(memory);
+}
+
+void release(std::byte* memory) {
+  // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it forgets that no_memory() is always the same
+  if (memory != no_memory()) std::free(memory);
 }
 
 /// Calls `body(size)`, with a constant for common sizes so that its `memcpy` becomes plain moves.
@@ -57,20 +74,18 @@ Column& Column::operator=(Column&& other) noexcept {
 
 Column::~Column() {
   if (!plain()) type_->destroy(data_, size_);
-  if (data_ != no_memory()) ::operator delete(data_, alignment);
+  release(data_);
 }
 
 void Column::reallocate(std::size_t capacity) {
-  const std::size_t bytes = capacity * type_->size;
-  auto* fresh = bytes == 0 ? no_memory() : static_cast<std::byte*>(::operator new(bytes, alignment));
+  std::byte* fresh = allocate(capacity, type_->size);
   if (plain()) {
     std::memmove(fresh, data_, size_ * type_->size);
   } else {
     type_->move_construct(fresh, data_, size_);
     type_->destroy(data_, size_);
   }
-  // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDelete): it forgets that no_memory() is always the same
-  if (data_ != no_memory()) ::operator delete(data_, alignment);
+  release(data_);
   data_ = fresh;
   capacity_ = capacity;
 }

@@ -5,7 +5,8 @@
 
 /// The stored form of a snapshot: a manifest, and blocks of columns that it describes in full, so that they
 /// can be read without the game. Any change to these structs, or to a type with the role `engine`, needs a
-/// new `format_version` and a reader for the old one.
+/// new `format_version` and a reader for the old one. So does one to the order of the enums in an
+/// `Envelope`, or to how `PartialTally` and `ExactSum` encode themselves.
 namespace shardless::storage {
 
 inline constexpr std::uint32_t format_version = 1;

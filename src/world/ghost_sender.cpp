@@ -83,6 +83,7 @@ class GhostSender::Distribution {
       for (std::uint32_t item = 0; item < items.size(); ++item) {
         if (overlap(items[item].box, seen_world, domain.dimensions())) chosen.push_back(item);
       }
+      all_ = all;
       image_ = image;
       items_ = items;
       stack_ = &chosen;
@@ -105,6 +106,11 @@ class GhostSender::Distribution {
       if (node.children[branch]) descend(*node.children[branch], 0, 0, first);
     } else {
       const double middle = node.middle[axis] - image_[axis];
+      // High in the tree, all of them are mostly on one side.
+      if (all_.max[axis] < middle || all_.min[axis] >= middle) {
+        const unsigned upper = all_.min[axis] >= middle ? 1U : 0U;
+        return descend(node, axis + 1, branch | (upper << static_cast<unsigned>(axis)), first);
+      }
       for (const unsigned upper : {0U, 1U}) {
         stack.resize(last + (last - first));
         std::size_t top = last;
@@ -145,6 +151,7 @@ class GhostSender::Distribution {
   const GhostSender* sender_;
   const Table* table_;
   std::span<const Holder> up_to_date_;
+  Box all_;
   DVec3 image_{0};
   std::span<const Item> items_;
   std::vector<std::uint32_t>* stack_ = nullptr;
