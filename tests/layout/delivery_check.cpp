@@ -92,6 +92,7 @@ DeliveryCheck::DeliveryCheck(Game& game, const Recipe& recipe) : recipe_(&recipe
       entity.send(to, probe);
       const std::scoped_lock lock{mutex_};
       sent_.emplace(probe.number, to);
+      senders_[probe.number] = entity.id();
     }
   });
   game.system("listen", [this](Inbox<Probe, With<Mind>> probes) {
@@ -101,6 +102,9 @@ DeliveryCheck::DeliveryCheck(Game& game, const Recipe& recipe) : recipe_(&recipe
   game.background("sweep up", [this](Mail<Unclaimed<Probe>> probes) {
     for (const auto probe : probes) unclaimed_.insert(probe->number);
   });
+  for (const auto& system : game.definition().systems) {
+    if (system.layer == 0) base_systems_.insert(system.name);
+  }
 }
 
 std::string DeliveryCheck::step(World& world) {
@@ -114,7 +118,18 @@ std::string DeliveryCheck::step(World& world) {
     world.submit({.bytes = edit::send(to, probe)});
     arriving.emplace(probe.number, to);
   }
+  // An entity that one of these systems sets aside has its messages taken back, and its inbox is unclaimed.
+  std::set<EntityId> failed;
+  const auto subscription = world.subscribe({}, [&](const auto& frame) {
+    for (const Fault& fault : frame->faults) {
+      if (base_systems_.contains(fault.system)) failed.insert(fault.entity);
+    }
+  });
   world.step();
+  world.unsubscribe(subscription);
+  for (const auto& [number, sender] : std::exchange(senders_, {})) {
+    if (failed.contains(sender)) sent_.erase(number);
+  }
 
   if (std::exchange(unclaimed_, {}) != std::exchange(due_unclaimed_, {}))
     return fmt::format("tick {}: the unclaimed probes are not those that nobody got", world.tick());
@@ -122,6 +137,9 @@ std::string DeliveryCheck::step(World& world) {
   for (const auto& [number, to] : arriving) {
     std::multiset<EntityId>& hearers = heard[number];
     if (hearers.empty()) due_unclaimed_.insert(number);
+    for (const EntityId hearer : hearers) {
+      if (failed.contains(hearer)) due_unclaimed_.insert(number);
+    }
     deliveries_checked_ += hearers.size();
     for (const Listener& listener : listeners) {
       const std::size_t times = hearers.erase(listener.id);

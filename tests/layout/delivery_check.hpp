@@ -23,7 +23,9 @@ class DeliveryCheck {
 
   const Recipe* recipe_;
   std::mutex mutex_;
+  std::set<std::string> base_systems_;
   Sent sent_;
+  std::map<std::uint64_t, EntityId> senders_;
   std::map<std::uint64_t, std::multiset<EntityId>> heard_;
   std::multiset<std::uint64_t> unclaimed_;
   std::multiset<std::uint64_t> due_unclaimed_;
