@@ -335,7 +335,7 @@ TEST(Delivery, ABadAreaIsAnErrorThatNamesTheMessageAndTheCause) {
     World idle{game, one_cell};
     const Bytes input = edit::send(to, Note{});
     EXPECT_THAT(error_from<InputError>([&] { idle.submit({.bytes = input}); }), HasSubstr(cause));
-    in_tick<Red>(game, 1, [to = to](Entity sender) { sender.send(to, Note{}); });
+    in_tick<Red>(game, 1, [&](Entity sender) { sender.send(to, Note{}); });
     EXPECT_THAT(failure_of(game), AllOf(HasSubstr("Note was not sent"), HasSubstr(cause)));
     EXPECT_EQ(ids_of<SetAside>(after(2, game, {.on_fault = OnFault::set_aside, .threads = 1})).size(), 1U);
   }

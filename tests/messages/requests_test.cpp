@@ -65,7 +65,7 @@ Game asking(int delay) {
 
 TEST(Requests, EitherTheReplyOrTheTimeOutArrivesAndTheReplierKnowsWhich) {
   for (const auto& [delay, outcome] : std::map<int, int>{{0, 3}, {2, 5}, {3, 6}, {4, -6}, {5, -6}}) {
-    on_each_layout([delay = delay, outcome = outcome](RunOptions options) {
+    on_each_layout([&](RunOptions options) {
       const World world = after(12, asking(delay), options);
       EXPECT_THAT(only<Log>(world).values, ElementsAre(outcome)) << "delay " << delay;
       EXPECT_EQ(only<Count>(world).value, outcome > 0 ? 1 : 0);
