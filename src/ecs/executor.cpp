@@ -30,7 +30,9 @@ struct Executor::Pool {
   };
 
   explicit Pool(int threads) {
-    while (std::ssize(helpers) + 1 < threads)
+    // A thread that waits does not help meanwhile, so there is a spare one for each level of nesting.
+    constexpr int spares = 3;
+    while (std::ssize(helpers) + 1 < threads + spares)
       helpers.emplace_back([this](const std::stop_token& stop) { help(stop); });
   }
 
@@ -86,14 +88,21 @@ struct Executor::Pool {
 int Executor::cores() { return tbb::info::default_concurrency(); }
 
 void Executor::spread(std::size_t copies, detail::FunctionRef<void()> work) const {
-  pool_->arena.execute([&] {
-    // Without isolation, a thread that waits inside one cell could start on another cell.
-    tbb::this_task_arena::isolate([&] {
-      tbb::task_group group;
-      for (std::size_t copy = 1; copy < copies; ++copy) group.run([work] { work(); });
-      group.run_and_wait([work] { work(); });
-    });
-  });
+  thread_local int depth = 0;
+  const auto counted = [work] {
+    ++depth;
+    work();
+    --depth;
+  };
+  const auto run = [&] {
+    tbb::task_group group;
+    for (std::size_t copy = 1; copy < copies; ++copy) group.run(counted);
+    group.run_and_wait(counted);
+  };
+  // Without isolation, a thread that waits inside one cell could start on another cell. One that waits for
+  // the cells themselves is inside none, and can help with the parallel loop of the last.
+  const bool is_nested = depth > 0;
+  pool_->arena.execute([&] { is_nested ? tbb::this_task_arena::isolate(run) : run(); });
 }
 
 #endif
