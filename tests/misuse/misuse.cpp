@@ -127,7 +127,7 @@ void claim_the_unclaimed(Inbox<EITHER(Count, Unclaimed<Count>)> /*inbox*/) {}
 void return_twice(Inbox<Returned<EITHER(Count, Returned<Count>)>> /*inbox*/) {}
 
 void misread(Message<Count> message, Tally<Red> tally) {
-  // error on the next line: read-only|const-qualified
+  // error on the next line: read-only|const value
   EITHER(Count{*message}, (*message).value = 1);
   // error: shardless: for a topic, ask message.is_on
   message.sent_to<EITHER(Sphere, Topic)>();
