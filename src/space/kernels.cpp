@@ -8,6 +8,7 @@
 #include <bit>
 #include <limits>
 
+// `Simd` has no name for these targets, so nothing could choose their kernels.
 #define HWY_DISABLED_TARGETS \
   (HWY_SSSE3 | HWY_SSE4 | HWY_AVX3_DL | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
 #define HWY_COMPILE_ALL_ATTAINABLE
