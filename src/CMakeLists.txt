@@ -21,7 +21,8 @@ function(shardless_part name)
   set_target_properties(shardless_${name} PROPERTIES UNITY_BUILD ${SHARDLESS_UNITY_BUILD} UNITY_BUILD_BATCH_SIZE 12)
 endfunction()
 
-shardless_part(core PUBLIC glm::glm PRIVATE absl::flat_hash_map absl::inlined_vector absl::strings PkgConfig::xxhash)
+shardless_part(core PUBLIC glm::glm PRIVATE absl::flat_hash_map absl::inlined_vector absl::strings PkgConfig::xxhash
+               Threads::Threads)
 target_include_directories(shardless_core PUBLIC ${PROJECT_SOURCE_DIR}/include)
 set_target_properties(shardless_core PROPERTIES UNITY_BUILD OFF)
 target_compile_features(shardless_core PUBLIC cxx_std_20)

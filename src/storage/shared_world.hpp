@@ -1,0 +1,53 @@
+#pragma once
+
+#include "core/clock.hpp"
+#include "net/broker.hpp"
+#include "storage/storage.hpp"
+
+namespace shardless::storage {
+
+/// Another process has claimed the world since this one did, so this one may write no more.
+class Fenced : public Error {
+ public:
+  using Error::Error;
+};
+
+/// One process's access to a world in JetStream. The world is a log and a heap of snapshot blocks. Only the process
+/// with the latest claim can add to the log, and each claim leaves a *term* there, whose bytes are the cluster's
+/// business. Any process can add blocks. Threads may call it at the same time.
+class SharedWorld {
+ public:
+  /// Is called each time that NATS was unavailable, before the next try. It throws to give up.
+  using Patience = std::function<void(const net::Unavailable& why)>;
+
+  struct Reading {
+    /// Where the log ended.
+    std::uint64_t position = 0;
+    /// The latest, if there is any.
+    std::optional<Bytes> term{};
+  };
+
+  /// It asks nothing of NATS yet. `writer` tells this process from all others.
+  SharedWorld(net::Broker& broker, Clock& clock, std::string world, std::uint64_t writer, Patience patience);
+  SharedWorld(const SharedWorld&) = delete;
+  SharedWorld& operator=(const SharedWorld&) = delete;
+  ~SharedWorld();
+
+  /// Makes the streams if there are none.
+  void create();
+  Reading read_term();
+  /// Returns false, and changes nothing, if the log has grown since `seen`.
+  bool claim(const Reading& seen, const Bytes& term);
+  /// Replaces the term of this process's claim. Throws `Fenced`.
+  void amend(const Bytes& term);
+
+  /// It must not outlive this. Reading and `put_block` need no claim; other writes throw `Fenced` without the
+  /// latest. Snapshot ids are never given out twice, so a late writer's blocks harm nobody.
+  std::unique_ptr<Storage> storage();
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace shardless::storage

@@ -1,0 +1,62 @@
+#pragma once
+
+#include "core/clock.hpp"
+#include "world/transport.hpp"
+
+#include <shardless/core/error.hpp>
+
+namespace shardless {
+
+/// The processes of a world no longer work together, so this one's share of it is of no more use.
+class Interrupted : public Error {
+ public:
+  Interrupted() : Error("the cluster has changed") {}
+};
+
+/// What the first worker of a cluster has all others do.
+enum class Order : std::uint8_t {
+  start,
+  restore,
+  save,
+  step,
+  set_on_fault,
+  hash,
+  cells,
+  entities,
+  letters,
+  calls,
+};
+
+/// Ties one process's worker to those of the others. Whatever waits may throw `Interrupted`.
+class Link {
+ public:
+  Link() = default;
+  Link(const Link&) = delete;
+  Link& operator=(const Link&) = delete;
+  virtual ~Link() = default;
+
+  virtual WorkerIndex self() const = 0;
+  virtual WorkerIndex workers() const = 0;
+  /// By the number of the layer.
+  virtual Transport& transport(std::size_t layer) = 0;
+
+  /// Only on the first worker.
+  virtual void order(Order order, const Bytes& details) = 0;
+  /// Every worker calls it. The first is given the answers of all the others, by worker, and they get none.
+  virtual std::vector<Bytes> collect(Bytes answer) = 0;
+  /// Ends all waiting in this process.
+  virtual void hang_up() = 0;
+};
+
+/// Where a world runs.
+struct Seat {
+  Clock* clock = &system_clock();
+  /// Null: all workers are in this process.
+  Link* link = nullptr;
+  /// By layer, how many of the last workers run nothing else. Empty: as the game asks.
+  std::vector<int> pinned{};
+  /// Is told of each tick before it begins.
+  std::function<void(std::uint64_t tick)> before_tick{};
+};
+
+}  // namespace shardless
