@@ -48,7 +48,8 @@ std::vector<Snapshot> list_snapshots(Storage& storage, std::vector<SnapshotId>* 
 
 Block read_block(Storage& storage, const Snapshot& snapshot, std::uint64_t index) {
   try {
-    return open_block(storage.block(snapshot.id, index), snapshot.manifest, index);
+    return open_block(storage.block(snapshot.id, block_key(snapshot.manifest, index)), snapshot.manifest,
+                      index);
   } catch (const InputError& error) {
     throw InputError(fmt::format("the snapshot of tick {0}: {1}; --resume-before {0} goes on without it",
                                  snapshot.manifest.tick, error.what()));

@@ -44,6 +44,18 @@ bool has_right_columns(const Block& block, const Manifest& manifest) {
   return false;
 }
 
+void check_parts(const Manifest& manifest) {
+  const auto is_known = [&](std::uint32_t type) { return type < manifest.types.size(); };
+  std::uint64_t blocks = 0;
+  for (const StoredPart& part : manifest.parts) {
+    if (part.blocks > UINT32_MAX || !std::ranges::all_of(part.types, is_known))
+      throw InputError("damaged data: a part of a snapshot does not fit the whole");
+    blocks += part.blocks;
+  }
+  if (manifest.parts.empty() ? manifest.blocks > UINT32_MAX : blocks != manifest.blocks)
+    throw InputError("damaged data: a snapshot has the wrong number of blocks");
+}
+
 }  // namespace
 
 void check_format_version(std::uint64_t version) {
@@ -52,6 +64,13 @@ void check_format_version(std::uint64_t version) {
                                  version, format_version));
   }
   if (version == 0) throw InputError("damaged data: there is no format version 0");
+}
+
+std::uint64_t block_key(const Manifest& manifest, std::uint64_t index) {
+  std::uint64_t part = 0;
+  for (; part < manifest.parts.size() && index >= manifest.parts[part].blocks; ++part)
+    index -= manifest.parts[part].blocks;
+  return block_key(part, index);
 }
 
 Bytes seal_manifest(const Manifest& manifest) {
@@ -69,6 +88,7 @@ Manifest decode_manifest(std::span<const std::byte> bytes) {
     if (type.role > Role::global) throw InputError("damaged data: a type has no role");
     decode_shape(type.shape);
   }
+  check_parts(manifest);
   return manifest;
 }
 
@@ -76,7 +96,7 @@ Manifest open_manifest(std::span<const std::byte> sealed) {
   return decode_manifest(unseal(sealed, manifest_place));
 }
 
-Bytes seal_block(const Block& block, std::uint64_t tick, std::uint64_t index) {
+Bytes seal_block(const Block& block, std::uint64_t tick, std::uint64_t key) {
   ByteWriter out;
   encode(out, block.subject);
   out.count(block.rows);
@@ -86,24 +106,28 @@ Bytes seal_block(const Block& block, std::uint64_t tick, std::uint64_t index) {
     out.count(bytes.size());
     out.raw(bytes.data(), bytes.size());
   }
-  return seal(out.bytes(), combine(tick, index));
+  return seal(out.bytes(), combine(tick, key));
 }
 
-Block decode_block(std::span<const std::byte> bytes, const Manifest& manifest) {
+Block decode_block(std::span<const std::byte> bytes, const Manifest& manifest, std::uint64_t part) {
+  const auto* own_types = manifest.parts.empty() ? nullptr : &manifest.parts.at(part).types;
   ByteReader in{bytes};
   Block block{.subject = decode<Subject>(in), .rows = static_cast<std::uint32_t>(in.count())};
   for (std::size_t left = in.length(); left > 0; --left) {
     const std::uint64_t type = in.count();
-    if (type >= manifest.types.size()) throw InputError("damaged data: a column has no type");
+    if (type >= (own_types != nullptr ? own_types->size() : manifest.types.size()))
+      throw InputError("damaged data: a column has no type");
     const auto values = in.raw(in.length());
-    block.columns.push_back({static_cast<std::uint32_t>(type), {values.begin(), values.end()}});
+    block.columns.push_back({own_types != nullptr ? (*own_types)[type] : static_cast<std::uint32_t>(type),
+                             {values.begin(), values.end()}});
   }
   if (!has_right_columns(block, manifest)) throw InputError("damaged data: a block has the wrong columns");
   return block;
 }
 
 Block open_block(std::span<const std::byte> sealed, const Manifest& manifest, std::uint64_t index) {
-  return decode_block(unseal(sealed, combine(manifest.tick, index)), manifest);
+  const std::uint64_t key = block_key(manifest, index);
+  return decode_block(unseal(sealed, combine(manifest.tick, key)), manifest, part_of_block(key));
 }
 
 }  // namespace shardless::storage

@@ -40,6 +40,18 @@ struct StoredLayer {
   }
 };
 
+/// The blocks that one worker of a cluster wrote.
+struct StoredPart {
+  std::uint64_t blocks = 0;
+  /// Its blocks number types in their own way. For each number, the place among the manifest's types.
+  std::vector<std::uint32_t> types{};
+
+  static void describe(auto& field) {
+    field("blocks", &StoredPart::blocks);
+    field("types", &StoredPart::types);
+  }
+};
+
 struct Manifest {
   std::uint64_t tick = 0;
   std::uint64_t seed = 0;
@@ -55,6 +67,8 @@ struct Manifest {
   /// By name.
   std::map<std::string, std::uint64_t> asset_hashes{};
   std::map<std::string, StoredLayer> layers{};
+  /// Empty if one process wrote it all. Globals and totals are in the first.
+  std::vector<StoredPart> parts{};
 
   static void describe(auto& field) {
     field("tick", &Manifest::tick);
@@ -68,6 +82,7 @@ struct Manifest {
     field("types", &Manifest::types);
     field("asset_hashes", &Manifest::asset_hashes);
     field("layers", &Manifest::layers);
+    field("parts", &Manifest::parts);
   }
 };
 
@@ -115,8 +130,14 @@ struct Block {
   std::vector<Values> columns{};
 };
 
+/// What a block is stored under.
+inline std::uint64_t block_key(std::uint64_t part, std::uint64_t number) { return part << 32U | number; }
+inline std::uint64_t part_of_block(std::uint64_t key) { return key >> 32U; }
+/// `index` counts through all parts.
+std::uint64_t block_key(const Manifest& manifest, std::uint64_t index);
+
 Bytes seal_manifest(const Manifest& manifest);
-Bytes seal_block(const Block& block, std::uint64_t tick, std::uint64_t index);
+Bytes seal_block(const Block& block, std::uint64_t tick, std::uint64_t key);
 
 /// These throw `InputError`. A block is then known to have the columns that its subject calls for.
 Manifest open_manifest(std::span<const std::byte> sealed);
@@ -124,9 +145,9 @@ Block open_block(std::span<const std::byte> sealed, const Manifest& manifest, st
 
 /// The steps of those after `unseal`.
 Manifest decode_manifest(std::span<const std::byte> bytes);
-Block decode_block(std::span<const std::byte> bytes, const Manifest& manifest);
+Block decode_block(std::span<const std::byte> bytes, const Manifest& manifest, std::uint64_t part = 0);
 
 using BlockSource = detail::FunctionRef<Block(std::uint64_t index)>;
-using BlockSink = detail::FunctionRef<void(std::uint64_t index, Bytes sealed)>;
+using BlockSink = detail::FunctionRef<void(std::uint64_t key, Bytes sealed)>;
 
 }  // namespace shardless::storage

@@ -7,12 +7,22 @@
 
 namespace shardless::storage {
 
-/// Hands over the blocks one by one, and returns their manifest.
-Manifest write_snapshot(const Capture& capture, const std::string& build, BlockSink sink);
+/// Hands over the blocks one by one, and returns their manifest. In a cluster, `part` is the worker.
+Manifest write_snapshot(const Capture& capture, const std::string& build, BlockSink sink,
+                        WorkerIndex part = 0);
+
+/// Makes one manifest of those that all workers wrote, by worker.
+Manifest join_parts(std::span<const Manifest> parts);
+
+/// Which of a snapshot's parts to read: every `readers`th, from `reader` on.
+struct Portion {
+  WorkerIndex reader = 0;
+  WorkerIndex readers = 1;
+};
 
 /// Throws `InputError` for a snapshot that is damaged or does not fit the game.
 Capture read_snapshot(std::shared_ptr<const Plan> plan, const Manifest& manifest, BlockSource blocks,
-                      const RestoreOptions& options);
+                      const RestoreOptions& options, Portion portion = {});
 
 /// Throws `UsageError` for a step that names nothing in the game, or converts to the wrong type.
 void check_migrations(const Plan& plan);

@@ -272,7 +272,7 @@ void check_migrations(const Plan& plan) {
 }
 
 Capture read_snapshot(std::shared_ptr<const Plan> plan, const Manifest& manifest, BlockSource blocks,
-                      const RestoreOptions& options) {
+                      const RestoreOptions& options, Portion portion) {
   check_migrations(*plan);
   if (manifest.dimensions != plan->world.dimensions)
     throw InputError(fmt::format("it was saved with {} dimensions, and the game has {}", manifest.dimensions,
@@ -282,7 +282,10 @@ Capture read_snapshot(std::shared_ptr<const Plan> plan, const Manifest& manifest
   capture.seed = manifest.seed;
   capture.tick = manifest.tick;
   SnapshotReader reader{manifest, capture};
-  for (std::uint64_t index = 0; index < manifest.blocks; ++index) reader.read(blocks(index));
+  for (std::uint64_t index = 0; index < manifest.blocks; ++index) {
+    if (part_of_block(block_key(manifest, index)) % portion.readers == portion.reader)
+      reader.read(blocks(index));
+  }
   for (const auto& layer : capture.plan->layers) {
     const auto stored = manifest.layers.find(layer->layer.name);
     capture.shares[layer->number].ends_run = stored != manifest.layers.end() && stored->second.ends_run;

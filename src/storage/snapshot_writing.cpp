@@ -10,8 +10,8 @@ class SnapshotWriter {
  public:
   using Role = StoredType::Role;
 
-  SnapshotWriter(const Capture& capture, Manifest& manifest, BlockSink sink)
-      : capture_(capture), plan_(*capture.plan), manifest_(manifest), sink_(sink) {}
+  SnapshotWriter(const Capture& capture, Manifest& manifest, BlockSink sink, WorkerIndex part)
+      : capture_(capture), plan_(*capture.plan), manifest_(manifest), sink_(sink), part_(part) {}
 
   void write_share(const Capture::Share& share, const std::string& layer) {
     std::vector<const Rows*> tables;
@@ -50,8 +50,8 @@ class SnapshotWriter {
     Block block{subject_, std::exchange(rows_, 0)};
     for (std::size_t column = 0; column < types_.size(); ++column)
       block.columns.push_back({types_[column], columns_[column].take()});
-    sink_(manifest_.blocks, seal_block(block, manifest_.tick, manifest_.blocks));
-    ++manifest_.blocks;
+    const std::uint64_t key = block_key(part_, manifest_.blocks++);
+    sink_(key, seal_block(block, manifest_.tick, key));
   }
 
  private:
@@ -130,6 +130,7 @@ class SnapshotWriter {
   const Plan& plan_;
   Manifest& manifest_;
   BlockSink sink_;
+  WorkerIndex part_;
   std::map<std::pair<Role, std::string_view>, std::uint32_t> type_indices_;
 
   // The open block.
@@ -141,7 +142,7 @@ class SnapshotWriter {
 
 }  // namespace
 
-Manifest write_snapshot(const Capture& capture, const std::string& build, BlockSink sink) {
+Manifest write_snapshot(const Capture& capture, const std::string& build, BlockSink sink, WorkerIndex part) {
   const Plan& plan = *capture.plan;
   Manifest manifest{.tick = capture.tick,
                     .seed = capture.seed,
@@ -154,16 +155,38 @@ Manifest write_snapshot(const Capture& capture, const std::string& build, BlockS
     if (resource.kind == detail::ResourceDefinition::Kind::asset)
       manifest.asset_hashes.emplace(resource.name, resource.content_hash);
   }
-  SnapshotWriter writer{capture, manifest, sink};
+  SnapshotWriter writer{capture, manifest, sink, part};
   writer.write_share(capture.shares.front(), {});
   for (const auto& layer : plan.layers) {
     const Capture::Share& share = capture.shares[layer->number];
     manifest.layers[layer->layer.name] = {layer->layer.options.every, share.ends_run};
     writer.write_share(share, layer->layer.name);
   }
-  writer.write_globals_and_totals();
+  if (part == background_host) writer.write_globals_and_totals();
   writer.finish();
   return manifest;
+}
+
+Manifest join_parts(std::span<const Manifest> parts) {
+  Manifest whole = parts.front();
+  whole.entities = whole.blocks = 0;
+  StateHash hash;
+  for (const Manifest& part : parts) {
+    whole.entities += part.entities;
+    whole.blocks += part.blocks;
+    hash += StateHash::from_text(part.state_hash);
+    for (const auto& [name, layer] : part.layers) whole.layers[name].ends_run |= layer.ends_run;
+    StoredPart& stored = whole.parts.emplace_back(StoredPart{part.blocks});
+    for (const StoredType& type : part.types) {
+      const auto known = std::ranges::find_if(whole.types, [&](const StoredType& other) {
+        return other.role == type.role && other.name == type.name;
+      });
+      stored.types.push_back(static_cast<std::uint32_t>(known - whole.types.begin()));
+      if (known == whole.types.end()) whole.types.push_back(type);
+    }
+  }
+  whole.state_hash = hash.text();
+  return whole;
 }
 
 }  // namespace shardless::storage

@@ -1,6 +1,10 @@
 #include "world/state_hash.hpp"
 
+#include <shardless/core/error.hpp>
+
 #include <fmt/core.h>
+
+#include <charconv>
 
 namespace shardless {
 namespace {
@@ -16,6 +20,17 @@ auto letter_visitor(const Plan& plan, FunctionRef<void(const LooseState&)> visit
 }  // namespace
 
 std::string StateHash::text() const { return fmt::format("{:016x}{:016x}", high, low); }
+
+StateHash StateHash::from_text(std::string_view text) {
+  constexpr std::size_t digits = 16;
+  StateHash hash;
+  if (text.size() == 2 * digits) {
+    std::from_chars(text.begin(), text.begin() + digits, hash.high, 16);
+    std::from_chars(text.begin() + digits, text.end(), hash.low, 16);
+  }
+  if (hash.text() != text) throw InputError("damaged data: a state hash is none");
+  return hash;
+}
 
 std::vector<std::uint64_t> hash_rows(const Schema& schema, const Rows& rows) {
   std::vector<std::uint64_t> hashes(rows.size());

@@ -21,6 +21,8 @@ struct StateHash {
   }
 
   std::string text() const;
+  /// Throws `InputError` for what `text` did not make.
+  static StateHash from_text(std::string_view text);
 };
 
 /// One hash for each row, of its id and of its components by name.
