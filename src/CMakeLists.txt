@@ -48,6 +48,8 @@ find_package(SQLite3 REQUIRED)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
 shardless_part(storage PUBLIC shardless_world PRIVATE absl::flat_hash_map absl::strings PkgConfig::zstd SQLite::SQLite3)
 
+shardless_part(cluster PUBLIC shardless_storage)
+
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(spdlog REQUIRED)
