@@ -58,4 +58,6 @@ shardless_part(app PUBLIC shardless_storage PRIVATE absl::strings CLI11::CLI11 n
                spdlog::spdlog tomlplusplus::tomlplusplus)
 add_library(shardless::server ALIAS shardless_app)
 
+shardless_part(testing PUBLIC shardless_core PRIVATE Threads::Threads)
+
 add_subdirectory(tool)

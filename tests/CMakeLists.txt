@@ -83,6 +83,8 @@ shardless_tests(storage shardless_storage test_process)
 shardless_test_programs(storage shop walkers)
 target_compile_definitions(test_storage PRIVATE STORED_FORMATS="${CMAKE_CURRENT_SOURCE_DIR}/storage/formats")
 
+shardless_tests(wire shardless_cluster shardless_testing)
+
 shardless_tests(tool shardless_storage test_process)
 shardless_test_programs(tool shardless)
 

@@ -1,0 +1,52 @@
+#pragma once
+
+#include "net/broker.hpp"
+#include "testing/simulated_clock.hpp"
+
+namespace shardless::simulation {
+
+/// Each chance is from 0 to 1, for one message or call.
+struct NatsFaults {
+  /// Of each way between a process and the server, plus up to `jitter`, which keeps messages in order.
+  Duration delay = std::chrono::microseconds{100};
+  Duration jitter{};
+
+  double loss = 0;
+  double duplication = 0;
+  /// The message is held for up to `reordering_delay`, while others pass it.
+  double reordering = 0;
+  Duration reordering_delay = std::chrono::milliseconds{5};
+
+  /// A call on a stream throws `Unavailable`, and never happens, has happened, or happens afterwards.
+  double failure_before = 0;
+  double failure_after = 0;
+  double failure_late = 0;
+  /// A call that fails takes up to this long, and a late one happens up to this long after that.
+  Duration time_out = std::chrono::milliseconds{500};
+};
+
+class SimulatedServer;
+
+/// A NATS server with JetStream on a simulated clock, whose faults depend on the seed alone. As with a real
+/// one, a subscription drops what exceeds 64 MiB or 65,536 messages while its process is paused.
+class SimulatedNats {
+ public:
+  SimulatedNats(SimulatedClock& clock, std::uint64_t seed, const NatsFaults& faults = {},
+                std::size_t max_payload = std::size_t{1} << 20U);
+
+  std::unique_ptr<net::Broker> connect(SimulatedProcess& process);
+
+  void set_faults(const NatsFaults& faults);
+  /// Nothing passes between the process and the server until it is healed.
+  void cut_off(const SimulatedProcess& process);
+  void heal(const SimulatedProcess& process);
+  /// The streams and the subscriptions are there again after `restart`.
+  void stop();
+  void restart();
+
+ private:
+  /// What is under way keeps it alive.
+  std::shared_ptr<SimulatedServer> server_;
+};
+
+}  // namespace shardless::simulation
