@@ -8,6 +8,7 @@ packages_for() {
         libxxhash-dev libcli11-dev libtomlplusplus-dev nlohmann-json3-dev libspdlog-dev libpng-dev \
         libsqlite3-dev libzstd-dev
       ;;
+    cluster) echo libnats-dev nats-server openssl iproute2 ;;
     examples) echo libbullet-dev ;;
     lammps) echo lammps ;;
     benchmarks) echo libboost1.81-dev ca-certificates ;;
@@ -48,4 +49,9 @@ need() {
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
     apt-get install -y -qq --no-install-recommends --no-remove "${missing[@]}" >/dev/null ||
     fail "apt could not install them; as root, run: apt-get install ${missing[*]}"
+  if [[ " ${missing[*]} " == *" nats-server "* ]]; then
+    say "Turning off the service that nats-server comes with, since Shardless starts servers of its own"
+    "${as_root[@]}" systemctl disable --now nats-server >/dev/null 2>&1 ||
+      say "systemctl could not; if a service runs on port 4222, it is that one"
+  fi
 }

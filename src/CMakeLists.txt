@@ -44,14 +44,23 @@ if(TARGET EnTT::EnTT)
   add_library(shardless::entt ALIAS shardless_entt)
 endif()
 
+find_package(nlohmann_json REQUIRED)
+shardless_part(net PUBLIC shardless_core PRIVATE absl::strings Threads::Threads)
+if(TARGET PkgConfig::nats)
+  target_sources(shardless_net PRIVATE net/libnats/connection.cpp net/libnats/jetstream.cpp)
+  target_link_libraries(shardless_net PRIVATE nlohmann_json::nlohmann_json PkgConfig::nats)
+else()
+  target_sources(shardless_net PRIVATE net/without_libnats/connect.cpp)
+endif()
+
 find_package(SQLite3 REQUIRED)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
-shardless_part(storage PUBLIC shardless_world PRIVATE absl::flat_hash_map absl::strings PkgConfig::zstd SQLite::SQLite3)
+shardless_part(storage PUBLIC shardless_world shardless_net PRIVATE absl::flat_hash_map absl::strings PkgConfig::zstd
+               SQLite::SQLite3)
 
 shardless_part(cluster PUBLIC shardless_storage)
 
 find_package(CLI11 REQUIRED)
-find_package(nlohmann_json REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(tomlplusplus REQUIRED)
 shardless_part(app PUBLIC shardless_storage PRIVATE absl::strings CLI11::CLI11 nlohmann_json::nlohmann_json

@@ -56,6 +56,11 @@ target_compile_options(test_process PRIVATE $<$<CONFIG:Release>:-O1>)
 target_include_directories(test_process PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(test_process PRIVATE nlohmann_json::nlohmann_json Threads::Threads)
 
+add_library(test_nats_servers STATIC support/nats_servers.cpp)
+target_compile_options(test_nats_servers PRIVATE $<$<CONFIG:Release>:-O1>)
+target_include_directories(test_nats_servers PUBLIC ${PROJECT_SOURCE_DIR}/src ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(test_nats_servers PUBLIC shardless_net PRIVATE fmt::fmt)
+
 # Makes the path of each program a macro in a folder's tests: FLOCK_PROGRAM for flock.
 function(shardless_test_programs folder)
   foreach(program IN LISTS ARGN)
@@ -87,6 +92,10 @@ shardless_tests(wire shardless_cluster shardless_testing)
 
 shardless_tests(tool shardless_storage test_process)
 shardless_test_programs(tool shardless)
+
+if(TARGET PkgConfig::nats)
+  shardless_tests(nats shardless_storage shardless_testing test_nats_servers test_process)
+endif()
 
 if(SHARDLESS_BUILD_EXAMPLES)
   find_package(PNG REQUIRED)

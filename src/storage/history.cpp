@@ -1,5 +1,6 @@
 #include "storage/history.hpp"
 
+#include "storage/copying.hpp"
 #include "storage/seal.hpp"
 
 #include <shardless/core/hash.hpp>
@@ -33,7 +34,10 @@ Segment open_segment(const StoredSegment& stored) {
 
 std::vector<Snapshot> list_snapshots(Storage& storage, std::vector<SnapshotId>* damaged) {
   std::vector<Snapshot> snapshots;
-  for (const auto& [id, manifest] : storage.snapshots()) {
+  const std::vector<StoredSnapshot> stored = storage.snapshots();
+  if (std::ranges::any_of(stored, marks_unfinished_copy))
+    throw InputError("it is a copy that was never finished; copy the world again");
+  for (const auto& [id, manifest] : stored) {
     try {
       snapshots.push_back({id, open_manifest(manifest)});
     } catch (const InputError& error) {

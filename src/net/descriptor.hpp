@@ -1,0 +1,32 @@
+#pragma once
+
+#include <shardless/core/error.hpp>
+
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstring>
+#include <string>
+
+namespace shardless::net {
+
+/// Owns an open file or socket.
+class Descriptor {
+ public:
+  /// Takes what a system call has just returned. If that failed, throws `Error` with "cannot `action`".
+  Descriptor(int number, const char* action, const std::string& object = {}) : number_(number) {
+    if (number >= 0) return;
+    const std::string cause = std::strerror(errno);
+    throw Error(std::string{"cannot "} + action + object + ": " + cause);
+  }
+  Descriptor(const Descriptor&) = delete;
+  Descriptor& operator=(const Descriptor&) = delete;
+  ~Descriptor() { close(number_); }
+
+  int number() const { return number_; }
+
+ private:
+  int number_;
+};
+
+}  // namespace shardless::net

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "net/nats.hpp"
+
+#include <nats/nats.h>
+
+#include <atomic>
+
+namespace shardless::net {
+
+template <class Object, void (*destroy)(Object*)>
+using Owned = std::unique_ptr<Object, std::integral_constant<decltype(destroy), destroy>>;
+
+/// Core NATS over libnats. Its methods are as in `Broker`.
+class Connection {
+ public:
+  struct Header {
+    const char* name;
+    std::string value;
+  };
+
+  Connection(const NatsAddress& address, const NatsOptions& options);
+
+  const std::string& name() const { return name_; }
+  /// With room left for a header.
+  std::size_t max_payload() const;
+  void publish(const std::string& subject, std::span<const std::byte> message);
+  std::unique_ptr<Broker::Subscription> subscribe(const std::string& subject, Broker::Handler handler);
+  /// Returns the reply.
+  std::string request(const std::string& subject, std::span<const std::byte> message,
+                      const std::optional<Header>& header = std::nullopt);
+
+ private:
+  [[noreturn]] void fail(natsStatus status) const;
+
+  std::string name_;
+  Owned<natsConnection, natsConnection_Destroy> connection_;
+  /// libnats forgets it while a server greets it anew.
+  mutable std::atomic<std::int64_t> server_payload_ = 0;
+};
+
+}  // namespace shardless::net

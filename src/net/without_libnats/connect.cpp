@@ -1,0 +1,10 @@
+#include "net/nats.hpp"
+
+namespace shardless::net {
+
+std::unique_ptr<Broker> connect_nats(const NatsAddress& address, const NatsOptions& /*options*/) {
+  throw InputError("cannot connect to " + address.text() +
+                   ": this build has no NATS; install libnats-dev, and build with SHARDLESS_WITH_NATS on");
+}
+
+}  // namespace shardless::net

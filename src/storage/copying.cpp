@@ -1,0 +1,97 @@
+#include "storage/copying.hpp"
+
+#include "storage/history.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+#include <filesystem>
+
+namespace shardless::storage {
+namespace {
+
+Bytes unfinished_mark() {
+  constexpr std::string_view text = "an unfinished copy";
+  const auto bytes = std::as_bytes(std::span{text});
+  return {bytes.begin(), bytes.end()};
+}
+
+/// Leaves nothing in the storage but the mark, and returns its id.
+SnapshotId begin_copy(Storage& to) {
+  expect_no_world(to);
+  std::vector<SnapshotId> left_over;
+  for (const StoredSnapshot& snapshot : to.snapshots()) left_over.push_back(snapshot.id);
+  const SnapshotId mark = to.begin_snapshot();
+  to.complete_snapshot({mark, unfinished_mark()});
+  to.cut(left_over, 0, std::nullopt);
+  return mark;
+}
+
+/// A new folder beside a file, which is removed with all that is in it.
+class ScratchFolder {
+ public:
+  explicit ScratchFolder(const std::string& file) : path_(file + "-draft-XXXXXX") {
+    if (mkdtemp(path_.data()) == nullptr)
+      throw Error(fmt::format("cannot make a folder beside {}: {}", file, std::strerror(errno)));
+  }
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+  ~ScratchFolder() {
+    std::error_code ignored;
+    std::filesystem::remove_all(path_, ignored);
+  }
+
+  const std::string& path() const { return path_; }
+
+ private:
+  std::string path_;
+};
+
+}  // namespace
+
+bool marks_unfinished_copy(const StoredSnapshot& snapshot) { return snapshot.manifest == unfinished_mark(); }
+
+void expect_no_world(Storage& storage) {
+  const std::vector<StoredSnapshot> snapshots = storage.snapshots();
+  if (std::ranges::any_of(snapshots, marks_unfinished_copy)) return;
+  if (!snapshots.empty() || !storage.journal_after(0).empty())
+    throw InputError(storage.name() + " already holds a world; name a new one");
+}
+
+void copy_world(Storage& from, Storage& to) {
+  std::vector<Snapshot> snapshots = list_snapshots(from);
+  if (snapshots.empty()) throw InputError("it holds no snapshot");
+  const std::vector<StoredSegment> journal = from.journal_after(0);
+  // The journal reaches from the first to the last of those that were there both before and after it was
+  // read.
+  std::vector<StoredSnapshot> stored = from.snapshots();
+  std::erase_if(stored, [&](const StoredSnapshot& later) { return later.id > snapshots.back().id; });
+  if (stored.empty())
+    throw Error(from.name() +
+                ": the running world pruned its snapshots while they were being read; try again");
+
+  const SnapshotId mark = begin_copy(to);
+  for (const auto& [source, sealed] : stored) {
+    const Manifest manifest = open_manifest(sealed);
+    const SnapshotId id = to.begin_snapshot();
+    for (std::uint64_t index = 0; index < manifest.blocks; ++index) {
+      const std::uint64_t key = block_key(manifest, index);
+      to.put_block(id, key, from.block(source, key));
+    }
+    to.complete_snapshot({id, sealed});
+  }
+  for (const StoredSegment& segment : journal) to.append(segment);
+  to.prune({&mark, 1}, 0);
+}
+
+void make_world_file(const std::string& path, detail::FunctionRef<void(Storage&)> fill) {
+  const ScratchFolder scratch{path};
+  const auto draft = open_sqlite(scratch.path() + "/world", Access::write);
+  fill(*draft);
+  // Unlike the draft, its backup has no log beside it.
+  draft->back_up(path);
+}
+
+}  // namespace shardless::storage

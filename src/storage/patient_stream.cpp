@@ -1,0 +1,85 @@
+#include "storage/patient_stream.hpp"
+
+#include <fmt/core.h>
+
+namespace shardless::storage {
+
+PatientStream::PatientStream(net::Broker& broker, Clock& clock, std::string_view purpose, std::string world,
+                             SharedWorld::Patience patience)
+    : broker_(&broker),
+      clock_(&clock),
+      world_(std::move(world)),
+      stream_(fmt::format("shardless-{}-{}", purpose, world_)),
+      prefix_(fmt::format("shardless-{}.{}", purpose, world_)),
+      patience_(std::move(patience)) {}
+
+auto PatientStream::patiently(const auto& call) {
+  constexpr std::chrono::milliseconds pause{50};
+  while (true) {
+    std::optional<net::Unavailable> why;
+    try {
+      return call();
+    } catch (const net::Unavailable& error) {
+      why = error;
+    }
+    patience_(*why);
+    clock_->sleep_for(pause);
+  }
+}
+
+auto PatientStream::on_stream(const auto& call) {
+  if (!exists_ && !patiently([&] { return broker_->has_stream(stream_); }))
+    throw InputError(fmt::format("there is no world '{}' on that NATS server", world_));
+  exists_ = true;
+  return patiently(call);
+}
+
+std::size_t PatientStream::chunk_size() const {
+  constexpr std::size_t largest_message = std::size_t{256} << 10U;
+  constexpr std::size_t header_room = 96;
+  const std::size_t payload = std::min(broker_->max_payload(), largest_message);
+  if (payload <= header_room) throw Error(fmt::format("a max_payload of {} bytes is too small", payload));
+  return payload - header_room;
+}
+
+void PatientStream::create() {
+  patiently([&] { broker_->create_stream(stream_, prefix_); });
+  exists_ = true;
+}
+
+std::optional<std::uint64_t> PatientStream::append(const std::string& subject, const Bytes& message,
+                                                   std::uint64_t after) {
+  return on_stream([&] { return broker_->append(prefix_ + '.' + subject, message, after); });
+}
+
+void PatientStream::append_if_empty(const std::string& subject, const Bytes& message) {
+  on_stream([&] {
+    if (broker_->last_sequence(stream_) == 0) broker_->append(prefix_ + '.' + subject, message, 0);
+  });
+}
+
+std::uint64_t PatientStream::last_sequence() {
+  return on_stream([&] { return broker_->last_sequence(stream_); });
+}
+
+std::optional<PatientStream::Stored> PatientStream::next(const std::string& subject, std::uint64_t from) {
+  return on_stream([&] { return broker_->next(stream_, prefix_ + '.' + subject, from); });
+}
+
+void PatientStream::erase(std::uint64_t sequence) {
+  on_stream([&] { broker_->erase(stream_, sequence); });
+}
+
+void PatientStream::purge(const std::string& subject, std::uint64_t before) {
+  on_stream([&] { broker_->purge(stream_, prefix_ + '.' + subject, before); });
+}
+
+void PatientStream::purge_if_available(const std::string& subject, std::uint64_t before) {
+  try {
+    broker_->purge(stream_, prefix_ + '.' + subject, before);
+  } catch (const net::Unavailable&) {
+    return;
+  }
+}
+
+}  // namespace shardless::storage

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "storage/shared_world.hpp"
+
+#include <atomic>
+
+namespace shardless::storage {
+
+/// One of a world's streams, with subjects relative to it. Each call is as in `Broker`, but is tried again
+/// for as long as the patience lasts, and throws `InputError` if the stream was never made.
+class PatientStream {
+ public:
+  using Stored = net::Broker::Stored;
+
+  PatientStream(net::Broker& broker, Clock& clock, std::string_view purpose, std::string world,
+                SharedWorld::Patience patience);
+
+  /// The most bytes of a body in one message.
+  std::size_t chunk_size() const;
+
+  void create();
+  std::optional<std::uint64_t> append(const std::string& subject, const Bytes& message, std::uint64_t after);
+  /// Makes sure that the stream has had a message. Several may be added, and at any later time too.
+  void append_if_empty(const std::string& subject, const Bytes& message);
+  std::uint64_t last_sequence();
+  std::optional<Stored> next(const std::string& subject, std::uint64_t from);
+  void erase(std::uint64_t sequence);
+  void purge(const std::string& subject, std::uint64_t before);
+  /// Tries once, and is silent about failure.
+  void purge_if_available(const std::string& subject, std::uint64_t before);
+
+ private:
+  auto patiently(const auto& call);
+  auto on_stream(const auto& call);
+
+  net::Broker* broker_;
+  Clock* clock_;
+  std::string world_;
+  std::string stream_;
+  std::string prefix_;
+  SharedWorld::Patience patience_;
+  std::atomic<bool> exists_ = false;
+};
+
+}  // namespace shardless::storage

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "net/nats_server.hpp"
+#include "support/temporary_folder.hpp"
+
+#include <deque>
+
+namespace support {
+
+struct NatsServersOptions {
+  /// More than one form a cluster.
+  std::size_t count = 1;
+  /// More lines for the config of each.
+  std::string config{};
+  /// Where they listen.
+  std::string host = "127.0.0.1";
+  /// Goes before each server's command, as `ip netns exec NAME` would. The first word is a path.
+  std::vector<std::string> launcher{};
+};
+
+/// Real servers with JetStream, which never outlive this object or the test program. They take clients once
+/// they are started, but a cluster then needs a moment to elect its leaders.
+class NatsServers {
+ public:
+  explicit NatsServers(NatsServersOptions options = {});
+
+  /// Of all of them, with `secret` as `USER:PASSWORD` or a token.
+  std::string address(const std::string& world = "world", const std::string& secret = {}) const;
+  std::string address_of(std::size_t index, const std::string& world = "world") const;
+
+  /// With SIGKILL.
+  void kill(std::size_t index = 0);
+  /// On the same ports and store. It kills the server first if that runs.
+  void restart(std::size_t index = 0);
+  void send_signal(std::size_t index, int number);
+
+ private:
+  struct Server {
+    TemporaryFolder folder;
+    shardless::net::ReservedPort client_port;
+    shardless::net::ReservedPort route_port;
+    std::unique_ptr<shardless::net::ChildProcess> process;
+  };
+
+  NatsServersOptions options_;
+  std::deque<Server> servers_;
+};
+
+}  // namespace support
