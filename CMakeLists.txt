@@ -21,6 +21,7 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 include(cmake/compiler.cmake)
 include(cmake/entt.cmake)
 include(cmake/nats.cmake)
+include(cmake/mpi.cmake)
 add_subdirectory(src)
 
 if(SHARDLESS_BUILD_EXAMPLES)

@@ -3,6 +3,6 @@
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
 
-need engine cluster examples benchmarks lammps
+need engine cluster mpi examples benchmarks lammps
 build release build
 exec build/bin/run_benchmarks --json build/results "$@"

@@ -3,6 +3,6 @@
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
 
-need engine cluster examples benchmarks
+need engine cluster mpi examples benchmarks
 build release build
 say "The programs are in build/bin/"

@@ -4,7 +4,7 @@
 source "$(dirname "$0")/common.sh"
 
 [[ $# == 0 || $* == --fix ]] || fail "usage: ./run lint [--fix]"
-need engine cluster examples benchmarks tests lint
+need engine cluster mpi examples benchmarks tests lint
 
 mapfile -t sources < <(find include src examples bench tests -name '*.[ch]pp')
 mapfile -t shell_scripts < <(find run .ci/run scripts bench tests -type f \( -name run -o -name '*.sh' \))

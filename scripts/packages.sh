@@ -10,6 +10,7 @@ packages_for() {
       ;;
     cluster) echo libnats-dev nats-server openssl iproute2 ;;
     examples) echo libbullet-dev ;;
+    mpi) echo libopenmpi-dev openmpi-bin ;;
     lammps) echo lammps ;;
     benchmarks) echo libboost1.81-dev ca-certificates ;;
     tests) echo libgtest-dev libgmock-dev librapidcheck-dev ;;

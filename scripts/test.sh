@@ -3,6 +3,6 @@
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
 
-need engine cluster examples benchmarks tests lammps
+need engine cluster mpi examples benchmarks tests lammps
 build test build
 ctest --preset test --parallel "$jobs" "$@"

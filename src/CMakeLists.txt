@@ -59,6 +59,10 @@ shardless_part(storage PUBLIC shardless_world shardless_net PRIVATE absl::flat_h
                SQLite::SQLite3)
 
 shardless_part(cluster PUBLIC shardless_storage)
+if(TARGET PkgConfig::mpi)
+  target_link_libraries(shardless_cluster PRIVATE PkgConfig::mpi)
+  set_source_files_properties(cluster/mpi_wire.cpp PROPERTIES COMPILE_DEFINITIONS "SHARDLESS_WITH_MPI;OMPI_SKIP_MPICXX")
+endif()
 
 find_package(CLI11 REQUIRED)
 find_package(spdlog REQUIRED)

@@ -12,7 +12,7 @@ constexpr std::size_t largest_chunk = std::size_t{256} << 10U;
 /// A subscription also drops what exceeds 65,536 messages, so a chunk takes more of the window than its size.
 constexpr std::size_t chunk_overhead = 1024;
 /// The size of a message is only its sender's word, so beyond this its buffer grows as the bytes come.
-constexpr std::uint64_t largest_reservation = std::uint64_t{64} << 20U;
+constexpr std::uint64_t most_reserved_chunks = 256;
 
 constexpr std::chrono::milliseconds acknowledgement_delay{10};
 /// Processes subscribe a few milliseconds apart, so the very first frames are often lost.
@@ -165,7 +165,8 @@ void WirePeer::assemble(Lane lane, std::uint64_t remaining, std::span<const std:
   ++received_;
   unacknowledged_cost_ += chunk_cost(payload.size());
   Bytes& message = partial_[lane];
-  if (message.empty()) message.reserve(payload.size() + std::min(remaining, largest_reservation));
+  if (message.empty())
+    message.reserve(payload.size() + std::min(remaining, most_reserved_chunks * payload.size()));
   message.insert(message.end(), payload.begin(), payload.end());
   if (remaining == 0) arrivals.push_back({lane, std::exchange(message, {})});
 }

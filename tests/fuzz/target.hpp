@@ -17,5 +17,6 @@ struct Target {
 Target snapshot_target();
 Target input_target();
 Target batch_target();
+Target frame_target();
 
 }  // namespace shardless::fuzz
