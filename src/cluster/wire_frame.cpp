@@ -5,6 +5,12 @@
 namespace shardless::cluster {
 namespace {
 
+/// What every frame begins with, and what a chunk has between that and its payload.
+constexpr std::size_t common_fields_size = 21;
+constexpr std::size_t chunk_fields_size = 18;
+constexpr std::size_t frame_checksum_size = 8;
+static_assert(common_fields_size + chunk_fields_size + frame_checksum_size == WireFrame::header_size);
+
 std::optional<WireFrame> read_frame_body(ByteReader in) {
   WireFrame frame;
   frame.kind = static_cast<WireFrame::Kind>(in.number<std::uint8_t>());
@@ -13,6 +19,7 @@ std::optional<WireFrame> read_frame_body(ByteReader in) {
   frame.serial = in.number<std::uint64_t>();
   switch (frame.kind) {
     case WireFrame::Kind::chunk:
+      if (in.remaining() < chunk_fields_size) return std::nullopt;
       frame.number = in.number<std::uint64_t>();
       frame.lane = in.number<Lane>();
       frame.remaining = in.number<std::uint64_t>();
@@ -22,6 +29,7 @@ std::optional<WireFrame> read_frame_body(ByteReader in) {
       if (in.remaining() != 0) return std::nullopt;
       return frame;
     case WireFrame::Kind::report:
+      if (in.remaining() % sizeof(WireFrame::Gap) != 0) return std::nullopt;
       while (in.remaining() != 0) {
         const WireFrame::Gap gap{in.number<std::uint64_t>(), in.number<std::uint64_t>()};
         if (gap.first >= gap.end || (!frame.gaps.empty() && gap.first < frame.gaps.back().end))
@@ -55,15 +63,11 @@ void write_frame(const WireFrame& frame, ByteWriter& out) {
 }
 
 std::optional<WireFrame> read_frame(std::span<const std::byte> bytes) {
-  if (bytes.size() < sizeof(std::uint64_t)) return std::nullopt;
-  const auto body = bytes.first(bytes.size() - sizeof(std::uint64_t));
+  if (bytes.size() < common_fields_size + frame_checksum_size) return std::nullopt;
+  const auto body = bytes.first(bytes.size() - frame_checksum_size);
   if (ByteReader{bytes.subspan(body.size())}.number<std::uint64_t>() != content_hash(body))
     return std::nullopt;
-  try {
-    return read_frame_body(ByteReader{body});
-  } catch (const InputError&) {
-    return std::nullopt;
-  }
+  return read_frame_body(ByteReader{body});
 }
 
 }  // namespace shardless::cluster

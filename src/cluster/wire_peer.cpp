@@ -9,7 +9,7 @@ namespace {
 /// A small message waits for at most this much of a large one on another lane.
 constexpr std::size_t largest_window = std::size_t{4} << 20U;
 constexpr std::size_t largest_chunk = std::size_t{256} << 10U;
-/// A subscription also drops what exceeds 65,536 messages, so a chunk takes more of the window than its size.
+/// Subscriptions also limit the number of messages, so a chunk takes more of the window than its size.
 constexpr std::size_t chunk_overhead = 1024;
 /// The size of a message is only its sender's word, so beyond this its buffer grows as the bytes come.
 constexpr std::uint64_t most_reserved_chunks = 256;

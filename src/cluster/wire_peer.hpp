@@ -9,7 +9,7 @@
 namespace shardless::cluster {
 
 struct WireLimits {
-  /// What all senders together may have under way to one process: half of what a subscription holds.
+  /// What all senders together may have under way to one process: half of what a server holds for it.
   static constexpr std::size_t receiver_bytes = std::size_t{32} << 20U;
   static constexpr std::size_t least_payload = 64;
 

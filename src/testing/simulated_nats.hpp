@@ -27,8 +27,9 @@ struct NatsFaults {
 
 class SimulatedServer;
 
-/// A NATS server with JetStream on a simulated clock, whose faults depend on the seed alone. As with a real
-/// one, a subscription drops what exceeds 64 MiB or 65,536 messages while its process is paused.
+/// A NATS server with JetStream on a simulated clock, whose faults depend on the seed alone. While its
+/// process is paused, a subscription drops what exceeds libnats's default limits of 64 MiB and 65,536
+/// messages.
 class SimulatedNats {
  public:
   SimulatedNats(SimulatedClock& clock, std::uint64_t seed, const NatsFaults& faults = {},

@@ -43,19 +43,21 @@ Bytes heard_with_loss(int one_in) {
     drain(far, now, [&](auto bytes) {
       if (++count % one_in == 0) return;
       near.receive(*cluster::read_frame(bytes), now);
-      heard.count(bytes.size() - sizeof(std::uint64_t));
+      heard.number(static_cast<std::uint8_t>(bytes.size() - sizeof(std::uint64_t)));
       heard.raw(bytes.data(), bytes.size() - sizeof(std::uint64_t));
     });
   }
   return heard.take();
 }
 
-void run_frames(std::span<const std::byte> bytes) {
+/// A wire's handler must not throw, so here not even `InputError` is a refusal.
+void run_frames(std::span<const std::byte> bytes) noexcept {
   WirePeer peer = busy_peer(0);
   ByteReader in{bytes};
   for (Instant now{}; in.remaining() != 0; now += std::chrono::milliseconds{7}) {
     drain(peer, now, [](auto) {});
-    const auto body = in.raw(in.length());
+    const std::size_t size = in.number<std::uint8_t>();
+    const auto body = in.raw(std::min(size, in.remaining()));
     ByteWriter sealed;
     sealed.raw(body.data(), body.size());
     sealed.number(content_hash(body));

@@ -1,12 +1,43 @@
+#include "cluster/broker_wire.hpp"
 #include "cluster/mpi_wire.hpp"
+#include "net/nats.hpp"
 #include "support/mpirun.hpp"
+#include "support/nats_servers.hpp"
 #include "support/process_matchers.hpp"
 #include "support/temporary_folder.hpp"
+#include "wire/messages.hpp"
 
 namespace shardless::cluster {
 namespace {
 
 using testing::HasSubstr;
+
+#ifdef WITH_NATS
+
+TEST(BrokerWire, TransfersBothWaysOutliveARealServerThatIsKilledAndRestarted) {
+  support::NatsServers servers;
+  const net::NatsAddress address = net::parse_nats_address(servers.address());
+  const auto first_broker = net::connect_nats(address, {});
+  const auto second_broker = net::connect_nats(address, {});
+  BrokerWire first{*first_broker, system_clock(), "wire", 0, 2};
+  BrokerWire second{*second_broker, system_clock(), "wire", 1, 2};
+  const Bytes there = message_of(1, std::size_t{24} << 20U);
+  const Bytes back = message_of(2, std::size_t{9} << 20U);
+
+  // The small message passes the large one, which is thus under way when the server dies.
+  first.send(1, 0, there);
+  first.send(1, 1, {});
+  second.receive(1);
+  servers.kill();
+  second.send(0, 0, back);
+  servers.restart();
+
+  EXPECT_TRUE(same(second.receive(0).bytes, there));
+  EXPECT_TRUE(same(first.receive(0).bytes, back));
+  EXPECT_GT(second.traffic().resent, 0U);
+}
+
+#endif
 
 #ifdef RANKS_PROGRAM
 
