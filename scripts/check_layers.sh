@@ -8,7 +8,7 @@ rows=(
   "core"
   "ecs space"
   "sim"
-  "world entt net"
+  "world entt net connection"
   "storage replicate"
   "cluster gateway client"
   "inspect shooter"

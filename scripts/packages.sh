@@ -6,13 +6,13 @@ packages_for() {
     engine)
       echo g++ cmake ninja-build ccache pkgconf libabsl-dev libfmt-dev libglm-dev libhwy-dev libtbb-dev \
         libxxhash-dev libcli11-dev libtomlplusplus-dev nlohmann-json3-dev libspdlog-dev libpng-dev \
-        libsqlite3-dev libzstd-dev
+        libsqlite3-dev libzstd-dev libboost1.81-dev libssl-dev libsodium-dev
       ;;
     cluster) echo libnats-dev nats-server openssl iproute2 ;;
     examples) echo libbullet-dev ;;
     mpi) echo libopenmpi-dev openmpi-bin ;;
     lammps) echo lammps ;;
-    benchmarks) echo libboost1.81-dev ca-certificates ;;
+    benchmarks) echo ca-certificates ;;
     tests) echo libgtest-dev libgmock-dev librapidcheck-dev ;;
     lint) echo clang-19 clang-format-19 clang-tidy-19 clang-tools-19 shellcheck ;;
     sanitizers) echo clang-19 libclang-rt-19-dev llvm-19 ;;

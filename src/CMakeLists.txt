@@ -64,6 +64,18 @@ if(TARGET PkgConfig::mpi)
   set_source_files_properties(cluster/mpi_wire.cpp PROPERTIES COMPILE_DEFINITIONS "SHARDLESS_WITH_MPI;OMPI_SKIP_MPICXX")
 endif()
 
+find_package(Boost 1.81 REQUIRED CONFIG)
+find_package(OpenSSL 3 REQUIRED)
+pkg_check_modules(sodium REQUIRED IMPORTED_TARGET libsodium)
+shardless_part(connection PUBLIC shardless_core PRIVATE Boost::headers OpenSSL::SSL PkgConfig::sodium PkgConfig::zstd
+               Threads::Threads)
+# Beast compiles slowly, so the files that use it form one batch, which changes to the others leave alone.
+file(GLOB connection_sources connection/*.cpp)
+file(GLOB web_sources connection/web_*.cpp)
+set_target_properties(shardless_connection PROPERTIES UNITY_BUILD_MODE GROUP)
+set_source_files_properties(${connection_sources} PROPERTIES UNITY_GROUP protocol)
+set_source_files_properties(${web_sources} PROPERTIES UNITY_GROUP web)
+
 find_package(CLI11 REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(tomlplusplus REQUIRED)

@@ -1,0 +1,154 @@
+#include "connection/netcode_server.hpp"
+
+#include <shardless/core/error.hpp>
+
+#include <fmt/core.h>
+
+namespace shardless::connection {
+
+NetcodeServer::NetcodeServer(AdmissionOptions options, std::vector<Socket*> sockets, UnixTime started)
+    : doorkeeper_(std::move(options), started), sockets_(std::move(sockets)) {}
+
+void NetcodeServer::update(Instant now, UnixTime date, Handler& handler) {
+  for (std::uint32_t socket = 0; socket < sockets_.size(); ++socket) {
+    sockets_[socket]->receive(now, [&](const Address& from, ByteView datagram) {
+      receive({socket, from}, datagram, now, date, handler);
+    });
+    sockets_[socket]->take_hang_ups([&](const Address& address, std::string_view reason) {
+      const auto known = by_peer_.find({socket, address});
+      if (known == by_peer_.end()) return;
+      const ClientIndex client = known->second;
+      vacate(client, now);
+      handler.on_disconnect(client, {Cause::carrier_lost, false, std::string{reason}});
+    });
+  }
+  if (now >= next_watch_) {
+    next_watch_ = now + netcode_interval / 2;
+    doorkeeper_.forget_stale_handshakes(now);
+    watch_clients(now, handler);
+  }
+  flush(outbox_, now);
+}
+
+void NetcodeServer::receive(const Peer& peer, ByteView datagram, Instant now, UnixTime date,
+                            Handler& handler) {
+  const auto known = by_peer_.find(peer);
+  if (!datagram.empty() && datagram[0] == std::byte{0}) {
+    if (known != by_peer_.end()) return drops_.count(Drop::already_connected);
+    return doorkeeper_.on_request(peer, datagram, now, date, batch_for(peer, outbox_), drops_);
+  }
+  const auto packet = SealedPacket::parse(datagram);
+  if (!packet) return drops_.count(Drop::malformed);
+  if (packet->type < PacketType::response) return drops_.count(Drop::unexpected);
+  if (known != by_peer_.end()) return receive_from(known->second, *packet, now, handler);
+  if (packet->type != PacketType::response) return drops_.count(Drop::unknown_peer);
+  if (const auto token = doorkeeper_.on_response(peer, *packet, batch_for(peer, outbox_), drops_))
+    handler.on_connect(seat(peer, *token, now));
+}
+
+void NetcodeServer::receive_from(ClientIndex client, const SealedPacket& packet, Instant now,
+                                 Handler& handler) {
+  // Keep-alives already answer a client that repeats its response.
+  if (packet.type == PacketType::response) return drops_.count(Drop::already_connected);
+  Slot& from = slot(client);
+  Opener::Buffer buffer;
+  const auto body = from.opener.open(packet, buffer, drops_);
+  if (!body) return;
+  if (packet.type == PacketType::disconnect) {
+    vacate(client, now);
+    return handler.on_disconnect(client, {Cause::closed, true, {}});
+  }
+  from.last_heard = now;
+  from.is_confirmed = true;
+  if (packet.type == PacketType::payload) handler.on_payload(client, *body);
+}
+
+ClientIndex NetcodeServer::seat(const Peer& peer, const PrivateToken& token, Instant now) {
+  if (vacant_.empty()) {
+    vacant_.push_back(slots_.size());
+    slots_.emplace_back();
+  }
+  const ClientIndex client = vacant_.back();
+  vacant_.pop_back();
+  const std::uint64_t protocol_id = doorkeeper_.options().protocol_id;
+  slots_[client] = std::make_unique<Slot>(Slot{.peer = peer,
+                                               .is_confirmed = false,
+                                               .last_sent = now,
+                                               .last_heard = now,
+                                               .silence_limit = silence_limit(token.terms),
+                                               .sealer = {protocol_id, token.terms.server_to_client},
+                                               .opener = {protocol_id, token.terms.client_to_server},
+                                               .client_id = token.client_id,
+                                               .identity = token.identity});
+  by_peer_.emplace(peer, client);
+  sockets_[peer.socket]->admit(peer.address);
+  send_keep_alive(client, now, outbox_);
+  return client;
+}
+
+void NetcodeServer::watch_clients(Instant now, Handler& handler) {
+  for (ClientIndex client = 0; client < slots_.size(); ++client) {
+    const Slot* const watched = slots_[client].get();
+    if (watched == nullptr) continue;
+    if (now - watched->last_heard > watched->silence_limit) {
+      const Ending ending{Cause::timed_out, false,
+                          fmt::format("the client was silent for {} s", in_seconds(watched->silence_limit))};
+      vacate(client, now);
+      handler.on_disconnect(client, ending);
+    } else if (now - watched->last_sent >= netcode_interval) {
+      send_keep_alive(client, now, outbox_);
+    }
+  }
+}
+
+void NetcodeServer::send(ClientIndex client, ByteView payload, Instant now, Outbox& outbox) {
+  Slot& to = slot(client);
+  if (!to.is_confirmed) send_keep_alive(client, now, outbox);
+  to.sealer.seal(PacketType::payload, payload, to.peer.address, batch_for(to.peer, outbox));
+  to.last_sent = now;
+}
+
+void NetcodeServer::send_keep_alive(ClientIndex client, Instant now, Outbox& outbox) {
+  Slot& to = slot(client);
+  const std::array<std::uint32_t, 2> body{client, doorkeeper_.options().max_clients};
+  to.sealer.seal(PacketType::keep_alive, std::as_bytes(std::span{body}), to.peer.address,
+                 batch_for(to.peer, outbox));
+  to.last_sent = now;
+}
+
+void NetcodeServer::flush(Outbox& outbox, Instant now) {
+  for (std::size_t socket = 0; socket < outbox.by_socket_.size(); ++socket) {
+    Datagrams& batch = outbox.by_socket_[socket];
+    if (batch.size() != 0) sockets_[socket]->send(batch, now);
+    batch.clear();
+  }
+}
+
+void NetcodeServer::disconnect(ClientIndex client, Instant now) {
+  Slot& to = slot(client);
+  for (int copy = 0; copy < disconnect_copies; ++copy)
+    to.sealer.seal(PacketType::disconnect, {}, to.peer.address, batch_for(to.peer, outbox_));
+  flush(outbox_, now);
+  vacate(client, now);
+}
+
+void NetcodeServer::vacate(ClientIndex client, Instant now) {
+  const std::unique_ptr<Slot> gone = std::move(slots_[client]);
+  sockets_[gone->peer.socket]->hang_up(gone->peer.address, now);
+  doorkeeper_.release(gone->client_id);
+  by_peer_.erase(gone->peer);
+  vacant_.push_back(client);
+}
+
+NetcodeServer::Slot& NetcodeServer::slot(ClientIndex client) const {
+  if (client >= slots_.size() || !slots_[client])
+    throw UsageError(fmt::format("client {} is not connected", client));
+  return *slots_[client];
+}
+
+Datagrams& NetcodeServer::batch_for(const Peer& peer, Outbox& outbox) const {
+  outbox.by_socket_.resize(sockets_.size());
+  return outbox.by_socket_[peer.socket];
+}
+
+}  // namespace shardless::connection

@@ -1,0 +1,83 @@
+#pragma once
+
+#include "connection/doorkeeper.hpp"
+#include "connection/ending.hpp"
+
+namespace shardless::connection {
+
+/// Below `max_clients`. It is used again after its client has gone.
+using ClientIndex = std::uint32_t;
+
+/// Sealed packets that wait to be flushed. Each thread that sends has its own.
+class Outbox {
+ private:
+  friend class NetcodeServer;
+
+  std::vector<Datagrams> by_socket_;
+};
+
+/// A server by the netcode 1.02 standard. Threads may call `send` for different clients, and `flush`, at the
+/// same time, but not during any other call.
+class NetcodeServer {
+ public:
+  class Handler {
+   public:
+    virtual void on_connect(ClientIndex client) = 0;
+    virtual void on_payload(ClientIndex client, ByteView payload) = 0;
+    /// Not for a client that was given to `disconnect`.
+    virtual void on_disconnect(ClientIndex client, const Ending& ending) = 0;
+
+   protected:
+    ~Handler() = default;
+  };
+
+  /// The sockets must outlive it. Only tokens issued after `started` are taken.
+  NetcodeServer(AdmissionOptions options, std::vector<Socket*> sockets, UnixTime started);
+
+  /// Reads the sockets, answers handshakes, and sees to keep-alives and timeouts.
+  void update(Instant now, UnixTime date, Handler& handler);
+  /// `payload` has 1 to `max_payload` bytes.
+  void send(ClientIndex client, ByteView payload, Instant now, Outbox& outbox);
+  void flush(Outbox& outbox, Instant now);
+  void disconnect(ClientIndex client, Instant now);
+
+  const Identity& identity(ClientIndex client) const { return slot(client).identity; }
+  const Peer& peer(ClientIndex client) const { return slot(client).peer; }
+  std::size_t clients() const { return by_peer_.size(); }
+  std::size_t handshakes() const { return doorkeeper_.handshakes(); }
+  const Drops& drops() const { return drops_; }
+
+ private:
+  struct Slot {
+    Peer peer;
+    /// Whether the client is known to have had a keep-alive, which ends its handshake.
+    bool is_confirmed;
+    Instant last_sent;
+    Instant last_heard;
+    Duration silence_limit;
+    Sealer sealer;
+    Opener opener;
+    std::uint64_t client_id;
+    Identity identity;
+  };
+
+  Slot& slot(ClientIndex client) const;
+  Datagrams& batch_for(const Peer& peer, Outbox& outbox) const;
+  void receive(const Peer& peer, ByteView datagram, Instant now, UnixTime date, Handler& handler);
+  void receive_from(ClientIndex client, const SealedPacket& packet, Instant now, Handler& handler);
+  ClientIndex seat(const Peer& peer, const PrivateToken& token, Instant now);
+  void send_keep_alive(ClientIndex client, Instant now, Outbox& outbox);
+  void watch_clients(Instant now, Handler& handler);
+  void vacate(ClientIndex client, Instant now);
+
+  Doorkeeper doorkeeper_;
+  std::vector<Socket*> sockets_;
+  std::vector<std::unique_ptr<Slot>> slots_;
+  std::vector<ClientIndex> vacant_;
+  std::unordered_map<Peer, ClientIndex, PeerHash> by_peer_;
+  Outbox outbox_;
+  Drops drops_;
+  Instant next_watch_ = Instant::min();
+};
+
+}  // namespace shardless::connection

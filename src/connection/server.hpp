@@ -1,0 +1,73 @@
+#pragma once
+
+#include "connection/link.hpp"
+#include "connection/netcode_server.hpp"
+
+namespace shardless::connection {
+
+struct ServerOptions {
+  AdmissionOptions admission{};
+  LinkOptions link{};
+};
+
+/// A netcode server with a link to each client.
+///
+/// Each tick, call `receive`, and then for every client `link(client).update` and `write`, and `flush`.
+/// Threads may use the links of different clients, and call `write` for them and `flush`, at the same time,
+/// but not during `receive` or `shut_down`. To dismiss a client, close its link.
+class Server {
+ public:
+  /// Its calls may use any client's link. See `Link::Handler`.
+  class Handler {
+   public:
+    virtual void on_connect(ClientIndex client, const Identity& identity) = 0;
+    virtual void on_message(ClientIndex client, Channel channel, ByteView message) = 0;
+    virtual bool on_state(ClientIndex client, std::uint64_t packet, ByteView section) = 0;
+    /// Once for each `on_connect`, whichever side ended it. After this call, the index means nothing.
+    virtual void on_disconnect(ClientIndex client, const Ending& ending) = 0;
+    /// A client had a valid token but never connected, as one of another version.
+    virtual void on_refusal(std::uint64_t user, const Ending& ending) = 0;
+
+   protected:
+    ~Handler() = default;
+  };
+
+  /// The sockets must outlive it. Only tokens issued after `started` are taken.
+  Server(const ServerOptions& options, std::vector<Socket*> sockets, UnixTime started);
+
+  /// Reads the sockets, and looks after the clients that are still connecting or already leaving.
+  void receive(Instant now, UnixTime date, Handler& handler);
+  /// Throws `UsageError` unless the client is connected.
+  Link& link(ClientIndex client);
+  /// Seals as many packets as the client's link has to send. `state` is asked for a section for each.
+  void write(ClientIndex client, Instant now, Outbox& outbox, StateWriter state = no_state);
+  void flush(Outbox& outbox, Instant now) { netcode_.flush(outbox, now); }
+  /// Tells all clients the reason and drops them, without waiting for queued messages.
+  void shut_down(const std::string& reason, Instant now, Handler& handler);
+
+  const Peer& peer(ClientIndex client) const { return netcode_.peer(client); }
+  const Drops& drops() const { return netcode_.drops(); }
+
+ private:
+  class Dispatch;
+  /// What the handler has been told.
+  enum class Stage : std::uint8_t { greeting, connected, leaving };
+  struct Seat {
+    std::unique_ptr<Link> link;
+    std::uint64_t user = 0;
+    Stage stage = Stage::greeting;
+  };
+
+  void write_packets(ClientIndex client, Instant now, Outbox& outbox, StateWriter state);
+  void tend(ClientIndex client, Instant now, Handler& handler);
+  void report_end(ClientIndex client, const Ending& ending, Handler& handler);
+  void drop(ClientIndex client, Instant now);
+
+  LinkOptions link_options_;
+  NetcodeServer netcode_;
+  std::vector<Seat> seats_;
+  Outbox outbox_;
+  Instant next_tending_ = Instant::min();
+};
+
+}  // namespace shardless::connection

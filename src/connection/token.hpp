@@ -1,0 +1,93 @@
+#pragma once
+
+#include "connection/address.hpp"
+#include "connection/cipher.hpp"
+
+#include <chrono>
+#include <optional>
+
+namespace shardless::connection {
+
+/// Whole seconds could not tell whether a token is older than a server that started in the same second.
+using UnixTime = std::chrono::sys_time<std::chrono::microseconds>;
+
+inline UnixTime unix_now() {
+  return std::chrono::floor<UnixTime::duration>(std::chrono::system_clock::now());
+}
+
+inline std::uint64_t unix_seconds(UnixTime time) {
+  return std::chrono::floor<std::chrono::seconds>(time.time_since_epoch()).count();
+}
+
+inline constexpr std::size_t token_size = 2048;
+inline constexpr auto netcode_version =
+    std::bit_cast<std::array<std::byte, 13>>(std::to_array("NETCODE 1.02"));
+
+/// netcode's 256 bytes of user data. Only the minter and the server can read them.
+struct Identity {
+  std::uint64_t user = 0;
+  UnixTime issued{};
+  std::array<std::byte, 240> game_data{};
+
+  void write(SpanWriter& out) const;
+  static Identity read(ByteReader& in);
+};
+
+struct TokenOptions {
+  std::uint64_t protocol_id = 0;
+  /// One of the server's `public_addresses`.
+  Address server{};
+  std::uint64_t user = 0;
+  /// At most 240 bytes. The server sees them padded with zeros.
+  ByteView game_data{};
+  /// How long the client has to connect.
+  std::chrono::seconds lifetime{30};
+  /// The silence after which either side gives the connection up. A negative one never ends, for debugging.
+  std::chrono::seconds timeout{10};
+};
+
+/// A token for one connection. It holds that connection's keys, so it must reach the client in secret. Throws
+/// `InputError` for options that are out of range.
+Bytes mint_token(const TokenOptions& options, const Key& key, UnixTime now);
+
+/// What both the client's and the server's part of a token say.
+struct TokenTerms {
+  std::int32_t timeout_seconds = 0;
+  std::vector<Address> servers;
+  Key client_to_server{};
+  Key server_to_client{};
+
+  void write(SpanWriter& out) const;
+  static TokenTerms read(ByteReader& in);
+};
+
+/// The part that only the server can open, with what it needs to do so.
+struct SealedToken {
+  std::uint64_t protocol_id = 0;
+  std::uint64_t expires = 0;
+  LongNonce nonce{};
+  std::array<std::byte, 1024> bytes{};
+};
+
+/// A token as a client sees it.
+struct ConnectToken {
+  std::uint64_t created = 0;
+  SealedToken sealed;
+  TokenTerms terms;
+
+  /// Throws `InputError`.
+  static ConnectToken parse(ByteView bytes);
+};
+
+/// A token as the server sees it.
+struct PrivateToken {
+  std::uint64_t client_id = 0;
+  TokenTerms terms;
+  Identity identity;
+
+  SealedToken seal(std::uint64_t protocol_id, std::uint64_t expires, const Key& key) const;
+  /// Nothing if the key is wrong or a byte was changed. Throws `InputError` if the minter wrote nonsense.
+  static std::optional<PrivateToken> open(const SealedToken& sealed, const Key& key);
+};
+
+}  // namespace shardless::connection

@@ -1,0 +1,266 @@
+#include "connection/web_server.hpp"
+
+#include "connection/routes.hpp"
+#include "connection/web_pipes.hpp"
+
+#include <shardless/core/error.hpp>
+
+#include <fmt/core.h>
+#include <boost/asio/ip/v6_only.hpp>
+
+#include <thread>
+
+namespace shardless::connection {
+
+/// What a server's connections share. Its context comes before whatever holds a stream, which must go first.
+struct Site {
+  WebServerOptions options;
+  Routes routes;
+  std::optional<asio::ssl::context> tls;
+  /// Each connection holds a copy, so it counts them.
+  std::shared_ptr<void> seat = std::make_shared<char>();
+  asio::io_context context{1};
+  std::mutex mutex;
+  std::map<std::string, std::unique_ptr<WebPipes>> websockets;
+
+  WebPipes* websocket_at(const std::string& path) {
+    const std::lock_guard lock{mutex};
+    const auto found = websockets.find(path);
+    return found == websockets.end() ? nullptr : found->second.get();
+  }
+};
+
+namespace {
+
+/// One connection, until it closes or becomes a WebSocket.
+class Visit : public std::enable_shared_from_this<Visit> {
+ public:
+  Visit(Site& site, TcpSocket socket, const Address& peer)
+      : site_(&site),
+        seat_(site.seat),
+        peer_(peer),
+        stream_(std::move(socket), site.tls ? &*site.tls : nullptr),
+        timer_(site.context.get_executor()),
+        // It also bounds a chunk's header, which Beast's own limits leave out.
+        buffer_(std::size_t{site.options.max_header_bytes} + 4096) {}
+
+  void start() {
+    if (stream_.tls() == nullptr) return read();
+    restart_timer();
+    stream_.tls()->async_handshake(asio::ssl::stream_base::server,
+                                   [self = shared_from_this()](ErrorCode error) {
+                                     if (!error) self->read();
+                                   });
+  }
+
+ private:
+  void restart_timer() {
+    timer_.expires_after(site_->options.idle_timeout);
+    timer_.async_wait([visit = weak_from_this()](ErrorCode error) {
+      const auto self = visit.lock();
+      if (self && !error) self->stream_.close();
+    });
+  }
+
+  void read() {
+    restart_timer();
+    parser_.emplace();
+    parser_->header_limit(site_->options.max_header_bytes);
+    parser_->body_limit(site_->options.max_body_bytes);
+    beast::http::async_read(
+        stream_, buffer_, *parser_,
+        [self = shared_from_this()](ErrorCode error, std::size_t) { self->on_read(error); });
+  }
+
+  void on_read(ErrorCode error) {
+    using Failure = beast::http::error;
+    const WebServerOptions& options = site_->options;
+    if (!error) {
+      if (auto response = answer()) write(std::move(*response), parser_->get().keep_alive());
+    } else if (error == Failure::header_limit || error == Failure::buffer_overflow) {
+      write(
+          {431, fmt::format("the header is over max_header_bytes, which is {}\n", options.max_header_bytes)},
+          false);
+    } else if (error == Failure::body_limit) {
+      write({413, fmt::format("the body is over max_body_bytes, which is {}\n", options.max_body_bytes)},
+            false);
+    } else if (error.category() == make_error_code(Failure::bad_method).category() &&
+               error != Failure::end_of_stream) {
+      write({400, fmt::format("the request is malformed: {}\n", error.message())}, false);
+    }
+  }
+
+  /// Nothing if the stream has become a WebSocket.
+  std::optional<HttpResponse> answer() {
+    WebPipes::Upgrade& message = parser_->get();
+    HttpRequest request{.method = message.method_string(),
+                        .headers = headers_of(message),
+                        .body = std::move(message.body()),
+                        .peer = peer_};
+    try {
+      request.set_target(message.target());
+      if (site_->options.allow && !site_->options.allow(request))
+        return HttpResponse{403, "this request is not allowed\n"};
+      WebPipes* const pipes = site_->websocket_at(request.path);
+      if (pipes == nullptr) return site_->routes.answer(request);
+      if (!beast::websocket::is_upgrade(message))
+        return HttpResponse{.status = 426,
+                            .body = "this path takes only WebSockets\n",
+                            .headers = {{"upgrade", "websocket"}}};
+      pipes->accept(peer_, std::move(stream_), message, seat_);
+      return std::nullopt;
+    } catch (const InputError& error) {
+      return HttpResponse{400, fmt::format("{}\n", error.what())};
+    } catch (const std::exception&) {
+      return HttpResponse{500, "the server failed to answer\n"};
+    }
+  }
+
+  void write(HttpResponse response, bool keep_alive) {
+    restart_timer();
+    response_ = {};
+    response_.result(response.status);
+    response_.set(beast::http::field::content_type, response.content_type);
+    response_.set("X-Content-Type-Options", "nosniff");
+    for (const auto& [name, value] : response.headers) response_.set(name, value);
+    response_.keep_alive(keep_alive);
+    const bool may_have_body = response.status != 204 && response.status != 304;
+    if (may_have_body) response_.content_length(response.body.size());
+    if (may_have_body && parser_->get().method() != beast::http::verb::head)
+      response_.body() = std::move(response.body);
+    beast::http::async_write(stream_, response_,
+                             [self = shared_from_this(), keep_alive](ErrorCode error, std::size_t) {
+                               if (error) return;
+                               self->response_ = {};
+                               if (keep_alive) return self->read();
+                               // NOLINTNEXTLINE(bugprone-unused-return-value): it repeats `error`
+                               self->stream_.tcp().shutdown(TcpSocket::shutdown_send, error);
+                               self->discard_the_rest();
+                             });
+  }
+
+  /// Closing with bytes unread would reset the stream, and the peer might never see why it was refused.
+  void discard_the_rest() {
+    buffer_.clear();
+    stream_.tcp().async_read_some(buffer_.prepare(4096),
+                                  [self = shared_from_this()](ErrorCode error, std::size_t) {
+                                    if (!error) self->discard_the_rest();
+                                  });
+  }
+
+  Site* site_;
+  std::shared_ptr<void> seat_;
+  Address peer_;
+  WebStream stream_;
+  WebTimer timer_;
+  beast::flat_buffer buffer_;
+  std::optional<beast::http::request_parser<beast::http::string_body>> parser_;
+  beast::http::response<beast::http::string_body> response_;
+};
+
+asio::ssl::context server_tls(const WebServerOptions& options) {
+  asio::ssl::context tls{asio::ssl::context::tls_server};
+  SSL_CTX_set_min_proto_version(tls.native_handle(), TLS1_2_VERSION);
+  // Otherwise OpenSSL asks the terminal for the password of an encrypted key.
+  tls.set_password_callback([](std::size_t, asio::ssl::context::password_purpose) { return std::string{}; });
+  const char* setting = "certificate_file";
+  const std::string* file = &options.certificate_file;
+  try {
+    tls.use_certificate_chain_file(*file);
+    setting = "private_key_file";
+    file = &options.private_key_file;
+    tls.use_private_key_file(*file, asio::ssl::context::pem);
+  } catch (const boost::system::system_error& error) {
+    throw InputError(fmt::format("cannot use '{}' as {}: {}", *file, setting, tls_message(error.code())));
+  }
+  if (SSL_CTX_check_private_key(tls.native_handle()) != 1)
+    throw InputError(fmt::format("the key in '{}' is not the certificate's", *file));
+  return tls;
+}
+
+}  // namespace
+
+struct WebServer::State {
+  Site site;
+  asio::basic_socket_acceptor<asio::ip::tcp, WebExecutor> acceptor{site.context.get_executor()};
+  WebTimer pause{site.context.get_executor()};
+  Address address;
+  std::thread thread;
+
+  void listen() {
+    const Address& wanted = site.options.address;
+    const asio::ip::tcp::endpoint endpoint{asio::ip::make_address(wanted.host_text()), wanted.port};
+    try {
+      acceptor.open(endpoint.protocol());
+      acceptor.set_option(asio::socket_base::reuse_address{true});
+      if (endpoint.address().is_v6()) acceptor.set_option(asio::ip::v6_only{false});
+      acceptor.bind(endpoint);
+      acceptor.listen();
+      address = address_of(acceptor.local_endpoint());
+    } catch (const boost::system::system_error& error) {
+      throw Error(fmt::format("cannot listen for HTTP on {}: {}", wanted.text(), error.code().message()));
+    }
+  }
+
+  void accept() {
+    acceptor.async_accept([this](ErrorCode error, TcpSocket socket) {
+      if (error) {
+        // The process is out of descriptors, most likely, and trying again at once would spin.
+        pause.expires_after(std::chrono::milliseconds{50});
+        return pause.async_wait([this](ErrorCode) { accept(); });
+      }
+      accept();
+      const auto peer = socket.remote_endpoint(error);
+      const auto connections = static_cast<std::size_t>(site.seat.use_count() - 1);
+      if (!error && connections < site.options.max_connections)
+        std::make_shared<Visit>(site, std::move(socket), address_of(peer))->start();
+    });
+  }
+
+  void run() {
+    while (!site.context.stopped()) {
+      try {
+        site.context.run();
+      } catch (const std::exception&) {
+        // Beast throws for a response that it cannot write, such as one with status 1000. Unwinding has
+        // closed that one connection.
+        continue;
+      }
+    }
+  }
+};
+
+WebServer::WebServer(WebServerOptions options) : state_(std::make_unique<State>()) {
+  if (!options.certificate_file.empty() || !options.private_key_file.empty())
+    state_->site.tls = server_tls(options);
+  state_->site.options = std::move(options);
+  state_->listen();
+  state_->accept();
+  state_->thread = std::thread{[state = state_.get()] { state->run(); }};
+}
+
+WebServer::~WebServer() {
+  for (const auto& [path, pipes] : state_->site.websockets) pipes->wait_for_hung_up(std::chrono::seconds{1});
+  state_->site.context.stop();
+  state_->thread.join();
+}
+
+Address WebServer::address() const { return state_->address; }
+
+void WebServer::route(const std::string& method, const std::string& path, Handler handler) {
+  state_->site.routes.add(method, path, std::move(handler));
+}
+
+Socket& WebServer::websocket(const std::string& path) {
+  Site& site = state_->site;
+  constexpr std::size_t max_unread_of_client = 256;
+  const WebPipes::Limits limits{site.options.max_websocket_queue, max_unread_of_client,
+                                site.options.idle_timeout};
+  const std::lock_guard lock{site.mutex};
+  std::unique_ptr<WebPipes>& pipes = site.websockets[path];
+  if (pipes) throw UsageError(fmt::format("{} already takes WebSockets", path));
+  pipes = std::make_unique<WebPipes>(site.context.get_executor(), address(), limits);
+  return *pipes;
+}
+
+}  // namespace shardless::connection

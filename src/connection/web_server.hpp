@@ -1,0 +1,55 @@
+#pragma once
+
+#include "connection/http.hpp"
+#include "connection/socket.hpp"
+
+namespace shardless::connection {
+
+struct WebServerOptions {
+  /// Port 0 picks a free one, and [::] takes IPv4 too.
+  Address address{.host = {127, 0, 0, 1}};
+  /// PEM files. With them, the server speaks only TLS.
+  std::string certificate_file{};
+  std::string private_key_file{};
+  std::uint32_t max_header_bytes = 8U << 10U;
+  std::size_t max_body_bytes = std::size_t{1} << 20U;
+  /// WebSockets count too. Past it, a new connection is closed at once.
+  std::size_t max_connections = 20'000;
+  /// For a whole request to arrive, a whole response to leave, or a WebSocket's peer to show a valid token.
+  Duration idle_timeout = std::chrono::seconds{30};
+  /// For each WebSocket, in bytes. One whose reader falls further behind is closed.
+  std::size_t max_websocket_queue = std::size_t{1} << 20U;
+  /// Sees each request and WebSocket upgrade before its route does, to check Host and Origin. False gives a
+  /// 403.
+  std::function<bool(const HttpRequest&)> allow{};
+};
+
+/// HTTP/1.1 and WebSocket on one port, served by a thread of its own.
+class WebServer {
+ public:
+  /// It runs on the server's thread, which serves nobody else meanwhile. If it throws, the answer is a 400
+  /// with the message of an `InputError`, or else a bare 500.
+  using Handler = std::function<HttpResponse(const HttpRequest&)>;
+
+  /// Throws `InputError` if the TLS files are unusable, and `Error` if the address cannot be bound.
+  explicit WebServer(WebServerOptions options);
+  WebServer(const WebServer&) = delete;
+  WebServer& operator=(const WebServer&) = delete;
+  /// Gives WebSockets that were hung up a second to send what they hold. Then no handler runs again.
+  ~WebServer();
+
+  Address address() const;
+
+  /// A path that ends in '*' takes all that start with the rest; the longest match wins. GET also serves
+  /// HEAD.
+  void route(const std::string& method, const std::string& path, Handler handler);
+  /// Takes WebSockets at this path, each as one peer of the socket, which lives as long as the server.
+  Socket& websocket(const std::string& path);
+
+ private:
+  struct State;
+
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace shardless::connection
