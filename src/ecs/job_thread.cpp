@@ -2,7 +2,7 @@
 
 namespace shardless {
 
-JobThread::JobThread() : thread_([this] { work(); }) {}
+JobThread::JobThread(Clock& clock) : changed_(clock), thread_(clock.start([this] { work(); })) {}
 
 JobThread::~JobThread() {
   wait();
@@ -11,7 +11,6 @@ JobThread::~JobThread() {
     stopping_ = true;
   }
   changed_.notify_all();
-  thread_.join();
 }
 
 void JobThread::start(std::function<void()> job) {

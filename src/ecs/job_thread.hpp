@@ -1,16 +1,13 @@
 #pragma once
 
-#include <condition_variable>
-#include <functional>
-#include <mutex>
-#include <thread>
+#include "core/clock.hpp"
 
 namespace shardless {
 
 /// A thread that does one job at a time, and keeps its working memory from one to the next.
 class JobThread {
  public:
-  JobThread();
+  explicit JobThread(Clock& clock);
   JobThread(const JobThread&) = delete;
   JobThread& operator=(const JobThread&) = delete;
   /// Waits for the job.
@@ -26,10 +23,10 @@ class JobThread {
   void work();
 
   std::mutex mutex_;
-  std::condition_variable changed_;
+  Condition changed_;
   std::function<void()> job_;
   bool stopping_ = false;
-  std::thread thread_;
+  std::unique_ptr<Clock::Thread> thread_;
 };
 
 }  // namespace shardless

@@ -31,7 +31,7 @@ class Environment {
 
   const Plan& plan;
   const Executor& executor;
-  const Settings settings;
+  Settings settings;
   Globals globals;
   /// By tally, for the last tick. Only the worker that has the background worker gets them.
   std::vector<detail::Groups> totals;

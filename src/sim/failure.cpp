@@ -43,6 +43,8 @@ Failure failure_from_exception(const SystemPlan& system, EntityId entity) {
   }
 }
 
+bool is_misuse(const Failure& failure) { return is<UsageError>(failure.exception); }
+
 void raise(const Failure& failure, std::uint64_t tick) {
   // A game that reads its input file while starting has already said what is wrong with it.
   if (failure.system->stage == SystemPlan::Stage::start && is<InputError>(failure.exception))
@@ -50,7 +52,7 @@ void raise(const Failure& failure, std::uint64_t tick) {
   const std::string message =
       fmt::format("tick {}, system '{}'{}: {}", tick, failure.system->name,
                   failure.entity ? ", entity " + to_string(failure.entity) : "", failure.problem);
-  if (is<UsageError>(failure.exception)) throw UsageError(message);
+  if (is_misuse(failure)) throw UsageError(message);
   throw Error(message);
 }
 

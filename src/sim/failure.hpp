@@ -28,6 +28,8 @@ void keep_first_failures(std::vector<Failure>& failures);
 /// Call inside a `catch`.
 Failure failure_from_exception(const SystemPlan& system, EntityId entity);
 
+bool is_misuse(const Failure& failure);
+
 /// Throws an error that names the tick, the system and the entity.
 [[noreturn]] void raise(const Failure& failure, std::uint64_t tick);
 

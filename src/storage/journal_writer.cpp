@@ -11,8 +11,13 @@ constexpr std::size_t stall_above_bytes = std::size_t{64} << 20U;
 
 }  // namespace
 
-JournalWriter::JournalWriter(Storage& storage, std::string build, std::uint64_t durable_tick)
-    : storage_(&storage), build_(std::move(build)), durable_(durable_tick), thread_([this] { work(); }) {}
+JournalWriter::JournalWriter(Storage& storage, Clock& clock, std::string build, std::uint64_t durable_tick)
+    : storage_(&storage),
+      clock_(&clock),
+      build_(std::move(build)),
+      changed_(clock),
+      durable_(durable_tick),
+      thread_(clock.start([this] { work(); })) {}
 
 JournalWriter::~JournalWriter() {
   {
@@ -20,7 +25,6 @@ JournalWriter::~JournalWriter() {
     stopping_ = true;
   }
   changed_.notify_all();
-  thread_.join();
 }
 
 void JournalWriter::work() {
@@ -60,7 +64,7 @@ void JournalWriter::add(const Frame& frame, std::optional<std::string> state_has
   std::unique_lock lock{mutex_};
   if (!open_) {
     open_ = Segment{.first_tick = frame.tick, .build = build_};
-    opened_at_ = Clock::now();
+    opened_at_ = clock_->now();
     open_bytes_ = 0;
     changed_.notify_all();
   }
@@ -70,7 +74,7 @@ void JournalWriter::add(const Frame& frame, std::optional<std::string> state_has
     open_bytes_ += sizeof(Input) + open_->inputs.emplace_back(input).bytes.size();
   if (state_hash) open_->hashes.emplace(frame.tick, std::move(*state_hash));
   const bool behind =
-      Clock::now() - writing_since_.value_or(opened_at_) > stall_after || open_bytes_ > stall_above_bytes;
+      clock_->now() - writing_since_.value_or(opened_at_) > stall_after || open_bytes_ > stall_above_bytes;
   wait(lock, behind ? frame.tick : 0);
 }
 

@@ -1,13 +1,9 @@
 #pragma once
 
+#include "core/clock.hpp"
 #include "storage/history.hpp"
 
 #include <shardless/world/frame.hpp>
-
-#include <chrono>
-#include <condition_variable>
-#include <mutex>
-#include <thread>
 
 namespace shardless::storage {
 
@@ -15,7 +11,7 @@ namespace shardless::storage {
 /// `durable_tick` throws that failure.
 class JournalWriter {
  public:
-  JournalWriter(Storage& storage, std::string build, std::uint64_t durable_tick);
+  JournalWriter(Storage& storage, Clock& clock, std::string build, std::uint64_t durable_tick);
   JournalWriter(const JournalWriter&) = delete;
   JournalWriter& operator=(const JournalWriter&) = delete;
   /// Writes what is left, if it can.
@@ -30,26 +26,25 @@ class JournalWriter {
   std::uint64_t durable_tick() const;
 
  private:
-  using Clock = std::chrono::steady_clock;
-
   void work();
   void wait(std::unique_lock<std::mutex>& lock, std::uint64_t tick);
 
   Storage* storage_;
+  const Clock* clock_;
   std::string build_;
   mutable std::mutex mutex_;
-  std::condition_variable changed_;
+  Condition changed_;
   std::optional<Segment> open_;
   std::size_t open_bytes_ = 0;
-  Clock::time_point opened_at_;
+  Instant opened_at_;
   /// When the segment that is being written was opened.
-  std::optional<Clock::time_point> writing_since_;
+  std::optional<Instant> writing_since_;
   std::uint64_t added_ = 0;
   std::uint64_t durable_;
   bool hurried_ = false;
   bool stopping_ = false;
   std::exception_ptr failure_;
-  std::thread thread_;
+  std::unique_ptr<Clock::Thread> thread_;
 };
 
 }  // namespace shardless::storage

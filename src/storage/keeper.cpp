@@ -1,6 +1,5 @@
 #include "storage/keeper.hpp"
 
-#include "storage/snapshot.hpp"
 #include "world/world_state.hpp"
 
 #include <ctime>
@@ -21,14 +20,16 @@ std::vector<SnapshotId> snapshots_to_prune(std::span<const Snapshot> snapshots, 
   return pruned;
 }
 
-Keeper::Keeper(Storage& storage, const World& world, KeepOptions options, const Start& start,
-               std::function<void()> before_snapshot)
+Keeper::Keeper(Storage& storage, Premises& premises, const World& world, KeepOptions options,
+               const Start& start, std::function<void()> before_snapshot)
     : storage_(&storage),
+      premises_(&premises),
       world_(&world),
+      clock_(WorldAccess::state(world).seat.clock),
       options_(std::move(options)),
       build_(start.build),
       before_snapshot_(std::move(before_snapshot)),
-      journal_(storage, build_, world.tick()),
+      journal_(storage, *clock_, build_, world.tick()),
       snapshot_tick_(start.snapshot_tick),
       seconds_since_(start.replay_seconds),
       layer_seconds_seen_(layer_seconds()) {
@@ -56,8 +57,7 @@ void Keeper::after_tick(const Frame& frame, double seconds) {
   if (!writer_.busy() || must_finish) wait_for_snapshot();
   // An idle world would otherwise go for hours on a journal that only this build can read.
   constexpr std::chrono::minutes longest_gap{10};
-  const bool is_due =
-      seconds_since_ + seconds >= budget / 2 || std::chrono::steady_clock::now() - begun_at_ > longest_gap;
+  const bool is_due = seconds_since_ + seconds >= budget / 2 || clock_->now() - begun_at_ > longest_gap;
   if (!is_due || writer_.busy()) return;
   // A snapshot waits for layers, so a tick at which none is running is worth waiting a while for.
   const auto& layers = WorldAccess::state(*world_).layers;
@@ -75,16 +75,14 @@ void Keeper::wait_for_snapshot() {
 void Keeper::snapshot() {
   if (snapshot_tick_ == world_->tick()) return;
   wait_for_snapshot();
-  const auto capture = std::make_shared<Capture>(WorldAccess::capture(*world_));
+  const auto capture = std::make_shared<Capture>(premises_->capture(*world_));
   snapshot_tick_ = capture->tick;
-  begun_at_ = std::chrono::steady_clock::now();
+  begun_at_ = clock_->now();
   seconds_before_ = std::exchange(seconds_since_, 0);
   writer_.start([this, capture] {
     try {
       const SnapshotId id = storage_->begin_snapshot();
-      const Manifest manifest = write_snapshot(
-          *capture, build_,
-          [&](std::uint64_t index, const Bytes& block) { storage_->put_block(id, index, block); });
+      const Manifest manifest = premises_->write(*capture, build_, *storage_, id);
       // Freeing it here keeps that off the world's thread.
       capture->shares.clear();
       journal_.wait_for(manifest.tick);

@@ -2,8 +2,7 @@
 
 #include "ecs/job_thread.hpp"
 #include "storage/journal_writer.hpp"
-
-#include <shardless/storage/live_world.hpp>
+#include "storage/premises.hpp"
 
 namespace shardless::storage {
 
@@ -24,7 +23,7 @@ class Keeper {
   };
 
   /// `before_snapshot` is called on another thread, before a snapshot becomes visible.
-  Keeper(Storage& storage, const World& world, KeepOptions options, const Start& start,
+  Keeper(Storage& storage, Premises& premises, const World& world, KeepOptions options, const Start& start,
          std::function<void()> before_snapshot);
 
   /// `seconds` is what the tick took. These all throw a failure to write.
@@ -40,21 +39,23 @@ class Keeper {
   double layer_seconds() const;
 
   Storage* storage_;
+  Premises* premises_;
   const World* world_;
+  Clock* clock_;
   KeepOptions options_;
   std::string build_;
   std::function<void()> before_snapshot_;
   JournalWriter journal_;
 
   std::optional<std::uint64_t> snapshot_tick_;
-  std::chrono::steady_clock::time_point begun_at_ = std::chrono::steady_clock::now();
+  Instant begun_at_ = clock_->now();
   /// What replay would take from the last snapshot that was begun, and from the one before to that.
   double seconds_since_ = 0;
   double seconds_before_ = 0;
   double layer_seconds_seen_;
   std::exception_ptr failure_;
   /// Last, so that it ends before what it works on goes.
-  JobThread writer_;
+  JobThread writer_{*clock_};
 };
 
 }  // namespace shardless::storage

@@ -1,11 +1,11 @@
 #include "storage/playback.hpp"
 #include "storage/recovery.hpp"
 #include "storage/services.hpp"
+#include "storage/shared_world.hpp"
 #include "storage/snapshot.hpp"
+#include "world/world_state.hpp"
 
 #include <fmt/core.h>
-
-#include <filesystem>
 
 namespace shardless {
 namespace {
@@ -23,27 +23,25 @@ LiveOptions checked(LiveOptions options) {
 
 class LiveWorld::Parts {
  public:
-  Parts(const Game& game, const LiveOptions& chosen) : options_(checked(chosen)) {
+  Parts(const Game& game, const LiveOptions& chosen, storage::Premises* given) : options_(checked(chosen)) {
+    storage::Premises& premises = given != nullptr ? *given : own_premises_;
     storage::check_migrations(Plan{game.definition()});
     if (!options_.record.file.empty()) recorder_.emplace(game, options_.record);
     std::optional<storage::Recovered> recovered;
-    if (!options_.keep.file.empty()) {
-      storage::naming_file(options_.keep.file, [&] {
-        std::error_code ignored;
-        if (options_.keep.resume_before && !std::filesystem::exists(options_.keep.file, ignored))
-          throw InputError("there is no such file");
-        storage_ = storage::open_sqlite(options_.keep.file, storage::Access::write);
-        recovered = storage::recover(game, *storage_, options_, recorder_ ? &*recorder_ : nullptr);
+    storage_ = premises.open(options_.keep);
+    if (storage_) {
+      storage::naming_file(storage_->name(), [&] {
+        recovered = storage::recover(game, *storage_, premises, options_, recorder_ ? &*recorder_ : nullptr);
       });
     }
     resumed = recovered.has_value();
-    world.emplace(resumed ? std::move(recovered->world) : World{game, options_.run});
+    world.emplace(resumed ? std::move(recovered->world) : premises.start(game, options_.run));
     if (recorder_ && !resumed) recorder_->start(*world);
     if (storage_) {
       const auto start =
           resumed ? recovered->start
                   : storage::Keeper::Start{storage::build_of(game, options_.keep.build), std::nullopt, 0};
-      keeper_.emplace(*storage_, *world, options_.keep, start, [this] { sync_recording(); });
+      keeper_.emplace(*storage_, premises, *world, options_.keep, start, [this] { sync_recording(); });
       world->subscribe({.inputs = true}, [this](const auto& frame) { frame_ = frame; });
     }
     if (!game.definition().services.empty()) services_.emplace(*world);
@@ -56,11 +54,12 @@ class LiveWorld::Parts {
       services_->release(durable_tick());
       for (const std::string& problem : services_->submit_finished()) options_.log(problem);
     }
-    const auto began = std::chrono::steady_clock::now();
+    const Clock& clock = *WorldAccess::state(*world).seat.clock;
+    const Instant began = clock.now();
     world->step();
     if (recorder_) recorder_->record(*world);
-    const std::chrono::duration<double> took = std::chrono::steady_clock::now() - began;
-    if (keeper_) keeping([&] { keeper_->after_tick(*std::exchange(frame_, nullptr), took.count()); });
+    const double took = in_seconds(clock.now() - began);
+    if (keeper_) keeping([&] { keeper_->after_tick(*std::exchange(frame_, nullptr), took); });
     if (services_ && services_->take_new_calls() && keeper_) keeper_->journal().hurry();
     if (services_) services_->release(durable_tick());
     stopped_ = false;
@@ -107,13 +106,18 @@ class LiveWorld::Parts {
   void keeping(FunctionRef<void()> action) {
     try {
       action();
+    } catch (const Interrupted&) {
+      throw;
+    } catch (const storage::Fenced&) {
+      throw;
     } catch (const Error& error) {
-      throw Error(fmt::format("{}; {} holds the world up to tick {}", error.what(), options_.keep.file,
+      throw Error(fmt::format("{}; {} holds the world up to tick {}", error.what(), storage_->name(),
                               durable_tick()));
     }
   }
 
   LiveOptions options_;
+  storage::Premises own_premises_;
   std::optional<storage::Recorder> recorder_;
   std::unique_ptr<storage::Storage> storage_;
 
@@ -130,7 +134,13 @@ class LiveWorld::Parts {
 };
 
 LiveWorld::LiveWorld(const Game& game, const LiveOptions& options)
-    : parts_(std::make_unique<Parts>(game, options)) {}
+    : parts_(std::make_unique<Parts>(game, options, nullptr)) {}
+LiveWorld::LiveWorld(std::unique_ptr<Parts> parts) : parts_(std::move(parts)) {}
+
+LiveWorld storage::LiveAccess::open(const Game& game, const LiveOptions& options, Premises& premises) {
+  return LiveWorld{std::make_unique<LiveWorld::Parts>(game, options, &premises)};
+}
+
 LiveWorld::LiveWorld(LiveWorld&&) noexcept = default;
 LiveWorld& LiveWorld::operator=(LiveWorld&&) noexcept = default;
 LiveWorld::~LiveWorld() = default;

@@ -143,23 +143,22 @@ void Recorder::add_state(const World& world, const Choice& choice, std::vector<I
       items.push_back(
           {{}, &choice, fmt::format("{}[{}]", choice.name, key), &detail::value_type<Total>, &total});
   } else {
-    state.each_table([&](const Table& table) {
-      const Column* column = table.rows().find(static_cast<TypeIndex>(choice.index));
-      for (std::uint32_t row = 0; column != nullptr && row < table.size(); ++row)
-        items.push_back({table.rows().ids()[row], &choice, choice.name, &column->type(), column->at(row)});
-    });
+    state.each_table(
+        [&](const Table& table) {
+          const Column* column = table.rows().find(static_cast<TypeIndex>(choice.index));
+          for (std::uint32_t row = 0; column != nullptr && row < table.size(); ++row)
+            items.push_back(
+                {table.rows().ids()[row], &choice, choice.name, &column->type(), column->at(row)});
+        },
+        ComponentSet{static_cast<TypeIndex>(choice.index)});
   }
 }
 
 void Recorder::add_messages(const World& world, const Choice& choice, std::vector<Item>& items) {
   const auto& state = WorldAccess::state(world);
   std::vector<Letter> letters;
-  for (const auto& worker : state.workers()) {
-    for (const Parcel& parcel : worker->state().post.in_flight.letters.parcels()) {
-      for (std::uint32_t index = 0; parcel.channel() == choice.index && index < parcel.size(); ++index)
-        letters.push_back(parcel[index]);
-    }
-  }
+  state.each_in_flight(static_cast<ChannelIndex>(choice.index),
+                       [&](ChannelIndex, const Letter& letter) { letters.push_back(letter); });
   std::ranges::sort(letters, in_canonical_order);
   std::map<EntityId, std::size_t> counts;
   for (const Letter& letter : letters) {

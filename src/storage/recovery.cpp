@@ -1,7 +1,9 @@
 #include "storage/recovery.hpp"
 
+#include "net/nats.hpp"
 #include "storage/playback.hpp"
 #include "storage/snapshot.hpp"
+#include "world/world_state.hpp"
 
 #include <fmt/core.h>
 
@@ -10,7 +12,10 @@
 namespace shardless::storage {
 namespace {
 
-std::string free_backup_name(const std::string& file) {
+/// That of a world in JetStream is a file in the working folder.
+std::string free_backup_name(const std::string& location) {
+  const std::string file =
+      net::is_nats_address(location) ? location.substr(location.rfind('/') + 1) : location;
   for (int number = 1;; ++number) {
     std::string name = fmt::format("{}.backup-{}", file, number);
     if (!std::filesystem::exists(name)) return name;
@@ -19,8 +24,8 @@ std::string free_backup_name(const std::string& file) {
 
 }  // namespace
 
-std::optional<Recovered> recover(const Game& game, Storage& storage, const LiveOptions& options,
-                                 Recorder* recorder) {
+std::optional<Recovered> recover(const Game& game, Storage& storage, Premises& premises,
+                                 const LiveOptions& options, Recorder* recorder) {
   const KeepOptions& keep = options.keep;
   std::vector<SnapshotId> damaged;
   const std::vector<Snapshot> snapshots = list_snapshots(storage, keep.resume_before ? &damaged : nullptr);
@@ -45,16 +50,16 @@ std::optional<Recovered> recover(const Game& game, Storage& storage, const LiveO
 
   RunOptions run = options.run;
   if (playback.has_faults()) run.on_fault = OnFault::set_aside;
-  World world = restore_snapshot(game, storage, snapshot, run, {keep.allow_changed_assets});
+  World world = premises.restore(game, storage, snapshot, run, {keep.allow_changed_assets});
   if (recorder != nullptr) recorder->resume(world);
-  const auto began = std::chrono::steady_clock::now();
+  auto& state = WorldAccess::state(world);
+  const Instant began = state.seat.clock->now();
   while (world.tick() < std::min(playback.last_tick(), limit)) {
     playback.step(world);
     if (recorder != nullptr) recorder->record(world);
   }
-  const std::chrono::duration<double> replay = std::chrono::steady_clock::now() - began;
-  if (run.on_fault != options.run.on_fault)
-    world = WorldAccess::restore(WorldAccess::capture(world), options.run);
+  const double replay_seconds = in_seconds(state.seat.clock->now() - began);
+  if (run.on_fault != options.run.on_fault) state.stop_on_faults();
   options.log(
       fmt::format("resumed {} at tick {} with seed {}: the snapshot of tick {}, then {} ticks of the journal",
                   storage.name(), world.tick(), world.options().seed, start, world.tick() - start));
@@ -68,7 +73,7 @@ std::optional<Recovered> recover(const Game& game, Storage& storage, const LiveO
     options.log(fmt::format("dropped what came after tick {}; {} still has it", world.tick(), backup));
   }
   const bool is_own = snapshot.manifest.build == build;
-  return Recovered{std::move(world), {build, is_own ? std::optional{start} : std::nullopt, replay.count()}};
+  return Recovered{std::move(world), {build, is_own ? std::optional{start} : std::nullopt, replay_seconds}};
 }
 
 }  // namespace shardless::storage

@@ -12,7 +12,7 @@ struct Recovered {
 
 /// Restores the last snapshot and replays the journal, or returns none if the storage has no world yet. It
 /// writes only once the world is back, and only to drop what the options say to drop. `recorder` may be null.
-std::optional<Recovered> recover(const Game& game, Storage& storage, const LiveOptions& options,
-                                 Recorder* recorder);
+std::optional<Recovered> recover(const Game& game, Storage& storage, Premises& premises,
+                                 const LiveOptions& options, Recorder* recorder);
 
 }  // namespace shardless::storage

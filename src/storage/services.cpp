@@ -1,7 +1,6 @@
 #include "storage/services.hpp"
 
 #include "world/capture.hpp"
-#include "world/world_state.hpp"
 
 #include <fmt/core.h>
 
@@ -14,11 +13,15 @@ constexpr std::chrono::milliseconds slowest_retry{10'000};
 }  // namespace
 
 Services::Services(World& world)
-    : world_(&world), plan_(WorldAccess::state(world).shared_plan), released_(world.tick()) {
+    : world_(&world),
+      plan_(WorldAccess::state(world).shared_plan),
+      changed_(*WorldAccess::state(world).seat.clock),
+      released_(world.tick()) {
   for (const auto& definition : plan_->services)
     services_.try_emplace(definition.name, Service{definition.name});
-  take_calls(true);
-  for (auto& entry : services_) entry.second.thread = std::thread{[this, &entry] { work(entry.second); }};
+  take_calls(Calls::all);
+  for (auto& entry : services_)
+    entry.second.thread = WorldAccess::state(world).seat.clock->start([this, &entry] { work(entry.second); });
 }
 
 Services::~Services() {
@@ -27,16 +30,13 @@ Services::~Services() {
     stopping_ = true;
   }
   changed_.notify_all();
-  for (auto& [name, service] : services_) service.thread.join();
+  for (auto& [name, service] : services_) service.thread.reset();
 }
 
-bool Services::take_calls(bool all) {
+bool Services::take_calls(Calls which) {
   std::vector<std::pair<ChannelIndex, Letter>> calls;
-  const auto add = [&](ChannelIndex channel, const Letter& letter) { calls.emplace_back(channel, letter); };
-  for (const auto& worker : WorldAccess::state(*world_).workers()) {
-    const OpenCalls& open = worker->state().post.calls;
-    all ? open.each(add) : open.each_new(add);
-  }
+  WorldAccess::state(*world_).each_call(
+      which, [&](ChannelIndex channel, const Letter& letter) { calls.emplace_back(channel, letter); });
   const auto opened = [](const Envelope& call) {
     return call.sent + (call.role == Envelope::Role::plain ? call.ticks : 1);
   };
@@ -52,7 +52,7 @@ bool Services::take_calls(bool all) {
   return !calls.empty();
 }
 
-bool Services::take_new_calls() { return take_calls(false); }
+bool Services::take_new_calls() { return take_calls(Calls::of_last_tick); }
 
 void Services::release(std::uint64_t durable_tick) {
   const std::scoped_lock lock{mutex_};

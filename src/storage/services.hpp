@@ -1,14 +1,8 @@
 #pragma once
 
-#include "sim/letters.hpp"
-#include "sim/plan.hpp"
+#include "world/world_state.hpp"
 
-#include <shardless/world/world.hpp>
-
-#include <condition_variable>
 #include <deque>
-#include <mutex>
-#include <thread>
 
 namespace shardless::storage {
 
@@ -41,17 +35,17 @@ class Services {
     std::string name;
     std::deque<Job> jobs{};
     bool failing = false;
-    std::thread thread{};
+    std::unique_ptr<Clock::Thread> thread{};
   };
 
-  bool take_calls(bool all);
+  bool take_calls(Calls which);
   void work(Service& service);
   std::vector<Input> handle(const Service& service, const Parcel& parcel) const;
 
   World* world_;
   std::shared_ptr<const Plan> plan_;
   std::mutex mutex_;
-  std::condition_variable changed_;
+  Condition changed_;
   std::map<std::string, Service> services_;
   std::uint64_t released_;
   /// The inputs of each finished call.

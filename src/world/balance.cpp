@@ -4,6 +4,7 @@
 #include "world/shuffle.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 namespace shardless {
 namespace {
@@ -14,11 +15,24 @@ constexpr std::uint32_t merge_after_ticks = 4;
 constexpr std::uint32_t remove_after_empty_ticks = 4;
 constexpr double move_above_imbalance = 1.15;
 constexpr std::uint64_t ticks_between_moves = 16;
+/// A cluster's tick takes as long as its slowest worker, whereas the workers of one process share its
+/// threads.
+constexpr double cluster_imbalance = 1.07;
+constexpr std::uint64_t ticks_between_loads = 8;
+/// Less than this is mostly noise.
+constexpr double least_telling_seconds = 0.001;
 
 /// Each cell counts as one more entity, so that empty ones gather on one worker too, where they can merge.
 double weight_of(const Site& site) { return load_of(site) + 1; }
 
 }  // namespace
+
+void receive_proposals(WorkerState& worker) {
+  worker.proposals.assign(worker.layout.workers(), {});
+  worker.round.each_record(Section::proposal, [&](ByteReader& in, WorkerIndex from) {
+    worker.proposals[from] = decode<Proposal>(in);
+  });
+}
 
 void apply_proposals(WorkerState& worker) {
   const std::uint64_t version = worker.layout.version();
@@ -34,6 +48,24 @@ void apply_proposals(WorkerState& worker) {
 Balancer::Balancer(const WorkerState& worker)
     : worker_(&worker),
       deepest_(deepest_allowed(worker.environment.plan, worker.layout.partition(), worker.options)) {}
+
+Load Balancer::measure() const {
+  Load load;
+  if (worker_->cells().empty()) return load;
+  for (const auto& site : worker_->cells()) load.weight += weight_of(*site);
+  auto seconds = worker_->seconds;
+  std::ranges::sort(seconds);
+  load.seconds = seconds[seconds.size() / 2];
+  return load;
+}
+
+double Balancer::split_limit() const {
+  const auto limit = static_cast<double>(worker_->options.split_above);
+  const WorkerIndex workers = worker_->layout.range().count;
+  return worker_->in_cluster() && workers > 1 && total_weight_ > 0
+             ? std::min(limit, movable_load(total_weight_, workers))
+             : limit;
+}
 
 /// A cell also counts as full when it takes so long that other threads would wait for it.
 std::vector<double> Balancer::loads_with_time() const {
@@ -51,13 +83,13 @@ std::vector<double> Balancer::loads_with_time() const {
   for (const auto& site : worker_->cells()) {
     const double counted = load_of(*site);
     const double fullness = threads > 1 ? std::min(seconds_of(*site) / allowed, counted / least_entities) : 0;
-    loads.push_back(std::max(counted, fullness * static_cast<double>(worker_->options.split_above)));
+    loads.push_back(std::max(counted, fullness * split_limit()));
   }
   return loads;
 }
 
 void Balancer::propose_splits(std::span<const double> loads, Proposal& proposal) const {
-  const auto limit = static_cast<double>(worker_->options.split_above);
+  const double limit = split_limit();
   for (std::size_t cell = 0; cell < loads.size(); ++cell) {
     if (loads[cell] <= limit) continue;
     plan_splits(*worker_->cells()[cell], worker_->layout.partition(), limit / loads[cell], deepest_,
@@ -66,7 +98,7 @@ void Balancer::propose_splits(std::span<const double> loads, Proposal& proposal)
 }
 
 void Balancer::propose_merges(std::span<const double> loads, Proposal& proposal) const {
-  const double limit = merge_below_share * static_cast<double>(worker_->options.split_above);
+  const double limit = merge_below_share * split_limit();
   std::size_t next_cell = 0;
   // Returns the load below the node, or more than any limit if one of its cells cannot merge.
   const auto visit = [&](const auto& self, const CellTree::Node& node) -> double {
@@ -92,29 +124,37 @@ void Balancer::propose_merges(std::span<const double> loads, Proposal& proposal)
 void Balancer::propose_cuts(Proposal& proposal) {
   const std::vector<Proposal>& last = worker_->proposals;
   const WorkerRange range = worker_->layout.range();
-  if (range.count < 2 || last.empty() || proposals_made_ < next_cut_) return;
-  double total = 0;
-  double before = 0;
-  for (WorkerIndex worker = 0; worker < last.size(); ++worker) {
-    if (worker == worker_->self) before = total;
-    total += last[worker].load;
-  }
-  const bool small = worker_->options.cells == 0 &&
-                     total < merge_below_share * static_cast<double>(worker_->options.split_above);
+  if (range.count < 2 || !last.front().load || proposals_made_ < next_cut_) return;
+  // Time also tells a slow machine from a quick one.
+  const bool by_time = worker_->in_cluster() && std::ranges::any_of(last, [](const Proposal& other) {
+                         return other.load.value_or(Load{}).seconds > least_telling_seconds;
+                       });
+  std::vector<double> loads;
+  for (const Proposal& other : last)
+    loads.push_back(other.load.value_or(Load{}).*(by_time ? &Load::seconds : &Load::weight));
+  const double total = std::reduce(loads.begin(), loads.end());
+  const double before = std::reduce(loads.begin(), loads.begin() + worker_->self);
+  const bool small =
+      !worker_->in_cluster() && worker_->options.cells == 0 && total < merge_below_share * split_limit();
   const double share = small ? total : total / range.count;
-  const double most = std::ranges::max(last, {}, &Proposal::load).load;
-  if (small ? last[range.first].load == total : most <= move_above_imbalance * share) return;
+  const double imbalance = worker_->in_cluster() ? cluster_imbalance : move_above_imbalance;
+  if (small ? loads[range.first] == total : std::ranges::max(loads) <= imbalance * share) return;
   next_cut_ = proposals_made_ + ticks_between_moves;
 
-  const double own = last[worker_->self].load;
+  const double own = loads[worker_->self];
   const auto cells = worker_->cells();
+  const auto cost = [&](std::size_t cell) {
+    return by_time ? cells[cell]->seconds.front() : weight_of(*cells[cell]);
+  };
+  double own_cost = 0;
+  for (std::size_t cell = 0; cell < cells.size(); ++cell) own_cost += cost(cell);
   for (WorkerIndex worker = range.first + 1; worker < range.end(); ++worker) {
     const double target = share * (worker - range.first);
     if (small && worker_->self == 0) proposal.cuts[worker] = end_of_curve;
     if (small || cells.empty() || target < before || target >= before + own) continue;
-    double left = (target - before) / own * proposal.load;
+    double left = (target - before) / own * own_cost;
     std::size_t cell = 0;
-    for (; cell < cells.size() && left > weight_of(*cells[cell]) / 2; ++cell) left -= weight_of(*cells[cell]);
+    for (; cell < cells.size() && left > cost(cell) / 2; ++cell) left -= cost(cell);
     proposal.cuts[worker] = cell < cells.size() ? cells[cell]->key() : worker_->layout.end_of(worker_->self);
   }
 }
@@ -124,8 +164,12 @@ Proposal Balancer::propose() {
   const std::uint64_t number = proposals_made_++;
   Proposal proposal;
   if (options.cells == 1) return proposal;
+  if (number < 4 || number % ticks_between_loads == 0) proposal.load = measure();
+  if (!worker_->proposals.empty() && worker_->proposals.front().load) {
+    total_weight_ = 0;
+    for (const Proposal& other : worker_->proposals) total_weight_ += other.load.value_or(Load{}).weight;
+  }
   for (const auto& site : worker_->cells()) {
-    proposal.load += weight_of(*site);
     if (site->ticks_empty >= remove_after_empty_ticks && worker_->layout.tree().size() > 1) {
       proposal.removals.push_back(site->key());
     }

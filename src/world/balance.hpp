@@ -4,6 +4,9 @@
 
 namespace shardless {
 
+/// From the round that has just ended.
+void receive_proposals(WorkerState& worker);
+
 /// Applies what all workers proposed at the end of the last tick, and marks the sites that must go.
 void apply_proposals(WorkerState& worker);
 
@@ -20,11 +23,15 @@ class Balancer {
   void propose_merges(std::span<const double> loads, Proposal& proposal) const;
   void propose_cuts(Proposal& proposal);
   std::vector<double> loads_with_time() const;
+  Load measure() const;
+  double split_limit() const;
 
   const WorkerState* worker_;
   int deepest_;
   std::uint64_t proposals_made_ = 0;
   std::uint64_t next_cut_ = 0;
+  /// Of all workers, as last heard.
+  double total_weight_ = 0;
 };
 
 }  // namespace shardless

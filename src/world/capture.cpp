@@ -109,14 +109,14 @@ Capture WorldAccess::capture(const World& world) {
   return capture;
 }
 
-World WorldAccess::restore(Capture capture, RunOptions options) {
+World WorldAccess::restore(Capture capture, RunOptions options, const Seat& seat) {
   options.seed = capture.seed;
   options.start_tick = capture.tick;
-  auto state = std::make_unique<World::State>(capture.plan, options);
+  auto state = std::make_unique<World::State>(capture.plan, options, seat);
   for (const auto& worker : state->workers()) worker->state().begin_tick(capture.tick);
 
   // All goes to one worker, as if the start had made it.
-  WorkerState& first = state->workers()[background_host]->state();
+  WorkerState& first = state->workers().front()->state();
   Capture::Share& base = capture.shares.front();
   for (Rows& rows : base.entities) first.placeless().data.insert(rows);
   base.entities.clear();

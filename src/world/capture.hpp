@@ -52,9 +52,11 @@ struct Capture {
 
 /// What the parts above `world` may do with one, beyond its public interface.
 struct WorldAccess {
-  /// Waits for layers that are running.
+  static World start(std::shared_ptr<const Plan> plan, const RunOptions& options, const Seat& seat = {});
+  /// Of what is in this process. Waits for layers that are running.
   static Capture capture(const World& world);
-  static World restore(Capture capture, RunOptions options);
+  /// In a cluster, each process may bring any part of the world, but the first has the globals and totals.
+  static World restore(Capture capture, RunOptions options, const Seat& seat = {});
 
   static World::State& state(const World& world) { return *world.state_; }
 };

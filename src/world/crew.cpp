@@ -1,14 +1,25 @@
 #include "world/crew.hpp"
 
 #include "world/local_transport.hpp"
+#include "world/survey.hpp"
 
 namespace shardless {
 
-Crew::Crew(const Plan& plan, const RunOptions& options, int threads)
-    : executor_(threads),
-      transports_(make_local_transports(static_cast<WorkerIndex>(options.workers), options.shuffle)) {
-  for (const auto& transport : transports_)
-    workers_.push_back(std::make_unique<Worker>(plan, executor_, options, *transport));
+void add_statistics(TickStatistics& total, const TickStatistics& part) {
+  auto add = [&](std::string_view, std::size_t TickStatistics::* count) { total.*count += part.*count; };
+  TickStatistics::describe(add);
+}
+
+Crew::Crew(const Plan& plan, const RunOptions& options, const Seat& seat, int threads) : executor_(threads) {
+  const auto add = [&](Transport& transport) {
+    workers_.push_back(std::make_unique<Worker>(plan, executor_, options, seat, transport));
+  };
+  if (seat.link != nullptr) {
+    add(seat.link->transport(plan.number));
+    return;
+  }
+  transports_ = make_local_transports(static_cast<WorkerIndex>(options.workers), options.shuffle);
+  for (const auto& transport : transports_) add(*transport);
 }
 
 void Crew::each(FunctionRef<void(Worker&, std::size_t)> visit) const {
@@ -20,11 +31,14 @@ void Crew::finish_exchange() const {
     each([&](Worker& worker, std::size_t) {
       if (!worker.passes().advance()) waiting = true;
     });
+    if (waiting) workers_.front()->state().transport.wait();
   }
 }
 
 void Crew::lay_out() const {
   constexpr int steps = 4;
+  WorkerState* lone = lone_worker();
+  if (lone != nullptr && lone->layout.range().count > 1 && lone->options.cells == 0) survey(*lone);
   for (int step = 1; step <= steps; ++step) {
     each([&](Worker& worker, std::size_t) { worker.spread(step == steps); });
     finish_exchange();
@@ -42,15 +56,8 @@ void Crew::raise_failures(std::uint64_t tick) const {
 }
 
 TickStatistics Crew::statistics() const {
-  using Counts = TickStatistics;
-  Counts total;
-  for (const auto& worker : workers_) {
-    for (const auto count : {&Counts::entities, &Counts::messages, &Counts::deliveries, &Counts::cells,
-                             &Counts::splits, &Counts::merges, &Counts::handovers, &Counts::ghosts_sent,
-                             &Counts::indexed, &Counts::batches, &Counts::batch_bytes}) {
-      total.*count += worker->state().statistics.*count;
-    }
-  }
+  TickStatistics total;
+  for (const auto& worker : workers_) add_statistics(total, worker->state().statistics);
   return total;
 }
 

@@ -6,10 +6,12 @@ namespace shardless {
 
 using Workers = std::span<const std::unique_ptr<Worker>>;
 
+void add_statistics(TickStatistics& total, const TickStatistics& part);
+
 /// The workers of one layer that are in this process, with their threads.
 class Crew {
  public:
-  Crew(const Plan& plan, const RunOptions& options, int threads);
+  Crew(const Plan& plan, const RunOptions& options, const Seat& seat, int threads);
 
   Workers workers() const { return workers_; }
   /// `visit(worker, index)`, in parallel.
@@ -21,9 +23,11 @@ class Crew {
   /// the workers.
   void lay_out() const;
 
-  /// Throws the earliest of this tick's failures that stop a world, if there is one.
+  /// Throws the earliest of this tick's failures that stop a world, if there is one in this process.
   void raise_failures(std::uint64_t tick) const;
   TickStatistics statistics() const;
+  /// Null unless it is part of a cluster.
+  WorkerState* lone_worker() const { return transports_.empty() ? &workers_.front()->state() : nullptr; }
 
  private:
   Executor executor_;

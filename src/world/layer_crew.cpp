@@ -1,6 +1,6 @@
 #include "world/layer_crew.hpp"
 
-#include <chrono>
+#include "world/shared_failure.hpp"
 
 namespace shardless {
 
@@ -12,10 +12,12 @@ void LayerCrew::start(std::uint64_t tick, Workers base, std::size_t layer) {
         base[index]->state().environment.globals);
   }
   thread_.start([this, tick] {
-    const auto began = std::chrono::steady_clock::now();
+    const Instant began = clock_->now();
     try {
       run(tick);
-      run_seconds_ = std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count();
+      run_seconds_ = in_seconds(clock_->now() - began);
+    } catch (const Interrupted&) {
+      interrupted_ = true;
     } catch (...) {
       failure_ = std::current_exception();
     }
@@ -35,6 +37,7 @@ void LayerCrew::run(std::uint64_t tick) {
     outputs_[index] = worker.run_layer();
     worker.state().failures = outputs_[index].failures;
   });
+  if (WorkerState* lone = crew_.lone_worker()) share_failure(*lone);
   crew_.raise_failures(tick);
 }
 
@@ -44,7 +47,12 @@ std::span<const LayerOutput> LayerCrew::pending() {
 }
 
 void LayerCrew::raise_failure() const {
+  raise_interruption();
   if (failure_) std::rethrow_exception(failure_);
+}
+
+void LayerCrew::raise_interruption() const {
+  if (interrupted_) throw Interrupted{};
 }
 
 void LayerCrew::restore(LayerOutput output) { outputs_.emplace_back(std::move(output)); }
@@ -55,15 +63,15 @@ Workers LayerCrew::workers() {
 }
 
 double LayerCrew::land(Workers base) {
-  const auto began = std::chrono::steady_clock::now();
+  const Instant began = clock_->now();
   const bool waited = thread_.wait();
-  const std::chrono::duration<double> wait = std::chrono::steady_clock::now() - began;
+  const double wait = in_seconds(clock_->now() - began);
   raise_failure();
   seconds_landed_ += std::exchange(run_seconds_, 0);
   outputs_.resize(base.size());
   for (std::size_t index = 0; index < base.size(); ++index) base[index]->passes().land(outputs_[index]);
   outputs_.clear();
-  return waited ? wait.count() : 0;
+  return waited ? wait : 0;
 }
 
 }  // namespace shardless

@@ -10,8 +10,11 @@ namespace shardless {
 /// cells.
 class LayerCrew {
  public:
-  LayerCrew(const Plan& plan, const RunOptions& options)
-      : plan_(&plan), crew_(plan, options, plan.layer.options.threads) {}
+  LayerCrew(const Plan& plan, const RunOptions& options, const Seat& seat)
+      : plan_(&plan),
+        clock_(seat.clock),
+        crew_(plan, options, seat, plan.layer.options.threads),
+        thread_(*clock_) {}
 
   const Plan& plan() const { return *plan_; }
 
@@ -24,6 +27,8 @@ class LayerCrew {
   bool running() { return thread_.busy(); }
   /// Throws what the last run failed with, if anything. Call it after `pending`.
   void raise_failure() const;
+  /// The same, if the cluster fell apart during the run.
+  void raise_interruption() const;
   void restore(LayerOutput output);
   /// What all runs that have landed took.
   double seconds_landed() const { return seconds_landed_; }
@@ -39,12 +44,14 @@ class LayerCrew {
   void run(std::uint64_t tick);
 
   const Plan* plan_;
+  Clock* clock_;
   Crew crew_;
   std::vector<LayerInput> inputs_;
   std::vector<LayerOutput> outputs_;
   std::exception_ptr failure_;
   double run_seconds_ = 0;
   double seconds_landed_ = 0;
+  bool interrupted_ = false;
   bool laid_out_ = false;
   /// Last, so that it ends before what it works on goes.
   JobThread thread_;

@@ -8,11 +8,11 @@ namespace shardless {
 namespace {
 
 /// Layers take the workers that they want for themselves from the end.
-WorkerRange range_of(const Plan& plan, WorkerIndex workers) {
+WorkerRange range_of(const Plan& plan, WorkerIndex workers, std::span<const int> own_workers) {
   WorkerIndex shared = workers;
   std::optional<WorkerRange> own;
-  for (std::size_t layer = 0; layer < plan.own_workers.size(); ++layer) {
-    const auto wanted = static_cast<WorkerIndex>(plan.own_workers[layer]);
+  for (std::size_t layer = 0; layer < own_workers.size(); ++layer) {
+    const auto wanted = static_cast<WorkerIndex>(own_workers[layer]);
     if (wanted == 0 || wanted >= shared) continue;
     shared -= wanted;
     if (layer + 1 == plan.number) own = {shared, wanted};
@@ -22,10 +22,10 @@ WorkerRange range_of(const Plan& plan, WorkerIndex workers) {
 
 }  // namespace
 
-Layout::Layout(const Plan& plan, WorkerIndex workers)
+Layout::Layout(const Plan& plan, WorkerIndex workers, std::span<const int> own_workers)
     : tree_(Partition{plan.domain.bounds(), plan.world.dimensions == 3 && plan.world.split_height ? 3 : 2,
                       plan.whole_regions}),
-      range_(range_of(plan, workers)),
+      range_(range_of(plan, workers, own_workers)),
       starts_(workers, end_of_curve) {
   std::fill_n(starts_.begin(), range_.first + 1, CellKey{});
 }

@@ -6,9 +6,22 @@
 
 namespace shardless {
 
-/// What one worker wants changed in the layout, and how loaded it is.
+struct Load {
+  /// In entities; see `load_of`.
+  double weight = 0;
+  /// What the worker's cells usually take of a tick.
+  double seconds = 0;
+
+  static void describe(auto& field) {
+    field("weight", &Load::weight);
+    field("seconds", &Load::seconds);
+  }
+};
+
+/// What one worker wants changed in the layout.
 struct Proposal {
-  double load = 0;
+  /// Every worker gives it in the same ticks, and not in all, since it goes to all the others.
+  std::optional<Load> load{};
   std::vector<CellKey> splits{};
   std::vector<CellKey> merges{};
   std::vector<CellKey> removals{};
@@ -16,6 +29,9 @@ struct Proposal {
   std::map<WorkerIndex, CellKey> cuts{};
   std::optional<std::uint8_t> fixed_depth{};
 
+  bool empty() const {
+    return !load && splits.empty() && merges.empty() && removals.empty() && cuts.empty() && !fixed_depth;
+  }
   static void describe(auto& field) {
     field("load", &Proposal::load);
     field("splits", &Proposal::splits);
@@ -41,7 +57,8 @@ struct WorkerRange {
 /// in the same order.
 class Layout {
  public:
-  Layout(const Plan& plan, WorkerIndex workers);
+  /// `own_workers` is by layer.
+  Layout(const Plan& plan, WorkerIndex workers, std::span<const int> own_workers);
 
   const CellTree& tree() const { return tree_; }
   const Partition& partition() const { return tree_.partition(); }

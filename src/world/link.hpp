@@ -19,7 +19,7 @@ enum class Order : std::uint8_t {
   restore,
   save,
   step,
-  set_on_fault,
+  stop_on_faults,
   hash,
   cells,
   entities,
@@ -44,8 +44,6 @@ class Link {
   virtual void order(Order order, const Bytes& details) = 0;
   /// Every worker calls it. The first is given the answers of all the others, by worker, and they get none.
   virtual std::vector<Bytes> collect(Bytes answer) = 0;
-  /// Ends all waiting in this process.
-  virtual void hang_up() = 0;
 };
 
 /// Where a world runs.

@@ -5,44 +5,7 @@
 namespace shardless {
 namespace {
 
-struct Sample {
-  Position position;
-  double load;
-};
-
 double load_of_row(const TableState& table) { return table.role.active ? 1 : 1.0 / 256; }
-
-/// Enough for the smallest part to be judged from hundreds of samples.
-std::vector<Sample> take_samples(const Site& site, double part_load) {
-  std::vector<Sample> samples;
-  for (const auto& table : site.data.store.tables()) {
-    if (table->size() == 0) continue;
-    const double row_load = load_of_row(site.data.tables[table->index()]);
-    const auto stride = static_cast<std::size_t>(std::max(1.0, part_load / 512 / row_load));
-    const auto positions = positions_of(table->rows());
-    for (std::size_t row = 0; row < positions.size(); row += stride) {
-      samples.push_back(
-          {positions[row], row_load * static_cast<double>(std::min(stride, positions.size() - row))});
-    }
-  }
-  return samples;
-}
-
-void split_down(const Partition& partition, const CellKey& key, std::span<Sample> samples, double part_load,
-                int deepest, std::vector<CellKey>& splits) {
-  double load = 0;
-  for (const Sample& sample : samples) load += sample.load;
-  if (load <= part_load || key.depth >= deepest || !partition.may_split(key)) return;
-  splits.push_back(key);
-  const Position middle = partition.middle(key);
-  for (unsigned child = 0; child < partition.child_count(); ++child) {
-    const auto others = std::ranges::partition(
-        samples, [&](const Sample& sample) { return partition.branch(middle, sample.position) == child; });
-    split_down(partition, key.child(child), samples.first(samples.size() - others.size()), part_load, deepest,
-               splits);
-    samples = others;
-  }
-}
 
 Box starting_area(const Site& root) {
   const Plan& plan = root.data.plan();
@@ -65,12 +28,50 @@ double load_of(const Site& site) {
   return load;
 }
 
+double movable_load(double total, WorkerIndex workers) {
+  constexpr double cells_per_worker = 12;
+  constexpr double least = 16;
+  return std::max(least, total / (workers * cells_per_worker));
+}
+
+void take_samples(const Site& site, double load, std::vector<Sample>& samples) {
+  for (const auto& table : site.data.store.tables()) {
+    if (table->size() == 0 || !table->components().has(position_component)) continue;
+    const double row_load = load_of_row(site.data.tables[table->index()]);
+    const auto stride = static_cast<std::size_t>(std::max(1.0, load / row_load));
+    const auto positions = positions_of(table->rows());
+    for (std::size_t row = 0; row < positions.size(); row += stride) {
+      samples.push_back(
+          {positions[row], row_load * static_cast<double>(std::min(stride, positions.size() - row))});
+    }
+  }
+}
+
+void Splitting::split(const CellKey& key, std::span<Sample> samples) {
+  double load = 0;
+  for (const Sample& sample : samples) load += sample.load;
+  if (load <= part_load || key.depth >= deepest || !partition.may_split(key)) {
+    parts.emplace_back(key, load);
+    return;
+  }
+  splits.push_back(key);
+  const Position middle = partition.middle(key);
+  for (unsigned child = 0; child < partition.child_count(); ++child) {
+    const auto others = std::ranges::partition(
+        samples, [&](const Sample& sample) { return partition.branch(middle, sample.position) == child; });
+    split(key.child(child), samples.first(samples.size() - others.size()));
+    samples = others;
+  }
+}
+
 void plan_splits(const Site& site, const Partition& partition, double share, int deepest,
                  std::vector<CellKey>& splits) {
   if (!site.address.cell || site.address.cell->depth >= deepest) return;
+  constexpr double samples_per_part = 512;
   const double part_load = share * load_of(site);
-  std::vector<Sample> samples = take_samples(site, part_load);
-  split_down(partition, *site.address.cell, samples, part_load, deepest, splits);
+  std::vector<Sample> samples;
+  take_samples(site, part_load / samples_per_part, samples);
+  Splitting{partition, part_load, deepest, splits}.split(*site.address.cell, samples);
 }
 
 int deepest_allowed(const Plan& plan, const Partition& partition, const RunOptions& options) {

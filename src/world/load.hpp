@@ -10,6 +10,36 @@ namespace shardless {
 /// enough to spread their memory over workers.
 double load_of(const Site& site);
 
+/// The most that a cell should carry, so that moving cells can even out the workers of a cluster.
+double movable_load(double total, WorkerIndex workers);
+
+/// Stands for some entities near it.
+struct Sample {
+  Position position{};
+  double load = 0;
+
+  static void describe(auto& field) {
+    field("position", &Sample::position);
+    field("load", &Sample::load);
+  }
+};
+
+/// Appends samples of about this load each.
+void take_samples(const Site& site, double load, std::vector<Sample>& samples);
+
+/// Cuts a cell, over as many levels as it takes, until no part has more than `part_load` or can be split
+/// again.
+struct Splitting {
+  void split(const CellKey& key, std::span<Sample> samples);
+
+  const Partition& partition;
+  double part_load;
+  int deepest;
+  std::vector<CellKey>& splits;
+  /// What is left, in Morton order, with its load.
+  std::vector<std::pair<CellKey, double>> parts{};
+};
+
 /// Appends the splits, over as many levels as it takes, after which no part of the site carries more than
 /// `share` of its load or can be split again.
 void plan_splits(const Site& site, const Partition& partition, double share, int deepest,

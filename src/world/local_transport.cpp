@@ -73,6 +73,9 @@ class LocalTransport final : public Transport {
     return batch;
   }
 
+  /// All that could still come is from workers that the caller steps itself.
+  void wait() override {}
+
  private:
   bool delayed() { return shuffles_ && random_.chance(0.4); }
 

@@ -5,6 +5,7 @@
 #include "world/handover.hpp"
 #include "world/posting.hpp"
 #include "world/router.hpp"
+#include "world/shared_failure.hpp"
 
 namespace shardless {
 
@@ -36,6 +37,7 @@ void Passes::send_first_round() {
 
 void Passes::receive_first_round() {
   WorkerState& worker = *worker_;
+  raise_shared_failure(worker);
   purpose_ = joining_.listen(worker) ? Purpose::join : (landing_ ? Purpose::land : Purpose::finish);
   const bool is_last = purpose_ == Purpose::finish && settles_;
   const bool places = std::exchange(arrivals_need_placing_, false);
@@ -61,7 +63,8 @@ void Passes::send_second_round() {
   if (purpose_ == Purpose::join) joining_.answer(worker);
   if (purpose_ == Purpose::finish) {
     send_ghosts(worker);
-    encode(worker.round.note(Section::proposal), balancer_.propose());
+    if (const Proposal proposal = balancer_.propose(); !proposal.empty())
+      encode(worker.round.note(Section::proposal), proposal);
   }
   worker.round.send(worker.statistics);
   awaiting_ = Awaiting::second_round;
@@ -71,10 +74,7 @@ void Passes::finish() {
   WorkerState& worker = *worker_;
   receive_ghosts(worker);
   receive_letters(worker, worker.post.in_flight);
-  worker.proposals.clear();
-  worker.round.each_record(Section::proposal, [&](ByteReader& in, WorkerIndex) {
-    worker.proposals.push_back(decode<Proposal>(in));
-  });
+  receive_proposals(worker);
   worker.gather_reports();
   worker.statistics.cells = worker.cells().size();
   worker.statistics.entities = 0;

@@ -68,7 +68,8 @@ World::Subscription Publisher::subscribe(const Plan& plan, const FrameOptions& o
   return subscription;
 }
 
-void Publisher::publish(Frame outline, Workers workers) {
+void Publisher::publish(Frame outline, Workers workers,
+                        FunctionRef<std::vector<CellInfo>()> describe_all_cells) {
   if (subscribers_.empty()) return;
   bool cells = false;
   bool inputs = false;
@@ -83,15 +84,7 @@ void Publisher::publish(Frame outline, Workers workers) {
 
   if (!inputs) outline.inputs.clear();
   const auto frame = std::make_shared<Frame>(std::move(outline));
-  for (const auto& worker : workers) {
-    for (const Failure& failure : worker->state().failures) {
-      frame->faults.push_back({failure.entity, failure.system->name, failure.problem});
-    }
-  }
-  std::ranges::sort(frame->faults);
-  // How often a tick places attached entities depends on the layout.
-  frame->faults.erase(std::ranges::unique(frame->faults).begin(), frame->faults.end());
-  if (cells) frame->cells = describe_cells(workers);
+  if (cells) frame->cells = describe_all_cells();
   if (!wanted.empty()) add_changes(*frame, workers, wanted, everything);
 
   // A subscriber may subscribe and unsubscribe while it is called.

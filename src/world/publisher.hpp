@@ -14,8 +14,8 @@ class Publisher {
   World::Subscription subscribe(const Plan& plan, const FrameOptions& options, World::Subscriber subscriber);
   void unsubscribe(World::Subscription subscription) { subscribers_.erase(subscription); }
 
-  /// `outline` has all that does not come from the workers.
-  void publish(Frame outline, Workers workers);
+  /// `outline` has all that costs nothing. The changes are those of `workers`.
+  void publish(Frame outline, Workers workers, FunctionRef<std::vector<CellInfo>()> describe_all_cells);
 
  private:
   struct Entry {

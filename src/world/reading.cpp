@@ -12,12 +12,16 @@
 
 namespace shardless {
 
-void World::State::each_table(FunctionRef<void(const Table&)> visit) const {
+void World::State::each_table(FunctionRef<void(const Table&)> visit,
+                              const std::optional<ComponentSet>& wanted) const {
   for (const auto& worker : workers()) {
     for (const auto& site : worker->state().sites) {
       for (const auto& table : site->data.store.tables()) visit(*table);
     }
   }
+  if (!peers) return;
+  for (const auto& table : (wanted ? peers->entities_with_only(*wanted) : peers->entities()).tables())
+    visit(*table);
 }
 
 std::pair<const Table*, std::uint32_t> World::State::find(EntityId id) const {
@@ -27,7 +31,33 @@ std::pair<const Table*, std::uint32_t> World::State::find(EntityId id) const {
       if (const auto location = store.find(id)) return {&store.table(location->table), location->row};
     }
   }
-  return {};
+  const auto location = peers ? peers->entities().find(id) : std::nullopt;
+  if (!location) return {};
+  return {&peers->entities().table(location->table), location->row};
+}
+
+void World::State::each_in_flight(ChannelIndex channel, VisitLetter visit) const {
+  for (const auto& worker : workers()) {
+    for (const Parcel& parcel : worker->state().post.in_flight.letters.parcels()) {
+      for (std::uint32_t index = 0; parcel.channel() == channel && index < parcel.size(); ++index)
+        visit(channel, parcel[index]);
+    }
+  }
+  if (peers) peers->in_flight(channel).each(visit);
+}
+
+void World::State::each_call(Calls which, VisitLetter visit) const {
+  for (const auto& worker : workers()) {
+    const OpenCalls& open = worker->state().post.calls;
+    which == Calls::all ? open.each(visit) : open.each_new(visit);
+  }
+  if (peers) (which == Calls::all ? peers->open_calls() : peers->new_calls()).each(visit);
+}
+
+std::vector<CellInfo> World::State::cells(std::size_t layer) const {
+  std::vector<CellInfo> found = describe_cells(layer == 0 ? workers() : layers.at(layer - 1)->workers());
+  if (peers) std::ranges::copy(peers->cells(layer), std::back_inserter(found));
+  return found;
 }
 
 void World::State::each_loose(FunctionRef<void(const LooseState&)> visit) const {
@@ -38,10 +68,11 @@ void World::State::each_loose(FunctionRef<void(const LooseState&)> visit) const 
 }
 
 std::string World::state_hash() const {
-  StateHash hash;
+  StateHash hash = state_->peers ? state_->peers->hash() : StateHash{};
   for (const auto& worker : state_->workers()) hash += hash_state(worker->state());
   for (const auto& layer : state_->layers) {
     for (const LayerOutput& output : layer->pending()) hash += hash_pending(layer->plan(), output);
+    layer->raise_interruption();
   }
   return hash.text();
 }
@@ -51,9 +82,11 @@ bool World::alive(EntityId id) const { return state_->find(id).first != nullptr;
 std::vector<EntityId> World::entities() const {
   std::vector<EntityId> ids;
   ids.reserve(size());
-  state_->each_table([&](const Table& table) {
-    ids.insert(ids.end(), table.rows().ids().begin(), table.rows().ids().end());
-  });
+  state_->each_table(
+      [&](const Table& table) {
+        ids.insert(ids.end(), table.rows().ids().begin(), table.rows().ids().end());
+      },
+      ComponentSet{});
   std::ranges::sort(ids);
   if (const auto twice = std::ranges::adjacent_find(ids); twice != ids.end()) report_id_clash(*twice);
   return ids;

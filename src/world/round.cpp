@@ -38,7 +38,9 @@ void Round::send(TickStatistics& statistics) {
     transport_->send(number_, worker, std::move(batch));
   }
   outgoing_.clear();
-  transport_->reduce(number_, join(note_));
+  Bytes note = join(note_);
+  statistics.note_bytes += note.size();
+  transport_->reduce(number_, std::move(note));
 }
 
 bool Round::poll() {

@@ -29,6 +29,8 @@ enum class Section : std::uint8_t {
   landing,
   ghosts,
   proposal,
+  samples,
+  failure,
 };
 
 /// One round of the exchange, as one worker goes through it.

@@ -10,7 +10,7 @@ using WorkerIndex = std::uint32_t;
 
 /// One worker's end of the network. Workers go through the same numbered rounds. In each, a worker sends
 /// at most one batch to each other worker, and then joins a reduction, which tells it how many batches to
-/// wait for. No call blocks, so one thread can step many workers.
+/// wait for. Only `wait` blocks, so one thread can step many workers.
 class Transport {
  public:
   struct Batch {
@@ -41,6 +41,8 @@ class Transport {
   virtual std::optional<Reduction> poll_reduction(std::uint64_t round) = 0;
   /// Batches come in any order, and may come after the reduction.
   virtual std::optional<Batch> poll_batch(std::uint64_t round) = 0;
+  /// Returns once polling again may bring something.
+  virtual void wait() = 0;
 };
 
 }  // namespace shardless

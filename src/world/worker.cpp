@@ -5,8 +5,6 @@
 #include "world/posting.hpp"
 #include "world/router.hpp"
 
-#include <chrono>
-
 namespace shardless {
 namespace {
 
@@ -16,13 +14,21 @@ void prepare(Site& site) {
 }
 
 /// Keeps what the balancer goes by.
-void timed(Site& site, const auto& work) {
-  const auto began = std::chrono::steady_clock::now();
+void timed(const Clock& clock, std::span<double> seconds, const auto& work) {
+  const Instant began = clock.now();
   work();
-  std::shift_right(site.seconds.begin(), site.seconds.end(), 1);
-  site.seconds.front() = std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count();
-  ++site.age;
-  site.ticks_empty = site.data.store.size() == 0 ? site.ticks_empty + 1 : 0;
+  std::shift_right(seconds.begin(), seconds.end(), 1);
+  seconds.front() = in_seconds(clock.now() - began);
+}
+
+void run_sites(WorkerState& worker, FunctionRef<void(Site&)> run) {
+  timed(*worker.seat.clock, worker.seconds, [&] {
+    worker.each_site_in_parallel([&](Site& site) {
+      timed(*worker.seat.clock, site.seconds, [&] { run(site); });
+      ++site.age;
+      site.ticks_empty = site.data.store.size() == 0 ? site.ticks_empty + 1 : 0;
+    });
+  });
 }
 
 }  // namespace
@@ -72,14 +78,12 @@ void Worker::begin_tick(std::uint64_t tick, const TickInputs& inputs) {
 
 void Worker::run_tick(const TickInputs& inputs) {
   // One cell goes through all these phases at once, while its entities are in the cache.
-  state_.each_site_in_parallel([&](Site& site) {
-    timed(site, [&] {
-      const bool hosts_background = site.address == Address{background_host};
-      if (!prepared_) prepare(site);
-      if (!run_phase(site.data) || (hosts_background && !run_background(site.data))) return;
-      commit_phase(site.data, inputs.edits, hosts_background);
-      collect_departures(site, state_.layout);
-    });
+  run_sites(state_, [&](Site& site) {
+    const bool hosts_background = site.address == Address{background_host};
+    if (!prepared_) prepare(site);
+    if (!run_phase(site.data) || (hosts_background && !run_background(site.data))) return;
+    commit_phase(site.data, inputs.edits, hosts_background);
+    collect_departures(site, state_.layout);
   });
   state_.gather_reports();
   retire_post(state_, inputs.messages);
@@ -96,14 +100,12 @@ void Worker::load(std::uint64_t tick, LayerInput input) {
 LayerOutput Worker::run_layer() {
   LayerOutput output;
   std::mutex adding;
-  state_.each_site_in_parallel([&](Site& site) {
-    timed(site, [&] {
-      prepare(site);
-      run_phase(site.data);
-      LayerOutput part = take_output(site.data);
-      const std::scoped_lock lock{adding};
-      output.absorb(part);
-    });
+  run_sites(state_, [&](Site& site) {
+    prepare(site);
+    run_phase(site.data);
+    LayerOutput part = take_output(site.data);
+    const std::scoped_lock lock{adding};
+    output.absorb(part);
   });
   return output;
 }

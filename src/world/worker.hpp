@@ -8,8 +8,9 @@ namespace shardless {
 /// Takes one worker's cells through the phases of a tick. The exchange that follows is left to `passes`.
 class Worker {
  public:
-  Worker(const Plan& plan, const Executor& executor, const RunOptions& options, Transport& transport)
-      : state_(plan, executor, options, transport), passes_(state_) {}
+  Worker(const Plan& plan, const Executor& executor, const RunOptions& options, const Seat& seat,
+         Transport& transport)
+      : state_(plan, executor, options, seat, transport), passes_(state_) {}
 
   /// Runs the game's start on the first worker.
   void start_world();

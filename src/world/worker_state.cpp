@@ -11,13 +11,14 @@
 namespace shardless {
 
 WorkerState::WorkerState(const Plan& plan, const Executor& executor, const RunOptions& chosen,
-                         Transport& network)
+                         const Seat& where, Transport& network)
     : options(chosen),
+      seat(where),
       transport(network),
       self(network.self()),
       environment(plan, executor,
                   {chosen.seed, chosen.on_fault == OnFault::set_aside, choose_kernels(chosen.simd)}),
-      layout(plan, network.workers()),
+      layout(plan, network.workers(), where.pinned.empty() ? plan.own_workers : where.pinned),
       round(network, 0),
       post(plan.channels) {
   sites.push_back(std::make_unique<Site>(environment, layout, Address{self}, 0));
@@ -37,6 +38,11 @@ Site& WorkerState::site_at(const std::optional<CellKey>& cell) const {
   if (found == by_serial_.end())
     throw InputError("damaged data: a batch names a cell that is not on this worker");
   return *found->second;
+}
+
+void WorkerState::finish_round() {
+  round.send(statistics);
+  while (!round.poll()) transport.wait();
 }
 
 void WorkerState::begin_tick(std::uint64_t tick) {

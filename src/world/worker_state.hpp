@@ -1,5 +1,6 @@
 #pragma once
 
+#include "world/link.hpp"
 #include "world/post.hpp"
 #include "world/round.hpp"
 #include "world/site.hpp"
@@ -10,7 +11,8 @@ namespace shardless {
 
 /// All that one worker holds, which the phases of its tick work on.
 struct WorkerState {
-  WorkerState(const Plan& plan, const Executor& executor, const RunOptions& chosen, Transport& network);
+  WorkerState(const Plan& plan, const Executor& executor, const RunOptions& chosen, const Seat& where,
+              Transport& network);
   WorkerState(const WorkerState&) = delete;
   WorkerState& operator=(const WorkerState&) = delete;
   ~WorkerState();
@@ -21,7 +23,12 @@ struct WorkerState {
   Site& site_at(const std::optional<CellKey>& cell) const;
   Site& site_of(const CellTree::Node& own_cell) const { return *by_serial_.at(own_cell.serial); }
 
+  bool in_cluster() const { return seat.link != nullptr; }
+
   void begin_round() { round = Round{transport, round.number() + 1}; }
+
+  /// Sends the round and waits for it. Only for a cluster, in which the others need nothing of this thread.
+  void finish_round();
 
   /// Forgets what the last tick brought.
   void begin_tick(std::uint64_t tick);
@@ -36,6 +43,7 @@ struct WorkerState {
   void each_site_in_parallel(FunctionRef<void(Site&)> visit) const;
 
   RunOptions options;
+  const Seat& seat;
   Transport& transport;
   WorkerIndex self;
   Environment environment;
@@ -46,6 +54,8 @@ struct WorkerState {
   Post post;
   /// What every worker proposed at the end of the last tick.
   std::vector<Proposal> proposals;
+  /// What its cells took in the last few ticks, the latest first.
+  std::array<double, 7> seconds{};
 
   // What this tick has brought.
   TickStatistics statistics;

@@ -1,5 +1,7 @@
 #include "world/world_state.hpp"
 
+#include "world/capture.hpp"
+
 #include <shardless/core/error.hpp>
 
 #include <fmt/core.h>
@@ -14,7 +16,8 @@ void check_option(std::string_view name, Number value, Number least, Number most
   }
 }
 
-RunOptions resolve(RunOptions options) {
+RunOptions resolve(RunOptions options, const Seat& seat) {
+  if (seat.link != nullptr) options.workers = static_cast<int>(seat.link->workers());
   check_option("threads", options.threads, 0, max_threads);
   check_option("workers", options.workers, 1, max_workers);
   check_option("cells", options.cells, 0, max_fixed_cells);
@@ -33,20 +36,31 @@ std::vector<Simd> supported_simd() {
   return widths;
 }
 
-World::State::State(std::shared_ptr<const Plan> game_plan, const RunOptions& chosen)
+World::State::State(std::shared_ptr<const Plan> game_plan, const RunOptions& chosen, Seat where)
     : shared_plan(std::move(game_plan)),
       plan(*shared_plan),
-      options(resolve(chosen)),
-      base(plan, options, options.threads),
+      seat(std::move(where)),
+      options(resolve(chosen, seat)),
+      base(plan, options, seat, options.threads),
       inputs(plan, options.seed),
       tick(options.start_tick) {
-  for (const auto& layer : plan.layers) layers.push_back(std::make_unique<LayerCrew>(*layer, options));
+  for (const auto& layer : plan.layers) layers.push_back(std::make_unique<LayerCrew>(*layer, options, seat));
+  if (seat.link != nullptr && seat.link->self() == 0) peers = std::make_unique<Peers>(plan, *seat.link);
 }
 
 void World::State::lay_out() {
   base.lay_out();
-  base.raise_failures(tick);
-  statistics = base.statistics();
+  conclude(tick);
+}
+
+void World::State::stop_on_faults() {
+  if (peers) peers->stop_on_faults();
+  options.on_fault = OnFault::stop;
+  const auto stop = [](Workers crew) {
+    for (const auto& worker : crew) worker->state().environment.settings.survives_faults = false;
+  };
+  stop(workers());
+  for (const auto& layer : layers) stop(layer->workers());
 }
 
 void World::State::land_layers() {
@@ -64,28 +78,38 @@ void World::State::step() {
   }
   std::vector<Input> given;
   const TickInputs due = inputs.take(tick + 1, given);
+  if (seat.before_tick) seat.before_tick(tick + 1);
+  if (peers) peers->step(given);
   base.each([&](Worker& worker, std::size_t) { worker.begin_tick(tick + 1, due); });
   for (std::size_t layer = 0; layer < layers.size(); ++layer) {
     if (layers[layer]->plan().starts_in(tick + 1)) layers[layer]->start(tick + 1, workers(), layer);
   }
   base.each([&](Worker& worker, std::size_t) { worker.run_tick(due); });
+  if (WorkerState* lone = base.lone_worker(); lone != nullptr && lone->fatal_failure() != nullptr)
+    share_failure(*lone);
   base.raise_failures(tick + 1);
   land_layers();
   base.each([](Worker& worker, std::size_t) { worker.passes().begin(true); });
   base.finish_exchange();
-  base.raise_failures(tick + 1);
-  statistics = base.statistics();
+  std::vector<Fault> faults = conclude(tick + 1);
   ++tick;
   in_tick = false;
-  publisher.publish(
-      {.tick = tick, .statistics = statistics, .late_layers = late_layers, .inputs = std::move(given)},
-      workers());
+  publisher.publish({.tick = tick,
+                     .statistics = statistics,
+                     .faults = std::move(faults),
+                     .late_layers = late_layers,
+                     .inputs = std::move(given)},
+                    workers(), [&] { return cells(0); });
 }
 
 World::World(const Game& game, const RunOptions& options)
-    : state_(std::make_unique<State>(std::make_shared<const Plan>(game.definition()), options)) {
-  for (const auto& worker : state_->workers()) worker->start_world();
-  state_->lay_out();
+    : World(WorldAccess::start(std::make_shared<const Plan>(game.definition()), options)) {}
+
+World WorldAccess::start(std::shared_ptr<const Plan> plan, const RunOptions& options, const Seat& seat) {
+  auto state = std::make_unique<World::State>(std::move(plan), options, seat);
+  for (const auto& worker : state->workers()) worker->start_world();
+  state->lay_out();
+  return World{std::move(state)};
 }
 
 World::World(std::unique_ptr<State> state) : state_(std::move(state)) {}
@@ -117,11 +141,11 @@ const std::vector<LateLayer>& World::late_layers() const { return state_->late_l
 
 std::vector<CellInfo> World::cells(std::string_view layer) const {
   for (const auto& crew : state_->layers) {
-    if (crew->plan().layer.name == layer) return describe_cells(crew->workers());
+    if (crew->plan().layer.name == layer) return state_->cells(crew->plan().number);
   }
   throw UsageError(fmt::format("the game has no layer '{}'", layer));
 }
 
-std::vector<CellInfo> World::cells() const { return describe_cells(state_->workers()); }
+std::vector<CellInfo> World::cells() const { return state_->cells(0); }
 
 }  // namespace shardless

@@ -2,40 +2,60 @@
 
 #include "world/input_queue.hpp"
 #include "world/layer_crew.hpp"
+#include "world/peers.hpp"
 #include "world/publisher.hpp"
-#include "world/state_hash.hpp"
 
 namespace shardless {
 
-/// A whole world in one process.
+enum class Calls : std::uint8_t { all, of_last_tick };
+
+/// A whole world in one process, or one worker's share of a cluster's. On the first worker of a cluster, what
+/// reads the world covers all of it; on the others, their share.
 struct World::State {
+  using VisitLetter = FunctionRef<void(ChannelIndex channel, const Letter& letter)>;
+
   /// The world is empty until something is put into a worker's cell without space, and `lay_out` is called.
-  State(std::shared_ptr<const Plan> game_plan, const RunOptions& chosen);
+  State(std::shared_ptr<const Plan> game_plan, const RunOptions& chosen, Seat where);
 
   void lay_out();
   void step();
+  /// From now on, whatever the options said.
+  void stop_on_faults();
 
   Workers workers() const { return base.workers(); }
-  void each_table(FunctionRef<void(const Table&)> visit) const;
+  /// With `wanted`, the tables of other processes have no other components.
+  void each_table(FunctionRef<void(const Table&)> visit,
+                  const std::optional<ComponentSet>& wanted = {}) const;
   /// The entity's table and row, or null.
   std::pair<const Table*, std::uint32_t> find(EntityId id) const;
-  /// Waits for layers that are running.
+  void each_in_flight(ChannelIndex channel, VisitLetter visit) const;
+  void each_call(Calls which, VisitLetter visit) const;
+  /// By the number of the layer.
+  std::vector<CellInfo> cells(std::size_t layer) const;
+  /// Only in this process. Waits for layers that are running.
   void each_loose(FunctionRef<void(const LooseState&)> visit) const;
 
   std::shared_ptr<const Plan> shared_plan;
   const Plan& plan;
+  Seat seat;
   RunOptions options;
   Crew base;
   std::vector<std::unique_ptr<LayerCrew>> layers;
+  /// Only on the first worker of a cluster.
+  std::unique_ptr<Peers> peers;
   InputQueue inputs;
   Publisher publisher;
   std::uint64_t tick;
   TickStatistics statistics;
   std::vector<LateLayer> late_layers;
+  /// What the cells of all processes took in the last tick, added up.
+  double busy_seconds = 0;
   bool in_tick = false;
 
  private:
   void land_layers();
+  /// Adds up what the exchange has left in all workers, and throws what stops the world. Returns the faults.
+  std::vector<Fault> conclude(std::uint64_t ended_tick);
 };
 
 }  // namespace shardless

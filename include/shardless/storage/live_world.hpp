@@ -4,6 +4,9 @@
 #include <shardless/storage/save.hpp>
 
 namespace shardless {
+namespace storage {
+struct LiveAccess;
+}
 
 /// How a world is kept in a file.
 struct KeepOptions {
@@ -67,6 +70,10 @@ class LiveWorld {
 
  private:
   class Parts;
+  friend struct storage::LiveAccess;
+
+  explicit LiveWorld(std::unique_ptr<Parts> parts);
+
   std::unique_ptr<Parts> parts_;
 };
 

@@ -27,6 +27,23 @@ struct TickStatistics {
   /// Between workers.
   std::size_t batches = 0;
   std::size_t batch_bytes = 0;
+  /// What the workers had to say to all.
+  std::size_t note_bytes = 0;
+
+  static void describe(auto& field) {
+    field("entities", &TickStatistics::entities);
+    field("messages", &TickStatistics::messages);
+    field("deliveries", &TickStatistics::deliveries);
+    field("cells", &TickStatistics::cells);
+    field("splits", &TickStatistics::splits);
+    field("merges", &TickStatistics::merges);
+    field("handovers", &TickStatistics::handovers);
+    field("ghosts_sent", &TickStatistics::ghosts_sent);
+    field("indexed", &TickStatistics::indexed);
+    field("batches", &TickStatistics::batches);
+    field("batch_bytes", &TickStatistics::batch_bytes);
+    field("note_bytes", &TickStatistics::note_bytes);
+  }
 };
 
 /// An entity that was set aside, or a spawn that was dropped.
@@ -36,6 +53,11 @@ struct Fault {
   std::string problem{};
 
   friend auto operator<=>(const Fault&, const Fault&) = default;
+  static void describe(auto& field) {
+    field("entity", &Fault::entity);
+    field("system", &Fault::system);
+    field("problem", &Fault::problem);
+  }
 };
 
 /// A layer that had not finished when its changes were due, so that the whole world waited.

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "storage/history.hpp"
+#include "world/capture.hpp"
+
+#include <shardless/storage/live_world.hpp>
+
+namespace shardless::storage {
+
+/// Where a live world runs, and what it is kept in. As it stands, that is this process and an SQLite file;
+/// the coordinator of a cluster overrides it.
+class Premises {
+ public:
+  Premises() = default;
+  Premises(const Premises&) = delete;
+  Premises& operator=(const Premises&) = delete;
+  virtual ~Premises() = default;
+
+  /// Null if the world is not kept.
+  virtual std::unique_ptr<Storage> open(const KeepOptions& keep);
+  virtual World start(const Game& game, const RunOptions& options);
+  virtual World restore(const Game& game, Storage& storage, const Snapshot& snapshot,
+                        const RunOptions& options, const RestoreOptions& restoring);
+
+  /// The first half of a snapshot, between two ticks.
+  virtual Capture capture(const World& world);
+  /// The second half, on another thread: puts all its blocks.
+  virtual Manifest write(const Capture& capture, const std::string& build, Storage& storage, SnapshotId id);
+};
+
+/// What the parts above `storage` may do with a live world, beyond its public interface.
+struct LiveAccess {
+  /// `premises` must outlive it.
+  static LiveWorld open(const Game& game, const LiveOptions& options, Premises& premises);
+};
+
+}  // namespace shardless::storage

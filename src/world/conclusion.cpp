@@ -1,0 +1,62 @@
+// What ends each tick, and the start: adding up what the workers have to report.
+
+#include "world/world_state.hpp"
+
+namespace shardless {
+namespace {
+
+void add_faults(const WorkerState& worker, std::vector<Fault>& faults) {
+  for (const Failure& failure : worker.failures)
+    faults.push_back({failure.entity, failure.system->name, failure.problem});
+}
+
+void add_lateness(const TickReport& report, std::vector<LateLayer>& late_layers) {
+  for (const auto& [name, seconds] : report.seconds_late) {
+    auto late = std::ranges::find(late_layers, name, &LateLayer::name);
+    if (late == late_layers.end()) late = late_layers.insert(late, {name});
+    late->seconds = std::max(late->seconds, seconds);
+  }
+}
+
+}  // namespace
+
+std::vector<Fault> World::State::conclude(std::uint64_t ended_tick) {
+  const WorkerState& first = workers().front()->state();
+  statistics = base.statistics();
+  busy_seconds = first.seconds.front();
+  std::vector<Fault> faults;
+  for (const auto& worker : workers()) add_faults(worker->state(), faults);
+
+  if (peers) {
+    const std::optional<SharedFailure> own = SharedFailure::of(first);
+    std::optional<SharedFailure> earliest = own;
+    for (const TickReport& report : peers->reports()) {
+      add_statistics(statistics, report.statistics);
+      faults.insert(faults.end(), report.faults.begin(), report.faults.end());
+      add_lateness(report, late_layers);
+      busy_seconds += report.seconds;
+      if (report.failure && (!earliest || *report.failure < *earliest)) earliest = report.failure;
+    }
+    if (earliest && earliest != own) earliest->raise(ended_tick);
+  } else if (seat.link != nullptr) {
+    TickReport report{.statistics = statistics,
+                      .faults = faults,
+                      .failure = SharedFailure::of(first),
+                      .seconds = busy_seconds};
+    for (const LateLayer& late : late_layers) report.seconds_late[late.name] = late.seconds;
+    ByteWriter calls;
+    each_call(Calls::of_last_tick, [&](ChannelIndex channel, const Letter& letter) {
+      encode_letter(calls, plan.channels, channel, letter);
+    });
+    report.calls = calls.take();
+    seat.link->collect(encode(report));
+  }
+  base.raise_failures(ended_tick);
+
+  std::ranges::sort(faults);
+  // How often a tick places attached entities depends on the layout.
+  faults.erase(std::ranges::unique(faults).begin(), faults.end());
+  return faults;
+}
+
+}  // namespace shardless

@@ -1,0 +1,137 @@
+#include "world/peers.hpp"
+
+#include "world/capture.hpp"
+#include "world/world_state.hpp"
+
+namespace shardless {
+namespace {
+
+Bytes encode_entities(const auto& state, const Bytes& details) {
+  ByteReader in{details};
+  const Schema& schema = state.plan.components;
+  const auto only = details.empty() ? std::nullopt : std::optional{decode_components(schema, in)};
+  ByteWriter out;
+  state.each_table([&](const Table& table) {
+    if (table.size() == 0) return;
+    if (!only) return table.rows().encode(out);
+    Rows rows{schema, *only & table.components()};
+    rows.append_copies(table.rows());
+    rows.encode(out);
+  });
+  return out.take();
+}
+
+Bytes answer(const World& world, Order order, const Bytes& details) {
+  const auto& state = WorldAccess::state(world);
+  ByteWriter letters;
+  const auto add = [&](ChannelIndex channel, const Letter& letter) {
+    encode_letter(letters, state.plan.channels, channel, letter);
+  };
+  switch (order) {
+    case Order::hash:
+      return encode(world.state_hash());
+    case Order::cells:
+      return encode(state.cells(decode<std::size_t>(details)));
+    case Order::entities:
+      return encode_entities(state, details);
+    case Order::letters:
+      state.each_in_flight(decode<ChannelIndex>(details), add);
+      return letters.take();
+    case Order::calls:
+      state.each_call(Calls::all, add);
+      return letters.take();
+    default:
+      throw InputError("damaged data: there is no such order");
+  }
+}
+
+}  // namespace
+
+void Peers::step(const std::vector<Input>& inputs) {
+  entities_.reset();
+  narrow_entities_.clear();
+  in_flight_by_channel_.clear();
+  link_->order(Order::step, encode(inputs));
+}
+
+std::vector<TickReport> Peers::reports() {
+  std::vector<TickReport> reports;
+  new_calls_.clear();
+  for (const Bytes& bytes : link_->collect({}))
+    read_letters(reports.emplace_back(decode<TickReport>(bytes)).calls, new_calls_);
+  return reports;
+}
+
+std::vector<Bytes> Peers::ask(Order order, const Bytes& details) {
+  link_->order(order, details);
+  return link_->collect({});
+}
+
+StateHash Peers::hash() {
+  StateHash total;
+  for (const Bytes& bytes : ask(Order::hash)) total += StateHash::from_text(decode<std::string>(bytes));
+  return total;
+}
+
+std::vector<CellInfo> Peers::cells(std::size_t layer) {
+  std::vector<CellInfo> cells;
+  for (const Bytes& bytes : ask(Order::cells, encode(layer)))
+    std::ranges::copy(decode<std::vector<CellInfo>>(bytes), std::back_inserter(cells));
+  return cells;
+}
+
+std::unique_ptr<Store> Peers::fetch_entities(const Bytes& details) {
+  auto store = std::make_unique<Store>(plan_->components);
+  for (const Bytes& bytes : ask(Order::entities, details)) {
+    for (ByteReader in{bytes}; in.remaining() != 0;) {
+      Rows rows = Rows::decode(plan_->components, in);
+      store->insert(rows);
+    }
+  }
+  return store;
+}
+
+const Store& Peers::entities() {
+  if (!entities_) entities_ = fetch_entities({});
+  return *entities_;
+}
+
+const Store& Peers::entities_with_only(const ComponentSet& components) {
+  ByteWriter details;
+  encode_components(details, components);
+  std::unique_ptr<Store>& store = narrow_entities_[components];
+  if (!store) store = fetch_entities(details.take());
+  return *store;
+}
+
+void Peers::read_letters(std::span<const std::byte> bytes, Mailbag& into) const {
+  for (ByteReader in{bytes}; in.remaining() != 0;) into.add_decoded(plan_->channels, in);
+}
+
+const Mailbag& Peers::in_flight(ChannelIndex channel) {
+  const auto [entry, is_new] = in_flight_by_channel_.try_emplace(channel);
+  if (is_new) {
+    for (const Bytes& bytes : ask(Order::letters, encode(channel))) read_letters(bytes, entry->second);
+  }
+  return entry->second;
+}
+
+const Mailbag& Peers::open_calls() {
+  open_calls_.clear();
+  for (const Bytes& bytes : ask(Order::calls)) read_letters(bytes, open_calls_);
+  return open_calls_;
+}
+
+void obey(World& world, Order order, const Bytes& details) {
+  auto& state = WorldAccess::state(world);
+  if (order == Order::step) {
+    for (const Input& input : decode<std::vector<Input>>(details)) world.submit(input);
+    world.step();
+  } else if (order == Order::stop_on_faults) {
+    state.stop_on_faults();
+  } else {
+    state.seat.link->collect(answer(world, order, details));
+  }
+}
+
+}  // namespace shardless

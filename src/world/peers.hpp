@@ -1,0 +1,73 @@
+#pragma once
+
+#include "world/shared_failure.hpp"
+#include "world/state_hash.hpp"
+
+#include <shardless/world/frame.hpp>
+
+namespace shardless {
+
+class World;
+
+/// What a worker of a cluster tells the first one at the end of each tick, and of the start.
+struct TickReport {
+  TickStatistics statistics{};
+  std::vector<Fault> faults{};
+  std::map<std::string, double> seconds_late{};
+  std::optional<SharedFailure> failure{};
+  /// What its cells took.
+  double seconds = 0;
+  /// The calls to services that it has opened, as letters.
+  Bytes calls{};
+
+  static void describe(auto& field) {
+    field("statistics", &TickReport::statistics);
+    field("faults", &TickReport::faults);
+    field("seconds_late", &TickReport::seconds_late);
+    field("failure", &TickReport::failure);
+    field("seconds", &TickReport::seconds);
+    field("calls", &TickReport::calls);
+  }
+};
+
+/// The rest of a cluster's world, as its first worker sees it. What it returns by reference lasts until the
+/// next tick.
+class Peers {
+ public:
+  Peers(const Plan& plan, Link& link) : plan_(&plan), link_(&link) {}
+
+  void step(const std::vector<Input>& inputs);
+  void stop_on_faults() { link_->order(Order::stop_on_faults, {}); }
+  /// Waits for their reports of the tick.
+  std::vector<TickReport> reports();
+
+  StateHash hash();
+  /// By the number of the layer.
+  std::vector<CellInfo> cells(std::size_t layer);
+  /// Copies of their entities, with all components. They are fetched once for each tick.
+  const Store& entities();
+  /// The same with no components but these.
+  const Store& entities_with_only(const ComponentSet& components);
+  const Mailbag& in_flight(ChannelIndex channel);
+  const Mailbag& open_calls();
+  /// Those in the last reports.
+  const Mailbag& new_calls() const { return new_calls_; }
+
+ private:
+  std::vector<Bytes> ask(Order order, const Bytes& details = {});
+  std::unique_ptr<Store> fetch_entities(const Bytes& details);
+  void read_letters(std::span<const std::byte> bytes, Mailbag& into) const;
+
+  const Plan* plan_;
+  Link* link_;
+  std::unique_ptr<Store> entities_;
+  absl::flat_hash_map<ComponentSet, std::unique_ptr<Store>> narrow_entities_;
+  std::map<ChannelIndex, Mailbag> in_flight_by_channel_;
+  Mailbag open_calls_;
+  Mailbag new_calls_;
+};
+
+/// The other side of `Peers`: does what one of its calls asks of this process's share.
+void obey(World& world, Order order, const Bytes& details);
+
+}  // namespace shardless

@@ -1,0 +1,32 @@
+#include "world/shared_failure.hpp"
+
+namespace shardless {
+
+std::optional<SharedFailure> SharedFailure::of(const WorkerState& worker) {
+  const Failure* failure = worker.fatal_failure();
+  if (failure == nullptr) return std::nullopt;
+  return SharedFailure{failure->system->wave, failure->system->name, failure->entity, failure->problem,
+                       is_misuse(*failure)};
+}
+
+void SharedFailure::raise(std::uint64_t tick) const {
+  const SystemPlan named{.name = system};
+  shardless::raise({&named, entity, problem, misuse ? std::make_exception_ptr(UsageError{problem}) : nullptr},
+                   tick);
+}
+
+void share_failure(WorkerState& worker) {
+  worker.begin_round();
+  if (const auto failure = SharedFailure::of(worker)) encode(worker.round.note(Section::failure), *failure);
+  worker.finish_round();
+  raise_shared_failure(worker);
+}
+
+void raise_shared_failure(const WorkerState& worker) {
+  std::vector<SharedFailure> failures;
+  worker.round.each_record(
+      Section::failure, [&](ByteReader& in, WorkerIndex) { failures.push_back(decode<SharedFailure>(in)); });
+  if (!failures.empty()) std::ranges::min(failures).raise(worker.environment.tick());
+}
+
+}  // namespace shardless
