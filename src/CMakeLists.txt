@@ -58,7 +58,7 @@ pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
 shardless_part(storage PUBLIC shardless_world shardless_net PRIVATE absl::flat_hash_map absl::strings PkgConfig::zstd
                SQLite::SQLite3)
 
-shardless_part(cluster PUBLIC shardless_storage)
+shardless_part(cluster PUBLIC shardless_storage PRIVATE absl::flat_hash_map absl::flat_hash_set)
 if(TARGET PkgConfig::mpi)
   target_link_libraries(shardless_cluster PRIVATE PkgConfig::mpi)
   set_source_files_properties(cluster/mpi_wire.cpp PROPERTIES COMPILE_DEFINITIONS "SHARDLESS_WITH_MPI;OMPI_SKIP_MPICXX")
@@ -79,7 +79,7 @@ set_source_files_properties(${web_sources} PROPERTIES UNITY_GROUP web)
 find_package(CLI11 REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(tomlplusplus REQUIRED)
-shardless_part(app PUBLIC shardless_storage PRIVATE absl::strings CLI11::CLI11 nlohmann_json::nlohmann_json
+shardless_part(app PUBLIC shardless_cluster PRIVATE absl::strings CLI11::CLI11 nlohmann_json::nlohmann_json
                spdlog::spdlog tomlplusplus::tomlplusplus)
 add_library(shardless::server ALIAS shardless_app)
 

@@ -4,7 +4,7 @@
 
 namespace shardless::app {
 
-using Clock = std::chrono::steady_clock;
+using SteadyClock = std::chrono::steady_clock;
 using Milliseconds = std::chrono::duration<double, std::milli>;
 
 }  // namespace shardless::app

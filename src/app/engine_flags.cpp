@@ -11,23 +11,6 @@ namespace {
 
 using Kind = Setting::Kind;
 
-/// `auto` is stored as 0.
-Setting count_or_auto(std::string name, int& value, std::string help, int max) {
-  return {.name = std::move(name),
-          .kind = Kind::integer_or_auto,
-          .help = std::move(help),
-          .default_text = "auto",
-          .assign = [&value, max](std::string_view text) {
-            try {
-              value = absl::AsciiStrToLower(std::string{text}) == "auto"
-                          ? 0
-                          : static_cast<int>(detail::parse_number(text, Limits<std::int64_t>{1, max}));
-            } catch (const InputError&) {
-              throw InputError{fmt::format("takes auto or a whole number from 1 to {}, not '{}'", max, text)};
-            }
-          }};
-}
-
 template <class Value>
 Setting choice(std::string name, Value& value, std::string_view help, std::string_view choices,
                std::optional<Value> (*parse)(std::string_view)) {
@@ -59,7 +42,7 @@ Setting list(std::string name, std::vector<std::string>& values, std::string hel
 }  // namespace
 
 std::vector<Setting> engine_settings(EngineFlags& flags) {
-  return {
+  std::vector<Setting> settings{
       tick("--ticks", flags.ticks, "Run flat out to this tick. Without it, run in real time until stopped"),
       detail::number_setting("--seed", flags.run.seed, "Decides all random numbers", {}),
       count_or_auto("--threads", flags.run.threads, "Threads; auto is one for each core", max_threads),
@@ -102,6 +85,8 @@ std::vector<Setting> engine_settings(EngineFlags& flags) {
       detail::text_setting("--config", flags.config, "Read flags from a TOML file; those given here win",
                            Kind::input_file),
   };
+  std::ranges::move(cluster_settings(flags.cluster), std::back_inserter(settings));
+  return settings;
 }
 
 void check_combinations(const EngineFlags& flags, const Given& given) {
@@ -110,8 +95,29 @@ void check_combinations(const EngineFlags& flags, const Given& given) {
       if (!has_it && given.contains(flag)) throw InputError{fmt::format("{} needs {}", flag, needed)};
     }
   };
-  need(!flags.keep.file.empty(), "--world",
-       {"--replay-seconds", "--keep-snapshots", "--keep-hours", "--hash-every", "--resume-before"});
+  const ClusterFlags& cluster = flags.cluster;
+  const bool joins_nats = !cluster.address.empty() && !cluster.on_mpi();
+  const bool reads_nats = net::is_nats_address(flags.keep.file);
+  need(!cluster.on_mpi(), "NATS; under MPI, mpirun starts the workers", {"--workers"});
+  need(cluster.workers == 0, "--workers auto", {"--max-workers"});
+  need(joins_nats, "--cluster nats://...", {"--expect-workers", "--nats-replicas"});
+  need(joins_nats || cluster.layer.empty(), "--cluster nats://...", {"--role"});
+  need(joins_nats || reads_nats, "--cluster nats://...",
+       {"--nats-creds", "--nats-ca", "--nats-cert", "--nats-key"});
+  need(joins_nats || cluster.workers, "--workers or --cluster nats://...", {"--lease", "--nats-patience"});
+  if (cluster.in_cluster() && (flags.replay || flags.check_layouts))
+    throw InputError{fmt::format("{} runs in one process, so it takes neither --workers nor --cluster",
+                                 flags.replay ? "--replay" : "--check-layouts")};
+  if (joins_nats && !flags.keep.file.empty())
+    throw InputError{
+        "a cluster on NATS keeps its world in JetStream, so it takes no --world; `shardless copy` puts a "
+        "file there"};
+  if (reads_nats && !flags.replay)
+    throw InputError{
+        "--world takes a NATS address only with --replay; to run that world, give it to --cluster"};
+  need(!flags.keep.file.empty() || joins_nats || cluster.workers, "--world", {"--replay-seconds"});
+  need(!flags.keep.file.empty() || joins_nats, "--world",
+       {"--keep-snapshots", "--keep-hours", "--hash-every", "--resume-before"});
   need(!flags.record.file.empty(), "--record", {"--record-fields", "--record-every"});
   need(flags.replay, "--replay", {"--replay-from"});
   if (flags.replay && flags.keep.file.empty()) throw InputError{"--replay needs --world"};

@@ -4,8 +4,8 @@
 
 #include <optional>
 
+#include "app/cluster_flags.hpp"
 #include "app/progress.hpp"
-#include "app/settings.hpp"
 
 namespace shardless::app {
 
@@ -16,6 +16,7 @@ struct EngineFlags {
   RunOptions run;
   KeepOptions keep;
   RecordOptions record;
+  ClusterFlags cluster;
   bool replay = false;
   std::optional<std::uint64_t> replay_from;
   bool check_layouts = false;

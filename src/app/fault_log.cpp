@@ -5,9 +5,8 @@
 namespace shardless::app {
 
 void FaultLog::add(const Frame& frame) {
-  const Clock::time_point now = Clock::now();
+  const SteadyClock::time_point now = SteadyClock::now();
   if (left_out_ > 0 && limit_.admit(now)) flush();
-  count_ += frame.faults.size();
   for (const Fault& fault : frame.faults) {
     if (!limit_.admit(now)) {
       ++left_out_;

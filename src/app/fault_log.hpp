@@ -17,12 +17,9 @@ class FaultLog {
   /// Says how many faults were left out, if any were.
   void flush();
 
-  std::uint64_t count() const { return count_; }
-
  private:
   Log* log_;
   RateLimit limit_{10, std::chrono::seconds{10}};
-  std::uint64_t count_ = 0;
   std::uint64_t left_out_ = 0;
 };
 

@@ -28,7 +28,8 @@ int write_error(const std::string& path) {
   // Not opened, because that would end the input of whoever reads a named pipe.
   std::error_code ignored;
   if (fs::is_directory(path, ignored)) return EISDIR;
-  return access(path.c_str(), W_OK) == 0 ? 0 : errno;
+  // Another process of the same cluster may have been making the same test.
+  return access(path.c_str(), W_OK) == 0 || (errno == ENOENT && !fs::is_symlink(path, ignored)) ? 0 : errno;
 }
 
 bool same_file(const fs::path& one, const fs::path& other) {

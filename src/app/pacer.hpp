@@ -10,22 +10,22 @@ namespace shardless::app {
 /// under load and does not race afterwards.
 class Pacer {
  public:
-  Pacer(double tick_hz, Clock::time_point start)
-      : period_(std::chrono::round<Clock::duration>(
+  Pacer(double tick_hz, SteadyClock::time_point start)
+      : period_(std::chrono::round<SteadyClock::duration>(
             std::chrono::duration<double>{std::min(1 / tick_hz, longest_period_seconds)})),
         due_(start) {}
 
-  Clock::duration period() const { return period_; }
-  Clock::time_point due() const { return due_; }
+  SteadyClock::duration period() const { return period_; }
+  SteadyClock::time_point due() const { return due_; }
 
-  void finish_tick(Clock::time_point now) { due_ = std::max(due_ + period_, now); }
+  void finish_tick(SteadyClock::time_point now) { due_ = std::max(due_ + period_, now); }
 
  private:
   // Keeps the arithmetic within the clock's range.
   static constexpr double longest_period_seconds = 1e9;
 
-  Clock::duration period_;
-  Clock::time_point due_;
+  SteadyClock::duration period_;
+  SteadyClock::time_point due_;
 };
 
 }  // namespace shardless::app

@@ -5,10 +5,10 @@
 
 #include <cstdio>
 
+#include "app/cluster_run.hpp"
 #include "app/command_line.hpp"
 #include "app/config.hpp"
-#include "app/output_files.hpp"
-#include "app/runner.hpp"
+#include "app/launcher.hpp"
 
 namespace shardless {
 namespace app {
@@ -34,21 +34,6 @@ Given apply_settings(const std::vector<Setting>& settings, Given given) {
   return given;
 }
 
-void finish(const detail::ProgramDefinition& program, const Runner& runner, const ReportFile& report_file) {
-  Result result;
-  // A game that fails to write its own files does not also cost the report of a long run.
-  std::exception_ptr failure;
-  try {
-    for (const auto& on_finish : program.on_finish) on_finish(runner.world(), result);
-  } catch (...) {
-    failure = std::current_exception();
-  }
-  const Report report = make_report(runner.world(), runner.totals(), result);
-  std::fputs(report.summary.c_str(), stderr);
-  report_file.write(report.json);
-  if (failure) std::rethrow_exception(failure);
-}
-
 void run_program(const detail::ProgramDefinition& program, int argc, const char* const* argv,
                  const std::function<Game()>& make_game) {
   EngineFlags flags;
@@ -62,14 +47,20 @@ void run_program(const detail::ProgramDefinition& program, int argc, const char*
   if (flags.schedule) return fmt::print("{}", describe_schedule(make_game()));
 
   check_combinations(flags, given);
-  check_output_files(settings, given);
+  const std::optional<Launch> launch = Launch::inherited();
+  if (launch) {
+    launch->adjust(flags);
+  } else {
+    check_output_files(settings, given);
+  }
   const ReportFile report_file{flags.report};
   const Game game = make_game();
-  const StopSignals stop;
-  Runner runner{program.name, game, flags};
-  runner.run(stop);
-  if (flags.check_layouts) std::fputs("one cell and many agreed at every tick\n", stderr);
-  finish(program, runner, report_file);
+  Invocation invocation{program, game, flags};
+  if (flags.cluster.on_mpi()) return run_on_mpi(invocation, given, report_file);
+  if (launch) return work_for_launcher(invocation, given, *launch);
+  if (flags.cluster.workers) return conclude(launch_workers(invocation, {argv, argv + argc}), report_file);
+  conclude(flags.cluster.in_cluster() ? join_cluster(invocation, given) : Runner{invocation}.run().value(),
+           report_file);
 }
 
 int complain(const std::string& program, std::string_view problem, int exit_code) {

@@ -37,14 +37,14 @@ std::optional<Progress::Mode> Progress::parse_mode(std::string_view name) {
 Progress::Progress(Mode mode, std::optional<std::uint64_t> last_tick)
     : mode_(mode == Mode::automatic && !terminal_can_rewrite() ? Mode::off : mode), last_tick_(last_tick) {}
 
-bool Progress::due(const World& world, Clock::duration since) const {
+bool Progress::due(const World& world, SteadyClock::duration since) const {
   if (mode_ == Mode::automatic) return since >= (shown_ticks_ == 0 ? 1000ms : 200ms);
   return shown_ticks_ == 0 || since >= (world.statistics().cells == shown_cells_ ? 1000ms : 200ms);
 }
 
 void Progress::update(const World& world, const TickTimes& times) {
   if (mode_ == Mode::off) return;
-  const Clock::time_point now = Clock::now();
+  const SteadyClock::time_point now = SteadyClock::now();
   if (!due(world, now - shown_at_)) return;
 
   const double ms_per_tick =

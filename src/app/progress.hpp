@@ -35,14 +35,14 @@ class Progress {
   void clear();
 
  private:
-  bool due(const World& world, Clock::duration since) const;
+  bool due(const World& world, SteadyClock::duration since) const;
 
   Mode mode_;
   std::optional<std::uint64_t> last_tick_;
   bool on_screen_ = false;
 
   // As of the line before.
-  Clock::time_point shown_at_ = Clock::now();
+  SteadyClock::time_point shown_at_ = SteadyClock::now();
   std::uint64_t shown_ticks_ = 0;
   double shown_total_ms_ = 0;
   std::size_t shown_cells_ = 0;

@@ -9,9 +9,9 @@ namespace shardless::app {
 /// Admits a number of events in each window of time, which opens with its first event.
 class RateLimit {
  public:
-  RateLimit(int events, Clock::duration window) : events_(events), window_(window) {}
+  RateLimit(int events, SteadyClock::duration window) : events_(events), window_(window) {}
 
-  bool admit(Clock::time_point now) {
+  bool admit(SteadyClock::time_point now) {
     if (now >= closes_) {
       closes_ = now + window_;
       left_ = events_;
@@ -23,9 +23,9 @@ class RateLimit {
 
  private:
   int events_;
-  Clock::duration window_;
+  SteadyClock::duration window_;
   int left_ = 0;
-  Clock::time_point closes_ = Clock::time_point::min();
+  SteadyClock::time_point closes_ = SteadyClock::time_point::min();
 };
 
 }  // namespace shardless::app

@@ -60,12 +60,15 @@ Report make_report(const World& world, const Totals& totals, const Result& resul
       {"entities", entities},
       {"cells", world.statistics().cells},
       {"workers", options.workers},
+      {"workers_wanted", totals.workers_wanted.value_or(options.workers)},
       {"threads", options.threads},
       {"simd", to_string(options.simd)},
       {"handovers", totals.handovers},
       {"splits", totals.splits},
       {"merges", totals.merges},
       {"faults", totals.faults},
+      {"batches", totals.batches},
+      {"batch_bytes", totals.batch_bytes},
       {"state_hash", hash},
       {"ms_per_tick", rounded(totals.times.mean_ms())},
       {"tick_median_ms", rounded(totals.times.quantile_ms(0.5))},
@@ -77,12 +80,13 @@ Report make_report(const World& world, const Totals& totals, const Result& resul
 
   std::string summary = fmt::format(
       "{} tick {}: entities {}, cells {} (splits {}, merges {}, handovers {})\n"
-      "{:.3f} ms/tick (p99 {:.3f}), threads {}, simd {}, peak memory {:.0f} MiB\n"
+      "{:.3f} ms/tick (p99 {:.3f}), {}threads {}, simd {}, peak memory {:.0f} MiB\n"
       "state hash {}\n",
       std::array{"reached", "stopped at", "ended at"}.at(static_cast<std::size_t>(totals.stopped_by)),
       world.tick(), world.size(), world.statistics().cells, totals.splits, totals.merges, totals.handovers,
-      totals.times.mean_ms(), totals.times.quantile_ms(0.99), options.threads, to_string(options.simd),
-      memory, hash);
+      totals.times.mean_ms(), totals.times.quantile_ms(0.99),
+      totals.workers_wanted ? fmt::format("workers {}, ", options.workers) : "", options.threads,
+      to_string(options.simd), memory, hash);
   if (!result.entries().empty()) summary += fmt::format("result {}\n", text_of(json.at("result"), -1));
   return {.json = text_of(json, 2) + "\n", .summary = summary};
 }

@@ -16,6 +16,10 @@ struct Totals {
   std::uint64_t splits = 0;
   std::uint64_t merges = 0;
   std::uint64_t faults = 0;
+  std::uint64_t batches = 0;
+  std::uint64_t batch_bytes = 0;
+  /// Only in a cluster.
+  std::optional<int> workers_wanted;
   double layer_wait_ms = 0;
   StoppedBy stopped_by = StoppedBy::ticks;
 
@@ -23,6 +27,8 @@ struct Totals {
     handovers += statistics.handovers;
     splits += statistics.splits;
     merges += statistics.merges;
+    batches += statistics.batches;
+    batch_bytes += statistics.batch_bytes;
   }
 };
 

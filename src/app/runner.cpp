@@ -4,6 +4,8 @@
 
 #include <fmt/core.h>
 
+#include <thread>
+
 #include "app/pacer.hpp"
 
 namespace shardless::app {
@@ -24,11 +26,11 @@ std::string name_late_layers(const World& world) {
 
 }  // namespace
 
-Runner::Runner(const std::string& program, const Game& game, const EngineFlags& flags)
-    : last_tick_(flags.ticks),
-      tick_hz_(game.definition().world.tick_hz),
-      progress_(flags.progress, flags.ticks),
-      log_(program, progress_) {
+Runner::Runner(Invocation& invocation, cluster::Helm* helm)
+    : invocation_(&invocation), helm_(helm), last_tick_(invocation.flags.ticks) {
+  const Game& game = invocation.game;
+  const EngineFlags& flags = invocation.flags;
+  Log& log = invocation.log;
   if (flags.replay) {
     replay_.emplace(
         game, flags.keep.file,
@@ -38,12 +40,13 @@ Runner::Runner(const std::string& program, const Game& game, const EngineFlags& 
                                    world().tick(), replay_->last_tick())};
     }
     last_tick_ = last_tick_.value_or(replay_->last_tick());
-    log_.info(fmt::format("replaying from tick {} to {}", world().tick(), *last_tick_));
+    log.info(fmt::format("replaying from tick {} to {}", world().tick(), *last_tick_));
   } else {
-    live_.emplace(game, LiveOptions{run_options(flags), flags.keep, flags.record,
-                                    [this](std::string_view text) { log_.info(text); }});
+    const LiveOptions options{run_options(flags), flags.keep, flags.record,
+                              [&log](std::string_view text) { log.info(text); }};
+    live_.emplace(helm != nullptr ? helm->open(game, options) : LiveWorld{game, options});
   }
-  totals_.splits = world().statistics().splits;
+  invocation.totals.splits += world().statistics().splits;
   if (!flags.check_layouts) return;
   check_.emplace(game, world(), replay_ || live_->resumed()).compare(world());
   subscribe({.inputs = true},
@@ -55,56 +58,90 @@ void Runner::subscribe(const FrameOptions& options, World::Subscriber subscriber
           : live_->subscribe(options, std::move(subscriber));
 }
 
-void Runner::run(const StopSignals& stop) {
-  if (last_tick_) {
-    run_flat_out(*last_tick_, stop);
-  } else {
-    serve(stop);
-  }
-  progress_.clear();
+std::optional<cluster::Outcome> Runner::run() {
+  if (!last_tick_) serve();
+  while (goes_on()) step();
+  invocation_->progress.clear();
   replay_ ? replay_->close() : live_->close();
+  if (course_ == cluster::Course::hand_on) return std::nullopt;
   if (replay_)
-    log_.info(
+    invocation_->log.info(
         fmt::format("the replay had each of the {} hashes that were recorded", replay_->hashes_verified()));
-  totals_.stopped_by = last_tick_ && world().tick() >= *last_tick_ ? StoppedBy::ticks : StoppedBy::signal;
-  if (world().ended()) totals_.stopped_by = StoppedBy::game;
+  if (check_) std::fputs("one cell and many agreed at every tick\n", stderr);
+  return finish();
 }
 
-void Runner::run_flat_out(std::uint64_t last_tick, const StopSignals& stop) {
-  while (world().tick() < last_tick && !stop.received() && (replay_ || !world().ended())) step();
+bool Runner::goes_on() {
+  using cluster::Course;
+  if ((last_tick_ && world().tick() >= *last_tick_) || (!replay_ && world().ended())) return false;
+  if (course_ == Course::go_on && helm_ != nullptr) course_ = helm_->course();
+  if (helm_ == nullptr && invocation_->stop.received()) course_ = Course::stop;
+  return course_ == Course::go_on;
 }
 
-void Runner::serve(const StopSignals& stop) {
-  subscribe({}, [this](const std::shared_ptr<const Frame>& frame) { faults_.add(*frame); });
-  log_.info(fmt::format("serving at {} ticks a second; Ctrl-C stops, and --ticks N runs flat out", tick_hz_));
+void Runner::serve() {
+  Log& log = invocation_->log;
+  const double tick_hz = invocation_->game.definition().world.tick_hz;
+  subscribe({}, [this](const std::shared_ptr<const Frame>& frame) {
+    faults_.add(*frame);
+    invocation_->totals.faults += frame->faults.size();
+  });
+  if (invocation_->totals.times.count() == 0)
+    log.info(fmt::format("serving at {} ticks a second; Ctrl-C stops, and --ticks N runs flat out", tick_hz));
 
-  Pacer pacer{tick_hz_, Clock::now()};
+  Pacer pacer{tick_hz, SteadyClock::now()};
   RateLimit overruns{1, std::chrono::seconds{10}};
-  while (!stop.received() && !world().ended()) {
+  while (goes_on()) {
+    if (SteadyClock::now() < pacer.due()) {
+      // Neither a signal nor a change in the cluster wakes it.
+      constexpr std::chrono::milliseconds longest_sleep{50};
+      std::this_thread::sleep_until(std::min(pacer.due(), SteadyClock::now() + longest_sleep));
+      continue;
+    }
     const Milliseconds took = step();
-    const Clock::time_point now = Clock::now();
+    const SteadyClock::time_point now = SteadyClock::now();
     if (took > pacer.period() && overruns.admit(now)) {
-      log_.warn(fmt::format("tick {} took {:.1f} ms of its {:.1f}, so the world runs slower than real time{}",
-                            world().tick(), took.count(), Milliseconds{pacer.period()}.count(),
-                            name_late_layers(world())));
+      log.warn(fmt::format("tick {} took {:.1f} ms of its {:.1f}, so the world runs slower than real time{}",
+                           world().tick(), took.count(), Milliseconds{pacer.period()}.count(),
+                           name_late_layers(world())));
     }
     pacer.finish_tick(now);
-    stop.sleep_until(pacer.due());
   }
   faults_.flush();
-  totals_.faults = faults_.count();
 }
 
 Milliseconds Runner::step() {
-  const Clock::time_point started = Clock::now();
+  const SteadyClock::time_point started = SteadyClock::now();
   replay_ ? replay_->step() : live_->step();
-  const Milliseconds took = Clock::now() - started;
-  totals_.times.add(took);
-  totals_.add(world().statistics());
-  for (const LateLayer& late : world().late_layers()) totals_.layer_wait_ms += late.seconds * 1000;
+  if (helm_ != nullptr) helm_->after_tick(*live_);
+  const Milliseconds took = SteadyClock::now() - started;
+  Totals& totals = invocation_->totals;
+  totals.times.add(took);
+  totals.add(world().statistics());
+  for (const LateLayer& late : world().late_layers()) totals.layer_wait_ms += late.seconds * 1000;
   if (check_) check_->compare(world());
-  progress_.update(world(), totals_.times);
+  invocation_->progress.update(world(), totals.times);
   return took;
+}
+
+cluster::Outcome Runner::finish() {
+  Totals& totals = invocation_->totals;
+  totals.stopped_by = last_tick_ && world().tick() >= *last_tick_ ? StoppedBy::ticks : StoppedBy::signal;
+  if (world().ended()) totals.stopped_by = StoppedBy::game;
+  if (helm_ != nullptr) totals.workers_wanted = helm_->workers_wanted();
+
+  Result result;
+  cluster::Outcome outcome;
+  // A game that fails to write its own files does not also cost the report of a long run.
+  try {
+    for (const auto& on_finish : invocation_->program.on_finish) on_finish(world(), result);
+  } catch (...) {
+    outcome = cluster::Outcome::from_exception();
+  }
+  Report report = make_report(world(), totals, result);
+  outcome.report = std::move(report.json);
+  outcome.summary = std::move(report.summary);
+  return outcome;
 }
 
 }  // namespace shardless::app

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <shardless/app/program.hpp>
 #include <shardless/storage/replay.hpp>
 
 #include "app/engine_flags.hpp"
@@ -7,37 +8,50 @@
 #include "app/layout_check.hpp"
 #include "app/report.hpp"
 #include "app/stop_signals.hpp"
+#include "cluster/helm.hpp"
 
 namespace shardless::app {
+
+/// One call of `run()`, once its flags are read. In a cluster it outlasts many runners.
+struct Invocation {
+  const detail::ProgramDefinition& program;
+  const Game& game;
+  const EngineFlags& flags;
+  const StopSignals stop{};
+  Progress progress{flags.progress, flags.ticks};
+  Log log{program.name, progress};
+  Totals totals{};
+};
 
 /// Starts a world and steps it as the flags say.
 class Runner {
  public:
-  Runner(const std::string& program, const Game& game, const EngineFlags& flags);
+  /// With a helm, the world is a cluster's.
+  explicit Runner(Invocation& invocation, cluster::Helm* helm = nullptr);
 
-  /// Returns at the last tick, or after the tick in which a stop was asked for, with the world saved.
-  void run(const StopSignals& stop);
-
-  const World& world() const { return replay_ ? replay_->world() : live_->world(); }
-  const Totals& totals() const { return totals_; }
+  /// Goes on to the last tick, or until a stop is asked for, saves the world and has the game finish. Returns
+  /// nothing if other workers are to go on with it.
+  std::optional<cluster::Outcome> run();
 
  private:
+  const World& world() const { return replay_ ? replay_->world() : live_->world(); }
   void subscribe(const FrameOptions& options, World::Subscriber subscriber);
-  void run_flat_out(std::uint64_t last_tick, const StopSignals& stop);
-  void serve(const StopSignals& stop);
+  /// Whether to run another tick. It stays false once it has been.
+  bool goes_on();
+  void serve();
   /// Returns how long the world's own tick took.
   Milliseconds step();
+  cluster::Outcome finish();
 
+  Invocation* invocation_;
+  cluster::Helm* helm_;
+  cluster::Course course_ = cluster::Course::go_on;
   std::optional<std::uint64_t> last_tick_;
-  double tick_hz_;
-  Progress progress_;
-  Log log_;
-  FaultLog faults_{log_};
+  FaultLog faults_{invocation_->log};
   /// One of the two.
   std::optional<LiveWorld> live_;
   std::optional<Replay> replay_;
   std::optional<LayoutCheck> check_;
-  Totals totals_;
 };
 
 }  // namespace shardless::app

@@ -64,6 +64,23 @@ const Setting* similar(const std::vector<Setting>& settings, std::string_view na
   return edits(nearest) <= std::min(max_typing_slips, key.size() / 2) ? &nearest : nullptr;
 }
 
+int parse_count_or_auto(std::string_view text, int max) {
+  if (absl::AsciiStrToLower(std::string{text}) == "auto") return 0;
+  try {
+    return static_cast<int>(detail::parse_number(text, Limits<std::int64_t>{1, max}));
+  } catch (const InputError&) {
+    throw InputError{fmt::format("takes auto or a whole number from 1 to {}, not '{}'", max, text)};
+  }
+}
+
+Setting count_or_auto(std::string name, int& value, std::string help, int max) {
+  return {.name = std::move(name),
+          .kind = Setting::Kind::integer_or_auto,
+          .help = std::move(help),
+          .default_text = "auto",
+          .assign = [&value, max](std::string_view text) { value = parse_count_or_auto(text, max); }};
+}
+
 void assign(const Setting& setting, std::string_view text, std::string_view origin) {
   const bool is_file = setting.kind >= Setting::Kind::input_file;
   if (is_file && (text.empty() || text.find('\0') != std::string_view::npos)) {

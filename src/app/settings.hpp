@@ -21,6 +21,10 @@ void check_names(const std::vector<Setting>& settings);
 /// The setting that `name` spells, rightly or with a slip or two. Null if there is none.
 const Setting* similar(const std::vector<Setting>& settings, std::string_view name);
 
+/// `auto` gives 0.
+int parse_count_or_auto(std::string_view text, int max);
+Setting count_or_auto(std::string name, int& value, std::string help, int max);
+
 /// Stores a value. An error starts with `origin`, which says where the value was written.
 void assign(const Setting& setting, std::string_view text, std::string_view origin);
 

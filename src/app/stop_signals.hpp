@@ -16,9 +16,6 @@ class StopSignals {
 
   bool received() const;
 
-  /// Returns early if a stop is asked for.
-  void sleep_until(Clock::time_point time) const;
-
  private:
   struct sigaction previous_interrupt_{};
   struct sigaction previous_terminate_{};

@@ -250,7 +250,7 @@ TEST_F(Reporting, ProgressLinesGoToAPipeOnRequest) {
 }
 
 TEST(Pacer, KeepsToTheRateAndNeverMakesUpLostTime) {
-  const Clock::time_point start{};
+  const SteadyClock::time_point start{};
   Pacer pacer{10, start};
   pacer.finish_tick(start + 30ms);
   EXPECT_EQ(pacer.due(), start + 100ms);
@@ -264,7 +264,7 @@ TEST(RateLimit, AdmitsItsShareInEachWindow) {
   RateLimit limit{2, 10s};
   std::string admitted;
   for (const int second : {0, 1, 2, 9, 10, 11, 12}) {
-    admitted += limit.admit(Clock::time_point{std::chrono::seconds{second}}) ? 'y' : 'n';
+    admitted += limit.admit(SteadyClock::time_point{std::chrono::seconds{second}}) ? 'y' : 'n';
   }
   EXPECT_EQ(admitted, "yynnyyn");
 }

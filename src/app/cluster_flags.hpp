@@ -1,0 +1,29 @@
+#pragma once
+
+#include "app/settings.hpp"
+#include "net/nats.hpp"
+
+namespace shardless::app {
+
+/// What the flags for a cluster were set to.
+struct ClusterFlags {
+  bool in_cluster() const { return workers || !address.empty(); }
+  bool on_mpi() const { return address == "mpi"; }
+
+  /// How many processes to start. 0: as many as the world wants.
+  std::optional<int> workers;
+  /// 0: one for each core.
+  int max_workers = 0;
+  std::string address;
+  /// Empty for a worker of all layers.
+  std::string layer;
+  std::size_t expected_workers = 0;
+  double lease_seconds = 2;
+  double patience_seconds = 300;
+  net::NatsOptions nats;
+};
+
+/// Settings that write to `flags`.
+std::vector<Setting> cluster_settings(ClusterFlags& flags);
+
+}  // namespace shardless::app

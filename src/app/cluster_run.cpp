@@ -1,0 +1,125 @@
+#include "app/cluster_run.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <random>
+
+#include "cluster/mpi_node.hpp"
+#include "cluster/node.hpp"
+
+namespace shardless::app {
+namespace {
+
+/// The game's own flags may all bear on the world. Its files may lie elsewhere on each machine.
+cluster::Fingerprint fingerprint_of(const Invocation& invocation, const Given& given) {
+  const EngineFlags& flags = invocation.flags;
+  std::map<std::string, std::string> values{{"--ticks", flags.ticks ? std::to_string(*flags.ticks) : ""},
+                                            {"--seed", std::to_string(flags.run.seed)}};
+  for (const Setting& setting : invocation.program.settings) {
+    if (setting.kind >= Setting::Kind::input_file) continue;
+    const std::string& value = given.contains(setting.name) ? given.at(setting.name) : setting.default_text;
+    // A text may be a password.
+    values[setting.name] = setting.kind == Setting::Kind::text
+                               ? fmt::format("a text with the hash {:04x}", content_hash(value) >> 48U)
+                               : value;
+  }
+  return cluster::Fingerprint::of(invocation.game, flags.keep.build, std::move(values));
+}
+
+double allowed_tick_seconds(const Invocation& invocation) {
+  // Flat out, more workers pay for as long as each has this much to do between two exchanges.
+  constexpr double flat_out = 0.01;
+  return invocation.flags.ticks ? flat_out : 1 / invocation.game.definition().world.tick_hz;
+}
+
+std::uint32_t pinned_layer(const Invocation& invocation) {
+  const std::string& name = invocation.flags.cluster.layer;
+  if (name.empty()) return 0;
+  const auto& layers = invocation.game.definition().layers;
+  const auto found = std::ranges::find(layers, name, &detail::LayerDefinition::name);
+  if (found == layers.end()) throw InputError{fmt::format("--role: the game has no layer '{}'", name)};
+  return static_cast<std::uint32_t>(found - layers.begin()) + 1;
+}
+
+cluster::Lead lead_with(Invocation& invocation) {
+  return [&invocation](cluster::Helm& helm) { return Runner{invocation, &helm}.run(); };
+}
+
+std::optional<cluster::Outcome> run_on_nats(Invocation& invocation, const Given& given,
+                                            const Launch* launch) {
+  const EngineFlags& flags = invocation.flags;
+  const net::NatsAddress address = net::parse_nats_address(flags.cluster.address);
+  std::random_device entropy;
+  const cluster::NodeOptions options{
+      .world = address.world,
+      .id = std::uniform_int_distribution<cluster::MemberId>{1}(entropy),
+      .label = label_of_process(getpid()),
+      .layer = pinned_layer(invocation),
+      .fingerprint = fingerprint_of(invocation, given),
+      .run = flags.run,
+      .in_file = !flags.keep.file.empty(),
+      .lease = from_seconds(flags.cluster.lease_seconds),
+      .patience = from_seconds(flags.cluster.patience_seconds),
+      .expected_workers = flags.cluster.expected_workers,
+      .tick_seconds = allowed_tick_seconds(invocation),
+      .after_epoch = launch != nullptr ? std::optional{launch->after_epoch} : std::nullopt,
+      .started = launch != nullptr && launch->started,
+      .leaving = [&] { return invocation.stop.received(); },
+      .log = [&](std::string_view text) { invocation.log.info(text); }};
+  const auto broker = connect_patiently(invocation, address);
+  if (launch == nullptr) invocation.log.info(fmt::format("joining {} as {}", address.text(), options.label));
+  auto outcome = cluster::run_node(invocation.game, options, *broker, system_clock(), lead_with(invocation));
+  if (!outcome) invocation.log.info(fmt::format("{} has left the cluster", options.label));
+  return outcome;
+}
+
+}  // namespace
+
+void conclude(const cluster::Outcome& outcome, const ReportFile& report_file) {
+  std::fputs(outcome.summary.c_str(), stderr);
+  if (!outcome.report.empty()) report_file.write(outcome.report);
+  outcome.raise();
+}
+
+std::unique_ptr<net::Broker> connect_patiently(Invocation& invocation, const net::NatsAddress& address) {
+  const ClusterFlags& flags = invocation.flags.cluster;
+  const Instant deadline = system_clock().now() + from_seconds(flags.patience_seconds);
+  for (bool is_first = true;; is_first = false) {
+    try {
+      return net::connect_nats(address, flags.nats);
+    } catch (const net::Unavailable& error) {
+      if (system_clock().now() > deadline || invocation.stop.received()) throw;
+      if (is_first)
+        invocation.log.warn(
+            fmt::format("{}; trying for {:g} s (--nats-patience)", error.what(), flags.patience_seconds));
+      system_clock().sleep_for(std::chrono::milliseconds{200});
+    }
+  }
+}
+
+cluster::Outcome join_cluster(Invocation& invocation, const Given& given) {
+  return run_on_nats(invocation, given, nullptr).value_or(departure());
+}
+
+void work_for_launcher(Invocation& invocation, const Given& given, const Launch& launch) {
+  run_on_nats(invocation, given, &launch);
+}
+
+void run_on_mpi(Invocation& invocation, const Given& given, const ReportFile& report_file) {
+  const cluster::MpiOptions options{fingerprint_of(invocation, given), invocation.flags.run,
+                                    allowed_tick_seconds(invocation),
+                                    [&] { return invocation.stop.received(); }};
+  const auto wire = cluster::open_mpi();
+  cluster::Outcome outcome;
+  try {
+    outcome = cluster::run_mpi_node(invocation.game, options, *wire, lead_with(invocation));
+  } catch (const std::exception& error) {
+    invocation.log.warn(fmt::format("rank {} has failed: {}", wire->self(), error.what()));
+    wire->abort(1);
+  }
+  // The others exit with 0, or mpirun would kill this one before it has said what happened.
+  if (wire->self() == 0) conclude(outcome, report_file);
+}
+
+}  // namespace shardless::app

@@ -1,0 +1,53 @@
+#include "app/launch.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <sstream>
+
+namespace shardless::app {
+namespace {
+
+constexpr const char* launch_variable = "SHARDLESS_LAUNCH";
+
+}  // namespace
+
+std::optional<Launch> Launch::inherited() {
+  // NOLINTBEGIN(concurrency-mt-unsafe): the engine has no thread yet
+  const char* value = std::getenv(launch_variable);
+  if (value == nullptr) return std::nullopt;
+  std::istringstream in{value};
+  unsetenv(launch_variable);
+  // NOLINTEND(concurrency-mt-unsafe)
+  Launch launch;
+  in >> launch.after_epoch >> launch.started >> launch.expected_workers >> launch.threads >> std::ws;
+  if (!std::getline(in, launch.address))
+    throw InputError{fmt::format("{} is set, but not by --workers; unset it", launch_variable)};
+  return launch;
+}
+
+std::string Launch::environment_entry() const {
+  return fmt::format("{}={} {:d} {} {} {}", launch_variable, after_epoch, started, expected_workers, threads,
+                     address);
+}
+
+void Launch::adjust(EngineFlags& flags) const {
+  if (flags.cluster.address.empty() && flags.keep.file.empty()) {
+    // Nobody will want this history once the run is over.
+    flags.keep.snapshots = 1;
+    flags.keep.hours = 0;
+  }
+  flags.cluster.address = address;
+  flags.cluster.workers.reset();
+  flags.cluster.expected_workers = expected_workers;
+  flags.run.threads = threads;
+  flags.report.clear();
+}
+
+std::string label_of_process(int id) {
+  std::array<char, 256> host{};
+  gethostname(host.data(), host.size() - 1);
+  return fmt::format("{}:{}", host.data(), id);
+}
+
+}  // namespace shardless::app

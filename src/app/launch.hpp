@@ -1,0 +1,28 @@
+#pragma once
+
+#include "app/engine_flags.hpp"
+
+namespace shardless::app {
+
+/// What `--workers` tells each process that it starts, which also gets its own flags. It travels in the
+/// environment, since a command line would show the address's secret to every user of the machine.
+struct Launch {
+  std::string address{};
+  /// See `NodeOptions`.
+  std::uint64_t after_epoch = 0;
+  bool started = false;
+  std::size_t expected_workers = 0;
+  int threads = 0;
+
+  /// Takes it out of this process's environment.
+  static std::optional<Launch> inherited();
+  /// `NAME=value`.
+  std::string environment_entry() const;
+  /// Makes the launcher's flags those of a worker.
+  void adjust(EngineFlags& flags) const;
+};
+
+/// Names this machine's process in a cluster.
+std::string label_of_process(int id);
+
+}  // namespace shardless::app

@@ -1,0 +1,130 @@
+#include "app/launcher.hpp"
+
+#include <fmt/core.h>
+
+#include "app/cluster_run.hpp"
+#include "app/private_server.hpp"
+#include "app/worker_pool.hpp"
+#include "ecs/executor.hpp"
+#include "storage/shared_world.hpp"
+
+namespace shardless::app {
+namespace {
+
+constexpr std::chrono::milliseconds launcher_pause{20};
+
+class Launcher {
+ public:
+  Launcher(Invocation& invocation, std::vector<std::string> command)
+      : invocation_(invocation),
+        flags_(invocation.flags.cluster),
+        server_(flags_.address.empty() ? std::make_unique<PrivateServer>() : nullptr),
+        launch_{.address = server_ ? (*server_)->address() : flags_.address},
+        address_(net::parse_nats_address(launch_.address)),
+        broker_(connect_patiently(invocation, address_)),
+        shared_(*broker_, system_clock(), address_.world, 0,
+                [this](const net::Unavailable& why) { endure(why); }),
+        observer_(*broker_, system_clock(), address_.world),
+        pool_(std::move(command), invocation.log),
+        size_(std::max(flags_.workers.value_or(0), 1)) {
+    shared_.create();
+    const cluster::Term term = read_term();
+    launch_.after_epoch = term.open ? term.epoch - 1 : term.epoch;
+    launch_.expected_workers = std::max(flags_.expected_workers, static_cast<std::size_t>(size_));
+    const int threads = invocation.flags.run.threads;
+    launch_.threads =
+        threads != 0 ? threads : std::max(1, Executor::cores() / (follows_load() ? most_workers() : size_));
+  }
+
+  cluster::Outcome run() {
+    for (pool_.resize(size_, launch_);; system_clock().sleep_for(launcher_pause)) {
+      keep_server_up();
+      const cluster::Observer::View view = observer_.view();
+      const WorkerPool::Losses losses = pool_.reap();
+      if (losses.drained + losses.failed > 0 || pool_.empty()) {
+        if (const cluster::Term term = read_term(); term.outcome && term.epoch > launch_.after_epoch) {
+          pool_.end(from_seconds(flags_.lease_seconds));
+          return *term.outcome;
+        }
+      }
+      if (losses.refused) throw InputError{"a worker has refused to run; its reason is above"};
+      count_failures(view, losses.failed);
+      steer(view, losses.drained);
+      pool_.kill_silent(view, from_seconds(flags_.lease_seconds));
+      pool_.resize(size_, launch_);
+      if (pool_.empty()) return departure();
+    }
+  }
+
+ private:
+  bool follows_load() const { return flags_.workers == 0; }
+  int most_workers() const { return flags_.max_workers != 0 ? flags_.max_workers : Executor::cores(); }
+
+  cluster::Term read_term() {
+    asking_since_ = system_clock().now();
+    return cluster::read_term(shared_.read_term().term);
+  }
+
+  void keep_server_up() {
+    if (!server_ || (*server_)->alive()) return;
+    invocation_.log.warn("the NATS server has died, and is started again");
+    (*server_)->restart();
+  }
+
+  void endure(const net::Unavailable& why) {
+    if (system_clock().now() - asking_since_ > from_seconds(flags_.patience_seconds)) throw why;
+    keep_server_up();
+    system_clock().sleep_for(launcher_pause);
+  }
+
+  /// The cluster itself stops at a tick that kills. This is for what kills outside a tick, as the start may.
+  void count_failures(const cluster::Observer::View& view, int failed) {
+    if (view.announcement && view.announcement->tick > furthest_tick_) {
+      furthest_tick_ = view.announcement->tick;
+      failures_ = 0;
+    }
+    failures_ += failed;
+    if (failures_ > (3 * size_) + 1)
+      throw Error{fmt::format("{} workers have died without the world getting past tick {}, so it stops",
+                              failures_, furthest_tick_)};
+  }
+
+  void steer(const cluster::Observer::View& view, int drained) {
+    const auto& heard = view.announcement;
+    launch_.started = launch_.started || (heard && heard->started);
+    if (invocation_.stop.received()) {
+      // The world of a shared cluster is not this machine's to stop.
+      if (!server_) size_ = 0;
+      if (server_) observer_.request_stop();
+    } else if (follows_load() && heard && heard->workers_wanted > 0) {
+      const int size =
+          std::clamp(pool_.seated(view) + heard->workers_wanted - heard->workers, 1, most_workers());
+      if (std::exchange(size_, size) != size)
+        invocation_.log.info(
+            fmt::format("the world wants {} workers; this machine runs {}", heard->workers_wanted, size));
+    }
+    if (!follows_load()) size_ = std::max(0, size_ - drained);
+  }
+
+  Invocation& invocation_;
+  const ClusterFlags& flags_;
+  std::unique_ptr<PrivateServer> server_;
+  Launch launch_;
+  net::NatsAddress address_;
+  std::unique_ptr<net::Broker> broker_;
+  storage::SharedWorld shared_;
+  cluster::Observer observer_;
+  WorkerPool pool_;
+  int size_;
+  Instant asking_since_ = system_clock().now();
+  std::uint64_t furthest_tick_ = 0;
+  int failures_ = 0;
+};
+
+}  // namespace
+
+cluster::Outcome launch_workers(Invocation& invocation, std::vector<std::string> command) {
+  return Launcher{invocation, std::move(command)}.run();
+}
+
+}  // namespace shardless::app

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <list>
+
+#include "app/launch.hpp"
+#include "app/log.hpp"
+#include "cluster/observer.hpp"
+#include "net/child_process.hpp"
+
+namespace shardless::app {
+
+/// The worker processes that `--workers` has started.
+class WorkerPool {
+ public:
+  /// How those have ended that were not asked to.
+  struct Losses {
+    int drained = 0;
+    int failed = 0;
+    /// It has said why, and so would any other.
+    bool refused = false;
+  };
+
+  /// The first word of `command` is replaced.
+  WorkerPool(std::vector<std::string> command, Log& log);
+
+  bool empty() const { return children_.empty(); }
+  /// Starts some, or asks some to leave, until this many stay.
+  void resize(int count, const Launch& launch);
+  Losses reap();
+  /// Kills those that have been silent for twice so long while others were heard, since they may hold the
+  /// world's file.
+  void kill_silent(const cluster::Observer::View& view, Duration limit);
+  /// How many are workers in the announced epoch.
+  int seated(const cluster::Observer::View& view) const;
+  /// Kills those that have not ended by then.
+  void end(Duration limit);
+
+ private:
+  struct Child {
+    std::unique_ptr<net::ChildProcess> process;
+    std::string label;
+    bool dismissed = false;
+    std::optional<Instant> silent_since{};
+  };
+
+  std::vector<std::string> command_;
+  Log* log_;
+  std::list<Child> children_;
+};
+
+}  // namespace shardless::app

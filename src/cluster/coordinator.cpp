@@ -1,0 +1,80 @@
+#include "cluster/coordinator.hpp"
+
+#include "world/world_state.hpp"
+
+#include <numeric>
+
+namespace shardless::cluster {
+namespace {
+
+/// The journal is at most a second behind, so a tick that kills all processes is among those of this time.
+constexpr std::chrono::seconds careful_for{2};
+
+}  // namespace
+
+Coordinator::Coordinator(NodeParts& node, Term& term, WireLink& link, const Seating& seating)
+    : Leader(link, {&node.clock, &link, seating.pinned, [this](std::uint64_t tick) { before_tick(tick); }}),
+      node_(&node),
+      term_(&term),
+      workers_(static_cast<int>(link.workers())),
+      pinned_(std::reduce(seating.pinned.begin(), seating.pinned.end())) {}
+
+std::unique_ptr<storage::Storage> Coordinator::open(const KeepOptions& keep) {
+  if (shares_storage()) return node_->shared.storage();
+  // A former coordinator has the file until it wakes up, or is killed.
+  const Instant deadline = node_->clock.now() + 10 * node_->options.lease;
+  while (true) {
+    try {
+      return Premises::open(keep);
+    } catch (const InputError&) {
+      if (!node_->membership.started() || node_->clock.now() > deadline) throw;
+      if (node_->membership.await_rupture(node_->options.beat())) throw Interrupted{};
+    }
+  }
+}
+
+LiveWorld Coordinator::open(const Game& game, LiveOptions options) {
+  if (node_->membership.started()) {
+    // They were meant for the history that the run began with.
+    options.keep.resume_before.reset();
+    options.keep.discard_journal = false;
+  }
+  LiveWorld live = storage::LiveAccess::open(game, options, *this);
+  note_survival();
+  if (term_->suspicion.tick == Suspicion::first_new_tick) term_->suspicion.tick = live.world().tick() + 1;
+  opened_at_ = node_->clock.now();
+  node_->demand.begin_epoch(opened_at_, workers_ - pinned_);
+  node_->membership.report(live.world().tick(), workers_wanted());
+  return live;
+}
+
+void Coordinator::amend() { node_->shared.amend(encode(*term_)); }
+
+void Coordinator::note_survival() {
+  if (!std::exchange(term_->suspicion.retrying, false)) return;
+  term_->suspicion.tick = 0;
+  amend();
+}
+
+void Coordinator::before_tick(std::uint64_t tick) {
+  if (node_->membership.rupture()) throw Interrupted{};
+  note_survival();
+  node_->tick = tick;
+  if (tick != term_->suspicion.tick) return;
+  term_->suspicion.retrying = true;
+  amend();
+}
+
+void Coordinator::after_tick(LiveWorld& live) {
+  note_survival();
+  const Instant now = node_->clock.now();
+  if (term_->suspicion.careful) {
+    live.flush();
+    term_->suspicion.careful = now - opened_at_ < careful_for;
+    if (!term_->suspicion.careful) amend();
+  }
+  node_->demand.add_tick(now, WorldAccess::state(live.world()).busy_seconds);
+  node_->membership.report(live.world().tick(), workers_wanted());
+}
+
+}  // namespace shardless::cluster

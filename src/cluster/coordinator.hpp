@@ -1,0 +1,47 @@
+#pragma once
+
+#include "cluster/demand.hpp"
+#include "cluster/leader.hpp"
+#include "cluster/membership.hpp"
+#include "storage/shared_world.hpp"
+
+namespace shardless::cluster {
+
+/// What lasts from one epoch of a process to the next.
+struct NodeParts {
+  const NodeOptions& options;
+  Clock& clock;
+  Membership& membership;
+  storage::SharedWorld& shared;
+  Demand demand{options.tick_seconds};
+  /// The last that this process has begun in its epoch, or 0.
+  std::uint64_t tick = 0;
+};
+
+/// The helm of one epoch on NATS. It keeps the term's suspicion up to date, so that whoever leads next can
+/// tell whether the same tick has killed again.
+class Coordinator final : public Helm, private Leader {
+ public:
+  Coordinator(NodeParts& node, Term& term, WireLink& link, const Seating& seating);
+
+  LiveWorld open(const Game& game, LiveOptions options) override;
+  void after_tick(LiveWorld& live) override;
+  Course course() override { return node_->membership.course(); }
+  int workers_wanted() const override { return node_->demand.wanted() + pinned_; }
+
+ private:
+  std::unique_ptr<storage::Storage> open(const KeepOptions& keep) override;
+  bool shares_storage() const override { return !node_->options.in_file; }
+
+  void before_tick(std::uint64_t tick);
+  void note_survival();
+  void amend();
+
+  NodeParts* node_;
+  Term* term_;
+  int workers_;
+  int pinned_;
+  Instant opened_at_;
+};
+
+}  // namespace shardless::cluster

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <shardless/storage/live_world.hpp>
+
+namespace shardless::cluster {
+
+/// How a run has ended, which every process of it is told.
+struct Outcome {
+  enum class Kind : std::uint8_t { success, failure, bad_input };
+
+  Kind kind = Kind::success;
+  std::string problem{};
+  /// For machines and for people. Both are empty if the run never got that far.
+  std::string report{};
+  std::string summary{};
+
+  /// Call inside a `catch`. What does not end the whole run is thrown again.
+  static Outcome from_exception();
+  /// Throws what it tells of, unless that is success.
+  void raise() const;
+
+  static void describe(auto& field) {
+    field("kind", &Outcome::kind);
+    field("problem", &Outcome::problem);
+    field("report", &Outcome::report);
+    field("summary", &Outcome::summary);
+  }
+};
+
+enum class Course : std::uint8_t {
+  go_on,
+  /// Close the world, so that other workers can go on with it.
+  hand_on,
+  /// Close the world, and end the run.
+  stop,
+};
+
+/// What the coordinating process runs a cluster's world by, for as long as the workers stay the same.
+class Helm {
+ public:
+  Helm() = default;
+  Helm(const Helm&) = delete;
+  Helm& operator=(const Helm&) = delete;
+  virtual ~Helm() = default;
+
+  /// Starts or resumes the world on all workers. It must not outlive this.
+  virtual LiveWorld open(const Game& game, LiveOptions options) = 0;
+  virtual void after_tick(LiveWorld& live) = 0;
+  virtual Course course() = 0;
+  virtual int workers_wanted() const = 0;
+};
+
+/// Opens the world, steps it while the course is `go_on`, and closes it. Returns nothing to hand it on. The
+/// cluster's own exceptions must pass through; any other ends the run.
+using Lead = std::function<std::optional<Outcome>(Helm& helm)>;
+
+}  // namespace shardless::cluster

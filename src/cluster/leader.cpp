@@ -1,0 +1,58 @@
+#include "cluster/leader.hpp"
+
+#include "cluster/orders.hpp"
+#include "storage/snapshot.hpp"
+
+#include <fmt/core.h>
+
+namespace shardless::cluster {
+
+World Leader::start(const Game& game, const RunOptions& options) {
+  link_->order(Order::start, encode(StartOrder::of(options)));
+  return WorldAccess::start(std::make_shared<const Plan>(game.definition()), options, seat_);
+}
+
+World Leader::restore(const Game& game, storage::Storage& storage, const storage::Snapshot& snapshot,
+                      const RunOptions& options, const RestoreOptions& restoring) {
+  link_->order(Order::restore,
+               encode(RestoreOrder{snapshot.id, snapshot.manifest, restoring.allow_changed_assets}));
+  Capture capture =
+      storage::read_snapshot(std::make_shared<const Plan>(game.definition()), snapshot.manifest,
+                             [&](std::uint64_t index) { return read_block(storage, snapshot, index); },
+                             restoring, {0, shares_storage() ? link_->workers() : 1});
+  for (const Bytes& answer : link_->collect({})) {
+    if (const auto problem = decode<std::string>(answer); !problem.empty()) throw InputError(problem);
+  }
+  link_->order(Order::start, encode(StartOrder::of(options)));
+  return WorldAccess::restore(std::move(capture), options, seat_);
+}
+
+Capture Leader::capture(const World& world) {
+  link_->order(Order::save, {});
+  return WorldAccess::capture(world);
+}
+
+storage::Manifest Leader::write(const Capture& capture, const std::string& build, storage::Storage& storage,
+                                storage::SnapshotId id) {
+  Wire& wire = link_->wire();
+  for (WorkerIndex worker = 1; worker < wire.workers(); ++worker)
+    wire.send(worker, snapshot_lane, encode(id));
+  std::vector<storage::Manifest> parts(wire.workers());
+  parts.front() = Premises::write(capture, build, storage, id);
+  for (WorkerIndex unfinished = wire.workers() - 1; unfinished > 0;) {
+    const auto [from, bytes] = wire.receive(snapshot_lane);
+    auto message = decode<PartMessage>(bytes);
+    if (!message.problem.empty())
+      throw Error(
+          fmt::format("worker {} could not write its part of the snapshot: {}", from, message.problem));
+    if (message.block) {
+      storage.put_block(id, message.block->first, message.block->second);
+    } else {
+      parts.at(from) = std::move(message.manifest);
+      --unfinished;
+    }
+  }
+  return storage::join_parts(parts);
+}
+
+}  // namespace shardless::cluster

@@ -1,0 +1,262 @@
+#include "cluster/membership.hpp"
+
+#include <fmt/core.h>
+
+namespace shardless::cluster {
+
+Membership::Watch::Watch(Membership& membership, std::uint64_t epoch, Wire& wire) : membership_(&membership) {
+  const std::scoped_lock lock{membership.mutex_};
+  membership.wire_ = &wire;
+  membership.wire_epoch_ = epoch;
+  if (membership.rupture_) wire.hang_up();
+  membership.review();
+}
+
+Membership::Watch::~Watch() {
+  const std::scoped_lock lock{membership_->mutex_};
+  membership_->own_.left_epoch = membership_->wire_epoch_;
+  membership_->wire_ = nullptr;
+  membership_->rupture_.reset();
+  if (membership_->roster_) membership_->roster_->unseat();
+}
+
+Membership::Membership(net::Broker& broker, Clock& clock, const NodeOptions& options, std::size_t layers)
+    : broker_(&broker),
+      clock_(&clock),
+      options_(&options),
+      layers_(layers),
+      subjects_(options.world),
+      changed_(clock),
+      own_{options.id, options.label, options.fingerprint.hash(), options.layer},
+      hearing_(options.lease, clock.now()),
+      started_(options.started),
+      heard_at_(clock.now()) {
+  const auto listen = [&](const std::string& subject, const auto& handle) {
+    subscriptions_.push_back(broker.subscribe(subject, [this, handle](std::span<const std::byte> bytes) {
+      const std::scoped_lock lock{mutex_};
+      handle(bytes);
+    }));
+  };
+  listen(subjects_.echo(own_.id), [this](auto) { hearing_.echo(clock_->now()); });
+  listen(subjects_.stop, [this](auto) { stop_requested_ = true; });
+  listen(subjects_.announcement, [this](std::span<const std::byte> bytes) {
+    if (const auto announcement = unpack<Announcement>(bytes)) on_announcement(*announcement);
+  });
+  thread_ = clock.start([this] { beat(); });
+}
+
+Membership::~Membership() {
+  presences_.reset();
+  subscriptions_.clear();
+  const std::scoped_lock lock{mutex_};
+  ending_ = true;
+  changed_.notify_all();
+}
+
+void Membership::beat() {
+  std::unique_lock lock{mutex_};
+  do {
+    deaf_for_ = hearing_.is_deaf(clock_->now()) ? deaf_for_ + options_->beat() : Duration{};
+    own_.leaving = options_->leaving();
+    broker_->publish(subjects_.echo(own_.id), {});
+    speak();
+    review();
+    changed_.notify_all();
+  } while (!changed_.wait_for(lock, options_->beat(), [&] { return ending_; }));
+}
+
+void Membership::speak() {
+  broker_->publish(subjects_.presence, pack(own_));
+  if (!roster_ || announcement_.epoch != own_.heard_epoch) return;
+  announcement_.started = started_;
+  announcement_.seating.reset();
+  if (!roster_->all_know_their_seats()) announcement_.seating = roster_->seating();
+  broker_->publish(subjects_.announcement, pack(announcement_));
+}
+
+void Membership::review() {
+  std::optional<Rupture> found = roster_ ? roster_->review(hearing_, clock_->now()) : std::nullopt;
+  if (wire_ != nullptr && !found) {
+    if (own_.heard_epoch > wire_epoch_) {
+      found = {roster_ ? "another process has taken over as the coordinator" : ""};
+    } else if (deaf_for_ > options_->patience_now() || (!roster_ && heard_ && heard_->over)) {
+      found.emplace();
+    } else if (!roster_ && has_lapsed()) {
+      found = {"lost the coordinator, whose lease ran out", true};
+    }
+  }
+  if (!found || rupture_) return;
+  rupture_ = std::move(found);
+  if (wire_ != nullptr) wire_->hang_up();
+  changed_.notify_all();
+}
+
+void Membership::adopt_epoch(std::uint64_t epoch) {
+  own_.heard_epoch = epoch;
+  heard_.reset();
+  seat_.reset();
+  heard_at_ = clock_->now();
+}
+
+void Membership::on_announcement(const Announcement& announcement) {
+  if (announcement.coordinator == own_.id || announcement.epoch < own_.heard_epoch) return;
+  if (announcement.epoch > own_.heard_epoch) adopt_epoch(announcement.epoch);
+  if (heard_ && heard_->over) return;
+  const bool is_first = !heard_;
+  heard_ = announcement;
+  heard_at_ = clock_->now();
+  started_ = started_ || (announcement.started && !announcement.over);
+  const auto& seating = announcement.seating;
+  const bool seats = seating && own_.seated_epoch < announcement.epoch &&
+                     std::ranges::find(seating->members, own_.id) != seating->members.end();
+  if (seats) {
+    seat_ = seating;
+    own_.seated_epoch = announcement.epoch;
+  }
+  if (!is_first && !seats && !announcement.over) return;
+  has_news_ = true;
+  speak();
+  review();
+  changed_.notify_all();
+}
+
+void Membership::on_presence(const Presence& presence) {
+  const std::scoped_lock lock{mutex_};
+  if (!roster_) return;
+  roster_->hear(presence, clock_->now());
+  if (wire_ == nullptr) changed_.notify_all();
+}
+
+void Membership::learn(std::uint64_t epoch) {
+  const std::scoped_lock lock{mutex_};
+  if (epoch > own_.heard_epoch) adopt_epoch(epoch);
+}
+
+std::uint64_t Membership::latest_epoch() const {
+  const std::scoped_lock lock{mutex_};
+  return own_.heard_epoch;
+}
+
+bool Membership::hears_coordinator(std::uint64_t epoch) const {
+  const std::scoped_lock lock{mutex_};
+  return heard_ && heard_->epoch == epoch && !heard_->over && !has_lapsed();
+}
+
+bool Membership::coordinator_has_lapsed(std::uint64_t epoch) const {
+  const std::scoped_lock lock{mutex_};
+  return own_.heard_epoch >= epoch && has_lapsed();
+}
+
+std::optional<Seating> Membership::take_seat() {
+  const std::scoped_lock lock{mutex_};
+  return std::exchange(seat_, std::nullopt);
+}
+
+void Membership::await_news() {
+  std::unique_lock lock{mutex_};
+  const bool had_lapsed = has_lapsed();
+  changed_.wait_for(lock, options_->lease,
+                    [&] { return has_news_ || own_.leaving || has_lapsed() != had_lapsed; });
+  has_news_ = false;
+}
+
+bool Membership::await_epoch_after(std::uint64_t epoch, Duration limit) {
+  std::unique_lock lock{mutex_};
+  return changed_.wait_for(lock, limit, [&] { return heard_ && heard_->epoch > epoch && !has_lapsed(); });
+}
+
+std::optional<Rupture> Membership::rupture() const {
+  const std::scoped_lock lock{mutex_};
+  return rupture_;
+}
+
+std::optional<Rupture> Membership::await_rupture(Duration limit) {
+  std::unique_lock lock{mutex_};
+  changed_.wait_for(lock, limit, [&] { return rupture_.has_value(); });
+  return rupture_;
+}
+
+bool Membership::has_lost_nats() const {
+  const std::scoped_lock lock{mutex_};
+  return deaf_for_ > options_->patience_now();
+}
+
+bool Membership::started() const {
+  const std::scoped_lock lock{mutex_};
+  return started_;
+}
+
+void Membership::log_news(std::unique_lock<std::mutex>& lock) {
+  const std::vector<std::string> news = roster_->take_news();
+  if (news.empty()) return;
+  // A log that blocks must not cost this process its lease.
+  lock.unlock();
+  for (const std::string& line : news) options_->log(line);
+  lock.lock();
+}
+
+std::optional<Seating> Membership::call_roll(std::uint64_t epoch) {
+  const bool knows_others = presences_ != nullptr;
+  if (!knows_others) {
+    presences_ = broker_->subscribe(subjects_.presence, [this](std::span<const std::byte> bytes) {
+      if (const auto presence = unpack<Presence>(bytes)) on_presence(*presence);
+    });
+  }
+  std::unique_lock lock{mutex_};
+  if (epoch < own_.heard_epoch) throw Interrupted{};
+  if (!roster_) roster_.emplace(own_, layers_);
+  adopt_epoch(epoch);
+  announcement_ = {.epoch = epoch, .coordinator = own_.id, .tick = announcement_.tick};
+  speak();
+
+  const Instant deadline = clock_->now() + 3 * options_->beat();
+  const auto is_ready = [&] {
+    const auto [present, complete] = roster_->roll_call(epoch);
+    if (!started_ && !stop_requested_ && options_->expected_workers != 0)
+      return present >= options_->expected_workers;
+    return (knows_others && complete) || clock_->now() >= deadline;
+  };
+  while (!is_ready()) {
+    changed_.wait_for(lock, options_->beat(), is_ready);
+    log_news(lock);
+    if (own_.heard_epoch > epoch || deaf_for_ > options_->patience_now()) throw Interrupted{};
+    if (own_.leaving && !started_) return std::nullopt;
+  }
+  Seating seating = roster_->seat(epoch);
+  announcement_.workers = static_cast<std::int32_t>(seating.members.size());
+  speak();
+  return seating;
+}
+
+void Membership::report(std::uint64_t tick, int workers_wanted) {
+  const std::scoped_lock lock{mutex_};
+  announcement_.tick = tick;
+  announcement_.workers_wanted = workers_wanted;
+  if (!std::exchange(started_, true)) speak();
+}
+
+Course Membership::course() {
+  std::unique_lock lock{mutex_};
+  log_news(lock);
+  if (rupture_) throw Interrupted{};
+  if (stop_requested_) return Course::stop;
+  if (own_.leaving) return roster_->has_successor() ? Course::hand_on : Course::stop;
+  // Those that are started together then join together.
+  return roster_->wants_change(clock_->now() - 2 * options_->beat()) ? Course::hand_on : Course::go_on;
+}
+
+bool Membership::has_successor() const {
+  const std::scoped_lock lock{mutex_};
+  return roster_ && roster_->has_successor();
+}
+
+void Membership::step_down(bool announces) {
+  presences_.reset();
+  const std::scoped_lock lock{mutex_};
+  announcement_.over = true;
+  if (announces) speak();
+  roster_.reset();
+  rupture_.reset();
+}
+
+}  // namespace shardless::cluster

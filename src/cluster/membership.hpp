@@ -1,0 +1,105 @@
+#pragma once
+
+#include "cluster/node_options.hpp"
+#include "cluster/roster.hpp"
+#include "cluster/wire.hpp"
+#include "net/broker.hpp"
+
+namespace shardless::cluster {
+
+/// Renews this process's lease and watches those that it depends on, from a thread of its own, so that a long
+/// tick is no death. All that it concludes is only a guess: the world's log decides who may write.
+class Membership {
+ public:
+  /// While it lives, the wire is hung up as soon as its epoch is over.
+  class Watch {
+   public:
+    Watch(Membership& membership, std::uint64_t epoch, Wire& wire);
+    Watch(const Watch&) = delete;
+    Watch& operator=(const Watch&) = delete;
+    ~Watch();
+
+   private:
+    Membership* membership_;
+  };
+
+  Membership(net::Broker& broker, Clock& clock, const NodeOptions& options, std::size_t layers);
+  Membership(const Membership&) = delete;
+  Membership& operator=(const Membership&) = delete;
+  ~Membership();
+
+  /// Of an epoch that the log has. Its coordinator's lease starts now, if it is new.
+  void learn(std::uint64_t epoch);
+  std::uint64_t latest_epoch() const;
+  bool hears_coordinator(std::uint64_t epoch) const;
+  bool coordinator_has_lapsed(std::uint64_t epoch) const;
+  /// The seating of a new epoch, once, if this process is in it.
+  std::optional<Seating> take_seat();
+  /// Waits, at most for a lease, until the log may say something new or there is a seat.
+  void await_news();
+  /// Returns whether one came in that time.
+  bool await_epoch_after(std::uint64_t epoch, Duration limit);
+
+  /// Why the watched epoch is over, if it is.
+  std::optional<Rupture> rupture() const;
+  std::optional<Rupture> await_rupture(Duration limit);
+  bool has_lost_nats() const;
+  bool started() const;
+
+  // For the process that has claimed an epoch.
+
+  /// Announces it, and waits for its workers. Returns none if this process is to leave first, and throws
+  /// `Interrupted` if another has taken over.
+  std::optional<Seating> call_roll(std::uint64_t epoch);
+  void report(std::uint64_t tick, int workers_wanted);
+  Course course();
+  bool has_successor() const;
+  /// Does nothing unless it leads. `announces`: whether its term is still the log's latest.
+  void step_down(bool announces);
+
+ private:
+  void beat();
+  void speak();
+  void review();
+  void on_announcement(const Announcement& announcement);
+  void on_presence(const Presence& presence);
+  void adopt_epoch(std::uint64_t epoch);
+  void log_news(std::unique_lock<std::mutex>& lock);
+  bool has_lapsed() const { return hearing_.has_lapsed(heard_at_, clock_->now()); }
+
+  net::Broker* broker_;
+  Clock* clock_;
+  const NodeOptions* options_;
+  std::size_t layers_;
+  Subjects subjects_;
+
+  mutable std::mutex mutex_;
+  Condition changed_;
+  Presence own_;
+  Hearing hearing_;
+  /// Counted in beats, so that a pause of this process does not count.
+  Duration deaf_for_{};
+  bool started_;
+  bool stop_requested_ = false;
+  bool ending_ = false;
+
+  // Of the latest epoch that it knows of.
+  std::optional<Announcement> heard_;
+  Instant heard_at_;
+  std::optional<Seating> seat_;
+  bool has_news_ = false;
+
+  Wire* wire_ = nullptr;
+  std::uint64_t wire_epoch_ = 0;
+  std::optional<Rupture> rupture_;
+
+  // While it leads.
+  std::optional<Roster> roster_;
+  Announcement announcement_;
+  std::unique_ptr<net::Broker::Subscription> presences_;
+
+  std::vector<std::unique_ptr<net::Broker::Subscription>> subscriptions_;
+  std::unique_ptr<Clock::Thread> thread_;
+};
+
+}  // namespace shardless::cluster

@@ -1,0 +1,78 @@
+#include "cluster/mpi_node.hpp"
+
+#include "cluster/demand.hpp"
+#include "cluster/follower.hpp"
+#include "cluster/leader.hpp"
+#include "world/world_state.hpp"
+
+#include <fmt/core.h>
+
+namespace shardless::cluster {
+namespace {
+
+class MpiHelm final : public Helm {
+ public:
+  MpiHelm(const MpiOptions& options, WireLink& link)
+      : options_(&options), leader_(link, {.link = &link}), demand_(options.tick_seconds) {
+    demand_.begin_epoch(system_clock().now(), static_cast<int>(link.workers()));
+  }
+
+  LiveWorld open(const Game& game, LiveOptions options) override {
+    return storage::LiveAccess::open(game, options, leader_);
+  }
+  void after_tick(LiveWorld& live) override {
+    demand_.add_tick(system_clock().now(), WorldAccess::state(live.world()).busy_seconds);
+  }
+  Course course() override { return options_->stop_requested() ? Course::stop : Course::go_on; }
+  int workers_wanted() const override { return demand_.wanted(); }
+
+ private:
+  const MpiOptions* options_;
+  Leader leader_;
+  Demand demand_;
+};
+
+Outcome lead_ranks(const MpiOptions& options, WireLink& link, const Lead& lead) {
+  try {
+    const std::vector<Bytes> others = link.collect({});
+    for (std::size_t rank = 1; rank <= others.size(); ++rank) {
+      if (const auto mismatch = decode<Fingerprint>(others[rank - 1]).mismatch(options.fingerprint))
+        throw InputError(fmt::format("the cluster refuses rank {}: {}", rank, *mismatch));
+    }
+    MpiHelm helm{options, link};
+    return lead(helm).value();
+  } catch (...) {
+    return Outcome::from_exception();
+  }
+}
+
+/// If the game has failed, rank 0 knows too, and is about to end the run for all.
+bool is_finished_soon(Wire& wire) {
+  constexpr std::chrono::milliseconds pause{10};
+  try {
+    for (int left = 300; left > 0 && !wire.poll(orders_lane); --left) system_clock().sleep_for(pause);
+    return false;
+  } catch (const Interrupted&) {
+    return true;
+  }
+}
+
+}  // namespace
+
+Outcome run_mpi_node(const Game& game, const MpiOptions& options, MpiWire& wire, const Lead& lead) {
+  WireLink link{wire};
+  if (wire.self() == 0) {
+    Outcome outcome = lead_ranks(options, link, lead);
+    wire.finish(encode(outcome));
+    return outcome;
+  }
+  try {
+    link.collect(encode(options.fingerprint));
+    follow(game, link, {.link = &link}, options.run, nullptr);
+  } catch (...) {
+    if (!is_finished_soon(wire)) throw;
+  }
+  return decode<Outcome>(wire.await_finish());
+}
+
+}  // namespace shardless::cluster

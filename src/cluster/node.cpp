@@ -1,0 +1,196 @@
+#include "cluster/node.hpp"
+
+#include "cluster/broker_wire.hpp"
+#include "cluster/coordinator.hpp"
+#include "cluster/follower.hpp"
+#include "cluster/patience.hpp"
+
+#include <fmt/core.h>
+
+namespace shardless::cluster {
+namespace {
+
+class Node {
+ public:
+  Node(const Game& game, const NodeOptions& options, net::Broker& broker, Clock& clock, const Lead& lead)
+      : game_(game),
+        options_(options),
+        broker_(broker),
+        lead_(lead),
+        membership_(broker, clock, options, game.definition().layers.size()),
+        patience_(options, clock, membership_),
+        shared_(broker, clock, options.world, options.id,
+                [this](const net::Unavailable& why) { patience_.wait(why); }),
+        parts_{options, clock, membership_, shared_},
+        after_epoch_(options.after_epoch) {}
+
+  std::optional<Outcome> run() {
+    shared_.create();
+    while (!outcome_ && (leads_ || !options_.leaving())) {
+      if (const auto seating = membership_.take_seat()) {
+        step_down(false);
+        work_in(*seating);
+      } else {
+        consult_log();
+      }
+    }
+    return outcome_;
+  }
+
+ private:
+  /// The last epoch that this process had a seat in, and how that ended.
+  struct Past {
+    std::uint64_t epoch = 0;
+    WorkerIndex seat = 0;
+    Rupture rupture{};
+  };
+
+  void consult_log() {
+    const storage::SharedWorld::Reading reading = shared_.read_term();
+    const Term term = read_term(reading.term);
+    if (!after_epoch_) after_epoch_ = term.open ? term.epoch - 1 : term.epoch;
+    if (term.outcome && term.epoch > *after_epoch_) {
+      outcome_ = term.outcome;
+      return;
+    }
+    if (term.coordinator != options_.id) step_down(false);
+    membership_.learn(term.epoch);
+    const auto mismatch = options_.fingerprint.mismatch(term.fingerprint);
+    if (mismatch && membership_.hears_coordinator(term.epoch))
+      throw InputError("the cluster refuses this worker: " + *mismatch);
+    if (!is_vacant(term) || options_.layer != 0) return membership_.await_news();
+    if (membership_.await_epoch_after(term.epoch, deference(term, mismatch.has_value())))
+      return membership_.await_news();
+    if (!is_vacant(term)) return;
+    Term next = successor_of(term);
+    if (!shared_.claim(reading, encode(next))) return;
+    leads_ = true;
+    try {
+      coordinate(next);
+    } catch (const Interrupted&) {  // NOLINT(bugprone-empty-catch): the log says what comes next
+    } catch (const storage::Fenced&) {
+      step_down(false);
+    }
+  }
+
+  bool is_vacant(const Term& term) const {
+    return term.coordinator == 0 || term.coordinator == options_.id ||
+           membership_.coordinator_has_lapsed(term.epoch);
+  }
+
+  /// How long others get to claim first. Those that were there know most, and take turns so that few collide.
+  Duration deference(const Term& term, bool is_stranger) const {
+    if (!term.open || term.coordinator == options_.id) return {};
+    if (past_.epoch == term.epoch)
+      return std::min<Duration>(options_.beat() / 2 * (past_.seat - 1), 4 * options_.beat());
+    return is_stranger ? options_.lease : options_.lease / 2;
+  }
+
+  Term successor_of(const Term& last) const {
+    Term next{.open = true,
+              .epoch = std::max(last.epoch, membership_.latest_epoch()) + 1,
+              .coordinator = options_.id,
+              .fingerprint = options_.fingerprint};
+    if (!last.open) return next;
+    const bool was_there = past_.epoch == last.epoch;
+    const bool unwitnessed = !was_there && last.coordinator != 0 && last.coordinator != options_.id;
+    const bool witnessed = was_there && past_.rupture.silence;
+    const Suspicion& before = last.suspicion;
+    next.suspicion = {.tick = before.tick, .careful = before.careful || unwitnessed};
+    if (witnessed && parts_.tick != 0) next.suspicion.tick = parts_.tick;
+    if (unwitnessed && before.careful && before.tick == 0) next.suspicion.tick = Suspicion::first_new_tick;
+    if (before.retrying && (witnessed || unwitnessed)) {
+      next.open = false;
+      next.outcome = Outcome{Outcome::Kind::failure,
+                             fmt::format("a worker died in tick {0}, and again when that tick was replayed, "
+                                         "so the world stops; it is kept up to a tick before {0}",
+                                         before.tick)};
+    }
+    return next;
+  }
+
+  void coordinate(Term& term) {
+    const std::optional<Seating> seating = term.outcome ? std::nullopt : membership_.call_roll(term.epoch);
+    if (seating) {
+      options_.log(fmt::format("coordinating epoch {} with {} worker{}", term.epoch, seating->members.size(),
+                               seating->members.size() == 1 ? "" : "s"));
+      take_part(*seating, [&](WireLink& link) {
+        Coordinator helm{parts_, term, link, *seating};
+        try {
+          term.outcome = lead_(helm);
+        } catch (...) {
+          if (patience_.has_run_out()) throw;
+          term.outcome = Outcome::from_exception();
+        }
+      });
+      if (!term.outcome && !options_.leaving()) return;
+    }
+    term.open = !term.outcome && membership_.has_successor();
+    term.coordinator = 0;
+    shared_.amend(encode(term));
+    outcome_ = term.outcome;
+    step_down(true);
+  }
+
+  void work_in(const Seating& seating) {
+    take_part(seating, [&](WireLink& link) {
+      options_.log(fmt::format("worker {} of {} in epoch {}", link.self(), link.workers(), seating.epoch));
+      const auto storage = options_.in_file ? nullptr : shared_.storage();
+      const Seat seat{&parts_.clock, &link, seating.pinned,
+                      [this](std::uint64_t tick) { parts_.tick = tick; }};
+      try {
+        follow(game_, link, seat, options_.run, storage.get());
+      } catch (...) {
+        // If the game has failed, the coordinator knows too, and is about to end the run for all.
+        if (!membership_.await_rupture(options_.lease)) throw;
+      }
+    });
+  }
+
+  void take_part(const Seating& seating, FunctionRef<void(WireLink&)> work) {
+    const auto seat =
+        static_cast<WorkerIndex>(std::ranges::find(seating.members, options_.id) - seating.members.begin());
+    BrokerWire wire{broker_, parts_.clock, Subjects{options_.world}.wire(seating.epoch), seat,
+                    static_cast<WorkerIndex>(seating.members.size())};
+    WireLink link{wire};
+    const Membership::Watch watch{membership_, seating.epoch, wire};
+    parts_.tick = 0;
+    const auto remember = [&] {
+      past_ = {seating.epoch, seat, membership_.rupture().value_or(Rupture{})};
+      if (!past_.rupture.reason.empty()) options_.log(past_.rupture.reason);
+    };
+    try {
+      work(link);
+    } catch (...) {
+      remember();
+      throw;
+    }
+    remember();
+  }
+
+  void step_down(bool announces) {
+    if (std::exchange(leads_, false)) membership_.step_down(announces);
+  }
+
+  const Game& game_;
+  const NodeOptions& options_;
+  net::Broker& broker_;
+  const Lead& lead_;
+  Membership membership_;
+  Patience patience_;
+  storage::SharedWorld shared_;
+  NodeParts parts_;
+  std::optional<std::uint64_t> after_epoch_;
+  Past past_;
+  bool leads_ = false;
+  std::optional<Outcome> outcome_;
+};
+
+}  // namespace
+
+std::optional<Outcome> run_node(const Game& game, const NodeOptions& options, net::Broker& broker,
+                                Clock& clock, const Lead& lead) {
+  return Node{game, options, broker, clock, lead}.run();
+}
+
+}  // namespace shardless::cluster

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "cluster/protocol.hpp"
+#include "core/clock.hpp"
+
+namespace shardless::cluster {
+
+inline constexpr int beats_per_lease = 10;
+
+/// How one process takes part in a cluster on NATS.
+struct NodeOptions {
+  std::string world = "world";
+  MemberId id = 0;
+  std::string label{};
+  /// The number of the only layer that it runs, or 0. With one, it never coordinates.
+  std::uint32_t layer = 0;
+  Fingerprint fingerprint{};
+  /// Only the threads and the SIMD count. The coordinator decides the rest.
+  RunOptions run{};
+  /// Whether the coordinator keeps the world in a file, not in JetStream.
+  bool in_file = false;
+
+  /// A process that is silent for this long counts as dead.
+  Duration lease = std::chrono::seconds{2};
+  /// It gives up after this long without NATS.
+  Duration patience = std::chrono::minutes{5};
+  /// The world starts once there are this many. 0: with those who answer at once.
+  std::size_t expected_workers = 0;
+  /// What a tick may take, which decides how many workers are wanted.
+  double tick_seconds = 1;
+
+  /// A run that ends after this epoch is this process's. None: any that had not ended when it came.
+  std::optional<std::uint64_t> after_epoch{};
+  /// Whether the run is known to have opened the world already.
+  bool started = false;
+
+  /// Whether this process has been asked to go. It is called on any thread.
+  std::function<bool()> leaving = [] { return false; };
+  /// It is called on the thread that runs the node.
+  std::function<void(std::string_view text)> log = [](std::string_view) {};
+
+  /// One that is to leave does not wait long.
+  Duration patience_now() const { return leaving() ? std::min(patience, 5 * lease) : patience; }
+  Duration beat() const { return lease / beats_per_lease; }
+};
+
+}  // namespace shardless::cluster

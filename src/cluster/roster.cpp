@@ -1,0 +1,101 @@
+#include "cluster/roster.hpp"
+
+#include <fmt/core.h>
+
+namespace shardless::cluster {
+namespace {
+
+/// Spare processes, and those that are refused, come on top of the workers.
+constexpr std::size_t max_listed = std::size_t{4} * max_workers;
+
+}  // namespace
+
+void Roster::hear(const Presence& presence, Instant now) {
+  if (presence.id == own_ || (members_.size() >= max_listed && !members_.contains(presence.id))) return;
+  const auto [entry, is_new] = members_.try_emplace(presence.id, Member{presence, now, now});
+  Member& member = entry->second;
+  if (is_new && presence.fingerprint != fingerprint_ && news_.size() < max_listed)
+    news_.push_back(
+        fmt::format("refused {}, which has another build, schema, asset or flag", presence.label));
+  // A message that was overtaken must not take back what a later one said.
+  Presence& known = member.presence;
+  for (const auto epoch : {&Presence::heard_epoch, &Presence::seated_epoch, &Presence::left_epoch})
+    known.*epoch = std::max(known.*epoch, presence.*epoch);
+  if (presence.leaving && !std::exchange(known.leaving, true) && member.seated)
+    news_.push_back(fmt::format("worker {} is leaving", presence.label));
+  member.last_heard = now;
+}
+
+std::optional<Rupture> Roster::review(const Hearing& hearing, Instant now) {
+  std::optional<Rupture> rupture;
+  std::string silent;
+  std::erase_if(members_, [&](const auto& entry) {
+    const Member& member = entry.second;
+    const bool lapsed = hearing.has_lapsed(member.last_heard, now);
+    if (member.seated && lapsed) silent += (silent.empty() ? "" : ", ") + member.presence.label;
+    if (member.seated && member.presence.left_epoch >= seating_.epoch)
+      rupture = {fmt::format("worker {} has lost touch with the coordinator", member.presence.label)};
+    return lapsed;
+  });
+  if (!silent.empty()) return Rupture{fmt::format("lost worker {}, whose lease ran out", silent), true};
+  return rupture;
+}
+
+std::pair<std::size_t, bool> Roster::roll_call(std::uint64_t epoch) const {
+  std::size_t present = 1;
+  bool complete = true;
+  for (const auto& [id, member] : members_) {
+    if (!is_available(member.presence)) continue;
+    present += member.presence.heard_epoch == epoch ? 1 : 0;
+    complete = complete && member.presence.heard_epoch == epoch;
+  }
+  return {present, complete};
+}
+
+const Seating& Roster::seat(std::uint64_t epoch) {
+  seating_ = {epoch, {own_}};
+  // Layers take their own workers from the end, the first layer the last ones.
+  for (std::size_t place = 0; place <= layers_; ++place) {
+    const std::size_t layer = place == 0 ? 0 : layers_ + 1 - place;
+    for (auto& [id, member] : members_) {
+      const Presence& presence = member.presence;
+      if (presence.layer != layer || !is_available(presence) || presence.heard_epoch != epoch ||
+          seating_.members.size() == max_workers)
+        continue;
+      member.seated = true;
+      seating_.members.push_back(id);
+      if (layer == 0) continue;
+      seating_.pinned.resize(layers_);
+      ++seating_.pinned[layer - 1];
+    }
+  }
+  return seating_;
+}
+
+void Roster::unseat() {
+  seating_ = {};
+  for (auto& [id, member] : members_) member.seated = false;
+}
+
+bool Roster::all_know_their_seats() const {
+  return std::ranges::all_of(members_, [&](const auto& entry) {
+    return !entry.second.seated || entry.second.presence.seated_epoch >= seating_.epoch;
+  });
+}
+
+bool Roster::wants_change(Instant cutoff) const {
+  return std::ranges::any_of(members_, [&](const auto& entry) {
+    const Member& member = entry.second;
+    if (member.seated) return member.presence.leaving;
+    return is_available(member.presence) && member.presence.heard_epoch == seating_.epoch &&
+           member.first_heard < cutoff && seating_.members.size() < max_workers;
+  });
+}
+
+bool Roster::has_successor() const {
+  return std::ranges::any_of(members_, [&](const auto& entry) {
+    return is_available(entry.second.presence) && entry.second.presence.layer == 0;
+  });
+}
+
+}  // namespace shardless::cluster
