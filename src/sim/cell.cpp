@@ -31,10 +31,20 @@ detail::Row Cell::own_row() const { return {&run_->own_row(), 0}; }
 
 Source Cell::source() { return Source{own_row()}; }
 
+void Cell::tell_gateways(Bytes bytes) const {
+  if (bytes.size() > max_cell_bytes) {
+    throw UsageError(fmt::format("a cell tells the gateways {} bytes; max_cell_bytes is {}", bytes.size(),
+                                 max_cell_bytes));
+  }
+  Task::current().outbox.for_gateways.emplace_back(info(), std::move(bytes));
+}
+
 const void* Cell::find_resource(std::type_index type, std::string_view name) const {
   const auto index = run_->cell().plan().find_resource(type);
   if (!index)
     throw UsageError(fmt::format("{} was not added with game.singleton, game.global or game.asset", name));
+  if (run_->cell().plan().resources[*index].background_only)
+    throw UsageError(fmt::format("only the background worker can read {}", name));
   return run_->cell().environment.resource(*index, SystemPlan::Stage::cell);
 }
 

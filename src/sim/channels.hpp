@@ -25,6 +25,8 @@ struct ChannelPlan {
   std::vector<std::size_t> fillers{};
   /// Which of the plan's services takes it.
   std::optional<std::size_t> service{};
+  /// In bytes. None if it may not be sent to clients.
+  std::optional<std::size_t> max_to_clients{};
   bool cells_read = false;
   bool background_reads = false;
   /// Where a message goes on to. None if nobody would ever read it there.

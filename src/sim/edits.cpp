@@ -18,7 +18,8 @@ void check_all_read(const ByteReader& in) {
 /// `too_late` marks a reply whose request has timed out.
 void decode_message(const Plan& plan, ByteReader& in, Envelope envelope, bool too_late, Mailbag& into) {
   envelope.route = decode<Route>(in);
-  if (envelope.route > Route::nearest_cell || envelope.route == Route::service)
+  if (envelope.route > Route::nearest_cell || envelope.route == Route::service ||
+      leads_to_clients(envelope.route))
     throw InputError(fmt::format("there is no destination of kind {}", static_cast<int>(envelope.route)));
   Area area;
   if (envelope.has_area()) {
@@ -89,11 +90,16 @@ EntityId decode_input(const Plan& plan, std::span<const std::byte> bytes, const 
     envelope.request = answers.request.value;
     if (answers.request) envelope.role = Envelope::Role::reply;
     decode_message(plan, in, envelope, answers.request && place.tick >= answers.deadline, into.messages);
+  } else if (kind == EditKind::client_call) {
+    envelope.role = Envelope::Role::request;
+    envelope.request = in.number<std::uint64_t>();
+    envelope.ticks = in.number<std::uint32_t>();
+    decode_message(plan, in, envelope, false, into.messages);
   } else if (kind == EditKind::call_done) {
     const auto key = in.number<std::uint64_t>();
     check_all_read(in);
     into.calls_done.push_back(key);
-  } else {
+  } else if (kind != EditKind::mark) {
     throw InputError(fmt::format("there is no input of kind {}", static_cast<int>(kind)));
   }
   return {};

@@ -7,7 +7,7 @@ namespace shardless {
 void Outbox::note_replies(const Mailbag& letters) {
   letters.each([&](ChannelIndex, const Letter& letter) {
     const Envelope& envelope = *letter.envelope;
-    if (envelope.role == Envelope::Role::reply)
+    if (envelope.answers_request())
       answered.emplace_back(EntityId{envelope.target}, RequestId{envelope.request});
   });
 }
@@ -24,6 +24,8 @@ void Outbox::absorb(Outbox& other) {
     tally(index).absorb(other.tallies[index]);
   for (std::size_t layer = 0; layer < other.for_layers.size(); ++layer)
     for_layer(layer).absorb(other.for_layers[layer]);
+  std::ranges::move(other.for_gateways, std::back_inserter(for_gateways));
+  other.for_gateways.clear();
   ends_run = std::exchange(other.ends_run, false) || ends_run;
 }
 

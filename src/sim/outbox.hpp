@@ -20,6 +20,8 @@ struct Outbox {
   std::vector<PartialTally> tallies;
   /// Messages that have arrived, and wait for each layer's next run.
   std::vector<Mailbag> for_layers;
+  /// See `Cell::tell_gateways`.
+  std::vector<std::pair<CellInfo, Bytes>> for_gateways;
   bool ends_run = false;
 
   Mailbag& for_layer(std::size_t layer) {

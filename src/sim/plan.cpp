@@ -30,6 +30,8 @@ Plan::Plan(const detail::GameDefinition& game, std::size_t layer_number)
   add_components(game);
   add_resources(game);
   for (const auto& message : game.messages) channels.declare(message);
+  for (const ValueType* type : game.client_bound)
+    channels[channels.add({type})].max_to_clients = game.max_client_bound;
   add_services(game);
   add_systems(game);
   add_hooks(game);
@@ -89,7 +91,9 @@ void Plan::add_hooks(const detail::GameDefinition& game) {
     has_cell_topics = has_cell_topics || definition.has_topics;
   }
   has_hooks = has_hooks || !hooks.empty();
-  if (has_hooks || !game.layers.empty()) read_by_cells.assign(resources.size(), true);
+  for (std::size_t resource = 0; resource < resources.size() && (has_hooks || !game.layers.empty());
+       ++resource)
+    read_by_cells[resource] = !resources[resource].background_only;
   for (const detail::Derivation& derivation : game.derivations) {
     derivations.push_back({{.name = derivation.name, .wave = waves.size()},
                            plan_query(derivation.terms),

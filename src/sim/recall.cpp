@@ -14,7 +14,7 @@ void take_back(CellData& cell, const std::set<EntityId>& failed, Mailbag& bag) {
     const bool is_new = !channels[channel].channel.unclaimed && envelope.reason != ReturnReason::inbox_full;
     if (!is_new || envelope.sender_kind != Sender::Kind::entity || !failed.contains({envelope.sender})) {
       bag.parcel(channels, channel).add_copy(letter);
-    } else if (envelope.role == Envelope::Role::reply) {
+    } else if (envelope.answers_request()) {
       answered.erase(
           std::ranges::find(answered, std::pair{EntityId{envelope.target}, RequestId{envelope.request}}));
     }

@@ -45,6 +45,19 @@ void give_key(const Task& task, const ChannelPlan& channel, TypedValue message, 
   envelope.request = id_from_key(key).value;
 }
 
+void check_client_bound(const ChannelPlan& channel, TypedValue message) {
+  if (!channel.max_to_clients)
+    throw UsageError(
+        fmt::format("{0} cannot be sent to clients; add protocol.to_clients<{0}>()", channel.name));
+  if (message.type->trivial && message.type->size <= *channel.max_to_clients) return;
+  ByteWriter content;
+  message.type->encode(content, message.value, 1);
+  if (content.size() > *channel.max_to_clients) {
+    throw UsageError(fmt::format("cannot send clients a {} of {} bytes: ProtocolOptions::max_message is {}",
+                                 channel.name, content.size(), *channel.max_to_clients));
+  }
+}
+
 /// A bad area is like a bad position: a serving world outlives it.
 bool prepare_area(Task& task, const Envelope& envelope, TypedValue message, Area& area) {
   if (!envelope.has_area()) return true;
@@ -64,6 +77,7 @@ void send(Row source, const Destination& to, TypedValue message, std::uint64_t d
   const ChannelIndex channel = channels.for_sending(*message.type);
   Envelope envelope = envelope_for(task, source, to);
   envelope.ticks = checked_ticks("delay", delay, 1);
+  if (leads_to_clients(to.route)) check_client_bound(channels[channel], message);
   if (to.route == Route::service) give_key(task, channels[channel], message, envelope);
   Area area = to.area;
   if (!prepare_area(task, envelope, message, area)) return;
@@ -80,6 +94,7 @@ RequestId request(Row source, const Destination& to, TypedValue message, std::ui
         "only an entity or the background worker can make a request, since no reply could reach another "
         "source");
   }
+  if (leads_to_clients(to.route)) throw UsageError("a client cannot reply, so it cannot be sent a request");
   Envelope envelope = envelope_for(task, source, to);
   envelope.ticks = checked_ticks("time-out", timeout, 2);
   envelope.role = Envelope::Role::request;
@@ -100,12 +115,16 @@ bool reply(Row source, const ReplyTo& to, TypedValue message) {
   const Channels& channels = task.run.cell().plan().channels;
   const ChannelIndex channel = channels.for_sending(*message.type);
   if (!to.request || task.run.cell().environment.sending_tick() >= to.deadline) return false;
-  Envelope envelope =
-      envelope_for(task, source, to.requester ? Destination{to.requester} : background_worker);
+  Destination asker = to.requester ? Destination{to.requester} : background_worker;
+  if (to.caller != UserId{}) {
+    check_client_bound(channels[channel], message);
+    asker = client_of(to.caller);
+  }
+  Envelope envelope = envelope_for(task, source, asker);
   envelope.role = Envelope::Role::reply;
   envelope.request = to.request.value;
   task.outbox.now.parcel(channels, channel).add_moved(envelope, nullptr, message.value);
-  task.outbox.answered.emplace_back(to.requester, to.request);
+  if (envelope.answers_request()) task.outbox.answered.emplace_back(to.requester, to.request);
   return true;
 }
 

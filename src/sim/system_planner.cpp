@@ -94,6 +94,9 @@ std::size_t SystemPlanner::plan_resource(const Parameter& parameter, SystemPlan&
   }
   const ResourceDefinition& resource = plan_.resources[*index];
   const bool in_cells = system.stage == Stage::tick;
+  if (in_cells && resource.background_only)
+    throw UsageError(fmt::format("system '{}' takes {}, which only the background worker can read",
+                                 system.name, resource.name));
   if (in_cells) plan_.read_by_cells[*index] = true;
   if (!parameter.writes) return *index;
 

@@ -25,6 +25,7 @@ enum class Order : std::uint8_t {
   entities,
   letters,
   calls,
+  gateways,
 };
 
 /// Ties one process's worker to those of the others. Whatever waits may throw `Interrupted`.

@@ -37,7 +37,7 @@ class Router {
         to_nearest_cell();
       } else if (heading.route == Route::service) {
         worker_.post.calls.open(plan_.channels, channel_, letter_);
-      } else {
+      } else if (heading.route == Route::background) {
         to_placeless(background_host);
       }
     }

@@ -49,6 +49,7 @@ void WorkerState::begin_tick(std::uint64_t tick) {
   statistics = {};
   failures.clear();
   despawned.clear();
+  post.outbox.for_gateways.clear();
   ended = false;
   environment.begin_tick(tick);
 }

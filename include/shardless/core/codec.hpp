@@ -186,20 +186,23 @@ template <class T>
   requires(Described<T> || Tag<T>)
 struct Codec<T> {
   static void write(ByteWriter& out, const T& record) {
-    each_field(
-        [&]<class Field>(std::string_view, Field T::* member) { Codec<Field>::write(out, record.*member); });
+    each_field([&]<class Field>(std::string_view, Field T::* member, auto...) {
+      Codec<Field>::write(out, record.*member);
+    });
   }
   static void read(ByteReader& in, T& record) {
-    each_field(
-        [&]<class Field>(std::string_view, Field T::* member) { Codec<Field>::read(in, record.*member); });
+    each_field([&]<class Field>(std::string_view, Field T::* member, auto...) {
+      Codec<Field>::read(in, record.*member);
+    });
   }
   static Shape shape(int depth) {
     check_shape_depth(depth, type_name<T>());
     Shape record;
     std::vector<std::ptrdiff_t> offsets;
     const auto fresh = std::make_unique<T>();
-    each_field([&]<class Field>(std::string_view name, Field T::* member) {
+    each_field([&]<class Field>(std::string_view name, Field T::* member, auto... packings) {
       record.parts.push_back(field_shape<Field>(name, depth));
+      ((record.parts.back().packing = record.parts.back().packing.with(packings)), ...);
       ByteWriter initial;
       Codec<Field>::write(initial, *fresh.*member);
       record.parts.back().initial = initial.take();
@@ -212,8 +215,9 @@ struct Codec<T> {
  private:
   static void each_field([[maybe_unused]] auto visit) {
     if constexpr (!Tag<T>) {
-      auto field = [&]<class Field, class Owner>(std::string_view name, Field Owner::* member) {
-        visit(name, static_cast<Field T::*>(member));
+      auto field = [&]<class Field, class Owner>(std::string_view name, Field Owner::* member,
+                                                 auto... packings) {
+        visit(name, static_cast<Field T::*>(member), packings...);
       };
       T::describe(field);
     }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <shardless/core/bytes.hpp>
+#include <shardless/core/packing.hpp>
 
 #include <cstdint>
 #include <string>
@@ -32,6 +33,8 @@ struct Shape {
   std::vector<Shape> parts{};
   /// For a field of a struct: the encoded value that it has in a new one.
   Bytes initial{};
+  /// For a field of a struct. It is neither compared nor stored.
+  Packing packing{};
 
   /// Whether the two, whatever they are called themselves, describe the same bytes with the same field names.
   bool same_as(const Shape& other) const;

@@ -10,6 +10,9 @@ namespace shardless {
 
 class SystemRun;
 
+/// For one call of `Cell::tell_gateways`.
+inline constexpr std::size_t max_cell_bytes = std::size_t{16} << 20U;
+
 /// What a hook has of its cell: everything, with no other system running in it. What a hook does for an
 /// entity keeps the promise. What it does for the cell, or with several entities, depends on the layout.
 /// It is valid only inside the hook.
@@ -89,6 +92,10 @@ class Cell {
   void send(const Destination& to, Content message) const {
     Source{own_row()}.send(to, std::move(message));
   }
+
+  /// Hands bytes to the `GatewayHooks` of every gateway at the end of the tick. They are no part of the
+  /// world's state, so they may depend on the layout.
+  void tell_gateways(Bytes bytes) const;
 
   SystemRun& run() const { return *run_; }
 

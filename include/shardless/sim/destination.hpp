@@ -63,9 +63,38 @@ inline constexpr struct ToService {
 namespace detail {
 
 /// From `sphere` on, a route has an area.
-enum class Route : std::uint8_t { entity, user, topic, background, service, sphere, box, ray, nearest_cell };
+enum class Route : std::uint8_t {
+  entity,
+  user,
+  topic,
+  background,
+  service,
+  client,
+  viewers,
+  subscribed_clients,
+  all_clients,
+  sphere,
+  box,
+  ray,
+  nearest_cell,
+};
+
+constexpr bool leads_to_clients(Route route) { return route >= Route::client && route <= Route::all_clients; }
 
 }  // namespace detail
+
+/// Where a message for clients goes; see `Protocol::to_clients`. Those who are not connected miss it.
+struct Clients {
+  detail::Route route;
+  std::uint64_t target = 0;
+};
+
+constexpr Clients client_of(UserId user) { return {detail::Route::client, user.value}; }
+/// The clients that have the entity in view.
+constexpr Clients viewers_of(EntityId entity) { return {detail::Route::viewers, entity.value}; }
+/// The clients whose avatar has the topic among its `Subscriptions`.
+inline Clients clients_on(Topic topic) { return {detail::Route::subscribed_clients, topic.hash()}; }
+inline constexpr Clients all_clients{detail::Route::all_clients};
 
 /// Anything that a message can be sent to. An area holds the entities whose position is inside it or on
 /// its edge when the message arrives.
@@ -76,6 +105,7 @@ struct Destination {
   Destination(Topic topic) : route(detail::Route::topic), target(topic.hash()) {}
   Destination(BackgroundWorker /*worker*/) : route(detail::Route::background) {}
   Destination(ToService /*service*/) : route(detail::Route::service) {}
+  Destination(Clients clients) : route(clients.route), target(clients.target) {}
   Destination(const Sphere& sphere)
       : route(detail::Route::sphere), area{sphere.centre, sphere.centre, sphere.radius} {}
   Destination(const Box& box) : route(detail::Route::box), area{box.min, box.max, 0, true} {}

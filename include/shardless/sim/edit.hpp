@@ -8,7 +8,18 @@
 namespace shardless::edit {
 namespace detail {
 
-enum class Kind : std::uint8_t { spawn, despawn, set, remove, message, service_message, call_done };
+/// A `mark` does nothing but stand in the journal.
+enum class Kind : std::uint8_t {
+  spawn,
+  despawn,
+  set,
+  remove,
+  message,
+  service_message,
+  call_done,
+  client_call,
+  mark
+};
 
 template <class... Components>
 Bytes encode_edit(Kind kind, EntityId entity, const Components&... components) {

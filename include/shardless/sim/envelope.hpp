@@ -44,16 +44,19 @@ struct RequestId {
 
 /// All that a reply needs. A component can keep it, to answer in a later tick.
 struct ReplyTo {
-  /// None for the background worker.
+  /// None for the background worker, and for a client.
   EntityId requester{};
   RequestId request{};
   /// The tick in which the time-out arrives, unless a reply was sent before it.
   std::uint64_t deadline = 0;
+  /// Whose client has asked, if one has.
+  UserId caller{};
 
   static void describe(auto& field) {
     field("requester", &ReplyTo::requester);
     field("request", &ReplyTo::request);
     field("deadline", &ReplyTo::deadline);
+    field("caller", &ReplyTo::caller);
   }
 };
 
@@ -83,6 +86,8 @@ struct Envelope {
   Role role = Role::plain;
   ReturnReason reason = ReturnReason::none;
 
+  /// Whether a time-out waits for it. A client keeps its own.
+  bool answers_request() const { return role == Role::reply && route != Route::client; }
   bool has_area() const { return route >= Route::sphere; }
 
   static void describe(auto& field) {

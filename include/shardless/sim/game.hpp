@@ -25,6 +25,8 @@ struct ResourceDefinition {
   std::uint64_t content_hash = 0;
   /// Only for a global.
   const ValueType* plain_data = nullptr;
+  /// A global that is too large to send to all workers whenever it changes.
+  bool background_only = false;
 };
 
 struct ComponentDefinition {
@@ -40,6 +42,7 @@ struct MessageDefinition {
 };
 
 class MirrorMaker;
+struct GatewayDefinition;
 
 /// Everything that a `Game` was told, in the order it was told.
 struct GameDefinition {
@@ -58,6 +61,11 @@ struct GameDefinition {
   Migrations migrations{};
   /// Null for the built-in store alone.
   std::shared_ptr<const MirrorMaker> store{};
+  /// Null unless the game has clients; see `serve`.
+  std::shared_ptr<const GatewayDefinition> gateway{};
+  /// The messages that may be sent to clients, and how many bytes one may have.
+  std::vector<const ValueType*> client_bound{};
+  std::size_t max_client_bound = 0;
 };
 
 }  // namespace detail

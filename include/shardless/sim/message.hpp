@@ -109,7 +109,7 @@ class Message : public Source {
   /// Names no request unless this is one that still waits for its reply.
   ReplyTo reply_to() const {
     if (!is_request() || reason() != ReturnReason::none) return {};
-    return {sender().entity, request_id(), envelope().sent + envelope().ticks};
+    return {sender().entity, request_id(), envelope().sent + envelope().ticks, sender().user};
   }
   using Source::reply;
   template <class Answer>
