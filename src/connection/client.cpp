@@ -8,7 +8,7 @@ Client::Client(ByteView token, std::unique_ptr<Socket> socket, Instant now, cons
 void Client::receive(Instant now, Link::Handler& handler, OnOutcome on_outcome) {
   if (netcode_.state() < NetcodeClient::State::connected) handshake_time_ = now - created_;
   netcode_.receive(now, [&](ByteView payload) { link_.receive(payload, now - handshake_time_, handler); });
-  if (is_finished()) return;
+  if (is_finished()) return link_.abandon(netcode_.ending());
   link_.update(now - handshake_time_, on_outcome);
   const bool gave_up_connecting = link_.ending() && netcode_.state() != NetcodeClient::State::connected;
   if (link_.is_finished() || gave_up_connecting) netcode_.disconnect(now);
@@ -32,9 +32,6 @@ void Client::shut_down(std::string reason, Instant now) {
   netcode_.disconnect(now);
 }
 
-const Ending* Client::ending() const {
-  if (link_.ending()) return &*link_.ending();
-  return is_finished() ? &netcode_.ending() : nullptr;
-}
+const Ending* Client::ending() const { return link_.ending() ? &*link_.ending() : nullptr; }
 
 }  // namespace shardless::connection

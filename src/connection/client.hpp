@@ -21,7 +21,7 @@ class Client {
 
   Link& link() { return link_; }
   const Link& link() const { return link_; }
-  bool is_connected() const { return link_.is_open() && !is_finished(); }
+  bool is_connected() const { return link_.is_open(); }
   /// Null until the connection has ended or failed.
   const Ending* ending() const;
   bool is_finished() const { return netcode_.state() == NetcodeClient::State::ended; }

@@ -39,6 +39,9 @@ void DelayLine::hold(const Address& peer, ByteView bytes, Instant due) {
   const std::size_t slot = free_slots_.back();
   free_slots_.pop_back();
   slots_[slot].peer = peer;
+  // With only two sizes, a slot does not grow again for each longer datagram.
+  constexpr std::size_t small_datagram = 128;
+  slots_[slot].bytes.reserve(bytes.size() <= small_datagram ? small_datagram : max_datagram);
   slots_[slot].bytes.assign(bytes.begin(), bytes.end());
   heap_.push_back({due, pushed_++, slot});
   std::push_heap(heap_.begin(), heap_.end(), std::greater{});

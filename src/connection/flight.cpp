@@ -78,8 +78,11 @@ Duration Flight::patience() const {
 void Flight::settle(Instant now, detail::FunctionRef<void(std::uint64_t, const SentPacket&)> on_settled) {
   while (size_ > 0) {
     const SentPacket packet = at(first_);
-    const Duration wait = first_ < seen_end_ ? std::min(patience(), max_wait) : max_wait;
-    if (!packet.is_acknowledged && now - packet.sent <= wait && size_ <= 2 * max_packets) return;
+    const bool is_passed = first_ < seen_end_;
+    const bool is_known = packet.is_acknowledged || (is_passed && !packet.wants_answer);
+    if (!is_known && size_ <= 2 * max_packets &&
+        now - packet.sent <= (is_passed ? std::min(patience(), max_wait) : max_wait))
+      return;
     --size_;
     on_settled(first_++, packet);
   }

@@ -5,8 +5,20 @@
 #include <fmt/core.h>
 #include <zstd.h>
 
+#include <memory>
+
 namespace shardless::connection {
 namespace {
+
+/// Making a context takes longer than using it on a small message. It carries nothing from one message to the
+/// next.
+template <auto create, auto destroy>
+auto* zstd_context_of_thread() {
+  thread_local const std::unique_ptr<std::remove_pointer_t<decltype(create())>, decltype(destroy)> context{
+      create(), destroy};
+  if (!context) throw std::bad_alloc{};
+  return context.get();
+}
 
 void check_arriving_size(std::uint64_t size, std::size_t max_message) {
   if (size > max_message)
@@ -23,7 +35,8 @@ Bytes decompress_message(ByteView body, std::size_t max_message) {
     throw InputError("a compressed message is not one zstd frame that states its size");
   check_arriving_size(size, max_message);
   Bytes message(size);
-  if (ZSTD_decompress(message.data(), message.size(), body.data(), body.size()) != size)
+  ZSTD_DCtx* const context = zstd_context_of_thread<ZSTD_createDCtx, ZSTD_freeDCtx>();
+  if (ZSTD_decompressDCtx(context, message.data(), message.size(), body.data(), body.size()) != size)
     throw InputError("a compressed message is damaged");
   return message;
 }
@@ -36,7 +49,8 @@ Frame::Frame(ByteView message) : message_(message) {
     // zstd gives up once it has filled this.
     compressed_.resize(message.size() - 1);
     const std::size_t size =
-        ZSTD_compress(compressed_.data(), compressed_.size(), message.data(), message.size(), quickest_level);
+        ZSTD_compressCCtx(zstd_context_of_thread<ZSTD_createCCtx, ZSTD_freeCCtx>(), compressed_.data(),
+                          compressed_.size(), message.data(), message.size(), quickest_level);
     compressed_.resize(ZSTD_isError(size) != 0 ? 0 : size);
   }
   SpanWriter out{head_};

@@ -69,6 +69,10 @@ std::string_view HttpRequest::header(std::string_view name) const {
 }
 
 bool is_local_request(const HttpRequest& request) {
+  // A proxy on this machine makes every peer look local, and may rewrite Host.
+  for (const char* const mark : {"forwarded", "via", "x-forwarded-for", "x-forwarded-host", "x-real-ip"}) {
+    if (request.headers.contains(mark)) return false;
+  }
   return request.peer.is_loopback() && names_this_machine("http://" + std::string{request.header("host")}) &&
          (!request.headers.contains("origin") || names_this_machine(request.header("origin")));
 }

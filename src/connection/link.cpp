@@ -253,6 +253,11 @@ void Link::close(std::string reason) {
   enter(Phase::draining);
 }
 
+void Link::abandon(const Ending& ending) {
+  if (!ending_) ending_ = ending;
+  enter(Phase::finished);
+}
+
 void Link::fail(Cause cause, std::string reason) {
   if (!ending_) ending_ = Ending{cause, false, std::move(reason)};
   if (phase_ < Phase::parting) enter(Phase::parting);

@@ -98,6 +98,8 @@ class Link {
   /// Takes no more messages, and hands nothing more over. Further packets bring the peer the reliable
   /// messages that are queued, if they can soon, and then the reason.
   void close(std::string reason);
+  /// The carrier is gone, so nothing more can be sent. An earlier ending stands.
+  void abandon(const Ending& ending);
   /// Writes the reason for a carrier that cannot wait. The link must have ended.
   std::size_t write_last_words(std::span<std::byte, max_payload> packet) const;
 

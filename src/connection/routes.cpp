@@ -5,6 +5,15 @@
 #include <fmt/core.h>
 
 namespace shardless::connection {
+namespace {
+
+/// Beast writes a header as it is, so text from a request could otherwise add headers of its own.
+void check_one_line(std::string_view header) {
+  if (header.find_first_of("\r\n") != std::string_view::npos)
+    throw UsageError("a response's header holds a line break");
+}
+
+}  // namespace
 
 void Routes::add(const std::string& method, const std::string& path, WebServer::Handler handler) {
   const std::lock_guard lock{mutex_};
@@ -40,7 +49,10 @@ HttpResponse Routes::answer(const HttpRequest& request) const {
   }
   // Routes are never removed or replaced.
   lock.unlock();
-  return route->second(request);
+  HttpResponse response = route->second(request);
+  check_one_line(response.content_type);
+  for (const auto& [name, value] : response.headers) check_one_line(name + value);
+  return response;
 }
 
 }  // namespace shardless::connection

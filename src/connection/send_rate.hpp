@@ -14,7 +14,7 @@ struct RateOptions {
 /// Finds the rate that a path can take. It judges one round of packets at a time, all sent at the present
 /// rate.
 ///
-/// A round is congested if even its quickest packet queued, or if it lost clearly more than the path loses
+/// A round is congested if even its quickest packet queued, or if clearly more is lost than the path loses
 /// anyway. That background loss is what remains after backing off, so a lossy radio link keeps its rate.
 class SendRate {
  public:
@@ -40,7 +40,11 @@ class SendRate {
     Duration quickest = Duration::max();
   };
 
+  /// How the last round changed the rate. The lowest rate counts as below what was carried.
+  enum class Step : std::uint8_t { none, down, below_carried };
+
   void judge(Duration sending, Duration settling);
+  void back_off(double carried, double lowest);
 
   RateOptions options_;
   double rate_;
@@ -49,12 +53,15 @@ class SendRate {
   /// Packets sent before then say nothing of the present rate.
   Instant judged_;
   Round round_;
-  double background_loss_ = 0;
-  bool has_just_backed_off_ = false;
+  Step last_step_ = Step::none;
   bool has_met_congestion_ = false;
-  /// The quickest round trips of this period and the last. Older ones may be of another route.
-  std::array<Duration, 2> quickest_{Duration::max(), Duration::max()};
-  Instant period_started_;
+  double recent_loss_ = 0;
+  double background_loss_ = 0;
+  /// It outlasts rounds, since one is too short to tell congestion from bad luck.
+  double excess_losses_ = 0;
+  /// The quickest on this route. It does not expire, or a standing queue would become part of it.
+  Duration base_round_trip_ = Duration::max();
+  Duration last_quickest_ = Duration::max();
 };
 
 }  // namespace shardless::connection
