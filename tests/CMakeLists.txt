@@ -100,6 +100,15 @@ if(TARGET PkgConfig::mpi)
   shardless_test_programs(wire ranks)
 endif()
 
+find_package(OpenSSL 3 REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(sodium REQUIRED IMPORTED_TARGET libsodium)
+shardless_tests(connection shardless_connection OpenSSL::Crypto PkgConfig::sodium Threads::Threads)
+if(NOT SHARDLESS_SANITIZER)
+  # Sanitizers replace operator new themselves.
+  target_sources(test_connection PRIVATE connection/counted/allocation_test.cpp)
+endif()
+
 shardless_tests(tool shardless_storage test_process)
 shardless_test_programs(tool shardless)
 
