@@ -1,5 +1,5 @@
 # Counters on branches guide the fuzzers. Tracing comparisons too would slow every other test.
-foreach(part core ecs sim world storage cluster)
+foreach(part core ecs sim world storage cluster connection)
   target_compile_options(shardless_${part} PRIVATE -fsanitize-coverage=inline-8bit-counters,pc-table)
 endforeach()
 
@@ -8,7 +8,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(fuzz ${sources})
 set_target_properties(fuzz PROPERTIES UNITY_BUILD ${SHARDLESS_UNITY_BUILD})
 target_include_directories(fuzz PRIVATE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/tests)
-target_link_libraries(fuzz PRIVATE shardless_cluster absl::flat_hash_map fmt::fmt)
+target_link_libraries(fuzz PRIVATE shardless_cluster shardless_connection absl::flat_hash_map fmt::fmt)
 target_compile_options(fuzz PRIVATE -fsanitize=fuzzer)
 target_link_options(fuzz PRIVATE -fsanitize=fuzzer)
 
@@ -22,3 +22,7 @@ shardless_fuzz(snapshot 2000)
 shardless_fuzz(input 1000)
 shardless_fuzz(batch 10000)
 shardless_fuzz(frame 5000)
+shardless_fuzz(token 5000)
+shardless_fuzz(netcode 3000)
+shardless_fuzz(link 5000)
+shardless_fuzz(text 20000)

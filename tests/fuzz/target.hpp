@@ -18,5 +18,9 @@ Target snapshot_target();
 Target input_target();
 Target batch_target();
 Target frame_target();
+Target token_target();
+Target netcode_target();
+Target link_target();
+Target text_target();
 
 }  // namespace shardless::fuzz
