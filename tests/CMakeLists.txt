@@ -113,7 +113,9 @@ shardless_tests(tool shardless_storage test_process)
 shardless_test_programs(tool shardless)
 
 if(TARGET PkgConfig::nats)
-  shardless_tests(nats shardless_storage shardless_testing test_nats_servers test_process)
+  pkg_check_modules(sodium REQUIRED IMPORTED_TARGET libsodium)
+  shardless_tests(nats shardless_storage shardless_testing test_nats_servers test_process absl::strings PkgConfig::sodium)
+  shardless_test_programs(nats shardless walkers)
 endif()
 
 if(SHARDLESS_BUILD_EXAMPLES)

@@ -32,9 +32,13 @@ Runner::Runner(Invocation& invocation, cluster::Helm* helm)
   const EngineFlags& flags = invocation.flags;
   Log& log = invocation.log;
   if (flags.replay) {
-    replay_.emplace(
-        game, flags.keep.file,
-        ReplayOptions{run_options(flags), flags.replay_from, flags.record, flags.keep.allow_changed_assets});
+    replay_.emplace(game, flags.keep.file,
+                    ReplayOptions{run_options(flags),
+                                  flags.replay_from,
+                                  flags.record,
+                                  flags.keep.allow_changed_assets,
+                                  {},
+                                  flags.cluster.nats});
     if (last_tick_ && (*last_tick_ < world().tick() || *last_tick_ > replay_->last_tick())) {
       throw InputError{fmt::format("--ticks is {}, but the replay runs from tick {} to {}", *last_tick_,
                                    world().tick(), replay_->last_tick())};

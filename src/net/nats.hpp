@@ -2,10 +2,12 @@
 
 #include "net/broker.hpp"
 
+#include <shardless/net/nats_options.hpp>
+
 namespace shardless::net {
 
-/// `nats://HOST:PORT/WORLD`, taken apart. Several servers are separated by commas, `tls://` insists on TLS, and
-/// `USER:PASSWORD@` or `TOKEN@` may stand before a host.
+/// `nats://HOST:PORT/WORLD`, taken apart. Several servers are separated by commas, `tls://` insists on TLS,
+/// and `USER:PASSWORD@` or `TOKEN@` may stand before a host.
 struct NatsAddress {
   /// With their secrets.
   std::vector<std::string> servers;
@@ -19,18 +21,10 @@ bool is_nats_address(std::string_view text);
 /// Throws `InputError`, which never repeats a secret.
 NatsAddress parse_nats_address(std::string_view text);
 
-struct NatsOptions {
-  /// Files, or empty.
-  std::string credentials{};
-  std::string certificate_authority{};
-  std::string certificate{};
-  std::string key{};
-  /// Of a stream that is made. 0: three if the servers form a cluster of as many, and else one.
-  int replicas = 0;
-};
+using shardless::NatsOptions;
 
-/// Throws `InputError` for a file that cannot be used, for credentials or a certificate that are refused, and in
-/// a build without NATS; and `Unavailable` if no server answers. Once connected, it reconnects for ever.
+/// Throws `InputError` for a file that cannot be used, for credentials or a certificate that are refused, and
+/// in a build without NATS; and `Unavailable` if no server answers. Once connected, it reconnects for ever.
 std::unique_ptr<Broker> connect_nats(const NatsAddress& address, const NatsOptions& options);
 
 }  // namespace shardless::net

@@ -18,17 +18,6 @@ Bytes unfinished_mark() {
   return {bytes.begin(), bytes.end()};
 }
 
-/// Leaves nothing in the storage but the mark, and returns its id.
-SnapshotId begin_copy(Storage& to) {
-  expect_no_world(to);
-  std::vector<SnapshotId> left_over;
-  for (const StoredSnapshot& snapshot : to.snapshots()) left_over.push_back(snapshot.id);
-  const SnapshotId mark = to.begin_snapshot();
-  to.complete_snapshot({mark, unfinished_mark()});
-  to.cut(left_over, 0, std::nullopt);
-  return mark;
-}
-
 /// A new folder beside a file, which is removed with all that is in it.
 class ScratchFolder {
  public:
@@ -57,7 +46,18 @@ void expect_no_world(Storage& storage) {
   const std::vector<StoredSnapshot> snapshots = storage.snapshots();
   if (std::ranges::any_of(snapshots, marks_unfinished_copy)) return;
   if (!snapshots.empty() || !storage.journal_after(0).empty())
-    throw InputError(storage.name() + " already holds a world; name a new one");
+    throw InputError("it already holds a world; name a new one");
+}
+
+void write_new_world(Storage& storage, detail::FunctionRef<void()> write) {
+  expect_no_world(storage);
+  std::vector<SnapshotId> left_over;
+  for (const StoredSnapshot& snapshot : storage.snapshots()) left_over.push_back(snapshot.id);
+  const SnapshotId mark = storage.begin_snapshot();
+  storage.complete_snapshot({mark, unfinished_mark()});
+  storage.cut(left_over, 0, std::nullopt);
+  write();
+  storage.prune({&mark, 1}, 0);
 }
 
 void copy_world(Storage& from, Storage& to) {
@@ -72,18 +72,18 @@ void copy_world(Storage& from, Storage& to) {
     throw Error(from.name() +
                 ": the running world pruned its snapshots while they were being read; try again");
 
-  const SnapshotId mark = begin_copy(to);
-  for (const auto& [source, sealed] : stored) {
-    const Manifest manifest = open_manifest(sealed);
-    const SnapshotId id = to.begin_snapshot();
-    for (std::uint64_t index = 0; index < manifest.blocks; ++index) {
-      const std::uint64_t key = block_key(manifest, index);
-      to.put_block(id, key, from.block(source, key));
+  write_new_world(to, [&] {
+    for (const auto& [source, sealed] : stored) {
+      const Manifest manifest = open_manifest(sealed);
+      const SnapshotId id = to.begin_snapshot();
+      for (std::uint64_t index = 0; index < manifest.blocks; ++index) {
+        const std::uint64_t key = block_key(manifest, index);
+        to.put_block(id, key, from.block(source, key));
+      }
+      to.complete_snapshot({id, sealed});
     }
-    to.complete_snapshot({id, sealed});
-  }
-  for (const StoredSegment& segment : journal) to.append(segment);
-  to.prune({&mark, 1}, 0);
+    for (const StoredSegment& segment : journal) to.append(segment);
+  });
 }
 
 void make_world_file(const std::string& path, detail::FunctionRef<void(Storage&)> fill) {

@@ -13,6 +13,9 @@ bool marks_unfinished_copy(const StoredSnapshot& snapshot);
 /// finished.
 void expect_no_world(Storage& storage);
 
+/// Keeps that mark on the storage until `write` returns. The storage must hold no world.
+void write_new_world(Storage& storage, detail::FunctionRef<void()> write);
+
 /// Copies every snapshot and the journal, even while the world runs. `to` must hold no world.
 void copy_world(Storage& from, Storage& to);
 

@@ -1,3 +1,4 @@
+#include "storage/location.hpp"
 #include "storage/playback.hpp"
 #include "storage/recorder.hpp"
 
@@ -29,28 +30,29 @@ std::uint64_t earliest_playable(storage::Storage& storage, std::span<const stora
 }  // namespace
 
 struct Replay::Parts {
-  Parts(const Game& game, const std::string& file, const ReplayOptions& options) {
+  Parts(const Game& game, const std::string& location, const ReplayOptions& options) {
     if (!options.record.file.empty()) recorder.emplace(game, options.record);
-    const std::uint64_t from = storage::naming_file(file, [&] { return open(game, file, options); });
+    const auto source = storage::open_location(location, options.nats);
+    const std::uint64_t from =
+        storage::naming_file(source->name(), [&] { return open(game, *source, options); });
     playback->verify(*world);
     while (world->tick() < from) advance();
     if (recorder) recorder->start(*world);
   }
 
   /// Returns the tick to start at.
-  std::uint64_t open(const Game& game, const std::string& file, const ReplayOptions& options) {
-    const auto source = storage::open_sqlite(file, storage::Access::read);
-    const std::vector<storage::Snapshot> snapshots = storage::list_snapshots(*source);
+  std::uint64_t open(const Game& game, storage::Storage& source, const ReplayOptions& options) {
+    const std::vector<storage::Snapshot> snapshots = storage::list_snapshots(source);
     if (snapshots.empty()) throw InputError("it holds no snapshot");
     const std::string build = storage::build_of(game, options.build);
-    const std::uint64_t from = options.from ? *options.from : earliest_playable(*source, snapshots, build);
+    const std::uint64_t from = options.from ? *options.from : earliest_playable(source, snapshots, build);
     const storage::Snapshot* snapshot = storage::snapshot_for(snapshots, from, build);
     if (snapshot == nullptr)
       throw InputError(fmt::format("it no longer has tick {}; it starts at tick {}", from,
                                    snapshots.front().manifest.tick));
 
     const std::uint64_t start = snapshot->manifest.tick;
-    playback.emplace(storage::read_journal(*source, start), start, snapshots, build);
+    playback.emplace(storage::read_journal(source, start), start, snapshots, build);
     if (from > playback->last_tick() && playback->other_build()) {
       throw InputError(fmt::format("the ticks after {} were run by build {}, and this is {}",
                                    playback->last_tick(), *playback->other_build(), build));
@@ -60,7 +62,7 @@ struct Replay::Parts {
           fmt::format("it does not have tick {}; it ends at tick {}", from, playback->last_tick()));
     RunOptions run = options.run;
     run.on_fault = playback->has_faults() ? OnFault::set_aside : OnFault::stop;
-    world = storage::restore_snapshot(game, *source, *snapshot, run, {options.allow_changed_assets});
+    world = storage::restore_snapshot(game, source, *snapshot, run, {options.allow_changed_assets});
     return from;
   }
 
@@ -74,8 +76,8 @@ struct Replay::Parts {
   std::optional<storage::Recorder> recorder;
 };
 
-Replay::Replay(const Game& game, const std::string& file, const ReplayOptions& options)
-    : parts_(std::make_unique<Parts>(game, file, options)) {}
+Replay::Replay(const Game& game, const std::string& location, const ReplayOptions& options)
+    : parts_(std::make_unique<Parts>(game, location, options)) {}
 Replay::Replay(Replay&&) noexcept = default;
 Replay& Replay::operator=(Replay&&) noexcept = default;
 Replay::~Replay() = default;

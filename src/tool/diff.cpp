@@ -108,9 +108,10 @@ class Comparison {
 
 }  // namespace
 
-bool diff_worlds(const std::string& left_source, const std::string& right_source, std::uint64_t limit) {
-  const Contents left = read_source(left_source);
-  const Contents right = read_source(right_source);
+bool diff_worlds(const std::string& left_source, const std::string& right_source, std::uint64_t limit,
+                 const NatsOptions& nats) {
+  const Contents left = read_source(left_source, nats);
+  const Contents right = read_source(right_source, nats);
   return Comparison{limit}.run(left, right);
 }
 

@@ -62,8 +62,9 @@ Shape shown_envelope() {
   for (const char* name : {"sender", "target"}) field(name).kind = Shape::Kind::entity;
   for (const char* name : {"sender_kind", "route"}) field(name).initial.clear();
   name_values("sender_kind", {"user", "service", "background", "world", "entity"});
-  name_values("route",
-              {"entity", "user", "topic", "background", "service", "sphere", "box", "ray", "nearest_cell"});
+  static_assert(static_cast<int>(detail::Route::nearest_cell) == 12, "name each route here");
+  name_values("route", {"entity", "user", "topic", "background", "service", "client", "viewers",
+                        "subscribed_clients", "all_clients", "sphere", "box", "ray", "nearest_cell"});
   name_values("role", {"plain", "request", "reply"});
   name_values("reason", {"none", "inbox_full", "timed_out"});
   return shape;

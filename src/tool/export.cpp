@@ -71,8 +71,8 @@ void print_header(JsonLines& top, const storage::Manifest& manifest) {
 
 }  // namespace
 
-void export_world(const std::string& source) {
-  const Contents contents = read_source(source);
+void export_world(const std::string& source, const NatsOptions& nats) {
+  const Contents contents = read_source(source, nats);
   // Which types without a value a manifest lists can depend on the layout.
   std::set<const Type*> used;
   for (const Item& item : contents.items()) {

@@ -1,4 +1,5 @@
 #include "core/text_file.hpp"
+#include "storage/copying.hpp"
 #include "tool/commands.hpp"
 #include "tool/engine_types.hpp"
 #include "tool/json_reading.hpp"
@@ -13,7 +14,6 @@
 #include <fmt/format.h>
 
 #include <ctime>
-#include <filesystem>
 
 namespace shardless::tool {
 namespace {
@@ -155,30 +155,10 @@ class Importer {
   std::set<Subject> tallies_;
 };
 
-/// A new folder beside a file, which is removed with all that is in it.
-class ScratchFolder {
- public:
-  explicit ScratchFolder(const std::string& file) : path_(file + "-import-XXXXXX") {
-    if (mkdtemp(path_.data()) == nullptr)
-      throw Error(fmt::format("cannot make a folder beside {}: {}", file, std::strerror(errno)));
-  }
-  ScratchFolder(const ScratchFolder&) = delete;
-  ScratchFolder& operator=(const ScratchFolder&) = delete;
-  ~ScratchFolder() {
-    std::error_code ignored;
-    std::filesystem::remove_all(path_, ignored);
-  }
-
-  const std::string& path() const { return path_; }
-
- private:
-  std::string path_;
-};
-
 }  // namespace
 
-void import_world(const std::string& json, const std::string& file) {
-  const NewFile reserved{file};
+void import_world(const std::string& json, const std::string& location, const NatsOptions& nats) {
+  const NewFile reserved{location};
   const std::string text = read_text_file(json, max_json_bytes);
   std::optional<Importer> importer;
   storage::naming_file(json, [&] {
@@ -187,15 +167,11 @@ void import_world(const std::string& json, const std::string& file) {
     importer.emplace(Json{top, ""});
     parse_json(text, [&](const std::string& array, const Json& item) { importer->add(array, item); });
   });
-  storage::naming_file(file, [&] {
-    // A copy appears whole or not at all, and has no log beside it.
-    const ScratchFolder scratch{file};
-    const auto draft = storage::open_sqlite(scratch.path() + "/world", storage::Access::write);
-    importer->builder().write_to(*draft);
-    draft->back_up(file);
+  const std::string name = storage::make_world_at(location, nats, [&](storage::Storage& storage) {
+    storage::write_new_world(storage, [&] { importer->builder().write_to(storage); });
   });
   const storage::Manifest& manifest = importer->builder().manifest();
-  print_line(fmt::format("made {} with {} at tick {}", file, counted(manifest.entities, "entity", "entities"),
+  print_line(fmt::format("made {} with {} at tick {}", name, counted(manifest.entities, "entity", "entities"),
                          manifest.tick));
 }
 

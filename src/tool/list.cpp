@@ -111,15 +111,16 @@ void print_as_json(const Listing& listing) {
 
 }  // namespace
 
-void list_world(const std::string& file, bool as_json) {
-  const Listing listing = storage::naming_file(file, [&] { return read_listing(*open_world(file)); });
+void list_world(const std::string& location, bool as_json, const NatsOptions& nats) {
+  const auto storage = storage::open_location(location, nats);
+  const Listing listing = storage::naming_file(storage->name(), [&] { return read_listing(*storage); });
   if (as_json) {
     print_as_json(listing);
   } else {
     print_as_text(listing);
   }
   if (listing.damaged_parts != 0)
-    remark(fmt::format("{}: left out {}; see shardless verify", file,
+    remark(fmt::format("{}: left out {}; see shardless verify", storage->name(),
                        counted(listing.damaged_parts, "damaged part")));
 }
 

@@ -3,9 +3,12 @@
 
 #include <shardless/core/error.hpp>
 
+#include <absl/strings/str_replace.h>
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
+
+#include <span>
 
 namespace shardless::tool {
 namespace {
@@ -18,55 +21,109 @@ struct Invocation {
   std::string first;
   std::string second;
   std::string limit = "50";
+  std::string wait;
   bool as_json = false;
+  bool forces = false;
+  NatsOptions nats;
   bool succeeded = true;
 };
 
 void declare_reading_commands(CLI::App& parser, Invocation& call) {
   CLI::App* list = parser.add_subcommand("list", "Show the snapshots, journal, builds and types of a world");
-  list->add_option("FILE", call.first, "A saved world")->required();
+  list->add_option("WORLD", call.first, "A file, or nats://HOST:PORT/WORLD")->required();
   list->add_flag("--json", call.as_json, "Print JSON");
-  list->callback([&] { list_world(call.first, call.as_json); });
+  list->callback([&] { list_world(call.first, call.as_json, call.nats); });
 
-  CLI::App* verify = parser.add_subcommand("verify", "Check all of a world's file for damage");
-  verify->add_option("FILE", call.first, "A saved world")->required();
-  verify->callback([&] { call.succeeded = verify_world(call.first); });
+  CLI::App* verify = parser.add_subcommand("verify", "Check all of a world for damage");
+  verify->add_option("WORLD", call.first, "A file, or nats://HOST:PORT/WORLD")->required();
+  verify->callback([&] { call.succeeded = verify_world(call.first, call.nats); });
 
   CLI::App* diff = parser.add_subcommand("diff", "Show how two snapshots differ");
-  diff->add_option("A", call.first, "FILE for its newest snapshot, or FILE@TICK")->required();
+  diff->add_option("A", call.first, "WORLD for its newest snapshot, or WORLD@TICK")->required();
   diff->add_option("B", call.second, "The same")->required();
   diff->add_option("--limit", call.limit, "Print at most so many differences; 0 for all (default: 50)")
       ->type_name("N");
   diff->callback([&] {
     const auto limit = parse_number<std::uint64_t>(call.limit);
     if (!limit) throw InputError("--limit takes a whole number from 0 up, not '" + call.limit + "'");
-    call.succeeded = diff_worlds(call.first, call.second, *limit);
+    call.succeeded = diff_worlds(call.first, call.second, *limit, call.nats);
   });
 
   CLI::App* to_json = parser.add_subcommand("export", "Print a snapshot as JSON");
-  to_json->add_option("FILE", call.first, "FILE for its newest snapshot, or FILE@TICK")->required();
-  to_json->callback([&] { export_world(call.first); });
+  to_json->add_option("WORLD", call.first, "WORLD for its newest snapshot, or WORLD@TICK")->required();
+  to_json->callback([&] { export_world(call.first, call.nats); });
 }
 
 void declare_writing_commands(CLI::App& parser, Invocation& call) {
   CLI::App* from_json = parser.add_subcommand("import", "Make a new world from exported JSON");
   from_json->add_option("JSON", call.first, "What export printed")->required();
-  from_json->add_option("FILE", call.second, "The world to make, which must not exist")->required();
-  from_json->callback([&] { import_world(call.first, call.second); });
+  from_json->add_option("WORLD", call.second, "The world to make, which must not exist")->required();
+  from_json->callback([&] { import_world(call.first, call.second, call.nats); });
 
-  CLI::App* backup = parser.add_subcommand("backup", "Copy a world, even while it runs");
-  backup->add_option("FILE", call.first, "A saved world")->required();
-  backup->add_option("COPY", call.second, "The file to make, which must not exist")->required();
-  backup->callback([&] { back_up_world(call.first, call.second); });
+  CLI::App* copy =
+      parser.add_subcommand("copy", "Copy a world to a file or into JetStream, even while it runs");
+  copy->add_option("FROM", call.first, "A file, or nats://HOST:PORT/WORLD")->required();
+  copy->add_option("TO", call.second, "The world to make, which must not exist")->required();
+  copy->callback([&] { copy_world(call.first, call.second, call.nats); });
+
+  for (CLI::App* command : {from_json, copy}) {
+    command
+        ->add_option("--nats-replicas", call.nats.replicas,
+                     "Copies in JetStream (default: 3, or 1 on a single server)")
+        ->type_name("N");
+  }
+}
+
+double seconds_to_wait(const std::string& text, double usual) {
+  constexpr double longest = 86'400;
+  const std::optional<double> seconds = text.empty() ? usual : parse_number<double>(text);
+  if (seconds && *seconds > 0 && *seconds <= longest) return *seconds;
+  throw InputError("--wait takes seconds, above 0 and up to 86400, not '" + text + "'");
+}
+
+void declare_cluster_commands(CLI::App& parser, Invocation& call) {
+  CLI::App* status = parser.add_subcommand("status", "Show a cluster's workers, tick and demand");
+  status->add_option("ADDRESS", call.first, "nats://HOST:PORT/WORLD")->required();
+  status->add_flag("--json", call.as_json, "Print JSON");
+  status->add_option("--wait", call.wait, "Listen for at most so long (default: 2)")->type_name("SECONDS");
+  status->callback([&] { show_status(call.first, seconds_to_wait(call.wait, 2), call.as_json, call.nats); });
+
+  CLI::App* stop = parser.add_subcommand("stop", "Have a cluster save its world and end");
+  stop->add_option("ADDRESS", call.first, "nats://HOST:PORT/WORLD")->required();
+  stop->add_option("--wait", call.wait, "Give up on a cluster that is silent for so long (default: 10)")
+      ->type_name("SECONDS");
+  stop->add_flag("--force", call.forces, "Then end its run without it");
+  stop->callback([&] { stop_cluster(call.first, seconds_to_wait(call.wait, 10), call.forces, call.nats); });
+}
+
+void declare_nats_flags(CLI::App& command, NatsOptions& nats) {
+  command.add_option("--nats-creds", nats.credentials, "A NATS user's JWT and seed")->type_name("FILE");
+  command.add_option("--nats-ca", nats.certificate_authority, "Trust this authority for TLS")
+      ->type_name("FILE");
+  command.add_option("--nats-cert", nats.certificate, "A client certificate for TLS")->type_name("FILE");
+  command.add_option("--nats-key", nats.key, "That certificate's key")->type_name("FILE");
+}
+
+/// An error repeats an address that is misspelt or out of place, as it would any word.
+std::string without_secrets(std::string text, std::span<char* const> arguments) {
+  for (const std::string_view argument : arguments) {
+    const std::size_t start = argument.find("://");
+    const std::size_t end = argument.rfind('@');
+    if (start == std::string_view::npos || end == std::string_view::npos || end < start) continue;
+    text = absl::StrReplaceAll(text, {{std::string{argument.substr(start, end - start + 1)}, "://...@"}});
+  }
+  return text;
 }
 
 bool run_command(int argc, const char* const* argv) {
-  CLI::App parser{"Works on saved worlds, without the game", "shardless"};
+  CLI::App parser{"Works on saved worlds and running clusters, without the game", "shardless"};
   parser.set_help_flag("-h,--help", "Print this text and exit");
   parser.require_subcommand(1);
   Invocation call;
   declare_reading_commands(parser, call);
   declare_writing_commands(parser, call);
+  declare_cluster_commands(parser, call);
+  for (CLI::App* command : parser.get_subcommands({})) declare_nats_flags(*command, call.nats);
   try {
     parser.parse(argc, argv);
   } catch (const CLI::CallForHelp&) {
@@ -88,12 +145,12 @@ int main(int argc, char** argv) {
   try {
     return run_command(argc, argv) ? 0 : exit_failure;
   } catch (const shardless::InputError& error) {
-    remark(error.what());
+    remark(without_secrets(error.what(), {argv, argv + argc}));
     return exit_bad_input;
   } catch (const std::bad_alloc&) {
     remark("out of memory");
   } catch (const std::exception& error) {
-    remark(error.what());
+    remark(without_secrets(error.what(), {argv, argv + argc}));
   }
   return exit_failure;
 }

@@ -92,8 +92,8 @@ class Verifier {
 
 }  // namespace
 
-bool verify_world(const std::string& file) {
-  return storage::naming_file(file, [&] { return Verifier{*open_world(file)}.run(); });
+bool verify_world(const std::string& location, const NatsOptions& nats) {
+  return Verifier{*storage::open_location(location, nats)}.run();
 }
 
 }  // namespace shardless::tool

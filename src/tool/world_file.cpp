@@ -1,5 +1,6 @@
 #include "tool/world_file.hpp"
 
+#include "storage/copying.hpp"
 #include "tool/commands.hpp"
 #include "tool/text.hpp"
 
@@ -35,24 +36,19 @@ storage::Snapshot choose_snapshot(storage::Storage& storage, std::optional<std::
 
 }  // namespace
 
-std::unique_ptr<storage::Storage> open_world(const std::string& file) {
-  return storage::open_sqlite(file, storage::Access::read);
-}
-
-Contents read_source(const std::string& source) {
+Contents read_source(const std::string& source, const NatsOptions& nats) {
   const std::size_t at = source.rfind('@');
   const auto tick = at == std::string::npos || is_taken(source)
                         ? std::nullopt
                         : parse_number<std::uint64_t>(source.substr(at + 1));
-  const std::string file = tick ? source.substr(0, at) : source;
-  return storage::naming_file(file, [&] {
-    const auto storage = open_world(file);
+  const auto storage = storage::open_location(tick ? source.substr(0, at) : source, nats);
+  return storage::naming_file(storage->name(), [&] {
     const storage::Snapshot snapshot = choose_snapshot(*storage, tick);
     Contents contents{*storage, snapshot};
     const auto later = storage->journal_after(snapshot.manifest.tick);
     if (!later.empty()) {
       remark(fmt::format(
-          "{}: this is the snapshot of tick {}, but the journal goes on to tick {}{}", file,
+          "{}: this is the snapshot of tick {}, but the journal goes on to tick {}{}", storage->name(),
           snapshot.manifest.tick, later.back().last_tick,
           tick ? "" : "; only the game can run those ticks, and it ends on a snapshot when it is stopped"));
     }
@@ -61,6 +57,7 @@ Contents read_source(const std::string& source) {
 }
 
 NewFile::NewFile(const std::string& path) {
+  if (net::is_nats_address(path)) return;
   if (path.empty()) throw InputError("the name of the new file is empty");
   const auto refuse_if_taken = [](const std::string& name, std::string_view advice) {
     if (is_taken(name)) throw InputError(fmt::format("{} already exists; {}", name, advice));
@@ -78,11 +75,18 @@ NewFile::NewFile(const std::string& path) {
   refuse_if_taken(path, "name a new file");
 }
 
-void back_up_world(const std::string& file, const std::string& copy) {
-  const auto storage = storage::naming_file(file, [&] { return open_world(file); });
-  const NewFile reserved{copy};
-  storage::naming_file(file, [&] { storage->back_up(copy); });
-  print_line(fmt::format("copied {} to {}", file, copy));
+void copy_world(const std::string& from, const std::string& to, const NatsOptions& nats) {
+  const auto source = storage::open_location(from, nats);
+  const NewFile reserved{to};
+  std::string name = to;
+  if (net::is_nats_address(to)) {
+    name = storage::make_world_at(to, nats, [&](storage::Storage& target) {
+      storage::naming_file(source->name(), [&] { storage::copy_world(*source, target); });
+    });
+  } else {
+    storage::naming_file(source->name(), [&] { source->back_up(to); });
+  }
+  print_line(fmt::format("copied {} to {}", source->name(), name));
 }
 
 }  // namespace shardless::tool

@@ -249,9 +249,17 @@ TEST(SharedWorld, KillingTheOnlyServerLosesAndRepeatsNoWrite) {
   });
 }
 
-TEST(SharedWorld, OnThreeServersOneOfRacingClaimsWins) {
+TEST(SharedWorld, OnThreeServersOneOfRacingClaimsWinsAndKillingEachInTurnLosesNoWrite) {
   RealNats nats{{.count = 3}};
   expect_one_winner_of_each_race(nats, 200, 8);
+  expect_no_write_to_be_lost(nats, [&](const auto& await_progress) {
+    for (std::size_t server = 0; server < 3; ++server) {
+      await_progress();
+      nats.servers.kill(server);
+      await_progress();
+      nats.servers.restart(server);
+    }
+  });
 }
 
 TEST(SharedWorld, PartsFarLargerThanAMessageComeBackWhole) {

@@ -259,12 +259,12 @@ TEST_F(Tool, DiffPrintsNoMoreThanItsLimit) {
   EXPECT_THAT(tool({"diff", "world@0", "world@10", "--limit", "0"}).output, Not(HasSubstr("shown")));
 }
 
-TEST_F(Tool, ABackupOfALiveWorldResumesAtItsDurableTick) {
+TEST_F(Tool, ACopyOfALiveWorldResumesAtItsDurableTick) {
   LiveWorld live = open("world");
   live.step(7);
   live.flush();
   const std::string hash = live.world().state_hash();
-  ASSERT_THAT(tool({"backup", "world", "copy"}), Succeeded());
+  ASSERT_THAT(tool({"copy", "world", "copy"}), Succeeded());
   live.step(2);
   live.close();
   EXPECT_THAT(tool({"verify", "world"}), Succeeded());
@@ -272,13 +272,13 @@ TEST_F(Tool, ABackupOfALiveWorldResumesAtItsDurableTick) {
   EXPECT_EQ(open("copy").world().state_hash(), hash);
 }
 
-TEST_F(Tool, NeitherBackupNorImportOverwritesAnything) {
+TEST_F(Tool, NeitherCopyNorImportOverwritesAnything) {
   save("world");
   folder.write("in.json", exported("world"));
   for (const char* name : {"taken", "draft-partial", "gone-wal"}) folder.write(name, "precious");
   std::filesystem::create_symlink("nowhere", folder.path("link"));
   for (const support::Words& command :
-       {support::Words{"backup", "world"}, support::Words{"import", "in.json"}}) {
+       {support::Words{"copy", "world"}, support::Words{"import", "in.json"}}) {
     for (const char* name : {"taken", "draft", "gone", "link", "world"})
       EXPECT_THAT(tool(support::joined(command, {name})), Refused("already exists"));
     EXPECT_THAT(tool(support::joined(command, {"world-wal"})), Refused("side files"));
@@ -294,7 +294,7 @@ TEST_F(Tool, AFullDiskFailsAndLeavesNoFile) {
     return support::run({"/bin/sh", "-c", script, SHARDLESS_PROGRAM}, {.folder = folder.path()});
   };
   EXPECT_THAT(shell(R"("$0" export world >/dev/full)"), support::Failed("No space left"));
-  for (const std::string command : {"import in.json new", "backup world new"})
+  for (const std::string command : {"import in.json new", "copy world new"})
     EXPECT_THAT(shell(R"(trap '' XFSZ; ulimit -f 100; "$0" )" + command), support::Failed("disk"));
   EXPECT_THAT(files(), testing::ElementsAre("in.json", "world"));
 }
@@ -360,7 +360,7 @@ TEST_F(Tool, EveryCommandRefusesWhatIsNoWorldAndLeavesItAlone) {
                                                                      {"verify", name},
                                                                      {"export", name},
                                                                      {"diff", name, name},
-                                                                     {"backup", name, "copy"}})
+                                                                     {"copy", name, "copy"}})
       EXPECT_THAT(tool(command), Refused(fmt::format("{}: {}", name, cause)));
     EXPECT_EQ(folder.read(name), bytes);
   }
@@ -384,10 +384,10 @@ TEST_F(Tool, NamesFromFilesArePrintedAsText) {
 TEST_F(Tool, AWrongCommandLineGetsOneLine) {
   EXPECT_THAT(tool({}), Refused("name a command"));
   EXPECT_THAT(tool({"lsit", "world"}), Refused("there is no command 'lsit'"));
-  EXPECT_THAT(tool({"backup", "world"}), Refused("COPY is required"));
+  EXPECT_THAT(tool({"copy", "world"}), Refused("TO is required"));
   EXPECT_THAT(tool({"verify", "world", "more"}), Refused("more"));
   EXPECT_THAT(tool({"diff", "a", "b", "--limit=-1"}), Refused("--limit takes a whole number"));
-  EXPECT_THAT(tool({"diff", "--help"}), testing::FieldsAre(0, HasSubstr("FILE@TICK"), ""));
+  EXPECT_THAT(tool({"diff", "--help"}), testing::FieldsAre(0, HasSubstr("WORLD@TICK"), ""));
 }
 
 }  // namespace

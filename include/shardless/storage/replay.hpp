@@ -1,5 +1,6 @@
 #pragma once
 
+#include <shardless/net/nats_options.hpp>
 #include <shardless/storage/record_options.hpp>
 #include <shardless/storage/save.hpp>
 
@@ -14,15 +15,17 @@ struct ReplayOptions {
   bool allow_changed_assets = false;
   /// As in `KeepOptions`.
   std::string build{};
+  /// For a world in JetStream.
+  NatsOptions nats{};
 };
 
 /// Plays a kept world again. It never writes the file and calls no service, so it can run beside the live
 /// world.
 class Replay {
  public:
-  /// Reads all that it needs at once. Throws `InputError` if the file is damaged, no longer has the tick, or
-  /// needs another build to reach it.
-  Replay(const Game& game, const std::string& file, const ReplayOptions& options = {});
+  /// `location` is a file or a NATS address. Reads all that it needs at once. Throws `InputError` if the
+  /// world is damaged, no longer has the tick, or needs another build to reach it.
+  Replay(const Game& game, const std::string& location, const ReplayOptions& options = {});
   Replay(Replay&& other) noexcept;
   Replay& operator=(Replay&& other) noexcept;
   ~Replay();

@@ -1,0 +1,57 @@
+#include "storage/location.hpp"
+
+#include "storage/connected_world.hpp"
+#include "storage/copying.hpp"
+#include "storage/history.hpp"
+
+namespace shardless::storage {
+namespace {
+
+/// A cluster's term begins with 0 once its run has ended. An empty one says that none has run.
+bool is_led(const SharedWorld::Reading& seen) {
+  return seen.term && !seen.term->empty() && seen.term->front() != std::byte{0};
+}
+
+void claim_for_new_world(ConnectedWorld& target) {
+  target.shared().create();
+  const SharedWorld::Reading seen = target.shared().read_term();
+  if (is_led(seen)) {
+    throw InputError(
+        "a cluster is running there; name a new world, or if that cluster is dead, end its run with "
+        "`shardless stop --force`");
+  }
+  // The claim fails if anything is written after the reading, so this still holds once it stands.
+  expect_no_world(target.storage());
+  // The term stays, since epochs must go on counting from it.
+  if (!target.shared().claim(seen, seen.term.value_or(Bytes{})))
+    throw InputError("another process is writing there; name a new world");
+}
+
+}  // namespace
+
+std::shared_ptr<Storage> open_location(const std::string& location, const NatsOptions& options) {
+  if (!net::is_nats_address(location))
+    return naming_file(location, [&] { return open_sqlite(location, Access::read); });
+  const auto source = std::make_shared<ConnectedWorld>(net::parse_nats_address(location), options);
+  // A world that is not there must not pass for a damaged one.
+  naming_file(source->name(), [&] { source->shared().read_term(); });
+  return {source, &source->storage()};
+}
+
+std::string make_world_at(const std::string& location, const NatsOptions& options,
+                          detail::FunctionRef<void(Storage&)> fill) {
+  if (!net::is_nats_address(location)) {
+    make_world_file(location, fill);
+    return location;
+  }
+  ConnectedWorld target{net::parse_nats_address(location), options};
+  naming_file(target.name(), [&] { claim_for_new_world(target); });
+  try {
+    fill(target.storage());
+  } catch (const Fenced&) {
+    throw Error(target.name() + ": another process began to write there meanwhile");
+  }
+  return target.name();
+}
+
+}  // namespace shardless::storage
