@@ -137,7 +137,10 @@ endif()
 if(TARGET flock_baseline)
   shardless_tests(bench test_process)
   shardless_test_programs(bench run_benchmarks flock_baseline flock bench_messages messages_baseline bench_layers melt
-                          bench_snapshot)
+                          bench_snapshot bench_traffic)
+  if(TARGET PkgConfig::nats AND TARGET PkgConfig::mpi)
+    target_compile_definitions(test_bench PRIVATE WITH_CLUSTERS)
+  endif()
 endif()
 
 if(SHARDLESS_SANITIZER STREQUAL "address" AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang")

@@ -6,15 +6,17 @@
 namespace bench {
 
 // To add a benchmark, define its function in bench/NAME/benchmark.cpp and name it here.
+Outcome cluster(const Options& options);
 Outcome flock(const Options& options);
 Outcome layers(const Options& options);
 Outcome melt(const Options& options);
 Outcome messages(const Options& options);
 Outcome snapshot(const Options& options);
+Outcome traffic(const Options& options);
 
 inline std::map<std::string, Outcome (*)(const Options&)> benchmarks() {
-  return {
-      {"flock", flock}, {"layers", layers}, {"melt", melt}, {"messages", messages}, {"snapshot", snapshot}};
+  return {{"cluster", cluster},   {"flock", flock},       {"layers", layers},  {"melt", melt},
+          {"messages", messages}, {"snapshot", snapshot}, {"traffic", traffic}};
 }
 
 }  // namespace bench

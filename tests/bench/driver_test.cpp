@@ -66,6 +66,30 @@ TEST(BenchmarkDriver, ASnapshotAndARestoreAreTimed) {
   EXPECT_THAT(finished.output, testing::ContainsRegex("restore, 2 threads +[0-9.]+ s"));
 }
 
+#ifdef WITH_CLUSTERS
+TEST(BenchmarkDriver, TwoWorkersAreTimedOverNatsAndMpi) {
+  const TemporaryFolder folder;
+  ASSERT_THAT(run({RUN_BENCHMARKS_PROGRAM, "cluster", "--quick", "--rounds", "1", "--json", folder.path()}),
+              Succeeded());
+  const Report results{folder.read("cluster.json")};
+  for (const std::string wire : {"NATS", "MPI"}) {
+    EXPECT_DOUBLE_EQ(median_of(results, "speed of 2 workers, " + wire),
+                     median_of(results, "1 worker") / median_of(results, "2 workers, " + wire));
+  }
+}
+#endif
+
+TEST(BenchmarkDriver, AWorkersTrafficFollowsItsBordersAndNotTheSizeOfTheWorld) {
+  const TemporaryFolder folder;
+  ASSERT_THAT(run({RUN_BENCHMARKS_PROGRAM, "traffic", "--quick", "--json", folder.path()}), Succeeded());
+  const Report results{folder.read("traffic.json")};
+  EXPECT_NEAR(median_of(results, "bytes with 4 times the world and the workers"), 1, 0.1);
+  EXPECT_THAT(median_of(results, "bytes with 4 times the world, so twice the border"),
+              testing::AllOf(testing::Gt(1.2), testing::Le(2)));
+  for (const std::string field : {"batch_bytes", "messages", "coordinator_messages"})
+    EXPECT_LT(median_of(results, "64 x 1000 deaf birds, " + field + ": error"), 20) << field;
+}
+
 TEST(BenchmarkDriver, AnUnknownBenchmarkIsRefusedWithTheNames) {
   EXPECT_THAT(run({RUN_BENCHMARKS_PROGRAM, "herd"}), Refused("flock"));
 }
