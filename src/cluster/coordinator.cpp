@@ -16,6 +16,7 @@ Coordinator::Coordinator(NodeParts& node, Term& term, WireLink& link, const Seat
     : Leader(link, {&node.clock, &link, seating.pinned, [this](std::uint64_t tick) { before_tick(tick); }}),
       node_(&node),
       term_(&term),
+      peers_(&link),
       workers_(static_cast<int>(link.workers())),
       pinned_(std::reduce(seating.pinned.begin(), seating.pinned.end())) {}
 
@@ -41,7 +42,9 @@ LiveWorld Coordinator::open(const Game& game, LiveOptions options) {
   }
   LiveWorld live = storage::LiveAccess::open(game, options, *this);
   note_survival();
-  if (term_->suspicion.tick == Suspicion::first_new_tick) term_->suspicion.tick = live.world().tick() + 1;
+  opening_tick_ = live.world().tick();
+  if (term_->suspicion.tick <= opening_tick_) term_->suspicion.tick = 0;
+  if (term_->suspicion.tick == Suspicion::first_new_tick) term_->suspicion.tick = opening_tick_ + 1;
   opened_at_ = node_->clock.now();
   node_->demand.begin_epoch(opened_at_, workers_ - pinned_);
   node_->membership.report(live.world().tick(), workers_wanted());
@@ -61,6 +64,9 @@ void Coordinator::before_tick(std::uint64_t tick) {
   note_survival();
   node_->tick = tick;
   if (tick != term_->suspicion.tick) return;
+  // A worker that has died since the last tick must not count against this one. Any question shows that.
+  peers_->order(Order::cells, encode(std::size_t{0}));
+  peers_->collect({});
   term_->suspicion.retrying = true;
   amend();
 }
@@ -73,6 +79,7 @@ void Coordinator::after_tick(LiveWorld& live) {
     term_->suspicion.careful = now - opened_at_ < careful_for;
     if (!term_->suspicion.careful) amend();
   }
+  if (live.durable_tick() > opening_tick_ && std::exchange(term_->suspicion.setbacks, 0) != 0) amend();
   node_->demand.add_tick(now, WorldAccess::state(live.world()).busy_seconds);
   node_->membership.report(live.world().tick(), workers_wanted());
 }

@@ -39,9 +39,11 @@ class Coordinator final : public Helm, private Leader {
 
   NodeParts* node_;
   Term* term_;
+  Link* peers_;
   int workers_;
   int pinned_;
   Instant opened_at_;
+  std::uint64_t opening_tick_ = 0;
 };
 
 }  // namespace shardless::cluster

@@ -37,7 +37,7 @@ Membership::Membership(net::Broker& broker, Clock& clock, const NodeOptions& opt
       handle(bytes);
     }));
   };
-  listen(subjects_.echo(own_.id), [this](auto) { hearing_.echo(clock_->now()); });
+  listen(subjects_.echo(own_.id), [this](auto) { on_echo(); });
   listen(subjects_.stop, [this](auto) { stop_requested_ = true; });
   listen(subjects_.announcement, [this](std::span<const std::byte> bytes) {
     if (const auto announcement = unpack<Announcement>(bytes)) on_announcement(*announcement);
@@ -65,7 +65,14 @@ void Membership::beat() {
   } while (!changed_.wait_for(lock, options_->beat(), [&] { return ending_; }));
 }
 
+void Membership::on_echo() {
+  hearing_.echo(clock_->now());
+  if (std::exchange(deaf_for_, {}) > options_->lease) speak();
+}
+
 void Membership::speak() {
+  // One that hears nothing can do no work, so it lets its lease run out.
+  if (deaf_for_ > options_->lease) return;
   broker_->publish(subjects_.presence, pack(own_));
   if (!roster_ || announcement_.epoch != own_.heard_epoch) return;
   announcement_.started = started_;
@@ -85,8 +92,17 @@ void Membership::review() {
       found = {"lost the coordinator, whose lease ran out", true};
     }
   }
-  if (!found || rupture_) return;
-  rupture_ = std::move(found);
+  if (found) break_off(std::move(*found));
+}
+
+void Membership::abandon_epoch() {
+  const std::scoped_lock lock{mutex_};
+  if (wire_ != nullptr) break_off({});
+}
+
+void Membership::break_off(Rupture rupture) {
+  if (rupture_) return;
+  rupture_ = std::move(rupture);
   if (wire_ != nullptr) wire_->hang_up();
   changed_.notify_all();
 }
@@ -186,6 +202,11 @@ bool Membership::started() const {
   return started_;
 }
 
+/// Once the expected workers have been there, the world goes on with those that are left.
+bool Membership::is_gathering() const {
+  return options_->expected_workers != 0 && !started_ && !stop_requested_ && own_.left_epoch == 0;
+}
+
 void Membership::log_news(std::unique_lock<std::mutex>& lock) {
   const std::vector<std::string> news = roster_->take_news();
   if (news.empty()) return;
@@ -209,12 +230,13 @@ std::optional<Seating> Membership::call_roll(std::uint64_t epoch) {
   announcement_ = {.epoch = epoch, .coordinator = own_.id, .tick = announcement_.tick};
   speak();
 
-  const Instant deadline = clock_->now() + 3 * options_->beat();
+  const Instant began = clock_->now();
   const auto is_ready = [&] {
     const auto [present, complete] = roster_->roll_call(epoch);
-    if (!started_ && !stop_requested_ && options_->expected_workers != 0)
-      return present >= options_->expected_workers;
-    return (knows_others && complete) || clock_->now() >= deadline;
+    if (is_gathering()) return present >= options_->expected_workers;
+    // One that is known and misses its seat would end the epoch at once, and might miss the next seat too.
+    const Duration waited = clock_->now() - began;
+    return complete ? knows_others || waited >= 3 * options_->beat() : waited >= options_->lease;
   };
   while (!is_ready()) {
     changed_.wait_for(lock, options_->beat(), is_ready);

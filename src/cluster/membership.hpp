@@ -43,6 +43,8 @@ class Membership {
   /// Why the watched epoch is over, if it is.
   std::optional<Rupture> rupture() const;
   std::optional<Rupture> await_rupture(Duration limit);
+  /// Ends the watched epoch, if there is one, for this process.
+  void abandon_epoch();
   bool has_lost_nats() const;
   bool started() const;
 
@@ -61,9 +63,12 @@ class Membership {
   void beat();
   void speak();
   void review();
+  void break_off(Rupture rupture);
+  void on_echo();
   void on_announcement(const Announcement& announcement);
   void on_presence(const Presence& presence);
   void adopt_epoch(std::uint64_t epoch);
+  bool is_gathering() const;
   void log_news(std::unique_lock<std::mutex>& lock);
   bool has_lapsed() const { return hearing_.has_lapsed(heard_at_, clock_->now()); }
 

@@ -18,21 +18,19 @@ class Node {
         broker_(broker),
         lead_(lead),
         membership_(broker, clock, options, game.definition().layers.size()),
-        patience_(options, clock, membership_),
+        patience_(options, membership_),
         shared_(broker, clock, options.world, options.id,
-                [this](const net::Unavailable& why) { patience_.wait(why); }),
+                [this](const storage::Outage& why) { patience_.wait(why); }),
         parts_{options, clock, membership_, shared_},
         after_epoch_(options.after_epoch) {}
 
   std::optional<Outcome> run() {
-    shared_.create();
+    attempt([&] { shared_.create(); });
     while (!outcome_ && (leads_ || !options_.leaving())) {
-      if (const auto seating = membership_.take_seat()) {
-        step_down(false);
-        work_in(*seating);
-      } else {
-        consult_log();
-      }
+      attempt([&] {
+        const auto seating = membership_.take_seat();
+        seating ? work_in(*seating) : consult_log();
+      });
     }
     return outcome_;
   }
@@ -44,6 +42,16 @@ class Node {
     WorkerIndex seat = 0;
     Rupture rupture{};
   };
+
+  void attempt(FunctionRef<void()> action) {
+    try {
+      action();
+    } catch (const Interrupted&) {  // NOLINT(bugprone-empty-catch): the log says what comes next
+    } catch (const storage::Fenced&) {
+      step_down(false);
+    }
+    patience_.check();
+  }
 
   void consult_log() {
     const storage::SharedWorld::Reading reading = shared_.read_term();
@@ -61,16 +69,11 @@ class Node {
     if (!is_vacant(term) || options_.layer != 0) return membership_.await_news();
     if (membership_.await_epoch_after(term.epoch, deference(term, mismatch.has_value())))
       return membership_.await_news();
-    if (!is_vacant(term)) return;
+    if (!is_vacant(term) || (!leads_ && options_.leaving())) return;
     Term next = successor_of(term);
     if (!shared_.claim(reading, encode(next))) return;
     leads_ = true;
-    try {
-      coordinate(next);
-    } catch (const Interrupted&) {  // NOLINT(bugprone-empty-catch): the log says what comes next
-    } catch (const storage::Fenced&) {
-      step_down(false);
-    }
+    coordinate(next);
   }
 
   bool is_vacant(const Term& term) const {
@@ -82,7 +85,7 @@ class Node {
   Duration deference(const Term& term, bool is_stranger) const {
     if (!term.open || term.coordinator == options_.id) return {};
     if (past_.epoch == term.epoch)
-      return std::min<Duration>(options_.beat() / 2 * (past_.seat - 1), 4 * options_.beat());
+      return options_.beat() / 2 * (std::clamp<WorkerIndex>(past_.seat, 1, 9) - 1);
     return is_stranger ? options_.lease : options_.lease / 2;
   }
 
@@ -96,16 +99,24 @@ class Node {
     const bool unwitnessed = !was_there && last.coordinator != 0 && last.coordinator != options_.id;
     const bool witnessed = was_there && past_.rupture.silence;
     const Suspicion& before = last.suspicion;
-    next.suspicion = {.tick = before.tick, .careful = before.careful || unwitnessed};
+    next.suspicion = {.tick = before.tick,
+                      .careful = before.careful || unwitnessed,
+                      .setbacks = before.setbacks + (witnessed || unwitnessed ? 1 : 0)};
     if (witnessed && parts_.tick != 0) next.suspicion.tick = parts_.tick;
     if (unwitnessed && before.careful && before.tick == 0) next.suspicion.tick = Suspicion::first_new_tick;
     if (before.retrying && (witnessed || unwitnessed)) {
-      next.open = false;
       next.outcome = Outcome{Outcome::Kind::failure,
                              fmt::format("a worker died in tick {0}, and again when that tick was replayed, "
                                          "so the world stops; it is kept up to a tick before {0}",
                                          before.tick)};
+    } else if (next.suspicion.setbacks >= Suspicion::max_setbacks) {
+      next.outcome =
+          Outcome{Outcome::Kind::failure,
+                  fmt::format("the world lost a worker {} times in a row before it had run a new tick, "
+                              "so the world stops; it is kept as it was",
+                              next.suspicion.setbacks)};
     }
+    next.open = !next.outcome;
     return next;
   }
 
@@ -119,7 +130,6 @@ class Node {
         try {
           term.outcome = lead_(helm);
         } catch (...) {
-          if (patience_.has_run_out()) throw;
           term.outcome = Outcome::from_exception();
         }
       });
@@ -133,6 +143,9 @@ class Node {
   }
 
   void work_in(const Seating& seating) {
+    step_down(false);
+    // The seat may come before the first look at the log.
+    if (!after_epoch_) after_epoch_ = seating.epoch - 1;
     take_part(seating, [&](WireLink& link) {
       options_.log(fmt::format("worker {} of {} in epoch {}", link.self(), link.workers(), seating.epoch));
       const auto storage = options_.in_file ? nullptr : shared_.storage();

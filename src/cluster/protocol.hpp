@@ -85,6 +85,8 @@ struct Announcement {
 struct Suspicion {
   /// Stands for the first tick after the journal.
   static constexpr std::uint64_t first_new_tick = UINT64_MAX;
+  /// Bounds the loop when the deaths fall in different ticks, or in none, as when a layer or a restore kills.
+  static constexpr std::uint32_t max_setbacks = 8;
 
   /// A process died in it. 0: none.
   std::uint64_t tick = 0;
@@ -93,11 +95,14 @@ struct Suspicion {
   /// Whether each tick is journalled before the next begins, which names the tick even if no process
   /// survives.
   bool careful = false;
+  /// The epochs that a death has ended since the journal last grew.
+  std::uint32_t setbacks = 0;
 
   static void describe(auto& field) {
     field("tick", &Suspicion::tick);
     field("retrying", &Suspicion::retrying);
     field("careful", &Suspicion::careful);
+    field("setbacks", &Suspicion::setbacks);
   }
 };
 

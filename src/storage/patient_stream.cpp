@@ -15,12 +15,13 @@ PatientStream::PatientStream(net::Broker& broker, Clock& clock, std::string_view
 
 auto PatientStream::patiently(const auto& call) {
   constexpr std::chrono::milliseconds pause{50};
+  const Instant began = clock_->now();
   while (true) {
-    std::optional<net::Unavailable> why;
+    std::optional<Outage> why;
     try {
       return call();
     } catch (const net::Unavailable& error) {
-      why = error;
+      why.emplace(error, clock_->now() - began);
     }
     patience_(*why);
     clock_->sleep_for(pause);

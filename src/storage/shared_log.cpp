@@ -165,6 +165,15 @@ bool SharedLog::claim(const SharedWorld::Reading& seen, const Bytes& term) {
   return true;
 }
 
+void SharedLog::check_claim() {
+  const Turn turn{*this};
+  if (!claimant_) return;
+  claimant_->finish_sending();
+  until_nothing_is_missing([&] {
+    if (tip().root.term > claimant_->view_.root.term) throw_fenced();
+  });
+}
+
 /// A write that was given up could otherwise turn up after a read that did not see it.
 void SharedLog::settle() {
   const Turn turn{*this};

@@ -50,6 +50,9 @@ class SharedLog {
   SharedWorld::Reading read_term();
   bool claim(const SharedWorld::Reading& seen, const Bytes& term);
 
+  /// Throws `Fenced` if this process has held a claim, and another has claimed since.
+  void check_claim();
+
   /// Runs `action` on the latest view, and anew if a `body` was dropped under it.
   void read(detail::FunctionRef<void(const LogView&)> action);
   /// The same, for one thread at a time. `action` reads before it adds. Returns the view after it.

@@ -132,6 +132,9 @@ class SharedStorage final : public Storage {
   }
 
   void back_up(const std::string& path) override {
+    // A recovery that wakes up late takes its successor's ticks for some that it must drop, and saves them
+    // first.
+    log_->check_claim();
     make_world_file(path, [&](Storage& file) { copy_world(*this, file); });
   }
 

@@ -12,13 +12,21 @@ class Fenced : public Error {
   using Error::Error;
 };
 
+/// The latest failure of one call.
+struct Outage : net::Unavailable {
+  Outage(const net::Unavailable& why, Duration since_first) : Unavailable(why), lasted(since_first) {}
+
+  /// Since the call was first tried.
+  Duration lasted;
+};
+
 /// One process's access to a world in JetStream. The world is a log and a heap of snapshot blocks. Only the process
 /// with the latest claim can add to the log, and each claim leaves a *term* there, whose bytes are the cluster's
 /// business. Any process can add blocks. Threads may call it at the same time.
 class SharedWorld {
  public:
   /// Is called each time that NATS was unavailable, before the next try. It throws to give up.
-  using Patience = std::function<void(const net::Unavailable& why)>;
+  using Patience = std::function<void(const Outage& why)>;
 
   struct Reading {
     /// Where the log ended.
