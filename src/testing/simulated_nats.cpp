@@ -25,16 +25,17 @@ class SimulatedBroker final : public net::Broker {
       : server_(std::move(server)), line_(&server_->line_of(process)) {
     line_->process = &process;
   }
+  explicit SimulatedBroker(std::shared_ptr<SimulatedServer> server) : server_(std::move(server)) {}
 
   const std::string& name() const override { return name_; }
   std::size_t max_payload() const override { return server_->max_payload(); }
 
   void publish(const std::string& subject, std::span<const std::byte> message) override {
-    server_->publish(*line_, subject, message);
+    server_->publish(line(), subject, message);
   }
   std::unique_ptr<Subscription> subscribe(const std::string& subject, Handler handler) override {
     return std::make_unique<SimulatedSubscription>(
-        *server_, SimulatedServer::Listener{line_, subject, std::move(handler)});
+        *server_, SimulatedServer::Listener{&line(), subject, std::move(handler)});
   }
 
   bool has_stream(const std::string& stream) override {
@@ -49,11 +50,8 @@ class SimulatedBroker final : public net::Broker {
       throw Error(
           fmt::format("a message of {} bytes exceeds the max_payload of {}", message.size(), max_payload()));
     const auto bytes = std::make_shared<const Bytes>(message.begin(), message.end());
-    return ask<std::optional<std::uint64_t>>([=, server = server_.get()](SimulatedStreams& streams) {
-      // To the subject's subscribers it is a message like any other, stored or not.
-      server->route(subject, bytes);
-      return streams.append(subject, *bytes, after);
-    });
+    return ask<std::optional<std::uint64_t>>(
+        [=, server = server_.get()](SimulatedStreams&) { return server->append(subject, bytes, after); });
   }
   std::uint64_t last_sequence(const std::string& stream) override {
     return ask<std::uint64_t>([=](SimulatedStreams& streams) { return streams.last_sequence(stream); });
@@ -75,7 +73,13 @@ class SimulatedBroker final : public net::Broker {
   }
 
  private:
+  SimulatedServer::Line& line() const {
+    if (line_ == nullptr) throw UsageError("a broker that inspects the server has only its streams");
+    return *line_;
+  }
+
   void tell(const std::function<void(SimulatedStreams&)>& request) {
+    if (line_ == nullptr) return request(server_->streams());
     server_->call(*line_, [request, server = server_.get()] { request(server->streams()); });
   }
 
@@ -87,7 +91,7 @@ class SimulatedBroker final : public net::Broker {
   }
 
   std::shared_ptr<SimulatedServer> server_;
-  SimulatedServer::Line* line_;
+  SimulatedServer::Line* line_ = nullptr;
   std::string name_ = "nats://simulated";
 };
 
@@ -101,9 +105,20 @@ std::unique_ptr<net::Broker> SimulatedNats::connect(SimulatedProcess& process) {
   return std::make_unique<SimulatedBroker>(server_, process);
 }
 
+std::unique_ptr<net::Broker> SimulatedNats::inspect() { return std::make_unique<SimulatedBroker>(server_); }
+
+void SimulatedNats::heal(const SimulatedProcess& process) {
+  SimulatedServer::Line& line = server_->line_of(process);
+  line.cut = line.deaf = line.lacks_streams = false;
+}
+
+void SimulatedNats::watch(Watcher watcher) { server_->watch(std::move(watcher)); }
 void SimulatedNats::set_faults(const NatsFaults& faults) { server_->set_faults(faults); }
 void SimulatedNats::cut_off(const SimulatedProcess& process) { server_->line_of(process).cut = true; }
-void SimulatedNats::heal(const SimulatedProcess& process) { server_->line_of(process).cut = false; }
+void SimulatedNats::deafen(const SimulatedProcess& process) { server_->line_of(process).deaf = true; }
+void SimulatedNats::withhold_streams(const SimulatedProcess& process) {
+  server_->line_of(process).lacks_streams = true;
+}
 void SimulatedNats::stop() { server_->set_running(false); }
 void SimulatedNats::restart() { server_->set_running(true); }
 

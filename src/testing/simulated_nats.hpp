@@ -23,6 +23,9 @@ struct NatsFaults {
   double failure_late = 0;
   /// A call that fails takes up to this long, and a late one happens up to this long after that.
   Duration time_out = std::chrono::milliseconds{500};
+
+  /// It appends whatever the last sequence is. No real server does; it shows what a test would notice.
+  bool ignores_fences = false;
 };
 
 class SimulatedServer;
@@ -37,9 +40,19 @@ class SimulatedNats {
 
   std::unique_ptr<net::Broker> connect(SimulatedProcess& process);
 
+  /// For checks: its calls on streams neither wait nor fail. It cannot publish or subscribe.
+  std::unique_ptr<net::Broker> inspect();
+  /// `watcher` is called as soon as an `append` is stored, and must neither wait nor throw.
+  using Watcher = std::function<void(const std::string& subject, const net::Broker::Stored& message)>;
+  void watch(Watcher watcher);
+
   void set_faults(const NatsFaults& faults);
   /// Nothing passes between the process and the server until it is healed.
   void cut_off(const SimulatedProcess& process);
+  /// What it sends still arrives.
+  void deafen(const SimulatedProcess& process);
+  /// Only its calls on streams fail.
+  void withhold_streams(const SimulatedProcess& process);
   void heal(const SimulatedProcess& process);
   /// The streams and the subscriptions are there again after `restart`.
   void stop();

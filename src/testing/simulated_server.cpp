@@ -32,7 +32,7 @@ void SimulatedServer::call(Line& line, std::function<void()> request) {
     std::exception_ptr error;
   };
   const auto outcome = std::make_shared<Outcome>();
-  const bool is_lost = !reaches(line) || random_.chance(faults_.failure_before);
+  const bool is_lost = !reaches(line) || line.lacks_streams || random_.chance(faults_.failure_before);
   const bool is_late = random_.chance(faults_.failure_late);
   const bool answer_is_lost = random_.chance(faults_.failure_after);
   const Instant arrival = arrival_after(line.inward);
@@ -53,11 +53,21 @@ void SimulatedServer::call(Line& line, std::function<void()> request) {
                    });
   }
   clock_->sleep_for(answer - clock_->now());
-  if (!outcome->happened || is_late || answer_is_lost || !reaches(line)) {
+  if (!outcome->happened || is_late || answer_is_lost || !hears(line)) {
     clock_->sleep_for(giving_up - clock_->now());
     throw net::Unavailable("the simulated NATS server does not answer");
   }
   if (outcome->error) std::rethrow_exception(outcome->error);
+}
+
+std::optional<std::uint64_t> SimulatedServer::append(const std::string& subject,
+                                                     const std::shared_ptr<const Bytes>& message,
+                                                     std::uint64_t after) {
+  // To the subject's subscribers it is a message like any other, stored or not.
+  route(subject, message);
+  const auto sequence = streams_.append(subject, *message, faults_.ignores_fences ? 0 : after);
+  if (sequence && watcher_) watcher_(subject, {*sequence, *message});
+  return sequence;
 }
 
 void SimulatedServer::route(const std::string& subject, const std::shared_ptr<const Bytes>& message) {
@@ -80,7 +90,7 @@ Instant SimulatedServer::arrival_after(Instant& previous) {
 
 void SimulatedServer::forward(const std::shared_ptr<Listener>& listener,
                               const std::shared_ptr<const Bytes>& message) {
-  if (!listener || !reaches(*listener->line) || random_.chance(faults_.loss)) return;
+  if (!listener || !hears(*listener->line) || random_.chance(faults_.loss)) return;
   for (int copies = random_.chance(faults_.duplication) ? 2 : 1; copies > 0; --copies) {
     Instant arrival = arrival_after(listener->line->outward);
     if (random_.chance(faults_.reordering)) arrival += up_to(faults_.reordering_delay);
@@ -92,7 +102,7 @@ void SimulatedServer::forward(const std::shared_ptr<Listener>& listener,
 
 void SimulatedServer::hand_over(const std::shared_ptr<Listener>& listener,
                                 const std::shared_ptr<const Bytes>& message) {
-  if (!reaches(*listener->line) || listener->pending_messages == most_pending_messages ||
+  if (!hears(*listener->line) || listener->pending_messages == most_pending_messages ||
       listener->pending_bytes + message->size() > most_pending_bytes) {
     return;
   }

@@ -13,6 +13,8 @@ class SimulatedServer : public std::enable_shared_from_this<SimulatedServer> {
   struct Line {
     SimulatedProcess* process = nullptr;
     bool cut = false;
+    bool deaf = false;
+    bool lacks_streams = false;
     /// When the last message arrives, in each direction.
     Instant inward{};
     Instant outward{};
@@ -37,6 +39,7 @@ class SimulatedServer : public std::enable_shared_from_this<SimulatedServer> {
   std::size_t max_payload() const { return max_payload_; }
   void set_faults(const NatsFaults& faults) { faults_ = faults; }
   void set_running(bool running) { running_ = running; }
+  void watch(SimulatedNats::Watcher watcher) { watcher_ = std::move(watcher); }
 
   /// It listens for as long as it lives.
   void listen(const std::shared_ptr<Listener>& listener);
@@ -46,15 +49,18 @@ class SimulatedServer : public std::enable_shared_from_this<SimulatedServer> {
   void call(Line& line, std::function<void()> request);
   /// These two are for requests.
   SimulatedStreams& streams() { return streams_; }
-  void route(const std::string& subject, const std::shared_ptr<const Bytes>& message);
+  std::optional<std::uint64_t> append(const std::string& subject, const std::shared_ptr<const Bytes>& message,
+                                      std::uint64_t after);
 
  private:
   using Listeners = std::multimap<std::string, std::weak_ptr<Listener>>;
 
   bool reaches(const Line& line) const { return running_ && !line.cut; }
+  bool hears(const Line& line) const { return reaches(line) && !line.deaf; }
   Duration up_to(Duration most);
   Duration latency();
   Instant arrival_after(Instant& previous);
+  void route(const std::string& subject, const std::shared_ptr<const Bytes>& message);
   void forward(const std::shared_ptr<Listener>& listener, const std::shared_ptr<const Bytes>& message);
   void hand_over(const std::shared_ptr<Listener>& listener, const std::shared_ptr<const Bytes>& message);
 
@@ -67,6 +73,7 @@ class SimulatedServer : public std::enable_shared_from_this<SimulatedServer> {
   Listeners literal_listeners_;
   Listeners wildcard_listeners_;
   SimulatedStreams streams_;
+  SimulatedNats::Watcher watcher_;
 };
 
 }  // namespace shardless::simulation
