@@ -83,7 +83,8 @@ TEST(BenchmarkDriver, AWorkersTrafficFollowsItsBordersAndNotTheSizeOfTheWorld) {
   const TemporaryFolder folder;
   ASSERT_THAT(run({RUN_BENCHMARKS_PROGRAM, "traffic", "--quick", "--json", folder.path()}), Succeeded());
   const Report results{folder.read("traffic.json")};
-  EXPECT_NEAR(median_of(results, "bytes with 4 times the world and the workers"), 1, 0.1);
+  // With so few birds, chance moves some cuts by a cell, which makes borders a little longer.
+  EXPECT_NEAR(median_of(results, "bytes with 4 times the world and the workers"), 1, 0.2);
   EXPECT_THAT(median_of(results, "bytes with 4 times the world, so twice the border"),
               testing::AllOf(testing::Gt(1.2), testing::Le(2)));
   for (const std::string field : {"batch_bytes", "messages", "coordinator_messages"})
