@@ -25,7 +25,7 @@ const Address loopback = Address::parse("127.0.0.1:0");
   const auto deadline = std::chrono::steady_clock::now() + 2min;
   while (!holds()) {
     if (std::chrono::steady_clock::now() > deadline) return false;
-    std::this_thread::sleep_for(100us);
+    std::this_thread::sleep_for(200us);
   }
   return true;
 }
@@ -293,6 +293,42 @@ TEST(WebSocket, AStalledReaderIsClosedAtItsLimitAndTheOthersMissNoTick) {
       rig.guests.endings,
       ElementsAre(testing::Pair(stalled, testing::FieldsAre(Cause::overflow, false,
                                                             HasSubstr("max_send_queue, which is 1048576")))));
+}
+
+TEST(Server, ThreadsWriteToDifferentClientsAtOnceOnEveryCarrier) {
+  MemoryNetwork network{1};
+  const auto memory = network.open();
+  UdpSocket udp{loopback};
+  WebServer web{{}};
+  Rig rig;
+  rig.options.admission.public_addresses = {udp.address(), memory->address()};
+  rig.start({&udp, memory.get(), &web.websocket("/play")});
+  for (std::uint64_t user = 0; user < 6; user += 3) {
+    rig.join(rig.token(rig.terms(user)), std::make_unique<UdpSocket>(loopback));
+    rig.join(rig.token({Rig::protocol_id, memory->address(), user + 1}), network.open());
+    rig.join(rig.token(rig.terms(user + 2)), connect_websocket(url_of(web, "ws", "/play")));
+  }
+  ASSERT_TRUE(step_until(rig, [&] { return rig.guests.present.size() == 6; }));
+  const std::vector<std::string> messages(10, std::string(600, 'a') + noise(600, 1));
+  const auto serve = [&](std::uint64_t half) {
+    Outbox outbox;
+    for (const std::string& message : messages) {
+      for (const auto& [client, user] : rig.guests.present) {
+        if (user / 3 != half) continue;
+        rig.server->link(client).send(Channel::reliable, view(message));
+        rig.server->link(client).update(rig.now, ignore_outcome);
+        rig.server->write(client, rig.now, outbox);
+      }
+      rig.server->flush(outbox, rig.now);
+    }
+  };
+  std::thread other{serve, 0};
+  serve(1);
+  other.join();
+  for (const Rig::Player& player : rig.players) {
+    ASSERT_TRUE(step_until(rig, [&] { return player.heard.reliable.size() >= messages.size(); }));
+    EXPECT_TRUE(player.heard.reliable == messages);
+  }
 }
 
 TEST(WebSocket, AVanishedClientIsNoticedWithoutATimeout) {
