@@ -89,7 +89,8 @@ void Membership::review() {
     } else if (deaf_for_ > options_->patience_now() || (!roster_ && heard_ && heard_->over)) {
       found.emplace();
     } else if (!roster_ && has_lapsed()) {
-      found = {"lost the coordinator, whose lease ran out", true};
+      found = {fmt::format("lost the coordinator{}, whose lease ran out", heard_ ? " " + heard_->label : ""),
+               true};
     }
   }
   if (found) break_off(std::move(*found));
@@ -227,7 +228,7 @@ std::optional<Seating> Membership::call_roll(std::uint64_t epoch) {
   if (epoch < own_.heard_epoch) throw Interrupted{};
   if (!roster_) roster_.emplace(own_, layers_);
   adopt_epoch(epoch);
-  announcement_ = {.epoch = epoch, .coordinator = own_.id, .tick = announcement_.tick};
+  announcement_ = {.epoch = epoch, .coordinator = own_.id, .tick = announcement_.tick, .label = own_.label};
   speak();
 
   const Instant began = clock_->now();

@@ -36,7 +36,7 @@ struct NodeOptions {
 
   /// Whether this process has been asked to go. It is called on any thread.
   std::function<bool()> leaving = [] { return false; };
-  /// It is called on the thread that runs the node.
+  /// It too is called on any thread.
   std::function<void(std::string_view text)> log = [](std::string_view) {};
 
   /// One that is to leave does not wait long.

@@ -12,6 +12,9 @@ void Patience::wait(const storage::Outage& why) {
     membership_->abandon_epoch();
     throw Interrupted{};
   }
+  const bool is_long = why.lasted > options_->lease / 2;
+  if (!was_long_.exchange(is_long) && is_long)
+    options_->log(fmt::format("{}; trying for {:g} s", why.what(), in_seconds(limit)));
   if (membership_->await_rupture(options_->beat() / 2)) throw Interrupted{};
 }
 

@@ -22,6 +22,8 @@ class Patience {
   Membership* membership_;
   mutable std::mutex mutex_;
   std::optional<std::string> failure_;
+  /// Of the last outage. The log tells of each that grows long.
+  std::atomic<bool> was_long_ = false;
 };
 
 }  // namespace shardless::cluster

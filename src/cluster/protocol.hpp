@@ -68,6 +68,8 @@ struct Announcement {
   std::int32_t workers_wanted = 0;
   /// Until all have it.
   std::optional<Seating> seating{};
+  /// The coordinator's.
+  std::string label{};
 
   static void describe(auto& field) {
     field("epoch", &Announcement::epoch);
@@ -78,6 +80,7 @@ struct Announcement {
     field("workers", &Announcement::workers);
     field("workers_wanted", &Announcement::workers_wanted);
     field("seating", &Announcement::seating);
+    field("label", &Announcement::label);
   }
 };
 
