@@ -1,12 +1,16 @@
 #include "app/cluster_run.hpp"
 
+#include <absl/strings/numbers.h>
+#include <absl/strings/str_join.h>
 #include <fmt/core.h>
 #include <unistd.h>
 
 #include <random>
+#include <thread>
 
 #include "cluster/mpi_node.hpp"
 #include "cluster/node.hpp"
+#include "ecs/executor.hpp"
 
 namespace shardless::app {
 namespace {
@@ -15,7 +19,9 @@ namespace {
 cluster::Fingerprint fingerprint_of(const Invocation& invocation, const Given& given) {
   const EngineFlags& flags = invocation.flags;
   std::map<std::string, std::string> values{{"--ticks", flags.ticks ? std::to_string(*flags.ticks) : ""},
-                                            {"--seed", std::to_string(flags.run.seed)}};
+                                            {"--seed", std::to_string(flags.run.seed)},
+                                            {"--record-fields", absl::StrJoin(flags.record.fields, ",")},
+                                            {"--record-every", std::to_string(flags.record.every)}};
   for (const Setting& setting : invocation.program.settings) {
     if (setting.kind >= Setting::Kind::input_file) continue;
     const std::string& value = given.contains(setting.name) ? given.at(setting.name) : setting.default_text;
@@ -33,13 +39,21 @@ double allowed_tick_seconds(const Invocation& invocation) {
   return invocation.flags.ticks ? flat_out : 1 / invocation.game.definition().world.tick_hz;
 }
 
-std::uint32_t pinned_layer(const Invocation& invocation) {
-  const std::string& name = invocation.flags.cluster.layer;
-  if (name.empty()) return 0;
-  const auto& layers = invocation.game.definition().layers;
-  const auto found = std::ranges::find(layers, name, &detail::LayerDefinition::name);
-  if (found == layers.end()) throw InputError{fmt::format("--role: the game has no layer '{}'", name)};
-  return static_cast<std::uint32_t>(found - layers.begin()) + 1;
+std::string describe_joining(const net::NatsAddress& address, const ClusterFlags& flags) {
+  std::string text = "joining " + address.text();
+  if (!flags.layer.empty())
+    return text +
+           fmt::format(" for the layer '{}', which runs once there is a worker for the rest", flags.layer);
+  if (flags.expected_workers > 1)
+    text += fmt::format(", which starts once it has {} workers", flags.expected_workers);
+  return text;
+}
+
+/// 1 if Open MPI has not set that variable.
+int mpirun_count(const char* variable) {
+  const char* const text = std::getenv(variable);
+  int count = 0;
+  return text != nullptr && absl::SimpleAtoi(text, &count) && count > 0 ? count : 1;
 }
 
 cluster::Lead lead_with(Invocation& invocation) {
@@ -68,13 +82,22 @@ std::optional<cluster::Outcome> run_on_nats(Invocation& invocation, const Given&
       .leaving = [&] { return invocation.stop.received(); },
       .log = [&](std::string_view text) { invocation.log.info(text); }};
   const auto broker = connect_patiently(invocation, address);
-  if (launch == nullptr) invocation.log.info(fmt::format("joining {} as {}", address.text(), options.label));
+  if (launch == nullptr) invocation.log.info(describe_joining(address, flags.cluster));
   auto outcome = cluster::run_node(invocation.game, options, *broker, system_clock(), lead_with(invocation));
-  if (!outcome) invocation.log.info(fmt::format("{} has left the cluster", options.label));
+  if (!outcome) invocation.log.info("left the cluster");
   return outcome;
 }
 
 }  // namespace
+
+std::uint32_t pinned_layer(const Invocation& invocation) {
+  const std::string& name = invocation.flags.cluster.layer;
+  if (name.empty()) return 0;
+  const auto& layers = invocation.game.definition().layers;
+  const auto found = std::ranges::find(layers, name, &detail::LayerDefinition::name);
+  if (found == layers.end()) throw InputError{fmt::format("--role: the game has no layer '{}'", name)};
+  return static_cast<std::uint32_t>(found - layers.begin()) + 1;
+}
 
 void conclude(const cluster::Outcome& outcome, const ReportFile& report_file) {
   std::fputs(outcome.summary.c_str(), stderr);
@@ -82,17 +105,20 @@ void conclude(const cluster::Outcome& outcome, const ReportFile& report_file) {
   outcome.raise();
 }
 
+std::string still_trying(const net::Unavailable& why, const ClusterFlags& flags) {
+  return fmt::format("{}; trying for {:g} s (--nats-patience)", why.what(), flags.patience_seconds);
+}
+
 std::unique_ptr<net::Broker> connect_patiently(Invocation& invocation, const net::NatsAddress& address) {
   const ClusterFlags& flags = invocation.flags.cluster;
   const Instant deadline = system_clock().now() + from_seconds(flags.patience_seconds);
+  const auto log = [&invocation](std::string_view text) { invocation.log.warn(text); };
   for (bool is_first = true;; is_first = false) {
     try {
-      return net::connect_nats(address, flags.nats);
+      return net::connect_nats(address, flags.nats, log);
     } catch (const net::Unavailable& error) {
       if (system_clock().now() > deadline || invocation.stop.received()) throw;
-      if (is_first)
-        invocation.log.warn(
-            fmt::format("{}; trying for {:g} s (--nats-patience)", error.what(), flags.patience_seconds));
+      if (is_first) invocation.log.warn(still_trying(error, flags));
       system_clock().sleep_for(std::chrono::milliseconds{200});
     }
   }
@@ -103,7 +129,22 @@ cluster::Outcome join_cluster(Invocation& invocation, const Given& given) {
 }
 
 void work_for_launcher(Invocation& invocation, const Given& given, const Launch& launch) {
+  // It is not in the terminal's foreground, where `stty tostop` would stop it at its first line.
+  std::signal(SIGTTOU, SIG_IGN);
   run_on_nats(invocation, given, &launch);
+}
+
+void adjust_to_mpirun(EngineFlags& flags) {
+  // mpirun binds a rank to a whole socket or to nothing, so ranks share the cores that each of them sees.
+  const int neighbours = mpirun_count("OMPI_COMM_WORLD_LOCAL_SIZE");
+  const auto share = static_cast<int>(std::thread::hardware_concurrency()) / neighbours;
+  if (flags.run.threads == 0)
+    flags.run.threads = std::clamp(share, 1, std::min(Executor::cores(), max_threads));
+}
+
+void warn_of_lone_ranks(Log& log) {
+  if (mpirun_count("OMPI_COMM_WORLD_SIZE") > 1)
+    log.warn("without --cluster mpi, each process that mpirun has started runs a world of its own");
 }
 
 void run_on_mpi(Invocation& invocation, const Given& given, const ReportFile& report_file) {

@@ -12,6 +12,12 @@ void conclude(const cluster::Outcome& outcome, const ReportFile& report_file);
 /// Of a process that has left a cluster, whose world goes on.
 inline cluster::Outcome departure() { return {.report = "{\n  \"stopped_by\": \"drain\"\n}\n"}; }
 
+/// The number of the layer that `--role` names, or 0. Throws `InputError` if the game has no such layer.
+std::uint32_t pinned_layer(const Invocation& invocation);
+
+/// For the log.
+std::string still_trying(const net::Unavailable& why, const ClusterFlags& flags);
+
 /// Waits for a server that is not up yet, for as long as the flags say.
 std::unique_ptr<net::Broker> connect_patiently(Invocation& invocation, const net::NatsAddress& address);
 
@@ -19,6 +25,10 @@ std::unique_ptr<net::Broker> connect_patiently(Invocation& invocation, const net
 cluster::Outcome join_cluster(Invocation& invocation, const Given& given);
 /// The same, but it leaves the outcome to the launcher.
 void work_for_launcher(Invocation& invocation, const Given& given, const Launch& launch);
+
+/// Makes `--threads auto` this rank's share of the machine.
+void adjust_to_mpirun(EngineFlags& flags);
+void warn_of_lone_ranks(Log& log);
 
 /// Rank 0 concludes.
 void run_on_mpi(Invocation& invocation, const Given& given, const ReportFile& report_file);

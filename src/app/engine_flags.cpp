@@ -96,7 +96,7 @@ void check_combinations(const EngineFlags& flags, const Given& given) {
     }
   };
   const ClusterFlags& cluster = flags.cluster;
-  const bool joins_nats = !cluster.address.empty() && !cluster.on_mpi();
+  const bool joins_nats = cluster.is_shared();
   const bool reads_nats = net::is_nats_address(flags.keep.file);
   need(!cluster.on_mpi(), "NATS; under MPI, mpirun starts the workers", {"--workers"});
   need(cluster.workers == 0, "--workers auto", {"--max-workers"});

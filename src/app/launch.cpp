@@ -32,7 +32,8 @@ std::string Launch::environment_entry() const {
 }
 
 void Launch::adjust(EngineFlags& flags) const {
-  if (flags.cluster.address.empty() && flags.keep.file.empty()) {
+  flags.cluster.on_private_server = flags.cluster.address.empty();
+  if (flags.cluster.on_private_server && flags.keep.file.empty()) {
     // Nobody will want this history once the run is over.
     flags.keep.snapshots = 1;
     flags.keep.hours = 0;

@@ -4,6 +4,7 @@
 
 #include "app/cluster_run.hpp"
 #include "app/private_server.hpp"
+#include "app/rate_limit.hpp"
 #include "app/worker_pool.hpp"
 #include "ecs/executor.hpp"
 #include "storage/shared_world.hpp"
@@ -72,7 +73,10 @@ class Launcher {
   }
 
   void endure(const net::Unavailable& why) {
-    if (system_clock().now() - asking_since_ > from_seconds(flags_.patience_seconds)) throw why;
+    const bool is_unwanted = invocation_.stop.received() && !server_ && pool_.empty();
+    if (is_unwanted || system_clock().now() - asking_since_ > from_seconds(flags_.patience_seconds))
+      throw why;
+    if (!server_ && outages_.admit(SteadyClock::now())) invocation_.log.warn(still_trying(why, flags_));
     keep_server_up();
     system_clock().sleep_for(launcher_pause);
   }
@@ -103,7 +107,9 @@ class Launcher {
         invocation_.log.info(
             fmt::format("the world wants {} workers; this machine runs {}", heard->workers_wanted, size));
     }
-    if (!follows_load()) size_ = std::max(0, size_ - drained);
+    // A service manager signals all workers at once, and each may then leave the end of the run to the
+    // others.
+    if (!follows_load()) size_ = std::max(server_ ? 1 : 0, size_ - drained);
   }
 
   Invocation& invocation_;
@@ -117,6 +123,7 @@ class Launcher {
   WorkerPool pool_;
   int size_;
   Instant asking_since_ = system_clock().now();
+  RateLimit outages_{1, std::chrono::seconds{30}};
   std::uint64_t furthest_tick_ = 0;
   int failures_ = 0;
 };
@@ -124,6 +131,8 @@ class Launcher {
 }  // namespace
 
 cluster::Outcome launch_workers(Invocation& invocation, std::vector<std::string> command) {
+  // Else each worker would say that it is wrong.
+  pinned_layer(invocation);
   return Launcher{invocation, std::move(command)}.run();
 }
 

@@ -14,7 +14,7 @@ namespace shardless::app {
 /// The text with its control characters escaped, so that it stays one line and cannot steer a terminal.
 std::string one_line(std::string_view text);
 
-/// Time-stamped lines on standard error.
+/// Time-stamped lines on standard error, from any thread.
 class Log {
  public:
   Log(std::string program, Progress& progress);

@@ -53,10 +53,12 @@ void run_program(const detail::ProgramDefinition& program, int argc, const char*
   } else {
     check_output_files(settings, given);
   }
+  if (flags.cluster.on_mpi()) adjust_to_mpirun(flags);
   const ReportFile report_file{flags.report};
   const Game game = make_game();
   Invocation invocation{program, game, flags};
   if (flags.cluster.on_mpi()) return run_on_mpi(invocation, given, report_file);
+  if (!flags.cluster.in_cluster()) warn_of_lone_ranks(invocation.log);
   if (launch) return work_for_launcher(invocation, given, *launch);
   if (flags.cluster.workers) return conclude(launch_workers(invocation, {argv, argv + argc}), report_file);
   conclude(flags.cluster.in_cluster() ? join_cluster(invocation, given) : Runner{invocation}.run().value(),

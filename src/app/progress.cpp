@@ -53,8 +53,9 @@ void Progress::update(const World& world, const TickTimes& times) {
       fmt::format("tick {}{}  entities {}  cells {}  {:.2f} ms/tick  simd {}", world.tick(),
                   last_tick_ ? fmt::format("/{}", *last_tick_) : "", world.size(), world.statistics().cells,
                   ms_per_tick, to_string(world.options().simd));
-  on_screen_ = mode_ == Mode::automatic;
-  std::fputs((on_screen_ ? "\r" + line.substr(0, longest_line()) + "\x1b[K" : line + "\n").c_str(), stderr);
+  const bool rewrites = mode_ == Mode::automatic;
+  on_screen_ = rewrites;
+  std::fputs((rewrites ? "\r" + line.substr(0, longest_line()) + "\x1b[K" : line + "\n").c_str(), stderr);
 
   shown_at_ = now;
   shown_ticks_ = times.count();
@@ -63,8 +64,7 @@ void Progress::update(const World& world, const TickTimes& times) {
 }
 
 void Progress::clear() {
-  if (on_screen_) std::fputs("\r\x1b[K", stderr);
-  on_screen_ = false;
+  if (on_screen_.exchange(false)) std::fputs("\r\x1b[K", stderr);
 }
 
 }  // namespace shardless::app

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <optional>
 #include <string_view>
@@ -31,7 +32,7 @@ class Progress {
 
   void update(const World& world, const TickTimes& times);
 
-  /// Makes way for other text.
+  /// Makes way for other text. Any thread may call it.
   void clear();
 
  private:
@@ -39,7 +40,7 @@ class Progress {
 
   Mode mode_;
   std::optional<std::uint64_t> last_tick_;
-  bool on_screen_ = false;
+  std::atomic<bool> on_screen_ = false;
 
   // As of the line before.
   SteadyClock::time_point shown_at_ = SteadyClock::now();

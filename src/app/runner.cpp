@@ -17,6 +17,12 @@ RunOptions run_options(const EngineFlags& flags) {
   return options;
 }
 
+const char* how_to_stop(const ClusterFlags& flags) {
+  if (flags.on_mpi()) return "SIGUSR1 to mpirun stops";
+  if (flags.is_shared()) return "Ctrl-C takes a worker out, and the last one stops the world";
+  return "Ctrl-C stops, and --ticks N runs flat out";
+}
+
 std::string name_late_layers(const World& world) {
   std::string text;
   for (const LateLayer& late : world.late_layers())
@@ -91,7 +97,8 @@ void Runner::serve() {
     invocation_->totals.faults += frame->faults.size();
   });
   if (invocation_->totals.times.count() == 0)
-    log.info(fmt::format("serving at {} ticks a second; Ctrl-C stops, and --ticks N runs flat out", tick_hz));
+    log.info(
+        fmt::format("serving at {} ticks a second; {}", tick_hz, how_to_stop(invocation_->flags.cluster)));
 
   Pacer pacer{tick_hz, SteadyClock::now()};
   RateLimit overruns{1, std::chrono::seconds{10}};

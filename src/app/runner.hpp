@@ -3,8 +3,11 @@
 #include <shardless/app/program.hpp>
 #include <shardless/storage/replay.hpp>
 
+#include <unistd.h>
+
 #include "app/engine_flags.hpp"
 #include "app/fault_log.hpp"
+#include "app/launch.hpp"
 #include "app/layout_check.hpp"
 #include "app/report.hpp"
 #include "app/stop_signals.hpp"
@@ -17,9 +20,10 @@ struct Invocation {
   const detail::ProgramDefinition& program;
   const Game& game;
   const EngineFlags& flags;
-  const StopSignals stop{};
+  const StopSignals stop{flags.cluster.on_mpi()};
   Progress progress{flags.progress, flags.ticks};
-  Log log{program.name, progress};
+  Log log{flags.cluster.in_cluster() ? program.name + " " + label_of_process(getpid()) : program.name,
+          progress};
   Totals totals{};
 };
 

@@ -24,20 +24,19 @@ void on_signal(int number) {
 
 }  // namespace
 
-StopSignals::StopSignals() {
+StopSignals::StopSignals(bool under_mpirun) {
   first_signal = never;
   struct sigaction action{};
   action.sa_handler = on_signal;
   action.sa_flags = SA_RESTART;
-  sigaction(SIGINT, &action, &previous_interrupt_);
-  sigaction(SIGTERM, &action, &previous_terminate_);
+  for (const int number : {SIGINT, SIGTERM}) sigaction(number, &action, &previous_[number]);
+  if (under_mpirun) sigaction(SIGUSR1, &action, &previous_[SIGUSR1]);
 }
 
 StopSignals::~StopSignals() {
   // After a request the process is on its way out, and an echo of the signal must not change its exit code.
   if (received()) return;
-  sigaction(SIGINT, &previous_interrupt_, nullptr);
-  sigaction(SIGTERM, &previous_terminate_, nullptr);
+  for (const auto& [number, action] : previous_) sigaction(number, &action, nullptr);
 }
 
 bool StopSignals::received() const { return first_signal.load() != never; }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <csignal>
+#include <map>
 
 #include "app/clock.hpp"
 
@@ -9,7 +10,8 @@ namespace shardless::app {
 /// While it lives, the first SIGINT or SIGTERM only asks for a stop, and the second kills the process.
 class StopSignals {
  public:
-  StopSignals();
+  /// mpirun kills its ranks a second after it is sent either. It passes SIGUSR1 on, so there that counts too.
+  explicit StopSignals(bool under_mpirun);
   StopSignals(const StopSignals&) = delete;
   StopSignals& operator=(const StopSignals&) = delete;
   ~StopSignals();
@@ -17,8 +19,8 @@ class StopSignals {
   bool received() const;
 
  private:
-  struct sigaction previous_interrupt_{};
-  struct sigaction previous_terminate_{};
+  /// By signal.
+  std::map<int, struct sigaction> previous_;
 };
 
 }  // namespace shardless::app

@@ -61,7 +61,10 @@ void WorkerPool::kill_silent(const cluster::Observer::View& view, Duration limit
     }
     // After an outage of NATS, some are heard again sooner than others.
     if (!child.silent_since) child.silent_since = latest;
-    if (latest - *child.silent_since > limit) child.process->signal(SIGKILL);
+    if (latest - *child.silent_since <= limit) continue;
+    log_->warn(fmt::format("worker {} has long been silent, so it is killed", child.label));
+    child.process->signal(SIGKILL);
+    child.silent_since.reset();
   }
 }
 

@@ -46,7 +46,8 @@ bool open_as(int descriptor, const char* path, int flags) {
 void become_program(char** command, char** environment, const ChildOptions& options, pid_t parent) {
   if (setpgid(0, 0) != 0 || prctl(PR_SET_PDEATHSIG, options.orphan_signal) != 0 || getppid() != parent)
     return;
-  if (!open_as(STDIN_FILENO, "/dev/null", O_RDONLY)) return;
+  if (options.input ? dup2(*options.input, STDIN_FILENO) < 0 : !open_as(STDIN_FILENO, "/dev/null", O_RDONLY))
+    return;
   if (!options.log.empty() && (!open_as(STDOUT_FILENO, options.log.c_str(), O_WRONLY | O_CREAT | O_TRUNC) ||
                                dup2(STDOUT_FILENO, STDERR_FILENO) < 0))
     return;

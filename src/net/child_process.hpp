@@ -17,12 +17,14 @@ struct ChildOptions {
   std::vector<std::string> environment{};
   /// A file that is emptied, and takes standard output and error. Without one, they are this process's.
   std::string log{};
-  /// What the child is sent if this process dies.
+  /// What the child is sent if this process dies. 0: nothing.
   int orphan_signal = SIGKILL;
+  /// An open file for standard input.
+  std::optional<int> input{};
 };
 
-/// A program in a process group of its own, so that Ctrl-C does not reach it. It has no standard input, and
-/// inherits no other open file and no blocked or ignored signal. For one thread at a time.
+/// A program in a process group of its own, so that Ctrl-C does not reach it. It inherits neither standard
+/// input nor other open files, and no blocked or ignored signal. For one thread at a time.
 class ChildProcess {
  public:
   /// The first word is the program's path. Throws `Error` if it cannot be started.

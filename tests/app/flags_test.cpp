@@ -1,6 +1,7 @@
 #include <shardless/shardless.hpp>
 
 #include "app/walkers.hpp"
+#include "net/nats_server.hpp"
 
 namespace support {
 namespace {
@@ -65,10 +66,41 @@ TEST_F(Flags, ABadValueIsRefusedWithTheValuesAllowed) {
       {{"--cells", "many"}, "--cells takes auto or a whole number from 1 to 1048576, not 'many'"},
       {{"--simd", "sse2"}, "--simd takes auto, scalar, avx2, avx512 or neon, not 'sse2'"},
       {{"--progress", "on"}, "--progress takes auto, lines or off, not 'on'"},
+      {{"--workers", "0"}, "--workers takes auto or a whole number from 1 to 1024, not '0'"},
+      {{"--cluster", "host:4222"}, "--cluster takes mpi, or an address that begins with nats:// or tls://"},
+      {{"--cluster", "nats://127.0.0.1:0"}, "a port is not a number from 1 to 65535"},
+      {{"--role", "layer:"}, "--role takes worker or layer:NAME, not 'layer:'"},
+      {{"--lease", "0"}, "--lease takes a number from 0.1 to 3600, not '0'"},
       {{"--verbose=yes"}, "--verbose takes true or false, not 'yes'"},
       {{"--seed", "1\n\x1b[2J"}, "not '1\\n\\x1b[2J'"},
   };
   for (const auto& [flags, cause] : mistakes) EXPECT_THAT(one_tick(flags), Refused(cause));
+}
+
+TEST_F(Flags, ThoseOfAClusterAreRefusedWhereTheyMeanNothing) {
+  const shardless::net::ReservedPort unused;
+  const std::string address = "nats://127.0.0.1:" + std::to_string(unused.number());
+  const std::vector<std::pair<Words, std::string>> mistakes{
+      {{"--cluster", "mpi", "--workers", "2"}, "under MPI, mpirun starts the workers"},
+      {{"--workers", "2", "--max-workers", "3"}, "--max-workers needs --workers auto"},
+      {{"--workers", "2", "--expect-workers", "3"}, "--expect-workers needs --cluster nats://"},
+      {{"--workers", "2", "--role", "layer:pondering"}, "--role needs --cluster nats://"},
+      {{"--nats-ca", "ca.pem"}, "--nats-ca needs --cluster nats://"},
+      {{"--lease", "1"}, "--lease needs --workers or --cluster nats://"},
+      {{"--workers", "2", "--check-layouts"}, "--check-layouts runs in one process"},
+      {{"--workers", "2", "--world", "w.db", "--replay"}, "--replay runs in one process"},
+      {{"--cluster", address, "--world", "w.db"}, "keeps its world in JetStream, so it takes no --world"},
+      {{"--world", address}, "to run that world, give it to --cluster"},
+      {{"--cluster", address, "--role", "layer:pondering"}, "--role: the game has no layer 'pondering'"},
+      {{"--cluster", address, "--workers", "2", "--role", "layer:x"}, "--role: the game has no layer 'x'"},
+  };
+  for (const auto& [flags, cause] : mistakes) EXPECT_THAT(one_tick(flags), Refused(cause));
+}
+
+TEST_F(Flags, ARankThatLacksTheClusterFlagIsWarned) {
+  const Finished finished = run(command({"--ticks", "1"}), {.environment = {"OMPI_COMM_WORLD_SIZE=2"}});
+  EXPECT_THAT(finished, Succeeded());
+  EXPECT_THAT(finished.errors, HasSubstr("without --cluster mpi, each process"));
 }
 
 TEST_F(Flags, AnUnknownWordIsRefusedWithAGuessOnlyIfOneIsClose) {

@@ -34,6 +34,9 @@ TEST_F(Reporting, TheReportDescribesTheRun) {
   EXPECT_EQ(seen.number("entities"), 64);
   EXPECT_GT(seen.number("cells"), 4);
   EXPECT_EQ(seen.number("workers"), 1);
+  EXPECT_EQ(seen.number("workers_wanted"), 1);
+  EXPECT_EQ(seen.number("batches"), 0);
+  EXPECT_EQ(seen.number("batch_bytes"), 0);
   EXPECT_GT(seen.number("handovers"), 64);
   EXPECT_EQ(seen.number("faults"), 0);
   EXPECT_THAT(seen.text("state_hash"), testing::MatchesRegex("[0-9a-f]{32}"));

@@ -181,7 +181,8 @@ class LibnatsSubscription final : public Broker::Subscription {
 
 }  // namespace
 
-Connection::Connection(const NatsAddress& address, const NatsOptions& options) : name_(address.text()) {
+Connection::Connection(const NatsAddress& address, const NatsOptions& options, ConnectionLog log)
+    : name_(address.text()), log_(std::move(log)) {
   if (address.servers.empty()) throw UsageError("a NATS address needs a server");
   const Options settings = options_for(address, options);
   natsConnection* made = nullptr;
@@ -201,10 +202,15 @@ std::size_t Connection::max_payload() const {
   return static_cast<std::size_t>(server_payload_ - header_room);
 }
 
+bool Connection::is_connected() {
+  const bool connected = natsConnection_Status(connection_.get()) == NATS_CONN_STATUS_CONNECTED;
+  if (was_connected_.exchange(connected) != connected && log_)
+    log_(fmt::format("the connection to {} is {}", name_, connected ? "back" : "lost"));
+  return connected;
+}
+
 void Connection::publish(const std::string& subject, std::span<const std::byte> message) {
-  if (natsConnection_Status(connection_.get()) != NATS_CONN_STATUS_CONNECTED ||
-      message.size() > max_payload())
-    return;
+  if (!is_connected() || message.size() > max_payload()) return;
   natsConnection_Publish(connection_.get(), subject.c_str(), message.data(),
                          static_cast<int>(message.size()));
 }
@@ -213,8 +219,7 @@ std::unique_ptr<Broker::Subscription> Connection::subscribe(const std::string& s
                                                             Broker::Handler handler) {
   auto subscription = std::make_unique<LibnatsSubscription>(connection_.get(), subject, std::move(handler));
   // Once the server has it, it hears what any of that server's clients sends next.
-  if (natsConnection_Status(connection_.get()) == NATS_CONN_STATUS_CONNECTED)
-    natsConnection_FlushTimeout(connection_.get(), write_ms);
+  if (is_connected()) natsConnection_FlushTimeout(connection_.get(), write_ms);
   return subscription;
 }
 
@@ -223,8 +228,7 @@ std::string Connection::request(const std::string& subject, std::span<const std:
   // The server would close the connection for good.
   if (message.size() > max_payload())
     throw Error(fmt::format("{} takes {} bytes in a message, not {}", name_, max_payload(), message.size()));
-  if (natsConnection_Status(connection_.get()) != NATS_CONN_STATUS_CONNECTED)
-    fail(NATS_CONNECTION_DISCONNECTED);
+  if (!is_connected()) fail(NATS_CONNECTION_DISCONNECTED);
   natsMsg* made = nullptr;
   expect_ok(natsMsg_Create(&made, subject.c_str(), nullptr, reinterpret_cast<const char*>(message.data()),
                            static_cast<int>(message.size())));

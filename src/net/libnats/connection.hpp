@@ -19,7 +19,7 @@ class Connection {
     std::string value;
   };
 
-  Connection(const NatsAddress& address, const NatsOptions& options);
+  Connection(const NatsAddress& address, const NatsOptions& options, ConnectionLog log);
 
   const std::string& name() const { return name_; }
   /// With room left for a header.
@@ -31,9 +31,13 @@ class Connection {
                       const std::optional<Header>& header = std::nullopt);
 
  private:
+  /// Logs a change.
+  bool is_connected();
   [[noreturn]] void fail(natsStatus status) const;
 
   std::string name_;
+  ConnectionLog log_;
+  std::atomic<bool> was_connected_ = true;
   Owned<natsConnection, natsConnection_Destroy> connection_;
   /// libnats forgets it while a server greets it anew.
   mutable std::atomic<std::int64_t> server_payload_ = 0;

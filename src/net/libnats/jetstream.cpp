@@ -36,8 +36,8 @@ enum class Refusal : std::uint16_t {
 
 class JetStreamBroker final : public Broker {
  public:
-  JetStreamBroker(const NatsAddress& address, const NatsOptions& options)
-      : connection_(address, options), replicas_(options.replicas) {}
+  JetStreamBroker(const NatsAddress& address, const NatsOptions& options, const ConnectionLog& log)
+      : connection_(address, options, log), replicas_(options.replicas) {}
 
   const std::string& name() const override { return connection_.name(); }
   std::size_t max_payload() const override { return connection_.max_payload(); }
@@ -199,10 +199,11 @@ class JetStreamBroker final : public Broker {
 
 }  // namespace
 
-std::unique_ptr<Broker> connect_nats(const NatsAddress& address, const NatsOptions& options) {
+std::unique_ptr<Broker> connect_nats(const NatsAddress& address, const NatsOptions& options,
+                                     const ConnectionLog& log) {
   if (options.replicas < 0 || options.replicas > most_replicas)
     throw InputError(fmt::format("NATS keeps 1 to {} replicas, not {}", most_replicas, options.replicas));
-  return std::make_unique<JetStreamBroker>(address, options);
+  return std::make_unique<JetStreamBroker>(address, options, log);
 }
 
 }  // namespace shardless::net
