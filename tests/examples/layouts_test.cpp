@@ -7,6 +7,7 @@
 
 #include "examples/soup.hpp"
 #include "storage/storage.hpp"
+#include "support/mpirun.hpp"
 #include "support/process_matchers.hpp"
 #include "support/process_report.hpp"
 #include "support/temporary_folder.hpp"
@@ -94,6 +95,14 @@ class ExampleLayouts : public testing::TestWithParam<Example> {
     }
   }
 
+  void expect_hash_of_one_process(const Report& seen, int workers) const {
+    const Report alone = report_of(command);
+    EXPECT_EQ(seen.text("state_hash"), alone.text("state_hash"));
+    EXPECT_EQ(seen.number("entities"), alone.number("entities"));
+    EXPECT_EQ(seen.number("workers"), workers);
+    EXPECT_GT(seen.number("batch_bytes"), 0);
+  }
+
   const TemporaryFolder folder;
   const Words command = GetParam().command(folder);
 };
@@ -102,6 +111,18 @@ TEST_P(ExampleLayouts, OneCellGivesOneHashOnAnyThreadsAndSimd) { expect_one_hash
 TEST_P(ExampleLayouts, SixteenCellsGiveTheHashOfOne) { expect_one_hash("16", 8, 64); }
 TEST_P(ExampleLayouts, HundredsOfCellsGiveTheHashOfOne) { expect_one_hash("256", 128, 1024); }
 TEST_P(ExampleLayouts, CellsSplitByLoadGiveTheHashOfOne) { expect_one_hash("auto", 2, 1024); }
+
+#ifdef WITH_NATS
+TEST_P(ExampleLayouts, ThreeWorkerProcessesGiveTheHashOfOne) {
+  expect_hash_of_one_process(report_of(joined(command, {"--workers", "3", "--lease", "30"})), 3);
+}
+#endif
+
+#ifdef WITH_MPI
+TEST_P(ExampleLayouts, TwoRanksOfMpiGiveTheHashOfOne) {
+  expect_hash_of_one_process(report_of(mpirun(2, joined(command, {"--cluster", "mpi"}))), 2);
+}
+#endif
 
 TEST_P(ExampleLayouts, CheckLayoutsFindsNoDifference) {
   EXPECT_THAT(run(joined(command, {"--check-layouts"})), Succeeded());

@@ -184,6 +184,10 @@ Process::~Process() {
   waitpid(state_->id, nullptr, 0);
 }
 
+int Process::id() const { return state_->id; }
+std::string Process::output() const { return state_->output.text(); }
+std::string Process::errors() const { return state_->errors.text(); }
+
 void Process::wait_for_output(std::string_view text) { state_->wait_for(state_->output, text); }
 void Process::wait_for_errors(std::string_view text) { state_->wait_for(state_->errors, text); }
 

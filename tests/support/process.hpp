@@ -37,6 +37,11 @@ class Process {
   Process& operator=(const Process&) = delete;
   ~Process();
 
+  int id() const;
+  /// What it has printed so far.
+  std::string output() const;
+  std::string errors() const;
+
   /// These throw if the program ends without printing `text`.
   void wait_for_output(std::string_view text);
   void wait_for_errors(std::string_view text);
