@@ -146,7 +146,9 @@ void Membership::on_presence(const Presence& presence) {
 
 void Membership::learn(std::uint64_t epoch) {
   const std::scoped_lock lock{mutex_};
-  if (epoch > own_.heard_epoch) adopt_epoch(epoch);
+  if (epoch <= own_.heard_epoch) return;
+  adopt_epoch(epoch);
+  speak();
 }
 
 std::uint64_t Membership::latest_epoch() const {
