@@ -52,7 +52,7 @@ class Launcher {
       count_failures(view, losses.failed);
       steer(view, losses.drained);
       pool_.kill_silent(view, from_seconds(flags_.lease_seconds));
-      pool_.resize(size_, launch_);
+      pool_.resize(size_, launch_, view.announcement ? view.announcement->label : "");
       if (pool_.empty()) return departure();
     }
   }

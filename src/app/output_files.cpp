@@ -68,6 +68,21 @@ void check_output_files(const std::vector<Setting>& settings, const Given& given
   }
 }
 
+void check_files_for_workers(const std::vector<Setting>& settings, const Given& given) {
+  for (const Setting& setting : settings) {
+    if (setting.kind < Setting::Kind::input_file || setting.name == "--report" ||
+        !given.contains(setting.name))
+      continue;
+    const std::string& path = given.at(setting.name);
+    std::error_code ignored;
+    const bool is_own =
+        path == "/dev/stdin" || path.starts_with("/dev/fd/") || path.starts_with("/proc/self/fd/");
+    if (is_own || (setting.kind == Setting::Kind::input_file && fs::is_fifo(path, ignored)))
+      throw InputError{fmt::format(
+          "{}: each of the --workers opens {} for itself, so it must be a plain file", setting.name, path)};
+  }
+}
+
 ReportFile::ReportFile(std::string path) : path_(std::move(path)) {
   if (path_ != "-") return;
   flush_standard_output();

@@ -8,6 +8,9 @@ namespace shardless::app {
 /// names. It changes no file.
 void check_output_files(const std::vector<Setting>& settings, const Given& given);
 
+/// Throws `InputError` for a file that the processes which this one starts would not see as it does.
+void check_files_for_workers(const std::vector<Setting>& settings, const Given& given);
+
 /// Where the report goes. For `-` it keeps standard output to itself while it lives: whatever else is printed
 /// goes to standard error.
 class ReportFile {

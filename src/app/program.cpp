@@ -52,6 +52,7 @@ void run_program(const detail::ProgramDefinition& program, int argc, const char*
     launch->adjust(flags);
   } else {
     check_output_files(settings, given);
+    if (flags.cluster.workers) check_files_for_workers(settings, given);
   }
   if (flags.cluster.on_mpi()) adjust_to_mpirun(flags);
   const ReportFile report_file{flags.report};

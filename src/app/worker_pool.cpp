@@ -14,7 +14,7 @@ WorkerPool::WorkerPool(std::vector<std::string> command, Log& log)
   command_.front() = std::filesystem::read_symlink("/proc/self/exe");
 }
 
-void WorkerPool::resize(int count, const Launch& launch) {
+void WorkerPool::resize(int count, const Launch& launch, std::string_view coordinator) {
   auto staying = std::ranges::count(children_, false, &Child::dismissed);
   for (; staying < count; ++staying) {
     // A build that has replaced this one on the disk would be refused.
@@ -26,8 +26,8 @@ void WorkerPool::resize(int count, const Launch& launch) {
     std::string label = label_of_process(process->id());
     children_.push_back({std::move(process), std::move(label)});
   }
-  // The oldest is the likeliest to be the coordinator.
   for (Child& child : std::views::reverse(children_)) {
+    if (child.label == coordinator && children_.size() > 1) continue;
     if (staying <= count || std::exchange(child.dismissed, true)) continue;
     child.process->signal(SIGTERM);
     --staying;

@@ -24,8 +24,9 @@ class WorkerPool {
   WorkerPool(std::vector<std::string> command, Log& log);
 
   bool empty() const { return children_.empty(); }
-  /// Starts some, or asks some to leave, until this many stay.
-  void resize(int count, const Launch& launch);
+  /// Starts some, or asks some to leave, until this many stay. The coordinator is asked only once it is the
+  /// last, so that it knows whether the run ends with it.
+  void resize(int count, const Launch& launch, std::string_view coordinator = {});
   Losses reap();
   /// Kills those that have been silent for twice so long while others were heard, since they may hold the
   /// world's file.

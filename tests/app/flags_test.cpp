@@ -87,6 +87,7 @@ TEST_F(Flags, ThoseOfAClusterAreRefusedWhereTheyMeanNothing) {
       {{"--workers", "2", "--role", "layer:pondering"}, "--role needs --cluster nats://"},
       {{"--nats-ca", "ca.pem"}, "--nats-ca needs --cluster nats://"},
       {{"--lease", "1"}, "--lease needs --workers or --cluster nats://"},
+      {{"--workers", "2", "--config", "/dev/stdin"}, "each of the --workers opens /dev/stdin for itself"},
       {{"--workers", "2", "--check-layouts"}, "--check-layouts runs in one process"},
       {{"--workers", "2", "--world", "w.db", "--replay"}, "--replay runs in one process"},
       {{"--cluster", address, "--world", "w.db"}, "keeps its world in JetStream, so it takes no --world"},

@@ -260,6 +260,13 @@ TEST_F(ClusterSlowly, ALauncherTakesOnlyItsOwnWorkersOutOfASharedCluster) {
   expect_unbroken(stop_one_by_one());
 }
 
+TEST_F(Cluster, ALauncherThatHasAllTheWorkersEndsTheRun) {
+  Process& launcher = start(joining({"--workers", "3"}));
+  wait_for_progress_on(3);
+  launcher.send_signal(SIGTERM);
+  expect_unbroken(report_at_end(launcher));
+}
+
 TEST_F(Cluster, RunsOverTlsWithAClientCertificateAndAPassword) {
   servers.emplace(NatsServersOptions{.config = make_certificates(folder) +
                                                "authorization { user: ann, password: \"hush/hush\" }"});
