@@ -18,11 +18,6 @@ class ConnectedWorld {
   const std::string& name() const { return broker_->name(); }
 
  private:
-  void endure(const net::Unavailable& why);
-
-  std::mutex mutex_;
-  Instant outage_began_;
-  std::optional<Instant> latest_failure_;
   std::unique_ptr<net::Broker> broker_;
   SharedWorld shared_;
   std::unique_ptr<Storage> storage_;

@@ -77,6 +77,7 @@ TEST_F(ToolOnNats, AWorldGoesFromAFileToAClusterAndBackWithItsHistory) {
 TEST_F(ToolOnNats, AnImportedWorldRunsAndNothingIsWrittenOverIt) {
   hash_of({"--world", file, "--ticks", "5"});
   const std::string json = folder.write("json", printed({"export", file}));
+  EXPECT_THAT(tool({"import", json, address, "--nats-replicas", "3"}), Refused("single server"));
   printed({"import", json, address});
   const std::string before = printed({"list", address});
   EXPECT_THAT(tool({"import", json, address}), Refused("already holds a world"));
@@ -141,6 +142,7 @@ TEST_F(ToolOnNats, ASilentClusterIsEndedOnlyByForceAndThenStaysOut) {
   EXPECT_THAT(tool({"copy", file, address}), Refused("shardless stop --force"));
   EXPECT_THAT(tool({"stop", address, "--wait", "0.1"}), Failed("--force"));
   EXPECT_THAT(printed({"stop", address, "--wait", "0.1", "--force"}), HasSubstr("ended the run"));
+  EXPECT_THAT(await_status("state", R"("stopped")").text("problem"), HasSubstr("--force"));
   printed({"copy", file, address});
 
   paused.send_signal(SIGCONT);
