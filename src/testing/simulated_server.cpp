@@ -66,7 +66,8 @@ std::optional<std::uint64_t> SimulatedServer::append(const std::string& subject,
   // To the subject's subscribers it is a message like any other, stored or not.
   route(subject, message);
   const auto sequence = streams_.append(subject, *message, faults_.ignores_fences ? 0 : after);
-  if (sequence && watcher_) watcher_(subject, {*sequence, *message});
+  if (!sequence) return sequence;
+  for (const auto& watcher : watchers_) watcher(subject, {*sequence, *message});
   return sequence;
 }
 

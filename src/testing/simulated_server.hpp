@@ -39,7 +39,7 @@ class SimulatedServer : public std::enable_shared_from_this<SimulatedServer> {
   std::size_t max_payload() const { return max_payload_; }
   void set_faults(const NatsFaults& faults) { faults_ = faults; }
   void set_running(bool running) { running_ = running; }
-  void watch(SimulatedNats::Watcher watcher) { watcher_ = std::move(watcher); }
+  void watch(SimulatedNats::Watcher watcher) { watchers_.push_back(std::move(watcher)); }
 
   /// It listens for as long as it lives.
   void listen(const std::shared_ptr<Listener>& listener);
@@ -73,7 +73,7 @@ class SimulatedServer : public std::enable_shared_from_this<SimulatedServer> {
   Listeners literal_listeners_;
   Listeners wildcard_listeners_;
   SimulatedStreams streams_;
-  SimulatedNats::Watcher watcher_;
+  std::vector<SimulatedNats::Watcher> watchers_;
 };
 
 }  // namespace shardless::simulation

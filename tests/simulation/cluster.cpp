@@ -15,7 +15,12 @@ SimulatedCluster::SimulatedCluster(ClusterSetup chosen)
       clock(setup.seed),
       nats(clock, setup.seed, setup.faults, setup.max_payload),
       witness(clock, nats, cluster::NodeOptions{}.world),
-      random_(combine(setup.seed, content_hash("inputs"))) {}
+      random_(combine(setup.seed, content_hash("inputs"))) {
+  nats.watch([this](const std::string& subject, const net::Broker::Stored&) {
+    const auto has = [&](std::string_view part) { return subject.find(part) != std::string::npos; };
+    note(has(".term.") ? Activity::term : (has(".journal.") ? Activity::journal : Activity::snapshot));
+  });
+}
 
 /// A thread cannot be killed, so those of crashed processes now wake up without NATS, and give up.
 SimulatedCluster::~SimulatedCluster() {
@@ -113,7 +118,7 @@ void SimulatedCluster::step(Process& process, LiveWorld& live) {
 void SimulatedCluster::visit(Process& process, const Visit& visited) {
   witness.saw_visit(process.epoch, visited, process.setup.is_pinned);
   if (process.has_crashed) return;
-  activity_->notify_all();
+  note(Activity::cell);
   if (on_visit) on_visit(process, visited);
   process.clock->sleep_for(process.setup.per_entity * visited.entities.size());
 }
@@ -124,7 +129,11 @@ void SimulatedCluster::log(Process& process, std::string_view text) {
     process.epoch = std::stoull(std::string{text.substr(at + seated.size())});
   if (process.has_crashed) return;
   tell(fmt::format("{}: {}", process.options.label, text));
-  activity_->notify_all();
+  note(Activity::news);
+}
+
+void SimulatedCluster::note(Activity activity) {
+  if (activity == awaited_) activity_->notify_all();
 }
 
 void SimulatedCluster::tell(std::string_view text) {
@@ -163,7 +172,8 @@ bool SimulatedCluster::await(Duration limit, const std::function<bool()>& holds)
   return false;
 }
 
-void SimulatedCluster::await_activity(Duration limit) {
+void SimulatedCluster::await_activity(Activity activity, Duration limit) {
+  awaited_ = activity;
   std::mutex mutex;
   std::unique_lock lock{mutex};
   activity_->wait_until(lock, clock.now() + limit);

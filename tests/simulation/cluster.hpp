@@ -30,6 +30,10 @@ struct ProcessSetup {
   Duration patience = cluster::NodeOptions{}.patience;
 };
 
+/// The moments at which a fault does the most harm.
+enum class Activity : std::uint8_t { news, cell, term, journal, snapshot };
+inline constexpr std::size_t activities = 5;
+
 /// One run of `run_node`.
 struct Process {
   bool is_running() const { return !has_crashed && !has_exited; }
@@ -75,8 +79,7 @@ class SimulatedCluster {
 
   /// Returns false if the time runs out first, or the witness objects.
   bool await(Duration limit, const std::function<bool()>& holds);
-  /// Until something is logged or a cell runs, which is when a fault does the most harm.
-  void await_activity(Duration limit);
+  void await_activity(Activity activity, Duration limit);
   /// Until a tick has run on all processes that stay.
   bool await_all_at_work(Duration limit);
   /// Coordinators end the run so many ticks after the furthest that any has begun.
@@ -104,6 +107,7 @@ class SimulatedCluster {
  private:
   void run(Process& process);
   void visit(Process& process, const Visit& visited);
+  void note(Activity activity);
   void log(Process& process, std::string_view text);
   std::optional<cluster::Outcome> lead(Process& process, const Game& game, cluster::Helm& helm);
   void step(Process& process, LiveWorld& live);
@@ -115,6 +119,7 @@ class SimulatedCluster {
   bool is_winding_up_ = false;
   std::uint64_t furthest_tick_ = 0;
   std::uint64_t last_tick_ = UINT64_MAX;
+  Activity awaited_ = Activity::news;
   std::unique_ptr<Clock::Signal> activity_ = clock.make_signal();
 };
 

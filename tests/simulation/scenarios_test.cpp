@@ -1,4 +1,6 @@
 #include "cluster/demand.hpp"
+#include "cluster/observer.hpp"
+#include "cluster/tree.hpp"
 #include "simulation/cluster.hpp"
 
 #include <gmock/gmock.h>
@@ -71,6 +73,39 @@ TEST(Recovery, TheWorldGoesOnWithinFiveSecondsOfAnyDeath) {
     EXPECT_TRUE(cluster.await_all_at_work(5s));
   }
   expect_sound_end(cluster);
+}
+
+TEST(Recovery, SurvivesTheDeathOfAWorkerThatPassesOrdersOn) {
+  SimulatedCluster cluster{{.pace = 500ms, .tells_story = tells_story()}};
+  start_workers(cluster, cluster::Tree::branches + 3);
+  // Seats go by id, and the first after the coordinator's has those beyond its branches.
+  Process* relay = &a_follower(cluster);
+  for (Process& process : cluster.processes) {
+    if (&process != cluster.coordinator() && process.options.id < relay->options.id) relay = &process;
+  }
+  cluster.crash(*relay);
+  EXPECT_TRUE(cluster.await_all_at_work(5s));
+  expect_sound_end(cluster);
+}
+
+TEST(Recovery, ARequestToStopOutlivesTheCoordinatorAndSavesTheWorld) {
+  SimulatedCluster cluster{{.faults = {.loss = 0.05}, .tells_story = tells_story()}};
+  start_workers(cluster, 3);
+  const auto broker = cluster.nats.connect(cluster.clock.add_process("the operator"));
+  cluster::Observer observer{*broker, cluster.clock, cluster::NodeOptions{}.world};
+  cluster.clock.sleep_for(1s);
+  cluster.crash(*cluster.coordinator());
+  const std::uint64_t kept = cluster.witness.journal_end();
+  EXPECT_TRUE(cluster.await(5s, [&] {
+    observer.request_stop();
+    return !cluster.witness.term().open;
+  }));
+  EXPECT_TRUE(all_have_ended(cluster));
+  for (const Process& process : cluster.processes) {
+    if (process.has_crashed) continue;
+    EXPECT_EQ(process.outcome.value().summary, std::to_string(kept));
+  }
+  EXPECT_EQ(cluster.verdict(), std::nullopt);
 }
 
 TEST(Recovery, ALongTickIsNoDeathAndNeitherIsAnOutageOfNats) {

@@ -87,9 +87,9 @@ class Storm {
   }
 
   void choose_moment() {
-    if (random_.chance(0.7)) cluster_.clock.sleep_for(up_to(random_, 6s));
-    if (random_.chance(0.5)) return;
-    cluster_.await_activity(3s);
+    if (random_.chance(0.6)) cluster_.clock.sleep_for(up_to(random_, 6s));
+    if (random_.chance(0.3)) return;
+    cluster_.await_activity(static_cast<Activity>(random_.below(activities)), 3s);
     cluster_.clock.sleep_for(up_to(random_, 10 * cluster_.setup.faults.delay));
   }
 
@@ -136,10 +136,11 @@ class Storm {
 
   void crash(Process& victim) {
     ++counts_[&victim == cluster_.coordinator() ? "crashes of the coordinator" : "crashes"];
+    const Instant began = cluster_.clock.now();
     // A machine that loses power takes its last messages with it.
     if (random_.chance(0.5)) cluster_.nats.cut_off(*victim.clock);
     cluster_.crash(victim);
-    harmed_until_ = std::max(harmed_until_, cluster_.clock.now());
+    harms_.emplace_back(began, cluster_.clock.now());
     if (random_.chance(0.5)) start(victim.setup.is_pinned);
   }
 
@@ -151,7 +152,7 @@ class Storm {
     ++counts_[kind];
     ++troubles_;
     troubled_.insert(victim);
-    harmed_until_ = std::max(harmed_until_, cluster_.clock.now() + duration);
+    harms_.emplace_back(cluster_.clock.now(), cluster_.clock.now() + duration);
     cluster_.clock.run_at(cluster_.clock.now() + duration, [this, victim, mend = std::move(mend)] {
       --troubles_;
       troubled_.erase(victim);
@@ -186,8 +187,12 @@ class Storm {
   void check_failures() {
     for (const cluster::Term& term : witness().failures()) {
       ++counts_["stops for a second death"];
+      const auto is_in_epoch = [&](const auto& harm) {
+        return harm.second >= witness().claimed_at(term.epoch - 1) &&
+               harm.first < witness().claimed_at(term.epoch);
+      };
       if (term.outcome->problem.find("and again when that tick was replayed") == std::string::npos ||
-          harmed_until_ < witness().claimed_at(term.epoch - 1))
+          std::ranges::none_of(harms_, is_in_epoch))
         witness().object("the run has failed: " + term.outcome->problem);
     }
   }
@@ -209,7 +214,8 @@ class Storm {
   Sabotage sabotage_;
   int troubles_ = 0;
   std::set<Process*> troubled_;
-  Instant harmed_until_;
+  /// From when to when.
+  std::vector<std::pair<Instant, Instant>> harms_;
   std::map<std::string, std::uint64_t> counts_;
   /// Last, since tasks may run while it winds up.
   SimulatedCluster cluster_;
