@@ -105,11 +105,16 @@ std::unique_ptr<net::Broker> SimulatedNats::connect(SimulatedProcess& process) {
   return std::make_unique<SimulatedBroker>(server_, process);
 }
 
+void SimulatedNats::strand(const SimulatedProcess& process) {
+  SimulatedServer::Line& line = server_->line_of(process);
+  line.stranded = line.lacks_streams = true;
+}
+
 std::unique_ptr<net::Broker> SimulatedNats::inspect() { return std::make_unique<SimulatedBroker>(server_); }
 
 void SimulatedNats::heal(const SimulatedProcess& process) {
   SimulatedServer::Line& line = server_->line_of(process);
-  line.cut = line.deaf = line.lacks_streams = false;
+  line.cut = line.deaf = line.lacks_streams = line.stranded = false;
 }
 
 void SimulatedNats::watch(Watcher watcher) { server_->watch(std::move(watcher)); }

@@ -53,6 +53,9 @@ class SimulatedNats {
   void deafen(const SimulatedProcess& process);
   /// Only its calls on streams fail.
   void withhold_streams(const SimulatedProcess& process);
+  /// As if its server had lost the majority of a NATS cluster: it has no streams, and its messages pass only
+  /// to and from others that are stranded.
+  void strand(const SimulatedProcess& process);
   void heal(const SimulatedProcess& process);
   /// The streams and the subscriptions are there again after `restart`.
   void stop();

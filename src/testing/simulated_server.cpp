@@ -21,8 +21,9 @@ void SimulatedServer::publish(Line& line, const std::string& subject, std::span<
                  [server = shared_from_this(), &line, subject,
                   bytes = std::make_shared<const Bytes>(message.begin(), message.end())] {
                    if (!server->reaches(line)) return;
-                   if (server->streams_.keeps(subject)) server->streams_.append(subject, *bytes, 0);
-                   server->route(subject, bytes);
+                   if (!line.lacks_streams && server->streams_.keeps(subject))
+                     server->streams_.append(subject, *bytes, 0);
+                   server->route(subject, bytes, line.stranded);
                  });
 }
 
@@ -64,18 +65,22 @@ std::optional<std::uint64_t> SimulatedServer::append(const std::string& subject,
                                                      const std::shared_ptr<const Bytes>& message,
                                                      std::uint64_t after) {
   // To the subject's subscribers it is a message like any other, stored or not.
-  route(subject, message);
+  route(subject, message, false);
   const auto sequence = streams_.append(subject, *message, faults_.ignores_fences ? 0 : after);
   if (!sequence) return sequence;
   for (const auto& watcher : watchers_) watcher(subject, {*sequence, *message});
   return sequence;
 }
 
-void SimulatedServer::route(const std::string& subject, const std::shared_ptr<const Bytes>& message) {
+void SimulatedServer::route(const std::string& subject, const std::shared_ptr<const Bytes>& message,
+                            bool stranded) {
+  const auto offer = [&](const std::shared_ptr<Listener>& listener) {
+    if (listener && listener->line->stranded == stranded) forward(listener, message);
+  };
   const auto [first, end] = literal_listeners_.equal_range(subject);
-  for (auto entry = first; entry != end; ++entry) forward(entry->second.lock(), message);
+  for (auto entry = first; entry != end; ++entry) offer(entry->second.lock());
   for (const auto& [pattern, listener] : wildcard_listeners_) {
-    if (subject_matches(pattern, subject)) forward(listener.lock(), message);
+    if (subject_matches(pattern, subject)) offer(listener.lock());
   }
 }
 
@@ -91,7 +96,7 @@ Instant SimulatedServer::arrival_after(Instant& previous) {
 
 void SimulatedServer::forward(const std::shared_ptr<Listener>& listener,
                               const std::shared_ptr<const Bytes>& message) {
-  if (!listener || !hears(*listener->line) || random_.chance(faults_.loss)) return;
+  if (!hears(*listener->line) || random_.chance(faults_.loss)) return;
   for (int copies = random_.chance(faults_.duplication) ? 2 : 1; copies > 0; --copies) {
     Instant arrival = arrival_after(listener->line->outward);
     if (random_.chance(faults_.reordering)) arrival += up_to(faults_.reordering_delay);

@@ -15,6 +15,7 @@ class SimulatedServer : public std::enable_shared_from_this<SimulatedServer> {
     bool cut = false;
     bool deaf = false;
     bool lacks_streams = false;
+    bool stranded = false;
     /// When the last message arrives, in each direction.
     Instant inward{};
     Instant outward{};
@@ -60,7 +61,7 @@ class SimulatedServer : public std::enable_shared_from_this<SimulatedServer> {
   Duration up_to(Duration most);
   Duration latency();
   Instant arrival_after(Instant& previous);
-  void route(const std::string& subject, const std::shared_ptr<const Bytes>& message);
+  void route(const std::string& subject, const std::shared_ptr<const Bytes>& message, bool stranded);
   void forward(const std::shared_ptr<Listener>& listener, const std::shared_ptr<const Bytes>& message);
   void hand_over(const std::shared_ptr<Listener>& listener, const std::shared_ptr<const Bytes>& message);
 

@@ -1,6 +1,6 @@
 #include "simulation/storm.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <set>
@@ -11,6 +11,19 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr std::ptrdiff_t most_processes = 6;
+
+enum class Blow : std::uint8_t {
+  crash,
+  pause,
+  partition,
+  deafness,
+  no_streams,
+  split,
+  outage,
+  failures,
+  drain,
+  join
+};
 
 Duration up_to(Random& random, Duration most) { return Duration{random.between(0, most.count())}; }
 
@@ -60,8 +73,8 @@ class Storm {
     const int ending_blow = random_.chance(0.25) ? blows - 2 : -1;
     for (int blow = 0; blow < blows && !witness().problem(); ++blow) {
       if (blow == ending_blow) cluster_.end_after(1 + random_.below(4U));
-      choose_moment();
       supervise();
+      choose_moment();
       strike();
     }
     cluster_.await(1min, [&] { return troubles_ == 0; });
@@ -105,33 +118,58 @@ class Storm {
 
   void strike() {
     Process* victim = choose_victim();
-    const std::size_t kind = random_.weighted({3, 3, 2, 1, 2, 2, 2, 2});
-    if (kind == 7 || (victim == nullptr && kind < 5)) {
-      if (std::ranges::count_if(cluster_.processes, &Process::is_running) < most_processes)
-        start(random_.chance(0.25));
-    } else if (kind == 0) {
-      crash(*victim);
-    } else if (kind == 1) {
-      victim->clock->pause();
-      trouble("pauses", victim, [victim] { victim->clock->resume(); });
-    } else if (kind <= 3) {
-      kind == 2 ? cluster_.nats.cut_off(*victim->clock) : cluster_.nats.deafen(*victim->clock);
-      trouble(kind == 2 ? "partitions" : "one-way partitions", victim,
-              [this, victim] { cluster_.nats.heal(*victim->clock); });
-    } else if (kind == 4) {
-      ++counts_[victim == cluster_.coordinator() ? "drains of the coordinator" : "drains"];
-      cluster_.drain(*victim);
-    } else if (kind == 5) {
-      cluster_.nats.stop();
-      trouble("outages", nullptr, [this] { cluster_.nats.restart(); });
-    } else {
-      NatsFaults faults = cluster_.setup.faults;
-      for (double* chance :
-           {&faults.loss, &faults.failure_before, &faults.failure_after, &faults.failure_late})
-        *chance = random_.uniform(0, 0.5);
-      cluster_.nats.set_faults(faults);
-      trouble("spells of failure", nullptr, [this] { cluster_.nats.set_faults(cluster_.setup.faults); });
+    const auto blow = static_cast<Blow>(random_.weighted({3, 3, 2, 1, 1, 2, 2, 2, 2, 2}));
+    if (victim == nullptr) return join();
+    SimulatedNats& nats = cluster_.nats;
+    const auto heal = [&nats, victim] { nats.heal(*victim->clock); };
+    switch (blow) {
+      case Blow::crash:
+        return crash(*victim);
+      case Blow::pause:
+        victim->clock->pause();
+        return trouble("pauses", {victim}, [victim] { victim->clock->resume(); });
+      case Blow::partition:
+        nats.cut_off(*victim->clock);
+        return trouble("partitions", {victim}, heal);
+      case Blow::deafness:
+        nats.deafen(*victim->clock);
+        return trouble("one-way partitions", {victim}, heal);
+      case Blow::no_streams:
+        nats.withhold_streams(*victim->clock);
+        return trouble("losses of JetStream", {victim}, heal);
+      case Blow::split:
+        return split({victim, choose_victim()});
+      case Blow::outage:
+        nats.stop();
+        return trouble("outages", {}, [&nats] { nats.restart(); });
+      case Blow::failures:
+        return raise_failure_rates();
+      case Blow::drain:
+        ++counts_[victim == cluster_.coordinator() ? "drains of the coordinator" : "drains"];
+        return cluster_.drain(*victim);
+      case Blow::join:
+        return join();
     }
+  }
+
+  void join() {
+    if (std::ranges::count_if(cluster_.processes, &Process::is_running) < most_processes)
+      start(random_.chance(0.25));
+  }
+
+  void split(const std::set<Process*>& minority) {
+    for (const Process* process : minority) cluster_.nats.strand(*process->clock);
+    trouble("splits of NATS", minority, [this, minority] {
+      for (const Process* process : minority) cluster_.nats.heal(*process->clock);
+    });
+  }
+
+  void raise_failure_rates() {
+    NatsFaults faults = cluster_.setup.faults;
+    for (double* chance : {&faults.loss, &faults.failure_before, &faults.failure_after, &faults.failure_late})
+      *chance = random_.uniform(0, 0.5);
+    cluster_.nats.set_faults(faults);
+    trouble("spells of failure", {}, [this] { cluster_.nats.set_faults(cluster_.setup.faults); });
   }
 
   void crash(Process& victim) {
@@ -144,18 +182,20 @@ class Storm {
     if (random_.chance(0.5)) start(victim.setup.is_pinned);
   }
 
-  /// About half of them outlast a lease.
-  void trouble(const std::string& kind, Process* victim, std::function<void()> mend) {
-    const Duration duration = up_to(random_, 5s);
-    cluster_.tell(fmt::format("one of the {} hits {} for {:.3f} s", kind,
-                              victim != nullptr ? victim->options.label : "NATS", in_seconds(duration)));
+  /// Most outlast a lease, and a few the patience of a process that is leaving.
+  void trouble(const std::string& kind, const std::set<Process*>& victims, std::function<void()> mend) {
+    const Duration duration = up_to(random_, random_.chance(0.05) ? 15s : 5s);
+    std::set<std::string> labels;
+    for (const Process* victim : victims) labels.insert(victim->options.label);
+    cluster_.tell(fmt::format("one of the {} begins, for {:.3f} s: {}", kind, in_seconds(duration),
+                              fmt::join(labels, ", ")));
     ++counts_[kind];
     ++troubles_;
-    troubled_.insert(victim);
+    troubled_.insert(victims.begin(), victims.end());
     harms_.emplace_back(cluster_.clock.now(), cluster_.clock.now() + duration);
-    cluster_.clock.run_at(cluster_.clock.now() + duration, [this, victim, mend = std::move(mend)] {
+    cluster_.clock.run_at(cluster_.clock.now() + duration, [this, victims, mend = std::move(mend)] {
       --troubles_;
-      troubled_.erase(victim);
+      for (Process* victim : victims) troubled_.erase(victim);
       if (!cluster_.is_winding_up()) mend();
     });
   }
