@@ -22,8 +22,12 @@ function(shardless_tests folder)
       # These mostly wait for leases and elections, in code that others cover.
       set(filter "-*Slowly.*")
     endif()
-    gtest_discover_tests(test_${folder} DISCOVERY_MODE PRE_TEST TEST_FILTER ${filter}
-                         PROPERTIES LABELS ${folder} TIMEOUT 600)
+    set(properties LABELS ${folder} TIMEOUT 600)
+    if(folder MATCHES "^(cluster|nats)$")
+      list(APPEND properties ENVIRONMENT_MODIFICATION
+           "TSAN_OPTIONS=string_append::suppressions='${CMAKE_CURRENT_SOURCE_DIR}/support/libnats.supp'")
+    endif()
+    gtest_discover_tests(test_${folder} DISCOVERY_MODE PRE_TEST TEST_FILTER ${filter} PROPERTIES ${properties})
   endif()
   set_target_properties(test_${folder} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   target_include_directories(test_${folder} PRIVATE ${PROJECT_SOURCE_DIR}/src ${CMAKE_CURRENT_SOURCE_DIR})
@@ -31,6 +35,7 @@ function(shardless_tests folder)
   # Tests take far longer to compile than to run. The examples cover game code at full optimisation.
   target_compile_options(test_${folder} PRIVATE $<$<CONFIG:Release>:-O1>)
   list(LENGTH sources count)
+  # The tests of clusters include none of the engine.
   if(count GREATER 2 AND NOT folder STREQUAL "cluster")
     target_precompile_headers(test_${folder} PRIVATE <gmock/gmock.h> <shardless/shardless.hpp>)
   endif()

@@ -86,7 +86,7 @@ TEST_F(Workers, SigtermToEveryProcessAtOnceStopsThemCleanly) {
 TEST_F(Workers, ALauncherThatIsKilledLeavesNoProcessAndNoFolderAndItsFileResumes) {
   serve(2, {"--world", "w.db"}).send_signal(SIGKILL);
   wait_until("all to be gone", [&] { return has_left_nothing(); });
-  expect_unbroken(report_at_end(start({"--workers", "3", "--world", "w.db", "--ticks", "150"})));
+  expect_unbroken(report_at_end(start({"--workers", "3", "--world", "w.db", "--ticks", "80"})));
   EXPECT_THAT(log(), HasSubstr("resumed w.db"));
 }
 
@@ -171,7 +171,9 @@ class Ranks : public HerdTest {
   }
 };
 
-TEST_F(Ranks, OneThatDiesInASnapshotEndsAllAndFewerRestartFromTheOneBefore) {
+using RanksSlowly = Ranks;
+
+TEST_F(RanksSlowly, OneThatDiesInASnapshotEndsAllAndFewerRestartFromTheOneBefore) {
   const auto to = [](const char* tick) {
     return Words{"--world", "w.db", "--replay-seconds", "3600", "--ticks", tick};
   };

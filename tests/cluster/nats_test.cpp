@@ -271,7 +271,7 @@ TEST_F(Cluster, RunsOverTlsWithAClientCertificateAndAPassword) {
   servers.emplace(NatsServersOptions{.config = make_certificates(folder) +
                                                "authorization { user: ann, password: \"hush/hush\" }"});
   const auto run_with = [&](const std::string& secret, const Words& flags) -> Process& {
-    return start(joined({"--cluster", servers->address("world", secret), "--ticks", "30"}, flags));
+    return start(joined({"--cluster", servers->address("world", secret), "--lease", "1"}, flags));
   };
   const auto expect_refusal = [&](const std::string& secret, const Words& flags, const std::string& cause) {
     EXPECT_THAT(run_with(secret, flags).wait(), Refused(cause));
@@ -282,6 +282,10 @@ TEST_F(Cluster, RunsOverTlsWithAClientCertificateAndAPassword) {
   expect_refusal("ann:hush%2Fhush", proof, "TLS failed");
 
   Process& launcher = run_with("ann:hush%2Fhush", joined({"--workers", "2"}, joined(trust, proof)));
+  wait_for_progress_on(2);
+  servers->restart();
+  wait_for_progress_on(2);
+  launcher.send_signal(SIGTERM);
   expect_unbroken(report_at_end(launcher));
   EXPECT_THAT(log(), Not(HasSubstr("hush")));
 }
