@@ -76,6 +76,12 @@ set_target_properties(shardless_connection PROPERTIES UNITY_BUILD_MODE GROUP)
 set_source_files_properties(${connection_sources} PROPERTIES UNITY_GROUP protocol)
 set_source_files_properties(${web_sources} PROPERTIES UNITY_GROUP web)
 
+shardless_part(replicate PUBLIC shardless_connection PRIVATE absl::strings)
+shardless_part(client PUBLIC shardless_replicate PRIVATE absl::flat_hash_map)
+add_library(shardless::client ALIAS shardless_client)
+shardless_part(gateway PUBLIC shardless_replicate shardless_storage PRIVATE absl::flat_hash_map absl::flat_hash_set)
+set_target_properties(shardless_gateway PROPERTIES UNITY_BUILD_BATCH_SIZE 16)
+
 find_package(CLI11 REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(tomlplusplus REQUIRED)
@@ -83,6 +89,8 @@ shardless_part(app PUBLIC shardless_cluster PRIVATE absl::strings CLI11::CLI11 n
                spdlog::spdlog tomlplusplus::tomlplusplus)
 add_library(shardless::server ALIAS shardless_app)
 
-shardless_part(testing PUBLIC shardless_core PRIVATE Threads::Threads)
+shardless_part(testing PUBLIC shardless_client shardless_gateway PRIVATE absl::flat_hash_map Threads::Threads)
+set_source_files_properties(testing/rehearsal.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+add_library(shardless::testing ALIAS shardless_testing)
 
 add_subdirectory(tool)

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+
+namespace shardless {
+
+/// Counts since a gateway started, but for the first two.
+struct GatewayStatistics {
+  std::size_t clients = 0;
+  /// Those in the regions that its clients look at.
+  std::size_t entities = 0;
+  std::uint64_t connections = 0;
+  /// One entity's state, sent to one client.
+  std::uint64_t updates = 0;
+  /// All payloads to clients, with their headers.
+  std::uint64_t bytes_sent = 0;
+  std::uint64_t messages_taken = 0;
+  /// Unreliable ones that came too fast, or while the world stood still.
+  std::uint64_t messages_dropped = 0;
+  /// Connections that were ended for breaking a rule or a limit.
+  std::uint64_t violations = 0;
+  /// How often the world came back with another past.
+  std::uint64_t resets = 0;
+  /// By the reason, if there were any.
+  std::map<std::string, std::uint64_t> packets_dropped{};
+};
+
+}  // namespace shardless

@@ -1,0 +1,65 @@
+#include "client/parts.hpp"
+
+namespace shardless {
+
+Client::Client(const Protocol& protocol, ClientOptions options)
+    : Client(ClientAccess::make(protocol, std::move(options), {})) {}
+Client::Client(std::unique_ptr<Parts> parts) : parts_(std::move(parts)) {}
+Client::Client(Client&&) noexcept = default;
+Client& Client::operator=(Client&&) noexcept = default;
+Client::~Client() = default;
+
+void Client::update() {
+  parts_->receive();
+  parts_->flush();
+}
+
+void Client::flush() { parts_->flush(); }
+void Client::reconnect() { parts_->wants_new_connection = true; }
+void Client::disconnect() { parts_->wants_to_leave = true; }
+
+Client::State Client::state() const { return parts_->state; }
+const std::string& Client::problem() const { return parts_->problem; }
+UserId Client::user() const { return {parts_->welcome.user}; }
+EntityId Client::avatar() const { return parts_->avatar; }
+std::uint64_t Client::tick() const { return parts_->replica ? parts_->replica->tick() : 0; }
+double Client::tick_hz() const { return parts_->welcome.tick_hz; }
+ClientStatistics Client::statistics() const { return parts_->statistics(); }
+
+std::optional<RemoteEntity> Client::find(EntityId id) const {
+  const client::Copy* copy = parts_->replica ? parts_->replica->find(id) : nullptr;
+  return copy != nullptr ? std::optional{RemoteEntity{*parts_->replica, *copy}} : std::nullopt;
+}
+
+std::vector<RemoteEntity> Client::entities() const {
+  return parts_->replica ? parts_->replica->entities() : std::vector<RemoteEntity>{};
+}
+
+void Client::send_encoded(const detail::ValueType& type, const Bytes& bytes, const detail::ValueType* answer,
+                          double timeout_seconds, std::function<void(std::optional<ByteView>)> done) {
+  parts_->send(type, bytes, answer, timeout_seconds, std::move(done));
+}
+
+void Client::on_message(const detail::ValueType& type, std::function<void(ByteView)> handle) {
+  parts_->check_receivable(type);
+  parts_->message_callbacks[std::string{type.name}] = std::move(handle);
+}
+
+void Client::on_enter(OnEntity handle) { parts_->entity_callbacks.enter = std::move(handle); }
+void Client::on_change(OnEntity handle) { parts_->entity_callbacks.change = std::move(handle); }
+void Client::on_leave(std::function<void(const RemoteEntity&, Departure)> handle) {
+  parts_->entity_callbacks.leave = std::move(handle);
+}
+void Client::on_connect(std::function<void()> handle) { parts_->connect_callback = std::move(handle); }
+void Client::on_disconnect(std::function<void(const std::string&)> handle) {
+  parts_->disconnect_callback = std::move(handle);
+}
+void Client::on_reset(std::function<void()> handle) { parts_->reset_callback = std::move(handle); }
+void Client::on_bytes(std::function<void(ByteView)> handle) { parts_->bytes_callback = std::move(handle); }
+
+void Client::watch_cells(std::function<void(const CellsReport&)> handle) {
+  parts_->cells_callback = std::move(handle);
+  parts_->tell_about_cells();
+}
+
+}  // namespace shardless

@@ -1,0 +1,209 @@
+#include "client/parts.hpp"
+
+#include "replicate/ticket.hpp"
+
+#include <fmt/core.h>
+
+namespace shardless {
+
+using replicate::FromClient;
+using replicate::FromGateway;
+
+Client::Parts::Parts(const Protocol& protocol, ClientOptions options, client::Surroundings surroundings)
+    : protocol_(protocol),
+      own_schema_(replicate::WireSchema::of(protocol)),
+      options_(std::move(options)),
+      surroundings_(std::move(surroundings)),
+      dialler_(options_, surroundings_, replicate::link_options(protocol.definition().options)),
+      now_(surroundings_.now()) {
+  dialler_.begin(now_);
+}
+
+Client::Parts::~Parts() {
+  if (connection_) connection_->shut_down("the client has gone", surroundings_.now());
+}
+
+void Client::Parts::lose_connection(std::string reason, bool is_final) {
+  const bool was_connected =
+      std::exchange(state, is_final ? State::ended : State::connecting) == State::connected;
+  problem = std::move(reason);
+  connection_.reset();
+  is_dismissed_ = false;
+  was_connected ? dialler_.begin(now_) : dialler_.note_failure(now_);
+  if (was_connected || is_final) calls_.expire(Instant::max());
+  if ((was_connected || is_final) && disconnect_callback) disconnect_callback(problem);
+}
+
+void Client::Parts::receive() {
+  now_ = surroundings_.now();
+  if (replica) replica->set_time(now_);
+  calls_.expire(now_);
+  if (std::exchange(wants_new_connection, false)) {
+    if (connection_) lose_connection("the client has asked for another connection", false);
+    state = State::connecting;
+    wants_to_leave = false;
+    dialler_.begin(now_);
+  }
+  if (state == State::ended) return;
+  if (wants_to_leave && state == State::connecting) return lose_connection("the client has left", true);
+  if (!connection_ && dialler_.has_given_up(now_))
+    return lose_connection(fmt::format("no connection within {:g} s: {}", options_.patience_seconds, problem),
+                           true);
+  if (!connection_) connection_ = dialler_.poll(now_, problem);
+  if (!connection_) return;
+
+  if (wants_to_leave) connection_->link().close("the client has left");
+  connection_->receive(now_, *this);
+  if (!connection_->is_finished()) return;
+  using enum connection::Cause;
+  const connection::Ending ending = *connection_->ending();
+  const bool is_refusal = ending.cause == wrong_version || ending.cause == violation;
+  lose_connection(ending.reason, is_dismissed_ || is_refusal || wants_to_leave);
+}
+
+void Client::Parts::flush() {
+  if (connection_) connection_->write(surroundings_.now());
+}
+
+void Client::Parts::on_welcome(ByteReader& in) {
+  const auto greeting = decode<replicate::Welcome>(in);
+  server_schema_ = replicate::WireSchema::read(in);
+  if (const auto mismatch = own_schema_.mismatch(server_schema_))
+    throw InputError("the client does not suit the server: " + *mismatch);
+  client::Replica fresh{greeting, server_schema_, protocol_, options_.extra_delay_seconds};
+  if (replica) replica->clear(entity_callbacks);
+  replica.emplace(std::move(fresh)).set_time(now_);
+  welcome = greeting;
+  avatar = {};
+  state = State::connected;
+  ++connections_;
+  send_reliably(encode(FromClient::ready));
+  if (cells_callback) tell_about_cells();
+  waiting_bytes_ = 0;
+  for (const Letter& letter : std::exchange(waiting_, {})) {
+    if (letter.call == 0 || calls_.is_open(letter.call)) post(letter);
+  }
+  if (connect_callback) connect_callback();
+}
+
+void Client::Parts::on_typed(bool is_reply, ByteReader& in) {
+  const std::uint32_t call = is_reply ? in.number<std::uint32_t>() : 0;
+  const std::uint64_t index = in.count();
+  if (index >= server_schema_.to_clients.size())
+    throw InputError(fmt::format("there is no server message of type {}", index));
+  const std::string& type = server_schema_.to_clients[index].name;
+  if (is_reply) return calls_.answer(call, type, in.raw(in.remaining()));
+  const auto found = message_callbacks.find(type);
+  // It may replace itself.
+  if (found != message_callbacks.end()) std::function{found->second}(in.raw(in.remaining()));
+}
+
+void Client::Parts::on_message(connection::Channel channel, ByteView message) {
+  ByteReader in{message};
+  const auto kind = decode<FromGateway>(in);
+  if (kind == FromGateway::dismissal) {
+    is_dismissed_ = true;
+  } else if (state != State::connected) {
+    if (kind == FromGateway::welcome && channel == connection::Channel::reliable) on_welcome(in);
+  } else if (kind == FromGateway::message || kind == FromGateway::reply) {
+    on_typed(kind == FromGateway::reply, in);
+  } else if (kind == FromGateway::avatar) {
+    avatar = decode<EntityId>(in);
+  } else if (kind == FromGateway::state) {
+    ByteWriter receipt = replicate::begin_message(FromClient::received);
+    receipt.count(in.count());
+    on_state(0, in.raw(in.remaining()));
+    send_reliably(receipt.bytes());
+  } else if (kind == FromGateway::bytes && bytes_callback) {
+    bytes_callback(in.raw(in.remaining()));
+  } else if (kind == FromGateway::cells && cells_callback) {
+    std::function{cells_callback}(decode<CellsReport>(in));
+  } else if (kind == FromGateway::reset && reset_callback) {
+    reset_callback();
+  }
+}
+
+bool Client::Parts::on_state(std::uint64_t /*packet*/, ByteView section) {
+  if (state != State::connected) return false;
+  if (options_.keeps_entities) {
+    replica->apply(section, entity_callbacks);
+  } else {
+    replicate::BitReader bits{section};
+    replica->skim(bits);
+  }
+  return true;
+}
+
+void Client::Parts::tell_about_cells() {
+  if (state == State::connected)
+    send_reliably(encode(std::pair{FromClient::watch_cells, static_cast<bool>(cells_callback)}));
+}
+
+void Client::Parts::check_receivable(const detail::ValueType& type) const {
+  if (!replicate::find_type(own_schema_.to_clients, type.name))
+    throw UsageError(fmt::format("{0} is not in the client's protocol; add to_clients<{0}>()", type.name));
+}
+
+void Client::Parts::post(const Letter& letter) {
+  const std::size_t index = replicate::find_type(server_schema_.from_clients, letter.type).value();
+  ByteWriter message = replicate::begin_message(letter.call != 0 ? FromClient::call : FromClient::message);
+  if (letter.call != 0) encode(message, std::pair{letter.call, letter.timeout_ms});
+  message.count(index);
+  message.raw(letter.bytes.data(), letter.bytes.size());
+  const Reliability reliability =
+      letter.call != 0 ? Reliability::reliable : server_schema_.from_clients[index].reliability;
+  connection_->link().send(replicate::channel_for(reliability), message.bytes());
+}
+
+void Client::Parts::send(const detail::ValueType& type, const Bytes& bytes, const detail::ValueType* answer,
+                         double timeout_seconds, client::OpenCalls::Done done) {
+  const auto index = replicate::find_type(own_schema_.from_clients, type.name);
+  if (!index)
+    throw UsageError(fmt::format("{0} is not in the client's protocol; add from_clients<{0}>()", type.name));
+  const replicate::WireType& described = own_schema_.from_clients[*index];
+  if (bytes.size() > described.max_bytes) {
+    const bool is_own_limit = described.max_bytes < protocol_.definition().options.max_message;
+    throw UsageError(fmt::format("cannot send a {} of {} bytes: {} is {}", type.name, bytes.size(),
+                                 is_own_limit ? "its max_bytes" : "ProtocolOptions::max_message",
+                                 described.max_bytes));
+  }
+  if (ByteReader fields{bytes}; !replicate::skip_finite(described.shape, fields))
+    throw UsageError(fmt::format("cannot send a {} that holds a number that is not finite", type.name));
+
+  Letter letter{type.name, bytes};
+  if (answer != nullptr) {
+    check_receivable(*answer);
+    if (!(timeout_seconds > 0 && timeout_seconds <= replicate::max_call_seconds))
+      throw UsageError(fmt::format("a call's time-out is {} s; it must be above 0 and at most {}",
+                                   timeout_seconds, replicate::max_call_seconds));
+    letter.timeout_ms = static_cast<std::uint32_t>(1000 * timeout_seconds);
+    letter.call = calls_.open(
+        answer->name, state == State::ended ? now_ : now_ + from_seconds(timeout_seconds), std::move(done));
+  }
+  if (state == State::connected) return post(letter);
+  if (state == State::ended || (letter.call == 0 && described.reliability == Reliability::unreliable)) return;
+  // They must all find room in the link's queue at once.
+  const std::size_t max_waiting = replicate::link_options(protocol_.definition().options).max_send_queue / 2;
+  if (waiting_bytes_ + sizeof letter + bytes.size() > max_waiting)
+    throw Error(fmt::format("cannot send a {}: {} bytes of messages, the most, wait for a connection",
+                            type.name, max_waiting));
+  waiting_bytes_ += sizeof letter + bytes.size();
+  waiting_.push_back(std::move(letter));
+}
+
+ClientStatistics Client::Parts::statistics() const {
+  const connection::LinkStatistics link =
+      connection_ ? connection_->link().statistics() : connection::LinkStatistics{};
+  return {.round_trip_ms = 1000 * in_seconds(link.round_trip),
+          .jitter_ms = 1000 * in_seconds(link.jitter),
+          .loss = link.loss,
+          .packets_sent = link.packets_sent,
+          .packets_received = link.packets_received,
+          .bytes_sent = link.bytes_sent,
+          .bytes_received = link.bytes_received,
+          .send_queue = link.send_queue,
+          .updates = replica ? replica->updates() : 0,
+          .connections = connections_};
+}
+
+}  // namespace shardless

@@ -1,0 +1,87 @@
+#pragma once
+
+#include "client/calls.hpp"
+#include "client/dialler.hpp"
+#include "client/replica.hpp"
+
+namespace shardless {
+
+/// A client's dialogue with its gateway, over one connection after another.
+class Client::Parts final : private connection::Link::Handler {
+ public:
+  Parts(const Protocol& protocol, ClientOptions options, client::Surroundings surroundings);
+  Parts(const Parts&) = delete;
+  Parts& operator=(const Parts&) = delete;
+  ~Parts();
+
+  void receive();
+  void flush();
+  void send(const detail::ValueType& type, const Bytes& bytes, const detail::ValueType* answer,
+            double timeout_seconds, client::OpenCalls::Done done);
+  void check_receivable(const detail::ValueType& type) const;
+  void tell_about_cells();
+  ClientStatistics statistics() const;
+
+  State state = State::connecting;
+  std::string problem;
+  replicate::Welcome welcome;
+  EntityId avatar;
+  /// That of the last connection, until the next is made.
+  std::optional<client::Replica> replica;
+  /// Both are acted on in the next `receive`, since a callback may ask for them.
+  bool wants_new_connection = false;
+  bool wants_to_leave = false;
+
+  client::EntityCallbacks entity_callbacks;
+  std::map<std::string, std::function<void(ByteView)>, std::less<>> message_callbacks;
+  std::function<void()> connect_callback;
+  std::function<void(const std::string&)> disconnect_callback;
+  std::function<void()> reset_callback;
+  std::function<void(ByteView)> bytes_callback;
+  std::function<void(const CellsReport&)> cells_callback;
+
+ private:
+  /// A message or call that has yet to find a connection.
+  struct Letter {
+    std::string_view type;
+    Bytes bytes;
+    /// 0 for a message.
+    std::uint32_t call = 0;
+    std::uint32_t timeout_ms = 0;
+  };
+
+  void on_open() override {}
+  void on_message(connection::Channel channel, ByteView message) override;
+  bool on_state(std::uint64_t packet, ByteView section) override;
+
+  void on_welcome(ByteReader& in);
+  void on_typed(bool is_reply, ByteReader& in);
+  void post(const Letter& letter);
+  void lose_connection(std::string reason, bool is_final);
+  void send_reliably(ByteView message) { connection_->link().send(connection::Channel::reliable, message); }
+
+  Protocol protocol_;
+  replicate::WireSchema own_schema_;
+  ClientOptions options_;
+  client::Surroundings surroundings_;
+  client::Dialler dialler_;
+  std::unique_ptr<connection::Client> connection_;
+  replicate::WireSchema server_schema_;
+  bool is_dismissed_ = false;
+  Instant now_;
+  std::vector<Letter> waiting_;
+  std::size_t waiting_bytes_ = 0;
+  client::OpenCalls calls_;
+  std::uint64_t connections_ = 0;
+};
+
+/// What the parts above `client` may do with one, beyond its public interface.
+struct ClientAccess {
+  static Client make(const Protocol& protocol, ClientOptions options, client::Surroundings surroundings) {
+    return Client{std::make_unique<Client::Parts>(protocol, std::move(options), std::move(surroundings))};
+  }
+  /// The first half of `update`.
+  static void receive(Client& client) { client.parts_->receive(); }
+};
+
+}  // namespace shardless

@@ -1,0 +1,77 @@
+#include "client/replica.hpp"
+
+#include <fmt/core.h>
+
+namespace shardless {
+namespace {
+
+using WireComponents = absl::flat_hash_map<const detail::ValueType*, std::optional<std::size_t>>;
+
+std::optional<std::size_t> wire_index(const WireComponents& components, const detail::ValueType& type) {
+  const auto found = components.find(&type);
+  if (found == components.end())
+    throw UsageError(fmt::format("{0} is not in the client's protocol; add replicate<{0}>()", type.name));
+  return found->second;
+}
+
+/// Goes the short way round a wrapping world, and not at all across a teleport.
+Position position_between(const replicate::PartLayout& layout, const Box& wrap,
+                          client::History::Between between) {
+  const auto& [from, to, share] = between;
+  Position position;
+  for (int axis = 0; axis < 3; ++axis) {
+    const replicate::Word& word = *layout.components.front().leaves[axis].word();
+    position[axis] = word.value_of(from[axis]);
+    if (from[replicate::teleport_word] != to[replicate::teleport_word] || from[axis] == to[axis]) continue;
+    const double side = wrap.max[axis] - wrap.min[axis];
+    const double way = word.value_of(to[axis]) - position[axis];
+    position[axis] += share * (side > 0 ? std::remainder(way, side) : way);
+    if (side > 0) position[axis] -= side * std::floor((position[axis] - wrap.min[axis]) / side);
+  }
+  return position;
+}
+
+}  // namespace
+
+EntityId RemoteEntity::id() const { return copy_->id; }
+std::uint64_t RemoteEntity::tick() const { return copy_->tick; }
+
+double RemoteEntity::smooth_tick() const {
+  const double now = replica_->clock_.ticks_at(replica_->now_);
+  return now - copy_->lag.at(now);
+}
+
+bool RemoteEntity::has(const detail::ValueType& type, bool changed) const {
+  const auto index = wire_index(replica_->components_, type);
+  return index &&
+         (replica_->layout_.components[*index].parts & (changed ? copy_->changed : copy_->parts)) != 0;
+}
+
+std::optional<Bytes> RemoteEntity::bytes_of(const detail::ValueType& type, bool is_smooth) const {
+  if (!has(type, false)) return std::nullopt;
+  const std::size_t index = *wire_index(replica_->components_, type);
+  const double tick = is_smooth ? smooth_tick() : HUGE_VAL;
+  if (index == 0)
+    return encode(
+        position_between(replica_->layout_, replica_->welcome_.wrap, copy_->histories.front().at(tick)));
+
+  ByteWriter out;
+  for (const replicate::Leaf& leaf : replica_->layout_.components[index].leaves) {
+    if (leaf.audience == Audience::nobody || ((copy_->parts >> leaf.part) & 1U) == 0) {
+      out.raw(leaf.initial.data(), leaf.initial.size());
+      continue;
+    }
+    const client::History& history = copy_->histories[leaf.part];
+    const auto [from, to, share] = history.at(tick);
+    if (leaf.word() == nullptr) {
+      out.raw(history.blobs.at(leaf.place).data(), history.blobs.at(leaf.place).size());
+    } else if (leaf.word()->is_continuous()) {
+      leaf.word()->unpack_between(from[leaf.place], to[leaf.place], share, out);
+    } else {
+      leaf.word()->unpack(from[leaf.place], out);
+    }
+  }
+  return out.take();
+}
+
+}  // namespace shardless

@@ -1,0 +1,91 @@
+#pragma once
+
+#include "client/copy.hpp"
+#include "client/server_clock.hpp"
+#include "replicate/dialogue.hpp"
+
+#include <shardless/client/client.hpp>
+
+#include <absl/container/flat_hash_map.h>
+
+namespace shardless::client {
+
+struct EntityCallbacks {
+  Client::OnEntity enter{};
+  Client::OnEntity change{};
+  std::function<void(const RemoteEntity& entity, Departure why)> leave{};
+};
+
+/// The entities that one connection has brought. Sections may come in any order, and none takes an entity
+/// back in time.
+class Replica {
+ public:
+  /// Throws `InputError` for a schema that makes no sense.
+  Replica(const replicate::Welcome& welcome, const replicate::WireSchema& schema, const Protocol& own,
+          double extra_delay_seconds);
+
+  /// Throws `InputError`.
+  void apply(ByteView section, const EntityCallbacks& callbacks);
+  /// Reads nothing but its tick, which it returns.
+  std::uint64_t skim(replicate::BitReader& section);
+  void clear(const EntityCallbacks& callbacks);
+  /// The moment that arrivals and `RemoteEntity::smooth` go by.
+  void set_time(Instant now) { now_ = now; }
+
+  std::uint64_t tick() const { return tick_; }
+  std::uint64_t updates() const { return updates_; }
+  const Copy* find(EntityId id) const;
+  std::vector<RemoteEntity> entities() const;
+
+ private:
+  friend class shardless::RemoteEntity;
+
+  /// What a handle stands for.
+  struct Seat {
+    /// Of the last time that an entity came whole or went. Whatever is older is void.
+    std::uint64_t tick = 0;
+    std::unique_ptr<Copy> copy{};
+  };
+  /// How one leaf is sent in a run.
+  struct Form {
+    const replicate::Leaf* leaf;
+    bool is_sent = true;
+    /// 0: on its own.
+    unsigned width = 0;
+  };
+  struct RunHeading {
+    replicate::Run run;
+    std::uint64_t tick;
+    std::uint64_t pace = 0;
+    PartMask parts = 0;
+  };
+
+  void read_forms(RunHeading& heading, replicate::BitReader& in);
+  void read_entity(const RunHeading& heading, Seat& seat, replicate::BitReader& in,
+                   const EntityCallbacks& callbacks);
+  /// Returns whether a value has changed. With no history, it only passes over the bits.
+  bool read_part(const RunHeading& heading, std::span<const Form> forms, History* history, std::uint64_t pace,
+                 replicate::BitReader& in);
+  /// Returns the parts that have come or gone.
+  PartMask seat_entity(const RunHeading& heading, EntityId id, Seat& seat, const EntityCallbacks& callbacks);
+  void remove(Seat& seat, Departure why, const EntityCallbacks& callbacks);
+
+  replicate::Welcome welcome_;
+  replicate::PartLayout layout_;
+  /// Those of the client's own protocol. One that the server hides has none.
+  absl::flat_hash_map<const detail::ValueType*, std::optional<std::size_t>> components_;
+  double extra_delay_;
+  ServerClock clock_;
+  Instant now_;
+  std::uint64_t tick_;
+  std::uint64_t updates_ = 0;
+  std::vector<Seat> seats_;
+  absl::flat_hash_map<std::uint64_t, const Copy*> by_id_;
+  std::vector<Form> forms_;
+  std::vector<std::uint64_t> words_;
+  /// Each with whether it is new. They are told of once the section is read, so that references within it
+  /// resolve.
+  std::vector<std::pair<EntityId, bool>> news_;
+};
+
+}  // namespace shardless::client

@@ -1,0 +1,41 @@
+#include "gateway/catalogue.hpp"
+
+namespace shardless::gateway {
+namespace {
+
+const detail::GatewayDefinition& gateway_definition(const Game& game) {
+  if (!game.definition().gateway) throw UsageError("the game has no clients; call serve(game, protocol)");
+  return *game.definition().gateway;
+}
+
+}  // namespace
+
+Catalogue::Catalogue(const Game& game)
+    : plan(game.definition()),
+      layout(gateway_definition(game).schema.components),
+      wire_messages(plan.channels.size(), kick_type),
+      rate_limits(gateway_definition(game).schema.from_clients.size()),
+      interest_component(plan.components.index_of(detail::value_type<Interest>)),
+      owner_component(plan.components.index_of(detail::value_type<Owner>)),
+      teleports_component(plan.components.index_of(detail::value_type<Teleports>)),
+      always_component(plan.components.index_of(detail::value_type<AlwaysRelevant>)),
+      mirrored{avatar_component, owner_component, teleports_component},
+      definition_(game.definition().gateway) {
+  for (const replicate::WireType& type : schema().components)
+    mirrored.add(components.emplace_back(plan.components.find(type.name).value()));
+  for (std::size_t index = 0; index < schema().to_clients.size(); ++index)
+    wire_messages[plan.channels.for_sending(schema().to_clients[index].name).value()] =
+        static_cast<std::uint16_t>(index);
+  for (const auto& [type, limits] : definition_->protocol.definition().from_clients)
+    rate_limits[replicate::find_type(schema().from_clients, type->name).value()] = limits.per_second;
+  const Box& bounds = plan.domain.bounds();
+  for (int axis = 0; axis < plan.world.dimensions; ++axis)
+    wrap_sides[axis] = plan.domain.wraps(axis) ? bounds.max[axis] - bounds.min[axis] : 0;
+}
+
+std::uint64_t Catalogue::ticks_in(double seconds) const {
+  return static_cast<std::uint64_t>(
+      std::clamp(std::ceil(seconds * plan.world.tick_hz), 0.0, double{UINT32_MAX}));
+}
+
+}  // namespace shardless::gateway

@@ -1,0 +1,86 @@
+#pragma once
+
+#include "replicate/part_layout.hpp"
+#include "sim/plan.hpp"
+
+#include <shardless/gateway/serve.hpp>
+
+namespace shardless {
+
+struct detail::GatewayDefinition {
+  Protocol protocol;
+  GatewayOptions options;
+  replicate::WireSchema schema;
+};
+
+namespace gateway {
+
+using replicate::ByteView;
+using replicate::PartMask;
+
+/// How the types of a game with clients map to those on the wire. It never changes.
+class Catalogue {
+ public:
+  /// Stands for `Kick` among the wire's messages.
+  static constexpr std::uint16_t kick_type = UINT16_MAX;
+
+  /// Throws `UsageError` if the game has no clients.
+  explicit Catalogue(const Game& game);
+
+  const GatewayOptions& options() const { return definition_->options; }
+  const ProtocolOptions& protocol() const { return definition_->protocol.definition().options; }
+  const replicate::WireSchema& schema() const { return definition_->schema; }
+  std::uint64_t ticks_in(double seconds) const;
+
+  /// The shortest way from one position to another. It has no height in a 2D world.
+  DVec3 offset(const Position& from, const Position& to) const {
+    const auto along = [&](int axis) {
+      const double way = to[axis] - from[axis];
+      const double side = wrap_sides[axis];
+      return 2 * std::abs(way) <= side || side == 0 ? way : way - (side * std::floor((way / side) + 0.5));
+    };
+    return {along(0), along(1), plan.world.dimensions == 3 ? along(2) : 0};
+  }
+
+  /// Calls `visit(centre)` for each place at which the disc lies over a wrapping world, or else once.
+  void each_image(const Position& centre, double radius, const auto& visit) const {
+    const Box& bounds = plan.domain.bounds();
+    std::array<std::array<double, 3>, 2> places{};
+    std::array<std::size_t, 2> counts{};
+    for (int axis = 0; axis < 2; ++axis) {
+      const double side = wrap_sides[axis];
+      double inside = centre[axis];
+      if (side != 0 && (inside < bounds.min[axis] || inside > bounds.max[axis]))
+        inside -= side * std::floor((inside - bounds.min[axis]) / side);
+      places[axis][counts[axis]++] = inside;
+      if (side != 0 && inside - radius <= bounds.min[axis]) places[axis][counts[axis]++] = inside + side;
+      if (side != 0 && inside + radius >= bounds.max[axis]) places[axis][counts[axis]++] = inside - side;
+    }
+    for (const double x : std::span{places[0]}.first(counts[0])) {
+      for (const double y : std::span{places[1]}.first(counts[1])) visit(DVec2{x, y});
+    }
+  }
+
+  const Plan plan;
+  const replicate::PartLayout layout;
+  /// By wire component.
+  std::vector<TypeIndex> components;
+  /// By channel. Only those for clients have one.
+  std::vector<std::uint16_t> wire_messages;
+  /// By wire message from clients.
+  std::vector<double> rate_limits;
+  TypeIndex interest_component;
+  TypeIndex owner_component;
+  TypeIndex teleports_component;
+  TypeIndex always_component;
+  /// All whose values a gateway is sent.
+  ComponentSet mirrored;
+  /// Zero along an axis that does not wrap.
+  DVec3 wrap_sides{};
+
+ private:
+  std::shared_ptr<const detail::GatewayDefinition> definition_;
+};
+
+}  // namespace gateway
+}  // namespace shardless

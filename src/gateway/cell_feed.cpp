@@ -1,0 +1,128 @@
+#include "gateway/cell_feed.hpp"
+
+#include "gateway/entity_writing.hpp"
+
+namespace shardless::gateway {
+namespace {
+
+ComponentSet fed_components(const Catalogue& catalogue, const Table& table) {
+  return catalogue.mirrored | personal_components(catalogue, table.components());
+}
+
+/// An entity that is set aside has left the game, as far as clients go.
+bool is_fed(const Table& table) { return !table.components().has(set_aside_component); }
+
+/// Writes those of the rows that are wanted: whole if they are new, and else what has changed.
+class TableWriter {
+ public:
+  TableWriter(const Catalogue& catalogue, const Table& table, Stamp since,
+              absl::flat_hash_set<std::uint64_t>& sent)
+      : catalogue_(&catalogue), table_(&table), sent_(&sent), fed_(fed_components(catalogue, table)) {
+    (fed_ & table.components()).each([&](TypeIndex component) {
+      if (table.changed({component}, since)) changed_.add(component);
+    });
+    has_changed_ = table.changed(fed_, since);
+  }
+
+  void add(std::uint32_t row) {
+    if (sent_->insert(table_->rows().ids()[row].value).second) {
+      fresh_.push_back(row);
+    } else if (has_changed_) {
+      known_.push_back(row);
+    }
+  }
+
+  void write(ByteWriter& out) const {
+    write_entities(*catalogue_, table_->rows(), fresh_, fed_, out);
+    write_entities(*catalogue_, table_->rows(), known_, changed_, out);
+  }
+
+ private:
+  const Catalogue* catalogue_;
+  const Table* table_;
+  absl::flat_hash_set<std::uint64_t>* sent_;
+  ComponentSet fed_;
+  ComponentSet changed_;
+  bool has_changed_;
+  std::vector<std::uint32_t> fresh_;
+  std::vector<std::uint32_t> known_;
+};
+
+}  // namespace
+
+/// What the changes to the wants mean for this cell.
+struct CellFeed::News {
+  bool wants_more = false;
+  bool has_new_users = false;
+  bool wants_less = false;
+};
+
+CellFeed::News CellFeed::read_news(const Wishlist& wishlist, const Box* region) {
+  News news;
+  bool tiles_changed = since_ == 0 && region != nullptr;
+  for (const auto& [want, holds] : wishlist.news()) {
+    const bool is_tile = want.kind == Want::Kind::tile;
+    if (is_tile && (region == nullptr || !overlap(want.tile_bounds(), *region, 2))) continue;
+    tiles_changed = tiles_changed || is_tile;
+    news.wants_less = news.wants_less || !holds;
+    news.has_new_users = news.has_new_users || (holds && want.kind == Want::Kind::user);
+    news.wants_more =
+        news.wants_more ||
+        (holds && (is_tile || want.kind == Want::Kind::component || want.kind == Want::Kind::everything));
+  }
+  if (tiles_changed) has_tiles_ = wishlist.has_tile_in(*region);
+  return news;
+}
+
+void CellFeed::release_unwanted(const Catalogue& catalogue, const Wishlist& wishlist, const Store& store) {
+  absl::erase_if(sent_, [&](std::uint64_t id) {
+    if (const auto location = store.find({id})) {
+      const Table& table = store.table(location->table);
+      if (is_fed(table) &&
+          (wishlist.wants_all_of(table) || wishlist.wants_row(catalogue, table.rows(), location->row)))
+        return false;
+    }
+    released.push_back({id});
+    return true;
+  });
+}
+
+void CellFeed::release_all() {
+  for (const std::uint64_t id : std::exchange(sent_, {})) released.push_back({id});
+}
+
+void CellFeed::run(const Catalogue& catalogue, const Wishlist& wishlist, Store& store, const Box* region) {
+  const News news = read_news(wishlist, region);
+  const Stamp since = std::exchange(since_, store.checkpoint());
+  const auto has_changed = [&](const auto& table) { return table->changed(catalogue.mirrored, since); };
+  if (!sent_.empty() && (news.wants_less || std::ranges::any_of(store.tables(), has_changed)))
+    release_unwanted(catalogue, wishlist, store);
+
+  std::vector<Location> named;
+  for (const std::uint64_t id : wishlist.entities()) {
+    if (const auto location = store.find({id})) named.push_back(*location);
+  }
+  for (const auto& table : store.tables()) {
+    const bool wants_all = wishlist.wants_all_of(*table);
+    const bool has_owners = table->components().has_any({avatar_component, catalogue.owner_component});
+    const bool is_searched = wants_all || has_tiles_ || has_owners;
+    if (table->size() == 0 || !is_fed(*table) || (!is_searched && named.empty())) continue;
+    TableWriter writer{catalogue, *table, since, sent_};
+    const auto search = [&](Chunk chunk) {
+      for (std::uint32_t row = chunk.first; row < chunk.last; ++row) {
+        if (wants_all || wishlist.wants_row(catalogue, table->rows(), row)) writer.add(row);
+      }
+    };
+    const bool is_rescanned = news.wants_more || (has_owners && news.has_new_users);
+    if (is_searched)
+      table->each_changed_chunk(fed_components(catalogue, *table), is_rescanned ? 0 : since, search);
+    for (const Location& location : named) {
+      if (location.table == table->index() &&
+          !(is_searched && sent_.contains(table->rows().ids()[location.row].value)))
+        writer.add(location.row);
+    }
+    writer.write(entities);
+  }
+}
+
+}  // namespace shardless::gateway

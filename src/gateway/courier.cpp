@@ -1,0 +1,161 @@
+#include "gateway/courier.hpp"
+
+#include "replicate/ticket.hpp"
+
+#include <fmt/format.h>
+
+namespace shardless::gateway {
+
+using replicate::FromGateway;
+
+Courier::Courier(const Catalogue& catalogue, const Mirror& mirror, Lobby& lobby, const Logger& log)
+    : catalogue_(&catalogue),
+      mirror_(&mirror),
+      lobby_(&lobby),
+      log_(&log),
+      hooks_(catalogue.options().hooks ? catalogue.options().hooks() : nullptr) {}
+
+void Courier::take(std::vector<Dispatch> dispatches) {
+  std::ranges::sort(dispatches, [](const Dispatch& left, const Dispatch& right) {
+    return in_canonical_order({&left.envelope, nullptr, nullptr}, {&right.envelope, nullptr, nullptr});
+  });
+  for (const auto& [envelope, type, bytes] : dispatches) {
+    const auto index = static_cast<std::uint32_t>(parcels_.size());
+    const bool is_addressed = envelope.route == Route::client || envelope.route == Route::subscribed_clients;
+    (is_addressed ? addressed_[{envelope.route, envelope.target}] : broadcast_).push_back(index);
+    Parcel& parcel = parcels_.emplace_back(
+        Parcel{envelope, connection::Channel::reliable, bytes, type == Catalogue::kick_type});
+    if (envelope.route == Route::viewers) parcel.viewed = mirror_->find({envelope.target});
+    if (parcel.is_kick) continue;
+    const bool is_reply = envelope.role == Envelope::Role::reply;
+    ByteWriter message = replicate::begin_message(is_reply ? FromGateway::reply : FromGateway::message);
+    if (is_reply) message.number(static_cast<std::uint32_t>(envelope.request));
+    message.count(type);
+    message.raw(bytes.data(), bytes.size());
+    parcel.bytes = message.take();
+    parcel.frame = std::make_unique<connection::Frame>(parcel.bytes);
+    if (!is_reply)
+      parcel.channel = replicate::channel_for(catalogue_->schema().to_clients.at(type).reliability);
+  }
+}
+
+void Courier::clear() {
+  parcels_.clear();
+  addressed_.clear();
+  broadcast_.clear();
+}
+
+bool Courier::is_for(const Parcel& parcel, Patron& patron) {
+  if (parcel.envelope.route == Route::viewers)
+    return parcel.viewed != no_slot && patron.stream.view.has(parcel.viewed);
+  return parcel.envelope.role != Envelope::Role::reply || patron.intake.has_made(parcel.envelope.request);
+}
+
+void Courier::hand_over(const Parcel& parcel, Patron& patron) {
+  if (parcel.is_kick) return patron.dismiss(decode<Kick>(parcel.bytes).reason);
+  patron.link->send(parcel.channel, *parcel.frame);
+}
+
+void Courier::deliver(Patron& patron) const {
+  if (parcels_.empty()) return;
+  std::vector<std::uint32_t> own;
+  const auto add = [&](Route route, std::uint64_t target) {
+    if (const auto found = addressed_.find({route, target}); found != addressed_.end())
+      own.insert(own.end(), found->second.begin(), found->second.end());
+  };
+  add(Route::client, patron.user.value);
+  if (patron.viewer.self() != no_slot) {
+    for (const Topic topic : mirror_->personal(patron.viewer.self()).subscriptions.topics)
+      add(Route::subscribed_clients, topic.hash());
+  }
+  if (!own.empty()) {
+    own.insert(own.end(), broadcast_.begin(), broadcast_.end());
+    std::ranges::sort(own);
+  }
+  for (const std::uint32_t index : own.empty() ? broadcast_ : own) {
+    if (is_for(parcels_[index], patron)) hand_over(parcels_[index], patron);
+  }
+}
+
+void Courier::report_cells(std::span<const Piece> pieces, const Ledger& ledger) {
+  if (!pieces.front().cells) return;
+  CellsReport report{pieces.front().tick, ledger.entities, ledger.handovers};
+  for (const Piece& piece : pieces) std::ranges::copy(piece.cells.value(), std::back_inserter(report.cells));
+  report.cell_count = report.cells.size();
+  report.cells.resize(std::min(report.cell_count, CellsReport::max_cells));
+  ByteWriter message = replicate::begin_message(FromGateway::cells);
+  encode(message, report);
+  const connection::Frame frame{message.bytes()};
+  for (Patron* patron : lobby_->patrons()) {
+    // A client that is slow to take one report is spared the next.
+    if (patron->watches_cells &&
+        patron->link->statistics().send_queue < frame.size() + connection::max_payload)
+      patron->link->send(connection::Channel::reliable, frame);
+  }
+}
+
+void Courier::run_hooks(std::span<const Piece> pieces) {
+  tick_ = pieces.front().tick;
+  const auto comings = lobby_->take_comings();
+  if (!hooks_) return;
+  const auto guarded = [&](const auto& call) {
+    try {
+      call();
+    } catch (const std::exception& error) {
+      (*log_)(fmt::format("a gateway hook has thrown: {}", error.what()));
+    }
+  };
+  for (const auto& coming : comings)
+    guarded([&] {
+      coming.second ? hooks_->on_connect(*this, coming.first) : hooks_->on_disconnect(*this, coming.first);
+    });
+  for (const Piece& piece : pieces) {
+    for (const auto& told : piece.cell_bytes)
+      guarded([&] { hooks_->on_cell_bytes(*this, told.first, told.second); });
+  }
+  guarded([&] { hooks_->on_tick(*this); });
+}
+
+std::vector<UserId> Courier::users() const {
+  std::vector<UserId> users;
+  for (const Patron* patron : lobby_->patrons()) {
+    if (lobby_->find(patron->user) == patron) users.push_back(patron->user);
+  }
+  std::ranges::sort(users);
+  return users;
+}
+
+std::optional<Position> Courier::position_of(UserId user) const {
+  const SlotIndex slot = mirror_->avatar_of(user);
+  return slot != no_slot && (*mirror_)[slot].is_placed ? std::optional{(*mirror_)[slot].position}
+                                                       : std::nullopt;
+}
+
+void Courier::send_from_hook(UserId user, ByteWriter message, ByteView content, Reliability reliability) {
+  if (content.size() > catalogue_->protocol().max_message) {
+    throw UsageError(fmt::format("cannot send a client {} bytes: ProtocolOptions::max_message is {}",
+                                 content.size(), catalogue_->protocol().max_message));
+  }
+  message.raw(content.data(), content.size());
+  if (const Patron* patron = lobby_->find(user))
+    patron->link->send(replicate::channel_for(reliability), message.bytes());
+}
+
+void Courier::send_bytes(UserId user, ByteView bytes, Reliability reliability) {
+  send_from_hook(user, replicate::begin_message(FromGateway::bytes), bytes, reliability);
+}
+
+void Courier::send_encoded(UserId user, std::string_view type, const Bytes& bytes) {
+  const auto index = replicate::find_type(catalogue_->schema().to_clients, type);
+  if (!index)
+    throw UsageError(fmt::format("{0} cannot be sent to clients; add protocol.to_clients<{0}>()", type));
+  ByteWriter message = replicate::begin_message(FromGateway::message);
+  message.count(*index);
+  send_from_hook(user, std::move(message), bytes, catalogue_->schema().to_clients[*index].reliability);
+}
+
+void Courier::kick(UserId user, std::string reason) {
+  if (const Patron* patron = lobby_->find(user)) patron->dismiss(std::move(reason));
+}
+
+}  // namespace shardless::gateway

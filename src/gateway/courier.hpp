@@ -1,0 +1,59 @@
+#pragma once
+
+#include "gateway/lobby.hpp"
+#include "sim/letters.hpp"
+
+namespace shardless::gateway {
+
+/// The way out for messages: the world's, and those of the game's gateway hooks.
+class Courier final : private Relay {
+ public:
+  Courier(const Catalogue& catalogue, const Mirror& mirror, Lobby& lobby, const Logger& log);
+
+  /// Takes one tick's messages. They wait until the clients' views are up to date.
+  void take(std::vector<Dispatch> dispatches);
+  /// For one client; threads may serve different ones at the same time.
+  void deliver(Patron& patron) const;
+  /// After all clients.
+  void clear();
+
+  /// For a tick that comes for the first time.
+  void run_hooks(std::span<const Piece> pieces);
+  void report_cells(std::span<const Piece> pieces, const Ledger& ledger);
+
+ private:
+  struct Parcel {
+    Envelope envelope;
+    connection::Channel channel;
+    /// A whole message, or a `Kick`.
+    Bytes bytes;
+    bool is_kick = false;
+    SlotIndex viewed = no_slot;
+    std::unique_ptr<connection::Frame> frame{};
+  };
+
+  static bool is_for(const Parcel& parcel, Patron& patron);
+  static void hand_over(const Parcel& parcel, Patron& patron);
+
+  std::uint64_t tick() const override { return tick_; }
+  std::vector<UserId> users() const override;
+  std::optional<Position> position_of(UserId user) const override;
+  void send_bytes(UserId user, ByteView bytes, Reliability reliability) override;
+  void kick(UserId user, std::string reason) override;
+  void send_encoded(UserId user, std::string_view type, const Bytes& bytes) override;
+  void send_from_hook(UserId user, ByteWriter message, ByteView content, Reliability reliability);
+
+  const Catalogue* catalogue_;
+  const Mirror* mirror_;
+  Lobby* lobby_;
+  const Logger* log_;
+  std::unique_ptr<GatewayHooks> hooks_;
+  std::uint64_t tick_ = 0;
+  /// In the order of sending.
+  std::deque<Parcel> parcels_;
+  /// Indices, in order: those for one user or topic, and the rest.
+  absl::flat_hash_map<std::pair<Route, std::uint64_t>, std::vector<std::uint32_t>> addressed_;
+  std::vector<std::uint32_t> broadcast_;
+};
+
+}  // namespace shardless::gateway

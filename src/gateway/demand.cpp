@@ -1,0 +1,77 @@
+#include "gateway/demand.hpp"
+
+namespace shardless::gateway {
+
+void Demand::add(const Want& want) {
+  if (counts_[want]++ == 0) changes_.emplace_back(want, true);
+}
+
+void Demand::remove(const Want& want) {
+  const auto entry = counts_.find(want);
+  if (--entry->second != 0) return;
+  counts_.erase(entry);
+  changes_.emplace_back(want, false);
+}
+
+void Demand::rewind() {
+  changes_.clear();
+  for (const auto& [want, count] : counts_) changes_.emplace_back(want, true);
+}
+
+void Demand::withdraw(Share& share) {
+  for (const Want& want : std::exchange(share.wants, {})) remove(want);
+}
+
+double Demand::add_tiles(const Position& centre, double radius, std::vector<Want>& wants) const {
+  // The workers hear of a move a few ticks late.
+  const double padding = std::max(radius / 4, catalogue_->plan.world.reach / 2);
+  const double padded = radius + padding;
+  const unsigned level = std::max(replicate::width_of(static_cast<std::uint64_t>(padded)), 3U) - 2;
+  catalogue_->each_image(centre, padded, [&](DVec2 image) {
+    const auto tile = [&](int axis, double shift) {
+      const Box& bounds = catalogue_->plan.domain.bounds();
+      const bool wraps = catalogue_->wrap_sides[axis] != 0;
+      return Want::tile_of(std::clamp(image[axis] + shift, wraps ? bounds.min[axis] : -max_coordinate,
+                                      wraps ? bounds.max[axis] : max_coordinate),
+                           level);
+    };
+    for (std::int64_t x = tile(0, -padded); x <= tile(0, padded); ++x) {
+      for (std::int64_t y = tile(1, -padded); y <= tile(1, padded); ++y)
+        wants.push_back(Want::tile(level, x, y));
+    }
+  });
+  return padding;
+}
+
+void Demand::follow(const Viewer& viewer, Share& share) {
+  const std::optional<Position>& origin = viewer.origin();
+  if (share.version == viewer.version() && share.origin.has_value() == origin.has_value()) {
+    const DVec3 move = origin ? catalogue_->offset(*share.origin, *origin) : DVec3{};
+    if (dot(move, move) <= share.slack * share.slack) return;
+  }
+  std::vector<Want> wants;
+  std::optional<double> around;
+  for (const Lens::Watch& watch : viewer.lens().watches) {
+    for (const Lens::Cover& cover : watch.covers) {
+      const Lens::Node& node = cover.node;
+      const double radius = node.outer_radius() + (node.margin * (node.kind == NodeKind::box ? 2 : 1));
+      if (node.is_shape() && node.is_relative) around = std::max(around, {radius + length(node.centre.xy())});
+      if (node.is_shape() && !node.is_relative) add_tiles(node.centre, radius, wants);
+      if (node.kind == NodeKind::everything) wants.push_back({Want::Kind::everything});
+      if (node.kind == NodeKind::entity) wants.push_back({Want::Kind::entity, 0, node.value});
+      if (node.kind == NodeKind::has) wants.push_back({Want::Kind::component, 0, node.component});
+      if (node.kind == NodeKind::equals || node.kind == NodeKind::same)
+        wants.push_back({Want::Kind::component, 0, catalogue_->components[node.component]});
+    }
+  }
+  for (const auto& [id, field] : viewer.references()) wants.push_back({Want::Kind::entity, 0, id});
+  share.slack = around && origin ? add_tiles(*origin, *around, wants) / 2 : HUGE_VAL;
+  share.version = viewer.version();
+  share.origin = origin;
+  if (wants == share.wants) return;
+  for (const Want& want : wants) add(want);
+  withdraw(share);
+  share.wants = std::move(wants);
+}
+
+}  // namespace shardless::gateway

@@ -1,0 +1,68 @@
+#include "gateway/intake.hpp"
+
+#include "replicate/dialogue.hpp"
+#include "sim/letters.hpp"
+
+#include <fmt/core.h>
+
+namespace shardless::gateway {
+
+/// It must outlast the longest silence of a connection, after which reliable messages come all at once.
+Intake::Allowance::Allowance(double per_second, double least_burst, Instant now)
+    : per_second_(per_second), most_(std::max(10 * per_second, least_burst)), left_(most_), filled_(now) {}
+
+bool Intake::Allowance::spend(double amount, Instant now) {
+  left_ = std::min(most_, left_ + (per_second_ * in_seconds(now - std::exchange(filled_, now))));
+  if (left_ < amount) return false;
+  left_ -= amount;
+  return true;
+}
+
+Intake::Intake(const Catalogue& catalogue, UserId user, std::uint64_t connection, Instant now)
+    : catalogue_(&catalogue),
+      user_(user),
+      connection_(connection),
+      bytes_(catalogue.options().input_bytes_per_second,
+             static_cast<double>(catalogue.protocol().max_message), now) {
+  for (const double per_second : catalogue.rate_limits) messages_.emplace_back(per_second, 1, now);
+}
+
+std::optional<Bytes> Intake::take(bool is_call, ByteReader& in, Instant now) {
+  ByteWriter input;
+  encode(input, is_call ? edit::detail::Kind::client_call : edit::detail::Kind::message);
+  if (is_call) {
+    input.number((connection_ << 32U) | in.number<std::uint32_t>());
+    const double seconds = std::min(in.number<std::uint32_t>() / 1000.0, replicate::max_call_seconds);
+    input.number(static_cast<std::uint32_t>(std::max<std::uint64_t>(catalogue_->ticks_in(seconds), 2)));
+  }
+  const std::uint64_t index = in.count();
+  if (index >= messages_.size())
+    throw InputError(fmt::format("there is no client message of type {}", index));
+  const replicate::WireType& type = catalogue_->schema().from_clients[index];
+  const ByteView value = in.raw(in.remaining());
+  if (value.size() > type.max_bytes)
+    throw InputError(
+        fmt::format("a {} has {} bytes; its max_bytes is {}", type.name, value.size(), type.max_bytes));
+
+  const bool is_too_frequent = !messages_[index].spend(1, now);
+  if (is_too_frequent || !bytes_.spend(static_cast<double>(value.size()), now)) {
+    if (type.reliability == Reliability::unreliable && !is_call) return std::nullopt;
+    throw InputError(is_too_frequent ? fmt::format("{} comes too often; its per_second is {}", type.name,
+                                                   catalogue_->rate_limits[index])
+                                     : fmt::format("it sends too much; input_bytes_per_second is {}",
+                                                   catalogue_->options().input_bytes_per_second));
+  }
+  ByteReader fields{value};
+  if (!replicate::skip_finite(type.shape, fields))
+    throw InputError(fmt::format("a {} holds a number that is not finite", type.name));
+  if (fields.remaining() != 0)
+    throw InputError(fmt::format("a {} has {} bytes too many", type.name, fields.remaining()));
+
+  encode(input, Route::user);
+  encode(input, user_);
+  encode(input, type.name);
+  input.raw(value.data(), value.size());
+  return input.take();
+}
+
+}  // namespace shardless::gateway

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "core/clock.hpp"
+#include "gateway/catalogue.hpp"
+
+namespace shardless::gateway {
+
+/// Checks one client's messages and calls, and makes inputs of them.
+class Intake {
+ public:
+  Intake(const Catalogue& catalogue, UserId user, std::uint64_t connection, Instant now);
+
+  /// Reads what follows the kind. Returns nothing for a message that is dropped, and throws `InputError` for
+  /// one that must end the connection.
+  std::optional<Bytes> take(bool is_call, ByteReader& in, Instant now);
+  /// A request's id is the connection's lower half, and then the client's own number for the call.
+  bool has_made(std::uint64_t request) const {
+    return request >> 32U == static_cast<std::uint32_t>(connection_);
+  }
+
+ private:
+  class Allowance {
+   public:
+    Allowance(double per_second, double least_burst, Instant now);
+    bool spend(double amount, Instant now);
+
+   private:
+    double per_second_;
+    double most_;
+    double left_;
+    Instant filled_;
+  };
+
+  const Catalogue* catalogue_;
+  UserId user_;
+  std::uint64_t connection_;
+  Allowance bytes_;
+  std::vector<Allowance> messages_;
+};
+
+}  // namespace shardless::gateway

@@ -1,0 +1,154 @@
+#include "gateway/lens.hpp"
+
+#include <fmt/core.h>
+
+namespace shardless::gateway {
+namespace {
+
+using detail::ConstraintNode;
+
+std::uint32_t game_component(const Catalogue& catalogue, std::uint64_t name) {
+  const Schema& components = catalogue.plan.components;
+  for (std::uint32_t index = 0; index < components.size(); ++index) {
+    if (content_hash(components[static_cast<TypeIndex>(index)].type->name) == name) return index;
+  }
+  throw InputError("it names a component that the game lacks; add game.component<T>()");
+}
+
+std::uint32_t wire_component(const Catalogue& catalogue, std::uint64_t name) {
+  const auto component = static_cast<TypeIndex>(game_component(catalogue, name));
+  const auto found = std::ranges::find(catalogue.components, component);
+  if (found != catalogue.components.end())
+    return static_cast<std::uint32_t>(found - catalogue.components.begin());
+  throw InputError(
+      fmt::format("it needs {0} in the protocol; add replicate<{0}>(), with server_only to hide it",
+                  catalogue.plan.components[component].type->name));
+}
+
+void resolve_field(const Catalogue& catalogue, const ConstraintNode& given, Lens::Node& node) {
+  node.component = wire_component(catalogue, given.key);
+  const std::vector<replicate::Leaf>& leaves = catalogue.layout.components[node.component].leaves;
+  node.leaf = static_cast<std::uint32_t>(std::ranges::find(leaves, given.field, &replicate::Leaf::field) -
+                                         leaves.begin());
+  node.leaves = static_cast<std::uint32_t>(std::ranges::count(leaves, given.field, &replicate::Leaf::field));
+  if (node.leaves == 0 || (node.leaves > 1 && node.kind != NodeKind::referenced)) {
+    throw InputError(fmt::format("it compares a field of {} that is not one number, id or string",
+                                 catalogue.schema().components[node.component].name));
+  }
+  if (node.kind != NodeKind::equals) return;
+  ByteReader value{given.value};
+  const replicate::Leaf& leaf = leaves[node.leaf];
+  replicate::BitWriter blob;
+  if (leaf.word() == nullptr) leaf.packer.pack(value, blob);
+  node.value = leaf.word() != nullptr ? leaf.word()->pack(value) : content_hash(blob.bytes());
+}
+
+void resolve_shape(const Catalogue& catalogue, const ConstraintNode& given, Lens::Node& node) {
+  node.centre = given.centre;
+  node.extent = given.extent;
+  node.radius = given.radius;
+  node.margin = given.margin;
+  node.cosine = std::cos(given.half_angle);
+  if (catalogue.plan.world.dimensions == 2) node.centre.z = node.extent.z = 0;
+  const auto is_length = [](double length) { return length >= 0 && length <= 4 * max_coordinate; };
+  bool is_sound = is_length(node.radius) && is_length(node.margin) && is_length(given.half_angle);
+  for (int axis = 0; axis < 3; ++axis) {
+    is_sound = is_sound && is_length(std::abs(node.centre[axis])) &&
+               is_length(node.kind == NodeKind::box ? node.extent[axis] : std::abs(node.extent[axis]));
+  }
+  if (!is_sound)
+    throw InputError("a shape's size is negative or not finite, or it is left sooner than it is entered");
+  if (node.kind == NodeKind::cone && node.extent != DVec3{}) node.extent = normalize(node.extent);
+}
+
+/// Appends the node that follows those in `nodes`, with its operands.
+void resolve_node(const Catalogue& catalogue, std::span<const ConstraintNode> given, int depth,
+                  std::vector<Lens::Node>& nodes) {
+  const std::size_t index = nodes.size();
+  if (depth > Interest::max_depth || given.size() > Interest::max_nodes) {
+    throw InputError(fmt::format("a constraint has over {} nodes, or nests over {} deep", Interest::max_nodes,
+                                 Interest::max_depth));
+  }
+  if (index == given.size() || given[index].kind > NodeKind::negation)
+    throw InputError("a constraint is malformed");
+  const ConstraintNode& source = given[index];
+  Lens::Node& node = nodes.emplace_back(Lens::Node{source.kind, source.is_relative});
+  if (node.kind == NodeKind::entity) node.value = source.key;
+  if (node.kind == NodeKind::has) node.component = game_component(catalogue, source.key);
+  if (node.kind >= NodeKind::equals && node.kind <= NodeKind::referenced)
+    resolve_field(catalogue, source, node);
+  if (node.is_shape()) resolve_shape(catalogue, source, node);
+  if (node.kind < NodeKind::all_of) return;
+  for (std::uint64_t left = node.kind == NodeKind::negation ? 1 : source.key; left > 0; --left)
+    resolve_node(catalogue, given, depth + 1, nodes);
+  nodes[index].size = static_cast<std::uint32_t>(nodes.size() - index);
+}
+
+/// A guess at how many entities the covers list, good enough to rank them.
+double breadth_of(const std::vector<Lens::Cover>& covers) {
+  double breadth = 0;
+  for (const auto& [node, due, urgent, full] : covers) {
+    if (node.is_shape()) breadth += 1e3 + node.outer_radius();
+    if (node.kind == NodeKind::equals || node.kind == NodeKind::same) breadth += 1e12;
+    if (node.kind == NodeKind::has) breadth += 1e16;
+    if (node.kind == NodeKind::everything) breadth += 1e20;
+  }
+  return breadth;
+}
+
+std::vector<Lens::Cover> covers_of(const Lens::Node* node) {
+  if (node->kind < NodeKind::all_of) return {{*node}};
+  std::vector<Lens::Cover> covers;
+  if (node->kind != NodeKind::any_of) covers.emplace_back();
+  if (node->kind == NodeKind::negation) return covers;
+  for (const Lens::Node* operand = node + 1; operand != node + node->size; operand += operand->size) {
+    std::vector<Lens::Cover> own = covers_of(operand);
+    if (node->kind == NodeKind::any_of) {
+      covers.insert(covers.end(), own.begin(), own.end());
+    } else if (breadth_of(own) < breadth_of(covers)) {
+      covers = std::move(own);
+    }
+  }
+  return covers;
+}
+
+Lens::Watch resolve_watch(const Catalogue& catalogue, const Watch& given) {
+  const WatchOptions& options = given.options;
+  if (!(options.hz == 0 || options.hz >= Interest::min_hz) ||
+      !(options.priority > 0 && options.priority < 1e6))
+    throw InputError(fmt::format(
+        "a watch needs an hz of 0 or at least {}, and a priority above 0 and below 1e6", Interest::min_hz));
+  const double period =
+      options.hz == 0 ? 1 : std::clamp(std::round(catalogue.plan.world.tick_hz / options.hz), 1.0, 1e6);
+  Lens::Watch watch{.parts = given.components.empty() ? ~PartMask{} : 0,
+                    .period = static_cast<std::uint32_t>(period),
+                    .weight = options.priority / static_cast<float>(period),
+                    .nearest = options.nearest};
+  for (const std::uint64_t name : given.components)
+    watch.parts |= catalogue.layout.components[wire_component(catalogue, name)].parts;
+  resolve_node(catalogue, given.constraint.nodes, 0, watch.nodes);
+  const Lens::Node& root = watch.nodes.front();
+  watch.covers = covers_of(&root);
+  watch.is_band =
+      root.kind == NodeKind::sphere && root.is_relative && root.centre == Position{} && watch.nearest == 0;
+  watch.squared_radius = {root.radius * root.radius,
+                          (root.radius + root.margin) * (root.radius + root.margin)};
+  return watch;
+}
+
+}  // namespace
+
+Lens::Lens(const Catalogue& catalogue, const Interest& interest) {
+  if (interest.watches.size() > Interest::max_watches)
+    throw InputError(
+        fmt::format("it has {} watches; max_watches is {}", interest.watches.size(), Interest::max_watches));
+  for (const shardless::Watch& given : interest.watches) {
+    const Watch& watch = watches.emplace_back(resolve_watch(catalogue, given));
+    has_nearest = has_nearest || watch.nearest != 0;
+    has_references =
+        has_references || std::ranges::count(watch.nodes, NodeKind::referenced, &Node::kind) != 0;
+  }
+  std::ranges::stable_sort(watches, {}, &Watch::period);
+}
+
+}  // namespace shardless::gateway

@@ -1,0 +1,69 @@
+#pragma once
+
+#include "gateway/catalogue.hpp"
+#include "gateway/track.hpp"
+
+namespace shardless::gateway {
+
+using NodeKind = detail::ConstraintNode::Kind;
+
+/// An `Interest`, checked and resolved. Any number of clients can look through one.
+struct Lens {
+  struct Node {
+    NodeKind kind = NodeKind::everything;
+    bool is_relative = true;
+    /// With its operands.
+    std::uint32_t size = 1;
+    /// For `has` it is the game's, and else the wire's.
+    std::uint32_t component = 0;
+    /// The leaves of the field.
+    std::uint32_t leaf = 0;
+    std::uint32_t leaves = 0;
+    /// An entity id, or a leaf's value.
+    std::uint64_t value = 0;
+    Position centre{};
+    DVec3 extent{};
+    double radius = 0;
+    double margin = 0;
+    double cosine = 0;
+
+    bool is_shape() const { return kind >= NodeKind::sphere && kind <= NodeKind::cone; }
+    /// Of the disc around its centre that holds it, without the margin.
+    double outer_radius() const { return kind == NodeKind::box ? std::hypot(extent.x, extent.y) : radius; }
+  };
+
+  /// A node whose entities can be listed without trying all. It is never an operator.
+  struct Cover {
+    Node node;
+    // Set for each frame by whoever makes the lists.
+    mutable std::uint32_t due_list = 0;
+    mutable std::uint32_t urgent_list = 0;
+    mutable std::uint32_t full_list = 0;
+  };
+
+  struct Watch {
+    PartMask parts = 0;
+    /// In frames.
+    std::uint32_t period = 1;
+    float weight = 1;
+    std::uint32_t nearest = 0;
+    /// Whether it is just a sphere around the avatar, whose radius is squared here: to enter, and to stay.
+    bool is_band = false;
+    std::array<double, 2> squared_radius{};
+    std::vector<Node> nodes{};
+    /// Together they hold all that it matches.
+    std::vector<Cover> covers{};
+  };
+
+  /// Throws `InputError`.
+  Lens(const Catalogue& catalogue, const Interest& interest);
+
+  /// The quickest first.
+  std::vector<Watch> watches;
+  bool has_nearest = false;
+  bool has_references = false;
+  mutable FrameNumber listed_in = 0;
+  mutable FrameNumber fully_listed_in = 0;
+};
+
+}  // namespace shardless::gateway

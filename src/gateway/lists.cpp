@@ -1,0 +1,154 @@
+#include "gateway/lists.hpp"
+
+namespace shardless::gateway {
+namespace {
+
+bool names_entities(const Lens::Node& node) {
+  return node.kind == NodeKind::self || node.kind == NodeKind::entity || node.kind == NodeKind::referenced;
+}
+
+}  // namespace
+
+void Lists::begin(const Beat& beat) {
+  beat_ = beat;
+  by_key_.clear();
+  always_relevant_.clear();
+  for (SlotIndex slot = 0; mirror_->has_always_relevant() && slot < mirror_->slots(); ++slot) {
+    if ((*mirror_)[slot].is_always_relevant) always_relevant_.push_back(slot);
+  }
+}
+
+void Lists::prepare(const Viewer& viewer) {
+  const Lens& lens = viewer.lens();
+  const bool needs_due = std::exchange(lens.listed_in, beat_.frame) != beat_.frame;
+  const bool needs_full = (viewer.has_jumped() || lens.has_nearest) &&
+                          std::exchange(lens.fully_listed_in, beat_.frame) != beat_.frame;
+  if (!needs_due && !needs_full) return;
+  for (const Lens::Watch& watch : lens.watches) {
+    for (const Lens::Cover& cover : watch.covers) {
+      if (names_entities(cover.node)) continue;
+      if (needs_due) cover.due_list = list_for(cover.node, watch.period);
+      if (needs_due && !mirror_->urgent().empty()) cover.urgent_list = list_for(cover.node, urgent);
+      if (needs_full) cover.full_list = list_for(cover.node, 1);
+    }
+  }
+}
+
+void Lists::pick_slots(std::uint32_t period) {
+  picked_.clear();
+  if (period == urgent) return picked_.assign(mirror_->urgent().begin(), mirror_->urgent().end());
+  for (std::uint32_t phase = 0; phase < std::min(beat_.frames, period); ++phase) {
+    for (SlotIndex slot = (phase + period - (beat_.frame % period)) % period; slot < mirror_->slots();
+         slot += period) {
+      if ((*mirror_)[slot].fate == Mirror::Fate::present) picked_.push_back(slot);
+    }
+  }
+}
+
+std::optional<std::uint64_t> Lists::value_in(const Lens::Node& node, SlotIndex slot) const {
+  const Mirror::Outline& entity = (*mirror_)[slot];
+  if (node.kind == NodeKind::everything) return 0;
+  if (node.kind == NodeKind::owned)
+    return entity.owner != UserId{} ? std::optional{entity.owner.value} : std::nullopt;
+  if (node.kind == NodeKind::has)
+    return entity.kind->components.has(static_cast<TypeIndex>(node.component)) ? std::optional{0}
+                                                                               : std::nullopt;
+  const Track* tracks = mirror_->tracks(slot, node.component);
+  return tracks != nullptr ? std::optional{tracks[node.leaf].value()} : std::nullopt;
+}
+
+std::uint32_t Lists::list_for(const Lens::Node& node, std::uint32_t period) {
+  const std::uint32_t level = replicate::width_of(static_cast<std::uint64_t>(node.outer_radius()));
+  const auto key = node.is_shape() ? std::tuple{period, NodeKind::sphere, level, 0U}
+                                   : std::tuple{period, node.kind, node.component, node.leaf};
+  const auto [entry, is_new] = by_key_.try_emplace(key, static_cast<std::uint32_t>(by_key_.size()));
+  if (!is_new) return entry->second;
+  if (lists_.size() < by_key_.size()) lists_.emplace_back();
+  List& list = lists_[entry->second];
+  pick_slots(period);
+  if (node.is_shape()) {
+    // Between a half and the whole of the radius.
+    list.grid.build(*mirror_, picked_, std::ldexp(0.5, static_cast<int>(level)));
+    return entry->second;
+  }
+  list.by_value.clear();
+  for (const SlotIndex slot : picked_) {
+    if (const auto value = value_in(node, slot)) list.by_value.emplace_back(*value, slot);
+  }
+  if (!std::ranges::is_sorted(list.by_value)) std::ranges::sort(list.by_value);
+  return entry->second;
+}
+
+void Lists::search(const Viewer& viewer, const Lens::Node& node, std::uint32_t list, double margin,
+                   std::vector<SlotIndex>& found) const {
+  const auto add = [&](std::uint64_t id) {
+    if (const SlotIndex slot = mirror_->find({id}); slot != no_slot) found.push_back(slot);
+  };
+  if (node.is_shape()) {
+    const std::optional<Position> centre = viewer.centre_of(node);
+    // Rounding must not hide what lies just on the edge.
+    const double radius = (node.outer_radius() + margin) * (1 + 1e-9);
+    if (centre)
+      catalogue_->each_image(*centre, radius,
+                             [&](DVec2 image) { lists_[list].grid.find(image, radius, found); });
+  } else if (node.kind == NodeKind::entity) {
+    add(node.value);
+  } else if (node.kind == NodeKind::referenced) {
+    for (const auto& [id, field] : viewer.references()) add(id);
+  } else if (node.kind != NodeKind::self) {
+    std::optional<std::uint64_t> value = node.kind == NodeKind::owned ? viewer.user().value : 0;
+    if (node.kind == NodeKind::equals || node.kind == NodeKind::same) value = viewer.value_of(node);
+    if (!value) return;
+    for (const auto& [same, slot] : std::ranges::equal_range(lists_[list].by_value, *value, {},
+                                                             &std::pair<std::uint64_t, SlotIndex>::first))
+      found.push_back(slot);
+  }
+}
+
+void Lists::search(const Viewer& viewer, std::vector<SlotIndex>& found) const {
+  if (viewer.self() != no_slot) found.push_back(viewer.self());
+  found.insert(found.end(), always_relevant_.begin(), always_relevant_.end());
+  const Lens& lens = viewer.lens();
+  for (const Lens::Watch& watch : lens.watches) {
+    if (watch.nearest != 0) {
+      std::ranges::copy(viewer.nearest[&watch - lens.watches.data()], std::back_inserter(found));
+      continue;
+    }
+    for (const Lens::Cover& cover : watch.covers) {
+      search(viewer, cover.node, viewer.has_jumped() ? cover.full_list : cover.due_list, 0, found);
+      if (!mirror_->urgent().empty() && !names_entities(cover.node))
+        search(viewer, cover.node, cover.urgent_list, 2 * cover.node.margin, found);
+    }
+  }
+}
+
+void Lists::choose_nearest(Viewer& viewer, std::vector<SlotIndex>& scratch) const {
+  const Lens& lens = viewer.lens();
+  std::vector<std::pair<double, SlotIndex>> ranked;
+  for (std::size_t index = 0; index < viewer.nearest.size(); ++index) {
+    const Lens::Watch& watch = lens.watches[index];
+    std::vector<SlotIndex>& chosen = viewer.nearest[index];
+    if (watch.nearest == 0 ||
+        (!viewer.has_jumped() && beat_.phase(viewer.self(), watch.period) >= beat_.frames))
+      continue;
+    scratch.clear();
+    ranked.clear();
+    for (const Lens::Cover& cover : watch.covers)
+      search(viewer, cover.node, cover.full_list, 2 * cover.node.margin, scratch);
+    std::ranges::sort(scratch);
+    scratch.erase(std::ranges::unique(scratch).begin(), scratch.end());
+    for (const SlotIndex slot : scratch) {
+      const Mirror::Outline& entity = (*mirror_)[slot];
+      if (viewer.origin() && entity.is_placed && entity.fate == Mirror::Fate::present &&
+          viewer.matches(watch.nodes.data(), slot, std::ranges::binary_search(chosen, slot)))
+        ranked.emplace_back(length(catalogue_->offset(*viewer.origin(), entity.position)), slot);
+    }
+    const auto count = static_cast<std::ptrdiff_t>(std::min<std::size_t>(watch.nearest, ranked.size()));
+    std::ranges::nth_element(ranked, ranked.begin() + count);
+    chosen.clear();
+    for (const auto& [distance, slot] : std::span{ranked}.first(count)) chosen.push_back(slot);
+    std::ranges::sort(chosen);
+  }
+}
+
+}  // namespace shardless::gateway

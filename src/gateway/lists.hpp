@@ -1,0 +1,52 @@
+#pragma once
+
+#include "gateway/slot_grid.hpp"
+#include "gateway/viewer.hpp"
+
+namespace shardless::gateway {
+
+/// The lists of entities that all clients search in one beat. A list for a watch holds only those whose turn
+/// it is at its rate, so a search costs about as much as the updates that it leads to.
+class Lists {
+ public:
+  Lists(const Catalogue& catalogue, const Mirror& mirror) : catalogue_(&catalogue), mirror_(&mirror) {}
+
+  void begin(const Beat& beat);
+  /// Makes the lists that the viewer needs. For one thread at a time.
+  void prepare(const Viewer& viewer);
+
+  /// Appends entities that may come into view, or are due at a higher rate than they were, some more than
+  /// once.
+  void search(const Viewer& viewer, std::vector<SlotIndex>& found) const;
+  /// For its watches with a `nearest`, each at its own rate.
+  void choose_nearest(Viewer& viewer, std::vector<SlotIndex>& scratch) const;
+
+ private:
+  /// Stands for a period, and picks `Mirror::urgent`.
+  static constexpr std::uint32_t urgent = 0;
+
+  struct List {
+    SlotGrid grid;
+    /// In order.
+    std::vector<std::pair<std::uint64_t, SlotIndex>> by_value;
+  };
+
+  std::uint32_t list_for(const Lens::Node& node, std::uint32_t period);
+  void pick_slots(std::uint32_t period);
+  std::optional<std::uint64_t> value_in(const Lens::Node& node, SlotIndex slot) const;
+  void search(const Viewer& viewer, const Lens::Node& node, std::uint32_t list, double margin,
+              std::vector<SlotIndex>& found) const;
+
+  const Catalogue* catalogue_;
+  const Mirror* mirror_;
+  Beat beat_;
+  /// By period, kind, and the node's component and leaf or the size of its shape.
+  absl::flat_hash_map<std::tuple<std::uint32_t, NodeKind, std::uint32_t, std::uint32_t>, std::uint32_t>
+      by_key_;
+  /// Those beyond the count of `by_key_` only keep their memory.
+  std::vector<List> lists_;
+  std::vector<SlotIndex> picked_;
+  std::vector<SlotIndex> always_relevant_;
+};
+
+}  // namespace shardless::gateway

@@ -1,0 +1,133 @@
+#include "gateway/lobby.hpp"
+
+#include <fmt/format.h>
+
+namespace shardless::gateway {
+
+using replicate::FromClient;
+
+Lobby::Lobby(const Ties& ties, std::uint64_t first_connection)
+    : ties_(ties), next_connection_(first_connection) {
+  ByteWriter schema;
+  ties.catalogue.schema().write(schema);
+  schema_ = schema.take();
+}
+
+void Lobby::receive(Instant now, connection::UnixTime date, std::uint64_t tick, bool is_world_still) {
+  now_ = now;
+  tick_ = tick;
+  is_world_still_ = is_world_still;
+  ties_.server.receive(now, date, *this);
+}
+
+void Lobby::shut_down(const std::string& reason, Instant now) {
+  is_shutting_down_ = true;
+  ties_.server.shut_down(reason, now, *this);
+}
+
+Patron* Lobby::find(UserId user) const {
+  const auto found = by_user_.find(user.value);
+  return found != by_user_.end() ? found->second : nullptr;
+}
+
+void Lobby::sort_by_place() {
+  const double strip = 4 * ties_.catalogue.plan.world.reach;
+  std::ranges::sort(patrons_, {}, [strip](const Patron* patron) {
+    const Position place = patron->viewer.origin().value_or(Position{});
+    return std::tuple{std::floor(place.y / strip), place.x, patron->index};
+  });
+}
+
+void Lobby::on_connect(connection::ClientIndex client, const connection::Identity& identity) {
+  if (client >= seats_.size()) seats_.resize(client + 1);
+  seats_[client] = std::make_unique<Patron>(ties_.catalogue, ties_.mirror, client, ties_.server.link(client),
+                                            UserId{identity.user}, next_connection_++, now_);
+  Patron& patron = *patrons_.emplace_back(seats_[client].get());
+  if (patron.user == UserId{}) return patron.dismiss("a token needs a user id other than 0");
+  patron.data.assign(identity.game_data.begin(), identity.game_data.end());
+  while (!patron.data.empty() && patron.data.back() == std::byte{}) patron.data.pop_back();
+
+  const Position corner = ties_.catalogue.plan.domain.bounds().min;
+  ByteWriter welcome = replicate::begin_message(replicate::FromGateway::welcome);
+  encode(welcome, replicate::Welcome{identity.user,
+                                     tick_,
+                                     ties_.catalogue.plan.world.tick_hz,
+                                     {corner, corner + ties_.catalogue.wrap_sides}});
+  welcome.raw(schema_.data(), schema_.size());
+  patron.link->send(connection::Channel::reliable, welcome.bytes());
+}
+
+void Lobby::admit(Patron& patron) {
+  if (std::exchange(patron.is_ready, true)) throw InputError("it says twice that it is ready");
+  if (Patron* former = std::exchange(by_user_[patron.user.value], &patron)) {
+    former->dismiss("the user has connected again");
+    comings_.emplace_back(patron.user, false);
+  }
+  comings_.emplace_back(patron.user, true);
+  ++ties_.statistics.connections;
+  ties_.demand.add({Want::Kind::user, 0, patron.user.value});
+  ties_.backlog.add({Deed::Kind::connect, patron.user, patron.connection, std::exchange(patron.data, {})});
+}
+
+void Lobby::watch_cells(Patron& patron, bool watches) {
+  if (watches && !ties_.catalogue.options().shows_cells)
+    throw InputError("it asks for the cells, but GatewayOptions::shows_cells is off");
+  if (std::exchange(patron.watches_cells, watches) == watches) return;
+  watches ? ties_.demand.add({Want::Kind::cells}) : ties_.demand.remove({Want::Kind::cells});
+}
+
+void Lobby::on_message(connection::ClientIndex client, connection::Channel channel, ByteView message) {
+  Patron& patron = *seats_[client];
+  ByteReader in{message};
+  const auto kind = decode<FromClient>(in);
+  const bool is_reliable = channel == connection::Channel::reliable;
+  // It may have overtaken the client's `ready`.
+  if (!is_reliable && (!patron.is_ready || is_world_still_ || ties_.backlog.is_full())) {
+    ++ties_.statistics.messages_dropped;
+  } else if (kind == FromClient::ready) {
+    admit(patron);
+  } else if (!patron.is_ready || kind > FromClient::watch_cells) {
+    throw InputError(fmt::format("a message of kind {} is out of place", static_cast<int>(kind)));
+  } else if (kind == FromClient::received) {
+    patron.stream.on_received(in.count());
+  } else if (kind == FromClient::watch_cells) {
+    watch_cells(patron, in.number<bool>());
+  } else if (ties_.backlog.is_full()) {
+    patron.link->close(fmt::format("the world has left {} bytes of messages untaken, which is the limit",
+                                   Backlog::max_bytes));
+  } else if (auto input = patron.intake.take(kind == FromClient::call, in, now_)) {
+    ++ties_.statistics.messages_taken;
+    ties_.backlog.add({Deed::Kind::message, patron.user, patron.connection, std::move(*input)});
+  } else {
+    ++ties_.statistics.messages_dropped;
+  }
+}
+
+bool Lobby::on_state(connection::ClientIndex /*client*/, std::uint64_t /*packet*/, ByteView /*section*/) {
+  throw InputError("a client has no state to send");
+}
+
+void Lobby::on_disconnect(connection::ClientIndex client, const connection::Ending& ending) {
+  const std::unique_ptr<Patron> patron = std::move(seats_[client]);
+  std::erase(patrons_, patron.get());
+  const bool has_broken_rule = !ending.by_peer && (ending.cause == connection::Cause::violation ||
+                                                   ending.cause == connection::Cause::overflow);
+  ties_.statistics.violations += has_broken_rule ? 1 : 0;
+  if ((has_broken_rule || !patron->is_ready) && !is_shutting_down_)
+    ties_.log(fmt::format("user {} is {}: {:?}", patron->user.value, patron->is_ready ? "cut off" : "refused",
+                          ending.reason));
+  if (!patron->is_ready) return;
+  watch_cells(*patron, false);
+  ties_.demand.withdraw(patron->demand);
+  ties_.demand.remove({Want::Kind::user, 0, patron->user.value});
+  if (!is_shutting_down_) ties_.backlog.add({Deed::Kind::disconnect, patron->user, patron->connection});
+  if (find(patron->user) != patron.get()) return;
+  by_user_.erase(patron->user.value);
+  comings_.emplace_back(patron->user, false);
+}
+
+void Lobby::on_refusal(std::uint64_t user, const connection::Ending& ending) {
+  ties_.log(fmt::format("user {} is refused: {:?}", user, ending.reason));
+}
+
+}  // namespace shardless::gateway

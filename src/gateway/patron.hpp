@@ -1,0 +1,48 @@
+#pragma once
+
+#include "gateway/demand.hpp"
+#include "gateway/intake.hpp"
+#include "gateway/stream.hpp"
+
+namespace shardless::gateway {
+
+/// All that a gateway has of one client.
+struct Patron {
+  Patron(const Catalogue& catalogue, const Mirror& mirror, connection::ClientIndex client,
+         connection::Link& its_link, UserId its_user, std::uint64_t its_connection, Instant now)
+      : index(client),
+        link(&its_link),
+        user(its_user),
+        connection(its_connection),
+        arrived(now),
+        intake(catalogue, user, connection, now),
+        viewer(catalogue, mirror, user),
+        stream(catalogue, mirror) {}
+
+  /// Ends the connection, and tells the client not to make another.
+  void dismiss(std::string reason) const {
+    link->send(connection::Channel::reliable,
+               replicate::begin_message(replicate::FromGateway::dismissal).bytes());
+    link->close(std::move(reason));
+  }
+
+  connection::ClientIndex index;
+  connection::Link* link;
+  UserId user;
+  std::uint64_t connection;
+  Instant arrived;
+  /// Its token's, until it is ready.
+  Bytes data;
+  /// Whether it has accepted the schema. Only then does the world hear of it.
+  bool is_ready = false;
+  bool watches_cells = false;
+  /// The last that it was told of.
+  EntityId avatar;
+  std::uint64_t bytes_counted = 0;
+  Intake intake;
+  Viewer viewer;
+  Demand::Share demand;
+  Stream stream;
+};
+
+}  // namespace shardless::gateway

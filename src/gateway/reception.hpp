@@ -1,0 +1,69 @@
+#pragma once
+
+#include "gateway/catalogue.hpp"
+#include "gateway/feed.hpp"
+
+#include <shardless/storage/live_world.hpp>
+
+#include <deque>
+
+namespace shardless::gateway {
+
+/// The world's door, on its first worker, for one epoch. It turns what clients do into inputs, so that each
+/// user has one connection. After a recovery it gives them their former ticks, and none twice.
+class Reception {
+ public:
+  /// `first_tick` is the first that the world runs, be it from the journal.
+  Reception(const Catalogue& catalogue, std::uint64_t first_tick)
+      : catalogue_(&catalogue), first_tick_(first_tick), next_tick_(first_tick) {}
+
+  /// A gateway's first upload has it fed from the next tick on.
+  void take(GatewayId gateway, Upload upload);
+  /// Its users get some time to come back.
+  void lose(GatewayId gateway);
+  /// For all feeders, before each tick.
+  std::vector<FeedOrder> take_orders();
+
+  /// Before each tick that is not from the journal.
+  void submit(LiveWorld& live);
+  /// After every tick. The frame has its inputs.
+  Ledger account(const Frame& frame);
+
+  /// Whether a gateway has published the next tick already, and waits for the world to get past that.
+  bool is_behind() const { return next_tick_ <= horizon_; }
+
+ private:
+  struct Guest {
+    std::optional<Past> past;
+    std::deque<Bundle> bundles{};
+    /// The ticks that its bundles had before, each with the last serial that it took.
+    std::map<std::uint64_t, std::uint64_t> former_ticks{};
+    /// `never` until it is admitted.
+    std::uint64_t entities_from = FeedOrder::never;
+    bool is_disowned = false;
+  };
+
+  void admit_new_guests();
+  void orphan_users(LiveWorld& live);
+  void submit_bundles(GatewayId gateway, Guest& guest, LiveWorld& live, std::size_t& room);
+  void submit_deed(GatewayId gateway, Deed& deed, LiveWorld& live);
+  void change_session(UserId user, const std::optional<UserSession>& session, LiveWorld& live);
+
+  const Catalogue* catalogue_;
+  std::uint64_t first_tick_;
+  std::uint64_t next_tick_;
+  std::uint64_t horizon_ = 0;
+  std::uint64_t durable_ = 0;
+  /// None while the journal is replayed.
+  std::optional<UserSessions> sessions_;
+  /// Those without a connection, by the tick of their `Disconnected`.
+  std::set<std::pair<std::uint64_t, UserId>> leaving_;
+  bool may_have_orphans_ = true;
+  std::map<GatewayId, Guest> guests_;
+  /// The serial of the last bundle that the world has had of each gateway.
+  std::map<GatewayId, std::uint64_t> taken_;
+  std::map<GatewayId, FeedOrder> orders_;
+  std::vector<std::pair<UserId, std::uint64_t>> evictions_;
+};
+
+}  // namespace shardless::gateway

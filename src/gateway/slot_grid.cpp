@@ -1,0 +1,53 @@
+#include "gateway/slot_grid.hpp"
+
+#include <numeric>
+
+namespace shardless::gateway {
+
+void SlotGrid::build(const Mirror& mirror, std::span<const SlotIndex> slots, double bucket_side) {
+  constexpr std::size_t least_side = 16;
+  scale_ = 1 / bucket_side;
+  side_ = static_cast<std::int64_t>(
+      std::bit_ceil(std::max(least_side, static_cast<std::size_t>(2 * std::sqrt(slots.size())))));
+  starts_.assign((side_ * side_) + 2, 0);
+  const auto each_placed = [&](const auto& visit) {
+    for (const SlotIndex slot : slots) {
+      const Position& position = mirror[slot].position;
+      if (mirror[slot].is_placed)
+        visit(index_of(bucket_of(position.x), bucket_of(position.y)), Point{position.xy(), slot});
+    }
+  };
+  each_placed([&](std::size_t bucket, const Point&) { ++starts_[bucket + 2]; });
+  std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
+  points_.resize(starts_.back());
+  each_placed([&](std::size_t bucket, const Point& point) { points_[starts_[bucket + 1]++] = point; });
+}
+
+void SlotGrid::find(DVec2 centre, double radius, std::vector<SlotIndex>& found) const {
+  if (points_.empty()) return;
+  const std::int64_t left = bucket_of(centre.x - radius);
+  const std::int64_t bottom = bucket_of(centre.y - radius);
+  const std::int64_t columns = std::min(bucket_of(centre.x + radius) - left + 1, side_);
+  const std::int64_t rows = std::min(bucket_of(centre.y + radius) - bottom + 1, side_);
+  const std::int64_t before_seam = std::min(columns, side_ - (left & (side_ - 1)));
+  const double squared_radius = radius * radius;
+
+  std::size_t count = found.size();
+  const auto search = [&](std::size_t bucket, std::int64_t buckets) {
+    const std::span points{points_.data() + starts_[bucket], points_.data() + starts_[bucket + buckets]};
+    if (found.size() < count + points.size()) found.resize(count + points.size() + 64);
+    SlotIndex* const out = found.data();
+    for (const Point& point : points) {
+      const DVec2 offset = point.place - centre;
+      out[count] = point.slot;
+      count += dot(offset, offset) <= squared_radius ? 1 : 0;
+    }
+  };
+  for (std::int64_t row = bottom; row < bottom + rows; ++row) {
+    search(index_of(left, row), before_seam);
+    if (before_seam < columns) search(index_of(0, row), columns - before_seam);
+  }
+  found.resize(count);
+}
+
+}  // namespace shardless::gateway

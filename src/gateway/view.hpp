@@ -1,0 +1,58 @@
+#pragma once
+
+#include "gateway/lists.hpp"
+#include "gateway/section_writer.hpp"
+
+namespace shardless::gateway {
+
+/// What one thread works with while it serves clients.
+struct Workbench {
+  Workbench(const Catalogue& catalogue, const Mirror& mirror) : encoder(catalogue, mirror) {}
+
+  Encoder encoder;
+  SectionWriter writer{encoder};
+  std::vector<Update> updates;
+  std::vector<Handle> due;
+  std::vector<SlotIndex> found;
+  /// By slot, the last `visit` in which it was looked at.
+  std::vector<std::uint64_t> visited;
+  std::uint64_t visit = 0;
+};
+
+/// What one client has of the world, what it has acknowledged of that, and what it lacks. An entity in view
+/// is looked at only when its turn comes.
+class View {
+ public:
+  View(const Catalogue& catalogue, const Mirror& mirror)
+      : mirror_(&mirror), holdings_(catalogue.layout.parts.size()) {}
+  View(const View&) = delete;
+  View& operator=(const View&) = delete;
+  ~View();
+
+  Handle handles() const { return holdings_.end(); }
+  /// One that leaves in this frame still counts.
+  bool has(SlotIndex slot);
+
+  /// Lists what the client lacks in `bench.updates`. Each is then either sent or kept back.
+  void plan(const Viewer& viewer, const Lists& lists, const Beat& beat, Workbench& bench);
+  void on_sent(Handle handle, bool is_in_message = false);
+  void on_kept_back(Handle handle);
+  /// For a section that was sent in `frame`.
+  void on_acknowledged(const SectionLog& log, FrameNumber frame, bool was_in_message = false);
+  void on_lost(const SectionLog& log, FrameNumber frame, FrameNumber next_plan);
+  /// Has all be sent whole again.
+  void forget_baselines();
+
+ private:
+  void look_at(Handle handle, const Viewer& viewer, const Beat& beat, Workbench& bench);
+  void look_for(SlotIndex slot, const Viewer& viewer, const Beat& beat, Workbench& bench);
+  void leave(Handle handle, Workbench& bench);
+  void restart(Holding& holding, Holding::Stage stage, PartMask parts) const;
+  void acknowledge(Handle handle, Run run, PartMask parts, FrameNumber frame);
+  void drop(Handle handle);
+
+  const Mirror* mirror_;
+  Holdings holdings_;
+};
+
+}  // namespace shardless::gateway

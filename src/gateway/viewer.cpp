@@ -1,0 +1,131 @@
+#include "gateway/viewer.hpp"
+
+namespace shardless::gateway {
+namespace {
+
+std::uint64_t field_key(const Lens::Node& node) { return (std::uint64_t{node.component} << 32U) | node.leaf; }
+
+}  // namespace
+
+std::optional<std::string> Viewer::follow_avatar(const std::shared_ptr<const Lens>& usual) {
+  has_jumped_ = !lens_;
+  if (std::exchange(avatars_version_, mirror_->avatars_version()) != avatars_version_) {
+    self_ = mirror_->avatar_of(user_);
+    const EntityId avatar = self_ != no_slot ? (*mirror_)[self_].id : EntityId{};
+    has_jumped_ = std::exchange(avatar_, avatar) != avatar || has_jumped_;
+  }
+  origin_.reset();
+  if (self_ != no_slot && (*mirror_)[self_].is_placed) origin_ = (*mirror_)[self_].position;
+  if (origin_ && (*mirror_)[self_].is_urgent) {
+    const std::uint64_t teleports = mirror_->tracks(self_, 0)[replicate::teleport_word].value();
+    has_jumped_ = std::exchange(teleports_, teleports) != teleports || has_jumped_;
+  }
+
+  std::optional<std::string> problem;
+  const std::uint64_t interest_version = self_ != no_slot ? mirror_->personal(self_).interest_version : 0;
+  if (std::exchange(interest_version_, interest_version) != interest_version || !lens_) {
+    try {
+      lens_ = interest_version == 0 ? usual
+                                    : std::make_shared<const Lens>(
+                                          *catalogue_, decode<Interest>(mirror_->personal(self_).interest));
+    } catch (const InputError& error) {
+      lens_ = std::make_shared<const Lens>(*catalogue_, Interest{});
+      problem = error.what();
+    }
+    nearest.resize(lens_->has_nearest ? lens_->watches.size() : 0);
+    ++version_;
+  }
+  if (lens_->has_references || !references_.empty()) read_references();
+  return problem;
+}
+
+void Viewer::read_references() {
+  const auto former = std::exchange(references_, {});
+  std::vector<std::uint64_t> ids;
+  ByteWriter unused;
+  for (const Lens::Watch& watch : lens_->watches) {
+    for (const Lens::Node& node : watch.nodes) {
+      if (node.kind != NodeKind::referenced || self_ == no_slot) continue;
+      const Track* tracks = mirror_->tracks(self_, node.component);
+      for (std::uint32_t index = node.leaf; tracks != nullptr && index < node.leaf + node.leaves; ++index) {
+        const replicate::Leaf& leaf = catalogue_->layout.components[node.component].leaves[index];
+        if (leaf.word() == nullptr) {
+          replicate::BitReader blob{mirror_->blob(self_, node.component, index).bytes};
+          leaf.packer.unpack(blob, unused, &ids);
+        } else if (leaf.word()->is_entity()) {
+          ids.push_back(tracks[index].value());
+        }
+      }
+      for (const std::uint64_t id : std::exchange(ids, {})) references_.emplace_back(id, field_key(node));
+    }
+  }
+  std::ranges::sort(references_);
+  if (references_ != former) ++version_;
+}
+
+std::optional<Position> Viewer::centre_of(const Lens::Node& shape) const {
+  if (!shape.is_relative) return shape.centre;
+  return origin_ ? std::optional{*origin_ + shape.centre.xyz()} : std::nullopt;
+}
+
+std::optional<std::uint64_t> Viewer::value_of(const Lens::Node& node) const {
+  if (node.kind == NodeKind::equals) return node.value;
+  const Track* tracks = self_ != no_slot ? mirror_->tracks(self_, node.component) : nullptr;
+  return tracks != nullptr ? std::optional{tracks[node.leaf].value()} : std::nullopt;
+}
+
+bool Viewer::shape_holds(const Lens::Node& shape, const Position& position, bool is_held) const {
+  const std::optional<Position> centre = centre_of(shape);
+  if (!centre) return false;
+  DVec3 offset = catalogue_->offset(*centre, position);
+  const double margin = is_held ? shape.margin : 0;
+  if (shape.kind == NodeKind::box) {
+    const DVec3 beyond = abs(offset) - shape.extent;
+    return std::max({beyond.x, beyond.y, beyond.z}) <= margin;
+  }
+  if (shape.kind == NodeKind::cylinder) offset.z = 0;
+  const double distance = length(offset);
+  if (distance > shape.radius + margin) return false;
+  if (shape.kind != NodeKind::cone) return true;
+  if (self_ == no_slot) return false;
+  const DVec3 direction = shape.extent != DVec3{} ? shape.extent : mirror_->personal(self_).facing;
+  return dot(offset, direction) >= distance * shape.cosine;
+}
+
+bool Viewer::matches(const Lens::Node* node, SlotIndex slot, bool is_held) const {
+  const Mirror::Outline& entity = (*mirror_)[slot];
+  switch (node->kind) {
+    case NodeKind::everything:
+      return true;
+    case NodeKind::self:
+      return slot == self_;
+    case NodeKind::owned:
+      return entity.owner == user_;
+    case NodeKind::entity:
+      return entity.id.value == node->value;
+    case NodeKind::has:
+      return entity.kind->components.has(static_cast<TypeIndex>(node->component));
+    case NodeKind::equals:
+    case NodeKind::same: {
+      const Track* tracks = mirror_->tracks(slot, node->component);
+      return tracks != nullptr && value_of(*node) == tracks[node->leaf].value();
+    }
+    case NodeKind::referenced:
+      return std::ranges::binary_search(references_, std::pair{entity.id.value, field_key(*node)});
+    case NodeKind::negation:
+      // The margin of what is left out keeps out those who are out already.
+      return !matches(node + 1, slot, !is_held);
+    case NodeKind::all_of:
+    case NodeKind::any_of: {
+      const bool decisive = node->kind == NodeKind::any_of;
+      for (const Lens::Node* operand = node + 1; operand != node + node->size; operand += operand->size) {
+        if (matches(operand, slot, is_held) == decisive) return decisive;
+      }
+      return !decisive;
+    }
+    default:
+      return entity.is_placed && shape_holds(*node, entity.position, is_held);
+  }
+}
+
+}  // namespace shardless::gateway

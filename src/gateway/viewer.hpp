@@ -1,0 +1,114 @@
+#pragma once
+
+#include "gateway/lens.hpp"
+#include "gateway/mirror.hpp"
+
+namespace shardless::gateway {
+
+/// The frames that one round of sending covers. They are several only if the gateway has fallen behind.
+struct Beat {
+  FrameNumber frame = 0;
+  std::uint32_t frames = 1;
+
+  std::uint32_t phase(SlotIndex slot, std::uint32_t period) const {
+    return period == 1 ? 0 : (slot + frame) % period;
+  }
+};
+
+/// What a client is to have of one entity.
+struct Verdict {
+  PartMask wanted = 0;
+  /// Those of them whose turn it is.
+  PartMask due = 0;
+  /// Frames until the next turn.
+  std::uint32_t wait = UINT32_MAX;
+  /// Of the quickest watch.
+  std::uint32_t period = 1;
+  float weight = 1;
+};
+
+/// One client's point of view: its lens, and the avatar that the lens is relative to.
+class Viewer {
+ public:
+  Viewer(const Catalogue& catalogue, const Mirror& mirror, UserId user)
+      : catalogue_(&catalogue), mirror_(&mirror), user_(user) {}
+
+  /// Call it for each beat. Returns what is wrong with a new interest, which then counts as empty.
+  std::optional<std::string> follow_avatar(const std::shared_ptr<const Lens>& usual);
+  /// Whether it has another avatar since the last beat, or one that has teleported.
+  bool has_jumped() const { return has_jumped_; }
+  /// Changes with the lens and with `references`.
+  std::uint64_t version() const { return version_; }
+
+  UserId user() const { return user_; }
+  SlotIndex self() const { return self_; }
+  EntityId avatar() const { return avatar_; }
+  const std::optional<Position>& origin() const { return origin_; }
+  const Lens& lens() const { return *lens_; }
+  /// Each id with the key of the field that holds it, in order.
+  std::span<const std::pair<std::uint64_t, std::uint64_t>> references() const { return references_; }
+
+  /// None for a relative shape while there is no avatar to go by.
+  std::optional<Position> centre_of(const Lens::Node& shape) const;
+  /// The value that an `equals` or `same` node asks for.
+  std::optional<std::uint64_t> value_of(const Lens::Node& node) const;
+
+  /// `is_held` grants the margins.
+  bool matches(const Lens::Node* node, SlotIndex slot, bool is_held) const;
+  Verdict judge(SlotIndex slot, bool is_held, const Beat& beat) const;
+
+  /// By watch, the slots that one with a `nearest` has chosen, in order.
+  std::vector<std::vector<SlotIndex>> nearest;
+
+ private:
+  bool shape_holds(const Lens::Node& shape, const Position& position, bool is_held) const;
+  void read_references();
+
+  const Catalogue* catalogue_;
+  const Mirror* mirror_;
+  UserId user_;
+  SlotIndex self_ = no_slot;
+  std::optional<Position> origin_;
+  std::shared_ptr<const Lens> lens_;
+  EntityId avatar_;
+  std::uint64_t avatars_version_ = 0;
+  std::uint64_t interest_version_ = 0;
+  std::uint64_t teleports_ = 0;
+  std::uint64_t version_ = 0;
+  bool has_jumped_ = false;
+  std::vector<std::pair<std::uint64_t, std::uint64_t>> references_;
+};
+
+inline Verdict Viewer::judge(SlotIndex slot, bool is_held, const Beat& beat) const {
+  const Mirror::Outline& entity = (*mirror_)[slot];
+  if (entity.fate != Mirror::Fate::present) return {};
+  const PartMask allowed =
+      entity.owner == user_ ? entity.parts : entity.parts & ~catalogue_->layout.owner_parts;
+  if (slot == self_ || entity.is_always_relevant) return {allowed, allowed, 1, 1, slot == self_ ? 1e9F : 1};
+
+  double squared_distance = HUGE_VAL;
+  if (origin_ && entity.is_placed) {
+    const DVec3 offset = catalogue_->offset(*origin_, entity.position);
+    squared_distance = dot(offset, offset);
+  }
+  Verdict verdict;
+  for (const Lens::Watch& watch : lens_->watches) {
+    if (watch.is_band && squared_distance > watch.squared_radius[is_held ? 1 : 0]) continue;
+    const PartMask parts = allowed & watch.parts & ~verdict.wanted;
+    if (parts == 0 || (!watch.is_band && !matches(watch.nodes.data(), slot, is_held))) continue;
+    if (watch.nearest != 0 && !std::ranges::binary_search(nearest[&watch - lens_->watches.data()], slot))
+      continue;
+    if (verdict.wanted == 0) {
+      verdict.period = watch.period;
+      verdict.weight = watch.weight;
+    }
+    const std::uint32_t phase = beat.phase(slot, watch.period);
+    verdict.wanted |= parts;
+    verdict.due |= phase < beat.frames ? parts : 0;
+    verdict.wait = std::min(verdict.wait, watch.period - phase);
+    if (verdict.wanted == allowed) break;
+  }
+  return verdict;
+}
+
+}  // namespace shardless::gateway

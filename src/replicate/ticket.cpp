@@ -1,0 +1,49 @@
+#include "replicate/ticket.hpp"
+
+#include "core/text_file.hpp"
+
+#include <shardless/core/error.hpp>
+
+#include <absl/strings/ascii.h>
+#include <fmt/core.h>
+
+namespace shardless {
+
+connection::LinkOptions replicate::link_options(const ProtocolOptions& protocol) {
+  constexpr std::size_t heading = 32;
+  connection::LinkOptions options{.max_message =
+                                      std::max(protocol.max_message + heading, max_engine_message)};
+  options.max_send_queue = std::max(options.max_send_queue, 2 * options.max_message);
+  options.max_unreliable_queue = std::max(options.max_unreliable_queue, 2 * protocol.max_message);
+  return options;
+}
+
+Bytes replicate::mint_token(const TokenRequest& request, const connection::Key& key,
+                            connection::UnixTime now) {
+  if (request.user == UserId{}) throw InputError("a token needs a user id other than 0");
+  return connection::mint_token({.protocol_id = protocol_id,
+                                 .server = connection::Address::parse(request.gateway),
+                                 .user = request.user.value,
+                                 .game_data = request.data,
+                                 .lifetime = std::chrono::seconds{request.lifetime_seconds},
+                                 .timeout = std::chrono::seconds{request.timeout_seconds}},
+                                key, now);
+}
+
+std::string new_key() { return connection::key_text(connection::random_key()); }
+
+std::string read_key_file(const std::string& path) {
+  constexpr std::size_t most_bytes = 4096;
+  const std::string text = read_text_file(path, most_bytes);
+  try {
+    return connection::key_text(connection::parse_key(std::string{absl::StripAsciiWhitespace(text)}));
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{}: {}; `shardless key FILE` makes one", path, error.what()));
+  }
+}
+
+Bytes mint_token(const TokenRequest& request, std::string_view key) {
+  return replicate::mint_token(request, connection::parse_key(key), connection::unix_now());
+}
+
+}  // namespace shardless
