@@ -82,10 +82,12 @@ add_library(shardless::client ALIAS shardless_client)
 shardless_part(gateway PUBLIC shardless_replicate shardless_storage PRIVATE absl::flat_hash_map absl::flat_hash_set)
 set_target_properties(shardless_gateway PROPERTIES UNITY_BUILD_BATCH_SIZE 16)
 
+shardless_part(node PUBLIC shardless_cluster shardless_gateway PRIVATE absl::flat_hash_map absl::flat_hash_set)
+
 find_package(CLI11 REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(tomlplusplus REQUIRED)
-shardless_part(app PUBLIC shardless_cluster PRIVATE absl::strings CLI11::CLI11 nlohmann_json::nlohmann_json
+shardless_part(app PUBLIC shardless_client shardless_node PRIVATE absl::strings CLI11::CLI11 nlohmann_json::nlohmann_json
                spdlog::spdlog tomlplusplus::tomlplusplus)
 add_library(shardless::server ALIAS shardless_app)
 

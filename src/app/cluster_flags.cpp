@@ -35,13 +35,15 @@ Setting address_setting(ClusterFlags& flags) {
 
 Setting role_setting(ClusterFlags& flags) {
   return {.name = "--role",
-          .help = "What this process does in the cluster: worker, or layer:NAME for only that layer",
+          .help = "What this process does in the cluster: worker, gateway, or layer:NAME for only that layer",
           .default_text = "worker",
           .assign = [&flags](std::string_view text) {
             constexpr std::string_view layer = "layer:";
-            if (text != "worker" && (!text.starts_with(layer) || text == layer))
-              throw InputError{fmt::format("takes worker or layer:NAME, not '{}'", text)};
-            flags.layer = text == "worker" ? "" : text.substr(layer.size());
+            const bool is_plain = text == "worker" || text == "gateway";
+            if (!is_plain && (!text.starts_with(layer) || text == layer))
+              throw InputError{fmt::format("takes worker, gateway or layer:NAME, not '{}'", text)};
+            flags.is_gateway = text == "gateway";
+            flags.layer = is_plain ? "" : text.substr(layer.size());
           }};
 }
 

@@ -21,6 +21,7 @@ struct ClusterFlags {
   bool on_private_server = false;
   /// Empty for a worker of all layers.
   std::string layer;
+  bool is_gateway = false;
   std::size_t expected_workers = 0;
   double lease_seconds = 2;
   double patience_seconds = 300;

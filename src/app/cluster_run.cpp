@@ -11,6 +11,8 @@
 #include "cluster/mpi_node.hpp"
 #include "cluster/node.hpp"
 #include "ecs/executor.hpp"
+#include "node/companions.hpp"
+#include "node/outpost.hpp"
 
 namespace shardless::app {
 namespace {
@@ -79,11 +81,14 @@ std::optional<cluster::Outcome> run_on_nats(Invocation& invocation, const Given&
       .tick_seconds = allowed_tick_seconds(invocation),
       .after_epoch = launch != nullptr ? std::optional{launch->after_epoch} : std::nullopt,
       .started = launch != nullptr && launch->started,
+      .companion = serves_clients(flags, invocation.game) ? node::companions_of(invocation.game) : nullptr,
       .leaving = [&] { return invocation.stop.received(); },
       .log = [&](std::string_view text) { invocation.log.info(text); }};
   const auto broker = connect_patiently(invocation, address);
   if (launch == nullptr) invocation.log.info(describe_joining(address, flags.cluster));
-  auto outcome = cluster::run_node(invocation.game, options, *broker, system_clock(), lead_with(invocation));
+  auto outcome = flags.cluster.is_gateway ? node::run_outpost(*open_station(invocation), options, *broker)
+                                          : cluster::run_node(invocation.game, options, *broker,
+                                                              system_clock(), lead_with(invocation));
   if (!outcome) invocation.log.info("left the cluster");
   return outcome;
 }
@@ -151,6 +156,7 @@ void run_on_mpi(Invocation& invocation, const Given& given, const ReportFile& re
   const cluster::MpiOptions options{fingerprint_of(invocation, given), invocation.flags.run,
                                     allowed_tick_seconds(invocation),
                                     [&] { return invocation.stop.received(); }};
+  serves_clients(invocation.flags, invocation.game);
   const auto wire = cluster::open_mpi();
   cluster::Outcome outcome;
   try {

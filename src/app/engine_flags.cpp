@@ -86,6 +86,7 @@ std::vector<Setting> engine_settings(EngineFlags& flags) {
                            Kind::input_file),
   };
   std::ranges::move(cluster_settings(flags.cluster), std::back_inserter(settings));
+  std::ranges::move(gateway_settings(flags.gateway), std::back_inserter(settings));
   return settings;
 }
 
@@ -101,7 +102,10 @@ void check_combinations(const EngineFlags& flags, const Given& given) {
   need(!cluster.on_mpi(), "NATS; under MPI, mpirun starts the workers", {"--workers"});
   need(cluster.workers == 0, "--workers auto", {"--max-workers"});
   need(joins_nats, "--cluster nats://...", {"--expect-workers", "--nats-replicas"});
-  need(joins_nats || cluster.layer.empty(), "--cluster nats://...", {"--role"});
+  need(cluster.workers.has_value(), "--workers", {"--gateways"});
+  if (cluster.is_gateway && cluster.workers)
+    throw InputError{"--role gateway is one process; beside --workers, give --gateways N"};
+  need(joins_nats || (cluster.layer.empty() && !cluster.is_gateway), "--cluster nats://...", {"--role"});
   need(joins_nats || reads_nats, "--cluster nats://...",
        {"--nats-creds", "--nats-ca", "--nats-cert", "--nats-key"});
   need(joins_nats || cluster.workers, "--workers or --cluster nats://...", {"--lease", "--nats-patience"});
@@ -123,6 +127,18 @@ void check_combinations(const EngineFlags& flags, const Given& given) {
   if (flags.replay && flags.keep.file.empty()) throw InputError{"--replay needs --world"};
   if (flags.replay && (flags.keep.resume_before || flags.keep.discard_journal))
     throw InputError{"--replay changes nothing, so it takes neither --resume-before nor --discard-journal"};
+}
+
+bool serves_clients(const EngineFlags& flags, const Game& game) {
+  const bool serves = game.definition().gateway && !flags.ticks && !flags.replay;
+  if (!serves && flags.cluster.is_gateway)
+    throw InputError{flags.ticks ? "--role gateway takes no --ticks, which runs with no listeners"
+                                 : "--role gateway needs a game with clients"};
+  if (!serves) return false;
+  if (flags.cluster.on_mpi())
+    throw InputError{"gateways need NATS; under MPI, a game with clients runs only with --ticks"};
+  flags.gateway.listen.check();
+  return true;
 }
 
 }  // namespace shardless::app

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "app/cluster_flags.hpp"
+#include "app/gateway_flags.hpp"
 #include "app/progress.hpp"
 
 namespace shardless::app {
@@ -17,6 +18,7 @@ struct EngineFlags {
   KeepOptions keep;
   RecordOptions record;
   ClusterFlags cluster;
+  GatewayFlags gateway;
   bool replay = false;
   std::optional<std::uint64_t> replay_from;
   bool check_layouts = false;
@@ -31,5 +33,9 @@ std::vector<Setting> engine_settings(EngineFlags& flags);
 
 /// Throws `InputError` for a flag that means nothing without another, or beside another.
 void check_combinations(const EngineFlags& flags, const Given& given);
+
+/// Whether the run has gateways. Throws `InputError` if the flags for those do not suit the game or each
+/// other.
+bool serves_clients(const EngineFlags& flags, const Game& game);
 
 }  // namespace shardless::app

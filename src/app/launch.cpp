@@ -20,15 +20,16 @@ std::optional<Launch> Launch::inherited() {
   unsetenv(launch_variable);
   // NOLINTEND(concurrency-mt-unsafe)
   Launch launch;
-  in >> launch.after_epoch >> launch.started >> launch.expected_workers >> launch.threads >> std::ws;
+  in >> launch.after_epoch >> launch.started >> launch.expected_workers >> launch.threads >> launch.gateway >>
+      std::ws;
   if (!std::getline(in, launch.address))
     throw InputError{fmt::format("{} is set, but not by --workers; unset it", launch_variable)};
   return launch;
 }
 
 std::string Launch::environment_entry() const {
-  return fmt::format("{}={} {:d} {} {} {}", launch_variable, after_epoch, started, expected_workers, threads,
-                     address);
+  return fmt::format("{}={} {:d} {} {} {} {}", launch_variable, after_epoch, started, expected_workers,
+                     threads, gateway, address);
 }
 
 void Launch::adjust(EngineFlags& flags) const {
@@ -43,6 +44,12 @@ void Launch::adjust(EngineFlags& flags) const {
   flags.cluster.expected_workers = expected_workers;
   flags.run.threads = threads;
   flags.report.clear();
+  if (gateway == 0) return;
+  flags.cluster.is_gateway = true;
+  flags.cluster.layer.clear();
+  for (std::uint16_t* port : {&flags.gateway.listen.port, &flags.gateway.listen.http_port}) {
+    if (*port != 0) *port += gateway - 1;
+  }
 }
 
 std::string label_of_process(int id) {

@@ -13,6 +13,8 @@ struct Launch {
   bool started = false;
   std::size_t expected_workers = 0;
   int threads = 0;
+  /// Counts from 1. 0: a worker.
+  int gateway = 0;
 
   /// Takes it out of this process's environment.
   static std::optional<Launch> inherited();

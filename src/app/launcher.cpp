@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "app/cluster_run.hpp"
+#include "app/gateway_pool.hpp"
 #include "app/private_server.hpp"
 #include "app/rate_limit.hpp"
 #include "app/worker_pool.hpp"
@@ -27,6 +28,8 @@ class Launcher {
                 [this](const net::Unavailable& why) { endure(why); }),
         observer_(*broker_, system_clock(), address_.world),
         pool_(std::move(command), invocation.log),
+        gateways_(serves_clients(invocation.flags, invocation.game) ? invocation.flags.gateway.gateways : 0,
+                  invocation.log),
         size_(std::max(flags_.workers.value_or(0), 1)) {
     shared_.create();
     const cluster::Term term = read_term();
@@ -49,6 +52,7 @@ class Launcher {
         }
       }
       if (losses.refused) throw InputError{"a worker has refused to run; its reason is above"};
+      gateways_.keep_up(pool_.command(), launch_);
       count_failures(view, losses.failed);
       steer(view, losses.drained);
       pool_.kill_silent(view, from_seconds(flags_.lease_seconds));
@@ -121,6 +125,7 @@ class Launcher {
   storage::SharedWorld shared_;
   cluster::Observer observer_;
   WorkerPool pool_;
+  GatewayPool gateways_;
   int size_;
   Instant asking_since_ = system_clock().now();
   RateLimit outages_{1, std::chrono::seconds{30}};

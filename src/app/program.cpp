@@ -3,19 +3,15 @@
 
 #include <fmt/core.h>
 
-#include <cstdio>
-
 #include "app/cluster_run.hpp"
 #include "app/command_line.hpp"
 #include "app/config.hpp"
+#include "app/exit_code.hpp"
 #include "app/launcher.hpp"
 
 namespace shardless {
 namespace app {
 namespace {
-
-constexpr int exit_failure = 1;
-constexpr int exit_bad_input = 2;
 
 /// Assigns the config file and then the flags, which therefore win.
 Given apply_settings(const std::vector<Setting>& settings, Given given) {
@@ -66,11 +62,6 @@ void run_program(const detail::ProgramDefinition& program, int argc, const char*
            report_file);
 }
 
-int complain(const std::string& program, std::string_view problem, int exit_code) {
-  std::fputs((one_line(fmt::format("{}: {}", program, problem)) + "\n").c_str(), stderr);
-  return exit_code;
-}
-
 }  // namespace
 }  // namespace app
 
@@ -103,19 +94,7 @@ Program& Program::add(detail::Setting setting) {
 }
 
 int Program::run(int argc, const char* const* argv, const std::function<Game()>& make_game) const {
-  try {
-    app::run_program(definition_, argc, argv, make_game);
-    return 0;
-  } catch (const InputError& error) {
-    return app::complain(definition_.name, error.what(), app::exit_bad_input);
-  } catch (const std::bad_alloc&) {
-    return app::complain(definition_.name, "out of memory", app::exit_failure);
-  } catch (const std::exception& error) {
-    return app::complain(definition_.name, error.what(), app::exit_failure);
-  } catch (...) {
-    return app::complain(definition_.name, "the game threw something that is not a std::exception",
-                         app::exit_failure);
-  }
+  return app::exit_code_of(definition_.name, [&] { app::run_program(definition_, argc, argv, make_game); });
 }
 
 int run(const Game& game, int argc, const char* const* argv) {

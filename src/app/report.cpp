@@ -41,6 +41,17 @@ Json json_of(const Result::Entries& entries) {
   return object;
 }
 
+Json json_of(const GatewayStatistics& gateway) {
+  return {{"clients", gateway.clients},
+          {"connections", gateway.connections},
+          {"updates", gateway.updates},
+          {"bytes_sent", gateway.bytes_sent},
+          {"messages_taken", gateway.messages_taken},
+          {"messages_dropped", gateway.messages_dropped},
+          {"violations", gateway.violations},
+          {"packets_dropped", gateway.packets_dropped}};
+}
+
 std::string text_of(const Json& json, int indent) {
   return json.dump(indent, ' ', false, Json::error_handler_t::replace);
 }
@@ -53,7 +64,7 @@ Report make_report(const World& world, const Totals& totals, const Result& resul
   const double memory = peak_rss_mb();
   // Listing them throws if two share an id, which nothing else in a run need have noticed.
   const std::size_t entities = world.entities().size();
-  const Json json{
+  Json json{
       {"ticks", world.tick()},
       {"stopped_by", std::array{"ticks", "signal", "game"}.at(static_cast<std::size_t>(totals.stopped_by))},
       {"seed", options.seed},
@@ -77,6 +88,7 @@ Report make_report(const World& world, const Totals& totals, const Result& resul
       {"peak_rss_mb", rounded(memory)},
       {"result", json_of(result.entries())},
   };
+  if (totals.gateway) json["gateway"] = json_of(*totals.gateway);
 
   std::string summary = fmt::format(
       "{} tick {}: entities {}, cells {} (splits {}, merges {}, handovers {})\n"

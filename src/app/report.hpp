@@ -1,6 +1,7 @@
 #pragma once
 
 #include <shardless/app/result.hpp>
+#include <shardless/gateway/statistics.hpp>
 #include <shardless/world/world.hpp>
 
 #include "app/tick_times.hpp"
@@ -20,6 +21,8 @@ struct Totals {
   std::uint64_t batch_bytes = 0;
   /// Only in a cluster.
   std::optional<int> workers_wanted;
+  /// Only of one in this process.
+  std::optional<GatewayStatistics> gateway;
   double layer_wait_ms = 0;
   StoppedBy stopped_by = StoppedBy::ticks;
 

@@ -32,6 +32,13 @@ std::string name_late_layers(const World& world) {
 
 }  // namespace
 
+std::unique_ptr<node::Station> open_station(Invocation& invocation) {
+  const int threads = invocation.flags.run.threads;
+  return std::make_unique<node::Station>(invocation.game, invocation.flags.gateway.listen,
+                                         threads != 0 ? threads : Executor::cores(),
+                                         [&log = invocation.log](std::string_view text) { log.info(text); });
+}
+
 Runner::Runner(Invocation& invocation, cluster::Helm* helm)
     : invocation_(&invocation), helm_(helm), last_tick_(invocation.flags.ticks) {
   const Game& game = invocation.game;
@@ -54,7 +61,9 @@ Runner::Runner(Invocation& invocation, cluster::Helm* helm)
   } else {
     const LiveOptions options{run_options(flags), flags.keep, flags.record,
                               [&log](std::string_view text) { log.info(text); }};
+    if (helm == nullptr && serves_clients(flags, game)) station_ = open_station(invocation);
     live_.emplace(helm != nullptr ? helm->open(game, options) : LiveWorld{game, options});
+    if (station_) host_.emplace(*station_, *live_);
   }
   invocation.totals.splits += world().statistics().splits;
   if (!flags.check_layouts) return;
@@ -103,10 +112,13 @@ void Runner::serve() {
   Pacer pacer{tick_hz, SteadyClock::now()};
   RateLimit overruns{1, std::chrono::seconds{10}};
   while (goes_on()) {
-    if (SteadyClock::now() < pacer.due()) {
+    const bool is_behind = helm_ != nullptr && helm_->is_behind();
+    if (SteadyClock::now() < pacer.due() && !is_behind) {
+      if (station_) station_->tend();
       // Neither a signal nor a change in the cluster wakes it.
       constexpr std::chrono::milliseconds longest_sleep{50};
-      std::this_thread::sleep_until(std::min(pacer.due(), SteadyClock::now() + longest_sleep));
+      std::this_thread::sleep_until(std::min(
+          pacer.due(), SteadyClock::now() + (station_ ? node::Station::longest_sleep : longest_sleep)));
       continue;
     }
     const Milliseconds took = step();
@@ -116,14 +128,19 @@ void Runner::serve() {
                            world().tick(), took.count(), Milliseconds{pacer.period()}.count(),
                            name_late_layers(world())));
     }
-    pacer.finish_tick(now);
+    if (!is_behind) pacer.finish_tick(now);
   }
   faults_.flush();
 }
 
 Milliseconds Runner::step() {
   const SteadyClock::time_point started = SteadyClock::now();
-  replay_ ? replay_->step() : live_->step();
+  if (helm_ != nullptr) helm_->take_inputs(*live_);
+  if (host_) {
+    host_->step();
+  } else {
+    replay_ ? replay_->step() : live_->step();
+  }
   if (helm_ != nullptr) helm_->after_tick(*live_);
   const Milliseconds took = SteadyClock::now() - started;
   Totals& totals = invocation_->totals;
@@ -139,6 +156,7 @@ cluster::Outcome Runner::finish() {
   Totals& totals = invocation_->totals;
   totals.stopped_by = last_tick_ && world().tick() >= *last_tick_ ? StoppedBy::ticks : StoppedBy::signal;
   if (world().ended()) totals.stopped_by = StoppedBy::game;
+  if (station_) totals.gateway = station_->gateway().statistics();
   if (helm_ != nullptr) totals.workers_wanted = helm_->workers_wanted();
 
   Result result;

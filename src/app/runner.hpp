@@ -12,6 +12,7 @@
 #include "app/report.hpp"
 #include "app/stop_signals.hpp"
 #include "cluster/helm.hpp"
+#include "node/host.hpp"
 
 namespace shardless::app {
 
@@ -26,6 +27,9 @@ struct Invocation {
           progress};
   Totals totals{};
 };
+
+/// Listens for clients as the flags say.
+std::unique_ptr<node::Station> open_station(Invocation& invocation);
 
 /// Starts a world and steps it as the flags say.
 class Runner {
@@ -52,6 +56,9 @@ class Runner {
   cluster::Course course_ = cluster::Course::go_on;
   std::optional<std::uint64_t> last_tick_;
   FaultLog faults_{invocation_->log};
+  /// Only for a game with clients that is served by this one process.
+  std::unique_ptr<node::Station> station_;
+  std::optional<node::Host> host_;
   /// One of the two.
   std::optional<LiveWorld> live_;
   std::optional<Replay> replay_;

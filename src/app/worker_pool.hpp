@@ -23,6 +23,7 @@ class WorkerPool {
   /// The first word of `command` is replaced.
   WorkerPool(std::vector<std::string> command, Log& log);
 
+  const std::vector<std::string>& command() const { return command_; }
   bool empty() const { return children_.empty(); }
   /// Starts some, or asks some to leave, until this many stay. The coordinator is asked only once it is the
   /// last, so that it knows whether the run ends with it.

@@ -51,6 +51,18 @@ LiveWorld Coordinator::open(const Game& game, LiveOptions options) {
   return live;
 }
 
+void Coordinator::on_world(const World& world) {
+  if (node_->companion != nullptr) node_->companion->on_world(world);
+}
+
+void Coordinator::await_snapshot(std::uint64_t tick) {
+  if (node_->companion != nullptr) node_->companion->await_snapshot(tick);
+}
+
+void Coordinator::take_inputs(LiveWorld& live) {
+  if (node_->companion != nullptr) node_->companion->before_tick(live);
+}
+
 void Coordinator::amend() { node_->shared.amend(encode(*term_)); }
 
 void Coordinator::note_survival() {

@@ -16,6 +16,8 @@ struct NodeParts {
   Demand demand{options.tick_seconds};
   /// The last that this process has begun in its epoch, or 0.
   std::uint64_t tick = 0;
+  /// That of its epoch, if any.
+  Companion* companion = nullptr;
 };
 
 /// The helm of one epoch on NATS. It keeps the term's suspicion up to date, so that whoever leads next can
@@ -25,12 +27,16 @@ class Coordinator final : public Helm, private Leader {
   Coordinator(NodeParts& node, Term& term, WireLink& link, const Seating& seating);
 
   LiveWorld open(const Game& game, LiveOptions options) override;
+  void take_inputs(LiveWorld& live) override;
   void after_tick(LiveWorld& live) override;
+  bool is_behind() const override { return node_->companion != nullptr && node_->companion->is_behind(); }
   Course course() override { return node_->membership.course(); }
   int workers_wanted() const override { return node_->demand.wanted() + pinned_; }
 
  private:
   std::unique_ptr<storage::Storage> open(const KeepOptions& keep) override;
+  void on_world(const World& world) override;
+  void await_snapshot(std::uint64_t tick) override;
   bool shares_storage() const override { return !node_->options.in_file; }
 
   void before_tick(std::uint64_t tick);

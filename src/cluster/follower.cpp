@@ -12,12 +12,13 @@ namespace {
 class Follower {
  public:
   Follower(const Game& game, WireLink& link, const Seat& seat, const RunOptions& own,
-           storage::Storage* shared)
+           storage::Storage* shared, Companion* companion)
       : plan_(std::make_shared<const Plan>(game.definition())),
         link_(link),
         seat_(seat),
         own_(own),
         shared_(shared),
+        companion_(companion),
         writer_(*seat.clock) {}
 
   void obey(Order order, const Bytes& details) {
@@ -27,8 +28,11 @@ class Follower {
       const RunOptions options = decode<StartOrder>(details).with(own_);
       world_ = read_ ? WorldAccess::restore(*std::exchange(read_, std::nullopt), options, seat_)
                      : WorldAccess::start(plan_, options, seat_);
+      if (companion_ != nullptr) companion_->on_world(*world_);
     } else if (!world_) {
       throw InputError("damaged data: an order came before the start");
+    } else if (order == Order::gateways && companion_ != nullptr) {
+      companion_->obey(details);
     } else if (order == Order::save) {
       writer_.start(
           [this, capture = std::make_shared<Capture>(WorldAccess::capture(*world_))] { write(*capture); });
@@ -79,6 +83,7 @@ class Follower {
   const Seat& seat_;
   const RunOptions& own_;
   storage::Storage* shared_;
+  Companion* companion_;
   std::optional<Capture> read_;
   std::optional<World> world_;
   JobThread writer_;
@@ -87,8 +92,8 @@ class Follower {
 }  // namespace
 
 void follow(const Game& game, WireLink& link, const Seat& seat, const RunOptions& own,
-            storage::Storage* shared) {
-  Follower follower{game, link, seat, own, shared};
+            storage::Storage* shared, Companion* companion) {
+  Follower follower{game, link, seat, own, shared, companion};
   try {
     while (true) {
       const auto [order, details] = link.next_order();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "cluster/companion.hpp"
 #include "cluster/wire_link.hpp"
 #include "storage/storage.hpp"
 
@@ -10,6 +11,6 @@ namespace shardless::cluster {
 /// Runs one worker's share of a world as the first worker orders, until the wire is hung up. `shared` is null
 /// if only the first worker has the storage open. Of `own`, only the threads and the SIMD count.
 void follow(const Game& game, WireLink& link, const Seat& seat, const RunOptions& own,
-            storage::Storage* shared);
+            storage::Storage* shared, Companion* companion = nullptr);
 
 }  // namespace shardless::cluster

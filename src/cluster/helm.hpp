@@ -45,7 +45,11 @@ class Helm {
 
   /// Starts or resumes the world on all workers. It must not outlive this.
   virtual LiveWorld open(const Game& game, LiveOptions options) = 0;
+  /// Gives it what the gateways have for the next tick.
+  virtual void take_inputs(LiveWorld& /*live*/) {}
   virtual void after_tick(LiveWorld& live) = 0;
+  /// Whether the next tick is one that clients have seen before, so that it need not wait for its time.
+  virtual bool is_behind() const { return false; }
   virtual Course course() = 0;
   virtual int workers_wanted() const = 0;
 };

@@ -9,7 +9,9 @@ namespace shardless::cluster {
 
 World Leader::start(const Game& game, const RunOptions& options) {
   link_->order(Order::start, encode(StartOrder::of(options)));
-  return WorldAccess::start(std::make_shared<const Plan>(game.definition()), options, seat_);
+  World world = WorldAccess::start(std::make_shared<const Plan>(game.definition()), options, seat_);
+  on_world(world);
+  return world;
 }
 
 World Leader::restore(const Game& game, storage::Storage& storage, const storage::Snapshot& snapshot,
@@ -24,7 +26,9 @@ World Leader::restore(const Game& game, storage::Storage& storage, const storage
     if (const auto problem = decode<std::string>(answer); !problem.empty()) throw InputError(problem);
   }
   link_->order(Order::start, encode(StartOrder::of(options)));
-  return WorldAccess::restore(std::move(capture), options, seat_);
+  World world = WorldAccess::restore(std::move(capture), options, seat_);
+  on_world(world);
+  return world;
 }
 
 Capture Leader::capture(const World& world) {
@@ -52,6 +56,7 @@ storage::Manifest Leader::write(const Capture& capture, const std::string& build
       --unfinished;
     }
   }
+  await_snapshot(capture.tick);
   return storage::join_parts(parts);
 }
 

@@ -22,6 +22,9 @@ class Leader : public storage::Premises {
  protected:
   /// Whether each worker reads and writes its own parts.
   virtual bool shares_storage() const { return false; }
+  /// See `Companion`.
+  virtual void on_world(const World& /*world*/) {}
+  virtual void await_snapshot(std::uint64_t /*tick*/) {}
 
  private:
   WireLink* link_;

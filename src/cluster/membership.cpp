@@ -275,6 +275,11 @@ bool Membership::has_successor() const {
   return roster_ && roster_->has_successor();
 }
 
+std::vector<MemberId> Membership::gateways() const {
+  const std::scoped_lock lock{mutex_};
+  return roster_ ? roster_->gateways() : std::vector<MemberId>{};
+}
+
 void Membership::step_down(bool announces) {
   presences_.reset();
   const std::scoped_lock lock{mutex_};

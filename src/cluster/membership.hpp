@@ -56,6 +56,7 @@ class Membership {
   void report(std::uint64_t tick, int workers_wanted);
   Course course();
   bool has_successor() const;
+  std::vector<MemberId> gateways() const;
   /// Does nothing unless it leads. `announces`: whether its term is still the log's latest.
   void step_down(bool announces);
 

@@ -152,12 +152,21 @@ class Node {
       const Seat seat{&parts_.clock, &link, seating.pinned,
                       [this](std::uint64_t tick) { parts_.tick = tick; }};
       try {
-        follow(game_, link, seat, options_.run, storage.get());
+        follow(game_, link, seat, options_.run, storage.get(), parts_.companion);
       } catch (...) {
         // If the game has failed, the coordinator knows too, and is about to end the run for all.
         if (!membership_.await_rupture(options_.lease)) throw;
       }
     });
+  }
+
+  std::unique_ptr<Companion> make_companion(Link& link, std::uint64_t epoch) {
+    if (!options_.companion) return nullptr;
+    const auto pause = [this](Duration time) {
+      if (membership_.await_rupture(time)) throw Interrupted{};
+    };
+    return options_.companion({broker_, parts_.clock, link, Subjects{options_.world}, epoch, options_.lease,
+                               [this] { return membership_.gateways(); }, pause, options_.log});
   }
 
   void take_part(const Seating& seating, FunctionRef<void(WireLink&)> work) {
@@ -167,6 +176,8 @@ class Node {
                     static_cast<WorkerIndex>(seating.members.size())};
     WireLink link{wire};
     const Membership::Watch watch{membership_, seating.epoch, wire};
+    const std::unique_ptr<Companion> companion = make_companion(link, seating.epoch);
+    parts_.companion = companion.get();
     parts_.tick = 0;
     const auto remember = [&] {
       past_ = {seating.epoch, seat, membership_.rupture().value_or(Rupture{})};

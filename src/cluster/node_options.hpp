@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cluster/protocol.hpp"
+#include "cluster/companion.hpp"
 #include "core/clock.hpp"
 
 namespace shardless::cluster {
@@ -33,6 +33,9 @@ struct NodeOptions {
   std::optional<std::uint64_t> after_epoch{};
   /// Whether the run is known to have opened the world already.
   bool started = false;
+
+  /// Empty for a game without clients.
+  std::function<std::unique_ptr<Companion>(const Companion::Ties& ties)> companion{};
 
   /// Whether this process has been asked to go. It is called on any thread.
   std::function<bool()> leaving = [] { return false; };

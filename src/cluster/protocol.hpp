@@ -27,6 +27,8 @@ struct Presence {
   std::uint64_t seated_epoch = 0;
   std::uint64_t left_epoch = 0;
   bool leaving = false;
+  /// A gateway never has a seat.
+  bool is_gateway = false;
 
   static void describe(auto& field) {
     field("id", &Presence::id);
@@ -37,6 +39,7 @@ struct Presence {
     field("seated_epoch", &Presence::seated_epoch);
     field("left_epoch", &Presence::left_epoch);
     field("leaving", &Presence::leaving);
+    field("is_gateway", &Presence::is_gateway);
   }
 };
 
@@ -156,6 +159,10 @@ struct Subjects {
 
   std::string echo(MemberId member) const { return prefix + "echo." + std::to_string(member); }
   std::string wire(std::uint64_t epoch) const { return prefix + "wire." + std::to_string(epoch); }
+  /// The wire between one gateway and the workers, on which it comes after the last of them.
+  std::string feed(std::uint64_t epoch, MemberId gateway) const {
+    return prefix + "feed." + std::to_string(epoch) + "." + std::to_string(gateway);
+  }
 
   std::string prefix;
   std::string presence = prefix + "presence";

@@ -92,6 +92,16 @@ bool Roster::wants_change(Instant cutoff) const {
   });
 }
 
+std::vector<MemberId> Roster::gateways() const {
+  std::vector<MemberId> gateways;
+  for (const auto& [id, member] : members_) {
+    const Presence& presence = member.presence;
+    if (presence.is_gateway && presence.fingerprint == fingerprint_ && !presence.leaving)
+      gateways.push_back(id);
+  }
+  return gateways;
+}
+
 bool Roster::has_successor() const {
   return std::ranges::any_of(members_, [&](const auto& entry) {
     return is_available(entry.second.presence) && entry.second.presence.layer == 0;

@@ -36,6 +36,7 @@ class Roster {
   bool wants_change(Instant cutoff) const;
   /// Whether another process could coordinate.
   bool has_successor() const;
+  std::vector<MemberId> gateways() const;
   /// For the log.
   std::vector<std::string> take_news() { return std::exchange(news_, {}); }
 
@@ -48,7 +49,8 @@ class Roster {
   };
 
   bool is_available(const Presence& presence) const {
-    return presence.fingerprint == fingerprint_ && presence.layer <= layers_ && !presence.leaving;
+    return presence.fingerprint == fingerprint_ && presence.layer <= layers_ && !presence.leaving &&
+           !presence.is_gateway;
   }
 
   MemberId own_;

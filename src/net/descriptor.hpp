@@ -2,6 +2,7 @@
 
 #include <shardless/core/error.hpp>
 
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -28,5 +29,13 @@ class Descriptor {
  private:
   int number_;
 };
+
+/// Raises this process's limit on open descriptors, often 1,024, as far as it may.
+inline void allow_many_descriptors() {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
+}
 
 }  // namespace shardless::net

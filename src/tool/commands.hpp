@@ -1,6 +1,7 @@
 #pragma once
 
 #include <shardless/net/nats_options.hpp>
+#include <shardless/replicate/ticket.hpp>
 
 #include <cstdint>
 #include <string>
@@ -23,5 +24,10 @@ void import_world(const std::string& json, const std::string& location, const Na
 void show_status(const std::string& address, double wait_seconds, bool as_json, const NatsOptions& nats);
 /// Returns once the world is saved. A cluster that is silent for so long is an error, unless it `forces`.
 void stop_cluster(const std::string& address, double wait_seconds, bool forces, const NatsOptions& nats);
+
+/// Only its owner can read the file, which must not exist.
+void make_key(const std::string& file);
+/// In Base64.
+void print_token(const std::string& key_file, const TokenRequest& request);
 
 }  // namespace shardless::tool

@@ -25,6 +25,8 @@ struct Invocation {
   bool as_json = false;
   bool forces = false;
   NatsOptions nats;
+  TokenRequest token{.gateway = "127.0.0.1:7777"};
+  std::string token_data;
   bool succeeded = true;
 };
 
@@ -96,6 +98,33 @@ void declare_cluster_commands(CLI::App& parser, Invocation& call) {
   stop->callback([&] { stop_cluster(call.first, seconds_to_wait(call.wait, 10), call.forces, call.nats); });
 }
 
+void declare_token_commands(CLI::App& parser, Invocation& call) {
+  CLI::App* key = parser.add_subcommand("key", "Make a key for gateways and their tokens");
+  key->add_option("FILE", call.first, "The file to make, which must not exist")->required();
+  key->callback([&] { make_key(call.first); });
+
+  CLI::App* token = parser.add_subcommand("token", "Print a token for one connection, in Base64");
+  token->add_option("--key-file", call.first, "The gateway's key")->type_name("FILE")->required();
+  token->add_option("--user", call.second, "The user's id, from 1 up")->type_name("N")->required();
+  token->add_option("--gateway", call.token.gateway, "Its public UDP address (default: 127.0.0.1:7777)")
+      ->type_name("ADDRESS");
+  token->add_option("--data", call.token_data, "At most 240 bytes for the game");
+  token->add_option("--lifetime", call.token.lifetime_seconds, "Time to connect in (default: 30)")
+      ->type_name("SECONDS");
+  token
+      ->add_option("--timeout", call.token.timeout_seconds,
+                   "The silence that ends the connection (default: 5)")
+      ->type_name("SECONDS");
+  token->callback([&] {
+    const auto user = parse_number<std::uint64_t>(call.second);
+    if (!user) throw InputError("--user takes a whole number from 1 up, not '" + call.second + "'");
+    const auto data = std::as_bytes(std::span{call.token_data});
+    call.token.user = {*user};
+    call.token.data.assign(data.begin(), data.end());
+    print_token(call.first, call.token);
+  });
+}
+
 void declare_nats_flags(CLI::App& command, NatsOptions& nats) {
   command.add_option("--nats-creds", nats.credentials, "A NATS user's JWT and seed")->type_name("FILE");
   command.add_option("--nats-ca", nats.certificate_authority, "Trust this authority for TLS")
@@ -124,6 +153,7 @@ bool run_command(int argc, const char* const* argv) {
   declare_writing_commands(parser, call);
   declare_cluster_commands(parser, call);
   for (CLI::App* command : parser.get_subcommands({})) declare_nats_flags(*command, call.nats);
+  declare_token_commands(parser, call);
   try {
     parser.parse(argc, argv);
   } catch (const CLI::CallForHelp&) {

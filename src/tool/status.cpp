@@ -60,6 +60,8 @@ ProcessStatus status_of(const cluster::Presence& presence, const cluster::Term& 
   if (presence.layer != 0) process.role = fmt::format("layer {}", presence.layer);
   if (heard && presence.id == heard->coordinator) process.role = "coordinator";
   if (heard && heard->workers != 0 && is_seated(presence, *heard)) process.state = "working";
+  if (presence.is_gateway) process.role = "gateway";
+  if (presence.is_gateway && heard && presence.heard_epoch == heard->epoch) process.state = "working";
   if (heard && presence.fingerprint != term.fingerprint.hash()) process.state = "refused";
   if (presence.leaving) process.state = "leaving";
   return process;

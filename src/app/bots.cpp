@@ -1,0 +1,184 @@
+#include <shardless/app/bots.hpp>
+
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include <list>
+#include <thread>
+
+#include "app/command_line.hpp"
+#include "app/exit_code.hpp"
+#include "app/pacer.hpp"
+#include "app/stop_signals.hpp"
+#include "net/descriptor.hpp"
+
+namespace shardless {
+namespace app {
+namespace {
+
+struct BotFlags {
+  std::size_t clients = 10;
+  double seconds = 10;
+  double joins_per_second = 500;
+  std::size_t decoding = 100;
+  std::uint64_t first_user = 1;
+  std::uint64_t seed = 1;
+  std::string server = DevelopmentServer{}.url;
+  bool websocket = false;
+  std::string key_file;
+  std::string gateway = "127.0.0.1:7777";
+  std::string authorities_file;
+  NetworkConditions conditions;
+};
+
+std::vector<Setting> bot_settings(BotFlags& flags) {
+  using detail::number_setting;
+  using detail::text_setting;
+  return {
+      number_setting("--clients", flags.clients, "How many", {1, 1'000'000}),
+      number_setting("--seconds", flags.seconds, "For how long they play, once all have begun to connect",
+                     {0.0, 1e7}),
+      number_setting("--joins-per-second", flags.joins_per_second, "How quickly they come", {0.1, 1e6}),
+      number_setting("--decoding", flags.decoding,
+                     "So many keep their entities; the rest only acknowledge them", {}),
+      number_setting("--first-user", flags.first_user, "Their user ids count up from this",
+                     {1, UINT64_MAX / 2}),
+      number_setting("--seed", flags.seed, "Decides what they do", {}),
+      text_setting("--server", flags.server, "The server's HTTP address", Setting::Kind::text),
+      detail::boolean_setting("--websocket", flags.websocket, "Connect by WebSocket, not by UDP"),
+      text_setting("--key-file", flags.key_file, "Mint tokens with this key, in place of development tokens",
+                   Setting::Kind::input_file),
+      text_setting("--gateway", flags.gateway, "The UDP address that those tokens name", Setting::Kind::text),
+      text_setting("--tls-ca", flags.authorities_file, "Trust this authority for WebSocket over TLS",
+                   Setting::Kind::input_file),
+      number_setting("--delay", flags.conditions.delay_ms, "Added in each direction, in ms", {0.0, 60'000.0}),
+      number_setting("--jitter", flags.conditions.jitter_ms, "Up to so many ms more or less",
+                     {0.0, 60'000.0}),
+      number_setting("--loss", flags.conditions.loss, "The chance that a packet is lost", {0.0, 1.0}),
+      number_setting("--duplication", flags.conditions.duplication, "The chance that it comes twice",
+                     {0.0, 1.0})};
+}
+
+class Swarm {
+ public:
+  Swarm(const Protocol& protocol, const BotMaker& make_bot, const BotFlags& flags)
+      : protocol_(protocol),
+        make_bot_(make_bot),
+        flags_(flags),
+        key_(flags.key_file.empty() ? "" : read_key_file(flags.key_file)) {
+    if (!key_.empty()) mint_token({{1}, flags.gateway}, key_);
+  }
+
+  void run() {
+    const StopSignals stop;
+    const SteadyClock::time_point began = SteadyClock::now();
+    const double joining = static_cast<double>(flags_.clients - 1) / flags_.joins_per_second;
+    double tick_hz = 30;
+    for (Pacer pacer{tick_hz, began}; !stop.received(); pacer.finish_tick(SteadyClock::now())) {
+      std::this_thread::sleep_until(pacer.due());
+      seconds_ = std::chrono::duration<double>{SteadyClock::now() - began}.count();
+      while (players_.size() < flags_.clients &&
+             static_cast<double>(players_.size()) <= seconds_ * flags_.joins_per_second)
+        add();
+      if (seconds_ >= joining + flags_.seconds) return;
+      for (auto& [client, bot] : players_) {
+        if (bot && client.state() == Client::State::connected) bot();
+        client.update();
+      }
+      if (const double heard = players_.front().client.tick_hz(); heard != 0 && heard != tick_hz)
+        pacer = Pacer{tick_hz = heard, SteadyClock::now()};
+    }
+  }
+
+  /// Returns what has kept a client from being connected, if any is not.
+  std::optional<std::string> report() const {
+    std::optional<std::string> problem;
+    std::size_t connected = 0;
+    ClientStatistics total;
+    for (const auto& [client, bot] : players_) {
+      const ClientStatistics own = client.statistics();
+      total.connections += own.connections;
+      total.updates += own.updates;
+      if (client.state() != Client::State::connected) {
+        problem = client.problem().empty() ? "it is still connecting" : client.problem();
+        continue;
+      }
+      ++connected;
+      total.round_trip_ms += own.round_trip_ms;
+      total.loss += own.loss;
+      total.bytes_received += own.bytes_received;
+      total.bytes_sent += own.bytes_sent;
+    }
+    const auto each = static_cast<double>(std::max<std::size_t>(connected, 1));
+    const nlohmann::ordered_json json{{"clients", players_.size()},
+                                      {"connected", connected},
+                                      {"connections", total.connections},
+                                      {"seconds", seconds_},
+                                      {"round_trip_ms", total.round_trip_ms / each},
+                                      {"loss", total.loss / each},
+                                      {"bytes_received", total.bytes_received},
+                                      {"bytes_sent", total.bytes_sent},
+                                      {"updates_decoded", total.updates}};
+    fmt::print("{}\n", json.dump(2));
+    return problem;
+  }
+
+ private:
+  struct Player {
+    Client client;
+    Bot bot{};
+  };
+
+  TicketSource tickets_for(UserId user) const {
+    if (key_.empty()) return development_tickets({flags_.server, user, flags_.websocket});
+    const std::string url = flags_.server.substr(0, flags_.server.find_last_not_of('/') + 1) + "/play";
+    return [this, user, url] {
+      return Ticket{mint_token({user, flags_.gateway}, key_), flags_.websocket ? url : ""};
+    };
+  }
+
+  void add() {
+    const UserId user{flags_.first_user + players_.size()};
+    Player& player =
+        players_.emplace_back(Player{Client{protocol_,
+                                            {.tickets = tickets_for(user),
+                                             .authorities_file = flags_.authorities_file,
+                                             .conditions = flags_.conditions,
+                                             .keeps_entities = players_.size() < flags_.decoding}}});
+    player.bot = make_bot_(player.client, Random{combine(flags_.seed, user.value)});
+  }
+
+  const Protocol& protocol_;
+  const BotMaker& make_bot_;
+  const BotFlags& flags_;
+  std::string key_;
+  std::list<Player> players_;
+  double seconds_ = 0;
+};
+
+void run_swarm(const std::string& name, const Protocol& protocol, const BotMaker& make_bot, int argc,
+               const char* const* argv) {
+  BotFlags flags;
+  const detail::ProgramDefinition program{name, "Connects many clients to a server, for a load test.",
+                                          bot_settings(flags)};
+  const CommandLine line = read_command_line(program, program.settings, argc, argv);
+  if (line.help) return fmt::print("{}", *line.help);
+  for (const Setting& setting : program.settings) {
+    if (line.given.contains(setting.name)) assign(setting, line.given.at(setting.name), setting.name);
+  }
+  net::allow_many_descriptors();
+  Swarm swarm{protocol, make_bot, flags};
+  swarm.run();
+  if (const auto problem = swarm.report()) throw Error{"a client is not connected: " + *problem};
+}
+
+}  // namespace
+}  // namespace app
+
+int run_bots(const Protocol& protocol, const BotMaker& make_bot, int argc, const char* const* argv) {
+  const std::string path = argc > 0 ? argv[0] : "bots";
+  const std::string name = path.substr(path.rfind('/') + 1);
+  return app::exit_code_of(name, [&] { app::run_swarm(name, protocol, make_bot, argc, argv); });
+}
+
+}  // namespace shardless

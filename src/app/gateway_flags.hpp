@@ -1,0 +1,18 @@
+#pragma once
+
+#include "app/settings.hpp"
+#include "node/listen_options.hpp"
+
+namespace shardless::app {
+
+/// What the flags for clients were set to.
+struct GatewayFlags {
+  node::ListenOptions listen;
+  /// How many processes `--workers` starts for them.
+  int gateways = 1;
+};
+
+/// Settings that write to `flags`.
+std::vector<Setting> gateway_settings(GatewayFlags& flags);
+
+}  // namespace shardless::app

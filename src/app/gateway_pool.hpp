@@ -1,0 +1,33 @@
+#pragma once
+
+#include "app/launch.hpp"
+#include "app/log.hpp"
+#include "core/clock.hpp"
+#include "net/child_process.hpp"
+
+namespace shardless::app {
+
+/// The gateway processes that `--workers` has started.
+class GatewayPool {
+ public:
+  GatewayPool(int count, Log& log) : log_(&log), children_(count) {}
+  GatewayPool(const GatewayPool&) = delete;
+  GatewayPool& operator=(const GatewayPool&) = delete;
+  /// Gives them a moment to say goodbye to their clients.
+  ~GatewayPool();
+
+  /// Starts those that do not run, unless they have left of their own accord. Throws if one cannot start.
+  void keep_up(const std::vector<std::string>& command, Launch launch);
+
+ private:
+  struct Child {
+    std::unique_ptr<net::ChildProcess> process;
+    Instant started;
+    int early_deaths = 0;
+  };
+
+  Log* log_;
+  std::vector<Child> children_;
+};
+
+}  // namespace shardless::app

@@ -1,0 +1,179 @@
+#include "node/companions.hpp"
+
+#include "cluster/broker_wire.hpp"
+#include "gateway/desk.hpp"
+#include "node/feed_lanes.hpp"
+#include "world/capture.hpp"
+#include "world/world_state.hpp"
+
+#include <fmt/core.h>
+
+namespace shardless::node {
+namespace {
+
+using cluster::Companion;
+using gateway::GatewayId;
+
+std::unique_ptr<cluster::Wire> open_feed(const Companion::Ties& ties, GatewayId gateway) {
+  return std::make_unique<cluster::BrokerWire>(ties.broker, ties.clock,
+                                               ties.subjects.feed(ties.epoch, gateway), ties.link.self(),
+                                               ties.link.workers() + 1);
+}
+
+void send_piece(cluster::Wire& wire, const gateway::Piece& piece) {
+  wire.send(wire.workers() - 1, pieces_lane, encode(piece));
+}
+
+class FollowingCompanion final : public Companion {
+ public:
+  FollowingCompanion(const gateway::Catalogue& catalogue, Ties ties)
+      : catalogue_(&catalogue), ties_(std::move(ties)) {}
+
+  void on_world(const World& world) override {
+    auto& state = WorldAccess::state(world);
+    feeder_.emplace(*catalogue_, state.workers());
+    state.publisher.subscribe(state.plan, {}, [this](const std::shared_ptr<const Frame>& frame) {
+      for (const auto& [gateway, piece] : feeder_->cut(frame->tick)) send_piece(*wires_.at(gateway), piece);
+    });
+  }
+
+  void obey(const Bytes& details) override {
+    for (const gateway::FeedOrder& order : decode<std::vector<gateway::FeedOrder>>(details)) {
+      feeder_->obey(order);
+      if (order.ends) {
+        wires_.erase(order.gateway);
+      } else if (!wires_.contains(order.gateway)) {
+        wires_.emplace(order.gateway, open_feed(ties_, order.gateway));
+      }
+    }
+  }
+
+ private:
+  const gateway::Catalogue* catalogue_;
+  Ties ties_;
+  std::optional<gateway::Feeder> feeder_;
+  std::map<GatewayId, std::unique_ptr<cluster::Wire>> wires_;
+};
+
+class LeadingCompanion final : public Companion {
+ public:
+  LeadingCompanion(const gateway::Catalogue& catalogue, Ties ties)
+      : catalogue_(&catalogue), ties_(std::move(ties)) {}
+
+  void on_world(const World& world) override {
+    next_tick_ = world.tick() + 1;
+    desk_.emplace(*catalogue_, world, [this](std::uint64_t tick, std::map<GatewayId, gateway::Piece> pieces) {
+      next_tick_ = tick + 1;
+      for (const auto& [gateway, piece] : pieces) send_piece(*lines_.at(gateway).wire, piece);
+    });
+    // They may have missed ticks of the journal, and hold inputs that it lacks.
+    const Instant deadline = ties_.clock.now() + ties_.lease;
+    while (!gather() && ties_.clock.now() < deadline) ties_.pause(poll_interval);
+    issue_orders();
+  }
+
+  void before_tick(LiveWorld& live) override {
+    if (live_since_ == 0) live_since_ = next_tick_;
+    gather();
+    desk_->reception.submit(live);
+    issue_orders();
+  }
+
+  bool is_behind() const override { return desk_ && desk_->reception.is_behind(); }
+
+  /// A recovery starts at a snapshot, so it could not publish again what a gateway has missed before that.
+  void await_snapshot(std::uint64_t tick) override {
+    const auto has_had_it = [&](GatewayId gateway) {
+      const std::scoped_lock lock{mutex_};
+      const auto line = lines_.find(gateway);
+      return line == lines_.end() || line->second.progress() >= tick;
+    };
+    const Instant deadline = ties_.clock.now() + from_seconds(max_lag_seconds);
+    while (!std::ranges::all_of(ties_.gateways(), has_had_it) && ties_.clock.now() < deadline)
+      ties_.pause(poll_interval);
+  }
+
+ private:
+  static constexpr std::chrono::milliseconds poll_interval{2};
+  /// The workers hold what a gateway has yet to take.
+  static constexpr double max_lag_seconds = 10;
+
+  struct Line {
+    std::unique_ptr<cluster::Wire> wire;
+    /// The last tick that it has had or is not fed. None before its first upload.
+    std::optional<std::uint64_t> reached{};
+
+    std::uint64_t progress() {
+      while (const auto message = reached ? wire->poll(progress_lane) : std::nullopt)
+        reached = decode<std::uint64_t>(message->bytes);
+      return reached.value_or(UINT64_MAX);
+    }
+  };
+
+  /// Returns whether every gateway has answered.
+  bool gather() {
+    const std::vector<GatewayId> present = ties_.gateways();
+    for (const GatewayId gateway : present) {
+      // A wire cannot be taken up again, so one that was given up must come back with another id.
+      if (!met_.insert(gateway).second) continue;
+      Line line{open_feed(ties_, gateway)};
+      const std::scoped_lock lock{mutex_};
+      lines_.emplace(gateway, std::move(line));
+    }
+    std::vector<GatewayId> lost;
+    bool have_all_answered = true;
+    for (auto& [gateway, line] : lines_) {
+      const std::scoped_lock lock{mutex_};
+      while (const auto message = line.wire->poll(uploads_lane)) {
+        line.reached = line.reached.value_or(next_tick_ - 1);
+        desk_->reception.take(gateway, decode<gateway::Upload>(message->bytes));
+      }
+      have_all_answered = have_all_answered && line.reached;
+      const std::uint64_t keeps_up_to =
+          std::max(line.progress(), live_since_ != 0 ? live_since_ : next_tick_);
+      const bool lags =
+          keeps_up_to < next_tick_ && next_tick_ - keeps_up_to > catalogue_->ticks_in(max_lag_seconds);
+      if (lags || std::ranges::count(present, gateway) == 0) lost.push_back(gateway);
+    }
+    for (const GatewayId gateway : lost) lose(gateway);
+    return have_all_answered;
+  }
+
+  void lose(GatewayId gateway) {
+    ties_.log(fmt::format("a gateway has gone or fallen behind; its users have {:g} s to come back",
+                          catalogue_->options().reconnect_seconds));
+    desk_->reception.lose(gateway);
+    std::unique_lock lock{mutex_};
+    const auto line = lines_.extract(gateway);
+    // Closing a wire waits.
+    lock.unlock();
+  }
+
+  void issue_orders() {
+    if (const auto orders = desk_->issue_orders(); !orders.empty())
+      ties_.link.order(Order::gateways, encode(orders));
+  }
+
+  const gateway::Catalogue* catalogue_;
+  Ties ties_;
+  std::optional<gateway::Desk> desk_;
+  std::uint64_t next_tick_ = 0;
+  /// The first tick after the journal, or 0.
+  std::uint64_t live_since_ = 0;
+  std::set<GatewayId> met_;
+  /// Guards `lines_` from the thread that writes snapshots, which adds and removes none.
+  std::mutex mutex_;
+  std::map<GatewayId, Line> lines_;
+};
+
+}  // namespace
+
+std::function<std::unique_ptr<Companion>(const Companion::Ties&)> companions_of(const Game& game) {
+  return [catalogue = std::make_shared<const gateway::Catalogue>(game)](
+             const Companion::Ties& ties) -> std::unique_ptr<Companion> {
+    if (ties.link.self() == 0) return std::make_unique<LeadingCompanion>(*catalogue, ties);
+    return std::make_unique<FollowingCompanion>(*catalogue, ties);
+  };
+}
+
+}  // namespace shardless::node

@@ -1,0 +1,173 @@
+#include "node/outpost.hpp"
+
+#include "cluster/broker_wire.hpp"
+#include "node/feed_lanes.hpp"
+#include "storage/shared_world.hpp"
+
+#include <fmt/core.h>
+
+#include <future>
+
+namespace shardless::node {
+namespace {
+
+class Outpost {
+ public:
+  Outpost(Station& station, const cluster::NodeOptions& options, net::Broker& broker)
+      : station_(station),
+        options_(options),
+        broker_(broker),
+        subjects_(options.world),
+        shared_(broker, clock_, options.world, 0, [](const net::Unavailable& why) { throw why; }),
+        announcements_(broker.subscribe(subjects_.announcement,
+                                        [this](std::span<const std::byte> bytes) { hear(bytes); })) {}
+
+  std::optional<cluster::Outcome> run() {
+    while (!options_.leaving() && !outcome_) {
+      follow_cluster();
+      if (clock_.now() >= next_beat_) speak(false);
+      station_.tend();
+      if (!wire_ || !exchange()) clock_.sleep_for(Station::longest_sleep / 2);
+    }
+    speak(true);
+    return outcome_;
+  }
+
+ private:
+  void hear(std::span<const std::byte> bytes) {
+    auto announcement = cluster::unpack<cluster::Announcement>(bytes);
+    const std::scoped_lock lock{mutex_};
+    if (!announcement || announcement->epoch < heard_.epoch) return;
+    heard_ = std::move(*announcement);
+    heard_.seating.reset();
+    heard_at_ = clock_.now();
+  }
+
+  void speak(bool is_leaving) {
+    next_beat_ = clock_.now() + options_.beat();
+    broker_.publish(subjects_.presence,
+                    cluster::pack(cluster::Presence{.id = station_.gateway().id(),
+                                                    .label = options_.label,
+                                                    .fingerprint = options_.fingerprint.hash(),
+                                                    .heard_epoch = epoch_,
+                                                    .leaving = is_leaving,
+                                                    .is_gateway = true}));
+  }
+
+  void renew(const std::string& reason) {
+    speak(true);
+    station_.renew(reason);
+    wire_.reset();
+    epoch_ = 0;
+  }
+
+  void follow_cluster() {
+    std::unique_lock lock{mutex_};
+    const cluster::Announcement heard = heard_;
+    const Instant heard_at = heard_at_;
+    lock.unlock();
+
+    if (station_.gateway().is_spent()) renew("the world has gone on without it");
+    if (heard.epoch > epoch_ && heard.workers > 0 && !heard.over) join(heard);
+    // A coordinator that has given this gateway up does not say so.
+    if (std::exchange(announced_tick_, heard.tick) < heard.tick && wire_) {
+      if (!unfed_since_) unfed_since_ = heard_at;
+      if (heard_at - *unfed_since_ > 2 * options_.lease) renew("the cluster does not feed it");
+    }
+    const bool is_fed = wire_ && !heard.over && clock_.now() - fed_at_ < options_.lease;
+    if (!is_fed) consult_log(heard.over ? 0 : heard.epoch);
+  }
+
+  /// It asks on another thread, since clients must be answered while NATS is away.
+  void consult_log(std::uint64_t running_epoch) {
+    if (!reading_.valid() && clock_.now() >= next_reading_)
+      reading_ = std::async(std::launch::async, [this] {
+        return shared_.exists() ? cluster::read_term(shared_.read_term().term) : cluster::Term{};
+      });
+    if (!reading_.valid() || reading_.wait_for(Duration{}) != std::future_status::ready) return;
+    next_reading_ = clock_.now() + options_.beat();
+    try {
+      const cluster::Term term = reading_.get();
+      if (!after_epoch_) after_epoch_ = term.open ? term.epoch - 1 : term.epoch;
+      if (term.outcome && term.epoch > *after_epoch_) outcome_ = term.outcome;
+      const auto mismatch = options_.fingerprint.mismatch(term.fingerprint);
+      if (mismatch && term.open && term.epoch == running_epoch)
+        throw InputError("the cluster refuses this gateway: " + *mismatch);
+    } catch (const net::Unavailable&) {  // NOLINT(bugprone-empty-catch): it asks again
+    }
+  }
+
+  void join(const cluster::Announcement& heard) {
+    epoch_ = heard.epoch;
+    after_epoch_ = std::min(after_epoch_.value_or(epoch_), epoch_ - 1);
+    const auto workers = static_cast<WorkerIndex>(std::min(heard.workers, max_workers));
+    wire_.emplace(broker_, clock_, subjects_.feed(epoch_, station_.gateway().id()), workers, workers + 1);
+    pieces_.assign(workers, {});
+    unfed_since_.reset();
+    speak(false);
+    wire_->send(0, uploads_lane, encode(station_.gateway().begin_epoch()));
+    options_.log(
+        fmt::format("gateway of epoch {}, with {} worker{}", epoch_, workers, workers == 1 ? "" : "s"));
+  }
+
+  /// Returns whether a tick has come.
+  bool exchange() {
+    gateway::Gateway& gateway = station_.gateway();
+    while (auto message = wire_->poll(pieces_lane))
+      pieces_.at(message->from).push_back(std::move(message->bytes));
+    std::optional<std::uint64_t> tick;
+    // One that has fallen behind takes all that it can, and sends once.
+    while (std::ranges::none_of(pieces_, &std::deque<Bytes>::empty)) {
+      std::vector<gateway::Piece> pieces;
+      for (std::deque<Bytes>& waiting : pieces_) {
+        pieces.push_back(decode<gateway::Piece>(waiting.front()));
+        waiting.pop_front();
+      }
+      tick = pieces.front().tick;
+      gateway.apply(pieces, fed_at_ = clock_.now());
+    }
+    if (tick) {
+      unfed_since_.reset();
+      wire_->send(0, progress_lane, encode(*tick));
+      station_.send();
+    }
+    if (const gateway::Upload upload = gateway.take_upload(); !upload.empty())
+      wire_->send(0, uploads_lane, encode(upload));
+    return tick.has_value();
+  }
+
+  Station& station_;
+  const cluster::NodeOptions& options_;
+  net::Broker& broker_;
+  Clock& clock_ = system_clock();
+  cluster::Subjects subjects_;
+  storage::SharedWorld shared_;
+  std::future<cluster::Term> reading_;
+  Instant next_reading_;
+  std::optional<std::uint64_t> after_epoch_ = options_.after_epoch;
+  std::optional<cluster::Outcome> outcome_;
+  Instant next_beat_;
+
+  std::uint64_t epoch_ = 0;
+  std::optional<cluster::BrokerWire> wire_;
+  /// By worker.
+  std::vector<std::deque<Bytes>> pieces_;
+  Instant fed_at_;
+  std::uint64_t announced_tick_ = 0;
+  /// When the world was first heard to go on without a piece for this gateway.
+  std::optional<Instant> unfed_since_;
+
+  std::mutex mutex_;
+  cluster::Announcement heard_;
+  Instant heard_at_;
+  std::unique_ptr<net::Broker::Subscription> announcements_;
+};
+
+}  // namespace
+
+std::optional<cluster::Outcome> run_outpost(Station& station, const cluster::NodeOptions& options,
+                                            net::Broker& broker) {
+  return Outpost{station, options, broker}.run();
+}
+
+}  // namespace shardless::node

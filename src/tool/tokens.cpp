@@ -1,0 +1,29 @@
+#include "tool/commands.hpp"
+#include "tool/text.hpp"
+
+#include "net/descriptor.hpp"
+
+#include <shardless/core/error.hpp>
+
+#include <absl/strings/escaping.h>
+#include <fcntl.h>
+#include <fmt/core.h>
+
+#include <cstring>
+
+namespace shardless::tool {
+
+void make_key(const std::string& file) {
+  const std::string text = new_key() + "\n";
+  const net::Descriptor out{open(file.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR)};
+  if (out.get() < 0) throw InputError(fmt::format("cannot make {}: {}", file, std::strerror(errno)));
+  if (write(out.get(), text.data(), text.size()) != std::ssize(text) || fsync(out.get()) != 0)
+    throw Error(fmt::format("cannot write {}: {}", file, std::strerror(errno)));
+}
+
+void print_token(const std::string& key_file, const TokenRequest& request) {
+  const Bytes token = mint_token(request, read_key_file(key_file));
+  print_line(absl::Base64Escape({reinterpret_cast<const char*>(token.data()), token.size()}));
+}
+
+}  // namespace shardless::tool
