@@ -7,6 +7,7 @@ namespace bench {
 
 // To add a benchmark, define its function in bench/NAME/benchmark.cpp and name it here.
 Outcome cluster(const Options& options);
+Outcome crowd(const Options& options);
 Outcome flock(const Options& options);
 Outcome layers(const Options& options);
 Outcome melt(const Options& options);
@@ -15,8 +16,8 @@ Outcome snapshot(const Options& options);
 Outcome traffic(const Options& options);
 
 inline std::map<std::string, Outcome (*)(const Options&)> benchmarks() {
-  return {{"cluster", cluster},   {"flock", flock},       {"layers", layers},  {"melt", melt},
-          {"messages", messages}, {"snapshot", snapshot}, {"traffic", traffic}};
+  return {{"cluster", cluster}, {"crowd", crowd},       {"flock", flock},       {"layers", layers},
+          {"melt", melt},       {"messages", messages}, {"snapshot", snapshot}, {"traffic", traffic}};
 }
 
 }  // namespace bench

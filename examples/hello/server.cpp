@@ -35,14 +35,17 @@ void greet(Mail<Unclaimed<Connected>> newcomers, Players& players) {
   }
 }
 
+void steer(Inbox<Walk, Walk> orders) {
+  for (auto [order, player, walk] : orders)
+    walk.direction = order->direction / std::max(length(order->direction), 1.0F);
+}
+
 struct Plaza : CellHooks {
-  static void tick(Cell& cell, Mail<Arrival> arrivals, Inbox<Walk, Walk> orders, const Time& time) {
+  static void tick(Cell& cell, Mail<Arrival> arrivals, const Time& time) {
     for (const auto arrival : arrivals) {
       arrival.spawn(arrival.sent_to<NearestCell>()->point, Avatar{arrival->user}, Walk{}, Rotation{},
                     Animation{}, Model{arrival->number % 2 == 1 ? "knight" : "wizard"});
     }
-    for (auto [order, player, walk] : orders)
-      walk.direction = order->direction / std::max(length(order->direction), 1.0F);
 
     auto players = registry_of(cell).view<Position, Rotation, Animation, const Walk>(entt::exclude<Ghost>);
     for (auto [handle, position, rotation, animation, walk] : players.each()) {
@@ -67,7 +70,8 @@ void see_off(Inbox<Disconnected, const Avatar> departures) {
 
 int main(int argc, char** argv) {
   Game game{{.edges = Edges::clamp, .bounds = {{-side / 2, -side / 2}, {side / 2, side / 2}}}};
-  use_entt<Rotation, Model, Animation, Walk>(game).hooks<Plaza>().system<chat>().system<see_off>();
+  use_entt<Rotation, Model, Animation, Walk>(game);
+  game.system<steer>().hooks<Plaza>().system<chat>().system<see_off>();
   game.global<Players>().background<greet>();
   serve(game, protocol(), {.interest = Interest{}.watch(where::sphere({60, 70}))});
   return run(game, argc, argv);

@@ -70,7 +70,7 @@ class Swarm {
   }
 
   void run() {
-    const StopSignals stop;
+    const StopSignals stop{false};
     const SteadyClock::time_point began = SteadyClock::now();
     const double joining = static_cast<double>(flags_.clients - 1) / flags_.joins_per_second;
     double tick_hz = 30;
@@ -163,9 +163,7 @@ void run_swarm(const std::string& name, const Protocol& protocol, const BotMaker
                                           bot_settings(flags)};
   const CommandLine line = read_command_line(program, program.settings, argc, argv);
   if (line.help) return fmt::print("{}", *line.help);
-  for (const Setting& setting : program.settings) {
-    if (line.given.contains(setting.name)) assign(setting, line.given.at(setting.name), setting.name);
-  }
+  assign_all(program.settings, line.given);
   net::allow_many_descriptors();
   Swarm swarm{protocol, make_bot, flags};
   swarm.run();

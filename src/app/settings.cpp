@@ -93,4 +93,10 @@ void assign(const Setting& setting, std::string_view text, std::string_view orig
   }
 }
 
+void assign_all(const std::vector<Setting>& settings, const Given& given) {
+  for (const Setting& setting : settings) {
+    if (given.contains(setting.name)) assign(setting, given.at(setting.name), setting.name);
+  }
+}
+
 }  // namespace shardless::app

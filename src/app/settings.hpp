@@ -27,5 +27,6 @@ Setting count_or_auto(std::string name, int& value, std::string help, int max);
 
 /// Stores a value. An error starts with `origin`, which says where the value was written.
 void assign(const Setting& setting, std::string_view text, std::string_view origin);
+void assign_all(const std::vector<Setting>& settings, const Given& given);
 
 }  // namespace shardless::app

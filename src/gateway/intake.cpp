@@ -23,8 +23,16 @@ Intake::Intake(const Catalogue& catalogue, UserId user, std::uint64_t connection
       user_(user),
       connection_(connection),
       bytes_(catalogue.options().input_bytes_per_second,
-             static_cast<double>(catalogue.protocol().max_message), now) {
+             static_cast<double>(catalogue.protocol().max_message), now),
+      flood_(flood_factor * catalogue.options().input_bytes_per_second,
+             flood_factor * static_cast<double>(catalogue.protocol().max_message), now) {
   for (const double per_second : catalogue.rate_limits) messages_.emplace_back(per_second, 1, now);
+}
+
+void Intake::weigh(std::size_t bytes, Instant now) {
+  if (flood_.spend(static_cast<double>(bytes), now)) return;
+  throw InputError(fmt::format("it sends over {} times input_bytes_per_second, which is {}", flood_factor,
+                               catalogue_->options().input_bytes_per_second));
 }
 
 std::optional<Bytes> Intake::take(bool is_call, ByteReader& in, Instant now) {

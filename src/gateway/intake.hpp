@@ -10,6 +10,8 @@ class Intake {
  public:
   Intake(const Catalogue& catalogue, UserId user, std::uint64_t connection, Instant now);
 
+  /// For all that the client sends, even if it is then dropped. Throws `InputError` for a flood.
+  void weigh(std::size_t bytes, Instant now);
   /// Reads what follows the kind. Returns nothing for a message that is dropped, and throws `InputError` for
   /// one that must end the connection.
   std::optional<Bytes> take(bool is_call, ByteReader& in, Instant now);
@@ -19,6 +21,8 @@ class Intake {
   }
 
  private:
+  static constexpr double flood_factor = 4;
+
   class Allowance {
    public:
     Allowance(double per_second, double least_burst, Instant now);
@@ -35,6 +39,7 @@ class Intake {
   UserId user_;
   std::uint64_t connection_;
   Allowance bytes_;
+  Allowance flood_;
   std::vector<Allowance> messages_;
 };
 

@@ -78,6 +78,7 @@ void Lobby::watch_cells(Patron& patron, bool watches) {
 
 void Lobby::on_message(connection::ClientIndex client, connection::Channel channel, ByteView message) {
   Patron& patron = *seats_[client];
+  patron.intake.weigh(message.size(), now_);
   ByteReader in{message};
   const auto kind = decode<FromClient>(in);
   const bool is_reliable = channel == connection::Channel::reliable;

@@ -58,6 +58,11 @@ Listeners::Listeners(const ListenOptions& options, int threads, gateway::Logger 
             .max_connections = options.max_clients + std::size_t{4096}}),
       url_(fmt::format("http{}://{}", options.certificate_file.empty() ? "" : "s", web_.address().text())) {
   net::allow_many_descriptors();
+  if (const std::size_t granted = udp_.receive_buffer_bytes();
+      granted < (std::size_t{1} << 20U) && !is_for_development_)
+    frontage_.log(fmt::format(
+        "UDP has a receive buffer of {} bytes, too few for hundreds of clients; raise net.core.rmem_max",
+        granted));
   frontage_.sockets = {&udp_, &web_.websocket("/play")};
   frontage_.public_addresses = {public_address_of(options, udp_.address().port)};
   web_.route("GET", "/token",

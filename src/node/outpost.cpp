@@ -82,7 +82,8 @@ class Outpost {
   void consult_log(std::uint64_t running_epoch) {
     if (!reading_.valid() && clock_.now() >= next_reading_)
       reading_ = std::async(std::launch::async, [this] {
-        return shared_.exists() ? cluster::read_term(shared_.read_term().term) : cluster::Term{};
+        shared_.create();
+        return cluster::read_term(shared_.read_term().term);
       });
     if (!reading_.valid() || reading_.wait_for(Duration{}) != std::future_status::ready) return;
     next_reading_ = clock_.now() + options_.beat();

@@ -15,9 +15,10 @@ namespace shardless::tool {
 
 void make_key(const std::string& file) {
   const std::string text = new_key() + "\n";
-  const net::Descriptor out{open(file.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR)};
-  if (out.get() < 0) throw InputError(fmt::format("cannot make {}: {}", file, std::strerror(errno)));
-  if (write(out.get(), text.data(), text.size()) != std::ssize(text) || fsync(out.get()) != 0)
+  const int made = open(file.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
+  if (made < 0) throw InputError(fmt::format("cannot make {}: {}", file, std::strerror(errno)));
+  const net::Descriptor out{made, "make ", file};
+  if (write(made, text.data(), text.size()) != std::ssize(text) || fsync(made) != 0)
     throw Error(fmt::format("cannot write {}: {}", file, std::strerror(errno)));
 }
 
