@@ -88,9 +88,9 @@ void Membership::review() {
       found = {roster_ ? "another process has taken over as the coordinator" : ""};
     } else if (deaf_for_ > options_->patience_now() || (!roster_ && heard_ && heard_->over)) {
       found.emplace();
-    } else if (!roster_ && has_lapsed()) {
-      found = {fmt::format("lost the coordinator{}, whose lease ran out", heard_ ? " " + heard_->label : ""),
-               true};
+    } else if (!roster_ && heard_ && has_lapsed()) {
+      found = {fmt::format("lost the coordinator {}, whose lease ran out", heard_->label),
+               heard_->coordinator};
     }
   }
   if (found) break_off(std::move(*found));

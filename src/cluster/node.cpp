@@ -73,7 +73,7 @@ class Node {
     Term next = successor_of(term);
     if (!shared_.claim(reading, encode(next))) return;
     leads_ = true;
-    coordinate(next);
+    coordinate(next, silent_in(term));
   }
 
   bool is_vacant(const Term& term) const {
@@ -89,40 +89,63 @@ class Node {
     return is_stranger ? options_.lease : options_.lease / 2;
   }
 
+  /// The process whose silence has ended that term, or 0.
+  MemberId silent_in(const Term& last) const {
+    if (past_.epoch == last.epoch) return past_.rupture.silent;
+    return last.coordinator != options_.id ? last.coordinator : 0;
+  }
+
   Term successor_of(const Term& last) const {
     Term next{.open = true,
               .epoch = std::max(last.epoch, membership_.latest_epoch()) + 1,
               .coordinator = options_.id,
               .fingerprint = options_.fingerprint};
     if (!last.open) return next;
-    const bool was_there = past_.epoch == last.epoch;
-    const bool unwitnessed = !was_there && last.coordinator != 0 && last.coordinator != options_.id;
-    const bool witnessed = was_there && past_.rupture.silence;
-    const Suspicion& before = last.suspicion;
-    next.suspicion = {.tick = before.tick,
-                      .careful = before.careful || unwitnessed,
-                      .setbacks = before.setbacks + (witnessed || unwitnessed ? 1 : 0)};
-    if (witnessed && parts_.tick != 0) next.suspicion.tick = parts_.tick;
-    if (unwitnessed && before.careful && before.tick == 0) next.suspicion.tick = Suspicion::first_new_tick;
-    if (before.retrying && (witnessed || unwitnessed)) {
-      next.outcome = Outcome{Outcome::Kind::failure,
-                             fmt::format("a worker died in tick {0}, and again when that tick was replayed, "
-                                         "so the world stops; it is kept up to a tick before {0}",
-                                         before.tick)};
-    } else if (next.suspicion.setbacks >= Suspicion::max_setbacks) {
+    const MemberId silent = silent_in(last);
+    const bool witnessed = silent != 0 && past_.epoch == last.epoch;
+    const bool unwitnessed = silent != 0 && !witnessed;
+    Suspicion& suspicion = next.suspicion = last.suspicion;
+    suspicion.retrying = suspicion.retrying && silent != 0;
+    suspicion.setbacks += silent != 0 ? 1 : 0;
+    const bool is_next_tick = unwitnessed && suspicion.careful && suspicion.tick == 0;
+    if (!suspicion.retrying && (is_next_tick || (witnessed && parts_.tick != 0))) {
+      suspicion.tick = is_next_tick ? Suspicion::first_new_tick : parts_.tick;
+      suspicion.victim = silent;
+    }
+    suspicion.careful = suspicion.careful || unwitnessed;
+    if (suspicion.setbacks >= Suspicion::max_setbacks) {
       next.outcome =
           Outcome{Outcome::Kind::failure,
                   fmt::format("the world lost a worker {} times in a row before it had run a new tick, "
                               "so the world stops; it is kept as it was",
-                              next.suspicion.setbacks)};
+                              suspicion.setbacks)};
     }
     next.open = !next.outcome;
     return next;
   }
 
-  void coordinate(Term& term) {
+  /// Ends the run if the suspected tick has killed twice. One that has a seat again was only paused or cut
+  /// off.
+  void judge(Term& term, MemberId silent, const Seating& seating) {
+    Suspicion& suspicion = term.suspicion;
+    const auto is_back = [&](MemberId member) { return std::ranges::count(seating.members, member) != 0; };
+    const bool was_retrying = std::exchange(suspicion.retrying, false);
+    if (was_retrying && !is_back(suspicion.victim) && !is_back(silent)) {
+      term.outcome = Outcome{Outcome::Kind::failure,
+                             fmt::format("a worker died in tick {0}, and again when that tick was replayed, "
+                                         "so the world stops; it is kept up to a tick before {0}",
+                                         suspicion.tick)};
+      return;
+    }
+    if (was_retrying && is_back(suspicion.victim)) suspicion.victim = silent;
+    if (is_back(suspicion.victim)) suspicion.tick = 0;
+    if (was_retrying) shared_.amend(encode(term));
+  }
+
+  void coordinate(Term& term, MemberId silent) {
     const std::optional<Seating> seating = term.outcome ? std::nullopt : membership_.call_roll(term.epoch);
-    if (seating) {
+    if (seating) judge(term, silent, *seating);
+    if (seating && !term.outcome) {
       options_.log(fmt::format("coordinating epoch {} with {} worker{}", term.epoch, seating->members.size(),
                                seating->members.size() == 1 ? "" : "s"));
       take_part(*seating, [&](WireLink& link) {

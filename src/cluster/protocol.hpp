@@ -96,7 +96,9 @@ struct Suspicion {
 
   /// A process died in it. 0: none.
   std::uint64_t tick = 0;
-  /// Whether it is being run again at this moment.
+  /// The process that fell silent, which may yet come back.
+  MemberId victim = 0;
+  /// Whether it is being run again at this moment, or was when a process fell silent.
   bool retrying = false;
   /// Whether each tick is journalled before the next begins, which names the tick even if no process
   /// survives.
@@ -106,6 +108,7 @@ struct Suspicion {
 
   static void describe(auto& field) {
     field("tick", &Suspicion::tick);
+    field("victim", &Suspicion::victim);
     field("retrying", &Suspicion::retrying);
     field("careful", &Suspicion::careful);
     field("setbacks", &Suspicion::setbacks);

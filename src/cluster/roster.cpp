@@ -28,16 +28,20 @@ void Roster::hear(const Presence& presence, Instant now) {
 
 std::optional<Rupture> Roster::review(const Hearing& hearing, Instant now) {
   std::optional<Rupture> rupture;
-  std::string silent;
+  std::string labels;
+  MemberId silent = 0;
   std::erase_if(members_, [&](const auto& entry) {
     const Member& member = entry.second;
     const bool lapsed = hearing.has_lapsed(member.last_heard, now);
-    if (member.seated && lapsed) silent += (silent.empty() ? "" : ", ") + member.presence.label;
+    if (member.seated && lapsed) {
+      labels += (labels.empty() ? "" : ", ") + member.presence.label;
+      silent = entry.first;
+    }
     if (member.seated && member.presence.left_epoch >= seating_.epoch)
       rupture = {fmt::format("worker {} has lost touch with the coordinator", member.presence.label)};
     return lapsed;
   });
-  if (!silent.empty()) return Rupture{fmt::format("lost worker {}, whose lease ran out", silent), true};
+  if (silent != 0) return Rupture{fmt::format("lost worker {}, whose lease ran out", labels), silent};
   return rupture;
 }
 

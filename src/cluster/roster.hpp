@@ -9,8 +9,8 @@ namespace shardless::cluster {
 struct Rupture {
   /// For the log. Empty if it is no news.
   std::string reason{};
-  /// Whether a lease ran out, as it does when a process dies.
-  bool silence = false;
+  /// One whose lease ran out, as it does when a process dies, or 0.
+  MemberId silent = 0;
 };
 
 /// What the coordinator knows of the other processes.

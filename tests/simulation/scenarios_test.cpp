@@ -266,6 +266,24 @@ TEST(Suspicion, ASecondDeathJustBeforeTheSuspectedTickDoesNotCountAgainstIt) {
   expect_sound_end(cluster);
 }
 
+TEST(Suspicion, AWorkerThatHasComeBackDidNotDieInTheTick) {
+  SimulatedCluster cluster{{.tells_story = tells_story()}};
+  start_workers(cluster, 3);
+  int blows = 0;
+  cluster.on_visit = [&](Process& process, const Visit& visit) {
+    if (visit.layer != 0 || visit.tick != 20 || process.epoch != blows + 1U) return;
+    if (++blows == 1) {
+      cluster.nats.cut_off(*process.clock);
+      cluster.clock.run_at(cluster.clock.now() + 3500ms, [&] { cluster.nats.heal(*process.clock); });
+    } else if (blows == 2) {
+      cluster.crash(process);
+    }
+  };
+  EXPECT_TRUE(cluster.await(15s, [&] { return cluster.progress().tick > 20; }));
+  EXPECT_EQ(blows, 3);
+  expect_sound_end(cluster);
+}
+
 TEST(Suspicion, AWorldThatTwoInnocentDeathsHaveStoppedGoesOnWhenItIsStartedAgain) {
   SimulatedCluster cluster{{.tells_story = tells_story()}};
   start_workers(cluster, 3);
