@@ -16,8 +16,8 @@ class Unavailable : public Error {
   using Error::Error;
 };
 
-/// What the engine uses of NATS: messages that may be lost, and JetStream's streams. Threads may call it at the
-/// same time.
+/// What the engine uses of NATS: messages that may be lost, and JetStream's streams. Threads may call it at
+/// the same time.
 class Broker {
  public:
   /// It is called on another thread, for one message of its subscription at a time. It may publish, and must
@@ -58,8 +58,8 @@ class Broker {
   virtual bool has_stream(const std::string& stream) = 0;
   /// It keeps the subjects that begin with `prefix` and a dot. One that exists is left as it is.
   virtual void create_stream(const std::string& stream, const std::string& prefix) = 0;
-  /// Returns the message's sequence. With `after` not 0, it stores nothing and returns none unless that is the
-  /// last sequence of the whole stream.
+  /// Returns the message's sequence. With `after` not 0, it stores nothing and returns none unless that is
+  /// the last sequence of the whole stream.
   virtual std::optional<std::uint64_t> append(const std::string& subject, std::span<const std::byte> message,
                                               std::uint64_t after) = 0;
   /// Of the last message that was ever stored, or 0.
