@@ -37,7 +37,7 @@ EntityId RemoteEntity::id() const { return copy_->id; }
 std::uint64_t RemoteEntity::tick() const { return copy_->tick; }
 
 double RemoteEntity::smooth_tick() const {
-  const double now = replica_->clock_.ticks_at(replica_->now_);
+  const double now = replica_->clock_.ticks();
   return now - copy_->lag.at(now);
 }
 

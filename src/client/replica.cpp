@@ -36,7 +36,7 @@ std::vector<RemoteEntity> Replica::entities() const {
 std::uint64_t Replica::skim(BitReader& section) {
   const auto tick = static_cast<std::uint64_t>(std::max<std::int64_t>(
       connection::widen<replicate::tick_bits>(section.get(replicate::tick_bits), tick_), 0));
-  if (tick > tick_) clock_.hear(tick, now_);
+  if (tick > tick_) clock_.hear(tick);
   tick_ = std::max(tick_, tick);
   return tick;
 }
@@ -121,7 +121,7 @@ void Replica::read_entity(const RunHeading& heading, Seat& seat, BitReader& in,
     if (is_current) changed = seat_entity(heading, id, seat, callbacks);
   }
   Copy* const copy = is_current ? seat.copy.get() : nullptr;
-  const double now = clock_.ticks_at(now_);
+  const double now = clock_.ticks();
   std::span<const Form> forms{forms_};
   replicate::each_part(heading.parts, [&](unsigned part) {
     const bool is_taken =
@@ -137,7 +137,7 @@ void Replica::read_entity(const RunHeading& heading, Seat& seat, BitReader& in,
   if (copy == nullptr) return;
 
   if (copy->tick == 0 || changed != 0) news_.emplace_back(copy->id, copy->tick == 0);
-  copy->changed = changed;
+  if (changed != 0 || heading.tick > copy->tick) copy->changed = changed;
   if (heading.tick < copy->tick) return;
   copy->tick = heading.tick;
   copy->pace = heading.pace;

@@ -30,7 +30,7 @@ class Replica {
   std::uint64_t skim(replicate::BitReader& section);
   void clear(const EntityCallbacks& callbacks);
   /// The moment that arrivals and `RemoteEntity::smooth` go by.
-  void set_time(Instant now) { now_ = now; }
+  void set_time(Instant now) { clock_.set_time(now); }
 
   std::uint64_t tick() const { return tick_; }
   std::uint64_t updates() const { return updates_; }
@@ -76,7 +76,6 @@ class Replica {
   absl::flat_hash_map<const detail::ValueType*, std::optional<std::size_t>> components_;
   double extra_delay_;
   ServerClock clock_;
-  Instant now_;
   std::uint64_t tick_;
   std::uint64_t updates_ = 0;
   std::vector<Seat> seats_;

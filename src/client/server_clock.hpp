@@ -11,32 +11,45 @@ namespace shardless::client {
 /// Estimates which of the server's ticks is arriving at any moment.
 class ServerClock {
  public:
-  explicit ServerClock(double tick_hz) : tick_hz_(tick_hz) {}
+  explicit ServerClock(double tick_hz) : tick_hz_(tick_hz), longest_gap_(std::max(tick_hz / 2, 4.0)) {}
+
+  void set_time(Instant now) {
+    now_ = now;
+    ticks_ = std::max(ticks_, std::min(estimate(), heard_ + longest_gap_));
+  }
 
   /// For a tick that is later than all before.
-  void hear(std::uint64_t tick, Instant now) {
-    const double error = static_cast<double>(tick) - (heard_at_ ? ticks_at(now) : HUGE_VAL);
-    // After a pause, or at the start.
-    if (std::abs(error) > std::max(tick_hz_ / 2, 4.0)) {
-      estimate_ = static_cast<double>(tick);
+  void hear(std::uint64_t tick) {
+    heard_ = static_cast<double>(tick);
+    const double error = heard_ - estimate();
+    // At the start, or after a pause.
+    if (!heard_at_ || std::abs(error) > longest_gap_) {
+      estimate_ = heard_;
     } else {
-      const double share = std::clamp(2 * in_seconds(now - *heard_at_), 0.02, 0.5);
-      estimate_ = ticks_at(now) + (error * share);
+      const double share = std::clamp(2 * in_seconds(now_ - *heard_at_), 0.02, 0.5);
+      estimate_ = estimate() + (error * share);
       jitter_ += (std::abs(error) - jitter_) * share;
     }
-    heard_at_ = now;
+    heard_at_ = now_;
+    set_time(now_);
   }
 
-  double ticks_at(Instant now) const {
-    return estimate_ + (in_seconds(now - heard_at_.value_or(now)) * tick_hz_);
-  }
+  /// It never goes back, but waits for an estimate that has. It also waits for a server that has paused.
+  double ticks() const { return ticks_; }
   /// In ticks.
   double jitter() const { return jitter_; }
 
  private:
+  double estimate() const { return estimate_ + (in_seconds(now_ - heard_at_.value_or(now_)) * tick_hz_); }
+
   double tick_hz_;
+  double longest_gap_;
+  double ticks_ = 0;
+  double heard_ = 0;
+  /// As of `heard_at_`.
   double estimate_ = 0;
   double jitter_ = 0;
+  Instant now_;
   std::optional<Instant> heard_at_;
 };
 

@@ -45,6 +45,8 @@ class Catalogue {
   /// Calls `visit(centre)` for each place at which the disc lies over a wrapping world, or else once.
   void each_image(const Position& centre, double radius, const auto& visit) const {
     const Box& bounds = plan.domain.bounds();
+    // A rider can lie beyond the edge.
+    radius += plan.world.attachment_reach;
     std::array<std::array<double, 3>, 2> places{};
     std::array<std::size_t, 2> counts{};
     for (int axis = 0; axis < 2; ++axis) {

@@ -31,9 +31,11 @@ double Demand::add_tiles(const Position& centre, double radius, std::vector<Want
     const auto tile = [&](int axis, double shift) {
       const Box& bounds = catalogue_->plan.domain.bounds();
       const bool wraps = catalogue_->wrap_sides[axis] != 0;
-      return Want::tile_of(std::clamp(image[axis] + shift, wraps ? bounds.min[axis] : -max_coordinate,
-                                      wraps ? bounds.max[axis] : max_coordinate),
-                           level);
+      const double overhang = catalogue_->plan.world.attachment_reach;
+      return Want::tile_of(
+          std::clamp(image[axis] + shift, (wraps ? bounds.min[axis] : -max_coordinate) - overhang,
+                     (wraps ? bounds.max[axis] : max_coordinate) + overhang),
+          level);
     };
     for (std::int64_t x = tile(0, -padded); x <= tile(0, padded); ++x) {
       for (std::int64_t y = tile(1, -padded); y <= tile(1, padded); ++y)

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <numbers>
+
 namespace shardless::gateway {
 namespace {
 
@@ -48,7 +50,8 @@ void resolve_shape(const Catalogue& catalogue, const ConstraintNode& given, Lens
   node.extent = given.extent;
   node.radius = given.radius;
   node.margin = given.margin;
-  node.cosine = std::cos(given.half_angle);
+  // A cone that is open all round must not lose what lies straight behind to rounding.
+  node.cosine = given.half_angle < std::numbers::pi_v<float> ? std::cos(given.half_angle) : -2;
   if (catalogue.plan.world.dimensions == 2) node.centre.z = node.extent.z = 0;
   const auto is_length = [](double length) { return length >= 0 && length <= 4 * max_coordinate; };
   bool is_sound = is_length(node.radius) && is_length(node.margin) && is_length(given.half_angle);
@@ -148,7 +151,8 @@ Lens::Lens(const Catalogue& catalogue, const Interest& interest) {
     has_references =
         has_references || std::ranges::count(watch.nodes, NodeKind::referenced, &Node::kind) != 0;
   }
-  std::ranges::stable_sort(watches, {}, &Watch::period);
+  std::ranges::stable_sort(watches, {},
+                           [](const Watch& watch) { return std::pair{watch.period, -watch.weight}; });
 }
 
 }  // namespace shardless::gateway

@@ -58,7 +58,7 @@ struct Lens {
   /// Throws `InputError`.
   Lens(const Catalogue& catalogue, const Interest& interest);
 
-  /// The quickest first.
+  /// The quickest first, and of those the weightiest.
   std::vector<Watch> watches;
   bool has_nearest = false;
   bool has_references = false;

@@ -58,8 +58,8 @@ std::size_t Stream::prepare(connection::Link& link, std::uint64_t tick, std::uin
   if (!std::ranges::all_of(bench.updates, fits_packet)) {
     std::ranges::sort(bench.updates, std::greater{}, &Update::priority);
     std::erase_if(bench.updates, [&, is_first = true](const Update& update) mutable {
-      // While the budget is short, a large one goes only once it is the most pressing.
-      const bool leads = std::exchange(is_first, false);
+      // While the budget is short, a large one goes only once it is the most pressing after the avatar.
+      const bool leads = std::exchange(is_first, is_first && update.priority >= Verdict::avatar_weight);
       if (fits_packet(update)) return false;
       const std::size_t size = bench.writer.size_alone(update);
       if (size + message_heading > replicate::max_engine_message) {

@@ -34,7 +34,13 @@ std::optional<std::string> Viewer::follow_avatar(const std::shared_ptr<const Len
     }
     nearest.resize(lens_->has_nearest ? lens_->watches.size() : 0);
     ++version_;
+    is_lens_new_ = true;
   }
+  if (is_lens_new_ && !has_jumped_ && mirror_->frame() >= calm_until_) {
+    has_jumped_ = true;
+    calm_until_ = mirror_->frame() + catalogue_->ticks_in(1);
+  }
+  is_lens_new_ = is_lens_new_ && !has_jumped_;
   if (lens_->has_references || !references_.empty()) read_references();
   return problem;
 }

@@ -17,6 +17,8 @@ struct Beat {
 
 /// What a client is to have of one entity.
 struct Verdict {
+  static constexpr float avatar_weight = 1e9F;
+
   PartMask wanted = 0;
   /// Those of them whose turn it is.
   PartMask due = 0;
@@ -35,7 +37,7 @@ class Viewer {
 
   /// Call it for each beat. Returns what is wrong with a new interest, which then counts as empty.
   std::optional<std::string> follow_avatar(const std::shared_ptr<const Lens>& usual);
-  /// Whether it has another avatar since the last beat, or one that has teleported.
+  /// Whether all must be looked at, whatever its turn: for another avatar, a teleport, or a new interest.
   bool has_jumped() const { return has_jumped_; }
   /// Changes with the lens and with `references`.
   std::uint64_t version() const { return version_; }
@@ -76,6 +78,10 @@ class Viewer {
   std::uint64_t teleports_ = 0;
   std::uint64_t version_ = 0;
   bool has_jumped_ = false;
+  /// Whether the lens is newer than the last jump.
+  bool is_lens_new_ = false;
+  /// Until then a new lens is no jump, so that one in every tick stays cheap.
+  std::uint64_t calm_until_ = 0;
   std::vector<std::pair<std::uint64_t, std::uint64_t>> references_;
 };
 
@@ -84,7 +90,8 @@ inline Verdict Viewer::judge(SlotIndex slot, bool is_held, const Beat& beat) con
   if (entity.fate != Mirror::Fate::present) return {};
   const PartMask allowed =
       entity.owner == user_ ? entity.parts : entity.parts & ~catalogue_->layout.owner_parts;
-  if (slot == self_ || entity.is_always_relevant) return {allowed, allowed, 1, 1, slot == self_ ? 1e9F : 1};
+  if (slot == self_ || entity.is_always_relevant)
+    return {allowed, allowed, 1, 1, slot == self_ ? Verdict::avatar_weight : 1};
 
   double squared_distance = HUGE_VAL;
   if (origin_ && entity.is_placed) {
