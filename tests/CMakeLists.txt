@@ -5,7 +5,7 @@ find_package(fmt REQUIRED)
 include(GoogleTest)
 
 # ThreadSanitizer has nothing to find in these folders.
-set(single_threaded_folders core life simulation tool)
+set(single_threaded_folders core life replication simulation tool)
 
 # One program for each folder of tests.
 function(shardless_tests folder)
@@ -128,6 +128,8 @@ if(NOT SHARDLESS_SANITIZER)
   # Sanitizers replace operator new themselves.
   target_sources(test_connection PRIVATE connection/counted/allocation_test.cpp)
 endif()
+
+shardless_tests(replication shardless::testing absl::flat_hash_map)
 
 shardless_tests(simulation shardless_cluster shardless_testing)
 target_compile_definitions(test_simulation PRIVATE USUAL_SEEDS=$<IF:$<BOOL:${SHARDLESS_SANITIZER}>,20,200>)

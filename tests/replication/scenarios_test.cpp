@@ -1,0 +1,452 @@
+// What goes wrong between a server and a client: loss, disorder, crowds and jumps.
+
+#include "replication/stage.hpp"
+
+namespace shardless::test {
+namespace narrow {
+
+struct Score {
+  std::int32_t points = 0;
+  static void describe(auto& field) { field("points", &Score::points); }
+};
+
+}  // namespace narrow
+namespace {
+
+struct Score {
+  std::int64_t points = 0;
+  static void describe(auto& field) { field("points", &Score::points); }
+};
+
+TEST(Replication, NoClientGetsAPositionThatIsNotFinite) {
+  for (const double bad : {std::nan(""), HUGE_VAL, -HUGE_VAL}) {
+    Stage stage{{.run = {.on_fault = OnFault::set_aside, .threads = 1, .cells = 4}}};
+    const EntityId victim = stage.spawn(Position{500, 500}, Pace{{1, 0, 0}});
+    const EntityId other = stage.spawn(Position{400, 500}, Pace{{1, 0, 0}});
+    Player& player = stage.join(1);
+    player.inspect = [](const RemoteEntity& entity) { EXPECT_NEAR(entity.get<Position>()->x, 500, 100); };
+    stage.step(3);
+    stage.set(victim, Pace{{bad, 0, 0}});
+    stage.step(10);
+    EXPECT_EQ(player.left[victim], 1);
+    EXPECT_FALSE(player.sees(victim));
+    EXPECT_NEAR(player.get<Position>(other).value().x, stage.world().get<Position>(other)->x, 0.005);
+  }
+}
+
+TEST(Replication, APositionFarFromTheOriginIsWithinOneStep) {
+  Stage stage{{.world = {.edges = Edges::clamp, .bounds = {.max = {0x1p24, 0x1p24}}, .tick_hz = 20}}};
+  const EntityId mover = stage.spawn(Position{10'000'000, 5});
+  stage.spawn(Position{10'000'010, 5}, avatar_of(1), watching(where::sphere(20)));
+  const Player& player = stage.join(1);
+  stage.set(mover, Pace{{1.0 / 1024, 0, 0}});
+  stage.step();
+  for (int tick = 1; tick <= 1024; ++tick) {
+    stage.step();
+    ASSERT_NEAR(player.get<Position>(mover).value().x, 10'000'000 + (tick / 1024.0), 0.0051);
+  }
+  EXPECT_EQ(stage.world().get<Position>(mover)->x, 10'000'001);
+}
+
+TEST(Replication, UpdatesNeverPauseWhenTheTickPassesTwoToThe32) {
+  constexpr std::uint64_t start = (std::uint64_t{1} << 32U) - 100;
+  Stage stage{{.run = {.start_tick = start, .threads = 1, .cells = 4}}};
+  const EntityId mover = stage.spawn(Position{507, 5}, Pace{{0.05, 0, 0}});
+  const Player& player = stage.join(1);
+  ASSERT_LT(stage.world().tick(), start + 50);
+  while (stage.world().tick() < start + 200) {
+    stage.step();
+    const RemoteEntity entity = player.client.find(mover).value();
+    ASSERT_EQ(entity.tick(), stage.world().tick());
+    ASSERT_EQ(stage.differences(player), 0U);
+    ASSERT_NEAR(entity.smooth<Position>()->x, entity.get<Position>()->x - 0.1, 0.03);
+  }
+}
+
+TEST(Replication, EveryStateThatIsAppliedIsTheServersForItsTick) {
+  Stage stage;
+  const EntityId id = stage.spawn(Position{10, 10}, Pace{{0.75, 0.25, 0}}, Health{}, Healing{7});
+  Player& player = stage.join(1);
+  std::map<std::uint64_t, std::pair<double, int>> truth;
+  stage.rehearsal.live().subscribe({}, [&](const auto&) {
+    truth[stage.world().tick()] = {stage.world().get<Position>(id)->x, stage.world().get<Health>(id)->value};
+  });
+  std::uint64_t latest = 0;
+  player.inspect = [&](const RemoteEntity& entity) {
+    EXPECT_GT(entity.tick(), std::exchange(latest, entity.tick()));
+    EXPECT_NEAR(entity.get<Position>()->x, truth.at(entity.tick()).first, 1e-9);
+    EXPECT_EQ(entity.get<Health>()->value, truth.at(entity.tick()).second);
+  };
+  player.changed.clear();
+  stage.rehearsal.set_network({.delay_ms = 125, .jitter_ms = 100, .loss = 0.2, .duplication = 0.2});
+  stage.step(1000);
+  EXPECT_GT(player.changed[id], 500);
+  EXPECT_EQ(player.client.statistics().connections, 1U);
+  EXPECT_EQ(player.client.state(), Client::State::connected);
+}
+
+TEST(Replication, ALastUpdateThatIsLostComesAgainAndThenNoMore) {
+  Stage stage{{.network = {.delay_ms = 50}}};
+  const EntityId id = stage.spawn(Position{10, 10}, Pace{{1, 0, 0}});
+  const Player& player = stage.join(1);
+  ASSERT_TRUE(stage.rehearsal.step_until([&] { return stage.world().get<Position>(id)->x == 49; }));
+  stage.submit(edit::remove<Pace>(id));
+  stage.drop(1);
+  stage.step(2);
+  ASSERT_EQ(stage.world().get<Position>(id)->x, 50);
+  EXPECT_EQ(player.get<Position>(id).value().x, 49);
+  stage.step(18);
+  EXPECT_EQ(player.get<Position>(id).value().x, 50);
+  const std::uint64_t updates = stage.rehearsal.statistics().updates;
+  stage.step(300);
+  EXPECT_EQ(stage.rehearsal.statistics().updates, updates);
+}
+
+TEST(Replication, AnItemThatIsAppendedAsAClientJoinsArrivesOnce) {
+  // One of these is the tick of first sight.
+  for (std::uint64_t wait = 1; wait < 10; ++wait) {
+    Stage stage;
+    const EntityId id = stage.spawn(Position{10, 10}, Bag{{4}});
+    Player& player = stage.connect(1);
+    stage.step(wait);
+    stage.set(id, Bag{{4, 9}});
+    stage.step(20);
+    EXPECT_EQ(player.get<Bag>(id).value().items, (std::vector{4, 9}));
+    EXPECT_EQ(player.entered[id], 1);
+  }
+}
+
+TEST(Replication, AnItemThatIsAppendedAsAnEntityComesIntoRangeArrivesOnce) {
+  Stage stage;
+  stage.spawn(Position{100, 100}, avatar_of(1), watching(where::sphere(20)));
+  const EntityId id = stage.spawn(Position{121, 100}, Bag{{4}});
+  Player& player = stage.join(1);
+  stage.set(id, Position{119, 100});
+  stage.set(id, Bag{{4, 9}});
+  stage.step(10);
+  EXPECT_EQ(player.get<Bag>(id).value().items, (std::vector{4, 9}));
+  EXPECT_EQ(player.entered[id], 1);
+  EXPECT_EQ(player.changed[id], 0);
+}
+
+TEST(Replication, ALostDespawnComesAgainAndAnOldUpdateRevivesNothing) {
+  Stage stage;
+  for (int index = 0; index < 100; ++index) stage.spawn(Position{10.0 * index, 10}, Pace{{0, 1, 0}});
+  const Player& player = stage.join(1);
+  stage.rehearsal.set_network({.delay_ms = 3000});
+  stage.step();
+  stage.rehearsal.set_network({});
+  for (const EntityId id : stage.world().entities()) stage.despawn(id);
+  stage.drop(5);
+  stage.step(40);
+  EXPECT_EQ(player.destroyed.size(), 100U);
+  const std::uint64_t updates = player.client.statistics().updates;
+  stage.step(40);
+  EXPECT_EQ(player.client.statistics().updates, updates + 100);
+  for (const auto& [id, count] : player.destroyed) EXPECT_EQ(count + player.entered.at(id), 2);
+  EXPECT_TRUE(player.left.empty());
+  EXPECT_TRUE(player.client.entities().empty());
+  EXPECT_TRUE(stage.join(2).entered.empty());
+  EXPECT_EQ(stage.rehearsal.statistics().entities, 0U);
+}
+
+TEST(Replication, AnEntityThatLeavesAndReturnsIsBackOnceWithItsNewValues) {
+  for (const std::uint64_t absence : {1, 100}) {
+    Stage stage{{.network = {.delay_ms = 100}}};
+    stage.spawn(Position{100, 100}, avatar_of(1), watching(where::sphere(20)));
+    const EntityId a = stage.spawn(Position{101, 100});
+    const EntityId b = stage.spawn(Position{110, 100}, Health{90}, Friends{a});
+    stage.step();
+    stage.set(a, Friends{b});
+    Player& player = stage.connect(1);
+    player.inspect = [&](const RemoteEntity& entity) {
+      EXPECT_TRUE(player.sees(entity.get<Friends>().value_or(Friends{entity.id()}).best));
+    };
+    stage.step(40);
+    stage.set(b, Position{900, 100});
+    stage.set(b, Health{40});
+    for (std::uint64_t tick = 0; tick < absence + 10; ++tick) {
+      if (tick == absence) stage.set(b, Position{110, 100});
+      stage.step();
+      ASSERT_EQ(player.get<Friends>(a).value().best, b);
+    }
+    EXPECT_EQ(player.left[b], 1);
+    EXPECT_EQ(player.entered[b], 2);
+    EXPECT_EQ(player.get<Health>(b).value().value, 40);
+  }
+}
+
+TEST(Replication, AnEntityBetweenTheEnterAndLeaveDistancesDoesNotFlicker) {
+  Stage stage;
+  stage.spawn(Position{412, 100}, avatar_of(1), watching(where::sphere({100, 110})));
+  const EntityId id = stage.spawn(Position{513, 100});
+  Player& player = stage.join(1);
+  EXPECT_FALSE(player.sees(id));
+  for (int tick = 0; tick < 200; ++tick) {
+    stage.set(id, Position{tick % 2 == 0 ? 511.0 : 513.0, 100});
+    stage.step();
+  }
+  EXPECT_EQ(player.entered[id], 1);
+  EXPECT_EQ(player.left[id], 0);
+  stage.set(id, Position{523, 100});
+  stage.step(20);
+  EXPECT_EQ(player.entered[id], 1);
+  EXPECT_EQ(player.left[id], 1);
+}
+
+/// Returns the sizes of the packets to the user who never owns the purse.
+std::vector<std::size_t> pass_purse_on(int gold) {
+  Stage stage;
+  std::vector<std::size_t> sizes;
+  stage.rehearsal.set_filter([&](const Rehearsal::Packet& packet) {
+    if (packet.is_to_client && packet.user == UserId{3}) sizes.push_back(packet.size);
+    return true;
+  });
+  const EntityId id = stage.spawn(Position{10, 10}, Purse{gold, 5}, Owner{UserId{1}});
+  std::array<std::vector<int>, 3> seen;
+  for (std::size_t index = 0; index < seen.size(); ++index) {
+    stage.connect(index + 1).inspect = [&seen, index](const RemoteEntity& entity) {
+      seen[index].push_back(entity.get<Purse>()->gold);
+      EXPECT_EQ(entity.get<Purse>()->rank, 5);
+    };
+  }
+  stage.step(20);
+  stage.set(id, Owner{UserId{2}});
+  stage.step(20);
+  stage.set(id, Purse{gold + 1, 5});
+  stage.step(20);
+  EXPECT_EQ(seen[0], (std::vector{gold, 0}));
+  EXPECT_EQ(seen[1], (std::vector{0, gold, gold + 1}));
+  EXPECT_EQ(seen[2], std::vector{0});
+  stage.rehearsal.set_filter({});
+  return sizes;
+}
+
+TEST(Replication, AnOwnerOnlyFieldFollowsTheOwnerAndIsInNoOtherPacket) {
+  // The larger number takes 21 bits more.
+  EXPECT_EQ(pass_purse_on(777), pass_purse_on(2'000'000'000));
+}
+
+void mill_about(Query<Position, With<Avatar>> players) {
+  for (auto [player, position] : players) {
+    Random random = player.random();
+    position = {random.uniform(509, 516), random.uniform(509, 516)};
+  }
+}
+
+TEST(Replication, ACrowdStaysWithinTheBudgetAndNobodyInItStarves) {
+  Stage stage{{.gateway = {.bytes_per_second = 64'000},
+               .network = {.delay_ms = 50},
+               .extend = [](Game& game) { game.system<mill_about>(); }}};
+  for (std::uint64_t user = 1; user <= 1000; ++user)
+    stage.spawn(Position{512, 512}, avatar_of(user), Health{}, Healing{});
+  std::map<std::uint64_t, std::map<std::uint64_t, std::size_t>> bytes;
+  stage.rehearsal.set_filter([&](const Rehearsal::Packet& packet) {
+    for (std::uint64_t later = 0; later < 20 && packet.is_to_client; ++later)
+      bytes[packet.user.value][stage.world().tick() + later] += packet.size;
+    return true;
+  });
+  const std::array players{&stage.connect(1), &stage.connect(500), &stage.connect(1000)};
+  stage.step(40);
+  std::uint64_t longest_wait = 0;
+  for (int tick = 0; tick < 100; ++tick) {
+    stage.step();
+    for (const Player* player : players) {
+      const auto entities = player->client.entities();
+      ASSERT_EQ(entities.size(), 1000U);
+      for (const RemoteEntity& entity : entities)
+        longest_wait = std::max(longest_wait, player->client.tick() - entity.tick());
+      ASSERT_EQ(player->client.find(player->client.avatar()).value().tick(), player->client.tick());
+    }
+  }
+  EXPECT_GT(longest_wait, 0U);
+  EXPECT_LT(longest_wait, 40U);
+  for (const auto& [user, by_second] : bytes) {
+    for (const auto& [tick, size] : by_second) ASSERT_LE(size, 64'000U);
+    EXPECT_GT(by_second.at(stage.world().tick()), 55'000U);
+  }
+  EXPECT_EQ(stage.rehearsal.statistics().connections, 3U);
+  stage.rehearsal.set_filter({});
+}
+
+TEST(Replication, TheHighestPriorityOfAnEntitysWatchesGivesItsShareOfTheBudget) {
+  Stage stage{
+      {.gateway = {.interest = watching(where::everything()).watch(where::has<Boss>(), {.priority = 8}),
+                   .bytes_per_second = 4000}}};
+  const EntityId boss = stage.spawn(Position{5, 5}, Pace{{1, 0, 0}}, Boss{});
+  const EntityId plain = stage.spawn(Position{5, 5}, Pace{{1, 0, 0}});
+  for (int index = 0; index < 400; ++index) stage.spawn(Position{5, 5}, Pace{{1, 0, 0}});
+  Player& player = stage.join(1);
+  stage.step(100);
+  player.changed.clear();
+  stage.step(300);
+  EXPECT_GT(player.changed[plain], 10);
+  EXPECT_GT(player.changed[boss], 4 * player.changed[plain]);
+}
+
+TEST(Replication, AClientThatJoinsAmong20000EntitiesEndsWithExactlyThose) {
+  Stage stage{{.network = {.delay_ms = 50, .loss = 0.05}}};
+  Random random{1};
+  const auto spawn = [&] {
+    return stage.spawn(Position{random.uniform(0, 1024), random.uniform(0, 1024)},
+                       Health{random.below(1000)});
+  };
+  std::vector<EntityId> first(20'000);
+  std::ranges::generate(first, spawn);
+  const Player& player = stage.connect(1);
+  ASSERT_TRUE(stage.rehearsal.step_until([&] { return !player.entered.empty(); }));
+  for (std::size_t index = 0; index < 100; ++index) {
+    stage.despawn(first[200 * index]);
+    spawn();
+    if (index % 10 == 9) stage.step();
+  }
+  ASSERT_LT(player.entered.size(), 20'000U);
+  stage.step(100);
+  EXPECT_EQ(stage.world().size(), 20'000U);
+  EXPECT_EQ(stage.differences(player), 0U);
+  EXPECT_EQ(player.client.statistics().connections, 1U);
+  EXPECT_EQ(stage.log, "");
+}
+
+TEST(Replication, AClientWithAnotherFieldTypeIsRefusedAndBothSidesAreToldWhy) {
+  Stage stage{{.protocol = usual_protocol().replicate<Score>()}};
+  const Player& player = stage.connect(1, {.protocol = Protocol{}.replicate<narrow::Score>()});
+  stage.step(60);
+  const char* const why =
+      "Score.points is a 32-bit signed integer on the client, and a 64-bit signed integer on the server";
+  EXPECT_EQ(player.client.state(), Client::State::ended);
+  EXPECT_THAT(player.client.problem(), HasSubstr(why));
+  EXPECT_THAT(stage.log, HasSubstr(why));
+  EXPECT_EQ(stage.rehearsal.statistics().connections, 0U);
+}
+
+TEST(Replication, AClientMayListComponentsInAnotherOrderOrLeaveSomeOut) {
+  Stage stage;
+  const EntityId id = stage.spawn(Position{1, 2}, Health{3}, Team{4, "red"}, Bag{{5}}, Boss{});
+  const Player& reversed =
+      stage.join(1, {.protocol = Protocol{}.replicate<Boss, Friends, Bag, Purse, Team, Health>()});
+  const Player& sparse = stage.join(2, {.protocol = Protocol{}.replicate<Team>()});
+  EXPECT_EQ(stage.differences(reversed), 0U);
+  EXPECT_EQ(reversed.get<Bag>(id).value().items, std::vector{5});
+  EXPECT_TRUE(reversed.get<Boss>(id));
+  EXPECT_EQ(sparse.get<Team>(id).value().name, "red");
+  EXPECT_THAT(usage_error([&] { sparse.get<Health>(id); }), HasSubstr("add replicate<Health>()"));
+}
+
+TEST(Replication, EveryClientEqualsTheServerAfterASoakOnATerribleNetwork) {
+  Stage stage{{.network = {.delay_ms = 1000, .jitter_ms = 100, .loss = 0.25, .duplication = 0.25}}};
+  const std::array players{&stage.connect(1), &stage.connect(2), &stage.connect(3), &stage.connect(4)};
+  Random random{2};
+  std::vector<EntityId> ids(50);
+  for (int tick = 0; tick < 1500; ++tick) {
+    EntityId& id = ids[random.below(ids.size())];
+    if (id && random.chance(0.7)) {
+      stage.set(id, Health{random.below(1'000'000)});
+    } else {
+      if (id) stage.despawn(id);
+      id = stage.spawn(Position{random.uniform(400, 600), random.uniform(400, 600)},
+                       Pace{{random.uniform(-1, 1), random.uniform(-1, 1), 0}}, Health{}, Healing{3});
+    }
+    stage.step();
+  }
+  for (const EntityId id : ids) {
+    stage.submit(edit::remove<Pace>(id));
+    stage.submit(edit::remove<Healing>(id));
+  }
+  stage.step(600);
+  for (const Player* player : players) {
+    EXPECT_EQ(stage.differences(*player), 0U);
+    EXPECT_EQ(player->client.statistics().connections, 1U);
+    EXPECT_GT(player->destroyed.size(), 200U);
+  }
+}
+
+TEST(Interpolation, ATeleportIsNeverGlidedEvenIfItsPacketIsLost) {
+  for (const double hz : {0.0, 4.0}) {
+    Stage stage{{.gateway = {.interest = watching(where::everything(), {.hz = hz})}}};
+    const EntityId id = stage.spawn(Position{10, 10});
+    const Player& player = stage.join(1);
+    stage.set(id, Position{900, 10});
+    stage.set(id, Pace{{1, 0, 0}});
+    stage.drop(1);
+    double x = 0;
+    for (int tick = 0; tick < 30; ++tick) {
+      stage.step();
+      x = player.client.find(id).value().smooth<Position>()->x;
+      ASSERT_TRUE(x == 10 || x >= 900) << x;
+    }
+    EXPECT_GT(x, 915);
+  }
+}
+
+TEST(Interpolation, AShortMoveIsGlidedUnlessTheGameCallsItATeleport) {
+  Stage stage{{.gateway = {.interest = watching(where::everything(), {.hz = 4})}}};
+  const EntityId walker = stage.spawn(Position{10, 10}, Teleports{});
+  const EntityId blinker = stage.spawn(Position{10, 10}, Teleports{});
+  const Player& player = stage.join(1);
+  stage.step(20);
+  stage.set(walker, Position{15, 10});
+  stage.set(blinker, Position{15, 10});
+  stage.set(blinker, Teleports{1});
+  std::map<EntityId, std::set<double>> drawn;
+  for (int tick = 0; tick < 20; ++tick) {
+    stage.step();
+    for (const RemoteEntity& entity : player.client.entities())
+      drawn[entity.id()].insert(entity.smooth<Position>()->x);
+  }
+  EXPECT_GE(drawn[walker].size(), 6U);
+  EXPECT_EQ(drawn[blinker], (std::set{10.0, 15.0}));
+}
+
+TEST(Interpolation, ItIsAsFarBehindAsEachRateNeedsAndThenExact) {
+  for (const int period : {1, 4, 40}) {
+    Stage stage{{.gateway = {.interest = watching(where::everything(), {.hz = 20.0 / period})}}};
+    const EntityId id = stage.spawn(Position{10, 10}, Pace{{0.25, 0, 0}});
+    const Player& player = stage.join(1);
+    stage.step(100);
+    for (int tick = 0; tick < 100; ++tick) {
+      stage.step();
+      const RemoteEntity entity = player.client.find(id).value();
+      ASSERT_NEAR(static_cast<double>(stage.world().tick()) - entity.smooth_tick(), period + 1, 0.5);
+      ASSERT_NEAR(entity.smooth<Position>()->x, 10 + (0.25 * (entity.smooth_tick() - 1)), 0.01);
+    }
+  }
+}
+
+TEST(Interpolation, ItNeverGoesBackwardsThroughBandsLossAndPauses) {
+  Stage stage{{.network = {.delay_ms = 150, .jitter_ms = 120, .loss = 0.2}}};
+  stage.spawn(Position{300, 10}, avatar_of(1), Interest{}.bands({{50, 0}, {120, 4}, {900, 1}}));
+  const EntityId id = stage.spawn(Position{10, 10}, Pace{{0.5, 0, 0}});
+  const Player& player = stage.connect(1);
+  ASSERT_TRUE(stage.rehearsal.step_until([&] { return player.sees(id); }));
+  double x = 0;
+  double moment = 0;
+  for (int tick = 0; tick < 1500; ++tick) {
+    const bool is_paused = tick % 300 > 260 || tick % 100 < 6;
+    is_paused ? stage.rehearsal.idle(1) : stage.step();
+    const RemoteEntity entity = player.client.find(id).value();
+    ASSERT_GE(entity.smooth_tick(), moment) << tick;
+    ASSERT_GE(entity.smooth<Position>()->x, x) << tick;
+    moment = entity.smooth_tick();
+    x = entity.smooth<Position>()->x;
+  }
+  EXPECT_NEAR(x, stage.world().get<Position>(id)->x, 25);
+}
+
+TEST(Interpolation, ItTakesTheShortWayRoundAWrappingWorld) {
+  Stage stage{{.world = torus, .gateway = {.interest = watching(where::everything(), {.hz = 2})}}};
+  const EntityId id = stage.spawn(Position{960, 10}, Pace{{1, 0, 0}});
+  const Player& player = stage.join(1);
+  stage.step(30);
+  double x = player.client.find(id).value().smooth<Position>()->x;
+  ASSERT_GT(x, 960);
+  for (int tick = 0; tick < 60; ++tick) {
+    stage.step();
+    const double former = std::exchange(x, player.client.find(id).value().smooth<Position>()->x);
+    ASSERT_NEAR(std::remainder(x - former, 1024), 1, 0.1);
+  }
+  EXPECT_LT(x, 60);
+}
+
+}  // namespace
+}  // namespace shardless::test
