@@ -29,8 +29,11 @@ Catalogue::Catalogue(const Game& game)
   for (const auto& [type, limits] : definition_->protocol.definition().from_clients)
     rate_limits[replicate::find_type(schema().from_clients, type->name).value()] = limits.per_second;
   const Box& bounds = plan.domain.bounds();
-  for (int axis = 0; axis < plan.world.dimensions; ++axis)
-    wrap_sides[axis] = plan.domain.wraps(axis) ? bounds.max[axis] - bounds.min[axis] : 0;
+  for (int axis = 0; axis < plan.world.dimensions; ++axis) {
+    if (!plan.domain.wraps(axis)) continue;
+    wrap_sides[axis] = bounds.max[axis] - bounds.min[axis];
+    wraps_per_unit_[axis] = 1 / wrap_sides[axis];
+  }
 }
 
 std::uint64_t Catalogue::ticks_in(double seconds) const {

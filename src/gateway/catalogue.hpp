@@ -33,11 +33,12 @@ class Catalogue {
   std::uint64_t ticks_in(double seconds) const;
 
   /// The shortest way from one position to another. It has no height in a 2D world.
-  DVec3 offset(const Position& from, const Position& to) const {
+  [[gnu::always_inline]] DVec3 offset(const Position& from, const Position& to) const {
     const auto along = [&](int axis) {
       const double way = to[axis] - from[axis];
-      const double side = wrap_sides[axis];
-      return 2 * std::abs(way) <= side || side == 0 ? way : way - (side * std::floor((way / side) + 0.5));
+      // Adding it rounds to a whole number, with neither a branch nor a call.
+      constexpr double rounder = 0x1.8p52;
+      return way - (wrap_sides[axis] * (((way * wraps_per_unit_[axis]) + rounder) - rounder));
     };
     return {along(0), along(1), plan.world.dimensions == 3 ? along(2) : 0};
   }
@@ -81,6 +82,7 @@ class Catalogue {
   DVec3 wrap_sides{};
 
  private:
+  DVec3 wraps_per_unit_{};
   std::shared_ptr<const detail::GatewayDefinition> definition_;
 };
 

@@ -3,23 +3,21 @@
 namespace shardless::gateway {
 
 void Encoder::begin_frame() {
-  constexpr std::size_t max_cached = std::size_t{1} << 17U;
   constexpr std::size_t max_formats = 16'384;
-  frame_ = mirror_->frame();
+  if (std::exchange(frame_, mirror_->frame()) >> 16U != mirror_->frame() >> 16U) cache_.clear();
   long_records_.clear();
-  cache_.resize(std::max(cache_.size(),
-                         std::min(std::bit_ceil<std::size_t>(ways * (mirror_->slots() + 1)), max_cached)));
+  cache_.resize(std::min(mirror_->slots(), max_cached));
   if (!formats_.empty() && formats_.size() < max_formats) return;
   formats_.clear();
   format_indices_.clear();
   for (const Run run : {Run::left, Run::destroyed}) {
     format_.clear();
     format_.put(static_cast<unsigned>(run), replicate::run_kind_bits);
-    intern_format(run, 0);
+    intern_format(run, 0, 0);
   }
 }
 
-std::uint32_t Encoder::intern_format(Run run, PartMask parts) {
+std::uint32_t Encoder::intern_format(Run run, std::uint32_t pace, PartMask parts) {
   // A format's own bits say where it ends, so the padding cannot make two alike.
   const ByteView bytes = format_.bytes();
   const auto [entry, is_new] = format_indices_.try_emplace(
@@ -27,7 +25,7 @@ std::uint32_t Encoder::intern_format(Run run, PartMask parts) {
       static_cast<std::uint32_t>(formats_.size()));
   if (is_new)
     formats_.push_back(
-        {run, parts, {bytes.begin(), bytes.end()}, static_cast<std::uint32_t>(format_.size())});
+        {run, pace, parts, {bytes.begin(), bytes.end()}, static_cast<std::uint32_t>(format_.size())});
   return entry->second;
 }
 
@@ -54,6 +52,18 @@ void Encoder::encode_part(const Key& key, const replicate::PartLayout::Part& par
   }
 }
 
+Encoder::Record Encoder::encode_and_keep(const Key& key) {
+  const Record record = encode_record(key);
+  const std::uint32_t tag = tag_of(key.slot, key.base);
+  if (tag == no_tag || replicate::width_of(record.bits) > 24) return record;
+  auto& ways = cache_[key.slot % max_cached].ways;
+  Cached& way = *std::find_if(ways.begin(), ways.end() - 1, [&](const Cached& old) {
+    return old.tag >> 16U != tag >> 16U || old.tag == 0;
+  });
+  way = {record.content, record.bits, tag, record.format};
+  return record;
+}
+
 Encoder::Record Encoder::encode_record(const Key& key) {
   const replicate::PartLayout& layout = catalogue_->layout;
   const Run run = key.base == 0 ? Run::whole : Run::update;
@@ -65,7 +75,7 @@ Encoder::Record Encoder::encode_record(const Key& key) {
   if (run == Run::whole) content_.put((*mirror_)[key.slot].id.value, 64);
   replicate::each_part(key.parts, [&](unsigned part) { encode_part(key, layout.parts[part]); });
 
-  Record record{0, static_cast<std::uint32_t>(content_.size()), intern_format(run, key.parts)};
+  Record record{0, static_cast<std::uint32_t>(content_.size()), intern_format(run, key.pace, key.parts)};
   const ByteView bytes = content_.bytes();
   if (record.bits > max_inline_bits) {
     record.content = long_records_.size();

@@ -23,6 +23,16 @@ connection::ServerOptions server_options(const Catalogue& catalogue, const Front
   return options;
 }
 
+/// Each client's memory has left the cache since the last beat, so it is fetched in stages while others are
+/// served.
+void fetch_next(std::span<Patron* const> next) {
+  constexpr std::size_t stages = Stream::fetch_stages;
+  if (stages < next.size()) fetch_ahead(next[stages], sizeof(Patron));
+  for (std::size_t ahead = 0; ahead < std::min(stages, next.size()); ++ahead)
+    next[ahead]->stream.fetch(static_cast<int>(stages - 1 - ahead));
+  if (!next.empty()) fetch_ahead(next.front()->link, sizeof(connection::Link));
+}
+
 }  // namespace
 
 Gateway::Gateway(const Catalogue& catalogue, const Frontage& frontage, GatewayId id,
@@ -141,7 +151,11 @@ void Gateway::send(Instant now) {
   if (beat.frames != 0) lists_.begin(beat);
   if (beat.frame % frames_between_sorts < beat.frames) lobby_.sort_by_place();
   const std::span<Patron* const> patrons = lobby_.patrons();
-  for (Patron* patron : patrons) prepare(*patron, beat.frames != 0, now);
+  for (std::size_t place = 0; place < patrons.size(); ++place) {
+    if (constexpr std::size_t ahead = 4; place + ahead < patrons.size())
+      fetch_ahead(patrons[place + ahead], sizeof(Patron));
+    prepare(*patrons[place], beat.frames != 0, now);
+  }
 
   std::atomic<std::size_t> next = 0;
   executor_.for_each(
@@ -151,8 +165,11 @@ void Gateway::send(Instant now) {
         if (beat.frames != 0) hand.bench.encoder.begin_frame();
         hand.bench.visited.resize(mirror_.slots());
         for (std::size_t first = 0; (first = next.fetch_add(clients_per_turn)) < patrons.size();) {
-          for (Patron* patron : patrons.subspan(first, std::min(clients_per_turn, patrons.size() - first)))
-            serve(*patron, beat, now, hand);
+          const auto turn = patrons.subspan(first, std::min(clients_per_turn, patrons.size() - first));
+          for (std::size_t place = 0; place < turn.size(); ++place) {
+            fetch_next(turn.subspan(place + 1));
+            serve(*turn[place], beat, now, hand);
+          }
           server_.flush(hand.outbox, now);
         }
       });

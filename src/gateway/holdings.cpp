@@ -14,6 +14,10 @@ std::uint32_t entry_for(SlotIndex slot, Handle handle) { return (slot << tag_shi
 
 }  // namespace
 
+Holdings::~Holdings() {
+  for (std::byte* page : pages_) pool_->give_back(page);
+}
+
 std::size_t Holdings::place_of(SlotIndex slot) {
   for (std::size_t place = home_of(slot);; place = after(place)) {
     const Handle handle = handle_in(index_[place]);
@@ -34,13 +38,13 @@ Handle Holdings::add(SlotIndex slot) {
   }
   if (vacant_.empty()) {
     vacant_.push_back(end());
-    if (rows_.size() == rows_.capacity()) rows_.reserve((end() + (end() / 8) + 16) * stride_);
-    rows_.resize(rows_.size() + stride_);
+    if (end() % page_rows == 0) pages_.push_back(pool_->take());
     turns_.push_back(0);
   }
   const Handle handle = vacant_.back();
   vacant_.pop_back();
-  new (&rows_[handle * stride_]) Holding{.slot = slot};
+  Holding* const holding = new (row(handle)) Holding{.slot = slot};
+  std::fill_n(holding->acknowledged(), (stride_ - sizeof(Holding)) / sizeof(FrameNumber), 0);
   index_[place_of(slot)] = entry_for(slot, handle);
   return handle;
 }
@@ -59,18 +63,19 @@ void Holdings::remove(Handle handle) {
 }
 
 void Holdings::list_due(FrameNumber frame, std::uint32_t frames, std::vector<Handle>& due) const {
+  constexpr std::uint64_t ones = UINT64_MAX / 0xff;
   Handle handle = 0;
-  if (frames == 1) {
-    constexpr std::uint64_t ones = UINT64_MAX / 0xff;
-    for (; handle + 8 <= end(); handle += 8) {
+  for (; frames == 1 && handle + 64 <= end(); handle += 64) {
+    std::uint64_t hits = 0;
+    for (unsigned first = 0; first < 64; first += 8) {
       std::uint64_t eight = 0;
-      std::memcpy(&eight, &turns_[handle], sizeof eight);
+      std::memcpy(&eight, &turns_[handle + first], sizeof eight);
       eight ^= ones * static_cast<std::uint8_t>(frame);
-      // The top bit of each byte that is zero.
-      for (std::uint64_t hits = ~(((eight & (ones * 0x7f)) + (ones * 0x7f)) | eight) & (ones * 0x80);
-           hits != 0; hits &= hits - 1)
-        due.push_back(handle + (std::countr_zero(hits) / 8));
+      // The top bit of each byte that is zero, and then those eight bits side by side.
+      const std::uint64_t tops = ~(((eight & (ones * 0x7f)) + (ones * 0x7f)) | eight) & (ones * 0x80);
+      hits |= (((tops >> 7U) * 0x0102040810204080U) >> 56U) << first;
     }
+    for (; hits != 0; hits &= hits - 1) due.push_back(handle + std::countr_zero(hits));
   }
   for (; handle < end(); ++handle) {
     if (frames > max_wait || static_cast<std::uint8_t>(frame - turns_[handle]) < frames)

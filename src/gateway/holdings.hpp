@@ -1,6 +1,8 @@
 #pragma once
 
+#include "core/prefetch.hpp"
 #include "gateway/mirror.hpp"
+#include "gateway/page_pool.hpp"
 
 namespace shardless::gateway {
 
@@ -23,7 +25,7 @@ struct Holding {
   Stage stage = Stage::vacant;
   /// It does not wait for its turn.
   bool is_pressing : 1 = false;
-  /// What was sent last had all that was not acknowledged.
+  /// What was sent last had all that was not acknowledged, and is not known to be lost.
   bool is_covered : 1 = false;
   /// A record that is too large for a packet is on its way.
   bool is_in_message : 1 = false;
@@ -35,15 +37,31 @@ struct Holding {
 /// tight.
 class Holdings {
  public:
-  explicit Holdings(std::size_t parts)
-      : stride_(sizeof(Holding) + (((parts + 1) / 2) * 2 * sizeof(FrameNumber))) {}
+  /// What the tables of one gateway share.
+  struct Space {
+    explicit Space(std::size_t parts)
+        : stride(sizeof(Holding) + (((parts + 1) / 2) * 2 * sizeof(FrameNumber))) {}
+
+    std::size_t stride;
+    PagePool pages{page_rows * stride};
+  };
+
+  explicit Holdings(Space& space) : pool_(&space.pages), stride_(space.stride) {}
+  Holdings(const Holdings&) = delete;
+  Holdings& operator=(const Holdings&) = delete;
+  ~Holdings();
 
   /// One past the highest handle so far.
   Handle end() const { return static_cast<Handle>(turns_.size()); }
   std::size_t size() const { return turns_.size() - vacant_.size(); }
-  Holding& operator[](Handle handle) {
-    return *std::launder(reinterpret_cast<Holding*>(&rows_[handle * stride_]));
+  Holding& operator[](Handle handle) { return *std::launder(reinterpret_cast<Holding*>(row(handle))); }
+
+  void fetch_turns() const {
+    fetch_ahead(turns_.data(), turns_.size());
+    fetch_ahead(pages_.data(), pages_.size() * sizeof(std::byte*));
   }
+  void fetch(Handle handle) const { fetch_ahead(row(handle), stride_); }
+  void fetch_index(SlotIndex slot) const { fetch_ahead(&index_[home_of(slot)]); }
 
   Handle find(SlotIndex slot);
   /// Other holdings may move.
@@ -57,12 +75,16 @@ class Holdings {
   void list_due(FrameNumber frame, std::uint32_t frames, std::vector<Handle>& due) const;
 
  private:
+  static constexpr Handle page_rows = 128;
+
+  std::byte* row(Handle handle) const { return pages_[handle / page_rows] + (handle % page_rows * stride_); }
   std::size_t home_of(SlotIndex slot) const { return (slot * golden_gamma) >> index_shift_; }
   std::size_t after(std::size_t place) const { return (place + 1) & (index_.size() - 1); }
   std::size_t place_of(SlotIndex slot);
 
+  PagePool* pool_;
   std::size_t stride_;
-  Bytes rows_;
+  std::vector<std::byte*> pages_;
   /// The lowest byte of the frame in which each is looked at again.
   std::vector<std::uint8_t> turns_;
   std::vector<Handle> vacant_;

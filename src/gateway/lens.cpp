@@ -153,6 +153,12 @@ Lens::Lens(const Catalogue& catalogue, const Interest& interest) {
   }
   std::ranges::stable_sort(watches, {},
                            [](const Watch& watch) { return std::pair{watch.period, -watch.weight}; });
+  std::array<double, 2> inner{};
+  for (const Watch& watch : watches) {
+    is_rings = is_rings && watch.parts == watches.front().parts && watch.is_band &&
+               watch.squared_radius[0] >= inner[0] && watch.squared_radius[1] >= inner[1];
+    inner = watch.squared_radius;
+  }
 }
 
 }  // namespace shardless::gateway

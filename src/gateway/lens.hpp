@@ -60,6 +60,9 @@ struct Lens {
 
   /// The quickest first, and of those the weightiest.
   std::vector<Watch> watches;
+  /// Whether the watches are bands of the same parts, each wider than the one before. Counting those that an
+  /// entity is beyond then finds its own.
+  bool is_rings = true;
   bool has_nearest = false;
   bool has_references = false;
   mutable FrameNumber listed_in = 0;

@@ -40,8 +40,9 @@ void Lobby::sort_by_place() {
 
 void Lobby::on_connect(connection::ClientIndex client, const connection::Identity& identity) {
   if (client >= seats_.size()) seats_.resize(client + 1);
-  seats_[client] = std::make_unique<Patron>(ties_.catalogue, ties_.mirror, client, ties_.server.link(client),
-                                            UserId{identity.user}, next_connection_++, now_);
+  seats_[client] =
+      std::make_unique<Patron>(ties_.catalogue, ties_.mirror, space_, client, ties_.server.link(client),
+                               UserId{identity.user}, next_connection_++, now_);
   Patron& patron = *patrons_.emplace_back(seats_[client].get());
   if (patron.user == UserId{}) return patron.dismiss("a token needs a user id other than 0");
   patron.data.assign(identity.game_data.begin(), identity.game_data.end());

@@ -49,6 +49,7 @@ class Lobby final : public connection::Server::Handler {
   void watch_cells(Patron& patron, bool watches);
 
   Ties ties_;
+  Holdings::Space space_{ties_.catalogue.layout.parts.size()};
   Bytes schema_;
   std::uint64_t next_connection_;
   Instant now_;

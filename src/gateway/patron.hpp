@@ -8,8 +8,9 @@ namespace shardless::gateway {
 
 /// All that a gateway has of one client.
 struct Patron {
-  Patron(const Catalogue& catalogue, const Mirror& mirror, connection::ClientIndex client,
-         connection::Link& its_link, UserId its_user, std::uint64_t its_connection, Instant now)
+  Patron(const Catalogue& catalogue, const Mirror& mirror, Holdings::Space& space,
+         connection::ClientIndex client, connection::Link& its_link, UserId its_user,
+         std::uint64_t its_connection, Instant now)
       : index(client),
         link(&its_link),
         user(its_user),
@@ -17,7 +18,7 @@ struct Patron {
         arrived(now),
         intake(catalogue, user, connection, now),
         viewer(catalogue, mirror, user),
-        stream(catalogue, mirror) {}
+        stream(catalogue, mirror, space) {}
 
   /// Ends the connection, and tells the client not to make another.
   void dismiss(std::string reason) const {

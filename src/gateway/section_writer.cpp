@@ -70,14 +70,19 @@ void SectionWriter::write_run(std::span<const Update> run, SectionLog& log) {
   out_.put_count(run.size());
   log.resize(log.size() + 3 + run.size());
   std::uint32_t* entry = &log[log.size() - 3 - run.size()];
-  *entry++ = static_cast<std::uint32_t>(run.size() << replicate::run_kind_bits) |
-             static_cast<std::uint32_t>(format.run);
+  std::uint32_t& heading = *entry++;
   *entry++ = static_cast<std::uint32_t>(format.parts);
   *entry++ = static_cast<std::uint32_t>(format.parts >> 32U);
+  std::uint32_t is_complete = 1;
   for (const Update& update : run) {
     encoder_->write(update.handle, handle_bits_, update.record, out_);
     *entry++ = update.handle;
+    is_complete &= update.is_complete ? 1U : 0U;
   }
+  heading = static_cast<std::uint32_t>(run.size() << RunLog::count_shift) |
+            (is_complete << RunLog::complete_bit) |
+            ((format.pace >= RunLog::slow_pace ? 1U : 0U) << RunLog::slow_bit) |
+            static_cast<std::uint32_t>(format.run);
 }
 
 std::size_t SectionWriter::write(std::span<std::byte> room, SectionLog& log) {

@@ -8,19 +8,36 @@ namespace shardless::gateway {
 /// Something that a client is to be told.
 struct Update {
   Encoder::Record record;
-  Handle handle;
+  Handle handle : 31;
+  /// Whether it has all that the client lacks of the entity.
+  bool is_complete : 1;
   float priority;
 };
 
-/// What a section had: for each run its kind and count, its parts in two halves, and its handles.
+/// What a section had: for each run its count and flags, its parts in two halves, and its handles.
 using SectionLog = std::vector<std::uint32_t>;
 
-/// Calls `visit(run, parts, handles)`.
+struct RunLog {
+  /// At such a pace, an update is mostly acknowledged before the next is due.
+  static constexpr std::uint32_t slow_pace = 10;
+  static constexpr unsigned complete_bit = replicate::run_kind_bits;
+  static constexpr unsigned slow_bit = complete_bit + 1;
+  static constexpr unsigned count_shift = slow_bit + 1;
+
+  Run run;
+  /// Whether all its updates were.
+  bool is_complete;
+  bool is_slow;
+  PartMask parts;
+  std::span<const Handle> handles;
+};
+
 inline void each_run(const SectionLog& log, const auto& visit) {
-  for (std::size_t at = 0; at < log.size(); at += 3 + (log[at] >> replicate::run_kind_bits)) {
-    visit(static_cast<Run>(replicate::low_bits(log[at], replicate::run_kind_bits)),
-          log[at + 1] | (PartMask{log[at + 2]} << 32U),
-          std::span{log}.subspan(at + 3, log[at] >> replicate::run_kind_bits));
+  for (std::size_t at = 0; at < log.size(); at += 3 + (log[at] >> RunLog::count_shift)) {
+    visit(RunLog{static_cast<Run>(replicate::low_bits(log[at], replicate::run_kind_bits)),
+                 ((log[at] >> RunLog::complete_bit) & 1U) != 0, ((log[at] >> RunLog::slow_bit) & 1U) != 0,
+                 log[at + 1] | (PartMask{log[at + 2]} << 32U),
+                 std::span{log}.subspan(at + 3, log[at] >> RunLog::count_shift)});
   }
 }
 

@@ -17,6 +17,16 @@ void Stream::settle(connection::Link& link, Instant now, bool has_frame) {
     if (spare_logs_.size() < max_spare_logs) spare_logs_.push_back(std::move(section.log));
     in_packets_.pop_front();
   });
+  view.on_settled(in_packets_.empty() ? UINT32_MAX : in_packets_.front().frame);
+}
+
+void Stream::fetch(int stage) {
+  if (stage == 0) view.fetch_turns();
+  if (in_packets_.empty()) return;
+  const Section& oldest = in_packets_.front();
+  if (stage == 0) fetch_ahead(&oldest);
+  if (stage == 1) fetch_ahead(oldest.log.data(), oldest.log.size() * sizeof(Handle));
+  if (stage == 2) view.fetch(oldest.log);
 }
 
 void Stream::on_received(std::uint64_t serial) {
@@ -38,7 +48,7 @@ bool Stream::send_as_message(connection::Link& link, const Update& update, Workb
   message.raw(bytes.data(), bytes.size());
   link.send(connection::Channel::reliable, message.bytes());
   credit_ -= static_cast<double>(message.size());
-  view.on_sent(update.handle, true);
+  view.on_sent(update, true);
   ++sent_in_messages_;
   return true;
 }
@@ -98,7 +108,7 @@ std::size_t Stream::write(std::uint64_t packet, std::span<std::byte> room, Workb
 std::size_t Stream::finish(Workbench& bench) {
   std::size_t sent = std::exchange(sent_in_messages_, 0);
   for (const Update& update : bench.writer.written()) {
-    view.on_sent(update.handle);
+    view.on_sent(update);
     sent += bench.encoder.format(update.record.format).run >= Run::whole ? 1 : 0;
   }
   for (const Update& update : bench.writer.unwritten()) view.on_kept_back(update.handle);

@@ -10,8 +10,13 @@ namespace shardless::gateway {
 /// Brings one client's view up to date over its link, within its budget.
 class Stream {
  public:
-  Stream(const Catalogue& catalogue, const Mirror& mirror)
-      : view(catalogue, mirror), catalogue_(&catalogue), mirror_(&mirror) {}
+  Stream(const Catalogue& catalogue, const Mirror& mirror, Holdings::Space& space)
+      : view(mirror, space), catalogue_(&catalogue), mirror_(&mirror) {}
+
+  /// Brings what `settle` and the plan begin with into the cache. Each stage, from 0, needs what the one
+  /// before fetched.
+  void fetch(int stage);
+  static constexpr int fetch_stages = 3;
 
   /// Before the view's plan: tells it what has become of earlier sections.
   void settle(connection::Link& link, Instant now, bool has_frame);

@@ -26,6 +26,7 @@ void View::restart(Holding& holding, Holding::Stage stage, PartMask parts) const
   holding.parts = parts;
   holding.since = mirror_->frame();
   holding.is_pressing = true;
+  holding.is_covered = false;
 }
 
 void View::forget_baselines() {
@@ -43,17 +44,29 @@ void View::plan(const Viewer& viewer, const Lists& lists, const Beat& beat, Work
   bench.updates.clear();
   ++bench.visit;
   holdings_.list_due(beat.frame, viewer.has_jumped() ? UINT32_MAX : beat.frames, bench.due);
-  // They have left the cache since the client's last beat, and come back while the lists are searched.
-  for (const Handle handle : bench.due) __builtin_prefetch(&holdings_[handle]);
+  for (const Handle handle : bench.due) holdings_.fetch(handle);
   lists.search(viewer, bench.found);
-  for (const Handle handle : bench.due) {
-    if (holdings_[handle].stage == HoldingStage::vacant) continue;
-    bench.visited[holdings_[handle].slot] = bench.visit;
-    look_at(handle, viewer, beat, bench);
-  }
-  for (const SlotIndex slot : bench.found) {
-    if (std::exchange(bench.visited[slot], bench.visit) != bench.visit) look_for(slot, viewer, beat, bench);
-  }
+  std::erase_if(bench.due, [&](Handle handle) {
+    const SlotIndex slot = holdings_[handle].slot;
+    if (slot == no_slot) return true;
+    bench.visited[slot] = bench.visit;
+    fetch_ahead(&(*mirror_)[slot]);
+    bench.encoder.fetch(slot);
+    return false;
+  });
+  std::erase_if(bench.found, [&](SlotIndex slot) {
+    return std::exchange(bench.visited[slot], bench.visit) == bench.visit;
+  });
+  for (const SlotIndex slot : bench.found) holdings_.fetch_index(slot);
+  for (const Handle handle : bench.due) look_at(handle, viewer, beat, bench);
+  for (const SlotIndex slot : bench.found) look_for(slot, viewer, beat, bench);
+}
+
+void View::fetch(const SectionLog& log) {
+  each_run(log, [&](const RunLog& run) {
+    if (is_left_for_later(run)) return;
+    for (const Handle handle : run.handles) holdings_.fetch(handle);
+  });
 }
 
 void View::look_for(SlotIndex slot, const Viewer& viewer, const Beat& beat, Workbench& bench) {
@@ -75,7 +88,7 @@ void View::leave(Handle handle, Workbench& bench) {
   if (!holding.is_pressing) return;
   const bool is_destroyed = (*mirror_)[holding.slot].fate == Mirror::Fate::destroyed;
   bench.updates.push_back(
-      {Encoder::departure(is_destroyed), handle, weight * static_cast<float>(holding.waited + 1)});
+      {Encoder::departure(is_destroyed), handle, false, weight * static_cast<float>(holding.waited + 1)});
 }
 
 void View::look_at(Handle handle, const Viewer& viewer, const Beat& beat, Workbench& bench) {
@@ -89,10 +102,13 @@ void View::look_at(Handle handle, const Viewer& viewer, const Beat& beat, Workbe
   const PartMask due = holding.is_pressing ? verdict.wanted : verdict.due;
   const FrameNumber* changes = mirror_->changes(holding.slot);
   FrameNumber* acknowledged = holding.acknowledged();
+  const FrameNumber arrived =
+      holding.is_covered && !holding.is_in_message && holding.sent < unsettled_from_ ? holding.sent : 0;
   PartMask stale = 0;
   FrameNumber base = beat.frame;
   FrameNumber newest = 0;
   replicate::each_part(verdict.wanted, [&](unsigned part) {
+    acknowledged[part] = std::max(acknowledged[part], arrived);
     if (!is_entering && changes[part] <= acknowledged[part]) {
       // What the client has is as good as this frame's, which keeps the next update short.
       acknowledged[part] = beat.frame;
@@ -111,19 +127,20 @@ void View::look_at(Handle handle, const Viewer& viewer, const Beat& beat, Workbe
   if (holding.is_in_message || (!holding.is_pressing && holding.is_covered && newest <= holding.sent)) return;
 
   const PartMask parts = is_entering ? stale : stale & due;
-  holding.is_covered = parts == stale;
+  holding.is_covered = false;
   const std::uint32_t pace =
       verdict.period + (holding.waited == 0 ? 0 : std::bit_ceil<std::uint32_t>(holding.waited));
   bench.updates.push_back({bench.encoder.record(holding.slot, parts, is_entering ? 0 : base, pace), handle,
-                           verdict.weight * static_cast<float>(holding.waited + 1)});
+                           parts == stale, verdict.weight * static_cast<float>(holding.waited + 1)});
 }
 
-void View::on_sent(Handle handle, bool is_in_message) {
-  Holding& holding = holdings_[handle];
+void View::on_sent(const Update& update, bool is_in_message) {
+  Holding& holding = holdings_[update.handle];
+  holding.is_covered = update.is_complete;
   holding.sent = mirror_->frame();
   holding.waited = 0;
   holding.is_pressing = false;
-  holding.is_in_message = holding.is_in_message || is_in_message;
+  holding.is_in_message = is_in_message;
 }
 
 void View::on_kept_back(Handle handle) {
@@ -145,24 +162,23 @@ void View::acknowledge(Handle handle, Run run, PartMask parts, FrameNumber frame
 }
 
 void View::on_acknowledged(const SectionLog& log, FrameNumber frame, bool was_in_message) {
-  each_run(log, [&](Run, PartMask, std::span<const Handle> handles) {
-    for (const Handle handle : handles) __builtin_prefetch(&holdings_[handle]);
-  });
-  each_run(log, [&](Run run, PartMask parts, std::span<const Handle> handles) {
-    for (const Handle handle : handles) {
+  each_run(log, [&](const RunLog& run) {
+    if (is_left_for_later(run) && !was_in_message) return;
+    for (const Handle handle : run.handles) {
       Holding& holding = holdings_[handle];
-      if (was_in_message) holding.is_in_message = false;
+      if (was_in_message && holding.sent == frame) holding.is_in_message = false;
       if (holding.stage != HoldingStage::vacant && frame >= holding.since)
-        acknowledge(handle, run, parts, frame);
+        acknowledge(handle, run.run, run.parts, frame);
     }
   });
 }
 
 void View::on_lost(const SectionLog& log, FrameNumber frame, FrameNumber next_plan) {
-  each_run(log, [&](Run, PartMask, std::span<const Handle> handles) {
-    for (const Handle handle : handles) {
+  each_run(log, [&](const RunLog& run) {
+    for (const Handle handle : run.handles) {
       if (holdings_[handle].sent != frame) continue;
       holdings_[handle].is_pressing = true;
+      holdings_[handle].is_covered = false;
       holdings_.set_turn(handle, next_plan);
     }
   });

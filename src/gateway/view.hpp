@@ -23,8 +23,7 @@ struct Workbench {
 /// is looked at only when its turn comes.
 class View {
  public:
-  View(const Catalogue& catalogue, const Mirror& mirror)
-      : mirror_(&mirror), holdings_(catalogue.layout.parts.size()) {}
+  View(const Mirror& mirror, Holdings::Space& space) : mirror_(&mirror), holdings_(space) {}
   View(const View&) = delete;
   View& operator=(const View&) = delete;
   ~View();
@@ -33,13 +32,20 @@ class View {
   /// One that leaves in this frame still counts.
   bool has(SlotIndex slot);
 
+  // A view has left the cache since its last beat. These bring parts of it back, each some time before it is
+  // needed.
+  void fetch_turns() const { holdings_.fetch_turns(); }
+  void fetch(const SectionLog& log);
+
   /// Lists what the client lacks in `bench.updates`. Each is then either sent or kept back.
   void plan(const Viewer& viewer, const Lists& lists, const Beat& beat, Workbench& bench);
-  void on_sent(Handle handle, bool is_in_message = false);
+  void on_sent(const Update& update, bool is_in_message = false);
   void on_kept_back(Handle handle);
   /// For a section that was sent in `frame`.
   void on_acknowledged(const SectionLog& log, FrameNumber frame, bool was_in_message = false);
   void on_lost(const SectionLog& log, FrameNumber frame, FrameNumber next_plan);
+  /// All that was sent before this frame has been acknowledged or given up.
+  void on_settled(FrameNumber frame) { unsettled_from_ = frame; }
   /// Has all be sent whole again.
   void forget_baselines();
 
@@ -51,7 +57,14 @@ class View {
   void acknowledge(Handle handle, Run run, PartMask parts, FrameNumber frame);
   void drop(Handle handle);
 
+  /// Whether the acknowledgement of such a run is left for each entity's next turn to find, which spares a
+  /// cache miss.
+  static bool is_left_for_later(const RunLog& run) {
+    return run.is_complete && run.is_slow && run.run == Run::update;
+  }
+
   const Mirror* mirror_;
+  FrameNumber unsettled_from_ = 0;
   Holdings holdings_;
 };
 

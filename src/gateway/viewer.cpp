@@ -98,6 +98,28 @@ bool Viewer::shape_holds(const Lens::Node& shape, const Position& position, bool
   return dot(offset, direction) >= distance * shape.cosine;
 }
 
+Verdict Viewer::judge_by_each_watch(SlotIndex slot, bool is_held, const Beat& beat, PartMask allowed,
+                                    double squared_distance) const {
+  Verdict verdict;
+  for (const Lens::Watch& watch : lens_->watches) {
+    if (watch.is_band && squared_distance > watch.squared_radius[is_held ? 1 : 0]) continue;
+    const PartMask parts = allowed & watch.parts & ~verdict.wanted;
+    if (parts == 0 || (!watch.is_band && !matches(watch.nodes.data(), slot, is_held))) continue;
+    if (watch.nearest != 0 && !std::ranges::binary_search(nearest[&watch - lens_->watches.data()], slot))
+      continue;
+    if (verdict.wanted == 0) {
+      verdict.period = watch.period;
+      verdict.weight = watch.weight;
+    }
+    const std::uint32_t phase = beat.phase(slot, watch.period);
+    verdict.wanted |= parts;
+    verdict.due |= phase < beat.frames ? parts : 0;
+    verdict.wait = std::min(verdict.wait, watch.period - phase);
+    if (verdict.wanted == allowed) break;
+  }
+  return verdict;
+}
+
 bool Viewer::matches(const Lens::Node* node, SlotIndex slot, bool is_held) const {
   const Mirror::Outline& entity = (*mirror_)[slot];
   switch (node->kind) {

@@ -10,9 +10,7 @@ struct Beat {
   FrameNumber frame = 0;
   std::uint32_t frames = 1;
 
-  std::uint32_t phase(SlotIndex slot, std::uint32_t period) const {
-    return period == 1 ? 0 : (slot + frame) % period;
-  }
+  std::uint32_t phase(SlotIndex slot, std::uint32_t period) const { return (slot + frame) % period; }
 };
 
 /// What a client is to have of one entity.
@@ -63,6 +61,8 @@ class Viewer {
   std::vector<std::vector<SlotIndex>> nearest;
 
  private:
+  Verdict judge_by_each_watch(SlotIndex slot, bool is_held, const Beat& beat, PartMask allowed,
+                              double squared_distance) const;
   bool shape_holds(const Lens::Node& shape, const Position& position, bool is_held) const;
   void read_references();
 
@@ -85,7 +85,7 @@ class Viewer {
   std::vector<std::pair<std::uint64_t, std::uint64_t>> references_;
 };
 
-inline Verdict Viewer::judge(SlotIndex slot, bool is_held, const Beat& beat) const {
+[[gnu::always_inline]] inline Verdict Viewer::judge(SlotIndex slot, bool is_held, const Beat& beat) const {
   const Mirror::Outline& entity = (*mirror_)[slot];
   if (entity.fate != Mirror::Fate::present) return {};
   const PartMask allowed =
@@ -98,24 +98,15 @@ inline Verdict Viewer::judge(SlotIndex slot, bool is_held, const Beat& beat) con
     const DVec3 offset = catalogue_->offset(*origin_, entity.position);
     squared_distance = dot(offset, offset);
   }
-  Verdict verdict;
-  for (const Lens::Watch& watch : lens_->watches) {
-    if (watch.is_band && squared_distance > watch.squared_radius[is_held ? 1 : 0]) continue;
-    const PartMask parts = allowed & watch.parts & ~verdict.wanted;
-    if (parts == 0 || (!watch.is_band && !matches(watch.nodes.data(), slot, is_held))) continue;
-    if (watch.nearest != 0 && !std::ranges::binary_search(nearest[&watch - lens_->watches.data()], slot))
-      continue;
-    if (verdict.wanted == 0) {
-      verdict.period = watch.period;
-      verdict.weight = watch.weight;
-    }
-    const std::uint32_t phase = beat.phase(slot, watch.period);
-    verdict.wanted |= parts;
-    verdict.due |= phase < beat.frames ? parts : 0;
-    verdict.wait = std::min(verdict.wait, watch.period - phase);
-    if (verdict.wanted == allowed) break;
-  }
-  return verdict;
+  if (!lens_->is_rings) return judge_by_each_watch(slot, is_held, beat, allowed, squared_distance);
+  std::size_t ring = 0;
+  for (const Lens::Watch& watch : lens_->watches)
+    ring += squared_distance > watch.squared_radius[is_held ? 1 : 0] ? 1 : 0;
+  if (ring == lens_->watches.size()) return {};
+  const Lens::Watch& watch = lens_->watches[ring];
+  const std::uint32_t phase = beat.phase(slot, watch.period);
+  const PartMask parts = allowed & watch.parts;
+  return {parts, phase < beat.frames ? parts : 0, watch.period - phase, watch.period, watch.weight};
 }
 
 }  // namespace shardless::gateway

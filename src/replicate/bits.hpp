@@ -33,8 +33,8 @@ class BitWriter {
   static constexpr unsigned max_short = 56;
 
   /// `value` has no higher bits, and `count` is at most `max_short`.
-  void put_short(std::uint64_t value, unsigned count) {
-    if (buffer_.size() < whole_bytes_ + sizeof pending_) buffer_.resize((2 * whole_bytes_) + 64);
+  [[gnu::always_inline]] void put_short(std::uint64_t value, unsigned count) {
+    if (buffer_.size() < whole_bytes_ + sizeof pending_) grow();
     const std::uint64_t pending = pending_ | (value << pending_bits_);
     const unsigned bits = pending_bits_ + count;
     const std::size_t at = whole_bytes_;
@@ -80,6 +80,8 @@ class BitWriter {
   void clear() { whole_bytes_ = pending_ = pending_bits_ = 0; }
 
  private:
+  [[gnu::noinline]] void grow() { buffer_.resize((2 * whole_bytes_) + 64); }
+
   Bytes buffer_;
   std::size_t whole_bytes_ = 0;
   std::uint64_t pending_ = 0;

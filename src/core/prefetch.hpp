@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstddef>
+
+namespace shardless {
+
+inline constexpr std::size_t cache_line = 64;
+
+inline void fetch_ahead(const void* address) {
+  __builtin_prefetch(address);
+  // GCC takes a function that only prefetches to do nothing, and drops the calls to it.
+  asm volatile("");
+}
+
+inline void fetch_ahead(const void* address, std::size_t bytes) {
+  for (std::size_t offset = 0; offset < bytes; offset += cache_line)
+    fetch_ahead(static_cast<const std::byte*>(address) + offset);
+}
+
+}  // namespace shardless
