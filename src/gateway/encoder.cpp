@@ -6,7 +6,7 @@ void Encoder::begin_frame() {
   constexpr std::size_t max_formats = 16'384;
   if (std::exchange(frame_, mirror_->frame()) >> 16U != mirror_->frame() >> 16U) cache_.clear();
   long_records_.clear();
-  cache_.resize(std::min(mirror_->slots(), max_cached));
+  cache_.resize(cache_size);
   if (!formats_.empty() && formats_.size() < max_formats) return;
   formats_.clear();
   format_indices_.clear();
@@ -50,18 +50,6 @@ void Encoder::encode_part(const Key& key, const replicate::PartLayout::Part& par
     }
     width == 0 ? word->write(track.value(), content_) : content_.put(track.value(), width);
   }
-}
-
-Encoder::Record Encoder::encode_and_keep(const Key& key) {
-  const Record record = encode_record(key);
-  const std::uint32_t tag = tag_of(key.slot, key.base);
-  if (tag == no_tag || replicate::width_of(record.bits) > 24) return record;
-  auto& ways = cache_[key.slot % max_cached].ways;
-  Cached& way = *std::find_if(ways.begin(), ways.end() - 1, [&](const Cached& old) {
-    return old.tag >> 16U != tag >> 16U || old.tag == 0;
-  });
-  way = {record.content, record.bits, tag, record.format};
-  return record;
 }
 
 Encoder::Record Encoder::encode_record(const Key& key) {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "core/prefetch.hpp"
 #include "gateway/mirror.hpp"
 #include "replicate/dialogue.hpp"
 
@@ -40,34 +39,35 @@ class Encoder {
   static Record departure(bool is_destroyed) { return {.format = is_destroyed ? 1U : 0U}; }
   /// For a client that has acknowledged these parts as of frame `base`, or with 0 for one that has nothing.
   /// `pace` tells it how many ticks lie between updates.
-  Record record(SlotIndex slot, PartMask parts, FrameNumber base, std::uint32_t pace) {
+  [[gnu::always_inline]] Record record(SlotIndex slot, PartMask parts, FrameNumber base, std::uint32_t pace) {
     // An older base does as well, and with fewer different ones more is shared.
-    if (const std::uint32_t age = frame_ - base; base != 0 && age < 16)
-      base = frame_ - std::min(age | (age >> 1U) | (age >> 2U) | (age >> 3U), frame_ - 1);
-    const std::uint32_t tag = tag_of(slot, base);
-    for (const Cached& cached : cache_[slot % max_cached].ways) {
-      if (cached.tag == tag && formats_[cached.format].parts == parts && formats_[cached.format].pace == pace)
-        return {cached.content, static_cast<std::uint32_t>(cached.bits), cached.format};
-    }
-    return encode_and_keep({slot, base, pace, parts});
+    static constexpr std::array<std::uint8_t, 17> added{0, 0, 1, 0, 3, 2, 1, 0, 7, 6, 5, 4, 3, 2, 1, 0, 0};
+    base -= std::min<std::uint32_t>(added[std::min(frame_ - base, 16U)], std::max(base, 1U) - 1);
+    const std::uint32_t age = base == 0 ? 0 : frame_ - base;
+    const auto style = static_cast<std::uint32_t>(
+        ((parts + (std::uint64_t{pace} << 40U) + (std::uint64_t{age} << 24U)) * golden_gamma) >> 48U);
+    Cached& cached = cache_[(slot + style) % cache_size];
+    const std::uint32_t tag = (frame_ << 16U) | (age << 8U) | (slot / cache_size);
+    const bool fits_tag = (age | (slot / cache_size)) < 256;
+    if (cached.tag == tag && fits_tag && formats_[cached.format].parts == parts &&
+        formats_[cached.format].pace == pace) [[likely]]
+      return {cached.content, static_cast<std::uint32_t>(cached.bits), cached.format};
+    const Record record = encode_record({slot, base, pace, parts});
+    if (fits_tag && record.bits < (1U << 24U)) cached = {record.content, record.bits, tag, record.format};
+    return record;
   }
-
-  void fetch(SlotIndex slot) const { fetch_ahead(&cache_[slot % max_cached]); }
 
   const Format& format(std::uint32_t index) const { return formats_[index]; }
   std::size_t formats() const { return formats_.size(); }
 
   void write(std::uint32_t handle, unsigned handle_bits, const Record& record, BitWriter& out) const {
-    if (record.bits <= max_inline_bits && handle_bits + record.bits <= BitWriter::max_short)
-      return out.put_short(handle | (record.content << handle_bits), handle_bits + record.bits);
     out.put_short(handle, handle_bits);
     record.bits <= max_inline_bits ? out.put_short(record.content, record.bits)
                                    : out.append(&long_records_[record.content], record.bits);
   }
 
  private:
-  static constexpr std::uint32_t max_cached = 1U << 16U;
-  static constexpr std::uint32_t no_tag = UINT32_MAX;
+  static constexpr std::uint32_t cache_size = 1U << 16U;
 
   struct Key {
     SlotIndex slot = 0;
@@ -78,22 +78,11 @@ class Encoder {
   struct Cached {
     std::uint64_t content : 40 = 0;
     std::uint64_t bits : 24 = 0;
+    /// The frame's lowest bits, the age, and what the place does not tell of the slot.
     std::uint32_t tag = 0;
     std::uint32_t format = 0;
   };
-  /// The records of one slot.
-  struct alignas(64) Line {
-    std::array<Cached, 8> ways;
-  };
 
-  /// The frame's lowest bits, the age and the rest of the slot; or `no_tag` if those do not fit.
-  std::uint32_t tag_of(SlotIndex slot, FrameNumber base) const {
-    const std::uint32_t age = base == 0 ? 254 : frame_ - base;
-    const bool fits = (base == 0 || age < 254) && slot / max_cached < 256;
-    return fits ? (frame_ << 16U) | (age << 8U) | (slot / max_cached) : no_tag;
-  }
-
-  Record encode_and_keep(const Key& key);
   Record encode_record(const Key& key);
   void encode_part(const Key& key, const replicate::PartLayout::Part& part);
   std::uint32_t intern_format(Run run, std::uint32_t pace, PartMask parts);
@@ -101,7 +90,7 @@ class Encoder {
   const Catalogue* catalogue_;
   const Mirror* mirror_;
   FrameNumber frame_ = 0;
-  std::vector<Line> cache_;
+  std::vector<Cached> cache_;
   Bytes long_records_;
   std::vector<Format> formats_;
   absl::flat_hash_map<std::string, std::uint32_t> format_indices_;

@@ -123,10 +123,25 @@ void Gateway::prepare(Patron& patron, bool has_frame, Instant now) {
   patron.stream.view.forget_baselines();
 }
 
+void Gateway::serve(std::span<Patron* const> patrons, const Beat& beat, Instant now, Hand& hand) {
+  // Each is begun while the one before it is still to be served, so that its entities have time to arrive.
+  for (std::size_t place = 0; place <= patrons.size(); ++place) {
+    std::swap(hand.bench.due, hand.bench.next_due);
+    if (place < patrons.size()) {
+      Patron& next = *patrons[place];
+      next.stream.settle(*next.link, now, beat.frames != 0);
+      if (next.is_ready && beat.frames != 0)
+        next.stream.view.list_due(next.viewer, beat, hand.bench.next_due);
+      fetch_next(patrons.subspan(place + 1));
+    }
+    if (place > 0) serve(*patrons[place - 1], beat, now, hand);
+  }
+  server_.flush(hand.outbox, now);
+}
+
 void Gateway::serve(Patron& patron, const Beat& beat, Instant now, Hand& hand) {
   Workbench& bench = hand.bench;
   Stream& stream = patron.stream;
-  stream.settle(*patron.link, now, beat.frames != 0);
   if (patron.is_ready && beat.frames != 0) {
     lists_.choose_nearest(patron.viewer, bench.found);
     stream.view.plan(patron.viewer, lists_, beat, bench);
@@ -165,12 +180,7 @@ void Gateway::send(Instant now) {
         if (beat.frames != 0) hand.bench.encoder.begin_frame();
         hand.bench.visited.resize(mirror_.slots());
         for (std::size_t first = 0; (first = next.fetch_add(clients_per_turn)) < patrons.size();) {
-          const auto turn = patrons.subspan(first, std::min(clients_per_turn, patrons.size() - first));
-          for (std::size_t place = 0; place < turn.size(); ++place) {
-            fetch_next(turn.subspan(place + 1));
-            serve(*turn[place], beat, now, hand);
-          }
-          server_.flush(hand.outbox, now);
+          serve(patrons.subspan(first, std::min(clients_per_turn, patrons.size() - first)), beat, now, hand);
         }
       });
   if (beat.frames == 0) return;

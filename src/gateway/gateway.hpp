@@ -54,6 +54,7 @@ class Gateway {
   };
 
   void prepare(Patron& patron, bool has_frame, Instant now);
+  void serve(std::span<Patron* const> patrons, const Beat& beat, Instant now, Hand& hand);
   void serve(Patron& patron, const Beat& beat, Instant now, Hand& hand);
   void log_sparingly(std::string_view text);
 

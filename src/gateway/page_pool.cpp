@@ -7,10 +7,10 @@ namespace shardless::gateway {
 std::byte* PagePool::take() {
   const std::scoped_lock lock{mutex_};
   if (free_.empty()) {
-    constexpr std::size_t huge_page = std::size_t{2} << 20U;
-    const std::size_t size = huge_page * (1 + (bytes_ / 8 / huge_page));
+    constexpr std::size_t small_page = 4096;
+    const std::size_t size = (std::max(16 * page_bytes_, bytes_ / 6) / small_page + 1) * small_page;
     std::byte* const block =
-        blocks_.emplace_back(static_cast<std::byte*>(std::aligned_alloc(huge_page, size))).get();
+        blocks_.emplace_back(static_cast<std::byte*>(std::aligned_alloc(small_page, size))).get();
     if (block == nullptr) throw std::bad_alloc{};
     madvise(block, size, MADV_HUGEPAGE);
     bytes_ += size;

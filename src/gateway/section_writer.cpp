@@ -73,9 +73,15 @@ void SectionWriter::write_run(std::span<const Update> run, SectionLog& log) {
   std::uint32_t& heading = *entry++;
   *entry++ = static_cast<std::uint32_t>(format.parts);
   *entry++ = static_cast<std::uint32_t>(format.parts >> 32U);
+  const std::size_t short_ones = out_.put_each(run, [handle_bits = handle_bits_](const Update& update) {
+    const bool is_inline = update.record.bits <= Encoder::max_inline_bits;
+    return std::pair{update.handle | (update.record.content << handle_bits),
+                     is_inline ? handle_bits + update.record.bits : UINT32_MAX};
+  });
+  for (const Update& update : run.subspan(short_ones))
+    encoder_->write(update.handle, handle_bits_, update.record, out_);
   std::uint32_t is_complete = 1;
   for (const Update& update : run) {
-    encoder_->write(update.handle, handle_bits_, update.record, out_);
     *entry++ = update.handle;
     is_complete &= update.is_complete ? 1U : 0U;
   }

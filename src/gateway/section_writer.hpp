@@ -8,9 +8,9 @@ namespace shardless::gateway {
 /// Something that a client is to be told.
 struct Update {
   Encoder::Record record;
-  Handle handle : 31;
+  Handle handle;
   /// Whether it has all that the client lacks of the entity.
-  bool is_complete : 1;
+  bool is_complete;
   float priority;
 };
 

@@ -38,28 +38,84 @@ void View::forget_baselines() {
   }
 }
 
+void View::list_due(const Viewer& viewer, const Beat& beat, std::vector<Handle>& due) const {
+  due.clear();
+  holdings_.list_due(beat.frame, viewer.has_jumped() ? UINT32_MAX : beat.frames, due);
+  for (const Handle handle : due) holdings_.fetch(handle);
+}
+
 void View::plan(const Viewer& viewer, const Lists& lists, const Beat& beat, Workbench& bench) {
-  bench.due.clear();
   bench.found.clear();
   bench.updates.clear();
-  ++bench.visit;
-  holdings_.list_due(beat.frame, viewer.has_jumped() ? UINT32_MAX : beat.frames, bench.due);
-  for (const Handle handle : bench.due) holdings_.fetch(handle);
+  const std::uint32_t visit = bench.begin_visit();
   lists.search(viewer, bench.found);
-  std::erase_if(bench.due, [&](Handle handle) {
-    const SlotIndex slot = holdings_[handle].slot;
-    if (slot == no_slot) return true;
-    bench.visited[slot] = bench.visit;
-    fetch_ahead(&(*mirror_)[slot]);
-    bench.encoder.fetch(slot);
-    return false;
-  });
-  std::erase_if(bench.found, [&](SlotIndex slot) {
-    return std::exchange(bench.visited[slot], bench.visit) == bench.visit;
-  });
+  if (viewer.lens().is_rings && !viewer.lens().watches.empty() && viewer.origin())
+    look_at_steady(viewer, beat.frame, bench);
+  std::erase_if(bench.due, [&](Handle handle) { return holdings_[handle].stage == HoldingStage::vacant; });
+  for (const Handle handle : bench.due) bench.visited[holdings_[handle].slot] = visit;
+  std::size_t unvisited = 0;
+  for (const SlotIndex slot : bench.found) {
+    bench.found[unvisited] = slot;
+    unvisited += std::exchange(bench.visited[slot], visit) != visit ? 1 : 0;
+  }
+  bench.found.resize(unvisited);
   for (const SlotIndex slot : bench.found) holdings_.fetch_index(slot);
   for (const Handle handle : bench.due) look_at(handle, viewer, beat, bench);
   for (const SlotIndex slot : bench.found) look_for(slot, viewer, beat, bench);
+}
+
+void View::look_at_steady(const Viewer& viewer, FrameNumber frame, Workbench& bench) {
+  const Catalogue& catalogue = viewer.catalogue();
+  const std::span<const Lens::Watch> rings{viewer.lens().watches};
+  const PartMask watched = rings.front().parts & ~catalogue.layout.owner_parts;
+  const Position origin = *viewer.origin();
+  const UserId user = viewer.user();
+  const std::uint32_t visit = bench.visit;
+  bench.updates.resize(bench.due.size());
+  Update* update = bench.updates.data();
+  Handle* other = bench.due.data();
+  for (const Handle handle : bench.due) {
+    Holding& holding = holdings_[handle];
+    *other++ = handle;
+    if (holding.stage != HoldingStage::held || holding.is_pressing || holding.is_in_message) continue;
+    const SlotIndex slot = holding.slot;
+    const PartMask parts = holding.parts;
+    const Mirror::Outline& entity = (*mirror_)[slot];
+    if (entity.fate != Mirror::Fate::present || !entity.is_placed || entity.is_always_relevant ||
+        entity.owner == user || (entity.parts & watched) != parts)
+      continue;
+    const DVec3 offset = catalogue.offset(origin, entity.position);
+    const double squared_distance = dot(offset, offset);
+    const Lens::Watch* ring = rings.data();
+    for (const Lens::Watch& inner : rings) ring += squared_distance > inner.squared_radius[1] ? 1 : 0;
+    if (ring == rings.data() + rings.size() || (slot + frame) % ring->period != 0) continue;
+    --other;
+
+    const FrameNumber* changes = mirror_->changes(slot);
+    const FrameNumber known = arrived(holding);
+    PartMask stale = 0;
+    FrameNumber base = frame;
+    FrameNumber newest = 0;
+    replicate::each_part(parts, [&](unsigned part) {
+      const FrameNumber acknowledged = std::max(holding.acknowledged()[part], known);
+      const auto is_stale = static_cast<FrameNumber>(changes[part] > acknowledged);
+      const FrameNumber as_of = std::max(acknowledged, frame * (1 - is_stale));
+      holding.acknowledged()[part] = as_of;
+      stale |= PartMask{is_stale} << part;
+      base = std::min(base, as_of);
+      newest = std::max(newest, changes[part]);
+    });
+    if (stale != 0 && (newest > holding.sent || !holding.is_covered)) {
+      update->record = bench.encoder.record(slot, stale, base, ring->period);
+      update->handle = handle;
+      update->is_complete = true;
+      update++->priority = ring->weight;
+    }
+    bench.visited[slot] = visit;
+    holdings_.set_turn(handle, frame + std::min(ring->period, Holdings::max_wait));
+  }
+  bench.updates.resize(update - bench.updates.data());
+  bench.due.resize(other - bench.due.data());
 }
 
 void View::fetch(const SectionLog& log) {
@@ -102,13 +158,12 @@ void View::look_at(Handle handle, const Viewer& viewer, const Beat& beat, Workbe
   const PartMask due = holding.is_pressing ? verdict.wanted : verdict.due;
   const FrameNumber* changes = mirror_->changes(holding.slot);
   FrameNumber* acknowledged = holding.acknowledged();
-  const FrameNumber arrived =
-      holding.is_covered && !holding.is_in_message && holding.sent < unsettled_from_ ? holding.sent : 0;
+  const FrameNumber known = arrived(holding);
   PartMask stale = 0;
   FrameNumber base = beat.frame;
   FrameNumber newest = 0;
   replicate::each_part(verdict.wanted, [&](unsigned part) {
-    acknowledged[part] = std::max(acknowledged[part], arrived);
+    acknowledged[part] = std::max(acknowledged[part], known);
     if (!is_entering && changes[part] <= acknowledged[part]) {
       // What the client has is as good as this frame's, which keeps the next update short.
       acknowledged[part] = beat.frame;
@@ -127,7 +182,6 @@ void View::look_at(Handle handle, const Viewer& viewer, const Beat& beat, Workbe
   if (holding.is_in_message || (!holding.is_pressing && holding.is_covered && newest <= holding.sent)) return;
 
   const PartMask parts = is_entering ? stale : stale & due;
-  holding.is_covered = false;
   const std::uint32_t pace =
       verdict.period + (holding.waited == 0 ? 0 : std::bit_ceil<std::uint32_t>(holding.waited));
   bench.updates.push_back({bench.encoder.record(holding.slot, parts, is_entering ? 0 : base, pace), handle,

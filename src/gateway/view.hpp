@@ -12,11 +12,18 @@ struct Workbench {
   Encoder encoder;
   SectionWriter writer{encoder};
   std::vector<Update> updates;
+  /// Of the client that is being served, and of the next.
   std::vector<Handle> due;
+  std::vector<Handle> next_due;
   std::vector<SlotIndex> found;
   /// By slot, the last `visit` in which it was looked at.
-  std::vector<std::uint64_t> visited;
-  std::uint64_t visit = 0;
+  std::vector<std::uint32_t> visited;
+  std::uint32_t visit = 0;
+
+  std::uint32_t begin_visit() {
+    if (visit == UINT32_MAX) std::ranges::fill(visited, visit = 0);
+    return ++visit;
+  }
 };
 
 /// What one client has of the world, what it has acknowledged of that, and what it lacks. An entity in view
@@ -37,7 +44,10 @@ class View {
   void fetch_turns() const { holdings_.fetch_turns(); }
   void fetch(const SectionLog& log);
 
-  /// Lists what the client lacks in `bench.updates`. Each is then either sent or kept back.
+  /// The entities whose turn it is, which it also fetches.
+  void list_due(const Viewer& viewer, const Beat& beat, std::vector<Handle>& due) const;
+  /// Starts from `bench.due`, and lists what the client lacks in `bench.updates`. Each is then either sent or
+  /// kept back.
   void plan(const Viewer& viewer, const Lists& lists, const Beat& beat, Workbench& bench);
   void on_sent(const Update& update, bool is_in_message = false);
   void on_kept_back(Handle handle);
@@ -50,6 +60,13 @@ class View {
   void forget_baselines();
 
  private:
+  /// Does what `look_at` would for the plainest of the due, and leaves the others in the list.
+  void look_at_steady(const Viewer& viewer, FrameNumber frame, Workbench& bench);
+  /// The frame of the last update, if that is known to have arrived, and else 0.
+  FrameNumber arrived(const Holding& holding) const {
+    return holding.sent * static_cast<FrameNumber>(holding.is_covered & !holding.is_in_message &
+                                                   (holding.sent < unsettled_from_));
+  }
   void look_at(Handle handle, const Viewer& viewer, const Beat& beat, Workbench& bench);
   void look_for(SlotIndex slot, const Viewer& viewer, const Beat& beat, Workbench& bench);
   void leave(Handle handle, Workbench& bench);

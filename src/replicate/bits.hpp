@@ -44,6 +44,32 @@ class BitWriter {
     std::memcpy(buffer_.data() + at, &pending, sizeof pending);
   }
 
+  /// The same for each item, for as long as `bits_of(item)`, a value and its count, is short. Returns how
+  /// many it put.
+  std::size_t put_each(const auto& items, const auto& bits_of) {
+    while (buffer_.size() < whole_bytes_ + (sizeof pending_ * (items.size() + 1))) grow();
+    // As members they would be read again after each store.
+    std::byte* at = buffer_.data() + whole_bytes_;
+    std::uint64_t pending = pending_;
+    unsigned bits = pending_bits_;
+    std::size_t done = 0;
+    for (const auto& item : items) {
+      const auto [value, count] = bits_of(item);
+      if (count > max_short) break;
+      pending |= value << bits;
+      bits += count;
+      std::memcpy(at, &pending, sizeof pending);
+      at += bits / 8;
+      pending >>= bits & ~7U;
+      bits &= 7U;
+      ++done;
+    }
+    whole_bytes_ = at - buffer_.data();
+    pending_ = pending;
+    pending_bits_ = bits;
+    return done;
+  }
+
   void put(std::uint64_t value, unsigned count) {
     if (count <= max_short) return put_short(low_bits(value, count), count);
     put_short(low_bits(value, 32), 32);
@@ -80,7 +106,7 @@ class BitWriter {
   void clear() { whole_bytes_ = pending_ = pending_bits_ = 0; }
 
  private:
-  [[gnu::noinline]] void grow() { buffer_.resize((2 * whole_bytes_) + 64); }
+  [[gnu::noinline]] void grow() { buffer_.resize((2 * buffer_.size()) + 64); }
 
   Bytes buffer_;
   std::size_t whole_bytes_ = 0;

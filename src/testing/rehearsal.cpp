@@ -5,6 +5,7 @@
 #include "gateway/residence.hpp"
 #include "replicate/ticket.hpp"
 #include "storage/premises.hpp"
+#include "testing/buffered_socket.hpp"
 #include "world/world_state.hpp"
 
 #include <ctime>
@@ -31,7 +32,7 @@ class Rehearsal::Parts final : private storage::Premises {
         posts_(options.gateways) {
     if (!options_.log) options_.log = [](std::string_view) {};
     for (Post& post : posts_) {
-      post.socket = network.open();
+      post.socket = std::make_unique<simulation::BufferedSocket>(network.open());
       post.frontage = {.sockets = {post.socket.get()},
                        .key = key_,
                        .public_addresses = {post.socket->address()},
@@ -70,12 +71,14 @@ class Rehearsal::Parts final : private storage::Premises {
         start_gateway(index);
       }
     }
+    for (const Post& post : posts_) post.socket->fill(now_);
     each_gateway([&](gateway::Gateway& gateway) { gateway.receive(now_, date()); });
     if (has_tick) {
       residence_->before_tick(*live, now_);
       live->step();
     }
     each_gateway([&](gateway::Gateway& gateway) { gateway.send(now_); });
+    for (const Post& post : posts_) post.socket->drain(now_);
     now_ += from_seconds(1 / catalogue_.plan.world.tick_hz);
     for (Client& client : clients_) ClientAccess::receive(client);
   }
@@ -122,7 +125,7 @@ class Rehearsal::Parts final : private storage::Premises {
 
  private:
   struct Post {
-    std::unique_ptr<connection::Socket> socket;
+    std::unique_ptr<simulation::BufferedSocket> socket;
     gateway::Frontage frontage;
     std::optional<gateway::Gateway> gateway;
   };
