@@ -128,9 +128,10 @@ void Lists::choose_nearest(Viewer& viewer, std::vector<SlotIndex>& scratch) cons
   for (std::size_t index = 0; index < viewer.nearest.size(); ++index) {
     const Lens::Watch& watch = lens.watches[index];
     std::vector<SlotIndex>& chosen = viewer.nearest[index];
-    if (watch.nearest == 0 ||
-        (!viewer.has_jumped() && beat_.phase(viewer.self(), watch.period) >= beat_.frames))
-      continue;
+    // The entities around a new place reach the gateway some ticks after the avatar.
+    const bool may_fill_up = chosen.size() < watch.nearest && !mirror_->urgent().empty();
+    const bool is_due = viewer.has_jumped() || beat_.phase(viewer.self(), watch.period) < beat_.frames;
+    if (watch.nearest == 0 || !(is_due || may_fill_up)) continue;
     scratch.clear();
     ranked.clear();
     for (const Lens::Cover& cover : watch.covers)

@@ -3,6 +3,8 @@
 namespace shardless::gateway {
 namespace {
 
+constexpr PartMask position_part = 1;
+
 std::uint64_t field_key(const Lens::Node& node) { return (std::uint64_t{node.component} << 32U) | node.leaf; }
 
 }  // namespace
@@ -107,10 +109,8 @@ Verdict Viewer::judge_by_each_watch(SlotIndex slot, bool is_held, const Beat& be
     if (parts == 0 || (!watch.is_band && !matches(watch.nodes.data(), slot, is_held))) continue;
     if (watch.nearest != 0 && !std::ranges::binary_search(nearest[&watch - lens_->watches.data()], slot))
       continue;
-    if (verdict.wanted == 0) {
-      verdict.period = watch.period;
-      verdict.weight = watch.weight;
-    }
+    if (verdict.wanted == 0 || (parts & position_part) != 0) verdict.period = watch.period;
+    if (verdict.wanted == 0) verdict.weight = watch.weight;
     const std::uint32_t phase = beat.phase(slot, watch.period);
     verdict.wanted |= parts;
     verdict.due |= phase < beat.frames ? parts : 0;

@@ -22,8 +22,9 @@ struct Verdict {
   PartMask due = 0;
   /// Frames until the next turn.
   std::uint32_t wait = UINT32_MAX;
-  /// Of the quickest watch.
+  /// What the client's interpolation goes by: that of the position, or else of the quickest watch.
   std::uint32_t period = 1;
+  /// Of the quickest watch.
   float weight = 1;
 };
 

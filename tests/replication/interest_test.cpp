@@ -174,6 +174,14 @@ TEST(Shorthands, TheNearestFollowMovesAndDeaths) {
   EXPECT_EQ(scene.seen(Interest{}.nearest(4, where::everything())), "acde");
 }
 
+TEST(Shorthands, TheNearestComeAtOnceAfterATeleportHoweverSlowTheirRate) {
+  Scene scene{{{514, 510}, {100, 100}, {103, 100}, {110, 100}}};
+  EXPECT_EQ(scene.seen(Interest{}.nearest(2, where::sphere(50), 0.01)), "a");
+  scene.set(scene.avatar, Position{101, 100});
+  scene.step(3);
+  EXPECT_EQ(scene.seen(), "bc");
+}
+
 TEST(Rates, BandsSendWhatIsFartherLessOftenDownToBelowOneHertz) {
   Scene scene{{{515, 510}, {550, 510}, {600, 510}, {800, 510}, {1000, 510}}};
   for (char name = 'a'; name <= 'e'; ++name) {

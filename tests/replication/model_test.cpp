@@ -106,6 +106,9 @@ class Trial {
             {delay, random_.uniform(0, delay), random_.uniform(0, 0.3), random_.uniform(0, 0.3)});
       }
       for (int edits = random_.below(6); edits > 0; --edits) random_.chance(0.6) ? edit_value() : edit_role();
+      // The gateways fall behind, and have to cover several ticks at once.
+      if (random_.chance(0.1))
+        stage_.rehearsal.live().step(random_.chance(0.03) ? 130 : 1 + random_.below(4));
       stage_.step();
     }
   }
@@ -363,7 +366,7 @@ class Trial {
 };
 
 TEST(Model, EachStateIsTheServersAndAQuietViewIsWhatTheInterestSelects) {
-  const char* const asked = std::getenv("SHARDLESS_SEEDS");
+  const char* const asked = std::getenv("SHARDLESS_MODEL_SEEDS");
   const std::uint64_t seeds = asked != nullptr ? std::stoull(asked) : 12;
   for (std::uint64_t seed = 1; seed <= seeds && !HasFailure(); ++seed) {
     SCOPED_TRACE("seed " + std::to_string(seed));

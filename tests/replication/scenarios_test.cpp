@@ -400,8 +400,11 @@ TEST(Interpolation, AShortMoveIsGlidedUnlessTheGameCallsItATeleport) {
 
 TEST(Interpolation, ItIsAsFarBehindAsEachRateNeedsAndThenExact) {
   for (const int period : {1, 4, 40}) {
-    Stage stage{{.gateway = {.interest = watching(where::everything(), {.hz = 20.0 / period})}}};
-    const EntityId id = stage.spawn(Position{10, 10}, Pace{{0.25, 0, 0}});
+    // A quicker component must not make the position stutter.
+    const Interest interest =
+        watching(where::everything(), {.hz = 20.0 / period}).watch<Health>(where::everything());
+    Stage stage{{.gateway = {.interest = interest}}};
+    const EntityId id = stage.spawn(Position{10, 10}, Pace{{0.25, 0, 0}}, Health{}, Healing{});
     const Player& player = stage.join(1);
     stage.step(100);
     for (int tick = 0; tick < 100; ++tick) {
