@@ -22,6 +22,7 @@ cluster::Fingerprint fingerprint_of(const Invocation& invocation, const Given& g
   const EngineFlags& flags = invocation.flags;
   std::map<std::string, std::string> values{{"--ticks", flags.ticks ? std::to_string(*flags.ticks) : ""},
                                             {"--seed", std::to_string(flags.run.seed)},
+                                            {"--lease", fmt::format("{}", flags.cluster.lease_seconds)},
                                             {"--record-fields", absl::StrJoin(flags.record.fields, ",")},
                                             {"--record-every", std::to_string(flags.record.every)}};
   for (const Setting& setting : invocation.program.settings) {
@@ -81,6 +82,7 @@ std::optional<cluster::Outcome> run_on_nats(Invocation& invocation, const Given&
       .tick_seconds = allowed_tick_seconds(invocation),
       .after_epoch = launch != nullptr ? std::optional{launch->after_epoch} : std::nullopt,
       .started = launch != nullptr && launch->started,
+      .autoscaler = launch != nullptr ? launch->autoscaler : cluster::Autoscaler{},
       .companion = serves_clients(flags, invocation.game) ? node::companions_of(invocation.game) : nullptr,
       .leaving = [&] { return invocation.stop.received(); },
       .log = [&](std::string_view text) { invocation.log.info(text); }};

@@ -20,16 +20,16 @@ std::optional<Launch> Launch::inherited() {
   unsetenv(launch_variable);
   // NOLINTEND(concurrency-mt-unsafe)
   Launch launch;
-  in >> launch.after_epoch >> launch.started >> launch.expected_workers >> launch.threads >> launch.gateway >>
-      std::ws;
+  in >> launch.after_epoch >> launch.started >> launch.autoscaler.id >> launch.autoscaler.most_workers >>
+      launch.expected_workers >> launch.threads >> launch.gateway >> std::ws;
   if (!std::getline(in, launch.address))
     throw InputError{fmt::format("{} is set, but not by --workers; unset it", launch_variable)};
   return launch;
 }
 
 std::string Launch::environment_entry() const {
-  return fmt::format("{}={} {:d} {} {} {} {}", launch_variable, after_epoch, started, expected_workers,
-                     threads, gateway, address);
+  return fmt::format("{}={} {:d} {} {} {} {} {} {}", launch_variable, after_epoch, started, autoscaler.id,
+                     autoscaler.most_workers, expected_workers, threads, gateway, address);
 }
 
 void Launch::adjust(EngineFlags& flags) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "app/engine_flags.hpp"
+#include "cluster/protocol.hpp"
 
 namespace shardless::app {
 
@@ -11,6 +12,7 @@ struct Launch {
   /// See `NodeOptions`.
   std::uint64_t after_epoch = 0;
   bool started = false;
+  cluster::Autoscaler autoscaler{};
   std::size_t expected_workers = 0;
   int threads = 0;
   /// Counts from 1. 0: a worker.

@@ -2,11 +2,14 @@
 
 #include <fmt/core.h>
 
+#include <random>
+
 #include "app/cluster_run.hpp"
 #include "app/gateway_pool.hpp"
 #include "app/private_server.hpp"
 #include "app/rate_limit.hpp"
 #include "app/worker_pool.hpp"
+#include "cluster/share.hpp"
 #include "ecs/executor.hpp"
 #include "storage/shared_world.hpp"
 
@@ -35,6 +38,9 @@ class Launcher {
     const cluster::Term term = read_term();
     launch_.after_epoch = term.open ? term.epoch - 1 : term.epoch;
     launch_.expected_workers = std::max(flags_.expected_workers, static_cast<std::size_t>(size_));
+    std::random_device entropy;
+    if (follows_load())
+      launch_.autoscaler = {std::uniform_int_distribution<std::uint64_t>{1}(entropy), most_workers()};
     const int threads = invocation.flags.run.threads;
     launch_.threads =
         threads != 0 ? threads : std::max(1, Executor::cores() / (follows_load() ? most_workers() : size_));
@@ -104,12 +110,10 @@ class Launcher {
       // The world of a shared cluster is not this machine's to stop.
       if (!server_) size_ = 0;
       if (server_) observer_.request_stop();
-    } else if (follows_load() && heard && heard->workers_wanted > 0) {
-      const int size =
-          std::clamp(pool_.seated(view) + heard->workers_wanted - heard->workers, 1, most_workers());
-      if (std::exchange(size_, size) != size)
+    } else if (const auto share = cluster::share_of(launch_.autoscaler.id, view); share && heard) {
+      if (std::exchange(size_, *share) != *share)
         invocation_.log.info(
-            fmt::format("the world wants {} workers; this machine runs {}", heard->workers_wanted, size));
+            fmt::format("the world wants {} workers; this machine runs {}", heard->workers_wanted, size_));
     }
     // A service manager signals all workers at once, and each may then leave the end of the run to the
     // others.

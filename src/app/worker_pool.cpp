@@ -68,15 +68,6 @@ void WorkerPool::kill_silent(const cluster::Observer::View& view, Duration limit
   }
 }
 
-int WorkerPool::seated(const cluster::Observer::View& view) const {
-  return static_cast<int>(std::ranges::count_if(children_, [&](const Child& child) {
-    const auto member = view.members.find(child.label);
-    if (member == view.members.end() || !view.announcement) return false;
-    const cluster::Presence& presence = member->second.first;
-    return presence.seated_epoch == view.announcement->epoch || presence.id == view.announcement->coordinator;
-  }));
-}
-
 void WorkerPool::end(Duration limit) {
   const Instant deadline = system_clock().now() + limit;
   for (Child& child : children_)

@@ -32,8 +32,6 @@ class WorkerPool {
   /// Kills those that have been silent for twice so long while others were heard, since they may hold the
   /// world's file.
   void kill_silent(const cluster::Observer::View& view, Duration limit);
-  /// How many are workers in the announced epoch.
-  int seated(const cluster::Observer::View& view) const;
   /// Kills those that have not ended by then.
   void end(Duration limit);
 

@@ -42,6 +42,7 @@ LiveWorld Coordinator::open(const Game& game, LiveOptions options) {
   }
   LiveWorld live = storage::LiveAccess::open(game, options, *this);
   note_survival();
+  if (!std::exchange(term_->started, true)) amend();
   opening_tick_ = live.world().tick();
   if (term_->suspicion.tick <= opening_tick_) term_->suspicion.tick = 0;
   if (term_->suspicion.tick == Suspicion::first_new_tick) term_->suspicion.tick = opening_tick_ + 1;

@@ -27,7 +27,11 @@ Membership::Membership(net::Broker& broker, Clock& clock, const NodeOptions& opt
       layers_(layers),
       subjects_(options.world),
       changed_(clock),
-      own_{options.id, options.label, options.fingerprint.hash(), options.layer},
+      own_{.id = options.id,
+           .label = options.label,
+           .fingerprint = options.fingerprint.hash(),
+           .layer = options.layer,
+           .autoscaler = options.autoscaler},
       hearing_(options.lease, clock.now()),
       started_(options.started),
       heard_at_(clock.now()) {
@@ -161,6 +165,11 @@ bool Membership::hears_coordinator(std::uint64_t epoch) const {
   return heard_ && heard_->epoch == epoch && !heard_->over && !has_lapsed();
 }
 
+void Membership::await_coordinator(Duration limit) {
+  std::unique_lock lock{mutex_};
+  changed_.wait_for(lock, limit, [&] { return own_.leaving || (heard_ && (heard_->over || !has_lapsed())); });
+}
+
 bool Membership::coordinator_has_lapsed(std::uint64_t epoch) const {
   const std::scoped_lock lock{mutex_};
   return own_.heard_epoch >= epoch && has_lapsed();
@@ -206,8 +215,9 @@ bool Membership::started() const {
 }
 
 /// Once the expected workers have been there, the world goes on with those that are left.
-bool Membership::is_gathering() const {
-  return options_->expected_workers != 0 && !started_ && !stop_requested_ && own_.left_epoch == 0;
+bool Membership::is_gathering(const Term& term) const {
+  return options_->expected_workers != 0 && !term.started && !started_ && !stop_requested_ &&
+         own_.left_epoch == 0;
 }
 
 void Membership::log_news(std::unique_lock<std::mutex>& lock) {
@@ -219,7 +229,8 @@ void Membership::log_news(std::unique_lock<std::mutex>& lock) {
   lock.lock();
 }
 
-std::optional<Seating> Membership::call_roll(std::uint64_t epoch) {
+std::optional<Seating> Membership::call_roll(const Term& term) {
+  const std::uint64_t epoch = term.epoch;
   const bool knows_others = presences_ != nullptr;
   if (!knows_others) {
     presences_ = broker_->subscribe(subjects_.presence, [this](std::span<const std::byte> bytes) {
@@ -236,7 +247,7 @@ std::optional<Seating> Membership::call_roll(std::uint64_t epoch) {
   const Instant began = clock_->now();
   const auto is_ready = [&] {
     const auto [present, complete] = roster_->roll_call(epoch);
-    if (is_gathering()) return present >= options_->expected_workers;
+    if (is_gathering(term)) return present >= options_->expected_workers;
     // One that is known and misses its seat would end the epoch at once, and might miss the next seat too.
     const Duration waited = clock_->now() - began;
     return complete ? knows_others || waited >= 3 * options_->beat() : waited >= options_->lease;

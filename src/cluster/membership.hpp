@@ -32,6 +32,8 @@ class Membership {
   void learn(std::uint64_t epoch);
   std::uint64_t latest_epoch() const;
   bool hears_coordinator(std::uint64_t epoch) const;
+  /// Waits until it hears one, or is to leave.
+  void await_coordinator(Duration limit);
   bool coordinator_has_lapsed(std::uint64_t epoch) const;
   /// The seating of a new epoch, once, if this process is in it.
   std::optional<Seating> take_seat();
@@ -52,7 +54,7 @@ class Membership {
 
   /// Announces it, and waits for its workers. Returns none if this process is to leave first, and throws
   /// `Interrupted` if another has taken over.
-  std::optional<Seating> call_roll(std::uint64_t epoch);
+  std::optional<Seating> call_roll(const Term& term);
   void report(std::uint64_t tick, int workers_wanted);
   Course course();
   bool has_successor() const;
@@ -69,7 +71,7 @@ class Membership {
   void on_announcement(const Announcement& announcement);
   void on_presence(const Presence& presence);
   void adopt_epoch(std::uint64_t epoch);
-  bool is_gathering() const;
+  bool is_gathering(const Term& term) const;
   void log_news(std::unique_lock<std::mutex>& lock);
   bool has_lapsed() const { return hearing_.has_lapsed(heard_at_, clock_->now()); }
 

@@ -64,6 +64,9 @@ class Node {
     if (term.coordinator != options_.id) step_down(false);
     membership_.learn(term.epoch);
     const auto mismatch = options_.fingerprint.mismatch(term.fingerprint);
+    // By its own shorter lease, it would take a living coordinator for dead, and depose it.
+    if (mismatch && term.coordinator != 0 && term.open && term.lease_seconds > in_seconds(options_.lease))
+      membership_.await_coordinator(from_seconds(term.lease_seconds));
     if (mismatch && membership_.hears_coordinator(term.epoch))
       throw InputError("the cluster refuses this worker: " + *mismatch);
     if (!is_vacant(term) || options_.layer != 0) return membership_.await_news();
@@ -96,10 +99,13 @@ class Node {
   }
 
   Term successor_of(const Term& last) const {
+    const bool ended_cleanly = last.outcome && last.outcome->kind == Outcome::Kind::success;
     Term next{.open = true,
               .epoch = std::max(last.epoch, membership_.latest_epoch()) + 1,
               .coordinator = options_.id,
-              .fingerprint = options_.fingerprint};
+              .fingerprint = options_.fingerprint,
+              .started = last.started && !ended_cleanly,
+              .lease_seconds = in_seconds(options_.lease)};
     if (!last.open) return next;
     const MemberId silent = silent_in(last);
     const bool witnessed = silent != 0 && past_.epoch == last.epoch;
@@ -143,7 +149,7 @@ class Node {
   }
 
   void coordinate(Term& term, MemberId silent) {
-    const std::optional<Seating> seating = term.outcome ? std::nullopt : membership_.call_roll(term.epoch);
+    const std::optional<Seating> seating = term.outcome ? std::nullopt : membership_.call_roll(term);
     if (seating) judge(term, silent, *seating);
     if (seating && !term.outcome) {
       options_.log(fmt::format("coordinating epoch {} with {} worker{}", term.epoch, seating->members.size(),

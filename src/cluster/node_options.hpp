@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cluster/companion.hpp"
+#include "cluster/protocol.hpp"
 #include "core/clock.hpp"
 
 namespace shardless::cluster {
@@ -33,6 +34,8 @@ struct NodeOptions {
   std::optional<std::uint64_t> after_epoch{};
   /// Whether the run is known to have opened the world already.
   bool started = false;
+  /// The one that has started this process, if any.
+  Autoscaler autoscaler{};
 
   /// Empty for a game without clients.
   std::function<std::unique_ptr<Companion>(const Companion::Ties& ties)> companion{};

@@ -14,6 +14,18 @@ inline constexpr std::uint8_t protocol_version = 1;
 /// Random, and never 0. A process that is started again has another.
 using MemberId = std::uint64_t;
 
+/// A launcher that starts as many workers as the world wants. They speak for it.
+struct Autoscaler {
+  /// Random. 0: there is none.
+  std::uint64_t id = 0;
+  std::int32_t most_workers = 0;
+
+  static void describe(auto& field) {
+    field("id", &Autoscaler::id);
+    field("most_workers", &Autoscaler::most_workers);
+  }
+};
+
 /// What each process says ten times in a lease, and thereby renews that.
 struct Presence {
   MemberId id = 0;
@@ -29,6 +41,7 @@ struct Presence {
   bool leaving = false;
   /// A gateway never has a seat.
   bool is_gateway = false;
+  Autoscaler autoscaler{};
 
   static void describe(auto& field) {
     field("id", &Presence::id);
@@ -40,6 +53,7 @@ struct Presence {
     field("left_epoch", &Presence::left_epoch);
     field("leaving", &Presence::leaving);
     field("is_gateway", &Presence::is_gateway);
+    field("autoscaler", &Presence::autoscaler);
   }
 };
 
@@ -126,6 +140,10 @@ struct Term {
   Fingerprint fingerprint{};
   Suspicion suspicion{};
   std::optional<Outcome> outcome{};
+  /// Whether the world has been opened since a run last ended in success.
+  bool started = false;
+  /// The coordinator's.
+  double lease_seconds = 0;
 
   static void describe(auto& field) {
     field("open", &Term::open);
@@ -135,6 +153,8 @@ struct Term {
     field("fingerprint", &Term::fingerprint);
     field("suspicion", &Term::suspicion);
     field("outcome", &Term::outcome);
+    field("started", &Term::started);
+    field("lease_seconds", &Term::lease_seconds);
   }
 };
 

@@ -1,5 +1,7 @@
 #include "cluster/herd.hpp"
 
+#include <filesystem>
+#include <fstream>
 #include <thread>
 
 namespace support {
@@ -75,6 +77,26 @@ void HerdTest::wait_for_progress_on(int workers) const {
     if (std::exchange(epoch_seen, epoch.number) != epoch.number) goal = furthest_tick(output()) + margin;
     return epoch.workers == workers && furthest_tick(output(), epoch.coordinator) > goal;
   });
+}
+
+void HerdTest::wait_to_settle_on(int workers, int ticks) const {
+  int epoch_seen = -1;
+  int goal = 0;
+  wait_until("the number of workers to settle", [&] {
+    const Epoch epoch = latest_epoch(log());
+    const int tick = furthest_tick(output());
+    if (std::exchange(epoch_seen, epoch.number) != epoch.number) goal = tick + ticks;
+    return epoch.workers >= workers && tick > goal;
+  });
+}
+
+int HerdTest::worker_count() const { return latest_epoch(log()).workers; }
+
+std::string HerdTest::other_build() const {
+  // What follows a program's last section changes only its hash.
+  std::filesystem::copy_file(HERD_PROGRAM, folder.path("other"));
+  std::ofstream{folder.path("other"), std::ios::app} << "more";
+  return folder.path("other");
 }
 
 std::string HerdTest::log() const {

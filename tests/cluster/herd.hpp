@@ -38,6 +38,12 @@ class HerdTest : public testing::Test {
   void wait_for_log(const std::string& text) const;
   /// Until the latest epoch has this many workers, and has run ticks that none had run before the call.
   void wait_for_progress_on(int workers) const;
+  /// Until one epoch with at least this many workers has lasted for that many ticks.
+  void wait_to_settle_on(int workers, int ticks) const;
+  /// Of the latest epoch.
+  int worker_count() const;
+  /// The same game as another build.
+  std::string other_build() const;
 
   /// What all have logged, and what all have said.
   std::string log() const;

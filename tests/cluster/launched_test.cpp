@@ -124,6 +124,16 @@ TEST_F(WorkersSlowly, AutoStartsMoreForAWorldThatIsBehind) {
   EXPECT_GT(report_at_end(launcher).number("workers_wanted"), 3);
 }
 
+TEST_F(WorkersSlowly, AutoDrainsWorkersOnceTheLoadIsGone) {
+  Process& launcher =
+      start({"--workers", "auto", "--max-workers", "3", "--effort", "200", "--rest-tick", "100"});
+  wait_for_progress_on(3);
+  wait_for_log("is leaving");
+  wait_until("fewer workers", [&] { return worker_count() < 3; });
+  launcher.send_signal(SIGTERM);
+  expect_clean_stop(launcher);
+}
+
 TEST_F(WorkersSlowly, ATickThatKillsTheOnlyWorkerAgainStopsTheWorld) {
   const Finished finished = start({"--workers", "1", "--lease", "0.5", "--crash-tick", "30"}).wait();
   EXPECT_EQ(finished.exit_code, 1);

@@ -94,7 +94,7 @@ TEST_F(ClusterSlowly, AWorldWhoseProcessesAreAllKilledResumesFromItsJournal) {
   wait_until("a journal", [&] { return output().find(" tick 75\n") != std::string::npos; });
   kill(follower());
   kill(coordinator());
-  start(joining());
+  start(joining({"--expect-workers", "2"}));
   expect_unbroken(stop_one_by_one());
   EXPECT_THAT(log(), testing::ContainsRegex("then [1-9][0-9]* ticks of the journal"));
 }
@@ -200,25 +200,39 @@ TEST_F(Cluster, AWorkerThatDiesInASnapshotLeavesTheOneBefore) {
   expect_unbroken(report_at_end(*run_to("300", {"", ""}).front()));
 }
 
-TEST_F(ClusterSlowly, ATickThatKillsAgainStopsTheWorld) {
-  const Words flags = joining({"--crash-tick", "30", "--expect-workers", "4"});
+TEST_F(ClusterSlowly, ATickThatKillsAgainStopsTheWorldAndAMendedBuildResumesIt) {
+  // By that tick the journal has begun.
+  const Words flags = joining({"--crash-tick", "80", "--expect-workers", "4", "--replay-seconds", "3600"});
   std::vector<int> exit_codes;
   for (Process* worker : {&start(flags), &start(flags), &start(flags), &start(flags)})
     exit_codes.push_back(worker->wait().exit_code);
   EXPECT_THAT(exit_codes, testing::UnorderedElementsAre(-SIGKILL, -SIGKILL, 1, 1));
-  EXPECT_THAT(log(), HasSubstr("herd: a worker died in tick 30, and again when that tick was replayed"));
+  EXPECT_THAT(log(), HasSubstr("herd: a worker died in tick 80, and again when that tick was replayed"));
+
+  const Start mended{.program = other_build()};
+  const Words again = joining({"--ticks", "100", "--expect-workers", "4", "--replay-seconds", "3600"});
+  EXPECT_THAT(start(again, mended).wait(), testing::FieldsAre(2, "", HasSubstr("pass --discard-journal")));
+  Process& discarding = start(joined(again, {"--discard-journal"}), mended);
+  expect_unbroken(report_at_end(discarding));
+  EXPECT_THAT(discarding.errors(), HasSubstr("world.backup-1 still has it"));
+
+  Process& going_back = start(joining({"--ticks", "120", "--workers", "2", "--resume-before", "50"}), mended);
+  const Report report = report_at_end(going_back);
+  expect_unbroken(report);
+  EXPECT_EQ(report.number("workers"), 2);
+  EXPECT_THAT(going_back.errors(), HasSubstr("dropped what came after tick 49; world.backup-2 still has it"));
+  for (const char* backup : {"world.backup-1", "world.backup-2"})
+    EXPECT_THAT(folder.read(backup), testing::StartsWith("SQLite format 3"));
 }
 
 TEST_F(Cluster, AWorkerThatDiffersIsRefusedWithTheReason) {
   start_serving(1);
-  // What follows a program's last section changes only its hash.
-  std::filesystem::copy_file(HERD_PROGRAM, folder.path("other"));
-  std::ofstream{folder.path("other"), std::ios::app} << "more";
   const std::vector<std::pair<Process*, std::string>> strangers{
-      {&start(joining(), {.program = folder.path("other")}), "this is build "},
+      {&start(joining(), {.program = other_build()}), "this is build "},
       {&start(joining(), {.quirk = "other-schema"}), "the cluster's game lacks the component Horn"},
       {&start(joining(), {.quirk = "other-asset"}), "the asset Pasture has other content in the cluster"},
       {&start(joining({"--seed", "2"})), R"(--seed is "2" here and "1" in the cluster)"},
+      {&start(joining({"--lease", "30"})), R"(--lease is "30" here and "1" in the cluster)"},
       {&start(joining({"--record", "r.csv", "--record-fields", "Animal"})), "--record-fields is "},
       {&start(joining({"--effort", "1", "--workers", "1"})),
        R"(--effort is "1" here and "0" in the cluster)"}};
@@ -258,6 +272,23 @@ TEST_F(ClusterSlowly, ALauncherTakesOnlyItsOwnWorkersOutOfASharedCluster) {
   launcher.send_signal(SIGTERM);
   EXPECT_EQ(report_at_end(launcher).text("stopped_by"), "drain");
   expect_unbroken(stop_one_by_one());
+}
+
+TEST_F(ClusterSlowly, TwoLaunchersThatFollowTheLoadSettle) {
+  // A tick takes 34 ms of its 20, which wants three workers.
+  const Words flags = joining({"--workers", "auto", "--max-workers", "4", "--effort", "140"});
+  start(flags);
+  start(flags);
+  wait_to_settle_on(3, 100);
+}
+
+TEST_F(ClusterSlowly, ALauncherMakesUpForOneThatIsAtItsMaximum) {
+  // A tick takes 60 ms, which wants five.
+  const Words flags = joining({"--workers", "auto", "--effort", "250"});
+  const Process& small = start(joined(flags, {"--max-workers", "2"}));
+  start(joined(flags, {"--max-workers", "6"}));
+  wait_to_settle_on(5, 100);
+  EXPECT_THAT(small.errors(), testing::AllOf(HasSubstr("this machine runs 2"), Not(HasSubstr("runs 3"))));
 }
 
 TEST_F(Cluster, ALauncherThatHasAllTheWorkersEndsTheRun) {

@@ -41,6 +41,7 @@ Process& SimulatedCluster::start(const ProcessSetup& chosen) {
                      .label = label,
                      .layer = chosen.is_pinned ? 1U : 0U,
                      .run = {.threads = 1},
+                     .lease = chosen.lease,
                      .patience = chosen.patience,
                      .expected_workers = setup.expected_workers,
                      .tick_seconds = in_seconds(setup.pace),
@@ -85,6 +86,7 @@ std::optional<cluster::Outcome> SimulatedCluster::lead(Process& process, const G
   LiveWorld live = helm.open(game, options);
   const World& world = live.world();
   const std::uint64_t opened_at = world.tick();
+  witness.check_replay(process.epoch, opened_at);
   auto course = cluster::Course::go_on;
   while (world.tick() < last_tick_ && (course = helm.course()) == cluster::Course::go_on) {
     const Instant due = clock.now() + setup.pace;

@@ -27,6 +27,7 @@ struct ProcessSetup {
   std::map<std::string, std::string> flags{{"--walkers", "some"}};
   /// What its systems take.
   Duration per_entity{};
+  Duration lease = cluster::NodeOptions{}.lease;
   Duration patience = cluster::NodeOptions{}.patience;
 };
 

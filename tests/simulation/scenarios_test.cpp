@@ -1,5 +1,6 @@
 #include "cluster/demand.hpp"
 #include "cluster/observer.hpp"
+#include "cluster/share.hpp"
 #include "cluster/tree.hpp"
 #include "simulation/cluster.hpp"
 
@@ -145,6 +146,56 @@ TEST(Recovery, ADeathBeforeTheFirstTickLeavesNobodyWaitingForTheExpectedWorkers)
   ASSERT_EQ(cluster.progress().tick, 0);
   EXPECT_TRUE(cluster.await_all_at_work(10s));
   expect_sound_end(cluster);
+}
+
+TEST(Recovery, TheExpectedWorkersAreAwaitedAfterACleanEndButNotAfterAllHaveDied) {
+  SimulatedCluster cluster{{.expected_workers = 2, .tells_story = tells_story()}};
+  start_workers(cluster, 2);
+  for (Process& process : cluster.processes) cluster.crash(process);
+  start_workers(cluster, 1);
+  expect_sound_end(cluster);
+
+  const Process& early = cluster.start();
+  cluster.clock.sleep_for(20s);
+  EXPECT_EQ(early.epoch, 0);
+  cluster.end_after(20);
+  start_workers(cluster, 1);
+  expect_sound_end(cluster);
+}
+
+TEST(Recovery, AStrangerWithAShortLeaseDoesNotTakeTheCoordinatorForDead) {
+  SimulatedCluster cluster{{.tells_story = tells_story()}};
+  start_workers(cluster, 2, {.flags = {{"--lease", "20"}}, .lease = 20s});
+  const std::uint64_t epoch = cluster.witness.term().epoch;
+  const Process& stranger = cluster.start({.flags = {{"--lease", "0.1"}}, .lease = 100ms});
+  EXPECT_TRUE(cluster.await(20s, [&] { return stranger.has_exited; }));
+  EXPECT_THAT(stranger.error, HasSubstr(R"(--lease is "0.1" here and "20" in the cluster)"));
+  EXPECT_EQ(cluster.witness.term().epoch, epoch);
+  expect_sound_end(cluster);
+}
+
+TEST(Autoscalers, ShareTheWantedWorkersWhateverEachRunsNow) {
+  // Beside one worker of neither, the first may run two, and the second five.
+  const auto shares = [](int wanted, int of_first, int of_second, int unheard = 0) {
+    cluster::Observer::View view{cluster::Announcement{
+        .epoch = 1, .workers = 1 + of_first + of_second + unheard, .workers_wanted = wanted}};
+    for (int worker = 0; worker <= of_first + of_second; ++worker) {
+      cluster::Presence presence{.id = 1U + worker, .seated_epoch = 1};
+      if (worker > 0)
+        presence.autoscaler = worker <= of_first ? cluster::Autoscaler{1, 2} : cluster::Autoscaler{2, 5};
+      view.members[std::to_string(worker)].first = presence;
+    }
+    return std::pair{cluster::share_of(1, view).value_or(0), cluster::share_of(2, view).value_or(0)};
+  };
+  for (const auto& [first, second] : {std::pair{1, 1}, {2, 1}, {1, 5}, {2, 5}}) {
+    EXPECT_EQ(shares(1, first, second), std::pair(1, 1));
+    EXPECT_EQ(shares(4, first, second), std::pair(2, 1));
+    EXPECT_EQ(shares(5, first, second), std::pair(2, 2));
+    EXPECT_EQ(shares(7, first, second), std::pair(2, 4));
+    EXPECT_EQ(shares(99, first, second), std::pair(2, 5));
+  }
+  EXPECT_EQ(shares(5, 0, 1), std::pair(0, 4));
+  EXPECT_EQ(shares(5, 1, 1, 1), std::pair(0, 0));
 }
 
 TEST(Recovery, FailuresThatKeepPassingNeverUseUpThePatience) {

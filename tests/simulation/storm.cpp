@@ -59,9 +59,8 @@ class Storm {
       : random_(combine(seed, content_hash("storm"))),
         sabotage_(sabotage),
         cluster_(random_setup(seed, tells_story, sabotage)) {
-    if (sabotage != Sabotage::second_owner) return;
     cluster_.on_visit = [this](Process& process, const Visit& visit) {
-      if (visit.tick == 4) cluster_.witness.saw_visit(process.epoch, visit, false);
+      if (counts_twice(visit)) cluster_.witness.saw_visit(process.epoch, visit, false);
     };
   }
 
@@ -84,12 +83,28 @@ class Storm {
     check_failures();
     counts_["epochs"] = witness().term().epoch;
     counts_["ticks"] = witness().journal_end();
+    counts_["replayed ticks"] = witness().replayed_ticks();
+    const NatsFaults& faults = cluster_.setup.faults;
+    for (const auto& [kind, chance] : {std::pair{"lost messages", faults.loss},
+                                       {"repeated messages", faults.duplication},
+                                       {"reordered messages", faults.reordering},
+                                       {"writes that fail before", faults.failure_before},
+                                       {"writes that fail after", faults.failure_after},
+                                       {"writes that land late", faults.failure_late}})
+      counts_[fmt::format("storms with {}", kind)] = chance > 0 ? 1 : 0;
     counts_["inputs"] = witness().journalled_inputs();
     return {cluster_.verdict(), cluster_.story_hash(), counts_};
   }
 
  private:
   Witness& witness() { return cluster_.witness; }
+
+  bool counts_twice(const Visit& visit) {
+    if (sabotage_ == Sabotage::second_owner_in_layer) return visit.layer == 1;
+    if (sabotage_ == Sabotage::second_owner_in_replay)
+      return visit.layer == 0 && visit.tick <= witness().journal_end();
+    return sabotage_ == Sabotage::second_owner && visit.tick == 4;
+  }
 
   void start(bool is_pinned) {
     const bool differs = sabotage_ == Sabotage::other_rules && cluster_.processes.size() == 1;
@@ -153,8 +168,9 @@ class Storm {
   }
 
   void join() {
-    if (std::ranges::count_if(cluster_.processes, &Process::is_running) < most_processes)
-      start(random_.chance(0.25));
+    if (std::ranges::count_if(cluster_.processes, &Process::is_running) >= most_processes) return;
+    ++counts_["joins"];
+    start(random_.chance(0.25));
   }
 
   void split(const std::set<Process*>& minority) {

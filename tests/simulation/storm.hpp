@@ -5,7 +5,14 @@
 namespace shardless::simulation {
 
 /// Faults that the cluster is not meant to survive, which show that the checks can fail.
-enum class Sabotage : std::uint8_t { none, no_fencing, other_rules, second_owner };
+enum class Sabotage : std::uint8_t {
+  none,
+  no_fencing,
+  other_rules,
+  second_owner,
+  second_owner_in_layer,
+  second_owner_in_replay
+};
 
 struct StormReport {
   std::optional<std::string> problem{};

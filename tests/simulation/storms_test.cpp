@@ -27,6 +27,14 @@ TEST(Storms, TheWorldGoesOnAndEndsOnTheHashOfAnUnbrokenRun) {
   }
   for (const auto& [kind, count] : counts) fmt::print("{:>8} {}\n", count, kind);
   EXPECT_GT(counts["ticks"], 0);
+  if (seeds < 20) return;
+  for (const char* kind :
+       {"crashes", "crashes of the coordinator", "pauses", "partitions", "one-way partitions",
+        "losses of JetStream", "splits of NATS", "outages", "spells of failure", "drains",
+        "drains of the coordinator", "joins", "pinned starts", "replayed ticks"})
+    EXPECT_GT(counts[kind], 0) << kind;
+  // Those that are not blows are listed even if there were none.
+  for (const auto& [kind, count] : counts) EXPECT_GT(count, 0) << kind;
 }
 
 TEST(Storms, ASeedRunsTheSameWayEachTime) {
@@ -51,6 +59,15 @@ TEST(Storms, FindAWorkerThatComputesSomethingElse) {
 
 TEST(Storms, FindACellThatRunsTwice) {
   EXPECT_THAT(first_problem_with(Sabotage::second_owner), HasSubstr("had two owners"));
+}
+
+TEST(Storms, FindACellThatRunsTwiceOnlyInALayer) {
+  EXPECT_THAT(first_problem_with(Sabotage::second_owner_in_layer), HasSubstr("the layer had"));
+}
+
+TEST(Storms, FindACellThatRunsTwiceOnlyInAReplay) {
+  EXPECT_THAT(first_problem_with(Sabotage::second_owner_in_replay),
+              testing::ContainsRegex("in replayed tick .* had two owners"));
 }
 
 }  // namespace

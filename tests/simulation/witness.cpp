@@ -77,9 +77,10 @@ void Witness::saw_inputs(std::uint64_t epoch, std::uint64_t tick, std::vector<In
   ticks_[{epoch, tick}].inputs = std::move(inputs);
 }
 
-void Witness::check_owners(std::uint64_t epoch, std::uint64_t tick, std::size_t entities) {
+void Witness::check_owners(std::uint64_t epoch, std::uint64_t tick, std::size_t entities,
+                           std::string_view noun) {
   const auto fail = [&](const std::string& problem) {
-    object(fmt::format("in tick {} of epoch {}, {}", tick, epoch, problem));
+    object(fmt::format("in {} {} of epoch {}, {}", noun, tick, epoch, problem));
   };
   auto& base = ticks_[{epoch, tick}].visited[0];
   std::ranges::sort(base);
@@ -98,6 +99,18 @@ void Witness::check_owners(std::uint64_t epoch, std::uint64_t tick, std::size_t 
     return fail(fmt::format("the layer had {} owners for {} entities", in_layer.size(), in_base.size()));
   if (const std::size_t pinned = start->second.visited_by_pinned; pinned != 0 && pinned != in_layer.size())
     fail("a pinned layer ran on other workers too");
+}
+
+void Witness::check_replay(std::uint64_t epoch, std::uint64_t opened_at) {
+  const auto first = ticks_.lower_bound({epoch, 1});
+  if (first == ticks_.end() || first->first.first != epoch) return;
+  if (opened_at > journal_end()) return object(fmt::format("epoch {} has replayed past the journal", epoch));
+  for (std::uint64_t tick = first->first.second; tick <= opened_at; ++tick, ++replayed_ticks_) {
+    const std::vector<EntityId>& original = ticks_[{journal_[tick - 1], tick}].visited[0];
+    check_owners(epoch, tick, original.size(), "replayed tick");
+    if (!std::ranges::is_permutation(ticks_[{epoch, tick}].visited[0], original))
+      object(fmt::format("epoch {} has replayed tick {} for other entities", epoch, tick));
+  }
 }
 
 void Witness::check_durable(std::uint64_t epoch, std::uint64_t tick) {

@@ -20,7 +20,10 @@ class Witness {
   /// Before the tick runs.
   void saw_inputs(std::uint64_t epoch, std::uint64_t tick, std::vector<Input> inputs);
   /// After it has run. `entities` is how many it began with.
-  void check_owners(std::uint64_t epoch, std::uint64_t tick, std::size_t entities);
+  void check_owners(std::uint64_t epoch, std::uint64_t tick, std::size_t entities,
+                    std::string_view noun = "tick");
+  /// After the world has been opened at that tick.
+  void check_replay(std::uint64_t epoch, std::uint64_t opened_at);
   /// A coordinator holds that no crash can take back this tick, which it ran itself.
   void check_durable(std::uint64_t epoch, std::uint64_t tick);
   void saw_hash(std::uint64_t tick, const std::string& hash, const std::string& source);
@@ -34,6 +37,7 @@ class Witness {
   Instant claimed_at(std::uint64_t epoch) const { return claims_.at(epoch); }
   std::uint64_t journal_end() const { return journal_.size(); }
   std::size_t journalled_inputs() const;
+  std::uint64_t replayed_ticks() const { return replayed_ticks_; }
 
  private:
   struct Tick {
@@ -57,6 +61,7 @@ class Witness {
   cluster::Term term_;
   std::vector<cluster::Term> failures_;
   std::uint64_t claimant_ = 0;
+  std::uint64_t replayed_ticks_ = 0;
   std::map<std::uint64_t, Instant> claims_;
   /// By epoch and tick.
   std::map<std::pair<std::uint64_t, std::uint64_t>, Tick> ticks_;

@@ -18,6 +18,7 @@ struct Flags {
   std::uint64_t crash_tick = 0;
   std::uint64_t throw_tick = 0;
   int effort = 0;
+  std::uint64_t rest_tick = 0;
   std::string diary;
 };
 
@@ -106,7 +107,7 @@ void misbehave(const Flags& flags, Query<const Animal> herd, const Time& time) {
     if (time.tick == flags.crash_tick) std::raise(SIGKILL);
     if (time.tick == flags.throw_tick) throw std::runtime_error{"stumbled"};
   }
-  std::this_thread::sleep_for(effort);
+  if (flags.rest_tick == 0 || time.tick < flags.rest_tick) std::this_thread::sleep_for(effort);
   if (time.tick == 200 && has_quirk("dies-saving-200")) dies_in_next_save = true;
 }
 
@@ -137,6 +138,7 @@ int main(int argc, char** argv) {
   program.option("--crash-tick", flags.crash_tick, "The process that has the first animal dies in this tick");
   program.option("--throw-tick", flags.throw_tick, "The first animal throws in this tick");
   program.option("--effort", flags.effort, "Microseconds that each animal takes in a tick");
+  program.option("--rest-tick", flags.rest_tick, "The effort ends in this tick");
   program.output("--diary", flags.diary, "Gets one more line at the end");
   program.on_finish([&](const World& world, Result& result) { report(flags, world, result); });
   return program.run(argc, argv, [&] { return make_game(flags); });
