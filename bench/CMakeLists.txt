@@ -26,6 +26,7 @@ endif()
 configure_file(melt/lammps.sh ${programs}/melt_lammps COPYONLY)
 configure_file(${PROJECT_SOURCE_DIR}/examples/melt/lattice.lmp ${programs}/melt_lattice.lmp COPYONLY)
 configure_file(cluster/two_ranks.sh ${programs}/two_ranks COPYONLY)
+configure_file(cluster/two_deaths.sh ${programs}/two_deaths COPYONLY)
 
 add_executable(bench_traffic traffic/main.cpp)
 target_include_directories(bench_traffic PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/src)
