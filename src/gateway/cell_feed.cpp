@@ -12,6 +12,14 @@ ComponentSet fed_components(const Catalogue& catalogue, const Table& table) {
 /// An entity that is set aside has left the game, as far as clients go.
 bool is_fed(const Table& table) { return !table.components().has(set_aside_component); }
 
+std::vector<Location> named_in(const Wishlist& wishlist, const Store& store) {
+  std::vector<Location> named;
+  for (const std::uint64_t id : wishlist.entities()) {
+    if (const auto location = store.find({id})) named.push_back(*location);
+  }
+  return named;
+}
+
 /// Writes those of the rows that are wanted: whole if they are new, and else what has changed.
 class TableWriter {
  public:
@@ -98,10 +106,7 @@ void CellFeed::run(const Catalogue& catalogue, const Wishlist& wishlist, Store& 
   if (!sent_.empty() && (news.wants_less || std::ranges::any_of(store.tables(), has_changed)))
     release_unwanted(catalogue, wishlist, store);
 
-  std::vector<Location> named;
-  for (const std::uint64_t id : wishlist.entities()) {
-    if (const auto location = store.find({id})) named.push_back(*location);
-  }
+  const std::vector<Location> named = named_in(wishlist, store);
   for (const auto& table : store.tables()) {
     const bool wants_all = wishlist.wants_all_of(*table);
     const bool has_owners = table->components().has_any({avatar_component, catalogue.owner_component});

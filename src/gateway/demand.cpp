@@ -1,6 +1,17 @@
 #include "gateway/demand.hpp"
 
 namespace shardless::gateway {
+namespace {
+
+void add_placeless(const Catalogue& catalogue, const Lens::Node& node, std::vector<Want>& wants) {
+  if (node.kind == NodeKind::everything) wants.push_back({Want::Kind::everything});
+  if (node.kind == NodeKind::entity) wants.push_back({Want::Kind::entity, 0, node.value});
+  if (node.kind == NodeKind::has) wants.push_back({Want::Kind::component, 0, node.component});
+  if (node.kind == NodeKind::equals || node.kind == NodeKind::same)
+    wants.push_back({Want::Kind::component, 0, catalogue.components[node.component]});
+}
+
+}  // namespace
 
 void Demand::add(const Want& want) {
   if (counts_[want]++ == 0) changes_.emplace_back(want, true);
@@ -59,11 +70,7 @@ void Demand::follow(const Viewer& viewer, Share& share) {
       const double radius = node.outer_radius() + (node.margin * (node.kind == NodeKind::box ? 2 : 1));
       if (node.is_shape() && node.is_relative) around = std::max(around, {radius + length(node.centre.xy())});
       if (node.is_shape() && !node.is_relative) add_tiles(node.centre, radius, wants);
-      if (node.kind == NodeKind::everything) wants.push_back({Want::Kind::everything});
-      if (node.kind == NodeKind::entity) wants.push_back({Want::Kind::entity, 0, node.value});
-      if (node.kind == NodeKind::has) wants.push_back({Want::Kind::component, 0, node.component});
-      if (node.kind == NodeKind::equals || node.kind == NodeKind::same)
-        wants.push_back({Want::Kind::component, 0, catalogue_->components[node.component]});
+      add_placeless(*catalogue_, node, wants);
     }
   }
   for (const auto& [id, field] : viewer.references()) wants.push_back({Want::Kind::entity, 0, id});

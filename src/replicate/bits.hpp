@@ -78,7 +78,7 @@ class BitWriter {
 
   /// Elias's gamma code, for a number from 1 to 2^56 - 1.
   void put_count(std::uint64_t count) {
-    const unsigned rest = width_of(count) - 1;
+    const unsigned rest = width_of(count >> 1U);
     put_short(std::uint64_t{1} << rest, rest + 1);
     put(count, rest);
   }
