@@ -137,7 +137,7 @@ bool serves_clients(const EngineFlags& flags, const Game& game) {
   if (!serves) return false;
   if (flags.cluster.on_mpi())
     throw InputError{"gateways need NATS; under MPI, a game with clients runs only with --ticks"};
-  flags.gateway.listen.check();
+  flags.gateway.listen.check(flags.gateway.gateways);
   return true;
 }
 

@@ -31,7 +31,7 @@ void Client::Parts::lose_connection(std::string reason, bool is_final) {
   is_dismissed_ = false;
   was_connected ? dialler_.begin(now_) : dialler_.note_failure(now_);
   if (was_connected || is_final) calls_.expire(Instant::max());
-  if ((was_connected || is_final) && disconnect_callback) disconnect_callback(problem);
+  if ((was_connected || is_final) && disconnect_callback) std::function{disconnect_callback}(problem);
 }
 
 void Client::Parts::receive() {
@@ -83,7 +83,7 @@ void Client::Parts::on_welcome(ByteReader& in) {
   for (const Letter& letter : std::exchange(waiting_, {})) {
     if (letter.call == 0 || calls_.is_open(letter.call)) post(letter);
   }
-  if (connect_callback) connect_callback();
+  if (connect_callback) std::function{connect_callback}();
 }
 
 void Client::Parts::on_typed(bool is_reply, ByteReader& in) {
@@ -115,11 +115,11 @@ void Client::Parts::on_message(connection::Channel channel, ByteView message) {
     on_state(0, in.raw(in.remaining()));
     send_reliably(receipt.bytes());
   } else if (kind == FromGateway::bytes && bytes_callback) {
-    bytes_callback(in.raw(in.remaining()));
+    std::function{bytes_callback}(in.raw(in.remaining()));
   } else if (kind == FromGateway::cells && cells_callback) {
     std::function{cells_callback}(decode<CellsReport>(in));
   } else if (kind == FromGateway::reset && reset_callback) {
-    reset_callback();
+    std::function{reset_callback}();
   }
 }
 
@@ -178,7 +178,8 @@ void Client::Parts::send(const detail::ValueType& type, const Bytes& bytes, cons
                                    timeout_seconds, replicate::max_call_seconds));
     letter.timeout_ms = static_cast<std::uint32_t>(1000 * timeout_seconds);
     letter.call = calls_.open(
-        answer->name, state == State::ended ? now_ : now_ + from_seconds(timeout_seconds), std::move(done));
+        answer->name, state == State::ended ? now_ : surroundings_.now() + from_seconds(timeout_seconds),
+        std::move(done));
   }
   if (state == State::connected) return post(letter);
   if (state == State::ended || (letter.call == 0 && described.reliability == Reliability::unreliable)) return;

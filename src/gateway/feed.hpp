@@ -149,14 +149,28 @@ struct Dispatch {
   }
 };
 
+/// A connection that the world does not count as its user's.
+struct Eviction {
+  UserId user{};
+  std::uint64_t connection = 0;
+  /// Whether the user has another. If not, the client is to connect again.
+  bool is_replaced = false;
+
+  friend bool operator==(const Eviction&, const Eviction&) = default;
+  static void describe(auto& field) {
+    field("user", &Eviction::user);
+    field("connection", &Eviction::connection);
+    field("is_replaced", &Eviction::is_replaced);
+  }
+};
+
 /// What the first worker adds to its piece.
 struct Ledger {
   /// Of all the tick's inputs.
   std::uint64_t input_hash = 0;
   std::uint64_t durable = 0;
   std::vector<Receipt> receipts{};
-  /// Connections that are no longer their users'.
-  std::vector<std::pair<UserId, std::uint64_t>> evictions{};
+  std::vector<Eviction> evictions{};
   /// Gateways whose past the world cannot join up with.
   std::vector<GatewayId> disowned{};
   std::size_t entities = 0;

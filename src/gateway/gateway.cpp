@@ -96,10 +96,7 @@ void Gateway::apply(std::span<Piece> pieces, Instant now) {
     }
   }
   courier_.take(std::move(dispatches));
-  for (const auto& [user, connection] : ledger.evictions) {
-    if (const Patron* patron = lobby_.find(user); patron != nullptr && patron->connection == connection)
-      patron->dismiss("the user has connected again");
-  }
+  for (const Eviction& eviction : ledger.evictions) lobby_.evict(eviction);
   if (!backlog_.is_first_run()) return;
   courier_.run_hooks(pieces);
   courier_.report_cells(pieces, ledger);

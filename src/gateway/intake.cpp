@@ -39,7 +39,12 @@ std::optional<Bytes> Intake::take(bool is_call, ByteReader& in, Instant now) {
   ByteWriter input;
   encode(input, is_call ? edit::detail::Kind::client_call : edit::detail::Kind::message);
   if (is_call) {
-    input.number((connection_ << 32U) | in.number<std::uint32_t>());
+    // The world takes the ids of requests to be unique.
+    const auto call = in.number<std::uint32_t>();
+    if (call <= last_call_)
+      throw InputError(fmt::format("call {} follows call {}; their numbers must rise", call, last_call_));
+    last_call_ = call;
+    input.number((connection_ << 32U) | call);
     const double seconds = std::min(in.number<std::uint32_t>() / 1000.0, replicate::max_call_seconds);
     input.number(static_cast<std::uint32_t>(std::max<std::uint64_t>(catalogue_->ticks_in(seconds), 2)));
   }

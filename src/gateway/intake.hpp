@@ -38,6 +38,7 @@ class Intake {
   const Catalogue* catalogue_;
   UserId user_;
   std::uint64_t connection_;
+  std::uint32_t last_call_ = 0;
   Allowance bytes_;
   Allowance flood_;
   std::vector<Allowance> messages_;

@@ -25,6 +25,13 @@ void Lobby::shut_down(const std::string& reason, Instant now) {
   ties_.server.shut_down(reason, now, *this);
 }
 
+void Lobby::evict(const Eviction& eviction) const {
+  const Patron* patron = find(eviction.user);
+  if (patron == nullptr || patron->connection != eviction.connection) return;
+  eviction.is_replaced ? patron->dismiss("the user has connected again")
+                       : patron->link->close("the world had lost touch with the gateway");
+}
+
 Patron* Lobby::find(UserId user) const {
   const auto found = by_user_.find(user.value);
   return found != by_user_.end() ? found->second : nullptr;
@@ -93,6 +100,9 @@ void Lobby::on_message(connection::ClientIndex client, connection::Channel chann
   } else if (kind == FromClient::received) {
     patron.stream.on_received(in.count());
   } else if (kind == FromClient::watch_cells) {
+    // Every worker hears of a change.
+    constexpr std::size_t weight = 1024;
+    patron.intake.weigh(weight, now_);
     watch_cells(patron, in.number<bool>());
   } else if (ties_.backlog.is_full()) {
     patron.link->close(fmt::format("the world has left {} bytes of messages untaken, which is the limit",

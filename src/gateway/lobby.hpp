@@ -28,6 +28,7 @@ class Lobby final : public connection::Server::Handler {
   void receive(Instant now, connection::UnixTime date, std::uint64_t tick, bool is_world_still);
   /// Ends all connections without a word to the world, which gives their users time to come back.
   void shut_down(const std::string& reason, Instant now);
+  void evict(const Eviction& eviction) const;
 
   /// Null unless the user is connected and ready.
   Patron* find(UserId user) const;

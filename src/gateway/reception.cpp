@@ -52,6 +52,10 @@ void Reception::admit_new_guests() {
     horizon_ = std::max(horizon_, guest.entities_from - 1);
     orders_[gateway];
     if (!guest.past) continue;
+    // It may have been taken for lost, while its clients stayed.
+    for (const auto& [user, session] : sessions_->by_user) {
+      if (session.gateway == 0 && session.connection != 0) evictions_.push_back({user, session.connection});
+    }
     // One gateway may have had a tick that another has not, which took inputs of that other.
     for (const Receipt& receipt : guest.past->receipts) {
       const auto sender = guests_.find(receipt.gateway);
@@ -77,7 +81,7 @@ void Reception::orphan_users(LiveWorld& live) {
   for (const auto& [user, session] : std::map{sessions_->by_user}) {
     const auto guest = guests_.find(session.gateway);
     if (session.gateway != 0 && (guest == guests_.end() || guest->second.is_disowned))
-      change_session(user, UserSession{.until = std::max(until, session.until)}, live);
+      change_session(user, UserSession{0, session.connection, std::max(until, session.until)}, live);
   }
 }
 
@@ -88,7 +92,7 @@ void Reception::submit_deed(GatewayId gateway, Deed& deed, LiveWorld& live) {
       found != sessions_->by_user.end() ? std::optional{found->second} : std::nullopt;
   const bool is_current = former && former->gateway == gateway && former->connection == deed.connection;
   if (deed.kind == Deed::Kind::connect) {
-    if (former && former->gateway != 0) evictions_.emplace_back(user, former->connection);
+    if (former && former->gateway != 0) evictions_.push_back({user, former->connection, true});
     change_session(user, UserSession{gateway, deed.connection, next_tick_ + settling_ticks}, live);
     live.submit(
         {0, user.value, former ? edit::send(user, Reconnected{}) : edit::send(user, Connected{deed.bytes})});
@@ -96,8 +100,9 @@ void Reception::submit_deed(GatewayId gateway, Deed& deed, LiveWorld& live) {
     if (is_current) change_session(user, UserSession{.until = former->until}, live);
   } else if (is_current) {
     live.submit({0, user.value, std::move(deed.bytes)});
-  } else if (evictions_.empty() || evictions_.back() != std::pair{user, deed.connection}) {
-    evictions_.emplace_back(user, deed.connection);
+  } else if (const Eviction eviction{user, deed.connection, former && former->gateway != 0};
+             evictions_.empty() || evictions_.back() != eviction) {
+    evictions_.push_back(eviction);
   }
 }
 

@@ -63,7 +63,7 @@ class Reception {
   /// The serial of the last bundle that the world has had of each gateway.
   std::map<GatewayId, std::uint64_t> taken_;
   std::map<GatewayId, FeedOrder> orders_;
-  std::vector<std::pair<UserId, std::uint64_t>> evictions_;
+  std::vector<Eviction> evictions_;
 };
 
 }  // namespace shardless::gateway

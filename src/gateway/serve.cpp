@@ -38,8 +38,9 @@ void serve(Game& game, const Protocol& protocol, const GatewayOptions& options) 
     definition.components.push_back({component.type, std::nullopt, false});
 
   // They go first, so that the game's own options for a message win.
+  // What a client has sent during a pause arrives in one tick, and its rate bounds that already.
   const auto declare = [&](const ValueType& type) {
-    definition.messages.insert(definition.messages.begin(), {&type, MessageOptions{}.inbox_limit});
+    definition.messages.insert(definition.messages.begin(), {&type, UINT32_MAX});
   };
   declare(detail::value_type<Connected>);
   declare(detail::value_type<Reconnected>);

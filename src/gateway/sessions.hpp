@@ -12,6 +12,7 @@ using GatewayId = std::uint64_t;
 struct UserSession {
   /// 0 once the connection has gone.
   GatewayId gateway = 0;
+  /// It stays if it has gone with its gateway.
   std::uint64_t connection = 0;
   /// The `Disconnected` comes no sooner than in this tick.
   std::uint64_t until = 0;

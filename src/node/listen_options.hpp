@@ -19,8 +19,8 @@ struct ListenOptions {
   std::string private_key_file{};
   std::uint32_t max_clients = 16'384;
 
-  /// Throws `InputError`.
-  void check() const;
+  /// For so many on consecutive ports. Throws `InputError`.
+  void check(int gateways = 1) const;
 };
 
 }  // namespace shardless::node

@@ -12,10 +12,13 @@ namespace {
 
 using connection::Address;
 
+bool has_port(std::string_view address) {
+  return address.starts_with('[') ? !address.ends_with(']') : std::ranges::count(address, ':') == 1;
+}
+
 Address public_address_of(const ListenOptions& options, std::uint16_t port) {
   const std::string& text = options.public_address.empty() ? options.bind : options.public_address;
-  const bool has_port = text.starts_with('[') ? !text.ends_with(']') : std::ranges::count(text, ':') == 1;
-  return has_port ? Address::parse(text) : Address::parse(text, port);
+  return has_port(text) ? Address::parse(text) : Address::parse(text, port);
 }
 
 connection::Key key_of(const ListenOptions& options) {
@@ -26,7 +29,7 @@ connection::Key key_of(const ListenOptions& options) {
 
 }  // namespace
 
-void ListenOptions::check() const {
+void ListenOptions::check(int gateways) const {
   const auto parsed = [](std::string_view flag, const auto& parse) {
     try {
       return parse();
@@ -40,6 +43,11 @@ void ListenOptions::check() const {
     throw InputError("beyond loopback a server needs --key-file, which `shardless key FILE` makes");
   if (known.host == Address{}.host)
     throw InputError(fmt::format("--bind {} needs --public-address, for tokens to name", bind));
+  // Each would take the same token, and use the same nonces under its keys.
+  if (gateways > 1 && has_port(public_address))
+    throw InputError("with several --gateways, each has a port of its own, so --public-address takes none");
+  if (std::max(port, http_port) + gateways - 1 > UINT16_MAX)
+    throw InputError(fmt::format("the ports of {} --gateways would pass {}", gateways, UINT16_MAX));
   if (certificate_file.empty() != private_key_file.empty())
     throw InputError("--tls-cert and --tls-key need each other");
   if (!key_file.empty()) read_key_file(key_file);
@@ -79,8 +87,8 @@ connection::HttpResponse Listeners::development_token(const connection::HttpRequ
   const std::string_view text = found != request.query.end() ? found->second : std::string_view{};
   UserId user;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), user.value);
-  if (error != std::errc{} || end != text.data() + text.size())
-    return {400, "ask for /token?user=N, with a whole number"};
+  if (error != std::errc{} || end != text.data() + text.size() || user == UserId{})
+    return {400, "ask for /token?user=N, with a whole number from 1 up"};
   const Bytes token = replicate::mint_token({user, frontage_.public_addresses.front().text()}, frontage_.key,
                                             connection::unix_now());
   return {200,

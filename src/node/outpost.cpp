@@ -30,10 +30,21 @@ class Outpost {
       if (!wire_ || !exchange()) clock_.sleep_for(Station::longest_sleep / 2);
     }
     speak(true);
+    log_counts();
     return outcome_;
   }
 
  private:
+  /// The cluster's report comes from a worker, which knows none of them.
+  void log_counts() const {
+    const GatewayStatistics counts = station_.gateway().statistics();
+    std::string text =
+        fmt::format("gateway counts: connections {}, messages_taken {}, messages_dropped {}, violations {}",
+                    counts.connections, counts.messages_taken, counts.messages_dropped, counts.violations);
+    for (const auto& [reason, count] : counts.packets_dropped) text += fmt::format(", {} {}", reason, count);
+    options_.log(text);
+  }
+
   void hear(std::span<const std::byte> bytes) {
     auto announcement = cluster::unpack<cluster::Announcement>(bytes);
     const std::scoped_lock lock{mutex_};

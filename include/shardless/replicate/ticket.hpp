@@ -1,5 +1,6 @@
 #pragma once
 
+#include <shardless/core/bytes.hpp>
 #include <shardless/sim/destination.hpp>
 
 #include <string>
