@@ -23,7 +23,7 @@ function(shardless_tests folder)
       set(filter "-*Slowly.*")
     endif()
     set(properties LABELS ${folder} TIMEOUT 600)
-    if(folder MATCHES "^(cluster|nats)$")
+    if(folder MATCHES "^(cluster|gateway|nats)$")
       list(APPEND properties ENVIRONMENT_MODIFICATION
            "TSAN_OPTIONS=string_append::suppressions='${CMAKE_CURRENT_SOURCE_DIR}/support/libnats.supp'")
     endif()
@@ -130,6 +130,11 @@ if(NOT SHARDLESS_SANITIZER)
 endif()
 
 shardless_tests(replication shardless::testing absl::flat_hash_map)
+
+shardless_tests(gateway shardless_testing test_nats_servers test_process test_clusters absl::flat_hash_map absl::strings)
+if(TARGET hello)
+  shardless_test_programs(gateway hello hello_bots hello_client shardless)
+endif()
 
 shardless_tests(simulation shardless_cluster shardless_testing)
 target_compile_definitions(test_simulation PRIVATE USUAL_SEEDS=$<IF:$<BOOL:${SHARDLESS_SANITIZER}>,20,200>)

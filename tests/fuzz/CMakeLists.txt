@@ -1,14 +1,14 @@
 # Counters on branches guide the fuzzers. Tracing comparisons too would slow every other test.
-foreach(part core ecs sim world storage cluster connection)
+foreach(part core ecs sim world storage cluster connection replicate client gateway)
   target_compile_options(shardless_${part} PRIVATE -fsanitize-coverage=inline-8bit-counters,pc-table)
 endforeach()
 
 # One program holds all the targets, since compiling and linking take longer than the short runs.
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-add_executable(fuzz ${sources})
+add_executable(fuzz ${sources} ../gateway/game.cpp)
 set_target_properties(fuzz PROPERTIES UNITY_BUILD ${SHARDLESS_UNITY_BUILD})
 target_include_directories(fuzz PRIVATE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/tests)
-target_link_libraries(fuzz PRIVATE shardless_cluster shardless_connection absl::flat_hash_map fmt::fmt)
+target_link_libraries(fuzz PRIVATE shardless_cluster shardless_client shardless_gateway absl::flat_hash_map fmt::fmt)
 target_compile_options(fuzz PRIVATE -fsanitize=fuzzer)
 target_link_options(fuzz PRIVATE -fsanitize=fuzzer)
 
@@ -26,3 +26,5 @@ shardless_fuzz(token 5000)
 shardless_fuzz(netcode 3000)
 shardless_fuzz(link 5000)
 shardless_fuzz(text 20000)
+shardless_fuzz(gateway 500)
+shardless_fuzz(client 2000)

@@ -22,5 +22,7 @@ Target token_target();
 Target netcode_target();
 Target link_target();
 Target text_target();
+Target gateway_target();
+Target client_target();
 
 }  // namespace shardless::fuzz

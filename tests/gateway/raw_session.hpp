@@ -1,0 +1,81 @@
+#pragma once
+
+#include "connection/client.hpp"
+#include "connection/memory_network.hpp"
+#include "gateway/game.hpp"
+#include "gateway/residence.hpp"
+#include "replicate/dialogue.hpp"
+#include "replicate/ticket.hpp"
+
+namespace shardless::parlour {
+
+/// The game, a gateway, and a connection to it on which user 1 can send any bytes.
+class RawSession final : private connection::Link::Handler {
+ public:
+  /// It returns once the welcome has come.
+  RawSession() {
+    residence_.add(gateway_);
+    while (heard.empty()) step();
+  }
+
+  void send(connection::ByteView message, connection::Channel channel = connection::Channel::reliable) {
+    client_.link().send(channel, message);
+  }
+
+  void step(int ticks = 1) {
+    for (; ticks > 0; --ticks) {
+      client_.write(now_);
+      gateway_.receive(now_, date + std::chrono::seconds{1});
+      residence_.before_tick(live_, now_);
+      live_.step();
+      gateway_.send(now_);
+      now_ += std::chrono::milliseconds{33};
+      client_.receive(now_, *this);
+    }
+  }
+
+  /// Empty while the connection lasts.
+  std::string ending() const { return client_.ending() != nullptr ? client_.ending()->reason : ""; }
+  GatewayStatistics statistics() const { return gateway_.statistics(); }
+
+  /// As a client would send it, and with a number as a call.
+  template <class Content>
+  Bytes message(const Content& content, std::optional<std::uint32_t> call = {}) const {
+    using replicate::FromClient;
+    ByteWriter out = replicate::begin_message(call ? FromClient::call : FromClient::message);
+    if (call) encode(out, std::pair{*call, std::uint32_t{1000}});
+    out.count(replicate::find_type(catalogue_.schema().from_clients, detail::type_name<Content>()).value());
+    encode(out, content);
+    return out.take();
+  }
+
+  static constexpr connection::UnixTime date{std::chrono::seconds{1'800'000'000}};
+
+  /// All from the gateway, each with whether it is a state section.
+  std::vector<std::pair<bool, Bytes>> heard;
+
+ private:
+  void on_open() override {}
+  void on_message(connection::Channel /*channel*/, connection::ByteView bytes) override {
+    heard.emplace_back(false, Bytes{bytes.begin(), bytes.end()});
+  }
+  bool on_state(std::uint64_t /*packet*/, connection::ByteView bytes) override {
+    heard.emplace_back(true, Bytes{bytes.begin(), bytes.end()});
+    return true;
+  }
+
+  Instant now_{std::chrono::seconds{1}};
+  Game game_ = game({.shows_cells = true});
+  gateway::Catalogue catalogue_{game_};
+  connection::MemoryNetwork network_{1};
+  std::unique_ptr<connection::Socket> socket_ = network_.open();
+  gateway::Frontage frontage_{{socket_.get()}, connection::random_key(), {socket_->address()}};
+  gateway::Gateway gateway_{catalogue_, frontage_, 7, date};
+  LiveWorld live_{game_, {.run = {.threads = 1}}};
+  gateway::Residence residence_{catalogue_, live_.world()};
+  connection::Client client_{
+      replicate::mint_token({{1}, socket_->address().text()}, frontage_.key, date + std::chrono::seconds{1}),
+      network_.open(), now_, replicate::link_options({})};
+};
+
+}  // namespace shardless::parlour

@@ -1,0 +1,226 @@
+// What no client of the library would send, and what no rehearsal can stage.
+
+#include "gateway/raw_session.hpp"
+#include "storage/premises.hpp"
+#include "support/temporary_folder.hpp"
+
+#include <gmock/gmock.h>
+
+namespace shardless::parlour {
+namespace {
+
+using replicate::FromClient;
+using testing::HasSubstr;
+
+struct RawClient : testing::Test {
+  void SetUp() override {
+    session.send(encode(FromClient::ready));
+    session.step(5);
+  }
+
+  void expect_cut_off(const Bytes& message, const std::string& reason, std::uint64_t taken = 0) {
+    session.send(message);
+    session.step(10);
+    EXPECT_THAT(session.ending(), HasSubstr(reason));
+    EXPECT_EQ(session.statistics().violations, 1);
+    EXPECT_EQ(session.statistics().messages_taken, taken);
+  }
+
+  RawSession session;
+};
+
+TEST_F(RawClient, IsCutOffForNotANumber) {
+  expect_cut_off(session.message(Blip{std::numeric_limits<float>::quiet_NaN()}), "not finite");
+}
+
+TEST_F(RawClient, IsCutOffForAnInfinity) {
+  expect_cut_off(session.message(Blip{-std::numeric_limits<float>::infinity()}), "not finite");
+}
+
+TEST_F(RawClient, IsCutOffForAValueThatEndsEarly) {
+  Bytes message = session.message(Blip{});
+  message.pop_back();
+  expect_cut_off(message, "damaged");
+}
+
+TEST_F(RawClient, IsCutOffForBytesAfterTheValue) {
+  Bytes message = session.message(Blip{});
+  message.emplace_back();
+  expect_cut_off(message, "1 bytes too many");
+}
+
+TEST_F(RawClient, IsCutOffForATypeThatIsNotDeclared) {
+  expect_cut_off(encode(std::pair{FromClient::message, std::uint8_t{4}}), "no client message of type 4");
+}
+
+TEST_F(RawClient, IsCutOffForSayingTwiceThatItIsReady) { expect_cut_off(encode(FromClient::ready), "twice"); }
+
+TEST_F(RawClient, IsCutOffForGivingTwoCallsOneNumber) {
+  session.send(session.message(Question{}, 5));
+  expect_cut_off(session.message(Question{}, 5), "call 5 follows call 5", 1);
+}
+
+TEST_F(RawClient, IsCutOffForSwitchingTheCellsOnAndOffWithoutEnd) {
+  for (int count = 0; count < 10'000; ++count)
+    session.send(encode(std::pair{FromClient::watch_cells, count % 2 == 0}));
+  expect_cut_off(encode(std::pair{FromClient::watch_cells, false}), "input_bytes_per_second");
+}
+
+TEST(Greeting, AMessageBeforeTheClientIsReadyEndsTheConnection) {
+  RawSession session;
+  session.send(session.message(Note{}));
+  session.step(10);
+  EXPECT_THAT(session.ending(), HasSubstr("out of place"));
+  EXPECT_EQ(session.statistics().connections, 0);
+}
+
+TEST(Reception, AGatewayThatWasTakenForLostIsToldToHaveItsClientsConnectAgain) {
+  using namespace gateway;
+  const Game played = game();
+  const Catalogue catalogue{played};
+  LiveWorld live{played, {.run = {.threads = 1}}};
+  std::map<GatewayId, gateway::Piece> last;
+  Desk desk{catalogue, live.world(), [&](std::uint64_t /*tick*/, std::map<GatewayId, gateway::Piece> pieces) {
+              last = std::move(pieces);
+            }};
+  const auto step = [&] {
+    desk.reception.submit(live);
+    desk.issue_orders();
+    live.step();
+  };
+  desk.reception.take(7, {.bundles = {{1, {{Deed::Kind::connect, UserId{1}, 55}}}}});
+  step();
+  desk.reception.lose(7);
+  step();
+  desk.reception.take(7, {.past = Past{.published = 2, .durable = 1}});
+  step();
+  EXPECT_THAT(last.at(7).ledger.value().evictions, testing::ElementsAre(Eviction{UserId{1}, 55, false}));
+}
+
+/// A world and the backlogs of three gateways, with wires between them that lag and that a crash empties.
+/// Each gateway has one user, whose id is its own.
+class LaggingGateways : public testing::TestWithParam<int>, private storage::Premises {
+ protected:
+  struct Far {
+    explicit Far(gateway::GatewayId id) : backlog(id) {}
+
+    gateway::Backlog backlog;
+    std::deque<gateway::Upload> uploads;
+    std::deque<gateway::Piece> pieces;
+    std::vector<std::uint32_t> sent;
+    std::vector<std::uint32_t> echoed;
+  };
+
+  LaggingGateways() {
+    for (const gateway::GatewayId id : {1, 2, 3})
+      gateways.emplace(id, id).first->second.backlog.add({gateway::Deed::Kind::connect, {id}, id});
+    open();
+  }
+
+  void crash() {
+    keep_.resume_before = live->durable_tick() + 1;
+    live.reset();
+    open();
+  }
+
+  void step(double chance_of_delivery) {
+    for (auto& [id, far] : gateways) {
+      far.uploads.push_back({far.backlog.take_new()});
+      for (; !far.uploads.empty() && random.chance(chance_of_delivery); far.uploads.pop_front())
+        desk_->reception.take(id, far.uploads.front());
+    }
+    desk_->reception.submit(*live);
+    desk_->issue_orders();
+    live->step();
+    deliver(chance_of_delivery);
+  }
+
+  void deliver(double chance) {
+    for (auto& [id, far] : gateways) {
+      for (; !far.pieces.empty() && random.chance(chance); far.pieces.pop_front()) {
+        const gateway::Piece& piece = far.pieces.front();
+        EXPECT_THAT(piece.ledger.value().disowned, testing::IsEmpty());
+        EXPECT_FALSE(far.backlog.confirm(piece.tick, piece.ledger.value())) << "at tick " << piece.tick;
+        for (const gateway::Dispatch& dispatch : piece.dispatches) {
+          if (far.backlog.is_new(dispatch)) far.echoed.push_back(decode<Note>(dispatch.bytes).number);
+        }
+      }
+    }
+  }
+
+  Random random{static_cast<std::uint64_t>(GetParam())};
+  std::map<gateway::GatewayId, Far> gateways;
+
+ private:
+  void open() { live.emplace(storage::LiveAccess::open(game_, {{.threads = 1}, keep_}, *this)); }
+
+  World furnish(World world) {
+    desk_.emplace(catalogue_, world, [this](std::uint64_t /*tick*/, const auto& pieces) {
+      for (const auto& [id, piece] : pieces) gateways.at(id).pieces.push_back(piece);
+    });
+    for (auto& [id, far] : gateways) {
+      far.uploads.clear();
+      far.pieces.clear();
+      const std::optional<gateway::Past> past = far.backlog.rewind();
+      desk_->reception.take(id, {far.backlog.take_new(), {{{gateway::Want::Kind::user, 0, id}, true}}, past});
+    }
+    desk_->issue_orders();
+    return world;
+  }
+
+  World start(const Game& played, const RunOptions& options) override {
+    return furnish(Premises::start(played, options));
+  }
+
+  World restore(const Game& played, storage::Storage& storage, const storage::Snapshot& snapshot,
+                const RunOptions& options, const RestoreOptions& restoring) override {
+    return furnish(Premises::restore(played, storage, snapshot, options, restoring));
+  }
+
+  support::TemporaryFolder folder_;
+  /// The only snapshots are the test's own.
+  KeepOptions keep_{.file = folder_.path("world.db"), .replay_seconds = 1e6, .build = "parlour"};
+  Game game_ = game();
+  gateway::Catalogue catalogue_{game_};
+  std::optional<gateway::Desk> desk_;
+
+ protected:
+  std::optional<LiveWorld> live;
+};
+
+TEST_P(LaggingGateways, NeitherLoseNorDoubleAMessageWhateverEachHasHadOfTheWorldWhenItCrashes) {
+  for (int tick = 0; tick < 5; ++tick) step(1);
+  for (int round = 0; round < 250; ++round) {
+    for (auto& [id, far] : gateways) {
+      if (random.chance(0.5)) continue;
+      const Note note{far.sent.emplace_back(round)};
+      far.backlog.add({gateway::Deed::Kind::message, {id}, id, edit::send(UserId{id}, note)});
+    }
+    step(0.55);
+    if (random.chance(0.05)) live->flush();
+    if (random.chance(0.02)) {
+      deliver(1);
+      live->snapshot();
+    }
+    while (random.chance(0.06)) {
+      crash();
+      deliver(0.7);
+    }
+  }
+  for (int tick = 0; tick < 250; ++tick) step(1);
+
+  std::map<UserId, std::size_t> notes_taken;
+  live->world().each<const Avatar, const Score>(
+      [&](EntityId /*id*/, const Avatar& avatar, const Score& score) {
+        notes_taken[avatar.user] += score.notes;
+      });
+  for (const auto& [id, far] : gateways) {
+    EXPECT_EQ(notes_taken[UserId{id}], far.sent.size());
+    EXPECT_EQ(far.echoed, far.sent);
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Seed, LaggingGateways, testing::Range(1, 9));
+
+}  // namespace
+}  // namespace shardless::parlour

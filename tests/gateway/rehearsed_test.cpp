@@ -1,0 +1,603 @@
+// Sessions, messages and recoveries on the seeded network.
+
+#include "gateway/game.hpp"
+#include "support/temporary_folder.hpp"
+
+#include <shardless/storage/replay.hpp>
+#include <shardless/testing/rehearsal.hpp>
+
+#include <gmock/gmock.h>
+
+#include <list>
+#include <numeric>
+
+namespace shardless::parlour {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+using Numbers = std::vector<std::uint32_t>;
+using Texts = std::vector<std::string>;
+using State = Client::State;
+
+Numbers count_to(std::uint32_t end) {
+  Numbers numbers(end);
+  std::iota(numbers.begin(), numbers.end(), 0U);
+  return numbers;
+}
+
+std::string noise(std::size_t size) {
+  std::string text(size, ' ');
+  for (std::size_t index = 0; index < size; ++index) text[index] = static_cast<char>(mix(index));
+  return text;
+}
+
+std::string refusal_of(const std::function<void()>& action) {
+  try {
+    action();
+  } catch (const UsageError& error) {
+    return error.what();
+  }
+  return "none";
+}
+
+/// A client, and what it has been told.
+struct Guest {
+  explicit Guest(Client& its_client) : client(its_client) {
+    client.on<Note>([this](const Note& note) {
+      echoes.push_back(note.number);
+      texts.push_back(note.text);
+    });
+    client.on<News>([this](const News& item) { news[item.from.value].push_back(item.number); });
+    client.on_leave([this](const RemoteEntity& /*entity*/, Departure /*why*/) { ++departures; });
+    client.on_reset([this] { ++resets; });
+  }
+
+  Client& client;
+  Numbers echoes;
+  Texts texts;
+  /// By the user that it is from.
+  std::map<std::uint64_t, Numbers> news;
+  int departures = 0;
+  int resets = 0;
+};
+
+class Stage : public testing::Test {
+ protected:
+  void open(RehearsalOptions options = {}, const GatewayOptions& gateway = {}) {
+    options.run.threads = 1;
+    options.log = [this](std::string_view line) { log.append(line).push_back('\n'); };
+    stage.reset();
+    guests_.clear();
+    stage = std::make_unique<Rehearsal>(game(gateway), options);
+  }
+
+  Guest& arrive(std::uint64_t user, const Role& role = {}) {
+    if (!stage) open();
+    return guests_.emplace_back(stage->connect({user}, role));
+  }
+
+  /// Returns once it sees its avatar, if it is to get one.
+  Guest& join(std::uint64_t user, const Role& role = {}) {
+    Guest& guest = arrive(user, role);
+    const Client& client = guest.client;
+    until([&] {
+      return user < first_spectator ? client.find(client.avatar()).has_value() : !diary(user).empty();
+    });
+    return guest;
+  }
+
+  void until(const std::function<bool()>& holds) {
+    if (!stage->step_until(holds)) throw std::runtime_error{"waited in vain; the log:\n" + log};
+  }
+
+  std::vector<Entry> entries(std::uint64_t user) const {
+    std::vector<Entry> all = stage->world().global<Diary>().entries;
+    std::erase_if(all, [&](const Entry& entry) { return entry.user.value != user; });
+    return all;
+  }
+
+  Texts diary(std::uint64_t user) const {
+    Texts events;
+    for (const Entry& entry : entries(user)) events.push_back(entry.event);
+    return events;
+  }
+
+  void silence(std::uint64_t user) {
+    stage->set_filter([user](const Rehearsal::Packet& packet) { return packet.user.value != user; });
+  }
+
+  KeepOptions kept(const std::string& name = "world.db") const {
+    return {.file = folder.path(name), .build = "parlour"};
+  }
+
+  support::TemporaryFolder folder;
+  std::string log;
+
+ private:
+  std::list<Guest> guests_;
+
+ protected:
+  /// It goes first, since its clients call the guests back.
+  std::unique_ptr<Rehearsal> stage;
+};
+
+using Sessions = Stage;
+
+TEST_F(Sessions, AUserIsConnectedWithTheTokensDataAndDisconnectedAfterTheLastMessage) {
+  Client& client = join(1, {.data = {std::byte{'!'}}}).client;
+  const EntityId avatar = client.avatar();
+  EXPECT_EQ(client.user(), UserId{1});
+  stage->set_network({.delay_ms = 50, .loss = 0.2});
+  client.send(Note{7});
+  client.disconnect();
+  stage->step(200);
+  EXPECT_EQ(client.state(), State::ended);
+  ASSERT_THAT(diary(1), ElementsAre("connected!", "7", "disconnected"));
+  EXPECT_EQ(entries(1).back().taken_by, avatar);
+  EXPECT_EQ(stage->world().size(), 0);
+}
+
+TEST_F(Sessions, AUserWhoLeavesAtOnceLeavesNoAvatarBehind) {
+  Client& client = arrive(1).client;
+  client.on_connect([&] { client.disconnect(); });
+  stage->step(50);
+  EXPECT_THAT(diary(1), ElementsAre("connected", "disconnected"));
+  EXPECT_EQ(stage->world().size(), 0);
+}
+
+TEST_F(Sessions, ASecondConnectionTakesTheAvatarOverAndEndsTheFirstOnEitherGateway) {
+  for (const std::size_t gateway : {0, 1}) {
+    open({.gateways = 2});
+    const Client& first = join(1).client;
+    const EntityId avatar = first.avatar();
+    Guest& second = join(1, {.gateway = gateway});
+    second.client.send(Note{7});
+    stage->step(100);
+    EXPECT_EQ(first.state(), State::ended);
+    EXPECT_EQ(first.problem(), "the user has connected again");
+    EXPECT_EQ(second.client.avatar(), avatar);
+    EXPECT_THAT(second.echoes, ElementsAre(7));
+    EXPECT_THAT(diary(1), ElementsAre("connected", "reconnected", "7"));
+  }
+}
+
+TEST_F(Sessions, ASilentUserIsDisconnectedWhenTheConnectionTimesOut) {
+  join(1);
+  silence(1);
+  stage->step(140);
+  EXPECT_THAT(diary(1), ElementsAre("connected"));
+  stage->step(20);
+  EXPECT_THAT(diary(1), ElementsAre("connected", "disconnected"));
+}
+
+TEST_F(Sessions, AReconnectionAfterASilentDropKeepsTheAvatarAndShowsOnlyWhatIsLeft) {
+  Client& client = join(1).client;
+  const EntityId avatar = client.avatar();
+  std::vector<EntityId> rocks;
+  for (int index = 0; index < 10; ++index)
+    rocks.push_back(stage->live().submit({.bytes = edit::spawn(Position{1.0 * index, 5}, Score{})}));
+  until([&] { return client.entities().size() == 11; });
+
+  // What the old connection sends from now on arrives once there is a new one.
+  stage->set_network({.delay_ms = 3000});
+  client.send(Note{7});
+  for (std::size_t index = 0; index < rocks.size(); ++index)
+    stage->live().submit(
+        {.bytes = index < 3 ? edit::despawn(rocks[index]) : edit::set(rocks[index], Score{9})});
+  stage->step(60);
+  stage->set_network({});
+  client.reconnect();
+  stage->step(300);
+
+  EXPECT_THAT(diary(1), ElementsAre("connected", "reconnected"));
+  EXPECT_EQ(client.avatar(), avatar);
+  EXPECT_EQ(stage->world().size(), 8);
+  ASSERT_EQ(client.entities().size(), 8);
+  for (const EntityId rock : std::span{rocks}.subspan(3))
+    EXPECT_EQ(client.find(rock).value().get<Score>().value().notes, 9);
+}
+
+TEST_F(Sessions, ADisconnectionAroundAHandoverBetweenWorkersIsHandledOnceAndLeavesNoGhost) {
+  const auto ghosts = [&] {
+    std::size_t count = 0;
+    for (const CellInfo& cell : stage->world().cells()) count += cell.ghosts;
+    return count;
+  };
+  std::set<std::int64_t> offsets;
+  for (std::uint64_t delay = 1; delay <= 8; ++delay) {
+    open({.run = {.cells = 4, .workers = 2}, .network = {.delay_ms = 50}});
+    for (const double place : {195, 205})
+      stage->live().submit({.bytes = edit::spawn(Position{place, place}, Score{})});
+    Client& client = join(1).client;
+    const EntityId avatar = client.avatar();
+    const std::size_t ghosts_of_rocks = ghosts();
+    stage->live().submit({.bytes = edit::set(avatar, Position{199, 199})});
+    stage->step(settling_ticks);
+    ASSERT_GT(ghosts(), ghosts_of_rocks);
+
+    const std::uint64_t crossing = stage->world().tick() + delay;
+    stage->live().submit({.tick = crossing, .bytes = edit::set(avatar, Position{201, 201})});
+    client.disconnect();
+    until([&] { return !stage->world().alive(avatar); });
+    offsets.insert(static_cast<std::int64_t>(stage->world().tick() - crossing));
+    stage->step(2);
+    EXPECT_EQ(ghosts(), ghosts_of_rocks);
+    stage->step(20);
+    EXPECT_EQ(stage->world().size(), 2);
+    EXPECT_THAT(diary(1), ElementsAre("connected", "disconnected"));
+  }
+  EXPECT_THAT(offsets, testing::IsSupersetOf({-1, 0, 1}));
+}
+
+TEST_F(Sessions, TheUsersOfADeadGatewayMoveToAnotherOrAreDisconnectedLater) {
+  open({.gateways = 2}, {.reconnect_seconds = 10});
+  Guest& moving = join(1);
+  const EntityId avatar = moving.client.avatar();
+  join(2);
+  silence(2);
+  stage->kill_gateway(0);
+  stage->step(290);
+  EXPECT_EQ(stage->statistics(1).clients, 1);
+  EXPECT_THAT(diary(2), ElementsAre("connected"));
+  moving.client.send(Note{7});
+  stage->step(20);
+  EXPECT_EQ(moving.client.avatar(), avatar);
+  EXPECT_THAT(moving.echoes, ElementsAre(7));
+  EXPECT_THAT(diary(1), ElementsAre("connected", "reconnected", "7"));
+  EXPECT_THAT(diary(2), ElementsAre("connected", "disconnected"));
+}
+
+TEST_F(Sessions, AfterTheWholeServerHasDiedItsUsersComeBackOrAreDisconnected) {
+  open({.keep = kept()});
+  const EntityId avatar = join(1).client.avatar();
+  join(2);
+  stage->live().flush();
+  open({.keep = kept()}, {.reconnect_seconds = 2});
+  EXPECT_EQ(join(1).client.avatar(), avatar);
+  stage->step(70);
+  EXPECT_THAT(diary(1), ElementsAre("connected", "reconnected"));
+  EXPECT_THAT(diary(2), ElementsAre("connected", "disconnected"));
+}
+
+TEST_F(Sessions, AClientWithNoGatewayGivesUpWithTheReason) {
+  open();
+  stage->kill_gateway(0);
+  const Client& client = arrive(1, {.options = {.patience_seconds = 2}}).client;
+  until([&] { return client.state() == State::ended; });
+  EXPECT_EQ(client.problem(), "no connection within 2 s: no gateway runs");
+}
+
+using ClientMessages = Stage;
+
+TEST_F(ClientMessages, ReachTheUsersPresentAvatarOrElseTheBackgroundWorker) {
+  Client& player = join(1).client;
+  const EntityId first = player.avatar();
+  // This one waits for its connection.
+  arrive(first_spectator).client.send(Note{5});
+  player.send(Note{1});
+  player.send(Wish{Wish::be_reborn});
+  until([&] { return player.avatar() && player.avatar() != first; });
+  player.send(Note{2});
+  stage->step(20);
+
+  ASSERT_THAT(diary(1), ElementsAre("connected", "1", "2"));
+  EXPECT_EQ(entries(1)[1].taken_by, first);
+  EXPECT_EQ(entries(1)[2].taken_by, player.avatar());
+  EXPECT_FALSE(player.find(first));
+  ASSERT_THAT(diary(first_spectator), ElementsAre("connected", "5"));
+  EXPECT_EQ(entries(first_spectator)[1].taken_by, EntityId{});
+}
+
+TEST_F(ClientMessages, ThatPileUpDuringAPauseAllArrive) {
+  Guest& guest = join(1);
+  for (const std::uint32_t number : count_to(1500)) {
+    guest.client.send(Note{number});
+    if (number % 5 == 0) stage->idle(1);
+  }
+  stage->step(60);
+  EXPECT_EQ(guest.echoes, count_to(1500));
+}
+
+TEST_F(ClientMessages, ACallEndsOnceWithItsAnswerItsTimeOutOrItsConnection) {
+  for (const std::uint64_t user : {std::uint64_t{1}, first_spectator}) {
+    Guest& guest = join(user);
+    Texts outcomes;
+    const auto call = [&](std::uint32_t number, double seconds) {
+      guest.client.call<Note>(
+          Question{number},
+          [&](const std::optional<Note>& note) {
+            outcomes.push_back(note ? std::to_string(note->number) : "none");
+          },
+          seconds);
+    };
+    call(0, 60);
+    call(0, 1);
+    call(21, 1);
+    call(4, 1);
+    stage->step(25);
+    EXPECT_THAT(outcomes, ElementsAre("42", "8"));
+    stage->step(10);
+    EXPECT_THAT(outcomes, ElementsAre("42", "8", "none"));
+    guest.client.disconnect();
+    stage->step(60);
+    EXPECT_THAT(outcomes, ElementsAre("42", "8", "none", "none"));
+    EXPECT_THAT(guest.echoes, IsEmpty());
+  }
+}
+
+TEST_F(ClientMessages, ThatTheGatewayWouldRefuseFailAtTheSendCall) {
+  Client& client = join(1).client;
+  EXPECT_THAT(refusal_of([&] { client.send(News{}); }), HasSubstr("not in the client's protocol"));
+  EXPECT_THAT(refusal_of([&] { client.send(Blip{std::numeric_limits<float>::infinity()}); }),
+              HasSubstr("not finite"));
+}
+
+/// Its number and the length of its text take 7 bytes.
+Note note_of_size(std::uint32_t size) { return {size, noise(size - (size > 100 ? 7 : 5))}; }
+
+TEST_F(ClientMessages, AtTheSizeLimitPassBothWaysAndOneByteMoreFailsAtTheSendCall) {
+  open({.network = {.delay_ms = 20, .loss = 0.05}});
+  Guest& guest = join(1);
+  ASSERT_EQ(encode(note_of_size(65'536)).size(), 65'536);
+  guest.client.send(note_of_size(65'536));
+  EXPECT_THAT(refusal_of([&] { guest.client.send(note_of_size(65'537)); }),
+              HasSubstr("65537 bytes: ProtocolOptions::max_message is 65536"));
+  guest.client.send(note_of_size(10));
+  until([&] { return guest.echoes.size() == 2; });
+  EXPECT_TRUE(guest.texts == (Texts{note_of_size(65'536).text, note_of_size(10).text}));
+}
+
+TEST_F(ClientMessages, PastALimitEndOnlyTheirOwnConnectionWithTheSettingsName) {
+  Guest& polite = join(1);
+  Client& large = join(2, {.protocol = lax_protocol({.max_message = 100'000})}).client;
+  Client& frequent = join(3).client;
+  Client& wordy = join(4).client;
+  const Client& foreign = arrive(5, {.protocol = lax_protocol().from_clients<News>()}).client;
+  large.send(note_of_size(65'537));
+  for (int count = 0; count < 21; ++count) frequent.send(Question{});
+  for (int count = 0; count < 25; ++count) wordy.send(Note{0, std::string(60'000, 'a')});
+  polite.client.send(Note{7});
+  stage->step(150);
+
+  EXPECT_THAT(large.problem(), HasSubstr("65537 bytes; its max_bytes is 65536"));
+  EXPECT_THAT(frequent.problem(), HasSubstr("Question comes too often; its per_second is 2"));
+  EXPECT_THAT(wordy.problem(), HasSubstr("input_bytes_per_second is 128000"));
+  EXPECT_THAT(foreign.problem(), HasSubstr("the server does not take from clients"));
+  EXPECT_THAT(log, HasSubstr("user 5 is refused"));
+  EXPECT_THAT((std::array{large.state(), frequent.state(), wordy.state(), foreign.state()}),
+              testing::Each(State::ended));
+  EXPECT_EQ(stage->statistics().violations, 3);
+  EXPECT_THAT(diary(2), ElementsAre("connected", "disconnected"));
+  EXPECT_THAT(diary(5), IsEmpty());
+  EXPECT_THAT(polite.echoes, ElementsAre(7));
+}
+
+TEST_F(ClientMessages, ThatAreUnreliableAreDroppedPastTheirRate) {
+  Client& client = join(1).client;
+  for (int count = 0; count < 60; ++count) client.send(Blip{});
+  stage->step(10);
+  EXPECT_EQ(std::ranges::count(diary(1), "blip"), 50);
+  EXPECT_EQ(stage->statistics().messages_dropped, 10);
+  EXPECT_EQ(client.state(), State::connected);
+}
+
+TEST_F(ClientMessages, EnterTheJournalWhichReplaysToTheSameHashOnAnotherLayout) {
+  open({.keep = kept(), .network = {.delay_ms = 30, .jitter_ms = 20, .loss = 0.1}, .gateways = 2});
+  for (const std::uint32_t user : {1, 19, 21}) {
+    Client& client = join(user, {.gateway = user / 20}).client;
+    client.send(Note{user});
+    client.send(Blip{0.5F});
+    client.call<Note>(Question{user - 1}, [](const std::optional<Note>& /*answer*/) {}, 60);
+    client.send(Wish{Wish::tell_all});
+    stage->step(20);
+    user == 21 ? client.disconnect() : client.reconnect();
+  }
+  stage->step(60);
+  ASSERT_THAT(diary(21), testing::IsSupersetOf({"21", "disconnected"}));
+  stage->live().flush();
+
+  Replay replay{game(),
+                kept().file,
+                {.run = {.threads = 1, .cells = 16, .workers = 3}, .from = 0, .build = kept().build}};
+  replay.step(stage->world().tick());
+  EXPECT_EQ(replay.world().state_hash(), stage->world().state_hash());
+}
+
+using ClientMessagesSlowly = Stage;
+
+TEST_F(ClientMessagesSlowly, AreAsPromptAfterTheNumbersOfPacketsHaveWrapped) {
+  Guest& guest = join(1);
+  const auto ticks_for_echo = [&](std::uint32_t number) {
+    const std::uint64_t began = stage->world().tick();
+    guest.client.send(Note{number});
+    until([&] { return guest.echoes.size() > number; });
+    return stage->world().tick() - began;
+  };
+  const auto packets = [&] {
+    return std::min(guest.client.statistics().packets_sent, guest.client.statistics().packets_received);
+  };
+  const std::uint64_t usual = ticks_for_echo(0);
+  for (const std::uint32_t gap : {33'000, 70'000}) {
+    const std::uint64_t before = packets();
+    for (std::uint32_t sent = 0; sent < gap + 10; ++sent) {
+      guest.client.send(Blip{});
+      stage->idle(1);
+    }
+    ASSERT_GE(packets() - before, gap);
+    EXPECT_EQ(ticks_for_echo(static_cast<std::uint32_t>(guest.echoes.size())), usual);
+  }
+  stage->step(10);
+  EXPECT_EQ(guest.echoes, count_to(3));
+}
+
+using ServerMessages = Stage;
+
+TEST_F(ServerMessages, ReachOneUserTheViewersATopicsSubscribersOrEveryone) {
+  open({.run = {.cells = 4, .workers = 2}, .gateways = 2});
+  Guest& speaker = join(1);
+  Guest& neighbour = join(2, {.gateway = 1});
+  Guest& member = join(30, {.gateway = 1});
+  Guest& friend_far_away = join(35);
+  Guest& spectator = join(first_spectator);
+  member.client.send(Wish{Wish::join_guild});
+  stage->step(5);
+  for (const Wish wish : {Wish{Wish::tell_all, 1},
+                          {Wish::tell_user, 35},
+                          {Wish::tell_viewers, 2},
+                          {Wish::tell_guild, 3},
+                          {Wish::tell_user, 100},
+                          {Wish::tell_user, 77},
+                          {Wish::tell_all, 4}})
+    speaker.client.send(wish);
+  stage->step(5);
+  EXPECT_THAT(speaker.news[1], ElementsAre(1, 2, 4));
+  EXPECT_THAT(neighbour.news[1], ElementsAre(1, 2, 4));
+  EXPECT_THAT(member.news[1], ElementsAre(1, 3, 4));
+  EXPECT_THAT(friend_far_away.news[1], ElementsAre(1, 35, 4));
+  EXPECT_THAT(spectator.news[1], ElementsAre(1, 100, 4));
+}
+
+TEST_F(ServerMessages, AKickComesAfterEarlierMessagesAndEndsTheConnectionForGood) {
+  open({.network = {.delay_ms = 30, .loss = 0.2}});
+  Client& warden = join(1).client;
+  Guest& rude = join(2);
+  warden.send(Wish{Wish::tell_user, 2});
+  warden.send(Wish{Wish::kick, 2});
+  stage->step(200);
+  EXPECT_THAT(rude.news[1], ElementsAre(2));
+  EXPECT_EQ(rude.client.state(), State::ended);
+  EXPECT_EQ(rude.client.problem(), "for rudeness");
+  EXPECT_THAT(diary(2), ElementsAre("connected", "disconnected"));
+}
+
+/// Sends as many bytes as a cell says to each user west of x = 15, and kicks user 3.
+struct Usher : GatewayHooks {
+  explicit Usher(Texts& its_events) : events(&its_events) {}
+
+  void on_connect(Relay& relay, UserId user) override {
+    events->push_back("in " + std::to_string(user.value));
+    relay.send(user, Note{9});
+    if (user.value == 3) relay.kick(user, "full house");
+  }
+  void on_disconnect(Relay& /*relay*/, UserId user) override {
+    events->push_back("out " + std::to_string(user.value));
+  }
+  void on_cell_bytes(Relay& relay, const CellInfo& /*cell*/, std::span<const std::byte> bytes) override {
+    for (const UserId user : relay.users()) {
+      if (relay.position_of(user).value().x < 15)
+        relay.send_bytes(user, Bytes(decode<std::uint32_t>(bytes)), Reliability::reliable);
+    }
+  }
+
+  Texts* events;
+};
+
+TEST_F(ServerMessages, GatewayHooksDecideWhoGetsWhatACellHasWrittenAndDoSoOnceThroughACrash) {
+  Texts events;
+  open({.keep = kept()}, {.hooks = [&] { return std::make_unique<Usher>(events); }});
+  Guest& west = join(1);
+  Client& east = join(2).client;
+  std::vector<std::size_t> sizes;
+  west.client.on_bytes([&](Client::ByteView bytes) { sizes.push_back(bytes.size()); });
+  east.on_bytes([](Client::ByteView /*bytes*/) { ADD_FAILURE(); });
+  for (const std::uint32_t size : {65'536, 65'537, 10}) east.send(Wish{Wish::tell_gateways, size});
+  stage->step(2);
+  stage->crash();
+  const Client& late = arrive(3).client;
+  stage->step(100);
+
+  EXPECT_THAT(sizes, ElementsAre(65'536, 10));
+  EXPECT_THAT(log, HasSubstr("65537 bytes: ProtocolOptions::max_message is 65536"));
+  EXPECT_THAT(west.echoes, ElementsAre(9));
+  EXPECT_EQ(late.problem(), "full house");
+  EXPECT_THAT(events, ElementsAre("in 1", "in 2", "in 3", "out 3"));
+}
+
+class Crashes : public Stage, public testing::WithParamInterface<int> {};
+
+TEST_P(Crashes, AreOnlyAPauseInWhichNoReliableMessageIsLostOrDoubled) {
+  const auto seed = static_cast<std::uint64_t>(GetParam());
+  Random random{seed};
+  open({.run = {.cells = 4, .workers = 2, .shuffle = seed},
+        .keep = kept(),
+        .network = {.delay_ms = 40, .jitter_ms = 30, .loss = 0.1, .duplication = 0.1},
+        .seed = seed,
+        .gateways = 2});
+  std::map<std::uint64_t, Guest*> guests;
+  for (const std::uint64_t user : {18, 19, 20, 21}) guests[user] = &join(user, {.gateway = user % 2});
+  std::map<std::uint64_t, std::uint32_t> sent;
+  std::uint64_t latest = 0;
+  for (int crash = 0; crash < 8; ++crash) {
+    // It may come before the last one has been made up for.
+    while (random.chance(0.93)) {
+      for (const auto& [user, guest] : guests) {
+        if (random.chance(0.5)) continue;
+        guest->client.send(Wish{Wish::tell_viewers, sent[user]});
+        guest->client.send(Note{sent[user]++});
+      }
+      random.chance(0.1) ? stage->idle(3) : stage->step();
+      if (random.chance(0.04)) stage->live().snapshot();
+      if (random.chance(0.04)) stage->live().flush();
+      EXPECT_LE(std::exchange(latest, guests[18]->client.tick()), guests[18]->client.tick());
+    }
+    arrive(first_spectator + crash, {.gateway = static_cast<std::size_t>(crash)}).client.send(Note{5});
+    stage->crash();
+  }
+  stage->step(300);
+
+  for (const auto& [user, guest] : guests) {
+    SCOPED_TRACE(user);
+    Texts events{"connected"};
+    for (const std::uint32_t number : count_to(sent[user])) events.push_back(std::to_string(number));
+    EXPECT_EQ(diary(user), events);
+    EXPECT_EQ(guest->echoes, count_to(sent[user]));
+    for (const std::uint64_t near : {19, 20}) {
+      EXPECT_EQ(guest->news[near], count_to(sent[near]));
+      EXPECT_EQ(guest->client.find(guests[near]->client.avatar()).value().get<Score>().value().notes,
+                sent[near]);
+    }
+    EXPECT_EQ(guest->client.statistics().connections, 1);
+    EXPECT_EQ(guest->departures, 0);
+    EXPECT_EQ(guest->resets, 0);
+  }
+  for (int crash = 0; crash < 8; ++crash)
+    EXPECT_THAT(diary(first_spectator + crash), ElementsAre("connected", "5"));
+}
+
+INSTANTIATE_TEST_SUITE_P(Seed, Crashes, testing::Range(1, 9));
+
+using LostInputs = Stage;
+
+TEST_F(LostInputs, ResetTheOtherClientsToWhatReallyHappened) {
+  // The journal's thread may be quick enough to save the input.
+  for (int attempt = 0; attempt < 50; ++attempt) {
+    open({.keep = kept(std::to_string(attempt)), .gateways = 2});
+    Guest& witness = join(1);
+    Client& victim = join(2, {.gateway = 1}).client;
+    const EntityId avatar = victim.avatar();
+    const auto notes_seen = [&] { return witness.client.find(avatar).value().get<Score>().value().notes; };
+    stage->step(5);
+    stage->live().flush();
+    witness.client.send(Note{1});
+    victim.send(Note{2});
+    until([&] { return notes_seen() == 1; });
+    stage->kill_gateway(1);
+    stage->crash();
+    if (stage->world().get<Score>(avatar).value().notes == 1) continue;
+
+    stage->step(200);
+    EXPECT_EQ(witness.resets, 1);
+    EXPECT_EQ(stage->statistics(0).resets, 1);
+    EXPECT_EQ(notes_seen(), 0);
+    EXPECT_THAT(witness.echoes, ElementsAre(1));
+    EXPECT_THAT(diary(1), ElementsAre("connected", "1"));
+    EXPECT_THAT(diary(2), ElementsAre("connected", "reconnected"));
+    return;
+  }
+  FAIL() << "no crash has lost an input";
+}
+
+}  // namespace
+}  // namespace shardless::parlour
