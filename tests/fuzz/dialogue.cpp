@@ -85,7 +85,7 @@ struct Prompter final : connection::Server::Handler {
 void run_client(std::span<const std::byte> bytes) {
   const Script script = script_of(bytes);
   const connection::UnixTime date = parlour::RawSession::date + std::chrono::seconds{1};
-  const connection::Key key{};
+  const connection::Key key{std::byte{1}};
   connection::MemoryNetwork network{1};
   const auto socket = network.open();
   connection::Server server{
@@ -126,7 +126,8 @@ void run_client(std::span<const std::byte> bytes) {
 }  // namespace
 
 Target gateway_target() {
-  return {"gateway", [] { return std::vector{encode(sound_client(parlour::RawSession{}))}; }, run_gateway};
+  return {"gateway", [] { return std::vector<Bytes>{encode(sound_client(parlour::RawSession{}))}; },
+          run_gateway};
 }
 
 Target client_target() { return {"client", client_seeds, run_client}; }
