@@ -7,6 +7,16 @@ namespace shardless::client {
 using replicate::BitReader;
 using replicate::Run;
 
+namespace {
+
+void drop_empty_parts(Copy& copy) {
+  replicate::each_part(PartMask{copy.parts}, [&](unsigned part) {
+    if (copy.histories[part].empty()) copy.parts &= ~(PartMask{1} << part);
+  });
+}
+
+}  // namespace
+
 Replica::Replica(const replicate::Welcome& welcome, const replicate::WireSchema& schema, const Protocol& own,
                  double extra_delay_seconds)
     : welcome_(welcome),
@@ -162,7 +172,14 @@ void Replica::apply(ByteView section, const EntityCallbacks& callbacks) {
       if (handle >= seats_.size()) seats_.resize(handle + 1);
       Seat& seat = seats_[handle];
       if (heading.run >= Run::whole) {
-        read_entity(heading, seat, in, callbacks);
+        try {
+          read_entity(heading, seat, in, callbacks);
+        } catch (const InputError&) {
+          // The game can still read it, so it must have no part without values.
+          if (seat.copy) drop_empty_parts(*seat.copy);
+          if (seat.copy && seat.copy->tick == 0) remove(seat, Departure::left_view, {});
+          throw;
+        }
       } else if (tick > seat.tick) {
         seat.tick = tick;
         remove(seat, heading.run == Run::left ? Departure::left_view : Departure::destroyed, callbacks);

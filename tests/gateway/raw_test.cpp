@@ -1,5 +1,6 @@
 // What no client of the library would send, and what no rehearsal can stage.
 
+#include "client/replica.hpp"
 #include "gateway/raw_session.hpp"
 #include "storage/premises.hpp"
 #include "support/temporary_folder.hpp"
@@ -72,6 +73,29 @@ TEST(Greeting, AMessageBeforeTheClientIsReadyEndsTheConnection) {
   session.step(10);
   EXPECT_THAT(session.ending(), HasSubstr("out of place"));
   EXPECT_EQ(session.statistics().connections, 0);
+}
+
+TEST_F(RawClient, WouldKeepNoHalfReadEntityOfASectionThatEndsEarly) {
+  ByteReader in{session.heard.front().second};
+  decode<replicate::FromGateway>(in);
+  const auto welcome = decode<replicate::Welcome>(in);
+  const auto schema = replicate::WireSchema::read(in);
+  std::size_t whole_ones = 0;
+  for (const auto& [is_section, bytes] : session.heard) {
+    for (std::size_t size = 0; is_section && size <= bytes.size(); ++size) {
+      client::Replica replica{welcome, schema, protocol(), 0};
+      try {
+        replica.apply(std::span{bytes}.first(size), {});
+      } catch (const InputError&) {
+        EXPECT_LT(size, bytes.size());
+      }
+      for (const RemoteEntity& entity : replica.entities()) {
+        EXPECT_NEAR(entity.smooth<Position>().value().x, 10, 0.01);
+        ++whole_ones;
+      }
+    }
+  }
+  EXPECT_GT(whole_ones, 0);
 }
 
 TEST(Reception, AGatewayThatWasTakenForLostIsToldToHaveItsClientsConnectAgain) {
