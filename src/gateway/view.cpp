@@ -64,60 +64,6 @@ void View::plan(const Viewer& viewer, const Lists& lists, const Beat& beat, Work
   for (const SlotIndex slot : bench.found) look_for(slot, viewer, beat, bench);
 }
 
-void View::look_at_steady(const Viewer& viewer, FrameNumber frame, Workbench& bench) {
-  const Catalogue& catalogue = viewer.catalogue();
-  const std::span<const Lens::Watch> rings{viewer.lens().watches};
-  const PartMask watched = rings.front().parts & ~catalogue.layout.owner_parts;
-  const Position origin = *viewer.origin();
-  const UserId user = viewer.user();
-  const std::uint32_t visit = bench.visit;
-  bench.updates.resize(bench.due.size());
-  Update* update = bench.updates.data();
-  Handle* other = bench.due.data();
-  for (const Handle handle : bench.due) {
-    Holding& holding = holdings_[handle];
-    *other++ = handle;
-    if (holding.stage != HoldingStage::held || holding.is_pressing || holding.is_in_message) continue;
-    const SlotIndex slot = holding.slot;
-    const PartMask parts = holding.parts;
-    const Mirror::Outline& entity = (*mirror_)[slot];
-    if (entity.fate != Mirror::Fate::present || !entity.is_placed || entity.is_always_relevant ||
-        entity.owner == user || (entity.parts & watched) != parts)
-      continue;
-    const DVec3 offset = catalogue.offset(origin, entity.position);
-    const double squared_distance = dot(offset, offset);
-    const Lens::Watch* ring = rings.data();
-    for (const Lens::Watch& inner : rings) ring += squared_distance > inner.squared_radius[1] ? 1 : 0;
-    if (ring == rings.data() + rings.size() || (slot + frame) % ring->period != 0) continue;
-    --other;
-
-    const FrameNumber* changes = mirror_->changes(slot);
-    const FrameNumber known = arrived(holding);
-    PartMask stale = 0;
-    FrameNumber base = frame;
-    FrameNumber newest = 0;
-    replicate::each_part(parts, [&](unsigned part) {
-      const FrameNumber acknowledged = std::max(holding.acknowledged()[part], known);
-      const auto is_stale = static_cast<FrameNumber>(changes[part] > acknowledged);
-      const FrameNumber as_of = std::max(acknowledged, frame * (1 - is_stale));
-      holding.acknowledged()[part] = as_of;
-      stale |= PartMask{is_stale} << part;
-      base = std::min(base, as_of);
-      newest = std::max(newest, changes[part]);
-    });
-    if (stale != 0 && (newest > holding.sent || !holding.is_covered)) {
-      update->record = bench.encoder.record(slot, stale, base, ring->period);
-      update->handle = handle;
-      update->is_complete = true;
-      update++->priority = ring->weight;
-    }
-    bench.visited[slot] = visit;
-    holdings_.set_turn(handle, frame + std::min(ring->period, Holdings::max_wait));
-  }
-  bench.updates.resize(update - bench.updates.data());
-  bench.due.resize(other - bench.due.data());
-}
-
 void View::fetch(const SectionLog& log) {
   each_run(log, [&](const RunLog& run) {
     if (is_left_for_later(run)) return;

@@ -5,6 +5,18 @@
 
 namespace shardless::gateway {
 
+/// What the passes of `View::look_at_steady` have found of one entity.
+struct Glance {
+  Holding* holding;
+  /// Those that the client has, and in the end those to send.
+  PartMask parts;
+  SlotIndex slot;
+  std::uint32_t period;
+  FrameNumber base;
+  float weight;
+  bool is_steady;
+};
+
 /// What one thread works with while it serves clients.
 struct Workbench {
   Workbench(const Catalogue& catalogue, const Mirror& mirror) : encoder(catalogue, mirror) {}
@@ -15,6 +27,7 @@ struct Workbench {
   /// Of the client that is being served, and of the next.
   std::vector<Handle> due;
   std::vector<Handle> next_due;
+  std::vector<Glance> glances;
   std::vector<SlotIndex> found;
   /// By slot, the last `visit` in which it was looked at.
   std::vector<std::uint32_t> visited;
@@ -62,6 +75,8 @@ class View {
  private:
   /// Does what `look_at` would for the plainest of the due, and leaves the others in the list.
   void look_at_steady(const Viewer& viewer, FrameNumber frame, Workbench& bench);
+  void find_rings(const Viewer& viewer, FrameNumber frame, std::span<Glance> glances) const;
+  void find_stale_parts(FrameNumber frame, std::span<Glance> glances);
   /// The frame of the last update, if that is known to have arrived, and else 0.
   FrameNumber arrived(const Holding& holding) const {
     return holding.sent * static_cast<FrameNumber>(holding.is_covered & !holding.is_in_message &
