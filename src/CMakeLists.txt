@@ -17,6 +17,10 @@ function(shardless_part name)
   add_library(shardless_${name} STATIC ${sources})
   target_include_directories(shardless_${name} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
   target_link_libraries(shardless_${name} PUBLIC ${part_PUBLIC} PRIVATE fmt::fmt ${part_PRIVATE})
+  if(SHARDLESS_SANITIZER AND NOT name MATCHES "^(core|ecs|space|sim|world)$")
+    # Tests spend less time in the other parts than optimising those would take.
+    target_compile_options(shardless_${name} PRIVATE -O0)
+  endif()
   # Most of the time goes into headers, so compiling files together is several times quicker.
   set_target_properties(shardless_${name} PROPERTIES UNITY_BUILD ${SHARDLESS_UNITY_BUILD} UNITY_BUILD_BATCH_SIZE 12)
 endfunction()

@@ -4,8 +4,13 @@ find_package(absl REQUIRED)
 find_package(fmt REQUIRED)
 include(GoogleTest)
 
+if(SHARDLESS_SANITIZER)
+  # Optimising instrumented tests doubles the time to compile them.
+  add_compile_options(-O0)
+endif()
+
 # ThreadSanitizer has nothing to find in these folders.
-set(single_threaded_folders core life replication simulation tool)
+set(folders_without_tsan core life replication simulation tool)
 
 # One program for each folder of tests.
 function(shardless_tests folder)
@@ -14,7 +19,7 @@ function(shardless_tests folder)
     return()
   endif()
   add_executable(test_${folder} ${sources})
-  if(SHARDLESS_SANITIZER STREQUAL "thread" AND folder IN_LIST single_threaded_folders)
+  if(SHARDLESS_SANITIZER STREQUAL "thread" AND folder IN_LIST folders_without_tsan)
     set_target_properties(test_${folder} PROPERTIES EXCLUDE_FROM_ALL ON)
   else()
     set(filter "*")
