@@ -9,8 +9,8 @@ if(SHARDLESS_SANITIZER)
   add_compile_options(-O0)
 endif()
 
-# ThreadSanitizer has nothing to find in these folders.
-set(folders_without_tsan core life replication simulation tool)
+# ThreadSanitizer leaves these folders out. They use one thread, or threads only as others do too.
+set(folders_without_tsan core examples life messages nats pile replication simulation tool)
 
 # One program for each folder of tests.
 function(shardless_tests folder)
@@ -181,7 +181,7 @@ endif()
 if(TARGET flock_baseline)
   shardless_tests(bench test_process)
   shardless_test_programs(bench run_benchmarks flock_baseline flock bench_messages messages_baseline bench_layers melt
-                          bench_snapshot bench_traffic)
+                          bench_snapshot bench_traffic bench_crowd crowd_baseline)
   if(TARGET PkgConfig::nats AND TARGET PkgConfig::mpi)
     target_compile_definitions(test_bench PRIVATE WITH_CLUSTERS)
   endif()

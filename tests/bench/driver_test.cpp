@@ -91,6 +91,17 @@ TEST(BenchmarkDriver, AWorkersTrafficFollowsItsBordersAndNotTheSizeOfTheWorld) {
     EXPECT_LT(median_of(results, "64 x 1000 deaf birds, " + field + ": error"), 20) << field;
 }
 
+TEST(BenchmarkDriver, ASmallCrowdIsStreamedWithoutAMismatchInMemoryAndOverUdp) {
+  const TemporaryFolder folder;
+  ASSERT_THAT(run({RUN_BENCHMARKS_PROGRAM, "crowd", "--quick", "--rounds", "1", "--json", folder.path()}),
+              Succeeded());
+  const Report results{folder.read("crowd.json")};
+  // Of 100 players in a square of 100 m, 16 are seen at 30 Hz, 63 at 10 Hz and the rest at 2 Hz.
+  EXPECT_NEAR(median_of(results, "updates"), 1180, 100);
+  EXPECT_EQ(median_of(results, "mismatches"), 0);
+  EXPECT_EQ(median_of(results, "UDP: mismatches"), 0);
+}
+
 TEST(BenchmarkDriver, AnUnknownBenchmarkIsRefusedWithTheNames) {
   EXPECT_THAT(run({RUN_BENCHMARKS_PROGRAM, "herd"}), Refused("flock"));
 }
