@@ -37,18 +37,17 @@ Outcome cluster(const Options& options) {
   const auto pause = [&](const char* field) { return deaths.series("deaths", field) * 0.001; };
 
   const auto ms = [&](const char* name) { return reports.series(name, "/ms_per_tick"); };
-  return {
-      .title = fmt::format("{} birds, ticks 1 to {}, one thread a worker; every run ended on the hash {}",
-                           birds, ticks, hash),
-      .figures = {
-          {"1 worker", "ms/tick", ms("one")},
-          {"2 workers, NATS", "ms/tick", ms("nats")},
-          {"2 workers, MPI", "ms/tick", ms("mpi")},
-          {"speed of 2 workers, NATS", "x 1 worker", ms("one") / ms("nats"), at_least(1.5)},
-          {"speed of 2 workers, MPI", "x 1 worker", ms("one") / ms("mpi"), at_least(1.7)},
-          {"500 birds go on after kill -9 of a worker", "s", pause("/worker_ms"), at_most(5)},
-          {"500 birds go on after kill -9 of the coordinator", "s", pause("/coordinator_ms"), at_most(5)},
-      }};
+  return {.title = fmt::format("{} birds, ticks 1 to {}, one thread a worker; every run ended on the hash {}",
+                               birds, ticks, hash),
+          .figures = {
+              {"1 worker", "ms/tick", ms("one")},
+              {"2 workers, NATS", "ms/tick", ms("nats")},
+              {"2 workers, MPI", "ms/tick", ms("mpi")},
+              {"speed of 2 workers, NATS", "x 1 worker", ms("one") / ms("nats"), at_least(1.5)},
+              {"speed of 2 workers, MPI", "x 1 worker", ms("one") / ms("mpi"), at_least(1.7)},
+              {"500 birds go on after kill -9 of a worker", "s", pause("/worker_ms"), at_most(5)},
+              {"500 birds go on after kill -9 of the coordinator", "s", pause("/coordinator_ms"), at_most(5)},
+          }};
 }
 
 }  // namespace bench

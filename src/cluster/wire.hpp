@@ -7,8 +7,8 @@ namespace shardless::cluster {
 /// Numbers a wire's independent queues, of which each has one reader at a time.
 using Lane = std::uint16_t;
 
-/// Messages of any size between a fixed set of processes. Those from one sender on one lane arrive once and in
-/// order. Threads may call it at the same time.
+/// Messages of any size between a fixed set of processes. Those from one sender on one lane arrive once and
+/// in order. Threads may call it at the same time.
 class Wire {
  public:
   using Message = Transport::Batch;

@@ -73,7 +73,9 @@ class Condition {
   bool wait_for(std::unique_lock<std::mutex>& lock, Duration duration, const auto& holds) {
     return wait_until(lock, clock_->now() + duration, holds);
   }
-  void wait(std::unique_lock<std::mutex>& lock, const auto& holds) { wait_until(lock, Instant::max(), holds); }
+  void wait(std::unique_lock<std::mutex>& lock, const auto& holds) {
+    wait_until(lock, Instant::max(), holds);
+  }
   void notify_all() { signal_->notify_all(); }
 
  private:

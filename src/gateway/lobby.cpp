@@ -93,7 +93,9 @@ void Lobby::on_message(connection::ClientIndex client, connection::Channel chann
   // It may have overtaken the client's `ready`.
   if (!is_reliable && (!patron.is_ready || is_world_still_ || ties_.backlog.is_full())) {
     ++ties_.statistics.messages_dropped;
-  } else if (kind == FromClient::ready) {
+    return;
+  }
+  if (kind == FromClient::ready) {
     admit(patron);
   } else if (!patron.is_ready || kind > FromClient::watch_cells) {
     throw InputError(fmt::format("a message of kind {} is out of place", static_cast<int>(kind)));

@@ -87,7 +87,7 @@ void SectionWriter::write_run(std::span<const Update> run, SectionLog& log) {
   }
   heading = static_cast<std::uint32_t>(run.size() << RunLog::count_shift) |
             (is_complete << RunLog::complete_bit) |
-            ((format.pace >= RunLog::slow_pace ? 1U : 0U) << RunLog::slow_bit) |
+            (std::min(format.pace, RunLog::max_pace) << RunLog::pace_shift) |
             static_cast<std::uint32_t>(format.run);
 }
 

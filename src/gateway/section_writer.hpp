@@ -18,16 +18,15 @@ struct Update {
 using SectionLog = std::vector<std::uint32_t>;
 
 struct RunLog {
-  /// At such a pace, an update is mostly acknowledged before the next is due.
-  static constexpr std::uint32_t slow_pace = 10;
   static constexpr unsigned complete_bit = replicate::run_kind_bits;
-  static constexpr unsigned slow_bit = complete_bit + 1;
-  static constexpr unsigned count_shift = slow_bit + 1;
+  static constexpr unsigned pace_shift = complete_bit + 1;
+  static constexpr std::uint32_t max_pace = 255;
+  static constexpr unsigned count_shift = pace_shift + replicate::width_of(max_pace);
 
   Run run;
   /// Whether all its updates were.
   bool is_complete;
-  bool is_slow;
+  std::uint32_t pace;
   PartMask parts;
   std::span<const Handle> handles;
 };
@@ -35,7 +34,8 @@ struct RunLog {
 inline void each_run(const SectionLog& log, const auto& visit) {
   for (std::size_t at = 0; at < log.size(); at += 3 + (log[at] >> RunLog::count_shift)) {
     visit(RunLog{static_cast<Run>(replicate::low_bits(log[at], replicate::run_kind_bits)),
-                 ((log[at] >> RunLog::complete_bit) & 1U) != 0, ((log[at] >> RunLog::slow_bit) & 1U) != 0,
+                 ((log[at] >> RunLog::complete_bit) & 1U) != 0,
+                 (log[at] >> RunLog::pace_shift) & RunLog::max_pace,
                  log[at + 1] | (PartMask{log[at + 2]} << 32U),
                  std::span{log}.subspan(at + 3, log[at] >> RunLog::count_shift)});
   }

@@ -26,7 +26,7 @@ void Stream::fetch(int stage) {
   const Section& oldest = in_packets_.front();
   if (stage == 0) fetch_ahead(&oldest);
   if (stage == 1) fetch_ahead(oldest.log.data(), oldest.log.size() * sizeof(Handle));
-  if (stage == 2) view.fetch(oldest.log);
+  if (stage == 2) view.fetch(oldest.log, oldest.frame);
 }
 
 void Stream::on_received(std::uint64_t serial) {

@@ -64,9 +64,9 @@ void View::plan(const Viewer& viewer, const Lists& lists, const Beat& beat, Work
   for (const SlotIndex slot : bench.found) look_for(slot, viewer, beat, bench);
 }
 
-void View::fetch(const SectionLog& log) {
+void View::fetch(const SectionLog& log, FrameNumber frame) {
   each_run(log, [&](const RunLog& run) {
-    if (is_left_for_later(run)) return;
+    if (is_left_for_later(run, frame)) return;
     for (const Handle handle : run.handles) holdings_.fetch(handle);
   });
 }
@@ -163,7 +163,7 @@ void View::acknowledge(Handle handle, Run run, PartMask parts, FrameNumber frame
 
 void View::on_acknowledged(const SectionLog& log, FrameNumber frame, bool was_in_message) {
   each_run(log, [&](const RunLog& run) {
-    if (is_left_for_later(run) && !was_in_message) return;
+    if (is_left_for_later(run, frame) && !was_in_message) return;
     for (const Handle handle : run.handles) {
       Holding& holding = holdings_[handle];
       if (was_in_message && holding.sent == frame) holding.is_in_message = false;

@@ -55,7 +55,7 @@ class View {
   // A view has left the cache since its last beat. These bring parts of it back, each some time before it is
   // needed.
   void fetch_turns() const { holdings_.fetch_turns(); }
-  void fetch(const SectionLog& log);
+  void fetch(const SectionLog& log, FrameNumber frame);
 
   /// The entities whose turn it is, which it also fetches.
   void list_due(const Viewer& viewer, const Beat& beat, std::vector<Handle>& due) const;
@@ -91,8 +91,8 @@ class View {
 
   /// Whether the acknowledgement of such a run is left for each entity's next turn to find, which spares a
   /// cache miss.
-  static bool is_left_for_later(const RunLog& run) {
-    return run.is_complete && run.is_slow && run.run == Run::update;
+  bool is_left_for_later(const RunLog& run, FrameNumber sent) const {
+    return run.is_complete && run.pace > mirror_->frame() - sent && run.run == Run::update;
   }
 
   const Mirror* mirror_;

@@ -45,17 +45,16 @@ void give_key(const Task& task, const ChannelPlan& channel, TypedValue message, 
   envelope.request = id_from_key(key).value;
 }
 
-void check_client_bound(const ChannelPlan& channel, TypedValue message) {
+/// Why the message cannot go to clients, if so.
+std::optional<std::string> problem_for_clients(const ChannelPlan& channel, TypedValue message) {
   if (!channel.max_to_clients)
-    throw UsageError(
-        fmt::format("{0} cannot be sent to clients; add protocol.to_clients<{0}>()", channel.name));
-  if (message.type->trivial && message.type->size <= *channel.max_to_clients) return;
+    return fmt::format("{0} cannot be sent to clients; add protocol.to_clients<{0}>()", channel.name);
+  if (message.type->trivial && message.type->size <= *channel.max_to_clients) return std::nullopt;
   ByteWriter content;
   message.type->encode(content, message.value, 1);
-  if (content.size() > *channel.max_to_clients) {
-    throw UsageError(fmt::format("cannot send clients a {} of {} bytes: ProtocolOptions::max_message is {}",
-                                 channel.name, content.size(), *channel.max_to_clients));
-  }
+  if (content.size() <= *channel.max_to_clients) return std::nullopt;
+  return fmt::format("cannot send clients a {} of {} bytes: ProtocolOptions::max_message is {}", channel.name,
+                     content.size(), *channel.max_to_clients);
 }
 
 /// A bad area is like a bad position: a serving world outlives it.
@@ -77,7 +76,9 @@ void send(Row source, const Destination& to, TypedValue message, std::uint64_t d
   const ChannelIndex channel = channels.for_sending(*message.type);
   Envelope envelope = envelope_for(task, source, to);
   envelope.ticks = checked_ticks("delay", delay, 1);
-  if (leads_to_clients(to.route)) check_client_bound(channels[channel], message);
+  if (leads_to_clients(to.route)) {
+    if (const auto problem = problem_for_clients(channels[channel], message)) throw UsageError(*problem);
+  }
   if (to.route == Route::service) give_key(task, channels[channel], message, envelope);
   Area area = to.area;
   if (!prepare_area(task, envelope, message, area)) return;
@@ -117,7 +118,11 @@ bool reply(Row source, const ReplyTo& to, TypedValue message) {
   if (!to.request || task.run.cell().environment.sending_tick() >= to.deadline) return false;
   Destination asker = to.requester ? Destination{to.requester} : background_worker;
   if (to.caller != UserId{}) {
-    check_client_bound(channels[channel], message);
+    // It is the client who decides that a message is a call, so a serving world must outlive this.
+    if (auto problem = problem_for_clients(channels[channel], message)) {
+      task.failures.push_back({&task.run.system(), {}, std::move(*problem)});
+      return false;
+    }
     asker = client_of(to.caller);
   }
   Envelope envelope = envelope_for(task, source, asker);

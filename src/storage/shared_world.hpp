@@ -20,9 +20,9 @@ struct Outage : net::Unavailable {
   Duration lasted;
 };
 
-/// One process's access to a world in JetStream. The world is a log and a heap of snapshot blocks. Only the process
-/// with the latest claim can add to the log, and each claim leaves a *term* there, whose bytes are the cluster's
-/// business. Any process can add blocks. Threads may call it at the same time.
+/// One process's access to a world in JetStream. The world is a log and a heap of snapshot blocks. Only the
+/// process with the latest claim can add to the log, and each claim leaves a *term* there, whose bytes are
+/// the cluster's business. Any process can add blocks. Threads may call it at the same time.
 class SharedWorld {
  public:
   /// Is called each time that NATS was unavailable, before the next try. It throws to give up.

@@ -327,6 +327,24 @@ TEST_F(ClientMessages, ACallEndsOnceWithItsAnswerItsTimeOutOrItsConnection) {
   }
 }
 
+TEST(ClientCalls, ThatAreAnsweredWithAnUndeclaredTypeAreAFaultThatAServingWorldOutlives) {
+  Game answering;
+  answering.message<News>().background("answer", [](Mail<Unclaimed<Question>> questions) {
+    for (const auto question : questions) EXPECT_FALSE(question.reply(News{}));
+  });
+  serve(answering, Protocol{}.from_clients<Question>().to_clients<Note>());
+  Rehearsal stage{answering, {.run = {.on_fault = OnFault::set_aside}}};
+  Texts events;
+  stage.live().subscribe({}, [&](const auto& frame) {
+    for (const Fault& fault : frame->faults) events.push_back(fault.problem);
+  });
+  stage.connect(UserId{1}).call<Note>(
+      Question{1}, [&](const std::optional<Note>& note) { events.emplace_back(note ? "answer" : "none"); },
+      2);
+  stage.step(90);
+  EXPECT_THAT(events, ElementsAre(HasSubstr("add protocol.to_clients<News>()"), "none"));
+}
+
 TEST_F(ClientMessages, ThatTheGatewayWouldRefuseFailAtTheSendCall) {
   Client& client = join(1).client;
   EXPECT_THAT(refusal_of([&] { client.send(News{}); }), HasSubstr("not in the client's protocol"));

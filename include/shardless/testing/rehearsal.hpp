@@ -69,7 +69,8 @@ class Rehearsal {
   void kill_gateway(std::size_t index);
   void start_gateway(std::size_t index);
   /// The world forgets all after its durable tick and resumes from its file, as a cluster does after a death.
-  /// The gateways live on.
+  /// The gateways live on. Which tick that is depends on the real time that has passed, unless
+  /// `live().flush()` was called.
   void crash();
 
   GatewayStatistics statistics(std::size_t gateway = 0) const;
