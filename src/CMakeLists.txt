@@ -93,6 +93,8 @@ find_package(spdlog REQUIRED)
 find_package(tomlplusplus REQUIRED)
 shardless_part(app PUBLIC shardless_client shardless_node PRIVATE absl::strings CLI11::CLI11 nlohmann_json::nlohmann_json
                spdlog::spdlog tomlplusplus::tomlplusplus)
+# Flags, reports and the launcher gain nothing from more.
+target_compile_options(shardless_app PRIVATE $<$<CONFIG:Release>:-O1>)
 add_library(shardless::server ALIAS shardless_app)
 
 shardless_part(testing PUBLIC shardless_client shardless_gateway PRIVATE absl::flat_hash_map Threads::Threads)

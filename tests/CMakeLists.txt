@@ -4,10 +4,14 @@ find_package(absl REQUIRED)
 find_package(fmt REQUIRED)
 include(GoogleTest)
 
-if(SHARDLESS_SANITIZER)
-  # Optimising instrumented tests doubles the time to compile them.
-  add_compile_options(-O0)
-endif()
+# Tests take far longer to compile than to run. The examples cover game code at full optimisation.
+add_compile_options(-O0)
+
+# One precompiled header serves all folders.
+file(CONFIGURE OUTPUT headers.cpp CONTENT "")
+add_library(test_headers OBJECT ${CMAKE_CURRENT_BINARY_DIR}/headers.cpp)
+target_link_libraries(test_headers PRIVATE shardless_core GTest::gmock_main fmt::fmt)
+target_precompile_headers(test_headers PRIVATE <gmock/gmock.h> <shardless/shardless.hpp>)
 
 # ThreadSanitizer leaves these folders out. They use one thread, or threads only as others do too.
 set(folders_without_tsan core examples life messages nats pile replication simulation tool)
@@ -37,12 +41,15 @@ function(shardless_tests folder)
   set_target_properties(test_${folder} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   target_include_directories(test_${folder} PRIVATE ${PROJECT_SOURCE_DIR}/src ${CMAKE_CURRENT_SOURCE_DIR})
   target_link_libraries(test_${folder} PRIVATE ${ARGN} GTest::gmock_main fmt::fmt)
-  # Tests take far longer to compile than to run. The examples cover game code at full optimisation.
-  target_compile_options(test_${folder} PRIVATE $<$<CONFIG:Release>:-O1>)
-  list(LENGTH sources count)
-  # The tests of clusters include none of the engine.
-  if(count GREATER 2 AND NOT folder STREQUAL "cluster")
+  get_target_property(no_headers test_headers DISABLE_PRECOMPILE_HEADERS)
+  if(folder MATCHES "^(layout|simulation)$" AND NOT SHARDLESS_SANITIZER)
+    # These run for long enough to repay it.
+    target_compile_options(test_${folder} PRIVATE -O1)
     target_precompile_headers(test_${folder} PRIVATE <gmock/gmock.h> <shardless/shardless.hpp>)
+  elseif(NOT no_headers AND NOT folder MATCHES "^(bench|cluster|pile)$")
+    # The rest include none of the engine.
+    target_link_libraries(test_${folder} PRIVATE shardless_core)
+    target_precompile_headers(test_${folder} REUSE_FROM test_headers)
   endif()
 endfunction()
 
@@ -68,12 +75,10 @@ find_package(nlohmann_json REQUIRED)
 find_package(Threads REQUIRED)
 add_library(test_process STATIC support/process.cpp support/process_report.cpp)
 target_compile_features(test_process PUBLIC cxx_std_20)
-target_compile_options(test_process PRIVATE $<$<CONFIG:Release>:-O1>)
 target_include_directories(test_process PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(test_process PRIVATE nlohmann_json::nlohmann_json Threads::Threads)
 
 add_library(test_nats_servers STATIC support/nats_servers.cpp)
-target_compile_options(test_nats_servers PRIVATE $<$<CONFIG:Release>:-O1>)
 target_include_directories(test_nats_servers PUBLIC ${PROJECT_SOURCE_DIR}/src ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(test_nats_servers PUBLIC shardless_net PRIVATE fmt::fmt)
 
@@ -97,6 +102,7 @@ endfunction()
 
 add_executable(walkers app/game/main.cpp)
 set_target_properties(walkers PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+target_compile_options(walkers PRIVATE $<$<CONFIG:Release>:-O1>)
 target_link_libraries(walkers PRIVATE shardless::server)
 shardless_tests(app shardless_app test_process)
 shardless_test_programs(app walkers)

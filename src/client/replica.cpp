@@ -155,6 +155,23 @@ void Replica::read_entity(const RunHeading& heading, Seat& seat, BitReader& in,
   copy->lag.aim(static_cast<double>(heading.pace) + 1 + (2.5 * clock_.jitter()) + extra_delay_, now);
 }
 
+void Replica::read_seat(const RunHeading& heading, Seat& seat, BitReader& in,
+                        const EntityCallbacks& callbacks) {
+  if (heading.run < Run::whole) {
+    if (heading.tick <= seat.tick) return;
+    seat.tick = heading.tick;
+    return remove(seat, heading.run == Run::left ? Departure::left_view : Departure::destroyed, callbacks);
+  }
+  try {
+    read_entity(heading, seat, in, callbacks);
+  } catch (const InputError&) {
+    // The game can still read it, so it must have no part without values.
+    if (seat.copy) drop_empty_parts(*seat.copy);
+    if (seat.copy && seat.copy->tick == 0) remove(seat, Departure::left_view, {});
+    throw;
+  }
+}
+
 void Replica::apply(ByteView section, const EntityCallbacks& callbacks) {
   BitReader in{section};
   const std::uint64_t tick = skim(in);
@@ -170,20 +187,7 @@ void Replica::apply(ByteView section, const EntityCallbacks& callbacks) {
     for (std::uint64_t left = in.get_count(); left > 0; --left) {
       const std::uint64_t handle = in.get(handle_bits);
       if (handle >= seats_.size()) seats_.resize(handle + 1);
-      Seat& seat = seats_[handle];
-      if (heading.run >= Run::whole) {
-        try {
-          read_entity(heading, seat, in, callbacks);
-        } catch (const InputError&) {
-          // The game can still read it, so it must have no part without values.
-          if (seat.copy) drop_empty_parts(*seat.copy);
-          if (seat.copy && seat.copy->tick == 0) remove(seat, Departure::left_view, {});
-          throw;
-        }
-      } else if (tick > seat.tick) {
-        seat.tick = tick;
-        remove(seat, heading.run == Run::left ? Departure::left_view : Departure::destroyed, callbacks);
-      }
+      read_seat(heading, seats_[handle], in, callbacks);
     }
   }
   for (const auto& [id, is_new] : news_) {

@@ -61,6 +61,8 @@ class Replica {
   };
 
   void read_forms(RunHeading& heading, replicate::BitReader& in);
+  void read_seat(const RunHeading& heading, Seat& seat, replicate::BitReader& in,
+                 const EntityCallbacks& callbacks);
   void read_entity(const RunHeading& heading, Seat& seat, replicate::BitReader& in,
                    const EntityCallbacks& callbacks);
   /// Returns whether a value has changed. With no history, it only passes over the bits.

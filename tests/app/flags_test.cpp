@@ -69,7 +69,7 @@ TEST_F(Flags, ABadValueIsRefusedWithTheValuesAllowed) {
       {{"--workers", "0"}, "--workers takes auto or a whole number from 1 to 1024, not '0'"},
       {{"--cluster", "host:4222"}, "--cluster takes mpi, or an address that begins with nats:// or tls://"},
       {{"--cluster", "nats://127.0.0.1:0"}, "a port is not a number from 1 to 65535"},
-      {{"--role", "layer:"}, "--role takes worker or layer:NAME, not 'layer:'"},
+      {{"--role", "layer:"}, "--role takes worker, gateway or layer:NAME, not 'layer:'"},
       {{"--lease", "0"}, "--lease takes a number from 0.1 to 3600, not '0'"},
       {{"--verbose=yes"}, "--verbose takes true or false, not 'yes'"},
       {{"--seed", "1\n\x1b[2J"}, "not '1\\n\\x1b[2J'"},
