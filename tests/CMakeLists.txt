@@ -42,12 +42,12 @@ function(shardless_tests folder)
   target_include_directories(test_${folder} PRIVATE ${PROJECT_SOURCE_DIR}/src ${CMAKE_CURRENT_SOURCE_DIR})
   target_link_libraries(test_${folder} PRIVATE ${ARGN} GTest::gmock_main fmt::fmt)
   get_target_property(no_headers test_headers DISABLE_PRECOMPILE_HEADERS)
-  if(folder MATCHES "^(layout|simulation)$" AND NOT SHARDLESS_SANITIZER)
+  if(folder MATCHES "^(layout|simulation)$")
     # These run for long enough to repay it.
     target_compile_options(test_${folder} PRIVATE -O1)
     target_precompile_headers(test_${folder} PRIVATE <gmock/gmock.h> <shardless/shardless.hpp>)
   elseif(NOT no_headers AND NOT folder MATCHES "^(bench|cluster|pile)$")
-    # The rest include none of the engine.
+    # Those three include none of the engine.
     target_link_libraries(test_${folder} PRIVATE shardless_core)
     target_precompile_headers(test_${folder} REUSE_FROM test_headers)
   endif()
