@@ -139,12 +139,11 @@ class Swarm {
 
   void add() {
     const UserId user{flags_.first_user + players_.size()};
-    Player& player =
-        players_.emplace_back(Player{Client{protocol_,
-                                            {.tickets = tickets_for(user),
-                                             .authorities_file = flags_.authorities_file,
-                                             .conditions = flags_.conditions,
-                                             .keeps_entities = players_.size() < flags_.decoding}}});
+    ClientOptions options{.authorities_file = flags_.authorities_file,
+                          .conditions = flags_.conditions,
+                          .keeps_entities = players_.size() < flags_.decoding};
+    options.tickets = tickets_for(user);
+    Player& player = players_.emplace_back(Player{Client{protocol_, std::move(options)}});
     player.bot = make_bot_(player.client, Random{combine(flags_.seed, user.value)});
   }
 
