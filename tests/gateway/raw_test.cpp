@@ -138,13 +138,13 @@ class LaggingGateways : public testing::TestWithParam<int>, private storage::Pre
   LaggingGateways() {
     for (const gateway::GatewayId id : {1, 2, 3})
       gateways.emplace(id, id).first->second.backlog.add({gateway::Deed::Kind::connect, {id}, id});
-    open();
+    open_world();
   }
 
   void crash() {
     keep_.resume_before = live->durable_tick() + 1;
     live.reset();
-    open();
+    open_world();
   }
 
   void step(double chance_of_delivery) {
@@ -176,7 +176,7 @@ class LaggingGateways : public testing::TestWithParam<int>, private storage::Pre
   std::map<gateway::GatewayId, Far> gateways;
 
  private:
-  void open() { live.emplace(storage::LiveAccess::open(game_, {{.threads = 1}, keep_}, *this)); }
+  void open_world() { live.emplace(storage::LiveAccess::open(game_, {{.threads = 1}, keep_}, *this)); }
 
   World furnish(World world) {
     desk_.emplace(catalogue_, world, [this](std::uint64_t /*tick*/, const auto& pieces) {
