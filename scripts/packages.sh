@@ -14,6 +14,8 @@ packages_for() {
     lammps) echo lammps ;;
     benchmarks) echo ca-certificates ;;
     tests) echo libgtest-dev libgmock-dev librapidcheck-dev ;;
+    node) if ! hash node npm 2>/dev/null; then echo nodejs npm; fi ;;
+    browser) echo chromium ;;
     lint) echo clang-19 clang-format-19 clang-tidy-19 clang-tools-19 shellcheck ;;
     sanitizers) echo clang-19 libclang-rt-19-dev llvm-19 ;;
     *) fail "there is no package group '$1'" ;;
@@ -55,4 +57,17 @@ need() {
     "${as_root[@]}" systemctl disable --now nats-server >/dev/null 2>&1 ||
       say "systemctl could not; if a service runs on port 4222, it is that one"
   fi
+}
+
+# Installs what package-lock.json lists into node_modules/, unless that is up to date.
+need_node_modules() {
+  local installed=node_modules/.installed-lock.json
+  if cmp -s package-lock.json "$installed"; then return 0; fi
+  if ! command -v npm >/dev/null; then
+    say "npm is missing, so the tools for JavaScript are not installed"
+    return 0
+  fi
+  say "Installing the tools for JavaScript with npm ci"
+  npm ci --ignore-scripts --no-audit --no-fund >&2 || fail "npm ci failed"
+  cp package-lock.json "$installed"
 }

@@ -3,6 +3,7 @@
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
 
-need engine cluster mpi examples benchmarks tests lammps
+need engine cluster mpi examples benchmarks tests lammps node browser
+need_node_modules
 build test build
 ctest --preset test --parallel "$jobs" "$@"

@@ -193,6 +193,8 @@ if(TARGET flock_baseline)
   endif()
 endif()
 
+add_subdirectory(browser)
+
 if(SHARDLESS_SANITIZER STREQUAL "address" AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
   add_subdirectory(fuzz)
 endif()
