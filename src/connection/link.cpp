@@ -236,11 +236,13 @@ void Link::write_content(SpanWriter& out, LinkHeader& header, SentPacket& record
   const Turn turn = std::exchange(turn_, Turn::reliable);
   if (turn == Turn::state && write_state()) return;
 
+  const std::size_t before = out.size();
   const bool unreliable_first = turn == Turn::unreliable && unreliable_out_.next_fits(out.room());
   header.has_reliable = !unreliable_first && reliable_out_.waiting() != 0;
   if (header.has_reliable) record.segment = reliable_out_.write_segment(out);
   header.has_unreliable = unreliable_out_.next_fits(out.room());
   if (header.has_unreliable) unreliable_out_.write_items(out);
+  counts_.message_bytes_sent += out.size() - before;
   if (turn != Turn::state) write_state();
 
   if (turn == Turn::state || (reliable_out_.waiting() == 0 && unreliable_out_.queued() == 0)) return;

@@ -38,6 +38,8 @@ struct LinkStatistics {
   /// Whole payloads, with their headers.
   std::uint64_t bytes_sent = 0;
   std::uint64_t bytes_received = 0;
+  /// How much of `bytes_sent` was for messages, with repeats.
+  std::uint64_t message_bytes_sent = 0;
   /// Unreliable messages that found the queue full, or went stale in it.
   std::uint64_t messages_dropped = 0;
   /// What counts against `max_send_queue`.

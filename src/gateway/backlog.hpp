@@ -19,6 +19,9 @@ class Backlog {
 
   void add(Deed deed);
   bool is_full() const { return bytes_ > max_bytes; }
+  std::size_t bytes() const { return bytes_; }
+  /// How many have been published and are not durable yet.
+  std::size_t ticks() const { return ticks_.size(); }
 
   /// Those that have not been uploaded in this epoch.
   std::vector<Bundle> take_new();

@@ -147,6 +147,8 @@ void Gateway::serve(Patron& patron, const Beat& beat, Instant now, Hand& hand) {
     server_.write(patron.index, now, hand.outbox, [&](std::uint64_t packet, std::span<std::byte> room) {
       return stream.write(packet, room, bench);
     });
+    if (patron.tally && patron.tally->has_lapsed(now)) patron.tally.reset();
+    if (patron.tally) stream.count(*patron.tally, bench);
     hand.updates += stream.finish(bench);
   } else {
     server_.write(patron.index, now, hand.outbox);

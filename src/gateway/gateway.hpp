@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/queue_gauge.hpp"
 #include "ecs/executor.hpp"
 #include "gateway/courier.hpp"
 
@@ -40,6 +41,13 @@ class Gateway {
   /// Whether it cannot go on, and must make way for one with another id.
   bool is_spent() const { return is_spent_; }
   GatewayStatistics statistics() const;
+
+  /// The ready clients with the lowest user ids above `after`, in that order.
+  std::vector<ClientCensus> clients(UserId after, std::size_t limit) const;
+  /// None unless the user is ready. It starts counting the client's bytes, which ends 10 s after the last
+  /// call.
+  std::optional<ClientDetails> details(UserId user);
+  std::vector<QueueGauge> queues() const;
 
  private:
   /// What one thread has while it sends.

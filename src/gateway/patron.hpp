@@ -40,6 +40,8 @@ struct Patron {
   /// The last that it was told of.
   EntityId avatar;
   std::uint64_t bytes_counted = 0;
+  /// Only while the inspector looks at it.
+  std::unique_ptr<Tally> tally;
   Intake intake;
   Viewer viewer;
   Demand::Share demand;

@@ -20,7 +20,6 @@ class Residence {
   /// Hands in what the clients have done. The tick's pieces are applied as of `now`; sending is up to the
   /// caller.
   void before_tick(LiveWorld& live, Instant now);
-  bool is_behind() const { return desk_.reception.is_behind(); }
   /// For the ticks of a journal.
   void before_replay() { desk_.issue_orders(); }
 

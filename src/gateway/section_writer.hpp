@@ -52,6 +52,7 @@ class SectionWriter {
   explicit SectionWriter(const Encoder& encoder) : encoder_(&encoder) {}
 
   void begin(std::uint64_t tick, Handle handles);
+  unsigned handle_bits() const { return handle_bits_; }
   /// In bytes, for a section of its own.
   std::size_t size_alone(const Update& update) const;
   ByteView write_alone(const Update& update, SectionLog& log);

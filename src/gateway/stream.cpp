@@ -105,6 +105,13 @@ std::size_t Stream::write(std::uint64_t packet, std::span<std::byte> room, Workb
   return size;
 }
 
+void Stream::count(Tally& tally, const Workbench& bench) {
+  for (const Update& update : bench.writer.written()) {
+    tally.add(view.slot_of(update.handle), bench.encoder.format(update.record.format),
+              bench.writer.handle_bits() + update.record.bits);
+  }
+}
+
 std::size_t Stream::finish(Workbench& bench) {
   std::size_t sent = std::exchange(sent_in_messages_, 0);
   for (const Update& update : bench.writer.written()) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "connection/server.hpp"
+#include "gateway/tally.hpp"
 #include "gateway/view.hpp"
 
 #include <deque>
@@ -25,6 +26,8 @@ class Stream {
   std::size_t prepare(connection::Link& link, std::uint64_t tick, std::uint32_t frames, Workbench& bench);
   /// The link's `StateWriter`.
   std::size_t write(std::uint64_t packet, std::span<std::byte> room, Workbench& bench);
+  /// Adds what has been written.
+  void count(Tally& tally, const Workbench& bench);
   /// Returns how many entities were sent.
   std::size_t finish(Workbench& bench);
 

@@ -10,6 +10,14 @@ View::~View() {
   }
 }
 
+std::vector<SlotIndex> View::slots() {
+  std::vector<SlotIndex> slots;
+  for (Handle handle = 0; handle < holdings_.end(); ++handle) {
+    if (holdings_[handle].stage != HoldingStage::vacant) slots.push_back(holdings_[handle].slot);
+  }
+  return slots;
+}
+
 bool View::has(SlotIndex slot) {
   const Handle handle = holdings_.find(slot);
   return handle != no_handle &&

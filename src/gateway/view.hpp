@@ -49,6 +49,9 @@ class View {
   ~View();
 
   Handle handles() const { return holdings_.end(); }
+  std::size_t size() const { return holdings_.size(); }
+  SlotIndex slot_of(Handle handle) { return holdings_[handle].slot; }
+  std::vector<SlotIndex> slots();
   /// One that leaves in this frame still counts.
   bool has(SlotIndex slot);
 

@@ -46,6 +46,8 @@ class Viewer {
   EntityId avatar() const { return avatar_; }
   const std::optional<Position>& origin() const { return origin_; }
   const Catalogue& catalogue() const { return *catalogue_; }
+  /// Not before the first `follow_avatar`.
+  bool has_lens() const { return lens_ != nullptr; }
   const Lens& lens() const { return *lens_; }
   /// Each id with the key of the field that holds it, in order.
   std::span<const std::pair<std::uint64_t, std::uint64_t>> references() const { return references_; }

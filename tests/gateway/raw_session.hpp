@@ -37,6 +37,8 @@ class RawSession final : private connection::Link::Handler {
   /// Empty while the connection lasts.
   std::string ending() const { return client_.ending() != nullptr ? client_.ending()->reason : ""; }
   GatewayStatistics statistics() const { return gateway_.statistics(); }
+  gateway::Gateway& gateway() { return gateway_; }
+  LiveWorld& live() { return live_; }
 
   /// As a client would send it, and with a number as a call.
   template <class Content>
