@@ -43,8 +43,8 @@ Bytes decompress_message(ByteView body, std::size_t max_message) {
 
 }  // namespace
 
-Frame::Frame(ByteView message) : message_(message) {
-  if (message.size() >= compressed_from) {
+Frame::Frame(ByteView message, bool may_compress) : message_(message) {
+  if (may_compress && message.size() >= compressed_from) {
     constexpr int quickest_level = 1;
     // zstd gives up once it has filled this.
     compressed_.resize(message.size() - 1);
@@ -54,7 +54,7 @@ Frame::Frame(ByteView message) : message_(message) {
     compressed_.resize(ZSTD_isError(size) != 0 ? 0 : size);
   }
   SpanWriter out{head_};
-  out.count(2 * body().size() + (compressed_.empty() ? 0 : 1));
+  out.count(2 * body().size() + (is_compressed() ? 1 : 0));
   head_size_ = out.size();
 }
 

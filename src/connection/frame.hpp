@@ -17,11 +17,12 @@ class Frame {
   static constexpr std::size_t compressed_from = 512;
   static constexpr std::size_t max_head = 10;
 
-  explicit Frame(ByteView message);
+  explicit Frame(ByteView message, bool may_compress = true);
 
-  std::size_t message_size() const { return message_.size(); }
+  ByteView message() const { return message_; }
+  bool is_compressed() const { return !compressed_.empty(); }
   ByteView head() const { return {head_.data(), head_size_}; }
-  ByteView body() const { return compressed_.empty() ? message_ : ByteView{compressed_}; }
+  ByteView body() const { return is_compressed() ? ByteView{compressed_} : message_; }
   std::size_t size() const { return head_size_ + body().size(); }
 
  private:

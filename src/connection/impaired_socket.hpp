@@ -16,6 +16,7 @@ class ImpairedSocket final : public Socket {
   void send(const Datagrams& batch, Instant now) override;
   void receive(Instant now, OnDatagram on_datagram) override;
   std::uint64_t dropped() const override;
+  bool reaches_browsers() const override { return inner_->reaches_browsers(); }
   void admit(const Address& peer) override { inner_->admit(peer); }
   /// What is still held for the peer leaves at once.
   void hang_up(const Address& peer, Instant now) override;

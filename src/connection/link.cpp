@@ -54,11 +54,12 @@ void Link::check_size(std::size_t message_size) const {
 
 bool Link::send(Channel channel, ByteView message) {
   check_size(message.size());
-  return send(channel, Frame{message});
+  return send(channel, Frame{message, options_.compresses});
 }
 
 bool Link::send(Channel channel, const Frame& frame) {
-  check_size(frame.message_size());
+  check_size(frame.message().size());
+  if (frame.is_compressed() && !options_.compresses) return send(channel, frame.message());
   if (ending_) return false;
   if (channel == Channel::unreliable) {
     if (unreliable_out_.queued() + frame.size() > options_.max_unreliable_queue) {

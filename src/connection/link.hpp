@@ -18,6 +18,8 @@ struct LinkOptions {
   std::size_t max_unreliable_queue = std::size_t{128} << 10U;
   RateOptions rate{};
   std::uint16_t version = wire_version;
+  /// Concerns only what it sends.
+  bool compresses = true;
 
   /// Throws `InputError` if they contradict each other.
   void check() const;

@@ -14,7 +14,9 @@ class Server::Dispatch final : public NetcodeServer::Handler, public Link::Handl
 
   void on_connect(ClientIndex client) override {
     if (client >= server_->seats_.size()) server_->seats_.resize(client + 1);
-    server_->seats_[client] = {std::make_unique<Link>(server_->link_options_, now_),
+    LinkOptions options = server_->link_options_;
+    if (server_->netcode_.socket(client).reaches_browsers()) options.compresses = false;
+    server_->seats_[client] = {std::make_unique<Link>(options, now_),
                                server_->netcode_.identity(client).user, Stage::greeting};
   }
 

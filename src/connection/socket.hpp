@@ -72,6 +72,8 @@ class Socket {
   virtual void receive(Instant now, OnDatagram on_datagram) = 0;
   /// How many datagrams it has dropped itself, for want of room or of a route.
   virtual std::uint64_t dropped() const = 0;
+  /// Whether a peer may be a browser, which cannot read compressed messages.
+  virtual bool reaches_browsers() const { return false; }
 
   // The rest matters only where each peer has a stream, as with WebSocket.
 

@@ -36,6 +36,7 @@ class WebPipes final : public Socket {
   void send(const Datagrams& batch, Instant now) override;
   void receive(Instant now, OnDatagram on_datagram) override;
   std::uint64_t dropped() const override;
+  bool reaches_browsers() const override { return true; }
   void admit(const Address& peer) override;
   void hang_up(const Address& peer, Instant now) override;
   void take_hang_ups(OnHangUp on_hang_up) override;
