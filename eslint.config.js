@@ -2,7 +2,8 @@ import js from "@eslint/js";
 import globals from "globals";
 
 // Players' text must never be parsed as markup, so no code may use these at all.
-const markupSinks = /^(innerHTML|outerHTML|insertAdjacentHTML|setHTMLUnsafe|parseHTMLUnsafe|srcdoc|createContextualFragment|parseFromString)$/;
+const markupSinks =
+  /^(innerHTML|outerHTML|insertAdjacentHTML|setHTMLUnsafe|parseHTMLUnsafe|srcdoc|createContextualFragment|parseFromString)$/;
 const useText = "This parses markup. Build elements, and set textContent.";
 
 export default [

@@ -1,8 +1,19 @@
 # Each NAME.test.js is one test. It finds the program flock in FLOCK_PROGRAM, and so on.
-set(programs flock life epidemic hello hello_bots shardless walkers shop herd)
+set(programs flock life epidemic hello hello_bots shardless walkers shop herd medley medley_recorder)
 
 option(SHARDLESS_BROWSER_TESTS "Run the tests that need Node and Chromium" ON)
-if(SHARDLESS_SANITIZER OR NOT SHARDLESS_BROWSER_TESTS OR NOT SHARDLESS_BUILD_EXAMPLES)
+if(SHARDLESS_SANITIZER OR NOT SHARDLESS_BUILD_EXAMPLES)
+  return()
+endif()
+
+add_executable(medley medley/server.cpp)
+target_link_libraries(medley PRIVATE shardless::server)
+add_executable(medley_recorder medley/recorder.cpp)
+target_include_directories(medley_recorder PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(medley_recorder PRIVATE shardless::client absl::flat_hash_map fmt::fmt)
+set_target_properties(medley medley_recorder PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
+if(NOT SHARDLESS_BROWSER_TESTS)
   return()
 endif()
 

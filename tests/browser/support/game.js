@@ -39,6 +39,8 @@ export class Program {
       return code;
     });
     t.after(() => this.stop());
+    // Node skips that hook if an earlier one has failed.
+    t.signal.addEventListener("abort", () => this.#child.kill());
   }
 
   get pid() {

@@ -1,0 +1,63 @@
+// A string, list, optional or long array, as state sections hold it.
+
+import { textOf } from "./bytes.js";
+import { recordOf } from "./values.js";
+import { wordFor } from "./word.js";
+
+/** @import { BitReader } from "./bits.js" */
+/** @import { Shape } from "./schema.js" */
+/** @import { Codec } from "./word.js" */
+
+/**
+ * A kept value is handed out many times, so nobody may change it.
+ * @template Value
+ * @param {Value} value
+ */
+export function deeplyFrozen(value) {
+  if (typeof value === "object" && value !== null) Object.values(Object.freeze(value)).forEach(deeplyFrozen);
+  return value;
+}
+
+/**
+ * For two values of one shape.
+ * @param {any} left
+ * @param {any} right
+ * @returns {boolean}
+ */
+export function isSame(left, right) {
+  if (typeof left !== "object" || left === null || right === null) return Object.is(left, right);
+  const keys = Object.keys(left);
+  return keys.length === Object.keys(right).length && keys.every((key) => isSame(left[key], right[key]));
+}
+
+/**
+ * @param {Shape} shape
+ * @returns {(reader: BitReader) => unknown}
+ */
+function readerOf(shape) {
+  const word = wordFor(shape);
+  if (word) return (reader) => word.value(word.read(reader));
+  const inner = shape.inner.map(readerOf);
+  const [readItem] = inner;
+  switch (shape.kind) {
+    case "string":
+      return (reader) => textOf(Uint8Array.from({ length: reader.length(8) }, () => reader.bits(8)));
+    case "array":
+      return (reader) => Array.from({ length: shape.size }, () => readItem(reader));
+    case "list":
+      return (reader) => Array.from({ length: reader.length(1) }, () => readItem(reader));
+    case "optional":
+      return (reader) => (reader.bits(1) === 1 ? readItem(reader) : null);
+    default:
+      return (reader) => recordOf(shape, (_, index) => inner[index](reader));
+  }
+}
+
+/**
+ * @param {Shape} shape
+ * @returns {Codec}
+ */
+export function blobFor(shape) {
+  const read = readerOf(shape);
+  return { read: (reader) => deeplyFrozen(read(reader)), value: (kept) => kept };
+}

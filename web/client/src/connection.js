@@ -1,0 +1,216 @@
+import { ByteWriter, ProtocolError, textOf, utf8 } from "./bytes.js";
+import { Link, VersionError } from "./link.js";
+import { PacketType } from "./netcode.js";
+import { seconds } from "./time.js";
+
+/** @import { Receiver } from "./link.js" */
+/** @import { Netcode } from "./netcode.js" */
+
+/**
+ * @typedef {object} Ending
+ * @property {string} reason
+ * @property {boolean} isRefusal Another connection would end the same way.
+ */
+
+const Farewell = { closed: 0x80, wrongVersion: 0x81, violation: 0x82 };
+const maxReason = 1024;
+const repeatSeconds = 0.1;
+const drainSeconds = 2;
+const tendMs = 20;
+/** The packets of one tick come in a burst, and share an acknowledgement. */
+const answerSeconds = 0.01;
+
+/** One WebSocket, from the handshake to the farewell. */
+export class Connection {
+  #socket;
+  #netcode;
+  #onEnd;
+  #link;
+  #timer = setInterval(() => this.#tend(), tendMs);
+  /** @type {"opening" | "requesting" | "responding" | "connected" | "ended"} */
+  #state = "opening";
+  /** @type {Uint8Array} */
+  #challenge = new Uint8Array();
+  #newestSequence = -1n;
+  #started = seconds();
+  #lastHeard = seconds();
+  #lastSent = -Infinity;
+  #isFlushDue = false;
+  /** @type {{reason: string, deadline: number} | undefined} */
+  #leaving;
+
+  /**
+   * @param {WebSocket} socket One that is still opening
+   * @param {Netcode} netcode
+   * @param {Receiver} receiver
+   * @param {(ending: Ending) => void} onEnd
+   */
+  constructor(socket, netcode, receiver, onEnd) {
+    this.#socket = socket;
+    this.#netcode = netcode;
+    this.#onEnd = onEnd;
+    // A listener may end the connection in the middle of a packet.
+    this.#link = new Link({
+      onMessage: (message, isReliable) => this.#state !== "ended" && receiver.onMessage(message, isReliable),
+      onSection: (section) => this.#state !== "ended" && receiver.onSection(section),
+    });
+    const onLoss = () =>
+      this.drop(this.#state === "opening" ? `cannot open a WebSocket to ${socket.url}` : "the WebSocket has closed");
+    socket.binaryType = "arraybuffer";
+    socket.addEventListener("open", () => this.#state === "opening" && this.#enter("requesting"));
+    socket.addEventListener("message", ({ data }) => this.#receive(data));
+    socket.addEventListener("error", onLoss);
+    socket.addEventListener("close", onLoss);
+  }
+
+  get statistics() {
+    return this.#link.statistics;
+  }
+
+  /**
+   * What one script sends leaves together when it has run.
+   * @param {Uint8Array} message
+   * @param {boolean} isReliable
+   */
+  send(message, isReliable) {
+    this.#link.send(message, isReliable, seconds());
+    if (this.#isFlushDue) return;
+    this.#isFlushDue = true;
+    queueMicrotask(() => {
+      this.#isFlushDue = false;
+      this.#flush();
+    });
+  }
+
+  /**
+   * Says farewell once its reliable messages have arrived.
+   * @param {string} reason
+   */
+  leave(reason) {
+    this.#leaving ??= { reason, deadline: seconds() + drainSeconds };
+  }
+
+  /**
+   * Ends without a word.
+   * @param {string} reason
+   */
+  drop(reason, isRefusal = false) {
+    if (this.#state === "ended") return;
+    this.#state = "ended";
+    clearInterval(this.#timer);
+    this.#socket.close();
+    this.#onEnd({ reason, isRefusal });
+  }
+
+  /** @param {"requesting" | "responding" | "connected"} state */
+  #enter(state) {
+    this.#state = state;
+    this.#lastSent = -Infinity;
+    this.#flush();
+  }
+
+  /** @param {unknown} data */
+  #receive(data) {
+    if (this.#state === "ended") return;
+    const packet = data instanceof ArrayBuffer && this.#netcode.open(new Uint8Array(data));
+    if (!packet) return this.drop("a packet from the server does not decrypt");
+    const { type, sequence, body } = packet;
+    if (type >= PacketType.keepAlive) {
+      if (sequence <= this.#newestSequence) return;
+      this.#newestSequence = sequence;
+    } else if (this.#state === "connected") {
+      return;
+    }
+    this.#lastHeard = seconds();
+
+    if (type === PacketType.denied) {
+      this.drop("the server is full");
+    } else if (type === PacketType.disconnect) {
+      this.drop("the server has disconnected");
+    } else if (type === PacketType.challenge && this.#state === "requesting") {
+      this.#challenge = body;
+      this.#enter("responding");
+    } else if (type === PacketType.keepAlive && this.#state === "responding") {
+      this.#enter("connected");
+    } else if (type === PacketType.payload && this.#state === "connected") {
+      this.#receivePayload(body);
+    }
+    // Timers hardly run in a hidden tab, so the server's packets keep the connection alive.
+    if (this.#lastHeard - this.#lastSent >= answerSeconds) this.#tend();
+  }
+
+  /** @param {Uint8Array} payload */
+  #receivePayload(payload) {
+    if (payload[0] >= Farewell.closed) {
+      const isRefusal = payload[0] === Farewell.wrongVersion || payload[0] === Farewell.violation;
+      return this.#disconnect(textOf(payload.subarray(1, 1 + maxReason)), isRefusal);
+    }
+    try {
+      this.#link.receive(payload, this.#lastHeard);
+    } catch (error) {
+      this.#sayFarewell(
+        error instanceof VersionError ? Farewell.wrongVersion : Farewell.violation,
+        String(Object(error).message),
+      );
+      if (!(error instanceof ProtocolError)) throw error;
+    }
+  }
+
+  #tend() {
+    const now = seconds();
+    const { timeoutSeconds, lifetimeSeconds } = this.#netcode;
+    if (this.#leaving && (this.statistics.sendQueue === 0 || now > this.#leaving.deadline)) {
+      this.#sayFarewell(Farewell.closed, this.#leaving.reason);
+    } else if (this.#state !== "connected" && now - this.#started >= lifetimeSeconds) {
+      this.drop("the token expired before the server took it");
+    } else if (now - this.#lastHeard > timeoutSeconds) {
+      const hint = this.#state === "requesting" ? "; it does not accept the token" : "";
+      this.drop(`the server was silent for ${timeoutSeconds} s${hint}`);
+    } else {
+      this.#flush();
+    }
+  }
+
+  #flush() {
+    const now = seconds();
+    for (let payload; this.#state === "connected" && (payload = this.#link.write(now));) {
+      this.#sendSealed(PacketType.payload, payload);
+    }
+    if (now - this.#lastSent < repeatSeconds) return;
+    if (this.#state === "requesting") this.#sendPacket(this.#netcode.request);
+    if (this.#state === "responding") this.#sendSealed(PacketType.response, this.#challenge);
+    if (this.#state === "connected") this.#sendSealed(PacketType.keepAlive, new Uint8Array(8));
+  }
+
+  /**
+   * @param {number} farewell
+   * @param {string} reason
+   */
+  #sayFarewell(farewell, reason) {
+    this.#sendSealed(PacketType.payload, new ByteWriter().u8(farewell).raw(utf8(reason).subarray(0, maxReason)).bytes);
+    this.#disconnect(reason, farewell !== Farewell.closed);
+  }
+
+  /**
+   * @param {string} reason
+   * @param {boolean} isRefusal
+   */
+  #disconnect(reason, isRefusal) {
+    this.#sendSealed(PacketType.disconnect, new Uint8Array());
+    this.drop(reason, isRefusal);
+  }
+
+  /**
+   * @param {number} type
+   * @param {Uint8Array} body
+   */
+  #sendSealed(type, body) {
+    this.#sendPacket(this.#netcode.seal(type, body));
+  }
+
+  /** @param {Uint8Array} packet */
+  #sendPacket(packet) {
+    this.#lastSent = seconds();
+    if (this.#socket.readyState === this.#socket.OPEN) this.#socket.send(packet);
+  }
+}

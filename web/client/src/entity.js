@@ -1,0 +1,145 @@
+import { shortWay } from "./numbers.js";
+import { findType } from "./schema.js";
+
+/** @import { History, Lag } from "./history.js" */
+/** @import { Component } from "./layout.js" */
+/** @import { ServerClock } from "./server-clock.js" */
+/** @import { Components, GameTypes, Position } from "./types.js" */
+
+/**
+ * What the entities of one connection share.
+ * @typedef {object} World
+ * @property {Component[]} components
+ * @property {ServerClock} clock
+ * @property {{step: number, min: number, side: number}[]} axes One that does not wrap has a side of 0.
+ */
+
+/**
+ * What the replica keeps of an entity.
+ * @typedef {object} Copy
+ * @property {string} id
+ * @property {number} tick
+ * @property {number} pace
+ * @property {Lag} lag
+ * @property {(History | undefined)[]} histories By part
+ * @property {number[]} changed Parts
+ */
+
+const teleportsLeaf = 3;
+
+/**
+ * Goes the short way round a wrapping world, and not at all across a teleport.
+ * @param {World["axes"]} axes
+ * @param {{from: any[], to: any[], share: number}} between
+ * @returns {Position}
+ */
+function positionBetween(axes, { from, to, share }) {
+  const along = (/** @type {number} */ axis) => {
+    const { step, min, side } = axes[axis];
+    const start = from[axis] * step;
+    if (from[axis] === to[axis] || from[teleportsLeaf] !== to[teleportsLeaf]) return start;
+    const way = to[axis] * step - start;
+    if (side === 0) return start + share * way;
+    const place = start + share * shortWay(way, side);
+    return place - side * Math.floor((place - min) / side);
+  };
+  return { x: along(0), y: along(1), z: along(2) };
+}
+
+/**
+ * A client's copy of an entity. It is the same object from `enter` to `leave`, and then keeps its last values.
+ * @template {GameTypes} [Game=GameTypes]
+ */
+export class Entity {
+  #world;
+  #copy;
+
+  /**
+   * Only a client makes entities.
+   * @param {World} world
+   * @param {Copy} copy
+   */
+  constructor(world, copy) {
+    this.#world = world;
+    this.#copy = copy;
+    /**
+     * 16 hexadecimal digits.
+     * @readonly
+     */
+    this.id = copy.id;
+  }
+
+  /** The server's tick of its latest update. */
+  get tick() {
+    return this.#copy.tick;
+  }
+
+  /** The server's tick that `smooth` shows. */
+  get smoothTick() {
+    const now = this.#world.clock.ticks();
+    return now - this.#copy.lag.at(now);
+  }
+
+  /** @param {keyof Components<Game> & string} name */
+  has(name) {
+    return this.#has(this.#component(name));
+  }
+
+  /**
+   * Whether the latest update has added, removed or changed the component.
+   * @param {keyof Components<Game> & string} name
+   */
+  changed(name) {
+    return this.#component(name).parts.some((part) => this.#copy.changed.includes(part));
+  }
+
+  /**
+   * The latest value of a component.
+   * @template {keyof Components<Game> & string} Name
+   * @param {Name} name
+   * @returns {Components<Game>[Name] | undefined}
+   */
+  get(name) {
+    return this.#valueAt(name, Infinity);
+  }
+
+  /**
+   * The value to draw now. It lies just far enough in the past to be between two updates, at whatever rate they
+   * come. Floats glide, other fields step, and a teleport is never glided.
+   * @template {keyof Components<Game> & string} Name
+   * @param {Name} name
+   * @returns {Components<Game>[Name] | undefined}
+   */
+  smooth(name) {
+    return this.#valueAt(name, this.smoothTick);
+  }
+
+  /** @param {string} name */
+  #component(name) {
+    return findType(this.#world.components, name, "replicates");
+  }
+
+  /** @param {Component} component */
+  #has({ parts }) {
+    return parts.some((part) => this.#copy.histories[part]);
+  }
+
+  /**
+   * @param {string} name
+   * @param {number} tick
+   * @returns {any}
+   */
+  #valueAt(name, tick) {
+    const { histories } = this.#copy;
+    if (name === "Position") return histories[0] && positionBetween(this.#world.axes, histories[0].at(tick));
+    const component = this.#component(name);
+    if (!this.#has(component)) return undefined;
+    return component.assemble(({ codec, initial, part, place }) => {
+      const history = part >= 0 && histories[part];
+      if (!history) return initial;
+      if (!codec.between) return codec.value(history.latest.leaves[place]);
+      const { from, to, share } = history.at(tick);
+      return codec.between(from[place], to[place], share);
+    });
+  }
+}

@@ -1,0 +1,70 @@
+import { clamp } from "./numbers.js";
+
+/** @typedef {{tick: number, leaves: unknown[]}} Row */
+
+const maxRows = 256;
+const maxLagChange = 0.5;
+
+/** The recent values of one part of one entity. It always has a row. */
+export class History {
+  #rows;
+
+  /** @param {Row} row */
+  constructor(row) {
+    this.#rows = [row];
+    this.latest = row;
+  }
+
+  /**
+   * After a gap of more than two paces, the entity is taken to have been at rest for most of it.
+   * @param {Row} row
+   * @param {number} pace
+   */
+  add(row, pace) {
+    if (row.tick - this.latest.tick > 2 * pace + 1)
+      this.#rows.push({ tick: row.tick - pace, leaves: this.latest.leaves });
+    this.#rows.push((this.latest = row));
+  }
+
+  /** @param {number} tick */
+  forgetBefore(tick) {
+    const rows = this.#rows;
+    while (rows.length > maxRows || (rows.length > 1 && rows[1].tick <= tick)) rows.shift();
+  }
+
+  /**
+   * The values on either side of a moment, and how far it is from the one to the other.
+   * @param {number} tick
+   */
+  at(tick) {
+    const rows = this.#rows;
+    let later = rows.length;
+    while (later > 0 && rows[later - 1].tick > tick) --later;
+    const from = rows[Math.max(later - 1, 0)];
+    const to = rows[Math.min(later, rows.length - 1)];
+    return { from: from.leaves, to: to.leaves, share: from === to ? 0 : (tick - from.tick) / (to.tick - from.tick) };
+  }
+}
+
+/** How many ticks in the past an entity is drawn. It changes gently, so the entity never jumps or goes backwards. */
+export class Lag {
+  #from = 0;
+  #target = 0;
+  #since = 0;
+
+  /** @param {number} now In ticks */
+  at(now) {
+    const most = maxLagChange * Math.max(now - this.#since, 0);
+    return this.#from + clamp(this.#target - this.#from, -most, most);
+  }
+
+  /**
+   * @param {number} target
+   * @param {number} now
+   */
+  aim(target, now) {
+    this.#from = this.#target === 0 ? target : this.at(now);
+    this.#target = target;
+    this.#since = now;
+  }
+}

@@ -1,0 +1,75 @@
+// Cuts the schema's components into leaves, and numbers their parts.
+
+import { blobFor, deeplyFrozen } from "./blob.js";
+import { ByteReader, ProtocolError } from "./bytes.js";
+import { Audience } from "./schema.js";
+import { decode, recordOf } from "./values.js";
+import { wordFor } from "./word.js";
+
+/** @import { Shape, Type } from "./schema.js" */
+/** @import { Codec } from "./word.js" */
+
+/**
+ * @typedef {object} Leaf
+ * @property {Codec} codec
+ * @property {number} audience
+ * @property {unknown} initial
+ * @property {number} part -1 if it is in none
+ * @property {number} place Among the leaves of its part
+ */
+
+/** @typedef {(valueOf: (leaf: Leaf) => unknown) => unknown} Assemble Puts a value together from its leaves. */
+/** @typedef {{name: string, parts: number[], assemble: Assemble}} Component */
+/** @typedef {{components: Component[], parts: Codec[][]}} Layout */
+
+const maxSpreadItems = 32;
+const maxLeaves = 1024;
+const maxParts = 64;
+
+/**
+ * @param {Shape} shape
+ * @param {ByteReader} initial
+ * @param {Leaf[]} leaves Is added to
+ * @returns {Assemble}
+ */
+function cut(shape, initial, leaves) {
+  const word = wordFor(shape);
+  if (!word && shape.kind === "record") {
+    const fields = shape.inner.map((field) => cut(field, initial, leaves));
+    return (valueOf) => recordOf(shape, (_, index) => fields[index](valueOf));
+  }
+  if (!word && shape.kind === "array" && shape.size <= maxSpreadItems) {
+    const items = Array.from({ length: shape.size }, () => cut(shape.inner[0], initial, leaves));
+    return (valueOf) => items.map((item) => item(valueOf));
+  }
+  if (leaves.length === maxLeaves) throw new ProtocolError(`a component has over ${maxLeaves} numbers outside lists`);
+  const codec = word ?? blobFor(shape);
+  const leaf = { codec, audience: shape.audience, initial: deeplyFrozen(decode(shape, initial)), part: -1, place: 0 };
+  leaves.push(leaf);
+  return (valueOf) => valueOf(leaf);
+}
+
+/**
+ * @param {Type[]} types
+ * @returns {Layout}
+ */
+export function layOut(types) {
+  /** @type {Layout} */
+  const { components, parts } = { components: [], parts: [] };
+  for (const { name, shape, initial } of types) {
+    /** @type {Leaf[]} */
+    const leaves = [];
+    /** @type {Component} */
+    const component = { name, parts: [], assemble: cut(shape, new ByteReader(initial), leaves) };
+    for (const audience of [Audience.everyone, Audience.owner]) {
+      const members = leaves.filter((leaf) => leaf.audience === audience);
+      if (members.length === 0 && audience !== shape.audience) continue;
+      members.forEach((leaf, place) => Object.assign(leaf, { part: parts.length, place }));
+      component.parts.push(parts.length);
+      parts.push(members.map((leaf) => leaf.codec));
+    }
+    components.push(component);
+  }
+  if (parts.length > maxParts) throw new ProtocolError(`the components have over ${maxParts} parts`);
+  return { components, parts };
+}

@@ -1,0 +1,23 @@
+/**
+ * Rounds halves to even, as the server does.
+ * @param {number} value
+ */
+export function nearest(value) {
+  const rounded = Math.round(value);
+  return rounded - value === 0.5 && rounded % 2 !== 0 ? rounded - 1 : rounded;
+}
+
+/** @type {(value: number, least: number, most: number) => number} */
+export const clamp = (value, least, most) => Math.min(Math.max(value, least), most);
+
+/**
+ * The shortest way round a circle of that length to the same place.
+ * @type {(way: number, circle: number) => number}
+ */
+export const shortWay = (way, circle) => way - circle * nearest(way / circle);
+
+/**
+ * How many bits it needs.
+ * @param {number} value
+ */
+export const widthOf = (value) => (value === 0 ? 0 : value.toString(2).length);

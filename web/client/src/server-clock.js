@@ -1,0 +1,55 @@
+import { clamp } from "./numbers.js";
+
+/** Estimates which of the server's ticks is arriving at any moment. */
+export class ServerClock {
+  /** In ticks. */
+  jitter = 0;
+  #tickHz;
+  #longestGap;
+  #seconds;
+  #ticks = 0;
+  #heard = 0;
+  /** @type {number | undefined} */
+  #heardAt;
+  /** As of `heardAt`. */
+  #estimate = 0;
+
+  /**
+   * @param {number} tickHz
+   * @param {() => number} seconds
+   */
+  constructor(tickHz, seconds) {
+    this.#tickHz = tickHz;
+    this.#longestGap = Math.max(tickHz / 2, 4);
+    this.#seconds = seconds;
+  }
+
+  /** It never goes back, but waits for an estimate that has. It also waits for a server that has paused. */
+  ticks() {
+    const estimate = this.#estimateAt(this.#seconds());
+    return (this.#ticks = Math.max(this.#ticks, Math.min(estimate, this.#heard + this.#longestGap)));
+  }
+
+  /** @param {number} tick One that is later than all before */
+  hear(tick) {
+    this.ticks();
+    const now = this.#seconds();
+    const estimate = this.#estimateAt(now);
+    const error = tick - estimate;
+    // At the start, or after a pause.
+    if (this.#heardAt === undefined || Math.abs(error) > this.#longestGap) {
+      this.#estimate = tick;
+    } else {
+      const share = clamp(2 * (now - this.#heardAt), 0.02, 0.5);
+      this.#estimate = estimate + error * share;
+      this.jitter += (Math.abs(error) - this.jitter) * share;
+    }
+    this.#heard = tick;
+    this.#heardAt = now;
+  }
+
+  /** @param {number} now */
+  #estimateAt(now) {
+    return this.#estimate + (now - (this.#heardAt ?? now)) * this.#tickHz;
+  }
+}
