@@ -1,0 +1,78 @@
+/** @import { History } from '../server/types.js' */
+/** @import { Session } from '../session.js' */
+import { get } from "../server/api.js";
+import { byId, element, find, KeyedViews, setText } from "../ui/dom.js";
+import { whole } from "../ui/format.js";
+import { bindKeys } from "../ui/keys.js";
+import { clamp } from "../ui/numbers.js";
+import { watchAll } from "../ui/signal.js";
+
+const PERIOD_MS = 1000;
+
+/**
+ * Scrubs through the saved world.
+ * @param {Session} session
+ */
+export function mountTimeline({ at, link, status }) {
+  const root = byId("timeline");
+  const scrub = find("#scrub", HTMLInputElement);
+  const typed = find("#past-tick", HTMLInputElement);
+  const live = byId("live");
+  /** @type {KeyedViews<{root: HTMLElement}>} */
+  const marks = new KeyedViews(byId("snapshots"));
+  /** @type {History | null} */
+  let history = null;
+  // The scale would otherwise slide under the pointer, as the live world goes on.
+  let isHeld = false;
+
+  function show() {
+    root.hidden = !history;
+    live.ariaPressed = String(at.value === null);
+    byId("map").classList.toggle("past", at.value !== null);
+    if (!history) return;
+    const { first_tick: first, last_tick: last, snapshots } = history;
+    Object.assign(scrub, { min: first, max: last });
+    scrub.valueAsNumber = at.value ?? (status.value.is_replay ? status.value.tick : last);
+    if (document.activeElement !== typed) typed.value = String(at.value ?? "");
+    setText(byId("first-tick"), whole(first));
+    setText(byId("last-tick"), whole(last));
+    const fraction = (/** @type {number} */ tick) => String((tick - first) / Math.max(last - first, 1));
+    root.style.setProperty("--at", fraction(scrub.valueAsNumber));
+    marks
+      .show(snapshots.map(String), (tick) => ({
+        root: element("i", { title: `Snapshot of tick ${whole(Number(tick))}` }),
+      }))
+      .forEach((mark, index) => mark.root.style.setProperty("--at", fraction(snapshots[index])));
+  }
+
+  /** @param {number} tick */
+  function goTo(tick) {
+    if (history) at.value = clamp(Math.round(tick), history.first_tick, history.last_tick);
+  }
+
+  async function refresh() {
+    const answer = status.value.is_kept || status.value.is_replay ? await get("history") : null;
+    if (isHeld) return;
+    history = answer;
+    // Old snapshots are pruned, and a world can come back without its file.
+    if (!history) at.value = null;
+    else if (at.value !== null) goTo(at.value);
+    show();
+  }
+
+  link.poll(PERIOD_MS, refresh, (problem) => (root.title = problem));
+  scrub.addEventListener("input", () => goTo(scrub.valueAsNumber));
+  scrub.addEventListener("pointerdown", () => (isHeld = true));
+  for (const type of ["pointerup", "pointercancel"]) addEventListener(type, () => (isHeld = false));
+  typed.addEventListener("change", () => {
+    if (typed.value === "") at.value = null;
+    else goTo(typed.valueAsNumber);
+    typed.value = String(at.value ?? "");
+  });
+  live.addEventListener("click", () => (at.value = null));
+  bindKeys(["[", "]"], "Go a tick back or on in the saved world", (key) =>
+    goTo(scrub.valueAsNumber + (key === "[" ? -1 : 1)),
+  );
+  bindKeys(["L"], "Return to the live world", () => (at.value = null));
+  watchAll([at, status], show);
+}

@@ -1,0 +1,68 @@
+/** @import { Session } from '../session.js' */
+import { byId, element, setText } from "../ui/dom.js";
+import { bindKeys, rove } from "../ui/keys.js";
+import { Signal, watchAll } from "../ui/signal.js";
+import { clientsPanel } from "./clients.js";
+import { bindDockEdge } from "./edge.js";
+import { queuesPanel } from "./queues.js";
+import { systemsPanel } from "./systems.js";
+import { ticksPanel } from "./ticks.js";
+import { workersPanel } from "./workers.js";
+
+/** @typedef {{name: string, parts: Element[], refresh: () => Promise<void>}} Panel */
+
+const PERIOD_MS = 500;
+
+/**
+ * The tabs of tables and plots. Only the one that shows is refreshed.
+ * @param {Session} session
+ */
+export function mountDock(session) {
+  const makers = [
+    ticksPanel,
+    workersPanel,
+    systemsPanel,
+    queuesPanel,
+    ...(session.game.has_clients ? [clientsPanel] : []),
+  ];
+  const panels = makers.map((make) => make(session));
+  const current = new Signal(0);
+  const isOpen = new Signal(true);
+
+  /** @param {number} index */
+  function choose(index) {
+    current.value = index;
+    isOpen.value = true;
+  }
+
+  const tabs = panels.map(({ name }, index) =>
+    element("button", { role: "tab", onclick: () => choose(index) }, name),
+  );
+  const pages = panels.map(({ name, parts }) =>
+    element("div", { role: "tabpanel", ariaLabel: name, className: `panel ${name.toLowerCase()}` }, ...parts),
+  );
+  byId("tabs").append(...tabs);
+  byId("panels").append(...pages);
+  rove(byId("tabs"), () => 1)();
+
+  const refresh = session.link.poll(
+    PERIOD_MS,
+    async () => (isOpen.value ? panels[current.value].refresh() : undefined),
+    (problem) => setText(byId("dock-problem"), problem),
+  );
+  watchAll([current, isOpen], () => {
+    tabs.forEach((tab, index) => (tab.ariaSelected = String(isOpen.value && index === current.value)));
+    pages.forEach((page, index) => (page.hidden = index !== current.value));
+    byId("panels").hidden = byId("dock-edge").hidden = !isOpen.value;
+    byId("fold").ariaExpanded = String(isOpen.value);
+    refresh();
+  });
+  byId("fold").addEventListener("click", () => (isOpen.value = !isOpen.value));
+  bindKeys(
+    panels.map((_, index) => String(index + 1)),
+    "Show a tab of statistics",
+    (key) => choose(Number(key) - 1),
+  );
+  bindKeys(["D"], "Fold or unfold the statistics", () => (isOpen.value = !isOpen.value));
+  bindDockEdge();
+}

@@ -1,0 +1,78 @@
+/** @import { PlacedCell } from '../frame.js' */
+/** @import { Scene } from './scene.js' */
+import { milliseconds, whole } from "../../ui/format.js";
+import { INK } from "../../ui/palette.js";
+import { MARK_MS } from "../changes.js";
+
+const LEAST_LABELLED_PIXELS = 150;
+
+/**
+ * Of the cells that lie behind each other in a projection, the busiest stands for all.
+ * @param {Scene} scene
+ */
+function foremost({ frame }) {
+  if (!frame.plane.hasDepth) return frame.cells;
+  const byLoad = [...frame.cells].sort((a, b) => a.ms - b.ms);
+  return [...new Map(byLoad.map((cell) => [Object.values(cell.area).join(), cell])).values()];
+}
+
+/** @param {Scene} scene */
+export function drawCellTints(scene) {
+  const { context, camera, colouring } = scene;
+  for (const cell of foremost(scene)) {
+    context.globalAlpha = colouring.isByLoad ? 0.08 + 0.3 * colouring.load(cell) : 0.09;
+    context.fillStyle = colouring.cell(cell);
+    context.fillRect(...camera.pixels(cell.area));
+  }
+}
+
+/** @param {Scene} scene */
+export function drawCellBorders(scene) {
+  const { context, camera, colouring, frame } = scene;
+  for (const cell of foremost(scene)) {
+    const [x, y, width, height] = camera.pixels(cell.area);
+    // Small cells would hide what is in them.
+    context.globalAlpha = Math.min(frame.density ? 0.55 : 0.4, Math.min(width, height) / 40);
+    context.strokeStyle = colouring.cell(cell);
+    context.strokeRect(x + 0.5, y + 0.5, width - 1, height - 1);
+  }
+}
+
+/** @param {Scene} scene */
+export function drawCellLabels({ context, camera, colouring, frame }) {
+  if (frame.plane.hasDepth) return;
+  for (const cell of frame.cells) {
+    if ((cell.area.right - cell.area.left) * camera.scale < LEAST_LABELLED_PIXELS) continue;
+    const [x, y, width, height] = camera.pixels(cell.area);
+    const [left, top] = [Math.max(x, 0), Math.max(y, 0)];
+    if (Math.min(x + width - left, y + height - top) < LEAST_LABELLED_PIXELS * 0.75) continue;
+    const text = `${whole(cell.entities)} · ${milliseconds(cell.ms)}`;
+    context.globalAlpha = 0.8;
+    context.fillStyle = INK.ground;
+    context.fillRect(left + 1, top + 1, context.measureText(text).width + 10, 16);
+    context.globalAlpha = 1;
+    context.fillStyle = colouring.isByLoad ? INK.handover : colouring.cell(cell);
+    context.fillText(text, left + 6, top + 13);
+  }
+}
+
+/**
+ * A split lights up its new borders, a merge dashes those that went, and a move frames the cell.
+ * @param {Scene} scene
+ */
+export function drawMarks({ context, camera, frame: { changes } }) {
+  const outline = (/** @type {PlacedCell} */ { area }) => context.strokeRect(...camera.pixels(area));
+  for (const { kind, whole: cell, parts, time } of changes.marks) {
+    const strength = 1 - (changes.time - time) / MARK_MS;
+    context.fillStyle = context.strokeStyle = INK[kind];
+    context.globalAlpha = 0.16 * strength ** 2;
+    context.fillRect(...camera.pixels(cell.area));
+    context.globalAlpha = strength;
+    context.lineWidth = 1;
+    context.setLineDash(kind === "merge" ? [3, 4] : []);
+    parts.forEach(outline);
+    context.lineWidth = 2;
+    context.setLineDash([]);
+    outline(cell);
+  }
+}

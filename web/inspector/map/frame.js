@@ -1,0 +1,40 @@
+/** @import { Cell, MapAnswer } from '../server/types.js' */
+/** @import { Grid } from './density.js' */
+/** @import { Plane, Rectangle } from './geometry.js' */
+import { sum } from "../ui/numbers.js";
+import { Changes } from "./changes.js";
+import { Density } from "./density.js";
+import { Dots } from "./dots.js";
+
+/** @typedef {Cell & {area: Rectangle}} PlacedCell */
+
+/** One answer about the map, made ready to draw. */
+export class Frame {
+  /**
+   * @param {MapAnswer} answer
+   * @param {{key: string, plane: Plane, grid: Grid, isPast: boolean}} question Frames of one key show the same things.
+   * @param {Frame | null} previous The last of that key.
+   */
+  constructor(answer, { key, plane, grid, isPast }, previous) {
+    this.key = key;
+    this.plane = plane;
+    this.isPast = isPast;
+    this.tick = answer.tick;
+    this.count = answer.count;
+    /** @type {PlacedCell[]} */
+    this.cells = answer.cells.map((cell) => ({ ...cell, area: plane.rectangle(cell.bounds) }));
+    this.heaviestMs = Math.max(0, ...this.cells.map(({ ms }) => ms));
+    this.handoverCount = sum(answer.handovers.map(({ count }) => count));
+    /** @type {Dots} */
+    this.dots = new Dots(answer, plane, previous?.dots ?? null);
+    /** @type {Density | null} */
+    this.density = answer.density && new Density(answer.density.counts, grid, previous?.density ?? null);
+    /** @type {Changes} */
+    this.changes = new Changes(answer, this.cells, previous?.changes ?? null);
+  }
+
+  /** @param {Rectangle} view */
+  countIn(view) {
+    return this.count - (this.density ?? this.dots).countOutside(view);
+  }
+}

@@ -1,0 +1,80 @@
+import { storedToken } from "./token.js";
+
+/** @typedef {Record<string, string | number | null | undefined>} Parameters */
+
+// Somewhat more than the server itself waits for the live world, and for a replay.
+const LIVE_TIMEOUT_MS = 15_000;
+const PAST_TIMEOUT_MS = 65_000;
+
+export class ApiError extends Error {
+  /**
+   * @param {number} status HTTP's, or 0 if there was no answer
+   * @param {string} message
+   */
+  constructor(status, message) {
+    super(message);
+    this.status = status;
+  }
+
+  /** Whether this is about the server as a whole, and not about what was asked. */
+  get isOutage() {
+    return [0, 401, 403, 429, 502, 503, 504].includes(this.status);
+  }
+}
+
+/**
+ * Lets a fault of the page itself go on to the console.
+ * @param {unknown} error
+ */
+export function asApiError(error) {
+  if (error instanceof ApiError) return error;
+  throw error;
+}
+
+/**
+ * @param {string} path
+ * @param {RequestInit} options
+ * @param {number} timeout
+ * @returns {Promise<any>}
+ */
+async function request(path, options, timeout) {
+  const token = storedToken();
+  const response = await fetch(`api/${path}`, {
+    ...options,
+    headers: token ? { Authorization: `Bearer ${token}` } : {},
+    cache: "no-store",
+    signal: AbortSignal.timeout(timeout),
+  }).catch(() => {
+    throw new ApiError(0, "The server does not answer.");
+  });
+  const body = await response.json().catch(() => null);
+  if (!response.ok)
+    throw new ApiError(response.status, body?.error ?? `The server answered ${response.status}.`);
+  if (body === null) throw new ApiError(0, "What answers is not an inspector.");
+  return body;
+}
+
+/**
+ * @param {string} path
+ * @param {Parameters} parameters Those that are empty are left out.
+ */
+export function get(path, parameters = {}) {
+  const query = new URLSearchParams();
+  for (const [name, value] of Object.entries(parameters)) {
+    if ((value ?? "") !== "") query.set(name, String(value));
+  }
+  return request(`${path}?${query}`, {}, query.has("at") ? PAST_TIMEOUT_MS : LIVE_TIMEOUT_MS);
+}
+
+/**
+ * @param {string} path
+ * @param {string} [json] Text, so that a caller can keep all digits of a long number.
+ */
+export function post(path, json) {
+  return request(path, { method: "POST", body: json }, LIVE_TIMEOUT_MS);
+}
+
+/** @param {number | string} value A number as the API writes it. */
+export function toNumber(value) {
+  return typeof value === "number" ? value : Number(value.replace("inf", "Infinity"));
+}

@@ -1,0 +1,110 @@
+/** @import { Game, Status, Tick } from './types.js' */
+import { Signal } from "../ui/signal.js";
+import { asApiError, get } from "./api.js";
+import { repeat } from "./repeat.js";
+import { storedToken, takeTokenFromAddress, TokenPrompt } from "./token.js";
+
+/** @typedef {{game: Game, status: Signal<Status>}} Opening */
+/** @typedef {{kind: 'connecting' | 'away' | 'waiting' | 'locked' | 'refused', reason: string}} Outage */
+
+const STATUS_PERIOD_MS = 250;
+const RETRY_PERIOD_MS = 1000;
+const GAME_PERIOD_MS = 5000;
+const PATIENCE_MS = 4000;
+const TICKS_KEPT = 600;
+
+/** @type {Record<number, Outage['kind']>} */
+const OUTAGE_BY_STATUS = { 401: "locked", 403: "refused", 429: "waiting", 503: "waiting" };
+
+/** Keeps the world's status fresh, and is the one judge of whether the server is there. */
+export class Link {
+  outage = new Signal(/** @type {Outage | null} */ ({ kind: "connecting", reason: "" }));
+  /** The last ticks, oldest first. @type {Tick[]} */
+  ticks = [];
+  /** Asks for the status at once. */
+  refresh = () => {};
+
+  /** @type {Opening | null} */
+  #opening = null;
+  #gameCheckedAt = -Infinity;
+  #retryAt = 0;
+  #prompt = new TokenPrompt(() => {
+    this.#retryAt = 0;
+    this.refresh();
+  });
+
+  /** @returns {Promise<Opening>} Once the server has answered for the first time. */
+  open() {
+    takeTokenFromAddress();
+    return new Promise((resolve) => {
+      this.refresh = repeat(STATUS_PERIOD_MS, async () => {
+        if (performance.now() >= this.#retryAt) await this.#beat();
+        if (this.#opening) resolve(this.#opening);
+      });
+    });
+  }
+
+  /**
+   * Like `repeat`, but rests during an outage.
+   * @param {number} period
+   * @param {() => Promise<void>} job
+   * @param {(problem: string) => void} tell Gets why the server refused a run, and '' after a good one.
+   */
+  poll(period, job, tell) {
+    return repeat(period, async () => {
+      if (this.outage.value) return;
+      try {
+        await job();
+        tell("");
+      } catch (error) {
+        const { isOutage, message } = asApiError(error);
+        if (!isOutage) tell(message);
+      }
+    });
+  }
+
+  async #beat() {
+    const token = storedToken();
+    const patience = setTimeout(() => {
+      this.outage.value ??= {
+        kind: "waiting",
+        reason: "The world is in a long tick, or its workers are changing.",
+      };
+    }, PATIENCE_MS);
+    try {
+      const game = await this.#game();
+      /** @type {Status} */
+      const status = await get("status", { since: this.ticks.at(-1)?.tick ?? 0 });
+      this.#keepTicks(status);
+      this.#opening ??= { game, status: new Signal(status) };
+      this.#opening.status.value = status;
+      this.#prompt.hide();
+      this.outage.value = null;
+    } catch (error) {
+      const { status, message } = asApiError(error);
+      this.#retryAt = performance.now() + (token === storedToken() ? RETRY_PERIOD_MS : 0);
+      this.outage.value = { kind: OUTAGE_BY_STATUS[status] ?? "away", reason: message };
+      if (status === 401) this.#prompt.show(token);
+    } finally {
+      clearTimeout(patience);
+    }
+  }
+
+  /** @returns {Promise<Game>} */
+  async #game() {
+    const known = this.#opening?.game;
+    if (known && !this.outage.value && performance.now() < this.#gameCheckedAt + GAME_PERIOD_MS) return known;
+    const game = await get("game");
+    this.#gameCheckedAt = performance.now();
+    if (!known || JSON.stringify(game) === JSON.stringify(known)) return game;
+    // Every part is built around the game, and another game may bring another release of this page.
+    location.reload();
+    return new Promise(() => {});
+  }
+
+  /** @param {Status} status */
+  #keepTicks(status) {
+    const hasGoneBack = status.tick < (this.ticks.at(-1)?.tick ?? 0);
+    this.ticks = hasGoneBack ? [] : [...this.ticks, ...status.ticks].slice(-TICKS_KEPT);
+  }
+}

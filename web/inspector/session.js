@@ -1,0 +1,28 @@
+/** @import { Link, Opening } from './server/link.js' */
+/** @import { ClientDetail, Entity } from './server/types.js' */
+import { Signal } from "./ui/signal.js";
+
+/** What the parts of the page share: one game, and what the user has chosen in it. */
+export class Session {
+  /** The tick of the saved world that shows, or null for the live one. @type {Signal<number | null>} */
+  at = new Signal(/** @type {number | null} */ (null));
+  /** The selected entity's id. */
+  selected = new Signal(/** @type {string | null} */ (null));
+  /** Its last known state. */
+  entity = new Signal(/** @type {Entity | null} */ (null));
+  isFollowing = new Signal(false);
+  /** The map shows only entities with this component, unless it is empty. */
+  filter = new Signal("");
+  client = new Signal(/** @type {{gateway: string, user: string} | null} */ (null));
+  clientDetail = new Signal(/** @type {ClientDetail | null} */ (null));
+
+  /**
+   * @param {Link} link
+   * @param {Opening} opening
+   */
+  constructor(link, { game, status }) {
+    this.link = link;
+    this.game = game;
+    this.status = status;
+  }
+}
