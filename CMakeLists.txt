@@ -19,6 +19,7 @@ endif()
 set(CMAKE_CXX_EXTENSIONS OFF)
 
 include(cmake/compiler.cmake)
+include(cmake/embed.cmake)
 include(cmake/entt.cmake)
 include(cmake/nats.cmake)
 include(cmake/mpi.cmake)

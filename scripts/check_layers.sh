@@ -10,7 +10,7 @@ rows=(
   "sim"
   "world entt net connection"
   "storage replicate"
-  "cluster gateway client"
+  "cluster gateway client json"
   "inspect shooter"
   "node"
   "app testing tool"

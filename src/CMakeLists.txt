@@ -86,15 +86,27 @@ add_library(shardless::client ALIAS shardless_client)
 shardless_part(gateway PUBLIC shardless_replicate shardless_storage PRIVATE absl::flat_hash_map absl::flat_hash_set)
 set_target_properties(shardless_gateway PROPERTIES UNITY_BUILD_BATCH_SIZE 16)
 
-shardless_part(node PUBLIC shardless_cluster shardless_gateway PRIVATE absl::flat_hash_map absl::flat_hash_set)
+shardless_part(json PUBLIC shardless_storage PRIVATE absl::strings nlohmann_json::nlohmann_json)
+
+pkg_check_modules(prometheus REQUIRED IMPORTED_TARGET prometheus-cpp-core)
+shardless_part(inspect PUBLIC shardless_cluster shardless_gateway shardless_json PRIVATE absl::flat_hash_map
+               absl::flat_hash_set absl::strings PkgConfig::prometheus PkgConfig::sodium)
+set_target_properties(shardless_inspect PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
+set_source_files_properties(inspect/embedded.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+shardless_embed(shardless_inspect inspector_page_files ${PROJECT_SOURCE_DIR}/web/inspector)
+shardless_embed(shardless_inspect browser_client_files ${PROJECT_SOURCE_DIR}/web/client/src)
+
+shardless_part(node PUBLIC shardless_inspect PRIVATE absl::flat_hash_map absl::flat_hash_set)
 
 find_package(CLI11 REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(tomlplusplus REQUIRED)
 shardless_part(app PUBLIC shardless_client shardless_node PRIVATE absl::strings CLI11::CLI11 nlohmann_json::nlohmann_json
                spdlog::spdlog tomlplusplus::tomlplusplus)
-# Flags, reports and the launcher gain nothing from more.
-target_compile_options(shardless_app PRIVATE $<$<CONFIG:Release>:-O1>)
+foreach(part IN ITEMS json inspect node app)
+  # They gain nothing from more.
+  target_compile_options(shardless_${part} PRIVATE $<$<CONFIG:Release>:-O1>)
+endforeach()
 add_library(shardless::server ALIAS shardless_app)
 
 shardless_part(testing PUBLIC shardless_client shardless_gateway PRIVATE absl::flat_hash_map Threads::Threads)

@@ -46,7 +46,11 @@ void play(const std::stop_token& stop, std::size_t clients, const std::string& k
 
 Measurement run_over_udp(const Setup& setup, Referee& referee) {
   const Game game = make_game(setup.clients);
-  node::Station station{game, {.port = 0, .http_port = 0}, setup.threads, [](std::string_view) {}};
+  const node::ListenOptions listen{.port = 0, .http_port = 0};
+  const auto log = [](std::string_view) {};
+  inspect::Desk closed;
+  node::Portal portal{listen, closed, {}, log};
+  node::Station station{game, listen, portal, setup.threads, log};
   LiveWorld live{game, {.run = {.threads = setup.threads}}};
   live.subscribe({}, [&](const auto&) { referee.record(live.world()); });
   node::Host host{station, live};

@@ -1,5 +1,6 @@
 add_executable(hello server.cpp)
 target_link_libraries(hello PRIVATE shardless::server shardless::entt)
+shardless_embed(hello page web)
 add_executable(hello_client client.cpp)
 target_link_libraries(hello_client PRIVATE shardless::client)
 add_executable(hello_bots bots.cpp)

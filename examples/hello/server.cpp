@@ -1,5 +1,6 @@
 // Players connect, get an avatar, and walk about a world of many cells.
 
+#include "page.hpp"
 #include "protocol.hpp"
 
 #include <shardless/entt/store.hpp>
@@ -74,5 +75,5 @@ int main(int argc, char** argv) {
   game.system<steer>().hooks<Plaza>().system<chat>().system<see_off>();
   game.global<Players>().background<greet>();
   serve(game, protocol(), {.interest = Interest{}.watch(where::sphere({60, 70}))});
-  return run(game, argc, argv);
+  return Program{"hello"}.web_files(page).run(argc, argv, [&] { return game; });
 }

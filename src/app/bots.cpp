@@ -175,7 +175,8 @@ void run_swarm(const std::string& name, const Protocol& protocol, const BotMaker
 int run_bots(const Protocol& protocol, const BotMaker& make_bot, int argc, const char* const* argv) {
   const std::string path = argc > 0 ? argv[0] : "bots";
   const std::string name = path.substr(path.rfind('/') + 1);
-  return app::exit_code_of(name, [&] { app::run_swarm(name, protocol, make_bot, argc, argv); });
+  return app::exit_code_of(name, app::LogFormat::text,
+                           [&] { app::run_swarm(name, protocol, make_bot, argc, argv); });
 }
 
 }  // namespace shardless

@@ -1,6 +1,5 @@
 #include "app/cluster_run.hpp"
 
-#include <absl/strings/numbers.h>
 #include <absl/strings/str_join.h>
 #include <fmt/core.h>
 #include <unistd.h>
@@ -52,17 +51,6 @@ std::string describe_joining(const net::NatsAddress& address, const ClusterFlags
   return text;
 }
 
-/// 1 if Open MPI has not set that variable.
-int mpirun_count(const char* variable) {
-  const char* const text = std::getenv(variable);
-  int count = 0;
-  return text != nullptr && absl::SimpleAtoi(text, &count) && count > 0 ? count : 1;
-}
-
-cluster::Lead lead_with(Invocation& invocation) {
-  return [&invocation](cluster::Helm& helm) { return Runner{invocation, &helm}.run(); };
-}
-
 std::optional<cluster::Outcome> run_on_nats(Invocation& invocation, const Given& given,
                                             const Launch* launch) {
   const EngineFlags& flags = invocation.flags;
@@ -71,10 +59,10 @@ std::optional<cluster::Outcome> run_on_nats(Invocation& invocation, const Given&
   const cluster::NodeOptions options{
       .world = address.world,
       .id = std::uniform_int_distribution<cluster::MemberId>{1}(entropy),
-      .label = label_of_process(getpid()),
+      .label = label_of_this_process(),
       .layer = pinned_layer(invocation),
       .fingerprint = fingerprint_of(invocation, given),
-      .run = flags.run,
+      .run = invocation.run_options(),
       .in_file = !flags.keep.file.empty(),
       .lease = from_seconds(flags.cluster.lease_seconds),
       .patience = from_seconds(flags.cluster.patience_seconds),
@@ -88,9 +76,14 @@ std::optional<cluster::Outcome> run_on_nats(Invocation& invocation, const Given&
       .log = [&](std::string_view text) { invocation.log.info(text); }};
   const auto broker = connect_patiently(invocation, address);
   if (launch == nullptr) invocation.log.info(describe_joining(address, flags.cluster));
-  auto outcome = flags.cluster.is_gateway ? node::run_outpost(*open_station(invocation), options, *broker)
-                                          : cluster::run_node(invocation.game, options, *broker,
-                                                              system_clock(), lead_with(invocation));
+  const auto uplink = invocation.uplink(*broker, address.world);
+  const cluster::Lead lead = [&](cluster::Helm& helm) {
+    const inspect::RelayedDesk questions{*broker, address.world, 0, invocation.office.desk};
+    return Runner{invocation, &helm}.run();
+  };
+  auto outcome = flags.cluster.is_gateway
+                     ? node::run_outpost(*invocation.open_station(), options, *broker)
+                     : cluster::run_node(invocation.game, options, *broker, system_clock(), lead);
   if (!outcome) invocation.log.info("left the cluster");
   return outcome;
 }
@@ -106,8 +99,8 @@ std::uint32_t pinned_layer(const Invocation& invocation) {
   return static_cast<std::uint32_t>(found - layers.begin()) + 1;
 }
 
-void conclude(const cluster::Outcome& outcome, const ReportFile& report_file) {
-  std::fputs(outcome.summary.c_str(), stderr);
+void conclude(const cluster::Outcome& outcome, Log& log, const ReportFile& report_file) {
+  log.sum_up(outcome.summary);
   if (!outcome.report.empty()) report_file.write(outcome.report);
   outcome.raise();
 }
@@ -143,32 +136,32 @@ void work_for_launcher(Invocation& invocation, const Given& given, const Launch&
 
 void adjust_to_mpirun(EngineFlags& flags) {
   // mpirun binds a rank to a whole socket or to nothing, so ranks share the cores that each of them sees.
-  const int neighbours = mpirun_count("OMPI_COMM_WORLD_LOCAL_SIZE");
+  const int neighbours = std::max(1, mpirun_number("OMPI_COMM_WORLD_LOCAL_SIZE"));
   const auto share = static_cast<int>(std::thread::hardware_concurrency()) / neighbours;
   if (flags.run.threads == 0)
     flags.run.threads = std::clamp(share, 1, std::min(Executor::cores(), max_threads));
 }
 
 void warn_of_lone_ranks(Log& log) {
-  if (mpirun_count("OMPI_COMM_WORLD_SIZE") > 1)
+  if (mpirun_number("OMPI_COMM_WORLD_SIZE") > 1)
     log.warn("without --cluster mpi, each process that mpirun has started runs a world of its own");
 }
 
 void run_on_mpi(Invocation& invocation, const Given& given, const ReportFile& report_file) {
-  const cluster::MpiOptions options{fingerprint_of(invocation, given), invocation.flags.run,
+  const cluster::MpiOptions options{fingerprint_of(invocation, given), invocation.run_options(),
                                     allowed_tick_seconds(invocation),
                                     [&] { return invocation.stop.received(); }};
-  serves_clients(invocation.flags, invocation.game);
   const auto wire = cluster::open_mpi();
   cluster::Outcome outcome;
   try {
-    outcome = cluster::run_mpi_node(invocation.game, options, *wire, lead_with(invocation));
+    outcome = cluster::run_mpi_node(invocation.game, options, *wire,
+                                    [&](cluster::Helm& helm) { return Runner{invocation, &helm}.run(); });
   } catch (const std::exception& error) {
     invocation.log.warn(fmt::format("rank {} has failed: {}", wire->self(), error.what()));
     wire->abort(1);
   }
   // The others exit with 0, or mpirun would kill this one before it has said what happened.
-  if (wire->self() == 0) conclude(outcome, report_file);
+  if (wire->self() == 0) conclude(outcome, invocation.log, report_file);
 }
 
 }  // namespace shardless::app

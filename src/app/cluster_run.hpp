@@ -7,7 +7,7 @@
 namespace shardless::app {
 
 /// Prints the summary, writes the report, and throws if the run has failed.
-void conclude(const cluster::Outcome& outcome, const ReportFile& report_file);
+void conclude(const cluster::Outcome& outcome, Log& log, const ReportFile& report_file);
 
 /// Of a process that has left a cluster, whose world goes on.
 inline cluster::Outcome departure() { return {.report = "{\n  \"stopped_by\": \"drain\"\n}\n"}; }

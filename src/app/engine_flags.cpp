@@ -3,7 +3,6 @@
 #include <shardless/core/error.hpp>
 
 #include <absl/strings/ascii.h>
-#include <absl/strings/str_split.h>
 #include <fmt/core.h>
 
 namespace shardless::app {
@@ -11,17 +10,24 @@ namespace {
 
 using Kind = Setting::Kind;
 
+/// The first of the choices is the default.
 template <class Value>
 Setting choice(std::string name, Value& value, std::string_view help, std::string_view choices,
                std::optional<Value> (*parse)(std::string_view)) {
   return {.name = std::move(name),
           .help = fmt::format("{}: {}", help, choices),
-          .default_text = "auto",
+          .default_text = std::string{choices.substr(0, choices.find_first_of(", "))},
           .assign = [&value, choices, parse](std::string_view text) {
             const std::optional<Value> parsed = parse(absl::AsciiStrToLower(std::string{text}));
             if (!parsed) throw InputError{fmt::format("takes {}, not '{}'", choices, text)};
             value = *parsed;
           }};
+}
+
+std::optional<LogFormat> parse_log_format(std::string_view name) {
+  if (name == "text") return LogFormat::text;
+  if (name == "json") return LogFormat::json;
+  return std::nullopt;
 }
 
 Setting tick(std::string name, std::optional<std::uint64_t>& value, std::string help) {
@@ -30,12 +36,6 @@ Setting tick(std::string name, std::optional<std::uint64_t>& value, std::string 
           .help = std::move(help),
           .assign = [&value](std::string_view text) {
             value = detail::parse_number(text, Limits<std::uint64_t>{});
-          }};
-}
-
-Setting list(std::string name, std::vector<std::string>& values, std::string help) {
-  return {.name = std::move(name), .help = std::move(help), .assign = [&values](std::string_view text) {
-            values = absl::StrSplit(std::string{text}, absl::ByAnyChar(", \t\r\n"), absl::SkipEmpty());
           }};
 }
 
@@ -74,12 +74,18 @@ std::vector<Setting> engine_settings(EngineFlags& flags) {
       tick("--replay-from", flags.replay_from, "Start the replay at this tick"),
       detail::text_setting("--record", flags.record.file, "Write the chosen fields to this CSV file",
                            Kind::output_file),
-      list("--record-fields", flags.record.fields,
-           "Components, globals, tallies and messages, or their fields: Position.x,Health"),
+      list_setting("--record-fields", flags.record.fields,
+                   "Components, globals, tallies and messages, or their fields: Position.x,Health"),
       detail::number_setting("--record-every", flags.record.every, "Record every so many ticks", {.min = 1}),
       detail::boolean_setting("--schedule", flags.schedule, "Print the order of the systems and exit"),
       choice("--progress", flags.progress, "Progress on standard error", "auto, lines or off",
              Progress::parse_mode),
+      choice("--log-format", flags.log_format, "The log on standard error", "text or json", parse_log_format),
+      detail::text_setting("--trace", flags.trace,
+                           "Write each phase, cell and system to this file, for Perfetto", Kind::output_file),
+      detail::boolean_setting(
+          "--paused", flags.paused,
+          "Wait for the inspector to step or resume; with --replay, browse the saved world"),
       detail::text_setting("--report", flags.report, "Write a JSON report on exit; - is standard output",
                            Kind::output_file),
       detail::text_setting("--config", flags.config, "Read flags from a TOML file; those given here win",
@@ -123,6 +129,8 @@ void check_combinations(const EngineFlags& flags, const Given& given) {
   need(!flags.keep.file.empty() || joins_nats, "--world",
        {"--keep-snapshots", "--keep-hours", "--hash-every", "--resume-before"});
   need(!flags.record.file.empty(), "--record", {"--record-fields", "--record-every"});
+  if (flags.paused && flags.ticks)
+    throw InputError{"--paused needs the inspector, and --ticks runs with no listeners"};
   need(flags.replay, "--replay", {"--replay-from"});
   if (flags.replay && flags.keep.file.empty()) throw InputError{"--replay needs --world"};
   if (flags.replay && (flags.keep.resume_before || flags.keep.discard_journal))
@@ -137,7 +145,7 @@ bool serves_clients(const EngineFlags& flags, const Game& game) {
   if (!serves) return false;
   if (flags.cluster.on_mpi())
     throw InputError{"gateways need NATS; under MPI, a game with clients runs only with --ticks"};
-  flags.gateway.listen.check(flags.gateway.gateways);
+  flags.gateway.listen.check_for_clients(flags.gateway.gateways);
   return true;
 }
 

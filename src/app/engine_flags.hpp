@@ -6,12 +6,14 @@
 
 #include "app/cluster_flags.hpp"
 #include "app/gateway_flags.hpp"
-#include "app/progress.hpp"
+#include "app/log.hpp"
 
 namespace shardless::app {
 
 /// What the flags that every game has were set to.
 struct EngineFlags {
+  bool runs_in_real_time() const { return !ticks && (!replay || paused); }
+
   /// None: serve in real time.
   std::optional<std::uint64_t> ticks;
   RunOptions run;
@@ -24,6 +26,9 @@ struct EngineFlags {
   bool check_layouts = false;
   bool schedule = false;
   Progress::Mode progress = Progress::Mode::automatic;
+  LogFormat log_format = LogFormat::text;
+  bool paused = false;
+  std::string trace;
   std::string report;
   std::string config;
 };

@@ -6,15 +6,16 @@
 
 #include <cstdio>
 
-#include "app/log.hpp"
-
 namespace shardless::app {
 
-int exit_code_of(const std::string& program, detail::FunctionRef<void()> body) {
+int exit_code_of(const std::string& program, const LogFormat& format, detail::FunctionRef<void()> body) {
   constexpr int failure = 1;
   constexpr int bad_input = 2;
   const auto complain = [&](std::string_view problem, int exit_code) {
-    std::fputs((one_line(fmt::format("{}: {}", program, problem)) + "\n").c_str(), stderr);
+    const std::string line = format == LogFormat::json
+                                 ? json_record("error", program, problem)
+                                 : one_line(fmt::format("{}: {}", program, problem)) + "\n";
+    std::fputs(line.c_str(), stderr);
     return exit_code;
   };
   try {

@@ -5,9 +5,11 @@
 
 namespace shardless::app {
 
-/// What the flags for clients were set to.
+/// What the flags for clients and the HTTP port were set to.
 struct GatewayFlags {
   node::ListenOptions listen;
+  /// Whether `--http-port` was given.
+  bool has_http_port = false;
   /// How many processes `--workers` starts for them.
   int gateways = 1;
 };

@@ -1,7 +1,6 @@
 #include "app/launch.hpp"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <sstream>
 
@@ -50,12 +49,10 @@ void Launch::adjust(EngineFlags& flags) const {
   for (std::uint16_t* port : {&flags.gateway.listen.port, &flags.gateway.listen.http_port}) {
     if (*port != 0) *port += gateway - 1;
   }
-}
-
-std::string label_of_process(int id) {
-  std::array<char, 256> host{};
-  gethostname(host.data(), host.size() - 1);
-  return fmt::format("{}:{}", host.data(), id);
+  if (auto inspector = flags.gateway.listen.own_inspector_address(); inspector && inspector->port != 0) {
+    inspector->port += gateway - 1;
+    flags.gateway.listen.inspector_address = inspector->text();
+  }
 }
 
 }  // namespace shardless::app

@@ -2,6 +2,7 @@
 
 #include "app/engine_flags.hpp"
 #include "cluster/protocol.hpp"
+#include "core/process.hpp"
 
 namespace shardless::app {
 
@@ -25,8 +26,5 @@ struct Launch {
   /// Makes the launcher's flags those of a worker.
   void adjust(EngineFlags& flags) const;
 };
-
-/// Names this machine's process in a cluster.
-std::string label_of_process(int id);
 
 }  // namespace shardless::app

@@ -30,6 +30,7 @@ class Launcher {
         shared_(*broker_, system_clock(), address_.world, 0,
                 [this](const net::Unavailable& why) { endure(why); }),
         observer_(*broker_, system_clock(), address_.world),
+        uplink_(invocation.uplink(*broker_, address_.world)),
         pool_(std::move(command), invocation.log),
         gateways_(serves_clients(invocation.flags, invocation.game) ? invocation.flags.gateway.gateways : 0,
                   invocation.log),
@@ -128,6 +129,7 @@ class Launcher {
   std::unique_ptr<net::Broker> broker_;
   storage::SharedWorld shared_;
   cluster::Observer observer_;
+  std::unique_ptr<inspect::Front::Uplink> uplink_;
   WorkerPool pool_;
   GatewayPool gateways_;
   int size_;

@@ -1,7 +1,10 @@
 #include "app/log.hpp"
 
+#include <fmt/chrono.h>
 #include <spdlog/logger.h>
 #include <spdlog/sinks/ansicolor_sink.h>
+
+#include "json/text.hpp"
 
 namespace shardless::app {
 
@@ -20,19 +23,39 @@ std::string one_line(std::string_view text) {
   return line;
 }
 
-Log::Log(std::string program, Progress& progress)
-    : logger_(std::make_shared<spdlog::logger>(std::move(program),
+std::string json_record(std::string_view level, std::string_view program, std::string_view text) {
+  const auto now = std::chrono::system_clock::now();
+  const auto milliseconds = now.time_since_epoch() / std::chrono::milliseconds{1} % 1000;
+  return fmt::format(R"({{"time":"{:%FT%T}.{:03}Z","level":"{}","program":{},"message":{}}})"
+                     "\n",
+                     fmt::gmtime(now), milliseconds, level, json_text(program), json_text(text));
+}
+
+Log::Log(std::string program, LogFormat format, Progress& progress)
+    : format_(format),
+      logger_(std::make_shared<spdlog::logger>(std::move(program),
                                                std::make_shared<spdlog::sinks::ansicolor_stderr_sink_mt>())),
       progress_(&progress) {}
 
-void Log::info(std::string_view text) {
+void Log::write(bool is_warning, std::string_view text) {
   progress_->clear();
-  logger_->log(spdlog::level::info, spdlog::string_view_t{one_line(text)});
+  if (format_ == LogFormat::json) {
+    std::fputs(json_record(is_warning ? "warning" : "info", logger_->name(), text).c_str(), stderr);
+  } else {
+    logger_->log(is_warning ? spdlog::level::warn : spdlog::level::info,
+                 spdlog::string_view_t{one_line(text)});
+  }
 }
 
-void Log::warn(std::string_view text) {
-  progress_->clear();
-  logger_->log(spdlog::level::warn, spdlog::string_view_t{one_line(text)});
+void Log::info(std::string_view text) { write(false, text); }
+void Log::warn(std::string_view text) { write(true, text); }
+
+void Log::sum_up(const std::string& lines) {
+  if (format_ == LogFormat::text) {
+    std::fputs(lines.c_str(), stderr);
+  } else if (!lines.empty()) {
+    info(std::string_view{lines}.substr(0, lines.size() - 1));
+  }
 }
 
 }  // namespace shardless::app

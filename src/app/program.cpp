@@ -31,8 +31,7 @@ Given apply_settings(const std::vector<Setting>& settings, Given given) {
 }
 
 void run_program(const detail::ProgramDefinition& program, int argc, const char* const* argv,
-                 const std::function<Game()>& make_game) {
-  EngineFlags flags;
+                 const std::function<Game()>& make_game, EngineFlags& flags) {
   std::vector<Setting> settings = program.settings;
   for (Setting& setting : engine_settings(flags)) settings.push_back(std::move(setting));
   check_names(settings);
@@ -43,6 +42,7 @@ void run_program(const detail::ProgramDefinition& program, int argc, const char*
   if (flags.schedule) return fmt::print("{}", describe_schedule(make_game()));
 
   check_combinations(flags, given);
+  flags.gateway.has_http_port = given.contains("--http-port");
   const std::optional<Launch> launch = Launch::inherited();
   if (launch) {
     launch->adjust(flags);
@@ -53,13 +53,14 @@ void run_program(const detail::ProgramDefinition& program, int argc, const char*
   if (flags.cluster.on_mpi()) adjust_to_mpirun(flags);
   const ReportFile report_file{flags.report};
   const Game game = make_game();
-  Invocation invocation{program, game, flags};
+  Invocation invocation{program, game, flags, launch.has_value()};
   if (flags.cluster.on_mpi()) return run_on_mpi(invocation, given, report_file);
   if (!flags.cluster.in_cluster()) warn_of_lone_ranks(invocation.log);
   if (launch) return work_for_launcher(invocation, given, *launch);
-  if (flags.cluster.workers) return conclude(launch_workers(invocation, {argv, argv + argc}), report_file);
+  if (flags.cluster.workers)
+    return conclude(launch_workers(invocation, {argv, argv + argc}), invocation.log, report_file);
   conclude(flags.cluster.in_cluster() ? join_cluster(invocation, given) : Runner{invocation}.run().value(),
-           report_file);
+           invocation.log, report_file);
 }
 
 }  // namespace
@@ -88,13 +89,20 @@ Program& Program::on_finish(std::function<void(const World&, Result&)> finish) {
   return *this;
 }
 
+Program& Program::web_files(std::span<const WebFile> files) {
+  definition_.web_files = files;
+  return *this;
+}
+
 Program& Program::add(detail::Setting setting) {
   definition_.settings.push_back(std::move(setting));
   return *this;
 }
 
 int Program::run(int argc, const char* const* argv, const std::function<Game()>& make_game) const {
-  return app::exit_code_of(definition_.name, [&] { app::run_program(definition_, argc, argv, make_game); });
+  app::EngineFlags flags;
+  return app::exit_code_of(definition_.name, flags.log_format,
+                           [&] { app::run_program(definition_, argc, argv, make_game, flags); });
 }
 
 int run(const Game& game, int argc, const char* const* argv) {

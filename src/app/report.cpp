@@ -1,27 +1,16 @@
 #include "app/report.hpp"
 
 #include <fmt/core.h>
-#include <sys/resource.h>
 #include <nlohmann/json.hpp>
 
 #include <cmath>
-#include <fstream>
+
+#include "core/process.hpp"
 
 namespace shardless::app {
 namespace {
 
 using Json = nlohmann::ordered_json;
-
-double peak_rss_mb() {
-  // getrusage comes second because it also counts the parent's memory from before the exec.
-  std::ifstream status{"/proc/self/status"};
-  for (std::string word; status >> word;) {
-    if (double kilobytes = 0; word == "VmHWM:" && status >> kilobytes) return kilobytes / 1024;
-  }
-  rusage usage{};
-  getrusage(RUSAGE_SELF, &usage);
-  return static_cast<double>(usage.ru_maxrss) / 1024;
-}
 
 double rounded(double value) { return std::round(value * 1e4) / 1e4; }
 
@@ -61,7 +50,7 @@ std::string text_of(const Json& json, int indent) {
 Report make_report(const World& world, const Totals& totals, const Result& result) {
   const RunOptions& options = world.options();
   const std::string hash = world.state_hash();
-  const double memory = peak_rss_mb();
+  const double memory = static_cast<double>(peak_resident_bytes()) / (1U << 20U);
   // Listing them throws if two share an id, which nothing else in a run need have noticed.
   const std::size_t entities = world.entities().size();
   Json json{

@@ -4,15 +4,16 @@
 
 #include <fmt/core.h>
 
-#include <thread>
-
 #include "app/pacer.hpp"
+#include "inspect/slowest.hpp"
 
 namespace shardless::app {
 namespace {
 
-RunOptions run_options(const EngineFlags& flags) {
-  RunOptions options = flags.check_layouts ? LayoutCheck::many_cells(flags.run) : flags.run;
+RunOptions run_options(Invocation& invocation) {
+  const EngineFlags& flags = invocation.flags;
+  RunOptions options = invocation.run_options();
+  if (flags.check_layouts) options = LayoutCheck::many_cells(options);
   options.on_fault = flags.ticks ? OnFault::stop : OnFault::set_aside;
   return options;
 }
@@ -23,21 +24,7 @@ const char* how_to_stop(const ClusterFlags& flags) {
   return "Ctrl-C stops, and --ticks N runs flat out";
 }
 
-std::string name_late_layers(const World& world) {
-  std::string text;
-  for (const LateLayer& late : world.late_layers())
-    text += fmt::format("; layer '{}' was {:.1f} ms late", late.name, late.seconds * 1000);
-  return text;
-}
-
 }  // namespace
-
-std::unique_ptr<node::Station> open_station(Invocation& invocation) {
-  const int threads = invocation.flags.run.threads;
-  return std::make_unique<node::Station>(invocation.game, invocation.flags.gateway.listen,
-                                         threads != 0 ? threads : Executor::cores(),
-                                         [&log = invocation.log](std::string_view text) { log.info(text); });
-}
 
 Runner::Runner(Invocation& invocation, cluster::Helm* helm)
     : invocation_(&invocation), helm_(helm), last_tick_(invocation.flags.ticks) {
@@ -46,7 +33,7 @@ Runner::Runner(Invocation& invocation, cluster::Helm* helm)
   Log& log = invocation.log;
   if (flags.replay) {
     replay_.emplace(game, flags.keep.file,
-                    ReplayOptions{run_options(flags),
+                    ReplayOptions{run_options(invocation),
                                   flags.replay_from,
                                   flags.record,
                                   flags.keep.allow_changed_assets,
@@ -56,12 +43,13 @@ Runner::Runner(Invocation& invocation, cluster::Helm* helm)
       throw InputError{fmt::format("--ticks is {}, but the replay runs from tick {} to {}", *last_tick_,
                                    world().tick(), replay_->last_tick())};
     }
-    last_tick_ = last_tick_.value_or(replay_->last_tick());
-    log.info(fmt::format("replaying from tick {} to {}", world().tick(), *last_tick_));
+    log.info(fmt::format("replaying from tick {} to {}", world().tick(),
+                         last_tick_.value_or(replay_->last_tick())));
+    if (!last_tick_ && !flags.paused) last_tick_ = replay_->last_tick();
   } else {
-    const LiveOptions options{run_options(flags), flags.keep, flags.record,
+    const LiveOptions options{run_options(invocation), flags.keep, flags.record,
                               [&log](std::string_view text) { log.info(text); }};
-    if (helm == nullptr && serves_clients(flags, game)) station_ = open_station(invocation);
+    if (helm == nullptr && serves_clients(flags, game)) station_ = invocation.open_station();
     live_.emplace(helm != nullptr ? helm->open(game, options) : LiveWorld{game, options});
     if (station_) host_.emplace(*station_, *live_);
   }
@@ -86,7 +74,7 @@ std::optional<cluster::Outcome> Runner::run() {
   if (replay_)
     invocation_->log.info(
         fmt::format("the replay had each of the {} hashes that were recorded", replay_->hashes_verified()));
-  if (check_) std::fputs("one cell and many agreed at every tick\n", stderr);
+  if (check_) invocation_->log.sum_up("one cell and many agreed at every tick\n");
   return finish();
 }
 
@@ -96,6 +84,24 @@ bool Runner::goes_on() {
   if (course_ == Course::go_on && helm_ != nullptr) course_ = helm_->course();
   if (helm_ == nullptr && invocation_->stop.received()) course_ = Course::stop;
   return course_ == Course::go_on;
+}
+
+inspect::Subject Runner::subject() {
+  const EngineFlags& flags = invocation_->flags;
+  const bool is_on_nats = flags.keep.file.empty() && !flags.cluster.on_mpi();
+  return {.name = invocation_->program.name,
+          .game = invocation_->game,
+          .live = live_ ? &*live_ : nullptr,
+          .replay = replay_ ? &*replay_ : nullptr,
+          .location = is_on_nats ? flags.cluster.address : flags.keep.file,
+          // One thread, since the live world needs the others.
+          .replaying = {.run = {.threads = 1, .cells = flags.run.cells, .simd = flags.run.simd},
+                        .allow_changed_assets = flags.keep.allow_changed_assets,
+                        .nats = flags.cluster.nats},
+          .gateways = [this]() -> std::map<std::uint64_t, std::string> {
+            if (station_) return {{station_->gateway().id(), label_of_this_process()}};
+            return helm_ != nullptr ? helm_->gateways() : std::map<std::uint64_t, std::string>{};
+          }};
 }
 
 void Runner::serve() {
@@ -109,28 +115,47 @@ void Runner::serve() {
     log.info(
         fmt::format("serving at {} ticks a second; {}", tick_hz, how_to_stop(invocation_->flags.cluster)));
 
-  Pacer pacer{tick_hz, SteadyClock::now()};
-  RateLimit overruns{1, std::chrono::seconds{10}};
-  while (goes_on()) {
+  inspect::Office& office = invocation_->office;
+  if (helm_ != nullptr) office.paused = helm_->paused().value_or(office.paused);
+  inspect::Inspector inspector{subject(), office};
+  for (Pacer pacer{tick_hz, SteadyClock::now()}; goes_on();) {
+    inspector.attend();
+    if (replay_ && world().tick() == replay_->last_tick()) {
+      office.paused = true;
+      office.steps_left = 0;
+    }
+    if (helm_ != nullptr) helm_->announce_pause(office.paused);
     const bool is_behind = helm_ != nullptr && helm_->is_behind();
-    if (SteadyClock::now() < pacer.due() && !is_behind) {
-      if (station_) station_->tend();
-      // Neither a signal nor a change in the cluster wakes it.
-      constexpr std::chrono::milliseconds longest_sleep{50};
-      std::this_thread::sleep_until(std::min(
-          pacer.due(), SteadyClock::now() + (station_ ? node::Station::longest_sleep : longest_sleep)));
+    const SteadyClock::time_point due = office.paused ? SteadyClock::time_point::max() : pacer.due();
+    if (!is_behind && office.steps_left == 0 && SteadyClock::now() < due) {
+      rest(due);
       continue;
     }
     const Milliseconds took = step();
-    const SteadyClock::time_point now = SteadyClock::now();
-    if (took > pacer.period() && overruns.admit(now)) {
-      log.warn(fmt::format("tick {} took {:.1f} ms of its {:.1f}, so the world runs slower than real time{}",
-                           world().tick(), took.count(), Milliseconds{pacer.period()}.count(),
-                           name_late_layers(world())));
+    inspector.after_tick(std::chrono::round<Duration>(took));
+    if (took > pacer.period()) warn_of_overrun(took, pacer.period());
+    if (office.steps_left > 0) {
+      --office.steps_left;
+    } else if (!is_behind) {
+      pacer.finish_tick(SteadyClock::now());
     }
-    if (!is_behind) pacer.finish_tick(now);
   }
   faults_.flush();
+}
+
+void Runner::rest(SteadyClock::time_point until) {
+  if (station_) station_->tend();
+  // Neither a signal nor a change in the cluster wakes it.
+  constexpr std::chrono::milliseconds longest_sleep{50};
+  invocation_->office.desk.rest_until(
+      std::min(until, SteadyClock::now() + (station_ ? node::Station::longest_sleep : longest_sleep)));
+}
+
+void Runner::warn_of_overrun(Milliseconds took, Milliseconds period) {
+  if (!overruns_.admit(SteadyClock::now())) return;
+  invocation_->log.warn(
+      fmt::format("tick {} took {:.1f} ms of its {:.1f}, so the world runs slower than real time; {}",
+                  world().tick(), took.count(), period.count(), inspect::name_slowest(world())));
 }
 
 Milliseconds Runner::step() {

@@ -1,35 +1,14 @@
 #pragma once
 
-#include <shardless/app/program.hpp>
-#include <shardless/storage/replay.hpp>
-
-#include <unistd.h>
-
-#include "app/engine_flags.hpp"
 #include "app/fault_log.hpp"
+#include "app/invocation.hpp"
 #include "app/launch.hpp"
 #include "app/layout_check.hpp"
-#include "app/report.hpp"
-#include "app/stop_signals.hpp"
 #include "cluster/helm.hpp"
+#include "inspect/inspector.hpp"
 #include "node/host.hpp"
 
 namespace shardless::app {
-
-/// One call of `run()`, once its flags are read. In a cluster it outlasts many runners.
-struct Invocation {
-  const detail::ProgramDefinition& program;
-  const Game& game;
-  const EngineFlags& flags;
-  const StopSignals stop{flags.cluster.on_mpi()};
-  Progress progress{flags.progress, flags.ticks};
-  Log log{flags.cluster.in_cluster() ? program.name + " " + label_of_process(getpid()) : program.name,
-          progress};
-  Totals totals{};
-};
-
-/// Listens for clients as the flags say.
-std::unique_ptr<node::Station> open_station(Invocation& invocation);
 
 /// Starts a world and steps it as the flags say.
 class Runner {
@@ -47,6 +26,10 @@ class Runner {
   /// Whether to run another tick. It stays false once it has been.
   bool goes_on();
   void serve();
+  inspect::Subject subject();
+  /// Sleeps a little, while it answers clients and the inspector.
+  void rest(SteadyClock::time_point until);
+  void warn_of_overrun(Milliseconds took, Milliseconds period);
   /// Returns how long the world's own tick took.
   Milliseconds step();
   cluster::Outcome finish();
@@ -63,6 +46,7 @@ class Runner {
   std::optional<LiveWorld> live_;
   std::optional<Replay> replay_;
   std::optional<LayoutCheck> check_;
+  RateLimit overruns_{1, std::chrono::seconds{10}};
 };
 
 }  // namespace shardless::app

@@ -3,6 +3,7 @@
 #include <shardless/core/error.hpp>
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/str_split.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -71,6 +72,12 @@ int parse_count_or_auto(std::string_view text, int max) {
   } catch (const InputError&) {
     throw InputError{fmt::format("takes auto or a whole number from 1 to {}, not '{}'", max, text)};
   }
+}
+
+Setting list_setting(std::string name, std::vector<std::string>& values, std::string help) {
+  return {.name = std::move(name), .help = std::move(help), .assign = [&values](std::string_view text) {
+            values = absl::StrSplit(std::string{text}, absl::ByAnyChar(", \t\r\n"), absl::SkipEmpty());
+          }};
 }
 
 Setting count_or_auto(std::string name, int& value, std::string help, int max) {

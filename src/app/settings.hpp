@@ -24,6 +24,8 @@ const Setting* similar(const std::vector<Setting>& settings, std::string_view na
 /// `auto` gives 0.
 int parse_count_or_auto(std::string_view text, int max);
 Setting count_or_auto(std::string name, int& value, std::string help, int max);
+/// With commas or spaces between the values.
+Setting list_setting(std::string name, std::vector<std::string>& values, std::string help);
 
 /// Stores a value. An error starts with `origin`, which says where the value was written.
 void assign(const Setting& setting, std::string_view text, std::string_view origin);

@@ -18,7 +18,7 @@ class Companion {
     std::uint64_t epoch;
     Duration lease;
     /// Only on the first worker: the gateways that hold a lease. Threads may call these two at the same time.
-    std::function<std::vector<MemberId>()> gateways;
+    std::function<std::map<MemberId, std::string>()> gateways;
     /// Sleeps, or throws `Interrupted`.
     std::function<void(Duration)> pause;
     std::function<void(std::string_view text)> log;

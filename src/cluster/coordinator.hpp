@@ -32,6 +32,9 @@ class Coordinator final : public Helm, private Leader {
   bool is_behind() const override { return node_->companion != nullptr && node_->companion->is_behind(); }
   Course course() override { return node_->membership.course(); }
   int workers_wanted() const override { return node_->demand.wanted() + pinned_; }
+  std::optional<bool> paused() const override { return node_->membership.paused(); }
+  void announce_pause(bool paused) override { node_->membership.announce_pause(paused); }
+  std::map<MemberId, std::string> gateways() const override { return node_->membership.gateways(); }
 
  private:
   std::unique_ptr<storage::Storage> open(const KeepOptions& keep) override;

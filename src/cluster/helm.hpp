@@ -52,6 +52,12 @@ class Helm {
   virtual bool is_behind() const { return false; }
   virtual Course course() = 0;
   virtual int workers_wanted() const = 0;
+
+  /// As the last coordinator has left it, if there was one.
+  virtual std::optional<bool> paused() const { return std::nullopt; }
+  virtual void announce_pause(bool /*paused*/) {}
+  /// Their labels, by id.
+  virtual std::map<std::uint64_t, std::string> gateways() const { return {}; }
 };
 
 /// Opens the world, steps it while the course is `go_on`, and closes it. Returns nothing to hand it on. The

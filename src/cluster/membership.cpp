@@ -80,6 +80,7 @@ void Membership::speak() {
   broker_->publish(subjects_.presence, pack(own_));
   if (!roster_ || announcement_.epoch != own_.heard_epoch) return;
   announcement_.started = started_;
+  announcement_.paused = paused_;
   announcement_.seating.reset();
   if (!roster_->all_know_their_seats()) announcement_.seating = roster_->seating();
   broker_->publish(subjects_.announcement, pack(announcement_));
@@ -125,6 +126,7 @@ void Membership::on_announcement(const Announcement& announcement) {
   if (heard_ && heard_->over) return;
   const bool is_first = !heard_;
   heard_ = announcement;
+  if (announcement.paused) paused_ = announcement.paused;
   heard_at_ = clock_->now();
   started_ = started_ || (announcement.started && !announcement.over);
   const auto& seating = announcement.seating;
@@ -271,6 +273,16 @@ void Membership::report(std::uint64_t tick, int workers_wanted) {
   if (!std::exchange(started_, true)) speak();
 }
 
+std::optional<bool> Membership::paused() const {
+  const std::scoped_lock lock{mutex_};
+  return paused_;
+}
+
+void Membership::announce_pause(bool paused) {
+  const std::scoped_lock lock{mutex_};
+  if (std::exchange(paused_, paused) != paused) speak();
+}
+
 Course Membership::course() {
   std::unique_lock lock{mutex_};
   log_news(lock);
@@ -286,9 +298,9 @@ bool Membership::has_successor() const {
   return roster_ && roster_->has_successor();
 }
 
-std::vector<MemberId> Membership::gateways() const {
+std::map<MemberId, std::string> Membership::gateways() const {
   const std::scoped_lock lock{mutex_};
-  return roster_ ? roster_->gateways() : std::vector<MemberId>{};
+  return roster_ ? roster_->gateways() : std::map<MemberId, std::string>{};
 }
 
 void Membership::step_down(bool announces) {

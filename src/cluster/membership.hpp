@@ -49,6 +49,7 @@ class Membership {
   void abandon_epoch();
   bool has_lost_nats() const;
   bool started() const;
+  std::optional<bool> paused() const;
 
   // For the process that has claimed an epoch.
 
@@ -56,9 +57,10 @@ class Membership {
   /// `Interrupted` if another has taken over.
   std::optional<Seating> call_roll(const Term& term);
   void report(std::uint64_t tick, int workers_wanted);
+  void announce_pause(bool paused);
   Course course();
   bool has_successor() const;
-  std::vector<MemberId> gateways() const;
+  std::map<MemberId, std::string> gateways() const;
   /// Does nothing unless it leads. `announces`: whether its term is still the log's latest.
   void step_down(bool announces);
 
@@ -88,6 +90,7 @@ class Membership {
   /// Counted in beats, so that a pause of this process does not count.
   Duration deaf_for_{};
   bool started_;
+  std::optional<bool> paused_;
   bool stop_requested_ = false;
   bool ending_ = false;
 

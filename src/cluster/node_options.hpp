@@ -16,7 +16,7 @@ struct NodeOptions {
   /// The number of the only layer that it runs, or 0. With one, it never coordinates.
   std::uint32_t layer = 0;
   Fingerprint fingerprint{};
-  /// Only the threads and the SIMD count. The coordinator decides the rest.
+  /// Only the threads, the SIMD and the tracer count. The coordinator decides the rest.
   RunOptions run{};
   /// Whether the coordinator keeps the world in a file, not in JetStream.
   bool in_file = false;

@@ -1,8 +1,6 @@
 #pragma once
 
-#include "cluster/protocol.hpp"
-#include "core/clock.hpp"
-#include "net/broker.hpp"
+#include "cluster/tidings.hpp"
 
 namespace shardless::cluster {
 
@@ -27,8 +25,8 @@ class Observer {
   net::Broker* broker_;
   Subjects subjects_;
   mutable std::mutex mutex_;
-  View view_;
-  std::unique_ptr<net::Broker::Subscription> announcements_;
+  decltype(View::members) members_;
+  Tidings tidings_;
   std::unique_ptr<net::Broker::Subscription> presences_;
 };
 

@@ -8,7 +8,7 @@
 /// The details of those orders that concern more than a running world. Both ends have the same build.
 namespace shardless::cluster {
 
-/// Those options that all workers must share. Threads and SIMD are each process's own.
+/// Those options that all workers must share. Threads, SIMD and the tracer are each process's own.
 struct StartOrder {
   std::uint64_t seed = 0;
   std::uint64_t start_tick = 0;
@@ -31,7 +31,8 @@ struct StartOrder {
             .simd = own.simd,
             .split_above = split_above,
             .min_cell_size = min_cell_size,
-            .shuffle = shuffle};
+            .shuffle = shuffle,
+            .tracer = own.tracer};
   }
 
   static void describe(auto& field) {

@@ -82,11 +82,16 @@ struct Announcement {
   bool started = false;
   std::uint64_t tick = 0;
   std::int32_t workers = 0;
+  /// 0 until the world is open in this epoch.
   std::int32_t workers_wanted = 0;
   /// Until all have it.
   std::optional<Seating> seating{};
   /// The coordinator's.
   std::string label{};
+  /// Whether the inspector holds the world, which whoever leads next goes by. None until that is known.
+  std::optional<bool> paused{};
+
+  bool has_world_open() const { return !over && workers_wanted > 0; }
 
   static void describe(auto& field) {
     field("epoch", &Announcement::epoch);
@@ -98,6 +103,7 @@ struct Announcement {
     field("workers_wanted", &Announcement::workers_wanted);
     field("seating", &Announcement::seating);
     field("label", &Announcement::label);
+    field("paused", &Announcement::paused);
   }
 };
 
@@ -186,6 +192,9 @@ struct Subjects {
   std::string feed(std::uint64_t epoch, MemberId gateway) const {
     return prefix + "feed." + std::to_string(epoch) + "." + std::to_string(gateway);
   }
+  /// The inspector's questions to a gateway or, with 0, to the coordinator.
+  std::string questions(MemberId gateway) const { return prefix + "question." + std::to_string(gateway); }
+  std::string answers(std::uint64_t asker) const { return prefix + "answer." + std::to_string(asker); }
 
   std::string prefix;
   std::string presence = prefix + "presence";

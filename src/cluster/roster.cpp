@@ -96,12 +96,12 @@ bool Roster::wants_change(Instant cutoff) const {
   });
 }
 
-std::vector<MemberId> Roster::gateways() const {
-  std::vector<MemberId> gateways;
+std::map<MemberId, std::string> Roster::gateways() const {
+  std::map<MemberId, std::string> gateways;
   for (const auto& [id, member] : members_) {
     const Presence& presence = member.presence;
     if (presence.is_gateway && presence.fingerprint == fingerprint_ && !presence.leaving)
-      gateways.push_back(id);
+      gateways.emplace(id, presence.label);
   }
   return gateways;
 }

@@ -36,7 +36,8 @@ class Roster {
   bool wants_change(Instant cutoff) const;
   /// Whether another process could coordinate.
   bool has_successor() const;
-  std::vector<MemberId> gateways() const;
+  /// With their labels.
+  std::map<MemberId, std::string> gateways() const;
   /// For the log.
   std::vector<std::string> take_news() { return std::exchange(news_, {}); }
 

@@ -7,15 +7,13 @@
 namespace shardless::connection {
 namespace {
 
-/// Beast writes a header as it is, so text from a request could otherwise add headers of its own.
-void check_one_line(std::string_view header) {
-  if (header.find_first_of("\r\n") != std::string_view::npos)
-    throw UsageError("a response's header holds a line break");
+WebServer::Handler always(HttpResponse response) {
+  return [response = std::move(response)](const HttpRequest&) { return response; };
 }
 
 }  // namespace
 
-void Routes::add(const std::string& method, const std::string& path, WebServer::Handler handler) {
+void Routes::add(const std::string& method, const std::string& path, Handler handler) {
   const std::lock_guard lock{mutex_};
   if (!by_path_[path].try_emplace(method, std::move(handler)).second)
     throw UsageError(fmt::format("{} {} already has a route", method, path));
@@ -35,24 +33,19 @@ const Routes::ByMethod* Routes::find(const std::string& path) const {
   return best;
 }
 
-HttpResponse Routes::answer(const HttpRequest& request) const {
-  std::unique_lock lock{mutex_};
+Routes::Handler Routes::handler_of(const HttpRequest& request) const {
+  const std::lock_guard lock{mutex_};
   const ByMethod* const methods = find(request.path);
-  if (methods == nullptr) return {404, "there is nothing at this path\n"};
+  if (methods == nullptr) return always({404, "there is nothing at this path\n"});
   const auto route = methods->find(request.method == "HEAD" ? "GET" : request.method);
   if (route == methods->end()) {
     std::string allowed;
     for (const auto& [method, handler] : *methods) allowed += (allowed.empty() ? "" : ", ") + method;
-    return {.status = 405,
-            .body = fmt::format("this path takes only {}\n", allowed),
-            .headers = {{"allow", allowed}}};
+    return always({.status = 405,
+                   .body = fmt::format("this path takes only {}\n", allowed),
+                   .headers = {{"allow", allowed}}});
   }
-  // Routes are never removed or replaced.
-  lock.unlock();
-  HttpResponse response = route->second(request);
-  check_one_line(response.content_type);
-  for (const auto& [name, value] : response.headers) check_one_line(name + value);
-  return response;
+  return route->second;
 }
 
 }  // namespace shardless::connection

@@ -2,18 +2,22 @@
 
 #include "connection/web_server.hpp"
 
+#include <variant>
+
 namespace shardless::connection {
 
 /// Which handler answers which request. Threads may use it at the same time.
 class Routes {
  public:
+  using Handler = std::variant<WebServer::Handler, WebServer::SlowHandler>;
+
   /// Throws `UsageError` if there is one already.
-  void add(const std::string& method, const std::string& path, WebServer::Handler handler);
-  /// The handler's answer, or a 404 or 405.
-  HttpResponse answer(const HttpRequest& request) const;
+  void add(const std::string& method, const std::string& path, Handler handler);
+  /// It may be one that answers with a 404 or 405.
+  Handler handler_of(const HttpRequest& request) const;
 
  private:
-  using ByMethod = std::map<std::string, WebServer::Handler, std::less<>>;
+  using ByMethod = std::map<std::string, Handler, std::less<>>;
 
   const ByMethod* find(const std::string& path) const;
 

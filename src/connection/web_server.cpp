@@ -7,10 +7,17 @@
 
 #include <fmt/core.h>
 #include <boost/asio/ip/v6_only.hpp>
+#include <boost/asio/post.hpp>
 
 #include <thread>
 
 namespace shardless::connection {
+
+/// Lets other threads give a server work for as long as it runs.
+struct Hatch {
+  std::mutex mutex;
+  asio::io_context* context = nullptr;
+};
 
 /// What a server's connections share. Its context comes before whatever holds a stream, which must go first.
 struct Site {
@@ -20,6 +27,7 @@ struct Site {
   /// Each connection holds a copy, so it counts them.
   std::shared_ptr<void> seat = std::make_shared<char>();
   asio::io_context context{1};
+  std::shared_ptr<Hatch> hatch = std::make_shared<Hatch>();
   std::mutex mutex;
   std::map<std::string, std::unique_ptr<WebPipes>> websockets;
 
@@ -31,6 +39,15 @@ struct Site {
 };
 
 namespace {
+
+/// Beast writes a header as it is, so text from a request could otherwise add headers of its own.
+bool has_line_break_in_header(const HttpResponse& response) {
+  std::string all = response.content_type;
+  for (const auto& [name, value] : response.headers) all += name + value;
+  return all.find_first_of("\r\n") != std::string::npos;
+}
+
+HttpResponse server_failure() { return {500, "the server failed to answer\n"}; }
 
 /// One connection, until it closes or becomes a WebSocket.
 class Visit : public std::enable_shared_from_this<Visit> {
@@ -90,7 +107,30 @@ class Visit : public std::enable_shared_from_this<Visit> {
     }
   }
 
-  /// Nothing if the stream has become a WebSocket.
+  void answer_later(const WebServer::SlowHandler& handler, const HttpRequest& request) {
+    const std::uint64_t serial = ++requests_;
+    Fallback fallback =
+        handler(request, [hatch = site_->hatch, visit = weak_from_this(), serial](HttpResponse response) {
+          const std::lock_guard lock{hatch->mutex};
+          if (hatch->context == nullptr) return;
+          asio::post(*hatch->context, [visit, serial, response = std::move(response)]() mutable {
+            if (const auto self = visit.lock()) self->finish_later(serial, std::move(response));
+          });
+        });
+    awaited_ = serial;
+    // This wait is all that keeps the connection alive.
+    timer_.expires_after(fallback.after);
+    timer_.async_wait([self = shared_from_this(), serial, response = std::move(fallback.response)](
+                          ErrorCode) { self->finish_later(serial, response); });
+  }
+
+  void finish_later(std::uint64_t serial, HttpResponse response) {
+    if (awaited_ != serial) return;
+    awaited_ = 0;
+    write(std::move(response), parser_->get().keep_alive());
+  }
+
+  /// Nothing if the stream has become a WebSocket, or the answer comes later.
   std::optional<HttpResponse> answer() {
     WebPipes::Upgrade& message = parser_->get();
     HttpRequest request{.method = message.method_string(),
@@ -102,7 +142,12 @@ class Visit : public std::enable_shared_from_this<Visit> {
       if (site_->options.allow && !site_->options.allow(request))
         return HttpResponse{403, "this request is not allowed\n"};
       WebPipes* const pipes = site_->websocket_at(request.path);
-      if (pipes == nullptr) return site_->routes.answer(request);
+      if (pipes == nullptr) {
+        const Routes::Handler handler = site_->routes.handler_of(request);
+        if (const auto* quick = std::get_if<WebServer::Handler>(&handler)) return (*quick)(request);
+        answer_later(std::get<WebServer::SlowHandler>(handler), request);
+        return std::nullopt;
+      }
       if (!beast::websocket::is_upgrade(message))
         return HttpResponse{.status = 426,
                             .body = "this path takes only WebSockets\n",
@@ -112,11 +157,12 @@ class Visit : public std::enable_shared_from_this<Visit> {
     } catch (const InputError& error) {
       return HttpResponse{400, fmt::format("{}\n", error.what())};
     } catch (const std::exception&) {
-      return HttpResponse{500, "the server failed to answer\n"};
+      return server_failure();
     }
   }
 
   void write(HttpResponse response, bool keep_alive) {
+    if (has_line_break_in_header(response)) response = server_failure();
     restart_timer();
     response_ = {};
     response_.result(response.status);
@@ -156,6 +202,9 @@ class Visit : public std::enable_shared_from_this<Visit> {
   beast::flat_buffer buffer_;
   std::optional<beast::http::request_parser<beast::http::string_body>> parser_;
   beast::http::response<beast::http::string_body> response_;
+  std::uint64_t requests_ = 0;
+  /// The request whose answer is to come later, or 0.
+  std::uint64_t awaited_ = 0;
 };
 
 asio::ssl::context server_tls(const WebServerOptions& options) {
@@ -235,6 +284,7 @@ WebServer::WebServer(WebServerOptions options) : state_(std::make_unique<State>(
     state_->site.tls = server_tls(options);
   state_->site.options = std::move(options);
   state_->listen();
+  state_->site.hatch->context = &state_->site.context;
   state_->accept();
   state_->thread = std::thread{[state = state_.get()] { state->run(); }};
 }
@@ -243,11 +293,17 @@ WebServer::~WebServer() {
   for (const auto& [path, pipes] : state_->site.websockets) pipes->wait_for_hung_up(std::chrono::seconds{1});
   state_->site.context.stop();
   state_->thread.join();
+  const std::lock_guard lock{state_->site.hatch->mutex};
+  state_->site.hatch->context = nullptr;
 }
 
 Address WebServer::address() const { return state_->address; }
 
 void WebServer::route(const std::string& method, const std::string& path, Handler handler) {
+  state_->site.routes.add(method, path, std::move(handler));
+}
+
+void WebServer::route_slowly(const std::string& method, const std::string& path, SlowHandler handler) {
   state_->site.routes.add(method, path, std::move(handler));
 }
 

@@ -24,12 +24,23 @@ struct WebServerOptions {
   std::function<bool(const HttpRequest&)> allow{};
 };
 
+/// Answers one request, from any thread and at any time. Only the first answer counts.
+using Respond = std::function<void(HttpResponse response)>;
+
+/// What is sent if no answer has come in time.
+struct Fallback {
+  Duration after;
+  HttpResponse response;
+};
+
 /// HTTP/1.1 and WebSocket on one port, served by a thread of its own.
 class WebServer {
  public:
   /// It runs on the server's thread, which serves nobody else meanwhile. If it throws, the answer is a 400
   /// with the message of an `InputError`, or else a bare 500.
   using Handler = std::function<HttpResponse(const HttpRequest&)>;
+  /// The same, for an answer that another thread gives.
+  using SlowHandler = std::function<Fallback(const HttpRequest&, Respond)>;
 
   /// Throws `InputError` if the TLS files are unusable, and `Error` if the address cannot be bound.
   explicit WebServer(WebServerOptions options);
@@ -43,6 +54,7 @@ class WebServer {
   /// A path that ends in '*' takes all that start with the rest; the longest match wins. GET also serves
   /// HEAD.
   void route(const std::string& method, const std::string& path, Handler handler);
+  void route_slowly(const std::string& method, const std::string& path, SlowHandler handler);
   /// Takes WebSockets at this path, each as one peer of the socket, which lives as long as the server.
   Socket& websocket(const std::string& path);
 

@@ -83,9 +83,9 @@ class LeadingCompanion final : public Companion {
 
   /// A recovery starts at a snapshot, so it could not publish again what a gateway has missed before that.
   void await_snapshot(std::uint64_t tick) override {
-    const auto has_had_it = [&](GatewayId gateway) {
+    const auto has_had_it = [&](const auto& gateway) {
       const std::scoped_lock lock{mutex_};
-      const auto line = lines_.find(gateway);
+      const auto line = lines_.find(gateway.first);
       return line == lines_.end() || line->second.progress() >= tick;
     };
     const Instant deadline = ties_.clock.now() + from_seconds(max_lag_seconds);
@@ -112,8 +112,8 @@ class LeadingCompanion final : public Companion {
 
   /// Returns whether every gateway has answered.
   bool gather() {
-    const std::vector<GatewayId> present = ties_.gateways();
-    for (const GatewayId gateway : present) {
+    const auto present = ties_.gateways();
+    for (const auto& [gateway, label] : present) {
       // A wire cannot be taken up again, so one that was given up must come back with another id.
       if (!met_.insert(gateway).second) continue;
       Line line{open_feed(ties_, gateway)};
@@ -133,7 +133,7 @@ class LeadingCompanion final : public Companion {
           std::max(line.progress(), live_since_ != 0 ? live_since_ : next_tick_);
       const bool lags =
           keeps_up_to < next_tick_ && next_tick_ - keeps_up_to > catalogue_->ticks_in(max_lag_seconds);
-      if (lags || std::ranges::count(present, gateway) == 0) lost.push_back(gateway);
+      if (lags || !present.contains(gateway)) lost.push_back(gateway);
     }
     for (const GatewayId gateway : lost) lose(gateway);
     return have_all_answered;

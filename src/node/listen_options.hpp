@@ -1,7 +1,11 @@
 #pragma once
 
+#include "connection/address.hpp"
+
 #include <cstdint>
+#include <optional>
 #include <string>
+#include <vector>
 
 namespace shardless::node {
 
@@ -10,6 +14,8 @@ struct ListenOptions {
   /// 0 picks a free one.
   std::uint16_t port = 7777;
   std::uint16_t http_port = 8080;
+  /// Whether a free HTTP port will do if that one is taken.
+  bool may_move = false;
   /// What tokens call the gateway, with or without a port. Empty: where it listens.
   std::string public_address{};
   /// Empty: it hands out development tokens, which it may only on loopback.
@@ -18,9 +24,21 @@ struct ListenOptions {
   std::string certificate_file{};
   std::string private_key_file{};
   std::uint32_t max_clients = 16'384;
+  /// A folder of the game's own files.
+  std::string web_root{};
 
-  /// For so many on consecutive ports. Throws `InputError`.
-  void check(int gateways = 1) const;
+  /// Empty: the inspector is on the HTTP port, unless others than this machine's users could reach it there.
+  std::string inspector_address{};
+  std::string inspector_token_file{};
+  std::vector<std::string> inspector_hosts{};
+
+  /// These throw `InputError`. The second is for so many gateways on consecutive ports.
+  void check() const;
+  void check_for_clients(int gateways = 1) const;
+  /// What tokens call a gateway that has this UDP port.
+  connection::Address public_address_at(std::uint16_t udp_port) const;
+  /// What `inspector_address` says, if anything.
+  std::optional<connection::Address> own_inspector_address() const;
 };
 
 }  // namespace shardless::node

@@ -1,6 +1,8 @@
 #include "node/outpost.hpp"
 
 #include "cluster/broker_wire.hpp"
+#include "cluster/tidings.hpp"
+#include "inspect/relay.hpp"
 #include "node/feed_lanes.hpp"
 #include "storage/shared_world.hpp"
 
@@ -19,8 +21,9 @@ class Outpost {
         broker_(broker),
         subjects_(options.world),
         shared_(broker, clock_, options.world, 0, [](const net::Unavailable& why) { throw why; }),
-        announcements_(broker.subscribe(subjects_.announcement,
-                                        [this](std::span<const std::byte> bytes) { hear(bytes); })) {}
+        tidings_(broker, clock_, options.world) {
+    take_questions();
+  }
 
   std::optional<cluster::Outcome> run() {
     while (!options_.leaving() && !outcome_) {
@@ -45,13 +48,8 @@ class Outpost {
     options_.log(text);
   }
 
-  void hear(std::span<const std::byte> bytes) {
-    auto announcement = cluster::unpack<cluster::Announcement>(bytes);
-    const std::scoped_lock lock{mutex_};
-    if (!announcement || announcement->epoch < heard_.epoch) return;
-    heard_ = std::move(*announcement);
-    heard_.seating.reset();
-    heard_at_ = clock_.now();
+  void take_questions() {
+    questions_.emplace(broker_, options_.world, station_.gateway().id(), station_.desk());
   }
 
   void speak(bool is_leaving) {
@@ -68,16 +66,13 @@ class Outpost {
   void renew(const std::string& reason) {
     speak(true);
     station_.renew(reason);
+    take_questions();
     wire_.reset();
     epoch_ = 0;
   }
 
   void follow_cluster() {
-    std::unique_lock lock{mutex_};
-    const cluster::Announcement heard = heard_;
-    const Instant heard_at = heard_at_;
-    lock.unlock();
-
+    const auto [heard, heard_at] = tidings_.latest().value_or(cluster::Tidings::Latest{});
     if (station_.gateway().is_spent()) renew("the world has gone on without it");
     if (heard.epoch > epoch_ && heard.workers > 0 && !heard.over) join(heard);
     // A coordinator that has given this gateway up does not say so.
@@ -169,10 +164,8 @@ class Outpost {
   /// When the world was first heard to go on without a piece for this gateway.
   std::optional<Instant> unfed_since_;
 
-  std::mutex mutex_;
-  cluster::Announcement heard_;
-  Instant heard_at_;
-  std::unique_ptr<net::Broker::Subscription> announcements_;
+  cluster::Tidings tidings_;
+  std::optional<inspect::RelayedDesk> questions_;
 };
 
 }  // namespace

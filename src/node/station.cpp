@@ -1,9 +1,14 @@
 #include "node/station.hpp"
 
+#include "inspect/gateway_answers.hpp"
+
 namespace shardless::node {
 
-Station::Station(const Game& game, const ListenOptions& options, int threads, gateway::Logger log)
-    : catalogue_(game), listeners_(options, threads, std::move(log)) {
+Station::Station(const Game& game, const ListenOptions& options, Portal& portal, int threads,
+                 gateway::Logger log)
+    : catalogue_(game),
+      listeners_(options, portal, threads, std::move(log)),
+      desk_(&portal.front().gateway_desk()) {
   renew({});
 }
 
@@ -24,11 +29,21 @@ void Station::tend() {
   const Instant now = system_clock().now();
   gateway_->receive(now, connection::unix_now());
   if (in_seconds(now - sent_at_) > std::min(2 / catalogue_.plan.world.tick_hz, 0.1)) send();
+  answer_questions();
 }
 
 void Station::send() {
   sent_at_ = system_clock().now();
   gateway_->send(sent_at_);
+  answer_questions();
+}
+
+void Station::answer_questions() {
+  const Instant now = system_clock().now();
+  desk_->grant(from_seconds(in_seconds(now - std::exchange(granted_at_, now)) * inspect::share_for_answers));
+  desk_->attend([this](inspect::Request& request) {
+    request.answer([&] { return inspect::gateway_answer(*gateway_, request.question()); });
+  });
 }
 
 }  // namespace shardless::node

@@ -10,7 +10,7 @@ class Station {
   /// How long its driver may sleep.
   static constexpr std::chrono::milliseconds longest_sleep{2};
 
-  Station(const Game& game, const ListenOptions& options, int threads, gateway::Logger log);
+  Station(const Game& game, const ListenOptions& options, Portal& portal, int threads, gateway::Logger log);
   Station(const Station&) = delete;
   Station& operator=(const Station&) = delete;
   /// Tells its clients to come back later.
@@ -19,6 +19,7 @@ class Station {
   const gateway::Catalogue& catalogue() const { return catalogue_; }
   const Listeners& listeners() const { return listeners_; }
   gateway::Gateway& gateway() { return *gateway_; }
+  inspect::Desk& desk() { return *desk_; }
   /// Replaces the gateway with one that has no past, and another id. Its clients connect again.
   void renew(const std::string& reason);
 
@@ -28,12 +29,17 @@ class Station {
   void send();
 
  private:
+  void answer_questions();
+
   gateway::Catalogue catalogue_;
   /// A token is refused if it is older than the gateway, so that comes first.
   connection::UnixTime started_ = connection::unix_now();
   Listeners listeners_;
   std::optional<gateway::Gateway> gateway_;
   Instant sent_at_;
+  inspect::Desk* desk_;
+  inspect::Desk::Hours hours_{*desk_};
+  Instant granted_at_ = system_clock().now();
 };
 
 }  // namespace shardless::node

@@ -17,11 +17,7 @@ const void* value_in(const Rows& rows, std::uint32_t row, TypeIndex component) {
 
 }  // namespace
 
-CellInfo Cell::info() const {
-  const CellData& cell = run_->cell();
-  return {cell.place.bounds.value_or(Box{}), cell.place.depth, cell.place.worker, cell.store.size(),
-          cell.ghosts.size()};
-}
+CellInfo Cell::info() const { return run_->cell().info(); }
 
 bool Cell::has_space() const { return run_->cell().place.bounds.has_value(); }
 

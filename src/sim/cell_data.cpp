@@ -12,7 +12,8 @@ CellData::CellData(const Environment& shared, const CellPlace& where)
       place(where),
       store(plan().components),
       runs(plan().run_count),
-      mail(plan().channels.size()) {
+      mail(plan().channels.size()),
+      system_seconds(plan().run_count) {
   if (!place.bounds) background_mail.resize(mail.size());
   if (plan().store) mirror = plan().store->make(*this);
   if (plan().has_hooks) host = std::make_unique<CellHost>(*this);

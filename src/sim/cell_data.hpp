@@ -9,6 +9,8 @@
 #include "sim/subscribers.hpp"
 #include "space/area_index.hpp"
 
+#include <shardless/sim/cell_info.hpp>
+
 namespace shardless {
 
 class CellHost;
@@ -75,6 +77,9 @@ struct CellData {
   void insert(Rows& rows);
 
   const Plan& plan() const { return environment.plan; }
+  CellInfo info() const {
+    return {place.bounds.value_or(Box{}), place.depth, place.worker, store.size(), ghosts.size()};
+  }
   const Position* start_positions(const Table& table) const;
   /// Makes it if the system has not run here before.
   SystemRun& run_of(const SystemPlan& system);
@@ -110,6 +115,8 @@ struct CellData {
   Outbox outbox;
   std::size_t rows_indexed = 0;
   std::size_t deliveries = 0;
+  /// By `SystemPlan::index`.
+  std::vector<double> system_seconds;
 };
 
 inline std::span<const Position> positions_of(const Rows& rows) {

@@ -8,6 +8,13 @@ namespace shardless {
 /// singleton's writers come before its readers, and an event's before its drain.
 std::vector<Dependency> find_dependencies(const Plan& plan);
 
+/// The names of all that a system reads and writes, for people.
+struct SystemAccess {
+  std::vector<std::string> reads;
+  std::vector<std::string> writes;
+};
+SystemAccess access_of(const Plan& plan, const SystemPlan& system);
+
 /// The components' names, with commas between.
 std::string names_of(const Plan& plan, const ComponentSet& components);
 

@@ -40,22 +40,54 @@ void decode_message(const Plan& plan, ByteReader& in, Envelope envelope, bool to
   if (channel) into.parcel(plan.channels, *channel).add_moved(envelope, &area, value.at(0));
 }
 
+TypeIndex read_component(const Plan& plan, ByteReader& in) {
+  const auto name = decode<std::string>(in);
+  const auto component = plan.components.find(name);
+  if (!component)
+    throw InputError(fmt::format("an input names the component {:?}, which the game lacks", name));
+  return *component;
+}
+
+Edit decode_field_edit(const Plan& plan, ByteReader& in) {
+  const auto entity = decode<EntityId>(in);
+  const TypeIndex component = read_component(plan, in);
+  FieldPath path{plan.components[component].shape, decode<std::string>(in)};
+  const auto value = take_value(path.shape(), in);
+  check_all_read(in);
+  return {EditKind::set_field, entity, Rows{plan.components, {}},
+          FieldEdit{component, std::move(path), {value.begin(), value.end()}}};
+}
+
+void apply_field_edit(CellData& cell, Location location, const FieldEdit& edit) {
+  const Column* column = cell.store.table(location.table).rows().find(edit.component);
+  if (column == nullptr) return;
+  ByteWriter current;
+  column->type().encode(current, column->at(location.row), 1);
+  std::optional<Column> value;
+  try {
+    value = edit.applied_to(cell.plan(), current.bytes());
+  } catch (const InputError&) {
+    // The component has changed since the edit was made, and the world goes on without it.
+    return;
+  }
+  Change change{location, 0, Change::Kind::add, edit.component, &*value};
+  apply_changes(cell, {&change, 1});
+}
+
 Edit decode_edit(const Plan& plan, EditKind kind, ByteReader& in, EntityId id_if_spawned) {
   const auto named = decode<EntityId>(in);
 
   std::map<TypeIndex, Column> values;
   ComponentSet components;
   for (std::size_t left = in.length(); left > 0; --left) {
-    const auto name = decode<std::string>(in);
-    const auto component = plan.components.find(name);
-    if (!component)
-      throw InputError(fmt::format("an input names the component {:?}, which the game lacks", name));
-    if (components.has(*component))
-      throw InputError(fmt::format("an input names the component {} twice", name));
-    components.add(*component);
-    Column& value = values.try_emplace(*component, *plan.components[*component].type).first->second;
+    const TypeIndex component = read_component(plan, in);
+    const ValueType& type = *plan.components[component].type;
+    if (components.has(component))
+      throw InputError(fmt::format("an input names the component {} twice", type.name));
+    components.add(component);
+    Column& value = values.try_emplace(component, type).first->second;
     value.append_decoded(in, 1);
-    if (const auto problem = plan.problem_with(*component, value.at(0)))
+    if (const auto problem = plan.problem_with(component, value.at(0)))
       throw InputError("in an input, " + *problem);
   }
   check_all_read(in);
@@ -67,6 +99,16 @@ Edit decode_edit(const Plan& plan, EditKind kind, ByteReader& in, EntityId id_if
 }
 
 }  // namespace
+
+Column FieldEdit::applied_to(const Plan& plan, std::span<const std::byte> encoded) const {
+  const std::optional<Bytes> changed = path.replaced(encoded, value);
+  if (!changed) throw InputError("the field is in an empty optional, or past the end of a list");
+  Column result{*plan.components[component].type};
+  ByteReader in{*changed};
+  result.append_decoded(in, 1);
+  if (const auto problem = plan.problem_with(component, result.at(0))) throw InputError(*problem);
+  return result;
+}
 
 EntityId decode_input(const Plan& plan, std::span<const std::byte> bytes, const InputPlace& place,
                       TickInputs& into) {
@@ -82,7 +124,9 @@ EntityId decode_input(const Plan& plan, std::span<const std::byte> bytes, const 
     const Edit& edit = into.edits.emplace_back(decode_edit(plan, kind, in, id_from_key(key)));
     return kind == EditKind::spawn ? edit.entity : EntityId{};
   }
-  if (kind == EditKind::message) {
+  if (kind == EditKind::set_field) {
+    into.edits.push_back(decode_field_edit(plan, in));
+  } else if (kind == EditKind::message) {
     decode_message(plan, in, envelope, false, into.messages);
   } else if (kind == EditKind::service_message) {
     const auto answers = decode<ReplyTo>(in);
@@ -108,6 +152,7 @@ EntityId decode_input(const Plan& plan, std::span<const std::byte> bytes, const 
 void apply_edit(CellData& cell, const Edit& edit) {
   const auto location = cell.store.find(edit.entity);
   if (edit.kind != EditKind::spawn && !location) return;
+  if (edit.field) return apply_field_edit(cell, *location, *edit.field);
   Rows values{cell.plan().components, edit.values.components()};
   values.append_copies(edit.values, std::array{0U});
   if (!location) {

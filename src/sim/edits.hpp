@@ -1,10 +1,20 @@
 #pragma once
 
+#include "core/field_path.hpp"
 #include "sim/cell_data.hpp"
 
 #include <shardless/sim/edit.hpp>
 
 namespace shardless {
+
+struct FieldEdit {
+  TypeIndex component;
+  FieldPath path;
+  Bytes value;
+
+  /// The component with that field set. Throws `InputError` if it lacks the field, or would not be valid.
+  Column applied_to(const Plan& plan, std::span<const std::byte> encoded) const;
+};
 
 /// An input that changes one entity, decoded and checked.
 struct Edit {
@@ -12,6 +22,7 @@ struct Edit {
   EntityId entity;
   /// One row.
   Rows values;
+  std::optional<FieldEdit> field{};
 };
 
 /// One tick's inputs, decoded and checked.

@@ -5,6 +5,8 @@
 #include "sim/globals.hpp"
 #include "sim/letters.hpp"
 
+#include <shardless/sim/trace.hpp>
+
 namespace shardless {
 
 /// What the cells of one worker share. Only the background worker changes it while they run.
@@ -15,6 +17,8 @@ class Environment {
     /// Whether a bad position sets its entity aside, rather than stopping the tick.
     bool survives_faults;
     Kernels kernels;
+    Tracer tracer{};
+    int worker = 0;
   };
 
   Environment(const Plan& game, const Executor& threads, const Settings& chosen);

@@ -126,6 +126,10 @@ class Plan {
   explicit Plan(const detail::GameDefinition& game, std::size_t layer_number = 0);
 
   bool is_base() const { return number == 0; }
+  /// Only on the base layer's plan.
+  const Plan& layer_plan(std::size_t layer_number) const {
+    return layer_number == 0 ? *this : *layers.at(layer_number - 1);
+  }
   bool starts_in(std::uint64_t tick) const { return (tick - 1) % layer.options.every == 0; }
   bool lands_after(std::uint64_t tick) const { return starts_in(tick + 1); }
   bool attaches() const { return is_base() && world.attachment_reach > 0; }

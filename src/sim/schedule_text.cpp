@@ -35,20 +35,8 @@ std::string name_of(const Plan& plan, const SystemPlan::Argument& argument) {
 }
 
 std::string describe_system(const Plan& plan, const SystemPlan& system) {
-  std::vector<std::string> reads;
-  std::vector<std::string> writes;
+  auto [reads, writes] = access_of(plan, system);
   std::vector<std::string> waits;
-  for (const QueryPlan& query : system.queries) {
-    if (!query.filter.reads.empty()) reads.push_back(names_of(plan, query.filter.reads));
-    if (!query.filter.writes.empty()) writes.push_back(names_of(plan, query.filter.writes));
-  }
-  for (const std::size_t view : system.views) reads.push_back(plan.views[view].name);
-  for (const auto& argument : system.arguments) {
-    const bool adds =
-        argument.kind == Kind::cell || argument.kind == Kind::events || argument.kind == Kind::tally;
-    if (std::string name = name_of(plan, argument); !name.empty())
-      (argument.writes || adds ? writes : reads).push_back(std::move(name));
-  }
   for (const Dependency& dependency : plan.dependencies) {
     if (&plan.systems[dependency.after] != &system) continue;
     waits.push_back(fmt::format("{} ({})", plan.systems[dependency.before].name, dependency.reason));
@@ -71,6 +59,25 @@ std::string describe_steps(const Plan& plan) {
 }
 
 }  // namespace
+
+SystemAccess access_of(const Plan& plan, const SystemPlan& system) {
+  SystemAccess access;
+  const auto add = [&](const ComponentSet& components, std::vector<std::string>& names) {
+    components.each([&](TypeIndex component) { names.emplace_back(plan.components[component].type->name); });
+  };
+  for (const QueryPlan& query : system.queries) {
+    add(query.filter.reads, access.reads);
+    add(query.filter.writes, access.writes);
+  }
+  for (const std::size_t view : system.views) access.reads.push_back(plan.views[view].name);
+  for (const auto& argument : system.arguments) {
+    const bool adds =
+        argument.kind == Kind::cell || argument.kind == Kind::events || argument.kind == Kind::tally;
+    if (std::string name = name_of(plan, argument); !name.empty())
+      (argument.writes || adds ? access.writes : access.reads).push_back(std::move(name));
+  }
+  return access;
+}
 
 std::string describe_schedule(const Game& game) {
   const Plan plan{game.definition()};

@@ -1,6 +1,8 @@
 #include "sim/system_run.hpp"
 
+#include "core/clock.hpp"
 #include "sim/mirror.hpp"
+#include "sim/traced.hpp"
 #include "sim/view_index.hpp"
 
 #include <shardless/core/error.hpp>
@@ -158,6 +160,8 @@ void SystemRun::run() {
 }
 
 void SystemRun::run(FunctionRef<void(Cell&)> call) {
+  const Traced traced{*cell_, Traced::Kind::system, system_->name};
+  const Instant began = std::chrono::steady_clock::now();
   bind();
   Task& task = *tasks_.front();
   const Task::Scope scope{task};
@@ -171,6 +175,7 @@ void SystemRun::run(FunctionRef<void(Cell&)> call) {
   }
   check_written<Position>(position_component);
   check_written<Reach>(reach_component);
+  cell_->system_seconds[system_->index] += in_seconds(std::chrono::steady_clock::now() - began);
 }
 
 bool SystemRun::report() {

@@ -56,31 +56,6 @@ Shape read_shape(ByteReader& in, int depth) {
   return shape;
 }
 
-void skip_value(const Shape& shape, ByteReader& in) {
-  const auto skip_items = [&](std::size_t count) {
-    for (; count > 0; --count) skip_value(shape.parts.front(), in);
-  };
-  switch (shape.kind) {
-    case ShapeKind::string:
-      in.raw(in.length());
-      break;
-    case ShapeKind::array:
-      skip_items(shape.size);
-      break;
-    case ShapeKind::list:
-      skip_items(in.length());
-      break;
-    case ShapeKind::optional:
-      skip_items(in.number<bool>() ? 1 : 0);
-      break;
-    case ShapeKind::record:
-      for (const Shape& part : shape.parts) skip_value(part, in);
-      break;
-    default:
-      in.raw(shape.size);
-  }
-}
-
 }  // namespace
 
 bool takes_no_bytes(const Shape& shape) {
@@ -98,12 +73,6 @@ Bytes encode_shape(const Shape& shape) {
 Shape decode_shape(std::span<const std::byte> bytes) {
   ByteReader in{bytes};
   return read_shape(in, 0);
-}
-
-std::span<const std::byte> take_value(const Shape& shape, ByteReader& in) {
-  ByteReader start = in;
-  skip_value(shape, in);
-  return start.raw(start.remaining() - in.remaining());
 }
 
 std::string shape_text(const Shape& shape) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <shardless/core/shape.hpp>
+#include "core/field_path.hpp"
 
 /// Working with values of which only the shape is known.
 namespace shardless::storage {
@@ -10,9 +10,6 @@ Bytes encode_shape(const Shape& shape);
 Shape decode_shape(std::span<const std::byte> bytes);
 
 bool takes_no_bytes(const Shape& shape);
-
-/// Reads one value and returns its bytes.
-std::span<const std::byte> take_value(const Shape& shape, ByteReader& in);
 
 /// Such as `list of float32`.
 std::string shape_text(const Shape& shape);

@@ -108,7 +108,7 @@ void Contents::add_items(storage::Block& block) {
     storage::naming_file(type.name, [&] {
       ByteReader in{block.columns[column].bytes};
       for (std::size_t row = 0; row < block.rows; ++row)
-        values[(row * width) + column] = {&type, storage::take_value(type.shape, in)};
+        values[(row * width) + column] = {&type, take_value(type.shape, in)};
       if (in.remaining() != 0) throw InputError("damaged data: a column is too long");
     });
   }

@@ -1,19 +1,12 @@
 #pragma once
 
+#include "json/writing.hpp"
 #include "tool/contents.hpp"
 
 namespace shardless::tool {
 
 inline constexpr std::string_view json_format = "shardless world";
 inline constexpr std::uint32_t json_version = 1;
-
-/// One encoded value, on one line.
-std::string json_of(const Shape& shape, std::span<const std::byte> bytes);
-
-template <class T>
-std::string json_of(const T& value) {
-  return json_of(shape_of<T>(), encode(value));
-}
 
 /// Prints an object or an array as it grows, with a line for each member.
 class JsonLines {

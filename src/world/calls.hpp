@@ -11,6 +11,7 @@ class OpenCalls {
  public:
   /// Does nothing for one that is open already. Throws `Error` past `max_open_calls`.
   void open(const Channels& channels, ChannelIndex channel, const Letter& letter);
+  std::size_t size() const { return by_key_.size(); }
   void close(std::uint64_t key) { by_key_.erase(key); }
 
   /// Calls `visit(channel, letter)`.

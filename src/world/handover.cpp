@@ -33,6 +33,7 @@ class Leavers {
     for (const auto& [address, rows] : by_address_) {
       site.departures.push_back({address, Rows{site.data.plan().components, table.components()}});
       site.departures.back().rows.append_moved(Store::contents(table), rows);
+      if (address.cell) site.handed_over.emplace_back(*address.cell, rows.size());
     }
     site.data.store.erase(table, all_);
   }

@@ -68,6 +68,11 @@ double LayerCrew::land(Workers base) {
   const double wait = in_seconds(clock_->now() - began);
   raise_failure();
   seconds_landed_ += std::exchange(run_seconds_, 0);
+  landed_ = {};
+  for (const auto& worker : crew_.workers()) {
+    for (const auto& site : worker->state().cells()) landed_.cells.push_back(CellGauge::of(*site));
+    landed_.timings.add(worker->state().timings);
+  }
   outputs_.resize(base.size());
   for (std::size_t index = 0; index < base.size(); ++index) base[index]->passes().land(outputs_[index]);
   outputs_.clear();

@@ -37,6 +37,13 @@ class LayerCrew {
   /// wait.
   double land(Workers base);
 
+  /// What the last run that has landed left in this process. Reading it waits for nothing.
+  struct Landed {
+    std::vector<CellGauge> cells;
+    Timings timings;
+  };
+  const Landed& landed() const { return landed_; }
+
   /// Waits like `pending`.
   Workers workers();
 
@@ -49,6 +56,7 @@ class LayerCrew {
   std::vector<LayerInput> inputs_;
   std::vector<LayerOutput> outputs_;
   std::exception_ptr failure_;
+  Landed landed_;
   double run_seconds_ = 0;
   double seconds_landed_ = 0;
   bool interrupted_ = false;

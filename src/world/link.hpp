@@ -26,6 +26,11 @@ enum class Order : std::uint8_t {
   letters,
   calls,
   gateways,
+  gauges,
+  scan,
+  extent,
+  search,
+  look_up,
 };
 
 /// Ties one process's worker to those of the others. Whatever waits may throw `Interrupted`.

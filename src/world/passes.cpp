@@ -1,6 +1,7 @@
 #include "world/passes.hpp"
 
 #include "sim/phases.hpp"
+#include "sim/traced.hpp"
 #include "world/exchange.hpp"
 #include "world/handover.hpp"
 #include "world/posting.hpp"
@@ -63,6 +64,7 @@ void Passes::send_second_round() {
   if (purpose_ == Purpose::join) joining_.answer(worker);
   if (purpose_ == Purpose::finish) {
     send_ghosts(worker);
+    const Traced traced{worker.environment, Traced::Kind::phase, "balance"};
     if (const Proposal proposal = balancer_.propose(); !proposal.empty())
       encode(worker.round.note(Section::proposal), proposal);
   }

@@ -1,6 +1,9 @@
 #include "world/peers.hpp"
 
 #include "world/capture.hpp"
+#include "world/gauges.hpp"
+#include "world/lookup.hpp"
+#include "world/scan.hpp"
 #include "world/world_state.hpp"
 
 namespace shardless {
@@ -40,6 +43,16 @@ Bytes answer(const World& world, Order order, const Bytes& details) {
     case Order::calls:
       state.each_call(Calls::all, add);
       return letters.take();
+    case Order::gauges:
+      return encode(read_gauges(world));
+    case Order::scan:
+      return encode(scan_share(world, decode<Scan>(details)));
+    case Order::extent:
+      return encode(extent_of(world));
+    case Order::search:
+      return encode(search_ids(world, decode<IdSearch>(details)));
+    case Order::look_up:
+      return encode(look_up(world, decode<EntityId>(details)));
     default:
       throw InputError("damaged data: there is no such order");
   }

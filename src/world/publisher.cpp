@@ -43,14 +43,7 @@ void add_changes(Frame& frame, Workers workers, const ComponentSet& wanted, bool
 std::vector<CellInfo> describe_cells(Workers workers) {
   std::vector<CellInfo> cells;
   for (const auto& worker : workers) {
-    const WorkerState& state = worker->state();
-    for (const auto& site : state.cells()) {
-      cells.push_back({.bounds = state.layout.partition().bounds(site->key()),
-                       .depth = site->key().depth,
-                       .worker = static_cast<int>(state.self),
-                       .entities = site->data.store.size(),
-                       .ghosts = site->data.ghosts.size()});
-    }
+    for (const auto& site : worker->state().cells()) cells.push_back(site->data.info());
   }
   return cells;
 }

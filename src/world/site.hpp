@@ -41,6 +41,8 @@ struct Site {
   std::uint32_t ticks_empty = 0;
   /// What the last few ticks took.
   std::array<double, 3> seconds{};
+  /// How many entities the last tick has sent to each other cell.
+  std::vector<std::pair<CellKey, std::uint32_t>> handed_over;
 };
 
 }  // namespace shardless

@@ -21,6 +21,9 @@ class Timers {
   /// Drops the time-out of this request, if it has one.
   void cancel(RequestId request) { unanswered_.erase(request.value); }
 
+  /// Cancelled ones included.
+  std::size_t size() const { return held_; }
+
   /// Moves those that arrive in `tick`.
   void release(std::uint64_t tick, Mailbag& into);
 
@@ -43,7 +46,6 @@ class Timers {
   const Channels* channels_;
   std::map<std::uint64_t, Mailbag> by_tick_;
   absl::flat_hash_set<std::uint64_t> unanswered_;
-  /// Cancelled ones included.
   std::size_t held_ = 0;
   std::size_t timeouts_held_ = 0;
 };

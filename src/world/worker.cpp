@@ -1,6 +1,7 @@
 #include "world/worker.hpp"
 
 #include "sim/phases.hpp"
+#include "sim/traced.hpp"
 #include "world/handover.hpp"
 #include "world/posting.hpp"
 #include "world/router.hpp"
@@ -8,9 +9,14 @@
 namespace shardless {
 namespace {
 
+auto in_phase(Site& site, std::string_view name, const auto& phase) {
+  const Traced traced{site.data, Traced::Kind::phase, name};
+  return phase(site.data);
+}
+
 void prepare(Site& site) {
-  index_phase(site.data);
-  deliver_phase(site.data);
+  in_phase(site, "index", index_phase);
+  in_phase(site, "deliver", deliver_phase);
 }
 
 /// Keeps what the balancer goes by.
@@ -24,11 +30,14 @@ void timed(const Clock& clock, std::span<double> seconds, const auto& work) {
 void run_sites(WorkerState& worker, FunctionRef<void(Site&)> run) {
   timed(*worker.seat.clock, worker.seconds, [&] {
     worker.each_site_in_parallel([&](Site& site) {
+      const Traced traced{site.data, Traced::Kind::cell, "cell"};
+      site.handed_over.clear();
       timed(*worker.seat.clock, site.seconds, [&] { run(site); });
       ++site.age;
       site.ticks_empty = site.data.store.size() == 0 ? site.ticks_empty + 1 : 0;
     });
   });
+  worker.timings.gather(worker.sites);
 }
 
 }  // namespace
@@ -81,9 +90,11 @@ void Worker::run_tick(const TickInputs& inputs) {
   run_sites(state_, [&](Site& site) {
     const bool hosts_background = site.address == Address{background_host};
     if (!prepared_) prepare(site);
-    if (!run_phase(site.data) || (hosts_background && !run_background(site.data))) return;
-    commit_phase(site.data, inputs.edits, hosts_background);
-    collect_departures(site, state_.layout);
+    if (!in_phase(site, "run", run_phase) || (hosts_background && !run_background(site.data))) return;
+    in_phase(site, "commit", [&](CellData& cell) {
+      commit_phase(cell, inputs.edits, hosts_background);
+      collect_departures(site, state_.layout);
+    });
   });
   state_.gather_reports();
   retire_post(state_, inputs.messages);
@@ -102,7 +113,7 @@ LayerOutput Worker::run_layer() {
   std::mutex adding;
   run_sites(state_, [&](Site& site) {
     prepare(site);
-    run_phase(site.data);
+    in_phase(site, "run", run_phase);
     LayerOutput part = take_output(site.data);
     const std::scoped_lock lock{adding};
     output.absorb(part);

@@ -17,7 +17,8 @@ WorkerState::WorkerState(const Plan& plan, const Executor& executor, const RunOp
       transport(network),
       self(network.self()),
       environment(plan, executor,
-                  {chosen.seed, chosen.on_fault == OnFault::set_aside, choose_kernels(chosen.simd)}),
+                  {chosen.seed, chosen.on_fault == OnFault::set_aside, choose_kernels(chosen.simd),
+                   chosen.tracer, static_cast<int>(self)}),
       layout(plan, network.workers(), where.pinned.empty() ? plan.own_workers : where.pinned),
       round(network, 0),
       post(plan.channels) {

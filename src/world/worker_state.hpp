@@ -3,7 +3,7 @@
 #include "world/link.hpp"
 #include "world/post.hpp"
 #include "world/round.hpp"
-#include "world/site.hpp"
+#include "world/timings.hpp"
 
 #include <shardless/world/run_options.hpp>
 
@@ -56,6 +56,7 @@ struct WorkerState {
   std::vector<Proposal> proposals;
   /// What its cells took in the last few ticks, the latest first.
   std::array<double, 7> seconds{};
+  Timings timings;
 
   // What this tick has brought.
   TickStatistics statistics;

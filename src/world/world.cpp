@@ -1,5 +1,6 @@
 #include "world/world_state.hpp"
 
+#include "sim/traced.hpp"
 #include "world/capture.hpp"
 
 #include <shardless/core/error.hpp>
@@ -76,6 +77,8 @@ void World::State::step() {
   if (std::exchange(in_tick, true)) {
     throw UsageError(fmt::format("the world cannot step, because tick {} did not finish", tick + 1));
   }
+  const Environment& environment = workers().front()->state().environment;
+  const Traced whole{environment, Traced::Kind::tick, "tick"};
   std::vector<Input> given;
   const TickInputs due = inputs.take(tick + 1, given);
   if (seat.before_tick) seat.before_tick(tick + 1);
@@ -89,11 +92,13 @@ void World::State::step() {
     share_failure(*lone);
   base.raise_failures(tick + 1);
   land_layers();
+  std::optional<Traced> phase{std::in_place, environment, Traced::Kind::phase, "exchange"};
   base.each([](Worker& worker, std::size_t) { worker.passes().begin(true); });
   base.finish_exchange();
   std::vector<Fault> faults = conclude(tick + 1);
   ++tick;
   in_tick = false;
+  phase.emplace(environment, Traced::Kind::phase, "publish");
   publisher.publish({.tick = tick,
                      .statistics = statistics,
                      .faults = std::move(faults),

@@ -2,6 +2,7 @@
 
 #include <shardless/app/result.hpp>
 #include <shardless/app/setting.hpp>
+#include <shardless/inspect/web_file.hpp>
 #include <shardless/world/world.hpp>
 
 namespace shardless {
@@ -13,6 +14,7 @@ struct ProgramDefinition {
   std::string summary;
   std::vector<Setting> settings{};
   std::vector<std::function<void(const World&, Result&)>> on_finish{};
+  std::span<const WebFile> web_files{};
 };
 
 }  // namespace detail
@@ -41,6 +43,9 @@ class Program {
 
   /// Called after the last tick, also when a signal stopped the run.
   Program& on_finish(std::function<void(const World& world, Result& result)> finish);
+
+  /// Serves these at the root of the HTTP port, unless `--web-root` names a folder. They must outlive `run`.
+  Program& web_files(std::span<const WebFile> files);
 
   /// Reads the flags, calls `make_game`, and runs the game. Returns the exit code: 0, 2 for bad flags or an
   /// `InputError`, and 1 for any other failure.

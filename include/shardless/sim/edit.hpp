@@ -18,7 +18,8 @@ enum class Kind : std::uint8_t {
   service_message,
   call_done,
   client_call,
-  mark
+  mark,
+  set_field
 };
 
 template <class... Components>
@@ -43,6 +44,17 @@ void encode_message(ByteWriter& out, const Destination& to, const Content& messa
   encode(out, message);
 }
 
+inline Bytes encode_field_edit(EntityId entity, const std::string& component, const std::string& field,
+                               const Bytes& value) {
+  ByteWriter out;
+  encode(out, Kind::set_field);
+  encode(out, entity);
+  encode(out, component);
+  encode(out, field);
+  out.raw(value.data(), value.size());
+  return out.take();
+}
+
 }  // namespace detail
 
 template <class... Components>
@@ -56,6 +68,14 @@ inline Bytes despawn(EntityId entity) { return detail::encode_edit(detail::Kind:
 template <class... Components>
 Bytes set(EntityId entity, const Components&... components) {
   return detail::encode_edit(detail::Kind::set, entity, components...);
+}
+
+/// Sets one field, such as `items[2].weight`, and leaves the others as the tick has made them. `value` must
+/// have the field's type. It does nothing if the entity lacks the field by then, or would get a bad position.
+template <class Component, class Field>
+Bytes set_field(EntityId entity, const std::string& field, const Field& value) {
+  return detail::encode_field_edit(entity, std::string{shardless::detail::type_name<Component>()}, field,
+                                   encode(value));
 }
 
 template <class... Components>

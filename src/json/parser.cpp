@@ -1,4 +1,4 @@
-#include "tool/json_parser.hpp"
+#include "json/parser.hpp"
 
 #include <shardless/core/error.hpp>
 
@@ -7,7 +7,7 @@
 
 #include <algorithm>
 
-namespace shardless::tool {
+namespace shardless {
 namespace {
 
 using Kind = JsonNode::Kind;
@@ -30,7 +30,7 @@ class TreeBuilder {
  public:
   using Visit = detail::FunctionRef<void(const std::string&, const Json&)>;
 
-  explicit TreeBuilder(Visit visit) : visit_(visit) {}
+  explicit TreeBuilder(const Visit* visit) : visit_(visit) {}
 
   JsonNode take() { return std::move(root_); }
 
@@ -114,8 +114,8 @@ class TreeBuilder {
     if (++values_ > max_json_values)
       refuse_at(path(), fmt::format("it has more values than the limit of {}", max_json_values));
     Open& parent = open_.back();
-    if (open_.size() == 2 && parent.node.kind == Kind::array) {
-      visit_(open_.front().key, {node, path()});
+    if (visit_ != nullptr && open_.size() == 2 && parent.node.kind == Kind::array) {
+      (*visit_)(open_.front().key, {node, path()});
       values_ = parent.values_before;
     } else {
       node.key = parent.key;
@@ -125,11 +125,21 @@ class TreeBuilder {
     return true;
   }
 
-  Visit visit_;
+  const Visit* visit_;
   std::vector<Open> open_;
   JsonNode root_;
   std::size_t values_ = 0;
 };
+
+JsonNode parse_tree(std::string_view text, const TreeBuilder::Visit* visit) {
+  // The parser would take it for the end.
+  if (const std::size_t zero = text.find('\0'); zero != std::string_view::npos)
+    throw InputError(fmt::format("it is not JSON: byte {} is zero", zero + 1));
+  TreeBuilder builder{visit};
+  nlohmann::json::sax_parse(text, &builder, nlohmann::json::input_format_t::json, /*strict=*/true,
+                            /*ignore_comments=*/true);
+  return builder.take();
+}
 
 }  // namespace
 
@@ -191,14 +201,7 @@ void Json::expected(std::string_view what) const {
   refuse(fmt::format("expected {}, but found {}", what, found));
 }
 
-JsonNode parse_json(std::string_view text, TreeBuilder::Visit visit) {
-  // The parser would take it for the end.
-  if (const std::size_t zero = text.find('\0'); zero != std::string_view::npos)
-    throw InputError(fmt::format("it is not JSON: byte {} is zero", zero + 1));
-  TreeBuilder builder{visit};
-  nlohmann::json::sax_parse(text, &builder, nlohmann::json::input_format_t::json, /*strict=*/true,
-                            /*ignore_comments=*/true);
-  return builder.take();
-}
+JsonNode parse_json(std::string_view text) { return parse_tree(text, nullptr); }
+JsonNode parse_json(std::string_view text, TreeBuilder::Visit visit) { return parse_tree(text, &visit); }
 
-}  // namespace shardless::tool
+}  // namespace shardless

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-namespace shardless::tool {
+namespace shardless {
 
 inline constexpr std::size_t max_json_bytes = std::size_t{2} << 30U;
 inline constexpr std::size_t max_json_depth = 160;
@@ -55,8 +55,10 @@ class Json {
   std::string path_;
 };
 
+JsonNode parse_json(std::string_view text);
+
 /// The arrays in the top object can be large, so their items go to `visit` one by one and are not kept.
 JsonNode parse_json(std::string_view text,
                     detail::FunctionRef<void(const std::string& array, const Json& item)> visit);
 
-}  // namespace shardless::tool
+}  // namespace shardless

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "tool/json_parser.hpp"
+#include "json/parser.hpp"
 
 #include <shardless/core/codec.hpp>
 
-namespace shardless::tool {
+namespace shardless {
 
 /// Appends the encoded value.
 void read_value(const Json& json, const Shape& shape, ByteWriter& out);
@@ -21,4 +21,4 @@ std::uint64_t number_between(const Json& json, std::uint64_t least, std::uint64_
 
 Shape read_type(const Json& json);
 
-}  // namespace shardless::tool
+}  // namespace shardless

@@ -1,7 +1,7 @@
-#include "tool/json_reading.hpp"
+#include "json/reading.hpp"
 
+#include "json/text.hpp"
 #include "storage/shapes.hpp"
-#include "tool/text.hpp"
 
 #include <shardless/core/error.hpp>
 
@@ -9,7 +9,7 @@
 
 #include <algorithm>
 
-namespace shardless::tool {
+namespace shardless {
 namespace {
 
 std::vector<std::string_view> names_in(const Shape& shape) {
@@ -176,4 +176,4 @@ std::uint64_t number_between(const Json& json, std::uint64_t least, std::uint64_
 
 Shape read_type(const Json& json) { return nested_type(json, 0); }
 
-}  // namespace shardless::tool
+}  // namespace shardless

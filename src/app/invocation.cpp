@@ -1,0 +1,78 @@
+#include "app/invocation.hpp"
+
+#include <absl/strings/numbers.h>
+
+#include "core/process.hpp"
+
+namespace shardless::app {
+namespace {
+
+std::string name_in_log(const std::string& program, const ClusterFlags& flags) {
+  return flags.in_cluster() ? program + " " + label_of_this_process() : program;
+}
+
+Progress::Mode progress_mode(const EngineFlags& flags) {
+  return flags.log_format == LogFormat::json ? Progress::Mode::off : flags.progress;
+}
+
+/// One process of those that share a command line has the port, and a worker leaves the usual one to
+/// gateways.
+bool has_portal(const EngineFlags& flags, bool has_clients, bool is_launched) {
+  const ClusterFlags& cluster = flags.cluster;
+  if (!flags.runs_in_real_time()) return false;
+  if (cluster.on_mpi()) return mpirun_number("OMPI_COMM_WORLD_RANK") == 0;
+  if (cluster.is_gateway || !cluster.in_cluster()) return true;
+  if (cluster.workers && has_clients && flags.gateway.gateways > 0) return false;
+  return !is_launched && (!has_clients || flags.gateway.has_http_port);
+}
+
+}  // namespace
+
+Invocation::Invocation(const detail::ProgramDefinition& its_program, const Game& its_game,
+                       const EngineFlags& its_flags, bool is_launched)
+    : program(its_program),
+      game(its_game),
+      flags(its_flags),
+      progress(progress_mode(flags), flags.ticks),
+      log(name_in_log(program.name, flags.cluster), flags.log_format, progress) {
+  office.paused = flags.paused;
+  const bool has_clients = serves_clients(flags, game);
+  if (flags.runs_in_real_time()) flags.gateway.listen.check();
+  if (!flags.trace.empty()) {
+    const bool is_first_here =
+        flags.cluster.on_mpi() ? mpirun_number("OMPI_COMM_WORLD_LOCAL_RANK") == 0 : !is_launched;
+    trace_.emplace(flags.trace, is_first_here, name_in_log(program.name, flags.cluster),
+                   [this](std::string_view text) { log.warn(text); });
+  }
+  if (!has_portal(flags, has_clients, is_launched)) return;
+  node::ListenOptions listen = flags.gateway.listen;
+  listen.may_move = !has_clients && !flags.gateway.has_http_port;
+  portal_.emplace(listen, office.desk, program.web_files, [this](std::string_view text) { log.info(text); });
+}
+
+RunOptions Invocation::run_options() {
+  RunOptions options = flags.run;
+  if (trace_) options.tracer = [this](const TraceSpan& span) { trace_->add(span); };
+  return options;
+}
+
+std::unique_ptr<node::Station> Invocation::open_station() {
+  const int threads = flags.run.threads;
+  return std::make_unique<node::Station>(game, flags.gateway.listen, portal_.value(),
+                                         threads != 0 ? threads : Executor::cores(),
+                                         [this](std::string_view text) { log.info(text); });
+}
+
+std::unique_ptr<inspect::Front::Uplink> Invocation::uplink(net::Broker& broker, const std::string& world) {
+  if (!portal_) return nullptr;
+  return std::make_unique<inspect::Front::Uplink>(portal_->front(), broker, world,
+                                                  from_seconds(flags.cluster.lease_seconds));
+}
+
+int mpirun_number(const char* variable) {
+  const char* const text = std::getenv(variable);
+  int number = 0;
+  return text != nullptr && absl::SimpleAtoi(text, &number) ? number : 0;
+}
+
+}  // namespace shardless::app

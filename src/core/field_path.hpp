@@ -1,0 +1,30 @@
+#pragma once
+
+#include <shardless/core/shape.hpp>
+
+#include <optional>
+
+namespace shardless {
+
+/// Reads one encoded value and returns its bytes.
+std::span<const std::byte> take_value(const Shape& shape, ByteReader& in);
+
+/// The way to one field inside encoded values of a type.
+class FieldPath {
+ public:
+  /// `text` is like `items[2].weight`, or empty for the whole. `whole` must outlive this. Throws
+  /// `InputError`.
+  FieldPath(const Shape& whole, std::string_view text);
+
+  const Shape& shape() const { return *field_; }
+  /// None if `value` lacks the field, since a list is too short or an optional empty.
+  std::optional<Bytes> replaced(std::span<const std::byte> value, std::span<const std::byte> field) const;
+
+ private:
+  const Shape* whole_;
+  const Shape* field_;
+  /// The number of a record's field or of an item. An optional's value is its item 0.
+  std::vector<std::size_t> steps_;
+};
+
+}  // namespace shardless

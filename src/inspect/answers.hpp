@@ -1,0 +1,47 @@
+#pragma once
+
+#include "core/queue_gauge.hpp"
+#include "inspect/json_object.hpp"
+#include "inspect/parameters.hpp"
+#include "world/gauges.hpp"
+
+#include <shardless/world/world.hpp>
+
+namespace shardless::inspect {
+
+// The bodies of docs/inspector-api.md that only read a world.
+
+std::string game_answer(const std::string& name, const Game& game, const World& world);
+std::string workers_answer(const World& world);
+std::string systems_answer(const World& world);
+std::string queues_answer(const World& world, const std::vector<QueueGauge>& queues);
+std::string map_answer(const World& world, const Question& question);
+/// For the paths that a saved world answers too, and a 404 for any other.
+std::string state_answer(const World& world, const Question& question);
+
+/// The input that `POST entities/ID` asks for.
+Bytes requested_edit(const World& world, const Question& question);
+
+struct ListedSystem {
+  const Plan* layer;
+  const SystemPlan* system;
+};
+/// Those of all layers, each layer's in the order of registration, and then the background worker's.
+std::vector<ListedSystem> list_systems(const World& world);
+
+struct SystemTime : ListedSystem {
+  double last_seconds;
+  double total_seconds;
+};
+/// In the same order.
+std::vector<SystemTime> system_times(const World& world, std::span<const WorkerGauge> workers);
+
+std::vector<QueueGauge> queues_of(const World& world, std::span<const WorkerGauge> workers,
+                                  std::uint64_t durable_tick);
+
+JsonObject cell_json(const CellGauge& cell);
+const Plan& plan_of(const World& world);
+/// Throws `InputError`.
+TypeIndex component_named(const World& world, const std::string& name);
+
+}  // namespace shardless::inspect

@@ -1,0 +1,60 @@
+#pragma once
+
+#include "inspect/request.hpp"
+
+#include <condition_variable>
+#include <list>
+
+namespace shardless::inspect {
+
+/// The share of its busy time that a world or a gateway gives to answers.
+inline constexpr double share_for_answers = 0.03;
+
+/// Where requests wait for the thread that runs a world or a gateway. However many ask, that thread spends on
+/// them only the time that it has granted, and what it would have slept.
+class Desk {
+ public:
+  static constexpr std::size_t max_waiting = 1024;
+
+  /// While one lives, requests are taken.
+  class Hours {
+   public:
+    explicit Hours(Desk& desk);
+    Hours(const Hours&) = delete;
+    Hours& operator=(const Hours&) = delete;
+    ~Hours();
+
+   private:
+    Desk* desk_;
+  };
+
+  // From any thread.
+
+  void ask(Request request);
+  void drop_all();
+  bool is_open() const;
+  /// Whether it is open, and its thread has been here lately.
+  bool is_attended() const;
+
+  // From the one that answers.
+
+  void grant(Duration time);
+  /// Calls `answer` for the requests that there is time for. Orders and the status never wait for time.
+  void attend(detail::FunctionRef<void(Request&)> answer);
+  /// Sleeps, but not once there is something to attend to.
+  void rest_until(Instant deadline);
+  double seconds_spent() const { return in_seconds(spent_); }
+
+ private:
+  std::list<Request>::iterator next_due();
+
+  mutable std::mutex mutex_;
+  std::condition_variable asked_;
+  std::list<Request> waiting_;
+  bool is_open_ = false;
+  Instant attended_at_;
+  Duration credit_{};
+  Duration spent_{};
+};
+
+}  // namespace shardless::inspect

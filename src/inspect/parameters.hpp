@@ -1,0 +1,35 @@
+#pragma once
+
+#include "inspect/request.hpp"
+#include "json/text.hpp"
+
+#include <shardless/core/entity_id.hpp>
+
+#include <vector>
+
+namespace shardless::inspect {
+
+/// Throws `InputError` if the query has any other.
+void check_parameters(const Question& question, const std::vector<std::string_view>& known);
+
+/// A question's query. What is not as asked for throws an `InputError` that names the parameter.
+class Parameters {
+ public:
+  Parameters(const Question& question, const std::vector<std::string_view>& known) : question_(&question) {
+    check_parameters(question, known);
+  }
+
+  std::optional<std::string> text(const std::string& name) const;
+  std::optional<std::uint64_t> whole(const std::string& name, std::uint64_t least = 0,
+                                     std::uint64_t most = UINT64_MAX) const;
+  /// A finite one. Without `otherwise` it is required.
+  double number(const std::string& name, std::optional<double> otherwise = {}) const;
+
+ private:
+  const Question* question_;
+};
+
+/// Reads 1 to 16 hexadecimal digits.
+std::uint64_t parse_id(std::string_view text);
+
+}  // namespace shardless::inspect

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "cluster/tidings.hpp"
+#include "inspect/desk.hpp"
+
+namespace shardless::inspect {
+
+/// Takes questions over NATS to a cluster's coordinator or gateways. Threads may use it at the same time.
+class Relay {
+ public:
+  Relay(net::Broker& broker, const std::string& world, Duration lease);
+
+  /// Whether a coordinator has the world open.
+  bool is_world_running() const;
+  /// `gateway` is 0 for the coordinator. A question or answer that NATS loses is not sent again.
+  void ask(cluster::MemberId gateway, Request request);
+
+ private:
+  struct Pending {
+    Request request;
+    Bytes answer{};
+  };
+
+  void hear(std::span<const std::byte> bytes);
+  void drop_all();
+
+  net::Broker* broker_;
+  cluster::Subjects subjects_;
+  Duration lease_;
+  std::uint64_t id_;
+  std::mutex mutex_;
+  std::uint64_t asked_ = 0;
+  std::map<std::uint64_t, Pending> pending_;
+  cluster::Tidings tidings_;
+  std::unique_ptr<net::Broker::Subscription> answers_;
+};
+
+/// The other end: while it lives, relays can ask at this desk.
+class RelayedDesk {
+ public:
+  RelayedDesk(net::Broker& broker, const std::string& world, cluster::MemberId gateway, Desk& desk);
+  RelayedDesk(const RelayedDesk&) = delete;
+  RelayedDesk& operator=(const RelayedDesk&) = delete;
+  ~RelayedDesk();
+
+ private:
+  Desk* desk_;
+  std::unique_ptr<net::Broker::Subscription> questions_;
+};
+
+}  // namespace shardless::inspect

@@ -1,0 +1,10 @@
+#pragma once
+
+#include <shardless/world/world.hpp>
+
+namespace shardless::inspect {
+
+/// Says where the last tick's time has gone, for the log. In a cluster it asks all workers.
+std::string name_slowest(const World& world);
+
+}  // namespace shardless::inspect

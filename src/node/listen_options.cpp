@@ -1,0 +1,71 @@
+#include "node/listen_options.hpp"
+
+#include "inspect/access.hpp"
+#include "inspect/static_files.hpp"
+#include "replicate/ticket.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace shardless::node {
+namespace {
+
+using connection::Address;
+
+bool has_port(std::string_view address) {
+  return address.starts_with('[') ? !address.ends_with(']') : std::ranges::count(address, ':') == 1;
+}
+
+auto naming_flag(std::string_view flag, const auto& read) {
+  try {
+    return read();
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{}: {}", flag, error.what()));
+  }
+}
+
+}  // namespace
+
+Address ListenOptions::public_address_at(std::uint16_t udp_port) const {
+  const std::string& text = public_address.empty() ? bind : public_address;
+  return naming_flag("--public-address",
+                     [&] { return has_port(text) ? Address::parse(text) : Address::parse(text, udp_port); });
+}
+
+std::optional<Address> ListenOptions::own_inspector_address() const {
+  if (inspector_address.empty()) return std::nullopt;
+  return naming_flag("--inspector-address", [&] { return Address::parse(inspector_address); });
+}
+
+void ListenOptions::check() const {
+  naming_flag("--bind", [&] { return Address::parse(bind, port); });
+  if (certificate_file.empty() != private_key_file.empty())
+    throw InputError("--tls-cert and --tls-key need each other");
+  if (!web_root.empty()) naming_flag("--web-root", [&] { return inspect::serve_folder("/", web_root); });
+  const std::optional<Address> inspector = own_inspector_address();
+  if (!inspector_token_file.empty()) {
+    naming_flag("--inspector-token-file", [&] { return inspect::read_token_file(inspector_token_file); });
+  } else if (!inspector_hosts.empty() || (inspector && !inspector->is_loopback())) {
+    throw InputError(
+        "beyond loopback the inspector needs --inspector-token-file, which `shardless key FILE` makes");
+  }
+}
+
+void ListenOptions::check_for_clients(int gateways) const {
+  check();
+  const Address known = public_address_at(port);
+  if (key_file.empty() && !(Address::parse(bind, port).is_loopback() && known.is_loopback()))
+    throw InputError("beyond loopback a server needs --key-file, which `shardless key FILE` makes");
+  if (known.host == Address{}.host)
+    throw InputError(fmt::format("--bind {} needs --public-address, for tokens to name", bind));
+  // Each would take the same token, and use the same nonces under its keys.
+  if (gateways > 1 && has_port(public_address))
+    throw InputError("with several --gateways, each has a port of its own, so --public-address takes none");
+  if (std::max({port, http_port, own_inspector_address().value_or(Address{}).port}) + gateways - 1 >
+      UINT16_MAX)
+    throw InputError(fmt::format("the ports of {} --gateways would pass {}", gateways, UINT16_MAX));
+  if (!key_file.empty()) read_key_file(key_file);
+}
+
+}  // namespace shardless::node
