@@ -52,7 +52,7 @@ Invocation::Invocation(const detail::ProgramDefinition& its_program, const Game&
 
 RunOptions Invocation::run_options() {
   RunOptions options = flags.run;
-  if (trace_) options.tracer = [this](const TraceSpan& span) { trace_->add(span); };
+  if (trace_) options.tracer = &*trace_;
   return options;
 }
 

@@ -5,13 +5,14 @@
 #include <shardless/sim/trace.hpp>
 
 #include <atomic>
+#include <functional>
 #include <mutex>
 
 namespace shardless::inspect {
 
 /// Writes spans as the JSON array of events that Perfetto reads, which it does even if a crash has left the
 /// array open. The processes of one machine can all append to the same file.
-class TraceFile {
+class TraceFile final : public Tracer {
  public:
   static constexpr std::size_t max_bytes = std::size_t{512} << 20U;
 
@@ -19,12 +20,9 @@ class TraceFile {
   /// trace ends early, on any thread.
   TraceFile(const std::string& path, bool is_owner, const std::string& process,
             std::function<void(std::string_view text)> warn);
-  TraceFile(const TraceFile&) = delete;
-  TraceFile& operator=(const TraceFile&) = delete;
-  ~TraceFile();
+  ~TraceFile() override;
 
-  /// From any thread.
-  void add(const TraceSpan& span);
+  void add(const TraceSpan& span) override;
 
  private:
   void flush();

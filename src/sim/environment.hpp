@@ -17,7 +17,7 @@ class Environment {
     /// Whether a bad position sets its entity aside, rather than stopping the tick.
     bool survives_faults;
     Kernels kernels;
-    Tracer tracer{};
+    Tracer* tracer = nullptr;
     int worker = 0;
   };
 

@@ -11,14 +11,14 @@ class Traced {
 
   Traced(const Environment& environment, Kind kind, std::string_view name, const CellPlace* place = nullptr)
       : environment_(&environment), place_(place), name_(name), kind_(kind) {
-    if (environment.settings.tracer) began_ = std::chrono::steady_clock::now();
+    if (environment.settings.tracer != nullptr) began_ = std::chrono::steady_clock::now();
   }
   Traced(const CellData& cell, Kind kind, std::string_view name)
       : Traced(cell.environment, kind, name, &cell.place) {}
   Traced(const Traced&) = delete;
   Traced& operator=(const Traced&) = delete;
   ~Traced() {
-    if (environment_->settings.tracer) report();
+    if (environment_->settings.tracer != nullptr) report();
   }
 
  private:

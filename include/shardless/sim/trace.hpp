@@ -4,7 +4,6 @@
 
 #include <chrono>
 #include <cstdint>
-#include <functional>
 #include <optional>
 #include <string_view>
 
@@ -25,7 +24,15 @@ struct TraceSpan {
   std::chrono::steady_clock::time_point ended{};
 };
 
-/// It is called as each span ends, on that span's thread, and must not throw.
-using Tracer = std::function<void(const TraceSpan& span)>;
+class Tracer {
+ public:
+  Tracer() = default;
+  Tracer(const Tracer&) = delete;
+  Tracer& operator=(const Tracer&) = delete;
+  virtual ~Tracer() = default;
+
+  /// It is called as each span ends, on that span's thread, and must not throw.
+  virtual void add(const TraceSpan& span) = 0;
+};
 
 }  // namespace shardless

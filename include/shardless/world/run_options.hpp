@@ -40,8 +40,8 @@ struct RunOptions {
   double min_cell_size = 0;
   /// For tests. Not 0: split, merge and move cells and delay batches at random, from this seed.
   std::uint64_t shuffle = 0;
-  /// Is told of each tick, phase, cell and system of this process, for a profiler.
-  Tracer tracer{};
+  /// Is told of each tick, phase, cell and system of this process, for a profiler. It must outlive the world.
+  Tracer* tracer = nullptr;
 };
 
 }  // namespace shardless
