@@ -27,10 +27,14 @@ connection::HttpResponse development_token(const connection::HttpRequest& reques
   if (error != std::errc{} || end != text.data() + text.size() || user == UserId{})
     return {400, "ask for /token?user=N, with a whole number from 1 up"};
   const Bytes token = replicate::mint_token({user, gateway.text()}, key, connection::unix_now());
-  return {200,
-          {reinterpret_cast<const char*>(token.data()), token.size()},
-          "application/octet-stream",
-          {{"cache-control", "no-store"}}};
+  connection::HttpResponse response{200,
+                                    {reinterpret_cast<const char*>(token.data()), token.size()},
+                                    "application/octet-stream",
+                                    {{"cache-control", "no-store"}}};
+  // A bundler serves its page from another port of this machine.
+  if (const std::string_view origin = request.header("origin"); !origin.empty())
+    response.headers.emplace("access-control-allow-origin", origin);
+  return response;
 }
 
 }  // namespace

@@ -2,6 +2,8 @@
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
+import { once } from "node:events";
+import { get } from "node:http";
 import { join } from "node:path";
 import test from "node:test";
 
@@ -196,6 +198,26 @@ test("with a game of every type", async (t) => {
     assert.equal(client.problem, "a packet from the server does not decrypt");
   });
 
+  await t.test("a listener that throws is reported, and neither it nor a removed one disturbs others", async (t) => {
+    const uncaught = [];
+    process.setUncaughtExceptionCaptureCallback((error) => uncaught.push(error.message));
+    t.after(() => process.setUncaughtExceptionCaptureCallback(null));
+    const client = await joinGame(t, game);
+    const remove = client.on("change", () => {
+      remove();
+      throw new Error("a bug in the game");
+    });
+    const changes = collect(client, "on", "change");
+    await until("more changes", () => changes.length > 5);
+    assert.deepEqual([uncaught, client.statistics.connections], [["a bug in the game"], 1]);
+  });
+
+  await t.test("it answers the server while no timer runs, as in a hidden tab", async (t) => {
+    t.mock.method(globalThis, "setInterval", () => {});
+    const client = await joinGame(t, game);
+    await until("many answers", () => client.statistics.packetsSent > 30);
+  });
+
   await t.test("1,500 walkers enter once each and keep moving", async (t) => {
     const client = await joinGame(t, game);
     const entered = collect(client, "on", "enter");
@@ -252,6 +274,16 @@ test("it comes back to a restarted server, or to whichever gateway its next tick
     assert.deepEqual(events, ["disconnect", "reconnected", "reconnect", "enter"]);
   }
   assert.deepEqual([client.user, client.statistics.connections], ["9", 3]);
+});
+
+test("a page from another port of this machine may read a development token, and no other may", async (t) => {
+  const { url } = await startGame(t, "hello");
+  const reader = async (origin) => {
+    const [answer] = await once(get(`${url}/token?user=1`, { headers: { origin } }), "response");
+    return answer.resume().headers["access-control-allow-origin"];
+  };
+  assert.equal(await reader("http://localhost:5173"), "http://localhost:5173");
+  assert.equal(await reader("https://game.example"), undefined);
 });
 
 test("a server with a key takes a minted token, and each failure to connect is named", async (t) => {
