@@ -35,6 +35,10 @@ test("a recorded stream", async (t) => {
       const [head, ...fields] = line.split("\t");
       return { head, words: head.split(" "), fields };
     });
+  const arrivals = lines
+    .filter(({ words }) => words[0] === "message" || words[0] === "section")
+    .slice(0, 30)
+    .map(({ words }) => [words[0], Buffer.from(words[1], "hex")]);
 
   await t.test("gives the events, latest values and smooth values that it gave in C++", () => {
     // In the order in which the recorder prints them.
@@ -71,12 +75,20 @@ test("a recorded stream", async (t) => {
     assert.ok(compared.has("smooth Packed"));
   });
 
+  await t.test("is ignored until its welcome, and so is a kind of message from a later release", () => {
+    const events = [];
+    const { take } = listener((event) => events.push(event));
+    const [reset, unknown] = [Uint8Array.of(7), Uint8Array.of(200)];
+    assert.equal(take(...arrivals.find(([kind]) => kind === "section")), false);
+    take("message", reset);
+    take(...arrivals[0]);
+    take("message", unknown);
+    take("message", reset);
+    assert.deepEqual(events, ["reset"]);
+  });
+
   await t.test("when damaged, fails only with a ProtocolError and leaves every entity readable", () => {
     const random = seededRandom();
-    const arrivals = lines
-      .filter(({ words }) => words[0] === "message" || words[0] === "section")
-      .slice(0, 30)
-      .map(({ words }) => [words[0], Buffer.from(words[1], "hex")]);
     let refusals = 0;
     for (let round = 0; round < 300; ++round) {
       const { host, take } = listener(() => {});

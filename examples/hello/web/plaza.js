@@ -95,7 +95,7 @@ export class Plaza {
         // Uneven tiles show that the view moves.
         const shade = Math.abs(Math.sin(12.9 * column + 78.2 * row) * 437) % 1;
         pen.fillStyle = `hsl(212 22% ${17 + 3 * shade}%)`;
-        pen.fillRect(column * tile + 0.04, row * tile + 0.04, tile - 0.08, tile - 0.08);
+        pen.fillRect(column * tile, row * tile, tile - 0.04, tile - 0.04);
       }
     }
     for (const radius of [4, 12, 12.4]) this.#drawRing({ x: 0, y: 0 }, radius, "#e0b54e38");

@@ -86,7 +86,7 @@ struct Packed {
     field("fine", &Packed::fine, ranged(-1e6, 1e6, 1e-6));
     field("turn", &Packed::turn, angle(8));
     field("fine_turn", &Packed::fine_turn, angle(32));
-    field("count", &Packed::count, ranged(-130.5, 130.5, 1));
+    field("count", &Packed::count, ranged(-130.5, 130.5, 3));
     field("large", &Packed::large, quantised(4096));
     field("mood", &Packed::mood, flags(3));
     field("spin", &Packed::spin, quaternion(20));

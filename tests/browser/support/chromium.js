@@ -17,7 +17,8 @@ function findChromium() {
 
 /**
  * Starts a browser that ends with the test `t`. The test fails if a page throws, logs an error that
- * matches none of `expectedErrors`, or asks any host but the one that served it.
+ * matches none of `expectedErrors`, or asks any host but the one that served it. Call it before
+ * starting a game, so that the pages are closed before they can miss their server.
  */
 export async function launchChromium(t, { expectedErrors = [] } = {}) {
   const browser = await chromium.launch({
