@@ -55,7 +55,10 @@ export function clientDetail({ client, clientDetail: latest, isFollowing, link, 
     roundTrip.add(now.seconds, [{ name: "", colour: seriesColour(0), value: now.round_trip_ms }]);
     loss.add(now.seconds, [{ name: "", colour: seriesColour(4), value: now.loss }]);
     const total = sum(sent.map(({ bytes }) => bytes));
-    components.show(sent.map(({ name, bytes }) => ({ name, rate: bytes / seconds, share: bytes / total })));
+    const largestFirst = [...sent].sort((a, b) => b.bytes - a.bytes);
+    components.show(
+      largestFirst.map(({ name, bytes }) => ({ name, rate: bytes / seconds, share: bytes / total })),
+    );
   }
 
   async function fetchClient() {

@@ -46,7 +46,7 @@ export function queuesPanel({ game }) {
     const peaks = new Map(rows.map(({ key, peak }) => [key, peak]));
     rows = owners
       .flatMap(({ owner, queues: own }, place) =>
-        own.map((queue) => ({ ...queue, owner, key: place ? `${queue.name} #${place}` : queue.name })),
+        own.map((queue) => ({ ...queue, owner, key: place > 1 ? `${queue.name} #${place}` : queue.name })),
       )
       .map((row, index) => ({
         ...row,

@@ -26,7 +26,8 @@ export class Sparkline {
     const values = this.#samples.map((sample) => sample.value);
     const [low, high] = [Math.min(...values), Math.max(...values)];
     const points = values.map(
-      (each, index) => `${SAMPLES - values.length + index},${(HEIGHT * (high - each)) / (high - low)}`,
+      (each, index) =>
+        `${(SAMPLES * index) / (values.length - 1)},${(HEIGHT * (high - each)) / (high - low)}`,
     );
     this.#line.setAttribute("points", Number.isFinite(high - low) && high > low ? points.join(" ") : "");
   }

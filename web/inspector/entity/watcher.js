@@ -25,8 +25,8 @@ export function mountWatcher(session) {
   let fetched = "";
 
   /** @param {Entity} shown */
-  function show({ id, tick, worker, cell, components: values }) {
-    const place = `Worker ${worker}${cell ? ` · depth ${cell.depth}` : ""} · tick ${whole(tick)}`;
+  function show({ id, tick, worker, components: values }) {
+    const place = `Worker ${worker} · tick ${whole(tick)}`;
     byId("entity-place").replaceChildren(swatch(seriesColour(worker)), place);
     components
       .show(

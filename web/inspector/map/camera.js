@@ -86,15 +86,17 @@ export class Camera {
   /**
    * @param {Rectangle} rectangle
    * @param {number} leastSide What to show of one that is smaller.
+   * @param {number} covered How many pixels on the left to keep clear of.
    */
-  fit(rectangle, leastSide) {
+  fit(rectangle, leastSide, covered) {
     const { left, right, bottom, top } = rectangle;
     const room = (/** @type {number} */ pixels) => Math.max(pixels - 2 * FIT_MARGIN, 1);
     this.centre = middle(rectangle);
     this.scale = Math.min(
-      room(this.width) / Math.max(right - left, leastSide),
+      room(this.width - covered) / Math.max(right - left, leastSide),
       room(this.height) / Math.max(top - bottom, leastSide),
       MOST_SCALE,
     );
+    this.pan(Math.max(covered + FIT_MARGIN - this.x(left), 0), 0);
   }
 }

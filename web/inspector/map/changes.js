@@ -11,10 +11,10 @@ import { toNumber } from "../server/api.js";
  */
 /** @typedef {{from: PlacedCell, to: PlacedCell, count: number, time: number}} Flow */
 
-export const MARK_MS = 2000;
+export const MARK_MS = 1500;
 export const FLOW_MS = 700;
-/** The most that one answer ages the marks. They therefore stay while the world is paused, and outlast a few steps. */
-const MOST_AGEING_MS = 350;
+/** The most that one answer ages the marks. They therefore stay while the world is paused, and outlast a step or two. */
+const MOST_AGEING_MS = 600;
 /** Of the cells that came or went between two answers. Matching them takes the square of this. */
 const MOST_CELLS_MATCHED = 400;
 /** @type {Axis[]} */

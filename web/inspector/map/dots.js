@@ -4,9 +4,7 @@ import { clamp } from "../ui/numbers.js";
 import { holds, shortest } from "./geometry.js";
 
 const LEAST_GLIDE_MS = 50;
-const MOST_GLIDE_MS = 600;
-/** A longer pause between ticks was no part of the world's pace. */
-const REST_MS = 1500;
+const MOST_GLIDE_MS = 2000;
 const STEP_GLIDE_MS = 150;
 /** Over more ticks than this, a straight line says nothing of the way that an entity took. */
 const MOST_TICKS_GLIDED = 60;
@@ -29,8 +27,9 @@ export class Dots {
    * @param {MapAnswer} answer
    * @param {Plane} plane
    * @param {Dots | null} previous
+   * @param {boolean} isRunning Whether the time since then was the world's own pace, and no pause.
    */
-  constructor({ tick, entities, kinds, ghosts }, plane, previous) {
+  constructor({ tick, entities, kinds, ghosts }, plane, previous, isRunning) {
     this.#tick = tick;
     this.#targets = entities ?? NONE;
     const { id, u, v, cell, kind } = this.#targets;
@@ -47,7 +46,8 @@ export class Dots {
     this.#lagU = new Float64Array(id.length);
     this.#lagV = new Float64Array(id.length);
     id.forEach((name, index) => this.#indices.set(name, index));
-    if (previous && Math.abs(tick - previous.#tick) <= MOST_TICKS_GLIDED) this.#continue(previous, plane);
+    if (previous && Math.abs(tick - previous.#tick) <= MOST_TICKS_GLIDED)
+      this.#continue(previous, plane, isRunning);
     this.ghosts = ghosts ? this.#matchGhosts(ghosts) : [];
   }
 
@@ -107,14 +107,15 @@ export class Dots {
   /**
    * @param {Dots} previous
    * @param {Plane} plane
+   * @param {boolean} isRunning
    */
-  #continue(previous, { period }) {
+  #continue(previous, { period }, isRunning) {
     const ticks = this.#tick - previous.#tick;
     const gap = this.#start - previous.#start;
     const left = ticks === 0 ? 1 : previous.#share(this.#start);
     if (ticks === 0) {
       [this.#start, this.#duration] = [previous.#start, previous.#duration];
-    } else if (gap < REST_MS) {
+    } else if (isRunning) {
       // A little longer than the gap, so that a late answer does not make them stand.
       this.#duration = clamp((previous.#duration + 1.2 * gap) / 2, LEAST_GLIDE_MS, MOST_GLIDE_MS);
     }

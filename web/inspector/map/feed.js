@@ -13,7 +13,8 @@ import { around } from "./geometry.js";
 
 /** Pixels that are fetched beyond each edge, so that a short pan shows no gap. */
 const OVERSCAN = 48;
-const BIN_PIXELS = 3;
+const BIN_PIXELS = 2;
+const PICK_PIXELS = 4;
 const MAX_BINS = 512;
 const MAX_ENTITIES = 12_000;
 
@@ -55,7 +56,7 @@ export class Feed {
    * @param {Place} place
    */
   pickAt(place) {
-    const reach = BIN_PIXELS / this.#camera.scale;
+    const reach = PICK_PIXELS / this.#camera.scale;
     this.#errand = async (parameters) => {
       /** @type {MapAnswer} */
       const answer = await get("map", {
@@ -65,7 +66,7 @@ export class Feed {
         rows: 1,
         ghosts: 0,
       });
-      const id = new Dots(answer, this.#options.plane.value, null).nearest(place, Infinity);
+      const id = new Dots(answer, this.#options.plane.value, null, false).nearest(place, Infinity);
       if (id) this.#session.selected.value = id;
     };
   }
@@ -97,7 +98,11 @@ export class Feed {
     this.#isMoving = answer.tick !== last?.tick;
     const isPast = parameters.at !== null;
     const key = JSON.stringify([subject, isPast]);
-    this.frame.value = new Frame(answer, { key, plane, grid, isPast }, last?.key === key ? last : null);
+    this.frame.value = new Frame(
+      answer,
+      { key, plane, grid, isPast, isRunning: !isPast && !status.value.paused },
+      last?.key === key ? last : null,
+    );
   }
 }
 

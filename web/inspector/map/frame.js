@@ -7,18 +7,27 @@ import { Density } from "./density.js";
 import { Dots } from "./dots.js";
 
 /** @typedef {Cell & {area: Rectangle}} PlacedCell */
+/**
+ * @typedef {object} Question
+ * @property {string} key Frames of one key show the same things, if not the same place or tick.
+ * @property {Plane} plane
+ * @property {Grid} grid
+ * @property {boolean} isPast
+ * @property {boolean} isRunning
+ */
 
 /** One answer about the map, made ready to draw. */
 export class Frame {
   /**
    * @param {MapAnswer} answer
-   * @param {{key: string, plane: Plane, grid: Grid, isPast: boolean}} question Frames of one key show the same things.
+   * @param {Question} question
    * @param {Frame | null} previous The last of that key.
    */
-  constructor(answer, { key, plane, grid, isPast }, previous) {
+  constructor(answer, { key, plane, grid, isPast, isRunning }, previous) {
     this.key = key;
     this.plane = plane;
     this.isPast = isPast;
+    this.isRunning = isRunning;
     this.tick = answer.tick;
     this.count = answer.count;
     /** @type {PlacedCell[]} */
@@ -26,7 +35,7 @@ export class Frame {
     this.heaviestMs = Math.max(0, ...this.cells.map(({ ms }) => ms));
     this.handoverCount = sum(answer.handovers.map(({ count }) => count));
     /** @type {Dots} */
-    this.dots = new Dots(answer, plane, previous?.dots ?? null);
+    this.dots = new Dots(answer, plane, previous?.dots ?? null, isRunning && previous?.isRunning === true);
     /** @type {Density | null} */
     this.density = answer.density && new Density(answer.density.counts, grid, previous?.density ?? null);
     /** @type {Changes} */

@@ -91,7 +91,7 @@ class MapView {
     const plane = this.#options.plane.value;
     const area = plane.bounds ?? plane.rectangle((await get("extent", { at: at.value })).box ?? game.bounds);
     this.#measure();
-    this.#move(() => this.#camera.fit(area, LEAST_FIT_REACHES * game.reach));
+    this.#move(() => this.#camera.fit(area, LEAST_FIT_REACHES * game.reach, this.#options.coveredWidth));
     this.#isFitted = true;
     this.#isFitDue = plane !== this.#options.plane.value;
   }

@@ -5,18 +5,19 @@ import { Plane } from "./geometry.js";
 import { Slice } from "./slice.js";
 
 /** With less room than this, the options would hide most of the map. */
-const ROOMY = "(min-width: 760px) and (min-height: 600px)";
+const ROOMY = "(min-width: 900px) and (min-height: 600px)";
 
 /** The user's choices of what the map shows, and the card that offers them. */
 export class MapOptions {
-  #root = find("#map-options .options", HTMLElement);
+  #card = find("#map-options", HTMLDetailsElement);
+  #root = find(".options", HTMLElement, this.#card);
+  #roomy = matchMedia(ROOMY);
 
   /** @param {Session} session */
   constructor(session) {
     const { game } = session;
-    const [card, roomy] = [find("#map-options", HTMLDetailsElement), matchMedia(ROOMY)];
-    card.open = roomy.matches;
-    roomy.addEventListener("change", () => (card.open = roomy.matches));
+    this.#card.open = this.#roomy.matches;
+    this.#roomy.addEventListener("change", () => (this.#card.open = this.#roomy.matches));
     this.entityColour = choice("Colour entities by", ["Kind", "Worker"]);
     this.cellColour = choice("Colour cells by", ["Worker", "Load"]);
     this.entities = this.#addSwitch("Entities", true, this.entityColour.root);
@@ -45,6 +46,11 @@ export class MapOptions {
       this.#addRow("Plane", planes.root);
       this.slice.addTo(this.#root, this.#addSwitch("Slice", false, this.slice.caption));
     }
+  }
+
+  /** How far from the map's left edge the card covers it for good. In a small window it is open only briefly. */
+  get coveredWidth() {
+    return this.#card.open && this.#roomy.matches ? this.#card.offsetWidth : 0;
   }
 
   get signals() {

@@ -73,7 +73,6 @@
  * @property {number} tick
  * @property {string} id
  * @property {number} worker
- * @property {Cell | null} cell
  * @property {{name: string, value: unknown}[]} components
  */
 

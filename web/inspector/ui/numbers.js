@@ -18,10 +18,10 @@ export function mean(values) {
 }
 
 /**
- * The least of 1, 2 or 5 times a power of ten that is at least this.
+ * The least of the factors times a power of ten that is at least this.
  * @param {number} value
  */
-export function roundUp(value) {
+export function roundUp(value, factors = [1, 2, 5]) {
   const power = 10 ** Math.floor(Math.log10(value));
-  return power * ([1, 2, 5].find((factor) => factor * power >= value) ?? 10);
+  return power * (factors.find((factor) => factor * power >= value) ?? 10);
 }

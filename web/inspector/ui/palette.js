@@ -3,7 +3,7 @@ import { clamp } from "./numbers.js";
 /** Colours for canvases. The page's own are in style/base.css. */
 export const INK = {
   ground: "#0b0f16",
-  grid: "#ffffff0d",
+  grid: "#ffffff17",
   edge: "#39455a",
   label: "#8b98ad",
   bright: "#f2f6fc",

@@ -102,7 +102,7 @@ export class Plot {
   #top(highest) {
     const { least = 0, limit } = this.#options;
     const reach = Math.max(highest, least, limit && highest > limit.value / 2 ? limit.value : 0) || 1;
-    return 2 * roundUp(reach / 2);
+    return 2 * roundUp(reach / 2, reach < 20 ? [1, 2, 3, 4, 5] : [1, 1.5, 2, 2.5, 3, 4, 5, 6, 8]);
   }
 
   /**
@@ -127,7 +127,8 @@ export class Plot {
     if (limit && limit.value <= top) {
       context.fillStyle = INK.limit;
       for (let x = left; x < width; x += 6) context.fillRect(x, Math.round(y(limit.value)), 3, 1);
-      context.fillText(limit.name, width - MARGIN.right, Math.max(y(limit.value) - 7, 5));
+      context.textAlign = "left";
+      context.fillText(limit.name, left + 4, Math.max(y(limit.value) - 7, 5));
     }
     return left;
   }

@@ -20,7 +20,7 @@ function foremost({ frame }) {
 export function drawCellTints(scene) {
   const { context, camera, colouring } = scene;
   for (const cell of foremost(scene)) {
-    context.globalAlpha = colouring.isByLoad ? 0.08 + 0.3 * colouring.load(cell) : 0.09;
+    context.globalAlpha = colouring.isByLoad ? 0.08 + 0.3 * colouring.load(cell) : 0.065;
     context.fillStyle = colouring.cell(cell);
     context.fillRect(...camera.pixels(cell.area));
   }
@@ -61,17 +61,18 @@ export function drawCellLabels({ context, camera, colouring, frame }) {
  * @param {Scene} scene
  */
 export function drawMarks({ context, camera, frame: { changes } }) {
-  const outline = (/** @type {PlacedCell} */ { area }) => context.strokeRect(...camera.pixels(area));
+  const outline = (/** @type {PlacedCell} */ { area }) => {
+    const [x, y, width, height] = camera.pixels(area);
+    context.strokeRect(x + 0.5, y + 0.5, width, height);
+  };
   for (const { kind, whole: cell, parts, time } of changes.marks) {
     const strength = 1 - (changes.time - time) / MARK_MS;
     context.fillStyle = context.strokeStyle = INK[kind];
-    context.globalAlpha = 0.16 * strength ** 2;
+    context.globalAlpha = 0.12 * strength ** 2;
     context.fillRect(...camera.pixels(cell.area));
-    context.globalAlpha = strength;
-    context.lineWidth = 1;
-    context.setLineDash(kind === "merge" ? [3, 4] : []);
+    context.globalAlpha = strength ** 2;
+    context.setLineDash(kind === "merge" ? [2, 4] : []);
     parts.forEach(outline);
-    context.lineWidth = 2;
     context.setLineDash([]);
     outline(cell);
   }

@@ -15,7 +15,7 @@ const MOST_TAIL_RADII = 5;
  */
 export function dotRadius({ camera, frame }) {
   const [, , width, height] = camera.pixels(frame.plane.bounds ?? camera.view());
-  return clamp(0.13 * Math.sqrt((width * height) / Math.max(frame.count, 1)), 0.8, 3.5);
+  return clamp(0.11 * Math.sqrt((width * height) / Math.max(frame.count, 1)), 0.8, 3.5);
 }
 
 /**
@@ -47,6 +47,8 @@ export function drawDots(scene) {
   const { context, camera, colouring } = scene;
   const { u, v } = scene.frame.dots;
   const radius = dotRadius(scene);
+  // Where they overlap, a crowd then still shows how thick it is.
+  if (u.length > MOST_ROUND) context.globalAlpha *= 0.65;
   for (const [colour, indices] of groupByColour(u.length, (index) => colouring.dot(index))) {
     context.fillStyle = context.strokeStyle = colour;
     if (u.length > MOST_ROUND) {
@@ -92,7 +94,7 @@ export function drawGhosts(scene) {
   const { context, camera, colouring } = scene;
   const { dots } = scene.frame;
   const radius = dotRadius(scene) * 1.4 + 1.2;
-  context.globalAlpha = 0.75;
+  context.globalAlpha = dots.ghosts.length > MOST_ROUND ? 0.35 : 0.75;
   for (const { u, v, cell, index } of dots.ghosts) {
     context.strokeStyle = colouring.workerOf(cell);
     context.beginPath();

@@ -23,6 +23,9 @@ export function drawGround({ context, camera, frame: { plane } }) {
   context.strokeStyle = INK.edge;
   context.strokeRect(x - 0.5, y - 0.5, width + 1, height + 1);
 
+  context.beginPath();
+  context.rect(x, y, width, height);
+  context.clip();
   const step = gridStep(camera.scale);
   const corner = camera.placeAt(x, y);
   const firstX = camera.x(Math.ceil(corner.u / step) * step);
