@@ -13,11 +13,7 @@ export class Schedule {
   #systems;
   #nodes;
   #edges;
-  #access = element(
-    "p",
-    { className: "access muted" },
-    "Choose a system to see what it reads, writes and waits for.",
-  );
+  #access = element("p", { className: "access muted" }, "Choose a system to see what it uses");
 
   /**
    * @param {Game} game
@@ -53,8 +49,8 @@ export class Schedule {
       ...this.#nodes.map(({ button }) => button),
     );
     rove(graph, () => 1)();
-    const caption = element("figcaption", {}, element("h3", {}, "Schedule"));
-    this.root = element("figure", { className: "schedule" }, caption, graph, this.#access);
+    const caption = element("figcaption", {}, element("h3", {}, "Schedule"), this.#access);
+    this.root = element("figure", { className: "schedule" }, caption, graph);
   }
 
   /** @param {{last_ms: number, share: number}[]} times */

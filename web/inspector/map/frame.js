@@ -16,6 +16,9 @@ import { Dots } from "./dots.js";
  * @property {boolean} isRunning
  */
 
+/** One tick's time is noisy, so a cell's moves only this share of the way to it with each answer. */
+const LOAD_EASING = 0.15;
+
 /** One answer about the map, made ready to draw. */
 export class Frame {
   /**
@@ -30,8 +33,13 @@ export class Frame {
     this.isRunning = isRunning;
     this.tick = answer.tick;
     this.count = answer.count;
+    const earlierMs = new Map(previous?.cells.map(({ id, ms }) => [id, ms]));
+    const easing = isRunning ? LOAD_EASING : 1;
     /** @type {PlacedCell[]} */
-    this.cells = answer.cells.map((cell) => ({ ...cell, area: plane.rectangle(cell.bounds) }));
+    this.cells = answer.cells.map((cell) => {
+      const earlier = earlierMs.get(cell.id) ?? cell.ms;
+      return { ...cell, ms: earlier + easing * (cell.ms - earlier), area: plane.rectangle(cell.bounds) };
+    });
     this.heaviestMs = Math.max(0, ...this.cells.map(({ ms }) => ms));
     this.handoverCount = sum(answer.handovers.map(({ count }) => count));
     /** @type {Dots} */

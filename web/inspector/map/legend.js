@@ -108,8 +108,13 @@ function kindLines({ dots: { kinds, kind } }, colouring) {
   for (const place of kind) counts[place]++;
   const lines = kinds.map((names, place) => {
     const own = names.filter((name) => kinds.some((other) => !other.includes(name)));
-    const shown = own.length > 0 ? own : names.filter((name) => name !== "Position" || names.length === 1);
-    return swatchLine(colouring.kinds[place], "dot", shown.join(", "), whole(counts[place]));
+    const shown = own.length > 0 ? own : names.filter((name) => name !== "Position");
+    return swatchLine(
+      colouring.kinds[place],
+      "dot",
+      shown.join(", ") || "Only a position",
+      whole(counts[place]),
+    );
   });
   return lines.sort((a, b) => a.name.localeCompare(b.name));
 }

@@ -15,8 +15,8 @@ const TIP_GAP = 16;
  */
 export function showScale(camera, { plane }) {
   const step = gridStep(camera.scale);
-  const axes = plane.hasDepth ? `${plane.across} → ${plane.up} ↑ · ` : "";
-  setText(find("#scale span", HTMLElement), axes + compact(step));
+  setText(byId("axes"), plane.hasDepth ? `${plane.across} across, ${plane.up} up` : "");
+  setText(find("#scale span", HTMLElement), compact(step));
   find("#scale i", HTMLElement).style.width = `${step * camera.scale}px`;
 }
 

@@ -71,4 +71,4 @@ export const DENSITY_RAMP = new Ramp([
   "#a5e5b0",
   "#fffbd9",
 ]);
-export const LOAD_RAMP = new Ramp(["#46557a", "#8a5fa8", "#dc6687", "#ff9459", "#ffdc7a"]);
+export const LOAD_RAMP = new Ramp(["#4a5d8c", "#7a5fd6", "#cf55c0", "#ff5468"]);

@@ -115,20 +115,23 @@ export class Plot {
     const { format, limit } = this.#options;
     const width = this.#canvas.clientWidth;
     const levels = [0, top / 2, top];
-    const left = 6 + Math.max(...levels.map((level) => context.measureText(format(level)).width));
+    const limitY = limit && limit.value <= top ? y(limit.value) : NaN;
+    const left =
+      6 +
+      Math.max(...[...levels.map(format), limit?.name ?? ""].map((text) => context.measureText(text).width));
     context.textBaseline = "middle";
     context.textAlign = "right";
     for (const level of levels) {
       context.fillStyle = level === 0 ? INK.edge : INK.grid;
       context.fillRect(left, Math.round(y(level)), width, 1);
       context.fillStyle = INK.label;
+      if (Math.abs(y(level) - limitY) < 11) continue;
       context.fillText(level === 0 ? "0" : format(level), left - 6, y(level));
     }
     if (limit && limit.value <= top) {
       context.fillStyle = INK.limit;
-      for (let x = left; x < width; x += 6) context.fillRect(x, Math.round(y(limit.value)), 3, 1);
-      context.textAlign = "left";
-      context.fillText(limit.name, left + 4, Math.max(y(limit.value) - 7, 5));
+      for (let x = left; x < width; x += 6) context.fillRect(x, Math.round(limitY), 3, 1);
+      context.fillText(limit.name, left - 6, limitY);
     }
     return left;
   }

@@ -1,10 +1,10 @@
 /** @import { PlacedCell } from '../frame.js' */
 /** @import { Scene } from './scene.js' */
-import { milliseconds, whole } from "../../ui/format.js";
+import { entityCount, milliseconds } from "../../ui/format.js";
 import { INK } from "../../ui/palette.js";
 import { MARK_MS } from "../changes.js";
 
-const LEAST_LABELLED_PIXELS = 150;
+const LEAST_LABELLED_PIXELS = 180;
 
 /**
  * Of the cells that lie behind each other in a projection, the busiest stands for all.
@@ -46,7 +46,7 @@ export function drawCellLabels({ context, camera, colouring, frame }) {
     const [x, y, width, height] = camera.pixels(cell.area);
     const [left, top] = [Math.max(x, 0), Math.max(y, 0)];
     if (Math.min(x + width - left, y + height - top) < LEAST_LABELLED_PIXELS * 0.75) continue;
-    const text = `${whole(cell.entities)} · ${milliseconds(cell.ms)}`;
+    const text = `${entityCount(cell.entities)} · ${milliseconds(cell.ms)}`;
     context.globalAlpha = 0.8;
     context.fillStyle = INK.ground;
     context.fillRect(left + 1, top + 1, context.measureText(text).width + 10, 16);
