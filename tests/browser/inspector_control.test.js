@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 
 import { Program, temporaryFolder } from "./support/game.js";
-import { inspect, numberIn } from "./support/inspector.js";
+import { hasNats, inspect, numberIn } from "./support/inspector.js";
 import { until } from "./support/wait.js";
 
 async function finalHash(t, flags) {
@@ -81,7 +81,7 @@ test("the timeline scrubs through the saved world, and returns to the live one",
   await page.locator("#map-note").waitFor({ state: "hidden" });
 });
 
-test("in a game with strings and layers", { skip: !process.env.HERD_PROGRAM }, async (t) => {
+test("in a game with strings and layers", { skip: !hasNats }, async (t) => {
   const inspector = await inspect(t, "herd", []);
   const { page } = inspector;
 

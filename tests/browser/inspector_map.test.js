@@ -4,10 +4,8 @@ import { join } from "node:path";
 import { test } from "node:test";
 
 import { temporaryFolder } from "./support/game.js";
-import { inspect, numberIn } from "./support/inspector.js";
+import { colours, inspect, numberIn } from "./support/inspector.js";
 import { until } from "./support/wait.js";
-
-const colours = { split: "#ffe27a", dot: "#cfe3ff", selection: "#f2f6fc" };
 
 async function inView(inspector) {
   return numberIn(await inspector.sees("#in-view", /in view/));

@@ -4,39 +4,30 @@ import { join } from "node:path";
 import { test } from "node:test";
 
 import { Program, startGame, temporaryFolder } from "./support/game.js";
-import { inspect, numberIn, openInspector } from "./support/inspector.js";
+import { colours, hasNats, inspect, numberIn, openInspector } from "./support/inspector.js";
 import { until } from "./support/wait.js";
 
-const interestColour = "#b9f26d";
-
-test("the cells of a killed worker move to the others", { skip: !process.env.HERD_PROGRAM }, async (t) => {
-  const inspector = await inspect(t, "flock", [
-    "--birds",
-    "2000",
-    "--cells",
-    "16",
-    "--workers",
-    "3",
-    "--lease",
-    "2",
-  ]);
+test("the cells of a killed worker move to another process", { skip: !hasNats }, async (t) => {
+  // While it is paused, nothing else moves a cell.
+  const flags = "--birds 2000 --cells 16 --workers 3 --lease 3 --paused".split(" ");
+  const inspector = await inspect(t, "flock", flags);
   await inspector.showTab("Workers");
-  const shareTheCells = (rows) => rows.length > 1 && rows.every((row) => numberIn(row.Cells) > 0);
-  const before = await inspector.seesRows("Workers", (rows) => rows.length === 3 && shareTheCells(rows));
-  await inspector.sees("#legend", "Worker 2");
-  const victim = before[1].Process;
+  const [, victim] = await inspector.seesRows("Workers", (rows) => rows.length === 3);
+  await inspector.sees("#legend", `Worker 1${victim.Cells} cells`);
+  assert.equal((await inspector.pixels(colours.moved)).count, 0);
 
-  process.kill(Number(victim.split(":").at(-1)), "SIGKILL");
-  const after = await inspector.seesRows(
-    "Workers",
-    (rows) => shareTheCells(rows) && rows.every((row) => row.Process !== victim),
+  process.kill(Number(victim.Process.split(":").at(-1)), "SIGKILL");
+  await inspector.sees("#outage", "Waiting for the world");
+  assert.ok(numberIn(await inspector.sees("#changes li", /cells moved/)) >= numberIn(victim.Cells));
+  await inspector.seesColour(colours.moved);
+  const rows = await inspector.seesRows("Workers", (rows) =>
+    rows.every((row) => row.Process !== victim.Process),
   );
   assert.equal(
-    after.reduce((total, row) => total + numberIn(row.Entities), 0),
+    rows.reduce((total, row) => total + numberIn(row.Entities), 0),
     2000,
   );
-  await inspector.sees("#changes li", /cells? moved/);
-  await inspector.sees("#in-view", "2,000 in view");
+  await inspector.sees("#state", "Paused");
 });
 
 test("a chosen client's interest shows on the map, with what it is being sent", async (t) => {
@@ -51,17 +42,17 @@ test("a chosen client's interest shows on the map, with what it is being sent", 
   ]);
   await inspector.showTab("Clients");
   const [first] = await inspector.seesRows("Clients", (rows) => rows.length === 3);
-  assert.equal((await inspector.pixels(interestColour)).count, 0);
+  assert.equal((await inspector.pixels(colours.interest)).count, 0);
 
   await inspector.press(first.User);
   await inspector.sees("#legend", `Sent to user ${first.User}3 entities`);
   await inspector.sees(".client header", "1 shape");
-  await inspector.seesColour(interestColour);
+  await inspector.seesColour(colours.interest);
   await inspector.seesRows("Bytes by component", (rows) => rows.some((row) => row.Component === "Position"));
 
   await bots.stop();
   await inspector.sees(".client header", "is no longer connected");
-  await until("the interest to go", async () => (await inspector.pixels(interestColour)).count === 0);
+  await until("the interest to go", async () => (await inspector.pixels(colours.interest)).count === 0);
 });
 
 test("the page says that its server is away, and shows the game that next answers there", async (t) => {

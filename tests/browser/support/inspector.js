@@ -6,6 +6,18 @@ import { launchChromium } from "./chromium.js";
 import { startGame } from "./game.js";
 import { until } from "./wait.js";
 
+/** Of what is drawn on the map. */
+export const colours = {
+  dot: "#cfe3ff",
+  selection: "#f2f6fc",
+  split: "#ffe27a",
+  moved: "#7ee7f5",
+  interest: "#b9f26d",
+};
+
+/** Without NATS, neither workers nor the game `herd` are built. */
+export const hasNats = "HERD_PROGRAM" in process.env;
+
 /** Chromium logs every request that fails, even if the page expects that. */
 const failedRequest = /^Failed to load resource.*\/inspector\/api\//;
 

@@ -44,9 +44,7 @@ export function mountOutage(link) {
     banner.hidden = false;
     banner.dataset.tone = tone;
     setText(find("strong", HTMLElement, banner), HEADLINES[kind]);
-    setText(
-      find("span", HTMLElement, banner),
-      `${kind === "away" ? "" : `${reason.replace(/\.?$/, ".")} `}This page keeps trying.`,
-    );
+    const sentence = reason.replace(/^./, (first) => first.toUpperCase()).replace(/\.?$/, ".");
+    setText(find("span", HTMLElement, banner), `${sentence} This page keeps trying.`);
   });
 }

@@ -46,7 +46,7 @@ export class Changes {
       const ageing =
         tick === previous.#tick ? 0 : Math.min(this.#arrival - previous.#arrival, MOST_AGEING_MS);
       this.time = previous.time + ageing;
-      // A recovery may take the world back a little, and moves cells just then.
+
       this.news = compare(previous.#cells, this.#cells).map((change) => ({ ...change, time: this.time }));
       this.marks = [...previous.marks.filter(({ time }) => this.time - time < MARK_MS), ...this.news];
       this.flows = new Map([...previous.flows].filter(([, flow]) => this.#lasts(flow)));
@@ -88,7 +88,9 @@ function encloses({ bounds: outer }, { bounds: inner }) {
 function compare(before, after) {
   const gone = [...before.values()].filter(({ id }) => !after.has(id)).slice(0, MOST_CELLS_MATCHED);
   const come = [...after.values()].filter(({ id }) => !before.has(id)).slice(0, MOST_CELLS_MATCHED);
-  const moved = [...after.values()].filter(({ id, worker }) => (before.get(id)?.worker ?? worker) !== worker);
+  const moved = [...after.values()].filter(
+    ({ id, process }) => (before.get(id)?.process ?? process) !== process,
+  );
   /** @type {(kind: Mark['kind'], wholes: PlacedCell[], others: PlacedCell[]) => Omit<Mark, 'time'>[]} */
   const match = (kind, wholes, others) =>
     wholes

@@ -4,8 +4,10 @@ import { holds } from "./geometry.js";
 
 /** @typedef {Rectangle & {columns: number, rows: number}} Grid */
 
-/** Sparse worlds would otherwise be all in the brightest colour. */
-const LEAST_PEAK = 8;
+/** The scale reaches at least this many times the usual count, or an even world would be glaring all over. */
+const LEAST_CONTRAST = 6;
+/** The ramp's first steps would hide a lone entity. */
+const FIRST_STEP = 24;
 /** How far the scale moves towards a new peak with each answer, so that the colours do not flicker. */
 const PEAK_EASING = 0.2;
 
@@ -24,12 +26,14 @@ export class Density {
     this.binWidth = (grid.right - grid.left) / grid.columns;
     this.binHeight = (grid.top - grid.bottom) / grid.rows;
     this.#counts = decode(base64);
-    const peak = this.#counts.reduce((most, count) => Math.max(most, count), LEAST_PEAK);
+    const filled = this.#counts.filter((count) => count > 0);
+    const usual = filled.reduce((total, count) => total + count, 0) / filled.length || 1;
+    const peak = filled.reduce((most, count) => Math.max(most, count), LEAST_CONTRAST * usual);
     const isAlike =
       previous && Math.abs(Math.log2((peak / previous.peak) * (this.binWidth / previous.binWidth))) < 1;
     /** The count that has the brightest colour. @type {number} */
     this.peak = isAlike ? previous.peak + PEAK_EASING * (peak - previous.peak) : peak;
-    this.picture = this.#paint();
+    this.picture = this.#paint(usual);
   }
 
   /** @param {Rectangle} view */
@@ -42,16 +46,17 @@ export class Density {
     }, 0);
   }
 
-  #paint() {
+  /** @param {number} usual The mean count of the bins that have any. Below it the scale is nearly linear. */
+  #paint(usual) {
     const { columns, rows } = this.grid;
     const image = new ImageData(columns, rows);
     const pixels = new Uint32Array(image.data.buffer);
-    const steps = 255 / Math.log1p(this.peak);
+    const steps = (255 - FIRST_STEP) / Math.log1p(this.peak / usual);
     for (let row = 0; row < rows; row++) {
       for (let column = 0; column < columns; column++) {
         const count = this.#counts[row * columns + column];
         if (count === 0) continue;
-        const step = Math.min(Math.round(steps * Math.log1p(count)), 255);
+        const step = Math.min(FIRST_STEP + Math.round(steps * Math.log1p(count / usual)), 255);
         pixels[(rows - 1 - row) * columns + column] = DENSITY_RAMP.pixels[step];
       }
     }

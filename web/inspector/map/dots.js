@@ -93,10 +93,15 @@ export class Dots {
     return this.kinds[this.kind[this.#indices.get(id) ?? -1]] ?? [];
   }
 
-  /** @param {Rectangle} view */
-  countOutside(view) {
-    const { u, v } = this.#targets;
-    return u.reduce((total, _, index) => total + Number(!holds(view, u[index], v[index])), 0);
+  /**
+   * @param {Rectangle} view
+   * @returns {number[]} How many of each kind are in it.
+   */
+  countKinds(view) {
+    const { u, v, kind } = this.#targets;
+    const counts = this.kinds.map(() => 0);
+    kind.forEach((place, index) => (counts[place] += Number(holds(view, u[index], v[index]))));
+    return counts;
   }
 
   /** @param {number} now */

@@ -10,6 +10,7 @@ import { Signal } from "../ui/signal.js";
 import { Dots } from "./dots.js";
 import { Frame } from "./frame.js";
 import { around } from "./geometry.js";
+import { Processes } from "./processes.js";
 
 /** Pixels that are fetched beyond each edge, so that a short pan shows no gap. */
 const OVERSCAN = 48;
@@ -25,6 +26,7 @@ export class Feed {
   #session;
   #camera;
   #options;
+  #processes;
   #asked = "";
   #isMoving = false;
   /** @type {((parameters: Parameters) => Promise<void>) | null} */
@@ -39,6 +41,7 @@ export class Feed {
     this.#session = session;
     this.#camera = camera;
     this.#options = options;
+    this.#processes = new Processes(session);
     session.link.outage.watch(() => (this.#asked = ""));
   }
 
@@ -93,6 +96,7 @@ export class Feed {
     if (asked === this.#asked && !this.#isMoving) return;
     /** @type {MapAnswer} */
     const answer = await get("map", parameters);
+    const processes = await this.#processes.labels();
     const last = this.frame.value;
     this.#asked = asked;
     this.#isMoving = answer.tick !== last?.tick;
@@ -100,7 +104,7 @@ export class Feed {
     const key = JSON.stringify([subject, isPast]);
     this.frame.value = new Frame(
       answer,
-      { key, plane, grid, isPast, isRunning: !isPast && !status.value.paused },
+      { key, plane, grid, processes, isPast, isRunning: !isPast && !status.value.paused },
       last?.key === key ? last : null,
     );
   }

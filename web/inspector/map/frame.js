@@ -6,12 +6,13 @@ import { Changes } from "./changes.js";
 import { Density } from "./density.js";
 import { Dots } from "./dots.js";
 
-/** @typedef {Cell & {area: Rectangle}} PlacedCell */
+/** @typedef {Cell & {area: Rectangle, process: string}} PlacedCell */
 /**
  * @typedef {object} Question
  * @property {string} key Frames of one key show the same things, if not the same place or tick.
  * @property {Plane} plane
  * @property {Grid} grid
+ * @property {string[]} processes The label of each worker.
  * @property {boolean} isPast
  * @property {boolean} isRunning
  */
@@ -26,7 +27,7 @@ export class Frame {
    * @param {Question} question
    * @param {Frame | null} previous The last of that key.
    */
-  constructor(answer, { key, plane, grid, isPast, isRunning }, previous) {
+  constructor(answer, { key, plane, grid, processes, isPast, isRunning }, previous) {
     this.key = key;
     this.plane = plane;
     this.isPast = isPast;
@@ -38,7 +39,8 @@ export class Frame {
     /** @type {PlacedCell[]} */
     this.cells = answer.cells.map((cell) => {
       const earlier = earlierMs.get(cell.id) ?? cell.ms;
-      return { ...cell, ms: earlier + easing * (cell.ms - earlier), area: plane.rectangle(cell.bounds) };
+      const ms = earlier + easing * (cell.ms - earlier);
+      return { ...cell, ms, area: plane.rectangle(cell.bounds), process: processes[cell.worker] };
     });
     this.heaviestMs = Math.max(0, ...this.cells.map(({ ms }) => ms));
     this.handoverCount = sum(answer.handovers.map(({ count }) => count));
@@ -52,6 +54,6 @@ export class Frame {
 
   /** @param {Rectangle} view */
   countIn(view) {
-    return this.count - (this.density ?? this.dots).countOutside(view);
+    return this.density ? this.count - this.density.countOutside(view) : sum(this.dots.countKinds(view));
   }
 }

@@ -2,6 +2,7 @@
 /** @import { Ramp } from '../ui/palette.js' */
 /** @import { Colouring } from './colouring.js' */
 /** @import { Frame } from './frame.js' */
+/** @import { Rectangle } from './geometry.js' */
 /** @import { MapOptions } from './options.js' */
 import { byId, element, KeyedViews, setText, swatch } from "../ui/dom.js";
 import { compact, counted, entityCount, milliseconds, whole } from "../ui/format.js";
@@ -21,8 +22,9 @@ export class Legend {
    * @param {Colouring} colouring
    * @param {MapOptions} options
    * @param {Session} session
+   * @param {Rectangle} view
    */
-  show(frame, colouring, options, session) {
+  show(frame, colouring, options, session, view) {
     const showsDots = options.entities.value && !frame.density;
     const showsWorkers =
       (options.cells.value && !colouring.isByLoad) ||
@@ -32,7 +34,7 @@ export class Legend {
     const ghosts = frame.density ? "zoom in" : whole(frame.dots.ghosts.length);
     const lines = [
       options.entities.value && frame.density && densityLine(frame.density),
-      showsDots && colouring.isByKind && limited(kindLines(frame, colouring), "kind"),
+      showsDots && colouring.isByKind && limited(kindLines(frame, colouring, view), "kind"),
       showsWorkers && limited(workerLines(frame), "worker"),
       options.cells.value &&
         colouring.isByLoad &&
@@ -102,10 +104,11 @@ function densityLine({ peak, binWidth, binHeight }) {
  * A kind is named by the components that set it apart from the others in view.
  * @param {Frame} frame
  * @param {Colouring} colouring
+ * @param {Rectangle} view
  */
-function kindLines({ dots: { kinds, kind } }, colouring) {
-  const counts = kinds.map(() => 0);
-  for (const place of kind) counts[place]++;
+function kindLines({ dots }, colouring, view) {
+  const { kinds } = dots;
+  const counts = dots.countKinds(view);
   const lines = kinds.map((names, place) => {
     const own = names.filter((name) => kinds.some((other) => !other.includes(name)));
     const shown = own.length > 0 ? own : names.filter((name) => name !== "Position");

@@ -152,7 +152,13 @@ class MapView {
   #describe() {
     const frame = this.#feed.frame.value;
     if (!frame) return;
-    this.#legend.show(frame, new Colouring(frame, this.#options), this.#options, this.#session);
+    this.#legend.show(
+      frame,
+      new Colouring(frame, this.#options),
+      this.#options,
+      this.#session,
+      this.#camera.view(),
+    );
     showCount(this.#camera, frame);
     showTip(this.#camera, frame, this.#pointer);
   }

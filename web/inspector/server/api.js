@@ -45,7 +45,7 @@ async function request(path, options, timeout) {
     cache: "no-store",
     signal: AbortSignal.timeout(timeout),
   }).catch(() => {
-    throw new ApiError(0, "The server does not answer.");
+    throw new ApiError(0, `Nothing answers at ${location.host}.`);
   });
   const body = await response.json().catch(() => null);
   if (!response.ok)

@@ -43,9 +43,7 @@ export function drawCellLabels({ context, camera, colouring, frame }) {
   if (frame.plane.hasDepth) return;
   for (const cell of frame.cells) {
     if ((cell.area.right - cell.area.left) * camera.scale < LEAST_LABELLED_PIXELS) continue;
-    const [x, y, width, height] = camera.pixels(cell.area);
-    const [left, top] = [Math.max(x, 0), Math.max(y, 0)];
-    if (Math.min(x + width - left, y + height - top) < LEAST_LABELLED_PIXELS * 0.75) continue;
+    const [left, top] = [Math.round(camera.x(cell.area.left)), Math.round(camera.y(cell.area.top))];
     const text = `${entityCount(cell.entities)} · ${milliseconds(cell.ms)}`;
     context.globalAlpha = 0.8;
     context.fillStyle = INK.ground;

@@ -7,6 +7,8 @@ import { strokeWithHalo } from "./entities.js";
 
 /** Between smaller cells, arrows would hide the map. */
 const LEAST_CELL_PIXELS = 28;
+/** Beyond this many arrows, those of the smallest cells are left out, a whole size at a time. */
+const MOST_ARROWS = 100;
 
 /**
  * An arrow across each border that entities have crossed, longer for more of them.
@@ -14,10 +16,15 @@ const LEAST_CELL_PIXELS = 28;
  */
 export function drawHandovers({ context, camera, frame: { changes, plane } }) {
   const view = camera.view();
-  for (const { from, to, count, time } of changes.flows.values()) {
+  const arrows = [...changes.flows.values()].flatMap(({ from, to, count, time }) => {
     const side = Math.min(from.area.right - from.area.left, to.area.right - to.area.left) * camera.scale;
     const crossing = side < LEAST_CELL_PIXELS ? null : crossingOf(from.area, to.area, plane, view);
-    if (!crossing) continue;
+    return crossing ? [{ crossing, side, count, time }] : [];
+  });
+  arrows.sort((a, b) => b.side - a.side);
+  // Sizes differ by a factor of two, and those of one size by rounding.
+  const leastSide = 1.5 * (arrows[MOST_ARROWS]?.side ?? 0);
+  for (const { crossing, side, count, time } of arrows.filter((arrow) => arrow.side > leastSide)) {
     const reach = Math.min(3.5 + 1.2 * Math.log2(count), side / 6, 14);
     context.save();
     context.translate(camera.x(crossing.u), camera.y(crossing.v));
