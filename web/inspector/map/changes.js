@@ -13,8 +13,8 @@ import { toNumber } from "../server/api.js";
 
 export const MARK_MS = 1500;
 export const FLOW_MS = 700;
-/** The most that one answer ages the marks. They therefore stay while the world is paused, and outlast a step or two. */
-const MOST_AGEING_MS = 600;
+/** Marks stay while the world is paused, and a step ages them by this much. */
+const STEP_AGEING_MS = 400;
 /** Of the cells that came or went between two answers. Matching them takes the square of this. */
 const MOST_CELLS_MATCHED = 400;
 /** @type {Axis[]} */
@@ -38,14 +38,14 @@ export class Changes {
    * @param {MapAnswer} answer
    * @param {PlacedCell[]} cells
    * @param {Changes | null} previous
+   * @param {boolean} hasRun
    */
-  constructor({ tick, handovers }, cells, previous) {
+  constructor({ tick, handovers }, cells, previous, hasRun) {
     this.#tick = tick;
     this.#cells = new Map(cells.map((cell) => [cell.id, cell]));
     if (previous) {
-      const ageing =
-        tick === previous.#tick ? 0 : Math.min(this.#arrival - previous.#arrival, MOST_AGEING_MS);
-      this.time = previous.time + ageing;
+      const ageing = hasRun ? this.#arrival - previous.#arrival : STEP_AGEING_MS;
+      this.time = previous.time + (tick === previous.#tick ? 0 : ageing);
 
       this.news = compare(previous.#cells, this.#cells).map((change) => ({ ...change, time: this.time }));
       this.marks = [...previous.marks.filter(({ time }) => this.time - time < MARK_MS), ...this.news];

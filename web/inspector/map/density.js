@@ -5,7 +5,7 @@ import { holds } from "./geometry.js";
 /** @typedef {Rectangle & {columns: number, rows: number}} Grid */
 
 /** The scale reaches at least this many times the usual count, or an even world would be glaring all over. */
-const LEAST_CONTRAST = 6;
+const LEAST_CONTRAST = 10;
 /** The ramp's first steps would hide a lone entity. */
 const FIRST_STEP = 24;
 /** How far the scale moves towards a new peak with each answer, so that the colours do not flicker. */

@@ -27,9 +27,9 @@ export class Dots {
    * @param {MapAnswer} answer
    * @param {Plane} plane
    * @param {Dots | null} previous
-   * @param {boolean} isRunning Whether the time since then was the world's own pace, and no pause.
+   * @param {boolean} hasRun Whether the world has run since then, and not been stepped.
    */
-  constructor({ tick, entities, kinds, ghosts }, plane, previous, isRunning) {
+  constructor({ tick, entities, kinds, ghosts }, plane, previous, hasRun) {
     this.#tick = tick;
     this.#targets = entities ?? NONE;
     const { id, u, v, cell, kind } = this.#targets;
@@ -47,7 +47,7 @@ export class Dots {
     this.#lagV = new Float64Array(id.length);
     id.forEach((name, index) => this.#indices.set(name, index));
     if (previous && Math.abs(tick - previous.#tick) <= MOST_TICKS_GLIDED)
-      this.#continue(previous, plane, isRunning);
+      this.#continue(previous, plane, hasRun);
     this.ghosts = ghosts ? this.#matchGhosts(ghosts) : [];
   }
 
@@ -112,15 +112,15 @@ export class Dots {
   /**
    * @param {Dots} previous
    * @param {Plane} plane
-   * @param {boolean} isRunning
+   * @param {boolean} hasRun
    */
-  #continue(previous, { period }, isRunning) {
+  #continue(previous, { period }, hasRun) {
     const ticks = this.#tick - previous.#tick;
     const gap = this.#start - previous.#start;
     const left = ticks === 0 ? 1 : previous.#share(this.#start);
     if (ticks === 0) {
       [this.#start, this.#duration] = [previous.#start, previous.#duration];
-    } else if (isRunning) {
+    } else if (hasRun) {
       // A little longer than the gap, so that a late answer does not make them stand.
       this.#duration = clamp((previous.#duration + 1.2 * gap) / 2, LEAST_GLIDE_MS, MOST_GLIDE_MS);
     }

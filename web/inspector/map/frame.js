@@ -32,6 +32,7 @@ export class Frame {
     this.plane = plane;
     this.isPast = isPast;
     this.isRunning = isRunning;
+    const hasRun = isRunning && previous?.isRunning === true;
     this.tick = answer.tick;
     this.count = answer.count;
     const earlierMs = new Map(previous?.cells.map(({ id, ms }) => [id, ms]));
@@ -45,11 +46,11 @@ export class Frame {
     this.heaviestMs = Math.max(0, ...this.cells.map(({ ms }) => ms));
     this.handoverCount = sum(answer.handovers.map(({ count }) => count));
     /** @type {Dots} */
-    this.dots = new Dots(answer, plane, previous?.dots ?? null, isRunning && previous?.isRunning === true);
+    this.dots = new Dots(answer, plane, previous?.dots ?? null, hasRun);
     /** @type {Density | null} */
     this.density = answer.density && new Density(answer.density.counts, grid, previous?.density ?? null);
     /** @type {Changes} */
-    this.changes = new Changes(answer, this.cells, previous?.changes ?? null);
+    this.changes = new Changes(answer, this.cells, previous?.changes ?? null, hasRun);
   }
 
   /** @param {Rectangle} view */

@@ -66,7 +66,7 @@ export function drawMarks({ context, camera, frame: { changes } }) {
   for (const { kind, whole: cell, parts, time } of changes.marks) {
     const strength = 1 - (changes.time - time) / MARK_MS;
     context.fillStyle = context.strokeStyle = INK[kind];
-    context.globalAlpha = 0.12 * strength ** 2;
+    context.globalAlpha = kind === "move" ? 0 : 0.08 * strength ** 2;
     context.fillRect(...camera.pixels(cell.area));
     context.globalAlpha = strength ** 2;
     context.setLineDash(kind === "merge" ? [2, 4] : []);

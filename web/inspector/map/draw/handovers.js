@@ -6,7 +6,7 @@ import { middle } from "../geometry.js";
 import { strokeWithHalo } from "./entities.js";
 
 /** Between smaller cells, arrows would hide the map. */
-const LEAST_CELL_PIXELS = 28;
+const LEAST_CELL_PIXELS = 36;
 /** Beyond this many arrows, those of the smallest cells are left out, a whole size at a time. */
 const MOST_ARROWS = 100;
 
