@@ -17,30 +17,34 @@ EntityId InputQueue::add(const Input& input, std::uint64_t next_tick) {
   if (size_ == max_queued_inputs) {
     throw InputError(fmt::format("the input queue is full; max_queued_inputs is {}", max_queued_inputs));
   }
-  const auto earlier = waiting_.find({tick, input.sender});
+  const auto earlier = waiting_.find(tick);
   Waiting added;
   Waiting& waiting = earlier == waiting_.end() ? added : earlier->second;
-  const auto sequence = static_cast<std::uint32_t>(waiting.as_given.size());
-  const EntityId spawned =
-      decode_input(*plan_, input.bytes, {seed_, tick, input.sender, sequence}, waiting.inputs);
+  const auto count = waiting.counts.find(input.sender);
+  const std::uint32_t sequence = count != waiting.counts.end() ? count->second : 0;
+  TickInputs& decoded = waiting.inputs;
+  const EntityId spawned = decode_input(*plan_, input.bytes, {seed_, tick, input.sender, sequence}, decoded);
+  for (Edit& edit : decoded.edits) waiting.edits.emplace(input.sender, std::move(edit));
+  for (const std::uint64_t key : decoded.calls_done) waiting.calls_done.emplace(input.sender, key);
+  decoded.edits.clear();
+  decoded.calls_done.clear();
+  waiting.counts[input.sender] = sequence + 1;
   waiting.as_given.push_back({tick, input.sender, input.bytes});
   ++size_;
-  if (earlier == waiting_.end()) waiting_.emplace(std::pair{tick, input.sender}, std::move(added));
+  if (earlier == waiting_.end()) waiting_.emplace(tick, std::move(added));
   return spawned;
 }
 
 TickInputs InputQueue::take(std::uint64_t tick, std::vector<Input>& as_given) {
-  TickInputs taken;
-  for (auto next = waiting_.begin(); next != waiting_.end() && next->first.first == tick;
-       next = waiting_.erase(next)) {
-    auto& [inputs, given] = next->second;
-    std::ranges::move(inputs.edits, std::back_inserter(taken.edits));
-    taken.messages.absorb(inputs.messages);
-    std::ranges::copy(inputs.calls_done, std::back_inserter(taken.calls_done));
-    size_ -= given.size();
-    std::ranges::move(given, std::back_inserter(as_given));
-  }
-  return taken;
+  auto entry = waiting_.extract(tick);
+  if (entry.empty()) return {};
+  Waiting& waiting = entry.mapped();
+  for (auto& [sender, edit] : waiting.edits) waiting.inputs.edits.push_back(std::move(edit));
+  for (const auto& [sender, key] : waiting.calls_done) waiting.inputs.calls_done.push_back(key);
+  size_ -= waiting.as_given.size();
+  std::ranges::stable_sort(waiting.as_given, {}, &Input::sender);
+  std::ranges::move(waiting.as_given, std::back_inserter(as_given));
+  return std::move(waiting.inputs);
 }
 
 }  // namespace shardless

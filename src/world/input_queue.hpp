@@ -4,6 +4,8 @@
 
 #include <shardless/world/input.hpp>
 
+#include <absl/container/flat_hash_map.h>
+
 namespace shardless {
 
 /// The world's port in: holds inputs until their tick.
@@ -16,19 +18,25 @@ class InputQueue {
 
   std::size_t size() const { return size_; }
 
-  /// The tick's inputs, by sender and then in the order added. `as_given` gets them in that form too.
+  /// The tick's inputs. All but the messages are by sender and then in the order added, also in `as_given`.
   TickInputs take(std::uint64_t tick, std::vector<Input>& as_given);
 
  private:
+  /// All of one tick, in the order added.
   struct Waiting {
+    /// Only the messages stay here. They are put in order where they are read.
     TickInputs inputs;
+    /// By sender.
+    std::multimap<std::uint64_t, Edit> edits;
+    std::multimap<std::uint64_t, std::uint64_t> calls_done;
+    absl::flat_hash_map<std::uint64_t, std::uint32_t> counts;
     std::vector<Input> as_given;
   };
 
   const Plan* plan_;
   std::uint64_t seed_;
-  /// By tick and sender.
-  std::map<std::pair<std::uint64_t, std::uint64_t>, Waiting> waiting_;
+  /// By tick.
+  std::map<std::uint64_t, Waiting> waiting_;
   std::size_t size_ = 0;
 };
 
