@@ -71,8 +71,8 @@ endif()
 find_package(Boost 1.81 REQUIRED CONFIG)
 find_package(OpenSSL 3 REQUIRED)
 pkg_check_modules(sodium REQUIRED IMPORTED_TARGET libsodium)
-shardless_part(connection PUBLIC shardless_core PRIVATE Boost::headers OpenSSL::SSL PkgConfig::sodium PkgConfig::zstd
-               Threads::Threads)
+shardless_part(connection PUBLIC shardless_core absl::flat_hash_map absl::inlined_vector PRIVATE Boost::headers OpenSSL::SSL
+               PkgConfig::sodium PkgConfig::zstd Threads::Threads)
 # Beast compiles slowly, so the files that use it form one batch, which changes to the others leave alone.
 file(GLOB connection_sources connection/*.cpp)
 file(GLOB web_sources connection/web_*.cpp)

@@ -3,11 +3,21 @@
 #include <shardless/testing/rehearsal.hpp>
 
 #include <malloc.h>
+#include <unistd.h>
+
+#include <fstream>
 
 namespace crowd {
 namespace {
 
-std::size_t bytes_allocated() { return mallinfo2().uordblks + mallinfo2().hblkhd; }
+/// What is in use of the heap, and all other data that is mapped.
+std::size_t bytes_allocated() {
+  std::ifstream sizes{"/proc/self/statm"};
+  std::size_t data_pages = 0;
+  for (int field = 0; field < 6; ++field) sizes >> data_pages;
+  if (!sizes) throw Error("cannot read /proc/self/statm");
+  return (data_pages * sysconf(_SC_PAGESIZE)) - mallinfo2().fordblks;
+}
 
 }  // namespace
 

@@ -70,5 +70,6 @@ void run_crowd(int argc, const char* const* argv) {
 }  // namespace crowd
 
 int main(int argc, char** argv) {
-  return shardless::app::exit_code_of("bench_crowd", [&] { crowd::run_crowd(argc, argv); });
+  return shardless::app::exit_code_of("bench_crowd", shardless::app::LogFormat::text,
+                                      [&] { crowd::run_crowd(argc, argv); });
 }

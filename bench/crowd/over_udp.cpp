@@ -1,21 +1,15 @@
 #include "runs.hpp"
 
 #include "app/pacer.hpp"
+#include "core/cpu_time.hpp"
 #include "node/host.hpp"
 
-#include <ctime>
 #include <thread>
 
 namespace crowd {
 namespace {
 
 using app::SteadyClock;
-
-double cpu_seconds(clockid_t clock) {
-  timespec time{};
-  clock_gettime(clock, &time);
-  return static_cast<double>(time.tv_sec) + (static_cast<double>(time.tv_nsec) / 1e9);
-}
 
 /// All clients, on one thread beside the server's.
 void play(const std::stop_token& stop, std::size_t clients, const std::string& key,

@@ -7,7 +7,6 @@
 namespace shardless::connection {
 namespace {
 
-constexpr std::size_t smallest_ring = 16;
 /// A peer answers with its next tick.
 constexpr Duration answer_allowance = std::chrono::milliseconds{50};
 constexpr Duration longest_probe_interval = std::chrono::milliseconds{250};
@@ -24,14 +23,14 @@ void Flight::add(const SentPacket& packet) {
 }
 
 void Flight::resize_ring(std::size_t capacity) {
-  std::vector<SentPacket> ring(capacity);
+  Ring ring(capacity);
   for (std::uint64_t number = first_; number < next_number(); ++number)
     ring[number & (capacity - 1)] = at(number);
-  ring_ = std::move(ring);
+  ring_.swap(ring);
 }
 
 void Flight::trim() {
-  const std::size_t enough = std::max(smallest_ring, std::bit_ceil(4 * size_));
+  const std::size_t enough = std::max(smallest_ring, std::bit_ceil(size_ + (size_ / 2)));
   if (enough < ring_.size()) resize_ring(enough);
 }
 

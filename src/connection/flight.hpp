@@ -6,6 +6,8 @@
 
 #include <shardless/core/function_ref.hpp>
 
+#include <absl/container/inlined_vector.h>
+
 namespace shardless::connection {
 
 struct SentPacket {
@@ -54,12 +56,14 @@ class Flight {
   Duration jitter() const { return jitter_; }
 
  private:
+  static constexpr std::size_t smallest_ring = 8;
+  using Ring = absl::InlinedVector<SentPacket, smallest_ring>;
+
   SentPacket& at(std::uint64_t number) { return ring_[number & (ring_.size() - 1)]; }
   void resize_ring(std::size_t capacity);
   void measure(Duration sample);
   Duration patience() const;
 
-  std::vector<SentPacket> ring_;
   std::uint64_t first_ = 0;
   std::size_t size_ = 0;
   /// One past the newest packet that the peer has seen, and past the newest that wants an answer.
@@ -71,6 +75,7 @@ class Flight {
   Duration round_trip_{};
   Duration latest_round_trip_{};
   Duration jitter_{};
+  Ring ring_;
 };
 
 }  // namespace shardless::connection

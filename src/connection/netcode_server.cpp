@@ -2,6 +2,7 @@
 
 #include <shardless/core/error.hpp>
 
+#include <absl/cleanup/cleanup.h>
 #include <fmt/core.h>
 
 namespace shardless::connection {
@@ -12,8 +13,12 @@ NetcodeServer::NetcodeServer(AdmissionOptions options, std::vector<Socket*> sock
 void NetcodeServer::update(Instant now, UnixTime date, Handler& handler) {
   for (std::uint32_t socket = 0; socket < sockets_.size(); ++socket) {
     sockets_[socket]->receive(now, [&](const Address& from, ByteView datagram) {
-      receive({socket, from}, datagram, now, date, handler);
+      if (datagram.size() > max_datagram) return drops_.count(Drop::malformed);
+      by_peer_.prefetch({socket, from});
+      inbox_.add(from, datagram);
+      if (inbox_.size() == inbox_size) read_inbox(socket, now, date, handler);
     });
+    read_inbox(socket, now, date, handler);
     sockets_[socket]->take_hang_ups([&](const Address& address, std::string_view reason) {
       const auto known = by_peer_.find({socket, address});
       if (known == by_peer_.end()) return;
@@ -28,6 +33,33 @@ void NetcodeServer::update(Instant now, UnixTime date, Handler& handler) {
     watch_clients(now, handler);
   }
   flush(outbox_, now);
+}
+
+void NetcodeServer::fetch(ClientIndex client, Fetch what) const {
+  if (what == Fetch::seat) return fetch_ahead(&slots_[client]);
+  fetch_ahead(slots_[client].get(), offsetof(Slot, client_id));
+}
+
+void NetcodeServer::read_inbox(std::uint32_t socket, Instant now, UnixTime date, Handler& handler) {
+  constexpr std::size_t ahead = 2;
+  std::array<std::optional<ClientIndex>, inbox_size + ahead> senders;
+  const auto expect = [&](std::size_t index, Fetch what) {
+    if (!senders[index]) return;
+    fetch(*senders[index], what);
+    handler.expect(*senders[index], what);
+  };
+  for (std::size_t index = 0; index < inbox_.size(); ++index) {
+    if (const auto known = by_peer_.find({socket, inbox_.peer(index)}); known != by_peer_.end())
+      senders[index] = known->second;
+    expect(index, Fetch::seat);
+  }
+  for (std::size_t index = 0; index < ahead; ++index) expect(index, Fetch::state);
+  // If the handler throws, no datagram may be left to be read twice.
+  const absl::Cleanup clear = [&] { inbox_.clear(); };
+  for (std::size_t index = 0; index < inbox_.size(); ++index) {
+    expect(index + ahead, Fetch::state);
+    receive({socket, inbox_.peer(index)}, inbox_.bytes(index), now, date, handler);
+  }
 }
 
 void NetcodeServer::receive(const Peer& peer, ByteView datagram, Instant now, UnixTime date,
@@ -71,15 +103,15 @@ ClientIndex NetcodeServer::seat(const Peer& peer, const PrivateToken& token, Ins
   const ClientIndex client = vacant_.back();
   vacant_.pop_back();
   const std::uint64_t protocol_id = doorkeeper_.options().protocol_id;
-  slots_[client] = std::make_unique<Slot>(Slot{.peer = peer,
-                                               .is_confirmed = false,
-                                               .last_sent = now,
-                                               .last_heard = now,
-                                               .silence_limit = silence_limit(token.terms),
-                                               .sealer = {protocol_id, token.terms.server_to_client},
-                                               .opener = {protocol_id, token.terms.client_to_server},
-                                               .client_id = token.client_id,
-                                               .identity = token.identity});
+  slots_[client] = memory_.make<Slot>(Slot{.peer = peer,
+                                           .is_confirmed = false,
+                                           .last_sent = now,
+                                           .last_heard = now,
+                                           .silence_limit = silence_limit(token.terms),
+                                           .sealer = {protocol_id, token.terms.server_to_client},
+                                           .opener = {protocol_id, token.terms.client_to_server},
+                                           .client_id = token.client_id,
+                                           .identity = token.identity});
   by_peer_.emplace(peer, client);
   sockets_[peer.socket]->admit(peer.address);
   send_keep_alive(client, now, outbox_);
@@ -133,7 +165,7 @@ void NetcodeServer::disconnect(ClientIndex client, Instant now) {
 }
 
 void NetcodeServer::vacate(ClientIndex client, Instant now) {
-  const std::unique_ptr<Slot> gone = std::move(slots_[client]);
+  const auto gone = std::move(slots_[client]);
   sockets_[gone->peer.socket]->hang_up(gone->peer.address, now);
   doorkeeper_.release(gone->client_id);
   by_peer_.erase(gone->peer);

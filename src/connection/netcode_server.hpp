@@ -2,11 +2,17 @@
 
 #include "connection/doorkeeper.hpp"
 #include "connection/ending.hpp"
+#include "connection/huge_pool.hpp"
+
+#include <absl/container/flat_hash_map.h>
 
 namespace shardless::connection {
 
 /// Below `max_clients`. It is used again after its client has gone.
 using ClientIndex = std::uint32_t;
+
+/// The two steps that bring a client into the cache: first what points to its state, and a little later that.
+enum class Fetch : std::uint8_t { seat, state };
 
 /// Sealed packets that wait to be flushed. Each thread that sends has its own.
 class Outbox {
@@ -23,6 +29,8 @@ class NetcodeServer {
   class Handler {
    public:
     virtual void on_connect(ClientIndex client) = 0;
+    /// A packet that claims to be from this client is about to be read.
+    virtual void expect(ClientIndex client, Fetch what) const = 0;
     virtual void on_payload(ClientIndex client, ByteView payload) = 0;
     /// Not for a client that was given to `disconnect`.
     virtual void on_disconnect(ClientIndex client, const Ending& ending) = 0;
@@ -40,7 +48,10 @@ class NetcodeServer {
   void send(ClientIndex client, ByteView payload, Instant now, Outbox& outbox);
   void flush(Outbox& outbox, Instant now);
   void disconnect(ClientIndex client, Instant now);
+  void fetch(ClientIndex client, Fetch what) const;
 
+  /// For all that is kept of a client.
+  HugePool& memory() { return memory_; }
   const Identity& identity(ClientIndex client) const { return slot(client).identity; }
   const Peer& peer(ClientIndex client) const { return slot(client).peer; }
   const Socket& socket(ClientIndex client) const { return *sockets_[peer(client).socket]; }
@@ -49,6 +60,8 @@ class NetcodeServer {
   const Drops& drops() const { return drops_; }
 
  private:
+  static constexpr std::size_t inbox_size = 64;
+
   struct Slot {
     Peer peer;
     /// Whether the client is known to have had a keep-alive, which ends its handshake.
@@ -64,6 +77,7 @@ class NetcodeServer {
 
   Slot& slot(ClientIndex client) const;
   Datagrams& batch_for(const Peer& peer, Outbox& outbox) const;
+  void read_inbox(std::uint32_t socket, Instant now, UnixTime date, Handler& handler);
   void receive(const Peer& peer, ByteView datagram, Instant now, UnixTime date, Handler& handler);
   void receive_from(ClientIndex client, const SealedPacket& packet, Instant now, Handler& handler);
   ClientIndex seat(const Peer& peer, const PrivateToken& token, Instant now);
@@ -73,9 +87,12 @@ class NetcodeServer {
 
   Doorkeeper doorkeeper_;
   std::vector<Socket*> sockets_;
-  std::vector<std::unique_ptr<Slot>> slots_;
+  HugePool memory_;
+  std::vector<HugePool::Owned<Slot>> slots_;
   std::vector<ClientIndex> vacant_;
-  std::unordered_map<Peer, ClientIndex, PeerHash> by_peer_;
+  absl::flat_hash_map<Peer, ClientIndex, PeerHash> by_peer_;
+  /// Datagrams are read in batches, so that their clients can be fetched ahead.
+  Datagrams inbox_;
   Outbox outbox_;
   Drops drops_;
   Instant next_watch_ = Instant::min();

@@ -16,8 +16,13 @@ class Server::Dispatch final : public NetcodeServer::Handler, public Link::Handl
     if (client >= server_->seats_.size()) server_->seats_.resize(client + 1);
     LinkOptions options = server_->link_options_;
     if (server_->netcode_.socket(client).reaches_browsers()) options.compresses = false;
-    server_->seats_[client] = {std::make_unique<Link>(options, now_),
+    server_->seats_[client] = {server_->memory().make<Link>(options, now_),
                                server_->netcode_.identity(client).user, Stage::greeting};
+  }
+
+  void expect(ClientIndex client, Fetch what) const override {
+    server_->fetch_link(client, what);
+    handler_->expect(client, what);
   }
 
   void on_payload(ClientIndex client, ByteView payload) override {
@@ -65,6 +70,15 @@ void Server::receive(Instant now, UnixTime date, Handler& handler) {
     if (seats_[client].link) tend(client, now, handler);
   }
   flush(outbox_, now);
+}
+
+void Server::fetch_link(ClientIndex client, Fetch what) const {
+  what == Fetch::seat ? fetch_ahead(&seats_[client]) : fetch_ahead(seats_[client].link.get(), sizeof(Link));
+}
+
+void Server::fetch(ClientIndex client, Fetch what) const {
+  netcode_.fetch(client, what);
+  fetch_link(client, what);
 }
 
 void Server::tend(ClientIndex client, Instant now, Handler& handler) {

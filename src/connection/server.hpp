@@ -21,6 +21,8 @@ class Server {
   class Handler {
    public:
     virtual void on_connect(ClientIndex client, const Identity& identity) = 0;
+    /// A message may be about to come, even if the client is not connected.
+    virtual void expect(ClientIndex /*client*/, Fetch /*what*/) const {}
     virtual void on_message(ClientIndex client, Channel channel, ByteView message) = 0;
     virtual bool on_state(ClientIndex client, std::uint64_t packet, ByteView section) = 0;
     /// Once for each `on_connect`, whichever side ended it. After this call, the index means nothing.
@@ -44,7 +46,10 @@ class Server {
   void flush(Outbox& outbox, Instant now) { netcode_.flush(outbox, now); }
   /// Tells all clients the reason and drops them, without waiting for queued messages.
   void shut_down(const std::string& reason, Instant now, Handler& handler);
+  void fetch(ClientIndex client, Fetch what) const;
 
+  /// For all that is kept of a client, which must go before the server does.
+  HugePool& memory() { return netcode_.memory(); }
   const Peer& peer(ClientIndex client) const { return netcode_.peer(client); }
   const Drops& drops() const { return netcode_.drops(); }
 
@@ -53,11 +58,12 @@ class Server {
   /// What the handler has been told.
   enum class Stage : std::uint8_t { greeting, connected, leaving };
   struct Seat {
-    std::unique_ptr<Link> link;
+    HugePool::Owned<Link> link;
     std::uint64_t user = 0;
     Stage stage = Stage::greeting;
   };
 
+  void fetch_link(ClientIndex client, Fetch what) const;
   void write_packets(ClientIndex client, Instant now, Outbox& outbox, StateWriter state);
   void tend(ClientIndex client, Instant now, Handler& handler);
   void report_end(ClientIndex client, const Ending& ending, Handler& handler);

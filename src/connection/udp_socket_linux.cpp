@@ -1,5 +1,3 @@
-// The only file of this part that calls the operating system itself.
-
 #include "connection/udp_socket.hpp"
 
 #include <shardless/core/error.hpp>

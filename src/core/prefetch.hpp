@@ -13,6 +13,7 @@ inline void fetch_ahead(const void* address) {
 }
 
 inline void fetch_ahead(const void* address, std::size_t bytes) {
+  if (address == nullptr) return;
   for (std::size_t offset = 0; offset < bytes; offset += cache_line)
     fetch_ahead(static_cast<const std::byte*>(address) + offset);
 }

@@ -4,11 +4,14 @@
 
 namespace shardless::gateway {
 
-void Backlog::add(Deed deed) {
-  if (!std::exchange(is_open_, true) || bundles_.back().deeds.size() == max_bundle)
+void Backlog::add(Deed deed, std::span<const std::byte> bytes) {
+  if (!std::exchange(is_open_, true) || bundles_.back().deeds.size() == Bundle::max_deeds)
     bundles_.push_back({++last_serial_});
-  bytes_ += sizeof deed + deed.bytes.size();
-  bundles_.back().deeds.push_back(std::move(deed));
+  Bundle& bundle = bundles_.back();
+  deed.size = static_cast<std::uint32_t>(bytes.size());
+  bundle.deeds.push_back(deed);
+  bundle.bytes.insert(bundle.bytes.end(), bytes.begin(), bytes.end());
+  bytes_ += sizeof deed + bytes.size();
 }
 
 std::vector<Bundle> Backlog::take_new() {
@@ -33,7 +36,7 @@ void Backlog::forget_up_to(std::uint64_t durable) {
     for (const Receipt& receipt : ticks_.begin()->second.receipts) {
       for (; receipt.gateway == gateway_ && !bundles_.empty() && bundles_.front().serial <= receipt.serial;
            bundles_.pop_front()) {
-        for (const Deed& deed : bundles_.front().deeds) bytes_ -= sizeof deed + deed.bytes.size();
+        bytes_ -= (bundles_.front().deeds.size() * sizeof(Deed)) + bundles_.front().bytes.size();
       }
     }
   }

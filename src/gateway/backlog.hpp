@@ -13,11 +13,10 @@ namespace shardless::gateway {
 class Backlog {
  public:
   static constexpr std::size_t max_bytes = std::size_t{256} << 20U;
-  static constexpr std::size_t max_bundle = 16'384;
 
   explicit Backlog(GatewayId gateway) : gateway_(gateway) {}
 
-  void add(Deed deed);
+  void add(Deed deed, std::span<const std::byte> bytes = {});
   bool is_full() const { return bytes_ > max_bytes; }
   std::size_t bytes() const { return bytes_; }
   /// How many have been published and are not durable yet.

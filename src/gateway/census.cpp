@@ -17,7 +17,7 @@ ClientCensus census_of(const Patron& patron, const connection::Server& server, I
           .loss = link.loss,
           .bytes_sent = link.bytes_sent,
           .bytes_received = link.bytes_received,
-          .in_view = patron.stream.view.size(),
+          .in_view = patron.stream.view.handles().in_use(),
           .queued_bytes = link.send_queue};
 }
 
@@ -87,10 +87,12 @@ std::optional<ClientDetails> Gateway::details(UserId user) {
   details.shapes =
       shapes_of(viewer, viewer.self() != no_slot ? mirror_.personal(viewer.self()).facing : DVec3{}, tick_hz);
   for (const SlotIndex slot : patron->stream.view.slots()) {
+    if (slot == no_slot) continue;
     const Mirror::Outline& entity = mirror_[slot];
     const Verdict verdict = viewer.judge(slot, true, {mirror_.frame()});
     if (verdict.wanted == 0) continue;
-    details.entities.push_back({entity.id, entity.is_placed ? std::optional{entity.position} : std::nullopt,
+    details.entities.push_back({mirror_.id(slot),
+                                entity.is_placed ? std::optional{entity.position} : std::nullopt,
                                 tick_hz / verdict.period});
     if (details.entities.size() == ClientDetails::max_entities) break;
   }

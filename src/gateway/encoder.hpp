@@ -12,87 +12,108 @@ using replicate::Run;
 /// frame share the bits.
 class Encoder {
  public:
+  // These stand for the format of `news` that are not written.
+  static constexpr std::uint32_t unchanged = UINT32_MAX - 3;
+  static constexpr std::uint32_t on_its_way = UINT32_MAX - 2;
+  /// It might not fit a packet.
+  static constexpr std::uint32_t too_large = UINT32_MAX - 1;
+  static constexpr std::uint32_t unknown = UINT32_MAX;
+
+  /// One entity, without its handle.
+  struct Record {
+    /// The bits if they are at most `BitWriter::max_short`, and else where they are.
+    std::uint64_t content = 0;
+    std::uint32_t bits = 0;
+    std::uint32_t format = 0;
+
+    bool is_written() const { return format < unchanged; }
+  };
+
   /// What a run of entities begins with.
   struct Format {
     Run run = Run::end;
     std::uint32_t pace = 0;
     PartMask parts = 0;
-    Bytes bytes{};
-    std::uint32_t bits = 0;
+    /// Its bits are kept as a record's are.
+    Record heading{};
   };
 
-  /// One entity, without its handle.
-  struct Record {
-    /// The bits if they are few, and else where they are.
-    std::uint64_t content = 0;
-    std::uint32_t bits = 0;
-    std::uint32_t format = 0;
+  /// What a client needs of any entity.
+  struct Need {
+    PartMask parts = 0;
+    /// It has acknowledged the parts as of this frame, or with 0 has nothing.
+    FrameNumber base = 0;
+    /// And they are on their way as of this one.
+    FrameNumber sent = 0;
+    /// How many ticks it is told lie between updates.
+    std::uint32_t pace = 0;
+
+    friend bool operator==(const Need&, const Need&) = default;
   };
 
-  static constexpr std::uint32_t max_inline_bits = 40;
+  /// A need, with where its records are kept in this frame.
+  struct Style {
+    Need need;
+    std::uint32_t id = 0;
+    std::uint32_t offset = 0;
+  };
 
   Encoder(const Catalogue& catalogue, const Mirror& mirror) : catalogue_(&catalogue), mirror_(&mirror) {}
 
-  /// Records last until the next call.
+  /// Records and styles last until the next call.
   void begin_frame();
 
   static Record departure(bool is_destroyed) { return {.format = is_destroyed ? 1U : 0U}; }
-  /// For a client that has acknowledged these parts as of frame `base`, or with 0 for one that has nothing.
-  /// `pace` tells it how many ticks lie between updates.
-  [[gnu::always_inline]] Record record(SlotIndex slot, PartMask parts, FrameNumber base, std::uint32_t pace) {
-    // An older base does as well, and with fewer different ones more is shared.
-    static constexpr std::array<std::uint8_t, 17> added{0, 0, 1, 0, 3, 2, 1, 0, 7, 6, 5, 4, 3, 2, 1, 0, 0};
-    base -= std::min<std::uint32_t>(added[std::min(frame_ - base, 16U)], std::max(base, 1U) - 1);
-    const std::uint32_t age = base == 0 ? 0 : frame_ - base;
-    const auto style = static_cast<std::uint32_t>(
-        ((parts + (std::uint64_t{pace} << 40U) + (std::uint64_t{age} << 24U)) * golden_gamma) >> 48U);
-    Cached& cached = cache_[(slot + style) % cache_size];
-    const std::uint32_t tag = (frame_ << 16U) | (age << 8U) | (slot / cache_size);
-    const bool fits_tag = (age | (slot / cache_size)) < 256;
-    if (cached.tag == tag && fits_tag && formats_[cached.format].parts == parts &&
-        formats_[cached.format].pace == pace) [[likely]]
-      return {cached.content, static_cast<std::uint32_t>(cached.bits), cached.format};
-    const Record record = encode_record({slot, base, pace, parts});
-    if (fits_tag && record.bits < (1U << 24U)) cached = {record.content, record.bits, tag, record.format};
+  /// All of these parts. The arguments are as in a `Need`.
+  Record record(SlotIndex slot, PartMask parts, FrameNumber base, std::uint32_t pace);
+
+  Style style_for(Need need);
+  /// The parts that have changed since the base, unless none has since they were sent.
+  Record news(const Style& style, SlotIndex slot);
+  /// The same if they have been asked for before, and else mostly `unknown`. It has no branch.
+  Record recall(const Style& style, SlotIndex slot) const {
+    const Cached& cached = cache_[place_of(style, slot)];
+    Record record = cached.record;
+    record.format |= 0 - static_cast<std::uint32_t>(cached.key != key_of(style, slot));
     return record;
   }
 
   const Format& format(std::uint32_t index) const { return formats_[index]; }
   std::size_t formats() const { return formats_.size(); }
-
-  void write(std::uint32_t handle, unsigned handle_bits, const Record& record, BitWriter& out) const {
-    out.put_short(handle, handle_bits);
-    record.bits <= max_inline_bits ? out.put_short(record.content, record.bits)
-                                   : out.append(&long_records_[record.content], record.bits);
-  }
+  void write(const Record& record, BitWriter& out) const;
+  /// The same for a format's heading.
+  void write(const Format& format, BitWriter& out) const;
 
  private:
-  static constexpr std::uint32_t cache_size = 1U << 16U;
+  static constexpr std::uint32_t cache_size = 1U << 14U;
 
-  struct Key {
-    SlotIndex slot = 0;
-    FrameNumber base = 0;
-    std::uint32_t pace = 0;
-    PartMask parts = 0;
-  };
   struct Cached {
-    std::uint64_t content : 40 = 0;
-    std::uint64_t bits : 24 = 0;
-    /// The frame's lowest bits, the age, and what the place does not tell of the slot.
-    std::uint32_t tag = 0;
-    std::uint32_t format = 0;
+    std::uint64_t key = 0;
+    Record record;
+  };
+  struct NeedHash {
+    std::size_t operator()(const Need& need) const;
   };
 
-  Record encode_record(const Key& key);
-  void encode_part(const Key& key, const replicate::PartLayout::Part& part);
+  static std::uint32_t place_of(const Style& style, SlotIndex slot) {
+    return (slot + style.offset) % cache_size;
+  }
+  static std::uint64_t key_of(const Style& style, SlotIndex slot) {
+    return (std::uint64_t{style.id} << 32U) | slot;
+  }
+  Record find_news(SlotIndex slot, const Need& need);
+  Record encode_record(SlotIndex slot, const Need& need);
+  void encode_part(SlotIndex slot, FrameNumber base, const replicate::PartLayout::Part& part);
   std::uint32_t intern_format(Run run, std::uint32_t pace, PartMask parts);
 
   const Catalogue* catalogue_;
   const Mirror* mirror_;
-  FrameNumber frame_ = 0;
   std::vector<Cached> cache_;
+  absl::flat_hash_map<Need, std::uint32_t, NeedHash> style_ids_;
+  std::uint32_t last_style_id_ = 0;
   Bytes long_records_;
   std::vector<Format> formats_;
+  Bytes long_headings_;
   absl::flat_hash_map<std::string, std::uint32_t> format_indices_;
   BitWriter format_;
   BitWriter content_;

@@ -50,8 +50,8 @@ void write_entities(const Catalogue& catalogue, const Rows& rows, RowList which,
   const ComponentSet personal = personal_components(catalogue, rows.components()) & included;
   ByteWriter value{ByteWriter::Nans::unify};
   replicate::BitWriter blob;
+  for (const std::uint32_t row : which) encode(out, rows.ids()[row]);
   for (const std::uint32_t row : which) {
-    encode(out, rows.ids()[row]);
     out.count(owner_of(catalogue, rows, row).value);
     for (const auto& [wire, column] : columns) {
       value.clear();

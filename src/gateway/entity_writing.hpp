@@ -8,8 +8,8 @@ namespace shardless::gateway {
 /// Those of `components` that only a gateway's own user needs, and only of an avatar.
 ComponentSet personal_components(const Catalogue& catalogue, const ComponentSet& components);
 
-/// Quantises some rows for a `Mirror`: their components, those that are `included`, and their count. Then for
-/// each its id, its owner, the leaves of what is included, and the personal components that are.
+/// Quantises some rows for a `Mirror`: their components, those that are `included`, their count and their
+/// ids. Then for each its owner, the leaves of what is included, and the personal components that are.
 void write_entities(const Catalogue& catalogue, const Rows& rows, RowList which, ComponentSet included,
                     ByteWriter& out);
 

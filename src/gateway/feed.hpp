@@ -53,25 +53,30 @@ struct Deed {
   Kind kind = Kind::message;
   UserId user{};
   std::uint64_t connection = 0;
-  /// A message's input, or a token's data.
-  Bytes bytes{};
+  /// Of a message's input, or a token's data.
+  std::uint32_t size = 0;
 
   static void describe(auto& field) {
     field("kind", &Deed::kind);
     field("user", &Deed::user);
     field("connection", &Deed::connection);
-    field("bytes", &Deed::bytes);
+    field("size", &Deed::size);
   }
 };
 
 /// Deeds that enter one tick together. A gateway numbers them from 1.
 struct Bundle {
+  static constexpr std::size_t max_deeds = 16'384;
+
   std::uint64_t serial = 0;
   std::vector<Deed> deeds{};
+  /// Those of all deeds, one after the other.
+  Bytes bytes{};
 
   static void describe(auto& field) {
     field("serial", &Bundle::serial);
     field("deeds", &Bundle::deeds);
+    field("bytes", &Bundle::bytes);
   }
 };
 

@@ -23,15 +23,39 @@ connection::ServerOptions server_options(const Catalogue& catalogue, const Front
   return options;
 }
 
-/// Each client's memory has left the cache since the last beat, so it is fetched in stages while others are
-/// served.
-void fetch_next(std::span<Patron* const> next) {
-  constexpr std::size_t stages = Stream::fetch_stages;
-  if (stages < next.size()) fetch_ahead(next[stages], sizeof(Patron));
-  for (std::size_t ahead = 0; ahead < std::min(stages, next.size()); ++ahead)
-    next[ahead]->stream.fetch(static_cast<int>(stages - 1 - ahead));
-  if (!next.empty()) fetch_ahead(next.front()->link, sizeof(connection::Link));
-}
+/// Each client's memory has left the cache since the last beat, so it is fetched while those before it are
+/// served. That goes in steps, since each needs what another has fetched, and a long burst would be dropped.
+class Forerunner {
+ public:
+  Forerunner(std::span<Patron* const> patrons, const connection::Server& server, const Beat& beat)
+      : patrons_(patrons), server_(&server), beat_(beat) {}
+
+  void fetch_patron() const {
+    if (const Patron* patron = ahead(3)) fetch_ahead(patron, sizeof(Patron));
+  }
+  void fetch_cohorts() const {
+    if (const Patron* patron = ahead(2)) {
+      patron->stream.view.cohorts().fetch_cohorts(beat_);
+      patron->stream.view.handles().fetch();
+      server_->fetch(patron->index, connection::Fetch::seat);
+    }
+  }
+  void fetch_link() const {
+    if (const Patron* patron = ahead(1)) server_->fetch(patron->index, connection::Fetch::state);
+  }
+  void fetch_members() const {
+    if (const Patron* patron = ahead(1)) patron->stream.view.cohorts().fetch_members(beat_);
+  }
+
+ private:
+  const Patron* ahead(std::size_t places) const {
+    return places < patrons_.size() ? patrons_[places] : nullptr;
+  }
+
+  std::span<Patron* const> patrons_;
+  const connection::Server* server_;
+  Beat beat_;
+};
 
 }  // namespace
 
@@ -121,35 +145,29 @@ void Gateway::prepare(Patron& patron, bool has_frame, Instant now) {
 }
 
 void Gateway::serve(std::span<Patron* const> patrons, const Beat& beat, Instant now, Hand& hand) {
-  // Each is begun while the one before it is still to be served, so that its entities have time to arrive.
-  for (std::size_t place = 0; place <= patrons.size(); ++place) {
-    std::swap(hand.bench.due, hand.bench.next_due);
-    if (place < patrons.size()) {
-      Patron& next = *patrons[place];
-      next.stream.settle(*next.link, now, beat.frames != 0);
-      if (next.is_ready && beat.frames != 0)
-        next.stream.view.list_due(next.viewer, beat, hand.bench.next_due);
-      fetch_next(patrons.subspan(place + 1));
-    }
-    if (place > 0) serve(*patrons[place - 1], beat, now, hand);
-  }
-  server_.flush(hand.outbox, now);
-}
-
-void Gateway::serve(Patron& patron, const Beat& beat, Instant now, Hand& hand) {
+  Patron& patron = *patrons.front();
   Workbench& bench = hand.bench;
   Stream& stream = patron.stream;
+  const Forerunner forerunner{patrons, server_, beat};
+  forerunner.fetch_link();
+  stream.settle(*patron.link, now, beat.frames != 0);
   if (patron.is_ready && beat.frames != 0) {
-    lists_.choose_nearest(patron.viewer, bench.found);
-    stream.view.plan(patron.viewer, lists_, beat, bench);
+    const Look look{patron.viewer, beat, bench};
+    lists_.choose_nearest(patron.viewer, bench.findings);
+    forerunner.fetch_cohorts();
+    stream.view.plan(lists_, look);
+    forerunner.fetch_members();
     courier_.deliver(patron);
-    hand.too_large = std::max(hand.too_large, stream.prepare(*patron.link, tick_, beat.frames, bench));
+    hand.too_large = std::max(hand.too_large, stream.prepare(*patron.link, tick_, look));
     server_.write(patron.index, now, hand.outbox, [&](std::uint64_t packet, std::span<std::byte> room) {
-      return stream.write(packet, room, bench);
+      const std::size_t size = stream.write(packet, room, bench);
+      // Sealing the packet takes long and needs little memory.
+      if (size != 0) forerunner.fetch_patron();
+      return size;
     });
     if (patron.tally && patron.tally->has_lapsed(now)) patron.tally.reset();
     if (patron.tally) stream.count(*patron.tally, bench);
-    hand.updates += stream.finish(bench);
+    hand.updates += stream.finish(*patron.link, bench);
   } else {
     server_.write(patron.index, now, hand.outbox);
   }
@@ -167,7 +185,7 @@ void Gateway::send(Instant now) {
   const std::span<Patron* const> patrons = lobby_.patrons();
   for (std::size_t place = 0; place < patrons.size(); ++place) {
     if (constexpr std::size_t ahead = 4; place + ahead < patrons.size())
-      fetch_ahead(patrons[place + ahead], sizeof(Patron));
+      patrons[place + ahead]->fetch_up_to(patrons[place + ahead]->stream);
     prepare(*patrons[place], beat.frames != 0, now);
   }
 
@@ -177,9 +195,13 @@ void Gateway::send(Instant now) {
       [&](std::size_t index) {
         Hand& hand = hands_[index];
         if (beat.frames != 0) hand.bench.encoder.begin_frame();
-        hand.bench.visited.resize(mirror_.slots());
         for (std::size_t first = 0; (first = next.fetch_add(clients_per_turn)) < patrons.size();) {
-          serve(patrons.subspan(first, std::min(clients_per_turn, patrons.size() - first)), beat, now, hand);
+          // Another thread may be at work on those beyond.
+          const std::size_t end =
+              hands_.size() == 1 ? patrons.size() : std::min(first + clients_per_turn, patrons.size());
+          for (std::size_t place = first; place < std::min(first + clients_per_turn, end); ++place)
+            serve(patrons.subspan(place, end - place), beat, now, hand);
+          server_.flush(hand.outbox, now);
         }
       });
   if (beat.frames == 0) return;

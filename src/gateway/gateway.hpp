@@ -62,8 +62,8 @@ class Gateway {
   };
 
   void prepare(Patron& patron, bool has_frame, Instant now);
+  /// Serves the first. The others are those that follow.
   void serve(std::span<Patron* const> patrons, const Beat& beat, Instant now, Hand& hand);
-  void serve(Patron& patron, const Beat& beat, Instant now, Hand& hand);
   void log_sparingly(std::string_view text);
 
   const Catalogue* catalogue_;
@@ -76,7 +76,7 @@ class Gateway {
   std::shared_ptr<const Lens> usual_lens_;
   GatewayStatistics statistics_;
   connection::Server server_;
-  Mirror mirror_{*catalogue_};
+  Mirror mirror_{*catalogue_, server_.memory()};
   Lists lists_{*catalogue_, mirror_};
   Demand demand_{*catalogue_};
   Backlog backlog_{id_};

@@ -1,22 +1,25 @@
 #pragma once
 
-#include "core/prefetch.hpp"
+#include "gateway/handles.hpp"
 #include "gateway/mirror.hpp"
-#include "gateway/page_pool.hpp"
+
+#include <absl/container/inlined_vector.h>
 
 namespace shardless::gateway {
 
-/// What a client calls an entity while it has it in view.
-using Handle = std::uint32_t;
-inline constexpr Handle no_handle = UINT32_MAX;
+/// A holding's place in its table.
+using Row = std::uint32_t;
+inline constexpr Row no_row = UINT32_MAX;
 
-/// One entity in one client's view. In memory it is followed by the acknowledged frame of each part.
+/// One entity in one client's view, if it is in no cohort.
 struct Holding {
   enum class Stage : std::uint8_t { vacant, entering, held, leaving };
 
   PartMask parts = 0;
   SlotIndex slot = no_slot;
-  /// When it began to enter with these parts, or to leave. What was sent before then counts for nothing.
+  Handle handle = 0;
+  /// When it began to enter with these parts, or to leave, or got this row. What was sent before then counts
+  /// for nothing.
   FrameNumber since = 0;
   /// 0 if the client has never been told of it.
   FrameNumber sent = 0;
@@ -24,73 +27,59 @@ struct Holding {
   std::uint16_t waited = 0;
   Stage stage = Stage::vacant;
   /// It does not wait for its turn.
-  bool is_pressing : 1 = false;
+  bool is_pressing = false;
   /// What was sent last had all that was not acknowledged, and is not known to be lost.
-  bool is_covered : 1 = false;
+  bool is_covered = false;
   /// A record that is too large for a packet is on its way.
-  bool is_in_message : 1 = false;
-
-  FrameNumber* acknowledged() { return reinterpret_cast<FrameNumber*>(this + 1); }
+  bool is_in_message = false;
 };
 
-/// The table of one client's holdings. There are thousands of these with thousands of rows, so it is kept
-/// tight.
+/// The table of one client's holdings. Mostly these are only the few that are leaving, which lie within the
+/// object.
 class Holdings {
  public:
-  /// What the tables of one gateway share.
-  struct Space {
-    explicit Space(std::size_t parts)
-        : stride(sizeof(Holding) + (((parts + 1) / 2) * 2 * sizeof(FrameNumber))) {}
+  explicit Holdings(std::size_t parts) : parts_(static_cast<std::uint32_t>(parts)) {}
 
-    std::size_t stride;
-    PagePool pages{page_rows * stride};
-  };
+  Row end() const { return static_cast<Row>(rows_.size()); }
+  /// Whether it is not vacant. Any number will do.
+  bool has(Row row) const { return row < end() && rows_[row].slot != no_slot; }
+  Holding& operator[](Row row) { return rows_[row]; }
+  const Holding& operator[](Row row) const { return rows_[row]; }
+  /// By part, the frame as of which the client is known to have it.
+  std::span<FrameNumber> acknowledged(Row row) { return {&acknowledged_[std::size_t{row} * parts_], parts_}; }
 
-  explicit Holdings(Space& space) : pool_(&space.pages), stride_(space.stride) {}
-  Holdings(const Holdings&) = delete;
-  Holdings& operator=(const Holdings&) = delete;
-  ~Holdings();
-
-  /// One past the highest handle so far.
-  Handle end() const { return static_cast<Handle>(turns_.size()); }
-  std::size_t size() const { return turns_.size() - vacant_.size(); }
-  Holding& operator[](Handle handle) { return *std::launder(reinterpret_cast<Holding*>(row(handle))); }
-
-  void fetch_turns() const {
-    fetch_ahead(turns_.data(), turns_.size());
-    fetch_ahead(pages_.data(), pages_.size() * sizeof(std::byte*));
-  }
-  void fetch(Handle handle) const { fetch_ahead(row(handle), stride_); }
-  void fetch_index(SlotIndex slot) const { fetch_ahead(&index_[home_of(slot)]); }
-
-  Handle find(SlotIndex slot);
-  /// Other holdings may move.
-  Handle add(SlotIndex slot);
-  void remove(Handle handle);
+  Row find(SlotIndex slot) const;
+  /// Other holdings may move in memory, but keep their rows.
+  Row add(const Holding& holding, FrameNumber acknowledged_frame);
+  void remove(Row row);
+  /// Gives back the memory of a burst.
+  void trim();
 
   /// How far ahead a turn can be set, and how many frames `list_due` can cover.
   static constexpr std::uint32_t max_wait = 127;
-  void set_turn(Handle handle, FrameNumber frame) { turns_[handle] = static_cast<std::uint8_t>(frame); }
-  /// Appends the handles whose turn is in one of the last `frames`, and some vacant ones.
-  void list_due(FrameNumber frame, std::uint32_t frames, std::vector<Handle>& due) const;
+  void set_turn(Row row, FrameNumber frame) { turns_[row] = static_cast<std::uint8_t>(frame); }
+  /// Lists the rows whose turn is in one of the last `frames`.
+  void list_due(FrameNumber frame, std::uint32_t frames, std::vector<Row>& due) const;
 
  private:
-  static constexpr Handle page_rows = 128;
+  static constexpr std::size_t few = 12;
+  static constexpr std::size_t smallest_index = 16;
 
-  std::byte* row(Handle handle) const { return pages_[handle / page_rows] + (handle % page_rows * stride_); }
-  std::size_t home_of(SlotIndex slot) const { return (slot * golden_gamma) >> index_shift_; }
+  std::size_t size() const { return rows_.size() - vacant_.size(); }
+  std::size_t home_of(SlotIndex slot) const { return ((slot * golden_gamma) >> 32U) & (index_.size() - 1); }
   std::size_t after(std::size_t place) const { return (place + 1) & (index_.size() - 1); }
-  std::size_t place_of(SlotIndex slot);
+  std::size_t place_of(SlotIndex slot) const;
+  void make_index(std::size_t places);
 
-  PagePool* pool_;
-  std::size_t stride_;
-  std::vector<std::byte*> pages_;
+  std::uint32_t parts_;
   /// The lowest byte of the frame in which each is looked at again.
-  std::vector<std::uint8_t> turns_;
-  std::vector<Handle> vacant_;
-  /// Open addressing by slot. An entry has the handle plus one, and above it the slot's lowest bits.
-  std::vector<std::uint32_t> index_ = std::vector<std::uint32_t>(16);
-  unsigned index_shift_ = 60;
+  absl::InlinedVector<std::uint8_t, few> turns_;
+  /// A heap. The lowest is used first, so that the table can shrink.
+  absl::InlinedVector<Row, few> vacant_;
+  /// Open addressing by slot. An entry has the row plus one, and above it the slot's lowest bits.
+  absl::InlinedVector<std::uint32_t, smallest_index> index_ = decltype(index_)(smallest_index);
+  absl::InlinedVector<FrameNumber, 2 * few> acknowledged_;
+  absl::InlinedVector<Holding, few> rows_;
 };
 
 }  // namespace shardless::gateway

@@ -35,8 +35,8 @@ void Intake::weigh(std::size_t bytes, Instant now) {
                                catalogue_->options().input_bytes_per_second));
 }
 
-std::optional<Bytes> Intake::take(bool is_call, ByteReader& in, Instant now) {
-  ByteWriter input;
+bool Intake::take(bool is_call, ByteReader& in, Instant now, ByteWriter& input) {
+  input.clear();
   encode(input, is_call ? edit::detail::Kind::client_call : edit::detail::Kind::message);
   if (is_call) {
     // The world takes the ids of requests to be unique.
@@ -59,7 +59,7 @@ std::optional<Bytes> Intake::take(bool is_call, ByteReader& in, Instant now) {
 
   const bool is_too_frequent = !messages_[index].spend(1, now);
   if (is_too_frequent || !bytes_.spend(static_cast<double>(value.size()), now)) {
-    if (type.reliability == Reliability::unreliable && !is_call) return std::nullopt;
+    if (type.reliability == Reliability::unreliable && !is_call) return false;
     throw InputError(is_too_frequent ? fmt::format("{} comes too often; its per_second is {}", type.name,
                                                    catalogue_->rate_limits[index])
                                      : fmt::format("it sends too much; input_bytes_per_second is {}",
@@ -75,7 +75,7 @@ std::optional<Bytes> Intake::take(bool is_call, ByteReader& in, Instant now) {
   encode(input, user_);
   encode(input, type.name);
   input.raw(value.data(), value.size());
-  return input.take();
+  return true;
 }
 
 }  // namespace shardless::gateway

@@ -3,6 +3,8 @@
 #include "core/clock.hpp"
 #include "gateway/catalogue.hpp"
 
+#include <absl/container/inlined_vector.h>
+
 namespace shardless::gateway {
 
 /// Checks one client's messages and calls, and makes inputs of them.
@@ -12,9 +14,9 @@ class Intake {
 
   /// For all that the client sends, even if it is then dropped. Throws `InputError` for a flood.
   void weigh(std::size_t bytes, Instant now);
-  /// Reads what follows the kind. Returns nothing for a message that is dropped, and throws `InputError` for
-  /// one that must end the connection.
-  std::optional<Bytes> take(bool is_call, ByteReader& in, Instant now);
+  /// Reads what follows the kind, and makes `input` of it. Returns false for a message that is dropped, and
+  /// throws `InputError` for one that must end the connection.
+  bool take(bool is_call, ByteReader& in, Instant now, ByteWriter& input);
   /// A request's id is the connection's lower half, and then the client's own number for the call.
   bool has_made(std::uint64_t request) const {
     return request >> 32U == static_cast<std::uint32_t>(connection_);
@@ -41,7 +43,7 @@ class Intake {
   std::uint32_t last_call_ = 0;
   Allowance bytes_;
   Allowance flood_;
-  std::vector<Allowance> messages_;
+  absl::InlinedVector<Allowance, 2> messages_;
 };
 
 }  // namespace shardless::gateway

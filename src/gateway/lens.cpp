@@ -161,4 +161,15 @@ Lens::Lens(const Catalogue& catalogue, const Interest& interest) {
   }
 }
 
+Lens::Ring Lens::ring_of(std::uint32_t period) const {
+  Ring ring;
+  if (!is_rings) return ring;
+  for (const Watch& watch : watches) {
+    if (watch.period < period) ring.inner = watch.squared_radius[1];
+    if (watch.period == period) ring.outer = watch.squared_radius[1];
+    ring.parts = watch.parts;
+  }
+  return ring;
+}
+
 }  // namespace shardless::gateway

@@ -55,8 +55,18 @@ struct Lens {
     std::vector<Cover> covers{};
   };
 
+  /// The squared distances at which an entity in view comes at one rate: above `inner`, up to `outer`.
+  struct Ring {
+    double inner = -1;
+    double outer = -1;
+    PartMask parts = 0;
+  };
+
   /// Throws `InputError`.
   Lens(const Catalogue& catalogue, const Interest& interest);
+
+  /// It is empty unless the lens `is_rings`.
+  Ring ring_of(std::uint32_t period) const;
 
   /// The quickest first, and of those the weightiest.
   std::vector<Watch> watches;

@@ -80,9 +80,9 @@ std::uint32_t Lists::list_for(const Lens::Node& node, std::uint32_t period) {
 }
 
 void Lists::search(const Viewer& viewer, const Lens::Node& node, std::uint32_t list, double margin,
-                   std::vector<SlotIndex>& found) const {
+                   Findings& found) const {
   const auto add = [&](std::uint64_t id) {
-    if (const SlotIndex slot = mirror_->find({id}); slot != no_slot) found.push_back(slot);
+    if (const SlotIndex slot = mirror_->find({id}); slot != no_slot) found.add(slot);
   };
   if (node.is_shape()) {
     const std::optional<Position> centre = viewer.centre_of(node);
@@ -101,17 +101,17 @@ void Lists::search(const Viewer& viewer, const Lens::Node& node, std::uint32_t l
     if (!value) return;
     for (const auto& [same, slot] : std::ranges::equal_range(lists_[list].by_value, *value, {},
                                                              &std::pair<std::uint64_t, SlotIndex>::first))
-      found.push_back(slot);
+      found.add(slot);
   }
 }
 
-void Lists::search(const Viewer& viewer, std::vector<SlotIndex>& found) const {
-  if (viewer.self() != no_slot) found.push_back(viewer.self());
-  found.insert(found.end(), always_relevant_.begin(), always_relevant_.end());
+void Lists::search(const Viewer& viewer, Findings& found) const {
+  if (viewer.self() != no_slot) found.add(viewer.self());
+  for (const SlotIndex slot : always_relevant_) found.add(slot);
   const Lens& lens = viewer.lens();
   for (const Lens::Watch& watch : lens.watches) {
     if (watch.nearest != 0) {
-      std::ranges::copy(viewer.nearest[&watch - lens.watches.data()], std::back_inserter(found));
+      for (const SlotIndex slot : viewer.nearest[&watch - lens.watches.data()]) found.add(slot);
       continue;
     }
     for (const Lens::Cover& cover : watch.covers) {
@@ -122,7 +122,7 @@ void Lists::search(const Viewer& viewer, std::vector<SlotIndex>& found) const {
   }
 }
 
-void Lists::choose_nearest(Viewer& viewer, std::vector<SlotIndex>& scratch) const {
+void Lists::choose_nearest(Viewer& viewer, Findings& scratch) const {
   const Lens& lens = viewer.lens();
   std::vector<std::pair<double, SlotIndex>> ranked;
   for (std::size_t index = 0; index < viewer.nearest.size(); ++index) {
@@ -132,13 +132,11 @@ void Lists::choose_nearest(Viewer& viewer, std::vector<SlotIndex>& scratch) cons
     const bool may_fill_up = chosen.size() < watch.nearest && !mirror_->urgent().empty();
     const bool is_due = viewer.has_jumped() || beat_.phase(viewer.self(), watch.period) < beat_.frames;
     if (watch.nearest == 0 || !(is_due || may_fill_up)) continue;
-    scratch.clear();
+    scratch.begin(mirror_->slots());
     ranked.clear();
     for (const Lens::Cover& cover : watch.covers)
       search(viewer, cover.node, cover.full_list, 2 * cover.node.margin, scratch);
-    std::ranges::sort(scratch);
-    scratch.erase(std::ranges::unique(scratch).begin(), scratch.end());
-    for (const SlotIndex slot : scratch) {
+    for (const SlotIndex slot : scratch.found()) {
       const Mirror::Outline& entity = (*mirror_)[slot];
       if (viewer.origin() && entity.is_placed && entity.fate == Mirror::Fate::present &&
           viewer.matches(watch.nodes.data(), slot, std::ranges::binary_search(chosen, slot)))

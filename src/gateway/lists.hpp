@@ -15,11 +15,10 @@ class Lists {
   /// Makes the lists that the viewer needs. For one thread at a time.
   void prepare(const Viewer& viewer);
 
-  /// Appends entities that may come into view, or are due at a higher rate than they were, some more than
-  /// once.
-  void search(const Viewer& viewer, std::vector<SlotIndex>& found) const;
+  /// Adds entities that may come into view, or are due at a higher rate than they were.
+  void search(const Viewer& viewer, Findings& found) const;
   /// For its watches with a `nearest`, each at its own rate.
-  void choose_nearest(Viewer& viewer, std::vector<SlotIndex>& scratch) const;
+  void choose_nearest(Viewer& viewer, Findings& scratch) const;
 
  private:
   /// Stands for a period, and picks `Mirror::urgent`.
@@ -35,7 +34,7 @@ class Lists {
   void pick_slots(std::uint32_t period);
   std::optional<std::uint64_t> value_in(const Lens::Node& node, SlotIndex slot) const;
   void search(const Viewer& viewer, const Lens::Node& node, std::uint32_t list, double margin,
-              std::vector<SlotIndex>& found) const;
+              Findings& found) const;
 
   const Catalogue* catalogue_;
   const Mirror* mirror_;

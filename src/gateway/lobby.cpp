@@ -3,6 +3,20 @@
 #include <fmt/format.h>
 
 namespace shardless::gateway {
+namespace {
+
+/// Along a Morton curve, which keeps neighbours together at every scale.
+std::uint64_t place_on_curve(DVec2 point) {
+  const auto spread = [](double coordinate) {
+    auto bits = static_cast<std::uint64_t>(std::clamp(coordinate + 0x1p31, 0.0, 0x1p32 - 1));
+    for (unsigned shift = 16; shift != 0; shift /= 2)
+      bits = (bits | (bits << shift)) & (UINT64_MAX / ((std::uint64_t{1} << shift) + 1));
+    return bits;
+  };
+  return spread(point.x) | (spread(point.y) << 1U);
+}
+
+}  // namespace
 
 using replicate::FromClient;
 
@@ -38,18 +52,22 @@ Patron* Lobby::find(UserId user) const {
 }
 
 void Lobby::sort_by_place() {
-  const double strip = 4 * ties_.catalogue.plan.world.reach;
-  std::ranges::sort(patrons_, {}, [strip](const Patron* patron) {
-    const Position place = patron->viewer.origin().value_or(Position{});
-    return std::tuple{std::floor(place.y / strip), place.x, patron->index};
-  });
+  std::vector<std::pair<std::uint64_t, connection::ClientIndex>> places;
+  places.reserve(patrons_.size());
+  for (const Patron* patron : patrons_) {
+    const DVec2 place = patron->viewer.origin().value_or(Position{}).xy();
+    places.emplace_back(place_on_curve(place / ties_.catalogue.plan.world.reach), patron->index);
+  }
+  std::ranges::sort(places);
+  std::ranges::transform(places, patrons_.begin(),
+                         [&](const auto& place) { return seats_[place.second].get(); });
 }
 
 void Lobby::on_connect(connection::ClientIndex client, const connection::Identity& identity) {
   if (client >= seats_.size()) seats_.resize(client + 1);
-  seats_[client] =
-      std::make_unique<Patron>(ties_.catalogue, ties_.mirror, space_, client, ties_.server.link(client),
-                               UserId{identity.user}, next_connection_++, now_);
+  seats_[client] = ties_.server.memory().make<Patron>(ties_.catalogue, ties_.mirror, ties_.server.memory(),
+                                                      client, ties_.server.link(client),
+                                                      UserId{identity.user}, next_connection_++, now_);
   Patron& patron = *patrons_.emplace_back(seats_[client].get());
   if (patron.user == UserId{}) return patron.dismiss("a token needs a user id other than 0");
   patron.data.assign(identity.game_data.begin(), identity.game_data.end());
@@ -74,7 +92,7 @@ void Lobby::admit(Patron& patron) {
   comings_.emplace_back(patron.user, true);
   ++ties_.statistics.connections;
   ties_.demand.add({Want::Kind::user, 0, patron.user.value});
-  ties_.backlog.add({Deed::Kind::connect, patron.user, patron.connection, std::exchange(patron.data, {})});
+  ties_.backlog.add({Deed::Kind::connect, patron.user, patron.connection}, std::exchange(patron.data, {}));
 }
 
 void Lobby::watch_cells(Patron& patron, bool watches) {
@@ -82,6 +100,12 @@ void Lobby::watch_cells(Patron& patron, bool watches) {
     throw InputError("it asks for the cells, but GatewayOptions::shows_cells is off");
   if (std::exchange(patron.watches_cells, watches) == watches) return;
   watches ? ties_.demand.add({Want::Kind::cells}) : ties_.demand.remove({Want::Kind::cells});
+}
+
+void Lobby::expect(connection::ClientIndex client, connection::Fetch what) const {
+  if (client >= seats_.size()) return;
+  if (what == connection::Fetch::seat) return fetch_ahead(&seats_[client]);
+  if (const Patron* patron = seats_[client].get()) patron->fetch_up_to(patron->viewer);
 }
 
 void Lobby::on_message(connection::ClientIndex client, connection::Channel channel, ByteView message) {
@@ -109,9 +133,9 @@ void Lobby::on_message(connection::ClientIndex client, connection::Channel chann
   } else if (ties_.backlog.is_full()) {
     patron.link->close(fmt::format("the world has left {} bytes of messages untaken, which is the limit",
                                    Backlog::max_bytes));
-  } else if (auto input = patron.intake.take(kind == FromClient::call, in, now_)) {
+  } else if (patron.intake.take(kind == FromClient::call, in, now_, input_)) {
     ++ties_.statistics.messages_taken;
-    ties_.backlog.add({Deed::Kind::message, patron.user, patron.connection, std::move(*input)});
+    ties_.backlog.add({Deed::Kind::message, patron.user, patron.connection}, input_.bytes());
   } else {
     ++ties_.statistics.messages_dropped;
   }
@@ -122,7 +146,7 @@ bool Lobby::on_state(connection::ClientIndex /*client*/, std::uint64_t /*packet*
 }
 
 void Lobby::on_disconnect(connection::ClientIndex client, const connection::Ending& ending) {
-  const std::unique_ptr<Patron> patron = std::move(seats_[client]);
+  const auto patron = std::move(seats_[client]);
   std::erase(patrons_, patron.get());
   const bool has_broken_rule = !ending.by_peer && (ending.cause == connection::Cause::violation ||
                                                    ending.cause == connection::Cause::overflow);

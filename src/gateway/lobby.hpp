@@ -40,6 +40,7 @@ class Lobby final : public connection::Server::Handler {
   std::vector<std::pair<UserId, bool>> take_comings() { return std::exchange(comings_, {}); }
 
   void on_connect(connection::ClientIndex client, const connection::Identity& identity) override;
+  void expect(connection::ClientIndex client, connection::Fetch what) const override;
   void on_message(connection::ClientIndex client, connection::Channel channel, ByteView message) override;
   bool on_state(connection::ClientIndex client, std::uint64_t packet, ByteView section) override;
   void on_disconnect(connection::ClientIndex client, const connection::Ending& ending) override;
@@ -50,15 +51,15 @@ class Lobby final : public connection::Server::Handler {
   void watch_cells(Patron& patron, bool watches);
 
   Ties ties_;
-  Holdings::Space space_{ties_.catalogue.layout.parts.size()};
   Bytes schema_;
+  ByteWriter input_;
   std::uint64_t next_connection_;
   Instant now_;
   std::uint64_t tick_ = 0;
   bool is_world_still_ = false;
   bool is_shutting_down_ = false;
   /// By client index.
-  std::vector<std::unique_ptr<Patron>> seats_;
+  std::vector<connection::HugePool::Owned<Patron>> seats_;
   std::vector<Patron*> patrons_;
   absl::flat_hash_map<std::uint64_t, Patron*> by_user_;
   std::vector<std::pair<UserId, bool>> comings_;

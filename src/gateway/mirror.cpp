@@ -48,6 +48,7 @@ void Mirror::release(SlotIndex slot, Fate fate) {
   if (slot == no_slot || outlines_[slot].touched == frame_ || outlines_[slot].fate >= fate) return;
   list_avatar(slot, false);
   outlines_[slot].fate = fate;
+  outlines_[slot].is_plain = false;
   make_urgent(slot);
   if (!std::exchange(details_[slot].is_listed_as_gone, true)) gone_.push_back(slot);
 }
@@ -64,9 +65,9 @@ void Mirror::settle() {
     if (!is_back && holders_[slot] != 0) return false;
     details_[slot].is_listed_as_gone = false;
     if (is_back) return true;
-    by_id_.erase(outlines_[slot].id.value);
+    by_id_.erase(ids_[slot].value);
     outlines_[slot] = {};
-    details_[slot] = {};
+    details_[slot] = {std::pmr::vector<Track>{memory_}};
     vacant_.push_back(slot);
     return true;
   });
@@ -93,13 +94,14 @@ SlotIndex Mirror::slot_for(EntityId id) {
   if (vacant_.empty()) {
     vacant_.push_back(slots());
     outlines_.emplace_back();
-    details_.emplace_back();
+    ids_.emplace_back();
+    details_.push_back({std::pmr::vector<Track>{memory_}});
     holders_.push_back(0);
     changes_.resize(changes_.size() + catalogue_->layout.parts.size());
   }
   entry->second = vacant_.back();
   vacant_.pop_back();
-  outlines_[entry->second].id = id;
+  ids_[entry->second] = id;
   return entry->second;
 }
 
@@ -108,9 +110,9 @@ void Mirror::list_avatar(SlotIndex slot, bool is_listed) {
   if (outline.fate != Fate::present || !outline.kind->components.has(avatar_component)) return;
   ++avatars_version_;
   if (is_listed) {
-    avatars_.emplace(outline.owner, outline.id);
+    avatars_.emplace(outline.owner, ids_[slot]);
   } else {
-    avatars_.erase({outline.owner, outline.id});
+    avatars_.erase({outline.owner, ids_[slot]});
   }
 }
 
@@ -119,7 +121,7 @@ void Mirror::recast(SlotIndex slot, const Kind& kind, UserId owner) {
   Details& details = details_[slot];
   list_avatar(slot, false);
   if (outline.kind != &kind) {
-    std::vector<Track> recast_tracks(kind.tracks);
+    std::pmr::vector<Track> recast_tracks(kind.tracks, memory_);
     for (std::size_t wire = 0; wire < kind.first_tracks.size() && outline.kind != nullptr; ++wire) {
       if (const Track* former = tracks(slot, wire);
           former != nullptr && kind.first_tracks[wire] != Kind::absent)
@@ -127,6 +129,7 @@ void Mirror::recast(SlotIndex slot, const Kind& kind, UserId owner) {
                     recast_tracks.begin() + kind.first_tracks[wire]);
     }
     details.tracks = std::move(recast_tracks);
+    outline.tracks = details.tracks.data();
     std::erase_if(details.blobs,
                   [&](const auto& blob) { return kind.first_tracks[blob.first.first] == Kind::absent; });
   }
@@ -142,6 +145,7 @@ void Mirror::recast(SlotIndex slot, const Kind& kind, UserId owner) {
   outline.fate = Fate::present;
   outline.is_placed = kind.components.has(position_component);
   outline.is_always_relevant = kind.components.has(catalogue_->always_component);
+  outline.is_plain = outline.is_placed && !outline.is_always_relevant;
   list_avatar(slot, true);
   make_urgent(slot);
 }
@@ -150,8 +154,14 @@ void Mirror::read_entities(ByteReader& in) {
   const Kind& kind = kind_of(decode_components(catalogue_->plan.components, in));
   const ComponentSet included = decode_components(catalogue_->plan.components, in) & kind.components;
   const ComponentSet personal = personal_components(*catalogue_, kind.components) & included;
-  for (std::size_t left = in.length(); left > 0; --left) {
-    const SlotIndex slot = slot_for(decode<EntityId>(in));
+  arriving_.resize(in.length());
+  for (SlotIndex& slot : arriving_) {
+    slot = slot_for(decode<EntityId>(in));
+    fetch_ahead(&outlines_[slot]);
+  }
+  for (std::size_t row = 0; row < arriving_.size(); ++row) {
+    if (constexpr std::size_t ahead = 4; row + ahead < arriving_.size()) fetch_values(arriving_[row + ahead]);
+    const SlotIndex slot = arriving_[row];
     const UserId owner{in.count()};
     Outline& outline = outlines_[slot];
     if (outline.kind != &kind || outline.owner != owner || outline.fate != Fate::present)
@@ -169,7 +179,7 @@ void Mirror::read_entities(ByteReader& in) {
 
 void Mirror::set(SlotIndex slot, std::size_t component, std::size_t leaf, std::uint64_t value) {
   const replicate::Leaf& described = catalogue_->layout.components[component].leaves[leaf];
-  Track& track = details_[slot].tracks[outlines_[slot].kind->first_tracks[component] + leaf];
+  Track& track = outlines_[slot].tracks[outlines_[slot].kind->first_tracks[component] + leaf];
   if (track.changed() == 0) {
     track = {value, frame_};
   } else if (!track.set(value, described.word() != nullptr ? described.word()->bits() : 64, frame_)) {
@@ -206,8 +216,9 @@ void Mirror::read_position(SlotIndex slot, ByteReader& in) {
   const replicate::Word& counter = *leaves[replicate::teleport_word].word();
   const std::uint64_t declared = read_word(counter, in);
   const DVec3 move = catalogue_->offset(std::exchange(outlines_[slot].position, position), position);
-  const bool has_teleported = std::exchange(details_[slot].teleports, declared) != declared ||
-                              dot(move, move) > longest_move_ * longest_move_;
+  const bool has_teleported =
+      outlines_[slot].teleports != declared || dot(move, move) > longest_move_ * longest_move_;
+  outlines_[slot].teleports = declared % 16;
   const std::uint64_t count = tracks(slot, 0)[replicate::teleport_word].value() + (has_teleported ? 1 : 0);
   set(slot, 0, replicate::teleport_word, replicate::low_bits(count, counter.bits()));
   if (has_teleported) make_urgent(slot);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/prefetch.hpp"
 #include "gateway/catalogue.hpp"
 #include "gateway/feed.hpp"
 #include "gateway/track.hpp"
@@ -7,6 +8,7 @@
 #include <absl/container/flat_hash_set.h>
 
 #include <atomic>
+#include <memory_resource>
 
 namespace shardless::gateway {
 
@@ -36,12 +38,17 @@ class Mirror {
     PartMask parts = 0;
     UserId owner{};
     const Kind* kind = nullptr;
-    EntityId id{};
+    /// As many as the kind has.
+    Track* tracks = nullptr;
     FrameNumber touched = 0;
     Fate fate = Fate::vacant;
-    bool is_placed = false;
-    bool is_always_relevant = false;
     bool is_urgent = false;
+    /// Whether it is present and placed, and not always relevant.
+    bool is_plain = false;
+    bool is_placed : 1 = false;
+    bool is_always_relevant : 1 = false;
+    /// The entity's own count.
+    std::uint8_t teleports : 4 = 0;
   };
 
   struct Personal {
@@ -58,7 +65,8 @@ class Mirror {
     std::size_t bits = 0;
   };
 
-  explicit Mirror(const Catalogue& catalogue) : catalogue_(&catalogue) {}
+  Mirror(const Catalogue& catalogue, std::pmr::memory_resource& memory)
+      : catalogue_(&catalogue), memory_(&memory) {}
 
   /// Takes all pieces of one tick. After `expect_all`, whatever the first with entities leave out has gone.
   void apply(std::span<const Piece> pieces);
@@ -70,11 +78,14 @@ class Mirror {
   std::size_t size() const { return by_id_.size(); }
   SlotIndex slots() const { return static_cast<SlotIndex>(outlines_.size()); }
   const Outline& operator[](SlotIndex slot) const { return outlines_[slot]; }
+  EntityId id(SlotIndex slot) const { return ids_[slot]; }
   SlotIndex find(EntityId id) const;
   /// Of several, the one with the lowest id.
   SlotIndex avatar_of(UserId user) const;
   /// Changes whenever `avatar_of` may have.
   std::uint64_t avatars_version() const { return avatars_version_; }
+  /// Changes whenever an avatar gets another interest.
+  std::uint64_t interests_version() const { return interest_versions_; }
   bool has_always_relevant() const { return has_always_relevant_; }
   /// Those that have come, gone, teleported, or changed their kind or owner since `settle`.
   std::span<const SlotIndex> urgent() const { return urgent_; }
@@ -86,7 +97,12 @@ class Mirror {
   /// By leaf, or null if the entity lacks the wire component. A blob's track holds its hash.
   const Track* tracks(SlotIndex slot, std::size_t component) const {
     const std::uint32_t first = outlines_[slot].kind->first_tracks[component];
-    return first == Kind::absent ? nullptr : details_[slot].tracks.data() + first;
+    return first == Kind::absent ? nullptr : outlines_[slot].tracks + first;
+  }
+  /// Brings its changes and its first tracks into the cache.
+  void fetch_values(SlotIndex slot) const {
+    fetch_ahead(changes(slot));
+    fetch_ahead(outlines_[slot].tracks, 3 * cache_line);
   }
   const Blob& blob(SlotIndex slot, std::size_t component, std::size_t leaf) const {
     return details_[slot].blobs.at({component, leaf});
@@ -102,11 +118,9 @@ class Mirror {
 
  private:
   struct Details {
-    std::vector<Track> tracks;
-    std::map<std::pair<std::size_t, std::size_t>, Blob> blobs;
-    std::unique_ptr<Personal> personal;
-    /// The entity's own count.
-    std::uint64_t teleports = 0;
+    std::pmr::vector<Track> tracks;
+    std::map<std::pair<std::size_t, std::size_t>, Blob> blobs{};
+    std::unique_ptr<Personal> personal{};
     bool is_listed_as_gone = false;
   };
 
@@ -123,6 +137,7 @@ class Mirror {
   void make_urgent(SlotIndex slot);
 
   const Catalogue* catalogue_;
+  std::pmr::memory_resource* memory_;
   FrameNumber frame_ = 0;
   std::uint64_t tick_ = 0;
   /// How far an entity may have moved since the last frame.
@@ -132,12 +147,15 @@ class Mirror {
   absl::flat_hash_map<ComponentSet, std::unique_ptr<Kind>> kinds_;
   absl::flat_hash_map<std::uint64_t, SlotIndex> by_id_;
   std::vector<Outline> outlines_;
+  std::vector<EntityId> ids_;
   std::vector<Details> details_;
   std::vector<FrameNumber> changes_;
   mutable std::vector<std::uint32_t> holders_;
   std::vector<SlotIndex> vacant_;
   std::vector<SlotIndex> urgent_;
   std::vector<SlotIndex> gone_;
+  /// Of the rows that are being read.
+  std::vector<SlotIndex> arriving_;
   /// Those of the mirror that were destroyed in ticks that came without entities.
   std::vector<EntityId> destroyed_;
   std::set<std::pair<UserId, EntityId>> avatars_;

@@ -8,7 +8,7 @@ namespace shardless::gateway {
 
 /// All that a gateway has of one client.
 struct Patron {
-  Patron(const Catalogue& catalogue, const Mirror& mirror, Holdings::Space& space,
+  Patron(const Catalogue& catalogue, const Mirror& mirror, std::pmr::memory_resource& memory,
          connection::ClientIndex client, connection::Link& its_link, UserId its_user,
          std::uint64_t its_connection, Instant now)
       : index(client),
@@ -18,13 +18,18 @@ struct Patron {
         arrived(now),
         intake(catalogue, user, connection, now),
         viewer(catalogue, mirror, user),
-        stream(catalogue, mirror, space) {}
+        stream(catalogue, mirror, memory) {}
 
   /// Ends the connection, and tells the client not to make another.
   void dismiss(std::string reason) const {
     link->send(connection::Channel::reliable,
                replicate::begin_message(replicate::FromGateway::dismissal).bytes());
     link->close(std::move(reason));
+  }
+
+  /// Brings into the cache all that lies before one of its members.
+  void fetch_up_to(const auto& member) const {
+    fetch_ahead(this, reinterpret_cast<const std::byte*>(&member) - reinterpret_cast<const std::byte*>(this));
   }
 
   connection::ClientIndex index;

@@ -7,6 +7,7 @@ using Mark = std::pair<edit::detail::Kind, std::uint64_t>;
 
 /// A deed makes at most two inputs, and services need room too.
 constexpr std::size_t max_deeds_per_tick = max_queued_inputs / 4;
+static_assert(Bundle::max_deeds <= max_deeds_per_tick);
 
 }  // namespace
 
@@ -85,7 +86,7 @@ void Reception::orphan_users(LiveWorld& live) {
   }
 }
 
-void Reception::submit_deed(GatewayId gateway, Deed& deed, LiveWorld& live) {
+void Reception::submit_deed(GatewayId gateway, const Deed& deed, ByteView bytes, LiveWorld& live) {
   const UserId user = deed.user;
   const auto found = sessions_->by_user.find(user);
   const std::optional<UserSession> former =
@@ -94,12 +95,15 @@ void Reception::submit_deed(GatewayId gateway, Deed& deed, LiveWorld& live) {
   if (deed.kind == Deed::Kind::connect) {
     if (former && former->gateway != 0) evictions_.push_back({user, former->connection, true});
     change_session(user, UserSession{gateway, deed.connection, next_tick_ + settling_ticks}, live);
-    live.submit(
-        {0, user.value, former ? edit::send(user, Reconnected{}) : edit::send(user, Connected{deed.bytes})});
+    live.submit({0, user.value,
+                 former ? edit::send(user, Reconnected{})
+                        : edit::send(user, Connected{{bytes.begin(), bytes.end()}})});
   } else if (deed.kind == Deed::Kind::disconnect) {
     if (is_current) change_session(user, UserSession{.until = former->until}, live);
   } else if (is_current) {
-    live.submit({0, user.value, std::move(deed.bytes)});
+    input_.sender = user.value;
+    input_.bytes.assign(bytes.begin(), bytes.end());
+    live.submit(input_);
   } else if (const Eviction eviction{user, deed.connection, former && former->gateway != 0};
              evictions_.empty() || evictions_.back() != eviction) {
     evictions_.push_back(eviction);
@@ -115,11 +119,12 @@ void Reception::submit_bundles(GatewayId gateway, Guest& guest, LiveWorld& live,
   std::uint64_t& taken = taken_[gateway];
   const std::uint64_t before = taken;
   for (; !guest.bundles.empty() && guest.bundles.front().serial <= last; guest.bundles.pop_front()) {
-    Bundle& bundle = guest.bundles.front();
+    const Bundle& bundle = guest.bundles.front();
     if (bundle.serial <= taken) continue;
     if (bundle.deeds.size() > room) break;
     room -= bundle.deeds.size();
-    for (Deed& deed : bundle.deeds) submit_deed(gateway, deed, live);
+    ByteReader bytes{bundle.bytes};
+    for (const Deed& deed : bundle.deeds) submit_deed(gateway, deed, bytes.raw(deed.size), live);
     taken = bundle.serial;
   }
   if (taken != before) live.submit({0, gateway, encode(Mark{edit::detail::Kind::mark, taken})});

@@ -46,7 +46,7 @@ class Reception {
   void admit_new_guests();
   void orphan_users(LiveWorld& live);
   void submit_bundles(GatewayId gateway, Guest& guest, LiveWorld& live, std::size_t& room);
-  void submit_deed(GatewayId gateway, Deed& deed, LiveWorld& live);
+  void submit_deed(GatewayId gateway, const Deed& deed, ByteView bytes, LiveWorld& live);
   void change_session(UserId user, const std::optional<UserSession>& session, LiveWorld& live);
 
   const Catalogue* catalogue_;
@@ -64,6 +64,8 @@ class Reception {
   std::map<GatewayId, std::uint64_t> taken_;
   std::map<GatewayId, FeedOrder> orders_;
   std::vector<Eviction> evictions_;
+  /// It only keeps its memory.
+  Input input_;
 };
 
 }  // namespace shardless::gateway

@@ -2,60 +2,76 @@
 
 namespace shardless::gateway {
 
-void SectionWriter::begin(std::uint64_t tick, Handle handles) {
-  tick_ = tick;
-  handle_bits_ = std::max(replicate::width_of(std::max(handles, 1U) - 1), 1U);
-  chosen_.clear();
+void SectionWriter::clear() {
+  for (const std::uint32_t format : formats_used_) {
+    Pile& pile = piles_[format];
+    pile.updates.clear();
+    pile.holdings = pile.bits = pile.written = 0;
+  }
+  formats_used_.clear();
   next_ = 0;
 }
 
+void SectionWriter::open_pile(std::uint32_t format) {
+  if (format >= piles_.size()) piles_.resize(encoder_->formats());
+  formats_used_.push_back(format);
+}
+
+void SectionWriter::begin(std::uint64_t tick, Handle handles) {
+  tick_ = tick;
+  handle_bits_ = std::max(replicate::width_of(std::max(handles, 1U) - 1), 1U);
+}
+
 std::size_t SectionWriter::size_alone(const Update& update) const {
-  return (header_bits + encoder_->format(update.record.format).bits + 1 + handle_bits_ + update.record.bits +
-          7) /
+  return (header_bits + encoder_->format(update.record.format).heading.bits + 1 + handle_bits_ +
+          update.record.bits + 7) /
          8;
 }
 
 ByteView SectionWriter::write_alone(const Update& update, SectionLog& log) {
   write_header();
-  write_run({&update, 1}, log);
+  write_run({&update, 1});
+  log_run({&update, 1}, log);
   return out_.bytes();
 }
 
-std::size_t SectionWriter::count_formats(std::span<const Update> updates, double budget) {
+std::optional<std::size_t> SectionWriter::add_within(std::span<const Update> updates, double budget) {
   // It errs on the safe side: each packet may repeat a format, and a count may be long.
   constexpr std::size_t per_packet = packet_overhead + 16;
   constexpr std::size_t count_bits = 21;
-  const auto most_bits =
-      static_cast<std::int64_t>(8 * (budget - per_packet) * sure_room / (sure_room + per_packet));
-  for (const std::uint32_t format : formats_used_) counts_[format] = 0;
-  formats_used_.clear();
-  std::int64_t bits = 0;
+  const auto most_bits = static_cast<std::size_t>(
+      std::max(8 * (budget - per_packet) * sure_room / (sure_room + per_packet), 0.0));
+  std::size_t bits = 0;
+  each_pile([&](const Encoder::Format& format, const Pile& pile) {
+    bits += format.heading.bits + count_bits + pile.bits + (pile.updates.size() * handle_bits_);
+  });
+  if (bits > most_bits) return std::nullopt;
   for (std::size_t index = 0; index < updates.size(); ++index) {
     const Encoder::Record& record = updates[index].record;
-    const bool is_first = counts_[record.format] == 0;
-    bits += handle_bits_ + record.bits + (is_first ? encoder_->format(record.format).bits + count_bits : 0);
+    const bool is_first = record.format >= piles_.size() || piles_[record.format].updates.empty();
+    bits += handle_bits_ + record.bits +
+            (is_first ? encoder_->format(record.format).heading.bits + count_bits : 0);
     if (bits > most_bits) return index;
-    if (is_first) formats_used_.push_back(record.format);
-    ++counts_[record.format];
+    Pile& pile = pile_for(record.format);
+    pile.updates.push_back(updates[index]);
+    pile.bits += record.bits;
+    ++pile.holdings;
   }
   return updates.size();
 }
 
-void SectionWriter::choose(std::vector<Update>& updates, double budget) {
-  counts_.resize(std::max(counts_.size(), encoder_->formats()));
-  std::size_t count = count_formats(updates, budget);
-  if (count < updates.size()) {
-    const auto most = static_cast<std::ptrdiff_t>(
-        std::clamp<double>(8 * budget / handle_bits_, 0, static_cast<double>(updates.size())));
-    std::ranges::partial_sort(updates, updates.begin() + most, std::greater{}, &Update::priority);
-    count = count_formats(updates, budget);
-  }
-  std::uint32_t start = 0;
-  for (const std::uint32_t format : formats_used_) start += std::exchange(counts_[format], start);
-  chosen_.resize(count);
-  for (const Update& update : std::span{updates}.first(count))
-    chosen_[counts_[update.record.format]++] = update;
-  updates.erase(updates.begin(), updates.begin() + static_cast<std::ptrdiff_t>(count));
+bool SectionWriter::take_all(std::vector<Update>& updates, double budget) {
+  const bool fits = add_within(updates, budget) == updates.size();
+  fits ? updates.clear() : clear();
+  return fits;
+}
+
+void SectionWriter::take_foremost(std::vector<Update>& updates, double budget) {
+  const auto most = static_cast<std::ptrdiff_t>(
+      std::clamp<double>(8 * budget / handle_bits_, 0, static_cast<double>(updates.size())));
+  std::ranges::partial_sort(updates, updates.begin() + most, std::greater{}, &Update::priority);
+  updates.erase(updates.begin(),
+                updates.begin() + static_cast<std::ptrdiff_t>(add_within(updates, budget).value_or(0)));
 }
 
 void SectionWriter::write_header() {
@@ -64,50 +80,60 @@ void SectionWriter::write_header() {
   out_.put(handle_bits_, replicate::handle_width_bits);
 }
 
-void SectionWriter::write_run(std::span<const Update> run, SectionLog& log) {
+void SectionWriter::write_run(std::span<const Update> run) {
   const Encoder::Format& format = encoder_->format(run.front().record.format);
-  out_.append(format.bytes.data(), format.bits);
+  encoder_->write(format, out_);
   out_.put_count(run.size());
-  log.resize(log.size() + 3 + run.size());
-  std::uint32_t* entry = &log[log.size() - 3 - run.size()];
-  std::uint32_t& heading = *entry++;
-  *entry++ = static_cast<std::uint32_t>(format.parts);
-  *entry++ = static_cast<std::uint32_t>(format.parts >> 32U);
   const std::size_t short_ones = out_.put_each(run, [handle_bits = handle_bits_](const Update& update) {
-    const bool is_inline = update.record.bits <= Encoder::max_inline_bits;
+    // The length of one that is not inline is too much for it.
     return std::pair{update.handle | (update.record.content << handle_bits),
-                     is_inline ? handle_bits + update.record.bits : UINT32_MAX};
+                     handle_bits + update.record.bits};
   });
-  for (const Update& update : run.subspan(short_ones))
-    encoder_->write(update.handle, handle_bits_, update.record, out_);
-  std::uint32_t is_complete = 1;
-  for (const Update& update : run) {
-    *entry++ = update.handle;
-    is_complete &= update.is_complete ? 1U : 0U;
+  for (const Update& update : run.subspan(short_ones)) {
+    out_.put_short(update.handle, handle_bits_);
+    encoder_->write(update.record, out_);
   }
-  heading = static_cast<std::uint32_t>(run.size() << RunLog::count_shift) |
-            (is_complete << RunLog::complete_bit) |
-            (std::min(format.pace, RunLog::max_pace) << RunLog::pace_shift) |
-            static_cast<std::uint32_t>(format.run);
+}
+
+void SectionWriter::log_run(std::span<const Update> run, SectionLog& log) const {
+  const Encoder::Format& format = encoder_->format(run.front().record.format);
+  const std::uint32_t is_complete = std::ranges::all_of(run, &Update::is_complete) ? 1 : 0;
+  log.push_back(static_cast<std::uint32_t>(run.size() << RunLog::count_shift) |
+                (is_complete << RunLog::complete_bit) |
+                (std::min(format.pace, RunLog::max_pace) << RunLog::pace_shift) |
+                static_cast<std::uint32_t>(format.run));
+  log.push_back(static_cast<std::uint32_t>(format.parts));
+  log.push_back(static_cast<std::uint32_t>(format.parts >> 32U));
+  for (const Update& update : run) log.push_back(update.row);
+}
+
+std::size_t SectionWriter::count_within(const Pile& pile, std::int64_t bits) const {
+  const std::span<const Update> rest = std::span{pile.updates}.subspan(pile.written);
+  if (std::cmp_less_equal(pile.bits + (rest.size() * handle_bits_), bits)) return rest.size();
+  std::size_t count = 0;
+  for (; count < rest.size(); ++count) {
+    bits -= handle_bits_ + rest[count].record.bits;
+    if (bits < 0) break;
+  }
+  return count;
 }
 
 std::size_t SectionWriter::write(std::span<std::byte> room, SectionLog& log) {
-  const std::size_t first = next_;
   write_header();
-  while (next_ < chosen_.size()) {
-    const std::uint32_t format = chosen_[next_].record.format;
-    std::size_t bits =
-        out_.size() + encoder_->format(format).bits + BitWriter::size_of_count(chosen_.size() - next_);
-    std::size_t end = next_;
-    for (; end < chosen_.size() && chosen_[end].record.format == format; ++end) {
-      bits += handle_bits_ + chosen_[end].record.bits;
-      if (bits > 8 * room.size()) break;
-    }
-    if (end == next_) break;
-    write_run(std::span{chosen_}.subspan(next_, end - next_), log);
-    next_ = end;
+  for (; !has_written_all(); ++next_) {
+    Pile& pile = piles_[formats_used_[next_]];
+    const std::size_t used = out_.size() + encoder_->format(formats_used_[next_]).heading.bits +
+                             BitWriter::size_of_count(pile.updates.size() - pile.written);
+    const std::size_t count = count_within(pile, (8 * std::ssize(room)) - static_cast<std::int64_t>(used));
+    if (count == 0) break;
+    const std::span<const Update> run = std::span{pile.updates}.subspan(pile.written, count);
+    write_run(run);
+    pile.written += count;
+    if (const std::size_t members = pile.updates.size() - pile.holdings; pile.written > members)
+      log_run(run.last(std::min(count, pile.written - members)), log);
+    if (pile.written < pile.updates.size()) break;
   }
-  if (out_.bytes().size() > room.size() || (next_ == first && first < chosen_.size())) return 0;
+  if (out_.bytes().size() > room.size() || (out_.size() == header_bits && !has_written_all())) return 0;
   std::ranges::copy(out_.bytes(), room.begin());
   return out_.bytes().size();
 }

@@ -8,14 +8,17 @@ namespace shardless::gateway {
 /// Something that a client is to be told.
 struct Update {
   Encoder::Record record;
-  Handle handle;
+  Handle handle = 0;
+  // The rest is only for a holding's.
+  Row row = no_row;
+  float priority = 0;
   /// Whether it has all that the client lacks of the entity.
-  bool is_complete;
-  float priority;
+  bool is_complete = false;
 };
 
-/// What a section had: for each run its count and flags, its parts in two halves, and its handles.
+/// The holdings that a section had: for each run its count and flags, its parts in two halves, and its rows.
 using SectionLog = std::vector<std::uint32_t>;
+using LogView = std::span<const std::uint32_t>;
 
 struct RunLog {
   static constexpr unsigned complete_bit = replicate::run_kind_bits;
@@ -28,16 +31,15 @@ struct RunLog {
   bool is_complete;
   std::uint32_t pace;
   PartMask parts;
-  std::span<const Handle> handles;
+  std::span<const Row> rows;
 };
 
-inline void each_run(const SectionLog& log, const auto& visit) {
+inline void each_run(LogView log, const auto& visit) {
   for (std::size_t at = 0; at < log.size(); at += 3 + (log[at] >> RunLog::count_shift)) {
-    visit(RunLog{static_cast<Run>(replicate::low_bits(log[at], replicate::run_kind_bits)),
-                 ((log[at] >> RunLog::complete_bit) & 1U) != 0,
-                 (log[at] >> RunLog::pace_shift) & RunLog::max_pace,
-                 log[at + 1] | (PartMask{log[at + 2]} << 32U),
-                 std::span{log}.subspan(at + 3, log[at] >> RunLog::count_shift)});
+    visit(RunLog{
+        static_cast<Run>(replicate::low_bits(log[at], replicate::run_kind_bits)),
+        ((log[at] >> RunLog::complete_bit) & 1U) != 0, (log[at] >> RunLog::pace_shift) & RunLog::max_pace,
+        log[at + 1] | (PartMask{log[at + 2]} << 32U), log.subspan(at + 3, log[at] >> RunLog::count_shift)});
   }
 }
 
@@ -49,38 +51,70 @@ class SectionWriter {
   /// A section of up to this size finds room in a packet.
   static constexpr std::size_t sure_room = 1000;
 
+  /// The updates of one format: first those of members, and then those of holdings.
+  struct Pile {
+    std::vector<Update> updates;
+    std::size_t holdings = 0;
+    /// Without the handles.
+    std::size_t bits = 0;
+    std::size_t written = 0;
+  };
+
   explicit SectionWriter(const Encoder& encoder) : encoder_(&encoder) {}
 
+  /// After each client.
+  void clear();
+  [[gnu::always_inline]] void add_member(Handle handle, const Encoder::Record& record) {
+    Pile& pile = pile_for(record.format);
+    pile.updates.push_back({record, handle});
+    pile.bits += record.bits;
+  }
+
+  /// After the plan.
   void begin(std::uint64_t tick, Handle handles);
   unsigned handle_bits() const { return handle_bits_; }
   /// In bytes, for a section of its own.
   std::size_t size_alone(const Update& update) const;
   ByteView write_alone(const Update& update, SectionLog& log);
 
-  /// Takes those of the highest priority that fit into so many bytes, and leaves the rest in `updates`.
-  void choose(std::vector<Update>& updates, double budget);
-  /// Writes as many of them as fit. With none it writes only the header.
+  /// Takes the updates, if they and those of the members fit into so many bytes. If not, it is then clear.
+  bool take_all(std::vector<Update>& updates, double budget);
+  /// Takes those of the highest priority that fit, and leaves the rest in `updates`.
+  void take_foremost(std::vector<Update>& updates, double budget);
+  /// Writes as many as fit. With none it writes only the header.
   std::size_t write(std::span<std::byte> room, SectionLog& log);
-  std::span<const Update> written() const { return std::span{chosen_}.first(next_); }
-  std::span<const Update> unwritten() const { return std::span{chosen_}.subspan(next_); }
+  bool has_written_all() const { return next_ == formats_used_.size(); }
+
+  /// Calls `visit(format, pile)`.
+  void each_pile(const auto& visit) const {
+    for (const std::uint32_t format : formats_used_) visit(encoder_->format(format), piles_[format]);
+  }
 
  private:
   static constexpr std::size_t header_bits = replicate::tick_bits + replicate::handle_width_bits;
 
-  /// Returns how many of the first fit.
-  std::size_t count_formats(std::span<const Update> updates, double budget);
+  [[gnu::always_inline]] Pile& pile_for(std::uint32_t format) {
+    if (format >= piles_.size() || piles_[format].updates.empty()) [[unlikely]]
+      open_pile(format);
+    return piles_[format];
+  }
+  void open_pile(std::uint32_t format);
+  /// Adds the first that fit, and returns how many. None if the members' do not fit.
+  std::optional<std::size_t> add_within(std::span<const Update> updates, double budget);
+  /// How many of the pile's unwritten ones fit into so many bits.
+  std::size_t count_within(const Pile& pile, std::int64_t bits) const;
   void write_header();
-  void write_run(std::span<const Update> run, SectionLog& log);
+  void write_run(std::span<const Update> run);
+  void log_run(std::span<const Update> run, SectionLog& log) const;
 
   const Encoder* encoder_;
   std::uint64_t tick_ = 0;
   unsigned handle_bits_ = 0;
-  /// Grouped by format.
-  std::vector<Update> chosen_;
-  std::size_t next_ = 0;
-  /// By format. Only those in `formats_used_` are not zero.
-  std::vector<std::uint32_t> counts_;
+  /// By format. Only those in `formats_used_` are not empty.
+  std::vector<Pile> piles_;
   std::vector<std::uint32_t> formats_used_;
+  /// Into `formats_used_`: the first that is not all written.
+  std::size_t next_ = 0;
   BitWriter out_;
 };
 

@@ -23,7 +23,7 @@ void SlotGrid::build(const Mirror& mirror, std::span<const SlotIndex> slots, dou
   each_placed([&](std::size_t bucket, const Point& point) { points_[starts_[bucket + 1]++] = point; });
 }
 
-void SlotGrid::find(DVec2 centre, double radius, std::vector<SlotIndex>& found) const {
+void SlotGrid::find(DVec2 centre, double radius, Findings& found) const {
   if (points_.empty()) return;
   const std::int64_t left = bucket_of(centre.x - radius);
   const std::int64_t bottom = bucket_of(centre.y - radius);
@@ -32,22 +32,19 @@ void SlotGrid::find(DVec2 centre, double radius, std::vector<SlotIndex>& found) 
   const std::int64_t before_seam = std::min(columns, side_ - (left & (side_ - 1)));
   const double squared_radius = radius * radius;
 
-  std::size_t count = found.size();
   const auto search = [&](std::size_t bucket, std::int64_t buckets) {
-    const std::span points{points_.data() + starts_[bucket], points_.data() + starts_[bucket + buckets]};
-    if (found.size() < count + points.size()) found.resize(count + points.size() + 64);
-    SlotIndex* const out = found.data();
-    for (const Point& point : points) {
+    for (const Point& point :
+         std::span{points_.data() + starts_[bucket], points_.data() + starts_[bucket + buckets]}) {
       const DVec2 offset = point.place - centre;
-      out[count] = point.slot;
-      count += dot(offset, offset) <= squared_radius ? 1 : 0;
+      // Most that are within are known, so one branch for both is seldom guessed wrong.
+      if (int{dot(offset, offset) <= squared_radius} > int{found.is_known(point.slot)}) [[unlikely]]
+        found.add(point.slot);
     }
   };
   for (std::int64_t row = bottom; row < bottom + rows; ++row) {
     search(index_of(left, row), before_seam);
     if (before_seam < columns) search(index_of(0, row), columns - before_seam);
   }
-  found.resize(count);
 }
 
 }  // namespace shardless::gateway

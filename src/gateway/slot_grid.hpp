@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gateway/mirror.hpp"
+#include "gateway/findings.hpp"
 
 namespace shardless::gateway {
 
@@ -10,8 +10,8 @@ class SlotGrid {
  public:
   /// Leaves out those without a position.
   void build(const Mirror& mirror, std::span<const SlotIndex> slots, double bucket_side);
-  /// Appends those within the disc.
-  void find(DVec2 centre, double radius, std::vector<SlotIndex>& found) const;
+  /// Adds those within the disc.
+  void find(DVec2 centre, double radius, Findings& found) const;
 
  private:
   struct Point {

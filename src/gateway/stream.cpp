@@ -5,32 +5,25 @@
 namespace shardless::gateway {
 
 void Stream::settle(connection::Link& link, Instant now, bool has_frame) {
-  constexpr std::size_t max_spare_logs = 2;
+  const InPacket* section = in_packets_.begin();
+  const std::uint32_t* log = log_.begin();
   link.update(now, [&](std::uint64_t packet, bool is_acknowledged) {
-    if (in_packets_.empty() || in_packets_.front().number != packet) return;
-    Section& section = in_packets_.front();
+    if (section == in_packets_.end() || section->packet != packet) return;
     if (is_acknowledged) {
-      view.on_acknowledged(section.log, section.frame);
+      view.on_acknowledged({log, section->log_size}, section->frame);
     } else {
-      view.on_lost(section.log, section.frame, mirror_->frame() + (has_frame ? 0 : 1));
+      view.on_lost({log, section->log_size}, section->frame, mirror_->frame() + (has_frame ? 0 : 1));
     }
-    if (spare_logs_.size() < max_spare_logs) spare_logs_.push_back(std::move(section.log));
-    in_packets_.pop_front();
+    log += section->log_size;
+    ++section;
   });
+  in_packets_.erase(in_packets_.begin(), section);
+  log_.erase(log_.begin(), log);
   view.on_settled(in_packets_.empty() ? UINT32_MAX : in_packets_.front().frame);
 }
 
-void Stream::fetch(int stage) {
-  if (stage == 0) view.fetch_turns();
-  if (in_packets_.empty()) return;
-  const Section& oldest = in_packets_.front();
-  if (stage == 0) fetch_ahead(&oldest);
-  if (stage == 1) fetch_ahead(oldest.log.data(), oldest.log.size() * sizeof(Handle));
-  if (stage == 2) view.fetch(oldest.log, oldest.frame);
-}
-
 void Stream::on_received(std::uint64_t serial) {
-  const auto section = std::ranges::find(in_messages_, serial, &Section::number);
+  const auto section = std::ranges::find(in_messages_, serial, &InMessage::serial);
   if (section == in_messages_.end()) throw InputError("it confirms a state that it was not sent");
   view.on_acknowledged(section->log, section->frame, true);
   in_messages_.erase(section);
@@ -41,9 +34,9 @@ bool Stream::send_as_message(connection::Link& link, const Update& update, Workb
   if (credit_ <= 0 || in_messages_.size() == max_unconfirmed ||
       link.statistics().send_queue > replicate::max_engine_message)
     return false;
-  Section& section = in_messages_.emplace_back(Section{++messages_sent_, mirror_->frame()});
+  InMessage& section = in_messages_.emplace_back(InMessage{++messages_sent_, mirror_->frame()});
   ByteWriter message = replicate::begin_message(replicate::FromGateway::state);
-  message.count(section.number);
+  message.count(section.serial);
   const ByteView bytes = bench.writer.write_alone(update, section.log);
   message.raw(bytes.data(), bytes.size());
   link.send(connection::Channel::reliable, message.bytes());
@@ -53,73 +46,108 @@ bool Stream::send_as_message(connection::Link& link, const Update& update, Workb
   return true;
 }
 
-std::size_t Stream::prepare(connection::Link& link, std::uint64_t tick, std::uint32_t frames,
-                            Workbench& bench) {
+std::size_t Stream::send_large_ones(connection::Link& link, Workbench& bench) {
   constexpr std::size_t message_heading = 16;
-  const double per_frame = catalogue_->options().bytes_per_second / catalogue_->plan.world.tick_hz;
-  credit_ = std::min(credit_ + (per_frame * frames), std::max<double>(per_frame, connection::max_payload));
-  quiet_frames_left_ -= frames;
-  bench.writer.begin(tick, view.handles());
-
-  std::size_t too_large = 0;
   const auto fits_packet = [&](const Update& update) {
     return bench.writer.size_alone(update) <= SectionWriter::sure_room;
   };
-  if (!std::ranges::all_of(bench.updates, fits_packet)) {
-    std::ranges::sort(bench.updates, std::greater{}, &Update::priority);
-    std::erase_if(bench.updates, [&, is_first = true](const Update& update) mutable {
-      // While the budget is short, a large one goes only once it is the most pressing after the avatar.
-      const bool leads = std::exchange(is_first, is_first && update.priority >= Verdict::avatar_weight);
-      if (fits_packet(update)) return false;
-      const std::size_t size = bench.writer.size_alone(update);
-      if (size + message_heading > replicate::max_engine_message) {
-        too_large = size;
-      } else if (!(leads || credit_ >= static_cast<double>(size)) || !send_as_message(link, update, bench)) {
-        view.on_kept_back(update.handle);
-      }
-      return true;
-    });
-  }
+  if (std::ranges::all_of(bench.updates, fits_packet)) return 0;
+  std::size_t too_large = 0;
+  std::ranges::sort(bench.updates, std::greater{}, &Update::priority);
+  std::erase_if(bench.updates, [&, is_first = true](const Update& update) mutable {
+    // While the budget is short, a large one goes only once it is the most pressing after the avatar.
+    const bool leads = std::exchange(is_first, is_first && update.priority >= Verdict::avatar_weight);
+    if (fits_packet(update)) return false;
+    const std::size_t size = bench.writer.size_alone(update);
+    if (size + message_heading > replicate::max_engine_message) {
+      too_large = size;
+    } else if (!(leads || credit_ >= static_cast<double>(size)) || !send_as_message(link, update, bench)) {
+      view.on_kept_back(update.row);
+    }
+    return true;
+  });
+  return too_large;
+}
+
+double Stream::budget(const connection::Link& link) const {
   // The link lets its last packet overdraw.
   const std::size_t allowance = link.allowance();
-  bench.writer.choose(
-      bench.updates,
-      std::min(credit_, static_cast<double>(allowance == 0 ? 0 : allowance + connection::max_payload)));
+  return std::min(credit_, static_cast<double>(allowance == 0 ? 0 : allowance + connection::max_payload));
+}
+
+void Stream::strain() {
+  constexpr double seconds = 0.5;
+  view.strain_until(mirror_->frame() + 1 + static_cast<FrameNumber>(catalogue_->ticks_in(seconds)));
+}
+
+std::size_t Stream::prepare(connection::Link& link, std::uint64_t tick, const Look& look) {
+  Workbench& bench = look.bench;
+  const double per_frame = catalogue_->options().bytes_per_second / catalogue_->plan.world.tick_hz;
+  credit_ = std::min(credit_ + (per_frame * look.beat.frames),
+                     std::max<double>(per_frame, connection::max_payload));
+  quiet_frames_left_ -= look.beat.frames;
+  bench.writer.begin(tick, view.handles().end());
+
+  std::size_t too_large = send_large_ones(link, bench);
+  if (bench.writer.take_all(bench.updates, budget(link))) return too_large;
+  strain();
+  view.plan_singly(look);
+  too_large = std::max(too_large, send_large_ones(link, bench));
+  bench.writer.take_foremost(bench.updates, budget(link));
   return too_large;
 }
 
 std::size_t Stream::write(std::uint64_t packet, std::span<std::byte> room, Workbench& bench) {
   constexpr double longest_quiet_seconds = 0.25;
-  if (bench.writer.unwritten().empty() && (quiet_frames_left_ > 0 || !bench.updates.empty())) return 0;
-  Section section{packet, mirror_->frame()};
-  if (!spare_logs_.empty()) {
-    section.log = std::move(spare_logs_.back());
-    section.log.clear();
-    spare_logs_.pop_back();
-  }
-  const std::size_t size = bench.writer.write(room, section.log);
+  if (bench.writer.has_written_all() && (quiet_frames_left_ > 0 || !bench.updates.empty())) return 0;
+  bench.log.clear();
+  const std::size_t size = bench.writer.write(room, bench.log);
   if (size == 0) return 0;
-  in_packets_.push_back(std::move(section));
+  in_packets_.push_back({packet, mirror_->frame(), static_cast<std::uint32_t>(bench.log.size())});
+  log_.insert(log_.end(), bench.log.begin(), bench.log.end());
+  ++packets_in_beat_;
   credit_ -= static_cast<double>(size + SectionWriter::packet_overhead);
   quiet_frames_left_ = static_cast<std::int64_t>(catalogue_->ticks_in(longest_quiet_seconds));
   return size;
 }
 
-void Stream::count(Tally& tally, const Workbench& bench) {
-  for (const Update& update : bench.writer.written()) {
-    tally.add(view.slot_of(update.handle), bench.encoder.format(update.record.format),
-              bench.writer.handle_bits() + update.record.bits);
-  }
+void Stream::count(Tally& tally, const Workbench& bench) const {
+  const std::vector<SlotIndex> slots = view.slots();
+  BitWriter heading;
+  bench.writer.each_pile([&](const Encoder::Format& format, const SectionWriter::Pile& pile) {
+    heading.clear();
+    bench.encoder.write(format, heading);
+    for (const Update& update : std::span{pile.updates}.first(pile.written))
+      tally.add(slots[update.handle], heading.bytes(), bench.writer.handle_bits() + update.record.bits);
+  });
 }
 
-std::size_t Stream::finish(Workbench& bench) {
+void Stream::trim() {
+  view.trim();
+  if (4 * in_packets_.size() < in_packets_.capacity()) in_packets_.shrink_to_fit();
+  if (4 * log_.size() < log_.capacity()) log_.shrink_to_fit();
+}
+
+std::size_t Stream::finish(const connection::Link& link, Workbench& bench) {
+  constexpr FrameNumber frames_between_trims = 16;
+  constexpr double most_frames_lost = 1.0 / 3;
+  const FrameNumber frame = mirror_->frame();
   std::size_t sent = std::exchange(sent_in_messages_, 0);
-  for (const Update& update : bench.writer.written()) {
-    view.on_sent(update);
-    sent += bench.encoder.format(update.record.format).run >= Run::whole ? 1 : 0;
-  }
-  for (const Update& update : bench.writer.unwritten()) view.on_kept_back(update.handle);
-  for (const Update& update : bench.updates) view.on_kept_back(update.handle);
+  bench.writer.each_pile([&](const Encoder::Format& format, const SectionWriter::Pile& pile) {
+    const std::size_t members = pile.updates.size() - pile.holdings;
+    for (std::size_t index = members; index < pile.updates.size(); ++index)
+      index < pile.written ? view.on_sent(pile.updates[index]) : view.on_kept_back(pile.updates[index].row);
+    if (pile.written < members) view.on_lost({}, frame, frame + 1);
+    sent += format.run >= Run::whole ? pile.written : 0;
+  });
+  for (const Update& update : bench.updates) view.on_kept_back(update.row);
+
+  // A cohort's turn is lost with any packet of its frame.
+  const std::uint32_t packets = std::exchange(packets_in_beat_, 0);
+  if (!bench.writer.has_written_all() || (packets > 1 && packets * link.statistics().loss > most_frames_lost))
+    strain();
+  bench.writer.clear();
+  if (frame % frames_between_trims == 0) trim();
   return sent;
 }
 

@@ -24,18 +24,18 @@ std::size_t Tally::bits_of_leaf(SlotIndex slot, std::size_t component, unsigned 
   return scratch_.size();
 }
 
-void Tally::add(SlotIndex slot, const Encoder::Format& format, std::size_t bits) {
+void Tally::add(SlotIndex slot, ByteView heading, std::size_t bits) {
   entity_bits_ += bits;
-  if (format.run < Run::whole) return;
-  replicate::BitReader forms{format.bytes};
-  forms.get(replicate::run_kind_bits);
+  replicate::BitReader forms{heading};
+  const auto run = static_cast<Run>(forms.get(replicate::run_kind_bits));
+  if (run < Run::whole) return;
   forms.get_count();
   replicate::each_part(
       forms.get(static_cast<unsigned>(catalogue_->layout.parts.size())), [&](unsigned index) {
         const replicate::PartLayout::Part& part = catalogue_->layout.parts[index];
         for (const unsigned leaf : part.leaves) {
           component_bits_[part.component] +=
-              bits_of_leaf(slot, part.component, leaf, format.run == Run::update ? &forms : nullptr);
+              bits_of_leaf(slot, part.component, leaf, run == Run::update ? &forms : nullptr);
         }
       });
 }

@@ -13,8 +13,8 @@ class Tally {
 
   void renew(Instant now) { asked_ = now; }
   bool has_lapsed(Instant now) const { return now - asked_ > std::chrono::seconds{10}; }
-  /// For an entity that has gone into a packet in this frame.
-  void add(SlotIndex slot, const Encoder::Format& format, std::size_t bits);
+  /// For an entity that has gone into a packet in this frame, under that run's heading.
+  void add(SlotIndex slot, ByteView heading, std::size_t bits);
 
   double seconds(Instant now) const { return in_seconds(now - began_); }
   /// They add up to all that the link has sent since the start.

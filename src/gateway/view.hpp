@@ -1,21 +1,10 @@
 #pragma once
 
+#include "gateway/cohorts.hpp"
 #include "gateway/lists.hpp"
 #include "gateway/section_writer.hpp"
 
 namespace shardless::gateway {
-
-/// What the passes of `View::look_at_steady` have found of one entity.
-struct Glance {
-  Holding* holding;
-  /// Those that the client has, and in the end those to send.
-  PartMask parts;
-  SlotIndex slot;
-  std::uint32_t period;
-  FrameNumber base;
-  float weight;
-  bool is_steady;
-};
 
 /// What one thread works with while it serves clients.
 struct Workbench {
@@ -23,83 +12,97 @@ struct Workbench {
 
   Encoder encoder;
   SectionWriter writer{encoder};
+  /// Of holdings. Those of members go straight to the writer.
   std::vector<Update> updates;
-  /// Of the client that is being served, and of the next.
-  std::vector<Handle> due;
-  std::vector<Handle> next_due;
-  std::vector<Glance> glances;
-  std::vector<SlotIndex> found;
-  /// By slot, the last `visit` in which it was looked at.
-  std::vector<std::uint32_t> visited;
-  std::uint32_t visit = 0;
+  std::vector<Row> due;
+  /// The members that need a look of their own.
+  std::vector<std::pair<CohortIndex, Member>> stragglers;
+  /// By member of the cohort whose turn it is.
+  std::vector<Encoder::Record> recalled = std::vector<Encoder::Record>(Cohort::max_members);
+  Findings findings;
+  SectionLog log;
+};
 
-  std::uint32_t begin_visit() {
-    if (visit == UINT32_MAX) std::ranges::fill(visited, visit = 0);
-    return ++visit;
-  }
+/// One client's beat.
+struct Look {
+  const Viewer& viewer;
+  Beat beat;
+  Workbench& bench;
 };
 
 /// What one client has of the world, what it has acknowledged of that, and what it lacks. An entity in view
-/// is looked at only when its turn comes.
+/// is looked at only when its turn comes. It is a member of a cohort if it can be. It is a holding while it
+/// leaves, or if its parts have several rates, or it is large, or the connection is strained.
 class View {
  public:
-  View(const Mirror& mirror, Holdings::Space& space) : mirror_(&mirror), holdings_(space) {}
+  View(const Catalogue& catalogue, const Mirror& mirror, std::pmr::memory_resource& memory)
+      : mirror_(&mirror), handles_(memory), cohorts_(memory), holdings_(catalogue.layout.parts.size()) {}
   View(const View&) = delete;
   View& operator=(const View&) = delete;
   ~View();
 
-  Handle handles() const { return holdings_.end(); }
-  std::size_t size() const { return holdings_.size(); }
-  SlotIndex slot_of(Handle handle) { return holdings_[handle].slot; }
-  std::vector<SlotIndex> slots();
+  const Handles& handles() const { return handles_; }
+  const Cohorts& cohorts() const { return cohorts_; }
+  /// By handle, and `no_slot` for one that is not in use.
+  std::vector<SlotIndex> slots() const;
   /// One that leaves in this frame still counts.
-  bool has(SlotIndex slot);
+  bool has(SlotIndex slot) const;
 
-  // A view has left the cache since its last beat. These bring parts of it back, each some time before it is
-  // needed.
-  void fetch_turns() const { holdings_.fetch_turns(); }
-  void fetch(const SectionLog& log, FrameNumber frame);
-
-  /// The entities whose turn it is, which it also fetches.
-  void list_due(const Viewer& viewer, const Beat& beat, std::vector<Handle>& due) const;
-  /// Starts from `bench.due`, and lists what the client lacks in `bench.updates`. Each is then either sent or
-  /// kept back.
-  void plan(const Viewer& viewer, const Lists& lists, const Beat& beat, Workbench& bench);
+  /// Finds what the client lacks. All that members lack must be sent; each of `bench.updates` is then either
+  /// sent or kept back.
+  void plan(const Lists& lists, const Look& look);
+  /// Not all can be sent. What members lack is added to `bench.updates`, so that it can wait.
+  void plan_singly(const Look& look);
+  /// Keeps entities apart until that frame, so that only what is lost or kept back is sent again.
+  void strain_until(FrameNumber frame) { strained_until_ = frame; }
   void on_sent(const Update& update, bool is_in_message = false);
-  void on_kept_back(Handle handle);
+  void on_kept_back(Row row);
   /// For a section that was sent in `frame`.
-  void on_acknowledged(const SectionLog& log, FrameNumber frame, bool was_in_message = false);
-  void on_lost(const SectionLog& log, FrameNumber frame, FrameNumber next_plan);
+  void on_acknowledged(LogView log, FrameNumber frame, bool was_in_message = false);
+  void on_lost(LogView log, FrameNumber frame, FrameNumber next_plan);
   /// All that was sent before this frame has been acknowledged or given up.
-  void on_settled(FrameNumber frame) { unsettled_from_ = frame; }
+  void on_settled(FrameNumber frame);
   /// Has all be sent whole again.
   void forget_baselines();
+  void trim() { holdings_.trim(); }
 
  private:
-  /// Does what `look_at` would for the plainest of the due, and leaves the others in the list.
-  void look_at_steady(const Viewer& viewer, FrameNumber frame, Workbench& bench);
-  void find_rings(const Viewer& viewer, FrameNumber frame, std::span<Glance> glances) const;
-  void find_stale_parts(FrameNumber frame, std::span<Glance> glances);
+  void look_for(SlotIndex slot, const Look& look);
+
+  // For holdings.
+  struct Lack;
+  /// Also brings what is acknowledged up to date.
+  Lack find_lack(Row row, PartMask due);
+  void look_at(Row row, const Look& look);
+  void leave(Row row, Workbench& bench);
+  void restart(Holding& holding, Holding::Stage stage, PartMask parts) const;
+  void acknowledge(Row row, Run run, PartMask parts, FrameNumber frame);
+  void drop(Row row);
   /// The frame of the last update, if that is known to have arrived, and else 0.
   FrameNumber arrived(const Holding& holding) const {
-    return holding.sent * static_cast<FrameNumber>(holding.is_covered & !holding.is_in_message &
-                                                   (holding.sent < unsettled_from_));
+    return holding.is_covered && !holding.is_in_message && holding.sent < unsettled_from_ ? holding.sent : 0;
   }
-  void look_at(Handle handle, const Viewer& viewer, const Beat& beat, Workbench& bench);
-  void look_for(SlotIndex slot, const Viewer& viewer, const Beat& beat, Workbench& bench);
-  void leave(Handle handle, Workbench& bench);
-  void restart(Holding& holding, Holding::Stage stage, PartMask parts) const;
-  void acknowledge(Handle handle, Run run, PartMask parts, FrameNumber frame);
-  void drop(Handle handle);
-
   /// Whether the acknowledgement of such a run is left for each entity's next turn to find, which spares a
   /// cache miss.
   bool is_left_for_later(const RunLog& run, FrameNumber sent) const {
     return run.is_complete && run.pace > mirror_->frame() - sent && run.run == Run::update;
   }
 
+  // For members.
+  void take_turns(const Look& look);
+  void take_turn(CohortIndex index, const Look& look);
+  void look_at(CohortIndex index, const Member& member, const Look& look);
+  /// Returns whether there is a cohort for it. If its turn is now, it is sent.
+  bool join(Member member, const Verdict& verdict, const Look& look);
+  Row make_holding(const Cohort& cohort, const Member& member);
+  /// Makes holdings of all members, and returns those.
+  std::vector<Row> disband();
+
   const Mirror* mirror_;
   FrameNumber unsettled_from_ = 0;
+  FrameNumber strained_until_ = 0;
+  Handles handles_;
+  Cohorts cohorts_;
   Holdings holdings_;
 };
 

@@ -11,9 +11,12 @@ std::uint64_t field_key(const Lens::Node& node) { return (std::uint64_t{node.com
 
 std::optional<std::string> Viewer::follow_avatar(const std::shared_ptr<const Lens>& usual) {
   has_jumped_ = !lens_;
+  bool may_have_other_interest =
+      std::exchange(interests_version_, mirror_->interests_version()) != interests_version_;
   if (std::exchange(avatars_version_, mirror_->avatars_version()) != avatars_version_) {
+    may_have_other_interest = true;
     self_ = mirror_->avatar_of(user_);
-    const EntityId avatar = self_ != no_slot ? (*mirror_)[self_].id : EntityId{};
+    const EntityId avatar = self_ != no_slot ? mirror_->id(self_) : EntityId{};
     has_jumped_ = std::exchange(avatar_, avatar) != avatar || has_jumped_;
   }
   origin_.reset();
@@ -24,7 +27,9 @@ std::optional<std::string> Viewer::follow_avatar(const std::shared_ptr<const Len
   }
 
   std::optional<std::string> problem;
-  const std::uint64_t interest_version = self_ != no_slot ? mirror_->personal(self_).interest_version : 0;
+  std::uint64_t interest_version = interest_version_;
+  if (may_have_other_interest)
+    interest_version = self_ != no_slot ? mirror_->personal(self_).interest_version : 0;
   if (std::exchange(interest_version_, interest_version) != interest_version || !lens_) {
     try {
       lens_ = interest_version == 0 ? usual
@@ -109,6 +114,7 @@ Verdict Viewer::judge_by_each_watch(SlotIndex slot, bool is_held, const Beat& be
     if (parts == 0 || (!watch.is_band && !matches(watch.nodes.data(), slot, is_held))) continue;
     if (watch.nearest != 0 && !std::ranges::binary_search(nearest[&watch - lens_->watches.data()], slot))
       continue;
+    if (verdict.wanted != 0 && watch.period != verdict.period) verdict.is_even = false;
     if (verdict.wanted == 0 || (parts & position_part) != 0) verdict.period = watch.period;
     if (verdict.wanted == 0) verdict.weight = watch.weight;
     const std::uint32_t phase = beat.phase(slot, watch.period);
@@ -130,7 +136,7 @@ bool Viewer::matches(const Lens::Node* node, SlotIndex slot, bool is_held) const
     case NodeKind::owned:
       return entity.owner == user_;
     case NodeKind::entity:
-      return entity.id.value == node->value;
+      return mirror_->id(slot).value == node->value;
     case NodeKind::has:
       return entity.kind->components.has(static_cast<TypeIndex>(node->component));
     case NodeKind::equals:
@@ -139,7 +145,7 @@ bool Viewer::matches(const Lens::Node* node, SlotIndex slot, bool is_held) const
       return tracks != nullptr && value_of(*node) == tracks[node->leaf].value();
     }
     case NodeKind::referenced:
-      return std::ranges::binary_search(references_, std::pair{entity.id.value, field_key(*node)});
+      return std::ranges::binary_search(references_, std::pair{mirror_->id(slot).value, field_key(*node)});
     case NodeKind::negation:
       // The margin of what is left out keeps out those who are out already.
       return !matches(node + 1, slot, !is_held);

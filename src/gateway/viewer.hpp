@@ -26,6 +26,8 @@ struct Verdict {
   std::uint32_t period = 1;
   /// Of the quickest watch.
   float weight = 1;
+  /// Whether all parts come at one rate.
+  bool is_even = true;
 };
 
 /// One client's point of view: its lens, and the avatar that the lens is relative to.
@@ -78,6 +80,8 @@ class Viewer {
   std::shared_ptr<const Lens> lens_;
   EntityId avatar_;
   std::uint64_t avatars_version_ = 0;
+  std::uint64_t interests_version_ = 0;
+  /// Of the avatar's own.
   std::uint64_t interest_version_ = 0;
   std::uint64_t teleports_ = 0;
   std::uint64_t version_ = 0;

@@ -2,25 +2,16 @@
 
 #include "client/parts.hpp"
 #include "connection/memory_network.hpp"
+#include "core/cpu_time.hpp"
 #include "gateway/residence.hpp"
 #include "replicate/ticket.hpp"
 #include "storage/premises.hpp"
 #include "testing/buffered_socket.hpp"
 #include "world/world_state.hpp"
 
-#include <ctime>
 #include <list>
 
 namespace shardless {
-namespace {
-
-double thread_seconds() {
-  timespec time{};
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-  return static_cast<double>(time.tv_sec) + (static_cast<double>(time.tv_nsec) / 1e9);
-}
-
-}  // namespace
 
 class Rehearsal::Parts final : private storage::Premises {
  public:
@@ -137,11 +128,11 @@ class Rehearsal::Parts final : private storage::Premises {
   }
 
   void each_gateway(FunctionRef<void(gateway::Gateway&)> work) {
-    const double began = thread_seconds();
+    const double began = cpu_seconds();
     for (Post& post : posts_) {
       if (post.gateway) work(*post.gateway);
     }
-    gateway_seconds += thread_seconds() - began;
+    gateway_seconds += cpu_seconds() - began;
   }
 
   void open_world() {
@@ -150,9 +141,9 @@ class Rehearsal::Parts final : private storage::Premises {
 
   /// Before the journal is replayed, since a gateway may have missed its last ticks.
   World furnish(World world) {
-    world.subscribe({}, [this](const auto&) { gateway_seconds -= thread_seconds(); });
+    world.subscribe({}, [this](const auto&) { gateway_seconds -= cpu_seconds(); });
     residence_.emplace(catalogue_, world);
-    world.subscribe({}, [this](const auto&) { gateway_seconds += thread_seconds(); });
+    world.subscribe({}, [this](const auto&) { gateway_seconds += cpu_seconds(); });
     each_gateway([&](gateway::Gateway& gateway) { residence_->add(gateway); });
     residence_->before_replay();
     return world;

@@ -273,7 +273,7 @@ TEST_P(LaggingGateways, NeitherLoseNorDoubleAMessageWhateverEachHasHadOfTheWorld
     for (auto& [id, far] : gateways) {
       if (random.chance(0.5)) continue;
       const Note note{far.sent.emplace_back(round)};
-      far.backlog.add({gateway::Deed::Kind::message, {id}, id, edit::send(UserId{id}, note)});
+      far.backlog.add({gateway::Deed::Kind::message, {id}, id}, edit::send(UserId{id}, note));
     }
     step(0.55);
     if (random.chance(0.05)) live->flush();

@@ -85,6 +85,68 @@ TEST(Replication, EveryStateThatIsAppliedIsTheServersForItsTick) {
   EXPECT_EQ(player.client.state(), Client::State::connected);
 }
 
+/// Walkers that stop and go among the bands of three clients, on a network that loses packets.
+void check_bands(std::uint64_t seed) {
+  Stage stage{{.world = torus,
+               .gateway = {.interest = Interest{}.bands({{{20, 22}, 0}, {45, 10}, {70, 3}, {{100, 105}, 1}}),
+                           .bytes_per_second = seed % 3 == 0 ? 3000.0 : 256'000},
+               .seed = seed}};
+  Random random{seed};
+  std::vector<EntityId> ids;
+  while (ids.size() < 120) {
+    ids.push_back(stage.spawn(Position{400 + (2.0 * random.below(100)), 400 + (2.0 * random.below(100))},
+                              Pace{}, Health{}, Healing{1 + random.below<std::uint64_t>(40)}));
+  }
+  stage.step();
+  std::map<std::pair<EntityId, std::uint64_t>, std::pair<DVec2, int>> truth;
+  stage.rehearsal.live().subscribe({}, [&](const auto&) {
+    stage.world().each<const Position, const Health>(
+        [&](EntityId id, const Position& at, const Health& health) {
+          truth[{id, stage.world().tick()}] = {at.xy(), health.value};
+        });
+  });
+  const auto is_as_of = [&](const RemoteEntity& entity, std::uint64_t tick) {
+    const auto [place, health] = truth.at({entity.id(), tick});
+    return length(entity.get<Position>()->xy() - place) < 1e-9 && entity.get<Health>()->value == health;
+  };
+  const std::array players{&stage.connect(1), &stage.connect(2), &stage.connect(3)};
+  for (std::size_t index = 0; index < players.size(); ++index) {
+    stage.set(ids[index], avatar_of(index + 1));
+    players[index]->inspect = [&](const RemoteEntity& entity) {
+      EXPECT_TRUE(is_as_of(entity, entity.tick()));
+    };
+  }
+  stage.rehearsal.set_network({.delay_ms = 80.0 * (seed % 4), .jitter_ms = 30.0 * (seed % 4), .loss = 0.15});
+  for (int round = 0; round < 2; ++round) {
+    for (int tick = 0; tick < 120; ++tick) {
+      stage.set(ids[random.below(ids.size())], Pace{{random.below(5) - 2, random.below(5) - 2, 0}});
+      for (int stops = 0; stops < 4; ++stops) stage.set(ids[random.below(ids.size())], Pace{});
+      stage.step();
+    }
+    for (const EntityId id : ids) {
+      stage.set(id, Pace{});
+      stage.submit(edit::remove<Healing>(id));
+    }
+    stage.step(120);
+    const std::uint64_t tick = stage.world().tick();
+    for (std::size_t index = 0; index < players.size(); ++index) {
+      for (const EntityId id : ids) {
+        const double distance = length(truth.at({id, tick}).first - truth.at({ids[index], tick}).first);
+        const auto entity = players[index]->client.find(id);
+        EXPECT_TRUE(entity ? distance <= 105 && is_as_of(*entity, tick) : distance > 100) << distance;
+      }
+    }
+  }
+}
+
+TEST(Replication, EntitiesThatStopAndGoAmongBandsAreRightInEachUpdateAndInTheEnd) {
+  const char* const asked = std::getenv("SHARDLESS_MODEL_SEEDS");
+  for (std::uint64_t seed = 1; seed <= (asked != nullptr ? std::stoull(asked) : 3) && !HasFailure(); ++seed) {
+    SCOPED_TRACE(seed);
+    check_bands(seed);
+  }
+}
+
 TEST(Replication, ALastUpdateThatIsLostComesAgainAndThenNoMore) {
   Stage stage{{.network = {.delay_ms = 50}}};
   const EntityId id = stage.spawn(Position{10, 10}, Pace{{1, 0, 0}});
