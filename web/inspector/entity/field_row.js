@@ -73,6 +73,7 @@ export class FieldRow {
     setText(this.#value, text);
     this.root.dataset.field = this.#input.ariaLabel = fullName;
     this.#value.disabled = at.value !== null || status.value.is_replay;
+    if (this.#value.disabled) this.#close();
     this.#value.title = this.#value.disabled ? "The past cannot be edited" : `Edit ${fullName}`;
     this.#jump.hidden = type !== "entity" || /^0*$/.test(String(value));
     if (tick >= this.#awaited) {

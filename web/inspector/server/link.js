@@ -45,7 +45,7 @@ export class Link {
   }
 
   /**
-   * Like `repeat`, but rests during an outage.
+   * Like `repeat`, but rests during an outage and after a failure.
    * @param {number} period
    * @param {() => Promise<void>} job
    * @param {(problem: string) => void} tell Gets why the server refused a run, and '' after a good one.
@@ -59,6 +59,7 @@ export class Link {
       } catch (error) {
         const { isOutage, message } = asApiError(error);
         if (!isOutage) tell(message);
+        await new Promise((resolve) => setTimeout(resolve, RETRY_PERIOD_MS));
       }
     });
   }

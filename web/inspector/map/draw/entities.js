@@ -48,7 +48,7 @@ export function drawDots(scene) {
   const { u, v } = scene.frame.dots;
   const radius = dotRadius(scene);
   // Where they overlap, a crowd then still shows how thick it is.
-  if (u.length > MOST_ROUND) context.globalAlpha *= 0.65;
+  if (u.length > MOST_ROUND) context.globalAlpha *= 0.8;
   for (const [colour, indices] of groupByColour(u.length, (index) => colouring.dot(index))) {
     context.fillStyle = context.strokeStyle = colour;
     if (u.length > MOST_ROUND) {

@@ -60,7 +60,7 @@ function drawShape(scene, shape, centre) {
   context.stroke();
   context.textAlign = "center";
   context.fillText(
-    `${shape.is_negated ? "not, " : ""}${rounded(shape.hz)} Hz`,
+    shape.is_negated ? "excluded" : `${rounded(shape.hz)} Hz`,
     camera.x(top.u),
     camera.y(top.v) + 13,
   );
