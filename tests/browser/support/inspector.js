@@ -92,10 +92,14 @@ class Inspector {
   }
 
   async edit(name, text) {
-    const input = this.field(name).getByRole("textbox");
+    const input = this.field(name).locator("input");
     if (!(await input.isVisible())) await this.field(name).locator(".value").click();
     await input.fill(text);
     await input.press("Enter");
+    await until(
+      "the answer to the edit",
+      async () => (await input.isHidden()) || (await input.getAttribute("aria-invalid")) === "true",
+    );
   }
 
   /** The rows of a table, each by its headings. */

@@ -103,6 +103,7 @@ export class FieldRow {
   async #submit() {
     if (!this.#field) return;
     const typed = this.#input.value;
+    this.#say("", "");
     try {
       const target = `"component": ${JSON.stringify(this.#component)}, "field": ${JSON.stringify(this.#field.path)}`;
       const { tick } = await post(

@@ -89,13 +89,21 @@ function shortText(type, value) {
     const size = Math.abs(value);
     return size < 1e-3 ? value.toExponential(3) : value.toFixed(size < 1e4 ? 4 : 2);
   }
-  const text = typeof value === "string" && type !== "" && type !== "string" ? value : toJson(value);
+  const text = type === "" || type === "string" ? toJson(value) : String(signed(value));
   return text.length > MOST_CHARACTERS_SHOWN ? `${text.slice(0, MOST_CHARACTERS_SHOWN)}…` : text;
+}
+
+/**
+ * JavaScript would print negative zero without its sign.
+ * @param {unknown} value
+ */
+function signed(value) {
+  return Object.is(value, -0) ? "-0.0" : value;
 }
 
 /** @param {unknown} value */
 function toJson(value) {
-  return JSON.stringify(value, (_, item) => (Object.is(item, -0) ? "-0.0" : item));
+  return JSON.stringify(value, (_, item) => signed(item));
 }
 
 /**
@@ -103,8 +111,7 @@ function toJson(value) {
  * @param {Field} field
  */
 export function editableText({ value, syntax }) {
-  if (syntax === "json") return toJson(value);
-  return Object.is(value, -0) ? "-0.0" : String(value);
+  return syntax === "json" ? toJson(value) : String(signed(value));
 }
 
 /**

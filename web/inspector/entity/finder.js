@@ -5,8 +5,9 @@ import { whole } from "../ui/format.js";
 import { bindKeys, rove } from "../ui/keys.js";
 import { Pager } from "../ui/pager.js";
 
-// A list costs the server a pass over all entities, so it is fetched seldom.
-const PERIOD_MS = 5000;
+const PERIOD_MS = 1000;
+/** A list costs the server a pass over all entities, so a large world's is renewed seldom. */
+const ENTITIES_PER_MS = 100;
 const PAGE_SIZE = 40;
 const COLUMNS = 2;
 
@@ -23,7 +24,7 @@ export function mountFinder({ at, filter, game, link, selected, status }) {
   const found = new KeyedViews(byId("found"));
   const keepTabStop = rove(byId("found"), () => COLUMNS);
   const pager = new Pager(PAGE_SIZE, () => refresh());
-  let listed = "";
+  let listed = { question: "", tick: 0, time: 0 };
 
   function markSelected() {
     for (const button of found.parent.children)
@@ -32,11 +33,13 @@ export function mountFinder({ at, filter, game, link, selected, status }) {
 
   async function list() {
     const parameters = { component: component.value, at: at.value, ...pager.parameters };
-    const asked = JSON.stringify([parameters, at.value ?? status.value.tick]);
-    if (asked === listed) return;
+    const [question, tick] = [JSON.stringify(parameters), at.value ?? status.value.tick];
+    const isFresh =
+      tick === listed.tick || performance.now() < listed.time + status.value.entities / ENTITIES_PER_MS;
+    if (question === listed.question && isFresh) return;
     /** @type {{count: number, ids: string[]}} */
     const { count, ids } = await get("entities", parameters);
-    listed = asked;
+    listed = { question, tick, time: performance.now() };
     setText(
       byId("found-count"),
       parameters.component ? `${whole(count)} with ${parameters.component}` : whole(count),
@@ -88,6 +91,6 @@ export function mountFinder({ at, filter, game, link, selected, status }) {
   });
   selected.watch(markSelected);
   at.watch(refresh);
-  link.outage.watch(refresh);
+  link.outage.watch(() => (listed.question = ""));
   applyFilter();
 }

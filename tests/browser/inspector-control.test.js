@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { test } from "node:test";
 
+import { connect, developmentTickets } from "../../web/client/src/client.js";
 import { Program, temporaryFolder } from "./support/game.js";
 import { hasNats, inspect, numberIn } from "./support/inspector.js";
 import { until } from "./support/wait.js";
@@ -119,4 +120,33 @@ test("in a game with strings and layers", { skip: !hasNats }, async (t) => {
     await inspector.showTab("Queues");
     await inspector.seesRows("Queues", (rows) => rows.some((row) => numberIn(row.Size) > 0));
   });
+});
+
+test("fields of every type are edited, and show what was typed", async (t) => {
+  const inspector = await inspect(t, "medley", []);
+  const client = await connect({ tickets: developmentTickets({ url: inspector.game.url }) });
+  t.after(() => client.close());
+  await inspector.selectFirstEntity();
+  await inspector.press("Pause");
+  await inspector.sees("#state", "Paused");
+
+  const typed = {
+    flag: "true",
+    i64: "-9223372036854775807",
+    f32: "-inf",
+    f64: "-0.0",
+    id: "00000000000000a1",
+    "few[1]": "-7",
+    maybe: '{"number":3,"text":"é\\n"}',
+  };
+  for (const [name, text] of Object.entries(typed)) await inspector.edit(`Medley.${name}`, text);
+  await inspector.edit("Medley.table", "[{");
+  await inspector.sees(".field .problem", "This is not JSON");
+  await inspector.edit("Medley.table", '[{"key": "k", "value": [9007199254740993]}]');
+  await inspector.sees(".field .pending", "9007199254740993");
+  await inspector.step(1);
+
+  await inspector.seesValue("Medley.table[0].value[0]", "9007199254740993");
+  for (const [name, text] of Object.entries(typed))
+    assert.equal(await inspector.value(`Medley.${name}`), text);
 });
