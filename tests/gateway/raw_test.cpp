@@ -113,7 +113,7 @@ TEST_F(Census, ShowsAClientsInterestAndCountsItsBytesUntilNobodyAsks) {
   for (const auto& [name, count] : details.components) bytes[name] = count;
   // Eight times 255 in 13 bits, and the avatar's own count as a delta.
   EXPECT_NEAR(bytes.at("Score"), 13, 1);
-  EXPECT_NEAR(bytes.at("(handles and ids)"), 8 * (64 + 4) / 8, 2);
+  EXPECT_NEAR(bytes.at("(handles and ids)"), 8 * (64 + 4) / 8.0, 2);
   EXPECT_NEAR(bytes.at("(messages)"), 32, 8);
   EXPECT_LT(bytes.at("(headers)"), details.client.bytes_sent - first.client.bytes_sent);
   EXPECT_NEAR(details.seconds_counted, 1, 0.05);
