@@ -18,6 +18,8 @@ const BIN_PIXELS = 2;
 const PICK_PIXELS = 4;
 const MAX_BINS = 512;
 const MAX_ENTITIES = 12_000;
+/** Density gives way to dots only below this, or a count near the limit would flicker between the two. */
+const FEW_ENTITIES = 10_000;
 
 /** Fetches what is in view: one request at a time, and none while neither the view nor the world changes. */
 export class Feed {
@@ -85,7 +87,8 @@ export class Feed {
     } = this.#options;
     const subject = { plane: plane.name, layer: layer.value, component: filter.value, ...slice.range.value };
     const grid = gridOf(this.#camera, plane.bounds);
-    const limit = entities.value || ghosts.value ? MAX_ENTITIES : 1;
+    const most = this.frame.value?.density ? FEW_ENTITIES : MAX_ENTITIES;
+    const limit = entities.value || ghosts.value ? most : 1;
     const parameters = { ...subject, ...grid, limit, ghosts: Number(ghosts.value), at: at.value };
 
     const errand = this.#errand;
