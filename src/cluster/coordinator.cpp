@@ -52,7 +52,7 @@ LiveWorld Coordinator::open(const Game& game, LiveOptions options) {
   return live;
 }
 
-void Coordinator::on_world(const World& world) {
+void Coordinator::on_world(World& world) {
   if (node_->companion != nullptr) node_->companion->on_world(world);
 }
 

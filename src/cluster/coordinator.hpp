@@ -38,7 +38,7 @@ class Coordinator final : public Helm, private Leader {
 
  private:
   std::unique_ptr<storage::Storage> open(const KeepOptions& keep) override;
-  void on_world(const World& world) override;
+  void on_world(World& world) override;
   void await_snapshot(std::uint64_t tick) override;
   bool shares_storage() const override { return !node_->options.in_file; }
 

@@ -9,9 +9,7 @@ namespace shardless::cluster {
 
 World Leader::start(const Game& game, const RunOptions& options) {
   link_->order(Order::start, encode(StartOrder::of(options)));
-  World world = WorldAccess::start(std::make_shared<const Plan>(game.definition()), options, seat_);
-  on_world(world);
-  return world;
+  return WorldAccess::start(std::make_shared<const Plan>(game.definition()), options, seat_);
 }
 
 World Leader::restore(const Game& game, storage::Storage& storage, const storage::Snapshot& snapshot,
@@ -26,9 +24,7 @@ World Leader::restore(const Game& game, storage::Storage& storage, const storage
     if (const auto problem = decode<std::string>(answer); !problem.empty()) throw InputError(problem);
   }
   link_->order(Order::start, encode(StartOrder::of(options)));
-  World world = WorldAccess::restore(std::move(capture), options, seat_);
-  on_world(world);
-  return world;
+  return WorldAccess::restore(std::move(capture), options, seat_);
 }
 
 Capture Leader::capture(const World& world) {

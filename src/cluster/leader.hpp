@@ -23,7 +23,6 @@ class Leader : public storage::Premises {
   /// Whether each worker reads and writes its own parts.
   virtual bool shares_storage() const { return false; }
   /// See `Companion`.
-  virtual void on_world(const World& /*world*/) {}
   virtual void await_snapshot(std::uint64_t /*tick*/) {}
 
  private:

@@ -31,6 +31,7 @@ class Keeper {
   void snapshot();
   void flush();
 
+  bool is_saving() { return writer_.busy(); }
   JournalWriter& journal() { return journal_; }
 
  private:

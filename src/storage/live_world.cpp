@@ -36,6 +36,7 @@ class LiveWorld::Parts {
     }
     resumed = recovered.has_value();
     world.emplace(resumed ? std::move(recovered->world) : premises.start(game, options_.run));
+    if (!resumed) premises.on_world(*world);
     if (recorder_ && !resumed) recorder_->start(*world);
     if (storage_) {
       const auto start =
@@ -68,6 +69,8 @@ class LiveWorld::Parts {
   std::uint64_t durable_tick() {
     return keeper_ ? keeper_->journal().durable_tick() : closed_at_.value_or(world->tick());
   }
+
+  bool is_saving() { return keeper_ && keeper_->is_saving(); }
 
   void snapshot() {
     // The journal would lack the snapshot's own tick.
@@ -140,6 +143,8 @@ LiveWorld::LiveWorld(std::unique_ptr<Parts> parts) : parts_(std::move(parts)) {}
 LiveWorld storage::LiveAccess::open(const Game& game, const LiveOptions& options, Premises& premises) {
   return LiveWorld{std::make_unique<LiveWorld::Parts>(game, options, &premises)};
 }
+
+bool storage::LiveAccess::is_saving(LiveWorld& live) { return live.parts_->is_saving(); }
 
 LiveWorld::LiveWorld(LiveWorld&&) noexcept = default;
 LiveWorld& LiveWorld::operator=(LiveWorld&&) noexcept = default;

@@ -21,6 +21,8 @@ class Premises {
   virtual World start(const Game& game, const RunOptions& options);
   virtual World restore(const Game& game, Storage& storage, const Snapshot& snapshot,
                         const RunOptions& options, const RestoreOptions& restoring);
+  /// Once the world has been started or restored, before any journal is replayed.
+  virtual void on_world(World& /*world*/) {}
 
   /// The first half of a snapshot, between two ticks.
   virtual Capture capture(const World& world);
@@ -32,6 +34,8 @@ class Premises {
 struct LiveAccess {
   /// `premises` must outlive it.
   static LiveWorld open(const Game& game, const LiveOptions& options, Premises& premises);
+  /// Whether another snapshot would have to wait for the last.
+  static bool is_saving(LiveWorld& live);
 };
 
 }  // namespace shardless::storage

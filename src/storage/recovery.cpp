@@ -51,6 +51,7 @@ std::optional<Recovered> recover(const Game& game, Storage& storage, Premises& p
   RunOptions run = options.run;
   if (playback.has_faults()) run.on_fault = OnFault::set_aside;
   World world = premises.restore(game, storage, snapshot, run, {keep.allow_changed_assets});
+  premises.on_world(world);
   if (recorder != nullptr) recorder->resume(world);
   auto& state = WorldAccess::state(world);
   const Instant began = state.seat.clock->now();

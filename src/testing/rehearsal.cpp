@@ -140,22 +140,12 @@ class Rehearsal::Parts final : private storage::Premises {
   }
 
   /// Before the journal is replayed, since a gateway may have missed its last ticks.
-  World furnish(World world) {
+  void on_world(World& world) override {
     world.subscribe({}, [this](const auto&) { gateway_seconds -= cpu_seconds(); });
     residence_.emplace(catalogue_, world);
     world.subscribe({}, [this](const auto&) { gateway_seconds += cpu_seconds(); });
     each_gateway([&](gateway::Gateway& gateway) { residence_->add(gateway); });
     residence_->before_replay();
-    return world;
-  }
-
-  World start(const Game& game, const RunOptions& options) override {
-    return furnish(Premises::start(game, options));
-  }
-
-  World restore(const Game& game, storage::Storage& storage, const storage::Snapshot& snapshot,
-                const RunOptions& options, const RestoreOptions& restoring) override {
-    return furnish(Premises::restore(game, storage, snapshot, options, restoring));
   }
 
   Game game_;

@@ -233,7 +233,7 @@ class LaggingGateways : public testing::TestWithParam<int>, private storage::Pre
  private:
   void open_world() { live.emplace(storage::LiveAccess::open(game_, {{.threads = 1}, keep_}, *this)); }
 
-  World furnish(World world) {
+  void on_world(World& world) override {
     desk_.emplace(catalogue_, world, [this](std::uint64_t /*tick*/, const auto& pieces) {
       for (const auto& [id, piece] : pieces) gateways.at(id).pieces.push_back(piece);
     });
@@ -244,16 +244,6 @@ class LaggingGateways : public testing::TestWithParam<int>, private storage::Pre
       desk_->reception.take(id, {far.backlog.take_new(), {{{gateway::Want::Kind::user, 0, id}, true}}, past});
     }
     desk_->issue_orders();
-    return world;
-  }
-
-  World start(const Game& played, const RunOptions& options) override {
-    return furnish(Premises::start(played, options));
-  }
-
-  World restore(const Game& played, storage::Storage& storage, const storage::Snapshot& snapshot,
-                const RunOptions& options, const RestoreOptions& restoring) override {
-    return furnish(Premises::restore(played, storage, snapshot, options, restoring));
   }
 
   support::TemporaryFolder folder_;
