@@ -51,6 +51,8 @@ std::string_view expected(Kind kind) {
       return "a whole number or \"auto\"";
     case Kind::number:
       return "a number";
+    case Kind::list:
+      return "text in quotes, or a list of such";
     default:
       return "text in quotes";
   }
@@ -72,6 +74,14 @@ std::optional<std::string> text_of(const toml::node& node, Kind kind) {
   if (node.is_integer() && numeric) return fmt::to_string(node.as_integer()->get());
   if (node.is_floating_point() && kind == Kind::number)
     return fmt::to_string(node.as_floating_point()->get());
+  if (const toml::array* items = node.as_array(); items != nullptr && kind == Kind::list) {
+    std::string text;
+    for (const toml::node& item : *items) {
+      if (!item.is_string()) return std::nullopt;
+      text += item.as_string()->get() + ',';
+    }
+    return text;
+  }
   if (node.is_string()) {
     const std::string& text = node.as_string()->get();
     if (kind == Kind::integer_or_auto && absl::AsciiStrToLower(text) == "auto") return text;

@@ -19,16 +19,17 @@ std::optional<Launch> Launch::inherited() {
   unsetenv(launch_variable);
   // NOLINTEND(concurrency-mt-unsafe)
   Launch launch;
-  in >> launch.after_epoch >> launch.started >> launch.autoscaler.id >> launch.autoscaler.most_workers >>
-      launch.expected_workers >> launch.threads >> launch.gateway >> std::ws;
+  in >> launch.after_epoch >> launch.started >> launch.paused >> launch.autoscaler.id >>
+      launch.autoscaler.most_workers >> launch.expected_workers >> launch.threads >> launch.gateway >>
+      std::ws;
   if (!std::getline(in, launch.address))
     throw InputError{fmt::format("{} is set, but not by --workers; unset it", launch_variable)};
   return launch;
 }
 
 std::string Launch::environment_entry() const {
-  return fmt::format("{}={} {:d} {} {} {} {} {} {}", launch_variable, after_epoch, started, autoscaler.id,
-                     autoscaler.most_workers, expected_workers, threads, gateway, address);
+  return fmt::format("{}={} {:d} {:d} {} {} {} {} {} {}", launch_variable, after_epoch, started, paused,
+                     autoscaler.id, autoscaler.most_workers, expected_workers, threads, gateway, address);
 }
 
 void Launch::adjust(EngineFlags& flags) const {
@@ -42,6 +43,7 @@ void Launch::adjust(EngineFlags& flags) const {
   flags.cluster.workers.reset();
   flags.cluster.expected_workers = expected_workers;
   flags.run.threads = threads;
+  flags.paused = paused;
   flags.report.clear();
   if (gateway == 0) return;
   flags.cluster.is_gateway = true;

@@ -13,6 +13,8 @@ struct Launch {
   /// See `NodeOptions`.
   std::uint64_t after_epoch = 0;
   bool started = false;
+  /// As the last coordinator has left it.
+  bool paused = false;
   cluster::Autoscaler autoscaler{};
   std::size_t expected_workers = 0;
   int threads = 0;

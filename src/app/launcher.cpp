@@ -24,7 +24,8 @@ class Launcher {
       : invocation_(invocation),
         flags_(invocation.flags.cluster),
         server_(flags_.address.empty() ? std::make_unique<PrivateServer>() : nullptr),
-        launch_{.address = server_ ? (*server_)->address() : flags_.address},
+        launch_{.address = server_ ? (*server_)->address() : flags_.address,
+                .paused = invocation.flags.paused},
         address_(net::parse_nats_address(launch_.address)),
         broker_(connect_patiently(invocation, address_)),
         shared_(*broker_, system_clock(), address_.world, 0,
@@ -107,6 +108,7 @@ class Launcher {
   void steer(const cluster::Observer::View& view, int drained) {
     const auto& heard = view.announcement;
     launch_.started = launch_.started || (heard && heard->started);
+    if (heard && heard->paused) launch_.paused = *heard->paused;
     if (invocation_.stop.received()) {
       // The world of a shared cluster is not this machine's to stop.
       if (!server_) size_ = 0;

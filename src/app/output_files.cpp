@@ -11,6 +11,8 @@
 #include <filesystem>
 #include <iostream>
 
+#include "net/nats.hpp"
+
 namespace shardless::app {
 namespace {
 
@@ -65,6 +67,24 @@ void check_output_files(const std::vector<Setting>& settings, const Given& given
                                      other->name)};
       }
     }
+  }
+}
+
+void check_nothing_secret_is_served(const Given& given) {
+  const auto path_of = [&](const char* flag) {
+    std::error_code ignored;
+    const auto found = given.find(flag);
+    return found != given.end() && !found->second.empty() && !net::is_nats_address(found->second)
+               ? fs::weakly_canonical(fs::absolute(found->second, ignored), ignored)
+               : fs::path{};
+  };
+  const fs::path root = path_of("--web-root");
+  for (const char* flag : {"--key-file", "--tls-key", "--inspector-token-file", "--nats-creds", "--nats-key",
+                           "--config", "--world", "--record"}) {
+    const fs::path inside = path_of(flag).lexically_relative(root);
+    if (!inside.empty() && *inside.begin() != "..")
+      throw InputError{
+          fmt::format("--web-root would give {} to anyone, since {} is in it", flag, given.at(flag))};
   }
 }
 

@@ -8,6 +8,9 @@ namespace shardless::app {
 /// names. It changes no file.
 void check_output_files(const std::vector<Setting>& settings, const Given& given);
 
+/// Throws `InputError` for a key, a token or a world inside `--web-root`.
+void check_nothing_secret_is_served(const Given& given);
+
 /// Throws `InputError` for a file that the processes which this one starts would not see as it does.
 void check_files_for_workers(const std::vector<Setting>& settings, const Given& given);
 

@@ -48,6 +48,7 @@ void run_program(const detail::ProgramDefinition& program, int argc, const char*
     launch->adjust(flags);
   } else {
     check_output_files(settings, given);
+    check_nothing_secret_is_served(given);
     if (flags.cluster.workers) check_files_for_workers(settings, given);
   }
   if (flags.cluster.on_mpi()) adjust_to_mpirun(flags);

@@ -117,7 +117,11 @@ void Runner::serve() {
 
   inspect::Office& office = invocation_->office;
   if (helm_ != nullptr) office.paused = helm_->paused().value_or(office.paused);
+  office.steps_left = 0;
   inspect::Inspector inspector{subject(), office};
+  if (office.paused)
+    log.info(fmt::format("paused at tick {}, until the inspector steps or resumes", world().tick()));
+
   for (Pacer pacer{tick_hz, SteadyClock::now()}; goes_on();) {
     inspector.attend();
     if (replay_ && world().tick() == replay_->last_tick()) {
@@ -140,6 +144,8 @@ void Runner::serve() {
       pacer.finish_tick(SteadyClock::now());
     }
   }
+  if (inspector.has_waiting_edits())
+    log.warn("the inspector's last edits are dropped, since their tick has not run");
   faults_.flush();
 }
 

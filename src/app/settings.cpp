@@ -75,7 +75,10 @@ int parse_count_or_auto(std::string_view text, int max) {
 }
 
 Setting list_setting(std::string name, std::vector<std::string>& values, std::string help) {
-  return {.name = std::move(name), .help = std::move(help), .assign = [&values](std::string_view text) {
+  return {.name = std::move(name),
+          .kind = Setting::Kind::list,
+          .help = std::move(help),
+          .assign = [&values](std::string_view text) {
             values = absl::StrSplit(std::string{text}, absl::ByAnyChar(", \t\r\n"), absl::SkipEmpty());
           }};
 }

@@ -38,6 +38,8 @@ class Gateway {
   /// Tells the clients to connect again, here or elsewhere.
   void shut_down(const std::string& reason, Instant now) { lobby_.shut_down(reason, now); }
 
+  /// It takes no client before.
+  bool has_had_a_tick() const { return mirror_.frame() != 0; }
   /// Whether it cannot go on, and must make way for one with another id.
   bool is_spent() const { return is_spent_; }
   GatewayStatistics statistics() const;

@@ -153,6 +153,7 @@ void Front::serve_probes(connection::WebServer& server) {
   server.route("GET", "/readyz", [this](const HttpRequest&) {
     if (!is_world_up()) return HttpResponse{503, "the world is starting, recovering or stuck\n"};
     if (gateway_.is_open() && !gateway_.is_attended()) return HttpResponse{503, "the gateway is stuck\n"};
+    if (!is_gateway_ready_) return HttpResponse{503, "the gateway waits for its first tick\n"};
     return HttpResponse{200, "ready\n"};
   });
 }

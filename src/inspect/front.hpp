@@ -4,6 +4,8 @@
 #include "inspect/access.hpp"
 #include "inspect/relay.hpp"
 
+#include <atomic>
+
 namespace shardless::inspect {
 
 /// Takes HTTP requests for the inspector, metrics and health to whoever can answer them. It must outlive its
@@ -31,6 +33,7 @@ class Front {
 
   /// For this process's gateway, if it has one.
   Desk& gateway_desk() { return gateway_; }
+  void set_gateway_ready(bool is_ready) { is_gateway_ready_ = is_ready; }
 
   void serve_inspector(connection::WebServer& server, const Access& access);
   void serve_probes(connection::WebServer& server);
@@ -60,6 +63,7 @@ class Front {
   /// A request that is dropped at once is replied to under it, and a reply may ask again.
   std::recursive_mutex mutex_;
   Relay* relay_ = nullptr;
+  std::atomic<bool> is_gateway_ready_ = true;
   Desk gateway_;
 };
 

@@ -3,6 +3,7 @@
 #include "inspect/answers.hpp"
 #include "inspect/metrics.hpp"
 #include "json/reading.hpp"
+#include "storage/premises.hpp"
 
 #include <fmt/core.h>
 
@@ -104,9 +105,11 @@ std::string Inspector::obey(const Question& question) {
   if (subject_.live == nullptr) throw Refusal(409, "a replay cannot be changed");
   if (path != "snapshot") {
     subject_.live->submit({.bytes = requested_edit(world(), question)});
-    return JsonObject{}.add("tick", world().tick() + 1).json();
+    edited_tick_ = world().tick() + 1;
+    return JsonObject{}.add("tick", edited_tick_).json();
   }
   need_saved_world();
+  if (storage::LiveAccess::is_saving(*subject_.live)) throw Refusal(409, "a snapshot is still being written");
   subject_.live->snapshot();
   return JsonObject{}.add("tick", world().tick()).json();
 }

@@ -29,6 +29,7 @@ class Inspector {
   /// Between ticks. A cluster's `Interrupted` passes through.
   void attend();
   void after_tick(Duration took);
+  bool has_waiting_edits() const { return edited_tick_ > world().tick(); }
 
  private:
   const World& world() const;
@@ -42,6 +43,7 @@ class Inspector {
   Subject subject_;
   Office* office_;
   Desk::Hours hours_;
+  std::uint64_t edited_tick_ = 0;
   /// Made when the past is first asked about.
   std::optional<Archive> archive_;
 };

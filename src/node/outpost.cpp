@@ -75,6 +75,8 @@ class Outpost {
     const auto [heard, heard_at] = tidings_.latest().value_or(cluster::Tidings::Latest{});
     if (station_.gateway().is_spent()) renew("the world has gone on without it");
     if (heard.epoch > epoch_ && heard.workers > 0 && !heard.over) join(heard);
+    // The last tick before a pause may be announced after its piece has come, and no other piece follows.
+    if (heard.paused.value_or(false)) unfed_since_.reset();
     // A coordinator that has given this gateway up does not say so.
     if (std::exchange(announced_tick_, heard.tick) < heard.tick && wire_) {
       if (!unfed_since_) unfed_since_ = heard_at;

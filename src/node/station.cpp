@@ -6,9 +6,7 @@ namespace shardless::node {
 
 Station::Station(const Game& game, const ListenOptions& options, Portal& portal, int threads,
                  gateway::Logger log)
-    : catalogue_(game),
-      listeners_(options, portal, threads, std::move(log)),
-      desk_(&portal.front().gateway_desk()) {
+    : catalogue_(game), listeners_(options, portal, threads, std::move(log)), front_(&portal.front()) {
   renew({});
 }
 
@@ -23,6 +21,7 @@ void Station::renew(const std::string& reason) {
   gateway::GatewayId id = 0;
   connection::fill_randomly(std::as_writable_bytes(std::span{&id, 1}));
   gateway_.emplace(catalogue_, listeners_.frontage(), id | 1U, started_);
+  front_->set_gateway_ready(false);
 }
 
 void Station::tend() {
@@ -39,9 +38,10 @@ void Station::send() {
 }
 
 void Station::answer_questions() {
+  front_->set_gateway_ready(gateway_->has_had_a_tick());
   const Instant now = system_clock().now();
-  desk_->grant(from_seconds(in_seconds(now - std::exchange(granted_at_, now)) * inspect::share_for_answers));
-  desk_->attend([this](inspect::Request& request) {
+  desk().grant(from_seconds(in_seconds(now - std::exchange(granted_at_, now)) * inspect::share_for_answers));
+  desk().attend([this](inspect::Request& request) {
     request.answer([&] { return inspect::gateway_answer(*gateway_, request.question()); });
   });
 }

@@ -19,7 +19,7 @@ class Station {
   const gateway::Catalogue& catalogue() const { return catalogue_; }
   const Listeners& listeners() const { return listeners_; }
   gateway::Gateway& gateway() { return *gateway_; }
-  inspect::Desk& desk() { return *desk_; }
+  inspect::Desk& desk() { return front_->gateway_desk(); }
   /// Replaces the gateway with one that has no past, and another id. Its clients connect again.
   void renew(const std::string& reason);
 
@@ -37,8 +37,8 @@ class Station {
   Listeners listeners_;
   std::optional<gateway::Gateway> gateway_;
   Instant sent_at_;
-  inspect::Desk* desk_;
-  inspect::Desk::Hours hours_{*desk_};
+  inspect::Front* front_;
+  inspect::Desk::Hours hours_{desk()};
   Instant granted_at_ = system_clock().now();
 };
 

@@ -26,6 +26,7 @@ struct Setting {
     integer_or_auto,
     number,
     text,
+    list,
     input_file,
     output_file,
     kept_file
