@@ -1,3 +1,4 @@
+#include "core/prefetch.hpp"
 #include "sim/phases.hpp"
 
 namespace shardless {
@@ -5,9 +6,9 @@ namespace {
 
 /// An envelope can straddle two cache lines.
 void prefetch(const Letter& letter) {
-  __builtin_prefetch(&letter.envelope->sender);
-  __builtin_prefetch(&letter.envelope->reason);
-  __builtin_prefetch(letter.value);
+  fetch_ahead(&letter.envelope->sender);
+  fetch_ahead(&letter.envelope->reason);
+  fetch_ahead(letter.value);
 }
 
 /// Puts one channel's letters into the inboxes of a cell's entities.
