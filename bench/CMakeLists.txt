@@ -7,6 +7,8 @@ find_package(nlohmann_json REQUIRED)
 # The driver starts other programs and compares their reports. Each benchmark gives it one benchmark.cpp.
 file(GLOB driver_sources CONFIGURE_DEPENDS driver/*.cpp */benchmark.cpp)
 add_executable(run_benchmarks ${driver_sources})
+set_target_properties(run_benchmarks PROPERTIES UNITY_BUILD ${SHARDLESS_UNITY_BUILD} UNITY_BUILD_BATCH_SIZE 0)
+target_compile_options(run_benchmarks PRIVATE -O0)
 target_compile_features(run_benchmarks PRIVATE cxx_std_20)
 target_include_directories(run_benchmarks PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(run_benchmarks PRIVATE shardless_core absl::strings CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
@@ -43,6 +45,10 @@ target_link_libraries(crowd_baseline PRIVATE shardless_core fmt::fmt PkgConfig::
 
 add_executable(bench_snapshot snapshot/game.cpp)
 target_link_libraries(bench_snapshot PRIVATE shardless_storage fmt::fmt)
+
+add_executable(bench_inspector inspector/game.cpp)
+target_include_directories(bench_inspector PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(bench_inspector PRIVATE shardless_node fmt::fmt)
 
 if(TARGET EnTT::EnTT)
   add_executable(flock_baseline flock/baseline.cpp flock/grid.cpp flock/rtree.cpp)

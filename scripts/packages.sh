@@ -59,6 +59,26 @@ need() {
   fi
 }
 
+# Unpacks promtool into build/tools/, unless it is on the PATH. Installing its package would start a service.
+need_promtool() {
+  local folder=build/tools
+  if command -v promtool >/dev/null || [[ -x $folder/promtool ]]; then return 0; fi
+  if ! is_debian_12; then
+    say "This is not Debian 12, so promtool is not fetched. It comes with Prometheus."
+    return 0
+  fi
+  say "Unpacking promtool from Debian's prometheus package"
+  local download
+  download=$(mktemp -d)
+  mkdir -p "$folder"
+  if (cd "$download" && apt-get download -qq -o APT::Sandbox::User="$(id -un)" prometheus); then
+    dpkg --fsys-tarfile "$download"/*.deb | tar -x -C "$folder" --strip-components=3 ./usr/bin/promtool
+  else
+    say "apt could not fetch it; try again after apt-get update"
+  fi
+  rm -r "$download"
+}
+
 # Installs what package-lock.json lists into node_modules/, unless that is up to date.
 need_node_modules() {
   local installed=node_modules/.installed-lock.json

@@ -5,5 +5,6 @@ source "$(dirname "$0")/common.sh"
 
 need engine cluster mpi examples benchmarks tests lammps node browser
 need_node_modules
+need_promtool
 build test build
 ctest --preset test --parallel "$jobs" "$@"

@@ -7,6 +7,8 @@ source "$(dirname "$0")/common.sh"
 # only if its path has this word in it.
 export folder=build/lint/UnifiedSource
 configure lint "$folder"
+# A batch is checked by the settings of the folder that it is in.
+cp tests/.clang-tidy "$folder/tests/"
 export passed=build/lint/passed
 mkdir -p "$passed"
 settings=$({

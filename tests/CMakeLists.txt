@@ -16,6 +16,8 @@ target_precompile_headers(test_headers PRIVATE <gmock/gmock.h> <shardless/shardl
 # ThreadSanitizer leaves these folders out. They use one thread, or threads only as others do too.
 set(folders_without_tsan core examples life messages nats pile replication simulation tool)
 
+set(libnats_suppressions "TSAN_OPTIONS=string_append::suppressions='${CMAKE_CURRENT_SOURCE_DIR}/support/libnats.supp'")
+
 # One program for each folder of tests.
 function(shardless_tests folder)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
@@ -33,19 +35,19 @@ function(shardless_tests folder)
     endif()
     set(properties LABELS ${folder} TIMEOUT 600)
     if(folder MATCHES "^(cluster|gateway|nats)$")
-      list(APPEND properties ENVIRONMENT_MODIFICATION
-           "TSAN_OPTIONS=string_append::suppressions='${CMAKE_CURRENT_SOURCE_DIR}/support/libnats.supp'")
+      list(APPEND properties ENVIRONMENT_MODIFICATION ${libnats_suppressions})
     endif()
     gtest_discover_tests(test_${folder} DISCOVERY_MODE PRE_TEST TEST_FILTER ${filter} PROPERTIES ${properties})
   endif()
-  set_target_properties(test_${folder} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  # A folder's files instantiate much the same templates, so they compile as one.
+  set_target_properties(test_${folder} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}
+                        UNITY_BUILD ${SHARDLESS_UNITY_BUILD} UNITY_BUILD_BATCH_SIZE 0)
   target_include_directories(test_${folder} PRIVATE ${PROJECT_SOURCE_DIR}/src ${CMAKE_CURRENT_SOURCE_DIR})
   target_link_libraries(test_${folder} PRIVATE ${ARGN} GTest::gmock_main fmt::fmt)
   get_target_property(no_headers test_headers DISABLE_PRECOMPILE_HEADERS)
   if(folder MATCHES "^(layout|simulation)$")
     # These run for long enough to repay it.
     target_compile_options(test_${folder} PRIVATE -O1)
-    target_precompile_headers(test_${folder} PRIVATE <gmock/gmock.h> <shardless/shardless.hpp>)
   elseif(NOT no_headers AND NOT folder MATCHES "^(bench|cluster|pile)$")
     # Those three include none of the engine.
     target_link_libraries(test_${folder} PRIVATE shardless_core)
@@ -54,7 +56,7 @@ function(shardless_tests folder)
 endfunction()
 
 shardless_tests(core shardless_core absl::inlined_vector)
-shardless_tests(world shardless_world)
+shardless_tests(world shardless_world absl::flat_hash_map)
 
 # With EnTT, the tests that link this cover both stores.
 add_library(test_stores INTERFACE)
@@ -187,13 +189,14 @@ endif()
 if(TARGET flock_baseline)
   shardless_tests(bench test_process)
   shardless_test_programs(bench run_benchmarks flock_baseline flock bench_messages messages_baseline bench_layers melt
-                          bench_snapshot bench_traffic bench_crowd crowd_baseline)
+                          bench_inspector bench_snapshot bench_traffic bench_crowd crowd_baseline)
   if(TARGET PkgConfig::nats AND TARGET PkgConfig::mpi)
     target_compile_definitions(test_bench PRIVATE WITH_CLUSTERS)
   endif()
 endif()
 
 add_subdirectory(browser)
+add_subdirectory(http)
 
 if(SHARDLESS_SANITIZER STREQUAL "address" AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
   add_subdirectory(fuzz)

@@ -9,6 +9,7 @@ namespace bench {
 Outcome cluster(const Options& options);
 Outcome crowd(const Options& options);
 Outcome flock(const Options& options);
+Outcome inspector(const Options& options);
 Outcome layers(const Options& options);
 Outcome melt(const Options& options);
 Outcome messages(const Options& options);
@@ -16,8 +17,9 @@ Outcome snapshot(const Options& options);
 Outcome traffic(const Options& options);
 
 inline std::map<std::string, Outcome (*)(const Options&)> benchmarks() {
-  return {{"cluster", cluster}, {"crowd", crowd},       {"flock", flock},       {"layers", layers},
-          {"melt", melt},       {"messages", messages}, {"snapshot", snapshot}, {"traffic", traffic}};
+  return {{"cluster", cluster},     {"crowd", crowd},       {"flock", flock},
+          {"inspector", inspector}, {"layers", layers},     {"melt", melt},
+          {"messages", messages},   {"snapshot", snapshot}, {"traffic", traffic}};
 }
 
 }  // namespace bench

@@ -38,13 +38,13 @@ void print_table(const std::string& name, const Outcome& outcome) {
 }
 
 void write_json(const std::string& path, const std::string& name, const Outcome& outcome) {
-  using Json = nlohmann::ordered_json;
-  Json figures = Json::array();
+  using OrderedJson = nlohmann::ordered_json;
+  OrderedJson figures = OrderedJson::array();
   for (const Figure& figure : outcome.figures) {
-    Json json{{"name", figure.name},
-              {"unit", figure.unit},
-              {"median", figure.series.median()},
-              {"rounds", figure.series.values}};
+    OrderedJson json{{"name", figure.name},
+                     {"unit", figure.unit},
+                     {"median", figure.series.median()},
+                     {"rounds", figure.series.values}};
     if (figure.target) {
       json[figure.target->is_minimum ? "at_least" : "at_most"] = figure.target->bound;
       json["met"] = !figure.misses_target();
@@ -52,7 +52,10 @@ void write_json(const std::string& path, const std::string& name, const Outcome&
     figures.push_back(json);
   }
   std::ofstream file{path};
-  file << Json{{"benchmark", name}, {"title", outcome.title}, {"machine", machine()}, {"figures", figures}}
+  file << OrderedJson{{"benchmark", name},
+                      {"title", outcome.title},
+                      {"machine", machine()},
+                      {"figures", figures}}
               .dump(2)
        << '\n';
   file.close();

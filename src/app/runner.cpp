@@ -111,14 +111,14 @@ void Runner::serve() {
     faults_.add(*frame);
     invocation_->totals.faults += frame->faults.size();
   });
-  if (invocation_->totals.times.count() == 0)
-    log.info(
-        fmt::format("serving at {} ticks a second; {}", tick_hz, how_to_stop(invocation_->flags.cluster)));
 
   inspect::Office& office = invocation_->office;
   if (helm_ != nullptr) office.paused = helm_->paused().value_or(office.paused);
   office.steps_left = 0;
   inspect::Inspector inspector{subject(), office};
+  if (invocation_->totals.times.count() == 0)
+    log.info(
+        fmt::format("serving at {} ticks a second; {}", tick_hz, how_to_stop(invocation_->flags.cluster)));
   if (office.paused)
     log.info(fmt::format("paused at tick {}, until the inspector steps or resumes", world().tick()));
 

@@ -139,8 +139,6 @@ class Visit : public std::enable_shared_from_this<Visit> {
                         .peer = peer_};
     try {
       request.set_target(message.target());
-      if (site_->options.allow && !site_->options.allow(request))
-        return HttpResponse{403, "this request is not allowed\n"};
       WebPipes* const pipes = site_->websocket_at(request.path);
       if (pipes == nullptr) {
         const Routes::Handler handler = site_->routes.handler_of(request);

@@ -19,9 +19,6 @@ struct WebServerOptions {
   Duration idle_timeout = std::chrono::seconds{30};
   /// For each WebSocket, in bytes. One whose reader falls further behind is closed.
   std::size_t max_websocket_queue = std::size_t{1} << 20U;
-  /// Sees each request and WebSocket upgrade before its route does, to check Host and Origin. False gives a
-  /// 403.
-  std::function<bool(const HttpRequest&)> allow{};
 };
 
 /// Answers one request, from any thread and at any time. Only the first answer counts.

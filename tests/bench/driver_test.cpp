@@ -106,6 +106,16 @@ TEST(BenchmarkDriver, AnUnknownBenchmarkIsRefusedWithTheNames) {
   EXPECT_THAT(run({RUN_BENCHMARKS_PROGRAM, "herd"}), Refused("flock"));
 }
 
+TEST(BenchmarkDriver, AnOpenInspectorIsTimedBesideAClosedOne) {
+  const TemporaryFolder folder;
+  ASSERT_THAT(
+      run({RUN_BENCHMARKS_PROGRAM, "inspector", "--quick", "--rounds", "1", "--json", folder.path("")}),
+      Succeeded());
+  const Report results{folder.read("inspector.json")};
+  EXPECT_GT(median_of(results, "with a closed one"), 0);
+  EXPECT_GT(median_of(results, "with an open one"), 0);
+}
+
 TEST(BenchmarkDriver, AMissingProgramIsNamed) {
   const TemporaryFolder folder;
   std::filesystem::copy_file(RUN_BENCHMARKS_PROGRAM, folder.path("run_benchmarks"));

@@ -379,8 +379,30 @@ TEST(WebSocket, TextAnOversizedMessageOrNoTokenEndsIt) {
   EXPECT_EQ(stream.hear(), "");
 }
 
+TEST(Http, AnAnswerMayComeFromAnotherThreadOrNeverOrAfterTheServerHasGone) {
+  Respond kept;
+  std::optional<std::jthread> helper;
+  {
+    WebServer web{{}};
+    web.route_slowly("GET", "/soon", [&](const HttpRequest&, const Respond& respond) {
+      helper.emplace([respond] {
+        respond({200, "first"});
+        respond({200, "second"});
+      });
+      return Fallback{1min, {503, "late"}};
+    });
+    web.route_slowly("GET", "/never", [&](const HttpRequest&, Respond respond) {
+      kept = std::move(respond);
+      return Fallback{10ms, {503, "late"}};
+    });
+    EXPECT_EQ(fetch(url_of(web, "http", "/soon")).body, "first");
+    EXPECT_EQ(fetch(url_of(web, "http", "/never")).body, "late");
+  }
+  kept({200, "to nobody"});
+}
+
 TEST(Http, RequestsReachTheirRoutesDecoded) {
-  WebServer web{{.allow = [](const HttpRequest& request) { return request.header("x-banned").empty(); }}};
+  WebServer web{{}};
   web.route("POST", "/echo", [](const HttpRequest& request) {
     return HttpResponse{201, request.query.at("a b") + request.body + std::string{request.header("x-name")}};
   });
@@ -402,7 +424,6 @@ TEST(Http, RequestsReachTheirRoutesDecoded) {
   EXPECT_EQ(answer("/files/x", {.method = "HEAD"}), "200 ");
   EXPECT_EQ(answer("/echo"), "405 this path takes only POST\n");
   EXPECT_THAT(answer("/nothing"), StartsWith("404"));
-  EXPECT_THAT(answer("/files/x", {.headers = {{"x-banned", "yes"}}}), StartsWith("403"));
   EXPECT_EQ(answer("/picky"), "400 no such user\n");
   EXPECT_EQ(answer("/broken"), "500 the server failed to answer\n");
   EXPECT_EQ(answer("/redirect?to=here"), "302 ");

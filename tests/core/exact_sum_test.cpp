@@ -10,7 +10,7 @@
 namespace shardless {
 namespace {
 
-using Limits = std::numeric_limits<double>;
+using Doubles = std::numeric_limits<double>;
 
 double sum_of(const std::vector<double>& values) {
   ExactSum sum;
@@ -36,18 +36,18 @@ TEST(ExactSum, TwoNumbersAddUpAsTheHardwareAddsThem) {
 TEST(ExactSum, ItRoundsOnceToNearestWithTiesToEven) {
   EXPECT_EQ(sum_of({0x1p53, 1}), 0x1p53);
   EXPECT_EQ(sum_of({0x1p53, 1, 1, 1}), 0x1p53 + 4);
-  EXPECT_EQ(sum_of({0x1p53, 1, Limits::denorm_min()}), 0x1p53 + 2);
-  EXPECT_EQ(sum_of({-0x1p53, -3, Limits::denorm_min()}), -0x1p53 - 2);
+  EXPECT_EQ(sum_of({0x1p53, 1, Doubles::denorm_min()}), 0x1p53 + 2);
+  EXPECT_EQ(sum_of({-0x1p53, -3, Doubles::denorm_min()}), -0x1p53 - 2);
   EXPECT_EQ(sum_of(std::vector(10, 0.1)), 1);
   EXPECT_EQ(sum_of({}), 0);
 }
 
 TEST(ExactSum, OnlyTheResultCanOverflow) {
-  EXPECT_EQ(sum_of({Limits::max(), Limits::max(), -Limits::max()}), Limits::max());
-  EXPECT_EQ(sum_of({-Limits::max(), -Limits::max()}), -Limits::infinity());
-  EXPECT_EQ(sum_of({1, Limits::infinity()}), Limits::infinity());
-  EXPECT_TRUE(std::isnan(sum_of({Limits::infinity(), -Limits::infinity()})));
-  EXPECT_TRUE(std::isnan(sum_of({1, Limits::quiet_NaN()})));
+  EXPECT_EQ(sum_of({Doubles::max(), Doubles::max(), -Doubles::max()}), Doubles::max());
+  EXPECT_EQ(sum_of({-Doubles::max(), -Doubles::max()}), -Doubles::infinity());
+  EXPECT_EQ(sum_of({1, Doubles::infinity()}), Doubles::infinity());
+  EXPECT_TRUE(std::isnan(sum_of({Doubles::infinity(), -Doubles::infinity()})));
+  EXPECT_TRUE(std::isnan(sum_of({1, Doubles::quiet_NaN()})));
 }
 
 TEST(ExactSum, ValuesOfAnySizeCancelExactlyAcrossPartsThatTravelAsBytes) {

@@ -15,7 +15,6 @@ namespace shardless {
 namespace {
 
 constexpr int draws = 100'000;
-constexpr double infinity = std::numeric_limits<double>::infinity();
 constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
 
 /// Kolmogorov and Smirnov's test, which a sound generator fails about once in 10,000 seeds.
@@ -170,7 +169,7 @@ TEST(Random, ABadArgumentIsNamed) {
     return testing::ThrowsMessage<UsageError>(testing::HasSubstr(text));
   };
   EXPECT_THAT([&] { random.uniform(2, 2); }, names("uniform(2, 2)"));
-  EXPECT_THAT([&] { random.uniform(0, infinity); }, names("uniform(0, inf)"));
+  EXPECT_THAT([&] { random.uniform(0, HUGE_VAL); }, names("uniform(0, inf)"));
   EXPECT_THAT([&] { random.below(0U); }, names("below(0)"));
   EXPECT_THAT([&] { random.below(-3); }, names("below(-3)"));
   EXPECT_THAT([&] { random.between(2, 1); }, names("between(2, 1)"));

@@ -12,8 +12,8 @@ using testing::HasSubstr;
 
 struct Vehicle {};
 
-constexpr Position west{100, 100};
-constexpr Position east{900, 900};
+constexpr Position far_west{100, 100};
+constexpr Position far_east{900, 900};
 constexpr double quarter_turn = std::numbers::pi / 2;
 
 Game game_with_seats(Edges edges = Edges::clamp) {
@@ -52,7 +52,8 @@ void drive(Query<Position, Vehicle> vehicles, const Time& time) {
 void expect_rider_stays_seated(const Game& game, const RunOptions& options) {
   World world{game, options};
   // Something that never moves in each quarter keeps the workers apart.
-  for (const Position& post : {west, east, Position{100, 900}, Position{900, 100}}) spawn(world, post);
+  for (const Position& post : {far_west, far_east, Position{100, 900}, Position{900, 100}})
+    spawn(world, post);
   const EntityId vehicle = spawn(world, Position{480, 100}, Vehicle{});
   const Vec3 seat{2, -1, 0.5};
   const EntityId rider = spawn(world, Attached{vehicle, seat});
@@ -87,8 +88,8 @@ TEST(Attachment, ARiderFollowsAVehicleThatALayerMoves) {
 TEST(Attachment, AWholeChainJoinsOverAnyDistanceInOneTickAndFollowsANewParent) {
   on_each_layout([&](RunOptions options) {
     World world{game_with_seats(), options};
-    const EntityId ship = spawn(world, west);
-    const EntityId turret = spawn(world, east);
+    const EntityId ship = spawn(world, far_west);
+    const EntityId turret = spawn(world, far_east);
     const EntityId gunner = spawn(world, Position{100, 900});
     world.step();
     attach(world, gunner, {turret, {0, 1, 0}});
@@ -97,7 +98,7 @@ TEST(Attachment, AWholeChainJoinsOverAnyDistanceInOneTickAndFollowsANewParent) {
     EXPECT_EQ(position_of(world, gunner), (Position{102, 101}));
     EXPECT_EQ(occupied_cells(world).size(), 1U);
 
-    attach(world, turret, {spawn(world, east), {-3, 0, 0}});
+    attach(world, turret, {spawn(world, far_east), {-3, 0, 0}});
     world.step();
     EXPECT_EQ(position_of(world, gunner), (Position{897, 901}));
 
@@ -110,7 +111,7 @@ TEST(Attachment, AWholeChainJoinsOverAnyDistanceInOneTickAndFollowsANewParent) {
 
 TEST(Attachment, OffsetsAndOrientationsTurnWithEachParent) {
   World world{game_with_seats(), four_cells};
-  const EntityId ship = spawn(world, west, Orientation::heading(quarter_turn));
+  const EntityId ship = spawn(world, far_west, Orientation::heading(quarter_turn));
   // It passes its turn on without having an Orientation.
   const EntityId mast = spawn(world, Attached{ship, {2, 0, 0}, Orientation::around({1, 0, 0}, quarter_turn)});
   const EntityId flag = spawn(world, Attached{mast, {0, 1, 0}}, Orientation{});
@@ -185,11 +186,11 @@ TEST(Attachment, WhenAParentGoesEachChildDetachesOrDiesAsItChose) {
 TEST(Attachment, AParentThatNeverWasCountsAsGone) {
   on_each_layout([&](RunOptions options) {
     World world{game_with_seats(), options};
-    const EntityId stays = spawn(world, west, Attached{EntityId{1}, {1, 0, 0}});
-    spawn(world, east, Attached{.without_parent = WithoutParent::despawn});
+    const EntityId stays = spawn(world, far_west, Attached{EntityId{1}, {1, 0, 0}});
+    spawn(world, far_east, Attached{.without_parent = WithoutParent::despawn});
     world.step();
     EXPECT_THAT(world.entities(), ElementsAre(stays));
-    EXPECT_EQ(position_of(world, stays), west);
+    EXPECT_EQ(position_of(world, stays), far_west);
     EXPECT_FALSE(world.get<Attached>(stays));
   });
 }
@@ -200,9 +201,9 @@ TEST(Attachment, AnEntityWithItsOwnCentreIsBackThereInTheTickItDetaches) {
   Game game = game_with_seats();
   game.centre(centre_of);
   World world{game, four_cells};
-  const EntityId rider = spawn(world, Count{7}, Attached{spawn(world, east)});
+  const EntityId rider = spawn(world, Count{7}, Attached{spawn(world, far_east)});
   world.step(2);
-  EXPECT_EQ(position_of(world, rider), east);
+  EXPECT_EQ(position_of(world, rider), far_east);
   world.submit({.bytes = edit::remove<Attached>(rider)});
   world.step();
   EXPECT_EQ(position_of(world, rider), (Position{7, 0}));
@@ -216,12 +217,12 @@ TEST(AttachmentFaults, OfACycleOnlyTheNewLinksAreRefused) {
     world.subscribe({}, [&](const auto& frame) {
       for (const Fault& fault : frame->faults) refused.insert(fault.entity);
     });
-    const EntityId horse = spawn(world, west);
+    const EntityId horse = spawn(world, far_west);
     const EntityId rider = spawn(world, Attached{horse, {1, 0, 0}});
-    const EntityId one = spawn(world, west);
-    const EntityId other = spawn(world, east);
-    const EntityId vain = spawn(world, east);
-    const EntityId bystander = spawn(world, west);
+    const EntityId one = spawn(world, far_west);
+    const EntityId other = spawn(world, far_east);
+    const EntityId vain = spawn(world, far_east);
+    const EntityId bystander = spawn(world, far_west);
     world.step();
     attach(world, horse, {rider});
     attach(world, one, {other});
@@ -231,7 +232,7 @@ TEST(AttachmentFaults, OfACycleOnlyTheNewLinksAreRefused) {
     world.step();
     EXPECT_EQ(refused, (std::set{horse, one, other, vain}));
     EXPECT_THAT(ids_of<const Attached>(world), testing::UnorderedElementsAre(rider, bystander));
-    EXPECT_EQ(position_of(world, one), west);
+    EXPECT_EQ(position_of(world, one), far_west);
     EXPECT_EQ(position_of(world, rider), (Position{101, 100}));
     EXPECT_EQ(position_of(world, bystander), (Position{901, 900}));
   });
@@ -239,7 +240,7 @@ TEST(AttachmentFaults, OfACycleOnlyTheNewLinksAreRefused) {
 
 TEST(AttachmentFaults, ACycleStopsAWorldThatStopsOnFaults) {
   World world{game_with_seats(), four_workers};
-  const EntityId horse = spawn(world, west);
+  const EntityId horse = spawn(world, far_west);
   const EntityId rider = spawn(world, Attached{horse});
   world.step();
   attach(world, horse, {rider});
@@ -251,7 +252,7 @@ TEST(AttachmentFaults, ASeatBeyondTheReachIsReportedAndHeldAtIt) {
   World world{game_with_seats(), {.on_fault = OnFault::set_aside, .threads = 1}};
   std::vector<Fault> faults;
   world.subscribe({}, [&](const auto& frame) { faults = frame->faults; });
-  const EntityId inner = spawn(world, Attached{spawn(world, west), {3, 0, 0}});
+  const EntityId inner = spawn(world, Attached{spawn(world, far_west), {3, 0, 0}});
   const EntityId outer = spawn(world, Attached{inner, {3, 1, 0}});
   world.step();
   EXPECT_THAT(faults,
@@ -262,7 +263,7 @@ TEST(AttachmentFaults, ASeatBeyondTheReachIsReportedAndHeldAtIt) {
 
 TEST(AttachmentFaults, AWorldNeedsAnAttachmentReachThatFits) {
   Game without{square};
-  without.on_start([](Start start) { start.spawn(Attached{start.spawn(west)}); });
+  without.on_start([](Start start) { start.spawn(Attached{start.spawn(far_west)}); });
   EXPECT_THAT(error_from<Error>([&] { World{without, one_cell}; }), HasSubstr("attachment_reach above 0"));
 
   Game too_wide = game_with_seats(Edges::wrap);

@@ -50,6 +50,36 @@ TEST(Inputs, SpawnSetRemoveAndDespawnAtTheEndOfTheirTick) {
   });
 }
 
+TEST(Inputs, SetOneFieldAndLeaveTheOthersAsTheTickMadeThem) {
+  on_each_layout([](RunOptions options) {
+    Game game = counting();
+    game.system("drift", [](Query<Position> all) { all.each([](Entity, Position& at) { at.y += 300; }); });
+    World world{game, options};
+    const EntityId id = world.submit({.bytes = edit::spawn(Position{1, 2}, Log{{7, 8}})});
+    world.step();
+    world.submit({.bytes = edit::set_field<Position>(id, "x", 900.0)});
+    world.submit({.bytes = edit::set_field<Log>(id, "values[1]", 9)});
+    world.step();
+    EXPECT_EQ(world.get<Position>(id), (Position{900, 302}));
+    EXPECT_THAT(world.get<Log>(id)->values, ElementsAre(7, 9));
+
+    world.submit({.bytes = edit::set_field<Position>(id, "x", HUGE_VAL)});
+    world.submit({.bytes = edit::set_field<Log>(id, "values[2]", 1)});
+    world.submit({.bytes = edit::set_field<Count>(id, "value", 1)});
+    world.step();
+    EXPECT_EQ(world.get<Position>(id), (Position{900, 602}));
+    EXPECT_THAT(world.get<Log>(id)->values, ElementsAre(7, 9));
+    EXPECT_FALSE(world.get<Count>(id));
+
+    for (const char* field : {"value", "values.0", "values[-1]", "values[0", "values[0].x", ".values"}) {
+      EXPECT_THAT(
+          error_from<InputError>([&] { world.submit({.bytes = edit::set_field<Log>(id, field, 1)}); }),
+          HasSubstr("there is no field"));
+    }
+    EXPECT_THROW(world.submit({.bytes = edit::set_field<Count>(id, "value", 1.0)}), InputError);
+  });
+}
+
 TEST(Inputs, ApplyBySenderThenSequenceWhateverTheOrderOfArrival) {
   const auto hash_after = [](const std::vector<std::uint64_t>& senders) {
     World world{counting(), four_workers};

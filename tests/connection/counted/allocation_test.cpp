@@ -76,9 +76,9 @@ TEST(Allocation, SteadyTrafficNeedsNoneInMemory) {
 }
 
 TEST(Allocation, SteadyTrafficNeedsNoneOverUdp) {
-  const Address loopback = Address::parse("127.0.0.1:0");
-  UdpSocket door{loopback};
-  expect_steady_traffic_to_allocate_nothing(door, std::make_unique<UdpSocket>(loopback));
+  const Address any_port = Address::parse("127.0.0.1:0");
+  UdpSocket door{any_port};
+  expect_steady_traffic_to_allocate_nothing(door, std::make_unique<UdpSocket>(any_port));
 }
 
 TEST(Allocation, ALinkGivesBackTheMemoryOfABurstEvenIfItNeverFallsSilent) {

@@ -1,0 +1,75 @@
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+
+import { Program, temporaryFolder } from "../browser/support/game.js";
+import { until } from "../browser/support/wait.js";
+import { Api, checkedMetrics, send, startWithApi, stopCleanly, sum, wholeMap } from "./support.js";
+
+const processOf = ({ label }) => Number(label.split(":").at(-1));
+
+test("a cluster answers as one process does, and stays paused when its coordinator is killed", async (t) => {
+  const trace = join(temporaryFolder(), "trace.json");
+  const flags = ["--cells", "16", "--walkers", "1000", "--paused"];
+  const lone = await startWithApi(t, "walkers", flags);
+  const world = ["--world", join(temporaryFolder(), "world.db")];
+  const { game, api } = await startWithApi(t, "walkers", [...flags, ...world, "--workers", "2", "--trace", trace]);
+  const both = (ask) => Promise.all([ask(api), ask(lone.api)]);
+  const assertSame = async (ask) => assert.deepEqual(...(await both(ask)));
+
+  await both((one) => one.step(5));
+  await assertSame((one) => one.get("entities?limit=1000"));
+  await assertSame((one) => one.get("extent"));
+  // This answer is too large for one message of NATS.
+  await assertSame(async (one) => (await one.get(`${wholeMap}&limit=600&columns=1024&rows=1024`)).density);
+  const { entities, cells } = await api.get(wholeMap);
+  const id = entities.id.find((_, index) => cells[entities.cell[index]].worker === 1);
+  await both((one) => one.get(`entities/${id}`, { component: "Position", field: "y", value: 3 }));
+  await both((one) => one.step(2));
+  assert.equal((await api.component(id, "Position")).y, 3);
+  assert.equal((await checkedMetrics(game.url)).shardless_workers, 2);
+
+  await api.statusWhen("the journal", (status) => status.durable_tick === 7);
+  const { workers } = await api.get("workers");
+  assert.equal(sum(workers.map((worker) => worker.entities)), 1000);
+  process.kill(processOf(workers[0]), "SIGKILL");
+  await until("the loss to show", async () => (await send(game.url, "/readyz")).status === 503);
+  assert.equal((await send(game.url, "/healthz")).status, 200);
+  const status = await api.get("status");
+  assert.deepEqual([status.tick, status.paused], [7, true]);
+  await assertSame((one) => one.get("hash"));
+  assert.equal((await api.get("hash?at=7")).state_hash, (await lone.api.get("hash")).state_hash);
+  await stopCleanly(game);
+
+  const ticks = JSON.parse(readFileSync(trace, "utf8")).filter(({ name, args }) => name === "tick" && args.tick === 3);
+  for (const worker of workers) assert.ok(ticks.some(({ pid }) => pid === processOf(worker)));
+});
+
+test("any gateway tells of the clients of another, and a resume outlasts the coordinator", async (t) => {
+  const { game } = await startWithApi(t, "hello", ["--workers", "2", "--gateways", "2", "--paused"]);
+  const [, one, other] = await game.waitForLog(/(http:\S+)\/metrics[^]*(http:\S+)\/metrics/);
+  const api = new Api(other);
+  await api.get("resume", "");
+  const bots = new Program(t, "hello_bots", ["--server", one, "--clients", "2", "--seconds", "600"]);
+  const { id, list } = await until("the clients", async () => {
+    for (const gateway of (await api.get("gateways")).gateways) {
+      const census = await api.call(`gateways/${gateway.id}`);
+      if (census.list?.length === 2 && census.list[0].in_view > 0) return { ...gateway, ...census };
+    }
+    return null;
+  });
+  const details = await api.get(`gateways/${id}/clients/${list[0].user}`);
+  assert.deepEqual(details.shapes.map(({ kind, radius }) => [kind, radius]), [["sphere", 60]]);
+  assert.equal((await api.call(`gateways/${id}/clients/77`)).status, 404);
+  assert.equal((await checkedMetrics(one)).shardless_gateway_clients, 2);
+  assert.notEqual((await api.get("history")).snapshots.length, 0);
+
+  const { tick, workers } = await api.get("workers");
+  process.kill(processOf(workers[0]), "SIGKILL");
+  await game.waitForLog(/coordinating epoch [2-9]/);
+  const status = await api.statusWhen("more ticks", (now) => now.tick > tick + 5);
+  assert.equal(status.paused, false);
+  await bots.stop();
+  await stopCleanly(game);
+});
