@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { test } from "node:test";
 
 import { Program, temporaryFolder } from "../browser/support/game.js";
@@ -61,7 +61,8 @@ test("a port that is open to players has no inspector, which moves to one on loo
 
 test("with a token, even this machine must show it, and a host name must be listed", async (t) => {
   const file = fileWith(`\ufeff${token}\r\n`);
-  const { game } = await startWithApi(t, "walkers", ["--inspector-token-file", file, "--inspector-hosts", "ops.example"]);
+  const config = fileWith(`inspector-token-file = "${file}"\ninspector-hosts = ["ops.example", "lab.example"]`);
+  const { game } = await startWithApi(t, "walkers", ["--config", config]);
   const authorization = `Bearer ${token}`;
   assert.equal(await statusOf(game.url), 401);
   assert.equal(await statusOf(game.url, { authorization: `${authorization.slice(0, -1)}x` }), 401);
@@ -75,12 +76,14 @@ test("with a token, even this machine must show it, and a host name must be list
 });
 
 test("flags that would expose the inspector, or cannot work, are refused", async (t) => {
+  const served = fileWith(token);
   for (const [cause, ...flags] of [
     [/needs --inspector-token-file/, "--inspector-address", "0.0.0.0:0"],
     [/needs --inspector-token-file/, "--inspector-hosts", "ops.example"],
     [/at least 16/, "--inspector-token-file", fileWith("short")],
     [/--inspector-address: /, "--inspector-address", "nowhere"],
     [/--web-root: .* is no folder/, "--web-root", fileWith("")],
+    [/would give --inspector-token-file to anyone/, "--inspector-token-file", served, "--web-root", dirname(served)],
     [/--paused needs the inspector/, "--paused", "--ticks", "5"],
   ]) {
     const program = new Program(t, "walkers", ["--http-port", "0", ...flags]);

@@ -56,7 +56,7 @@ test("an edit is journalled, so that the past and a replay have it too", async (
   assert.deepEqual([edited.steps, edited.company], [4, huge]);
   const { state_hash: hashAfterEdit } = await api.get("hash");
   await api.step(20);
-  await api.get("snapshot", "");
+  await until("the first snapshot to be written", async () => (await api.call("snapshot", "")).status === 200);
   await api.step(6);
   const { state_hash: lastHash } = await api.get("hash");
 
@@ -68,7 +68,9 @@ test("an edit is journalled, so that the past and a replay have it too", async (
   assert.equal((await api.component(id, "Walker", "?at=3")).company, 0);
   assert.equal((await api.get("hash?at=4")).state_hash, hashAfterEdit);
   assert.match((await api.call("hash?at=31")).error, /up to 30/);
+  await api.get(`entities/${id}`, { component: "Walker", field: "number", value: 5 });
   await stopCleanly(game);
+  assert.match(game.log, /last edits are dropped/);
 
   const replay = new Program(t, "walkers", [...world, "--replay", "--report", "-"]);
   assert.equal(await replay.ended, 0, replay.log);

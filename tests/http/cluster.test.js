@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 
 import { Program, temporaryFolder } from "../browser/support/game.js";
 import { until } from "../browser/support/wait.js";
@@ -71,5 +72,30 @@ test("any gateway tells of the clients of another, and a resume outlasts the coo
   const status = await api.statusWhen("more ticks", (now) => now.tick > tick + 5);
   assert.equal(status.paused, false);
   await bots.stop();
+  await stopCleanly(game);
+});
+
+test("a gateway keeps its clients through pauses that outlast its lease", async (t) => {
+  const { game, api } = await startWithApi(t, "hello", ["--workers", "1", "--lease", "1"]);
+  const bots = new Program(t, "hello_bots", ["--server", game.url, "--clients", "1", "--seconds", "600"]);
+  await api.statusWhen("the bot", (status) => status.entities === 1);
+  for (let round = 0; round < 3; ++round) {
+    await api.get("pause", "");
+    await sleep(2300);
+    await api.get("resume", "");
+  }
+  await api.step(5);
+  assert.doesNotMatch(game.log, /does not feed it/);
+  await bots.stop();
+  await stopCleanly(game);
+});
+
+test("a worker that replaces the only one goes on as that was, and not as the flags say", async (t) => {
+  const { game, api } = await startWithApi(t, "walkers", ["--workers", "1", "--paused"]);
+  await api.get("resume", "");
+  await api.statusWhen("some ticks", (status) => status.tick > 50);
+  process.kill(processOf((await api.get("workers")).workers[0]), "SIGKILL");
+  await game.waitForLog(/coordinating epoch 2/);
+  assert.equal((await api.get("status")).paused, false);
   await stopCleanly(game);
 });

@@ -8,7 +8,9 @@ import { until } from "../browser/support/wait.js";
 import { checkedMetrics, send, startWithApi, stopCleanly } from "./support.js";
 
 test("metrics pass promtool, and count the world's ticks and the gateway's clients", async (t) => {
-  const { game, api } = await startWithApi(t, "hello", []);
+  const { game, api } = await startWithApi(t, "hello", ["--paused"]);
+  assert.match((await send(game.url, "/readyz")).text, /waits for its first tick/);
+  await api.get("resume", "");
   const bots = new Program(t, "hello_bots", ["--server", game.url, "--clients", "3", "--seconds", "600"]);
   await api.statusWhen("the bots", (status) => status.entities === 3);
   const { tick } = await api.get("pause", "");
