@@ -43,7 +43,7 @@ Measurement run_over_udp(const Setup& setup, Referee& referee) {
   const node::ListenOptions listen{.port = 0, .http_port = 0};
   const auto log = [](std::string_view) {};
   inspect::Desk closed;
-  node::Portal portal{listen, closed, {}, log};
+  node::Portal portal{listen, closed, {}};
   node::Station station{game, listen, portal, setup.threads, log};
   LiveWorld live{game, {.run = {.threads = setup.threads}}};
   live.subscribe({}, [&](const auto&) { referee.record(live.world()); });

@@ -51,7 +51,7 @@ void measure(int birds, int threads) {
   const Game game = flock::make_flock(birds);
   LiveWorld live{game, {.run = {.threads = threads}}};
   inspect::Office office;
-  const node::Portal portal{{.http_port = 0}, office.desk, {}, [](std::string_view) {}};
+  const node::Portal portal{{.http_port = 0}, office.desk, {}};
   Page page{portal.url(), game.definition().world.bounds.max.x, live.world().entities().front()};
   inspect::Inspector inspector{{.name = "flock", .game = game, .live = &live}, office};
   live.step(5);

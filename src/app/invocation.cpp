@@ -47,7 +47,12 @@ Invocation::Invocation(const detail::ProgramDefinition& its_program, const Game&
   if (!has_portal(flags, has_clients, is_launched)) return;
   node::ListenOptions listen = flags.gateway.listen;
   listen.may_move = !has_clients && !flags.gateway.has_http_port;
-  portal_.emplace(listen, office.desk, program.web_files, [this](std::string_view text) { log.info(text); });
+  portal_.emplace(listen, office.desk, program.web_files);
+}
+
+void Invocation::announce_portal() {
+  if (!portal_) return;
+  for (const std::string& notice : portal_->take_notices()) log.info(notice);
 }
 
 RunOptions Invocation::run_options() {
@@ -58,13 +63,16 @@ RunOptions Invocation::run_options() {
 
 std::unique_ptr<node::Station> Invocation::open_station() {
   const int threads = flags.run.threads;
-  return std::make_unique<node::Station>(game, flags.gateway.listen, portal_.value(),
-                                         threads != 0 ? threads : Executor::cores(),
-                                         [this](std::string_view text) { log.info(text); });
+  auto station = std::make_unique<node::Station>(game, flags.gateway.listen, portal_.value(),
+                                                 threads != 0 ? threads : Executor::cores(),
+                                                 [this](std::string_view text) { log.info(text); });
+  announce_portal();
+  return station;
 }
 
 std::unique_ptr<inspect::Front::Uplink> Invocation::uplink(net::Broker& broker, const std::string& world) {
   if (!portal_) return nullptr;
+  if (!flags.cluster.is_gateway) announce_portal();
   return std::make_unique<inspect::Front::Uplink>(portal_->front(), broker, world,
                                                   from_seconds(flags.cluster.lease_seconds));
 }

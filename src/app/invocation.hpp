@@ -19,6 +19,8 @@ class Invocation {
   Invocation(const detail::ProgramDefinition& its_program, const Game& its_game, const EngineFlags& its_flags,
              bool is_launched);
 
+  /// Logs its addresses, unless that has been done.
+  void announce_portal();
   /// With the tracer.
   RunOptions run_options();
   /// Listens for clients as the flags say.

@@ -116,6 +116,7 @@ void Runner::serve() {
   if (helm_ != nullptr) office.paused = helm_->paused().value_or(office.paused);
   office.steps_left = 0;
   inspect::Inspector inspector{subject(), office};
+  invocation_->announce_portal();
   if (invocation_->totals.times.count() == 0)
     log.info(
         fmt::format("serving at {} ticks a second; {}", tick_hz, how_to_stop(invocation_->flags.cluster)));

@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include <array>
-#include <ctime>
 #include <fstream>
 
 namespace shardless {
@@ -36,6 +35,5 @@ const std::string& label_of_this_process() {
 
 std::size_t resident_bytes() { return memory_in_status("VmRSS:"); }
 std::size_t peak_resident_bytes() { return memory_in_status("VmHWM:"); }
-double process_cpu_seconds() { return static_cast<double>(std::clock()) / CLOCKS_PER_SEC; }
 
 }  // namespace shardless

@@ -11,6 +11,5 @@ const std::string& label_of_this_process();
 /// Of this process.
 std::size_t resident_bytes();
 std::size_t peak_resident_bytes();
-double process_cpu_seconds();
 
 }  // namespace shardless

@@ -1,5 +1,6 @@
 #include "inspect/metrics.hpp"
 
+#include "core/cpu_time.hpp"
 #include "core/process.hpp"
 #include "inspect/answers.hpp"
 
@@ -79,7 +80,8 @@ std::string process_metrics(bool is_world_up) {
   Metrics metrics{""};
   metrics.add("shardless_world_up", "Whether the world has answered this scrape.", is_world_up);
   metrics.add("process_resident_memory_bytes", "Resident memory of this process.", resident_bytes());
-  metrics.add("process_cpu_seconds_total", "CPU time of this process.", process_cpu_seconds());
+  metrics.add("process_cpu_seconds_total", "CPU time of this process.",
+              cpu_seconds(CLOCK_PROCESS_CPUTIME_ID));
   return metrics.text();
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "connection/address.hpp"
+#include "connection/doorkeeper.hpp"
 
 #include <cstdint>
 #include <optional>
@@ -23,7 +23,7 @@ struct ListenOptions {
   /// With them, the HTTP port speaks only TLS.
   std::string certificate_file{};
   std::string private_key_file{};
-  std::uint32_t max_clients = 16'384;
+  std::uint32_t max_clients = connection::AdmissionOptions{}.max_clients;
   /// A folder of the game's own files.
   std::string web_root{};
 

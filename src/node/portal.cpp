@@ -30,8 +30,7 @@ std::string url_of(const WebServer& server, bool has_tls) {
 
 }  // namespace
 
-Portal::Portal(const ListenOptions& options, inspect::Desk& world, std::span<const WebFile> files,
-               const std::function<void(std::string_view)>& log)
+Portal::Portal(const ListenOptions& options, inspect::Desk& world, std::span<const WebFile> files)
     : front_(world),
       server_(open_server(options)),
       url_(url_of(*server_, !options.certificate_file.empty())) {
@@ -48,7 +47,7 @@ Portal::Portal(const ListenOptions& options, inspect::Desk& world, std::span<con
     server_->route("GET", "/*",
                    options.web_root.empty() ? inspect::serve_embedded("/", files)
                                             : inspect::serve_folder("/", options.web_root));
-    log(fmt::format("the game's page is at {}/", url_));
+    notices_.push_back(fmt::format("the game's page is at {}/", url_));
   } else if (!inspector_server_) {
     server_->route("GET", "/", [](const auto&) {
       return connection::HttpResponse{.status = 302, .headers = {{"location", "inspector/"}}};
@@ -56,8 +55,8 @@ Portal::Portal(const ListenOptions& options, inspect::Desk& world, std::span<con
   }
   const bool is_exposed = inspector.starts_with("http:") &&
                           !(inspector_server_ ? *inspector_server_ : *server_).address().is_loopback();
-  log(fmt::format("metrics are at {}/metrics, and the inspector at {}{}", url_, inspector,
-                  is_exposed ? " (without --tls-cert, its token travels unencrypted)" : ""));
+  notices_.push_back(fmt::format("metrics are at {}/metrics, and the inspector at {}{}", url_, inspector,
+                                 is_exposed ? " (without --tls-cert, its token travels unencrypted)" : ""));
 }
 
 std::string Portal::open_inspector(const ListenOptions& options) {

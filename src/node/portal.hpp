@@ -12,12 +12,13 @@ namespace shardless::node {
 class Portal {
  public:
   /// The options have been checked. Throws `Error` if a port is taken.
-  Portal(const ListenOptions& options, inspect::Desk& world, std::span<const WebFile> files,
-         const std::function<void(std::string_view text)>& log);
+  Portal(const ListenOptions& options, inspect::Desk& world, std::span<const WebFile> files);
 
   inspect::Front& front() { return front_; }
   connection::WebServer& server() { return *server_; }
   const std::string& url() const { return url_; }
+  /// Lines that say what is where, once. They wait so that a start that fails prints only its error.
+  std::vector<std::string> take_notices() { return std::exchange(notices_, {}); }
 
  private:
   /// Returns the URL of its server.
@@ -26,6 +27,7 @@ class Portal {
   inspect::Front front_;
   std::unique_ptr<connection::WebServer> server_;
   std::string url_;
+  std::vector<std::string> notices_;
   std::optional<connection::WebServer> inspector_server_;
 };
 
