@@ -46,8 +46,8 @@ class Page {
 enum Mode : std::uint8_t { none, closed, open };
 
 void measure(int birds, int threads) {
-  constexpr int turns = 24;
-  constexpr int ticks_in_turn = 3;
+  constexpr int turns = 18;
+  constexpr int ticks_in_turn = 6;
   const Game game = flock::make_flock(birds);
   LiveWorld live{game, {.run = {.threads = threads}}};
   inspect::Office office;

@@ -8,7 +8,7 @@
 namespace shardless::inspect {
 
 /// The share of its busy time that a world or a gateway gives to answers.
-inline constexpr double share_for_answers = 0.03;
+inline constexpr double share_for_answers = 0.025;
 
 /// Where requests wait for the thread that runs a world or a gateway. However many ask, that thread spends on
 /// them only the time that it has granted, and what it would have slept.

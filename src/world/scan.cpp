@@ -14,21 +14,25 @@ class Raster {
         scale_{size_ / (DVec2{scan.view.max[scan.across], scan.view.max[scan.up]} - origin_)} {}
 
   Bins bins_between(DVec2 low, DVec2 high) const {
-    const auto first = bin_of(low, {}, size_ - 1.0);
-    const auto sides = bin_of(high, {}, size_ - 1.0) - first + 1U;
+    const auto first = bin_of(low);
+    const auto sides = bin_of(high) - first + 1U;
     return {first.x, first.y, sides.x, sides.y, std::vector<std::uint32_t>(sides.x * sides.y)};
   }
 
-  /// A place beside `bins` counts in the nearest of them.
-  void count(DVec2 place, Bins& bins) const {
-    const DVec2 first{bins.left, bins.bottom};
-    const auto bin = bin_of(place, first, first + DVec2{bins.columns - 1, bins.rows - 1});
-    ++bins.counts[((bin.y - bins.bottom) * bins.columns) + bin.x - bins.left];
+  /// A function that counts a place, in the nearest of the bins if it is beside them. It holds copies, which
+  /// the compiler can keep in registers.
+  auto counter(Bins& bins) const {
+    return [origin = origin_, scale = scale_, first = DVec2{bins.left, bins.bottom},
+            last = DVec2{bins.columns - 1, bins.rows - 1},
+            columns = static_cast<std::ptrdiff_t>(bins.columns), counts = bins.counts.data()](DVec2 place) {
+      const DVec2 bin = glm::clamp(((place - origin) * scale) - first, DVec2{}, last);
+      ++counts[(static_cast<std::ptrdiff_t>(bin.y) * columns) + static_cast<std::ptrdiff_t>(bin.x)];
+    };
   }
 
  private:
-  glm::uvec2 bin_of(DVec2 place, DVec2 first, DVec2 last) const {
-    return glm::uvec2{glm::clamp((place - origin_) * scale_, first, last)};
+  glm::uvec2 bin_of(DVec2 place) const {
+    return glm::uvec2{glm::clamp((place - origin_) * scale_, DVec2{}, size_ - 1.0)};
   }
 
   DVec2 origin_;
@@ -102,13 +106,15 @@ class Scanner {
   }
 
   void each_in_view(const Rows& rows, const auto& visit) const {
+    constexpr std::array axes{&Position::x, &Position::y, &Position::z};
     const auto [low, high] = scan_.view;
+    const auto [across, up] = std::pair{axes.at(scan_.across), axes.at(scan_.up)};
     const std::span<const Position> positions = positions_of(rows);
     for (std::uint32_t row = 0; row < positions.size(); ++row) {
       const Position& at = positions[row];
       if (at.x >= low.x && at.x <= high.x && at.y >= low.y && at.y <= high.y && at.z >= low.z &&
           at.z <= high.z)
-        visit(row, place_of(at));
+        visit(row, DVec2{at.*across, at.*up});
     }
   }
 
@@ -137,11 +143,12 @@ class Scanner {
       if (site.data.store.size() == 0) return;
       const Box ground = ground_of(site);
       Bins bins = raster_.bins_between(place_of(ground.min), place_of(ground.max));
+      const auto count_place = raster_.counter(bins);
       std::size_t count = 0;
       for (const auto& table : site.data.store.tables()) {
         if (!shows(table->components())) continue;
         each_in_view(table->rows(), [&](std::uint32_t, DVec2 place) {
-          raster_.count(place, bins);
+          count_place(place);
           ++count;
         });
       }
@@ -207,7 +214,7 @@ Scanned scan_world(const World& world, const Scan& scan) {
     if (share.bins) add_bins(*whole.bins, *share.bins);
   }
   for (const Dots& dots : std::exchange(whole.entities, {})) {
-    for (const DVec2 place : dots.places) raster.count(place, *whole.bins);
+    std::ranges::for_each(dots.places, raster.counter(*whole.bins));
   }
   whole.ghosts.clear();
   return whole;
