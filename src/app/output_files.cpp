@@ -79,6 +79,7 @@ void check_nothing_secret_is_served(const Given& given) {
                : fs::path{};
   };
   const fs::path root = path_of("--web-root");
+  if (root.empty()) return;
   for (const char* flag : {"--key-file", "--tls-key", "--inspector-token-file", "--nats-creds", "--nats-key",
                            "--config", "--world", "--record"}) {
     const fs::path inside = path_of(flag).lexically_relative(root);

@@ -258,6 +258,25 @@ TEST(Delivery, AMessageKnowsItsSenderItsTickAndItsArea) {
   });
 }
 
+TEST(Delivery, InputsArriveBySenderWhateverTheOrderInWhichTheyWereSubmitted) {
+  Game game = listening();
+  game.on_start([](Start start) { start.spawn(Position{900, 900}, Log{}); });
+  on_each_layout([&](RunOptions options) {
+    World world{game, options};
+    const EntityId listener = world.entities().front();
+    for (const int value : {31, 11, 21, 12, 32}) {
+      const auto sender = static_cast<std::uint64_t>(value / 10);
+      world.submit({.sender = sender, .bytes = edit::send(listener, Note{value})});
+      world.submit({.sender = sender, .bytes = edit::send(UserId{9}, Note{value})});
+    }
+    world.step(2);
+    EXPECT_THAT(only<Log>(world).values, ElementsAre(1011, 1012, 1021, 1031, 1032));
+    std::vector<int> unclaimed = world.global<Record>().values;
+    for (int& value : unclaimed) value %= 1000;
+    EXPECT_THAT(unclaimed, ElementsAre(11, 12, 21, 31, 32));
+  });
+}
+
 TEST(Delivery, RawBytesArriveAsTheyWereSent) {
   const Bytes bytes{std::byte{0}, std::byte{255}, std::byte{7}};
   Game game{square};
