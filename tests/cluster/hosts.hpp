@@ -33,6 +33,7 @@ class Hosts {
       configure(on_hub(), {"address", "add", hub_address, "peer", address, "dev", cable(host)});
       configure(on(host), {"address", "add", address, "peer", hub_address, "dev", "hub"});
       configure(on(host), {"link", "set", "hub", "up"});
+      configure(on(host), {"link", "set", "lo", "up"});
       reconnect(host);
     }
   }

@@ -11,9 +11,8 @@ namespace {
 constexpr double cloud_side = 400;
 
 World cloud(int dimensions, Edges edges, const RunOptions& options) {
-  Game game{{.dimensions = dimensions,
-             .edges = edges,
-             .bounds = {.max = {cloud_side, cloud_side, dimensions == 3 ? cloud_side : 0}}}};
+  const Box bounds{.max = {cloud_side, cloud_side, dimensions == 3 ? cloud_side : 0}};
+  Game game{{.dimensions = dimensions, .edges = edges, .bounds = edges == Edges::open ? Box{} : bounds}};
   game.component<Red>().on_start([](Start start) {
     Random random = start.random();
     for (int number = 0; number < 600; ++number) {
