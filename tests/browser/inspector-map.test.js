@@ -147,3 +147,21 @@ test("the page asks only for the status while nothing that it shows can change",
     () => asked.length > 4 && asked.slice(-4).every((path) => path === "status"),
   );
 });
+
+test("ids are listed page by page, the map can show only a component's, and a table sorts", async (t) => {
+  const inspector = await inspect(t, "walkers", ["--walkers", "300"]);
+  const { page } = inspector;
+  const ids = () => page.locator("#found button").allInnerTexts();
+  const firstPage = await until("some ids", async () => (await ids()).length > 0 && ids());
+  await page.getByRole("button", { name: "Next page" }).first().click();
+  await until("higher ids", async () => (await ids())[0] > firstPage.at(-1));
+
+  await page.locator("#find-component").selectOption("Reach");
+  await page.getByText("Only these on the map").click();
+  await until("an empty map", async () => (await inView(inspector)) === 0);
+
+  await inspector.showTab("Systems");
+  await inspector.seesRows("Systems", (rows) => rows[0]?.System === "walk");
+  await page.getByRole("table", { name: "Systems" }).getByText("System", { exact: true }).click();
+  await inspector.seesRows("Systems", (rows) => rows[0].System === "count");
+});
