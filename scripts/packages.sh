@@ -15,7 +15,7 @@ packages_for() {
     benchmarks) echo ca-certificates ;;
     tests) echo libgtest-dev libgmock-dev librapidcheck-dev ;;
     node) if ! hash node npm 2>/dev/null; then echo nodejs npm; fi ;;
-    browser) echo chromium ;;
+    browser) echo chromium fonts-liberation ;;
     lint) echo clang-19 clang-format-19 clang-tidy-19 clang-tools-19 shellcheck ;;
     sanitizers) echo clang-19 libclang-rt-19-dev llvm-19 ;;
     *) fail "there is no package group '$1'" ;;
