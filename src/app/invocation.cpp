@@ -37,7 +37,7 @@ Invocation::Invocation(const detail::ProgramDefinition& its_program, const Game&
       log(name_in_log(program.name, flags.cluster), flags.log_format, progress) {
   office.paused = flags.paused;
   const bool has_clients = serves_clients(flags, game);
-  if (flags.runs_in_real_time()) flags.gateway.listen.check();
+  if (flags.runs_in_real_time() && !has_clients) flags.gateway.listen.check();
   if (!flags.trace.empty()) {
     const bool is_first_here =
         flags.cluster.on_mpi() ? mpirun_number("OMPI_COMM_WORLD_LOCAL_RANK") == 0 : !is_launched;

@@ -3,6 +3,7 @@
 #include "inspect/access.hpp"
 #include "inspect/static_files.hpp"
 #include "replicate/ticket.hpp"
+#include "storage/history.hpp"
 
 #include <fmt/core.h>
 
@@ -17,35 +18,30 @@ bool has_port(std::string_view address) {
   return address.starts_with('[') ? !address.ends_with(']') : std::ranges::count(address, ':') == 1;
 }
 
-auto naming_flag(std::string_view flag, const auto& read) {
-  try {
-    return read();
-  } catch (const InputError& error) {
-    throw InputError(fmt::format("{}: {}", flag, error.what()));
-  }
-}
-
 }  // namespace
 
 Address ListenOptions::public_address_at(std::uint16_t udp_port) const {
   const std::string& text = public_address.empty() ? bind : public_address;
-  return naming_flag("--public-address",
-                     [&] { return has_port(text) ? Address::parse(text) : Address::parse(text, udp_port); });
+  return storage::naming_file("--public-address", [&] {
+    return has_port(text) ? Address::parse(text) : Address::parse(text, udp_port);
+  });
 }
 
 std::optional<Address> ListenOptions::own_inspector_address() const {
   if (inspector_address.empty()) return std::nullopt;
-  return naming_flag("--inspector-address", [&] { return Address::parse(inspector_address); });
+  return storage::naming_file("--inspector-address", [&] { return Address::parse(inspector_address); });
 }
 
 void ListenOptions::check() const {
-  naming_flag("--bind", [&] { return Address::parse(bind, port); });
+  storage::naming_file("--bind", [&] { return Address::parse(bind, port); });
   if (certificate_file.empty() != private_key_file.empty())
     throw InputError("--tls-cert and --tls-key need each other");
-  if (!web_root.empty()) naming_flag("--web-root", [&] { return inspect::serve_folder("/", web_root); });
+  if (!web_root.empty())
+    storage::naming_file("--web-root", [&] { return inspect::serve_folder("/", web_root); });
   const std::optional<Address> inspector = own_inspector_address();
   if (!inspector_token_file.empty()) {
-    naming_flag("--inspector-token-file", [&] { return inspect::read_token_file(inspector_token_file); });
+    storage::naming_file("--inspector-token-file",
+                         [&] { return inspect::read_token_file(inspector_token_file); });
   } else if (!inspector_hosts.empty() || (inspector && !inspector->is_loopback())) {
     throw InputError(
         "beyond loopback the inspector needs --inspector-token-file, which `shardless key FILE` makes");

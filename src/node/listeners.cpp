@@ -1,11 +1,10 @@
 #include "node/listeners.hpp"
 
+#include "json/text.hpp"
 #include "net/descriptor.hpp"
 #include "replicate/ticket.hpp"
 
 #include <fmt/core.h>
-
-#include <charconv>
 
 namespace shardless::node {
 namespace {
@@ -22,10 +21,8 @@ connection::HttpResponse development_token(const connection::HttpRequest& reques
   if (!connection::is_local_request(request)) return {403, "development tokens are only for this machine"};
   const auto found = request.query.find("user");
   const std::string_view text = found != request.query.end() ? found->second : std::string_view{};
-  UserId user;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), user.value);
-  if (error != std::errc{} || end != text.data() + text.size() || user == UserId{})
-    return {400, "ask for /token?user=N, with a whole number from 1 up"};
+  const UserId user{parse_number<std::uint64_t>(text).value_or(0)};
+  if (user == UserId{}) return {400, "ask for /token?user=N, with a whole number from 1 up"};
   const Bytes token = replicate::mint_token({user, gateway.text()}, key, connection::unix_now());
   connection::HttpResponse response{200,
                                     {reinterpret_cast<const char*>(token.data()), token.size()},
