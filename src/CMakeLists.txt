@@ -86,6 +86,10 @@ add_library(shardless::client ALIAS shardless_client)
 shardless_part(gateway PUBLIC shardless_replicate shardless_storage PRIVATE absl::flat_hash_map absl::flat_hash_set)
 set_target_properties(shardless_gateway PROPERTIES UNITY_BUILD_BATCH_SIZE 16)
 
+shardless_part(shooter PUBLIC shardless_client shardless_sim PRIVATE absl::flat_hash_map absl::flat_hash_set)
+set_target_properties(shardless_shooter PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
+add_library(shardless::shooter ALIAS shardless_shooter)
+
 shardless_part(json PUBLIC shardless_storage PRIVATE absl::strings nlohmann_json::nlohmann_json)
 
 pkg_check_modules(prometheus REQUIRED IMPORTED_TARGET prometheus-cpp-core)

@@ -24,6 +24,9 @@ UserId Client::user() const { return {parts_->welcome.user}; }
 EntityId Client::avatar() const { return parts_->avatar; }
 std::uint64_t Client::tick() const { return parts_->replica ? parts_->replica->tick() : 0; }
 double Client::tick_hz() const { return parts_->welcome.tick_hz; }
+double Client::smooth_tick() const { return parts_->replica ? parts_->replica->smooth_tick() : 0; }
+double Client::pace() const { return parts_->replica ? parts_->replica->pace() : 0; }
+PastWorld Client::past() const { return parts_->echo ? parts_->echo->world() : PastWorld{}; }
 ClientStatistics Client::statistics() const { return parts_->statistics(); }
 
 std::optional<RemoteEntity> Client::find(EntityId id) const {

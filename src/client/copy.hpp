@@ -37,12 +37,15 @@ class History {
   std::vector<std::uint64_t> words_;
 };
 
-/// How many ticks in the past an entity is drawn. It moves to a new value gently, so that the entity never
-/// jumps or goes backwards.
+/// A part of how many ticks in the past an entity is drawn. It moves to a new value gently, so that the
+/// entity never jumps or goes backwards.
 class Lag {
  public:
+  /// In ticks for each tick.
+  explicit Lag(double max_change) : max_change_(max_change) {}
+
   double at(double now) const {
-    const double most = max_change * std::max(now - since_, 0.0);
+    const double most = max_change_ * std::max(now - since_, 0.0);
     return from_ + std::clamp(target_ - from_, -most, most);
   }
   void aim(double target, double now) {
@@ -52,8 +55,7 @@ class Lag {
   }
 
  private:
-  static constexpr double max_change = 0.5;
-
+  double max_change_;
   double from_ = 0;
   double target_ = 0;
   double since_ = 0;
@@ -66,7 +68,8 @@ struct Copy {
   PartMask changed = 0;
   std::uint64_t tick = 0;
   std::uint64_t pace = 0;
-  Lag lag{};
+  /// For its pace.
+  Lag lag{0.5};
   /// By part.
   std::vector<History> histories{};
 };

@@ -16,6 +16,10 @@ Client::Parts::Parts(const Protocol& protocol, ClientOptions options, client::Su
       surroundings_(std::move(surroundings)),
       dialler_(options_, surroundings_, replicate::link_options(protocol.definition().options)),
       now_(surroundings_.now()) {
+  constexpr double longest_past = 60;
+  if (!(options_.past_seconds >= 0 && options_.past_seconds <= longest_past))
+    throw UsageError(fmt::format("ClientOptions::past_seconds is {}; it must be from 0 to {}",
+                                 options_.past_seconds, longest_past));
   dialler_.begin(now_);
 }
 
@@ -37,6 +41,7 @@ void Client::Parts::lose_connection(std::string reason, bool is_final) {
 void Client::Parts::receive() {
   now_ = surroundings_.now();
   if (replica) replica->set_time(now_);
+  if (echo) echo->set_time(now_);
   calls_.expire(now_);
   if (std::exchange(wants_new_connection, false)) {
     if (connection_) lose_connection("the client has asked for another connection", false);
@@ -73,6 +78,9 @@ void Client::Parts::on_welcome(ByteReader& in) {
   client::Replica fresh{greeting, server_schema_, protocol_, options_.extra_delay_seconds};
   if (replica) replica->clear(entity_callbacks);
   replica.emplace(std::move(fresh)).set_time(now_);
+  if (options_.past_seconds > 0)
+    echo.emplace(client::Replica{greeting, server_schema_, protocol_, options_.extra_delay_seconds},
+                 options_.past_seconds);
   welcome = greeting;
   avatar = {};
   state = State::connected;
@@ -109,6 +117,10 @@ void Client::Parts::on_message(connection::Channel channel, ByteView message) {
     on_typed(kind == FromGateway::reply, in);
   } else if (kind == FromGateway::avatar) {
     avatar = decode<EntityId>(in);
+  } else if (kind == FromGateway::pace) {
+    const auto pace = in.number<float>();
+    if (!(pace >= 0 && pace <= 1)) throw InputError("the server's pace makes no sense");
+    replica->set_pace(pace);
   } else if (kind == FromGateway::state) {
     ByteWriter receipt = replicate::begin_message(FromClient::received);
     receipt.count(in.count());
@@ -127,6 +139,7 @@ bool Client::Parts::on_state(std::uint64_t /*packet*/, ByteView section) {
   if (state != State::connected) return false;
   if (options_.keeps_entities) {
     replica->apply(section, entity_callbacks);
+    if (echo) echo->add(section, avatar, replica->pace(), now_);
   } else {
     replicate::BitReader bits{section};
     replica->skim(bits);

@@ -2,7 +2,7 @@
 
 #include "client/calls.hpp"
 #include "client/dialler.hpp"
-#include "client/replica.hpp"
+#include "client/echo.hpp"
 
 namespace shardless {
 
@@ -21,6 +21,10 @@ class Client::Parts final : private connection::Link::Handler {
   void check_receivable(const detail::ValueType& type) const;
   void tell_about_cells();
   ClientStatistics statistics() const;
+  const Protocol& protocol() const { return protocol_; }
+  const replicate::WireSchema& server_schema() const { return server_schema_; }
+  /// As of the last `receive`.
+  Instant now() const { return now_; }
 
   State state = State::connecting;
   std::string problem;
@@ -28,6 +32,7 @@ class Client::Parts final : private connection::Link::Handler {
   EntityId avatar;
   /// That of the last connection, until the next is made.
   std::optional<client::Replica> replica;
+  std::optional<client::Echo> echo;
   /// Both are acted on in the next `receive`, since a callback may ask for them.
   bool wants_new_connection = false;
   bool wants_to_leave = false;
@@ -77,6 +82,9 @@ class Client::Parts final : private connection::Link::Handler {
 
 /// What the parts above `client` may do with one, beyond its public interface.
 struct ClientAccess {
+  using Parts = Client::Parts;
+
+  static Parts& parts(const Client& client) { return *client.parts_; }
   static Client make(const Protocol& protocol, ClientOptions options, client::Surroundings surroundings) {
     return Client{std::make_unique<Client::Parts>(protocol, std::move(options), std::move(surroundings))};
   }

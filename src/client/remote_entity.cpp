@@ -5,15 +5,6 @@
 namespace shardless {
 namespace {
 
-using WireComponents = absl::flat_hash_map<const detail::ValueType*, std::optional<std::size_t>>;
-
-std::optional<std::size_t> wire_index(const WireComponents& components, const detail::ValueType& type) {
-  const auto found = components.find(&type);
-  if (found == components.end())
-    throw UsageError(fmt::format("{0} is not in the client's protocol; add replicate<{0}>()", type.name));
-  return found->second;
-}
-
 /// Goes the short way round a wrapping world, and not at all across a teleport.
 Position position_between(const replicate::PartLayout& layout, const Box& wrap,
                           client::History::Between between) {
@@ -33,35 +24,31 @@ Position position_between(const replicate::PartLayout& layout, const Box& wrap,
 
 }  // namespace
 
-EntityId RemoteEntity::id() const { return copy_->id; }
-std::uint64_t RemoteEntity::tick() const { return copy_->tick; }
-
-double RemoteEntity::smooth_tick() const {
-  const double now = replica_->clock_.ticks();
-  return now - copy_->lag.at(now);
+std::optional<std::size_t> client::Replica::wire_index(const detail::ValueType& type) const {
+  const auto found = components_.find(&type);
+  if (found == components_.end())
+    throw UsageError(fmt::format("{0} is not in the client's protocol; add replicate<{0}>()", type.name));
+  return found->second;
 }
 
-bool RemoteEntity::has(const detail::ValueType& type, bool changed) const {
-  const auto index = wire_index(replica_->components_, type);
-  return index &&
-         (replica_->layout_.components[*index].parts & (changed ? copy_->changed : copy_->parts)) != 0;
+replicate::PartMask client::Replica::parts_of(const detail::ValueType& type) const {
+  const auto index = wire_index(type);
+  return index ? layout_.components[*index].parts : 0;
 }
 
-std::optional<Bytes> RemoteEntity::bytes_of(const detail::ValueType& type, bool is_smooth) const {
-  if (!has(type, false)) return std::nullopt;
-  const std::size_t index = *wire_index(replica_->components_, type);
-  const double tick = is_smooth ? smooth_tick() : HUGE_VAL;
-  if (index == 0)
-    return encode(
-        position_between(replica_->layout_, replica_->welcome_.wrap, copy_->histories.front().at(tick)));
+std::optional<Bytes> client::Replica::bytes_of(const Copy& copy, const detail::ValueType& type,
+                                               double tick) const {
+  if ((parts_of(type) & copy.parts) == 0) return std::nullopt;
+  const std::size_t index = *wire_index(type);
+  if (index == 0) return encode(position_between(layout_, welcome_.wrap, copy.histories.front().at(tick)));
 
   ByteWriter out;
-  for (const replicate::Leaf& leaf : replica_->layout_.components[index].leaves) {
-    if (leaf.audience == Audience::nobody || ((copy_->parts >> leaf.part) & 1U) == 0) {
+  for (const replicate::Leaf& leaf : layout_.components[index].leaves) {
+    if (leaf.audience == Audience::nobody || ((copy.parts >> leaf.part) & 1U) == 0) {
       out.raw(leaf.initial.data(), leaf.initial.size());
       continue;
     }
-    const client::History& history = copy_->histories[leaf.part];
+    const client::History& history = copy.histories[leaf.part];
     const auto [from, to, share] = history.at(tick);
     if (leaf.word() == nullptr) {
       out.raw(history.blobs.at(leaf.place).data(), history.blobs.at(leaf.place).size());
@@ -72,6 +59,18 @@ std::optional<Bytes> RemoteEntity::bytes_of(const detail::ValueType& type, bool 
     }
   }
   return out.take();
+}
+
+EntityId RemoteEntity::id() const { return copy_->id; }
+std::uint64_t RemoteEntity::tick() const { return copy_->tick; }
+double RemoteEntity::smooth_tick() const { return replica_->smooth_tick(copy_); }
+
+bool RemoteEntity::has(const detail::ValueType& type, bool changed) const {
+  return (replica_->parts_of(type) & (changed ? copy_->changed : copy_->parts)) != 0;
+}
+
+std::optional<Bytes> RemoteEntity::bytes_of(const detail::ValueType& type, bool is_smooth) const {
+  return replica_->bytes_of(*copy_, type, is_smooth ? smooth_tick() : HUGE_VAL);
 }
 
 }  // namespace shardless

@@ -43,10 +43,19 @@ std::vector<RemoteEntity> Replica::entities() const {
   return entities;
 }
 
+double Replica::smooth_tick(const Copy* copy) const {
+  const double now = clock_.ticks();
+  return now - lag_.at(now) - (copy != nullptr ? copy->lag.at(now) : 1);
+}
+
 std::uint64_t Replica::skim(BitReader& section) {
   const auto tick = static_cast<std::uint64_t>(std::max<std::int64_t>(
       connection::widen<replicate::tick_bits>(section.get(replicate::tick_bits), tick_), 0));
-  if (tick > tick_) clock_.hear(tick);
+  if (tick > tick_) {
+    clock_.hear(tick);
+    // The one tick more covers a lost packet.
+    lag_.aim(1 + (2.5 * clock_.jitter()) + extra_delay_, clock_.ticks());
+  }
   tick_ = std::max(tick_, tick);
   return tick;
 }
@@ -131,7 +140,6 @@ void Replica::read_entity(const RunHeading& heading, Seat& seat, BitReader& in,
     if (is_current) changed = seat_entity(heading, id, seat, callbacks);
   }
   Copy* const copy = is_current ? seat.copy.get() : nullptr;
-  const double now = clock_.ticks();
   std::span<const Form> forms{forms_};
   replicate::each_part(heading.parts, [&](unsigned part) {
     const bool is_taken =
@@ -141,7 +149,7 @@ void Replica::read_entity(const RunHeading& heading, Seat& seat, BitReader& in,
     if (read_part(heading, forms.first(leaves), history, is_taken ? std::max(copy->pace, heading.pace) : 0,
                   in))
       changed |= PartMask{1} << part;
-    if (is_taken) history->forget_before(now - copy->lag.at(now) - static_cast<double>(heading.pace));
+    if (is_taken) history->forget_before(smooth_tick(copy) - static_cast<double>(heading.pace));
     forms = forms.subspan(leaves);
   });
   if (copy == nullptr) return;
@@ -151,8 +159,7 @@ void Replica::read_entity(const RunHeading& heading, Seat& seat, BitReader& in,
   if (heading.tick < copy->tick) return;
   copy->tick = heading.tick;
   copy->pace = heading.pace;
-  // The one tick more covers a lost packet.
-  copy->lag.aim(static_cast<double>(heading.pace) + 1 + (2.5 * clock_.jitter()) + extra_delay_, now);
+  copy->lag.aim(static_cast<double>(heading.pace), clock_.ticks());
 }
 
 void Replica::read_seat(const RunHeading& heading, Seat& seat, BitReader& in,

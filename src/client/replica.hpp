@@ -31,14 +31,29 @@ class Replica {
   void clear(const EntityCallbacks& callbacks);
   /// The moment that arrivals and `RemoteEntity::smooth` go by.
   void set_time(Instant now) { clock_.set_time(now); }
+  void set_pace(double pace) { clock_.set_pace(pace); }
+  double pace() const { return clock_.pace(); }
 
   std::uint64_t tick() const { return tick_; }
+  /// The tick that is shown of this entity, or with none of those that come in every tick.
+  double smooth_tick(const Copy* copy = nullptr) const;
   std::uint64_t updates() const { return updates_; }
   const Copy* find(EntityId id) const;
   std::vector<RemoteEntity> entities() const;
+  /// In no order.
+  const auto& copies() const { return by_id_; }
+  const Box& wrap() const { return welcome_.wrap; }
+
+  // These throw `UsageError` for a type that is not in the client's protocol.
+
+  /// An entity has the component if it has one of these.
+  PartMask parts_of(const detail::ValueType& type) const;
+  /// As of that tick, or the latest that it has.
+  std::optional<Bytes> bytes_of(const Copy& copy, const detail::ValueType& type,
+                                double tick = HUGE_VAL) const;
 
  private:
-  friend class shardless::RemoteEntity;
+  std::optional<std::size_t> wire_index(const detail::ValueType& type) const;
 
   /// What a handle stands for.
   struct Seat {
@@ -78,6 +93,8 @@ class Replica {
   absl::flat_hash_map<const detail::ValueType*, std::optional<std::size_t>> components_;
   double extra_delay_;
   ServerClock clock_;
+  /// For the network. All entities have it in common, so that a shot can name one moment.
+  Lag lag_{0.25};
   std::uint64_t tick_;
   std::uint64_t updates_ = 0;
   std::vector<Seat> seats_;

@@ -18,6 +18,13 @@ class ServerClock {
     ticks_ = std::max(ticks_, std::min(estimate(), heard_ + longest_gap_));
   }
 
+  /// The share of its tick rate at which the server runs from now on.
+  void set_pace(double pace) {
+    estimate_ = estimate();
+    if (heard_at_) heard_at_ = now_;
+    pace_ = pace;
+  }
+
   /// For a tick that is later than all before.
   void hear(std::uint64_t tick) {
     heard_ = static_cast<double>(tick);
@@ -38,12 +45,16 @@ class ServerClock {
   double ticks() const { return ticks_; }
   /// In ticks.
   double jitter() const { return jitter_; }
+  double pace() const { return pace_; }
 
  private:
-  double estimate() const { return estimate_ + (in_seconds(now_ - heard_at_.value_or(now_)) * tick_hz_); }
+  double estimate() const {
+    return estimate_ + (in_seconds(now_ - heard_at_.value_or(now_)) * tick_hz_ * pace_);
+  }
 
   double tick_hz_;
   double longest_gap_;
+  double pace_ = 1;
   double ticks_ = 0;
   double heard_ = 0;
   /// As of `heard_at_`.

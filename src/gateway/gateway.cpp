@@ -111,7 +111,10 @@ void Gateway::apply(std::span<Piece> pieces, Instant now) {
   now_ = tick_came_ = now;
   has_other_past_ = backlog_.confirm(pieces.front().tick, ledger) || has_other_past_;
   mirror_.apply(pieces);
-  if (pieces.front().has_entities) tick_ = pieces.front().tick;
+  if (pieces.front().has_entities) {
+    tick_ = pieces.front().tick;
+    pace_.note_tick(now);
+  }
 
   std::vector<Dispatch> dispatches;
   for (Piece& piece : pieces) {
@@ -126,11 +129,14 @@ void Gateway::apply(std::span<Piece> pieces, Instant now) {
   courier_.report_cells(pieces, ledger);
 }
 
-void Gateway::prepare(Patron& patron, bool has_frame, Instant now) {
+void Gateway::prepare(Patron& patron, bool has_frame, float pace, Instant now) {
   constexpr std::chrono::seconds longest_greeting{30};
   if (!patron.is_ready && now - patron.arrived > longest_greeting)
     patron.dismiss("it has not answered the welcome");
-  if (!patron.is_ready || !has_frame) return;
+  if (!patron.is_ready) return;
+  if (std::exchange(patron.pace, pace) != pace)
+    patron.link->send(connection::Channel::reliable, encode(std::pair{replicate::FromGateway::pace, pace}));
+  if (!has_frame) return;
   if (const auto problem = patron.viewer.follow_avatar(usual_lens_))
     log_(fmt::format("the Interest of entity {} counts as empty: {}", to_string(patron.viewer.avatar()),
                      *problem));
@@ -183,10 +189,11 @@ void Gateway::send(Instant now) {
   if (beat.frames != 0) lists_.begin(beat);
   if (beat.frame % frames_between_sorts < beat.frames) lobby_.sort_by_place();
   const std::span<Patron* const> patrons = lobby_.patrons();
+  const float pace = pace_.share(now);
   for (std::size_t place = 0; place < patrons.size(); ++place) {
     if (constexpr std::size_t ahead = 4; place + ahead < patrons.size())
       patrons[place + ahead]->fetch_up_to(patrons[place + ahead]->stream);
-    prepare(*patrons[place], beat.frames != 0, now);
+    prepare(*patrons[place], beat.frames != 0, pace, now);
   }
 
   std::atomic<std::size_t> next = 0;

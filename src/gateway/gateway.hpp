@@ -3,6 +3,7 @@
 #include "core/queue_gauge.hpp"
 #include "ecs/executor.hpp"
 #include "gateway/courier.hpp"
+#include "gateway/pace.hpp"
 
 namespace shardless::gateway {
 
@@ -63,7 +64,7 @@ class Gateway {
     std::size_t too_large = 0;
   };
 
-  void prepare(Patron& patron, bool has_frame, Instant now);
+  void prepare(Patron& patron, bool has_frame, float pace, Instant now);
   /// Serves the first. The others are those that follow.
   void serve(std::span<Patron* const> patrons, const Beat& beat, Instant now, Hand& hand);
   void log_sparingly(std::string_view text);
@@ -90,6 +91,7 @@ class Gateway {
   /// Of the mirror's frame.
   std::uint64_t tick_ = 0;
   Instant tick_came_;
+  Pace pace_{catalogue_->plan.world.tick_hz};
   FrameNumber sent_frame_ = 0;
   bool has_other_past_ = false;
   bool is_spent_ = false;

@@ -42,7 +42,8 @@ struct Patron {
   /// Whether it has accepted the schema. Only then does the world hear of it.
   bool is_ready = false;
   bool watches_cells = false;
-  /// The last that it was told of.
+  /// The last that it was told of, of both.
+  float pace = 1;
   EntityId avatar;
   std::uint64_t bytes_counted = 0;
   /// Only while the inspector looks at it.

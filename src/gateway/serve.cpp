@@ -1,5 +1,6 @@
 #include "gateway/catalogue.hpp"
 #include "gateway/sessions.hpp"
+#include "replicate/roundings.hpp"
 
 #include <fmt/core.h>
 
@@ -36,6 +37,7 @@ void serve(Game& game, const Protocol& protocol, const GatewayOptions& options) 
   game.component<Interest>().component<Owner>().component<Teleports>().component<AlwaysRelevant>();
   for (const auto& component : protocol.definition().components)
     definition.components.push_back({component.type, std::nullopt, false});
+  definition.roundings = replicate::roundings_of(protocol, definition.gateway->schema);
 
   // They go first, so that the game's own options for a message win.
   // What a client has sent during a pause arrives in one tick, and its rate bounds that already.
@@ -51,7 +53,7 @@ void serve(Game& game, const Protocol& protocol, const GatewayOptions& options) 
       throw UsageError(fmt::format("only the gateway may send {}", message.type->name));
     declare(*message.type);
   }
-  definition.client_bound = {&detail::value_type<Kick>};
+  definition.client_bound.push_back(&detail::value_type<Kick>);
   for (const auto& message : protocol.definition().to_clients)
     definition.client_bound.push_back(message.type);
   definition.max_client_bound = protocol.definition().options.max_message;

@@ -15,7 +15,8 @@ enum class FromGateway : std::uint8_t {
   state,
   cells,
   reset,
-  dismissal
+  dismissal,
+  pace
 };
 /// The first byte of one from a client.
 enum class FromClient : std::uint8_t { ready, message, call, received, watch_cells };

@@ -54,6 +54,18 @@ void Packer::unpack(BitReader& in, ByteWriter& out, std::vector<std::uint64_t>* 
   }
 }
 
+void Packer::round(ByteReader& in, ByteWriter& out) const {
+  if (word_) return word_->unpack(word_->pack(in), out);
+  if (kind_ == Shape::Kind::record) {
+    for (const Packer& part : parts_) part.round(in, out);
+    return;
+  }
+  BitWriter packed;
+  pack(in, packed);
+  BitReader bits{packed.bytes()};
+  unpack(bits, out);
+}
+
 bool skip_finite(const Shape& shape, ByteReader& in) {
   if (shape.kind == Shape::Kind::floating)
     return std::isfinite(shape.size == 4 ? in.number<float>() : in.number<double>());

@@ -15,6 +15,8 @@ class Packer {
   void pack(ByteReader& in, BitWriter& out) const;
   /// `ids`, if given, gets the entity ids within.
   void unpack(BitReader& in, ByteWriter& out, std::vector<std::uint64_t>* ids = nullptr) const;
+  /// Writes what packing and then unpacking would.
+  void round(ByteReader& in, ByteWriter& out) const;
 
   /// Null unless the value is one word.
   const Word* word() const { return word_ ? &*word_ : nullptr; }

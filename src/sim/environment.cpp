@@ -6,6 +6,7 @@ Environment::Environment(const Plan& game, const Executor& threads, const Settin
     : plan(game),
       executor(threads),
       settings(chosen),
+      shared_seed(combine(chosen.seed, 1) + combine(chosen.seed, 2)),
       globals(game),
       totals(game.tallies.size(), std::make_shared<detail::GroupedTotals>()),
       singletons_(game.resources.size()) {}

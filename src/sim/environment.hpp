@@ -36,6 +36,8 @@ class Environment {
   const Plan& plan;
   const Executor& executor;
   Settings settings;
+  /// Shared systems go by it in place of the seed, so that a client which is told it learns no more.
+  std::uint64_t shared_seed;
   Globals globals;
   /// By tally, for the last tick. Only the worker that has the background worker gets them.
   std::vector<detail::Groups> totals;

@@ -22,8 +22,8 @@ bool run_background(CellData& cell);
 /// Every cell is given all edits, and one in the world takes those that spawn.
 void commit_phase(CellData& cell, std::span<const Edit> edits, bool takes_spawns);
 
-/// The last part of the commit: derives centres, confines positions, places attached entities and derives
-/// boxes.
+/// The last part of the commit: derives centres, confines positions, rounds what clients predict with,
+/// places attached entities and derives boxes.
 void settle_places(CellData& cell);
 
 /// Runs the game's `init_world` hooks in the first cell and its `on_start` functions in the one without

@@ -35,6 +35,7 @@ Plan::Plan(const detail::GameDefinition& game, std::size_t layer_number)
   add_services(game);
   add_systems(game);
   add_hooks(game);
+  add_roundings(game);
   add_layers(game);
 }
 
@@ -44,8 +45,11 @@ void Plan::add_systems(const detail::GameDefinition& game) {
     throw UsageError(fmt::format("a game has at most {} systems", max_systems));
   SystemPlanner planner{*this};
   arrival = planner.plan_for_engine("arrival hooks");
-  for (const auto& system : game.systems) {
-    if (auto own = planner.plan(system, Stage::tick)) systems.push_back(std::move(*own));
+  for (const bool is_last : {false, true}) {
+    for (const auto& system : game.systems) {
+      if (system.is_last != is_last) continue;
+      if (auto own = planner.plan(system, Stage::tick)) systems.push_back(std::move(*own));
+    }
   }
   store_commit = planner.plan_for_engine("the store");
   departure = planner.plan_for_engine("departure hooks");
@@ -197,6 +201,7 @@ float Plan::reach_of(const ComponentSet& entity_components) const {
 TableRole Plan::role_of(const ComponentSet& entity_components) const {
   TableRole role;
   role.reach = reach_of(entity_components);
+  role.rounded = rounded_of(entity_components);
   for (const ViewPlan& view : views) {
     if (!view.filter.matches(entity_components)) continue;
     role.ghosted = role.ghosted | ((view.filter.reads | ComponentSet{position_component, reach_component}) &

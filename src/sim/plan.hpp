@@ -84,6 +84,7 @@ struct SystemPlan {
   /// Whether it is a hook, which has its cell to itself.
   bool exclusive = false;
   bool writes_singleton = false;
+  bool is_shared = false;
   std::size_t wave = 0;
 };
 
@@ -108,6 +109,8 @@ struct TableRole {
   ComponentSet ghosted;
   float reach = 0;
   ComponentSet written;
+  /// What clients predict with, and the server therefore holds no more exactly than they get it.
+  ComponentSet rounded;
   /// Whether a search from one of them can come after its position was written.
   bool searches_after_moving = false;
   /// The view whose buckets their rows are best ordered by.
@@ -197,6 +200,9 @@ class Plan {
   std::vector<Box> whole_regions;
   std::vector<detail::ServiceDefinition> services;
   detail::Migrations migrations;
+  /// What the queries of shared systems name, and `Position`.
+  ComponentSet shared_components;
+  std::vector<std::pair<TypeIndex, detail::Rounding>> roundings;
 
   /// Only in the base layer's plan.
   std::vector<std::unique_ptr<const Plan>> layers;
@@ -213,6 +219,8 @@ class Plan {
   void add_systems(const detail::GameDefinition& game);
   void add_services(const detail::GameDefinition& game);
   void add_hooks(const detail::GameDefinition& game);
+  void add_roundings(const detail::GameDefinition& game);
+  ComponentSet rounded_of(const ComponentSet& entity_components) const;
 
   void add_layers(const detail::GameDefinition& game);
   void list_components();

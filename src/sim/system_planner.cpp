@@ -199,7 +199,8 @@ std::optional<SystemPlan> SystemPlanner::plan(const detail::SystemDefinition& de
                     .key = content_hash(definition.name),
                     .call = definition.call,
                     .stage = stage,
-                    .index = next_index_++};
+                    .index = next_index_++,
+                    .is_shared = definition.is_shared};
   for (const Parameter& parameter : definition.parameters)
     system.arguments.push_back(plan_argument(parameter, system));
   const auto is_resource = [](const SystemPlan::Argument& argument) {

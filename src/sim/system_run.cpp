@@ -117,8 +117,8 @@ void* SystemRun::bind(const SystemPlan::Argument& argument, std::size_t position
 
 void SystemRun::bind() {
   const Environment& environment = cell_->environment;
-  const std::uint64_t key =
-      combine(combine(mix(environment.settings.seed), environment.tick()), system_->key);
+  const std::uint64_t seed = system_->is_shared ? environment.shared_seed : environment.settings.seed;
+  const std::uint64_t key = combine(combine(mix(seed), environment.tick()), system_->key);
   // Departure hooks are called several times in a tick, and must go on counting.
   const bool new_tick = std::exchange(tick_key_, key) != key;
   if (new_tick && (system_->exclusive || system_->stage != SystemPlan::Stage::tick)) own_ordinals_.reset(1);

@@ -45,6 +45,16 @@ struct ClientOptions {
   NetworkConditions conditions{};
   /// False for bots that only make load: they acknowledge entities, and keep none.
   bool keeps_entities = true;
+  /// How far back `Client::past` lies, up to a minute. 0: there is none.
+  double past_seconds = 0;
+};
+
+/// What a client had in view some seconds ago. It is valid until the next `Client::update`.
+struct PastWorld {
+  double smooth_tick = 0;
+  EntityId avatar{};
+  /// In order of id.
+  std::vector<RemoteEntity> entities{};
 };
 
 /// Those that concern the link are for the present connection.
@@ -95,12 +105,18 @@ class Client {
   EntityId avatar() const;
   /// The latest that it has heard of.
   std::uint64_t tick() const;
+  /// The moment that `RemoteEntity::smooth` shows of all entities that come in every tick.
+  double smooth_tick() const;
   double tick_hz() const;
+  /// The share of `tick_hz` at which the server runs: 1 unless it is overloaded, and 0 while it stands still.
+  double pace() const;
   ClientStatistics statistics() const;
 
   std::optional<RemoteEntity> find(EntityId id) const;
   /// In order of id.
   std::vector<RemoteEntity> entities() const;
+  /// A second world that runs `ClientOptions::past_seconds` behind this one, as for a kill-cam.
+  PastWorld past() const;
 
   /// A reliable message waits for a connection, and is lost only with one. Throws `UsageError` for one that
   /// the gateway would refuse.

@@ -52,6 +52,8 @@ struct GameDefinition {
   std::vector<SystemDefinition> start_systems{};
   std::vector<SystemDefinition> systems{};
   std::vector<SystemDefinition> background_systems{};
+  /// No world runs these.
+  std::vector<SystemDefinition> client_systems{};
   std::vector<MessageDefinition> messages{};
   std::vector<HooksDefinition> hooks{};
   std::vector<Derivation> derivations{};
@@ -66,6 +68,8 @@ struct GameDefinition {
   /// The messages that may be sent to clients, and how many bytes one may have.
   std::vector<const ValueType*> client_bound{};
   std::size_t max_client_bound = 0;
+  /// For the replicated components that have a packing.
+  std::vector<Rounding> roundings{};
 };
 
 }  // namespace detail
@@ -126,15 +130,17 @@ class Game {
   /// Adds a system that runs in every tick. Those whose access conflicts run in the order added. The
   /// name appears in errors and keys the system's random numbers, so it must be unique.
   template <class Function>
-  Game& system(std::string name, Function function) {
-    definition_.systems.push_back(detail::define_system(std::move(name), std::move(function)));
+  Game& system(std::string name, Function function, Runs where = Runs::on_server) {
+    auto& systems = where == Runs::on_client ? definition_.client_systems : definition_.systems;
+    systems.push_back(detail::define_system(std::move(name), std::move(function)));
+    systems.back().is_shared = where == Runs::shared;
     return *this;
   }
 
   /// The same, named after the function: `game.system<fly>()`.
   template <auto Function>
-  Game& system() {
-    return system(std::string{detail::function_name<Function>()}, Function);
+  Game& system(Runs where = Runs::on_server) {
+    return system(std::string{detail::function_name<Function>()}, Function, where);
   }
 
   /// Adds a set of systems that run on cells and threads of their own, at their own rate.

@@ -47,7 +47,7 @@ template <class Part>
                                              std::size_t stride) {
   const auto load = [&](auto& inner) { load_part(inner, whole, first, stride); };
   if constexpr (Described<Part>) {
-    auto field = [&](std::string_view /*name*/, auto member) { load(part.*member); };
+    auto field = [&](std::string_view /*name*/, auto member, auto... /*packings*/) { load(part.*member); };
     Part::describe(field);
   } else if constexpr (is_glm_vector<Part>) {
     std::apply([&](auto&... numbers) { (load(numbers), ...); }, numbers_in(part));

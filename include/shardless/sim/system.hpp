@@ -3,6 +3,7 @@
 #include <shardless/sim/cell.hpp>
 #include <shardless/sim/events.hpp>
 #include <shardless/sim/near.hpp>
+#include <shardless/sim/predicted.hpp>
 #include <shardless/sim/tally.hpp>
 
 #include <functional>
@@ -45,6 +46,9 @@ struct SystemDefinition {
   std::function<void(void* const* arguments)> call;
   /// 0 is the base layer.
   std::size_t layer = 0;
+  bool is_shared = false;
+  /// Whether it counts as added after all others.
+  bool is_last = false;
 };
 
 double reach_of(const NearState& near);

@@ -1,0 +1,153 @@
+#pragma once
+
+#include <shardless/shooter/inputs.hpp>
+
+/// The server's side of timed inputs. All of it is state of the avatar, so it travels with a handover, and a
+/// replay guesses what the live world did.
+namespace shardless::detail {
+
+/// What the server has learnt of one client's connection, in ticks.
+struct InputGauge {
+  /// Of how many inputs were buffered.
+  float mean = 1;
+  float spread = 0;
+  /// What recent gaps add to the buffer that it aims for.
+  float caution = 0;
+  float urgency = 0;
+  /// Guesses in a row.
+  std::uint32_t missing = 0;
+  /// None until an input has been in time.
+  std::optional<float> usual_lag{};
+
+  /// `depth` is negative while inputs are missing. `newest` is of those that have come in this tick, or 0.
+  void steer(std::uint64_t tick, std::int64_t depth, std::uint64_t newest, shooter::InputTiming& timing);
+  /// The nearest to the claimed lag that an honest client could have.
+  float believe(float claimed, float last, float step, shooter::InputTiming& timing);
+
+  static void describe(auto& field) {
+    field("mean", &InputGauge::mean);
+    field("spread", &InputGauge::spread);
+    field("caution", &InputGauge::caution);
+    field("urgency", &InputGauge::urgency);
+    field("missing", &InputGauge::missing);
+    field("usual_lag", &InputGauge::usual_lag);
+  }
+};
+
+/// Inside a system.
+shooter::InputTiming fresh_timing();
+
+template <class Input>
+concept HasPresses = requires { requires std::is_unsigned_v<decltype(Input::presses)>; };
+
+template <class Input>
+struct InputBuffer {
+  static constexpr std::string_view shardless_name = "InputBuffer";
+  using Controls = shooter::Controls<Input>;
+
+  UserId user{};
+  /// Inputs up to this tick have been taken, or given up.
+  std::uint64_t taken = 0;
+  std::vector<std::pair<std::uint64_t, Controls>> waiting{};
+  /// What a guess repeats.
+  Controls last{};
+  std::vector<std::uint64_t> late_presses{};
+  InputGauge gauge{};
+
+  /// Returns the tick of its last input.
+  std::uint64_t take(const shooter::TimedInputs<Input>& packet, std::uint64_t now,
+                     shooter::InputTiming& timing) {
+    const std::uint64_t first = std::min(packet.first_tick, now + INT32_MAX);
+    const std::uint64_t newest = std::max<std::uint64_t>(first + packet.inputs.size(), 1) - 1;
+    const std::uint64_t oldest = now - std::min(now, shooter::input_window);
+    const std::uint64_t end = std::min(newest, now + shooter::input_window);
+    for (std::uint64_t tick = std::max({first, taken + 1, oldest}); tick <= end; taken = tick++) {
+      const Controls& controls = packet.inputs[tick - first];
+      if (tick >= now) {
+        waiting.emplace_back(tick, controls);
+        continue;
+      }
+      timing.late += gauge.usual_lag ? 1 : 0;
+      last.input = controls.input;
+      if constexpr (HasPresses<Input>) {
+        if (controls.input.presses != 0 && late_presses.size() < shooter::input_window)
+          late_presses.push_back(controls.input.presses);
+      }
+    }
+    return newest;
+  }
+
+  Controls next(const Time& time, shooter::InputTiming& timing) {
+    constexpr float longest_guess_seconds = 0.5F;
+    if (!waiting.empty() && waiting.front().first == time.tick) {
+      const Controls& due = waiting.front().second;
+      last = {due.input, gauge.believe(due.lag, last.lag, time.step, timing)};
+      waiting.erase(waiting.begin());
+    } else {
+      timing.guessed += gauge.usual_lag ? 1 : 0;
+      if (static_cast<float>(gauge.missing) * time.step > longest_guess_seconds) last.input = {};
+      if constexpr (HasPresses<Input>) last.input.presses = 0;
+    }
+    timing.settled = std::min(taken, time.tick);
+    timing.buffered = static_cast<std::uint8_t>(waiting.size());
+    return with_late_presses(last);
+  }
+
+  static void describe(auto& field) {
+    field("user", &InputBuffer::user);
+    field("taken", &InputBuffer::taken);
+    field("waiting", &InputBuffer::waiting);
+    field("last", &InputBuffer::last);
+    field("late_presses", &InputBuffer::late_presses);
+    field("gauge", &InputBuffer::gauge);
+  }
+
+ private:
+  /// Two presses of one button take two ticks.
+  Controls with_late_presses(Controls controls) {
+    if constexpr (HasPresses<Input>) {
+      for (std::uint64_t& late : late_presses) {
+        const std::uint64_t free = late & ~std::uint64_t{controls.input.presses};
+        controls.input.presses |= static_cast<decltype(Input::presses)>(free);
+        late &= ~free;
+      }
+      std::erase(late_presses, 0);
+    }
+    return controls;
+  }
+};
+
+template <class Input>
+void open_inputs(Query<shooter::Controls<Input>, const Avatar, Without<InputBuffer<Input>>> newcomers,
+                 Query<shooter::Controls<Input>, With<InputBuffer<Input>>, Without<Avatar>> released,
+                 const Time& time) {
+  for (auto [entity, controls, avatar] : newcomers) {
+    controls = {};
+    entity.add(InputBuffer<Input>{avatar.user, time.tick});
+    entity.add(fresh_timing());
+  }
+  for (auto [entity, controls] : released) {
+    controls = {};
+    entity.template remove<InputBuffer<Input>>();
+    entity.template remove<shooter::InputTiming>();
+  }
+}
+
+template <class Input>
+void take_inputs(
+    Query<shooter::Controls<Input>, const Avatar, InputBuffer<Input>, shooter::InputTiming> avatars,
+    Inbox<shooter::TimedInputs<Input>, With<InputBuffer<Input>>> packets, const Time& time) {
+  for (auto [entity, controls, avatar, buffer, timing] : avatars) {
+    if (buffer.user != avatar.user) {
+      buffer = {avatar.user, time.tick - 1};
+      timing = fresh_timing();
+    }
+    std::uint64_t newest = 0;
+    for (const auto packet : packets.of(entity))
+      newest = std::max(newest, buffer.take(*packet, time.tick, timing));
+    controls = buffer.next(time, timing);
+    buffer.gauge.steer(time.tick, static_cast<std::int64_t>(buffer.taken - time.tick), newest, timing);
+  }
+}
+
+}  // namespace shardless::detail

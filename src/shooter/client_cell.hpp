@@ -1,0 +1,69 @@
+#pragma once
+
+#include "client/replica.hpp"
+#include "shooter/snapshot.hpp"
+#include "sim/cell_data.hpp"
+
+namespace shardless::shooter {
+
+/// The one cell of a predicting client, for one connection. It owns the predicted entities, and the replica's
+/// others are its ghosts.
+class ClientCell {
+ public:
+  using OnMessage = FunctionRef<void(const ValueType& type, const Letter& letter)>;
+
+  /// Throws `UsageError` for a mistake in the game.
+  ClientCell(const Game& game, const Protocol& protocol, const replicate::WireSchema& schema,
+             const ValueType& controls, UserId user);
+
+  void set_seed(std::uint64_t shared_seed) { environment_.shared_seed = shared_seed; }
+  const Schema& components() const { return plan_.components; }
+  bool is_replicated(TypeIndex component) const { return replicated_.has(component); }
+  bool is_predicted(TypeIndex component) const { return predicted_.has(component); }
+
+  /// The predicted components of the predicted entities.
+  Snapshot predicted() const { return save(true); }
+  /// All else, which a rollback leaves alone.
+  Snapshot rest() const { return save(false); }
+  /// Of `rest` it takes the local entities, and what belongs to those of `predicted`.
+  void load(const Snapshot& predicted, const Snapshot& rest = {});
+  std::optional<Bytes> bytes_of(EntityId id, const ValueType& type) const;
+  std::vector<EntityId> ids() const;
+
+  /// The predicted components of one of the server's entities.
+  EntityState state_of(const client::Replica& replica, const client::Copy& copy) const;
+  /// Whether the server would have sent that for a state such as its own.
+  bool agrees(const EntityState& own, const EntityState& sent) const;
+  /// Brings up to date the ghosts, and the server's components that only client-only systems read.
+  void look_at(const client::Replica& replica);
+
+  /// Runs a tick. A replay leaves out the client-only systems. `on_message` gets all that is sent.
+  void step(std::uint64_t tick, const Bytes& controls, bool is_replay, OnMessage on_message);
+
+ private:
+  Snapshot save(bool predicted) const;
+  void insert(EntityId id, const EntityState& state);
+  void replace_ghosts(const client::Replica& replica);
+  void follow_unpredicted(const client::Replica& replica);
+
+  bool is_replaying_ = false;
+  Plan plan_;
+  UserId user_;
+  TypeIndex controls_;
+  TypeIndex tag_;
+  TypeIndex owner_;
+  ComponentSet given_;
+  ComponentSet replicated_;
+  ComponentSet predicted_;
+  ComponentSet followed_;
+  Executor executor_{1};
+  Environment environment_;
+  CellData cell_;
+
+  /// By the parts that an entity has: all its components, and those that its ghost carries.
+  absl::flat_hash_map<replicate::PartMask, std::pair<ComponentSet, ComponentSet>> ghost_kinds_;
+  /// It changes with the ghosts.
+  std::uint64_t ghosts_hash_ = 0;
+};
+
+}  // namespace shardless::shooter

@@ -1,0 +1,190 @@
+#include "shooter/predictor_parts.hpp"
+
+#include "shooter/client_rules.hpp"
+#include "shooter/systems.hpp"
+
+#include <fmt/core.h>
+
+namespace shardless::shooter {
+
+using detail::value_type;
+
+Predictor::Parts::Parts(Client& its_client, const Game& game, const PredictionOptions& options,
+                        const Types& types)
+    : client(its_client),
+      link_(ClientAccess::parts(client)),
+      game_(game),
+      options_(options),
+      types_(types),
+      effects_(game.definition().world.tick_hz) {
+  const Protocol& protocol = link_.protocol();
+  if (std::ranges::count(protocol.definition().from_clients, types.packet,
+                         &detail::ProtocolDefinition::Message::type) == 0)
+    throw UsageError(
+        "the client's protocol has no inputs of this type; make it with shooter::protocol<Input>");
+  // Mistakes show now, not once there is a server.
+  cell.emplace(game_, protocol, replicate::WireSchema::of(protocol), *types.controls, UserId{});
+}
+
+Predictor::Parts::~Parts() {
+  for (const auto& [type, callback] : effect_callbacks_)
+    link_.message_callbacks.erase(std::string{type->name});
+}
+
+void Predictor::Parts::on_effect(const ValueType& type, OnEffect handle) {
+  link_.check_receivable(type);
+  effect_callbacks_[&type] = std::move(handle);
+  link_.message_callbacks[std::string{type.name}] = [this, &type](Client::ByteView effect) {
+    note_effect(type, {effect.begin(), effect.end()}, false);
+  };
+}
+
+void Predictor::Parts::note_effect(const ValueType& type, Bytes effect, bool is_predicted) {
+  ByteReader in{effect};
+  const EffectLog::Key key{&type, decode<EntityId>(in), in.number<std::uint64_t>()};
+  if (is_predicted ? effects_.note_predicted(key) : effects_.note_sent(key))
+    due_effects_.emplace_back(&type, std::move(effect), is_predicted);
+}
+
+void Predictor::Parts::note_message(const ValueType& type, const Letter& letter, bool is_replay) {
+  if (effect_callbacks_.contains(&type)) {
+    ByteWriter effect;
+    type.encode(effect, letter.value, 1);
+    note_effect(type, effect.take(), true);
+  } else if (&type == &value_type<Probe> && !is_replay &&
+             effect_callbacks_.contains(&value_type<Effect<Hit>>) && predicts_hits()) {
+    if (const auto hit = trace({letter.envelope->sender}, static_cast<const Probe*>(letter.value)->shot))
+      note_effect(value_type<Effect<Hit>>, encode(Effect<Hit>{hit->shooter, hit->fired_tick, *hit}), true);
+  }
+}
+
+std::optional<Hit> Predictor::Parts::trace(EntityId shooter, const Shot& shot) const {
+  if (replica() == nullptr) return std::nullopt;
+  const bool has_turns = is_replicated(value_type<Orientation>, link_.protocol());
+  const replicate::PartMask shaped = replica()->parts_of(value_type<HitShape>);
+  std::optional<Hit> nearest;
+  for (const auto& [id, copy] : replica()->copies()) {
+    if (copy->id == shooter || (copy->parts & shaped) == 0) continue;
+    const RemoteEntity target{*replica(), *copy};
+    const std::optional<Position> position = target.smooth<Position>();
+    const std::optional<Orientation> turn = has_turns ? target.smooth<Orientation>() : std::nullopt;
+    std::optional<Hit> hit =
+        position ? geometry().hit(shot, {*position, turn.value_or(Orientation{}), *target.smooth<HitShape>()})
+                 : std::nullopt;
+    if (!hit) continue;
+    hit->shooter = shooter;
+    hit->target = copy->id;
+    hit->fired_tick = run ? run->timeline.tick() + 1 : 0;
+    if (!nearest || is_nearer(*hit, *nearest)) nearest = hit;
+  }
+  return nearest;
+}
+
+std::optional<InputTiming> Predictor::Parts::timing() const {
+  const std::optional<RemoteEntity> avatar = client.find(client.avatar());
+  return avatar ? avatar->get<InputTiming>() : std::nullopt;
+}
+
+double Predictor::Parts::round_trip_ticks() const {
+  const ClientStatistics link = client.statistics();
+  return (link.round_trip_ms + link.jitter_ms) / 1000 * client.tick_hz() * client.pace();
+}
+
+void Predictor::Parts::follow_connection() {
+  if (std::exchange(connections_, client.statistics().connections) == client.statistics().connections) return;
+  if (const double own = game_.definition().world.tick_hz; own != client.tick_hz())
+    throw UsageError(fmt::format("the server runs at {} ticks a second, and the client's game at {}",
+                                 client.tick_hz(), own));
+  run.reset();
+  cell.emplace(game_, link_.protocol(), link_.server_schema(), *types_.controls, client.user());
+}
+
+void Predictor::Parts::start() {
+  constexpr double first_buffer = 2;
+  const std::uint64_t tick = client.tick() + static_cast<std::uint64_t>(std::min(
+                                                 round_trip_ticks() + first_buffer, input_window - 1.0));
+  run.emplace(Timeline{*cell, *replica()}, InputClock{tick, link_.now()}, Smoothing{options_, geometry()});
+  cell->look_at(*replica());
+  // It is too late for these, so the server will guess them.
+  Column idle{*types_.controls};
+  idle.resize(1);
+  ByteWriter controls;
+  idle.encode(controls);
+  while (run->timeline.tick() < tick)
+    run->timeline.advance({controls.bytes().begin(), controls.bytes().end()},
+                          [](const ValueType&, const Letter&) {});
+}
+
+void Predictor::Parts::reconcile() {
+  constexpr double spare_ticks = 6;
+  auto& [timeline, clock, smoothing] = *run;
+  const auto silence =
+      static_cast<std::uint64_t>(std::min<double>(round_trip_ticks() + spare_ticks, input_window));
+  Smoothing::Places before = smoothing.places(timeline, clock.phase());
+  Timeline::Verdict verdict = timeline.compare(*replica(), silence);
+  if (options_.checks_rollback) verdict.from = verdict.from.value_or(client.tick());
+  if (verdict.from) {
+    ++statistics.rollbacks;
+    statistics.ticks_replayed += timeline.tick() - *verdict.from;
+    effects_.roll_back(*verdict.from, &value_type<Effect<Hit>>);
+    timeline.replay(*verdict.from,
+                    [&](const ValueType& type, const Letter& letter) { note_message(type, letter, true); });
+    for (const auto& [predicted, real] : verdict.renamed) {
+      if (before.contains(predicted)) before[real] = before.at(predicted);
+    }
+    smoothing.hold(before, timeline, clock.phase());
+  }
+  timeline.forget_before(client.tick() - std::min(client.tick(), silence + 1));
+  if (!verdict.correction) return;
+  ++statistics.corrections;
+  if (correction_callback) std::function{correction_callback}(*verdict.correction);
+}
+
+void Predictor::Parts::make_tick(FunctionRef<Bytes(float)> sample) {
+  const double lag = static_cast<double>(run->timeline.tick() + 1) - client.smooth_tick();
+  Bytes controls = sample(static_cast<float>(std::max(lag, 0.0)));
+  if (options_.checks_rollback) run->timeline.check_next(controls);
+  run->timeline.advance(
+      controls, [&](const ValueType& type, const Letter& letter) { note_message(type, letter, false); });
+  run->clock.add(std::move(controls));
+  ++statistics.ticks;
+}
+
+void Predictor::Parts::predict(FunctionRef<Bytes(float)> sample) {
+  const std::optional<InputTiming> heard = timing();
+  if (heard) cell->set_seed(heard->seed);
+  if (run) run->clock.advance(link_.now(), client.tick_hz() * client.pace(), heard);
+  if (run && run->clock.is_far_behind()) run.reset();
+  if (!run && !heard) return;
+  if (!run) start();
+  run->smoothing.fade(in_seconds(link_.now() - std::exchange(updated_, link_.now())));
+  cell->look_at(*replica());
+
+  // After a long frame the server's state can be ahead, and must wait.
+  const std::uint64_t first = run->timeline.tick();
+  const bool is_ahead = first >= client.tick();
+  if (is_ahead) reconcile();
+  while (run->clock.is_due(client.tick())) make_tick(sample);
+  run->clock.drop_overdue();
+  statistics.tick_hz = run->clock.tick_hz();
+  if (run->timeline.tick() != first)
+    link_.send(*types_.packet, run->clock.packet_after(heard ? heard->settled : client.tick()), nullptr, 0,
+               {});
+  if (run->timeline.tick() < client.tick()) {
+    start();
+  } else if (!is_ahead) {
+    reconcile();
+  }
+}
+
+void Predictor::Parts::update(FunctionRef<Bytes(float)> sample) {
+  link_.receive();
+  follow_connection();
+  if (client.state() == Client::State::connected) predict(sample);
+  link_.flush();
+  effects_.forget_old(client.tick());
+  for (const auto& [type, effect, is_predicted] : std::exchange(due_effects_, {}))
+    std::function{effect_callbacks_.at(type)}(effect, is_predicted);
+}
+
+}  // namespace shardless::shooter

@@ -1,0 +1,146 @@
+#include "shooter/timeline.hpp"
+
+#include <fmt/core.h>
+
+namespace shardless::shooter {
+namespace {
+
+bool is_ours(const client::Replica& replica, const client::Copy* copy) {
+  return copy != nullptr && (copy->parts & replica.parts_of(detail::value_type<Predicted>)) != 0;
+}
+
+bool is_same_kind(const EntityState& left, const EntityState& right) {
+  const auto component = [](const auto& value) { return value.first; };
+  return left.role == right.role && std::ranges::equal(left.values, right.values, {}, component, component);
+}
+
+}  // namespace
+
+Timeline::Timeline(ClientCell& cell, const client::Replica& replica)
+    : cell_(&cell), moments_{{replica.tick()}} {
+  compare(replica, 0);
+  cell.load(latest(), cell.rest());
+}
+
+void Timeline::advance(Bytes controls, ClientCell::OnMessage on_message) {
+  const std::uint64_t next = tick() + 1;
+  cell_->step(next, controls, false, on_message);
+  moments_.push_back({next, std::move(controls), cell_->predicted()});
+}
+
+void Timeline::check_next(const Bytes& controls) {
+  const Snapshot rest = cell_->rest();
+  const auto run_next = [&] {
+    cell_->step(tick() + 1, controls, true, [](const ValueType&, const Letter&) {});
+    Snapshot outcome = cell_->predicted();
+    cell_->load(latest(), rest);
+    return outcome;
+  };
+  const Snapshot first = run_next();
+  const Snapshot second = run_next();
+  for (const Snapshot* snapshot : {&first, &second}) {
+    for (const auto& [id, state] : *snapshot) {
+      const std::string difference =
+          describe_difference(cell_->components(), find_in(second, id), find_in(first, id));
+      if (!difference.empty())
+        throw UsageError(
+            fmt::format("tick {} goes otherwise after a rollback, so a shared system keeps state outside its "
+                        "components; of entity {}, {}",
+                        tick() + 1, to_string(id), difference));
+    }
+  }
+}
+
+bool Timeline::apply(Moment& moment, EntityId id, const std::optional<EntityState>& fact) const {
+  if (!fact) return moment.state.erase(id) != 0;
+  const EntityState* own = find_in(moment.state, id);
+  if (own != nullptr && cell_->agrees(*own, *fact)) return false;
+  moment.state[id] = *fact;
+  return true;
+}
+
+void Timeline::learn(Moment& moment, EntityId id, std::optional<EntityState> fact, bool is_correction,
+                     Verdict& verdict) const {
+  const EntityState* own = find_in(moment.state, id);
+  const bool differs = own != nullptr && fact ? own->role == fact->role && !cell_->agrees(*own, *fact)
+                                              : (own != nullptr) != fact.has_value();
+  if (differs && is_correction && (!verdict.correction || moment.tick < verdict.correction->tick))
+    verdict.correction = {moment.tick, id,
+                          describe_difference(cell_->components(), fact ? &*fact : nullptr, own)};
+  if (apply(moment, id, fact)) verdict.from = std::min(verdict.from.value_or(moment.tick), moment.tick);
+  moment.facts[id] = std::move(fact);
+}
+
+Timeline::Verdict Timeline::compare(const client::Replica& replica, std::uint64_t silence) {
+  Verdict verdict;
+  std::vector<EntityId> newcomers;
+  const std::uint64_t at_rest = replica.tick() - std::min(replica.tick(), silence);
+  const replicate::PartMask tag = replica.parts_of(detail::value_type<Predicted>);
+  for (const auto& [key, copy] : replica.copies()) {
+    if ((copy->parts & tag) == 0) continue;
+    const auto [compared, is_new] = compared_.try_emplace(copy->id);
+    const std::uint64_t tick = std::max(copy->tick, at_rest);
+    if (!is_new && tick <= compared->second) continue;
+    compared->second = tick;
+    Moment& moment = moment_of(tick);
+    const bool is_unforeseen = is_new && !moment.state.contains(copy->id);
+    if (is_unforeseen) newcomers.push_back(copy->id);
+    learn(moment, copy->id, cell_->state_of(replica, *copy), !is_unforeseen, verdict);
+  }
+  std::ranges::sort(newcomers);
+  compare_absent(replica, std::move(newcomers), verdict);
+  return verdict;
+}
+
+void Timeline::compare_absent(const client::Replica& replica, std::vector<EntityId> newcomers,
+                              Verdict& verdict) {
+  // A tick's state can take several packets, so a spawn gets this long to arrive.
+  constexpr std::uint64_t patience = 3;
+  Moment& heard = moment_of(replica.tick());
+  const Snapshot& earlier = moment_of(heard.tick - std::min(heard.tick, patience)).state;
+  std::vector<EntityId> absent;
+  for (const auto& [id, state] : heard.state) {
+    if (!is_ours(replica, replica.find(id))) absent.push_back(id);
+  }
+  for (const EntityId id : absent) {
+    if (!compared_.contains(id)) {
+      const auto twin = std::ranges::find_if(newcomers, [&](EntityId newcomer) {
+        return is_same_kind(heard.state.at(id), cell_->state_of(replica, *replica.find(newcomer)));
+      });
+      if (twin == newcomers.end() && !earlier.contains(id)) continue;
+      if (twin != newcomers.end()) {
+        verdict.renamed.emplace_back(id, *twin);
+        newcomers.erase(twin);
+      }
+    }
+    learn(heard, id, std::nullopt, replica.find(id) == nullptr, verdict);
+  }
+  std::erase_if(compared_, [&](const auto& entry) {
+    if (is_ours(replica, replica.find(entry.first))) return false;
+    // A replay must not bring it back.
+    heard.facts[entry.first] = std::nullopt;
+    return true;
+  });
+}
+
+void Timeline::replay(std::uint64_t from, ClientCell::OnMessage on_message) {
+  Snapshot rest = cell_->rest();
+  cell_->load(moment_of(from).state);
+  for (std::uint64_t next = moment_of(from).tick + 1; next <= tick(); ++next) {
+    Moment& moment = moment_of(next);
+    cell_->step(next, moment.controls, true, on_message);
+    moment.state = cell_->predicted();
+    bool is_contradicted = false;
+    for (const auto& [id, fact] : moment.facts) is_contradicted = apply(moment, id, fact) || is_contradicted;
+    if (is_contradicted) cell_->load(moment.state, cell_->rest());
+  }
+  // Only an entity that the replay has spawned has none from before.
+  rest.merge(cell_->rest());
+  cell_->load(latest(), rest);
+}
+
+void Timeline::forget_before(std::uint64_t tick) {
+  while (moments_.size() > 2 && moments_.front().tick < tick) moments_.pop_front();
+}
+
+}  // namespace shardless::shooter

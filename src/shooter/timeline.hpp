@@ -1,0 +1,70 @@
+#pragma once
+
+#include "shooter/client_cell.hpp"
+
+#include <shardless/shooter/prediction.hpp>
+
+#include <deque>
+
+namespace shardless::shooter {
+
+/// What a client has predicted for each tick that the server may yet contradict.
+class Timeline {
+ public:
+  /// What comparing with the server has found.
+  struct Verdict {
+    /// The earliest tick whose state has changed.
+    std::optional<std::uint64_t> from{};
+    /// None if entities have only come into its hands, or left them.
+    std::optional<Correction> correction{};
+    /// Predicted spawns that the server has made in another tick, each with the server's id.
+    std::vector<std::pair<EntityId, EntityId>> renamed{};
+  };
+
+  /// It starts from the replica's latest tick.
+  Timeline(ClientCell& cell, const client::Replica& replica);
+
+  std::uint64_t tick() const { return moments_.back().tick; }
+  const Snapshot& latest() const { return moments_.back().state; }
+  const Snapshot& previous() const {
+    return moments_[moments_.size() - std::min<std::size_t>(moments_.size(), 2)].state;
+  }
+
+  void advance(Bytes controls, ClientCell::OnMessage on_message);
+  /// Runs the next tick twice and takes both back. Throws `UsageError` if they differ.
+  void check_next(const Bytes& controls);
+
+  /// Takes in the states that have come, of which none may be later than `tick`. An entity that is not heard
+  /// of for `silence` ticks is at rest.
+  Verdict compare(const client::Replica& replica, std::uint64_t silence);
+  /// Runs all ticks after that one again.
+  void replay(std::uint64_t from, ClientCell::OnMessage on_message);
+  void forget_before(std::uint64_t tick);
+
+ private:
+  struct Moment {
+    std::uint64_t tick = 0;
+    Bytes controls{};
+    /// At its end.
+    Snapshot state{};
+    /// What the server has said of its end, which outlasts a rollback to an earlier tick.
+    std::map<EntityId, std::optional<EntityState>> facts{};
+  };
+
+  /// The oldest that it has, for a tick before that.
+  Moment& moment_of(std::uint64_t tick) {
+    return moments_[std::max(tick, moments_.front().tick) - moments_.front().tick];
+  }
+  /// Returns whether that has changed the moment's state.
+  bool apply(Moment& moment, EntityId id, const std::optional<EntityState>& fact) const;
+  void learn(Moment& moment, EntityId id, std::optional<EntityState> fact, bool is_correction,
+             Verdict& verdict) const;
+  void compare_absent(const client::Replica& replica, std::vector<EntityId> newcomers, Verdict& verdict);
+
+  ClientCell* cell_;
+  std::deque<Moment> moments_;
+  /// The entities that the server has sent, each with the last tick that was compared.
+  std::map<EntityId, std::uint64_t> compared_;
+};
+
+}  // namespace shardless::shooter
