@@ -14,7 +14,7 @@ target_link_libraries(test_headers PRIVATE shardless_core GTest::gmock_main fmt:
 target_precompile_headers(test_headers PRIVATE <gmock/gmock.h> <shardless/shardless.hpp>)
 
 # ThreadSanitizer leaves these folders out. They use one thread, or threads only as others do too.
-set(folders_without_tsan core examples life messages nats pile replication simulation tool)
+set(folders_without_tsan arena core examples life messages nats pile replication shooter simulation tool)
 
 set(libnats_suppressions "TSAN_OPTIONS=string_append::suppressions='${CMAKE_CURRENT_SOURCE_DIR}/support/libnats.supp'")
 
@@ -143,6 +143,11 @@ if(NOT SHARDLESS_SANITIZER)
 endif()
 
 shardless_tests(replication shardless::testing absl::flat_hash_map)
+
+shardless_tests(shooter shardless::shooter shardless::testing)
+if(TARGET arena_server)
+  shardless_tests(arena arena_server shardless::testing)
+endif()
 
 shardless_tests(gateway shardless_testing test_nats_servers test_process test_clusters absl::flat_hash_map absl::strings)
 if(TARGET hello)
