@@ -40,7 +40,7 @@ else()
 endif()
 shardless_part(space PUBLIC shardless_core PRIVATE absl::inlined_vector hwy::hwy)
 # Highway includes this file again for each CPU target.
-set_source_files_properties(space/kernels.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(space/kernels.cpp space/filter_avx2.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 shardless_part(sim PUBLIC shardless_ecs shardless_space PRIVATE absl::flat_hash_map absl::flat_hash_set)
 shardless_part(world PUBLIC shardless_sim PRIVATE absl::flat_hash_map absl::flat_hash_set)
 if(TARGET EnTT::EnTT)

@@ -28,12 +28,9 @@ std::int64_t* ExactSum::digits_from(int first, int count) {
   return digits_.data() + offset;
 }
 
-void ExactSum::count_additions(std::uint32_t count) {
-  uncarried_ += count;
-  if (uncarried_ >= 1U << 29U) carry();
-}
-
 void ExactSum::carry() {
+  if (whole_ != 0) add_to_digits(static_cast<std::uint64_t>(std::abs(whole_)), -lowest_exponent, whole_ < 0);
+  whole_ = 0;
   uncarried_ = 0;
   for (std::size_t digit = 0; digit < digits_.size(); ++digit) {
     const std::int64_t over = digits_[digit] >> 32U;
@@ -46,8 +43,7 @@ void ExactSum::carry() {
   }
 }
 
-void ExactSum::add(double value) {
-  if (value == 0) return;
+void ExactSum::add_to_digits(double value) {
   if (!std::isfinite(value)) {
     not_finite_ += value;
     return;
@@ -55,21 +51,26 @@ void ExactSum::add(double value) {
   const auto bits = std::bit_cast<std::uint64_t>(value);
   const auto exponent = static_cast<unsigned>((bits >> 52U) & 0x7ffU);
   const std::uint64_t mantissa = (bits & ((1ULL << 52U) - 1)) | (exponent == 0 ? 0 : 1ULL << 52U);
-  const unsigned place = exponent == 0 ? 0 : exponent - 1;
-  const Uint128 shifted = Uint128{mantissa} << (place % 32);
+  add_to_digits(mantissa, exponent == 0 ? 0 : exponent - 1, value < 0);
+  count_additions(1);
+}
+
+void ExactSum::add_to_digits(std::uint64_t size, unsigned place, bool is_negative) {
+  const Uint128 shifted = Uint128{size} << (place % 32);
   std::int64_t* digits = digits_from(static_cast<int>(place / 32), 3);
   for (unsigned digit = 0; digit < 3; ++digit) {
     const auto part = static_cast<std::int64_t>((shifted >> (32 * digit)) & digit_mask);
-    digits[digit] += value < 0 ? -part : part;
+    digits[digit] += is_negative ? -part : part;
   }
-  count_additions(1);
 }
 
 void ExactSum::add(const ExactSum& other) {
   not_finite_ += other.not_finite_;
-  if (other.digits_.empty()) return;
-  std::int64_t* digits = digits_from(other.first_, static_cast<int>(other.digits_.size()));
-  for (const std::int64_t digit : other.digits_) *digits++ += digit;
+  whole_ += other.whole_;
+  if (!other.digits_.empty()) {
+    std::int64_t* digits = digits_from(other.first_, static_cast<int>(other.digits_.size()));
+    for (const std::int64_t digit : other.digits_) *digits++ += digit;
+  }
   count_additions(other.uncarried_ + 1);
 }
 

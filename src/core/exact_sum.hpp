@@ -4,12 +4,20 @@
 
 #include <absl/container/inlined_vector.h>
 
+#include <cmath>
+
 namespace shardless {
 
 /// Adds doubles without rounding, so the order of adding cannot show in the result.
 class ExactSum {
  public:
-  void add(double value);
+  void add(double value) {
+    // Counting is what most tallies do.
+    if (!(std::abs(value) <= INT32_MAX) || static_cast<std::int32_t>(value) != value)
+      return add_to_digits(value);
+    whole_ += static_cast<std::int32_t>(value);
+    count_additions(1);
+  }
   void add(const ExactSum& other);
 
   /// Rounded to nearest, ties to even.
@@ -22,12 +30,19 @@ class ExactSum {
   using Digits = absl::InlinedVector<std::int64_t, 6>;
 
   std::int64_t* digits_from(int first, int count);
-  void count_additions(std::uint32_t count);
+  void add_to_digits(double value);
+  void add_to_digits(std::uint64_t size, unsigned place, bool is_negative);
+  void count_additions(std::uint32_t count) {
+    uncarried_ += count;
+    if (uncarried_ >= 1U << 29U) carry();
+  }
   /// Leaves every digit from 0 to 2^32 - 1, except the top one, which has the sign.
   void carry();
 
   /// In base 2^32. Digit n counts units of 2^(32 (n + first_) - 1074), and has room to put off its carry.
   Digits digits_;
+  /// What `carry` has yet to add to them.
+  std::int64_t whole_ = 0;
   int first_ = 0;
   std::uint32_t uncarried_ = 0;
   /// The sum of the infinities and NaNs.

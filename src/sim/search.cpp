@@ -2,6 +2,7 @@
 
 #include "sim/system_run.hpp"
 #include "sim/view_index.hpp"
+#include "space/probe.hpp"
 
 #include <shardless/core/error.hpp>
 
@@ -10,11 +11,24 @@
 namespace shardless::detail {
 namespace {
 
-Task::Lease& free_lease(Task& task) {
-  for (const auto& lease : task.leases) {
-    if (!lease->in_use) return *lease;
-  }
-  return *task.leases.emplace_back(std::make_unique<Task::Lease>());
+struct Lease : Found {
+  Probe probe;
+};
+
+/// The thread's and not the cell's, so that its memory is still in the cache.
+constinit thread_local Lease* last_lease = nullptr;
+
+/// There is one for each search that is being read, and some more, so that each view keeps its candidates.
+[[gnu::noinline]] Lease& free_lease(const NeighbourIndex& index) {
+  constexpr std::size_t ample = 4;
+  thread_local std::vector<std::unique_ptr<Lease>> leases;
+  const auto is_free = [](const auto& lease) { return !lease->in_use; };
+  auto chosen = std::ranges::find_if(
+      leases, [&](const auto& lease) { return is_free(lease) && lease->probe.has_searched(index); });
+  if (chosen == leases.end() && leases.size() >= ample) chosen = std::ranges::find_if(leases, is_free);
+  if (chosen == leases.end()) chosen = leases.insert(chosen, std::make_unique<Lease>());
+  std::rotate(chosen, chosen + 1, leases.end());
+  return *(last_lease = leases.back().get());
 }
 
 }  // namespace
@@ -24,14 +38,20 @@ static_assert(sum_lanes <= column_padding);
 double reach_of(const NearState& near) { return near.view->view().scale.reach(); }
 
 Found& search(const NearState& near, const Batch& batch, std::uint32_t row, float radius, bool with_ids) {
-  Task::Lease& lease = free_lease(Task::current());
+  // It refuses a thread that runs no system.
+  Task::current();
+  const NeighbourIndex& index = near.view->index();
+  Lease& lease = last_lease != nullptr && !last_lease->in_use && last_lease->probe.has_searched(index)
+                     ? *last_lease
+                     : free_lease(index);
   const Kernels& kernels = near.cell->environment.settings.kernels;
-  lease.count = batch.start_positions == nullptr
-                    ? 0
-                    : lease.probe.search(near.view->index(), kernels,
-                                         {batch.start_positions[row], batch.ids[row], radius, with_ids});
-  lease.words = lease.probe.found().words;
-  lease.stride = lease.probe.found().stride;
+  Run found;
+  if (batch.start_positions != nullptr)
+    found = lease.probe.search(
+        index, kernels, {{batch.start_positions + row, batch.ids + row, batch.size - row}, radius, with_ids});
+  lease.count = found.count;
+  lease.words = found.columns.words;
+  lease.stride = found.columns.stride;
   lease.simd = kernels.simd;
   lease.in_use = true;
   return lease;

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "sim/cell_data.hpp"
-#include "space/probe.hpp"
 
 #include <utility>
 
@@ -23,10 +22,6 @@ struct Change {
 
 /// All that one thread writes, besides components, while it runs a system. Nothing in here is shared.
 struct Task {
-  struct Lease : detail::Found {
-    Probe probe;
-  };
-
   explicit Task(SystemRun& owner);
 
   /// The task that this thread is running. Throws `UsageError` if there is none.
@@ -57,8 +52,6 @@ struct Task {
   Mailbag events;
   std::vector<Failure> failures;
   EntityId blamed;
-  /// One for each search that is being read at the same time.
-  std::vector<std::unique_ptr<Lease>> leases;
 
  private:
   [[noreturn]] static void refuse_outside_system();

@@ -2,16 +2,65 @@
 
 #include "space/domain.hpp"
 
+#include <absl/container/inlined_vector.h>
+
 #include <algorithm>
+#include <bit>
 #include <cmath>
+#include <cstring>
 #include <numeric>
+#include <utility>
 
 namespace shardless {
 
-struct BucketOrder::Entry {
-  std::uint64_t id;
-  std::uint32_t point;
-};
+namespace {
+
+using Pair [[gnu::vector_size(16)]] = double;
+using WholePair [[gnu::vector_size(16)]] = std::int64_t;
+using Quad [[gnu::vector_size(16)]] = std::int32_t;
+
+constexpr std::size_t ranked_together = 16;
+constexpr std::size_t most_ranked = 128;
+
+/// It compares as signed as the id does unsigned.
+std::int32_t top_of(std::uint64_t id) { return static_cast<std::int32_t>((id >> 32U) ^ 0x8000'0000U); }
+
+/// Puts each point at the count of those below it, which takes no branch that depends on the ids. Returns
+/// false if two tops are equal.
+bool sort_by_rank(std::span<const std::int32_t> tops, const std::uint32_t* points, std::uint32_t* order) {
+  std::size_t sum = 0;
+  for (std::size_t first = 0; first < tops.size(); first += ranked_together) {
+    std::array<Quad, ranked_together / 4> own{};
+    std::array<Quad, ranked_together / 4> below{};
+    std::memcpy(own.data(), tops.data() + first, sizeof own);
+    for (const std::int32_t other : tops) {
+      for (std::size_t part = 0; part < own.size(); ++part) below[part] -= own[part] > other;
+    }
+    const auto ranks = std::bit_cast<std::array<std::uint32_t, ranked_together>>(below);
+    for (std::size_t lane = 0; lane < std::min(ranked_together, tops.size() - first); ++lane) {
+      order[ranks[lane]] = points[first + lane];
+      sum += ranks[lane];
+    }
+  }
+  return 2 * sum == tops.size() * (tops.size() - 1);
+}
+
+/// `run_starts` has the number of each run's first point.
+void sort_by_id(std::span<const Points> runs, std::span<const std::uint32_t> run_starts,
+                std::span<const std::uint32_t> points, std::uint32_t* order) {
+  thread_local Scratch<std::array<std::uint64_t, 2>> memory;
+  const auto members = memory.take(points.size());
+  std::ranges::transform(points, members.begin(), [&](std::uint32_t point) {
+    const auto run =
+        static_cast<std::size_t>(std::ranges::upper_bound(run_starts, point) - run_starts.begin() - 1);
+    return std::array<std::uint64_t, 2>{runs[run].id(point - run_starts[run]), point};
+  });
+  const auto id_of = [](const auto& member) { return member[0]; };
+  if (!std::ranges::is_sorted(members, {}, id_of)) std::ranges::sort(members, {}, id_of);
+  for (const auto& [id, point] : members) *order++ = static_cast<std::uint32_t>(point);
+}
+
+}  // namespace
 
 GridScale::GridScale(int dimensions, double reach)
     : dimensions_(dimensions),
@@ -30,59 +79,88 @@ std::array<std::uint32_t, 3> GridScale::centre_of(const Bucket& bucket) const {
   return {centre(bucket.x), centre(bucket.y), centre(bucket.z)};
 }
 
+void GridScale::number_buckets(std::span<const Position> positions, const Bucket& low, const Bucket& high,
+                               std::uint32_t* numbers) const {
+  // Adding it leaves the nearest whole number in the lowest bits.
+  constexpr double rounder = 0x1.8p52;
+  const WholePair least = WholePair{low.x, low.y} + std::bit_cast<std::int64_t>(rounder);
+  const std::int64_t width = high.x - low.x + 1;
+  const std::int64_t layer = width * (high.y - low.y + 1);
+  const double factor = buckets_;
+  for (std::size_t row = 0; row < positions.size(); ++row) {
+    const Pair scaled = Pair{positions[row].x, positions[row].y} * factor;
+    const Pair nearest = scaled + rounder;
+    const WholePair index = std::bit_cast<WholePair>(nearest) + (scaled < nearest - rounder) - least;
+    numbers[row] = static_cast<std::uint32_t>((index[1] * width) + index[0]);
+  }
+  for (std::size_t row = 0; dimensions_ == 3 && row < positions.size(); ++row)
+    numbers[row] += static_cast<std::uint32_t>((floor_to_integer(positions[row].z * factor) - low.z) * layer);
+}
+
 void BucketOrder::count_into_dense(const GridScale& scale, std::span<const Points> runs,
-                                   std::span<Entry> entries) {
-  thread_local Scratch<std::uint32_t> key_memory;
-  const auto keys = key_memory.take(entries.size());
-  const Bucket low = low_;
-  const std::int64_t width = high_.x - low.x + 1;
-  const std::int64_t height = high_.y - low.y + 1;
-  // Counts go two places up, so that placing the points leaves each bucket's start at its own index.
-  starts_.assign(static_cast<std::size_t>(width * height * (high_.z - low.z + 1)) + 2, 0);
+                                   const Placed& placed) {
+  thread_local Scratch<std::uint32_t> memory;
+  const std::size_t count = placed.points.size();
+  std::uint32_t* const keys = memory.take(2 * count).data();
+  std::uint32_t* const ranks = keys + count;
   std::uint32_t point = 0;
-  for (const Points& run : runs) {
-    for (const Position& position : std::span{run.positions, run.count}) {
-      const Bucket bucket = scale.bucket_of(position);
-      const auto key = static_cast<std::uint32_t>(
-          ((((bucket.z - low.z) * height) + (bucket.y - low.y)) * width) + (bucket.x - low.x));
-      keys[point++] = key;
-      ++starts_[key + 2];
+  for (const Points& run : runs)
+    scale.number_buckets({run.positions, run.count}, low_, high_,
+                         keys + std::exchange(point, point + run.count));
+
+  const auto buckets = (high_.x - low_.x + 1) * (high_.y - low_.y + 1) * (high_.z - low_.z + 1);
+  starts_.assign(static_cast<std::size_t>(buckets) + 1, 0);
+  std::uint32_t* const starts = starts_.data();
+  // Neighbouring points wait for the same counter, so several far apart are counted side by side.
+  constexpr std::size_t streams = 4;
+  const std::size_t each = count / streams;
+  for (std::size_t step = 0; step < each; ++step) {
+    for (std::size_t stream = 0; stream < streams; ++stream)
+      ranks[(stream * each) + step] = starts[keys[(stream * each) + step] + 1]++;
+  }
+  for (std::size_t rest = streams * each; rest < count; ++rest) ranks[rest] = starts[keys[rest] + 1]++;
+  std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
+
+  point = 0;
+  const auto [points, id_tops] = placed;
+  for (const Points run : runs) {
+    for (std::uint32_t row = 0; row < run.count; ++row, ++point) {
+      const std::uint32_t slot = starts[keys[point]] + ranks[point];
+      points[slot] = point;
+      id_tops[slot] = top_of(run.id(row));
     }
   }
-  std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
-  point = 0;
-  for (const Points& run : runs) {
-    for (std::uint32_t row = 0; row < run.count; ++row, ++point)
-      entries[starts_[keys[point] + 1]++] = {run.id(row), point};
-  }
-  starts_.pop_back();
 }
 
 void BucketOrder::sort_into_sparse(const GridScale& scale, std::span<const Points> runs,
-                                   std::span<Entry> entries) {
-  using Placed = std::pair<Bucket, Entry>;
-  std::vector<Placed> placed;
-  placed.reserve(entries.size());
+                                   const Placed& placed) {
+  struct Entry {
+    Bucket bucket;
+    std::uint32_t point;
+    std::int32_t id_top;
+  };
+  std::vector<Entry> entries;
+  entries.reserve(placed.points.size());
   for (const Points& run : runs) {
-    for (std::uint32_t row = 0; row < run.count; ++row) {
-      placed.emplace_back(scale.bucket_of(run.positions[row]),
-                          Entry{run.id(row), static_cast<std::uint32_t>(placed.size())});
-    }
+    for (std::uint32_t row = 0; row < run.count; ++row)
+      entries.push_back({scale.bucket_of(run.positions[row]), static_cast<std::uint32_t>(entries.size()),
+                         top_of(run.id(row))});
   }
-  std::ranges::sort(placed, {}, &Placed::first);
+  std::ranges::sort(entries, {}, &Entry::bucket);
   starts_.clear();
-  for (std::uint32_t slot = 0; slot < placed.size(); ++slot) {
-    if (occupied_.empty() || occupied_.back() != placed[slot].first) {
-      occupied_.push_back(placed[slot].first);
+  for (std::uint32_t slot = 0; slot < entries.size(); ++slot) {
+    if (occupied_.empty() || occupied_.back() != entries[slot].bucket) {
+      occupied_.push_back(entries[slot].bucket);
       starts_.push_back(slot);
     }
-    entries[slot] = placed[slot].second;
+    placed.points[slot] = entries[slot].point;
+    placed.id_tops[slot] = entries[slot].id_top;
   }
-  starts_.push_back(static_cast<std::uint32_t>(placed.size()));
+  starts_.push_back(static_cast<std::uint32_t>(entries.size()));
 }
 
-std::span<BucketOrder::Entry> BucketOrder::place(const GridScale& scale, std::span<const Points> runs,
-                                                 std::size_t count, const Box& bounds) {
+BucketOrder::Placed BucketOrder::place(const GridScale& scale, std::span<const Points> runs,
+                                       std::size_t count, const Box& bounds) {
   occupied_.clear();
   dense_ = false;
   if (count != 0) {
@@ -95,52 +173,40 @@ std::span<BucketOrder::Entry> BucketOrder::place(const GridScale& scale, std::sp
     dense_ = buckets <= std::min((16.0 * static_cast<double>(count)) + 256, 0x1p31);
   }
 
-  thread_local Scratch<Entry> entry_memory;
-  const auto entries = entry_memory.take(count);
-  if (dense_) {
-    count_into_dense(scale, runs, entries);
-  } else {
-    sort_into_sparse(scale, runs, entries);
-  }
-  return entries;
-}
-
-std::span<const std::uint32_t> BucketOrder::points_of(std::span<const Entry> entries) {
-  thread_local Scratch<std::uint32_t> order_memory;
-  const auto order = order_memory.take(entries.size());
-  std::ranges::transform(entries, order.begin(), &Entry::point);
-  return order;
+  thread_local Scratch<std::uint32_t> point_memory;
+  thread_local Scratch<std::int32_t> top_memory;
+  const Placed placed{point_memory.take(count), top_memory.take(count + ranked_together).first(count)};
+  dense_ ? count_into_dense(scale, runs, placed) : sort_into_sparse(scale, runs, placed);
+  return placed;
 }
 
 std::span<const std::uint32_t> BucketOrder::group(const GridScale& scale, std::span<const Position> points,
                                                   const Box& bounds) {
   const Points run{points.data(), nullptr, static_cast<std::uint32_t>(points.size())};
-  return points_of(place(scale, {&run, 1}, points.size(), bounds));
+  return place(scale, {&run, 1}, points.size(), bounds).points;
 }
 
 std::span<const std::uint32_t> BucketOrder::sort(const GridScale& scale, std::span<const Points> runs) {
-  std::size_t count = 0;
+  std::uint32_t count = 0;
+  absl::InlinedVector<std::uint32_t, 32> run_starts;
   Box bounds = empty_box;
   for (const Points& run : runs) {
-    count += run.count;
+    run_starts.push_back(std::exchange(count, count + run.count));
     include(bounds, std::span{run.positions, run.count});
   }
-  const auto entries = place(scale, runs, count, bounds);
+  const auto [points, id_tops] = place(scale, runs, count, bounds);
+  thread_local Scratch<std::uint32_t> order_memory;
+  const auto order = order_memory.take(count);
+  std::ranges::copy(points, order.begin());
   for (std::size_t bucket = 0; bucket + 1 < starts_.size(); ++bucket) {
-    const auto members = entries.subspan(starts_[bucket], starts_[bucket + 1] - starts_[bucket]);
-    if (members.size() > 64) {
-      if (!std::ranges::is_sorted(members, {}, &Entry::id)) std::ranges::sort(members, {}, &Entry::id);
-      continue;
-    }
-    // Most are still in last tick's order, which insertion sort passes over in one comparison.
-    for (std::size_t next = 1; next < members.size(); ++next) {
-      const Entry entry = members[next];
-      std::size_t place = next;
-      for (; place > 0 && members[place - 1].id > entry.id; --place) members[place] = members[place - 1];
-      members[place] = entry;
-    }
+    const std::size_t first = starts_[bucket];
+    const std::size_t members = starts_[bucket + 1] - first;
+    if (members < 2) continue;
+    if (members > most_ranked ||
+        !sort_by_rank(id_tops.subspan(first, members), &points[first], &order[first]))
+      sort_by_id(runs, run_starts, points.subspan(first, members), &order[first]);
   }
-  return points_of(entries);
+  return order;
 }
 
 SlotRange BucketOrder::slots(const Bucket& first, int count) const {

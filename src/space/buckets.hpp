@@ -42,6 +42,22 @@ class GridScale {
             floor_to_integer(position.y * buckets_), floor_to_integer(position.x * buckets_)};
   }
 
+  /// Makes a quicker test of whether `bucket_of` a position is this one.
+  auto test_for(const Bucket& bucket) const {
+    return [low = DVec3{bucket.x, bucket.y, bucket.z}, factor = buckets_,
+            is_flat = dimensions_ == 2](const Position& position) {
+      const auto holds = [&](int axis) {
+        const double scaled = position[axis] * factor;
+        return int{scaled >= low[axis]} & int{scaled < low[axis] + 1};
+      };
+      return (holds(0) & holds(1) & (is_flat ? 1 : holds(2))) != 0;
+    };
+  }
+
+  /// Numbers the buckets from `low` to `high` in order, and writes that of each position.
+  void number_buckets(std::span<const Position> positions, const Bucket& low, const Bucket& high,
+                      std::uint32_t* numbers) const;
+
   /// Wrapping fixed point. The difference of two nearby values is exact anywhere in the world.
   std::uint32_t fixed(double coordinate) const {
     return static_cast<std::uint32_t>(floor_to_integer(coordinate * steps_));
@@ -92,13 +108,16 @@ class BucketOrder {
   SlotRange slots(const Bucket& first, int count) const;
 
  private:
-  struct Entry;
+  /// By slot, in no set order within a bucket.
+  struct Placed {
+    std::span<std::uint32_t> points;
+    /// The upper half of each one's id. A vector may be loaded from any of them.
+    std::span<std::int32_t> id_tops;
+  };
 
-  std::span<Entry> place(const GridScale& scale, std::span<const Points> runs, std::size_t count,
-                         const Box& bounds);
-  static std::span<const std::uint32_t> points_of(std::span<const Entry> entries);
-  void count_into_dense(const GridScale& scale, std::span<const Points> runs, std::span<Entry> entries);
-  void sort_into_sparse(const GridScale& scale, std::span<const Points> runs, std::span<Entry> entries);
+  Placed place(const GridScale& scale, std::span<const Points> runs, std::size_t count, const Box& bounds);
+  void count_into_dense(const GridScale& scale, std::span<const Points> runs, const Placed& placed);
+  void sort_into_sparse(const GridScale& scale, std::span<const Points> runs, const Placed& placed);
 
   /// Dense: `starts_` covers every bucket from `low_` to `high_`. Sparse: only those in `occupied_`.
   bool dense_ = false;

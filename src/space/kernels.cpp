@@ -1,6 +1,8 @@
 // Highway compiles this file once for each target, by including it again.
 #include "space/kernels.hpp"
 
+#include "space/filter_avx2.hpp"
+
 #include <shardless/core/error.hpp>
 
 #include <fmt/format.h>
@@ -214,8 +216,10 @@ std::vector<Kernels> supported_kernels() {
     if ((hwy::SupportedTargets() & HWY_TARGETS & target) != 0) kernels.push_back(these);
   };
   offer(HWY_NEON, {Simd::neon, HWY_CHOOSE_NEON(gather), HWY_CHOOSE_NEON(filter)});
-  offer(HWY_AVX2, {Simd::avx2, HWY_CHOOSE_AVX2(gather), HWY_CHOOSE_AVX2(filter)});
-  offer(HWY_AVX3, {Simd::avx512, HWY_CHOOSE_AVX3(gather), HWY_CHOOSE_AVX3(filter)});
+#ifdef __x86_64__
+  offer(HWY_AVX2, {Simd::avx2, HWY_CHOOSE_AVX2(gather), HWY_CHOOSE_AVX2(filter), filter_each_avx2});
+  offer(HWY_AVX3, {Simd::avx512, HWY_CHOOSE_AVX3(gather), HWY_CHOOSE_AVX3(filter), filter_each_avx2});
+#endif
   return kernels;
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "core/scratch.hpp"
+
 #include <shardless/core/simd.hpp>
 
 #include <array>
@@ -73,6 +75,23 @@ struct FilterJob {
   std::uint32_t found;
 };
 
+/// One of several searches among the same candidates.
+struct Searcher {
+  std::array<float, 3> centre;
+  std::uint64_t self;
+  /// Where its neighbours lie in the output, and how many they are.
+  std::uint32_t first;
+  std::uint32_t count;
+};
+
+/// Memory that goes with one set of candidates.
+struct FilterMemory {
+  /// How many of their columns `records` holds. Set it to 0 for new candidates.
+  std::uint32_t columns = 0;
+  Scratch<std::uint32_t> records;
+  Scratch<std::uint32_t> picks;
+};
+
 /// Every width gives the same bits.
 struct Kernels {
   Simd simd;
@@ -81,6 +100,9 @@ struct Kernels {
   /// Appends the neighbours among the candidates in their order, with offsets for coordinates, and pads
   /// with copies of the first. Returns the new count.
   std::uint32_t (*filter)(const FilterJob& job);
+  /// The same for each searcher in place of the job's own, for a radius among default boxes. `job.out` has
+  /// room for `stride_for(job.count)` each. It is null where it would be no quicker.
+  void (*filter_each)(const FilterJob& job, std::span<Searcher> searchers, FilterMemory& memory) = nullptr;
 };
 
 /// What this build and CPU can run, narrowest first.

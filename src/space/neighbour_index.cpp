@@ -1,7 +1,14 @@
 #include "space/neighbour_index.hpp"
 
+#include <atomic>
+
 namespace shardless {
 namespace {
+
+std::uint64_t fresh_version() {
+  static std::atomic<std::uint64_t> last = 0;
+  return last.fetch_add(1, std::memory_order_relaxed) + 1;
+}
 
 Piece one_row_of(const Piece& piece, std::uint32_t row, std::span<const ValueLayout> layouts) {
   Piece single = piece;
@@ -23,7 +30,8 @@ const Grid* grid_at(const std::vector<Grid>& tier, std::size_t level) {
 NeighbourIndex::NeighbourIndex(const GridScale& scale, std::vector<ValueLayout> values)
     : scales_{scale},
       values_(std::move(values)),
-      layout_{.dimensions = static_cast<std::uint32_t>(scale.dimensions())} {
+      layout_{.dimensions = static_cast<std::uint32_t>(scale.dimensions())},
+      version_(fresh_version()) {
   for (const ValueLayout& value : values_) layout_.value_words += value.words;
 }
 
@@ -34,7 +42,7 @@ void NeighbourIndex::add_box_columns() {
 }
 
 void NeighbourIndex::rebuild(Tier tier, std::span<const Piece> pieces) {
-  ++version_;
+  version_ = fresh_version();
   const bool settling = tier == Tier::settled;
   if (settling) {
     struck_out_.assign(pieces.size(), false);
@@ -70,7 +78,7 @@ void NeighbourIndex::rebuild(Tier tier, std::span<const Piece> pieces) {
 }
 
 void NeighbourIndex::strike_out(std::uint32_t settled_tag) {
-  ++version_;
+  version_ = fresh_version();
   struck_out_[settled_tag] = true;
   any_struck_out_ = true;
 }

@@ -19,7 +19,7 @@ class NeighbourIndex {
   std::size_t levels() const { return scales_.size(); }
   const GridScale& scale(std::size_t level) const { return scales_[level]; }
 
-  /// Changes whenever a search might give another result.
+  /// Changes whenever a search might give another result. No other index ever has the same.
   std::uint64_t version() const { return version_; }
 
   /// Needed before adding any box but the usual one. Empties both tiers.
@@ -43,7 +43,7 @@ class NeighbourIndex {
   std::vector<Grid> settled_;
   std::vector<bool> struck_out_;
   bool any_struck_out_ = false;
-  std::uint64_t version_ = 1;
+  std::uint64_t version_;
 };
 
 }  // namespace shardless
