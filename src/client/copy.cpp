@@ -1,35 +1,54 @@
 #include "client/copy.hpp"
 
+#include "core/prefetch.hpp"
+
 namespace shardless::client {
 
 History::Between History::at(double tick) const {
-  const auto later = static_cast<std::size_t>(
-      std::ranges::upper_bound(ticks_, tick, {}, [](std::uint64_t own) { return static_cast<double>(own); }) -
-      ticks_.begin());
-  const auto row = [&](std::size_t index) { return words_.data() + (index * width()); };
-  if (later == 0 || later == ticks_.size())
-    return {row(later == 0 ? 0 : later - 1), row(later == 0 ? 0 : later - 1), 0};
-  return {row(later - 1), row(later),
-          (tick - static_cast<double>(ticks_[later - 1])) /
-              static_cast<double>(ticks_[later] - ticks_[later - 1])};
+  const auto tick_of = [&](std::size_t index) { return static_cast<double>(*row(index)); };
+  if (tick >= static_cast<double>(tick_)) return {latest().data(), latest().data(), 0};
+  // Rows from before the moment that is drawn have been forgotten.
+  std::size_t later = 0;
+  while (tick_of(later) <= tick) ++later;
+  if (later == 0) return {row(0) + 1, row(0) + 1, 0};
+  return {row(later - 1) + 1, row(later) + 1,
+          (tick - tick_of(later - 1)) / (tick_of(later) - tick_of(later - 1))};
 }
 
-void History::add(std::uint64_t tick, std::span<const std::uint64_t> words, std::uint64_t pace) {
-  if (!empty() && tick - ticks_.back() > (2 * pace) + 1) {
-    const std::vector resting(latest().begin(), latest().end());
-    ticks_.push_back(tick - pace);
-    words_.insert(words_.end(), resting.begin(), resting.end());
+void History::append(std::uint64_t tick) {
+  if (count_ == capacity_) {
+    std::rotate(ring_.begin(), ring_.begin() + (std::ptrdiff_t{first_} * stride_), ring_.end());
+    first_ = 0;
+    capacity_ = std::max<std::uint16_t>(2 * capacity_, 1);
+    ring_.resize(std::size_t{capacity_} * stride_);
   }
-  ticks_.push_back(tick);
-  words_.insert(words_.end(), words.begin(), words.end());
+  std::uint64_t* const added = ring_.data() + offset_of(count_);
+  if (count_ != 0) std::copy_n(row(count_ - 1U), stride_, added);
+  *added = tick_ = tick;
+  ++count_;
+}
+
+std::span<std::uint64_t> History::add(std::uint64_t tick, std::size_t leaves, std::uint64_t pace) {
+  stride_ = static_cast<std::uint16_t>(leaves + 1);
+  if (!empty() && tick - tick_ > (2 * pace) + 1) append(tick - pace);
+  append(tick);
+  return {ring_.data() + offset_of(count_ - 1U) + 1, leaves};
 }
 
 void History::forget_before(double tick) {
-  constexpr std::ptrdiff_t max_rows = 256;
-  std::ptrdiff_t rows = std::max<std::ptrdiff_t>(std::ssize(ticks_) - max_rows, 0);
-  while (rows + 1 < std::ssize(ticks_) && static_cast<double>(ticks_[rows + 1]) <= tick) ++rows;
-  words_.erase(words_.begin(), words_.begin() + (rows * static_cast<std::ptrdiff_t>(width())));
-  ticks_.erase(ticks_.begin(), ticks_.begin() + rows);
+  constexpr std::size_t max_rows = 254;
+  for (; count_ > max_rows || (count_ > 1 && static_cast<double>(*row(1)) <= tick); --count_)
+    first_ = static_cast<std::uint16_t>((first_ + 1U) & (capacity_ - 1U));
+}
+
+void History::fetch() const {
+  if (empty()) return;
+  for (const std::size_t index : {1U, 2U, count_ - 1U, count_ + 0U, count_ + 1U}) fetch_ahead(row(index));
+}
+
+void History::set_blob(std::size_t place, Bytes bytes) {
+  if (!blobs_) blobs_ = std::make_unique<std::map<std::size_t, Bytes>>();
+  (*blobs_)[place] = std::move(bytes);
 }
 
 }  // namespace shardless::client

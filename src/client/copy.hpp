@@ -17,24 +17,37 @@ class History {
     double share;
   };
 
-  bool empty() const { return ticks_.empty(); }
-  std::uint64_t tick() const { return ticks_.empty() ? 0 : ticks_.back(); }
+  bool empty() const { return count_ == 0; }
+  std::uint64_t tick() const { return tick_; }
   /// One word for each leaf.
-  std::span<const std::uint64_t> latest() const { return std::span{words_}.last(width()); }
+  std::span<const std::uint64_t> latest() const { return {row(count_ - 1U) + 1, stride_ - 1U}; }
   Between at(double tick) const;
 
-  /// After a gap of more than two `pace`s, the entity is taken to have been at rest for most of it.
-  void add(std::uint64_t tick, std::span<const std::uint64_t> words, std::uint64_t pace);
+  /// Returns the new row's words, which start as the former's. After a gap of more than two `pace`s, the
+  /// entity is taken to have been at rest for most of it.
+  std::span<std::uint64_t> add(std::uint64_t tick, std::size_t leaves, std::uint64_t pace);
   void forget_before(double tick);
+  /// Brings into the cache what those two will need.
+  void fetch() const;
 
   /// Encoded, by leaf. Only the latest are kept.
-  std::map<std::size_t, Bytes> blobs;
+  const Bytes& blob(std::size_t place) const { return blobs_->at(place); }
+  void set_blob(std::size_t place, Bytes bytes);
 
  private:
-  std::size_t width() const { return ticks_.empty() ? 0 : words_.size() / ticks_.size(); }
+  /// From the oldest. A row is its tick and its words.
+  std::size_t offset_of(std::size_t index) const { return ((first_ + index) & (capacity_ - 1U)) * stride_; }
+  const std::uint64_t* row(std::size_t index) const { return ring_.data() + offset_of(index); }
+  void append(std::uint64_t tick);
 
-  std::vector<std::uint64_t> ticks_;
-  std::vector<std::uint64_t> words_;
+  std::vector<std::uint64_t> ring_;
+  std::uint64_t tick_ = 0;
+  std::uint16_t stride_ = 0;
+  /// In rows; a power of two.
+  std::uint16_t capacity_ = 0;
+  std::uint16_t first_ = 0;
+  std::uint16_t count_ = 0;
+  std::unique_ptr<std::map<std::size_t, Bytes>> blobs_;
 };
 
 /// A part of how many ticks in the past an entity is drawn. It moves to a new value gently, so that the

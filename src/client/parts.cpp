@@ -11,7 +11,7 @@ using replicate::FromGateway;
 
 Client::Parts::Parts(const Protocol& protocol, ClientOptions options, client::Surroundings surroundings)
     : protocol_(protocol),
-      own_schema_(replicate::WireSchema::of(protocol)),
+      own_(client::Dictionary::of(replicate::WireSchema::of(protocol))),
       options_(std::move(options)),
       surroundings_(std::move(surroundings)),
       dialler_(options_, surroundings_, replicate::link_options(protocol.definition().options)),
@@ -72,14 +72,14 @@ void Client::Parts::flush() {
 
 void Client::Parts::on_welcome(ByteReader& in) {
   const auto greeting = decode<replicate::Welcome>(in);
-  server_schema_ = replicate::WireSchema::read(in);
-  if (const auto mismatch = own_schema_.mismatch(server_schema_))
+  server_ = client::Dictionary::of(replicate::WireSchema::read(in));
+  if (const auto mismatch = own_->schema.mismatch(server_->schema))
     throw InputError("the client does not suit the server: " + *mismatch);
-  client::Replica fresh{greeting, server_schema_, protocol_, options_.extra_delay_seconds};
+  client::Replica fresh{greeting, server_->schema, protocol_, options_.extra_delay_seconds};
   if (replica) replica->clear(entity_callbacks);
   replica.emplace(std::move(fresh)).set_time(now_);
   if (options_.past_seconds > 0)
-    echo.emplace(client::Replica{greeting, server_schema_, protocol_, options_.extra_delay_seconds},
+    echo.emplace(client::Replica{greeting, server_->schema, protocol_, options_.extra_delay_seconds},
                  options_.past_seconds);
   welcome = greeting;
   avatar = {};
@@ -97,9 +97,9 @@ void Client::Parts::on_welcome(ByteReader& in) {
 void Client::Parts::on_typed(bool is_reply, ByteReader& in) {
   const std::uint32_t call = is_reply ? in.number<std::uint32_t>() : 0;
   const std::uint64_t index = in.count();
-  if (index >= server_schema_.to_clients.size())
+  if (index >= server_->schema.to_clients.size())
     throw InputError(fmt::format("there is no server message of type {}", index));
-  const std::string& type = server_schema_.to_clients[index].name;
+  const std::string& type = server_->schema.to_clients[index].name;
   if (is_reply) return calls_.answer(call, type, in.raw(in.remaining()));
   const auto found = message_callbacks.find(type);
   // It may replace itself.
@@ -153,27 +153,27 @@ void Client::Parts::tell_about_cells() {
 }
 
 void Client::Parts::check_receivable(const detail::ValueType& type) const {
-  if (!replicate::find_type(own_schema_.to_clients, type.name))
+  if (!replicate::find_type(own_->schema.to_clients, type.name))
     throw UsageError(fmt::format("{0} is not in the client's protocol; add to_clients<{0}>()", type.name));
 }
 
 void Client::Parts::post(const Letter& letter) {
-  const std::size_t index = replicate::find_type(server_schema_.from_clients, letter.type).value();
+  const std::size_t index = replicate::find_type(server_->schema.from_clients, letter.type).value();
   ByteWriter message = replicate::begin_message(letter.call != 0 ? FromClient::call : FromClient::message);
   if (letter.call != 0) encode(message, std::pair{letter.call, letter.timeout_ms});
   message.count(index);
   message.raw(letter.bytes.data(), letter.bytes.size());
   const Reliability reliability =
-      letter.call != 0 ? Reliability::reliable : server_schema_.from_clients[index].reliability;
+      letter.call != 0 ? Reliability::reliable : server_->schema.from_clients[index].reliability;
   connection_->link().send(replicate::channel_for(reliability), message.bytes());
 }
 
 void Client::Parts::send(const detail::ValueType& type, const Bytes& bytes, const detail::ValueType* answer,
                          double timeout_seconds, client::OpenCalls::Done done) {
-  const auto index = replicate::find_type(own_schema_.from_clients, type.name);
+  const auto index = replicate::find_type(own_->schema.from_clients, type.name);
   if (!index)
     throw UsageError(fmt::format("{0} is not in the client's protocol; add from_clients<{0}>()", type.name));
-  const replicate::WireType& described = own_schema_.from_clients[*index];
+  const replicate::WireType& described = own_->schema.from_clients[*index];
   if (bytes.size() > described.max_bytes) {
     const bool is_own_limit = described.max_bytes < protocol_.definition().options.max_message;
     throw UsageError(fmt::format("cannot send a {} of {} bytes: {} is {}", type.name, bytes.size(),

@@ -22,7 +22,7 @@ class Client::Parts final : private connection::Link::Handler {
   void tell_about_cells();
   ClientStatistics statistics() const;
   const Protocol& protocol() const { return protocol_; }
-  const replicate::WireSchema& server_schema() const { return server_schema_; }
+  const replicate::WireSchema& server_schema() const { return server_->schema; }
   /// As of the last `receive`.
   Instant now() const { return now_; }
 
@@ -66,12 +66,12 @@ class Client::Parts final : private connection::Link::Handler {
   void send_reliably(ByteView message) { connection_->link().send(connection::Channel::reliable, message); }
 
   Protocol protocol_;
-  replicate::WireSchema own_schema_;
+  std::shared_ptr<const client::Dictionary> own_;
   ClientOptions options_;
   client::Surroundings surroundings_;
   client::Dialler dialler_;
   std::unique_ptr<connection::Client> connection_;
-  replicate::WireSchema server_schema_;
+  std::shared_ptr<const client::Dictionary> server_ = own_;
   bool is_dismissed_ = false;
   Instant now_;
   std::vector<Letter> waiting_;

@@ -33,17 +33,18 @@ std::optional<std::size_t> client::Replica::wire_index(const detail::ValueType& 
 
 replicate::PartMask client::Replica::parts_of(const detail::ValueType& type) const {
   const auto index = wire_index(type);
-  return index ? layout_.components[*index].parts : 0;
+  return index ? dictionary_->layout.components[*index].parts : 0;
 }
 
 std::optional<Bytes> client::Replica::bytes_of(const Copy& copy, const detail::ValueType& type,
                                                double tick) const {
   if ((parts_of(type) & copy.parts) == 0) return std::nullopt;
   const std::size_t index = *wire_index(type);
-  if (index == 0) return encode(position_between(layout_, welcome_.wrap, copy.histories.front().at(tick)));
+  if (index == 0)
+    return encode(position_between(dictionary_->layout, welcome_.wrap, copy.histories.front().at(tick)));
 
   ByteWriter out;
-  for (const replicate::Leaf& leaf : layout_.components[index].leaves) {
+  for (const replicate::Leaf& leaf : dictionary_->layout.components[index].leaves) {
     if (leaf.audience == Audience::nobody || ((copy.parts >> leaf.part) & 1U) == 0) {
       out.raw(leaf.initial.data(), leaf.initial.size());
       continue;
@@ -51,7 +52,7 @@ std::optional<Bytes> client::Replica::bytes_of(const Copy& copy, const detail::V
     const client::History& history = copy.histories[leaf.part];
     const auto [from, to, share] = history.at(tick);
     if (leaf.word() == nullptr) {
-      out.raw(history.blobs.at(leaf.place).data(), history.blobs.at(leaf.place).size());
+      out.raw(history.blob(leaf.place).data(), history.blob(leaf.place).size());
     } else if (leaf.word()->is_continuous()) {
       leaf.word()->unpack_between(from[leaf.place], to[leaf.place], share, out);
     } else {

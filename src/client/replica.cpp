@@ -1,6 +1,7 @@
 #include "client/replica.hpp"
 
 #include "connection/wire.hpp"
+#include "core/prefetch.hpp"
 
 namespace shardless::client {
 
@@ -9,10 +10,24 @@ using replicate::Run;
 
 namespace {
 
-void drop_empty_parts(Copy& copy) {
-  replicate::each_part(PartMask{copy.parts}, [&](unsigned part) {
-    if (copy.histories[part].empty()) copy.parts &= ~(PartMask{1} << part);
-  });
+/// Returns whether a word has changed.
+bool take_values(std::span<const Section::Value> values, std::span<Bytes> blobs,
+                 std::span<std::uint64_t> words, History& history) {
+  bool has_changed = false;
+  for (const auto& [bits, place, part, width, word_bits] : values) {
+    const std::uint64_t former = words[place];
+    if (word_bits == 0) {
+      words[place] = content_hash(blobs[bits]);
+      history.set_blob(place, std::move(blobs[bits]));
+    } else if (width == 0) {
+      words[place] = bits;
+    } else {
+      const auto step = static_cast<std::uint64_t>(replicate::sign_extended(bits - former, width));
+      words[place] = replicate::low_bits(former + step, word_bits);
+    }
+    has_changed = has_changed || words[place] != former;
+  }
+  return has_changed;
 }
 
 }  // namespace
@@ -20,7 +35,7 @@ void drop_empty_parts(Copy& copy) {
 Replica::Replica(const replicate::Welcome& welcome, const replicate::WireSchema& schema, const Protocol& own,
                  double extra_delay_seconds)
     : welcome_(welcome),
-      layout_(schema.components),
+      dictionary_(Dictionary::of(schema)),
       extra_delay_(extra_delay_seconds * welcome.tick_hz),
       clock_(welcome.tick_hz),
       tick_(welcome.tick) {
@@ -71,130 +86,84 @@ void Replica::clear(const EntityCallbacks& callbacks) {
   for (Seat& seat : seats_) remove(seat, Departure::reconnected, callbacks);
 }
 
-void Replica::read_forms(RunHeading& heading, BitReader& in) {
-  heading.pace = in.get_count();
-  heading.parts = in.get(static_cast<unsigned>(layout_.parts.size()));
-  forms_.clear();
-  replicate::each_part(heading.parts, [&](unsigned index) {
-    const replicate::PartLayout::Part& part = layout_.parts[index];
-    for (std::size_t place = 0; place < part.leaves.size(); ++place) {
-      Form& form = forms_.emplace_back(Form{&layout_.leaf(part, place)});
-      if (heading.run == Run::whole) continue;
-      form.is_sent = in.get(1) != 0;
-      const replicate::Word* word = form.leaf->word();
-      if (form.is_sent && word != nullptr && word->has_deltas())
-        form.width = static_cast<unsigned>(in.get(replicate::width_of(word->bits() - 1)));
+void Replica::fetch_for(const Section& section) const {
+  const auto each_history = [&](const auto& visit) {
+    for (const Section::Entry& entry : section.entries) {
+      if (const Copy* copy = seats_[entry.handle].copy.get())
+        replicate::each_part(entry.parts, [&](unsigned part) { visit(copy->histories[part]); });
     }
-  });
+  };
+  for (const Section::Entry& entry : section.entries)
+    fetch_ahead(seats_[entry.handle].copy.get(), sizeof(Copy));
+  each_history([](const History& history) { fetch_ahead(&history); });
+  each_history([](const History& history) { history.fetch(); });
 }
 
-bool Replica::read_part(const RunHeading& heading, std::span<const Form> forms, History* history,
-                        std::uint64_t pace, BitReader& in) {
-  const bool has_values = history != nullptr && !history->empty();
-  words_.assign(forms.size(), 0);
-  if (has_values) std::ranges::copy(history->latest(), words_.begin());
-  bool has_changed = false;
-  for (std::size_t place = 0; place < forms.size(); ++place) {
-    const auto& [leaf, is_sent, width] = forms[place];
-    if (!is_sent) continue;
-    const std::uint64_t former = words_[place];
-    if (const replicate::Word* word = leaf->word(); word == nullptr) {
-      ByteWriter value;
-      leaf->packer.unpack(in, value);
-      words_[place] = content_hash(value.bytes());
-      if (history != nullptr) history->blobs[place] = value.take();
-    } else if (width == 0) {
-      words_[place] = word->read(in);
-    } else {
-      const auto step = static_cast<std::uint64_t>(replicate::sign_extended(in.get(width) - former, width));
-      words_[place] = replicate::low_bits(former + step, word->bits());
-    }
-    has_changed = has_changed || words_[place] != former;
-  }
-  if (history != nullptr) history->add(heading.tick, words_, pace);
-  return history != nullptr && has_changed;
-}
-
-PartMask Replica::seat_entity(const RunHeading& heading, EntityId id, Seat& seat,
+PartMask Replica::seat_entity(const Section::Entry& entry, std::uint64_t tick,
                               const EntityCallbacks& callbacks) {
-  if (seat.copy && seat.copy->id != id) remove(seat, Departure::left_view, callbacks);
+  Seat& seat = seats_[entry.handle];
+  if (seat.copy && seat.copy->id != entry.id) remove(seat, Departure::left_view, callbacks);
   if (!seat.copy) {
-    if (by_id_.contains(id.value)) throw InputError("damaged data: an entity has two handles");
-    seat.copy =
-        std::make_unique<Copy>(Copy{.id = id, .histories = std::vector<History>(layout_.parts.size())});
-    by_id_.emplace(id.value, seat.copy.get());
+    if (by_id_.contains(entry.id.value)) throw InputError("damaged data: an entity has two handles");
+    seat.copy = std::make_unique<Copy>(
+        Copy{.id = entry.id, .histories = std::vector<History>(dictionary_->layout.parts.size())});
+    by_id_.emplace(entry.id.value, seat.copy.get());
   }
-  seat.tick = heading.tick;
-  replicate::each_part(seat.copy->parts & ~heading.parts,
+  seat.tick = tick;
+  replicate::each_part(seat.copy->parts & ~entry.parts,
                        [&](unsigned part) { seat.copy->histories[part] = {}; });
-  return std::exchange(seat.copy->parts, heading.parts) ^ heading.parts;
+  return std::exchange(seat.copy->parts, entry.parts) ^ entry.parts;
 }
 
-void Replica::read_entity(const RunHeading& heading, Seat& seat, BitReader& in,
-                          const EntityCallbacks& callbacks) {
-  ++updates_;
-  const bool is_current = heading.tick > seat.tick;
-  PartMask changed = 0;
-  if (heading.run == Run::whole) {
-    const EntityId id{in.get(64)};
-    if (is_current) changed = seat_entity(heading, id, seat, callbacks);
-  }
-  Copy* const copy = is_current ? seat.copy.get() : nullptr;
-  std::span<const Form> forms{forms_};
-  replicate::each_part(heading.parts, [&](unsigned part) {
-    const bool is_taken =
-        copy != nullptr && ((copy->parts >> part) & 1U) != 0 && heading.tick > copy->histories[part].tick();
-    History* const history = is_taken ? &copy->histories[part] : nullptr;
-    const std::size_t leaves = layout_.parts[part].leaves.size();
-    if (read_part(heading, forms.first(leaves), history, is_taken ? std::max(copy->pace, heading.pace) : 0,
-                  in))
-      changed |= PartMask{1} << part;
-    if (is_taken) history->forget_before(smooth_tick(copy) - static_cast<double>(heading.pace));
-    forms = forms.subspan(leaves);
-  });
+void Replica::take_entity(const Section::Entry& entry, std::uint64_t tick, Values values,
+                          std::span<Bytes> blobs, const EntityCallbacks& callbacks) {
+  PartMask changed = entry.run == Run::whole ? seat_entity(entry, tick, callbacks) : 0;
+  Copy* const copy = seats_[entry.handle].copy.get();
   if (copy == nullptr) return;
+  const double forgotten = smooth_tick(copy) - static_cast<double>(entry.pace);
+  replicate::each_part(entry.parts, [&](unsigned part) {
+    const auto end =
+        std::ranges::find_if(values, [&](const Section::Value& value) { return value.part != part; });
+    const Values own{values.begin(), end};
+    values = {end, values.end()};
+    History& history = copy->histories[part];
+    if (((copy->parts >> part) & 1U) == 0 || tick <= history.tick()) return;
+    const auto words =
+        history.add(tick, dictionary_->reader.leaves_of(part), std::max(copy->pace, entry.pace));
+    if (take_values(own, blobs, words, history)) changed |= PartMask{1} << part;
+    history.forget_before(forgotten);
+  });
 
   if (copy->tick == 0 || changed != 0) news_.emplace_back(copy->id, copy->tick == 0);
-  if (changed != 0 || heading.tick > copy->tick) copy->changed = changed;
-  if (heading.tick < copy->tick) return;
-  copy->tick = heading.tick;
-  copy->pace = heading.pace;
-  copy->lag.aim(static_cast<double>(heading.pace), clock_.ticks());
+  if (changed != 0 || tick > copy->tick) copy->changed = changed;
+  if (tick < copy->tick) return;
+  copy->tick = tick;
+  copy->pace = entry.pace;
+  copy->lag.aim(static_cast<double>(entry.pace), clock_.ticks());
 }
 
-void Replica::read_seat(const RunHeading& heading, Seat& seat, BitReader& in,
-                        const EntityCallbacks& callbacks) {
-  if (heading.run < Run::whole) {
-    if (heading.tick <= seat.tick) return;
-    seat.tick = heading.tick;
-    return remove(seat, heading.run == Run::left ? Departure::left_view : Departure::destroyed, callbacks);
-  }
-  try {
-    read_entity(heading, seat, in, callbacks);
-  } catch (const InputError&) {
-    // The game can still read it, so it must have no part without values.
-    if (seat.copy) drop_empty_parts(*seat.copy);
-    if (seat.copy && seat.copy->tick == 0) remove(seat, Departure::left_view, {});
-    throw;
-  }
-}
-
-void Replica::apply(ByteView section, const EntityCallbacks& callbacks) {
-  BitReader in{section};
+void Replica::apply(ByteView bytes, const EntityCallbacks& callbacks) {
+  BitReader in{bytes};
   const std::uint64_t tick = skim(in);
-  const auto handle_bits = static_cast<unsigned>(in.get(replicate::handle_width_bits));
-  if (handle_bits == 0 || handle_bits >= replicate::width_of(replicate::max_in_view))
-    throw InputError("damaged data: the handles have no sound width");
+  Section section;
+  dictionary_->reader.read(in, section);
+  for (const Section::Entry& entry : section.entries) {
+    if (entry.handle >= seats_.size()) seats_.resize(entry.handle + 1);
+    fetch_ahead(&seats_[entry.handle]);
+  }
+  fetch_for(section);
   news_.clear();
-  while (in.remaining() >= replicate::run_kind_bits) {
-    RunHeading heading{static_cast<Run>(in.get(replicate::run_kind_bits)), tick};
-    if (heading.run == Run::end) break;
-    if (heading.run > Run::update) throw InputError("damaged data: there is no such kind of run");
-    if (heading.run >= Run::whole) read_forms(heading, in);
-    for (std::uint64_t left = in.get_count(); left > 0; --left) {
-      const std::uint64_t handle = in.get(handle_bits);
-      if (handle >= seats_.size()) seats_.resize(handle + 1);
-      read_seat(heading, seats_[handle], in, callbacks);
+  Values values{section.values};
+  for (const Section::Entry& entry : section.entries) {
+    const Values own = std::exchange(values, values.subspan(entry.value_count)).first(entry.value_count);
+    Seat& seat = seats_[entry.handle];
+    updates_ += entry.run >= Run::whole ? 1 : 0;
+    if (tick <= seat.tick) continue;
+    if (entry.run >= Run::whole) {
+      take_entity(entry, tick, own, section.blobs, callbacks);
+    } else {
+      seat.tick = tick;
+      remove(seat, entry.run == Run::left ? Departure::left_view : Departure::destroyed, callbacks);
     }
   }
   for (const auto& [id, is_new] : news_) {

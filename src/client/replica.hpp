@@ -1,8 +1,8 @@
 #pragma once
 
 #include "client/copy.hpp"
+#include "client/dictionary.hpp"
 #include "client/server_clock.hpp"
-#include "replicate/dialogue.hpp"
 
 #include <shardless/client/client.hpp>
 
@@ -25,7 +25,7 @@ class Replica {
           double extra_delay_seconds);
 
   /// Throws `InputError`.
-  void apply(ByteView section, const EntityCallbacks& callbacks);
+  void apply(ByteView bytes, const EntityCallbacks& callbacks);
   /// Reads nothing but its tick, which it returns.
   std::uint64_t skim(replicate::BitReader& section);
   void clear(const EntityCallbacks& callbacks);
@@ -61,34 +61,18 @@ class Replica {
     std::uint64_t tick = 0;
     std::unique_ptr<Copy> copy{};
   };
-  /// How one leaf is sent in a run.
-  struct Form {
-    const replicate::Leaf* leaf;
-    bool is_sent = true;
-    /// 0: on its own.
-    unsigned width = 0;
-  };
-  struct RunHeading {
-    replicate::Run run;
-    std::uint64_t tick;
-    std::uint64_t pace = 0;
-    PartMask parts = 0;
-  };
+  using Values = std::span<const Section::Value>;
 
-  void read_forms(RunHeading& heading, replicate::BitReader& in);
-  void read_seat(const RunHeading& heading, Seat& seat, replicate::BitReader& in,
-                 const EntityCallbacks& callbacks);
-  void read_entity(const RunHeading& heading, Seat& seat, replicate::BitReader& in,
+  /// Brings the histories that the section adds to into the cache, each step for all of them at once.
+  void fetch_for(const Section& section) const;
+  void take_entity(const Section::Entry& entry, std::uint64_t tick, Values values, std::span<Bytes> blobs,
                    const EntityCallbacks& callbacks);
-  /// Returns whether a value has changed. With no history, it only passes over the bits.
-  bool read_part(const RunHeading& heading, std::span<const Form> forms, History* history, std::uint64_t pace,
-                 replicate::BitReader& in);
   /// Returns the parts that have come or gone.
-  PartMask seat_entity(const RunHeading& heading, EntityId id, Seat& seat, const EntityCallbacks& callbacks);
+  PartMask seat_entity(const Section::Entry& entry, std::uint64_t tick, const EntityCallbacks& callbacks);
   void remove(Seat& seat, Departure why, const EntityCallbacks& callbacks);
 
   replicate::Welcome welcome_;
-  replicate::PartLayout layout_;
+  std::shared_ptr<const Dictionary> dictionary_;
   /// Those of the client's own protocol. One that the server hides has none.
   absl::flat_hash_map<const detail::ValueType*, std::optional<std::size_t>> components_;
   double extra_delay_;
@@ -99,8 +83,6 @@ class Replica {
   std::uint64_t updates_ = 0;
   std::vector<Seat> seats_;
   absl::flat_hash_map<std::uint64_t, const Copy*> by_id_;
-  std::vector<Form> forms_;
-  std::vector<std::uint64_t> words_;
   /// Each with whether it is new. They are told of once the section is read, so that references within it
   /// resolve.
   std::vector<std::pair<EntityId, bool>> news_;

@@ -20,12 +20,13 @@ std::vector<Location> named_in(const Wishlist& wishlist, const Store& store) {
   return named;
 }
 
+}  // namespace
+
 /// Writes those of the rows that are wanted: whole if they are new, and else what has changed.
-class TableWriter {
+class CellFeed::TableWriter {
  public:
-  TableWriter(const Catalogue& catalogue, const Table& table, Stamp since,
-              absl::flat_hash_set<std::uint64_t>& sent)
-      : catalogue_(&catalogue), table_(&table), sent_(&sent), fed_(fed_components(catalogue, table)) {
+  TableWriter(CellFeed& feed, const Catalogue& catalogue, const Table& table, Stamp since)
+      : feed_(&feed), catalogue_(&catalogue), table_(&table), fed_(fed_components(catalogue, table)) {
     (fed_ & table.components()).each([&](TypeIndex component) {
       if (table.changed({component}, since)) changed_.add(component);
     });
@@ -33,30 +34,45 @@ class TableWriter {
   }
 
   void add(std::uint32_t row) {
-    if (sent_->insert(table_->rows().ids()[row].value).second) {
-      fresh_.push_back(row);
+    const auto [entry, is_new] = feed_->sent_.try_emplace(table_->rows().ids()[row].value);
+    Sent& sent = entry->second;
+    if (std::exchange(sent.wanted, feed_->since_) == feed_->since_) return;
+    if (is_new) sent.place = take_place();
+    const FedRow fed{row, sent.place * catalogue_->components.size()};
+    if (std::exchange(sent.table, table_->index()) != table_->index() || is_new) {
+      fresh_.push_back(fed);
     } else if (has_changed_) {
-      known_.push_back(row);
+      known_.push_back(fed);
     }
   }
 
-  void write(ByteWriter& out) const {
-    write_entities(*catalogue_, table_->rows(), fresh_, fed_, out);
-    write_entities(*catalogue_, table_->rows(), known_, changed_, out);
+  void write() const {
+    write_entities(*catalogue_, table_->rows(), fresh_, fed_, true, feed_->digests_, feed_->entities);
+    write_entities(*catalogue_, table_->rows(), known_, changed_, false, feed_->digests_, feed_->entities);
   }
 
  private:
+  std::uint32_t take_place() const {
+    std::vector<std::uint32_t>& vacant = feed_->vacant_places_;
+    if (vacant.empty()) {
+      const std::size_t each = catalogue_->components.size();
+      vacant.push_back(static_cast<std::uint32_t>(feed_->digests_.size() / each));
+      feed_->digests_.resize(feed_->digests_.size() + each);
+    }
+    const std::uint32_t place = vacant.back();
+    vacant.pop_back();
+    return place;
+  }
+
+  CellFeed* feed_;
   const Catalogue* catalogue_;
   const Table* table_;
-  absl::flat_hash_set<std::uint64_t>* sent_;
   ComponentSet fed_;
   ComponentSet changed_;
   bool has_changed_;
-  std::vector<std::uint32_t> fresh_;
-  std::vector<std::uint32_t> known_;
+  std::vector<FedRow> fresh_;
+  std::vector<FedRow> known_;
 };
-
-}  // namespace
 
 /// What the changes to the wants mean for this cell.
 struct CellFeed::News {
@@ -83,7 +99,9 @@ CellFeed::News CellFeed::read_news(const Wishlist& wishlist, const Box* region) 
 }
 
 void CellFeed::release_unwanted(const Catalogue& catalogue, const Wishlist& wishlist, const Store& store) {
-  absl::erase_if(sent_, [&](std::uint64_t id) {
+  absl::erase_if(sent_, [&](const auto& entry) {
+    const auto& [id, sent] = entry;
+    if (sent.wanted == since_) return false;
     if (const auto location = store.find({id})) {
       const Table& table = store.table(location->table);
       if (is_fed(table) &&
@@ -91,28 +109,25 @@ void CellFeed::release_unwanted(const Catalogue& catalogue, const Wishlist& wish
         return false;
     }
     released.push_back({id});
+    vacant_places_.push_back(sent.place);
     return true;
   });
 }
 
 void CellFeed::release_all() {
-  for (const std::uint64_t id : std::exchange(sent_, {})) released.push_back({id});
+  for (const auto& [id, sent] : std::exchange(sent_, {})) released.push_back({id});
 }
 
 void CellFeed::run(const Catalogue& catalogue, const Wishlist& wishlist, Store& store, const Box* region) {
   const News news = read_news(wishlist, region);
   const Stamp since = std::exchange(since_, store.checkpoint());
-  const auto has_changed = [&](const auto& table) { return table->changed(catalogue.mirrored, since); };
-  if (!sent_.empty() && (news.wants_less || std::ranges::any_of(store.tables(), has_changed)))
-    release_unwanted(catalogue, wishlist, store);
-
   const std::vector<Location> named = named_in(wishlist, store);
   for (const auto& table : store.tables()) {
     const bool wants_all = wishlist.wants_all_of(*table);
     const bool has_owners = table->components().has_any({avatar_component, catalogue.owner_component});
     const bool is_searched = wants_all || has_tiles_ || has_owners;
     if (table->size() == 0 || !is_fed(*table) || (!is_searched && named.empty())) continue;
-    TableWriter writer{catalogue, *table, since, sent_};
+    TableWriter writer{*this, catalogue, *table, since};
     const auto search = [&](Chunk chunk) {
       for (std::uint32_t row = chunk.first; row < chunk.last; ++row) {
         if (wants_all || wishlist.wants_row(catalogue, table->rows(), row)) writer.add(row);
@@ -122,12 +137,13 @@ void CellFeed::run(const Catalogue& catalogue, const Wishlist& wishlist, Store& 
     if (is_searched)
       table->each_changed_chunk(fed_components(catalogue, *table), is_rescanned ? 0 : since, search);
     for (const Location& location : named) {
-      if (location.table == table->index() &&
-          !(is_searched && sent_.contains(table->rows().ids()[location.row].value)))
-        writer.add(location.row);
+      if (location.table == table->index()) writer.add(location.row);
     }
-    writer.write(entities);
+    writer.write();
   }
+  const auto has_changed = [&](const auto& table) { return table->changed(catalogue.mirrored, since); };
+  if (news.wants_less || std::ranges::any_of(store.tables(), has_changed))
+    release_unwanted(catalogue, wishlist, store);
 }
 
 }  // namespace shardless::gateway

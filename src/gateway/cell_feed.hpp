@@ -19,11 +19,21 @@ class CellFeed {
 
  private:
   struct News;
+  class TableWriter;
+  struct Sent {
+    std::uint32_t table = 0;
+    /// Its digests start at this multiple of the number of wire components.
+    std::uint32_t place = 0;
+    /// The `since_` of the last run that found it wanted.
+    Stamp wanted = 0;
+  };
 
   News read_news(const Wishlist& wishlist, const Box* region);
   void release_unwanted(const Catalogue& catalogue, const Wishlist& wishlist, const Store& store);
 
-  absl::flat_hash_set<std::uint64_t> sent_;
+  absl::flat_hash_map<std::uint64_t, Sent> sent_;
+  std::vector<std::uint64_t> digests_;
+  std::vector<std::uint32_t> vacant_places_;
   /// 0 before the first run.
   Stamp since_ = 0;
   bool has_tiles_ = false;

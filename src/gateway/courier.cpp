@@ -22,10 +22,15 @@ void Courier::take(std::vector<Dispatch> dispatches) {
   for (const auto& [envelope, type, bytes] : dispatches) {
     const auto index = static_cast<std::uint32_t>(parcels_.size());
     const bool is_addressed = envelope.route == Route::client || envelope.route == Route::subscribed_clients;
-    (is_addressed ? addressed_[{envelope.route, envelope.target}] : broadcast_).push_back(index);
+    if (envelope.route == Route::viewers) {
+      const SlotIndex slot = mirror_->find({envelope.target});
+      if (slot == no_slot) continue;
+      viewed_[slot].push_back(index);
+    } else {
+      (is_addressed ? addressed_[{envelope.route, envelope.target}] : broadcast_).push_back(index);
+    }
     Parcel& parcel = parcels_.emplace_back(
         Parcel{envelope, connection::Channel::reliable, bytes, type == Catalogue::kick_type});
-    if (envelope.route == Route::viewers) parcel.viewed = mirror_->find({envelope.target});
     if (parcel.is_kick) continue;
     const bool is_reply = envelope.role == Envelope::Role::reply;
     ByteWriter message = replicate::begin_message(is_reply ? FromGateway::reply : FromGateway::message);
@@ -42,12 +47,11 @@ void Courier::take(std::vector<Dispatch> dispatches) {
 void Courier::clear() {
   parcels_.clear();
   addressed_.clear();
+  viewed_.clear();
   broadcast_.clear();
 }
 
 bool Courier::is_for(const Parcel& parcel, Patron& patron) {
-  if (parcel.envelope.route == Route::viewers)
-    return parcel.viewed != no_slot && patron.stream.view.has(parcel.viewed);
   return parcel.envelope.role != Envelope::Role::reply || patron.intake.has_made(parcel.envelope.request);
 }
 
@@ -58,7 +62,7 @@ void Courier::hand_over(const Parcel& parcel, Patron& patron) {
 
 void Courier::deliver(Patron& patron) const {
   if (parcels_.empty()) return;
-  std::vector<std::uint32_t> own;
+  absl::InlinedVector<std::uint32_t, 32> own;
   const auto add = [&](Route route, std::uint64_t target) {
     if (const auto found = addressed_.find({route, target}); found != addressed_.end())
       own.insert(own.end(), found->second.begin(), found->second.end());
@@ -68,11 +72,25 @@ void Courier::deliver(Patron& patron) const {
     for (const Topic topic : mirror_->personal(patron.viewer.self()).subscriptions.topics)
       add(Route::subscribed_clients, topic.hash());
   }
+  // Looking one entity up in a view costs about as much as going through so many.
+  constexpr std::size_t cost_of_search = 16;
+  const View& view = patron.stream.view;
+  if (view.handles().in_use() < cost_of_search * viewed_.size()) {
+    view.each_slot([&](SlotIndex slot) {
+      if (const auto found = viewed_.find(slot); found != viewed_.end())
+        own.insert(own.end(), found->second.begin(), found->second.end());
+    });
+  } else {
+    for (const auto& [slot, indices] : viewed_) {
+      if (view.has(slot)) own.insert(own.end(), indices.begin(), indices.end());
+    }
+  }
   if (!own.empty()) {
     own.insert(own.end(), broadcast_.begin(), broadcast_.end());
     std::ranges::sort(own);
   }
-  for (const std::uint32_t index : own.empty() ? broadcast_ : own) {
+  using Indices = std::span<const std::uint32_t>;
+  for (const std::uint32_t index : own.empty() ? Indices{broadcast_} : Indices{own}) {
     if (is_for(parcels_[index], patron)) hand_over(parcels_[index], patron);
   }
 }

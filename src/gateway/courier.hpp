@@ -28,7 +28,6 @@ class Courier final : private Relay {
     /// A whole message, or a `Kick`.
     Bytes bytes;
     bool is_kick = false;
-    SlotIndex viewed = no_slot;
     std::unique_ptr<connection::Frame> frame{};
   };
 
@@ -51,8 +50,9 @@ class Courier final : private Relay {
   std::uint64_t tick_ = 0;
   /// In the order of sending.
   std::deque<Parcel> parcels_;
-  /// Indices, in order: those for one user or topic, and the rest.
+  /// Indices, in order: those for one user or topic, for the viewers of one entity, and for all.
   absl::flat_hash_map<std::pair<Route, std::uint64_t>, std::vector<std::uint32_t>> addressed_;
+  absl::flat_hash_map<SlotIndex, std::vector<std::uint32_t>> viewed_;
   std::vector<std::uint32_t> broadcast_;
 };
 

@@ -1,5 +1,9 @@
 #include "gateway/entity_writing.hpp"
 
+#include "core/prefetch.hpp"
+
+#include <absl/container/inlined_vector.h>
+
 namespace shardless::gateway {
 namespace {
 
@@ -18,6 +22,21 @@ void write_leaves(std::span<const replicate::Leaf> leaves, ByteView value, repli
   }
 }
 
+struct FedColumn {
+  const Column* column;
+  std::size_t wire;
+  /// Among the mirrored components of its table.
+  std::size_t rank;
+};
+
+/// A system that may write a component marks whole chunks, though it mostly changes few of their rows.
+bool note_change(const Column& column, std::uint32_t row, std::uint64_t seed, std::uint64_t& digest) {
+  if (!column.type().trivial) return true;
+  const std::uint64_t fresh =
+      content_hash({static_cast<const std::byte*>(column.at(row)), column.type().size}, seed);
+  return std::exchange(digest, fresh) != fresh;
+}
+
 }  // namespace
 
 ComponentSet personal_components(const Catalogue& catalogue, const ComponentSet& components) {
@@ -32,8 +51,8 @@ UserId owner_of(const Catalogue& catalogue, const Rows& rows, std::uint32_t row)
   return owners != nullptr ? owners->as<Owner>()[row].user : UserId{};
 }
 
-void write_entities(const Catalogue& catalogue, const Rows& rows, RowList which, ComponentSet included,
-                    ByteWriter& out) {
+void write_entities(const Catalogue& catalogue, const Rows& rows, std::span<const FedRow> which,
+                    ComponentSet included, bool fresh, std::span<std::uint64_t> digests, ByteWriter& out) {
   if (which.empty()) return;
   const Column* teleports = rows.find(catalogue.teleports_component);
   if (included.has(catalogue.teleports_component)) included.add(position_component);
@@ -42,22 +61,36 @@ void write_entities(const Catalogue& catalogue, const Rows& rows, RowList which,
   encode_components(out, included);
   out.count(which.size());
 
-  std::vector<std::pair<std::size_t, const Column*>> columns;
-  for (std::size_t wire = 0; wire < catalogue.components.size(); ++wire) {
-    if (included.has(catalogue.components[wire]))
-      columns.emplace_back(wire, &rows.column(catalogue.components[wire]));
+  absl::InlinedVector<FedColumn, 16> columns;
+  for (std::size_t wire = 0, rank = 0; wire < catalogue.components.size(); ++wire) {
+    const Column* column = rows.find(catalogue.components[wire]);
+    if (included.has(catalogue.components[wire])) columns.push_back({column, wire, rank});
+    rank += column != nullptr ? 1 : 0;
   }
   const ComponentSet personal = personal_components(catalogue, rows.components()) & included;
   ByteWriter value{ByteWriter::Nans::unify};
   replicate::BitWriter blob;
-  for (const std::uint32_t row : which) encode(out, rows.ids()[row]);
-  for (const std::uint32_t row : which) {
+  for (const FedRow& fed : which) encode(out, rows.ids()[fed.row]);
+  for (std::size_t place = 0; place < which.size(); ++place) {
+    if (constexpr std::size_t ahead = 4; place + ahead < which.size())
+      fetch_ahead(&digests[which[place + ahead].digests], 2 * cache_line);
+    const std::uint32_t row = which[place].row;
+    const std::uint8_t teleported = teleports != nullptr ? teleports->as<Teleports>()[row].count % 16 : 0;
+    std::uint64_t mask = 0;
+    for (std::size_t index = 0; index < std::min(columns.size(), masked_components); ++index) {
+      const auto& [column, wire, rank] = columns[index];
+      const bool has_changed =
+          note_change(*column, row, wire == 0 ? teleported : 0, digests[which[place].digests + rank]);
+      mask |= std::uint64_t{has_changed || fresh} << index;
+    }
     out.count(owner_of(catalogue, rows, row).value);
-    for (const auto& [wire, column] : columns) {
+    out.count(mask);
+    for (std::size_t index = 0; index < columns.size(); ++index) {
+      if (index < masked_components && ((mask >> index) & 1U) == 0) continue;
+      const auto& [column, wire, rank] = columns[index];
       value.clear();
       column->type().encode(value, column->at(row), 1);
-      if (wire == 0)
-        value.number<std::uint8_t>(teleports != nullptr ? teleports->as<Teleports>()[row].count % 16 : 0);
+      if (wire == 0) value.number(teleported);
       write_leaves(catalogue.layout.components[wire].leaves, value.bytes(), blob, out);
     }
     personal.each([&](TypeIndex component) {

@@ -8,12 +8,24 @@ namespace shardless::gateway {
 /// Those of `components` that only a gateway's own user needs, and only of an avatar.
 ComponentSet personal_components(const Catalogue& catalogue, const ComponentSet& components);
 
-/// Quantises some rows for a `Mirror`: their components, those that are `included`, their count and their
-/// ids. Then for each its owner, the leaves of what is included, and the personal components that are.
-void write_entities(const Catalogue& catalogue, const Rows& rows, RowList which, ComponentSet included,
-                    ByteWriter& out);
-
 /// The user of the row's `Avatar`, or else of its `Owner`.
 UserId owner_of(const Catalogue& catalogue, const Rows& rows, std::uint32_t row);
+
+/// A row, and a digest of what the gateway has of each of its mirrored components.
+struct FedRow {
+  std::uint32_t row = 0;
+  /// Into the array of all digests.
+  std::size_t digests = 0;
+};
+
+/// A row's mask has a bit for so many of the included components. Any further ones are always sent.
+inline constexpr std::size_t masked_components = 64;
+
+/// Quantises some rows for a `Mirror`: their components, those that are `included`, their count and their
+/// ids. Then for each its owner, a mask of the included that follow, their leaves, and the personal
+/// components that are included. Unless the rows are `fresh`, it leaves out what their digests show to be
+/// unchanged.
+void write_entities(const Catalogue& catalogue, const Rows& rows, std::span<const FedRow> which,
+                    ComponentSet included, bool fresh, std::span<std::uint64_t> digests, ByteWriter& out);
 
 }  // namespace shardless::gateway

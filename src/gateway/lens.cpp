@@ -147,6 +147,12 @@ Lens::Lens(const Catalogue& catalogue, const Interest& interest) {
         fmt::format("it has {} watches; max_watches is {}", interest.watches.size(), Interest::max_watches));
   for (const shardless::Watch& given : interest.watches) {
     const Watch& watch = watches.emplace_back(resolve_watch(catalogue, given));
+    for (const Node& node : watch.nodes) {
+      const std::pair field{node.component, node.leaf};
+      if ((node.kind == NodeKind::equals || node.kind == NodeKind::same) &&
+          std::ranges::count(compared, field) == 0)
+        compared.push_back(field);
+    }
     has_nearest = has_nearest || watch.nearest != 0;
     has_references =
         has_references || std::ranges::count(watch.nodes, NodeKind::referenced, &Node::kind) != 0;

@@ -70,6 +70,8 @@ struct Lens {
 
   /// The quickest first, and of those the weightiest.
   std::vector<Watch> watches;
+  /// The wire component and leaf of each field that it compares.
+  std::vector<std::pair<std::uint32_t, std::uint32_t>> compared;
   /// Whether the watches are bands of the same parts, each wider than the one before. Counting those that an
   /// entity is beyond then finds its own.
   bool is_rings = true;

@@ -7,6 +7,13 @@ bool names_entities(const Lens::Node& node) {
   return node.kind == NodeKind::self || node.kind == NodeKind::entity || node.kind == NodeKind::referenced;
 }
 
+SlotGrid::Sector sector_of(const Viewer& viewer, const Lens::Node& shape) {
+  if (shape.kind != NodeKind::cone || viewer.catalogue().plan.world.dimensions != 2 ||
+      viewer.self() == no_slot)
+    return {};
+  return {DVec2{viewer.direction_of(shape)}, shape.cosine};
+}
+
 }  // namespace
 
 void Lists::begin(const Beat& beat) {
@@ -79,7 +86,7 @@ std::uint32_t Lists::list_for(const Lens::Node& node, std::uint32_t period) {
   return entry->second;
 }
 
-void Lists::search(const Viewer& viewer, const Lens::Node& node, std::uint32_t list, double margin,
+void Lists::search(const Viewer& viewer, const Lens::Node& node, std::uint32_t list, bool leaving_too,
                    Findings& found) const {
   const auto add = [&](std::uint64_t id) {
     if (const SlotIndex slot = mirror_->find({id}); slot != no_slot) found.add(slot);
@@ -87,10 +94,11 @@ void Lists::search(const Viewer& viewer, const Lens::Node& node, std::uint32_t l
   if (node.is_shape()) {
     const std::optional<Position> centre = viewer.centre_of(node);
     // Rounding must not hide what lies just on the edge.
-    const double radius = (node.outer_radius() + margin) * (1 + 1e-9);
+    const double radius = (node.outer_radius() + (leaving_too ? 2 * node.margin : 0)) * (1 + 1e-9);
+    const SlotGrid::Sector sector = leaving_too ? SlotGrid::Sector{} : sector_of(viewer, node);
     if (centre)
       catalogue_->each_image(*centre, radius,
-                             [&](DVec2 image) { lists_[list].grid.find(image, radius, found); });
+                             [&](DVec2 image) { lists_[list].grid.find(image, radius, sector, found); });
   } else if (node.kind == NodeKind::entity) {
     add(node.value);
   } else if (node.kind == NodeKind::referenced) {
@@ -115,9 +123,9 @@ void Lists::search(const Viewer& viewer, Findings& found) const {
       continue;
     }
     for (const Lens::Cover& cover : watch.covers) {
-      search(viewer, cover.node, viewer.has_jumped() ? cover.full_list : cover.due_list, 0, found);
+      search(viewer, cover.node, viewer.has_jumped() ? cover.full_list : cover.due_list, false, found);
       if (!mirror_->urgent().empty() && !names_entities(cover.node))
-        search(viewer, cover.node, cover.urgent_list, 2 * cover.node.margin, found);
+        search(viewer, cover.node, cover.urgent_list, true, found);
     }
   }
 }
@@ -134,8 +142,7 @@ void Lists::choose_nearest(Viewer& viewer, Findings& scratch) const {
     if (watch.nearest == 0 || !(is_due || may_fill_up)) continue;
     scratch.begin(mirror_->slots());
     ranked.clear();
-    for (const Lens::Cover& cover : watch.covers)
-      search(viewer, cover.node, cover.full_list, 2 * cover.node.margin, scratch);
+    for (const Lens::Cover& cover : watch.covers) search(viewer, cover.node, cover.full_list, true, scratch);
     for (const SlotIndex slot : scratch.found()) {
       const Mirror::Outline& entity = (*mirror_)[slot];
       if (viewer.origin() && entity.is_placed && entity.fate == Mirror::Fate::present &&

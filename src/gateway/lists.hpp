@@ -33,7 +33,8 @@ class Lists {
   std::uint32_t list_for(const Lens::Node& node, std::uint32_t period);
   void pick_slots(std::uint32_t period);
   std::optional<std::uint64_t> value_in(const Lens::Node& node, SlotIndex slot) const;
-  void search(const Viewer& viewer, const Lens::Node& node, std::uint32_t list, double margin,
+  /// `leaving_too` widens a shape to where those are that it has just held.
+  void search(const Viewer& viewer, const Lens::Node& node, std::uint32_t list, bool leaving_too,
               Findings& found) const;
 
   const Catalogue* catalogue_;

@@ -2,6 +2,8 @@
 
 #include "gateway/entity_writing.hpp"
 
+#include <absl/container/inlined_vector.h>
+
 namespace shardless::gateway {
 namespace {
 
@@ -154,6 +156,10 @@ void Mirror::read_entities(ByteReader& in) {
   const Kind& kind = kind_of(decode_components(catalogue_->plan.components, in));
   const ComponentSet included = decode_components(catalogue_->plan.components, in) & kind.components;
   const ComponentSet personal = personal_components(*catalogue_, kind.components) & included;
+  absl::InlinedVector<std::size_t, 16> wires;
+  for (std::size_t wire = 0; wire < catalogue_->components.size(); ++wire) {
+    if (included.has(catalogue_->components[wire])) wires.push_back(wire);
+  }
   arriving_.resize(in.length());
   for (SlotIndex& slot : arriving_) {
     slot = slot_for(decode<EntityId>(in));
@@ -166,9 +172,10 @@ void Mirror::read_entities(ByteReader& in) {
     Outline& outline = outlines_[slot];
     if (outline.kind != &kind || outline.owner != owner || outline.fate != Fate::present)
       recast(slot, kind, owner);
-    if (included.has(position_component)) read_position(slot, in);
-    for (std::size_t wire = 1; wire < catalogue_->components.size(); ++wire) {
-      if (included.has(catalogue_->components[wire])) read_component(slot, wire, in);
+    const std::uint64_t mask = in.count();
+    for (std::size_t index = 0; index < wires.size(); ++index) {
+      if (index < masked_components && ((mask >> index) & 1U) == 0) continue;
+      wires[index] == 0 ? read_position(slot, in) : read_component(slot, wires[index], in);
     }
     personal.each([&](TypeIndex component) {
       read_personal(*details_[slot].personal, component, in.raw(in.length()));

@@ -23,7 +23,7 @@ void SlotGrid::build(const Mirror& mirror, std::span<const SlotIndex> slots, dou
   each_placed([&](std::size_t bucket, const Point& point) { points_[starts_[bucket + 1]++] = point; });
 }
 
-void SlotGrid::find(DVec2 centre, double radius, Findings& found) const {
+void SlotGrid::find(DVec2 centre, double radius, const Sector& sector, Findings& found) const {
   if (points_.empty()) return;
   const std::int64_t left = bucket_of(centre.x - radius);
   const std::int64_t bottom = bucket_of(centre.y - radius);
@@ -31,13 +31,21 @@ void SlotGrid::find(DVec2 centre, double radius, Findings& found) const {
   const std::int64_t rows = std::min(bucket_of(centre.y + radius) - bottom + 1, side_);
   const std::int64_t before_seam = std::min(columns, side_ - (left & (side_ - 1)));
   const double squared_radius = radius * radius;
+  const bool is_sector = sector.cosine > -1;
+  const double squared_cosine = sector.cosine * std::abs(sector.cosine);
 
   const auto search = [&](std::size_t bucket, std::int64_t buckets) {
     for (const Point& point :
          std::span{points_.data() + starts_[bucket], points_.data() + starts_[bucket + buckets]}) {
       const DVec2 offset = point.place - centre;
+      int is_within = int{dot(offset, offset) <= squared_radius};
+      if (is_sector) {
+        // Rounding must not hide what lies just on the edge, or at the centre.
+        const double along = dot(offset, sector.direction) + (1e-4 * radius);
+        is_within &= int{along * std::abs(along) >= dot(offset, offset) * squared_cosine};
+      }
       // Most that are within are known, so one branch for both is seldom guessed wrong.
-      if (int{dot(offset, offset) <= squared_radius} > int{found.is_known(point.slot)}) [[unlikely]]
+      if (is_within > int{found.is_known(point.slot)}) [[unlikely]]
         found.add(point.slot);
     }
   };

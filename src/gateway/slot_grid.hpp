@@ -10,8 +10,14 @@ class SlotGrid {
  public:
   /// Leaves out those without a position.
   void build(const Mirror& mirror, std::span<const SlotIndex> slots, double bucket_side);
-  /// Adds those within the disc.
-  void find(DVec2 centre, double radius, Findings& found) const;
+  /// The offsets whose product with `direction` is at least `cosine` times their length. By default, all.
+  struct Sector {
+    DVec2 direction{};
+    double cosine = -1;
+  };
+
+  /// Adds those within the sector of the disc.
+  void find(DVec2 centre, double radius, const Sector& sector, Findings& found) const;
 
  private:
   struct Point {

@@ -21,8 +21,7 @@ std::vector<SlotIndex> View::slots() const {
 
 bool View::has(SlotIndex slot) const {
   const Row row = holdings_.find(slot);
-  if (row == no_row) return cohorts_.find(slot).has_value();
-  return holdings_[row].stage != Holding::Stage::leaving || holdings_[row].since == mirror_->frame();
+  return row == no_row ? cohorts_.find(slot).has_value() : counts(holdings_[row]);
 }
 
 void View::forget_baselines() {
@@ -51,7 +50,16 @@ void View::plan(const Lists& lists, const Look& look) {
   for (const Row row : bench.due) bench.findings.set_known(holdings_[row].slot);
   take_turns(look);
   lists.search(look.viewer, bench.findings);
-  for (const SlotIndex slot : bench.findings.found()) cohorts_.fetch_cohorts_of(slot);
+  if (look.viewer.lens().is_rings) {
+    for (const SlotIndex slot : bench.findings.found()) cohorts_.fetch_cohorts_of(slot);
+  } else {
+    for (const SlotIndex slot : bench.findings.found()) fetch_ahead(&(*mirror_)[slot]);
+    for (const auto& [index, member] : bench.stragglers) {
+      mirror_->fetch_values(member.slot);
+      look.viewer.fetch_compared(member.slot);
+    }
+    for (const SlotIndex slot : bench.findings.found()) look.viewer.fetch_compared(slot);
+  }
 
   for (const Row row : bench.due) look_at(row, look);
   for (const auto& [index, member] : bench.stragglers) look_at(index, member, look);
@@ -64,7 +72,13 @@ void View::plan_singly(const Look& look) {
 }
 
 void View::look_for(SlotIndex slot, const Look& look) {
-  if (!(*mirror_)[slot].is_urgent && look.viewer.judge(slot, true, look.beat).wanted == 0) return;
+  if (!(*mirror_)[slot].is_urgent) {
+    const Verdict if_held = look.viewer.judge(slot, true, look.beat);
+    if (if_held.wanted == 0) return;
+    // The search for a quicker watch has found it. That for its own will, when its turn comes.
+    if (if_held.due == 0 && !look.viewer.has_jumped() && look.viewer.judge(slot, false, look.beat).due == 0)
+      return;
+  }
   if (const Row row = holdings_.find(slot); row != no_row) return look_at(row, look);
   // The members of a cohort that has had its turn are not among those found.
   if (const auto found = cohorts_.find(slot, look.beat.frame))

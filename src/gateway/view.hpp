@@ -47,6 +47,15 @@ class View {
   std::vector<SlotIndex> slots() const;
   /// One that leaves in this frame still counts.
   bool has(SlotIndex slot) const;
+  /// Calls `visit(slot)` for all that it `has`.
+  void each_slot(const auto& visit) const {
+    for (Row row = 0; row < holdings_.end(); ++row) {
+      if (holdings_.has(row) && counts(holdings_[row])) visit(holdings_[row].slot);
+    }
+    for (const Cohort& cohort : cohorts_.all()) {
+      for (const Member& member : cohort.members) visit(member.slot);
+    }
+  }
 
   /// Finds what the client lacks. All that members lack must be sent; each of `bench.updates` is then either
   /// sent or kept back.
@@ -67,6 +76,9 @@ class View {
   void trim() { holdings_.trim(); }
 
  private:
+  bool counts(const Holding& holding) const {
+    return holding.stage != Holding::Stage::leaving || holding.since == mirror_->frame();
+  }
   void look_for(SlotIndex slot, const Look& look);
 
   // For holdings.

@@ -67,8 +67,15 @@ void View::take_turn(CohortIndex index, const Look& look) {
   Cohort& cohort = cohorts_[index];
   Workbench& bench = look.bench;
   const std::span<const Member> members{cohort.members};
-  recall_records(cohort, *mirror_, look);
   for (const Member& member : members) bench.findings.set_known(member.slot);
+  if (!look.viewer.lens().is_rings) {
+    for (const Member& member : members) {
+      fetch_ahead(&(*mirror_)[member.slot]);
+      bench.stragglers.emplace_back(index, member);
+    }
+    return;
+  }
+  recall_records(cohort, *mirror_, look);
   for (std::size_t place = 0; place < members.size(); ++place) {
     const Encoder::Record& record = bench.recalled[place];
     if (record.is_written()) [[likely]] {

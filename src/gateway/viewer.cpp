@@ -100,9 +100,7 @@ bool Viewer::shape_holds(const Lens::Node& shape, const Position& position, bool
   const double distance = length(offset);
   if (distance > shape.radius + margin) return false;
   if (shape.kind != NodeKind::cone) return true;
-  if (self_ == no_slot) return false;
-  const DVec3 direction = shape.extent != DVec3{} ? shape.extent : mirror_->personal(self_).facing;
-  return dot(offset, direction) >= distance * shape.cosine;
+  return self_ != no_slot && dot(offset, direction_of(shape)) >= distance * shape.cosine;
 }
 
 Verdict Viewer::judge_by_each_watch(SlotIndex slot, bool is_held, const Beat& beat, PartMask allowed,

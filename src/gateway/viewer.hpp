@@ -56,9 +56,19 @@ class Viewer {
 
   /// None for a relative shape while there is no avatar to go by.
   std::optional<Position> centre_of(const Lens::Node& shape) const;
+  /// Only while there is an avatar.
+  DVec3 direction_of(const Lens::Node& cone) const {
+    return cone.extent != DVec3{} ? cone.extent : mirror_->personal(self_).facing;
+  }
   /// The value that an `equals` or `same` node asks for.
   std::optional<std::uint64_t> value_of(const Lens::Node& node) const;
 
+  /// Brings into the cache the fields of the entity that the lens compares.
+  void fetch_compared(SlotIndex slot) const {
+    for (const auto& [component, leaf] : lens_->compared) {
+      if (const Track* tracks = mirror_->tracks(slot, component)) fetch_ahead(tracks + leaf);
+    }
+  }
   /// `is_held` grants the margins.
   bool matches(const Lens::Node* node, SlotIndex slot, bool is_held) const;
   Verdict judge(SlotIndex slot, bool is_held, const Beat& beat) const;

@@ -130,7 +130,11 @@ class BitReader {
     if (count == 0) return 0;
     std::uint64_t value = 0;
     const std::size_t first = position_ / 8;
-    std::memcpy(&value, bytes_.data() + first, std::min(sizeof value, bytes_.size() - first));
+    if (first + sizeof value <= bytes_.size()) [[likely]] {
+      std::memcpy(&value, bytes_.data() + first, sizeof value);
+    } else {
+      std::memcpy(&value, bytes_.data() + first, bytes_.size() - first);
+    }
     value >>= position_ % 8;
     position_ += count;
     return low_bits(value, count);

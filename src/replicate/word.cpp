@@ -18,7 +18,16 @@ constexpr double second_largest = 1 / std::numbers::sqrt2;
 
 /// A NaN becomes the allowed value nearest to zero.
 double rounded_within(double value, double least, double most) {
+  // Adding it rounds halves to even. Without SSE4.1, `std::nearbyint` is a call.
+  constexpr double rounder = 0x1.8p52;
+  if (std::abs(value) < 0x1p51) return std::clamp((value + rounder) - rounder, least, most);
   return std::clamp(std::isnan(value) ? 0 : std::nearbyint(value), least, most);
+}
+
+std::uint64_t read_unsigned(ByteReader& in, unsigned size) {
+  if (size == 1) return in.number<std::uint8_t>();
+  if (size == 2) return in.number<std::uint16_t>();
+  return size == 4 ? in.number<std::uint32_t>() : in.number<std::uint64_t>();
 }
 
 /// The sizes of its numbers, or none if it holds anything but floats.
@@ -97,8 +106,7 @@ bool Word::is_signed() const {
 
 double Word::read_value(ByteReader& in) const {
   if (is_continuous()) return size_ == 4 ? in.number<float>() : in.number<double>();
-  std::uint64_t raw = 0;
-  std::memcpy(&raw, in.raw(size_).data(), size_);
+  const std::uint64_t raw = read_unsigned(in, size_);
   return number_ == Shape::Kind::signed_integer ? static_cast<double>(sign_extended(raw, 8 * size_))
                                                 : static_cast<double>(raw);
 }
@@ -117,8 +125,7 @@ std::uint64_t Word::pack(ByteReader& in) const {
   double steps = 0;
   switch (packing_.kind) {
     case PackingKind::exact: {
-      std::uint64_t raw = 0;
-      std::memcpy(&raw, in.raw(size_).data(), size_);
+      const std::uint64_t raw = read_unsigned(in, size_);
       return number_ == Shape::Kind::boolean ? std::min<std::uint64_t>(raw, 1) : raw;
     }
     case PackingKind::quaternion:

@@ -3,6 +3,7 @@
 #include <shardless/gateway/serve.hpp>
 #include <shardless/shooter/inputs.hpp>
 
+#include "core/prefetch.hpp"
 #include "replicate/roundings.hpp"
 #include "shooter/client_rules.hpp"
 #include "shooter/geometry.hpp"
@@ -20,15 +21,17 @@ detail::GameDefinition with_roundings(detail::GameDefinition rules, const Protoc
   return rules;
 }
 
-void append_value(Column& column, const Bytes& bytes) {
+void append_value(Column& column, replicate::ByteView bytes) {
   ByteReader in{bytes};
   column.append_decoded(in, 1);
 }
 
-Bytes encoded_value(const Column& column, std::uint32_t row) {
-  ByteWriter out{ByteWriter::Nans::unify};
+/// It is valid until this thread's next call.
+replicate::ByteView encoded_value(const Column& column, std::uint32_t row) {
+  thread_local ByteWriter out{ByteWriter::Nans::unify};
+  out.clear();
   column.type().encode(out, column.at(row), 1);
-  return out.take();
+  return out.bytes();
 }
 
 }  // namespace
@@ -74,7 +77,7 @@ Snapshot ClientCell::save(bool predicted) const {
       state.role = is_local ? Role::local : role;
       rows.components().each([&](TypeIndex component) {
         if (is_local || (predicted_.has(component) == predicted && !given_.has(component)))
-          state.values.emplace(component, encoded_value(rows.column(component), row));
+          state.values.set(component, encoded_value(rows.column(component), row));
       });
     }
   }
@@ -85,12 +88,12 @@ void ClientCell::insert(EntityId id, const EntityState& state) {
   ComponentSet components;
   if (state.role == Role::steered) components = {tag_, avatar_component, controls_};
   if (state.role == Role::owned) components = {tag_, owner_};
-  for (const auto& [component, bytes] : state.values) components.add(component);
+  components = components | state.values.components();
   Rows rows{plan_.components, components};
   rows.begin_row(id);
   components.each([&](TypeIndex component) {
-    if (const auto value = state.values.find(component); value != state.values.end()) {
-      append_value(rows.column(component), value->second);
+    if (const auto value = state.values.find(component)) {
+      append_value(rows.column(component), *value);
     } else if (component == avatar_component || component == owner_) {
       append_value(rows.column(component), encode(user_));
     } else {
@@ -103,8 +106,11 @@ void ClientCell::insert(EntityId id, const EntityState& state) {
 void ClientCell::load(const Snapshot& predicted, const Snapshot& rest) {
   cell_.store.clear();
   for (auto [id, state] : predicted) {
-    if (const EntityState* more = find_in(rest, id))
-      state.values.insert(more->values.begin(), more->values.end());
+    if (const EntityState* more = find_in(rest, id)) {
+      more->values.each([&values = state.values](TypeIndex component, replicate::ByteView bytes) {
+        if (!values.find(component)) values.set(component, bytes);
+      });
+    }
     insert(id, state);
   }
   for (const auto& [id, state] : rest) {
@@ -117,7 +123,9 @@ std::optional<Bytes> ClientCell::bytes_of(EntityId id, const ValueType& type) co
   const auto component = plan_.components.find(type);
   const Column* column =
       location && component ? cell_.store.table(location->table).rows().find(*component) : nullptr;
-  return column != nullptr ? std::optional{encoded_value(*column, location->row)} : std::nullopt;
+  if (column == nullptr) return std::nullopt;
+  const replicate::ByteView bytes = encoded_value(*column, location->row);
+  return Bytes{bytes.begin(), bytes.end()};
 }
 
 std::vector<EntityId> ClientCell::ids() const {
@@ -131,8 +139,8 @@ EntityState ClientCell::state_of(const client::Replica& replica, const client::C
   const bool is_steered = (copy.parts & replica.parts_of(detail::value_type<InputTiming>)) != 0;
   EntityState state{is_steered ? Role::steered : Role::owned};
   predicted_.each([&](TypeIndex component) {
-    if (auto bytes = replica.bytes_of(copy, *plan_.components[component].type))
-      state.values.emplace(component, std::move(*bytes));
+    if (const auto bytes = replica.bytes_of(copy, *plan_.components[component].type))
+      state.values.set(component, *bytes);
   });
   return state;
 }
@@ -142,10 +150,11 @@ bool ClientCell::agrees(const EntityState& own, const EntityState& sent) const {
   // Neither side rounds a position out of the world.
   EntityState rounded = own;
   for (const auto& [component, rounding] : plan_.roundings) {
-    if (!own.values.contains(component)) continue;
+    const auto exact = own.values.find(component);
+    if (!exact) continue;
     ByteWriter value;
-    rounding.apply(own.values.at(component), value);
-    rounded.values[component] = value.take();
+    rounding.apply(*exact, value);
+    rounded.values.set(component, value.bytes());
   }
   return rounded == sent;
 }
@@ -153,6 +162,7 @@ bool ClientCell::agrees(const EntityState& own, const EntityState& sent) const {
 void ClientCell::replace_ghosts(const client::Replica& replica) {
   std::vector<const client::Copy*> seen;
   std::uint64_t hash = 0;
+  for (const auto& [id, copy] : replica.copies()) fetch_ahead(copy);
   for (const auto& [id, copy] : replica.copies()) {
     const auto [kind, is_new] = ghost_kinds_.try_emplace(copy->parts);
     auto& [all, carried] = kind->second;
@@ -197,8 +207,8 @@ void ClientCell::follow_unpredicted(const client::Replica& replica) {
     if (copy == nullptr) continue;
     followed_.each([&](TypeIndex component) {
       state.values.erase(component);
-      if (auto bytes = replica.bytes_of(*copy, *plan_.components[component].type))
-        state.values.emplace(component, std::move(*bytes));
+      if (const auto bytes = replica.bytes_of(*copy, *plan_.components[component].type))
+        state.values.set(component, *bytes);
     });
   }
   load(predicted(), others);

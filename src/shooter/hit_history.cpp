@@ -12,26 +12,39 @@ Orientation turned_towards(const Orientation& from, const Orientation& to, float
   return {Vec3{mixed}, mixed.w};
 }
 
+void extend(HitHistory::Stretch& stretch, const HitHistory::Change& change, const Geometry& geometry) {
+  if (stretch.changes.empty()) {
+    stretch.swept = {change.pose.position, change.pose.position};
+    stretch.size = 0;
+  }
+  const Position place = geometry.beside(change.pose.position, stretch.swept.min);
+  include(stretch.swept, {place, place});
+  stretch.size = std::max(stretch.size, size_of(change.pose.shape));
+  stretch.changes.push_back(change);
+}
+
 }  // namespace
 
 void HitHistory::add(const Change& change, std::uint64_t oldest, const Geometry& geometry) {
-  constexpr std::size_t forgotten_together = 8;
-  changes.push_back(change);
-  const bool forgets = changes.size() > forgotten_together && changes[forgotten_together].tick <= oldest;
-  if (forgets) changes.erase(changes.begin(), changes.begin() + forgotten_together);
-  const Position first = changes.front().pose.position;
-  if (forgets || changes.size() == 1) {
-    swept = {first, first};
-    size = 0;
+  if (empty()) {
+    recent_since = change.tick;
+  } else if (recent_since <= oldest) {
+    std::swap(older, recent);
+    recent.changes.clear();
+    recent_since = latest.tick;
+    extend(recent, latest, geometry);
   }
-  for (const Change& swept_over : std::span{changes}.last(forgets ? changes.size() : 1)) {
-    const Position place = geometry.beside(swept_over.pose.position, first);
-    include(swept, {place, place});
-    size = std::max(size, size_of(swept_over.pose.shape));
-  }
+  extend(recent, latest = change, geometry);
+}
+
+bool HitHistory::is_passed_by(const Shot& shot, const Geometry& geometry) const {
+  return geometry.passes(shot, recent.swept, recent.size) ||
+         (!older.changes.empty() && geometry.passes(shot, older.swept, older.size));
 }
 
 std::optional<Pose> HitHistory::at(std::uint64_t tick, double share, const Geometry& geometry) const {
+  if (!empty() && tick >= latest.tick) return latest.pose;
+  const std::vector<Change>& changes = (tick >= recent_since ? recent : older).changes;
   const auto next = std::ranges::upper_bound(changes, tick, {}, &Change::tick);
   if (next == changes.begin()) return std::nullopt;
   Pose pose = std::prev(next)->pose;

@@ -4,7 +4,8 @@
 
 namespace shardless::shooter {
 
-/// The component with a target's recent poses, which the engine adds to each entity with a `HitShape`.
+/// The component with a target's recent poses, which the engine adds to each entity with a `HitShape`. A tick
+/// only appends to it, and reads nothing that lies outside the component.
 struct HitHistory {
   struct Change {
     /// The pose holds from the end of this tick until the next change.
@@ -20,22 +21,41 @@ struct HitHistory {
     }
   };
 
-  std::vector<Change> changes{};
-  /// All positions among them, and the largest size.
-  Box swept{};
-  double size = 0;
+  /// Changes that are forgotten together.
+  struct Stretch {
+    std::vector<Change> changes{};
+    /// All positions among them, and the largest size.
+    Box swept{};
+    double size = 0;
+
+    static void describe(auto& field) {
+      field("changes", &Stretch::changes);
+      field("swept", &Stretch::swept);
+      field("size", &Stretch::size);
+    }
+  };
+
+  Change latest{};
+  /// The tick of the first of `recent`, which is the last of `older` again.
+  std::uint64_t recent_since = 0;
+  Stretch recent{};
+  Stretch older{};
   std::uint8_t teleports = 0;
 
-  /// Also forgets what lies before `oldest`, a few changes at a time.
+  bool empty() const { return recent.changes.empty(); }
+  /// It may forget what lies before `oldest`.
   void add(const Change& change, std::uint64_t oldest, const Geometry& geometry);
+  /// Whether the shot comes near any of the poses.
+  bool is_passed_by(const Shot& shot, const Geometry& geometry) const;
   /// As a client draws it: between two ticks the position and orientation glide, and the shape steps. None
   /// before the entity was there.
   std::optional<Pose> at(std::uint64_t tick, double share, const Geometry& geometry) const;
 
   static void describe(auto& field) {
-    field("changes", &HitHistory::changes);
-    field("swept", &HitHistory::swept);
-    field("size", &HitHistory::size);
+    field("latest", &HitHistory::latest);
+    field("recent_since", &HitHistory::recent_since);
+    field("recent", &HitHistory::recent);
+    field("older", &HitHistory::older);
     field("teleports", &HitHistory::teleports);
   }
 };

@@ -45,20 +45,20 @@ void record_poses(Query<const Position, const HitShape, Optional<const Orientati
                   const Ballistics& ballistics, const Time& time) {
   const std::uint64_t ended = time.tick - 1;
   const std::uint64_t oldest = ended - std::min(ended, static_cast<std::uint64_t>(hitscan.max_lag()) + 1);
+  HitHistory fresh;
   for (auto [target, position, shape, orientation, teleports, kept] : targets) {
-    HitHistory fresh;
     HitHistory& history = kept != nullptr ? *kept : fresh;
     const Pose pose{position, orientation != nullptr ? *orientation : Orientation{}, shape};
     const std::uint8_t count = teleports != nullptr ? teleports->count : 0;
     const bool has_teleported = std::exchange(history.teleports, count) != count;
-    const Pose* last = history.changes.empty() ? nullptr : &history.changes.back().pose;
+    const Pose* last = history.empty() ? nullptr : &history.latest.pose;
     if (last != nullptr && *last == pose) continue;
     if (last == nullptr || last->shape != shape) check_shape(shape, hitscan);
     const Position from = last != nullptr ? ballistics.geometry.beside(last->position, position) : position;
     const bool is_too_quick =
         distance(from.xyz(), position.xyz()) > 2 * hitscan.options().max_speed * time.step;
     history.add({ended, pose, has_teleported || is_too_quick}, oldest, ballistics.geometry);
-    if (kept == nullptr) target.add(std::move(fresh));
+    if (kept == nullptr) target.add(std::exchange(fresh, {}));
   }
   for (auto [entity] : former) entity.remove<HitHistory>();
 }
@@ -68,7 +68,7 @@ void test_shots(Inbox<Probe, const HitHistory> probes, const Ballistics& ballist
   for (auto [probe, target, history] : probes) {
     const Shot& shot = probe->shot;
     const EntityId shooter = probe.sender().entity;
-    if (shooter == target.id() || !geometry.passes(shot, history.swept, history.size)) continue;
+    if (shooter == target.id() || !history.is_passed_by(shot, geometry)) continue;
     const double back = std::ceil(shot.lag);
     if (back > static_cast<double>(probe.sent_tick())) continue;
     const auto pose =

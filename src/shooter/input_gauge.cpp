@@ -22,8 +22,8 @@ void InputGauge::steer(std::uint64_t tick, std::int64_t depth, std::uint64_t new
     timing.jump = std::abs(error) > 6 + (3 * spread) ? static_cast<std::int32_t>(std::lround(error)) : 0;
   }
 
-  const bool is_starved = depth < 0 && usual_lag;
-  if (is_starved && missing == 0) caution = std::min(caution + 0.2F, 3.0F);
+  const bool is_starved = depth < 0 && timing.newest != 0;
+  if (is_starved && missing == 0 && usual_lag) caution = std::min(caution + 0.2F, 3.0F);
   caution *= 1 - (1.0F / 600);
   missing = depth < 0 ? std::min(missing + 1, std::uint32_t{INT32_MAX}) : 0;
   if (timing.jump != 0 || missing > outage || timing.newest == 0) {

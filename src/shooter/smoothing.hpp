@@ -46,8 +46,8 @@ class Smoothing {
  private:
   static std::optional<Position> position_in(const Snapshot& snapshot, EntityId id) {
     const EntityState* state = find_in(snapshot, id);
-    if (state == nullptr || !state->values.contains(position_component)) return std::nullopt;
-    return decode<Position>(state->values.at(position_component));
+    const auto bytes = state != nullptr ? state->values.find(position_component) : std::nullopt;
+    return bytes ? std::optional{decode<Position>(*bytes)} : std::nullopt;
   }
 
   /// None that is too long to be smoothed.

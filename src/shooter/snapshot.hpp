@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/schema.hpp"
+#include "shooter/encoded_components.hpp"
 
 #include <map>
 
@@ -12,8 +13,7 @@ struct EntityState {
   enum class Role : std::uint8_t { local, owned, steered };
 
   Role role = Role::owned;
-  /// Encoded.
-  std::map<TypeIndex, Bytes> values{};
+  EncodedComponents values{};
 
   friend bool operator==(const EntityState&, const EntityState&) = default;
 };

@@ -10,8 +10,7 @@ bool is_ours(const client::Replica& replica, const client::Copy* copy) {
 }
 
 bool is_same_kind(const EntityState& left, const EntityState& right) {
-  const auto component = [](const auto& value) { return value.first; };
-  return left.role == right.role && std::ranges::equal(left.values, right.values, {}, component, component);
+  return left.role == right.role && left.values.components() == right.values.components();
 }
 
 }  // namespace

@@ -34,6 +34,21 @@ TEST_F(Inputs, WithNoLatencyEachIsAppliedOnceInItsOwnTickAndNothingIsCorrected) 
   }
 }
 
+TEST(InputBuffer, AClientThatIsALittleLateFromItsFirstInputIsObeyedAndToldToHurry) {
+  constexpr std::uint64_t lateness = 3;
+  detail::InputBuffer<Stick> buffer{UserId{1}, 100};
+  InputTiming timing;
+  Controls<Stick> applied;
+  for (std::uint64_t tick = 101; tick < 200; ++tick) {
+    const std::uint64_t newest = buffer.take({tick - lateness, {{Stick{.number = 7}}}}, tick, timing);
+    applied = buffer.next({.tick = tick, .step = 1.0F / 60}, timing);
+    buffer.gauge.steer(tick, static_cast<std::int64_t>(buffer.taken - tick), newest, timing);
+  }
+  EXPECT_EQ(applied.input.number, 7U);
+  EXPECT_EQ(timing.jump, 0);
+  EXPECT_FLOAT_EQ(60 * timing.speed, 65);
+}
+
 TEST_F(Inputs, ARunnerOnABadNetworkCrossesWorkersAndIsCorrectedOnlyAfterTheFewGuesses) {
   constexpr std::uint64_t ticks = 10'000;
   open({100, 20, 0.05, {.cells = 16, .workers = 2}});

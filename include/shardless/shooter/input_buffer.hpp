@@ -85,7 +85,8 @@ struct InputBuffer {
       waiting.erase(waiting.begin());
     } else {
       timing.guessed += gauge.usual_lag ? 1 : 0;
-      if (static_cast<float>(gauge.missing) * time.step > longest_guess_seconds) last.input = {};
+      const std::uint64_t silence = time.tick - std::min(taken, time.tick);
+      if (static_cast<float>(silence) * time.step > longest_guess_seconds) last.input = {};
       if constexpr (HasPresses<Input>) last.input.presses = 0;
     }
     timing.settled = std::min(taken, time.tick);

@@ -1,0 +1,64 @@
+#pragma once
+
+#include "replicate/dialogue.hpp"
+#include "replicate/part_layout.hpp"
+
+#include <absl/container/inlined_vector.h>
+
+namespace shardless::client {
+
+/// What one state section says. It is large, so that most need no heap.
+struct Section {
+  /// One leaf that is sent.
+  struct Value {
+    /// The word, or its lowest bits, or an index into `blobs`.
+    std::uint64_t bits = 0;
+    std::uint16_t place = 0;
+    std::uint8_t part = 0;
+    /// Of a delta, and else 0.
+    std::uint8_t width = 0;
+    /// 0 for a blob.
+    std::uint8_t word_bits = 0;
+  };
+  /// One entity.
+  struct Entry {
+    replicate::Run run = replicate::Run::end;
+    std::uint32_t handle = 0;
+    std::uint64_t pace = 0;
+    replicate::PartMask parts = 0;
+    /// Only if it comes whole.
+    EntityId id{};
+    std::size_t value_count = 0;
+  };
+
+  absl::InlinedVector<Entry, 128> entries;
+  /// Those of each entry in turn, by part.
+  absl::InlinedVector<Value, 512> values;
+  std::vector<Bytes> blobs;
+};
+
+/// Reads state sections by one schema.
+class SectionReader {
+ public:
+  /// The layout must outlive it.
+  explicit SectionReader(const replicate::PartLayout& layout);
+
+  /// From after the tick. Throws `InputError`.
+  void read(replicate::BitReader& in, Section& section) const;
+  std::size_t leaves_of(unsigned part) const { return part_starts_[part + 1] - part_starts_[part]; }
+
+ private:
+  using Forms = absl::InlinedVector<Section::Value, 32>;
+
+  /// The leaves that each entity of the run has, without their bits.
+  void read_forms(const Section::Entry& heading, replicate::BitReader& in, Forms& forms) const;
+
+  const replicate::PartLayout* layout_;
+  // These repeat what a delta needs of the layout, in a few cache lines.
+  std::vector<std::uint32_t> part_starts_{0};
+  /// By leaf: how many bits the width of its deltas takes, or 0 if it has none.
+  std::vector<std::uint8_t> width_bits_;
+  std::vector<std::uint8_t> word_bits_;
+};
+
+}  // namespace shardless::client
