@@ -1,5 +1,6 @@
 # Each NAME.test.js is one test. It finds the program flock in FLOCK_PROGRAM, and so on.
-set(programs flock life epidemic melt hello hello_bots shardless walkers shop herd medley medley_recorder)
+set(programs flock life epidemic melt hello hello_bots shardless walkers shop herd medley medley_recorder
+    arena arena_recorder)
 
 option(SHARDLESS_BROWSER_TESTS "Run the tests that need Node and Chromium" ON)
 if(SHARDLESS_SANITIZER OR NOT SHARDLESS_BUILD_EXAMPLES)
@@ -11,7 +12,10 @@ target_link_libraries(medley PRIVATE shardless::server)
 add_executable(medley_recorder medley/recorder.cpp)
 target_include_directories(medley_recorder PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(medley_recorder PRIVATE shardless::client absl::flat_hash_map fmt::fmt)
-set_target_properties(medley medley_recorder PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+add_executable(arena_recorder arena/recorder.cpp)
+target_link_libraries(arena_recorder PRIVATE arena_rules shardless::server fmt::fmt)
+set_target_properties(medley medley_recorder arena_recorder
+                      PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 if(NOT SHARDLESS_BROWSER_TESTS)
   return()

@@ -1,5 +1,6 @@
 // The arena's server: a top-down team shooter with AI squads.
 
+#include "page.hpp"
 #include "server/server.hpp"
 
 #include <shardless/shardless.hpp>
@@ -10,6 +11,7 @@ int main(int argc, char** argv) {
   Map map;
   Match match;
   return Program{"arena", "A top-down team shooter with AI squads."}
+      .web_files(page)
       .option("--blocks", map.blocks, "The map has so many blocks of 48 m along each side", {1, 256})
       .option("--ai", match.free_ai, "How many AI roam freely", {0, 1'000'000})
       .option("--idle-seconds", match.idle_seconds, "A player who does nothing for so long is kicked",

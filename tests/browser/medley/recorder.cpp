@@ -61,6 +61,7 @@ class Recorder final : public connection::Link::Handler {
     ByteReader in{message};
     const auto kind = decode<replicate::FromGateway>(in);
     if (kind == replicate::FromGateway::welcome) on_welcome(in);
+    if (kind == replicate::FromGateway::pace) replica_->set_pace(in.number<float>());
     if (kind != replicate::FromGateway::state) return;
     ByteWriter receipt = replicate::begin_message(FromClient::received);
     receipt.count(in.count());

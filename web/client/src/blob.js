@@ -19,18 +19,6 @@ export function deeplyFrozen(value) {
 }
 
 /**
- * For two values of one shape.
- * @param {any} left
- * @param {any} right
- * @returns {boolean}
- */
-export function isSame(left, right) {
-  if (typeof left !== "object" || left === null || right === null) return Object.is(left, right);
-  const keys = Object.keys(left);
-  return keys.length === Object.keys(right).length && keys.every((key) => isSame(left[key], right[key]));
-}
-
-/**
  * @param {Shape} shape
  * @returns {(reader: BitReader) => unknown}
  */

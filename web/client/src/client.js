@@ -2,6 +2,7 @@
 
 import { defaultWebSocket } from "./dialler.js";
 import { Client } from "./game-client.js";
+import { requireWithin } from "./numbers.js";
 import { developmentTickets } from "./tickets.js";
 
 export { Entity } from "./entity.js";
@@ -9,6 +10,8 @@ export * from "./types.js";
 export { Client, developmentTickets };
 
 /** @import { ClientOptions, GameTypes } from "./types.js" */
+
+const longestPastSeconds = 60;
 
 /**
  * Gives a client once the server has welcomed it, or fails with the reason. Listeners that are added at once miss
@@ -22,6 +25,8 @@ export async function connect(options = {}) {
     tickets = developmentTickets(),
     patienceSeconds = 60,
     extraDelaySeconds = 0,
+    pastSeconds = 0,
+    conditions = {},
     signal,
     WebSocket,
     ...others
@@ -33,7 +38,11 @@ export async function connect(options = {}) {
   if (!(patienceSeconds > 0)) throw new RangeError(`patienceSeconds is ${patienceSeconds}; it must be above 0`);
   if (!Number.isFinite(extraDelaySeconds))
     throw new RangeError(`extraDelaySeconds is ${extraDelaySeconds}; it must be finite`);
-  const settings = { tickets, patienceSeconds, extraDelaySeconds, WebSocket: WebSocket ?? (await defaultWebSocket()) };
+  requireWithin("pastSeconds", pastSeconds, longestPastSeconds);
+  const settings = {
+    ...{ tickets, patienceSeconds, extraDelaySeconds, pastSeconds, conditions },
+    WebSocket: WebSocket ?? (await defaultWebSocket()),
+  };
   signal?.throwIfAborted();
 
   return new Promise((resolve, reject) => {

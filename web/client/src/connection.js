@@ -1,10 +1,12 @@
 import { ByteWriter, ProtocolError, textOf, utf8 } from "./bytes.js";
+import { DelayLine } from "./conditions.js";
 import { Link, VersionError } from "./link.js";
 import { PacketType } from "./netcode.js";
 import { seconds } from "./time.js";
 
 /** @import { Receiver } from "./link.js" */
 /** @import { Netcode } from "./netcode.js" */
+/** @import { NetworkConditions } from "./types.js" */
 
 /**
  * @typedef {object} Ending
@@ -26,6 +28,8 @@ export class Connection {
   #netcode;
   #onEnd;
   #link;
+  #arriving;
+  #departing;
   #timer = setInterval(() => this.#tend(), tendMs);
   /** @type {"opening" | "requesting" | "responding" | "connected" | "ended"} */
   #state = "opening";
@@ -43,22 +47,26 @@ export class Connection {
    * @param {WebSocket} socket One that is still opening
    * @param {Netcode} netcode
    * @param {Receiver} receiver
-   * @param {(ending: Ending) => void} onEnd
+   * @param {{conditions: () => Required<NetworkConditions>, onEnd: (ending: Ending) => void}} client
    */
-  constructor(socket, netcode, receiver, onEnd) {
+  constructor(socket, netcode, receiver, { conditions, onEnd }) {
     this.#socket = socket;
     this.#netcode = netcode;
     this.#onEnd = onEnd;
+    this.#arriving = new DelayLine(conditions);
+    this.#departing = new DelayLine(conditions);
     // A listener may end the connection in the middle of a packet.
     this.#link = new Link({
       onMessage: (message, isReliable) => this.#state !== "ended" && receiver.onMessage(message, isReliable),
       onSection: (section) => this.#state !== "ended" && receiver.onSection(section),
     });
-    const onLoss = () =>
-      this.drop(this.#state === "opening" ? `cannot open a WebSocket to ${socket.url}` : "the WebSocket has closed");
+    const onLoss = () => {
+      const reason = this.#state === "opening" ? `cannot open a WebSocket to ${socket.url}` : "the WebSocket has closed";
+      this.#arriving.add(() => this.drop(reason));
+    };
     socket.binaryType = "arraybuffer";
     socket.addEventListener("open", () => this.#state === "opening" && this.#enter("requesting"));
-    socket.addEventListener("message", ({ data }) => this.#receive(data));
+    socket.addEventListener("message", ({ data }) => this.#arriving.add(() => this.#receive(data)));
     socket.addEventListener("error", onLoss);
     socket.addEventListener("close", onLoss);
   }
@@ -98,6 +106,7 @@ export class Connection {
     if (this.#state === "ended") return;
     this.#state = "ended";
     clearInterval(this.#timer);
+    this.#departing.release(Infinity);
     this.#socket.close();
     this.#onEnd({ reason, isRefusal });
   }
@@ -145,6 +154,7 @@ export class Connection {
       const isRefusal = payload[0] === Farewell.wrongVersion || payload[0] === Farewell.violation;
       return this.#disconnect(textOf(payload.subarray(1, 1 + maxReason)), isRefusal);
     }
+    if (this.#arriving.loses()) return;
     try {
       this.#link.receive(payload, this.#lastHeard);
     } catch (error) {
@@ -174,7 +184,7 @@ export class Connection {
   #flush() {
     const now = seconds();
     for (let payload; this.#state === "connected" && (payload = this.#link.write(now));) {
-      this.#sendSealed(PacketType.payload, payload);
+      if (!this.#departing.loses()) this.#sendSealed(PacketType.payload, payload);
     }
     if (now - this.#lastSent < repeatSeconds) return;
     if (this.#state === "requesting") this.#sendPacket(this.#netcode.request);
@@ -211,6 +221,6 @@ export class Connection {
   /** @param {Uint8Array} packet */
   #sendPacket(packet) {
     this.#lastSent = seconds();
-    if (this.#socket.readyState === this.#socket.OPEN) this.#socket.send(packet);
+    this.#departing.add(() => this.#socket.readyState === this.#socket.OPEN && this.#socket.send(packet));
   }
 }

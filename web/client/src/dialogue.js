@@ -1,6 +1,7 @@
 // What a gateway and a client say on one connection; see docs/replication-format.md.
 
 import { ByteReader, ByteWriter, ProtocolError } from "./bytes.js";
+import { Echo } from "./echo.js";
 import { Replica } from "./replica.js";
 import { readSchema } from "./schema.js";
 import { decode, idText } from "./values.js";
@@ -17,12 +18,16 @@ import { decode, idText } from "./values.js";
  * @property {Map<string, Entity>} entities
  * @property {() => number} seconds
  * @property {number} extraDelaySeconds
+ * @property {number} pastSeconds
  * @property {(event: string, ...values: unknown[]) => void} emit
  * @property {(message: Uint8Array, isReliable: boolean) => void} send
- * @property {(welcome: Welcome, replica: Replica) => void} onWelcome
+ * @property {(session: Session) => void} onWelcome
  * @property {(type: string, value: unknown) => void} onMessage
  * @property {(call: number, type: string, value: unknown) => void} onReply
  */
+
+/** @typedef {Pick<Host, "entities" | "seconds" | "extraDelaySeconds" | "emit">} ReplicaHost */
+/** @typedef {{welcome: Welcome, replica: Replica, echo: Echo | undefined}} Session */
 
 const FromGateway = {
   welcome: 0,
@@ -34,6 +39,7 @@ const FromGateway = {
   cells: 6,
   reset: 7,
   dismissal: 8,
+  pace: 9,
 };
 const FromClient = { ready: 0, message: 1, call: 2, received: 3, watchCells: 4 };
 
@@ -80,12 +86,21 @@ function readCells(reader) {
   return { ...totals, cells: Array.from({ length: reader.length() }, readCell) };
 }
 
+/** @param {ByteReader} reader */
+function readPace(reader) {
+  const pace = reader.f32();
+  if (!(pace >= 0 && pace <= 1)) throw new ProtocolError("the server's pace makes no sense");
+  return pace;
+}
+
 export class Dialogue {
   /** The gateway has told the client not to come back. */
   isDismissed = false;
   #host;
-  /** @type {{schema: Schema, replica: Replica} | undefined} */
+  /** @type {Session | undefined} */
   #session;
+  /** @type {string | null} */
+  #avatarId = null;
 
   /** @param {Host} host */
   constructor(host) {
@@ -94,8 +109,11 @@ export class Dialogue {
 
   /** @param {Uint8Array} section */
   onSection(section) {
-    this.#session?.replica.apply(section);
-    return this.#session !== undefined;
+    if (!this.#session) return false;
+    const { replica, echo } = this.#session;
+    replica.apply(section);
+    echo?.add(section, this.#avatarId, replica.clock.pace);
+    return true;
   }
 
   /**
@@ -112,28 +130,29 @@ export class Dialogue {
 
   /** @param {Welcome} welcome */
   #begin(welcome) {
-    this.#session = { schema: welcome.schema, replica: new Replica(welcome, this.#host) };
+    const echo = this.#host.pastSeconds > 0 ? new Echo(welcome, this.#host) : undefined;
+    this.#session = { welcome, replica: new Replica(welcome, this.#host), echo };
     this.#host.send(Uint8Array.of(FromClient.ready), true);
-    this.#host.onWelcome(welcome, this.#session.replica);
+    this.#host.onWelcome(this.#session);
   }
 
   /**
    * @param {number} kind
    * @param {ByteReader} reader
-   * @param {{schema: Schema, replica: Replica}} session
+   * @param {Session} session
    */
-  #take(kind, reader, { schema, replica }) {
+  #take(kind, reader, { welcome, replica }) {
     const host = this.#host;
     /** @returns {[string, unknown]} */
     const readTyped = () => {
       const index = reader.count();
-      const type = schema.toClients[index];
+      const type = welcome.schema.toClients[index];
       if (!type) throw new ProtocolError(`there is no server message of type ${index}`);
       return [type.name, decode(type.shape, reader)];
     };
     switch (kind) {
       case FromGateway.avatar:
-        return host.emit("avatar", idText(reader.u64()));
+        return host.emit("avatar", (this.#avatarId = idText(reader.u64())));
       case FromGateway.message:
         return host.onMessage(...readTyped());
       case FromGateway.reply:
@@ -142,11 +161,13 @@ export class Dialogue {
         return host.emit("bytes", reader.rest().slice());
       case FromGateway.state:
         host.send(new ByteWriter().u8(FromClient.received).count(reader.count()).bytes, true);
-        return replica.apply(reader.rest());
+        return void this.onSection(reader.rest());
       case FromGateway.cells:
         return host.emit("cells", readCells(reader));
       case FromGateway.reset:
         return host.emit("reset");
+      case FromGateway.pace:
+        return void (replica.clock.pace = readPace(reader));
     }
   }
 }

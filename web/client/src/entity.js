@@ -11,6 +11,7 @@ import { findType } from "./schema.js";
  * @typedef {object} World
  * @property {Component[]} components
  * @property {ServerClock} clock
+ * @property {Lag} lag For the network. All entities have it in common, so that a shot can name one moment.
  * @property {{step: number, min: number, side: number}[]} axes One that does not wrap has a side of 0.
  */
 
@@ -20,12 +21,22 @@ import { findType } from "./schema.js";
  * @property {string} id
  * @property {number} tick
  * @property {number} pace
- * @property {Lag} lag
+ * @property {Lag} lag For its pace
  * @property {(History | undefined)[]} histories By part
  * @property {number[]} changed Parts
  */
 
 const teleportsLeaf = 3;
+
+/**
+ * The tick that is shown of that entity, or with none of those that come in every tick.
+ * @param {World} world
+ * @param {Copy} [copy]
+ */
+export function smoothTickOf({ clock, lag }, copy) {
+  const now = clock.ticks();
+  return now - lag.at(now) - (copy?.lag.at(now) ?? 1);
+}
 
 /**
  * Goes the short way round a wrapping world, and not at all across a teleport.
@@ -76,8 +87,7 @@ export class Entity {
 
   /** The server's tick that `smooth` shows. */
   get smoothTick() {
-    const now = this.#world.clock.ticks();
-    return now - this.#copy.lag.at(now);
+    return smoothTickOf(this.#world, this.#copy);
   }
 
   /** @param {keyof Components<Game> & string} name */

@@ -1,3 +1,4 @@
+import { checkedConditions } from "./conditions.js";
 import { Connection } from "./connection.js";
 import { Dialler } from "./dialler.js";
 import { Dialogue, watchCellsMessage } from "./dialogue.js";
@@ -7,11 +8,10 @@ import { findType } from "./schema.js";
 import { frameSeconds } from "./time.js";
 
 /** @import { Ending } from "./connection.js" */
-/** @import { Welcome } from "./dialogue.js" */
+/** @import { Session } from "./dialogue.js" */
 /** @import { Entity } from "./entity.js" */
 /** @import { Netcode } from "./netcode.js" */
-/** @import { Replica } from "./replica.js" */
-/** @import { CellsReport, ClientOptions, Events, GameTypes, Reply, Statistics } from "./types.js" */
+/** @import { CellsReport, ClientOptions, Events, GameTypes, NetworkConditions, PastWorld, Reply, Statistics } from "./types.js" */
 
 const eventNames = ["enter", "change", "leave", "avatar", "disconnect", "reconnect", "reset", "bytes"];
 const leavingReason = "the client has left";
@@ -34,14 +34,13 @@ export class Client {
   #messages = new Listeners();
   #post = new Post();
   #dialler;
-  #extraDelaySeconds;
+  #delays;
+  #conditions;
   #onFirstWelcome;
   /** @type {Connection | undefined} The present one, or the attempt that is under way. */
   #connection;
   /** The last that got a welcome. There is one before anybody has the client. */
-  #session = /** @type {{connection: Connection, welcome: Welcome, replica: Replica}} */ (
-    /** @type {unknown} */ (undefined)
-  );
+  #session = /** @type {Session & {connection: Connection}} */ (/** @type {unknown} */ (undefined));
   /** @type {(reason: string) => void} */
   #onEnded = () => {};
 
@@ -49,14 +48,15 @@ export class Client {
    * @param {Required<Omit<ClientOptions, "signal">>} options
    * @param {() => void} onFirstWelcome
    */
-  constructor({ extraDelaySeconds, ...dialling }, onFirstWelcome) {
+  constructor({ extraDelaySeconds, pastSeconds, conditions, ...dialling }, onFirstWelcome) {
     /**
      * Gives the reason, once the client has ended for good.
      * @type {Promise<string>}
      * @readonly
      */
     this.ended = new Promise((resolve) => (this.#onEnded = resolve));
-    this.#extraDelaySeconds = extraDelaySeconds;
+    this.#delays = { extraDelaySeconds, pastSeconds };
+    this.#conditions = checkedConditions(conditions);
     this.#onFirstWelcome = onFirstWelcome;
     this.#events.add("avatar", (id) => (this.#avatarId = id));
     this.#dialler = new Dialler({
@@ -86,8 +86,36 @@ export class Client {
     return this.#session.replica.tick;
   }
 
+  /** The moment that `smooth` shows of all entities that come in every tick. */
+  get smoothTick() {
+    return this.#session.replica.smoothTick;
+  }
+
   get tickHz() {
     return this.#session.welcome.tickHz;
+  }
+
+  /** The share of `tickHz` at which the server runs: 1 unless it is overloaded, and 0 while it stands still. */
+  get pace() {
+    return this.#session.replica.clock.pace;
+  }
+
+  /** The game's types, as the server has described them. */
+  get schema() {
+    return this.#session.welcome.schema;
+  }
+
+  /**
+   * What is simulated in each direction. A new value acts at once, and on later connections.
+   * @returns {Required<NetworkConditions>}
+   */
+  get conditions() {
+    return this.#conditions;
+  }
+
+  /** @param {NetworkConditions} conditions */
+  set conditions(conditions) {
+    this.#conditions = checkedConditions(conditions);
   }
 
   /**
@@ -114,6 +142,16 @@ export class Client {
   }
 
   /**
+   * A second world that runs `pastSeconds` behind this one, as for a kill-cam. Ask for it in each frame.
+   * @returns {PastWorld<Game>}
+   */
+  past() {
+    const { echo } = this.#session;
+    if (!echo) throw new TypeError("the client keeps no past; give connect the option pastSeconds");
+    return echo.world();
+  }
+
+  /**
    * Returns a function that removes the listener.
    * @template {keyof Events<Game>} Name
    * @param {Name} name
@@ -133,7 +171,7 @@ export class Client {
    * @param {(message: Game["toClients"][Type]) => void} listener
    */
   onMessage(type, listener) {
-    findType(this.#session.welcome.schema.toClients, type, "sends");
+    findType(this.schema.toClients, type, "sends");
     return this.#messages.add(type, listener);
   }
 
@@ -194,34 +232,34 @@ export class Client {
     const dialogue = new Dialogue({
       entities: this.#entities,
       seconds: frameSeconds,
-      extraDelaySeconds: this.#extraDelaySeconds,
+      ...this.#delays,
       emit: (event, ...values) => this.#events.emit(event, ...values),
       send: (message, isReliable) => connection.send(message, isReliable),
-      onWelcome: (welcome, replica) => this.#onWelcome(connection, welcome, replica),
+      onWelcome: (session) => this.#onWelcome(connection, session),
       onMessage: (type, value) => this.#messages.emit(type, value),
       onReply: (call, type, value) => this.#post.answer(call, type, value),
     });
     /** @type {Connection} */
-    const connection = new Connection(socket, netcode, dialogue, (ending) =>
-      this.#onLoss(ending, dialogue.isDismissed),
-    );
+    const connection = new Connection(socket, netcode, dialogue, {
+      conditions: () => this.#conditions,
+      onEnd: (ending) => this.#onLoss(ending, dialogue.isDismissed),
+    });
     this.#connection = connection;
   }
 
   /**
    * @param {Connection} connection
-   * @param {Welcome} welcome
-   * @param {Replica} replica
+   * @param {Session} session
    */
-  #onWelcome(connection, welcome, replica) {
+  #onWelcome(connection, session) {
     if (this.#connections > 0) this.#session.replica.clear();
     // A listener may have closed the client.
     if (this.#state === "ended") return;
     this.#dialler.stop();
-    this.#session = { connection, welcome, replica };
+    this.#session = { connection, ...session };
     this.#avatarId = null;
     this.#state = "connected";
-    this.#post.connect(connection, welcome.schema.fromClients);
+    this.#post.connect(connection, this.schema.fromClients);
     if (this.#events.has("cells")) this.#tellAboutCells();
     if (++this.#connections === 1) this.#onFirstWelcome();
     else this.#events.emit("reconnect");

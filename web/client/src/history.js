@@ -3,7 +3,6 @@ import { clamp } from "./numbers.js";
 /** @typedef {{tick: number, leaves: unknown[]}} Row */
 
 const maxRows = 256;
-const maxLagChange = 0.5;
 
 /** The recent values of one part of one entity. It always has a row. */
 export class History {
@@ -46,15 +45,21 @@ export class History {
   }
 }
 
-/** How many ticks in the past an entity is drawn. It changes gently, so the entity never jumps or goes backwards. */
+/** A part of how many ticks in the past an entity is drawn. It changes gently, so the entity never jumps or goes back. */
 export class Lag {
   #from = 0;
   #target = 0;
   #since = 0;
+  #maxChange;
+
+  /** @param {number} maxChange In ticks for each tick */
+  constructor(maxChange) {
+    this.#maxChange = maxChange;
+  }
 
   /** @param {number} now In ticks */
   at(now) {
-    const most = maxLagChange * Math.max(now - this.#since, 0);
+    const most = this.#maxChange * Math.max(now - this.#since, 0);
     return this.#from + clamp(this.#target - this.#from, -most, most);
   }
 

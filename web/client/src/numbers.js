@@ -21,3 +21,12 @@ export const shortWay = (way, circle) => way - circle * nearest(way / circle);
  * @param {number} value
  */
 export const widthOf = (value) => (value === 0 ? 0 : value.toString(2).length);
+
+/**
+ * For a setting that must be a number from 0 to `most`.
+ * @type {(name: string, value: number, most: number) => void}
+ */
+export function requireWithin(name, value, most) {
+  if (!(typeof value === "number" && value >= 0 && value <= most))
+    throw new RangeError(`${name} is ${value}; it must be a number from 0 to ${most}`);
+}

@@ -1,13 +1,12 @@
 import { BitReader } from "./bits.js";
-import { isSame } from "./blob.js";
 import { ProtocolError, widen } from "./bytes.js";
-import { Entity } from "./entity.js";
+import { Entity, smoothTickOf } from "./entity.js";
 import { History, Lag } from "./history.js";
 import { layOut } from "./layout.js";
 import { ServerClock } from "./server-clock.js";
-import { idText } from "./values.js";
+import { idText, isSame } from "./values.js";
 
-/** @import { Host, Welcome } from "./dialogue.js" */
+/** @import { ReplicaHost, Welcome } from "./dialogue.js" */
 /** @import { Copy } from "./entity.js" */
 /** @import { Departure } from "./types.js" */
 /** @import { Codec } from "./word.js" */
@@ -26,6 +25,7 @@ import { idText } from "./values.js";
 const Run = { end: 0, left: 1, destroyed: 2, whole: 3, update: 4 };
 const runKindBits = 3;
 const maxHandleBits = 20;
+const maxLagChange = { network: 0.25, pace: 0.5 };
 
 /** The entities that one connection has brought. Sections may come in any order, and none takes an entity back in time. */
 export class Replica {
@@ -45,7 +45,7 @@ export class Replica {
 
   /**
    * @param {Welcome} welcome
-   * @param {Host} host
+   * @param {ReplicaHost} host
    */
   constructor({ tick, tickHz, wrap, schema }, host) {
     const { components, parts } = layOut(schema.components);
@@ -58,8 +58,13 @@ export class Replica {
     this.tick = tick;
     this.#host = host;
     this.#parts = parts;
-    this.#world = { components, axes, clock: new ServerClock(tickHz, host.seconds) };
+    this.clock = new ServerClock(tickHz, host.seconds);
+    this.#world = { components, axes, clock: this.clock, lag: new Lag(maxLagChange.network) };
     this.#extraDelay = host.extraDelaySeconds * tickHz;
+  }
+
+  get smoothTick() {
+    return smoothTickOf(this.#world);
   }
 
   /** Makes room for the entities of the next connection. */
@@ -80,7 +85,11 @@ export class Replica {
   /** @param {BitReader} reader */
   #readSection(reader) {
     const tick = Math.max(widen(reader.bits(32), 32, this.tick), 0);
-    if (tick > this.tick) this.#world.clock.hear((this.tick = tick));
+    if (tick > this.tick) {
+      this.clock.hear((this.tick = tick));
+      // The one tick more covers a lost packet.
+      this.#world.lag.aim(1 + 2.5 * this.clock.jitter + this.#extraDelay, this.clock.ticks());
+    }
     const handleBits = reader.bits(5);
     if (handleBits === 0 || handleBits > maxHandleBits)
       throw new ProtocolError("damaged data: the handles have no sound width");
@@ -125,7 +134,7 @@ export class Replica {
           forms.push({ place, codec, width: isWhole ? 0 : reader.bits(codec.formBits ?? 0) });
       });
     }
-    return { tick, isWhole, pace, parts, now: this.#world.clock.ticks() };
+    return { tick, isWhole, pace, parts, now: this.clock.ticks() };
   }
 
   /**
@@ -159,8 +168,7 @@ export class Replica {
     if (tick < copy.tick) return;
     copy.tick = tick;
     copy.pace = pace;
-    // The one tick more covers a lost packet.
-    copy.lag.aim(pace + 1 + 2.5 * this.#world.clock.jitter + this.#extraDelay, now);
+    copy.lag.aim(pace, now);
   }
 
   /**
@@ -170,7 +178,7 @@ export class Replica {
    * @param {SentPart} sent
    * @param {unknown[]} leaves
    */
-  #takePart({ tick, isWhole, pace, now }, copy, { part, forms }, leaves) {
+  #takePart({ tick, isWhole, pace }, copy, { part, forms }, leaves) {
     const history = copy.histories[part];
     if (!history) {
       if (isWhole) copy.histories[part] = new History({ tick, leaves });
@@ -179,7 +187,7 @@ export class Replica {
     const former = history.latest;
     if (tick <= former.tick) return false;
     history.add({ tick, leaves }, Math.max(copy.pace, pace));
-    history.forgetBefore(now - copy.lag.at(now) - pace);
+    history.forgetBefore(smoothTickOf(this.#world, copy) - pace);
     return forms.some(({ place }) => !isSame(former.leaves[place], leaves[place]));
   }
 
@@ -195,7 +203,7 @@ export class Replica {
       const { entities } = this.#host;
       if (id === null || entities.has(id)) throw new ProtocolError("damaged data: an entity has no id, or two handles");
       const histories = this.#parts.map(() => undefined);
-      const copy = { id, tick: 0, pace: 0, lag: new Lag(), histories, changed: [] };
+      const copy = { id, tick: 0, pace: 0, lag: new Lag(maxLagChange.pace), histories, changed: [] };
       seat.holder = { copy, entity: new Entity(this.#world, copy) };
       entities.set(id, seat.holder.entity);
     }

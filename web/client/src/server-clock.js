@@ -4,6 +4,7 @@ import { clamp } from "./numbers.js";
 export class ServerClock {
   /** In ticks. */
   jitter = 0;
+  #pace = 1;
   #tickHz;
   #longestGap;
   #seconds;
@@ -22,6 +23,19 @@ export class ServerClock {
     this.#tickHz = tickHz;
     this.#longestGap = Math.max(tickHz / 2, 4);
     this.#seconds = seconds;
+  }
+
+  /** The share of its tick rate at which the server runs. */
+  get pace() {
+    return this.#pace;
+  }
+
+  set pace(pace) {
+    this.ticks();
+    const now = this.#seconds();
+    this.#estimate = this.#estimateAt(now);
+    if (this.#heardAt !== undefined) this.#heardAt = now;
+    this.#pace = pace;
   }
 
   /** It never goes back, but waits for an estimate that has. It also waits for a server that has paused. */
@@ -50,6 +64,6 @@ export class ServerClock {
 
   /** @param {number} now */
   #estimateAt(now) {
-    return this.#estimate + (now - (this.#heardAt ?? now)) * this.#tickHz;
+    return this.#estimate + (now - (this.#heardAt ?? now)) * this.#tickHz * this.#pace;
   }
 }

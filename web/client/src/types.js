@@ -76,10 +76,29 @@
  */
 
 /**
+ * They hold for each direction. Packets keep their order, as on any WebSocket.
+ * @typedef {object} NetworkConditions
+ * @property {number} [delayMs] Up to 1,000
+ * @property {number} [jitterMs] Up to this much more or less
+ * @property {number} [loss] A chance, from 0 to 1
+ */
+
+/**
+ * What a client had in view some seconds ago.
+ * @template {GameTypes} [Game=GameTypes]
+ * @typedef {object} PastWorld
+ * @property {number} smoothTick
+ * @property {string | null} avatarId
+ * @property {ReadonlyMap<string, Entity<Game>>} entities
+ */
+
+/**
  * @typedef {object} ClientOptions
  * @property {TicketSource} [tickets] By default, `developmentTickets()`
  * @property {number} [patienceSeconds] For how long it tries to connect, at first and after each loss. 60 by default.
  * @property {number} [extraDelaySeconds] Is added to the delay of `smooth`.
+ * @property {number} [pastSeconds] How far back `past()` lies, up to a minute. By default there is none.
+ * @property {NetworkConditions} [conditions] To simulate
  * @property {new (url: string) => object} [WebSocket] By default the global one, or else that of the package `ws`
  * @property {AbortSignal} [signal] Closes the client, also while it first connects.
  */

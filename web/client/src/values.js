@@ -23,6 +23,18 @@ export function recordOf({ inner }, valueOf) {
 }
 
 /**
+ * For two values of one shape.
+ * @param {any} left
+ * @param {any} right
+ * @returns {boolean}
+ */
+export function isSame(left, right) {
+  if (typeof left !== "object" || left === null || right === null) return Object.is(left, right);
+  const keys = Object.keys(left);
+  return keys.length === Object.keys(right).length && keys.every((key) => isSame(left[key], right[key]));
+}
+
+/**
  * @param {Shape} shape
  * @param {ByteReader} reader
  * @returns {unknown}

@@ -1,0 +1,90 @@
+/** @import { State } from "./types.js" */
+
+/**
+ * Such as `Position.x is 3.5, not 3.25`, or none if they agree.
+ * @param {any} fact
+ * @param {any} own
+ * @returns {string | undefined}
+ */
+function difference(fact, own, path = "") {
+  if (Object.is(fact, own) || fact === own) return undefined;
+  if (!(fact instanceof Object && own instanceof Object)) return `${path} is ${fact}, not ${own}`;
+  for (const key of Object.keys({ ...fact, ...own })) {
+    const found = difference(fact[key], own[key], path ? `${path}.${key}` : key);
+    if (found) return found;
+  }
+  return undefined;
+}
+
+/**
+ * What a client has predicted for each tick that the server may yet contradict. A state is undefined while the user
+ * has no avatar.
+ * @template Input
+ */
+export class Timeline {
+  #step;
+  /** @type {{tick: number, input?: Input, state?: State}[]} Each has the state at its end. */
+  #moments;
+
+  /**
+   * @param {number} tick
+   * @param {(state: State, tick: number, input: Input, isReplay: boolean) => State} step Changes no state.
+   */
+  constructor(tick, step) {
+    this.#step = step;
+    this.#moments = [{ tick }];
+  }
+
+  get tick() {
+    return this.#moments[0].tick + this.#moments.length - 1;
+  }
+
+  get latest() {
+    return this.#moments.at(-1)?.state;
+  }
+
+  get previous() {
+    return this.#moments.at(-2)?.state;
+  }
+
+  /** @param {Input} input */
+  advance(input) {
+    const [tick, state] = [this.tick + 1, this.latest];
+    this.#moments.push({ tick, input, state: state && this.#step(state, tick, input, false) });
+  }
+
+  /**
+   * How the server's state of that tick differs from the prediction, if it does.
+   * @param {number} tick
+   * @param {State} fact
+   */
+  differenceAt(tick, fact) {
+    return difference(fact, this.#moments[this.#indexOf(tick)].state);
+  }
+
+  /**
+   * Takes the state for that tick's, and runs all later ticks again. Returns how many those are.
+   * @param {number} from
+   * @param {State | undefined} state
+   */
+  replay(from, state) {
+    const [first, ...later] = this.#moments.slice(this.#indexOf(from));
+    first.state = state;
+    for (const moment of later)
+      moment.state = state &&= this.#step(state, moment.tick, /** @type {Input} */ (moment.input), true);
+    return later.length;
+  }
+
+  /** @param {number} tick */
+  forgetBefore(tick) {
+    this.#moments.splice(0, Math.min(this.#indexOf(tick), this.#moments.length - 2));
+  }
+
+  /**
+   * That of the oldest, for a tick before it.
+   * @param {number} tick
+   */
+  #indexOf(tick) {
+    return Math.max(tick - this.#moments[0].tick, 0);
+  }
+}
