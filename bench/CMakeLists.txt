@@ -36,12 +36,17 @@ target_link_libraries(bench_traffic PRIVATE shardless_cluster fmt::fmt)
 
 add_executable(bench_crowd crowd/main.cpp crowd/in_memory.cpp crowd/over_udp.cpp)
 set_target_properties(bench_crowd PROPERTIES UNITY_BUILD ${SHARDLESS_UNITY_BUILD})
-target_include_directories(bench_crowd PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_include_directories(bench_crowd PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(bench_crowd PRIVATE shardless::server shardless::testing fmt::fmt nlohmann_json::nlohmann_json)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(sodium REQUIRED IMPORTED_TARGET libsodium)
 add_executable(crowd_baseline crowd/baseline.cpp)
 target_link_libraries(crowd_baseline PRIVATE shardless_core fmt::fmt PkgConfig::sodium)
+
+add_executable(bench_arena arena/main.cpp)
+target_include_directories(bench_arena PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/src)
+target_compile_options(bench_arena PRIVATE $<$<CONFIG:Release>:-O1>)
+target_link_libraries(bench_arena PRIVATE arena_server fmt::fmt nlohmann_json::nlohmann_json)
 
 add_executable(bench_snapshot snapshot/game.cpp)
 target_link_libraries(bench_snapshot PRIVATE shardless_storage fmt::fmt)

@@ -9,13 +9,14 @@ packages_for() {
         libsqlite3-dev libzstd-dev libboost1.81-dev libssl-dev libsodium-dev prometheus-cpp-dev
       ;;
     cluster) echo libnats-dev nats-server openssl iproute2 ;;
-    examples) echo libbullet-dev ;;
+    examples) echo libbullet-dev libsdl2-dev ;;
     mpi) echo libopenmpi-dev openmpi-bin ;;
     lammps) echo lammps ;;
     benchmarks) echo ca-certificates ;;
     tests) echo libgtest-dev libgmock-dev librapidcheck-dev ;;
     node) if ! hash node npm 2>/dev/null; then echo nodejs npm; fi ;;
     browser) echo chromium fonts-liberation ;;
+    desktop) echo xvfb xdotool ;;
     lint) echo clang-19 clang-format-19 clang-tidy-19 clang-tools-19 shellcheck ;;
     sanitizers) echo clang-19 libclang-rt-19-dev llvm-19 ;;
     *) fail "there is no package group '$1'" ;;

@@ -3,7 +3,7 @@
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
 
-need engine cluster mpi examples benchmarks tests lammps node browser
+need engine cluster mpi examples benchmarks tests lammps node browser desktop
 need_node_modules
 need_promtool
 build test build

@@ -2,19 +2,14 @@
 
 #include "runs.hpp"
 
-#include <fmt/core.h>
-#include <nlohmann/json.hpp>
-
-#include <fstream>
-
-#include "app/command_line.hpp"
 #include "app/exit_code.hpp"
+#include "support/report.hpp"
 
 namespace crowd {
 namespace {
 
-std::string report_of(const Setup& setup, const Measurement& measured, const Referee& referee,
-                      bool is_in_memory) {
+nlohmann::ordered_json report_of(const Setup& setup, const Measurement& measured, const Referee& referee,
+                                 bool is_in_memory) {
   const auto updates = static_cast<double>(measured.after.updates - measured.before.updates);
   const auto clients = static_cast<double>(setup.clients);
   nlohmann::ordered_json result{
@@ -31,16 +26,13 @@ std::string report_of(const Setup& setup, const Measurement& measured, const Ref
     result["ticks_per_second"] = static_cast<double>(setup.ticks) / measured.seconds;
     result["ticks_on_time"] = static_cast<double>(measured.ticks_on_time) / static_cast<double>(setup.ticks);
   }
-  return nlohmann::ordered_json{{"ticks", setup.ticks}, {"threads", setup.threads}, {"result", result}}.dump(
-             2) +
-         "\n";
+  return {{"ticks", setup.ticks}, {"threads", setup.threads}, {"result", result}};
 }
 
 void run_crowd(int argc, const char* const* argv) {
   Setup setup;
   double seconds = 10;
   std::string net = "memory";
-  std::string report = "-";
   const detail::ProgramDefinition program{
       "bench_crowd",
       "Streams a crowd of walking players to their own clients.",
@@ -49,21 +41,16 @@ void run_crowd(int argc, const char* const* argv) {
                               {0.1, 3600.0}),
        detail::text_setting("--net", net, "memory, in simulated time, or udp", detail::Setting::Kind::text),
        detail::number_setting("--threads", setup.threads, "Of the world, and with udp of the gateway",
-                              {1, 256}),
-       detail::text_setting("--report", report, "Where the JSON goes; - is standard output",
-                            detail::Setting::Kind::output_file)}};
-  const app::CommandLine line = app::read_command_line(program, program.settings, argc, argv);
-  if (line.help) return fmt::print("{}", *line.help);
-  app::assign_all(program.settings, line.given);
+                              {1, 256})}};
+  bench::Reporter reporter;
+  if (!reporter.read_flags(program, argc, argv)) return;
   if (net != "memory" && net != "udp")
     throw InputError(fmt::format("--net takes memory or udp, not '{}'", net));
   setup.ticks = static_cast<std::uint64_t>(seconds * tick_hz);
 
   Referee referee{side_for(setup.clients)};
   const Measurement measured = net == "memory" ? run_in_memory(setup, referee) : run_over_udp(setup, referee);
-  const std::string text = report_of(setup, measured, referee, net == "memory");
-  if (report == "-") return fmt::print("{}", text);
-  if (!(std::ofstream{report} << text << std::flush)) throw Error("cannot write " + report);
+  reporter.write(report_of(setup, measured, referee, net == "memory"));
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 namespace bench {
 
 // To add a benchmark, define its function in bench/NAME/benchmark.cpp and name it here.
+Outcome arena(const Options& options);
 Outcome cluster(const Options& options);
 Outcome crowd(const Options& options);
 Outcome flock(const Options& options);
@@ -17,9 +18,9 @@ Outcome snapshot(const Options& options);
 Outcome traffic(const Options& options);
 
 inline std::map<std::string, Outcome (*)(const Options&)> benchmarks() {
-  return {{"cluster", cluster},     {"crowd", crowd},       {"flock", flock},
-          {"inspector", inspector}, {"layers", layers},     {"melt", melt},
-          {"messages", messages},   {"snapshot", snapshot}, {"traffic", traffic}};
+  return {{"arena", arena},         {"cluster", cluster}, {"crowd", crowd}, {"flock", flock},
+          {"inspector", inspector}, {"layers", layers},   {"melt", melt},   {"messages", messages},
+          {"snapshot", snapshot},   {"traffic", traffic}};
 }
 
 }  // namespace bench

@@ -10,5 +10,7 @@ set_target_properties(arena_rules arena_server PROPERTIES UNITY_BUILD ${SHARDLES
 
 add_executable(arena server/main.cpp)
 target_link_libraries(arena PRIVATE arena_server)
+shardless_embed(arena page web)
 add_executable(arena_bots bots.cpp)
 target_link_libraries(arena_bots PRIVATE arena_rules shardless::server)
+add_subdirectory(native)

@@ -102,6 +102,15 @@ TEST(BenchmarkDriver, ASmallCrowdIsStreamedWithoutAMismatchInMemoryAndOverUdp) {
   EXPECT_EQ(median_of(results, "UDP: mismatches"), 0);
 }
 
+TEST(BenchmarkDriver, BotsPlayASmallArenaOverUdpAndHitWhatTheyAimAt) {
+  const TemporaryFolder folder;
+  ASSERT_THAT(run({RUN_BENCHMARKS_PROGRAM, "arena", "--quick", "--rounds", "1", "--json", folder.path()}),
+              Succeeded());
+  const Report results{folder.read("arena.json")};
+  EXPECT_GT(median_of(results, "aimed shots that hit"), 25);
+  EXPECT_GT(median_of(results, "updates"), 100);
+}
+
 TEST(BenchmarkDriver, AnUnknownBenchmarkIsRefusedWithTheNames) {
   EXPECT_THAT(run({RUN_BENCHMARKS_PROGRAM, "herd"}), Refused("flock"));
 }

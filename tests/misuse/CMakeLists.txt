@@ -16,7 +16,7 @@ endfunction()
 
 compiler_test(Misuse.FailsToCompileWithAMessageThatNamesTheRule check.cmake)
 
-set(pages games messages layers persistence)
+set(pages games messages layers persistence shooter)
 if(TARGET EnTT::EnTT)
   list(APPEND pages hooks)
   list(APPEND compile "-I$<JOIN:$<TARGET_PROPERTY:EnTT::EnTT,INTERFACE_INCLUDE_DIRECTORIES>,$<SEMICOLON>-I>")
