@@ -15,6 +15,7 @@ Outcome arena(const Options& options) {
           {{"tick rate", "Hz", result("ticks_per_second"), at_least(59.8)},
            {"ticks on time", "%", result("ticks_on_time") * 100, at_least(99)},
            {"aimed shots that hit", "%", result("aimed_shots_hit") * 100, at_least(99)},
+           {"aimed shots not fired", "%", result("shots_refused") / result("aimed_shots") * 100},
            {"inputs guessed", "%", result("inputs_guessed") * 100, at_most(0.5)},
            {"updates", "per client-second", result("updates_per_client_second")},
            {"server", "cores", result("server_cores")},

@@ -83,7 +83,8 @@ struct InputCounts {
 InputCounts count_inputs(const World& world) {
   InputCounts counts;
   world.each<const InputTiming>([&](EntityId, const InputTiming& timing) {
-    counts.started += timing.newest != 0 ? 1 : 0;
+    // Guesses are counted from the first input that is in time.
+    counts.started += timing.newest >= world.tick() ? 1 : 0;
     counts.guessed += timing.guessed;
   });
   return counts;
@@ -97,7 +98,7 @@ nlohmann::ordered_json run_match(const Setup& setup) {
   Shots fired;
   Shots seen;
   note_shots(game, fired);
-  bench::UdpServer server{game, setup.run};
+  bench::UdpServer server{game, {.run = setup.run}};
   const World& world = server.live().world();
   std::jthread bots{play, std::cref(setup), server.tickets(), std::ref(seen)};
   for (; count_inputs(world).started < setup.clients; server.step(1)) {
@@ -138,7 +139,7 @@ nlohmann::ordered_json run_match(const Setup& setup) {
           {"cells", world.cells().size()},
           {"result",
            {{"ticks_on_time", on_time / count},
-            {"aimed_shots_hit", hit / aimed},
+            {"aimed_shots_hit", hit / std::max(aimed, 1.0)},
             {"inputs_guessed", guessed / count / setup.clients},
             {"ticks_per_second", count / seconds},
             {"aimed_shots", aimed},

@@ -5,8 +5,8 @@
 namespace bench {
 
 Outcome crowd(const Options& options) {
-  const std::string in_memory = options.quick ? "100" : "2427";
-  const std::string over_udp = options.quick ? "20" : "1000";
+  const std::string in_memory = options.quick ? "100" : "10000";
+  const std::string over_udp = options.quick ? "20" : "2427";
   const std::string seconds = options.quick ? "0.5" : "10";
   const Reports reports =
       measure({{"limit", {"crowd_baseline"}},
@@ -20,11 +20,11 @@ Outcome crowd(const Options& options) {
   const Series updates = result("memory", "updates_per_gateway_cpu_second");
   return {fmt::format("{} clients in memory, and {} over UDP", in_memory, over_udp),
           {{"updates", "per client-second", result("memory", "updates_per_client_second")},
-           {"size of an update", "bytes", result("memory", "bytes_per_update"), at_most(6)},
+           {"size of an update", "bytes", result("memory", "bytes_per_update"), at_most(4)},
            {"mismatches", "states", result("memory", "mismatches"), at_most(0)},
            {"gather and seal alone", "million updates/s", limit * 1e-6},
            {"gateway", "million updates/CPU-s", updates * 1e-6},
-           {"gateway against that", "%", updates / limit * 100, at_least(10)},
+           {"gateway against that", "%", updates / limit * 100, at_least(30)},
            {"gateway memory", "KiB/client", result("memory", "gateway_kib_per_client"), at_most(100)},
            {"UDP: tick rate", "Hz", result("udp", "ticks_per_second"), at_least(29.9)},
            {"UDP: ticks on time", "%", result("udp", "ticks_on_time") * 100},

@@ -4,6 +4,7 @@
 
 #include "app/exit_code.hpp"
 #include "support/report.hpp"
+#include "support/timing.hpp"
 
 namespace crowd {
 namespace {
@@ -26,7 +27,12 @@ nlohmann::ordered_json report_of(const Setup& setup, const Measurement& measured
     result["ticks_per_second"] = static_cast<double>(setup.ticks) / measured.seconds;
     result["ticks_on_time"] = static_cast<double>(measured.ticks_on_time) / static_cast<double>(setup.ticks);
   }
-  return {{"ticks", setup.ticks}, {"threads", setup.threads}, {"result", result}};
+  nlohmann::ordered_json report{{"ticks", setup.ticks}, {"threads", setup.threads}, {"result", result}};
+  if (is_in_memory) return report;
+  report["tick_median_ms"] = bench::quantile(measured.tick_ms, 0.5);
+  report["tick_p99_ms"] = bench::quantile(measured.tick_ms, 0.99);
+  report["splits"] = measured.splits;
+  return report;
 }
 
 void run_crowd(int argc, const char* const* argv) {
@@ -40,6 +46,7 @@ void run_crowd(int argc, const char* const* argv) {
        detail::number_setting("--seconds", seconds, "For how long it measures, once all have joined",
                               {0.1, 3600.0}),
        detail::text_setting("--net", net, "memory, in simulated time, or udp", detail::Setting::Kind::text),
+       detail::boolean_setting("--disturb", setup.is_disturbed, "With udp, force splits and a snapshot"),
        detail::number_setting("--threads", setup.threads, "Of the world, and with udp of the gateway",
                               {1, 256})}};
   bench::Reporter reporter;

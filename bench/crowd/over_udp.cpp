@@ -1,6 +1,8 @@
 #include "runs.hpp"
 
 #include "core/cpu_time.hpp"
+#include "support/scratch_file.hpp"
+#include "support/timing.hpp"
 #include "support/udp_server.hpp"
 
 namespace crowd {
@@ -36,7 +38,13 @@ void play(const std::stop_token& stop, std::size_t clients, const std::function<
 }  // namespace
 
 Measurement run_over_udp(const Setup& setup, Referee& referee) {
-  bench::UdpServer server{make_game(setup.clients), {.threads = setup.threads}};
+  const bench::ScratchFile file;
+  LiveOptions options{.run = {.threads = setup.threads}};
+  if (setup.is_disturbed) {
+    options.run.split_above = (setup.clients / 15) + 1;
+    options.keep = {.file = file.path(), .replay_seconds = 1e6};
+  }
+  bench::UdpServer server{make_game(setup.clients), options};
   const World& world = server.live().world();
   server.live().subscribe({}, [&](const auto&) { referee.record(world); });
   std::jthread bots{play, setup.clients, server.tickets(), std::ref(referee)};
@@ -50,7 +58,13 @@ Measurement run_over_udp(const Setup& setup, Referee& referee) {
   const auto server_seconds = [&] { return cpu_seconds(CLOCK_PROCESS_CPUTIME_ID) - cpu_seconds(bots_clock); };
   const SteadyClock::time_point began = SteadyClock::now();
   Measurement measured{.before = server.statistics(), .after = {}, .gateway_seconds = -server_seconds()};
-  measured.ticks_on_time = server.step(setup.ticks);
+  for (std::uint64_t tick = 0; tick < setup.ticks; ++tick) {
+    measured.ticks_on_time += server.step(1);
+    measured.tick_ms.push_back(server.last_tick_ms());
+    if (setup.is_disturbed && tick == setup.ticks / 2)
+      measured.tick_ms.back() += bench::milliseconds([&] { server.live().snapshot(); });
+    measured.splits += world.statistics().splits;
+  }
   measured.gateway_seconds += server_seconds();
   measured.seconds = in_seconds(SteadyClock::now() - began);
   measured.after = server.statistics();

@@ -2,9 +2,10 @@
 
 #include "workload.hpp"
 
+#include <absl/container/flat_hash_map.h>
+
 #include <deque>
 #include <mutex>
-#include <unordered_map>
 
 namespace crowd {
 
@@ -85,7 +86,7 @@ class Referee {
 
   double side_;
   std::mutex mutex_;
-  std::unordered_map<EntityId, std::size_t> indices_;
+  absl::flat_hash_map<EntityId, std::size_t, std::hash<EntityId>> indices_;
   std::deque<std::vector<Pose>> ticks_;
   std::uint64_t last_tick_ = 0;
 };

@@ -15,6 +15,8 @@ struct Setup {
   std::size_t clients = 2427;
   std::uint64_t ticks = 0;
   int threads = 1;
+  /// Over UDP: keeps the world in a file, takes a snapshot, and has cells so full that some split.
+  bool is_disturbed = false;
 };
 
 /// Over the measured ticks.
@@ -24,7 +26,10 @@ struct Measurement {
   double gateway_seconds = 0;
   /// Real in UDP, and simulated in memory.
   double seconds = 0;
+  // Only over UDP.
   std::uint64_t ticks_on_time = 0;
+  std::vector<double> tick_ms{};
+  std::size_t splits = 0;
   /// Only in memory.
   std::size_t gateway_bytes = 0;
 };

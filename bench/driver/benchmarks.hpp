@@ -9,18 +9,22 @@ namespace bench {
 Outcome arena(const Options& options);
 Outcome cluster(const Options& options);
 Outcome crowd(const Options& options);
+Outcome ecs(const Options& options);
+Outcome evenness(const Options& options);
 Outcome flock(const Options& options);
 Outcome inspector(const Options& options);
 Outcome layers(const Options& options);
 Outcome melt(const Options& options);
 Outcome messages(const Options& options);
+Outcome scenery(const Options& options);
 Outcome snapshot(const Options& options);
 Outcome traffic(const Options& options);
 
 inline std::map<std::string, Outcome (*)(const Options&)> benchmarks() {
-  return {{"arena", arena},         {"cluster", cluster}, {"crowd", crowd}, {"flock", flock},
-          {"inspector", inspector}, {"layers", layers},   {"melt", melt},   {"messages", messages},
-          {"snapshot", snapshot},   {"traffic", traffic}};
+  return {{"arena", arena},       {"cluster", cluster},   {"crowd", crowd},         {"ecs", ecs},
+          {"evenness", evenness}, {"flock", flock},       {"inspector", inspector}, {"layers", layers},
+          {"melt", melt},         {"messages", messages}, {"scenery", scenery},     {"snapshot", snapshot},
+          {"traffic", traffic}};
 }
 
 }  // namespace bench

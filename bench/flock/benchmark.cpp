@@ -20,11 +20,10 @@ Case baseline(const std::string& kind, Size size) {
           {"flock_baseline", kind, std::to_string(size.birds), size.side(), std::to_string(size.ticks)}};
 }
 
-Case engine(std::string name, Size size, int threads, bool loop = false) {
+Case engine(std::string name, Size size, int threads, const std::string& flag = "--loop=false") {
   return {std::move(name),
           {"flock", "--birds", std::to_string(size.birds), "--side", size.side(), "--ticks",
-           std::to_string(size.ticks), "--threads", std::to_string(threads), loop ? "--loop" : "--loop=false",
-           "--report", "-"}};
+           std::to_string(size.ticks), "--threads", std::to_string(threads), flag, "--report", "-"}};
 }
 
 /// Times compare only if every program did the same work.
@@ -44,33 +43,47 @@ void check_same_work(const std::vector<Case>& cases, const Reports& reports) {
 Outcome flock(const Options& options) {
   const Size usual = options.quick ? Size{8'000, 5} : Size{80'000, 100};
   const Size large = options.quick ? Size{100'000, 5} : Size{1'000'000, 100};
-  const std::vector<Case> cases{baseline("rtree", usual),       baseline("grid", usual),
-                                engine("loop", usual, 1, true), engine("one", usual, 1),
-                                engine("two", usual, 2),        engine("large", large, 1)};
+  const Size huge = options.quick ? Size{200'000, 2} : Size{10'000'000, 100};
+  const Size clumped{usual.birds, options.quick ? 2 : 20};
+  std::vector<Case> cases{
+      baseline("rtree", usual), baseline("grid", usual), engine("loop", usual, 1, "--loop"),
+      engine("one", usual, 1),  engine("two", usual, 2), engine("large", large, 1),
+      engine("huge", huge, 1)};
+  const std::vector<Case> even = cases;
+  cases.insert(cases.end(),
+               {engine("clump one", clumped, 1, "--clump"), engine("clump two", clumped, 2, "--clump")});
   const Reports reports = measure(cases, options);
-  check_same_work(cases, reports);
+  check_same_work(even, reports);
 
   const auto ms = [&](const char* name) { return reports.series(name, "/ms_per_tick"); };
-  const std::string many = fmt::format("{} birds, 1 thread", large.birds);
-  return {.title = fmt::format("{} birds, ticks 1 to {}, {:.1f} neighbours each, simd {}", usual.birds,
-                               usual.ticks, reports.series("one", "/result/mean_neighbours").median(),
-                               reports.text("one", "/simd")),
-          .figures = {
-              {"rtree", "ms/tick", ms("rtree")},
-              {"grid", "ms/tick", ms("grid")},
-              {"engine, plain loop, 1 thread", "ms/tick", ms("loop")},
-              {"engine, 1 thread", "ms/tick", ms("one")},
-              {"engine, 2 threads", "ms/tick", ms("two")},
-              {"speed of rtree", "x grid", ms("grid") / ms("rtree")},
-              {"speed of plain loop, 1 thread", "x grid", ms("grid") / ms("loop")},
-              {"speed of engine, 1 thread", "x grid", ms("grid") / ms("one"), at_least(3)},
-              {"speed of engine, 2 threads", "x grid", ms("grid") / ms("two"), at_least(5)},
-              {many, "ms/tick", ms("large")},
-              {many + ": cost per bird", fmt::format("x {}", usual.birds),
-               ms("large") / ms("one") * (1.0 * usual.birds / large.birds), at_most(1.3)},
-              {many + ": peak memory", "bytes/bird",
-               reports.series("large", "/peak_rss_mb") * (1024.0 * 1024.0 / large.birds), at_most(250)},
-          }};
+  Outcome outcome{
+      .title = fmt::format("{} birds, ticks 1 to {}, {:.1f} neighbours each, simd {}", usual.birds,
+                           usual.ticks, reports.series("one", "/result/mean_neighbours").median(),
+                           reports.text("one", "/simd")),
+      .figures = {
+          {"rtree", "ms/tick", ms("rtree")},
+          {"grid", "ms/tick", ms("grid")},
+          {"engine, plain loop, 1 thread", "ms/tick", ms("loop")},
+          {"engine, 1 thread", "ms/tick", ms("one")},
+          {"engine, 2 threads", "ms/tick", ms("two")},
+          {"speed of rtree", "x grid", ms("grid") / ms("rtree")},
+          {"speed of plain loop, 1 thread", "x grid", ms("grid") / ms("loop")},
+          {"speed of engine, 1 thread", "x grid", ms("grid") / ms("one"), at_least(5)},
+          {"speed of engine, 2 threads", "x grid", ms("grid") / ms("two"), at_least(9)},
+          {"clump, 1 thread", "ms/tick", ms("clump one")},
+          {"clump, speed of 2 threads", "x 1 thread", ms("clump one") / ms("clump two"), at_least(1.7)},
+      }};
+  for (const auto& [name, size] : {std::pair{"large", large}, {"huge", huge}}) {
+    const std::string many = fmt::format("{} birds, 1 thread", size.birds);
+    outcome.figures.insert(
+        outcome.figures.end(),
+        {{many, "ms/tick", ms(name)},
+         {many + ": cost per bird", fmt::format("x {}", usual.birds),
+          ms(name) / ms("one") * (1.0 * usual.birds / size.birds), at_most(1.25)},
+         {many + ": peak memory", "bytes/bird",
+          reports.series(name, "/peak_rss_mb") * (1024.0 * 1024.0 / size.birds), at_most(160)}});
+  }
+  return outcome;
 }
 
 }  // namespace bench

@@ -6,8 +6,8 @@ namespace bench {
 
 Outcome snapshot(const Options& options) {
   const int birds = options.quick ? 10'000 : 1'000'000;
-  const std::vector<Case> cases{{"1 thread", {"bench_snapshot", std::to_string(birds), "1"}},
-                                {"2 threads", {"bench_snapshot", std::to_string(birds), "2"}}};
+  const std::vector<Case> cases{{"1 thread", {"bench_snapshot", std::to_string(birds), "1", "0"}},
+                                {"2 threads", {"bench_snapshot", std::to_string(birds), "2", "0"}}};
   const Reports reports = measure(cases, options);
 
   Outcome outcome{

@@ -1,15 +1,17 @@
-// Keeps a flock in a file, and times what one snapshot costs it and how long resuming takes.
+// Keeps a flock in a file, and times a snapshot: what it costs a large one and how long resuming takes, or
+// how even the ticks around it are.
 
 #include <shardless/shardless.hpp>
 
 #include <fmt/core.h>
 
-#include <chrono>
-#include <filesystem>
-
-#include "../flock/game.hpp"
+#include "flock/game.hpp"
+#include "support/main.hpp"
+#include "support/scratch_file.hpp"
+#include "support/timing.hpp"
 
 using namespace shardless;
+using bench::milliseconds;
 using flock::make_flock;
 
 namespace {
@@ -17,13 +19,7 @@ namespace {
 /// Enough for the snapshot to be written meanwhile. If it is not, the wait counts as time lost.
 constexpr int window = 10;
 
-double milliseconds(const std::function<void()>& work) {
-  const auto began = std::chrono::steady_clock::now();
-  work();
-  return std::chrono::duration<double, std::milli>{std::chrono::steady_clock::now() - began}.count();
-}
-
-void measure(int birds, int threads, const std::string& file) {
+void measure_cost(int birds, int threads, const std::string& file) {
   const Game game = make_flock(birds);
   const LiveOptions options{.run = {.threads = threads}, .keep = {.file = file, .replay_seconds = 1e6}};
   std::optional<LiveWorld> live{std::in_place, game, options};
@@ -48,21 +44,33 @@ void measure(int birds, int threads, const std::string& file) {
              usual / window, pause, pause + during - usual, restore, save(live->world()).size());
 }
 
+/// Cells start just under the load at which they split, so that some do as the birds gather.
+void measure_evenness(int birds, int threads, const std::string& file) {
+  constexpr int ticks = 100;
+  const auto crowded = static_cast<std::size_t>(birds / 16.0 * 1.04);
+  LiveWorld live{
+      make_flock(birds),
+      {.run = {.threads = threads, .split_above = crowded}, .keep = {.file = file, .replay_seconds = 1e6}}};
+  live.flush();
+  std::vector<double> times;
+  std::size_t splits = 0;
+  for (int tick = 1; tick <= ticks; ++tick) {
+    times.push_back(milliseconds([&] {
+      live.step();
+      if (tick == ticks / 2) live.snapshot();
+    }));
+    splits += live.world().statistics().splits;
+  }
+  fmt::print(R"({{"tick_median_ms": {}, "tick_p99_ms": {}, "splits": {}}})", bench::quantile(times, 0.5),
+             bench::quantile(times, 0.99), splits);
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
-  std::string folder = std::filesystem::temp_directory_path() / "shardless-XXXXXX";
-  if (argc != 3 || mkdtemp(folder.data()) == nullptr) {
-    fmt::print(stderr, "usage: bench_snapshot BIRDS THREADS, with a temporary folder that can be written\n");
-    return 2;
-  }
-  int exit_code = 0;
-  try {
-    measure(std::stoi(argv[1]), std::stoi(argv[2]), folder + "/flock.db");
-  } catch (const std::exception& error) {
-    fmt::print(stderr, "bench_snapshot: {}\n", error.what());
-    exit_code = 1;
-  }
-  std::filesystem::remove_all(folder);
-  return exit_code;
+  return bench::run_with_numbers(
+      argc, argv, {"BIRDS", "THREADS", "EVENNESS(0|1)"}, [](const std::vector<int>& numbers) {
+        const bench::ScratchFile file;
+        (numbers[2] != 0 ? measure_evenness : measure_cost)(numbers[0], numbers[1], file.path());
+      });
 }

@@ -2,6 +2,7 @@
 
 #include "app/pacer.hpp"
 #include "node/host.hpp"
+#include "support/timing.hpp"
 
 #include <thread>
 
@@ -12,10 +13,10 @@ using namespace shardless;
 /// A game that is served in real time on loopback, as `run` does it, for clients in the same process.
 class UdpServer {
  public:
-  UdpServer(const Game& game, const RunOptions& run)
-      : station_(game, listen_, portal_, run.threads != 0 ? run.threads : Executor::cores(),
+  UdpServer(const Game& game, const LiveOptions& options)
+      : station_(game, listen_, portal_, options.run.threads != 0 ? options.run.threads : Executor::cores(),
                  [](std::string_view) {}),
-        live_(game, {.run = run}),
+        live_(game, options),
         pacer_(game.definition().world.tick_hz, app::SteadyClock::now()) {}
 
   LiveWorld& live() { return live_; }
@@ -36,17 +37,15 @@ class UdpServer {
       for (; SteadyClock::now() < pacer_.due(); station_.tend())
         std::this_thread::sleep_until(
             std::min(pacer_.due(), SteadyClock::now() + node::Station::longest_sleep));
-      const SteadyClock::time_point began = SteadyClock::now();
-      host_.step();
-      tick_ms.push_back(1000 * in_seconds(SteadyClock::now() - began));
+      last_tick_ms_ = milliseconds([&] { host_.step(); });
       on_time += SteadyClock::now() <= pacer_.due() + pacer_.period() ? 1 : 0;
       pacer_.finish_tick(SteadyClock::now());
     }
     return on_time;
   }
 
-  /// Of each tick so far, with its sending.
-  std::vector<double> tick_ms;
+  /// With its sending.
+  double last_tick_ms() const { return last_tick_ms_; }
 
  private:
   node::ListenOptions listen_{.port = 0, .http_port = 0};
@@ -56,6 +55,7 @@ class UdpServer {
   LiveWorld live_;
   node::Host host_{station_, live_};
   app::Pacer pacer_;
+  double last_tick_ms_ = 0;
 };
 
 }  // namespace bench

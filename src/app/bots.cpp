@@ -20,7 +20,7 @@ struct BotFlags {
   std::size_t clients = 10;
   double seconds = 10;
   double joins_per_second = 500;
-  std::size_t decoding = 100;
+  std::size_t decoding = 0;
   std::uint64_t first_user = 1;
   std::uint64_t seed = 1;
   std::string server = DevelopmentServer{}.url;
@@ -155,9 +155,10 @@ class Swarm {
   double seconds_ = 0;
 };
 
-void run_swarm(const std::string& name, const Protocol& protocol, const BotMaker& make_bot, int argc,
-               const char* const* argv) {
+void run_swarm(const std::string& name, const Protocol& protocol, const BotMaker& make_bot,
+               const BotOptions& options, int argc, const char* const* argv) {
   BotFlags flags;
+  flags.decoding = options.decoding;
   const detail::ProgramDefinition program{name, "Connects many clients to a server, for a load test.",
                                           bot_settings(flags)};
   const CommandLine line = read_command_line(program, program.settings, argc, argv);
@@ -172,11 +173,12 @@ void run_swarm(const std::string& name, const Protocol& protocol, const BotMaker
 }  // namespace
 }  // namespace app
 
-int run_bots(const Protocol& protocol, const BotMaker& make_bot, int argc, const char* const* argv) {
+int run_bots(const Protocol& protocol, const BotMaker& make_bot, int argc, const char* const* argv,
+             const BotOptions& options) {
   const std::string path = argc > 0 ? argv[0] : "bots";
   const std::string name = path.substr(path.rfind('/') + 1);
   return app::exit_code_of(name, app::LogFormat::text,
-                           [&] { app::run_swarm(name, protocol, make_bot, argc, argv); });
+                           [&] { app::run_swarm(name, protocol, make_bot, options, argc, argv); });
 }
 
 }  // namespace shardless

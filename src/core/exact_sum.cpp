@@ -103,7 +103,7 @@ void ExactSum::encode(ByteWriter& out) const {
   ExactSum carried = *this;
   carried.carry();
   out.number(not_finite_);
-  out.count(static_cast<std::uint64_t>(first_));
+  out.count(static_cast<std::uint64_t>(carried.first_));
   out.count(carried.digits_.size());
   for (const std::int64_t digit : carried.digits_) out.number(digit);
 }

@@ -44,7 +44,7 @@ float InputGauge::believe(float claimed, float last, float step, InputTiming& ti
   float lag = std::clamp(claimed, 0.0F, longest);
   if (usual_lag) {
     // What it sees never goes back in time.
-    const float latest = missing == 0 ? last + 1.01F : longest;
+    const float latest = last + static_cast<float>(missing) + 1.01F;
     lag = std::min(std::clamp(lag, *usual_lag - tolerance, *usual_lag + tolerance), latest);
   }
   usual_lag = usual_lag ? *usual_lag + ((lag - *usual_lag) / 16) : lag;

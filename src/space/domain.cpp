@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
+#include <cstring>
 #include <limits>
 
 namespace shardless {
@@ -21,6 +23,27 @@ double confined(double value, const Domain::Axis& axis) {
 }
 
 }  // namespace
+
+void include(Box& box, std::span<const Position> positions) {
+  if (positions.empty()) return;
+  // Two positions are three pairs of numbers, whose comparisons do not wait for each other.
+  using Pair [[gnu::vector_size(16)]] = double;
+  const std::array last{positions.back(), positions.back()};
+  auto least = std::bit_cast<std::array<Pair, 3>>(last);
+  auto most = least;
+  for (std::size_t row = 0; row + 1 < positions.size(); row += 2) {
+    for (std::size_t part = 0; part < least.size(); ++part) {
+      Pair pair;
+      std::memcpy(&pair, reinterpret_cast<const std::byte*>(&positions[row]) + (part * sizeof pair),
+                  sizeof pair);
+      least[part] = least[part] < pair ? least[part] : pair;
+      most[part] = most[part] > pair ? most[part] : pair;
+    }
+  }
+  for (std::size_t half = 0; half < 2; ++half)
+    include(box, {std::bit_cast<std::array<Position, 2>>(least)[half],
+                  std::bit_cast<std::array<Position, 2>>(most)[half]});
+}
 
 double extent_of(const Reach& reach, int axes) {
   float extent = 0;

@@ -43,11 +43,7 @@ inline void include(Box& box, const Box& other) {
              std::max(box.max.z, other.max.z)};
 }
 
-inline void include(Box& box, std::span<const Position> positions) {
-  Box grown = box;
-  for (const Position& position : positions) include(grown, {position, position});
-  box = grown;
-}
+void include(Box& box, std::span<const Position> positions);
 
 /// The farthest that a box extends from its entity along any of the first `axes` axes.
 double extent_of(const Reach& reach, int axes);

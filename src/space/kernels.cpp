@@ -78,21 +78,22 @@ HWY_INLINE void fill_padding(std::uint32_t* at, std::uint32_t word) {
     hn::StoreU(hn::Set(words, word), words, at + lane);
 }
 
-void gather(const GatherJob& job) {
+/// `Extra` is the number of columns after the coordinates, or -1 for any.
+template <std::size_t Dimensions, int Extra>
+HWY_NOINLINE void gather_as(const GatherJob& job) {
   const Floats unit = hn::Set(floats, job.unit);
-  const std::size_t dimensions = job.layout.dimensions;
-  const std::size_t columns = job.layout.count();
+  const std::array<std::uint32_t, 3> origin = job.origin;
+  const std::size_t columns = Extra < 0 ? job.layout.count() : Dimensions + Extra;
   const Columns out = job.out;
   std::size_t filled = 0;
   for (const Run run : job.runs) {
     for (std::size_t slot = 0; slot < run.count; slot += lanes) {
-      for (std::size_t axis = 0; axis < dimensions; ++axis) {
-        const Words steps =
-            hn::Sub(hn::LoadU(words, run.columns[axis] + slot), hn::Set(words, job.origin[axis]));
+      for (std::size_t axis = 0; axis < Dimensions; ++axis) {
+        const Words steps = hn::Sub(hn::LoadU(words, run.columns[axis] + slot), hn::Set(words, origin[axis]));
         const Floats offset = hn::Mul(hn::ConvertTo(floats, hn::BitCast(integers, steps)), unit);
         hn::StoreU(hn::BitCast(words, offset), words, out[axis] + filled + slot);
       }
-      for (std::size_t column = dimensions; column < columns; ++column) {
+      for (std::size_t column = Dimensions; column < columns; ++column) {
         hn::StoreU(hn::LoadU(words, run.columns[column] + slot), words, out[column] + filled + slot);
       }
     }
@@ -102,6 +103,24 @@ void gather(const GatherJob& job) {
     fill_padding(out[column] + filled, std::bit_cast<std::uint32_t>(std::numeric_limits<float>::quiet_NaN()));
   }
 }
+
+template <std::size_t Dimensions>
+HWY_INLINE void gather_in(const GatherJob& job) {
+  switch (job.layout.count() - Dimensions) {
+    case 2:
+      return gather_as<Dimensions, 2>(job);
+    case 3:
+      return gather_as<Dimensions, 3>(job);
+    case 4:
+      return gather_as<Dimensions, 4>(job);
+    case 5:
+      return gather_as<Dimensions, 5>(job);
+    default:
+      return gather_as<Dimensions, -1>(job);
+  }
+}
+
+void gather(const GatherJob& job) { job.layout.dimensions == 2 ? gather_in<2>(job) : gather_in<3>(job); }
 
 template <std::size_t Dimensions>
 struct Offsets {

@@ -75,6 +75,9 @@ struct FilterJob {
   std::uint32_t found;
 };
 
+/// The most that `Kernels::filter_each` takes.
+inline constexpr std::size_t most_shared_candidates = 32'000;
+
 /// One of several searches among the same candidates.
 struct Searcher {
   std::array<float, 3> centre;
@@ -89,7 +92,9 @@ struct FilterMemory {
   /// How many of their columns `records` holds. Set it to 0 for new candidates.
   std::uint32_t columns = 0;
   Scratch<std::uint32_t> records;
-  Scratch<std::uint32_t> picks;
+  Scratch<std::uint32_t> bits;
+  Scratch<std::uint16_t> picks;
+  Scratch<std::uint8_t> owners;
 };
 
 /// Every width gives the same bits.

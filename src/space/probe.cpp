@@ -58,7 +58,8 @@ void Probe::search_anew(const NeighbourIndex& index, const Kernels& kernels, con
   }
 
   const ColumnLayout& layout = index.layout();
-  const bool may_share = kernels.filter_each != nullptr && !unlimited && !layout.boxed && all != 0;
+  const bool may_share = kernels.filter_each != nullptr && !unlimited && !layout.boxed && all != 0 &&
+                         all <= most_shared_candidates;
   const std::size_t most =
       may_share
           ? std::max<std::size_t>(

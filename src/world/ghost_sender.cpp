@@ -14,6 +14,31 @@ Box territory_within_world(const Layout& layout, const Domain& domain, const Cel
   return box;
 }
 
+/// Appends the first of `judge(index)` wherever its second is true. The verdicts are gathered as bits, so
+/// that neither a branch nor a store's address waits for one.
+void keep_where(std::size_t count, std::vector<std::uint32_t>& kept, const auto& judge) {
+  constexpr std::size_t together = 64;
+  for (std::size_t first = 0; first < count; first += together) {
+    std::uint64_t bits = 0;
+    for (std::size_t at = std::min(first + together, count); at-- > first;)
+      bits = (bits << 1U) | (judge(at).second ? 1U : 0U);
+    std::array<std::uint32_t, together> values;  // NOLINT(*-member-init): only what is written is read
+    std::uint32_t* end = values.data();
+    for (; bits != 0; bits &= bits - 1)
+      *end++ = static_cast<std::uint32_t>(judge(first + std::countr_zero(bits)).first);
+    kept.insert(kept.end(), values.data(), end);
+  }
+}
+
+/// One bit for each face of `outer` that the box sticks out of.
+std::uint8_t faces_reached(const Box& box, const Box& outer) {
+  unsigned faces = 0;
+  for (int axis = 0; axis < 3; ++axis)
+    faces = (faces << 2U) | (box.min[axis] < outer.min[axis] ? 1U : 0U) |
+            (box.max[axis] > outer.max[axis] ? 2U : 0U);
+  return static_cast<std::uint8_t>(faces);
+}
+
 /// The boxes of a table's entities, a little too large, so that no rounding in the index can make an
 /// entity visible in a cell that was sent no ghost of it.
 class Boxes {
@@ -68,21 +93,28 @@ class GhostSender::Distribution {
     const Domain& domain = sender_->cell_->plan().domain;
     const Boxes boxes{*sender_->cell_, *table_};
     thread_local std::vector<Item> items;
+    thread_local std::vector<std::uint8_t> edges;
     items.clear();
-    for (const auto& chunk : chunks) {
-      for (const std::uint32_t row : chunk) items.push_back({boxes[row], row});
-    }
-    Box all = empty_box;
-    for (const Item& item : items) include(all, item.box);
+    edges.clear();
     const Box world = territory_within_world(*sender_->layout_, domain, {});
+    Box all = empty_box;
+    for (const auto& chunk : chunks) {
+      for (const std::uint32_t row : chunk) {
+        const Box box = boxes[row];
+        items.push_back({box, row});
+        edges.push_back(faces_reached(box, world));
+        include(all, box);
+      }
+    }
     for (const DVec3& image : domain.images()) {
       if (!overlap(shifted(all, image), world, domain.dimensions())) continue;
-      const Box seen_world = shifted(world, -image);
+      // What reaches out through a lower face is seen again above the upper one.
+      const std::uint8_t needed = faces_reached({Position::at(-image), Position::at(-image)}, {});
       thread_local std::vector<std::uint32_t> chosen;
       chosen.clear();
-      for (std::uint32_t item = 0; item < items.size(); ++item) {
-        if (overlap(items[item].box, seen_world, domain.dimensions())) chosen.push_back(item);
-      }
+      keep_where(items.size(), chosen, [needed, reached = edges.data()](std::size_t item) {
+        return std::pair{item, (reached[item] & needed) == needed};
+      });
       all_ = all;
       image_ = image;
       items_ = items;
@@ -112,14 +144,11 @@ class GhostSender::Distribution {
         return descend(node, axis + 1, branch | (upper << static_cast<unsigned>(axis)), first);
       }
       for (const unsigned upper : {0U, 1U}) {
-        stack.resize(last + (last - first));
-        std::size_t top = last;
-        for (std::size_t at = first; at < last; ++at) {
-          const Box& box = items_[stack[at]].box;
-          stack[top] = stack[at];
-          top += (upper != 0 ? box.max[axis] >= middle : box.min[axis] < middle) ? 1 : 0;
-        }
-        stack.resize(top);
+        keep_where(last - first, stack, [&](std::size_t at) {
+          const std::uint32_t item = stack[first + at];
+          const Box& box = items_[item].box;
+          return std::pair{item, upper != 0 ? box.max[axis] >= middle : box.min[axis] < middle};
+        });
         descend(node, axis + 1, branch | (upper << static_cast<unsigned>(axis)), last);
         stack.resize(last);
       }
@@ -178,14 +207,14 @@ bool GhostSender::find_border_rows(const Table& table, Stamp since) {
   const Box interior = interior_;
   const int axes = cell_->plan().world.dimensions;
   table.each_changed_chunk(ghosted, since, [&](Chunk chunk) {
-    std::array<std::uint32_t, chunk_rows> rows;  // NOLINT(*-member-init): only what is written is read
-    std::size_t count = 0;
-    for (std::uint32_t row = chunk.first; row < chunk.last; ++row) {
-      rows[count] = row;
-      count += contains(interior, boxes[row], axes) ? 0 : 1;
-    }
-    changed = changed || count != 0 || !chunks[chunk.index].empty();
-    chunks[chunk.index].assign(rows.data(), rows.data() + count);
+    std::vector<std::uint32_t>& rows = chunks[chunk.index];
+    changed = changed || !rows.empty();
+    rows.clear();
+    keep_where(chunk.last - chunk.first, rows, [&](std::size_t at) {
+      const auto row = static_cast<std::uint32_t>(chunk.first + at);
+      return std::pair{row, !contains(interior, boxes[row], axes)};
+    });
+    changed = changed || !rows.empty();
   });
   return changed;
 }

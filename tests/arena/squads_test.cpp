@@ -103,6 +103,15 @@ TEST_F(Squads, APlayerSwapsBodiesWithAFollowerOnAnotherWorkerAndTheOldBodyObeys)
   press(gamer, Order::stop);
   put(second, {14, 70});
   play(30);
+  const auto worker_of = [&](EntityId body) {
+    const std::vector<CellInfo> cells = world().cells();
+    const DVec2 at = place_of(body);
+    const auto holds = [&](const CellInfo& cell) {
+      return clamp(at, cell.bounds.min.xy(), cell.bounds.max.xy()) == at;
+    };
+    return std::ranges::find_if(cells, holds)->worker;
+  };
+  ASSERT_NE(worker_of(first), worker_of(second));
   press(gamer, Press::swap);
   EXPECT_EQ(gamer.body(), second);
   EXPECT_FALSE(world().get<Avatar>(first));

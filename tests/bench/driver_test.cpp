@@ -111,6 +111,20 @@ TEST(BenchmarkDriver, BotsPlayASmallArenaOverUdpAndHitWhatTheyAimAt) {
   EXPECT_GT(median_of(results, "updates"), 100);
 }
 
+TEST(BenchmarkDriver, QueriesSceneryAndDisturbedTicksAreTimed) {
+  const TemporaryFolder folder;
+  ASSERT_THAT(run({RUN_BENCHMARKS_PROGRAM, "ecs", "scenery", "evenness", "--quick", "--rounds", "1", "--json",
+                   folder.path()}),
+              Succeeded());
+  const Report ecs{folder.read("ecs.json")};
+  EXPECT_GT(median_of(ecs, "query with each: time against EnTT"), 0);
+  EXPECT_EQ(median_of(ecs, "left after despawning"), 0);
+  EXPECT_EQ(median_of(Report{folder.read("scenery.json")}, "entities"), 100'100);
+  const Report evenness{folder.read("evenness.json")};
+  EXPECT_GT(median_of(evenness, "flock, 1 thread: splits"), 0);
+  EXPECT_GE(median_of(evenness, "crowd: 99th percentile"), 1);
+}
+
 TEST(BenchmarkDriver, AnUnknownBenchmarkIsRefusedWithTheNames) {
   EXPECT_THAT(run({RUN_BENCHMARKS_PROGRAM, "herd"}), Refused("flock"));
 }

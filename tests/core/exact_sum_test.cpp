@@ -50,6 +50,17 @@ TEST(ExactSum, OnlyTheResultCanOverflow) {
   EXPECT_TRUE(std::isnan(sum_of({1, Doubles::quiet_NaN()})));
 }
 
+TEST(ExactSum, WholeNumbersTravelAsBytesToo) {
+  for (const std::vector<double>& values : {std::vector{3.0}, {-3.0}, {3.0, 1e300}, {-7.0, 0.5}}) {
+    ExactSum sum;
+    for (const double value : values) sum.add(value);
+    ByteWriter out;
+    sum.encode(out);
+    ByteReader in{out.bytes()};
+    EXPECT_EQ(ExactSum::decode(in).value(), values.front() + (values.size() > 1 ? values.back() : 0));
+  }
+}
+
 TEST(ExactSum, ValuesOfAnySizeCancelExactlyAcrossPartsThatTravelAsBytes) {
   Random random{2};
   for (int trial = 0; trial < 200; ++trial) {

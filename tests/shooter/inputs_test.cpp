@@ -218,6 +218,9 @@ TEST_F(Inputs, AClaimedLagCanNeitherLeapNorTurnTimeBack) {
   for (int tick = 0; tick < 5; ++tick) EXPECT_LT(believed(20), 12);
   EXPECT_GT(believed(-5), 2);
   EXPECT_EQ(world().get<InputTiming>(client.avatar())->doubted, 7U);
+  const float before_gap = believed(-5);
+  stage->step();
+  EXPECT_NEAR(believed(20), before_gap + 2, 0.02);
 }
 
 TEST_F(Inputs, TheyFollowTheAvatarToAnotherBodyAndANewConnection) {

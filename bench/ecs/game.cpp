@@ -1,0 +1,137 @@
+// The plainest work of an ECS, on one thread, beside EnTT with the same components.
+
+#include <shardless/shardless.hpp>
+
+#include <entt/entity/registry.hpp>
+
+#include "support/main.hpp"
+#include "support/timing.hpp"
+
+using namespace shardless;
+using bench::milliseconds;
+
+namespace {
+
+constexpr int rounds = 21;
+
+struct Velocity {
+  Vec3 value{};
+  static void describe(auto& field) { field("value", &Velocity::value); }
+};
+
+struct Fuel {
+  float litres = 0;
+  static void describe(auto& field) { field("litres", &Fuel::litres); }
+};
+
+enum class Job : std::uint8_t { none, spawn, loop, each, add, remove, despawn };
+
+struct Field {
+  double side;
+
+  Position place(Random& random) const { return {random.uniform(0, side), random.uniform(0, side)}; }
+};
+
+/// Slow, so that few change their cell.
+Velocity drift(Random& random) { return {Vec3{0.001F * random.direction2(), 0}}; }
+
+/// A world in which each tick does one job.
+class Engine {
+ public:
+  Engine(int count, Field field) : world_(make_game(count, field), {.threads = 1}) {}
+
+  /// Of a whole tick.
+  double time(Job job) {
+    job_ = job;
+    loop_ms = 0;
+    return milliseconds([&] { world_.step(); });
+  }
+  const World& world() const { return world_; }
+
+  /// The last tick's time within the systems that move.
+  double loop_ms = 0;
+
+ private:
+  Game make_game(int count, Field field) {
+    Game game{{.edges = Edges::clamp, .bounds = {.max = {field.side, field.side}}}};
+    game.component<Fuel>();
+    game.background("spawn", [this, count, field](Background worker) {
+      Random random = worker.random();
+      for (int made = 0; job_ == Job::spawn && made < count; ++made)
+        worker.spawn(field.place(random), drift(random));
+    });
+    game.system("move", [this](Query<Position, const Velocity> movers) {
+      loop_ms += milliseconds([&] {
+        if (job_ == Job::loop) {
+          for (auto [mover, position, velocity] : movers) position += velocity.value;
+        } else if (job_ == Job::each) {
+          movers.each(
+              [](Entity, Position& position, const Velocity& velocity) { position += velocity.value; });
+        }
+      });
+    });
+    return game.system("change", [this](Query<With<Velocity>> movers) {
+      if (job_ == Job::add) movers.each([](Entity mover) { mover.add(Fuel{1}); });
+      if (job_ == Job::remove) movers.each([](Entity mover) { mover.remove<Fuel>(); });
+      if (job_ == Job::despawn) movers.each([](Entity mover) { mover.despawn(); });
+    });
+  }
+
+  Job job_ = Job::none;
+  World world_;
+};
+
+void measure(int count) {
+  const Field field{std::sqrt(2.0 * count)};
+  Engine engine{count, field};
+  entt::registry registry;
+  const auto group = registry.group<Position, Velocity>();
+  std::vector<entt::entity> entities(count);
+  const auto print = [](const char* name, double own, double baseline) {
+    fmt::print(R"("{}": {{"engine_ms": {}, "entt_ms": {}}}, )", name, own, baseline);
+  };
+
+  fmt::print("{{");
+  print("spawn", engine.time(Job::spawn), milliseconds([&] {
+          Random random{1};
+          for (entt::entity& entity : entities) {
+            registry.emplace<Position>(entity = registry.create(), field.place(random));
+            registry.emplace<Velocity>(entity, drift(random));
+          }
+        }));
+  for (int tick = 0; tick < 5; ++tick) engine.time(Job::none);
+  if (std::cmp_not_equal(engine.world().size(), count)) throw Error("not all have been spawned");
+
+  for (const auto& [name, job] : {std::pair{"loop", Job::loop}, {"each", Job::each}}) {
+    std::vector<double> ticks;
+    std::vector<double> loops;
+    std::vector<double> baselines;
+    for (int round = 0; round < rounds; ++round) {
+      ticks.push_back(engine.time(job));
+      loops.push_back(engine.loop_ms);
+      baselines.push_back(milliseconds([&] {
+        group.each([](Position& position, const Velocity& velocity) { position += velocity.value; });
+      }));
+    }
+    print(name, bench::quantile(loops, 0.5), bench::quantile(baselines, 0.5));
+    if (job == Job::each) print("tick", bench::quantile(ticks, 0.5), bench::quantile(baselines, 0.5));
+  }
+
+  const auto for_all = [&](const auto& change) {
+    return milliseconds([&] { std::ranges::for_each(entities, change); });
+  };
+  print("add", engine.time(Job::add),
+        for_all([&](entt::entity entity) { registry.emplace<Fuel>(entity, 1.0F); }));
+  print("remove", engine.time(Job::remove),
+        for_all([&](entt::entity entity) { registry.erase<Fuel>(entity); }));
+  print("despawn", engine.time(Job::despawn),
+        for_all([&](entt::entity entity) { registry.destroy(entity); }));
+  fmt::print(R"("left": {}}})", engine.world().size() + group.size());
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  return bench::run_with_numbers(argc, argv, {"ENTITIES"},
+                                 [](const std::vector<int>& numbers) { measure(numbers[0]); });
+}
