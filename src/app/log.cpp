@@ -3,6 +3,7 @@
 #include <fmt/chrono.h>
 #include <spdlog/logger.h>
 #include <spdlog/sinks/ansicolor_sink.h>
+#include <unistd.h>
 
 #include "json/text.hpp"
 
@@ -31,10 +32,22 @@ std::string json_record(std::string_view level, std::string_view program, std::s
                      fmt::gmtime(now), milliseconds, level, json_text(program), json_text(text));
 }
 
+namespace {
+
+/// spdlog writes a coloured line in pieces, between which another process of a cluster could write its own.
+/// This stream holds them until spdlog flushes, which it does after each line.
+std::FILE* buffered_errors() {
+  static std::FILE* const errors = fdopen(STDERR_FILENO, "w");
+  return errors != nullptr ? errors : stderr;
+}
+
+}  // namespace
+
 Log::Log(std::string program, LogFormat format, Progress& progress)
     : format_(format),
-      logger_(std::make_shared<spdlog::logger>(std::move(program),
-                                               std::make_shared<spdlog::sinks::ansicolor_stderr_sink_mt>())),
+      logger_(std::make_shared<spdlog::logger>(
+          std::move(program), std::make_shared<spdlog::sinks::ansicolor_sink<spdlog::details::console_mutex>>(
+                                  buffered_errors(), spdlog::color_mode::automatic))),
       progress_(&progress) {}
 
 void Log::write(bool is_warning, std::string_view text) {
