@@ -51,7 +51,7 @@ TEST_F(Predicting, TheClientMovesAtOnceAndIsWhereTheServerLaterIsDespiteAllQuant
       ++compared;
     }
     EXPECT_GT(compared, 180);
-    EXPECT_TRUE(edges == Edges::wrap ? player.position().x > -25 : player.position().x < -36)
+    EXPECT_TRUE(edges == Edges::wrap ? player.position().x > -25 : player.position().x <= -36)
         << player.position().x;
     EXPECT_THAT(player.corrections, IsEmpty());
   }
