@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "driver/benchmarks.hpp"
+#include "driver/plot.hpp"
 
 namespace {
 
@@ -20,6 +21,7 @@ bool run(const std::string& name, const bench::Options& options, const std::file
   if (!json_folder.empty()) {
     const std::string path = json_folder / (name + ".json");
     write_json(path, name, outcome);
+    bench::plot_targets(json_folder);
     fmt::print("\nWritten to {}\n", path);
   }
   return std::ranges::none_of(outcome.figures, &bench::Figure::misses_target);
@@ -39,7 +41,8 @@ int main(int argc, char** argv) try {
   parser.add_option("--rounds", options.rounds, "How often each program runs")
       ->check(CLI::Range(1, 1000))
       ->capture_default_str();
-  parser.add_option("--json", json_folder, "A folder to write NAME.json into")->take_last();
+  parser.add_option("--json", json_folder, "A folder to write NAME.json and the plot targets.svg into")
+      ->take_last();
   auto* quick = parser.add_flag("--quick", options.quick, "Small sizes, for which no target applies");
   parser.add_flag("--check", check, "Exit with 1 if a target is missed")->excludes(quick);
   try {

@@ -125,6 +125,15 @@ TEST(BenchmarkDriver, QueriesSceneryAndDisturbedTicksAreTimed) {
   EXPECT_GE(median_of(evenness, "crowd: 99th percentile"), 1);
 }
 
+TEST(BenchmarkDriver, ThePlotHasTheTargetsOfEarlierResultsInTheFolder) {
+  const TemporaryFolder folder;
+  folder.write("old.json", R"({"benchmark": "old", "figures": [
+      {"name": "a<b", "unit": "ms", "median": 4, "rounds": [4], "at_most": 2}]})");
+  ASSERT_THAT(run({RUN_BENCHMARKS_PROGRAM, "scenery", "--quick", "--rounds", "1", "--json", folder.path()}),
+              Succeeded());
+  EXPECT_THAT(folder.read("targets.svg"), testing::ContainsRegex(R"(old: a&lt;b, 4 ms.*width="85")"));
+}
+
 TEST(BenchmarkDriver, AnUnknownBenchmarkIsRefusedWithTheNames) {
   EXPECT_THAT(run({RUN_BENCHMARKS_PROGRAM, "herd"}), Refused("flock"));
 }
