@@ -205,10 +205,11 @@ void ClientCell::follow_unpredicted(const client::Replica& replica) {
   for (auto& [id, state] : others) {
     const client::Copy* copy = replica.find(id);
     if (copy == nullptr) continue;
+    EncodedComponents& values = state.values;
     followed_.each([&](TypeIndex component) {
-      state.values.erase(component);
+      values.erase(component);
       if (const auto bytes = replica.bytes_of(*copy, *plan_.components[component].type))
-        state.values.set(component, *bytes);
+        values.set(component, *bytes);
     });
   }
   load(predicted(), others);

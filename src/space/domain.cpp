@@ -27,13 +27,13 @@ double confined(double value, const Domain::Axis& axis) {
 void include(Box& box, std::span<const Position> positions) {
   if (positions.empty()) return;
   // Two positions are three pairs of numbers, whose comparisons do not wait for each other.
-  using Pair [[gnu::vector_size(16)]] = double;
+  using Doubles [[gnu::vector_size(16)]] = double;
   const std::array last{positions.back(), positions.back()};
-  auto least = std::bit_cast<std::array<Pair, 3>>(last);
+  auto least = std::bit_cast<std::array<Doubles, 3>>(last);
   auto most = least;
   for (std::size_t row = 0; row + 1 < positions.size(); row += 2) {
     for (std::size_t part = 0; part < least.size(); ++part) {
-      Pair pair;
+      Doubles pair;
       std::memcpy(&pair, reinterpret_cast<const std::byte*>(&positions[row]) + (part * sizeof pair),
                   sizeof pair);
       least[part] = least[part] < pair ? least[part] : pair;

@@ -35,7 +35,8 @@ void Probe::line_up(const GridScale& scale, const Candidates& candidates, const 
     searchers_[row].centre = {from_origin(centre.x, 0), from_origin(centre.y, 1),
                               has_height ? from_origin(centre.z, 2) : 0};
     searchers_[row].self = searchers.ids[row].value;
-  } while (++row < most && holds(searchers.positions[row]));
+    ++row;
+  } while (row < most && holds(searchers.positions[row]));
   ahead_ = row;
 }
 

@@ -23,8 +23,9 @@ class Probe {
                          search.radius == radius_ && search.with_ids == with_ids_;
     next_row_ = search.searchers.positions + 1;
     streak_ = follows ? streak_ + 1 : 0;
+    ++turn_;
     // Between two ticks, the same row may have become another entity.
-    if (!follows || ++turn_ >= ahead_ || searchers_[turn_].self != search.searchers.ids->value ||
+    if (!follows || turn_ >= ahead_ || searchers_[turn_].self != search.searchers.ids->value ||
         centres_[turn_] != *search.searchers.positions) [[unlikely]]
       search_anew(index, kernels, search);
     return {{found_.words + searchers_[turn_].first, found_.stride}, searchers_[turn_].count};
