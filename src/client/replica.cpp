@@ -75,50 +75,50 @@ std::uint64_t Replica::skim(BitReader& section) {
   return tick;
 }
 
-void Replica::remove(Seat& seat, Departure why, const EntityCallbacks& callbacks) {
-  if (!seat.copy) return;
-  if (callbacks.leave) callbacks.leave({*this, *seat.copy}, why);
-  by_id_.erase(seat.copy->id.value);
-  seat.copy.reset();
+void Replica::remove(Holder& holder, Departure why, const EntityCallbacks& callbacks) {
+  if (!holder.copy) return;
+  if (callbacks.leave) callbacks.leave({*this, *holder.copy}, why);
+  by_id_.erase(holder.copy->id.value);
+  holder.copy.reset();
 }
 
 void Replica::clear(const EntityCallbacks& callbacks) {
-  for (Seat& seat : seats_) remove(seat, Departure::reconnected, callbacks);
+  for (Holder& holder : handles_) remove(holder, Departure::reconnected, callbacks);
 }
 
 void Replica::fetch_for(const Section& section) const {
   const auto each_history = [&](const auto& visit) {
     for (const Section::Entry& entry : section.entries) {
-      if (const Copy* copy = seats_[entry.handle].copy.get())
+      if (const Copy* copy = handles_[entry.handle].copy.get())
         replicate::each_part(entry.parts, [&](unsigned part) { visit(copy->histories[part]); });
     }
   };
   for (const Section::Entry& entry : section.entries)
-    fetch_ahead(seats_[entry.handle].copy.get(), sizeof(Copy));
+    fetch_ahead(handles_[entry.handle].copy.get(), sizeof(Copy));
   each_history([](const History& history) { fetch_ahead(&history); });
   each_history([](const History& history) { history.fetch(); });
 }
 
-PartMask Replica::seat_entity(const Section::Entry& entry, std::uint64_t tick,
-                              const EntityCallbacks& callbacks) {
-  Seat& seat = seats_[entry.handle];
-  if (seat.copy && seat.copy->id != entry.id) remove(seat, Departure::left_view, callbacks);
-  if (!seat.copy) {
+PartMask Replica::admit_entity(const Section::Entry& entry, std::uint64_t tick,
+                               const EntityCallbacks& callbacks) {
+  Holder& holder = handles_[entry.handle];
+  if (holder.copy && holder.copy->id != entry.id) remove(holder, Departure::left_view, callbacks);
+  if (!holder.copy) {
     if (by_id_.contains(entry.id.value)) throw InputError("damaged data: an entity has two handles");
-    seat.copy = std::make_unique<Copy>(
+    holder.copy = std::make_unique<Copy>(
         Copy{.id = entry.id, .histories = std::vector<History>(dictionary_->layout.parts.size())});
-    by_id_.emplace(entry.id.value, seat.copy.get());
+    by_id_.emplace(entry.id.value, holder.copy.get());
   }
-  seat.tick = tick;
-  replicate::each_part(seat.copy->parts & ~entry.parts,
-                       [&](unsigned part) { seat.copy->histories[part] = {}; });
-  return std::exchange(seat.copy->parts, entry.parts) ^ entry.parts;
+  holder.tick = tick;
+  replicate::each_part(holder.copy->parts & ~entry.parts,
+                       [&](unsigned part) { holder.copy->histories[part] = {}; });
+  return std::exchange(holder.copy->parts, entry.parts) ^ entry.parts;
 }
 
 void Replica::take_entity(const Section::Entry& entry, std::uint64_t tick, Values values,
                           std::span<Bytes> blobs, const EntityCallbacks& callbacks) {
-  PartMask changed = entry.run == Run::whole ? seat_entity(entry, tick, callbacks) : 0;
-  Copy* const copy = seats_[entry.handle].copy.get();
+  PartMask changed = entry.run == Run::whole ? admit_entity(entry, tick, callbacks) : 0;
+  Copy* const copy = handles_[entry.handle].copy.get();
   if (copy == nullptr) return;
   const double forgotten = smooth_tick(copy) - static_cast<double>(entry.pace);
   replicate::each_part(entry.parts, [&](unsigned part) {
@@ -146,24 +146,24 @@ void Replica::apply(ByteView bytes, const EntityCallbacks& callbacks) {
   BitReader in{bytes};
   const std::uint64_t tick = skim(in);
   Section section;
-  dictionary_->reader.read(in, section);
+  dictionary_->reader.read(in, tick, rosters_, section);
   for (const Section::Entry& entry : section.entries) {
-    if (entry.handle >= seats_.size()) seats_.resize(entry.handle + 1);
-    fetch_ahead(&seats_[entry.handle]);
+    if (entry.handle >= handles_.size()) handles_.resize(entry.handle + 1);
+    fetch_ahead(&handles_[entry.handle]);
   }
   fetch_for(section);
   news_.clear();
   Values values{section.values};
   for (const Section::Entry& entry : section.entries) {
     const Values own = std::exchange(values, values.subspan(entry.value_count)).first(entry.value_count);
-    Seat& seat = seats_[entry.handle];
+    Holder& holder = handles_[entry.handle];
     updates_ += entry.run >= Run::whole ? 1 : 0;
-    if (tick <= seat.tick) continue;
+    if (tick <= holder.tick) continue;
     if (entry.run >= Run::whole) {
       take_entity(entry, tick, own, section.blobs, callbacks);
     } else {
-      seat.tick = tick;
-      remove(seat, entry.run == Run::left ? Departure::left_view : Departure::destroyed, callbacks);
+      holder.tick = tick;
+      remove(holder, entry.run == Run::left ? Departure::left_view : Departure::destroyed, callbacks);
     }
   }
   for (const auto& [id, is_new] : news_) {

@@ -56,7 +56,7 @@ class Replica {
   std::optional<std::size_t> wire_index(const detail::ValueType& type) const;
 
   /// What a handle stands for.
-  struct Seat {
+  struct Holder {
     /// Of the last time that an entity came whole or went. Whatever is older is void.
     std::uint64_t tick = 0;
     std::unique_ptr<Copy> copy{};
@@ -68,8 +68,8 @@ class Replica {
   void take_entity(const Section::Entry& entry, std::uint64_t tick, Values values, std::span<Bytes> blobs,
                    const EntityCallbacks& callbacks);
   /// Returns the parts that have come or gone.
-  PartMask seat_entity(const Section::Entry& entry, std::uint64_t tick, const EntityCallbacks& callbacks);
-  void remove(Seat& seat, Departure why, const EntityCallbacks& callbacks);
+  PartMask admit_entity(const Section::Entry& entry, std::uint64_t tick, const EntityCallbacks& callbacks);
+  void remove(Holder& holder, Departure why, const EntityCallbacks& callbacks);
 
   replicate::Welcome welcome_;
   std::shared_ptr<const Dictionary> dictionary_;
@@ -81,7 +81,8 @@ class Replica {
   Lag lag_{0.25};
   std::uint64_t tick_;
   std::uint64_t updates_ = 0;
-  std::vector<Seat> seats_;
+  std::vector<Holder> handles_;
+  Rosters rosters_;
   absl::flat_hash_map<std::uint64_t, const Copy*> by_id_;
   /// Each with whether it is new. They are told of once the section is read, so that references within it
   /// resolve.

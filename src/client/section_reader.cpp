@@ -1,5 +1,7 @@
 #include "client/section_reader.hpp"
 
+#include "replicate/width_code.hpp"
+
 namespace shardless::client {
 namespace {
 
@@ -19,36 +21,63 @@ Section::Value read_value(const replicate::PartLayout& layout, Section::Value fo
   return form;
 }
 
+/// Calls `visit(handle)` before each entity's values, with none for a seat that has changed hands since.
+void read_roll(replicate::BitReader& in, unsigned handle_bits, std::uint64_t tick, Rosters& rosters,
+               const auto& visit) {
+  const std::uint64_t roster = in.get_count() - 1;
+  const std::uint64_t first = in.get_count() - 1;
+  const std::uint64_t end = first + in.get_count();
+  if (roster >= replicate::max_rosters || end > replicate::max_seats)
+    throw InputError("damaged data: there is no such roster or seat");
+  for (std::uint64_t seat = first; seat < end; ++seat) {
+    if (in.get(1) != 0) {
+      visit(rosters.handle_at(roster, seat, tick));
+    } else if (in.get(1) != 0) {
+      const auto handle = static_cast<std::uint32_t>(in.get(handle_bits));
+      rosters.announce(roster, seat, handle, tick);
+      visit(handle);
+    }
+  }
+}
+
 }  // namespace
 
 SectionReader::SectionReader(const replicate::PartLayout& layout) : layout_(&layout) {
   for (const replicate::PartLayout::Part& part : layout.parts) {
     for (std::size_t place = 0; place < part.leaves.size(); ++place) {
       const replicate::Word* word = layout.leaf(part, place).word();
-      const bool has_deltas = word != nullptr && word->has_deltas();
-      width_bits_.push_back(has_deltas ? static_cast<std::uint8_t>(replicate::width_of(word->bits() - 1))
-                                       : 0);
+      has_deltas_.push_back(word != nullptr && word->has_deltas());
       word_bits_.push_back(word != nullptr ? static_cast<std::uint8_t>(word->bits()) : 0);
     }
-    part_starts_.push_back(static_cast<std::uint32_t>(width_bits_.size()));
+    part_starts_.push_back(static_cast<std::uint32_t>(word_bits_.size()));
   }
 }
 
 void SectionReader::read_forms(const Section::Entry& heading, replicate::BitReader& in, Forms& forms) const {
   const bool is_whole = heading.run == replicate::Run::whole;
+  replicate::WidthCode widths;
   replicate::each_part(heading.parts, [&](unsigned part) {
     for (std::size_t place = 0; place < leaves_of(part); ++place) {
       if (!is_whole && in.get(1) == 0) continue;
       const std::size_t leaf = part_starts_[part] + place;
       forms.push_back({.place = static_cast<std::uint16_t>(place),
                        .part = static_cast<std::uint8_t>(part),
-                       .width = static_cast<std::uint8_t>(is_whole ? 0 : in.get(width_bits_[leaf])),
+                       .width = static_cast<std::uint8_t>(
+                           is_whole || !has_deltas_[leaf] ? 0 : widths.read(word_bits_[leaf], in)),
                        .word_bits = word_bits_[leaf]});
     }
   });
 }
 
-void SectionReader::read(replicate::BitReader& in, Section& section) const {
+void SectionReader::read_entity(const Section::Entry& entry, const Forms& forms, replicate::BitReader& in,
+                                Section& section) const {
+  section.entries.push_back(entry);
+  for (const Section::Value& form : forms)
+    section.values.push_back(read_value(*layout_, form, in, section.blobs));
+}
+
+void SectionReader::read(replicate::BitReader& in, std::uint64_t tick, Rosters& rosters,
+                         Section& section) const {
   using replicate::Run;
   const auto handle_bits = static_cast<unsigned>(in.get(replicate::handle_width_bits));
   if (handle_bits == 0 || handle_bits >= replicate::width_of(replicate::max_in_view))
@@ -56,7 +85,7 @@ void SectionReader::read(replicate::BitReader& in, Section& section) const {
   while (in.remaining() >= replicate::run_kind_bits) {
     Section::Entry entry{static_cast<Run>(in.get(replicate::run_kind_bits))};
     if (entry.run == Run::end) break;
-    if (entry.run > Run::update) throw InputError("damaged data: there is no such kind of run");
+    if (entry.run > Run::roll) throw InputError("damaged data: there is no such kind of run");
     Forms forms;
     if (entry.run >= Run::whole) {
       entry.pace = in.get_count();
@@ -64,12 +93,21 @@ void SectionReader::read(replicate::BitReader& in, Section& section) const {
       read_forms(entry, in, forms);
     }
     entry.value_count = forms.size();
+    if (entry.run == Run::roll) {
+      entry.run = Run::update;
+      read_roll(in, handle_bits, tick, rosters, [&](std::optional<std::uint32_t> handle) {
+        entry.handle = handle.value_or(0);
+        read_entity(entry, forms, in, section);
+        if (handle) return;
+        section.entries.pop_back();
+        section.values.resize(section.values.size() - forms.size());
+      });
+      continue;
+    }
     for (std::uint64_t left = in.get_count(); left > 0; --left) {
       entry.handle = static_cast<std::uint32_t>(in.get(handle_bits));
       if (entry.run == Run::whole) entry.id = {in.get(64)};
-      section.entries.push_back(entry);
-      for (const Section::Value& form : forms)
-        section.values.push_back(read_value(*layout_, form, in, section.blobs));
+      read_entity(entry, forms, in, section);
     }
   }
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "replicate/dialogue.hpp"
+#include "client/rosters.hpp"
 #include "replicate/part_layout.hpp"
 
 #include <absl/container/inlined_vector.h>
@@ -43,8 +43,8 @@ class SectionReader {
   /// The layout must outlive it.
   explicit SectionReader(const replicate::PartLayout& layout);
 
-  /// From after the tick. Throws `InputError`.
-  void read(replicate::BitReader& in, Section& section) const;
+  /// From after the tick. A roll's entities become updates. Throws `InputError`.
+  void read(replicate::BitReader& in, std::uint64_t tick, Rosters& rosters, Section& section) const;
   std::size_t leaves_of(unsigned part) const { return part_starts_[part + 1] - part_starts_[part]; }
 
  private:
@@ -52,12 +52,14 @@ class SectionReader {
 
   /// The leaves that each entity of the run has, without their bits.
   void read_forms(const Section::Entry& heading, replicate::BitReader& in, Forms& forms) const;
+  void read_entity(const Section::Entry& entry, const Forms& forms, replicate::BitReader& in,
+                   Section& section) const;
 
   const replicate::PartLayout* layout_;
   // These repeat what a delta needs of the layout, in a few cache lines.
   std::vector<std::uint32_t> part_starts_{0};
-  /// By leaf: how many bits the width of its deltas takes, or 0 if it has none.
-  std::vector<std::uint8_t> width_bits_;
+  // By leaf.
+  std::vector<bool> has_deltas_;
   std::vector<std::uint8_t> word_bits_;
 };
 

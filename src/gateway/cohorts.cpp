@@ -7,37 +7,42 @@ namespace {
 
 /// The processor follows a longer list by itself.
 void fetch_start_of(std::span<const Member> members) {
-  fetch_ahead(members.data(), std::min(members.size_bytes(), 12 * cache_line));
+  fetch_ahead(members.data(), std::min(members.size_bytes(), 16 * cache_line));
 }
 
-/// Without a branch, which would be guessed wrong half the time.
-std::ptrdiff_t members_below(std::span<const Member> members, SlotIndex slot) {
-  fetch_start_of(members);
-  if (members.empty()) return 0;
-  std::size_t first = 0;
-  for (std::size_t count = members.size(); count > 1; count -= count / 2)
-    first += members[first + (count / 2)].slot < slot ? count / 2 : 0;
-  return static_cast<std::ptrdiff_t>(first) + (members[first].slot < slot ? 1 : 0);
+/// Leaves no seat vacant. The client may pass over what comes late for a seat that has changed hands, so all
+/// join anew.
+void close_ranks(Cohort& cohort, FrameNumber frame) {
+  std::pmr::vector<Member> seats{cohort.seats.get_allocator()};
+  seats.reserve(cohort.size);
+  cohort.each_member([&](SeatIndex /*seat*/, const Member& member) {
+    seats.push_back({member.slot, member.handle, cohort.base_of(member), frame});
+  });
+  cohort.seats = std::move(seats);
 }
 
 }  // namespace
 
-const Member* Cohort::find(SlotIndex slot) const {
-  const auto place = members.begin() + members_below(members, slot);
-  return place != members.end() && place->slot == slot ? &*place : nullptr;
+SeatIndex Cohort::vacant_seat() const {
+  if (size == seats.size()) return size;
+  return static_cast<SeatIndex>(std::ranges::find(seats, no_slot, &Member::slot) - seats.begin());
 }
 
-void Cohort::add(Member member) {
+void Cohort::add(SeatIndex seat, Member member) {
   // The client has it from no sooner than it has the others.
-  if (member.base >= latest && acknowledged != 0 && !members.empty()) member.joined = 0;
-  if (members.size() == members.capacity())
-    members.reserve(connection::HugePool::rounded((members.size() + 1) * sizeof member) / sizeof member);
-  members.insert(members.begin() + members_below(members, member.slot), member);
+  if (member.base >= latest && acknowledged != 0 && size != 0) member.joined = 0;
+  if (seat == seats.capacity())
+    seats.reserve(connection::HugePool::rounded((seats.size() + 1) * sizeof member) / sizeof member);
+  if (seat == seats.size()) seats.emplace_back();
+  seats[seat] = member;
+  ++size;
 }
 
-void Cohort::remove(SlotIndex slot) {
-  members.erase(members.begin() + members_below(members, slot));
-  if (members.capacity() > 4 * (members.size() + 4)) members = {members, members.get_allocator()};
+void Cohort::remove(SeatIndex seat) {
+  seats[seat] = {};
+  --size;
+  while (!seats.empty() && seats.back().slot == no_slot) seats.pop_back();
+  if (seats.capacity() > 4 * (seats.size() + 4)) seats = {seats, seats.get_allocator()};
 }
 
 void Cohorts::clear() {
@@ -53,7 +58,7 @@ std::optional<CohortIndex> Cohorts::index_for(SlotIndex slot, PartMask parts, st
     if (series.period == period && series.parts == parts) return series.index_of(slot);
   }
   if (period > max_period) return std::nullopt;
-  if (series_.size() == max_series || cohorts_.size() + period > max_cohorts) {
+  if (series_.size() == max_series || cohorts_.size() + period > replicate::max_rosters) {
     is_full_ = true;
     return std::nullopt;
   }
@@ -61,15 +66,20 @@ std::optional<CohortIndex> Cohorts::index_for(SlotIndex slot, PartMask parts, st
   series_.insert(std::ranges::upper_bound(series_, period, {}, &Series::period), series);
   cohorts_.reserve(cohorts_.size() + period);
   for (std::uint32_t phase = 0; phase < period; ++phase)
-    cohorts_.push_back({std::pmr::vector<Member>{cohorts_.get_allocator()}, parts, period});
+    cohorts_.push_back({.seats = std::pmr::vector<Member>{cohorts_.get_allocator()},
+                        .parts = parts,
+                        .period = static_cast<std::uint8_t>(period)});
   return series.index_of(slot);
 }
 
-std::optional<std::pair<CohortIndex, Member>> Cohorts::find(SlotIndex slot, FrameNumber except) const {
+std::optional<Place> Cohorts::find(SlotIndex slot, FrameNumber except) const {
   for (const Series& series : series_) {
     const CohortIndex index = series.index_of(slot);
     if (cohorts_[index].latest == except) continue;
-    if (const Member* member = cohorts_[index].find(slot)) return std::pair{index, *member};
+    const std::span<const Member> seats{cohorts_[index].seats};
+    fetch_start_of(seats);
+    if (const auto found = std::ranges::find(seats, slot, &Member::slot); found != seats.end())
+      return Place{index, static_cast<SeatIndex>(found - seats.begin())};
   }
   return std::nullopt;
 }
@@ -77,6 +87,7 @@ std::optional<std::pair<CohortIndex, Member>> Cohorts::find(SlotIndex slot, Fram
 bool Cohorts::begin_turn(CohortIndex index, FrameNumber frame) {
   Cohort& cohort = cohorts_[index];
   if (cohort.latest == frame) return false;
+  if (cohort.seats.size() > std::size_t{3} * (cohort.size + 4U)) close_ranks(cohort, frame);
   cohort.covered = std::exchange(cohort.is_pressing, false) ? 0 : cohort.latest;
   cohort.latest = frame;
   cohort.relies_on_earlier = false;
@@ -103,8 +114,12 @@ void Cohorts::on_settled(FrameNumber frame) {
     Cohort& cohort = cohorts_[turn->cohort];
     cohort.is_broken = turn->is_lost || (cohort.is_broken && !turn->is_complete);
     if (!cohort.is_broken) cohort.acknowledged = turn->frame;
+    if (!turn->is_lost) continue;
+    for (Member& member : cohort.seats) {
+      if (member.announced == turn->frame) member.announced = Member::never;
+    }
     // A complete turn that is on its way makes up for it.
-    if (turn->is_lost && cohort.complete <= turn->frame && !std::exchange(cohort.is_pressing, true))
+    if (cohort.complete <= turn->frame && !std::exchange(cohort.is_pressing, true))
       pressing_.push_back(turn->cohort);
   }
   turns_.erase(turns_.begin(), turn);
@@ -117,7 +132,7 @@ void Cohorts::fetch_cohorts(const Beat& beat) const {
 }
 
 void Cohorts::fetch_members(const Beat& beat) const {
-  each_due(beat, [&](CohortIndex index) { fetch_start_of(cohorts_[index].members); });
+  each_due(beat, [&](CohortIndex index) { fetch_start_of(cohorts_[index].seats); });
 }
 
 void Cohorts::fetch_cohorts_of(SlotIndex slot) const {

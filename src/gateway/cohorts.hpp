@@ -2,25 +2,32 @@
 
 #include "gateway/handles.hpp"
 #include "gateway/viewer.hpp"
+#include "replicate/dialogue.hpp"
 
 #include <absl/container/inlined_vector.h>
 
 namespace shardless::gateway {
 
+/// A member's place in its cohort, and in the client's roster of that.
+using SeatIndex = std::uint16_t;
+
 struct Member {
+  static constexpr FrameNumber never = UINT32_MAX;
+
+  /// None for a vacant seat.
   SlotIndex slot = no_slot;
   Handle handle = 0;
   /// The frame as of which the client was known to have it when it joined, or 0 for none.
   FrameNumber base = 0;
   /// The cohort's turns count for it from this frame on.
   FrameNumber joined = 0;
+  /// The first turn that has told the client its seat, and is not known to be lost.
+  FrameNumber announced = never;
 };
 
 /// Entities of one client's view that have the same parts, and their turns in the same frames. They are sent
 /// and acknowledged together, so a turn reads one short list and writes nothing for any of them.
 struct alignas(cache_line) Cohort {
-  static constexpr std::size_t max_members = 1024;
-
   bool suits(const Verdict& verdict) const {
     return verdict.wanted == parts && verdict.period == period && verdict.is_even;
   }
@@ -32,14 +39,21 @@ struct alignas(cache_line) Cohort {
   FrameNumber sent_of(const Member& member) const {
     return std::max(base_of(member), covered >= member.joined ? covered : 0);
   }
-  const Member* find(SlotIndex slot) const;
-  void add(Member member);
-  void remove(SlotIndex slot);
+  bool is_full() const { return size == replicate::max_seats; }
+  /// The seat that `add` takes.
+  SeatIndex vacant_seat() const;
+  void add(SeatIndex seat, Member member);
+  void remove(SeatIndex seat);
+  /// Calls `visit(seat, member)`.
+  void each_member(const auto& visit) const {
+    for (std::size_t seat = 0; seat < seats.size(); ++seat) {
+      if (seats[seat].slot != no_slot) visit(static_cast<SeatIndex>(seat), seats[seat]);
+    }
+  }
 
-  /// By slot.
-  std::pmr::vector<Member> members;
+  /// The last is not vacant.
+  std::pmr::vector<Member> seats;
   PartMask parts = 0;
-  std::uint32_t period = 1;
   // Frames of its turns.
   FrameNumber latest = 0;
   /// The one before that, or 0 if the latest had to send all again.
@@ -47,6 +61,9 @@ struct alignas(cache_line) Cohort {
   /// The last that relied on no other.
   FrameNumber complete = 0;
   FrameNumber acknowledged = 0;
+  /// How many members it has.
+  std::uint16_t size = 0;
+  std::uint8_t period = 1;
   /// Whether the latest turn has left out something that is only on its way.
   bool relies_on_earlier = false;
   /// A turn was lost, so only a complete one proves anything.
@@ -57,12 +74,18 @@ struct alignas(cache_line) Cohort {
 
 using CohortIndex = std::uint16_t;
 
+struct Place {
+  CohortIndex cohort = 0;
+  SeatIndex seat = 0;
+};
+
 /// One client's cohorts, and their turns whose fate is open.
 class Cohorts {
  public:
   explicit Cohorts(std::pmr::memory_resource& memory) : cohorts_(&memory) {}
 
   Cohort& operator[](CohortIndex index) { return cohorts_[index]; }
+  const Member& operator[](Place place) const { return cohorts_[place.cohort].seats[place.seat]; }
   std::span<const Cohort> all() const { return cohorts_; }
   /// Whether one has been refused for lack of room.
   bool is_full() const { return is_full_; }
@@ -71,7 +94,7 @@ class Cohorts {
   /// None if the period is too long or there are too many. Other cohorts may move in memory.
   std::optional<CohortIndex> index_for(SlotIndex slot, PartMask parts, std::uint32_t period);
   /// It passes over the cohorts whose latest turn was in `except`.
-  std::optional<std::pair<CohortIndex, Member>> find(SlotIndex slot, FrameNumber except = UINT32_MAX) const;
+  std::optional<Place> find(SlotIndex slot, FrameNumber except = UINT32_MAX) const;
 
   /// Calls `visit(index)` for those whose turn it is or that are pressing, for some twice.
   void each_due(const Beat& beat, const auto& visit) const {
@@ -101,7 +124,6 @@ class Cohorts {
  private:
   static constexpr std::uint32_t max_period = 128;
   static constexpr std::size_t max_series = 32;
-  static constexpr std::size_t max_cohorts = 1024;
 
   /// As many cohorts as the period has frames. An entity's is that of its slot modulo the period.
   struct Series {

@@ -5,6 +5,7 @@ namespace {
 
 /// Stands in `Need::sent` for a record that has all parts, changed or not.
 constexpr FrameNumber whatever_was_sent = UINT32_MAX;
+constexpr std::size_t max_habits = 1024;
 
 Encoder::Record keep_bits(const BitWriter& bits, Bytes& long_ones) {
   Encoder::Record record{0, static_cast<std::uint32_t>(bits.size())};
@@ -17,11 +18,6 @@ Encoder::Record keep_bits(const BitWriter& bits, Bytes& long_ones) {
       record.content |= static_cast<std::uint64_t>(bytes[index]) << (8 * index);
   }
   return record;
-}
-
-void write_kept_bits(const Encoder::Record& record, const Bytes& long_ones, BitWriter& out) {
-  record.bits <= BitWriter::max_short ? out.put_short(record.content, record.bits)
-                                      : out.append(&long_ones[record.content], record.bits);
 }
 
 /// Or 0 for the word on its own. Each width makes another run, which costs more than a few spare bits do.
@@ -40,7 +36,9 @@ void Encoder::begin_frame() {
     cache_.clear();
   }
   cache_.resize(cache_size);
-  style_ids_.clear();
+  styles_.clear();
+  if (habits_.size() >= max_habits) habits_.clear();
+  for (auto& [key, habit] : habits_) habit.revise();
   long_records_.clear();
   if (!formats_.empty() && formats_.size() < max_formats) return;
   formats_.clear();
@@ -53,12 +51,10 @@ void Encoder::begin_frame() {
   }
 }
 
-void Encoder::write(const Record& record, BitWriter& out) const {
-  write_kept_bits(record, long_records_, out);
-}
-
-void Encoder::write(const Format& format, BitWriter& out) const {
-  write_kept_bits(format.heading, long_headings_, out);
+void Encoder::write_heading(const Format& format, BitWriter& out) const {
+  const Record& heading = format.heading;
+  heading.bits <= BitWriter::max_short ? out.put_short(heading.content, heading.bits)
+                                       : out.append(&long_headings_[heading.content], heading.bits);
 }
 
 std::size_t Encoder::NeedHash::operator()(const Need& need) const {
@@ -68,33 +64,80 @@ std::size_t Encoder::NeedHash::operator()(const Need& need) const {
 
 Encoder::Style Encoder::style_for(Need need) {
   // An older base does as well, and with fewer different ones more is shared.
-  static constexpr std::array<std::uint8_t, 17> added{0, 0, 1, 0, 3, 2, 1, 0, 7, 6, 5, 4, 3, 2, 1, 0, 0};
+  static constexpr std::array<std::uint8_t, 17> added{0, 0, 1, 0, 1, 0, 1, 0, 3, 2, 1, 0, 3, 2, 1, 0, 0};
   const FrameNumber age = std::min(mirror_->frame() - need.base, 16U);
   need.base -= std::min<std::uint32_t>(added[age], std::max(need.base, 1U) - 1);
-  const auto [entry, is_new] = style_ids_.try_emplace(need, last_style_id_ + 1);
-  last_style_id_ += is_new ? 1 : 0;
+  const auto found = styles_.find(need);
+  return found != styles_.end() ? found->second : styles_.emplace(need, make_style(need)).first->second;
+}
+
+Encoder::Style Encoder::make_style(const Need& need) {
   // A place that is the same in every frame stays in the processor's cache.
   const FrameNumber frame = need.base != 0 ? mirror_->frame() : 0;
-  const Need timeless{need.parts, frame - need.base, need.sent == whatever_was_sent ? 0 : frame - need.sent,
-                      need.pace};
-  return {need, entry->second, static_cast<std::uint32_t>(NeedHash{}(timeless))};
+  const bool is_news = need.sent != whatever_was_sent;
+  const Need timeless{need.parts, frame - need.base, is_news ? frame - need.sent : 0, need.pace};
+  Style style{need, ++last_style_id_, static_cast<std::uint32_t>(NeedHash{}(timeless))};
+  if (need.base == 0 || !is_news || habits_.size() >= max_habits) return style;
+  const FrameNumber age = std::min(timeless.base, Track::horizon + 1);
+  style.habit = &habits_.try_emplace({need.parts, age}, catalogue_->layout, need.parts).first->second;
+  if (style.habit->bits() == 0) return style;
+  style.usual = intern_usual(Run::update, need.pace, *style.habit);
+  style.usual_in_roll = intern_usual(Run::roll, need.pace, *style.habit);
+  return style;
+}
+
+std::uint32_t Encoder::intern_usual(Run run, std::uint32_t pace, const Habit& habit) {
+  const std::span<const Habit::Leaf> leaves = habit.leaves();
+  PartMask parts = 0;
+  for (std::size_t index = 0; index < leaves.size(); ++index)
+    parts |= habit.widths()[index] != 0 ? PartMask{1} << leaves[index].part : 0;
+  begin_format(run, pace, parts);
+  for (std::size_t index = 0; index < leaves.size(); ++index) {
+    const Habit::Leaf& leaf = leaves[index];
+    const unsigned width = habit.widths()[index];
+    if (((parts >> leaf.part) & 1U) != 0) format_.put_short(width != 0 ? 1 : 0, 1);
+    if (width != 0 && leaf.has_deltas)
+      format_widths_.write(width == leaf.word_bits ? 0 : width, leaf.word_bits, format_);
+  }
+  return intern_format(run, pace, parts);
 }
 
 Encoder::Record Encoder::record(SlotIndex slot, PartMask parts, FrameNumber base, std::uint32_t pace) {
   return news(style_for({parts, base, whatever_was_sent, pace}), slot);
 }
 
-Encoder::Record Encoder::news(const Style& style, SlotIndex slot) {
-  Cached& cached = cache_[place_of(style, slot)];
-  if (cached.key != key_of(style, slot)) {
-    cached = {key_of(style, slot), style.need.sent == whatever_was_sent ? encode_record(slot, style.need)
-                                                                        : find_news(slot, style.need)};
+Encoder::Record Encoder::encode_usual(SlotIndex slot, const Style& style) {
+  Habit& habit = *style.habit;
+  const std::span<const Habit::Leaf> leaves = habit.leaves();
+  Habit::Widths needs;
+  std::array<std::uint64_t, Habit::max_leaves> values;
+  for (std::size_t index = 0; index < leaves.size(); ++index) {
+    const Track& track = mirror_->tracks(slot, leaves[index].component)[leaves[index].index];
+    needs[index] = leaves[index].need(track, style.need.base);
+    values[index] = track.value();
   }
-  return cached.record;
+  if (!habit.note(needs)) return {.format = unknown};
+
+  Record record{.bits = habit.bits()};
+  if (record.bits <= BitWriter::max_short) {
+    for (std::size_t index = leaves.size(); index-- > 0;) {
+      const unsigned width = habit.widths()[index];
+      record.content = (record.content << width) | replicate::low_bits(values[index], width);
+    }
+  } else {
+    content_.clear();
+    for (std::size_t index = 0; index < leaves.size(); ++index)
+      content_.put(values[index], habit.widths()[index]);
+    record = keep_bits(content_, long_records_);
+  }
+  record.format = style.usual;
+  return record;
 }
 
-Encoder::Record Encoder::find_news(SlotIndex slot, const Need& need) {
+Encoder::Record Encoder::find_news(SlotIndex slot, const Style& style) {
   constexpr std::uint32_t most_bits = 8 * 900;
+  const Need& need = style.need;
+  if (need.sent == whatever_was_sent) return encode_record(slot, need);
   const FrameNumber* changes = mirror_->changes(slot);
   PartMask stale = 0;
   FrameNumber newest = 0;
@@ -104,8 +147,19 @@ Encoder::Record Encoder::find_news(SlotIndex slot, const Need& need) {
   });
   if (stale == 0) return {.format = unchanged};
   if (need.sent != 0 && newest <= need.sent) return {.format = on_its_way};
+  if (style.habit != nullptr) {
+    if (const Record usual = encode_usual(slot, style); usual.is_written()) return usual;
+  }
   const Record made = encode_record(slot, {stale, need.base, need.sent, need.pace});
   return made.bits + formats_[made.format].heading.bits <= most_bits ? made : Record{.format = too_large};
+}
+
+void Encoder::begin_format(Run run, std::uint32_t pace, PartMask parts) {
+  format_.clear();
+  format_widths_ = {};
+  format_.put_short(static_cast<unsigned>(run), replicate::run_kind_bits);
+  format_.put_count(pace);
+  format_.put(parts, static_cast<unsigned>(catalogue_->layout.parts.size()));
 }
 
 std::uint32_t Encoder::intern_format(Run run, std::uint32_t pace, PartMask parts) {
@@ -134,7 +188,7 @@ void Encoder::encode_part(SlotIndex slot, FrameNumber base, const replicate::Par
     unsigned width = 0;
     if (base != 0 && word->has_deltas()) {
       width = delta_width(track, base, *word);
-      format_.put_short(width, replicate::width_of(word->bits() - 1));
+      format_widths_.write(width, word->bits(), format_);
     }
     width == 0 ? word->write(track.value(), content_) : content_.put(track.value(), width);
   }
@@ -143,11 +197,8 @@ void Encoder::encode_part(SlotIndex slot, FrameNumber base, const replicate::Par
 Encoder::Record Encoder::encode_record(SlotIndex slot, const Need& need) {
   const replicate::PartLayout& layout = catalogue_->layout;
   const Run run = need.base == 0 ? Run::whole : Run::update;
-  format_.clear();
+  begin_format(run, need.pace, need.parts);
   content_.clear();
-  format_.put_short(static_cast<unsigned>(run), replicate::run_kind_bits);
-  format_.put_count(need.pace);
-  format_.put(need.parts, static_cast<unsigned>(layout.parts.size()));
   if (run == Run::whole) content_.put(mirror_->id(slot).value, 64);
   replicate::each_part(need.parts, [&](unsigned part) { encode_part(slot, need.base, layout.parts[part]); });
   Record record = keep_bits(content_, long_records_);

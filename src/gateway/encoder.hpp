@@ -1,7 +1,9 @@
 #pragma once
 
+#include "gateway/habit.hpp"
 #include "gateway/mirror.hpp"
 #include "replicate/dialogue.hpp"
+#include "replicate/width_code.hpp"
 
 namespace shardless::gateway {
 
@@ -18,6 +20,8 @@ class Encoder {
   /// It might not fit a packet.
   static constexpr std::uint32_t too_large = UINT32_MAX - 1;
   static constexpr std::uint32_t unknown = UINT32_MAX;
+  /// No record has it.
+  static constexpr std::uint32_t no_format = UINT32_MAX - 4;
 
   /// One entity, without its handle.
   struct Record {
@@ -56,6 +60,10 @@ class Encoder {
     Need need;
     std::uint32_t id = 0;
     std::uint32_t offset = 0;
+    Habit* habit = nullptr;
+    /// The format of the habit, for a run of updates and for a roll.
+    std::uint32_t usual = no_format;
+    std::uint32_t usual_in_roll = no_format;
   };
 
   Encoder(const Catalogue& catalogue, const Mirror& mirror) : catalogue_(&catalogue), mirror_(&mirror) {}
@@ -69,7 +77,11 @@ class Encoder {
 
   Style style_for(Need need);
   /// The parts that have changed since the base, unless none has since they were sent.
-  Record news(const Style& style, SlotIndex slot);
+  Record news(const Style& style, SlotIndex slot) {
+    Cached& cached = cache_[place_of(style, slot)];
+    if (cached.key != key_of(style, slot)) cached = {key_of(style, slot), find_news(slot, style)};
+    return cached.record;
+  }
   /// The same if they have been asked for before, and else mostly `unknown`. It has no branch.
   Record recall(const Style& style, SlotIndex slot) const {
     const Cached& cached = cache_[place_of(style, slot)];
@@ -80,9 +92,11 @@ class Encoder {
 
   const Format& format(std::uint32_t index) const { return formats_[index]; }
   std::size_t formats() const { return formats_.size(); }
-  void write(const Record& record, BitWriter& out) const;
-  /// The same for a format's heading.
-  void write(const Format& format, BitWriter& out) const;
+  [[gnu::always_inline]] void write(const Record& record, BitWriter::Burst& out) const {
+    record.bits <= BitWriter::max_short ? out.put_short(record.content, record.bits)
+                                        : out.append(&long_records_[record.content], record.bits);
+  }
+  void write_heading(const Format& format, BitWriter& out) const;
 
  private:
   static constexpr std::uint32_t cache_size = 1U << 14U;
@@ -101,7 +115,12 @@ class Encoder {
   static std::uint64_t key_of(const Style& style, SlotIndex slot) {
     return (std::uint64_t{style.id} << 32U) | slot;
   }
-  Record find_news(SlotIndex slot, const Need& need);
+  Style make_style(const Need& need);
+  std::uint32_t intern_usual(Run run, std::uint32_t pace, const Habit& habit);
+  Record find_news(SlotIndex slot, const Style& style);
+  /// `unknown` if the habit does not suit it.
+  Record encode_usual(SlotIndex slot, const Style& style);
+  void begin_format(Run run, std::uint32_t pace, PartMask parts);
   Record encode_record(SlotIndex slot, const Need& need);
   void encode_part(SlotIndex slot, FrameNumber base, const replicate::PartLayout::Part& part);
   std::uint32_t intern_format(Run run, std::uint32_t pace, PartMask parts);
@@ -109,13 +128,16 @@ class Encoder {
   const Catalogue* catalogue_;
   const Mirror* mirror_;
   std::vector<Cached> cache_;
-  absl::flat_hash_map<Need, std::uint32_t, NeedHash> style_ids_;
+  absl::flat_hash_map<Need, Style, NeedHash> styles_;
+  /// By parts and the age of the base.
+  std::map<std::pair<PartMask, FrameNumber>, Habit> habits_;
   std::uint32_t last_style_id_ = 0;
   Bytes long_records_;
   std::vector<Format> formats_;
   Bytes long_headings_;
   absl::flat_hash_map<std::string, std::uint32_t> format_indices_;
   BitWriter format_;
+  replicate::WidthCode format_widths_;
   BitWriter content_;
 };
 

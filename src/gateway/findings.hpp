@@ -7,11 +7,11 @@ namespace shardless::gateway {
 /// What searches have found, each once, and without those that were known before.
 class Findings {
  public:
-  /// Forgets all. The mirror has so many slots.
+  /// Forgets all. The mirror has so many slots, and one more may stand for none.
   void begin(SlotIndex slots) {
     if (round_ == UINT32_MAX) std::ranges::fill(known_in_, round_ = 0);
     ++round_;
-    known_in_.resize(slots);
+    known_in_.resize(slots + 1);
     found_.clear();
   }
 

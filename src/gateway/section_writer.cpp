@@ -9,7 +9,15 @@ void SectionWriter::clear() {
     pile.holdings = pile.bits = pile.written = 0;
   }
   formats_used_.clear();
-  next_ = 0;
+  rolls_.clear();
+  roll_bits_.clear();
+  next_ = next_roll_ = 0;
+}
+
+std::size_t SectionWriter::members_written_in_rolls() const {
+  std::size_t members = 0;
+  for (const WrittenRoll& roll : std::span{rolls_}.first(next_roll_)) members += roll.members;
+  return members;
 }
 
 void SectionWriter::open_pile(std::uint32_t format) {
@@ -41,7 +49,7 @@ std::optional<std::size_t> SectionWriter::add_within(std::span<const Update> upd
   constexpr std::size_t count_bits = 21;
   const auto most_bits = static_cast<std::size_t>(
       std::max(8 * (budget - per_packet) * sure_room / (sure_room + per_packet), 0.0));
-  std::size_t bits = 0;
+  std::size_t bits = roll_bits_.size();
   each_pile([&](const Encoder::Format& format, const Pile& pile) {
     bits += format.heading.bits + count_bits + pile.bits + (pile.updates.size() * handle_bits_);
   });
@@ -82,17 +90,16 @@ void SectionWriter::write_header() {
 
 void SectionWriter::write_run(std::span<const Update> run) {
   const Encoder::Format& format = encoder_->format(run.front().record.format);
-  encoder_->write(format, out_);
+  encoder_->write_heading(format, out_);
   out_.put_count(run.size());
-  const std::size_t short_ones = out_.put_each(run, [handle_bits = handle_bits_](const Update& update) {
-    // The length of one that is not inline is too much for it.
-    return std::pair{update.handle | (update.record.content << handle_bits),
-                     handle_bits + update.record.bits};
+  std::size_t bits = 0;
+  for (const Update& update : run) bits += handle_bits_ + update.record.bits;
+  out_.put_burst(bits, [&, handle_bits = handle_bits_](BitWriter::Burst& burst) {
+    for (const Update& update : run) {
+      burst.put_short(update.handle, handle_bits);
+      encoder_->write(update.record, burst);
+    }
   });
-  for (const Update& update : run.subspan(short_ones)) {
-    out_.put_short(update.handle, handle_bits_);
-    encoder_->write(update.record, out_);
-  }
 }
 
 void SectionWriter::log_run(std::span<const Update> run, SectionLog& log) const {
@@ -120,7 +127,9 @@ std::size_t SectionWriter::count_within(const Pile& pile, std::int64_t bits) con
 
 std::size_t SectionWriter::write(std::span<std::byte> room, SectionLog& log) {
   write_header();
-  for (; !has_written_all(); ++next_) {
+  for (; !has_written_rolls() && out_.size() + rolls_[next_roll_].bits <= 8 * room.size(); ++next_roll_)
+    out_.append(&roll_bits_.bytes()[rolls_[next_roll_].start], rolls_[next_roll_].bits);
+  for (; next_ < formats_used_.size(); ++next_) {
     Pile& pile = piles_[formats_used_[next_]];
     const std::size_t used = out_.size() + encoder_->format(formats_used_[next_]).heading.bits +
                              BitWriter::size_of_count(pile.updates.size() - pile.written);

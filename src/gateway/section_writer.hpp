@@ -73,6 +73,13 @@ class SectionWriter {
   /// After the plan.
   void begin(std::uint64_t tick, Handle handles);
   unsigned handle_bits() const { return handle_bits_; }
+  /// `write(out)` writes a whole run of so many members, which must be far smaller than a packet.
+  void add_roll(std::size_t members, const auto& write) {
+    const std::size_t start = roll_bits_.size();
+    write(roll_bits_);
+    rolls_.push_back({start / 8, roll_bits_.size() - start, members});
+    roll_bits_.pad_to_byte();
+  }
   /// In bytes, for a section of its own.
   std::size_t size_alone(const Update& update) const;
   ByteView write_alone(const Update& update, SectionLog& log);
@@ -83,7 +90,9 @@ class SectionWriter {
   void take_foremost(std::vector<Update>& updates, double budget);
   /// Writes as many as fit. With none it writes only the header.
   std::size_t write(std::span<std::byte> room, SectionLog& log);
-  bool has_written_all() const { return next_ == formats_used_.size(); }
+  bool has_written_all() const { return next_ == formats_used_.size() && has_written_rolls(); }
+  bool has_written_rolls() const { return next_roll_ == rolls_.size(); }
+  std::size_t members_written_in_rolls() const;
 
   /// Calls `visit(format, pile)`.
   void each_pile(const auto& visit) const {
@@ -91,6 +100,13 @@ class SectionWriter {
   }
 
  private:
+  struct WrittenRoll {
+    /// Into `roll_bits_`, in bytes.
+    std::size_t start = 0;
+    std::size_t bits = 0;
+    std::size_t members = 0;
+  };
+
   static constexpr std::size_t header_bits = replicate::tick_bits + replicate::handle_width_bits;
 
   [[gnu::always_inline]] Pile& pile_for(std::uint32_t format) {
@@ -115,6 +131,9 @@ class SectionWriter {
   std::vector<std::uint32_t> formats_used_;
   /// Into `formats_used_`: the first that is not all written.
   std::size_t next_ = 0;
+  std::vector<WrittenRoll> rolls_;
+  std::size_t next_roll_ = 0;
+  BitWriter roll_bits_;
   BitWriter out_;
 };
 

@@ -87,6 +87,7 @@ std::size_t Stream::prepare(connection::Link& link, std::uint64_t tick, const Lo
                      std::max<double>(per_frame, connection::max_payload));
   quiet_frames_left_ -= look.beat.frames;
   bench.writer.begin(tick, view.handles().end());
+  view.write_rolls(bench);
 
   std::size_t too_large = send_large_ones(link, bench);
   if (bench.writer.take_all(bench.updates, budget(link))) return too_large;
@@ -114,11 +115,18 @@ std::size_t Stream::write(std::uint64_t packet, std::span<std::byte> room, Workb
 void Stream::count(Tally& tally, const Workbench& bench) const {
   const std::vector<SlotIndex> slots = view.slots();
   BitWriter heading;
-  bench.writer.each_pile([&](const Encoder::Format& format, const SectionWriter::Pile& pile) {
+  const auto add = [&](Handle handle, const Encoder::Record& record, std::size_t naming_bits) {
     heading.clear();
-    bench.encoder.write(format, heading);
+    bench.encoder.write_heading(bench.encoder.format(record.format), heading);
+    tally.add(slots[handle], heading.bytes(), naming_bits + record.bits);
+  };
+  bench.writer.each_pile([&](const Encoder::Format& /*format*/, const SectionWriter::Pile& pile) {
     for (const Update& update : std::span{pile.updates}.first(pile.written))
-      tally.add(slots[update.handle], heading.bytes(), bench.writer.handle_bits() + update.record.bits);
+      add(update.handle, update.record, bench.writer.handle_bits());
+  });
+  if (!bench.writer.has_written_rolls()) return;
+  bench.rolls.each_written(view.cohorts(), [&](const Member& member, const Encoder::Record& record) {
+    add(member.handle, record, 1);
   });
 }
 
@@ -132,7 +140,8 @@ std::size_t Stream::finish(const connection::Link& link, Workbench& bench) {
   constexpr FrameNumber frames_between_trims = 16;
   constexpr double most_frames_lost = 1.0 / 3;
   const FrameNumber frame = mirror_->frame();
-  std::size_t sent = std::exchange(sent_in_messages_, 0);
+  std::size_t sent = std::exchange(sent_in_messages_, 0) + bench.writer.members_written_in_rolls();
+  if (!bench.writer.has_written_rolls()) view.on_lost({}, frame, frame + 1);
   bench.writer.each_pile([&](const Encoder::Format& format, const SectionWriter::Pile& pile) {
     const std::size_t members = pile.updates.size() - pile.holdings;
     for (std::size_t index = members; index < pile.updates.size(); ++index)

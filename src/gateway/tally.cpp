@@ -11,13 +11,12 @@ Tally::Tally(const Catalogue& catalogue, const Mirror& mirror, const connection:
       asked_(now),
       component_bits_(catalogue.components.size()) {}
 
-std::size_t Tally::bits_of_leaf(SlotIndex slot, std::size_t component, unsigned leaf,
-                                replicate::BitReader* forms) {
-  if (forms != nullptr && forms->get(1) == 0) return 0;
+std::size_t Tally::bits_of_leaf(SlotIndex slot, std::size_t component, unsigned leaf, Forms* forms) {
+  if (forms != nullptr && forms->bits.get(1) == 0) return 0;
   const replicate::Word* word = catalogue_->layout.components[component].leaves[leaf].word();
   if (word == nullptr) return mirror_->blob(slot, component, leaf).bits;
   if (forms != nullptr && word->has_deltas()) {
-    if (const std::size_t width = forms->get(replicate::width_of(word->bits() - 1)); width != 0) return width;
+    if (const std::size_t width = forms->widths.read(word->bits(), forms->bits); width != 0) return width;
   }
   scratch_.clear();
   word->write(mirror_->tracks(slot, component)[leaf].value(), scratch_);
@@ -26,12 +25,12 @@ std::size_t Tally::bits_of_leaf(SlotIndex slot, std::size_t component, unsigned 
 
 void Tally::add(SlotIndex slot, ByteView heading, std::size_t bits) {
   entity_bits_ += bits;
-  replicate::BitReader forms{heading};
-  const auto run = static_cast<Run>(forms.get(replicate::run_kind_bits));
+  Forms forms{replicate::BitReader{heading}};
+  const auto run = static_cast<Run>(forms.bits.get(replicate::run_kind_bits));
   if (run < Run::whole) return;
-  forms.get_count();
+  forms.bits.get_count();
   replicate::each_part(
-      forms.get(static_cast<unsigned>(catalogue_->layout.parts.size())), [&](unsigned index) {
+      forms.bits.get(static_cast<unsigned>(catalogue_->layout.parts.size())), [&](unsigned index) {
         const replicate::PartLayout::Part& part = catalogue_->layout.parts[index];
         for (const unsigned leaf : part.leaves) {
           component_bits_[part.component] +=

@@ -21,8 +21,13 @@ class Tally {
   std::vector<ComponentBytes> bytes() const;
 
  private:
+  struct Forms {
+    replicate::BitReader bits;
+    replicate::WidthCode widths{};
+  };
+
   /// Reads the leaf's form, and returns how many bits its value has taken.
-  std::size_t bits_of_leaf(SlotIndex slot, std::size_t component, unsigned leaf, replicate::BitReader* forms);
+  std::size_t bits_of_leaf(SlotIndex slot, std::size_t component, unsigned leaf, Forms* forms);
 
   const Catalogue* catalogue_;
   const Mirror* mirror_;

@@ -13,9 +13,8 @@ std::vector<SlotIndex> View::slots() const {
   for (Row row = 0; row < holdings_.end(); ++row) {
     if (holdings_.has(row)) slots[holdings_[row].handle] = holdings_[row].slot;
   }
-  for (const Cohort& cohort : cohorts_.all()) {
-    for (const Member& member : cohort.members) slots[member.handle] = member.slot;
-  }
+  for (const Cohort& cohort : cohorts_.all())
+    cohort.each_member([&](SeatIndex /*seat*/, const Member& member) { slots[member.handle] = member.slot; });
   return slots;
 }
 
@@ -54,20 +53,21 @@ void View::plan(const Lists& lists, const Look& look) {
     for (const SlotIndex slot : bench.findings.found()) cohorts_.fetch_cohorts_of(slot);
   } else {
     for (const SlotIndex slot : bench.findings.found()) fetch_ahead(&(*mirror_)[slot]);
-    for (const auto& [index, member] : bench.stragglers) {
-      mirror_->fetch_values(member.slot);
-      look.viewer.fetch_compared(member.slot);
+    for (const Place place : bench.stragglers) {
+      mirror_->fetch_values(cohorts_[place].slot);
+      look.viewer.fetch_compared(cohorts_[place].slot);
     }
     for (const SlotIndex slot : bench.findings.found()) look.viewer.fetch_compared(slot);
   }
 
   for (const Row row : bench.due) look_at(row, look);
-  for (const auto& [index, member] : bench.stragglers) look_at(index, member, look);
+  for (const Place place : bench.stragglers) look_at(place, look);
   for (const SlotIndex slot : bench.findings.found()) look_for(slot, look);
   cohorts_.end_turns(look.beat.frame);
 }
 
 void View::plan_singly(const Look& look) {
+  look.bench.rolls.clear();
   for (const Row row : disband()) look_at(row, look);
 }
 
@@ -81,8 +81,7 @@ void View::look_for(SlotIndex slot, const Look& look) {
   }
   if (const Row row = holdings_.find(slot); row != no_row) return look_at(row, look);
   // The members of a cohort that has had its turn are not among those found.
-  if (const auto found = cohorts_.find(slot, look.beat.frame))
-    return look_at(found->first, found->second, look);
+  if (const auto place = cohorts_.find(slot, look.beat.frame)) return look_at(*place, look);
 
   const Verdict verdict = look.viewer.judge(slot, false, look.beat);
   if (verdict.wanted == 0 || handles_.in_use() == replicate::max_in_view) return;

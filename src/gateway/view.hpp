@@ -1,8 +1,7 @@
 #pragma once
 
-#include "gateway/cohorts.hpp"
 #include "gateway/lists.hpp"
-#include "gateway/section_writer.hpp"
+#include "gateway/rolls.hpp"
 
 namespace shardless::gateway {
 
@@ -12,13 +11,12 @@ struct Workbench {
 
   Encoder encoder;
   SectionWriter writer{encoder};
-  /// Of holdings. Those of members go straight to the writer.
+  Rolls rolls{encoder};
+  /// Of holdings. Those of members go straight to the rolls or the writer.
   std::vector<Update> updates;
   std::vector<Row> due;
   /// The members that need a look of their own.
-  std::vector<std::pair<CohortIndex, Member>> stragglers;
-  /// By member of the cohort whose turn it is.
-  std::vector<Encoder::Record> recalled = std::vector<Encoder::Record>(Cohort::max_members);
+  std::vector<Place> stragglers;
   Findings findings;
   SectionLog log;
 };
@@ -52,14 +50,15 @@ class View {
     for (Row row = 0; row < holdings_.end(); ++row) {
       if (holdings_.has(row) && counts(holdings_[row])) visit(holdings_[row].slot);
     }
-    for (const Cohort& cohort : cohorts_.all()) {
-      for (const Member& member : cohort.members) visit(member.slot);
-    }
+    for (const Cohort& cohort : cohorts_.all())
+      cohort.each_member([&](SeatIndex /*seat*/, const Member& member) { visit(member.slot); });
   }
 
   /// Finds what the client lacks. All that members lack must be sent; each of `bench.updates` is then either
   /// sent or kept back.
   void plan(const Lists& lists, const Look& look);
+  /// Once the writer knows the width of the handles.
+  void write_rolls(Workbench& bench) { bench.rolls.write(cohorts_, bench.writer); }
   /// Not all can be sent. What members lack is added to `bench.updates`, so that it can wait.
   void plan_singly(const Look& look);
   /// Keeps entities apart until that frame, so that only what is lost or kept back is sent again.
@@ -103,7 +102,7 @@ class View {
   // For members.
   void take_turns(const Look& look);
   void take_turn(CohortIndex index, const Look& look);
-  void look_at(CohortIndex index, const Member& member, const Look& look);
+  void look_at(Place place, const Look& look);
   /// Returns whether there is a cohort for it. If its turn is now, it is sent.
   bool join(Member member, const Verdict& verdict, const Look& look);
   Row make_holding(const Cohort& cohort, const Member& member);

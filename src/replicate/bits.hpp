@@ -44,30 +44,42 @@ class BitWriter {
     std::memcpy(buffer_.data() + at, &pending, sizeof pending);
   }
 
-  /// The same for each item, for as long as `bits_of(item)`, a value and its count, is short. Returns how
-  /// many it put.
-  std::size_t put_each(const auto& items, const auto& bits_of) {
-    while (buffer_.size() < whole_bytes_ + (sizeof pending_ * (items.size() + 1))) grow();
-    // As members they would be read again after each store.
-    std::byte* at = buffer_.data() + whole_bytes_;
-    std::uint64_t pending = pending_;
-    unsigned bits = pending_bits_;
-    std::size_t done = 0;
-    for (const auto& item : items) {
-      const auto [value, count] = bits_of(item);
-      if (count > max_short) break;
+  /// Takes bits into room that has been made. It stays in registers, where the writer's members would be read
+  /// again after each store.
+  struct Burst {
+    [[gnu::always_inline]] void put_short(std::uint64_t value, unsigned count) {
       pending |= value << bits;
       bits += count;
       std::memcpy(at, &pending, sizeof pending);
       at += bits / 8;
       pending >>= bits & ~7U;
       bits &= 7U;
-      ++done;
     }
-    whole_bytes_ = at - buffer_.data();
-    pending_ = pending;
-    pending_bits_ = bits;
-    return done;
+    /// The first `count` bits of `bytes`.
+    [[gnu::always_inline]] void append(const std::byte* bytes, std::size_t count) {
+      std::uint64_t value = 0;
+      for (; count >= 64; count -= max_short, bytes += max_short / 8) {
+        std::memcpy(&value, bytes, sizeof value);
+        put_short(low_bits(value, max_short), max_short);
+      }
+      for (; count >= 8; count -= 8) put_short(static_cast<std::uint64_t>(*bytes++), 8);
+      const auto rest = static_cast<unsigned>(count);
+      if (rest != 0) put_short(low_bits(static_cast<std::uint64_t>(*bytes), rest), rest);
+    }
+
+    std::byte* at;
+    std::uint64_t pending;
+    unsigned bits;
+  };
+
+  /// Calls `write(burst)`, which may put up to so many bits.
+  [[gnu::always_inline]] void put_burst(std::size_t most_bits, const auto& write) {
+    while (buffer_.size() < whole_bytes_ + (most_bits / 8) + 1 + sizeof pending_) grow();
+    Burst burst{buffer_.data() + whole_bytes_, pending_, pending_bits_};
+    write(burst);
+    whole_bytes_ = burst.at - buffer_.data();
+    pending_ = burst.pending;
+    pending_bits_ = burst.bits;
   }
 
   void put(std::uint64_t value, unsigned count) {
@@ -84,16 +96,10 @@ class BitWriter {
   }
   static constexpr unsigned size_of_count(std::uint64_t count) { return (2 * width_of(count)) - 1; }
 
-  /// The first `count` bits of `bytes`.
   void append(const std::byte* bytes, std::size_t count) {
-    for (; count >= max_short; count -= max_short, bytes += max_short / 8) {
-      std::uint64_t value = 0;
-      std::memcpy(&value, bytes, max_short / 8);
-      put_short(value, max_short);
-    }
-    for (; count > 0; count -= std::min<std::size_t>(count, 8))
-      put(static_cast<std::uint64_t>(*bytes++), static_cast<unsigned>(std::min<std::size_t>(count, 8)));
+    put_burst(count, [&](Burst& burst) { burst.append(bytes, count); });
   }
+  void pad_to_byte() { put_short(0, (8 - pending_bits_) % 8); }
 
   void put_bytes(ByteView bytes) {
     put_count(bytes.size() + 1);

@@ -41,13 +41,17 @@ struct Welcome {
 
 // A state section is a header, and then runs of entities that are described alike.
 
-inline constexpr unsigned tick_bits = 32;
+inline constexpr unsigned tick_bits = 24;
 inline constexpr unsigned handle_width_bits = 5;
 inline constexpr unsigned run_kind_bits = 3;
 /// The most entities that a client has in view.
 inline constexpr std::uint32_t max_in_view = 1U << 20U;
 
-enum class Run : std::uint8_t { end, left, destroyed, whole, update };
+enum class Run : std::uint8_t { end, left, destroyed, whole, update, roll };
+
+/// A roll names its entities by their seats in a roster, which the client keeps.
+inline constexpr std::uint32_t max_rosters = 1024;
+inline constexpr std::uint32_t max_seats = 1024;
 
 /// A message with nothing in it but its kind so far.
 inline ByteWriter begin_message(auto kind) {

@@ -18,6 +18,8 @@ class Word {
   unsigned bits() const { return bits_; }
   /// Whether it changes by small steps, so that its lowest bits can stand for it.
   bool has_deltas() const { return bits_ > 4 && number_ != Shape::Kind::entity && !is_quaternion(); }
+  /// Whether it is mostly far smaller than its width, so that on its own it has no fixed size.
+  bool has_length() const;
   bool is_entity() const { return number_ == Shape::Kind::entity; }
   bool is_continuous() const { return number_ == Shape::Kind::floating; }
 
@@ -38,8 +40,6 @@ class Word {
   using Quaternion = std::array<double, 4>;
 
   bool is_quaternion() const { return packing_.kind == Packing::Kind::quaternion; }
-  /// Whether it is mostly far smaller than its width.
-  bool has_length() const;
   bool is_signed() const;
   double read_value(ByteReader& in) const;
   void write_value(double value, ByteWriter& out) const;

@@ -5,6 +5,7 @@ import test from "node:test";
 
 import { ProtocolError } from "../../web/client/src/bytes.js";
 import { Dialogue } from "../../web/client/src/dialogue.js";
+import { Rosters } from "../../web/client/src/rosters.js";
 import { Program, startGame } from "./support/game.js";
 import { assertSameFields } from "./support/medley.js";
 
@@ -40,7 +41,8 @@ test("a recorded stream", async (t) => {
     .slice(0, 30)
     .map(({ words }) => [words[0], Buffer.from(words[1], "hex")]);
 
-  await t.test("gives the events, latest values and smooth values that it gave in C++", () => {
+  await t.test("gives the events, latest values and smooth values that it gave in C++", (t) => {
+    const rolls = t.mock.method(Rosters.prototype, "readRoll");
     // In the order in which the recorder prints them.
     const told = [];
     const { host, take } = listener((event, entity, why) => {
@@ -73,6 +75,7 @@ test("a recorded stream", async (t) => {
     assert.deepEqual(told, []);
     for (const name of components) assert.ok(compared.has(`changed ${name}`), name);
     assert.ok(compared.has("smooth Packed"));
+    assert.ok(rolls.mock.callCount() > 0);
   });
 
   await t.test("is ignored until its welcome, and so is a kind of message from a later release", () => {

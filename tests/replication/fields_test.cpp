@@ -322,9 +322,11 @@ Bytes from_hex(const char* text) {
 }
 
 TEST(Format, TheExampleInTheManualMeansWhatItSays) {
-  const Bytes whole = from_hex("64 00 00 00 61 ef 00 00 00 00 00 00 00 40 81 3e 00 00 87 16");
-  const Bytes update = from_hex("65 00 00 00 81 7b a0 00");
-  const Bytes destroyed = from_hex("66 00 00 00 41 01");
+  const Bytes whole = from_hex("64 00 00 61 ef 00 00 00 00 00 00 00 40 81 3e 00 00 87 16");
+  const Bytes update = from_hex("65 00 00 81 7b a0 00");
+  const Bytes announced = from_hex("66 00 00 a1 7b e0 d2 00");
+  const Bytes seated = from_hex("67 00 00 a1 7b e0 67");
+  const Bytes destroyed = from_hex("68 00 00 41 01");
   const Protocol protocol = Protocol{}.replicate<Health>();
   client::Replica replica{{.tick = 99, .tick_hz = 20}, replicate::WireSchema::of(protocol), protocol, 0};
   replica.apply(whole, {});
@@ -335,8 +337,12 @@ TEST(Format, TheExampleInTheManualMeansWhatItSays) {
     EXPECT_EQ(replica.entities().at(0).get<Position>(), Position{10.25});
     EXPECT_EQ(replica.entities().at(0).get<Health>().value().value, 90);
   }
+  for (const auto& [section, x] : {std::pair{seated, 10.25}, {announced, 10.5}, {seated, 10.75}}) {
+    replica.apply(section, {});
+    EXPECT_EQ(replica.entities().at(0).get<Position>(), Position{x});
+  }
   std::vector<Departure> departures;
-  for (const Bytes& section : {destroyed, update, whole, destroyed})
+  for (const Bytes& section : {destroyed, update, seated, whole, destroyed})
     replica.apply(section, {.leave = [&](const RemoteEntity&, Departure why) { departures.push_back(why); }});
   EXPECT_EQ(departures, std::vector{Departure::destroyed});
   EXPECT_TRUE(replica.entities().empty());

@@ -88,7 +88,7 @@ class Recorder final : public connection::Link::Handler {
     send(replicate::begin_message(FromClient::ready));
     ByteWriter order = replicate::begin_message(FromClient::message);
     order.count(replicate::find_type(schema.from_clients, "Populate").value());
-    encode(order, Populate{.actors = 30});
+    encode(order, Populate{.actors = 30, .walkers = 30});
     send(order);
   }
 

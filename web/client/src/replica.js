@@ -3,6 +3,7 @@ import { ProtocolError, widen } from "./bytes.js";
 import { Entity, smoothTickOf } from "./entity.js";
 import { History, Lag } from "./history.js";
 import { layOut } from "./layout.js";
+import { Rosters } from "./rosters.js";
 import { ServerClock } from "./server-clock.js";
 import { idText, isSame } from "./values.js";
 
@@ -13,18 +14,24 @@ import { idText, isSame } from "./values.js";
 
 /**
  * What a handle stands for.
- * @typedef {object} Seat
+ * @typedef {object} Holder
  * @property {number} tick Of the last time that an entity came whole or went. Whatever is older is void.
- * @property {{copy: Copy, entity: Entity} | undefined} holder
+ * @property {{copy: Copy, entity: Entity} | undefined} held
  */
 
 /** @typedef {{place: number, codec: Codec, width: number}} Form How a leaf is sent. A width of 0 is on its own. */
 /** @typedef {{part: number, forms: Form[]}} SentPart */
 /** @typedef {{tick: number, isWhole: boolean, pace: number, parts: SentPart[], now: number}} Heading */
 
-const Run = { end: 0, left: 1, destroyed: 2, whole: 3, update: 4 };
+const Run = { end: 0, left: 1, destroyed: 2, whole: 3, update: 4, roll: 5 };
+const tickBits = 24;
 const runKindBits = 3;
 const maxHandleBits = 20;
+/**
+ * All that comes for it is void.
+ * @type {Holder}
+ */
+const nobody = { tick: Infinity, held: undefined };
 const maxLagChange = { network: 0.25, pace: 0.5 };
 
 /** The entities that one connection has brought. Sections may come in any order, and none takes an entity back in time. */
@@ -35,8 +42,9 @@ export class Replica {
   #parts;
   #world;
   #extraDelay;
-  /** @type {Map<number, Seat>} */
-  #seats = new Map();
+  /** @type {Map<number, Holder>} */
+  #holders = new Map();
+  #rosters = new Rosters();
   /**
    * They are told of once their section is read, so that references within it resolve.
    * @type {{event: "enter" | "change", entity: Entity}[]}
@@ -69,7 +77,7 @@ export class Replica {
 
   /** Makes room for the entities of the next connection. */
   clear() {
-    for (const seat of this.#seats.values()) this.#remove(seat, "reconnected");
+    for (const holder of this.#holders.values()) this.#remove(holder, "reconnected");
   }
 
   /** @param {Uint8Array} section */
@@ -84,7 +92,7 @@ export class Replica {
 
   /** @param {BitReader} reader */
   #readSection(reader) {
-    const tick = Math.max(widen(reader.bits(32), 32, this.tick), 0);
+    const tick = Math.max(widen(reader.bits(tickBits), tickBits, this.tick), 0);
     if (tick > this.tick) {
       this.clock.hear((this.tick = tick));
       // The one tick more covers a lost packet.
@@ -96,25 +104,31 @@ export class Replica {
     while (reader.remaining >= runKindBits) {
       const run = reader.bits(runKindBits);
       if (run === Run.end) break;
-      if (run > Run.update) throw new ProtocolError("damaged data: there is no such kind of run");
+      if (run > Run.roll) throw new ProtocolError("damaged data: there is no such kind of run");
       const heading = run >= Run.whole && this.#readHeading(reader, tick, run === Run.whole);
+      if (heading && run === Run.roll) {
+        this.#rosters.readRoll(reader, handleBits, tick, (handle) =>
+          this.#readEntity(reader, heading, handle === undefined ? nobody : this.#holder(handle)),
+        );
+        continue;
+      }
       for (let left = reader.gamma(); left > 0; --left) {
-        const seat = this.#seat(reader.bits(handleBits));
+        const holder = this.#holder(reader.bits(handleBits));
         if (heading) {
-          this.#readEntity(reader, heading, seat);
-        } else if (tick > seat.tick) {
-          seat.tick = tick;
-          this.#remove(seat, run === Run.left ? "leftView" : "destroyed");
+          this.#readEntity(reader, heading, holder);
+        } else if (tick > holder.tick) {
+          holder.tick = tick;
+          this.#remove(holder, run === Run.left ? "leftView" : "destroyed");
         }
       }
     }
   }
 
   /** @param {number} handle */
-  #seat(handle) {
-    let seat = this.#seats.get(handle);
-    if (!seat) this.#seats.set(handle, (seat = { tick: 0, holder: undefined }));
-    return seat;
+  #holder(handle) {
+    let holder = this.#holders.get(handle);
+    if (!holder) this.#holders.set(handle, (holder = { tick: 0, held: undefined }));
+    return holder;
   }
 
   /**
@@ -128,10 +142,16 @@ export class Replica {
     /** @type {SentPart[]} */
     const parts = [];
     for (let part = 0; part < this.#parts.length; ++part) if (reader.bits(1) === 1) parts.push({ part, forms: [] });
+    let last = { size: 0, width: 0 };
+    /** @param {number} size */
+    const readWidth = (size) => {
+      if (size !== last.size || reader.bits(1) === 0) last = { size, width: reader.bits(size) };
+      return last.width;
+    };
     for (const { part, forms } of parts) {
       this.#parts[part].forEach((codec, place) => {
         if (isWhole || reader.bits(1) === 1)
-          forms.push({ place, codec, width: isWhole ? 0 : reader.bits(codec.formBits ?? 0) });
+          forms.push({ place, codec, width: isWhole || !codec.formBits ? 0 : readWidth(codec.formBits) });
       });
     }
     return { tick, isWhole, pace, parts, now: this.clock.ticks() };
@@ -141,12 +161,12 @@ export class Replica {
    * Reads all before it changes anything, so that damaged data leaves no entity half made.
    * @param {BitReader} reader
    * @param {Heading} heading
-   * @param {Seat} seat
+   * @param {Holder} holder
    */
-  #readEntity(reader, heading, seat) {
+  #readEntity(reader, heading, holder) {
     ++this.updates;
     const id = heading.isWhole ? idText(reader.bigBits(64)) : undefined;
-    const histories = heading.isWhole ? undefined : seat.holder?.copy.histories;
+    const histories = heading.isWhole ? undefined : holder.held?.copy.histories;
     const values = heading.parts.map(({ part, forms }) => {
       const leaves = histories?.[part]?.latest.leaves.slice() ?? [];
       for (const { place, codec, width } of forms) {
@@ -154,11 +174,11 @@ export class Replica {
       }
       return leaves;
     });
-    if (heading.tick <= seat.tick) return;
-    const changed = id === undefined ? [] : this.#seatEntity(heading, id, seat);
-    if (!seat.holder) return;
+    if (heading.tick <= holder.tick) return;
+    const changed = id === undefined ? [] : this.#admitEntity(heading, id, holder);
+    if (!holder.held) return;
 
-    const { copy, entity } = seat.holder;
+    const { copy, entity } = holder.held;
     const { tick, pace, parts, now } = heading;
     for (let index = 0; index < parts.length; ++index) {
       if (this.#takePart(heading, copy, parts[index], values[index])) changed.push(parts[index].part);
@@ -195,33 +215,33 @@ export class Replica {
    * Returns the parts that have gone.
    * @param {Heading} heading
    * @param {string | null} id
-   * @param {Seat} seat
+   * @param {Holder} holder
    */
-  #seatEntity({ tick, parts }, id, seat) {
-    if (seat.holder?.copy.id !== id) this.#remove(seat, "leftView");
-    if (!seat.holder) {
+  #admitEntity({ tick, parts }, id, holder) {
+    if (holder.held?.copy.id !== id) this.#remove(holder, "leftView");
+    if (!holder.held) {
       const { entities } = this.#host;
       if (id === null || entities.has(id)) throw new ProtocolError("damaged data: an entity has no id, or two handles");
       const histories = this.#parts.map(() => undefined);
       const copy = { id, tick: 0, pace: 0, lag: new Lag(maxLagChange.pace), histories, changed: [] };
-      seat.holder = { copy, entity: new Entity(this.#world, copy) };
-      entities.set(id, seat.holder.entity);
+      holder.held = { copy, entity: new Entity(this.#world, copy) };
+      entities.set(id, holder.held.entity);
     }
-    seat.tick = tick;
-    const { histories } = seat.holder.copy;
+    holder.tick = tick;
+    const { histories } = holder.held.copy;
     const gone = [...histories.keys()].filter((part) => histories[part] && !parts.some((sent) => sent.part === part));
     for (const part of gone) histories[part] = undefined;
     return gone;
   }
 
   /**
-   * @param {Seat} seat
+   * @param {Holder} holder
    * @param {Departure} why
    */
-  #remove(seat, why) {
-    if (!seat.holder) return;
-    const { entity } = seat.holder;
-    seat.holder = undefined;
+  #remove(holder, why) {
+    if (!holder.held) return;
+    const { entity } = holder.held;
+    holder.held = undefined;
     this.#host.entities.delete(entity.id);
     this.#host.emit("leave", entity, why);
   }
