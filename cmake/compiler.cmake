@@ -2,7 +2,7 @@
 # errno and traps changes no value, and lets the compiler put a lambda with a branch or a root into lanes.
 set(SHARDLESS_FLOAT_OPTIONS -ffp-contract=off -fno-fast-math -fno-math-errno -fno-trapping-math)
 
-add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wnon-virtual-dtor)
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow $<$<COMPILE_LANGUAGE:CXX>:-Wnon-virtual-dtor>)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   # GCC 12 reports both inside std::string, std::optional and Abseil's containers, for correct code.
   add_compile_options(-Wno-restrict -Wno-maybe-uninitialized)

@@ -13,3 +13,5 @@ add_subdirectory(melt)
 if(TARGET PkgConfig::bullet)
   add_subdirectory(pile)
 endif()
+# For the linters. The tests build it as users do, outside this tree.
+add_subdirectory(starter EXCLUDE_FROM_ALL)

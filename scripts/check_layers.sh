@@ -11,7 +11,7 @@ rows=(
   "world entt net connection"
   "storage replicate"
   "cluster gateway client json"
-  "inspect shooter"
+  "inspect shooter c"
   "node"
   "app testing tool"
 )

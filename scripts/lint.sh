@@ -7,7 +7,7 @@ source "$(dirname "$0")/common.sh"
 need engine cluster mpi examples benchmarks tests lint node
 need_node_modules
 
-mapfile -t sources < <(find include src examples bench tests -name '*.[ch]pp')
+mapfile -t sources < <(find include src examples bench tests -name '*.[ch]pp' -o -name '*.[ch]')
 mapfile -t shell_scripts < <(find run .ci/run scripts bench tests -type f \( -name run -o -name '*.sh' \))
 if [[ $* == --fix ]]; then clang-format-19 -i "${sources[@]}"; fi
 

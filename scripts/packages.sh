@@ -8,6 +8,7 @@ packages_for() {
         libxxhash-dev libcli11-dev libtomlplusplus-dev nlohmann-json3-dev libspdlog-dev libpng-dev \
         libsqlite3-dev libzstd-dev libboost1.81-dev libssl-dev libsodium-dev prometheus-cpp-dev
       ;;
+    nats) echo libnats-dev ;;
     cluster) echo libnats-dev nats-server openssl iproute2 ;;
     examples) echo libbullet-dev libsdl2-dev ;;
     mpi) echo libopenmpi-dev openmpi-bin ;;
@@ -17,6 +18,7 @@ packages_for() {
     node) if ! hash node npm 2>/dev/null; then echo nodejs npm; fi ;;
     browser) echo chromium fonts-liberation ;;
     desktop) echo xvfb xdotool ;;
+    consumers) echo curl git make wget ;;
     lint) echo clang-19 clang-format-19 clang-tidy-19 clang-tools-19 shellcheck ;;
     sanitizers) echo clang-19 libclang-rt-19-dev llvm-19 ;;
     *) fail "there is no package group '$1'" ;;

@@ -1,8 +1,8 @@
 find_package(GTest REQUIRED)
 find_package(rapidcheck REQUIRED)
-find_package(absl REQUIRED)
-find_package(fmt REQUIRED)
 include(GoogleTest)
+include(support/compiler_test.cmake)
+include(support/node_test.cmake)
 
 # Tests take far longer to compile than to run. The examples cover game code at full optimisation.
 add_compile_options(-O0)
@@ -14,7 +14,7 @@ target_link_libraries(test_headers PRIVATE shardless_core GTest::gmock_main fmt:
 target_precompile_headers(test_headers PRIVATE <gmock/gmock.h> <shardless/shardless.hpp>)
 
 # ThreadSanitizer leaves these folders out. They use one thread, or threads only as others do too.
-set(folders_without_tsan arena core examples life messages nats pile replication shooter simulation tool)
+set(folders_without_tsan arena compatibility core examples life messages nats pile replication shooter simulation tool)
 
 set(libnats_suppressions "TSAN_OPTIONS=string_append::suppressions='${CMAKE_CURRENT_SOURCE_DIR}/support/libnats.supp'")
 
@@ -74,7 +74,6 @@ if(TARGET life_pattern)
 endif()
 
 find_package(nlohmann_json REQUIRED)
-find_package(Threads REQUIRED)
 add_library(test_process STATIC support/process.cpp support/process_report.cpp)
 target_compile_features(test_process PUBLIC cxx_std_20)
 target_include_directories(test_process PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
@@ -112,7 +111,6 @@ target_compile_definitions(test_app PRIVATE REPOSITORY="${PROJECT_SOURCE_DIR}")
 shardless_tests(layers shardless_world test_process)
 shardless_test_programs(layers walkers)
 
-find_package(SQLite3 REQUIRED)
 add_executable(shop storage/shop/main.cpp)
 set_target_properties(shop PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_options(shop PRIVATE $<$<CONFIG:Release>:-O1>)
@@ -121,7 +119,14 @@ shardless_tests(storage shardless_storage test_process)
 shardless_test_programs(storage shop walkers)
 target_compile_definitions(test_storage PRIVATE STORED_FORMATS="${CMAKE_CURRENT_SOURCE_DIR}/storage/formats")
 
-shardless_tests(wire shardless_cluster shardless_testing test_nats_servers test_process)
+file(GLOB simulated_sources support/simulated/*.cpp)
+add_library(test_simulated STATIC ${simulated_sources})
+target_include_directories(test_simulated PUBLIC ${PROJECT_SOURCE_DIR}/src ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(test_simulated PUBLIC shardless_net PRIVATE absl::flat_hash_map fmt::fmt Threads::Threads)
+target_compile_options(test_simulated PRIVATE $<$<CONFIG:Release>:-O1>)
+set_target_properties(test_simulated PROPERTIES UNITY_BUILD ${SHARDLESS_UNITY_BUILD})
+
+shardless_tests(wire shardless_cluster test_simulated test_nats_servers test_process)
 if(TARGET PkgConfig::nats)
   target_compile_definitions(test_wire PRIVATE WITH_NATS)
 endif()
@@ -133,9 +138,6 @@ if(TARGET PkgConfig::mpi)
   shardless_test_programs(wire ranks)
 endif()
 
-find_package(OpenSSL 3 REQUIRED)
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(sodium REQUIRED IMPORTED_TARGET libsodium)
 shardless_tests(connection shardless_connection OpenSSL::Crypto PkgConfig::sodium Threads::Threads)
 if(NOT SHARDLESS_SANITIZER)
   # Sanitizers replace operator new themselves.
@@ -154,15 +156,14 @@ if(TARGET hello)
   shardless_test_programs(gateway hello hello_bots hello_client shardless)
 endif()
 
-shardless_tests(simulation shardless_cluster shardless_testing)
+shardless_tests(simulation shardless_cluster test_simulated)
 target_compile_definitions(test_simulation PRIVATE USUAL_SEEDS=$<IF:$<BOOL:${SHARDLESS_SANITIZER}>,20,200>)
 
 shardless_tests(tool shardless_storage test_process)
 shardless_test_programs(tool shardless)
 
 if(TARGET PkgConfig::nats)
-  pkg_check_modules(sodium REQUIRED IMPORTED_TARGET libsodium)
-  shardless_tests(nats shardless_storage shardless_testing test_nats_servers test_process absl::strings PkgConfig::sodium)
+  shardless_tests(nats shardless_storage test_simulated test_nats_servers test_process absl::strings PkgConfig::sodium)
   shardless_test_programs(nats shardless walkers)
 endif()
 
@@ -200,7 +201,14 @@ if(TARGET flock_baseline)
   endif()
 endif()
 
+if(NOT SHARDLESS_SANITIZER STREQUAL "thread")
+  enable_language(C)
+  shardless_tests(compatibility shardless::shooter shardless::testing test_process)
+  add_subdirectory(compatibility)
+  add_subdirectory(c)
+endif()
 add_subdirectory(browser)
+add_subdirectory(manual)
 add_subdirectory(http)
 add_subdirectory(native)
 

@@ -42,7 +42,7 @@ Measurement run_over_udp(const Setup& setup, Referee& referee) {
   LiveOptions options{.run = {.threads = setup.threads}};
   if (setup.is_disturbed) {
     options.run.split_above = (setup.clients / 15) + 1;
-    options.keep = {.file = file.path(), .replay_seconds = 1e6};
+    options.keep = {.file = file.path(), .recovery_seconds = 1e6};
   }
   bench::UdpServer server{make_game(setup.clients), options};
   const World& world = server.live().world();

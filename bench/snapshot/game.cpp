@@ -21,7 +21,7 @@ constexpr int window = 10;
 
 void measure_cost(int birds, int threads, const std::string& file) {
   const Game game = make_flock(birds);
-  const LiveOptions options{.run = {.threads = threads}, .keep = {.file = file, .replay_seconds = 1e6}};
+  const LiveOptions options{.run = {.threads = threads}, .keep = {.file = file, .recovery_seconds = 1e6}};
   std::optional<LiveWorld> live{std::in_place, game, options};
   const auto run_window = [&] {
     live->step(window);
@@ -50,7 +50,7 @@ void measure_evenness(int birds, int threads, const std::string& file) {
   const auto crowded = static_cast<std::size_t>(birds / 16.0 * 1.04);
   LiveWorld live{
       make_flock(birds),
-      {.run = {.threads = threads, .split_above = crowded}, .keep = {.file = file, .replay_seconds = 1e6}}};
+      {.run = {.threads = threads, .split_above = crowded}, .keep = {.file = file, .recovery_seconds = 1e6}}};
   live.flush();
   std::vector<double> times;
   std::size_t splits = 0;

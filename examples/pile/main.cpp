@@ -44,7 +44,7 @@ void write_poses(const std::string& path, const World& world) {
   world.each<const Crate, const Position, const Orientation>(
       [&](EntityId, const Crate& crate, const Position& at, const Orientation& turn) {
         file << fmt::format("{},{:.7g},{:.7g},{:.7g},{},{},{},{}\n", crate.number, at.x, at.y, at.z,
-                            turn.axis_part.x, turn.axis_part.y, turn.axis_part.z, turn.real_part);
+                            turn.xyz.x, turn.xyz.y, turn.xyz.z, turn.w);
       });
   if (!file.flush()) throw Error{"cannot write " + path};
 }

@@ -15,8 +15,8 @@ btVector3 to_bullet(Vec3 vector) { return {vector.x, vector.y, vector.z}; }
 Vec3 from_bullet(const btVector3& vector) { return {vector.x(), vector.y(), vector.z()}; }
 
 btTransform pose_of(const Position& position, const Orientation& orientation) {
-  const Vec3 axis = orientation.axis_part;
-  return btTransform{{axis.x, axis.y, axis.z, orientation.real_part}, to_bullet(Vec3{position.xyz()})};
+  const Vec3 axis = orientation.xyz;
+  return btTransform{{axis.x, axis.y, axis.z, orientation.w}, to_bullet(Vec3{position.xyz()})};
 }
 
 class Dynamics : public btDiscreteDynamicsWorld {

@@ -54,7 +54,7 @@ std::vector<Setting> engine_settings(EngineFlags& flags) {
                               "Run one cell beside many, and fail at the first difference"),
       detail::text_setting("--world", flags.keep.file,
                            "Keep the world in this SQLite file, and resume from it", Kind::kept_file),
-      detail::number_setting("--replay-seconds", flags.keep.replay_seconds,
+      detail::number_setting("--recovery-seconds", flags.keep.recovery_seconds,
                              "Space snapshots so that a recovery computes at most this long",
                              {0.001, 86'400.0}),
       detail::number_setting("--keep-snapshots", flags.keep.snapshots,
@@ -125,9 +125,10 @@ void check_combinations(const EngineFlags& flags, const Given& given) {
   if (reads_nats && !flags.replay)
     throw InputError{
         "--world takes a NATS address only with --replay; to run that world, give it to --cluster"};
-  need(!flags.keep.file.empty() || joins_nats || cluster.workers, "--world", {"--replay-seconds"});
+  need(!flags.keep.file.empty() || joins_nats || cluster.workers, "--world", {"--recovery-seconds"});
   need(!flags.keep.file.empty() || joins_nats, "--world",
-       {"--keep-snapshots", "--keep-hours", "--hash-every", "--resume-before"});
+       {"--keep-snapshots", "--keep-hours", "--hash-every", "--resume-before", "--discard-journal",
+        "--allow-changed-assets"});
   need(!flags.record.file.empty(), "--record", {"--record-fields", "--record-every"});
   if (flags.paused && flags.ticks)
     throw InputError{"--paused needs the inspector, and --ticks runs with no listeners"};

@@ -32,8 +32,8 @@ LayoutCheck::LayoutCheck(const Game& game, const World& many, bool was_restored)
     : one_cell_(was_restored ? restore(game, save(many), one_cell(many.options()))
                              : World{game, one_cell(many.options())}) {}
 
-void LayoutCheck::submit(std::span<const Input> inputs) {
-  for (const Input& input : inputs) one_cell_.submit(input);
+void LayoutCheck::submit(std::span<const WorldInput> inputs) {
+  for (const WorldInput& input : inputs) one_cell_.submit(input);
 }
 
 void LayoutCheck::compare(const World& many) {

@@ -13,7 +13,7 @@ class LayoutCheck {
   LayoutCheck(const Game& game, const World& many, bool was_restored);
 
   /// Takes the inputs that the other world got, so that no service is called twice.
-  void submit(std::span<const Input> inputs);
+  void submit(std::span<const WorldInput> inputs);
 
   /// Runs to the tick of `many`, and throws an `Error` that says where the two differ, if they do.
   void compare(const World& many);

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-namespace shardless::client {
+namespace shardless::client_side {
 
 std::uint32_t OpenCalls::open(std::string_view answer_type, Instant deadline, Done done) {
   if (calls_.size() == max_open)
@@ -25,4 +25,4 @@ void OpenCalls::expire(Instant now) {
   for (const std::uint32_t number : expired) answer(number, {}, {});
 }
 
-}  // namespace shardless::client
+}  // namespace shardless::client_side

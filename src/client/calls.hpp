@@ -4,7 +4,7 @@
 
 #include <shardless/client/client.hpp>
 
-namespace shardless::client {
+namespace shardless::client_side {
 
 /// The calls that wait for their answers.
 class OpenCalls {
@@ -30,4 +30,4 @@ class OpenCalls {
   std::uint32_t last_number_ = 0;
 };
 
-}  // namespace shardless::client
+}  // namespace shardless::client_side

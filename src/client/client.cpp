@@ -30,7 +30,7 @@ PastWorld Client::past() const { return parts_->echo ? parts_->echo->world() : P
 ClientStatistics Client::statistics() const { return parts_->statistics(); }
 
 std::optional<RemoteEntity> Client::find(EntityId id) const {
-  const client::Copy* copy = parts_->replica ? parts_->replica->find(id) : nullptr;
+  const client_side::Copy* copy = parts_->replica ? parts_->replica->find(id) : nullptr;
   return copy != nullptr ? std::optional{RemoteEntity{*parts_->replica, *copy}} : std::nullopt;
 }
 
@@ -40,7 +40,10 @@ std::vector<RemoteEntity> Client::entities() const {
 
 void Client::send_encoded(const detail::ValueType& type, const Bytes& bytes, const detail::ValueType* answer,
                           double timeout_seconds, std::function<void(std::optional<ByteView>)> done) {
-  parts_->send(type, bytes, answer, timeout_seconds, std::move(done));
+  const replicate::WireType& own = parts_->own_type(type);
+  if (answer == nullptr) return parts_->send(own, bytes);
+  parts_->check_receivable(*answer);
+  parts_->send(own, bytes, {{answer->name, timeout_seconds, std::move(done)}});
 }
 
 void Client::on_message(const detail::ValueType& type, std::function<void(ByteView)> handle) {

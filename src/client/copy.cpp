@@ -2,7 +2,7 @@
 
 #include "core/prefetch.hpp"
 
-namespace shardless::client {
+namespace shardless::client_side {
 
 History::Between History::at(double tick) const {
   const auto tick_of = [&](std::size_t index) { return static_cast<double>(*row(index)); };
@@ -51,4 +51,4 @@ void History::set_blob(std::size_t place, Bytes bytes) {
   (*blobs_)[place] = std::move(bytes);
 }
 
-}  // namespace shardless::client
+}  // namespace shardless::client_side

@@ -2,7 +2,7 @@
 
 #include "replicate/part_layout.hpp"
 
-namespace shardless::client {
+namespace shardless::client_side {
 
 using replicate::ByteView;
 using replicate::PartMask;
@@ -87,4 +87,4 @@ struct Copy {
   std::vector<History> histories{};
 };
 
-}  // namespace shardless::client
+}  // namespace shardless::client_side

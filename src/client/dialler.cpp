@@ -34,7 +34,7 @@ TicketSource development_tickets(const DevelopmentServer& server) {
   };
 }
 
-namespace client {
+namespace client_side {
 
 connection::Conditions conditions_of(const NetworkConditions& conditions) {
   if (!(std::abs(conditions.delay_ms) < 1e9 && std::abs(conditions.jitter_ms) < 1e9))
@@ -100,5 +100,5 @@ std::unique_ptr<connection::Client> Dialler::poll(Instant now, std::string& prob
   }
 }
 
-}  // namespace client
+}  // namespace client_side
 }  // namespace shardless

@@ -7,7 +7,7 @@
 
 #include <future>
 
-namespace shardless::client {
+namespace shardless::client_side {
 
 /// A client's time and sockets. As it stands, they are the real ones.
 struct Surroundings {
@@ -43,4 +43,4 @@ class Dialler {
   int attempts_ = 0;
 };
 
-}  // namespace shardless::client
+}  // namespace shardless::client_side

@@ -2,7 +2,7 @@
 
 #include <mutex>
 
-namespace shardless::client {
+namespace shardless::client_side {
 
 std::shared_ptr<const Dictionary> Dictionary::of(const replicate::WireSchema& schema) {
   static std::mutex mutex;
@@ -17,4 +17,4 @@ std::shared_ptr<const Dictionary> Dictionary::of(const replicate::WireSchema& sc
   return dictionary;
 }
 
-}  // namespace shardless::client
+}  // namespace shardless::client_side

@@ -2,7 +2,7 @@
 
 #include "client/section_reader.hpp"
 
-namespace shardless::client {
+namespace shardless::client_side {
 
 /// A schema, and what is derived from it to read by it. It never changes.
 struct Dictionary {
@@ -15,4 +15,4 @@ struct Dictionary {
   SectionReader reader{layout};
 };
 
-}  // namespace shardless::client
+}  // namespace shardless::client_side

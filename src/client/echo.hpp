@@ -4,7 +4,7 @@
 
 #include <deque>
 
-namespace shardless::client {
+namespace shardless::client_side {
 
 /// A second replica, which gets all that the first does some seconds later.
 class Echo {
@@ -43,4 +43,4 @@ class Echo {
   std::deque<Section> waiting_;
 };
 
-}  // namespace shardless::client
+}  // namespace shardless::client_side

@@ -9,9 +9,9 @@ namespace shardless {
 using replicate::FromClient;
 using replicate::FromGateway;
 
-Client::Parts::Parts(const Protocol& protocol, ClientOptions options, client::Surroundings surroundings)
+Client::Parts::Parts(const Protocol& protocol, ClientOptions options, client_side::Surroundings surroundings)
     : protocol_(protocol),
-      own_(client::Dictionary::of(replicate::WireSchema::of(protocol))),
+      own_(client_side::Dictionary::of(replicate::WireSchema::of(protocol))),
       options_(std::move(options)),
       surroundings_(std::move(surroundings)),
       dialler_(options_, surroundings_, replicate::link_options(protocol.definition().options)),
@@ -72,14 +72,14 @@ void Client::Parts::flush() {
 
 void Client::Parts::on_welcome(ByteReader& in) {
   const auto greeting = decode<replicate::Welcome>(in);
-  server_ = client::Dictionary::of(replicate::WireSchema::read(in));
+  server_ = client_side::Dictionary::of(replicate::WireSchema::read(in));
   if (const auto mismatch = own_->schema.mismatch(server_->schema))
     throw InputError("the client does not suit the server: " + *mismatch);
-  client::Replica fresh{greeting, server_->schema, protocol_, options_.extra_delay_seconds};
+  client_side::Replica fresh{greeting, server_->schema, protocol_, options_.extra_delay_seconds};
   if (replica) replica->clear(entity_callbacks);
   replica.emplace(std::move(fresh)).set_time(now_);
   if (options_.past_seconds > 0)
-    echo.emplace(client::Replica{greeting, server_->schema, protocol_, options_.extra_delay_seconds},
+    echo.emplace(client_side::Replica{greeting, server_->schema, protocol_, options_.extra_delay_seconds},
                  options_.past_seconds);
   welcome = greeting;
   avatar = {};
@@ -101,6 +101,7 @@ void Client::Parts::on_typed(bool is_reply, ByteReader& in) {
     throw InputError(fmt::format("there is no server message of type {}", index));
   const std::string& type = server_->schema.to_clients[index].name;
   if (is_reply) return calls_.answer(call, type, in.raw(in.remaining()));
+  if (any_message_callback) return any_message_callback(index, in.raw(in.remaining()));
   const auto found = message_callbacks.find(type);
   // It may replace itself.
   if (found != message_callbacks.end()) std::function{found->second}(in.raw(in.remaining()));
@@ -168,34 +169,36 @@ void Client::Parts::post(const Letter& letter) {
   connection_->link().send(replicate::channel_for(reliability), message.bytes());
 }
 
-void Client::Parts::send(const detail::ValueType& type, const Bytes& bytes, const detail::ValueType* answer,
-                         double timeout_seconds, client::OpenCalls::Done done) {
+const replicate::WireType& Client::Parts::own_type(const detail::ValueType& type) const {
   const auto index = replicate::find_type(own_->schema.from_clients, type.name);
   if (!index)
     throw UsageError(fmt::format("{0} is not in the client's protocol; add from_clients<{0}>()", type.name));
-  const replicate::WireType& described = own_->schema.from_clients[*index];
-  if (bytes.size() > described.max_bytes) {
-    const bool is_own_limit = described.max_bytes < protocol_.definition().options.max_message;
+  return own_->schema.from_clients[*index];
+}
+
+void Client::Parts::send(const replicate::WireType& type, const Bytes& bytes, std::optional<Call> call) {
+  if (bytes.size() > type.max_bytes) {
+    const bool is_own_limit = type.max_bytes < protocol_.definition().options.max_message;
     throw UsageError(fmt::format("cannot send a {} of {} bytes: {} is {}", type.name, bytes.size(),
                                  is_own_limit ? "its max_bytes" : "ProtocolOptions::max_message",
-                                 described.max_bytes));
+                                 type.max_bytes));
   }
-  if (ByteReader fields{bytes}; !replicate::skip_finite(described.shape, fields))
+  if (ByteReader fields{bytes}; !replicate::skip_finite(type.shape, fields))
     throw UsageError(fmt::format("cannot send a {} that holds a number that is not finite", type.name));
 
   Letter letter{type.name, bytes};
-  if (answer != nullptr) {
-    check_receivable(*answer);
+  if (call) {
+    const double timeout_seconds = call->timeout_seconds;
     if (!(timeout_seconds > 0 && timeout_seconds <= replicate::max_call_seconds))
       throw UsageError(fmt::format("a call's time-out is {} s; it must be above 0 and at most {}",
                                    timeout_seconds, replicate::max_call_seconds));
     letter.timeout_ms = static_cast<std::uint32_t>(1000 * timeout_seconds);
     letter.call = calls_.open(
-        answer->name, state == State::ended ? now_ : surroundings_.now() + from_seconds(timeout_seconds),
-        std::move(done));
+        call->answer_type, state == State::ended ? now_ : surroundings_.now() + from_seconds(timeout_seconds),
+        std::move(call->done));
   }
   if (state == State::connected) return post(letter);
-  if (state == State::ended || (letter.call == 0 && described.reliability == Reliability::unreliable)) return;
+  if (state == State::ended || (letter.call == 0 && type.reliability == Reliability::unreliable)) return;
   // They must all find room in the link's queue at once.
   const std::size_t max_waiting = replicate::link_options(protocol_.definition().options).max_send_queue / 2;
   if (waiting_bytes_ + sizeof letter + bytes.size() > max_waiting)

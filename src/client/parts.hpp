@@ -9,15 +9,24 @@ namespace shardless {
 /// A client's dialogue with its gateway, over one connection after another.
 class Client::Parts final : private connection::Link::Handler {
  public:
-  Parts(const Protocol& protocol, ClientOptions options, client::Surroundings surroundings);
+  struct Call {
+    /// `done` may be what keeps it alive.
+    std::string_view answer_type;
+    double timeout_seconds;
+    client_side::OpenCalls::Done done;
+  };
+
+  Parts(const Protocol& protocol, ClientOptions options, client_side::Surroundings surroundings);
   Parts(const Parts&) = delete;
   Parts& operator=(const Parts&) = delete;
   ~Parts();
 
   void receive();
   void flush();
-  void send(const detail::ValueType& type, const Bytes& bytes, const detail::ValueType* answer,
-            double timeout_seconds, client::OpenCalls::Done done);
+  /// The type must be one of `own_type`, unless there is a connection.
+  void send(const replicate::WireType& type, const Bytes& bytes, std::optional<Call> call = {});
+  /// Among the messages that its own protocol may send. Throws `UsageError`.
+  const replicate::WireType& own_type(const detail::ValueType& type) const;
   void check_receivable(const detail::ValueType& type) const;
   void tell_about_cells();
   ClientStatistics statistics() const;
@@ -31,14 +40,16 @@ class Client::Parts final : private connection::Link::Handler {
   replicate::Welcome welcome;
   EntityId avatar;
   /// That of the last connection, until the next is made.
-  std::optional<client::Replica> replica;
-  std::optional<client::Echo> echo;
+  std::optional<client_side::Replica> replica;
+  std::optional<client_side::Echo> echo;
   /// Both are acted on in the next `receive`, since a callback may ask for them.
   bool wants_new_connection = false;
   bool wants_to_leave = false;
 
-  client::EntityCallbacks entity_callbacks;
+  client_side::EntityCallbacks entity_callbacks;
   std::map<std::string, std::function<void(ByteView)>, std::less<>> message_callbacks;
+  /// For a client that has no types of its own. It is given an index into the server's.
+  std::function<void(std::size_t type, ByteView bytes)> any_message_callback;
   std::function<void()> connect_callback;
   std::function<void(const std::string&)> disconnect_callback;
   std::function<void()> reset_callback;
@@ -66,17 +77,17 @@ class Client::Parts final : private connection::Link::Handler {
   void send_reliably(ByteView message) { connection_->link().send(connection::Channel::reliable, message); }
 
   Protocol protocol_;
-  std::shared_ptr<const client::Dictionary> own_;
+  std::shared_ptr<const client_side::Dictionary> own_;
   ClientOptions options_;
-  client::Surroundings surroundings_;
-  client::Dialler dialler_;
+  client_side::Surroundings surroundings_;
+  client_side::Dialler dialler_;
   std::unique_ptr<connection::Client> connection_;
-  std::shared_ptr<const client::Dictionary> server_ = own_;
+  std::shared_ptr<const client_side::Dictionary> server_ = own_;
   bool is_dismissed_ = false;
   Instant now_;
   std::vector<Letter> waiting_;
   std::size_t waiting_bytes_ = 0;
-  client::OpenCalls calls_;
+  client_side::OpenCalls calls_;
   std::uint64_t connections_ = 0;
 };
 
@@ -85,7 +96,8 @@ struct ClientAccess {
   using Parts = Client::Parts;
 
   static Parts& parts(const Client& client) { return *client.parts_; }
-  static Client make(const Protocol& protocol, ClientOptions options, client::Surroundings surroundings) {
+  static Client make(const Protocol& protocol, ClientOptions options,
+                     client_side::Surroundings surroundings) {
     return Client{std::make_unique<Client::Parts>(protocol, std::move(options), std::move(surroundings))};
   }
   /// The first half of `update`.

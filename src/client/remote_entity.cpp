@@ -7,7 +7,7 @@ namespace {
 
 /// Goes the short way round a wrapping world, and not at all across a teleport.
 Position position_between(const replicate::PartLayout& layout, const Box& wrap,
-                          client::History::Between between) {
+                          client_side::History::Between between) {
   const auto& [from, to, share] = between;
   Position position;
   for (int axis = 0; axis < 3; ++axis) {
@@ -24,22 +24,26 @@ Position position_between(const replicate::PartLayout& layout, const Box& wrap,
 
 }  // namespace
 
-std::optional<std::size_t> client::Replica::wire_index(const detail::ValueType& type) const {
+std::optional<std::size_t> client_side::Replica::wire_index(const detail::ValueType& type) const {
   const auto found = components_.find(&type);
   if (found == components_.end())
     throw UsageError(fmt::format("{0} is not in the client's protocol; add replicate<{0}>()", type.name));
   return found->second;
 }
 
-replicate::PartMask client::Replica::parts_of(const detail::ValueType& type) const {
+replicate::PartMask client_side::Replica::parts_of(const detail::ValueType& type) const {
   const auto index = wire_index(type);
   return index ? dictionary_->layout.components[*index].parts : 0;
 }
 
-std::optional<Bytes> client::Replica::bytes_of(const Copy& copy, const detail::ValueType& type,
-                                               double tick) const {
-  if ((parts_of(type) & copy.parts) == 0) return std::nullopt;
-  const std::size_t index = *wire_index(type);
+std::optional<Bytes> client_side::Replica::bytes_of(const Copy& copy, const detail::ValueType& type,
+                                                    double tick) const {
+  const auto index = wire_index(type);
+  return index ? bytes_of(copy, *index, tick) : std::nullopt;
+}
+
+std::optional<Bytes> client_side::Replica::bytes_of(const Copy& copy, std::size_t index, double tick) const {
+  if ((dictionary_->layout.components[index].parts & copy.parts) == 0) return std::nullopt;
   if (index == 0)
     return encode(position_between(dictionary_->layout, welcome_.wrap, copy.histories.front().at(tick)));
 
@@ -49,7 +53,7 @@ std::optional<Bytes> client::Replica::bytes_of(const Copy& copy, const detail::V
       out.raw(leaf.initial.data(), leaf.initial.size());
       continue;
     }
-    const client::History& history = copy.histories[leaf.part];
+    const client_side::History& history = copy.histories[leaf.part];
     const auto [from, to, share] = history.at(tick);
     if (leaf.word() == nullptr) {
       out.raw(history.blob(leaf.place).data(), history.blob(leaf.place).size());

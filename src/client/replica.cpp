@@ -3,7 +3,7 @@
 #include "connection/wire.hpp"
 #include "core/prefetch.hpp"
 
-namespace shardless::client {
+namespace shardless::client_side {
 
 using replicate::BitReader;
 using replicate::Run;
@@ -172,4 +172,4 @@ void Replica::apply(ByteView bytes, const EntityCallbacks& callbacks) {
   }
 }
 
-}  // namespace shardless::client
+}  // namespace shardless::client_side

@@ -8,7 +8,7 @@
 
 #include <absl/container/flat_hash_map.h>
 
-namespace shardless::client {
+namespace shardless::client_side {
 
 struct EntityCallbacks {
   Client::OnEntity enter{};
@@ -43,12 +43,14 @@ class Replica {
   /// In no order.
   const auto& copies() const { return by_id_; }
   const Box& wrap() const { return welcome_.wrap; }
+  const std::shared_ptr<const Dictionary>& dictionary() const { return dictionary_; }
+  /// Of the component with that index in the server's schema, as of that tick or the latest that it has.
+  std::optional<Bytes> bytes_of(const Copy& copy, std::size_t index, double tick = HUGE_VAL) const;
 
   // These throw `UsageError` for a type that is not in the client's protocol.
 
   /// An entity has the component if it has one of these.
   PartMask parts_of(const detail::ValueType& type) const;
-  /// As of that tick, or the latest that it has.
   std::optional<Bytes> bytes_of(const Copy& copy, const detail::ValueType& type,
                                 double tick = HUGE_VAL) const;
 
@@ -89,4 +91,4 @@ class Replica {
   std::vector<std::pair<EntityId, bool>> news_;
 };
 
-}  // namespace shardless::client
+}  // namespace shardless::client_side

@@ -2,7 +2,7 @@
 
 #include "replicate/dialogue.hpp"
 
-namespace shardless::client {
+namespace shardless::client_side {
 
 /// The handles that the seats of a gateway's rolls stand for.
 class Rosters {
@@ -31,4 +31,4 @@ class Rosters {
   std::vector<std::vector<Seat>> rosters_;
 };
 
-}  // namespace shardless::client
+}  // namespace shardless::client_side

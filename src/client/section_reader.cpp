@@ -2,7 +2,7 @@
 
 #include "replicate/width_code.hpp"
 
-namespace shardless::client {
+namespace shardless::client_side {
 namespace {
 
 Section::Value read_value(const replicate::PartLayout& layout, Section::Value form, replicate::BitReader& in,
@@ -112,4 +112,4 @@ void SectionReader::read(replicate::BitReader& in, std::uint64_t tick, Rosters& 
   }
 }
 
-}  // namespace shardless::client
+}  // namespace shardless::client_side

@@ -5,7 +5,7 @@
 
 #include <absl/container/inlined_vector.h>
 
-namespace shardless::client {
+namespace shardless::client_side {
 
 /// What one state section says. It is large, so that most need no heap.
 struct Section {
@@ -63,4 +63,4 @@ class SectionReader {
   std::vector<std::uint8_t> word_bits_;
 };
 
-}  // namespace shardless::client
+}  // namespace shardless::client_side

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <optional>
 
-namespace shardless::client {
+namespace shardless::client_side {
 
 /// Estimates which of the server's ticks is arriving at any moment.
 class ServerClock {
@@ -64,4 +64,4 @@ class ServerClock {
   std::optional<Instant> heard_at_;
 };
 
-}  // namespace shardless::client
+}  // namespace shardless::client_side

@@ -40,7 +40,7 @@ LiveWorld Coordinator::open(const Game& game, LiveOptions options) {
     options.keep.resume_before.reset();
     options.keep.discard_journal = false;
   }
-  LiveWorld live = storage::LiveAccess::open(game, options, *this);
+  LiveWorld live = LiveAccess::open(game, options, *this);
   note_survival();
   if (!std::exchange(term_->started, true)) amend();
   opening_tick_ = live.world().tick();

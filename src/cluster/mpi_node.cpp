@@ -18,7 +18,7 @@ class MpiHelm final : public Helm {
   }
 
   LiveWorld open(const Game& game, LiveOptions options) override {
-    return storage::LiveAccess::open(game, options, leader_);
+    return LiveAccess::open(game, options, leader_);
   }
   void after_tick(LiveWorld& live) override {
     demand_.add_tick(system_clock().now(), WorldAccess::state(live.world()).busy_seconds);

@@ -50,7 +50,6 @@ class Doorkeeper {
   void forget_stale_handshakes(Instant now);
 
   const AdmissionOptions& options() const { return options_; }
-  std::size_t handshakes() const { return handshakes_.size(); }
 
  private:
   /// The issue time comes first, so that the oldest token does. The rest is the token's tag.

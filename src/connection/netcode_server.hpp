@@ -56,7 +56,6 @@ class NetcodeServer {
   const Peer& peer(ClientIndex client) const { return slot(client).peer; }
   const Socket& socket(ClientIndex client) const { return *sockets_[peer(client).socket]; }
   std::size_t clients() const { return by_peer_.size(); }
-  std::size_t handshakes() const { return doorkeeper_.handshakes(); }
   const Drops& drops() const { return drops_; }
 
  private:

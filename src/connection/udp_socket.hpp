@@ -28,9 +28,12 @@ class UdpSocket final : public Socket {
   std::size_t receive_buffer_bytes() const;
 
  private:
+  /// The system's own. There is one file for Linux, and one for all other systems.
+  struct Handle;
+
   UdpOptions options_;
   Address address_;
-  int handle_;
+  std::unique_ptr<Handle> handle_;
   std::atomic<std::uint64_t> dropped_ = 0;
 };
 

@@ -71,27 +71,32 @@ void set_socket_option(int handle, int level, int name, int value) {
 
 }  // namespace
 
+struct UdpSocket::Handle {
+  int number;
+};
+
 UdpSocket::UdpSocket(const Address& address, const UdpOptions& options)
-    : options_(options),
-      handle_(socket(address.family == Address::Family::v4 ? AF_INET : AF_INET6,
-                     SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)) {
+    : options_(options), handle_(std::make_unique<Handle>()) {
+  const int handle = socket(address.family == Address::Family::v4 ? AF_INET : AF_INET6,
+                            SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
   SystemAddress local;
   socklen_t size = to_system(address, local);
-  if (handle_ >= 0) {
+  if (handle >= 0) {
     const auto bytes = static_cast<int>(std::min<std::size_t>(options.buffer_bytes, INT_MAX / 2));
-    set_socket_option(handle_, SOL_SOCKET, SO_RCVBUF, bytes);
-    set_socket_option(handle_, SOL_SOCKET, SO_SNDBUF, bytes);
-    if (address.family == Address::Family::v6) set_socket_option(handle_, IPPROTO_IPV6, IPV6_V6ONLY, 0);
+    set_socket_option(handle, SOL_SOCKET, SO_RCVBUF, bytes);
+    set_socket_option(handle, SOL_SOCKET, SO_SNDBUF, bytes);
+    if (address.family == Address::Family::v6) set_socket_option(handle, IPPROTO_IPV6, IPV6_V6ONLY, 0);
   }
-  if (handle_ < 0 || bind(handle_, &local.any, size) != 0 || getsockname(handle_, &local.any, &size) != 0) {
+  if (handle < 0 || bind(handle, &local.any, size) != 0 || getsockname(handle, &local.any, &size) != 0) {
     const std::string cause = std::generic_category().message(errno);
-    if (handle_ >= 0) close(handle_);
+    if (handle >= 0) close(handle);
     throw Error(fmt::format("cannot open a UDP socket on {}: {}", address.text(), cause));
   }
+  handle_->number = handle;
   address_ = from_system(local);
 }
 
-UdpSocket::~UdpSocket() { close(handle_); }
+UdpSocket::~UdpSocket() { close(handle_->number); }
 
 void UdpSocket::send(const Datagrams& batch, Instant /*now*/) {
   SystemBatch call;
@@ -101,7 +106,7 @@ void UdpSocket::send(const Datagrams& batch, Instant /*now*/) {
       const ByteView bytes = batch.bytes(first + index);
       call.point(index, bytes.data(), bytes.size(), to_system(batch.peer(first + index), call.peers[index]));
     }
-    const int sent = sendmmsg(handle_, call.headers.data(), count, 0);
+    const int sent = sendmmsg(handle_->number, call.headers.data(), count, 0);
     if (sent > 0) {
       first += sent;
     } else if (errno != EINTR) {
@@ -121,7 +126,7 @@ void UdpSocket::receive(Instant /*now*/, OnDatagram on_datagram) {
   for (std::size_t total = 0; total < options_.max_datagrams_per_receive; wanted = datagrams_per_call) {
     for (std::size_t index = 0; index < wanted; ++index)
       call.point(index, buffers[index].data(), max_datagram, sizeof(SystemAddress));
-    const int result = recvmmsg(handle_, call.headers.data(), wanted, 0, nullptr);
+    const int result = recvmmsg(handle_->number, call.headers.data(), wanted, 0, nullptr);
     const auto count = static_cast<std::size_t>(std::max(result, 0));
     for (std::size_t index = 0; index < count; ++index) {
       if ((call.headers[index].msg_hdr.msg_flags & MSG_TRUNC) != 0) {
@@ -138,7 +143,7 @@ void UdpSocket::receive(Instant /*now*/, OnDatagram on_datagram) {
 std::size_t UdpSocket::receive_buffer_bytes() const {
   int bytes = 0;
   socklen_t size = sizeof bytes;
-  getsockopt(handle_, SOL_SOCKET, SO_RCVBUF, &bytes, &size);
+  getsockopt(handle_->number, SOL_SOCKET, SO_RCVBUF, &bytes, &size);
   // Linux reports twice what it granted.
   return static_cast<std::size_t>(bytes) / 2;
 }

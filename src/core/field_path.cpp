@@ -11,11 +11,6 @@ namespace {
 
 using ShapeKind = Shape::Kind;
 
-std::size_t read_item_count(const Shape& items, ByteReader& in) {
-  if (items.kind == ShapeKind::optional) return in.number<bool>() ? 1 : 0;
-  return items.kind == ShapeKind::list ? in.length() : items.size;
-}
-
 void skip_value(const Shape& shape, ByteReader& in) {
   switch (shape.kind) {
     case ShapeKind::string:
@@ -61,6 +56,11 @@ std::optional<std::size_t> take_index(const Shape& items, std::string_view& text
 
 }  // namespace
 
+std::size_t read_item_count(const Shape& items, ByteReader& in) {
+  if (items.kind == ShapeKind::optional) return in.number<bool>() ? 1 : 0;
+  return items.kind == ShapeKind::list ? in.length() : items.size;
+}
+
 std::span<const std::byte> take_value(const Shape& shape, ByteReader& in) {
   ByteReader start = in;
   skip_value(shape, in);
@@ -84,8 +84,7 @@ FieldPath::FieldPath(const Shape& whole, std::string_view text) : whole_(&whole)
   }
 }
 
-std::optional<Bytes> FieldPath::replaced(std::span<const std::byte> value,
-                                         std::span<const std::byte> field) const {
+std::optional<std::span<const std::byte>> FieldPath::find(std::span<const std::byte> value) const {
   ByteReader in{value};
   const Shape* shape = whole_;
   for (const std::size_t step : steps_) {
@@ -95,11 +94,18 @@ std::optional<Bytes> FieldPath::replaced(std::span<const std::byte> value,
       skip_value(shape->parts[is_record ? before : 0], in);
     shape = &shape->parts[is_record ? step : 0];
   }
+  return take_value(*shape, in);
+}
+
+std::optional<Bytes> FieldPath::replaced(std::span<const std::byte> value,
+                                         std::span<const std::byte> field) const {
+  const auto former = find(value);
+  if (!former) return std::nullopt;
+  const auto before = static_cast<std::size_t>(former->data() - value.data());
+  const auto rest = value.subspan(before + former->size());
   ByteWriter out;
-  out.raw(value.data(), value.size() - in.remaining());
+  out.raw(value.data(), before);
   out.raw(field.data(), field.size());
-  skip_value(*shape, in);
-  const auto rest = value.last(in.remaining());
   out.raw(rest.data(), rest.size());
   return out.take();
 }

@@ -6,6 +6,8 @@
 
 namespace shardless {
 
+/// Reads the start of an array, list or optional.
+std::size_t read_item_count(const Shape& items, ByteReader& in);
 /// Reads one encoded value and returns its bytes.
 std::span<const std::byte> take_value(const Shape& shape, ByteReader& in);
 
@@ -17,7 +19,8 @@ class FieldPath {
   FieldPath(const Shape& whole, std::string_view text);
 
   const Shape& shape() const { return *field_; }
-  /// None if `value` lacks the field, since a list is too short or an optional empty.
+  // These give none if `value` lacks the field, since a list is too short or an optional empty.
+  std::optional<std::span<const std::byte>> find(std::span<const std::byte> value) const;
   std::optional<Bytes> replaced(std::span<const std::byte> value, std::span<const std::byte> field) const;
 
  private:

@@ -4,10 +4,9 @@
 
 #include <absl/strings/str_replace.h>
 #include <fmt/core.h>
-#include <iconv.h>
+#include <boost/locale/utf.hpp>
 
 #include <cerrno>
-#include <cstdint>
 #include <cstdio>
 #include <cstring>
 
@@ -35,19 +34,21 @@ std::string read_bytes(const std::string& path, std::size_t max_bytes) {
 }
 
 std::string from_utf16(const std::string& path, std::string bytes) {
-  iconv_t converter = iconv_open("UTF-8", "UTF-16");
-  if (reinterpret_cast<std::intptr_t>(converter) == -1)
-    throw InputError{fmt::format("{} is UTF-16; save it as UTF-8", path)};
-  std::string text(bytes.size() * 2, '\0');
-  char* in = bytes.data();
-  char* out = text.data();
-  std::size_t in_left = bytes.size();
-  std::size_t out_left = text.size();
-  iconv(converter, &in, &in_left, &out, &out_left);
-  iconv_close(converter);
-  if (in_left != 0)
-    throw InputError{fmt::format("{} starts as UTF-16 but is damaged; save it as UTF-8", path)};
-  text.resize(text.size() - out_left);
+  namespace utf = boost::locale::utf;
+  const bool is_big_endian = bytes.starts_with('\xFE');
+  std::u16string units;
+  for (std::size_t at = 0; at + 1 < bytes.size(); at += 2) {
+    if (is_big_endian) std::swap(bytes[at], bytes[at + 1]);
+    std::memcpy(&*units.insert(units.end(), 0), &bytes[at], 2);
+  }
+  std::string text;
+  bool is_damaged = bytes.size() % 2 != 0;
+  for (auto next = units.begin(); next != units.end() && !is_damaged;) {
+    const utf::code_point letter = utf::utf_traits<char16_t>::decode(next, units.end());
+    is_damaged = !utf::is_valid_codepoint(letter);
+    if (!is_damaged) utf::utf_traits<char>::encode(letter, std::back_inserter(text));
+  }
+  if (is_damaged) throw InputError{fmt::format("{} starts as UTF-16 but is damaged; save it as UTF-8", path)};
   return text;
 }
 

@@ -159,7 +159,7 @@ Ledger Reception::account(const Frame& frame) {
                 .evictions = std::exchange(evictions_, {}),
                 .entities = frame.statistics.entities,
                 .handovers = frame.statistics.handovers};
-  for (const Input& input : frame.inputs) {
+  for (const WorldInput& input : frame.inputs) {
     ledger.input_hash = content_hash(input.bytes, combine(ledger.input_hash, input.sender));
     if (input.bytes.size() != 1 + sizeof(std::uint64_t)) continue;
     if (const auto [kind, serial] = decode<Mark>(input.bytes); kind == edit::detail::Kind::mark) {

@@ -65,7 +65,7 @@ class Reception {
   std::map<GatewayId, FeedOrder> orders_;
   std::vector<Eviction> evictions_;
   /// It only keeps its memory.
-  Input input_;
+  WorldInput input_;
 };
 
 }  // namespace shardless::gateway

@@ -109,7 +109,7 @@ std::string Inspector::obey(const Question& question) {
     return JsonObject{}.add("tick", edited_tick_).json();
   }
   need_saved_world();
-  if (storage::LiveAccess::is_saving(*subject_.live)) throw Refusal(409, "a snapshot is still being written");
+  if (LiveAccess::is_saving(*subject_.live)) throw Refusal(409, "a snapshot is still being written");
   subject_.live->snapshot();
   return JsonObject{}.add("tick", world().tick()).json();
 }

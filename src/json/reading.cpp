@@ -1,5 +1,6 @@
 #include "json/reading.hpp"
 
+#include "core/shape_rules.hpp"
 #include "json/text.hpp"
 #include "storage/shapes.hpp"
 
@@ -108,13 +109,13 @@ Shape nested_type(const Json& json, int depth) {
     Shape array{.kind = Shape::Kind::array,
                 .size = read_as<std::uint32_t>(json["size"]),
                 .parts = {nested_type(*item, depth + 1)}};
-    if (array.size > 1 && storage::takes_no_bytes(array.parts.front())) item->refuse("it holds nothing");
+    if (array.size > 1 && takes_no_bytes(array.parts.front())) item->refuse("it holds nothing");
     return array;
   }
   if (const auto item = json.find("list")) {
     json.allow_only({"list"});
     Shape list{.kind = Shape::Kind::list, .parts = {nested_type(*item, depth + 1)}};
-    if (storage::takes_no_bytes(list.parts.front())) item->refuse("it holds nothing");
+    if (takes_no_bytes(list.parts.front())) item->refuse("it holds nothing");
     return list;
   }
   if (const auto item = json.find("optional")) {

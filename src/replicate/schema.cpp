@@ -1,6 +1,7 @@
 #include "replicate/schema.hpp"
 
 #include "replicate/part_layout.hpp"
+#include "replicate/wire_shape.hpp"
 
 #include <shardless/sim/attached.hpp>
 
@@ -8,9 +9,6 @@
 
 namespace shardless::replicate {
 namespace {
-
-constexpr std::size_t max_fields = 4096;
-constexpr std::uint32_t max_array = 65'536;
 
 struct WirePosition {
   double x = 0;
@@ -26,83 +24,10 @@ struct WirePosition {
   }
 };
 
-void write_shape(const Shape& shape, ByteWriter& out) {
-  encode(out, shape.kind);
-  encode(out, shape.name);
-  out.count(shape.size);
-  const bool is_packed = shape.packing != Packing{};
-  encode(out, is_packed ? std::optional{shape.packing} : std::nullopt);
-  out.count(shape.parts.size());
-  for (const Shape& part : shape.parts) write_shape(part, out);
-}
-
-/// Whether it takes no bytes, so that a list of it could be of any length.
-bool is_hollow(const Shape& shape) {
-  if (shape.kind == Shape::Kind::array) return shape.size == 0;
-  return shape.kind == Shape::Kind::record && std::ranges::all_of(shape.parts, is_hollow);
-}
-
-bool is_sound(const Shape& shape) {
-  using enum Shape::Kind;
-  if (shape.packing.audience > Audience::nobody || shape.kind > record) return false;
-  if (shape.kind == record) return true;
-  if (shape.kind >= array) {
-    return shape.parts.size() == 1 && shape.size <= max_array &&
-           (shape.kind == optional || !is_hollow(shape.parts[0]));
-  }
-  if (!shape.parts.empty()) return false;
-  if (shape.kind == boolean || shape.kind == entity) return shape.size == (shape.kind == boolean ? 1 : 8);
-  return shape.kind == string ||
-         (std::has_single_bit(shape.size) && shape.size <= 8 && (shape.kind != floating || shape.size >= 4));
-}
-
-Shape read_shape(ByteReader& in, int depth, std::size_t& fields) {
-  if (depth > max_shape_depth || ++fields > max_fields)
-    throw InputError(
-        fmt::format("a type has over {} fields, or nests over {} deep", max_fields, max_shape_depth));
-  Shape shape{.kind = decode<Shape::Kind>(in), .name = decode<std::string>(in)};
-  shape.size = static_cast<std::uint32_t>(std::min<std::uint64_t>(in.count(), UINT32_MAX));
-  shape.packing = decode<std::optional<Packing>>(in).value_or(Packing{});
-  for (std::size_t left = in.length(); left > 0; --left)
-    shape.parts.push_back(read_shape(in, depth + 1, fields));
-  if (!is_sound(shape))
-    throw InputError(fmt::format("the field '{}' cannot be sent; an array has at most {} items, none empty",
-                                 shape.name, max_array));
-  return shape;
-}
-
 bool is_position(const Shape& shape) {
   const Shape expected = shape_of<WirePosition>();
   return shape.same_as(expected) && shape.packing == quantised(shape.packing.step) &&
          std::ranges::equal(shape.parts, expected.parts, {}, &Shape::packing, &Shape::packing);
-}
-
-std::string kind_text(const Shape& shape) {
-  constexpr std::array names{"bool",  "signed integer", "unsigned integer", "float", "entity id", "string",
-                             "array", "list",           "optional",         "struct"};
-  const std::string_view name = names.at(static_cast<std::size_t>(shape.kind));
-  if (shape.kind == Shape::Kind::array) return fmt::format("an array of {}", shape.size);
-  if (shape.kind == Shape::Kind::record) return fmt::format("a struct of {} fields", shape.parts.size());
-  const bool has_width = shape.kind > Shape::Kind::boolean && shape.kind < Shape::Kind::entity;
-  return has_width ? fmt::format("a {}-bit {}", 8 * shape.size, name) : fmt::format("of the kind {}", name);
-}
-
-/// Packings may differ, since the client goes by the server's.
-std::optional<std::string> difference(const Shape& client, const Shape& server, const std::string& path) {
-  if (kind_text(client) != kind_text(server))
-    return fmt::format("{} is {} on the client, and {} on the server", path, kind_text(client),
-                       kind_text(server));
-  for (std::size_t index = 0; index < client.parts.size(); ++index) {
-    const std::string& name = client.parts[index].name;
-    if (name != server.parts[index].name) {
-      return fmt::format("field {} of {} is '{}' on the client, and '{}' on the server", index + 1, path,
-                         name, server.parts[index].name);
-    }
-    if (auto found = difference(client.parts[index], server.parts[index],
-                                name.empty() ? path + "[]" : fmt::format("{}.{}", path, name)))
-      return found;
-  }
-  return std::nullopt;
 }
 
 WireType component_type(const detail::ValueType& type, const Packing& packing) {
@@ -209,9 +134,8 @@ WireSchema WireSchema::read(ByteReader& in) {
     if (count > max_types)
       throw InputError(fmt::format("there are {} types of one kind; {} is the most", count, max_types));
     while (types->size() < count) {
-      std::size_t fields = 0;
-      types->push_back({decode<std::string>(in), read_shape(in, 0, fields), decode<Bytes>(in),
-                        decode<Reliability>(in), in.count()});
+      types->push_back(
+          {decode<std::string>(in), read_shape(in), decode<Bytes>(in), decode<Reliability>(in), in.count()});
     }
   }
   if (schema.components.empty() || !is_position(schema.components.front().shape))

@@ -1,7 +1,7 @@
 #include "shooter/client_cell.hpp"
 
 #include <shardless/gateway/serve.hpp>
-#include <shardless/shooter/inputs.hpp>
+#include <shardless/replicate/timed_inputs.hpp>
 
 #include "core/prefetch.hpp"
 #include "replicate/roundings.hpp"
@@ -135,7 +135,7 @@ std::vector<EntityId> ClientCell::ids() const {
   return ids;
 }
 
-EntityState ClientCell::state_of(const client::Replica& replica, const client::Copy& copy) const {
+EntityState ClientCell::state_of(const client_side::Replica& replica, const client_side::Copy& copy) const {
   const bool is_steered = (copy.parts & replica.parts_of(detail::value_type<InputTiming>)) != 0;
   EntityState state{is_steered ? Role::steered : Role::owned};
   predicted_.each([&](TypeIndex component) {
@@ -159,8 +159,8 @@ bool ClientCell::agrees(const EntityState& own, const EntityState& sent) const {
   return rounded == sent;
 }
 
-void ClientCell::replace_ghosts(const client::Replica& replica) {
-  std::vector<const client::Copy*> seen;
+void ClientCell::replace_ghosts(const client_side::Replica& replica) {
+  std::vector<const client_side::Copy*> seen;
   std::uint64_t hash = 0;
   for (const auto& [id, copy] : replica.copies()) fetch_ahead(copy);
   for (const auto& [id, copy] : replica.copies()) {
@@ -185,7 +185,7 @@ void ClientCell::replace_ghosts(const client::Replica& replica) {
       viewpoint = positions_of(table->rows()).front();
   }
   std::map<replicate::PartMask, GhostParcel> parcels;
-  for (const client::Copy* copy : seen) {
+  for (const client_side::Copy* copy : seen) {
     const auto& [all, carried] = ghost_kinds_.at(copy->parts);
     Rows& rows = parcels.try_emplace(copy->parts, GhostParcel{all, Rows{plan_.components, carried}})
                      .first->second.rows;
@@ -200,10 +200,10 @@ void ClientCell::replace_ghosts(const client::Replica& replica) {
   for (auto& [parts, parcel] : parcels) cell_.ghosts.replace({parts, 0}, std::move(parcel));
 }
 
-void ClientCell::follow_unpredicted(const client::Replica& replica) {
+void ClientCell::follow_unpredicted(const client_side::Replica& replica) {
   Snapshot others = rest();
   for (auto& [id, state] : others) {
-    const client::Copy* copy = replica.find(id);
+    const client_side::Copy* copy = replica.find(id);
     if (copy == nullptr) continue;
     EncodedComponents& values = state.values;
     followed_.each([&](TypeIndex component) {
@@ -215,7 +215,7 @@ void ClientCell::follow_unpredicted(const client::Replica& replica) {
   load(predicted(), others);
 }
 
-void ClientCell::look_at(const client::Replica& replica) {
+void ClientCell::look_at(const client_side::Replica& replica) {
   if (!plan_.views.empty()) replace_ghosts(replica);
   if (!followed_.empty()) follow_unpredicted(replica);
 }

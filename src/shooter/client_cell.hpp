@@ -31,11 +31,11 @@ class ClientCell {
   std::vector<EntityId> ids() const;
 
   /// The predicted components of one of the server's entities.
-  EntityState state_of(const client::Replica& replica, const client::Copy& copy) const;
+  EntityState state_of(const client_side::Replica& replica, const client_side::Copy& copy) const;
   /// Whether the server would have sent that for a state such as its own.
   bool agrees(const EntityState& own, const EntityState& sent) const;
   /// Brings up to date the ghosts, and the server's components that only client-only systems read.
-  void look_at(const client::Replica& replica);
+  void look_at(const client_side::Replica& replica);
 
   /// Runs a tick. A replay leaves out the client-only systems. `on_message` gets all that is sent.
   void step(std::uint64_t tick, const Bytes& controls, bool is_replay, OnMessage on_message);
@@ -43,8 +43,8 @@ class ClientCell {
  private:
   Snapshot save(bool predicted) const;
   void insert(EntityId id, const EntityState& state);
-  void replace_ghosts(const client::Replica& replica);
-  void follow_unpredicted(const client::Replica& replica);
+  void replace_ghosts(const client_side::Replica& replica);
+  void follow_unpredicted(const client_side::Replica& replica);
 
   bool is_replaying_ = false;
   Plan plan_;

@@ -74,7 +74,7 @@ std::optional<Hit> Geometry::hit(const Shot& shot, const Pose& pose) const {
   auto [start, way] = seen_from(pose.position, shot);
   const double range = length(way);
   if (pose.shape.kind != HitShape::Kind::sphere && pose.orientation != Orientation{}) {
-    const Orientation back{-pose.orientation.axis_part, pose.orientation.real_part};
+    const Orientation back{-pose.orientation.xyz, pose.orientation.w};
     start = back.rotate(start);
     way = back.rotate(way);
   }

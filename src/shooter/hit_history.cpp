@@ -6,8 +6,8 @@ namespace shardless::shooter {
 namespace {
 
 Orientation turned_towards(const Orientation& from, const Orientation& to, float share) {
-  const Vec4 start{from.axis_part, from.real_part};
-  const Vec4 end{to.axis_part, to.real_part};
+  const Vec4 start{from.xyz, from.w};
+  const Vec4 end{to.xyz, to.w};
   const Vec4 mixed = normalize((start * (1 - share)) + (end * std::copysign(share, dot(start, end))));
   return {Vec3{mixed}, mixed.w};
 }

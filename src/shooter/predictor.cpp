@@ -33,8 +33,8 @@ std::vector<EntityId> Predictor::entities() const {
 
 std::optional<Bytes> Predictor::bytes_of(EntityId id, const ValueType& type) const {
   const ClientCell& cell = *parts_->cell;
-  const client::Replica* replica = parts_->replica();
-  const client::Copy* copy = replica != nullptr ? replica->find(id) : nullptr;
+  const client_side::Replica* replica = parts_->replica();
+  const client_side::Copy* copy = replica != nullptr ? replica->find(id) : nullptr;
   const auto component = cell.components().find(type);
   if (copy == nullptr || (component && !cell.is_replicated(*component))) return cell.bytes_of(id, type);
   if (!predicts(id)) return replica->bytes_of(*copy, type, replica->smooth_tick(copy));

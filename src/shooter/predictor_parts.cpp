@@ -85,11 +85,6 @@ std::optional<InputTiming> Predictor::Parts::timing() const {
   return avatar ? avatar->get<InputTiming>() : std::nullopt;
 }
 
-double Predictor::Parts::round_trip_ticks() const {
-  const ClientStatistics link = client.statistics();
-  return (link.round_trip_ms + link.jitter_ms) / 1000 * client.tick_hz() * client.pace();
-}
-
 void Predictor::Parts::follow_connection() {
   if (std::exchange(connections_, client.statistics().connections) == client.statistics().connections) return;
   if (const double own = game_.definition().world.tick_hz; own != client.tick_hz())
@@ -100,17 +95,15 @@ void Predictor::Parts::follow_connection() {
 }
 
 void Predictor::Parts::start() {
-  constexpr double first_buffer = 2;
-  const std::uint64_t tick = client.tick() + static_cast<std::uint64_t>(std::min(
-                                                 round_trip_ticks() + first_buffer, input_window - 1.0));
-  run.emplace(Timeline{*cell, *replica()}, InputClock{tick, link_.now()}, Smoothing{options_, geometry()});
+  run.emplace(Timeline{*cell, *replica()}, client_side::InputClock{client, link_.now()},
+              Smoothing{options_, geometry()});
   cell->look_at(*replica());
   // It is too late for these, so the server will guess them.
   Column idle{*types_.controls};
   idle.resize(1);
   ByteWriter controls;
   idle.encode(controls);
-  while (run->timeline.tick() < tick)
+  while (run->timeline.tick() < run->clock.tick())
     run->timeline.advance({controls.bytes().begin(), controls.bytes().end()},
                           [](const ValueType&, const Letter&) {});
 }
@@ -118,8 +111,8 @@ void Predictor::Parts::start() {
 void Predictor::Parts::reconcile() {
   constexpr double spare_ticks = 6;
   auto& [timeline, clock, smoothing] = *run;
-  const auto silence =
-      static_cast<std::uint64_t>(std::min<double>(round_trip_ticks() + spare_ticks, input_window));
+  const auto silence = static_cast<std::uint64_t>(
+      std::min<double>(client_side::round_trip_ticks(client) + spare_ticks, input_window));
   Smoothing::Places before = smoothing.places(timeline, clock.phase());
   Timeline::Verdict verdict = timeline.compare(*replica(), silence);
   if (options_.checks_rollback) verdict.from = verdict.from.value_or(client.tick());
@@ -141,8 +134,7 @@ void Predictor::Parts::reconcile() {
 }
 
 void Predictor::Parts::make_tick(FunctionRef<Bytes(float)> sample) {
-  const double lag = static_cast<double>(run->timeline.tick() + 1) - client.smooth_tick();
-  Bytes controls = sample(static_cast<float>(std::max(lag, 0.0)));
+  Bytes controls = sample(run->clock.next_lag(client));
   if (options_.checks_rollback) run->timeline.check_next(controls);
   run->timeline.advance(
       controls, [&](const ValueType& type, const Letter& letter) { note_message(type, letter, false); });
@@ -153,7 +145,7 @@ void Predictor::Parts::make_tick(FunctionRef<Bytes(float)> sample) {
 void Predictor::Parts::predict(FunctionRef<Bytes(float)> sample) {
   const std::optional<InputTiming> heard = timing();
   if (heard) cell->set_seed(heard->seed);
-  if (run) run->clock.advance(link_.now(), client.tick_hz() * client.pace(), heard);
+  if (run) run->clock.advance(link_.now(), client, heard);
   if (run && run->clock.is_far_behind()) run.reset();
   if (!run && !heard) return;
   if (!run) start();
@@ -161,15 +153,11 @@ void Predictor::Parts::predict(FunctionRef<Bytes(float)> sample) {
   cell->look_at(*replica());
 
   // After a long frame the server's state can be ahead, and must wait.
-  const std::uint64_t first = run->timeline.tick();
-  const bool is_ahead = first >= client.tick();
+  const bool is_ahead = run->timeline.tick() >= client.tick();
   if (is_ahead) reconcile();
-  while (run->clock.is_due(client.tick())) make_tick(sample);
-  run->clock.drop_overdue();
+  if (const auto packet = run->clock.make_due_ticks(client, heard, [&] { make_tick(sample); }))
+    link_.send(link_.own_type(*types_.packet), *packet);
   statistics.tick_hz = run->clock.tick_hz();
-  if (run->timeline.tick() != first)
-    link_.send(*types_.packet, run->clock.packet_after(heard ? heard->settled : client.tick()), nullptr, 0,
-               {});
   if (run->timeline.tick() < client.tick()) {
     start();
   } else if (!is_ahead) {

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "client/input_clock.hpp"
 #include "client/parts.hpp"
 #include "shooter/effect_log.hpp"
-#include "shooter/input_clock.hpp"
 #include "shooter/smoothing.hpp"
 
 namespace shardless::shooter {
@@ -15,7 +15,7 @@ class Predictor::Parts {
   /// All that starts anew when the client has lost track of the server's time.
   struct Run {
     Timeline timeline;
-    InputClock clock;
+    client_side::InputClock clock;
     Smoothing smoothing;
   };
 
@@ -29,7 +29,7 @@ class Predictor::Parts {
   std::optional<Hit> trace(EntityId shooter, const Shot& shot) const;
   bool predicts_hits() const { return client.statistics().round_trip_ms <= options_.max_ping_for_hits_ms; }
   /// Null before the first connection.
-  const client::Replica* replica() const { return link_.replica ? &*link_.replica : nullptr; }
+  const client_side::Replica* replica() const { return link_.replica ? &*link_.replica : nullptr; }
 
   Client& client;
   std::optional<ClientCell> cell;
@@ -40,7 +40,6 @@ class Predictor::Parts {
  private:
   std::optional<InputTiming> timing() const;
   Geometry geometry() const { return {game_.definition().world.dimensions, replica()->wrap()}; }
-  double round_trip_ticks() const;
   void follow_connection();
   void start();
   void predict(FunctionRef<Bytes(float)> sample);

@@ -3,8 +3,6 @@
 #include "shooter/systems.hpp"
 #include "sim/system_run.hpp"
 
-#include <fmt/core.h>
-
 namespace shardless::detail {
 
 using namespace shooter;
@@ -14,12 +12,7 @@ std::uint64_t running_tick() { return Task::current().run.cell().environment.tic
 InputTiming fresh_timing() { return {.seed = Task::current().run.cell().environment.shared_seed}; }
 
 Game shooter_game(WorldOptions world, const ShooterOptions& options) {
-  if (world.tick_hz != WorldOptions{}.tick_hz && world.tick_hz != options.tick_hz) {
-    throw UsageError(
-        fmt::format("WorldOptions::tick_hz is {}, but a shooter runs at ShooterOptions::tick_hz, which is {}",
-                    world.tick_hz, options.tick_hz));
-  }
-  world.tick_hz = options.tick_hz;
+  if (world.tick_hz == 0) world.tick_hz = 60;
   Game game{world};
   game.component<Predicted>().component<Owner>().component<Teleports>();
   add_hitscan(game, options.hitscan);

@@ -5,7 +5,7 @@
 namespace shardless::shooter {
 namespace {
 
-bool is_ours(const client::Replica& replica, const client::Copy* copy) {
+bool is_ours(const client_side::Replica& replica, const client_side::Copy* copy) {
   return copy != nullptr && (copy->parts & replica.parts_of(detail::value_type<Predicted>)) != 0;
 }
 
@@ -15,7 +15,7 @@ bool is_same_kind(const EntityState& left, const EntityState& right) {
 
 }  // namespace
 
-Timeline::Timeline(ClientCell& cell, const client::Replica& replica)
+Timeline::Timeline(ClientCell& cell, const client_side::Replica& replica)
     : cell_(&cell), moments_{{replica.tick()}} {
   compare(replica, 0);
   cell.load(latest(), cell.rest());
@@ -70,7 +70,7 @@ void Timeline::learn(Moment& moment, EntityId id, std::optional<EntityState> fac
   moment.facts[id] = std::move(fact);
 }
 
-Timeline::Verdict Timeline::compare(const client::Replica& replica, std::uint64_t silence) {
+Timeline::Verdict Timeline::compare(const client_side::Replica& replica, std::uint64_t silence) {
   Verdict verdict;
   std::vector<EntityId> newcomers;
   const std::uint64_t at_rest = replica.tick() - std::min(replica.tick(), silence);
@@ -91,7 +91,7 @@ Timeline::Verdict Timeline::compare(const client::Replica& replica, std::uint64_
   return verdict;
 }
 
-void Timeline::compare_absent(const client::Replica& replica, std::vector<EntityId> newcomers,
+void Timeline::compare_absent(const client_side::Replica& replica, std::vector<EntityId> newcomers,
                               Verdict& verdict) {
   // A tick's state can take several packets, so a spawn gets this long to arrive.
   constexpr std::uint64_t patience = 3;

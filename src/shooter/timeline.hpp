@@ -22,7 +22,7 @@ class Timeline {
   };
 
   /// It starts from the replica's latest tick.
-  Timeline(ClientCell& cell, const client::Replica& replica);
+  Timeline(ClientCell& cell, const client_side::Replica& replica);
 
   std::uint64_t tick() const { return moments_.back().tick; }
   const Snapshot& latest() const { return moments_.back().state; }
@@ -36,7 +36,7 @@ class Timeline {
 
   /// Takes in the states that have come, of which none may be later than `tick`. An entity that is not heard
   /// of for `silence` ticks is at rest.
-  Verdict compare(const client::Replica& replica, std::uint64_t silence);
+  Verdict compare(const client_side::Replica& replica, std::uint64_t silence);
   /// Runs all ticks after that one again.
   void replay(std::uint64_t from, ClientCell::OnMessage on_message);
   void forget_before(std::uint64_t tick);
@@ -59,7 +59,7 @@ class Timeline {
   bool apply(Moment& moment, EntityId id, const std::optional<EntityState>& fact) const;
   void learn(Moment& moment, EntityId id, std::optional<EntityState> fact, bool is_correction,
              Verdict& verdict) const;
-  void compare_absent(const client::Replica& replica, std::vector<EntityId> newcomers, Verdict& verdict);
+  void compare_absent(const client_side::Replica& replica, std::vector<EntityId> newcomers, Verdict& verdict);
 
   ClientCell* cell_;
   std::deque<Moment> moments_;

@@ -20,9 +20,10 @@ bool ChannelPlan::claimed_by(const ComponentSet& components) const {
 }
 
 void Channels::declare(const detail::MessageDefinition& message) {
-  if (message.inbox_limit == 0)
+  if (message.inbox_limit == 0U)
     throw UsageError(fmt::format("the inbox_limit of {} is 0; it must be at least 1", message.type->name));
-  channels_[add({message.type})].inbox_limit = message.inbox_limit;
+  std::uint32_t& limit = channels_[add({message.type})].inbox_limit;
+  limit = message.inbox_limit.value_or(limit);
 }
 
 ChannelIndex Channels::add(const detail::Channel& channel, bool is_event) {

@@ -18,7 +18,7 @@ struct ChannelPlan {
   /// Such as `Returned<Offer>`.
   std::string name{};
   TypeIndex type = 0;
-  std::uint32_t inbox_limit = MessageOptions{}.inbox_limit;
+  std::uint32_t inbox_limit = 1024;
   /// An entity claims the channel if it matches any of these.
   std::vector<Filter> claims{};
   /// The systems that push the event.

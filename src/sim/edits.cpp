@@ -100,6 +100,12 @@ Edit decode_edit(const Plan& plan, EditKind kind, ByteReader& in, EntityId id_if
 
 }  // namespace
 
+void edit::detail::check_field_type(const Shape& component, const std::string& field, const Shape& value) {
+  if (!FieldPath{component, field}.shape().same_as(value))
+    throw InputError(
+        fmt::format("set_field is given a value of another type than the field {:?} has", field));
+}
+
 Column FieldEdit::applied_to(const Plan& plan, std::span<const std::byte> encoded) const {
   const std::optional<Bytes> changed = path.replaced(encoded, value);
   if (!changed) throw InputError("the field is in an empty optional, or past the end of a list");

@@ -27,7 +27,7 @@ struct Heading {
   Route route;
   std::uint64_t target;
 
-  bool is_area() const { return route >= Route::sphere && route != Route::nearest_cell; }
+  bool is_area() const { return detail::has_area(route) && route != Route::nearest_cell; }
   bool is_subscribed_to() const { return route == Route::user || route == Route::topic; }
   /// Users and topics share one kind of key.
   std::uint64_t key() const { return route == Route::user ? combine(golden_gamma, target) : target; }

@@ -1,5 +1,6 @@
 #include "storage/conversion.hpp"
 
+#include "core/shape_rules.hpp"
 #include "storage/shapes.hpp"
 
 #include <shardless/core/error.hpp>

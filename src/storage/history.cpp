@@ -85,7 +85,7 @@ void cut_history(Storage& storage, std::uint64_t after_tick) {
   if (!later.empty() && later.front().first_tick <= after_tick) {
     Segment kept = open_segment(later.front());
     kept.last_tick = after_tick;
-    std::erase_if(kept.inputs, [&](const Input& input) { return input.tick > after_tick; });
+    std::erase_if(kept.inputs, [&](const WorldInput& input) { return input.tick > after_tick; });
     kept.hashes.erase(kept.hashes.upper_bound(after_tick), kept.hashes.end());
     last = seal_segment(kept);
   }

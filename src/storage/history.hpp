@@ -17,7 +17,7 @@ struct Segment {
   /// Whether an entity was set aside, which only `OnFault::set_aside` can replay.
   bool has_faults = false;
   /// In the order in which they applied.
-  std::vector<Input> inputs{};
+  std::vector<WorldInput> inputs{};
   /// The state hashes after some of the ticks.
   std::map<std::uint64_t, std::string> hashes{};
 

@@ -70,8 +70,8 @@ void JournalWriter::add(const Frame& frame, std::optional<std::string> state_has
   }
   open_->last_tick = added_ = frame.tick;
   open_->has_faults = open_->has_faults || !frame.faults.empty();
-  for (const Input& input : frame.inputs)
-    open_bytes_ += sizeof(Input) + open_->inputs.emplace_back(input).bytes.size();
+  for (const WorldInput& input : frame.inputs)
+    open_bytes_ += sizeof(WorldInput) + open_->inputs.emplace_back(input).bytes.size();
   if (state_hash) open_->hashes.emplace(frame.tick, std::move(*state_hash));
   const bool behind =
       clock_->now() - writing_since_.value_or(opened_at_) > stall_after || open_bytes_ > stall_above_bytes;

@@ -31,7 +31,7 @@ Keeper::Keeper(Storage& storage, Premises& premises, const World& world, KeepOpt
       before_snapshot_(std::move(before_snapshot)),
       journal_(storage, *clock_, build_, world.tick()),
       snapshot_tick_(start.snapshot_tick),
-      seconds_since_(start.replay_seconds),
+      seconds_since_(start.recovery_seconds),
       layer_seconds_seen_(layer_seconds()) {
   if (snapshot_tick_) return;
   // A journal is of no use without a snapshot that this build can read.
@@ -52,7 +52,7 @@ void Keeper::after_tick(const Frame& frame, double seconds) {
   seconds_since_ += seconds + layer_seconds() - layer_seconds_seen_;
   layer_seconds_seen_ = layer_seconds();
 
-  const double budget = options_.replay_seconds;
+  const double budget = options_.recovery_seconds;
   const bool must_finish = seconds_before_ + seconds_since_ + seconds > budget;
   if (!writer_.busy() || must_finish) wait_for_snapshot();
   // An idle world would otherwise go for hours on a journal that only this build can read.

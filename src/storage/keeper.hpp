@@ -19,7 +19,7 @@ class Keeper {
     std::string build;
     /// Of this build's newest snapshot, if it has one that the journal follows on from.
     std::optional<std::uint64_t> snapshot_tick;
-    double replay_seconds;
+    double recovery_seconds;
   };
 
   /// `before_snapshot` is called on another thread, before a snapshot becomes visible.

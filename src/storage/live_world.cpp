@@ -12,8 +12,8 @@ namespace {
 
 LiveOptions checked(LiveOptions options) {
   const KeepOptions& keep = options.keep;
-  if (!(keep.replay_seconds > 0))
-    throw InputError(fmt::format("replay_seconds is {}; it must be above 0", keep.replay_seconds));
+  if (!(keep.recovery_seconds > 0))
+    throw InputError(fmt::format("recovery_seconds is {}; it must be above 0", keep.recovery_seconds));
   if (keep.snapshots == 0) throw InputError("at least one snapshot must be kept");
   if (!options.log) options.log = [](std::string_view) {};
   return options;
@@ -140,11 +140,11 @@ LiveWorld::LiveWorld(const Game& game, const LiveOptions& options)
     : parts_(std::make_unique<Parts>(game, options, nullptr)) {}
 LiveWorld::LiveWorld(std::unique_ptr<Parts> parts) : parts_(std::move(parts)) {}
 
-LiveWorld storage::LiveAccess::open(const Game& game, const LiveOptions& options, Premises& premises) {
+LiveWorld LiveAccess::open(const Game& game, const LiveOptions& options, storage::Premises& premises) {
   return LiveWorld{std::make_unique<LiveWorld::Parts>(game, options, &premises)};
 }
 
-bool storage::LiveAccess::is_saving(LiveWorld& live) { return live.parts_->is_saving(); }
+bool LiveAccess::is_saving(LiveWorld& live) { return live.parts_->is_saving(); }
 
 LiveWorld::LiveWorld(LiveWorld&&) noexcept = default;
 LiveWorld& LiveWorld::operator=(LiveWorld&&) noexcept = default;
@@ -160,7 +160,7 @@ void LiveWorld::step(std::uint64_t ticks) {
   }
 }
 
-EntityId LiveWorld::submit(const Input& input) { return parts_->world->submit(input); }
+EntityId LiveWorld::submit(const WorldInput& input) { return parts_->world->submit(input); }
 
 World::Subscription LiveWorld::subscribe(const FrameOptions& options, World::Subscriber subscriber) {
   return parts_->world->subscribe(options, std::move(subscriber));

@@ -30,12 +30,16 @@ class Premises {
   virtual Manifest write(const Capture& capture, const std::string& build, Storage& storage, SnapshotId id);
 };
 
+}  // namespace shardless::storage
+
+namespace shardless {
+
 /// What the parts above `storage` may do with a live world, beyond its public interface.
 struct LiveAccess {
   /// `premises` must outlive it.
-  static LiveWorld open(const Game& game, const LiveOptions& options, Premises& premises);
+  static LiveWorld open(const Game& game, const LiveOptions& options, storage::Premises& premises);
   /// Whether another snapshot would have to wait for the last.
   static bool is_saving(LiveWorld& live);
 };
 
-}  // namespace shardless::storage
+}  // namespace shardless

@@ -59,7 +59,7 @@ std::optional<Recovered> recover(const Game& game, Storage& storage, Premises& p
     playback.step(world);
     if (recorder != nullptr) recorder->record(world);
   }
-  const double replay_seconds = in_seconds(state.seat.clock->now() - began);
+  const double recovery_seconds = in_seconds(state.seat.clock->now() - began);
   if (run.on_fault != options.run.on_fault) state.stop_on_faults();
   options.log(
       fmt::format("resumed {} at tick {} with seed {}: the snapshot of tick {}, then {} ticks of the journal",
@@ -74,7 +74,7 @@ std::optional<Recovered> recover(const Game& game, Storage& storage, Premises& p
     options.log(fmt::format("dropped what came after tick {}; {} still has it", world.tick(), backup));
   }
   const bool is_own = snapshot.manifest.build == build;
-  return Recovered{std::move(world), {build, is_own ? std::optional{start} : std::nullopt, replay_seconds}};
+  return Recovered{std::move(world), {build, is_own ? std::optional{start} : std::nullopt, recovery_seconds}};
 }
 
 }  // namespace shardless::storage

@@ -63,7 +63,7 @@ void Services::release(std::uint64_t durable_tick) {
 
 /// The world is told that the call is done in the same tick that brings its messages, so a crash keeps or
 /// loses both together.
-std::vector<Input> Services::handle(const Service& service, const Parcel& parcel) const {
+std::vector<WorldInput> Services::handle(const Service& service, const Parcel& parcel) const {
   const Envelope& envelope = *parcel[0].envelope;
   const Sender sender{envelope.sender_kind,
                       EntityId{envelope.sender_kind == Sender::Kind::entity ? envelope.sender : 0}};
@@ -75,12 +75,12 @@ std::vector<Input> Services::handle(const Service& service, const Parcel& parcel
   plan_->services[plan_->channels[parcel.channel()].service.value()].handle(call, parcel[0].value);
 
   const std::uint64_t as_sender = content_hash(service.name);
-  std::vector<Input> inputs;
+  std::vector<WorldInput> inputs;
   for (const Bytes& bytes : call.inputs()) inputs.push_back({0, as_sender, bytes});
   inputs.push_back({0, as_sender, encode(std::pair{edit::detail::Kind::call_done, envelope.request})});
   // What the world would refuse must fail here, before any part of it is queued there.
   InputQueue trial{*plan_, 0};
-  for (const Input& input : inputs) trial.add(input, 1);
+  for (const WorldInput& input : inputs) trial.add(input, 1);
   return inputs;
 }
 
@@ -93,7 +93,7 @@ void Services::work(Service& service) {
     if (stopping_) return;
     const Parcel& call = service.jobs.front().call;
     lock.unlock();
-    std::vector<Input> inputs;
+    std::vector<WorldInput> inputs;
     std::string problem = "it threw something that is no std::exception";
     try {
       inputs = handle(service, call);
@@ -124,7 +124,7 @@ std::vector<std::string> Services::submit_finished() {
   const InputQueue& queue = WorldAccess::state(*world_).inputs;
   for (; !finished_.empty() && queue.size() + finished_.front().size() <= max_queued_inputs;
        finished_.pop_front()) {
-    for (const Input& input : finished_.front()) world_->submit(input);
+    for (const WorldInput& input : finished_.front()) world_->submit(input);
   }
   return std::exchange(problems_, {});
 }

@@ -40,7 +40,7 @@ class Services {
 
   bool take_calls(Calls which);
   void work(Service& service);
-  std::vector<Input> handle(const Service& service, const Parcel& parcel) const;
+  std::vector<WorldInput> handle(const Service& service, const Parcel& parcel) const;
 
   World* world_;
   std::shared_ptr<const Plan> plan_;
@@ -49,7 +49,7 @@ class Services {
   std::map<std::string, Service> services_;
   std::uint64_t released_;
   /// The inputs of each finished call.
-  std::deque<std::vector<Input>> finished_;
+  std::deque<std::vector<WorldInput>> finished_;
   std::vector<std::string> problems_;
   bool stopping_ = false;
 };

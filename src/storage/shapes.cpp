@@ -1,5 +1,7 @@
 #include "storage/shapes.hpp"
 
+#include "core/shape_rules.hpp"
+
 #include <shardless/core/codec.hpp>
 #include <shardless/core/error.hpp>
 
@@ -20,31 +22,6 @@ void write_shape(ByteWriter& out, const Shape& shape) {
   for (const Shape& part : shape.parts) write_shape(out, part);
 }
 
-bool is_sound(const Shape& shape) {
-  switch (shape.kind) {
-    case ShapeKind::boolean:
-      return shape.parts.empty() && shape.size == 1;
-    case ShapeKind::signed_integer:
-    case ShapeKind::unsigned_integer:
-      return shape.parts.empty() && std::has_single_bit(shape.size) && shape.size <= 8;
-    case ShapeKind::floating:
-      return shape.parts.empty() && (shape.size == 4 || shape.size == 8);
-    case ShapeKind::entity:
-      return shape.parts.empty() && shape.size == 8;
-    case ShapeKind::string:
-      return shape.parts.empty();
-    case ShapeKind::array:
-      // Nothing else would bound the time that reading it takes.
-      return shape.parts.size() == 1 && (shape.size <= 1 || !takes_no_bytes(shape.parts.front()));
-    case ShapeKind::list:
-    case ShapeKind::optional:
-      return shape.parts.size() == 1;
-    case ShapeKind::record:
-      return true;
-  }
-  return false;
-}
-
 Shape read_shape(ByteReader& in, int depth) {
   // Lists and numbers below the deepest struct count here too.
   if (depth > 2 * max_shape_depth) throw InputError("damaged data: a type nests too deep");
@@ -57,12 +34,6 @@ Shape read_shape(ByteReader& in, int depth) {
 }
 
 }  // namespace
-
-bool takes_no_bytes(const Shape& shape) {
-  const bool is_group = shape.kind == ShapeKind::record || shape.kind == ShapeKind::array;
-  return (shape.kind == ShapeKind::array && shape.size == 0) ||
-         (is_group && std::ranges::all_of(shape.parts, takes_no_bytes));
-}
 
 Bytes encode_shape(const Shape& shape) {
   ByteWriter out;

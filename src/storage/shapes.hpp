@@ -9,8 +9,6 @@ Bytes encode_shape(const Shape& shape);
 /// Throws `InputError` for one that no type could have.
 Shape decode_shape(std::span<const std::byte> bytes);
 
-bool takes_no_bytes(const Shape& shape);
-
 /// Such as `list of float32`.
 std::string shape_text(const Shape& shape);
 

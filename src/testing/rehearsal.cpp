@@ -16,7 +16,7 @@ namespace shardless {
 class Rehearsal::Parts final : private storage::Premises {
  public:
   Parts(const Game& game, const RehearsalOptions& options)
-      : network(options.seed, client::conditions_of(options.network)),
+      : network(options.seed, client_side::conditions_of(options.network)),
         game_(game),
         options_(options),
         catalogue_(game),
@@ -33,8 +33,8 @@ class Rehearsal::Parts final : private storage::Premises {
     for (std::size_t index = 0; index < posts_.size(); ++index) start_gateway(index);
   }
 
-  Client& connect(UserId user, Role role) {
-    role.options.tickets = [this, user, data = role.data, first = role.gateway] {
+  Client& connect(UserId user, ClientSetup setup) {
+    setup.options.tickets = [this, user, data = setup.data, first = setup.gateway] {
       for (std::size_t tried = 0; tried < posts_.size(); ++tried) {
         const Post& post = posts_[(first + tried) % posts_.size()];
         if (post.gateway)
@@ -49,8 +49,8 @@ class Rehearsal::Parts final : private storage::Premises {
       return socket;
     };
     return clients_.emplace_back(
-        ClientAccess::make(role.protocol.value_or(game_.definition().gateway->protocol),
-                           std::move(role.options), {[this] { return now_; }, open_socket}));
+        ClientAccess::make(setup.protocol.value_or(game_.definition().gateway->protocol),
+                           std::move(setup.options), {[this] { return now_; }, open_socket}));
   }
 
   void step(bool has_tick) {
@@ -136,7 +136,7 @@ class Rehearsal::Parts final : private storage::Premises {
   }
 
   void open_world() {
-    live.emplace(storage::LiveAccess::open(game_, {options_.run, options_.keep, {}, options_.log}, *this));
+    live.emplace(LiveAccess::open(game_, {options_.run, options_.keep, {}, options_.log}, *this));
   }
 
   /// Before the journal is replayed, since a gateway may have missed its last ticks.
@@ -168,7 +168,7 @@ Rehearsal::~Rehearsal() {
   parts_->live.reset();
 }
 
-Client& Rehearsal::connect(UserId user, const Role& role) { return parts_->connect(user, role); }
+Client& Rehearsal::connect(UserId user, const ClientSetup& setup) { return parts_->connect(user, setup); }
 
 void Rehearsal::step(std::uint64_t ticks) {
   for (; ticks > 0; --ticks) parts_->step(true);
@@ -189,7 +189,7 @@ void Rehearsal::idle(std::uint64_t ticks) {
 const World& Rehearsal::world() const { return parts_->live->world(); }
 LiveWorld& Rehearsal::live() { return *parts_->live; }
 void Rehearsal::set_network(const NetworkConditions& conditions) {
-  parts_->network.set_conditions(client::conditions_of(conditions));
+  parts_->network.set_conditions(client_side::conditions_of(conditions));
 }
 void Rehearsal::set_filter(std::function<bool(const Packet&)> filter) {
   parts_->set_filter(std::move(filter));

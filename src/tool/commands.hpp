@@ -25,6 +25,9 @@ void show_status(const std::string& address, double wait_seconds, bool as_json, 
 /// Returns once the world is saved. A cluster that is silent for so long is an error, unless it `forces`.
 void stop_cluster(const std::string& address, double wait_seconds, bool forces, const NatsOptions& nats);
 
+/// Writes a small game into a folder that is new or empty.
+void make_game(const std::string& folder);
+
 /// Only its owner can read the file, which must not exist.
 void make_key(const std::string& file);
 /// In Base64.

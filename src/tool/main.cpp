@@ -145,19 +145,25 @@ std::string without_secrets(std::string text, std::span<char* const> arguments) 
 }
 
 bool run_command(int argc, const char* const* argv) {
-  CLI::App parser{"Works on saved worlds and running clusters, without the game", "shardless"};
+  CLI::App parser{"Starts a new game, and works on saved worlds and running clusters", "shardless"};
   parser.set_help_flag("-h,--help", "Print this text and exit");
   parser.require_subcommand(1);
+  parser.set_version_flag("--version", SHARDLESS_VERSION, "Print the release and exit");
   Invocation call;
   declare_reading_commands(parser, call);
   declare_writing_commands(parser, call);
   declare_cluster_commands(parser, call);
   for (CLI::App* command : parser.get_subcommands({})) declare_nats_flags(*command, call.nats);
   declare_token_commands(parser, call);
+  CLI::App* game = parser.add_subcommand("new", "Write a small multiplayer game to start from");
+  game->add_option("FOLDER", call.first, "It must be new or empty, and names the game")->required();
+  game->callback([&] { make_game(call.first); });
   try {
     parser.parse(argc, argv);
   } catch (const CLI::CallForHelp&) {
     print(parser.help());
+  } catch (const CLI::CallForVersion& version) {
+    print_line(version.what());
   } catch (const CLI::ParseError& error) {
     if (!parser.get_subcommands().empty()) throw InputError(std::string{error.what()} + "; see --help");
     throw InputError(argc > 1 ? "there is no command '" + std::string{argv[1]} + "'; see --help"

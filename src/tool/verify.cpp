@@ -55,7 +55,8 @@ class Verifier {
       return tick >= stored.first_tick && tick <= stored.last_tick;
     };
     if (segment.first_tick != stored.first_tick || segment.last_tick != stored.last_tick ||
-        !is_inside(segment.first_tick) || !std::ranges::all_of(segment.inputs, is_inside, &Input::tick)) {
+        !is_inside(segment.first_tick) ||
+        !std::ranges::all_of(segment.inputs, is_inside, &WorldInput::tick)) {
       throw InputError(fmt::format("the journal of ticks {} to {} holds other ticks", stored.first_tick,
                                    stored.last_tick));
     }

@@ -6,7 +6,7 @@
 
 namespace shardless {
 
-EntityId InputQueue::add(const Input& input, std::uint64_t next_tick) {
+EntityId InputQueue::add(const WorldInput& input, std::uint64_t next_tick) {
   const std::uint64_t tick = input.tick == 0 ? next_tick : input.tick;
   if (tick < next_tick)
     throw InputError(fmt::format("an input is for tick {}, but the next tick is {}", tick, next_tick));
@@ -35,14 +35,14 @@ EntityId InputQueue::add(const Input& input, std::uint64_t next_tick) {
   return spawned;
 }
 
-TickInputs InputQueue::take(std::uint64_t tick, std::vector<Input>& as_given) {
+TickInputs InputQueue::take(std::uint64_t tick, std::vector<WorldInput>& as_given) {
   auto entry = waiting_.extract(tick);
   if (entry.empty()) return {};
   Waiting& waiting = entry.mapped();
   for (auto& [sender, edit] : waiting.edits) waiting.inputs.edits.push_back(std::move(edit));
   for (const auto& [sender, key] : waiting.calls_done) waiting.inputs.calls_done.push_back(key);
   size_ -= waiting.as_given.size();
-  std::ranges::stable_sort(waiting.as_given, {}, &Input::sender);
+  std::ranges::stable_sort(waiting.as_given, {}, &WorldInput::sender);
   std::ranges::move(waiting.as_given, std::back_inserter(as_given));
   return std::move(waiting.inputs);
 }

@@ -14,12 +14,12 @@ class InputQueue {
   InputQueue(const Plan& plan, std::uint64_t seed) : plan_(&plan), seed_(seed) {}
 
   /// Throws `InputError`, and then queues nothing. Returns the id of the entity that it spawns, if any.
-  EntityId add(const Input& input, std::uint64_t next_tick);
+  EntityId add(const WorldInput& input, std::uint64_t next_tick);
 
   std::size_t size() const { return size_; }
 
   /// The tick's inputs. All but the messages are by sender and then in the order added, also in `as_given`.
-  TickInputs take(std::uint64_t tick, std::vector<Input>& as_given);
+  TickInputs take(std::uint64_t tick, std::vector<WorldInput>& as_given);
 
  private:
   /// All of one tick, in the order added.
@@ -30,7 +30,7 @@ class InputQueue {
     std::multimap<std::uint64_t, Edit> edits;
     std::multimap<std::uint64_t, std::uint64_t> calls_done;
     absl::flat_hash_map<std::uint64_t, std::uint32_t> counts;
-    std::vector<Input> as_given;
+    std::vector<WorldInput> as_given;
   };
 
   const Plan* plan_;

@@ -60,7 +60,7 @@ Bytes answer(const World& world, Order order, const Bytes& details) {
 
 }  // namespace
 
-void Peers::step(const std::vector<Input>& inputs) {
+void Peers::step(const std::vector<WorldInput>& inputs) {
   entities_.reset();
   narrow_entities_.clear();
   in_flight_by_channel_.clear();
@@ -138,7 +138,7 @@ const Mailbag& Peers::open_calls() {
 void obey(World& world, Order order, const Bytes& details) {
   auto& state = WorldAccess::state(world);
   if (order == Order::step) {
-    for (const Input& input : decode<std::vector<Input>>(details)) world.submit(input);
+    for (const WorldInput& input : decode<std::vector<WorldInput>>(details)) world.submit(input);
     world.step();
   } else if (order == Order::stop_on_faults) {
     state.stop_on_faults();

@@ -36,7 +36,7 @@ class Peers {
  public:
   Peers(const Plan& plan, Link& link) : plan_(&plan), link_(&link) {}
 
-  void step(const std::vector<Input>& inputs);
+  void step(const std::vector<WorldInput>& inputs);
   void stop_on_faults() { link_->order(Order::stop_on_faults, {}); }
   /// Waits for their reports of the tick.
   std::vector<TickReport> reports();

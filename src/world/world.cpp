@@ -79,7 +79,7 @@ void World::State::step() {
   }
   const Environment& environment = workers().front()->state().environment;
   const Traced whole{environment, Traced::Kind::tick, "tick"};
-  std::vector<Input> given;
+  std::vector<WorldInput> given;
   const TickInputs due = inputs.take(tick + 1, given);
   if (seat.before_tick) seat.before_tick(tick + 1);
   if (peers) peers->step(given);
@@ -131,7 +131,7 @@ void World::step(std::uint64_t ticks) {
 
 bool World::ended() const { return state_->workers().front()->state().ended; }
 
-EntityId World::submit(const Input& input) { return state_->inputs.add(input, state_->tick + 1); }
+EntityId World::submit(const WorldInput& input) { return state_->inputs.add(input, state_->tick + 1); }
 
 World::Subscription World::subscribe(const FrameOptions& options, Subscriber subscriber) {
   return state_->publisher.subscribe(state_->plan, options, std::move(subscriber));

@@ -103,6 +103,6 @@ test("a shot meets spheres, capsules and turned boxes where it enters them", () 
   assert.ok(entry(2, at(1, 1, 3), at(5, 0, 3.1)) > 1);
   assert.equal(entry(1, at(2, 0.5), at(5)), 0.3);
   assert.ok(entry(1, at(2, 0.5), at(5, 1)) > 1);
-  const eighthTurn = { axis_part: at(0, 0, Math.sin(Math.PI / 8)), real_part: Math.cos(Math.PI / 8) };
+  const eighthTurn = { xyz: at(0, 0, Math.sin(Math.PI / 8)), w: Math.cos(Math.PI / 8) };
   assert.ok(Math.abs(entry(1, at(2, 0.5), at(5, 1), eighthTurn) - (4 - Math.SQRT1_2) / 10) < 1e-9);
 });

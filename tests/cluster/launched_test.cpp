@@ -92,7 +92,7 @@ TEST_F(Workers, ALauncherThatIsKilledLeavesNoProcessAndNoFolderAndItsFileResumes
 
 TEST_F(Workers, ADeadServerAndADeadCoordinatorAreReplacedAndTheRecordingIsWhole) {
   const Words fields{"--record-fields", "Animal.heard,Census", "--record-every", "7"};
-  Process& launcher = serve(2, joined(fields, {"--record", "broken.csv", "--replay-seconds", "0.05"}));
+  Process& launcher = serve(2, joined(fields, {"--record", "broken.csv", "--recovery-seconds", "0.05"}));
   kill(children.find("nats-server")->second, SIGKILL);
   wait_for_log("the NATS server has died, and is started again");
   wait_for_progress_on(2);
@@ -185,7 +185,7 @@ using RanksSlowly = Ranks;
 
 TEST_F(RanksSlowly, OneThatDiesInASnapshotEndsAllAndFewerRestartFromTheOneBefore) {
   const auto to = [](const char* tick) {
-    return Words{"--world", "w.db", "--replay-seconds", "3600", "--ticks", tick};
+    return Words{"--world", "w.db", "--recovery-seconds", "3600", "--ticks", tick};
   };
   EXPECT_EQ(report_at_end(start_ranks(3, to("100"))).number("workers"), 3);
   const Finished broken = start_ranks(3, to("200"), "dies-saving-200").wait();

@@ -80,7 +80,7 @@ TEST_F(Cluster, TheWorldOutlivesAWorkerThatIsKilled) {
 }
 
 TEST_F(Cluster, TheWorldOutlivesOneCoordinatorAfterAnother) {
-  start_serving(3, {"--replay-seconds", "0.05"});
+  start_serving(3, {"--recovery-seconds", "0.05"});
   for (const int left : {2, 1}) {
     const std::string id = kill(coordinator());
     wait_for_progress_on(left);
@@ -105,12 +105,12 @@ TEST_F(ClusterSlowly, AWorkerThatIsPausedPastItsLeaseJoinsAgain) {
 }
 
 TEST_F(Cluster, ACoordinatorThatIsPausedPastItsLeaseIsFencedAndJoinsAgain) {
-  start_serving(3, {"--replay-seconds", "0.05"});
+  start_serving(3, {"--recovery-seconds", "0.05"});
   pause_past_its_lease(coordinator());
 }
 
 TEST_F(Cluster, TheWorldWaitsForItsOnlyServerToComeBack) {
-  start_serving(2, {"--replay-seconds", "0.05"});
+  start_serving(2, {"--recovery-seconds", "0.05"});
   servers->kill();
   wait_for_log("/world is lost");
   servers->restart();
@@ -182,7 +182,7 @@ TEST_F(ClusterSlowly, AHostThatIsCutOffJoinsAgainWhenThePartitionHeals) {
 TEST_F(Cluster, AWorkerThatDiesInASnapshotLeavesTheOneBefore) {
   const auto run_to = [&](const char* tick, const std::vector<std::string>& quirks) {
     const Words flags = joining(
-        {"--ticks", tick, "--expect-workers", std::to_string(quirks.size()), "--replay-seconds", "3600"});
+        {"--ticks", tick, "--expect-workers", std::to_string(quirks.size()), "--recovery-seconds", "3600"});
     std::vector<Process*> workers;
     for (const std::string& quirk : quirks) workers.push_back(&start(flags, {.quirk = quirk}));
     for (Process* worker : workers) worker->wait();
@@ -202,7 +202,7 @@ TEST_F(Cluster, AWorkerThatDiesInASnapshotLeavesTheOneBefore) {
 
 TEST_F(ClusterSlowly, ATickThatKillsAgainStopsTheWorldAndAMendedBuildResumesIt) {
   // By that tick the journal has begun.
-  const Words flags = joining({"--crash-tick", "80", "--expect-workers", "4", "--replay-seconds", "3600"});
+  const Words flags = joining({"--crash-tick", "80", "--expect-workers", "4", "--recovery-seconds", "3600"});
   std::vector<int> exit_codes;
   for (Process* worker : {&start(flags), &start(flags), &start(flags), &start(flags)})
     exit_codes.push_back(worker->wait().exit_code);
@@ -210,7 +210,7 @@ TEST_F(ClusterSlowly, ATickThatKillsAgainStopsTheWorldAndAMendedBuildResumesIt) 
   EXPECT_THAT(log(), HasSubstr("herd: a worker died in tick 80, and again when that tick was replayed"));
 
   const Start mended{.program = other_build()};
-  const Words again = joining({"--ticks", "100", "--expect-workers", "4", "--replay-seconds", "3600"});
+  const Words again = joining({"--ticks", "100", "--expect-workers", "4", "--recovery-seconds", "3600"});
   EXPECT_THAT(start(again, mended).wait(), testing::FieldsAre(2, "", HasSubstr("pass --discard-journal")));
   Process& discarding = start(joined(again, {"--discard-journal"}), mended);
   expect_unbroken(report_at_end(discarding));

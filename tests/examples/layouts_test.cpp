@@ -154,7 +154,7 @@ TEST_P(ExampleLayouts, KillsAtRandomMomentsChangeNeitherTheHashNorTheRecording) 
     // soon.
     Process process{
         joined(kept, {"--ticks", "24", "--cells", cells, "--threads", std::to_string(random.between(1, 3)),
-                      "--replay-seconds", random.chance(0.5) ? "0.001" : "0.02"})};
+                      "--recovery-seconds", random.chance(0.5) ? "0.001" : "0.02"})};
     while (process.running() && !has_reached(file, tick))
       std::this_thread::sleep_for(std::chrono::milliseconds{2});
     std::this_thread::sleep_for(std::chrono::microseconds{random.between(0, 10'000)});

@@ -341,7 +341,7 @@ TEST_F(Hello, OnTwoWorkersOutlivesAWorkerTheCoordinatorAndThenTheGateway) {
   const net::ReservedPort http;
   const std::uint16_t udp = connection::UdpSocket{connection::Address::parse("127.0.0.1:0")}.address().port;
   Process& launcher =
-      start({"--workers", "2", "--cells", "4", "--lease", "2", "--replay-seconds", "0.1", "--report", "-"},
+      start({"--workers", "2", "--cells", "4", "--lease", "2", "--recovery-seconds", "0.1", "--report", "-"},
             {"--port", std::to_string(udp), "--http-port", std::to_string(http.number())});
   join_both_ways(door_of(launcher));
   for (const std::string role : {"worker 1 of 2", "coordinating epoch"}) {

@@ -138,7 +138,7 @@ TEST_F(RawClient, WouldKeepNoHalfReadEntityOfASectionThatEndsEarly) {
   std::size_t whole_ones = 0;
   for (const auto& [is_section, bytes] : session.heard) {
     for (std::size_t size = 0; is_section && size <= bytes.size(); ++size) {
-      client::Replica replica{welcome, schema, protocol(), 0};
+      client_side::Replica replica{welcome, schema, protocol(), 0};
       try {
         replica.apply(std::span{bytes}.first(size), {});
       } catch (const InputError&) {
@@ -231,7 +231,7 @@ class LaggingGateways : public testing::TestWithParam<int>, private storage::Pre
   std::map<gateway::GatewayId, Far> gateways;
 
  private:
-  void open_world() { live.emplace(storage::LiveAccess::open(game_, {{.threads = 1}, keep_}, *this)); }
+  void open_world() { live.emplace(LiveAccess::open(game_, {{.threads = 1}, keep_}, *this)); }
 
   void on_world(World& world) override {
     desk_.emplace(catalogue_, world, [this](std::uint64_t /*tick*/, const auto& pieces) {
@@ -248,7 +248,7 @@ class LaggingGateways : public testing::TestWithParam<int>, private storage::Pre
 
   support::TemporaryFolder folder_;
   /// The only snapshots are the test's own.
-  KeepOptions keep_{.file = folder_.path("world.db"), .replay_seconds = 1e6, .build = "parlour"};
+  KeepOptions keep_{.file = folder_.path("world.db"), .recovery_seconds = 1e6, .build = "parlour"};
   Game game_ = game();
   gateway::Catalogue catalogue_{game_};
   std::optional<gateway::Desk> desk_;

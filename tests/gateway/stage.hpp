@@ -57,14 +57,14 @@ class Stage : public testing::Test {
     stage = std::make_unique<Rehearsal>(game(gateway), options);
   }
 
-  Guest& arrive(std::uint64_t user, const Role& role = {}) {
+  Guest& arrive(std::uint64_t user, const ClientSetup& setup = {}) {
     if (!stage) open();
-    return guests_.emplace_back(stage->connect({user}, role));
+    return guests_.emplace_back(stage->connect({user}, setup));
   }
 
   /// Returns once it sees its avatar, if it is to get one.
-  Guest& join(std::uint64_t user, const Role& role = {}) {
-    Guest& guest = arrive(user, role);
+  Guest& join(std::uint64_t user, const ClientSetup& setup = {}) {
+    Guest& guest = arrive(user, setup);
     const Client& client = guest.client;
     until([&] {
       return user < first_spectator ? client.find(client.avatar()).has_value() : !diary(user).empty();

@@ -1,5 +1,4 @@
 # Each NAME.test.js is one test, of real games by their HTTP port.
-include(../support/node_test.cmake)
 find_program(SHARDLESS_PROMTOOL promtool HINTS ${PROJECT_SOURCE_DIR}/build/tools)
 
 function(http_test name)

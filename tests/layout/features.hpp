@@ -15,7 +15,7 @@ Destination any_destination(const Recipe& recipe, Random& random, EntityId known
 
 void add_subscriptions(Game& game, const Recipe& recipe);
 void add_gossip(Game& game, const Recipe& recipe);
-void send_gossip(const Recipe& recipe, const World& world, Random& random, std::vector<Input>& inputs);
+void send_gossip(const Recipe& recipe, const World& world, Random& random, std::vector<WorldInput>& inputs);
 void add_requests(Game& game, const Recipe& recipe);
 void add_events(Game& game, const Recipe& recipe);
 void add_tallies(Game& game, const Recipe& recipe);
@@ -24,7 +24,7 @@ void add_hook(Game& game, const Recipe& recipe);
 void claim_what_the_hook_writes(Layer& layer);
 
 void add_attachment(Game& game, const Recipe& recipe);
-void send_links(const Recipe& recipe, const World& world, Random& random, std::vector<Input>& inputs);
+void send_links(const Recipe& recipe, const World& world, Random& random, std::vector<WorldInput>& inputs);
 void add_layers(Game& game, const Recipe& recipe);
 void move_to_a_layer(Game& game, const Recipe& recipe);
 

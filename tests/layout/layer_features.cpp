@@ -159,7 +159,7 @@ void add_attachment(Game& game, const Recipe& recipe) {
 }
 
 /// Chains of far-flung entities, some of which close into a cycle.
-void send_links(const Recipe& recipe, const World& world, Random& random, std::vector<Input>& inputs) {
+void send_links(const Recipe& recipe, const World& world, Random& random, std::vector<WorldInput>& inputs) {
   std::vector<EntityId> ids;
   world.each<With<Mind>>([&](EntityId id) { ids.push_back(id); });
   if (ids.empty()) return;

@@ -80,8 +80,8 @@ RunOptions any_layout(const Recipe& recipe) {
   return options;
 }
 
-void step(World& world, const std::vector<Input>& inputs) {
-  for (const Input& input : inputs) world.submit(input);
+void step(World& world, const std::vector<WorldInput>& inputs) {
+  for (const WorldInput& input : inputs) world.submit(input);
   world.step();
 }
 
@@ -115,7 +115,7 @@ TEST(RandomWorlds, EveryLayoutAndStoreHasTheHashAndFaultsOfOneCellAtEveryTick) {
     record_faults(reference, expected_faults);
     record_faults(world, faults);
     for (int tick = 1; tick <= ticks; ++tick) {
-      const std::vector<Input> inputs = next_inputs(recipe, reference);
+      const std::vector<WorldInput> inputs = next_inputs(recipe, reference);
       step(reference, inputs);
       step(world, inputs);
       assert_same(world, reference);
@@ -140,7 +140,7 @@ TEST(RandomWorlds, AWorldThatIsSavedAndRestoredOnAnotherLayoutInEveryTickIsTheUn
     for (int tick = 1; tick <= ticks; ++tick) {
       world = restore(game, save(world), any_layout(recipe));
       assert_same(world, reference);
-      const std::vector<Input> inputs = next_inputs(recipe, reference);
+      const std::vector<WorldInput> inputs = next_inputs(recipe, reference);
       step(reference, inputs);
       step(world, inputs);
       assert_same(world, reference);
@@ -173,7 +173,7 @@ TEST(RandomWorlds, DeliveriesAgreeWithBruteForce) {
     DeliveryCheck check{game, recipe};
     World world{game, any_layout(recipe)};
     for (int tick = 1; tick <= ticks / 2; ++tick) {
-      for (const Input& input : next_inputs(recipe, world)) world.submit(input);
+      for (const WorldInput& input : next_inputs(recipe, world)) world.submit(input);
       RC_ASSERT(check.step(world) == "");
     }
     deliveries += check.deliveries_checked();

@@ -152,7 +152,7 @@ void add_gossip(Game& game, const Recipe& recipe) {
   });
 }
 
-void send_gossip(const Recipe& recipe, const World& world, Random& random, std::vector<Input>& inputs) {
+void send_gossip(const Recipe& recipe, const World& world, Random& random, std::vector<WorldInput>& inputs) {
   const std::vector<EntityId> ids = world.entities();
   for (int input = 0; input < 4; ++input) {
     const EntityId known = ids.empty() || random.chance(0.2) ? EntityId{1} : ids[random.below(ids.size())];

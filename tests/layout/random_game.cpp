@@ -236,7 +236,7 @@ void add_lookups(Game& game, const Recipe& /*recipe*/) {
   });
 }
 
-void send_edits(const Recipe& recipe, const World& world, Random& random, std::vector<Input>& inputs) {
+void send_edits(const Recipe& recipe, const World& world, Random& random, std::vector<WorldInput>& inputs) {
   const std::vector<EntityId> ids = world.entities();
   const auto anyone = [&] { return ids.empty() ? EntityId{1} : ids[random.below(ids.size())]; };
   const auto send = [&](Bytes bytes) { inputs.push_back({0, random.below(3U), std::move(bytes)}); };
@@ -256,7 +256,7 @@ struct Feature {
   Rules rules = nullptr;
   /// Used instead of `rules` in three dimensions.
   Rules rules_3d = nullptr;
-  void (*inputs)(const Recipe&, const World&, Random&, std::vector<Input>&) = nullptr;
+  void (*inputs)(const Recipe&, const World&, Random&, std::vector<WorldInput>&) = nullptr;
 };
 
 constexpr std::array features{
@@ -348,9 +348,9 @@ Game make_game(const Recipe& recipe) {
   return game;
 }
 
-std::vector<Input> next_inputs(const Recipe& recipe, const World& world) {
+std::vector<WorldInput> next_inputs(const Recipe& recipe, const World& world) {
   Random random{combine(recipe.seed, world.tick())};
-  std::vector<Input> inputs;
+  std::vector<WorldInput> inputs;
   for (const Feature& feature : features) {
     if (feature.inputs != nullptr && uses(recipe, feature)) feature.inputs(recipe, world, random, inputs);
   }

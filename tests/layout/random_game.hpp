@@ -53,6 +53,6 @@ std::vector<std::string> feature_names();
 Game make_game(const Recipe& recipe);
 
 /// What the outside sends to `world` for its next tick.
-std::vector<Input> next_inputs(const Recipe& recipe, const World& world);
+std::vector<WorldInput> next_inputs(const Recipe& recipe, const World& world);
 
 }  // namespace shardless::random_game

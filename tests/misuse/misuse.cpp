@@ -55,6 +55,13 @@ void name_component_twice(Query<Count, Without<EITHER(Red, Count)>> /*all*/) {}
 // error: shardless: name a component as .* without & or
 void name_component_as_reference(Query<EITHER(Count, Count&)> /*all*/) {}
 
+class Shy : public CellHooks {
+  EITHER(public, private) : void tick(Cell& /*cell*/) {}
+};
+
+// error: shardless: tick, centre and box must each be one public function
+void hide_hook(Game& game) { game.hooks<Shy>(); }
+
 void sum_badly(Entity entity, Near<const Count> near) {
   // error: shardless: sum\(\) takes a function of the offset and each component
   near.seen_by(entity).sum([](Vec2, EITHER(const Count&, Count&)) { return 1; });

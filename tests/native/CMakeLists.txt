@@ -2,7 +2,6 @@
 if(SHARDLESS_SANITIZER)
   return()
 endif()
-include(../support/node_test.cmake)
 find_program(SHARDLESS_XVFB Xvfb)
 find_program(SHARDLESS_XDOTOOL xdotool)
 

@@ -3,7 +3,7 @@
 #include "net/nats.hpp"
 #include "storage/shared_world.hpp"
 #include "support/nats_servers.hpp"
-#include "testing/simulated_nats.hpp"
+#include "support/simulated/nats.hpp"
 
 #include <gmock/gmock.h>
 

@@ -48,8 +48,8 @@ struct Pile {
     std::istringstream rows{text.substr(text.find('\n'))};
     Vec3 at;
     shardless::Orientation turn;
-    for (int number = 0; rows >> number >> at.x >> at.y >> at.z >> turn.axis_part.x >> turn.axis_part.y >>
-                         turn.axis_part.z >> turn.real_part;) {
+    for (int number = 0;
+         rows >> number >> at.x >> at.y >> at.z >> turn.xyz.x >> turn.xyz.y >> turn.xyz.z >> turn.w;) {
       numbers.push_back(number);
       cubes.push_back({at, {turn.rotate({1, 0, 0}), turn.rotate({0, 1, 0}), turn.rotate({0, 0, 1})}});
     }

@@ -230,7 +230,7 @@ TEST(Packings, AnOrientationIsWithinAQuarterOfADegreeAndOfLengthOne) {
   }
   for (const float bad : {0.0F, NAN, HUGE_VALF}) {
     const Orientation got = show.sent(Orientation{{bad, bad, 0}, bad});
-    EXPECT_NEAR(std::hypot(length(got.axis_part), got.real_part), 1, 1e-6);
+    EXPECT_NEAR(std::hypot(length(got.xyz), got.w), 1, 1e-6);
   }
 }
 
@@ -328,7 +328,7 @@ TEST(Format, TheExampleInTheManualMeansWhatItSays) {
   const Bytes seated = from_hex("67 00 00 a1 7b e0 67");
   const Bytes destroyed = from_hex("68 00 00 41 01");
   const Protocol protocol = Protocol{}.replicate<Health>();
-  client::Replica replica{{.tick = 99, .tick_hz = 20}, replicate::WireSchema::of(protocol), protocol, 0};
+  client_side::Replica replica{{.tick = 99, .tick_hz = 20}, replicate::WireSchema::of(protocol), protocol, 0};
   replica.apply(whole, {});
   EXPECT_EQ(replica.entities().at(0).id(), EntityId{7});
   EXPECT_EQ(replica.entities().at(0).get<Position>(), Position{10});

@@ -97,7 +97,8 @@ TEST(Rolls, ARosterOrSeatPastTheLimitIsRefused) {
     out.put(0, 1);
     for (const unsigned number : {roster + 1, first + 1, 1U}) out.put_count(number);
     out.put(0, 2);
-    client::Replica replica{{.tick = 99, .tick_hz = 20}, replicate::WireSchema::of(protocol), protocol, 0};
+    client_side::Replica replica{
+        {.tick = 99, .tick_hz = 20}, replicate::WireSchema::of(protocol), protocol, 0};
     EXPECT_THAT([&] { replica.apply(out.bytes(), {}); },
                 testing::ThrowsMessage<InputError>(HasSubstr("no such roster or seat")));
   }

@@ -135,12 +135,12 @@ class Stage {
   void set(EntityId id, const auto& component) { submit(edit::set(id, component)); }
   void despawn(EntityId id) { submit(edit::despawn(id)); }
 
-  Player& connect(std::uint64_t user, const Role& role = {}) {
-    return players_.emplace_back(rehearsal.connect(UserId{user}, role));
+  Player& connect(std::uint64_t user, const ClientSetup& setup = {}) {
+    return players_.emplace_back(rehearsal.connect(UserId{user}, setup));
   }
   /// Connects, and on a good network waits for all that is in view.
-  Player& join(std::uint64_t user, const Role& role = {}) {
-    Player& player = connect(user, role);
+  Player& join(std::uint64_t user, const ClientSetup& setup = {}) {
+    Player& player = connect(user, setup);
     EXPECT_TRUE(rehearsal.step_until([&] { return player.client.state() == Client::State::connected; }))
         << player.client.problem();
     step(10);

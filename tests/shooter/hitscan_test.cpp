@@ -200,8 +200,8 @@ TEST_F(Shots, AShapeOrOptionThatCouldMakeThemMissIsRefused) {
   EXPECT_THAT([&] { play(2); }, testing::ThrowsMessage<UsageError>(HasSubstr("reaches 5 from its position")));
   EXPECT_THAT([] { shooter::game<Stick>({}, {.hitscan = {.max_rewind_seconds = 3}}); },
               testing::ThrowsMessage<UsageError>(HasSubstr("max_rewind_seconds is 3")));
-  EXPECT_THAT([] { shooter::game<Stick>({.tick_hz = 20}); },
-              testing::ThrowsMessage<UsageError>(HasSubstr("ShooterOptions::tick_hz")));
+  for (const auto& [given, meant] : {std::pair{0.0, 60.0}, {30.0, 30.0}})
+    EXPECT_EQ(shooter::game<Stick>({.tick_hz = given}).definition().world.tick_hz, meant);
 }
 
 TEST_F(Shots, DamageAndHealingShareOneQueueInWhichTheDeadStayDead) {

@@ -55,8 +55,7 @@ Protocol protocol() {
 }
 
 Game rules(const WorldOptions& world) {
-  Game game =
-      shooter::game<Stick>(world, {.tick_hz = world.tick_hz == usual_world.tick_hz ? 60 : world.tick_hz});
+  Game game = shooter::game<Stick>(world);
   game.system<run_about>(Runs::shared).system<press>(Runs::shared).system<fly_bolts>(Runs::shared);
   return game;
 }
@@ -86,8 +85,8 @@ void Range::open(const Setup& setup) {
   stage = std::make_unique<Rehearsal>(game, options);
 }
 
-Player& Range::join(std::uint64_t user, const PredictionOptions& options, const Role& role) {
-  Player& player = players.emplace_back(stage->connect({user}, role), game, options);
+Player& Range::join(std::uint64_t user, const PredictionOptions& options, const ClientSetup& setup) {
+  Player& player = players.emplace_back(stage->connect({user}, setup), game, options);
   play(300);
   if (player.prediction.tick() == 0) throw std::runtime_error{"the client does not predict"};
   return player;

@@ -110,7 +110,7 @@ class Range : public testing::Test {
 
   void open(const Setup& setup);
   /// Returns once its clock has settled.
-  Player& join(std::uint64_t user = 1, const PredictionOptions& options = {}, const Role& role = {});
+  Player& join(std::uint64_t user = 1, const PredictionOptions& options = {}, const ClientSetup& setup = {});
   void play(std::uint64_t ticks);
   void let_clients_run();
 

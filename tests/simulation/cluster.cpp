@@ -107,9 +107,9 @@ std::optional<cluster::Outcome> SimulatedCluster::lead(Process& process, const G
 void SimulatedCluster::step(Process& process, LiveWorld& live) {
   const std::uint64_t tick = live.world().tick() + 1;
   const std::size_t entities = live.world().size();
-  std::vector<Input> inputs;
+  std::vector<WorldInput> inputs;
   for (std::uint64_t sender = 1; random_.chance(0.4); ++sender)
-    live.submit(inputs.emplace_back(Input{tick, sender, random_input(random_)}));
+    live.submit(inputs.emplace_back(WorldInput{tick, sender, random_input(random_)}));
   witness.saw_inputs(process.epoch, tick, std::move(inputs));
   furthest_tick_ = std::max(furthest_tick_, tick);
   if (before_tick && !process.has_crashed) before_tick(tick);

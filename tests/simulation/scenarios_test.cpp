@@ -223,7 +223,7 @@ TEST(Recovery, AllGiveUpOnceNatsHasBeenGoneForTheirPatience) {
 
 TEST(Recovery, AWorkerThatCannotStoreItsPartGivesUpWithoutEndingTheRun) {
   ClusterSetup setup{.tells_story = tells_story()};
-  setup.live.keep.replay_seconds = 0.01;
+  setup.live.keep.recovery_seconds = 0.01;
   SimulatedCluster cluster{setup};
   start_workers(cluster, 2);
   Process& impatient = cluster.start({.patience = 3s});

@@ -45,7 +45,7 @@ ClusterSetup random_setup(std::uint64_t seed, bool tells_story, Sabotage sabotag
           .live = {.run = {.cells = random.chance(0.3) ? 16 : 0,
                            .split_above = 8,
                            .shuffle = random.chance(0.3) ? seed : 0},
-                   .keep = {.replay_seconds = random.uniform(0.05, 2),
+                   .keep = {.recovery_seconds = random.uniform(0.05, 2),
                             .snapshots = 1 + random.below(3U),
                             .hours = 0,
                             .hash_every = random.chance(0.3) ? 5U : 0U}},

@@ -55,7 +55,7 @@ void Witness::audit_journal() {
   if (added.size() != 1 || added.front().first_tick != journal_end() + 1)
     return object(fmt::format("the journal does not go on from tick {}", journal_end()));
   const storage::Segment segment = storage::open_segment(added.front());
-  std::vector<Input> given;
+  std::vector<WorldInput> given;
   for (std::uint64_t tick = segment.first_tick; tick <= segment.last_tick; ++tick) {
     std::ranges::copy(ticks_[{term_.epoch, tick}].inputs, std::back_inserter(given));
     journal_.push_back(term_.epoch);
@@ -73,7 +73,7 @@ void Witness::saw_visit(std::uint64_t epoch, const Visit& visit, bool is_pinned)
   if (visit.layer == 0) object(fmt::format("a pinned worker has run the base layer in tick {}", visit.tick));
 }
 
-void Witness::saw_inputs(std::uint64_t epoch, std::uint64_t tick, std::vector<Input> inputs) {
+void Witness::saw_inputs(std::uint64_t epoch, std::uint64_t tick, std::vector<WorldInput> inputs) {
   ticks_[{epoch, tick}].inputs = std::move(inputs);
 }
 
@@ -143,7 +143,7 @@ void Witness::compare_with_unbroken_run(std::uint64_t seed, int walkers) {
     std::ranges::sort(next.visited[0]);
     if (next.visited[0] != world.entities())
       object(fmt::format("tick {} ran for other entities than in an unbroken run", world.tick() + 1));
-    for (const Input& input : next.inputs) world.submit(input);
+    for (const WorldInput& input : next.inputs) world.submit(input);
     world.step();
   }
 }

@@ -3,7 +3,7 @@
 #include "cluster/protocol.hpp"
 #include "simulation/game.hpp"
 #include "storage/shared_world.hpp"
-#include "testing/simulated_nats.hpp"
+#include "support/simulated/nats.hpp"
 
 namespace shardless::simulation {
 
@@ -18,7 +18,7 @@ class Witness {
 
   void saw_visit(std::uint64_t epoch, const Visit& visit, bool is_pinned);
   /// Before the tick runs.
-  void saw_inputs(std::uint64_t epoch, std::uint64_t tick, std::vector<Input> inputs);
+  void saw_inputs(std::uint64_t epoch, std::uint64_t tick, std::vector<WorldInput> inputs);
   /// After it has run. `entities` is how many it began with.
   void check_owners(std::uint64_t epoch, std::uint64_t tick, std::size_t entities,
                     std::string_view noun = "tick");
@@ -41,7 +41,7 @@ class Witness {
 
  private:
   struct Tick {
-    std::vector<Input> inputs{};
+    std::vector<WorldInput> inputs{};
     /// By layer.
     std::array<std::vector<EntityId>, 2> visited{};
     /// Of the layer's entities.

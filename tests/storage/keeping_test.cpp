@@ -40,7 +40,7 @@ TEST_F(Keeping, ATickBecomesDurableWithoutAnotherStep) {
 TEST_F(Keeping, AnEntityThatWasSetAsideIsSetAsideAgainEvenIfFaultsNowStopTheWorld) {
   options.run.on_fault = OnFault::set_aside;
   std::optional<LiveWorld> live{std::in_place, town(), options};
-  const Input bad{.bytes = edit::spawn(Position{1, 1}, Count{}, Red{})};
+  const WorldInput bad{.bytes = edit::spawn(Position{1, 1}, Count{}, Red{})};
   live->submit(bad);
   live->step(4);
   const std::string hash = live->world().state_hash();
@@ -160,7 +160,7 @@ TEST(Pruning, TheFirstSnapshotOfEachRecentHourStaysBesideTheNewest) {
 }
 
 TEST_F(Keeping, SnapshotsAreNoFurtherApartThanAReplayMayTake) {
-  options.keep.replay_seconds = 0.02;
+  options.keep.recovery_seconds = 0.02;
   options.keep.snapshots = 100;
   // A slow machine only brings them closer together.
   const auto dawdle = [](Background) { std::this_thread::sleep_for(std::chrono::milliseconds{4}); };

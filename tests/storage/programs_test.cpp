@@ -65,7 +65,7 @@ TEST_F(KeptPrograms, ASecondProcessIsRefusedByAnyNameButMayReplayAndASignalEndsO
 
 TEST_F(KeptPrograms, AFullDiskIsOneLineAndTheWorldGoesOnOnceThereIsRoom) {
   const Words limited{"/bin/sh", "-c", "trap '' XFSZ; ulimit -f 1000; exec \"$@\"", "sh"};
-  EXPECT_THAT(run(joined(joined(limited, walkers), {"--ticks", "1000000", "--replay-seconds", "0.001"})),
+  EXPECT_THAT(run(joined(joined(limited, walkers), {"--ticks", "1000000", "--recovery-seconds", "0.001"})),
               Failed("holds the world up to tick"));
   const Report resumed = report_of(joined(walkers, {"--ticks", "0"}));
   EXPECT_GT(resumed.number("ticks"), 0);

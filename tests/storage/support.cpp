@@ -43,9 +43,9 @@ Game town() {
   return game;
 }
 
-std::vector<Input> inputs_for(const World& world) {
+std::vector<WorldInput> inputs_for(const World& world) {
   const auto tick = static_cast<int>(world.tick());
-  std::vector<Input> inputs{
+  std::vector<WorldInput> inputs{
       {.sender = 9, .bytes = edit::send(world.entities().at(tick % world.size()), Gift{100 + tick})}};
   if (tick % 3 == 0) inputs.push_back({.sender = 4, .bytes = edit::spawn(Position{512, 512}, Count{tick})});
   return inputs;
@@ -53,13 +53,13 @@ std::vector<Input> inputs_for(const World& world) {
 
 void play_to(std::uint64_t tick, World& world) {
   for (; world.tick() < tick; world.step()) {
-    for (const Input& input : inputs_for(world)) world.submit(input);
+    for (const WorldInput& input : inputs_for(world)) world.submit(input);
   }
 }
 
 void play_to(std::uint64_t tick, LiveWorld& live) {
   for (; live.world().tick() < tick; live.step()) {
-    for (const Input& input : inputs_for(live.world())) live.submit(input);
+    for (const WorldInput& input : inputs_for(live.world())) live.submit(input);
   }
 }
 

@@ -24,7 +24,7 @@ struct Gift {
 Game town();
 
 /// What the outside sends to a `town` for its next tick: a gift, and in some ticks a spawn.
-std::vector<Input> inputs_for(const World& world);
+std::vector<WorldInput> inputs_for(const World& world);
 
 /// Steps a `World` or a `LiveWorld` to the tick, with those inputs.
 void play_to(std::uint64_t tick, World& world);
@@ -53,7 +53,7 @@ class WithWorldFile : public testing::Test {
   support::TemporaryFolder folder;
   const std::string file = folder.path("world.db");
   /// No snapshot is taken unasked, however slow the machine is.
-  LiveOptions options{.run = one_cell, .keep = {.file = file, .replay_seconds = 1e6, .build = "first"}};
+  LiveOptions options{.run = one_cell, .keep = {.file = file, .recovery_seconds = 1e6, .build = "first"}};
 };
 
 }  // namespace shardless::test

@@ -38,7 +38,7 @@ class Tool : public testing::Test {
 
   LiveWorld open(const std::string& name, const RunOptions& layout = one_cell) const {
     return {game,
-            {.run = layout, .keep = {.file = folder.path(name), .replay_seconds = 1e6, .build = "first"}}};
+            {.run = layout, .keep = {.file = folder.path(name), .recovery_seconds = 1e6, .build = "first"}}};
   }
 
   /// It has snapshots of ticks 0 and 10. Returns the state hash.

@@ -1,5 +1,5 @@
 #include "cluster/broker_wire.hpp"
-#include "testing/simulated_nats.hpp"
+#include "support/simulated/nats.hpp"
 #include "wire/messages.hpp"
 
 #include <gmock/gmock.h>

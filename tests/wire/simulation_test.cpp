@@ -1,4 +1,4 @@
-#include "testing/simulated_nats.hpp"
+#include "support/simulated/nats.hpp"
 #include "wire/messages.hpp"
 
 #include <gmock/gmock.h>

@@ -77,6 +77,7 @@ TEST(Inputs, SetOneFieldAndLeaveTheOthersAsTheTickMadeThem) {
           HasSubstr("there is no field"));
     }
     EXPECT_THROW(world.submit({.bytes = edit::set_field<Count>(id, "value", 1.0)}), InputError);
+    EXPECT_THROW(world.submit({.bytes = edit::set_field<Position>(id, "x", std::int64_t{1})}), InputError);
   });
 }
 
@@ -104,7 +105,7 @@ TEST(Inputs, BadOnesAreRefusedWithTheCauseAndLeaveNoTrace) {
   const Bytes good = edit::spawn(Position{}, Log{{1, 2, 3}});
   Bytes too_long = good;
   too_long.emplace_back();
-  std::vector<std::pair<Input, std::string>> cases{
+  std::vector<std::pair<WorldInput, std::string>> cases{
       {{.tick = 2, .bytes = good}, "for tick 2, but the next tick is 3"},
       {{.bytes = too_long}, "1 bytes too many"},
       {{.bytes = {std::byte{200}}}, "no input of kind 200"},
@@ -114,7 +115,7 @@ TEST(Inputs, BadOnesAreRefusedWithTheCauseAndLeaveNoTrace) {
       {{.bytes = Bytes(max_input_bytes + 1)}, "max_input_bytes is 1048576"},
   };
   for (auto end = good.begin(); end != good.end(); ++end) {
-    cases.emplace_back(Input{.bytes = {good.begin(), end}}, "damaged data");
+    cases.emplace_back(WorldInput{.bytes = {good.begin(), end}}, "damaged data");
   }
   for (const auto& bad : cases) {
     EXPECT_THAT(error_from<InputError>([&] { world.submit(bad.first); }), HasSubstr(bad.second));

@@ -188,7 +188,7 @@ TEST(StartUp, WorldOptionsOutsideTheirLimitsAreRefusedByName) {
       {{.reach = 0}, "reach is 0; it must be from 0.001 to 100000000"},
       {{.reach = 2e8}, "reach is 200000000"},
       {{.reach = std::numeric_limits<double>::quiet_NaN()}, "reach is nan"},
-      {{.tick_hz = 0}, "tick_hz is 0"},
+      {{.tick_hz = -1}, "tick_hz is -1"},
       {{.bounds = square.bounds}, "the edges are open"},
       {{.edges = Edges::clamp}, "from 0 to 0 along x"},
       {{.edges = Edges::clamp, .bounds = {.max = {1, 2e9}}}, "along y"},

@@ -3,10 +3,10 @@
 #include <shardless/core/value_type.hpp>
 
 namespace shardless {
-namespace client {
+namespace client_side {
 struct Copy;
 class Replica;
-}  // namespace client
+}  // namespace client_side
 
 enum class Departure : std::uint8_t {
   left_view,
@@ -18,7 +18,8 @@ enum class Departure : std::uint8_t {
 /// A client's copy of an entity. It is valid until the next `Client::update`; keep the id instead.
 class RemoteEntity {
  public:
-  RemoteEntity(const client::Replica& replica, const client::Copy& copy) : replica_(&replica), copy_(&copy) {}
+  RemoteEntity(const client_side::Replica& replica, const client_side::Copy& copy)
+      : replica_(&replica), copy_(&copy) {}
 
   EntityId id() const;
   /// The server's tick of its latest update.
@@ -59,8 +60,8 @@ class RemoteEntity {
   bool has(const detail::ValueType& type, bool changed) const;
   std::optional<Bytes> bytes_of(const detail::ValueType& type, bool is_smooth) const;
 
-  const client::Replica* replica_;
-  const client::Copy* copy_;
+  const client_side::Replica* replica_;
+  const client_side::Copy* copy_;
 };
 
 }  // namespace shardless

@@ -11,6 +11,7 @@ namespace shardless {
 
 /// The structure of a type at run time: enough to read its bytes without the type.
 struct Shape {
+  /// Saved worlds and clients have these numbers, so add only at the end.
   enum class Kind : std::uint8_t {
     boolean,
     signed_integer,

@@ -1,6 +1,7 @@
 #pragma once
 
-#include <shardless/shooter/inputs.hpp>
+#include <shardless/replicate/timed_inputs.hpp>
+#include <shardless/sim/game.hpp>
 
 /// The server's side of timed inputs. All of it is state of the avatar, so it travels with a handover, and a
 /// replay guesses what the live world did.

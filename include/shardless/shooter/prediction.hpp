@@ -1,9 +1,9 @@
 #pragma once
 
 #include <shardless/client/client.hpp>
+#include <shardless/replicate/timed_inputs.hpp>
 #include <shardless/shooter/effects.hpp>
 #include <shardless/shooter/hitscan.hpp>
-#include <shardless/shooter/inputs.hpp>
 
 namespace shardless::shooter {
 

@@ -11,8 +11,6 @@ namespace shardless {
 namespace shooter {
 
 struct ShooterOptions {
-  /// Of the world, and of the inputs: there is one for each tick.
-  double tick_hz = 60;
   HitscanOptions hitscan{};
 };
 
@@ -27,7 +25,7 @@ Protocol shooter_protocol(const ProtocolOptions& options);
 
 namespace shooter {
 
-/// A game that takes timed inputs of this type, and has `Hitscan` and `HitPoints`.
+/// A game that takes timed inputs of this type, one for each tick, and has `Hitscan` and `HitPoints`.
 template <class Input>
 Game game(const WorldOptions& world = {}, const ShooterOptions& options = {}) {
   Game made = detail::shooter_game(world, options);

@@ -8,8 +8,8 @@ namespace shardless {
 
 /// The component that turns what is attached to an entity: a unit quaternion.
 struct Orientation {
-  Vec3 axis_part{};
-  float real_part = 1;
+  Vec3 xyz{};
+  float w = 1;
 
   /// Counter-clockwise, seen from where the unit vector `axis` points.
   static Orientation around(Vec3 axis, double radians) {
@@ -19,20 +19,19 @@ struct Orientation {
   static Orientation heading(double radians) { return around({0, 0, 1}, radians); }
 
   Vec3 rotate(Vec3 vector) const {
-    const Vec3 twice = 2.0F * cross(axis_part, vector);
-    return vector + (real_part * twice) + cross(axis_part, twice);
+    const Vec3 twice = 2.0F * cross(xyz, vector);
+    return vector + (w * twice) + cross(xyz, twice);
   }
   /// `inner` first, then `outer`.
   friend Orientation operator*(const Orientation& outer, const Orientation& inner) {
-    return {(outer.real_part * inner.axis_part) + (inner.real_part * outer.axis_part) +
-                cross(outer.axis_part, inner.axis_part),
-            (outer.real_part * inner.real_part) - dot(outer.axis_part, inner.axis_part)};
+    return {(outer.w * inner.xyz) + (inner.w * outer.xyz) + cross(outer.xyz, inner.xyz),
+            (outer.w * inner.w) - dot(outer.xyz, inner.xyz)};
   }
   friend bool operator==(const Orientation&, const Orientation&) = default;
 
   static void describe(auto& field) {
-    field("axis_part", &Orientation::axis_part);
-    field("real_part", &Orientation::real_part);
+    field("xyz", &Orientation::xyz);
+    field("w", &Orientation::w);
   }
 };
 

@@ -62,7 +62,7 @@ inline constexpr struct ToService {
 
 namespace detail {
 
-/// From `sphere` on, a route has an area.
+/// Saved worlds hold these numbers, so add only at the end.
 enum class Route : std::uint8_t {
   entity,
   user,
@@ -79,6 +79,7 @@ enum class Route : std::uint8_t {
   nearest_cell,
 };
 
+constexpr bool has_area(Route route) { return route >= Route::sphere && route <= Route::nearest_cell; }
 constexpr bool leads_to_clients(Route route) { return route >= Route::client && route <= Route::all_clients; }
 
 }  // namespace detail

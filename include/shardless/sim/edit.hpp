@@ -8,7 +8,7 @@
 namespace shardless::edit {
 namespace detail {
 
-/// A `mark` does nothing but stand in the journal.
+/// Journals hold these numbers, so add only at the end. A `mark` does nothing but stand there.
 enum class Kind : std::uint8_t {
   spawn,
   despawn,
@@ -35,7 +35,7 @@ Bytes encode_edit(Kind kind, EntityId entity, const Components&... components) {
 template <class Content>
 void encode_message(ByteWriter& out, const Destination& to, const Content& message) {
   encode(out, to.route);
-  if (to.route >= shardless::detail::Route::sphere) {
+  if (shardless::detail::has_area(to.route)) {
     encode(out, to.area);
   } else {
     encode(out, to.target);
@@ -43,6 +43,8 @@ void encode_message(ByteWriter& out, const Destination& to, const Content& messa
   encode(out, std::string{shardless::detail::type_name<Content>()});
   encode(out, message);
 }
+
+void check_field_type(const Shape& component, const std::string& field, const Shape& value);
 
 inline Bytes encode_field_edit(EntityId entity, const std::string& component, const std::string& field,
                                const Bytes& value) {
@@ -58,34 +60,38 @@ inline Bytes encode_field_edit(EntityId entity, const std::string& component, co
 }  // namespace detail
 
 template <class... Components>
-Bytes spawn(const Components&... components) {
+[[nodiscard]] Bytes spawn(const Components&... components) {
   return detail::encode_edit(detail::Kind::spawn, {}, components...);
 }
 
-inline Bytes despawn(EntityId entity) { return detail::encode_edit(detail::Kind::despawn, entity); }
+[[nodiscard]] inline Bytes despawn(EntityId entity) {
+  return detail::encode_edit(detail::Kind::despawn, entity);
+}
 
 /// Adds the components, or replaces their values.
 template <class... Components>
-Bytes set(EntityId entity, const Components&... components) {
+[[nodiscard]] Bytes set(EntityId entity, const Components&... components) {
   return detail::encode_edit(detail::Kind::set, entity, components...);
 }
 
-/// Sets one field, such as `items[2].weight`, and leaves the others as the tick has made them. `value` must
-/// have the field's type. It does nothing if the entity lacks the field by then, or would get a bad position.
+/// Sets one field, such as `items[2].weight`, and leaves the others as the tick has made them. It does
+/// nothing if the entity lacks the field by then, or would get a bad position. Throws `InputError` unless
+/// `value` has the field's type.
 template <class Component, class Field>
-Bytes set_field(EntityId entity, const std::string& field, const Field& value) {
+[[nodiscard]] Bytes set_field(EntityId entity, const std::string& field, const Field& value) {
+  detail::check_field_type(shape_of<Component>(), field, shape_of<Field>());
   return detail::encode_field_edit(entity, std::string{shardless::detail::type_name<Component>()}, field,
                                    encode(value));
 }
 
 template <class... Components>
-Bytes remove(EntityId entity) {
+[[nodiscard]] Bytes remove(EntityId entity) {
   return detail::encode_edit(detail::Kind::remove, entity, Components{}...);
 }
 
 /// A message from the input's sender, as a user. It arrives in the input's own tick.
 template <class Content>
-Bytes send(const Destination& to, const Content& message) {
+[[nodiscard]] Bytes send(const Destination& to, const Content& message) {
   ByteWriter out;
   encode(out, detail::Kind::message);
   detail::encode_message(out, to, message);

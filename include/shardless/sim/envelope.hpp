@@ -88,7 +88,7 @@ struct Envelope {
 
   /// Whether a time-out waits for it. A client keeps its own.
   bool answers_request() const { return role == Role::reply && route != Route::client; }
-  bool has_area() const { return route >= Route::sphere; }
+  bool has_area() const { return detail::has_area(route); }
 
   static void describe(auto& field) {
     field("sender", &Envelope::sender);

@@ -2,78 +2,9 @@
 
 #include <shardless/core/hash.hpp>
 #include <shardless/sim/attached.hpp>
-#include <shardless/sim/hooks.hpp>
-#include <shardless/sim/layer.hpp>
-#include <shardless/sim/migration.hpp>
-#include <shardless/sim/service.hpp>
-#include <shardless/sim/world_options.hpp>
-
-#include <memory>
+#include <shardless/sim/game_definition.hpp>
 
 namespace shardless {
-namespace detail {
-
-struct ResourceDefinition {
-  enum class Kind : std::uint8_t { singleton, asset, global };
-
-  Kind kind;
-  std::type_index type;
-  std::string_view name;
-  /// The asset, or the value that a global starts with, or a singleton starts each tick with.
-  std::shared_ptr<const void> value;
-  std::shared_ptr<void> (*clone)(const void* value) = nullptr;
-  std::uint64_t content_hash = 0;
-  /// Only for a global.
-  const ValueType* plain_data = nullptr;
-  /// A global that is too large to send to all workers whenever it changes.
-  bool background_only = false;
-};
-
-struct ComponentDefinition {
-  const ValueType* type;
-  std::optional<double> reach;
-  bool ghosted;
-  bool transient = false;
-};
-
-struct MessageDefinition {
-  const ValueType* type;
-  std::uint32_t inbox_limit;
-};
-
-class MirrorMaker;
-struct GatewayDefinition;
-
-/// Everything that a `Game` was told, in the order it was told.
-struct GameDefinition {
-  WorldOptions world;
-  std::vector<ComponentDefinition> components{};
-  std::vector<ResourceDefinition> resources{};
-  std::vector<SystemDefinition> start_systems{};
-  std::vector<SystemDefinition> systems{};
-  std::vector<SystemDefinition> background_systems{};
-  /// No world runs these.
-  std::vector<SystemDefinition> client_systems{};
-  std::vector<MessageDefinition> messages{};
-  std::vector<HooksDefinition> hooks{};
-  std::vector<Derivation> derivations{};
-  std::vector<LayerDefinition> layers{};
-  std::vector<Box> whole_regions{};
-  std::vector<ServiceDefinition> services{};
-  Migrations migrations{};
-  /// Null for the built-in store alone.
-  std::shared_ptr<const MirrorMaker> store{};
-  /// Null unless the game has clients; see `serve`.
-  std::shared_ptr<const GatewayDefinition> gateway{};
-  /// The messages that may be sent to clients, and how many bytes one may have.
-  std::vector<const ValueType*> client_bound{};
-  std::size_t max_client_bound = 0;
-  /// For the replicated components that have a packing.
-  std::vector<Rounding> roundings{};
-};
-
-}  // namespace detail
-
 struct ComponentOptions {
   /// How far away an entity with this component is seen, in place of the world's reach. An entity has
   /// the largest reach among its components.
@@ -86,8 +17,9 @@ struct ComponentOptions {
 };
 
 struct MessageOptions {
-  /// How many of this type one entity gets in one tick. The others go back to their senders.
-  std::uint32_t inbox_limit = 1024;
+  /// How many of this type one entity gets in one tick. The others go back to their senders. None: 1,024,
+  /// or no limit for messages from clients and those of a shooter.
+  std::optional<std::uint32_t> inbox_limit{};
 };
 
 /// Adds systems to one layer of a game, which must outlive this handle and not move meanwhile.
@@ -125,7 +57,9 @@ class Layer {
 /// cannot see throw `UsageError` when a `World` is made.
 class Game {
  public:
-  explicit Game(const WorldOptions& world = {}) : definition_{.world = world} {}
+  explicit Game(const WorldOptions& world = {}) : definition_{.world = world} {
+    if (world.tick_hz == 0) definition_.world.tick_hz = 30;
+  }
 
   /// Adds a system that runs in every tick. Those whose access conflicts run in the order added. The
   /// name appears in errors and keys the system's random numbers, so it must be unique.
@@ -187,6 +121,8 @@ class Game {
   template <class Hooks, class... Arguments>
   Game& hooks(Arguments... arguments) {
     static_assert(std::is_base_of_v<CellHooks, Hooks>, "shardless: a class of hooks derives from CellHooks");
+    static_assert(detail::HasOnlyCallableHooks<Hooks>,
+                  "shardless: tick, centre and box must each be one public function, with no auto parameter");
     definition_.hooks.push_back({typeid(Hooks), detail::type_name<Hooks>(),
                                  [arguments...] { return std::make_unique<Hooks>(arguments...); },
                                  !std::is_same_v<decltype(&Hooks::topics), decltype(&CellHooks::topics)>});

@@ -50,6 +50,21 @@ struct HooksDefinition {
   bool has_topics;
 };
 
+struct HookNames {
+  int tick;
+  int centre;
+  int box;
+};
+
+/// One of those names is ambiguous in it exactly if `Hooks` has a member of that name, of any kind or access.
+template <class Hooks>
+struct HookProbe : std::conditional_t<std::is_final_v<Hooks>, CellHooks, Hooks>, HookNames {};
+
+template <class Hooks>
+concept HasOnlyCallableHooks = (requires { &HookProbe<Hooks>::tick; } || requires { &Hooks::tick; }) &&
+                               (requires { &HookProbe<Hooks>::centre; } || requires { &Hooks::centre; }) &&
+                               (requires { &HookProbe<Hooks>::box; } || requires { &Hooks::box; });
+
 template <class Hooks, class Owner, class... Parameters>
 auto tick_of(void (Owner::*tick)(Cell&, Parameters...)) {
   return [tick](Cell& cell, Parameters... parameters) { (cell.state<Hooks>().*tick)(cell, parameters...); };

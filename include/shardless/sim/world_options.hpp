@@ -13,7 +13,7 @@ inline constexpr double max_reach = 1e8;
 
 /// What happens to an entity that leaves `WorldOptions::bounds`.
 enum class Edges : std::uint8_t {
-  /// The world is unbounded, and `bounds` is not used.
+  /// The world is unbounded, and `bounds` must be left empty.
   open,
   /// It is held at the edge.
   clamp,
@@ -32,7 +32,8 @@ struct WorldOptions {
   Box bounds{};
   /// How far away an entity is seen along each axis, unless a component or its own `Reach` says otherwise.
   double reach = 16;
-  double tick_hz = 30;
+  /// 0: 30, or 60 in a shooter.
+  double tick_hz = 0;
   /// How far, along each axis, an `Attached` entity may be from the one at the top of its chain. Ghosts go
   /// this much farther, so keep it small. With 0 nothing can be attached.
   double attachment_reach = 0;

@@ -4,16 +4,13 @@
 #include <shardless/storage/save.hpp>
 
 namespace shardless {
-namespace storage {
-struct LiveAccess;
-}
 
 /// How a world is kept in a file.
 struct KeepOptions {
   /// Made if it does not exist, and resumed from if it does. Empty: the world is not kept.
   std::string file{};
   /// Snapshots are spaced so that a recovery has at most this much to compute again.
-  double replay_seconds = 10;
+  double recovery_seconds = 10;
   /// The newest of them stay, and the first of each of the last hours.
   std::size_t snapshots = 10;
   int hours = 24;
@@ -53,7 +50,7 @@ class LiveWorld {
 
   /// Like those of `World`. A failure to write throws from the next `step`, `flush` or `close`.
   void step(std::uint64_t ticks = 1);
-  EntityId submit(const Input& input);
+  EntityId submit(const WorldInput& input);
   World::Subscription subscribe(const FrameOptions& options, World::Subscriber subscriber);
   void unsubscribe(World::Subscription subscription);
 
@@ -70,7 +67,7 @@ class LiveWorld {
 
  private:
   class Parts;
-  friend struct storage::LiveAccess;
+  friend struct LiveAccess;
 
   explicit LiveWorld(std::unique_ptr<Parts> parts);
 

@@ -19,7 +19,7 @@ struct RehearsalOptions {
 };
 
 /// How a client of a rehearsal differs from the usual one.
-struct Role {
+struct ClientSetup {
   /// It goes on to the next that runs, if that one does not.
   std::size_t gateway = 0;
   /// None: the server's.
@@ -48,7 +48,7 @@ class Rehearsal {
   ~Rehearsal();
 
   /// The client lasts as long as the rehearsal, which also updates it. It connects in the next few ticks.
-  Client& connect(UserId user, const Role& role = {});
+  Client& connect(UserId user, const ClientSetup& setup = {});
 
   /// In each tick the clients send, the world steps, the gateways send, time passes, and the clients receive.
   void step(std::uint64_t ticks = 1);

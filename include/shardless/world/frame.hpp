@@ -116,7 +116,7 @@ struct Frame {
   std::vector<Fault> faults{};
   std::vector<LateLayer> late_layers{};
   /// Only for `FrameOptions::inputs`: those of this tick, in the order in which they applied.
-  std::vector<Input> inputs{};
+  std::vector<WorldInput> inputs{};
   /// Only for `FrameOptions::cells`.
   std::vector<CellInfo> cells{};
   /// Only for `FrameOptions::changes`: every entity that is new, or gained, lost or changed one of the

@@ -8,16 +8,16 @@ inline constexpr std::size_t max_input_bytes = std::size_t{1} << 20U;
 inline constexpr std::size_t max_queued_inputs = std::size_t{1} << 20U;
 
 /// The only way into a running world. Within a tick, inputs apply by sender and then in the order given.
-struct Input {
+struct WorldInput {
   /// 0: the next tick.
   std::uint64_t tick = 0;
   std::uint64_t sender = 0;
   Bytes bytes{};
 
   static void describe(auto& field) {
-    field("tick", &Input::tick);
-    field("sender", &Input::sender);
-    field("bytes", &Input::bytes);
+    field("tick", &WorldInput::tick);
+    field("sender", &WorldInput::sender);
+    field("bytes", &WorldInput::bytes);
   }
 };
 

@@ -31,7 +31,7 @@ class World {
 
   /// Queues an input. Malformed bytes, a past tick or a full queue throw `InputError` and queue nothing.
   /// Returns the id of the entity that the input spawns, if it does.
-  EntityId submit(const Input& input);
+  EntityId submit(const WorldInput& input);
 
   /// `subscriber` is called at the end of each tick, on the thread that steps.
   Subscription subscribe(const FrameOptions& options, Subscriber subscriber);

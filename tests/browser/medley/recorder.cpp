@@ -93,8 +93,8 @@ class Recorder final : public connection::Link::Handler {
   }
 
   connection::Link* link_;
-  std::optional<client::Replica> replica_;
-  client::EntityCallbacks callbacks_{
+  std::optional<client_side::Replica> replica_;
+  client_side::EntityCallbacks callbacks_{
       printer("enter"), printer("change"), [this](const RemoteEntity& entity, Departure why) {
         std::cout << "leave " << to_string(entity.id())
                   << (why == Departure::destroyed ? " destroyed\n" : " leftView\n");
@@ -117,8 +117,8 @@ int main(int argc, char** argv) {
   if (argc != 2) return 2;
   const ClientOptions options{.tickets = development_tickets({.url = argv[1]}),
                               .conditions = {.delay_ms = 40, .jitter_ms = 30, .loss = 0.1}};
-  const client::Surroundings surroundings;
-  client::Dialler dialler{options, surroundings, replicate::link_options({})};
+  const client_side::Surroundings surroundings;
+  client_side::Dialler dialler{options, surroundings, replicate::link_options({})};
   const auto wait = [] { std::this_thread::sleep_for(std::chrono::milliseconds{10}); };
   std::string problem;
   std::unique_ptr<connection::Client> connection;

@@ -16,7 +16,9 @@ export function temporaryFolder() {
   return folders.at(-1);
 }
 
+/** A name with a slash is a path already. */
 export function programPath(name) {
+  if (name.includes("/")) return name;
   const variable = `${name.toUpperCase()}_PROGRAM`;
   if (!process.env[variable]) throw new Error(`${variable} is not set; run this test through ctest`);
   return process.env[variable];

@@ -15,7 +15,7 @@ function* listFields(value, path) {
 }
 
 const oddNumbers = { nan: NaN, inf: Infinity, "-inf": -Infinity };
-const singles = /^(f32|vector|bounded|turn|samples|axis_part|real_part)\b/;
+const singles = /^(f32|vector|bounded|turn|samples|xyz|w)\b/;
 
 /** What the text that C++ prints for a field must be in JavaScript. */
 function expectedValue(path, text) {

@@ -6,7 +6,7 @@ import { storedToken } from "./token.js";
 const LIVE_TIMEOUT_MS = 15_000;
 const PAST_TIMEOUT_MS = 65_000;
 
-export class ApiError extends Error {
+class ApiError extends Error {
   /**
    * @param {number} status HTTP's, or 0 if there was no answer
    * @param {string} message

@@ -56,7 +56,7 @@ export function setText(node, text) {
  * @param {Element} parent
  * @param {Element[]} children
  */
-export function setChildren(parent, children) {
+function setChildren(parent, children) {
   const wanted = new Set(children);
   for (const child of [...parent.children]) {
     if (!wanted.has(child)) child.remove();

@@ -6,7 +6,7 @@ import { axes, cross, dot, minus, plus, zero } from "./vectors.js";
 /** @import { Position as Vector } from "../types.js" */
 
 /** @typedef {(start: Vector, way: Vector, half: Vector) => number} Enter */
-/** @typedef {{axis_part: Vector, real_part: number}} Orientation */
+/** @typedef {{xyz: Vector, w: number}} Orientation */
 
 /** @type {Enter} */
 function enterSphere(start, way, { x: radius }) {
@@ -49,8 +49,8 @@ const enters = [enterSphere, enterBox, enterCapsule];
 /** @type {(vector: Vector, turn: Orientation | undefined) => Vector} */
 function turnedBack(vector, turn) {
   if (!turn) return vector;
-  const twice = plus(zero, cross(vector, turn.axis_part), 2);
-  return plus(plus(vector, twice, turn.real_part), cross(twice, turn.axis_part));
+  const twice = plus(zero, cross(vector, turn.xyz), 2);
+  return plus(plus(vector, twice, turn.w), cross(twice, turn.xyz));
 }
 
 /**

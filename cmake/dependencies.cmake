@@ -1,0 +1,25 @@
+# What a program links beside each component. The installed package uses this file too.
+
+macro(shardless_find_client_dependencies)
+  find_package(PkgConfig REQUIRED)
+  find_package(Threads REQUIRED)
+  find_package(absl REQUIRED)
+  find_package(fmt REQUIRED)
+  find_package(glm REQUIRED)
+  find_package(OpenSSL 3 REQUIRED)
+  pkg_check_modules(sodium REQUIRED IMPORTED_TARGET libsodium)
+  pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
+  pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
+endmacro()
+
+macro(shardless_find_shooter_dependencies)
+  find_package(hwy REQUIRED)
+  find_package(TBB REQUIRED)
+endmacro()
+
+macro(shardless_find_server_dependencies)
+  find_package(spdlog REQUIRED)
+  find_package(SQLite3 REQUIRED)
+  find_package(tomlplusplus REQUIRED)
+  pkg_check_modules(prometheus REQUIRED IMPORTED_TARGET prometheus-cpp-core)
+endmacro()

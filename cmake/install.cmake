@@ -1,0 +1,31 @@
+# `cmake --install`, for find_package(shardless). The target shardless_installable builds all that it needs.
+include(CMakePackageConfigHelpers)
+include(GNUInstallDirs)
+
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/shardless)
+add_custom_target(shardless_installable)
+foreach(component IN ITEMS c client shooter entt server)
+  get_property(targets GLOBAL PROPERTY shardless_${component}_targets)
+  if(targets)
+    add_dependencies(shardless_installable ${targets})
+    install(TARGETS ${targets} EXPORT shardless-${component} INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+    install(EXPORT shardless-${component} NAMESPACE shardless:: DESTINATION ${package_folder})
+  endif()
+endforeach()
+if(TARGET shardless)
+  add_dependencies(shardless_installable shardless)
+  install(TARGETS shardless)
+endif()
+
+install(DIRECTORY include/shardless TYPE INCLUDE)
+install(FILES README.md TYPE DOC)
+install(DIRECTORY docs TYPE DOC)
+
+set(has_nats $<TARGET_EXISTS:PkgConfig::nats>)
+set(has_mpi $<TARGET_EXISTS:PkgConfig::mpi>)
+file(READ cmake/shardless-config.cmake.in config)
+string(CONFIGURE "${config}" config @ONLY)
+file(GENERATE OUTPUT package/shardless-config.cmake CONTENT "${config}")
+write_basic_package_version_file(package/shardless-config-version.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES ${PROJECT_BINARY_DIR}/package/shardless-config.cmake ${PROJECT_BINARY_DIR}/package/shardless-config-version.cmake
+              cmake/dependencies.cmake cmake/embed.cmake DESTINATION ${package_folder})

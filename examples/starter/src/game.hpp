@@ -1,0 +1,9 @@
+#pragma once
+
+#include <shardless/shardless.hpp>
+
+namespace game {
+
+shardless::Game make_game();
+
+}  // namespace game

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <shardless/core/shape.hpp>
+
+#include <optional>
+
+namespace shardless::replicate {
+
+void write_shape(const Shape& shape, ByteWriter& out);
+/// Throws `InputError`.
+Shape read_shape(ByteReader& in);
+/// Packings may differ, since the client goes by the server's.
+std::optional<std::string> difference(const Shape& client, const Shape& server, const std::string& path);
+
+}  // namespace shardless::replicate

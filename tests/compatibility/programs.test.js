@@ -1,0 +1,61 @@
+// What release 0.1 made, given to this build's programs and browser client.
+
+import assert from "node:assert/strict";
+import { copyFileSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import test from "node:test";
+import { fileURLToPath } from "node:url";
+
+import { Dialogue } from "../../web/client/src/dialogue.js";
+import { Program, startGame, temporaryFolder } from "../browser/support/game.js";
+
+const kept = (name) => fileURLToPath(new URL(`0.1/${name}`, import.meta.url));
+
+async function outputOf(t, name, flags) {
+  const program = new Program(t, name, flags);
+  assert.equal(await program.ended, 0, program.log);
+  return program.output;
+}
+
+test("its config file means the same", async (t) => {
+  const report = JSON.parse(await outputOf(t, "ferry", ["--config", kept("config.toml")]));
+  const { ticks, seed, threads, simd, entities, result } = report;
+  assert.deepEqual(
+    { ticks, seed, threads, simd, entities, result },
+    { ticks: 25, seed: 7, threads: 2, simd: "scalar", entities: 60, result: { visits: 0, spacing: 1.5 } },
+  );
+});
+
+test("the command verifies its world, and the game resumes it", async (t) => {
+  const world = join(temporaryFolder(), "world.db");
+  copyFileSync(kept("world.db"), world);
+  await outputOf(t, "shardless", ["verify", world]);
+  assert.match(await outputOf(t, "shardless", ["export", world]), /"crate 59"/);
+  const report = JSON.parse(await outputOf(t, "ferry", ["--world", world, "--ticks", "1000", "--report", "-"]));
+  assert.equal(report.result.visits, 1);
+});
+
+test("the browser client decodes its stream", () => {
+  const notes = [];
+  const nothing = () => {};
+  const entities = new Map();
+  const host = { entities, seconds: () => 0, extraDelaySeconds: 0, emit: nothing, send: nothing, onWelcome: nothing };
+  const dialogue = new Dialogue({ ...host, onMessage: (type, { text, number }) => notes.push([type, text, number]) });
+  for (const line of readFileSync(kept("stream.txt"), "utf8").trimEnd().split("\n")) {
+    const [kind, digits] = line.split(" ");
+    if (kind === "message") dialogue.onMessage(Buffer.from(digits, "hex"), true);
+    else dialogue.onSection(Buffer.from(digits, "hex"));
+  }
+  assert.deepEqual(notes, [["Note", "ahoy", -5n]]);
+  assert.equal(entities.size, 60);
+  const crate = [...entities.values()].find((one) => one.get("Crate")?.label === "crate 7").get("Crate");
+  assert.deepEqual([crate.tilt, crate.serial, crate.parcels[0]], [-7, 2n ** 64n - 8n, { weight: 1.5, code: -7 }]);
+  const { x, y } = [...entities.values()].find((one) => one.has("Predicted")).get("Position");
+  assert.deepEqual([x, y], [0, -3]);
+});
+
+test("its C program works", async (t) => {
+  const game = await startGame(t, "ferry");
+  const labels = (await outputOf(t, "ferry_watcher", [game.url])).trimEnd().split("\n");
+  assert.deepEqual(new Set(labels), new Set(Array.from({ length: 60 }, (_, number) => `crate ${number}`)));
+});

@@ -1,0 +1,36 @@
+// Makes the saved world and the client's stream for a new release, in the folder RELEASE:
+// FERRY_PROGRAM=$PWD/build/tests/compatibility/ferry RELEASE=$PWD/tests/compatibility/0.2 node --test tests/compatibility/record.test.js
+
+import assert from "node:assert/strict";
+import { existsSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import test from "node:test";
+
+import { connect, developmentTickets } from "../../web/client/src/client.js";
+import { Dialogue } from "../../web/client/src/dialogue.js";
+import { startGame } from "../browser/support/game.js";
+import { until } from "../browser/support/wait.js";
+
+test("a visit is recorded", async (t) => {
+  const world = join(process.env.RELEASE, "world.db");
+  assert.ok(!existsSync(world), "that release has been recorded");
+  const lines = [];
+  for (const [kind, method] of Object.entries({ message: "onMessage", section: "onSection" })) {
+    const real = Dialogue.prototype[method];
+    t.mock.method(Dialogue.prototype, method, function (bytes, ...rest) {
+      if (kind === "message" || lines.length > 0) lines.push(`${kind} ${Buffer.from(bytes).toString("hex")}\n`);
+      return real.call(this, bytes, ...rest);
+    });
+  }
+
+  const game = await startGame(t, "ferry", ["--world", world, "--cells", "4"]);
+  const client = await connect({ tickets: developmentTickets({ url: game.url, user: 42 }) });
+  await until("all crates", () => client.entities.size === 61);
+  client.send("Shove", { sunk: [...client.entities.values()].find((one) => one.get("Crate")?.label === "crate 9").id });
+  client.send("Note", { text: "ahoy", number: -5 });
+  const shoved = client.tick;
+  await until("the crates to rest", () => client.tick > shoved + 60);
+  writeFileSync(join(process.env.RELEASE, "stream.txt"), lines.join(""));
+  assert.equal(await game.stop(), 0);
+  client.close();
+});
