@@ -19,7 +19,7 @@ Outcome crowd(const Options& options) {
   const Series limit = reports.series("limit", "/updates_per_second");
   const Series updates = result("memory", "updates_per_gateway_cpu_second");
   return {fmt::format("{} clients in memory, and {} over UDP", in_memory, over_udp),
-          {{"updates", "per client-second", result("memory", "updates_per_client_second")},
+          {{"updates", "per client-second", result("memory", "updates_per_client_second"), at_least(2400)},
            {"size of an update", "bytes", result("memory", "bytes_per_update"), at_most(4)},
            {"mismatches", "states", result("memory", "mismatches"), at_most(0)},
            {"gather and seal alone", "million updates/s", limit * 1e-6},
@@ -27,6 +27,8 @@ Outcome crowd(const Options& options) {
            {"gateway against that", "%", updates / limit * 100, at_least(30)},
            {"gateway memory", "KiB/client", result("memory", "gateway_kib_per_client"), at_most(100)},
            {"UDP: tick rate", "Hz", result("udp", "ticks_per_second"), at_least(29.9)},
+           {"UDP: the bots' rate", "Hz", result("udp", "bot_rounds_per_second"), at_least(29.9)},
+           {"UDP: updates", "per client-second", result("udp", "updates_per_client_second"), at_least(2400)},
            {"UDP: ticks on time", "%", result("udp", "ticks_on_time") * 100},
            {"UDP: mismatches", "states", result("udp", "mismatches"), at_most(0)}}};
 }

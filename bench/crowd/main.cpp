@@ -25,12 +25,14 @@ nlohmann::ordered_json report_of(const Setup& setup, const Measurement& measured
     result["gateway_kib_per_client"] = static_cast<double>(measured.gateway_bytes) / 1024 / clients;
   } else {
     result["ticks_per_second"] = static_cast<double>(setup.ticks) / measured.seconds;
+    result["bot_rounds_per_second"] = static_cast<double>(measured.bot_rounds) / measured.seconds;
     result["ticks_on_time"] = static_cast<double>(measured.ticks_on_time) / static_cast<double>(setup.ticks);
   }
   nlohmann::ordered_json report{{"ticks", setup.ticks}, {"threads", setup.threads}, {"result", result}};
   if (is_in_memory) return report;
   report["tick_median_ms"] = bench::quantile(measured.tick_ms, 0.5);
   report["tick_p99_ms"] = bench::quantile(measured.tick_ms, 0.99);
+  report["tick_max_ms"] = bench::quantile(measured.tick_ms, 1);
   report["splits"] = measured.splits;
   return report;
 }
@@ -47,16 +49,18 @@ void run_crowd(int argc, const char* const* argv) {
                               {0.1, 3600.0}),
        detail::text_setting("--net", net, "memory, in simulated time, or udp", detail::Setting::Kind::text),
        detail::boolean_setting("--disturb", setup.is_disturbed, "With udp, force splits and a snapshot"),
-       detail::number_setting("--threads", setup.threads, "Of the world, and with udp of the gateway",
+       detail::number_setting("--threads", setup.threads, "With udp, of the world and the gateway",
                               {1, 256})}};
   bench::Reporter reporter;
   if (!reporter.read_flags(program, argc, argv)) return;
   if (net != "memory" && net != "udp")
     throw InputError(fmt::format("--net takes memory or udp, not '{}'", net));
+  if (net == "memory" && setup.threads != 1) throw InputError("--net memory counts the time of one thread");
   setup.ticks = static_cast<std::uint64_t>(seconds * tick_hz);
 
   Referee referee{side_for(setup.clients)};
   const Measurement measured = net == "memory" ? run_in_memory(setup, referee) : run_over_udp(setup, referee);
+  if (measured.after.clients != setup.clients) throw Error("not all clients have stayed connected");
   reporter.write(report_of(setup, measured, referee, net == "memory"));
 }
 

@@ -12,7 +12,7 @@ using app::SteadyClock;
 
 /// All clients, on one thread beside the server's.
 void play(const std::stop_token& stop, std::size_t clients, const std::function<Ticket(UserId)>& ticket_for,
-          Referee& referee) {
+          Referee& referee, std::atomic<std::uint64_t>& rounds) {
   constexpr std::size_t joins_per_tick = 25;
   std::deque<std::pair<Client, Walker>> players;
   for (app::Pacer pacer{tick_hz, SteadyClock::now()}; !stop.stop_requested();
@@ -30,6 +30,7 @@ void play(const std::stop_token& stop, std::size_t clients, const std::function<
       walker.play(client);
       client.update();
     }
+    ++rounds;
   }
   for (std::size_t index = 0; index < players.size(); index += decoding_stride)
     referee.check_view(players[index].first);
@@ -47,7 +48,8 @@ Measurement run_over_udp(const Setup& setup, Referee& referee) {
   bench::UdpServer server{make_game(setup.clients), options};
   const World& world = server.live().world();
   server.live().subscribe({}, [&](const auto&) { referee.record(world); });
-  std::jthread bots{play, setup.clients, server.tickets(), std::ref(referee)};
+  std::atomic<std::uint64_t> rounds = 0;
+  std::jthread bots{play, setup.clients, server.tickets(), std::ref(referee), std::ref(rounds)};
   for (const std::uint64_t deadline = setup.clients + 600; world.size() < setup.clients; server.step(1)) {
     if (world.tick() > deadline) throw Error("not all clients have joined");
   }
@@ -58,6 +60,7 @@ Measurement run_over_udp(const Setup& setup, Referee& referee) {
   const auto server_seconds = [&] { return cpu_seconds(CLOCK_PROCESS_CPUTIME_ID) - cpu_seconds(bots_clock); };
   const SteadyClock::time_point began = SteadyClock::now();
   Measurement measured{.before = server.statistics(), .after = {}, .gateway_seconds = -server_seconds()};
+  rounds = 0;
   for (std::uint64_t tick = 0; tick < setup.ticks; ++tick) {
     measured.ticks_on_time += server.step(1);
     measured.tick_ms.push_back(server.last_tick_ms());
@@ -67,6 +70,7 @@ Measurement run_over_udp(const Setup& setup, Referee& referee) {
   }
   measured.gateway_seconds += server_seconds();
   measured.seconds = in_seconds(SteadyClock::now() - began);
+  measured.bot_rounds = rounds;
   measured.after = server.statistics();
   return measured;
 }

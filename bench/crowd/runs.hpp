@@ -28,6 +28,7 @@ struct Measurement {
   double seconds = 0;
   // Only over UDP.
   std::uint64_t ticks_on_time = 0;
+  std::uint64_t bot_rounds = 0;
   std::vector<double> tick_ms{};
   std::size_t splits = 0;
   /// Only in memory.

@@ -22,8 +22,10 @@ struct Figure {
   std::optional<Target> target{};
 
   bool misses_target() const {
-    return target &&
-           !(target->is_minimum ? series.median() >= target->bound : series.median() <= target->bound);
+    if (!target) return false;
+    // What must never happen must not in any round.
+    const double judged = target->bound == 0 ? series.max() : series.median();
+    return !(target->is_minimum ? judged >= target->bound : judged <= target->bound);
   }
 };
 

@@ -47,6 +47,11 @@ class Engine {
     return milliseconds([&] { world_.step(); });
   }
   const World& world() const { return world_; }
+  int fuelled() const {
+    int count = 0;
+    world_.each<const Fuel>([&](EntityId, const Fuel&) { ++count; });
+    return count;
+  }
 
   /// The last tick's time within the systems that move.
   double loop_ms = 0;
@@ -92,17 +97,22 @@ void measure(int count) {
   };
 
   fmt::print("{{");
-  print("spawn", engine.time(Job::spawn), milliseconds([&] {
+  // The cells split in the ticks after it.
+  double spawn_ms = engine.time(Job::spawn);
+  for (int tick = 0; tick < 5; ++tick) spawn_ms += engine.time(Job::none);
+  spawn_ms -= 5 * engine.time(Job::none);
+  print("spawn", spawn_ms, milliseconds([&] {
           Random random{1};
           for (entt::entity& entity : entities) {
             registry.emplace<Position>(entity = registry.create(), field.place(random));
             registry.emplace<Velocity>(entity, drift(random));
           }
         }));
-  for (int tick = 0; tick < 5; ++tick) engine.time(Job::none);
   if (std::cmp_not_equal(engine.world().size(), count)) throw Error("not all have been spawned");
 
   for (const auto& [name, job] : {std::pair{"loop", Job::loop}, {"each", Job::each}}) {
+    const EntityId witness = engine.world().entities().front();
+    const auto before = engine.world().get<Position>(witness);
     std::vector<double> ticks;
     std::vector<double> loops;
     std::vector<double> baselines;
@@ -113,6 +123,7 @@ void measure(int count) {
         group.each([](Position& position, const Velocity& velocity) { position += velocity.value; });
       }));
     }
+    if (engine.world().get<Position>(witness) == before) throw Error("the query has not moved all");
     print(name, bench::quantile(loops, 0.5), bench::quantile(baselines, 0.5));
     if (job == Job::each) print("tick", bench::quantile(ticks, 0.5), bench::quantile(baselines, 0.5));
   }
@@ -122,8 +133,10 @@ void measure(int count) {
   };
   print("add", engine.time(Job::add),
         for_all([&](entt::entity entity) { registry.emplace<Fuel>(entity, 1.0F); }));
+  if (engine.fuelled() != count) throw Error("not all have got the component");
   print("remove", engine.time(Job::remove),
         for_all([&](entt::entity entity) { registry.erase<Fuel>(entity); }));
+  if (engine.fuelled() != 0) throw Error("not all have lost the component");
   print("despawn", engine.time(Job::despawn),
         for_all([&](entt::entity entity) { registry.destroy(entity); }));
   fmt::print(R"("left": {}}})", engine.world().size() + group.size());

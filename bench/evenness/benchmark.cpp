@@ -23,7 +23,8 @@ Outcome evenness(const Options& options) {
         {{one.name + ": splits", "cells", reports.series(one.name, "/splits"), at_least(1)},
          {one.name + ": median tick", "ms", median},
          {one.name + ": 99th percentile", "x median", reports.series(one.name, "/tick_p99_ms") / median,
-          at_most(1.5)}});
+          at_most(1.5)},
+         {one.name + ": longest tick", "x median", reports.series(one.name, "/tick_max_ms") / median}});
   }
   return outcome;
 }

@@ -61,8 +61,8 @@ void measure_evenness(int birds, int threads, const std::string& file) {
     }));
     splits += live.world().statistics().splits;
   }
-  fmt::print(R"({{"tick_median_ms": {}, "tick_p99_ms": {}, "splits": {}}})", bench::quantile(times, 0.5),
-             bench::quantile(times, 0.99), splits);
+  fmt::print(R"({{"tick_median_ms": {}, "tick_p99_ms": {}, "tick_max_ms": {}, "splits": {}}})",
+             bench::quantile(times, 0.5), bench::quantile(times, 0.99), bench::quantile(times, 1), splits);
 }
 
 }  // namespace

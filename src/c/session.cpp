@@ -46,9 +46,14 @@ void Session::listen() {
   client.on_disconnect(
       [this](const std::string& reason) { events.add(event_of(SHARDLESS_DISCONNECT), reason); });
   client.on_reset([this] { events.add(event_of(SHARDLESS_RESET)); });
-  client.on_enter([this](const RemoteEntity& entity) { events.add(event_of(SHARDLESS_ENTER, entity.id())); });
-  client.on_change(
-      [this](const RemoteEntity& entity) { events.add(event_of(SHARDLESS_CHANGE, entity.id())); });
+  const auto note = [this](std::int32_t kind) {
+    return [this, kind](const RemoteEntity& entity) {
+      changed_[entity.id().value] |= link_.replica->find(entity.id())->changed;
+      events.add(event_of(kind, entity.id()));
+    };
+  };
+  client.on_enter(note(SHARDLESS_ENTER));
+  client.on_change(note(SHARDLESS_CHANGE));
   client.on_leave([this](const RemoteEntity& entity, Departure why) {
     shardless_event event = event_of(SHARDLESS_LEAVE, entity.id());
     event.departure = static_cast<std::int32_t>(why);
@@ -71,11 +76,17 @@ void Session::poll() {
   is_polling_ = true;
   const absl::Cleanup finish = [this] { is_polling_ = false; };
   events.clear();
+  changed_.clear();
   link_.receive();
   if (tickets.take_wish()) events.add(event_of(SHARDLESS_TICKET_WANTED));
-  if (callbacks_ && is_connected()) {
-    if (!prediction_) prediction_.emplace(client, *callbacks_);
-    prediction_->update();
+  try {
+    if (callbacks_ && is_connected() && !prediction_) prediction_.emplace(client, *callbacks_);
+    if (prediction_ && is_connected()) prediction_->update();
+  } catch (...) {
+    // Else no later poll would send.
+    callbacks_.reset();
+    prediction_.reset();
+    throw;
   }
   link_.flush();
 }
@@ -141,9 +152,9 @@ bool Session::read(EntityId id, std::string_view component, bool is_smooth, Valu
 bool Session::has_changed(EntityId id, std::string_view component) const {
   if (!link_.replica) return false;
   const std::size_t index = index_of(&WireSchema::components, component, "replicate");
-  const client_side::Copy* copy = link_.replica->find(id);
-  return copy != nullptr &&
-         (copy->changed & link_.replica->dictionary()->layout.components[index].parts) != 0;
+  const auto found = changed_.find(id.value);
+  return found != changed_.end() &&
+         (found->second & link_.replica->dictionary()->layout.components[index].parts) != 0;
 }
 
 bool Session::compose(std::string_view type, Value& into) const {

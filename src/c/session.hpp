@@ -48,6 +48,8 @@ class Session {
   ClientAccess::Parts& link_;
   std::optional<shardless_prediction> callbacks_;
   std::optional<OwnPrediction> prediction_;
+  /// By entity, in the last poll.
+  absl::flat_hash_map<std::uint64_t, replicate::PartMask> changed_;
   bool is_polling_ = false;
   std::uint64_t calls_ = 0;
   shardless_info info_{};

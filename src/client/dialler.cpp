@@ -50,6 +50,9 @@ Dialler::Dialler(const ClientOptions& options, const Surroundings& surroundings,
                  const connection::LinkOptions& link)
     : options_(&options), surroundings_(&surroundings), link_(link) {
   conditions_of(options.conditions);
+  if (!(options.patience_seconds >= 0 && options.extra_delay_seconds >= 0 &&
+        std::isfinite(options.extra_delay_seconds)))
+    throw UsageError("patience_seconds and extra_delay_seconds must be numbers from 0 up");
   if (!options.tickets) throw UsageError("ClientOptions::tickets is empty");
 }
 

@@ -71,6 +71,7 @@ FieldPath::FieldPath(const Shape& whole, std::string_view text) : whole_(&whole)
   for (std::string_view rest = text; !rest.empty();) {
     std::optional<std::size_t> step;
     if (field_->kind == ShapeKind::optional) {
+      if (rest.starts_with('?')) rest.remove_prefix(1);
       step = 0;
     } else if (field_->kind == ShapeKind::array || field_->kind == ShapeKind::list) {
       step = take_index(*field_, rest);

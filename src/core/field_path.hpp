@@ -14,8 +14,8 @@ std::span<const std::byte> take_value(const Shape& shape, ByteReader& in);
 /// The way to one field inside encoded values of a type.
 class FieldPath {
  public:
-  /// `text` is like `items[2].weight`, or empty for the whole. `whole` must outlive this. Throws
-  /// `InputError`.
+  /// `text` is like `items[2].weight`, or empty for the whole. `items?` is the value of an optional. `whole`
+  /// must outlive this. Throws `InputError`.
   FieldPath(const Shape& whole, std::string_view text);
 
   const Shape& shape() const { return *field_; }

@@ -94,7 +94,7 @@ TEST_F(Failing, BadInputThatTheGameFindsExitsWithTwo) {
 }
 
 TEST_F(Failing, AMistakeInTheGamesOptionsExitsWithOne) {
-  EXPECT_THAT(one_tick({"--tick-hz", "0"}), Failed("WorldOptions::tick_hz is 0"));
+  EXPECT_THAT(one_tick({"--tick-hz", "1e-10"}), Failed("WorldOptions::tick_hz is 1e-10"));
 }
 
 TEST_F(Failing, AFailureAfterTheLastTickStillLeavesTheReport) {

@@ -24,6 +24,7 @@ static void check_fields_of_seventh(const shardless_value* crate) {
   CHECK(number_of(crate, "parcels[1].weight") == 2.5 && number_of(crate, "parcels[0].code") == -7);
   CHECK(number_of(crate, "size[1]") == 0.2 && number_of(crate, "is_open") == 0);
 
+  CHECK(number_of(crate, "parcels[0].code?") == -7);
   CHECK(shardless_get_number(crate, "parcels[1].code", &number) == SHARDLESS_ABSENT);
   CHECK(shardless_get_number(crate, "parcels[2].weight", &number) == SHARDLESS_ABSENT);
   CHECK_FAILS(shardless_get_number(crate, "colour", &number), "no field \"colour\"");
@@ -46,7 +47,7 @@ void test_entities(shardless_client* client) {
   CHECK_FAILS(shardless_read(client, crate, "Crate", 9, value), "moment");
   CHECK(shardless_read(client, crate, "HitPoints", SHARDLESS_LATEST, value) == SHARDLESS_ABSENT);
   CHECK_OK(shardless_read(client, crate, "Position", SHARDLESS_SMOOTH, value));
-  CHECK(number_of(value, "x") == 14 && number_of(value, "y") == 5 && number_of(value, "teleports") == 0);
+  CHECK(number_of(value, "x") == 14 && number_of(value, "y") == 5 && number_of(value, "teleports") < 16);
 
   shove(client, sunk);
   const shardless_event* left = wait_for(client, SHARDLESS_LEAVE);

@@ -8,6 +8,8 @@ static void test_bad_arguments(void) {
   CHECK(shardless_connect(NULL) == NULL && strcmp(shardless_error(), "options is null") == 0);
   CHECK(shardless_connect(&(shardless_options){0}) == NULL && strstr(shardless_error(), "sizeof") != NULL);
   CHECK(shardless_connect(&(shardless_options){.size = sizeof(shardless_options), .loss = 2}) == NULL);
+  CHECK(shardless_connect(&(shardless_options){.size = sizeof(shardless_options), .patience_seconds = -1}) ==
+        NULL);
   CHECK_FAILS(shardless_poll(NULL), "client is null");
   CHECK(shardless_next_event(NULL) == NULL && shardless_info_of(NULL) == NULL);
   CHECK_OK(shardless_destroy(NULL));

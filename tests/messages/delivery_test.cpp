@@ -125,7 +125,7 @@ TEST(Delivery, OfTwoWhoClaimOneCoinTheSameOneWinsOnEveryLayout) {
 TEST(Delivery, AFullInboxKeepsTheFirstSendersAndTellsTheOthers) {
   EntityId target;
   Game game = listening();
-  game.message<Note>({.inbox_limit = 3}).on_start([&](Start start) {
+  game.message<Note>({.inbox_limit = 3}).message<Note>().on_start([&](Start start) {
     target = start.spawn(Position{600, 600}, Log{});
     for (int number = 0; number < 8; ++number)
       start.spawn(Position{128.0 * number, 500}, Count{number}, Link{}, Score{});

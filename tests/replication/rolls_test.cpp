@@ -14,7 +14,9 @@ class Parade {
       stage.world().each<const Position>(
           [&](EntityId id, const Position& position) { past_[{id, stage.world().tick()}] = position; });
     });
-    stage.spawn(Position{512, 512}, avatar_of(1), watching(where::everything()));
+    // Bands take a path of their own through the gateway.
+    stage.spawn(Position{512, 512}, avatar_of(1),
+                seed % 2 == 1 ? watching(where::everything()) : Interest{}.bands({{250, 0}, {800, 10}}));
     grow_to(200);
     player = &stage.join(1);
     player->inspect = [this](const RemoteEntity& entity) {

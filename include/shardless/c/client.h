@@ -66,7 +66,8 @@ SHARDLESS_API shardless_status shardless_give_ticket(shardless_client* client, c
                                                      const char* websocket_url);
 /// Leaves once its reliable messages have arrived. Poll until the state is `SHARDLESS_ENDED`.
 SHARDLESS_API shardless_status shardless_disconnect(shardless_client* client);
-/// Takes null. It fails inside a callback of that client.
+/// Takes null. It fails inside a callback of that client, and waits for up to 10 s for a development server
+/// that it is asking for a token.
 SHARDLESS_API shardless_status shardless_destroy(shardless_client* client);
 
 // Each frame
@@ -150,7 +151,7 @@ enum {
 /// Copies a component into `value`.
 SHARDLESS_API shardless_status shardless_read(shardless_client* client, uint64_t entity,
                                               const char* component, int32_t moment, shardless_value* value);
-/// `SHARDLESS_OK` if the entity's latest update has added, removed or changed the component.
+/// `SHARDLESS_OK` if the last poll has added, removed or changed the component.
 SHARDLESS_API shardless_status shardless_changed(shardless_client* client, uint64_t entity,
                                                  const char* component);
 
@@ -214,7 +215,8 @@ typedef struct {
   int32_t (*rollback)(void* context, uint64_t tick, int32_t is_forced);
 } shardless_prediction;
 
-/// From now on, sends an input in time for each of the server's ticks. Null `callbacks` stop that.
+/// From now on, sends an input in time for each of the server's ticks. Null `callbacks` stop that, as
+/// does a poll that fails because the server is no shooter.
 SHARDLESS_API shardless_status shardless_predict(shardless_client* client,
                                                  const shardless_prediction* callbacks);
 
