@@ -55,11 +55,11 @@ void read_into(ByteReader& in, std::array<std::byte, size>& out) {
   std::ranges::copy(in.raw(size), out.begin());
 }
 
-/// The number nearest to `near` that ends in these bits. Below zero it is negative.
+/// The number nearest to `known` that ends in these bits. Below zero it is negative.
 template <unsigned bits>
-std::int64_t widen(std::uint64_t low_bits, std::uint64_t near) {
-  return static_cast<std::int64_t>(near) +
-         (static_cast<std::int64_t>((low_bits - near) << (64 - bits)) >> (64 - bits));
+std::int64_t widen(std::uint64_t low_bits, std::uint64_t known) {
+  return static_cast<std::int64_t>(known) +
+         (static_cast<std::int64_t>((low_bits - known) << (64 - bits)) >> (64 - bits));
 }
 
 }  // namespace shardless::connection

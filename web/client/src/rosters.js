@@ -27,7 +27,8 @@ export class Rosters {
     for (let seat = first; seat < end; ++seat) {
       const key = roster * maxSeats + seat;
       const known = this.#seats.get(key);
-      if (reader.bits(1) === 1) {
+      const isKnown = reader.bits(1) === 1;
+      if (isKnown) {
         readValues(known && known.tick < tick ? known.handle : undefined);
       } else if (reader.bits(1) === 1) {
         const handle = reader.bits(handleBits);
