@@ -36,7 +36,7 @@ std::optional<std::size_t> take_name(const Shape& record, std::string_view& text
     const std::string& name = record.parts[index].name;
     if (!text.starts_with(name)) continue;
     const std::string_view rest = text.substr(name.size());
-    if (!rest.empty() && rest.front() != '.' && rest.front() != '[') continue;
+    if (!rest.empty() && rest.find_first_of(".[?") != 0) continue;
     text = rest;
     return index;
   }
