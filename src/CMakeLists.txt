@@ -76,6 +76,8 @@ shardless_part(storage PUBLIC shardless_world shardless_net
                PRIVATE absl::flat_hash_map absl::strings PkgConfig::zstd SQLite::SQLite3)
 
 shardless_part(cluster PUBLIC shardless_storage PRIVATE absl::flat_hash_map absl::flat_hash_set)
+# The batches are then the same with and without MPI.
+set_source_files_properties(cluster/mpi_wire.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 if(TARGET PkgConfig::mpi)
   target_link_libraries(shardless_cluster PRIVATE PkgConfig::mpi)
   set_source_files_properties(cluster/mpi_wire.cpp PROPERTIES COMPILE_DEFINITIONS "SHARDLESS_WITH_MPI;OMPI_SKIP_MPICXX")

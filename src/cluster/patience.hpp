@@ -3,6 +3,9 @@
 #include "cluster/membership.hpp"
 #include "storage/shared_world.hpp"
 
+#include <atomic>
+#include <mutex>
+
 namespace shardless::cluster {
 
 /// Decides how long a process goes on asking JetStream. Threads may call it at the same time.
