@@ -1,12 +1,17 @@
 # shardless_embed(TARGET NAME FOLDER) gives the target the header NAME.hpp, in which NAME is an array of
-# shardless::WebFile with the folder's files. Hidden ones are left out. It suits a few megabytes.
+# shardless::WebFile with the folder's files. Hidden ones are left out, as are those whose paths match the
+# regular expression after EXCLUDE. It suits a few megabytes.
 function(shardless_embed target name folder)
+  cmake_parse_arguments(PARSE_ARGV 3 embed "" EXCLUDE "")
   cmake_path(ABSOLUTE_PATH folder)
   if(NOT IS_DIRECTORY ${folder})
     message(FATAL_ERROR "shardless_embed: ${folder} is no folder")
   endif()
   file(GLOB_RECURSE paths CONFIGURE_DEPENDS RELATIVE ${folder} ${folder}/*)
   list(FILTER paths EXCLUDE REGEX "(^|/)\\.")
+  if(embed_EXCLUDE)
+    list(FILTER paths EXCLUDE REGEX "${embed_EXCLUDE}")
+  endif()
   set(entries "")
   foreach(path IN LISTS paths)
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${folder}/${path})

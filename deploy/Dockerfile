@@ -10,12 +10,13 @@ COPY examples/starter /
 
 FROM engine AS build
 COPY --from=game / /game
-RUN cmake -S /game -B /built && cmake --build /built --parallel "$(nproc)" --target server bot
-RUN cd /built && mkdir debian && touch debian/control && dpkg-shlibdeps -O server /usr/bin/shardless | cut -d = -f 2- >libraries
+RUN cmake -S /game -B /built -DCMAKE_BUILD_TYPE=Release && cmake --build /built --parallel "$(nproc)" --target server bot
+RUN cd /built && mkdir debian && touch debian/control && \
+    dpkg-shlibdeps -O server bot /usr/bin/shardless | cut -d = -f 2- >libraries && test -s libraries
 
 FROM debian:12-slim
 COPY --from=build /built/libraries /tmp/libraries
-RUN apt-get update && apt-get satisfy -y --no-install-recommends curl "$(cat /tmp/libraries)" && rm -r /var/lib/apt/lists
+RUN apt-get update && apt-get satisfy -y --no-install-recommends ca-certificates curl "$(cat /tmp/libraries)" && rm -r /var/lib/apt/lists
 COPY --from=build /built/server /built/bot /usr/bin/shardless /usr/local/bin/
 USER nobody
 WORKDIR /tmp

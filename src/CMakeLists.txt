@@ -25,7 +25,7 @@ endif()
 if(NOT SHARDLESS_BUILD_SERVER)
   set_source_files_properties(core/process.cpp connection/doorkeeper.cpp connection/huge_pool_linux.cpp
                               connection/netcode_server.cpp connection/routes.cpp connection/server.cpp
-                              connection/web_server.cpp PROPERTIES HEADER_FILE_ONLY ON)
+                              connection/web_server.cpp connection/web_visit.cpp PROPERTIES HEADER_FILE_ONLY ON)
 endif()
 
 shardless_part(replicate PUBLIC shardless_connection PRIVATE absl::strings)

@@ -1,9 +1,10 @@
 #include <shardless/app/setting.hpp>
+
 #include <shardless/core/error.hpp>
+#include "core/number_text.hpp"
 
 #include <fmt/format.h>
 
-#include <charconv>
 #include <memory>
 
 namespace shardless::detail {
@@ -23,14 +24,12 @@ std::string describe(Limits<Number> limits) {
   }
 }
 
-// from_chars, because CLI11 reads 010 as octal and strtod depends on the locale.
+// CLI11 would read 010 as octal, and strtod depends on the locale.
 template <class Number>
 Number parse(std::string_view text, Limits<Number> limits) {
   const std::string_view digits = text.starts_with('+') && !text.starts_with("+-") ? text.substr(1) : text;
-  const char* const last = std::to_address(digits.end());
-  Number number{};
-  const auto [end, error] = std::from_chars(std::to_address(digits.begin()), last, number);
-  if (error == std::errc{} && end == last && number >= limits.min && number <= limits.max) return number;
+  const auto number = shardless::parse_number<Number>(digits);
+  if (number && *number >= limits.min && *number <= limits.max) return *number;
   throw InputError{fmt::format("takes {}, not '{}'", describe(limits), text)};
 }
 

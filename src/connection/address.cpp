@@ -1,5 +1,7 @@
 #include "connection/address.hpp"
 
+#include "core/number_text.hpp"
+
 #include <shardless/core/error.hpp>
 #include <shardless/core/hash.hpp>
 
@@ -8,7 +10,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <charconv>
 
 namespace shardless::connection {
 
@@ -18,11 +19,9 @@ Address Address::parse(std::string_view text) {
     std::string_view host = text.substr(0, colon);
     const bool bracketed = host.starts_with('[') && host.ends_with(']');
     if (bracketed) host = host.substr(1, host.size() - 2);
-    std::uint16_t port = 0;
-    const char* const end = text.data() + text.size();
-    const auto read = std::from_chars(text.data() + colon + 1, end, port);
+    const auto port = parse_number<std::uint16_t>(text.substr(colon + 1));
     const bool is_v6 = host.find(':') != std::string_view::npos;
-    if (read.ec == std::errc{} && read.ptr == end && bracketed == is_v6) return parse(host, port);
+    if (port && bracketed == is_v6) return parse(host, *port);
   }
   throw InputError(
       fmt::format("'{}' is not an address with a port, such as 127.0.0.1:4000 or [::1]:4000", text));

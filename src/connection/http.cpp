@@ -1,20 +1,15 @@
 #include "connection/http.hpp"
 
+#include "core/number_text.hpp"
+
 #include <shardless/core/error.hpp>
 
 #include <algorithm>
-#include <charconv>
 
 namespace shardless::connection {
 namespace {
 
 bool is_control(char letter) { return static_cast<unsigned char>(letter) < 0x20 || letter == 0x7f; }
-
-template <class Number>
-bool read_all_of(std::string_view digits, Number& number, int base) {
-  const auto read = std::from_chars(digits.data(), digits.data() + digits.size(), number, base);
-  return read.ec == std::errc{} && read.ptr == digits.data() + digits.size();
-}
 
 std::string unescaped(std::string_view text, char plus_means) {
   std::string plain;
@@ -23,10 +18,10 @@ std::string unescaped(std::string_view text, char plus_means) {
       plain += text[at] == '+' ? plus_means : text[at];
       continue;
     }
-    std::uint8_t byte = 0;
-    if (text.size() - at < 3 || !read_all_of(text.substr(at + 1, 2), byte, 16))
+    const auto byte = parse_number<std::uint8_t>(text.substr(at + 1, 2), 16);
+    if (text.size() - at < 3 || !byte)
       throw InputError("a '%' in the URL is not followed by two hexadecimal digits");
-    plain += static_cast<char>(byte);
+    plain += static_cast<char>(*byte);
     at += 2;
   }
   return plain;
@@ -94,8 +89,9 @@ Url Url::parse(std::string_view text) {
   std::string_view host = url.authority;
   url.port = url.is_secure ? 443 : 80;
   if (const std::size_t colon = host.rfind(':'); colon != std::string_view::npos && !host.ends_with(']')) {
-    if (!read_all_of(host.substr(colon + 1), url.port, 10))
-      throw InputError("a URL's port must be from 0 to 65535");
+    const auto port = parse_number<std::uint16_t>(host.substr(colon + 1));
+    if (!port) throw InputError("a URL's port must be from 0 to 65535");
+    url.port = *port;
     host = host.substr(0, colon);
   }
   const bool bracketed = host.starts_with('[') && host.ends_with(']');

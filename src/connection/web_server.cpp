@@ -1,209 +1,16 @@
 #include "connection/web_server.hpp"
 
-#include "connection/routes.hpp"
-#include "connection/web_pipes.hpp"
+#include "connection/web_visit.hpp"
 
 #include <shardless/core/error.hpp>
 
 #include <fmt/core.h>
 #include <boost/asio/ip/v6_only.hpp>
-#include <boost/asio/post.hpp>
 
 #include <thread>
 
 namespace shardless::connection {
-
-/// Lets other threads give a server work for as long as it runs.
-struct Hatch {
-  std::mutex mutex;
-  asio::io_context* context = nullptr;
-};
-
-/// What a server's connections share. Its context comes before whatever holds a stream, which must go first.
-struct Site {
-  WebServerOptions options;
-  Routes routes;
-  std::optional<asio::ssl::context> tls;
-  /// Each connection holds a copy, so it counts them.
-  std::shared_ptr<void> seat = std::make_shared<char>();
-  asio::io_context context{1};
-  std::shared_ptr<Hatch> hatch = std::make_shared<Hatch>();
-  std::mutex mutex;
-  std::map<std::string, std::unique_ptr<WebPipes>> websockets;
-
-  WebPipes* websocket_at(const std::string& path) {
-    const std::lock_guard lock{mutex};
-    const auto found = websockets.find(path);
-    return found == websockets.end() ? nullptr : found->second.get();
-  }
-};
-
 namespace {
-
-/// Beast writes a header as it is, so text from a request could otherwise add headers of its own.
-bool has_line_break_in_header(const HttpResponse& response) {
-  std::string all = response.content_type;
-  for (const auto& [name, value] : response.headers) all += name + value;
-  return all.find_first_of("\r\n") != std::string::npos;
-}
-
-HttpResponse server_failure() { return {500, "the server failed to answer\n"}; }
-
-/// One connection, until it closes or becomes a WebSocket.
-class Visit : public std::enable_shared_from_this<Visit> {
- public:
-  Visit(Site& site, TcpSocket socket, const Address& peer)
-      : site_(&site),
-        seat_(site.seat),
-        peer_(peer),
-        stream_(std::move(socket), site.tls ? &*site.tls : nullptr),
-        timer_(site.context.get_executor()),
-        // It also bounds a chunk's header, which Beast's own limits leave out.
-        buffer_(std::size_t{site.options.max_header_bytes} + 4096) {}
-
-  void start() {
-    if (stream_.tls() == nullptr) return read();
-    restart_timer();
-    stream_.tls()->async_handshake(asio::ssl::stream_base::server,
-                                   [self = shared_from_this()](ErrorCode error) {
-                                     if (!error) self->read();
-                                   });
-  }
-
- private:
-  void restart_timer() {
-    timer_.expires_after(site_->options.idle_timeout);
-    timer_.async_wait([visit = weak_from_this()](ErrorCode error) {
-      const auto self = visit.lock();
-      if (self && !error) self->stream_.close();
-    });
-  }
-
-  void read() {
-    restart_timer();
-    parser_.emplace();
-    parser_->header_limit(site_->options.max_header_bytes);
-    parser_->body_limit(site_->options.max_body_bytes);
-    beast::http::async_read(
-        stream_, buffer_, *parser_,
-        [self = shared_from_this()](ErrorCode error, std::size_t) { self->on_read(error); });
-  }
-
-  void on_read(ErrorCode error) {
-    using Failure = beast::http::error;
-    const WebServerOptions& options = site_->options;
-    if (!error) {
-      if (auto response = answer()) write(std::move(*response), parser_->get().keep_alive());
-    } else if (error == Failure::header_limit || error == Failure::buffer_overflow) {
-      write(
-          {431, fmt::format("the header is over max_header_bytes, which is {}\n", options.max_header_bytes)},
-          false);
-    } else if (error == Failure::body_limit) {
-      write({413, fmt::format("the body is over max_body_bytes, which is {}\n", options.max_body_bytes)},
-            false);
-    } else if (error.category() == make_error_code(Failure::bad_method).category() &&
-               error != Failure::end_of_stream) {
-      write({400, fmt::format("the request is malformed: {}\n", error.message())}, false);
-    }
-  }
-
-  void answer_later(const WebServer::SlowHandler& handler, const HttpRequest& request) {
-    const std::uint64_t serial = ++requests_;
-    Fallback fallback =
-        handler(request, [hatch = site_->hatch, visit = weak_from_this(), serial](HttpResponse response) {
-          const std::lock_guard lock{hatch->mutex};
-          if (hatch->context == nullptr) return;
-          asio::post(*hatch->context, [visit, serial, response = std::move(response)]() mutable {
-            if (const auto self = visit.lock()) self->finish_later(serial, std::move(response));
-          });
-        });
-    awaited_ = serial;
-    // This wait is all that keeps the connection alive.
-    timer_.expires_after(fallback.after);
-    timer_.async_wait([self = shared_from_this(), serial, response = std::move(fallback.response)](
-                          ErrorCode) { self->finish_later(serial, response); });
-  }
-
-  void finish_later(std::uint64_t serial, HttpResponse response) {
-    if (awaited_ != serial) return;
-    awaited_ = 0;
-    write(std::move(response), parser_->get().keep_alive());
-  }
-
-  /// Nothing if the stream has become a WebSocket, or the answer comes later.
-  std::optional<HttpResponse> answer() {
-    WebPipes::Upgrade& message = parser_->get();
-    HttpRequest request{.method = message.method_string(),
-                        .headers = headers_of(message),
-                        .body = std::move(message.body()),
-                        .peer = peer_};
-    try {
-      request.set_target(message.target());
-      WebPipes* const pipes = site_->websocket_at(request.path);
-      if (pipes == nullptr) {
-        const Routes::Handler handler = site_->routes.handler_of(request);
-        if (const auto* quick = std::get_if<WebServer::Handler>(&handler)) return (*quick)(request);
-        answer_later(std::get<WebServer::SlowHandler>(handler), request);
-        return std::nullopt;
-      }
-      if (!beast::websocket::is_upgrade(message))
-        return HttpResponse{.status = 426,
-                            .body = "this path takes only WebSockets\n",
-                            .headers = {{"upgrade", "websocket"}}};
-      pipes->accept(peer_, std::move(stream_), message, seat_);
-      return std::nullopt;
-    } catch (const InputError& error) {
-      return HttpResponse{400, fmt::format("{}\n", error.what())};
-    } catch (const std::exception&) {
-      return server_failure();
-    }
-  }
-
-  void write(HttpResponse response, bool keep_alive) {
-    if (has_line_break_in_header(response)) response = server_failure();
-    restart_timer();
-    response_ = {};
-    response_.result(response.status);
-    response_.set(beast::http::field::content_type, response.content_type);
-    response_.set("X-Content-Type-Options", "nosniff");
-    for (const auto& [name, value] : response.headers) response_.set(name, value);
-    response_.keep_alive(keep_alive);
-    const bool may_have_body = response.status != 204 && response.status != 304;
-    if (may_have_body) response_.content_length(response.body.size());
-    if (may_have_body && parser_->get().method() != beast::http::verb::head)
-      response_.body() = std::move(response.body);
-    beast::http::async_write(stream_, response_,
-                             [self = shared_from_this(), keep_alive](ErrorCode error, std::size_t) {
-                               if (error) return;
-                               self->response_ = {};
-                               if (keep_alive) return self->read();
-                               // NOLINTNEXTLINE(bugprone-unused-return-value): it repeats `error`
-                               self->stream_.tcp().shutdown(TcpSocket::shutdown_send, error);
-                               self->discard_the_rest();
-                             });
-  }
-
-  /// Closing with bytes unread would reset the stream, and the peer might never see why it was refused.
-  void discard_the_rest() {
-    buffer_.clear();
-    stream_.tcp().async_read_some(buffer_.prepare(4096),
-                                  [self = shared_from_this()](ErrorCode error, std::size_t) {
-                                    if (!error) self->discard_the_rest();
-                                  });
-  }
-
-  Site* site_;
-  std::shared_ptr<void> seat_;
-  Address peer_;
-  WebStream stream_;
-  WebTimer timer_;
-  beast::flat_buffer buffer_;
-  std::optional<beast::http::request_parser<beast::http::string_body>> parser_;
-  beast::http::response<beast::http::string_body> response_;
-  std::uint64_t requests_ = 0;
-  /// The request whose answer is to come later, or 0.
-  std::uint64_t awaited_ = 0;
-};
 
 asio::ssl::context server_tls(const WebServerOptions& options) {
   asio::ssl::context tls{asio::ssl::context::tls_server};
@@ -260,7 +67,7 @@ struct WebServer::State {
       const auto peer = socket.remote_endpoint(error);
       const auto connections = static_cast<std::size_t>(site.seat.use_count() - 1);
       if (!error && connections < site.options.max_connections)
-        std::make_shared<Visit>(site, std::move(socket), address_of(peer))->start();
+        begin_visit(site, std::move(socket), address_of(peer));
     });
   }
 

@@ -1,10 +1,10 @@
 #include "core/field_path.hpp"
 
+#include "core/number_text.hpp"
+
 #include <shardless/core/error.hpp>
 
 #include <fmt/format.h>
-
-#include <charconv>
 
 namespace shardless {
 namespace {
@@ -46,10 +46,8 @@ std::optional<std::size_t> take_name(const Shape& record, std::string_view& text
 std::optional<std::size_t> take_index(const Shape& items, std::string_view& text) {
   const std::size_t end = text.find(']');
   if (!text.starts_with('[') || end == std::string_view::npos) return std::nullopt;
-  std::size_t index = 0;
-  const auto [last, error] = std::from_chars(text.data() + 1, text.data() + end, index);
-  if (error != std::errc{} || last != text.data() + end) return std::nullopt;
-  if (items.kind == ShapeKind::array && index >= items.size) return std::nullopt;
+  const auto index = parse_number<std::size_t>(text.substr(1, end - 1));
+  if (!index || (items.kind == ShapeKind::array && *index >= items.size)) return std::nullopt;
   text.remove_prefix(end + 1);
   return index;
 }

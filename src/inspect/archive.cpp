@@ -1,5 +1,6 @@
 #include "inspect/archive.hpp"
 
+#include "core/number_text.hpp"
 #include "inspect/answers.hpp"
 #include "storage/location.hpp"
 #include "storage/playback.hpp"

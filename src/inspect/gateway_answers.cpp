@@ -1,5 +1,6 @@
 #include "inspect/gateway_answers.hpp"
 
+#include "core/number_text.hpp"
 #include "inspect/json_object.hpp"
 #include "inspect/metrics.hpp"
 #include "inspect/parameters.hpp"

@@ -1,5 +1,7 @@
 #include "inspect/parameters.hpp"
 
+#include "core/number_text.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>

@@ -1,5 +1,6 @@
 #include "json/reading.hpp"
 
+#include "core/number_text.hpp"
 #include "core/shape_rules.hpp"
 #include "json/text.hpp"
 #include "storage/shapes.hpp"

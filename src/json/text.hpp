@@ -1,8 +1,6 @@
 #pragma once
 
-#include <charconv>
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <string_view>
 
@@ -17,13 +15,5 @@ std::string printable(std::string_view text);
 std::string json_string(std::string_view text);
 /// The same for people to read, with any bytes.
 std::string json_text(std::string_view text);
-
-/// None unless all of the text is a number that fits.
-template <class Number>
-std::optional<Number> parse_number(std::string_view text, auto... base) {
-  Number value{};
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value, base...);
-  return error == std::errc{} && end == text.data() + text.size() ? std::optional{value} : std::nullopt;
-}
 
 }  // namespace shardless

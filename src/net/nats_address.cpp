@@ -1,12 +1,13 @@
 #include "net/nats.hpp"
 
+#include "core/number_text.hpp"
+
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
 #include <absl/strings/str_split.h>
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 
 namespace shardless::net {
 namespace {
@@ -31,13 +32,6 @@ bool is_made_of(std::string_view text, std::string_view punctuation) {
   });
 }
 
-template <class Number>
-std::optional<Number> whole_number(std::string_view text, int base) {
-  Number number{};
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number, base);
-  return error == std::errc{} && end == text.data() + text.size() ? std::optional{number} : std::nullopt;
-}
-
 std::string_view take_scheme(std::string_view& text, std::string_view otherwise) {
   for (const std::string_view scheme : {plain_scheme, secure_scheme}) {
     if (!absl::StartsWithIgnoreCase(std::string{text}, std::string{scheme})) continue;
@@ -54,7 +48,7 @@ std::string unescaped_secret(std::string_view text) {
   for (std::size_t at = 0; at < text.size(); ++at) {
     std::optional letter = static_cast<unsigned char>(text[at]);
     if (letter == '%') {
-      letter = at + 2 < text.size() ? whole_number<unsigned char>(text.substr(at + 1, 2), 16) : std::nullopt;
+      letter = at + 2 < text.size() ? parse_number<unsigned char>(text.substr(at + 1, 2), 16) : std::nullopt;
       at += 2;
     }
     if (!letter) refuse_address("a % in a secret needs two hexadecimal digits, as in %25 for itself");
@@ -76,7 +70,7 @@ std::string host_and_port(std::string_view text) {
   if (!is_host || host.size() > longest_host)
     refuse_address("a host is missing, or is no name or IP address");
   const auto port =
-      colon == std::string_view::npos ? usual_port : whole_number<std::uint16_t>(text.substr(colon + 1), 10);
+      colon == std::string_view::npos ? usual_port : parse_number<std::uint16_t>(text.substr(colon + 1));
   if (port.value_or(0) == 0) refuse_address("a port is not a number from 1 to 65535");
   return fmt::format("{}:{}", host, *port);
 }

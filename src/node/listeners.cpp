@@ -1,5 +1,6 @@
 #include "node/listeners.hpp"
 
+#include "core/number_text.hpp"
 #include "json/text.hpp"
 #include "net/descriptor.hpp"
 #include "replicate/ticket.hpp"

@@ -1,6 +1,7 @@
 #include "sim/world_rules.hpp"
 
 #include <shardless/core/error.hpp>
+#include <shardless/world/run_options.hpp>
 
 #include <fmt/core.h>
 
@@ -52,10 +53,9 @@ void check_layer(const detail::LayerDefinition& layer, const Domain& domain) {
       throw UsageError(fmt::format("`{}` of layer '{}' is {}; it must be from {} to {}", option, layer.name,
                                    value, least, most));
   };
-  constexpr int most_threads_or_workers = 1024;
   check("every", layer.options.every, 1, max_layer_period);
-  check("threads", layer.options.threads, 1, most_threads_or_workers);
-  check("workers", layer.options.workers, 0, most_threads_or_workers);
+  check("threads", layer.options.threads, 1, max_threads);
+  check("workers", layer.options.workers, 0, max_workers);
   if (layer.options.reach)
     check_reach(domain, *layer.options.reach, fmt::format("the reach of layer '{}'", layer.name));
 }

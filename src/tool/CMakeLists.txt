@@ -7,4 +7,4 @@ set_target_properties(shardless PROPERTIES UNITY_BUILD ${SHARDLESS_UNITY_BUILD} 
 target_compile_options(shardless PRIVATE $<IF:$<CONFIG:Release>,-O1,-O0>)
 set_source_files_properties(main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 set_source_files_properties(main.cpp PROPERTIES COMPILE_DEFINITIONS SHARDLESS_VERSION="${PROJECT_VERSION}")
-shardless_embed(shardless starter_files ${PROJECT_SOURCE_DIR}/examples/starter)
+shardless_embed(shardless starter_files ${PROJECT_SOURCE_DIR}/examples/starter EXCLUDE "^build/")

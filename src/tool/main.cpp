@@ -1,3 +1,4 @@
+#include "core/number_text.hpp"
 #include "tool/commands.hpp"
 #include "tool/text.hpp"
 

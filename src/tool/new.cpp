@@ -43,7 +43,7 @@ void make_game(const std::string& folder) {
   const std::string name = game_name_for(root);
   for (const auto& [path, content] : starter_files)
     write_game_file(root / path, absl::StrReplaceAll(std::string{content}, {{"starter", name}}));
-  write_game_file(root / ".gitignore", "/build/\n");
+  write_game_file(root / ".gitignore", "/build/\n*.key\n");
   print_line(fmt::format("Wrote the game {} into {}. In that folder:", name, folder));
   print("  cmake -B build && cmake --build build -j2\n  build/server    # then open http://127.0.0.1:8080\n");
 }

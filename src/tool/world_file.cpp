@@ -1,5 +1,6 @@
 #include "tool/world_file.hpp"
 
+#include "core/number_text.hpp"
 #include "storage/copying.hpp"
 #include "tool/commands.hpp"
 #include "tool/text.hpp"

@@ -9,7 +9,7 @@ import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 
 import { startGame, temporaryFolder } from "./support/game.js";
-import { sample } from "./support/manual.js";
+import { samples } from "./support/manual.js";
 import { patienceMs } from "./support/wait.js";
 
 const repository = fileURLToPath(new URL("../..", import.meta.url));
@@ -28,10 +28,15 @@ test("the package installs offline, and the manual's samples run and pass a stri
   symlinkSync(join(repository, "node_modules/ws"), join(project, "node_modules/ws"));
 
   const { url } = await startGame(t, "hello");
-  writeFileSync(join(project, "say.js"), sample("js").replace("http://127.0.0.1:8080", url));
+  writeFileSync(join(project, "say.js"), samples("js")[0].replace("http://127.0.0.1:8080", url));
   assert.match(await run(process.execPath, "say.js"), /^[0-9a-f]{16} says hello from Node\nthe client has left\n$/);
 
-  writeFileSync(join(project, "typed.ts"), sample("ts"));
+  const [readme] = samples("js", "web/client/README.md");
+  const leave = 'client.onMessage("Say", () => client.close());';
+  writeFileSync(join(project, "readme.js"), readme.replace("http://127.0.0.1:8080", url) + leave);
+  assert.match(await run(process.execPath, "readme.js"), /^hello$/m);
+
+  writeFileSync(join(project, "typed.ts"), samples("ts")[0]);
   await run(
     join(repository, "node_modules/.bin/tsc"),
     "typed.ts",

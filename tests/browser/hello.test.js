@@ -7,7 +7,7 @@ import test from "node:test";
 
 import { launchChromium } from "./support/chromium.js";
 import { startGame, temporaryFolder } from "./support/game.js";
-import { sample } from "./support/manual.js";
+import { samples } from "./support/manual.js";
 import { until } from "./support/wait.js";
 
 async function openPlayer(browser, url) {
@@ -75,7 +75,7 @@ test("two players see each other walk and chat, and markup stays text", async (t
 test("the manual's page shows a player walking", async (t) => {
   const browser = await launchChromium(t);
   const folder = temporaryFolder();
-  writeFileSync(join(folder, "index.html"), sample("html"));
+  writeFileSync(join(folder, "index.html"), samples("html")[0]);
   const { url } = await startGame(t, "hello", ["--web-root", folder]);
   const page = await browser.open(url);
   const texts = new Set();

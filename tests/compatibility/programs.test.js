@@ -18,12 +18,17 @@ async function outputOf(t, name, flags) {
 }
 
 test("its config file means the same", async (t) => {
-  const report = JSON.parse(await outputOf(t, "ferry", ["--config", kept("config.toml")]));
-  const { ticks, seed, threads, simd, entities, result } = report;
+  const game = new Program(t, "ferry", ["--config", kept("config.toml")]);
+  assert.equal(await game.ended, 0, game.log);
+  const { ticks, seed, threads, simd, entities, result } = JSON.parse(game.output);
   assert.deepEqual(
     { ticks, seed, threads, simd, entities, result },
     { ticks: 25, seed: 7, threads: 2, simd: "scalar", entities: 60, result: { visits: 0, spacing: 1.5 } },
   );
+  const written = (name) => readFileSync(join(game.folder, name), "utf8");
+  assert.match(written("kept.db"), /^SQLite format 3/);
+  assert.match(written("crates.csv"), /^tick,entity,field,value\r?\n.*^25,#[0-9a-f]{16},Crate\.tilt,-59\r?$/ms);
+  assert.match(written("trace.json"), /"commit"/);
 });
 
 test("the command verifies its world, and the game resumes it", async (t) => {
@@ -58,4 +63,10 @@ test("its C program works", async (t) => {
   const game = await startGame(t, "ferry");
   const labels = (await outputOf(t, "ferry_watcher", [game.url])).trimEnd().split("\n");
   assert.deepEqual(new Set(labels), new Set(Array.from({ length: 60 }, (_, number) => `crate ${number}`)));
+});
+
+test("its script for the browser client works", async (t) => {
+  const game = await startGame(t, "ferry");
+  const output = await outputOf(t, process.execPath, [kept("visitor.js"), game.url]);
+  assert.equal(output, "42 sees 60 crates\nNote ahoy -5\ncrate 9 is destroyed\nwalked\nthe client has left\n");
 });

@@ -27,4 +27,5 @@ set(compile ${CMAKE_C_COMPILER} -std=c99 -Wall -Werror -I${PROJECT_SOURCE_DIR}/i
 samples_test(${PROJECT_SOURCE_DIR}/docs/c-api.md c)
 
 node_test(Manual links)
-node_test(Manual settings PROGRAMS ferry)
+node_test(Manual prediction NEEDS SHARDLESS_CHROMIUM PROGRAMS ferry)
+node_test(Manual settings NEEDS hello_bots PROGRAMS ferry hello_bots)

@@ -45,13 +45,16 @@ function rowsOfStructs() {
 const page = `# Settings and limits
 
 All of them on one page, gathered from the headers and the other pages by [a test](../tests/manual/settings.test.js).
-[The browser client](browser-client.md#connecting), [the C API](c-api.md#connecting) and [the build](installing.md#options) list their own options.
+[The browser client](browser-client.md#connecting), [the C API](c-api.md#connecting), [the \`shardless\` command](tool.md) and [the build](installing.md#options) list their own options.
 
 ## Flags
 
-Each is also a key of a [config file](running.md#config-files).
+Each but \`--config\` is also a key of a [config file](running.md#config-files).
 
 ${table(["Flag", "Default", "Page"], rowsOfManual(/^\| Flag \| Default/))}
+## Flags of bots
+
+${table(["Flag", "Default", "Page"], rowsOfManual(/^\| Bots' flag \| Default/))}
 ## Options in C++
 
 ${table(["Option", "Default", "Note"], rowsOfStructs())}
@@ -64,8 +67,9 @@ test("the page is up to date", () => {
   assert.ok(read("docs/settings.md") === page, "run: WRITE=1 ./run test -R Manual.settings");
 });
 
-test("it has every flag of the engine", () => {
-  const flags = execFileSync(programPath("ferry"), ["--help"], { encoding: "utf8" }).match(/(?<=^ +)--[\w-]+/gm);
-  assert.ok(flags.length > 40, flags.join(" "));
+test("it has every flag of the engine and of bots", () => {
+  const flagsOf = (name) => execFileSync(programPath(name), ["--help"], { encoding: "utf8" }).match(/(?<=^ +)--[\w-]+/gm);
+  const flags = [...flagsOf("ferry"), ...flagsOf("hello_bots")];
+  assert.ok(flags.length > 55, flags.join(" "));
   assert.deepEqual(flags.filter((flag) => !new RegExp(`\`${flag}[ \`]`).test(page)), ["--spacing"]);
 });

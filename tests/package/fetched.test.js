@@ -18,8 +18,9 @@ test("a new game fetches the engine from git, builds no more of it than it needs
   git("--work-tree=.", "-c", "user.name=test", "-c", "user.email=test@localhost", "commit", "--message=All");
 
   const folder = newGame();
-  // This type of build is the quickest.
-  build(folder, "-GNinja", `-DSHARDLESS_GIT=${pathToFileURL(origin)}`, "-DCMAKE_BUILD_TYPE=None");
+  // This type of build is the quickest. No other in CI is without NATS and MPI, as the demo is.
+  const options = ["-DCMAKE_BUILD_TYPE=None", "-DSHARDLESS_WITH_NATS=OFF", "-DSHARDLESS_WITH_MPI=OFF"];
+  build(folder, "-GNinja", `-DSHARDLESS_GIT=${pathToFileURL(origin)}`, ...options);
   const built = readFileSync(join(folder, "build/.ninja_log"), "utf8");
   assert.match(built, /shardless-build\/src\/libshardless_app\.a/);
   assert.doesNotMatch(built, /shardless-build\/(tests|examples|bench|src\/tool)/);

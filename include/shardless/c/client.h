@@ -76,15 +76,23 @@ SHARDLESS_API shardless_status shardless_destroy(shardless_client* client);
 SHARDLESS_API shardless_status shardless_poll(shardless_client* client);
 
 enum {
+  /// Answer with `shardless_give_ticket`.
   SHARDLESS_TICKET_WANTED = 1,
+  /// Also after each reconnection.
   SHARDLESS_CONNECT = 2,
+  /// A connection or the client has ended; the state tells which. With `text`.
   SHARDLESS_DISCONNECT = 3,
+  /// These three have an `entity`, and the last a `departure`.
   SHARDLESS_ENTER = 4,
   SHARDLESS_CHANGE = 5,
   SHARDLESS_LEAVE = 6,
+  /// With `text` and `value`.
   SHARDLESS_MESSAGE = 7,
+  /// With `call` too.
   SHARDLESS_ANSWER = 8,
+  /// From a gateway hook, in `text`.
   SHARDLESS_BYTES = 9,
+  /// The server has lost inputs in a crash, so the last second may turn out otherwise.
   SHARDLESS_RESET = 10
 };
 enum { SHARDLESS_LEFT_VIEW = 0, SHARDLESS_DESTROYED = 1, SHARDLESS_RECONNECTED = 2 };

@@ -31,7 +31,7 @@ export class Program {
   #hasEnded = false;
 
   constructor(t, name, flags) {
-    const folder = temporaryFolder();
+    const folder = (this.folder = temporaryFolder());
     this.#child = spawn(programPath(name), flags, { cwd: folder, env: { ...process.env, TMPDIR: folder } });
     this.#child.stdout.setEncoding("utf8").on("data", (text) => (this.output += text));
     this.#child.stderr.setEncoding("utf8").on("data", (text) => (this.log += text));

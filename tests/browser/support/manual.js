@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 
-/** The first sample in that language of the browser client's manual. */
-export function sample(language) {
-  const manual = readFileSync(new URL("../../../docs/browser-client.md", import.meta.url), "utf8");
-  return new RegExp(`^\`\`\`${language}\n(.*?)^\`\`\``, "ms").exec(manual)[1];
+/** The samples in that language, from the browser client's manual or another page. */
+export function samples(language, path = "docs/browser-client.md") {
+  const page = readFileSync(new URL(`../../../${path}`, import.meta.url), "utf8");
+  return [...page.matchAll(new RegExp(`^\`\`\`${language}\n(.*?)^\`\`\``, "gms"))].map(([, code]) => code);
 }
