@@ -6,11 +6,14 @@ import test from "node:test";
 
 import { Program, startGame, temporaryFolder } from "../browser/support/game.js";
 
-test("a C program plays", async (t) => {
+test("a C program plays, and comes back by WebSocket to a restarted server", async (t) => {
   const game = await startGame(t, "ferry", ["--cells", "4"]);
   const token = join(temporaryFolder(), "token");
   writeFileSync(token, Buffer.from(await (await fetch(`${game.url}/token?user=77`)).arrayBuffer()));
   const program = new Program(t, "c_client", [game.url, token]);
+  await program.waitForLog(/restart the server/);
+  await game.stop();
+  await startGame(t, "ferry", ["--http-port", new URL(game.url).port]);
   assert.equal(await program.ended, 0, program.log);
 });
 

@@ -72,5 +72,7 @@ int main(int argc, char** argv) {
   CHECK_OK(shardless_destroy(client));
   CHECK(number_of(value, "y") == -6);
   shardless_free_value(value);
+
+  test_reconnecting(argv[1]);
   return 0;
 }
