@@ -36,8 +36,9 @@ toml::table parse(const std::string& path) {
   try {
     return toml::parse(text);
   } catch (const toml::parse_error& error) {
-    throw InputError{
-        fmt::format("{}:{}: not valid TOML: {}", path, error.source().begin.line, error.description())};
+    const bool is_about_value = error.description().starts_with("Error while parsing value");
+    throw InputError{fmt::format("{}:{}: not valid TOML: {}{}", path, error.source().begin.line,
+                                 error.description(), is_about_value ? "; text needs quotes" : "")};
   }
 }
 

@@ -3,6 +3,15 @@
 #include <fmt/core.h>
 
 namespace shardless::app {
+namespace {
+
+std::string subject_of(const Fault& fault) {
+  if (!fault.entity) return fmt::format("system '{}'", fault.system);
+  return fmt::format("entity {} is set aside{}", to_string(fault.entity),
+                     fault.system.empty() ? "" : fmt::format(" after system '{}'", fault.system));
+}
+
+}  // namespace
 
 void FaultLog::add(const Frame& frame) {
   const SteadyClock::time_point now = SteadyClock::now();
@@ -12,9 +21,7 @@ void FaultLog::add(const Frame& frame) {
       ++left_out_;
       continue;
     }
-    log_->warn(fmt::format("tick {}: entity {} is set aside{}: {}", frame.tick, to_string(fault.entity),
-                           fault.system.empty() ? "" : fmt::format(" after system '{}'", fault.system),
-                           fault.problem));
+    log_->warn(fmt::format("tick {}: {}: {}", frame.tick, subject_of(fault), fault.problem));
   }
 }
 

@@ -52,6 +52,9 @@ Runner::Runner(Invocation& invocation, cluster::Helm* helm)
     if (helm == nullptr && serves_clients(flags, game)) station_ = invocation.open_station();
     live_.emplace(helm != nullptr ? helm->open(game, options) : LiveWorld{game, options});
     if (station_) host_.emplace(*station_, *live_);
+    if (last_tick_ && live_->resumed() && *last_tick_ <= world().tick())
+      log.warn(fmt::format("no tick runs: --ticks {} names the tick to stop at, and the world is at {}",
+                           *last_tick_, world().tick()));
   }
   invocation.totals.splits += world().statistics().splits;
   if (!flags.check_layouts) return;

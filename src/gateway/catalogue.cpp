@@ -8,6 +8,12 @@ const detail::GatewayDefinition& gateway_definition(const Game& game) {
   return *game.definition().gateway;
 }
 
+/// Hooks can read any type.
+bool may_read(const Plan& plan, ChannelIndex index) {
+  const ChannelPlan& channel = plan.channels[index];
+  return plan.has_hooks || !channel.claims.empty() || channel.cells_read || channel.unclaimed.has_value();
+}
+
 }  // namespace
 
 Catalogue::Catalogue(const Game& game)
@@ -39,6 +45,17 @@ Catalogue::Catalogue(const Game& game)
 std::uint64_t Catalogue::ticks_in(double seconds) const {
   return static_cast<std::uint64_t>(
       std::clamp(std::ceil(seconds * plan.world.tick_hz), 0.0, double{UINT32_MAX}));
+}
+
+std::vector<std::string_view> Catalogue::unread_messages() const {
+  std::vector<std::string_view> names;
+  for (const auto& message : definition_->protocol.definition().from_clients) {
+    const ChannelIndex channel = plan.channels.for_sending(*message.type);
+    const auto layer_reads = [&](const auto& layer) { return may_read(*layer, channel); };
+    if (!may_read(plan, channel) && std::ranges::none_of(plan.layers, layer_reads))
+      names.push_back(message.type->name);
+  }
+  return names;
 }
 
 }  // namespace shardless::gateway

@@ -31,6 +31,8 @@ class Catalogue {
   const ProtocolOptions& protocol() const { return definition_->protocol.definition().options; }
   const replicate::WireSchema& schema() const { return definition_->schema; }
   std::uint64_t ticks_in(double seconds) const;
+  /// The types that clients may send, and that the game surely never reads.
+  std::vector<std::string_view> unread_messages() const;
 
   /// The shortest way from one position to another. It has no height in a 2D world.
   [[gnu::always_inline]] DVec3 offset(const Position& from, const Position& to) const {

@@ -70,6 +70,10 @@ Gateway::Gateway(const Catalogue& catalogue, const Frontage& frontage, GatewayId
       executor_(frontage.threads) {
   while (std::ssize(hands_) < executor_.threads()) hands_.emplace_back(catalogue, mirror_);
   demand_.add({Want::Kind::component, 0, catalogue.always_component});
+  for (const std::string_view name : catalogue.unread_messages()) {
+    frontage.log(
+        fmt::format("clients may send {0}, but no system reads it; add one that takes Inbox<{0}>", name));
+  }
 }
 
 void Gateway::log_sparingly(std::string_view text) {

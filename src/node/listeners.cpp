@@ -61,7 +61,8 @@ Listeners::Listeners(const ListenOptions& options, Portal& portal, int threads, 
                                         "this server has a key, so its tokens come from whoever has that"};
       });
   frontage_.log(
-      fmt::format("clients connect to {} by UDP, or to {}/play by WebSocket{}", known.text(), portal.url(),
+      fmt::format("clients connect to {} by UDP, or to ws{}/play by WebSocket{}", known.text(),
+                  portal.url().substr(std::string_view{"http"}.size()),
                   is_for_development ? "; with no --key-file, anyone on this machine gets a token" : ""));
 }
 

@@ -46,15 +46,17 @@ void give_key(const Task& task, const ChannelPlan& channel, TypedValue message, 
 }
 
 /// Why the message cannot go to clients, if so.
-std::optional<std::string> problem_for_clients(const ChannelPlan& channel, TypedValue message) {
-  if (!channel.max_to_clients)
-    return fmt::format("{0} cannot be sent to clients; add protocol.to_clients<{0}>()", channel.name);
-  if (message.type->trivial && message.type->size <= *channel.max_to_clients) return std::nullopt;
+std::optional<std::string> problem_for_clients(const Channels& channels, TypedValue message) {
+  const ValueType& type = *message.type;
+  const auto limit =
+      channels.types().find(type) ? channels[channels.for_sending(type)].max_to_clients : std::nullopt;
+  if (!limit) return fmt::format("{0} cannot be sent to clients; add protocol.to_clients<{0}>()", type.name);
+  if (type.trivial && type.size <= *limit) return std::nullopt;
   ByteWriter content;
-  message.type->encode(content, message.value, 1);
-  if (content.size() <= *channel.max_to_clients) return std::nullopt;
-  return fmt::format("cannot send clients a {} of {} bytes: ProtocolOptions::max_message is {}", channel.name,
-                     content.size(), *channel.max_to_clients);
+  type.encode(content, message.value, 1);
+  if (content.size() <= *limit) return std::nullopt;
+  return fmt::format("cannot send clients a {} of {} bytes: ProtocolOptions::max_message is {}", type.name,
+                     content.size(), *limit);
 }
 
 /// A bad area is like a bad position: a serving world outlives it.
@@ -73,12 +75,12 @@ bool prepare_area(Task& task, const Envelope& envelope, TypedValue message, Area
 void send(Row source, const Destination& to, TypedValue message, std::uint64_t delay) {
   Task& task = Task::current();
   const Channels& channels = task.run.cell().plan().channels;
+  if (leads_to_clients(to.route)) {
+    if (const auto problem = problem_for_clients(channels, message)) throw UsageError(*problem);
+  }
   const ChannelIndex channel = channels.for_sending(*message.type);
   Envelope envelope = envelope_for(task, source, to);
   envelope.ticks = checked_ticks("delay", delay, 1);
-  if (leads_to_clients(to.route)) {
-    if (const auto problem = problem_for_clients(channels[channel], message)) throw UsageError(*problem);
-  }
   if (to.route == Route::service) give_key(task, channels[channel], message, envelope);
   Area area = to.area;
   if (!prepare_area(task, envelope, message, area)) return;
@@ -114,17 +116,17 @@ RequestId request(Row source, const Destination& to, TypedValue message, std::ui
 bool reply(Row source, const ReplyTo& to, TypedValue message) {
   Task& task = Task::current();
   const Channels& channels = task.run.cell().plan().channels;
-  const ChannelIndex channel = channels.for_sending(*message.type);
   if (!to.request || task.run.cell().environment.sending_tick() >= to.deadline) return false;
   Destination asker = to.requester ? Destination{to.requester} : background_worker;
   if (to.caller != UserId{}) {
     // It is the client who decides that a message is a call, so a serving world must outlive this.
-    if (auto problem = problem_for_clients(channels[channel], message)) {
-      task.failures.push_back({&task.run.system(), {}, std::move(*problem)});
+    if (const auto problem = problem_for_clients(channels, message)) {
+      task.failures.push_back({&task.run.system(), {}, "a reply was dropped: " + *problem});
       return false;
     }
     asker = client_of(to.caller);
   }
+  const ChannelIndex channel = channels.for_sending(*message.type);
   Envelope envelope = envelope_for(task, source, asker);
   envelope.role = Envelope::Role::reply;
   envelope.request = to.request.value;

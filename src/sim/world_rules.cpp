@@ -1,7 +1,6 @@
 #include "sim/world_rules.hpp"
 
 #include <shardless/core/error.hpp>
-#include <shardless/world/run_options.hpp>
 
 #include <fmt/core.h>
 

@@ -71,6 +71,8 @@ Conversion::Conversion(const Shape& stored, const Shape& now, const std::string&
   } else {
     match_fields(path, migrations);
   }
+  for (const Conversion& part : parts_)
+    lost_fields_.insert(lost_fields_.end(), part.lost_fields_.begin(), part.lost_fields_.end());
 }
 
 void Conversion::match_fields(const std::string& path, const detail::Migrations& migrations) {
@@ -89,6 +91,10 @@ void Conversion::match_fields(const std::string& path, const detail::Migrations&
       // The parts of a vector or of a map's entry have no default.
       refuse_change(path, *stored_, *now_);
     }
+  }
+  for (std::size_t index = 0; index < names.size(); ++index) {
+    if (std::ranges::count(sources_, std::optional{index}) == 0)
+      lost_fields_.push_back(fmt::format("{}.{}", path, names[index]));
   }
 }
 

@@ -13,6 +13,8 @@ class Conversion {
              const detail::Migrations& migrations);
 
   bool changes_nothing() const { return way_ == Way::copy; }
+  /// The paths of the saved fields that no field takes over.
+  const std::vector<std::string>& lost_fields() const { return lost_fields_; }
   void convert(ByteReader& in, ByteWriter& out) const;
 
  private:
@@ -28,6 +30,7 @@ class Conversion {
   std::vector<Conversion> parts_;
   /// For each field now, the stored field that it comes from, if any.
   std::vector<std::optional<std::size_t>> sources_;
+  std::vector<std::string> lost_fields_;
 };
 
 /// The name that what is now at `path` has among `stored_names`, if it is there at all.

@@ -50,7 +50,10 @@ std::optional<Recovered> recover(const Game& game, Storage& storage, Premises& p
 
   RunOptions run = options.run;
   if (playback.has_faults()) run.on_fault = OnFault::set_aside;
-  World world = premises.restore(game, storage, snapshot, run, {keep.allow_changed_assets});
+  std::vector<std::string> lost_fields;
+  World world = premises.restore(
+      game, storage, snapshot, run,
+      {keep.allow_changed_assets, [&](std::string_view path) { lost_fields.emplace_back(path); }});
   premises.on_world(world);
   if (recorder != nullptr) recorder->resume(world);
   auto& state = WorldAccess::state(world);
@@ -67,9 +70,15 @@ std::optional<Recovered> recover(const Game& game, Storage& storage, Premises& p
 
   const bool drops = !damaged.empty() || snapshots.back().manifest.tick > world.tick() ||
                      !storage.journal_after(world.tick()).empty();
+  const std::string backup = free_backup_name(storage.name());
+  if (drops || !lost_fields.empty()) storage.back_up(backup);
+  for (const std::string& path : lost_fields) {
+    options.log(
+        fmt::format("dropped the field {}, which the game lacks; {} still has it. If it has a new name, "
+                    "add game.migrate().renamed and resume from that copy",
+                    path, backup));
+  }
   if (drops) {
-    const std::string backup = free_backup_name(storage.name());
-    storage.back_up(backup);
     cut_history(storage, world.tick());
     options.log(fmt::format("dropped what came after tick {}; {} still has it", world.tick(), backup));
   }

@@ -6,6 +6,8 @@
 
 #include <fmt/core.h>
 
+#include <set>
+
 namespace shardless::storage {
 namespace {
 
@@ -72,6 +74,15 @@ class SnapshotReader {
       ByteReader in{partial};
       share_of(block.subject, true).tallies[tally_index].absorb(in);
     }
+  }
+
+  std::set<std::string> lost_fields() const {
+    std::set<std::string> paths;
+    for (const Reading& reading : readings_) {
+      if (reading.conversion)
+        paths.insert(reading.conversion->lost_fields().begin(), reading.conversion->lost_fields().end());
+    }
+    return paths;
   }
 
  private:
@@ -290,6 +301,7 @@ Capture read_snapshot(std::shared_ptr<const Plan> plan, const Manifest& manifest
     const auto stored = manifest.layers.find(layer->layer.name);
     capture.shares[layer->number].ends_run = stored != manifest.layers.end() && stored->second.ends_run;
   }
+  if (options.on_lost_field) std::ranges::for_each(reader.lost_fields(), options.on_lost_field);
   return capture;
 }
 

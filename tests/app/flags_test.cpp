@@ -236,6 +236,8 @@ TEST_F(Config, ReadsTheSameHoweverItWasSaved) {
 TEST_F(Config, AMistakeIsRefusedWithItsLine) {
   const std::vector<std::pair<std::string, std::string>> mistakes{
       {"seed = ", "not valid TOML"},
+      {"motto = w.db",
+       "not valid TOML: Error while parsing value: could not determine value type; text needs quotes"},
       {"walkres = 1", "there is no key 'walkres'; did you mean 'walkers'?"},
       {"gravity = 1", "there is no key 'gravity'; the keys are the flags that --help lists"},
       {"[engine]\nseed = 1", "there is no table [engine]"},

@@ -69,7 +69,7 @@ class Hello : public testing::Test {
 
   static Door door_of(Process& server) {
     server.wait_for_errors("/play by WebSocket");
-    const std::string url = last_between(server.errors(), "by UDP, or to ", ' ');
+    const std::string url = "http" + last_between(server.errors(), "by UDP, or to ws", ' ');
     return {last_between(server.errors(), "clients connect to ", ' '), url.substr(0, url.rfind('/'))};
   }
 

@@ -82,7 +82,7 @@ TEST_F(ClientMessages, ACallEndsOnceWithItsAnswerItsTimeOutOrItsConnection) {
 
 TEST(ClientCalls, ThatAreAnsweredWithAnUndeclaredTypeAreAFaultThatAServingWorldOutlives) {
   Game answering;
-  answering.message<News>().background("answer", [](Mail<Unclaimed<Question>> questions) {
+  answering.background("answer", [](Mail<Unclaimed<Question>> questions) {
     for (const auto question : questions) EXPECT_FALSE(question.reply(News{}));
   });
   serve(answering, Protocol{}.from_clients<Question>().to_clients<Note>());
@@ -95,7 +95,46 @@ TEST(ClientCalls, ThatAreAnsweredWithAnUndeclaredTypeAreAFaultThatAServingWorldO
       Question{1}, [&](const std::optional<Note>& note) { events.emplace_back(note ? "answer" : "none"); },
       2);
   stage.step(90);
-  EXPECT_THAT(events, ElementsAre(HasSubstr("add protocol.to_clients<News>()"), "none"));
+  EXPECT_THAT(
+      events,
+      ElementsAre("a reply was dropped: News cannot be sent to clients; add protocol.to_clients<News>()",
+                  "none"));
+}
+
+TEST(ClientCalls, CanBePassedOnToAnEntityThatAnswersTheClientItself) {
+  Game game;
+  game.on_start([](Start start) { start.spawn(Position{}, Score{}); });
+  game.background("pass on", [](Mail<Unclaimed<Question>> questions) {
+    for (const auto question : questions) question.send(Sphere{{}, 1}, question.reply_to());
+  });
+  game.system("answer", [](Inbox<ReplyTo, const Score> calls) {
+    for (auto [call, shop, score] : calls) shop.reply(*call, Note{7});
+  });
+  serve(game, Protocol{}.from_clients<Question>().to_clients<Note>());
+  Rehearsal stage{game};
+  Numbers answers;
+  stage.connect(UserId{1}).call<Note>(
+      Question{1}, [&](const std::optional<Note>& note) { answers.push_back(note ? note->number : 0); }, 2);
+  stage.step(90);
+  EXPECT_THAT(answers, ElementsAre(7));
+}
+
+TEST(ClientProtocol, ATypeThatItLacksIsNamedWhenItIsSentToClients) {
+  Game game;
+  game.background("announce", [](Background worker) { worker.send(all_clients, News{}); });
+  serve(game, Protocol{});
+  EXPECT_THAT(refusal_of([&] { Rehearsal{game}.step(); }), HasSubstr("add protocol.to_clients<News>()"));
+}
+
+TEST(ClientProtocol, TheLogNamesEachTypeFromClientsThatNoSystemReads) {
+  Game game;
+  game.system("notes", [](Inbox<Note>) {}).background("questions", [](Mail<Unclaimed<Question>>) {});
+  game.layer("slow", {.every = 4}).system("wishes", [](Inbox<Wish>) {});
+  serve(game,
+        Protocol{}.from_clients<Note>().from_clients<Blip>().from_clients<Question>().from_clients<Wish>());
+  Texts log;
+  const Rehearsal stage{game, {.log = [&](std::string_view line) { log.emplace_back(line); }}};
+  EXPECT_THAT(log, ElementsAre(HasSubstr("clients may send Blip, but no system reads it")));
 }
 
 TEST_F(ClientMessages, ThatTheGatewayWouldRefuseFailAtTheSendCall) {

@@ -96,8 +96,8 @@ void add_bad_systems(Game& game) {
   game.system("c", [](EITHER(Query<Red>, auto)) {});
   // error: shardless: take a Query, Near or Start by value
   game.system("d", [](EITHER(Query<Red>, Query<Red>&)) {});
-  // error: shardless: a system takes Query and Near, `const T&` for a singleton
-  game.system("e", [](EITHER(const Time&, Time)) {});
+  // error: shardless: take Time, a singleton, a global or an asset as `const T&`
+  game.system("e", [](Query<Red>, EITHER(const Time&, Time)) {});
   // error: shardless: a system that writes a singleton cannot take a Query
   game.system("f", [](Query<Red>, EITHER(const Weather&, Weather&)) {});
 }

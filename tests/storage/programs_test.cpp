@@ -76,6 +76,7 @@ TEST_F(KeptPrograms, AFullDiskIsOneLineAndTheWorldGoesOnOnceThereIsRoom) {
 TEST_F(KeptPrograms, FlagsThatMakeNoSenseTogetherAreRefused) {
   EXPECT_THAT(run(joined(walkers, {"--replay"})), Refused("no such file"));
   ASSERT_THAT(run(joined(walkers, {"--ticks", "5"})), Succeeded());
+  EXPECT_THAT(run(joined(walkers, {"--ticks", "3"})).errors, testing::HasSubstr("no tick runs"));
   const std::string before = folder.read("world.db");
   EXPECT_THAT(run({WALKERS_PROGRAM, "--replay"}), Refused("--replay needs --world"));
   EXPECT_THAT(run(joined(walkers, {"--replay", "--ticks", "6"})), Refused("from tick 0 to 5"));

@@ -245,6 +245,24 @@ TEST_F(OldSave, RenamedTypesAndFieldsKeepTheirValuesAndANewFieldMayTakeAFormerNa
   EXPECT_EQ(live.world().global<Champion>().health, 70);
 }
 
+TEST_F(OldSave, AFieldThatIsLostIsNamedAndKeptInACopy) {
+  std::string log;
+  options.log = [&](std::string_view line) { log += line; };
+  Game game = later<Champion>().component<Count>();
+  game.migrate().renamed("Champion", "Hero").renamed("Champion.bag", "items");
+  LiveWorld forgetful{game, options};
+  forgetful.step(2);
+  forgetful.close();
+  EXPECT_THAT(log, AllOf(HasSubstr("dropped the field Champion.bag.label"),
+                         HasSubstr(file + ".backup-1 still has it"), Not(HasSubstr("Champion.hp")),
+                         Not(HasSubstr("Champion.items"))));
+
+  game.migrate().renamed("Champion.bag.title", "label");
+  options.keep.build = "third";
+  options.keep.file += ".backup-1";
+  EXPECT_EQ(LiveWorld(game, options).world().global<Champion>().bag.at(1).title, "axe");
+}
+
 TEST_F(OldSave, ATypeIsLostOnlyIfTheGameSaysSo) {
   Game game{square};
   game.component<Count>();

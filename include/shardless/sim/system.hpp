@@ -55,10 +55,11 @@ double reach_of(const NearState& near);
 
 template <class Declared, class Bare = std::remove_cvref_t<Declared>>
 struct ParameterTraits {
-  static_assert(std::is_lvalue_reference_v<Declared> && std::is_class_v<Bare>,
-                "shardless: a system takes Query and Near, `const T&` for a singleton or asset, and `T&` "
-                "to write a singleton");
-  static constexpr bool writes_singleton = !std::is_const_v<std::remove_reference_t<Declared>>;
+  static_assert(
+      std::is_lvalue_reference_v<Declared> && std::is_class_v<Bare>,
+      "shardless: take Time, a singleton, a global or an asset as `const T&`, or as `T&` to write it. "
+      "Components come through a Query, Near or Inbox");
+  static constexpr bool writes_singleton = std::is_same_v<Declared, Bare&>;
   static constexpr bool touches_entities = false;
 
   static Parameter describe() {

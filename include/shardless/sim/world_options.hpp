@@ -6,6 +6,8 @@
 
 namespace shardless {
 
+inline constexpr int max_threads = 1024;
+inline constexpr int max_workers = 1024;
 /// No coordinate of an unconfined axis may be larger than this, about 1.07e9.
 inline constexpr double max_coordinate = 1U << 30U;
 inline constexpr double min_reach = 0.001;

@@ -2,11 +2,15 @@
 
 #include <shardless/world/world.hpp>
 
+#include <functional>
+
 namespace shardless {
 
 struct RestoreOptions {
   /// Whether an asset may have other content than when the world was saved.
   bool allow_changed_assets = false;
+  /// Is told of each saved field that the game now lacks, by a path such as "Bag.items.weight".
+  std::function<void(std::string_view path)> on_lost_field{};
 };
 
 /// A snapshot of all that `state_hash` covers, compressed and checksummed. Inputs that wait for a later tick

@@ -46,8 +46,9 @@ struct TickStatistics {
   }
 };
 
-/// An entity that was set aside, or a spawn that was dropped.
+/// An entity that was set aside, or a spawn or message that was dropped.
 struct Fault {
+  /// None if no entity has suffered.
   EntityId entity{};
   std::string system{};
   std::string problem{};

@@ -2,14 +2,13 @@
 
 #include <shardless/core/simd.hpp>
 #include <shardless/sim/trace.hpp>
+#include <shardless/sim/world_options.hpp>
 
 #include <cstddef>
 #include <cstdint>
 
 namespace shardless {
 
-inline constexpr int max_threads = 1024;
-inline constexpr int max_workers = 1024;
 inline constexpr int max_fixed_cells = 1 << 20;
 
 /// What a world does when an entity's position or box is no longer valid.
