@@ -10,7 +10,7 @@ import test from "node:test";
 import { WebSocket } from "ws";
 
 import { connect, developmentTickets } from "../../web/client/src/client.js";
-import { programPath, startGame, temporaryFolder } from "./support/game.js";
+import { programPath, startGame, temporaryFolder, withHello } from "./support/game.js";
 import { assertSameFields } from "./support/medley.js";
 import { until } from "./support/wait.js";
 
@@ -233,7 +233,7 @@ test("with a game of every type", async (t) => {
   });
 });
 
-test("two players meet in hello, and one who leaves is heard to the end", async (t) => {
+test("two players meet in hello, and one who leaves is heard to the end", withHello, async (t) => {
   const game = await startGame(t, "hello");
   const [ann, bob] = [await joinGame(t, game), await joinGame(t, game)];
   const [lines, departures] = [collect(ann, "onMessage", "Say"), collect(ann, "on", "leave")];
@@ -251,7 +251,7 @@ test("two players meet in hello, and one who leaves is heard to the end", async 
   assert.deepEqual(departures, [[seen, "destroyed"]]);
 });
 
-test("it comes back to a restarted server, or to whichever gateway its next ticket names", async (t) => {
+test("it comes back to a restarted server, or to whichever gateway its next ticket names", withHello, async (t) => {
   let game = await startGame(t, "hello");
   const client = await joinGame(t, game, {
     tickets: (attempt) => developmentTickets({ url: game.url, user: 9 })(attempt),
@@ -276,7 +276,7 @@ test("it comes back to a restarted server, or to whichever gateway its next tick
   assert.deepEqual([client.user, client.statistics.connections], ["9", 3]);
 });
 
-test("a page from another port of this machine may read a development token, and no other may", async (t) => {
+test("a page from another port of this machine may read a development token, and no other may", withHello, async (t) => {
   const { url } = await startGame(t, "hello");
   const reader = async (origin) => {
     const [answer] = await once(get(`${url}/token?user=1`, { headers: { origin } }), "response");
@@ -286,7 +286,7 @@ test("a page from another port of this machine may read a development token, and
   assert.equal(await reader("https://game.example"), undefined);
 });
 
-test("a server with a key takes a minted token, and each failure to connect is named", async (t) => {
+test("a server with a key takes a minted token, and each failure to connect is named", withHello, async (t) => {
   const key = join(temporaryFolder(), "game.key");
   const tool = (...flags) => execFileSync(programPath("shardless"), flags, { encoding: "utf8", stdio: "pipe" });
   tool("key", key);

@@ -8,13 +8,13 @@ import test from "node:test";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 
-import { startGame, temporaryFolder } from "./support/game.js";
+import { startGame, temporaryFolder, withHello } from "./support/game.js";
 import { samples } from "./support/manual.js";
 import { patienceMs } from "./support/wait.js";
 
 const repository = fileURLToPath(new URL("../..", import.meta.url));
 
-test("the package installs offline, and the manual's samples run and pass a strict type check", async (t) => {
+test("the package installs offline, and the manual's samples run and pass a strict type check", withHello, async (t) => {
   const project = temporaryFolder();
   const run = (program, ...flags) =>
     promisify(execFile)(program, flags, { cwd: project, timeout: 2 * patienceMs }).then(

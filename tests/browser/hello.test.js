@@ -6,7 +6,7 @@ import { join } from "node:path";
 import test from "node:test";
 
 import { launchChromium } from "./support/chromium.js";
-import { startGame, temporaryFolder } from "./support/game.js";
+import { startGame, temporaryFolder, withHello } from "./support/game.js";
 import { samples } from "./support/manual.js";
 import { until } from "./support/wait.js";
 
@@ -23,7 +23,7 @@ async function sight(viewer, other) {
   return verb && { verb, x: Number(x), y: Number(y) };
 }
 
-test("two players see each other walk and chat, and markup stays text", async (t) => {
+test("two players see each other walk and chat, and markup stays text", withHello, async (t) => {
   const browser = await launchChromium(t);
   const { url } = await startGame(t, "hello");
   const [ann, bob] = [await openPlayer(browser, url), await openPlayer(browser, url)];
@@ -72,7 +72,7 @@ test("two players see each other walk and chat, and markup stays text", async (t
   await until("Ann to be gone", async () => !(await sight(bob, ann)));
 });
 
-test("the manual's page shows a player walking", async (t) => {
+test("the manual's page shows a player walking", withHello, async (t) => {
   const browser = await launchChromium(t);
   const folder = temporaryFolder();
   writeFileSync(join(folder, "index.html"), samples("html")[0]);

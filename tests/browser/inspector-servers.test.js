@@ -3,7 +3,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 
-import { Program, startGame, temporaryFolder } from "./support/game.js";
+import { Program, startGame, temporaryFolder, withHello } from "./support/game.js";
 import { colours, hasNats, inspect, numberIn, openInspector } from "./support/inspector.js";
 import { until } from "./support/wait.js";
 
@@ -30,7 +30,7 @@ test("the cells of a killed worker move to another process", { skip: !hasNats },
   await inspector.sees("#state", "Paused");
 });
 
-test("a chosen client's interest shows on the map, with what it is being sent", async (t) => {
+test("a chosen client's interest shows on the map, with what it is being sent", withHello, async (t) => {
   const inspector = await inspect(t, "hello", []);
   const bots = new Program(t, "hello_bots", [
     "--server",

@@ -24,6 +24,9 @@ export function programPath(name) {
   return process.env[variable];
 }
 
+/** The options of a test that runs hello. A strict build always has it. */
+export const withHello = { skip: !process.env.HELLO_PROGRAM && "hello is built only with EnTT" };
+
 export class Program {
   output = "";
   log = "";
