@@ -4,11 +4,11 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include <random>
 #include <thread>
 
 #include "cluster/mpi_node.hpp"
 #include "cluster/node.hpp"
+#include "core/entropy.hpp"
 #include "ecs/executor.hpp"
 #include "node/companions.hpp"
 #include "node/outpost.hpp"
@@ -55,10 +55,9 @@ std::optional<cluster::Outcome> run_on_nats(Invocation& invocation, const Given&
                                             const Launch* launch) {
   const EngineFlags& flags = invocation.flags;
   const net::NatsAddress address = net::parse_nats_address(flags.cluster.address);
-  std::random_device entropy;
   const cluster::NodeOptions options{
       .world = address.world,
-      .id = std::uniform_int_distribution<cluster::MemberId>{1}(entropy),
+      .id = unique_id(),
       .label = label_of_this_process(),
       .layer = pinned_layer(invocation),
       .fingerprint = fingerprint_of(invocation, given),

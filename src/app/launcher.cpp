@@ -2,14 +2,13 @@
 
 #include <fmt/core.h>
 
-#include <random>
-
 #include "app/cluster_run.hpp"
 #include "app/gateway_pool.hpp"
 #include "app/private_server.hpp"
 #include "app/rate_limit.hpp"
 #include "app/worker_pool.hpp"
 #include "cluster/share.hpp"
+#include "core/entropy.hpp"
 #include "ecs/executor.hpp"
 #include "storage/shared_world.hpp"
 
@@ -40,9 +39,7 @@ class Launcher {
     const cluster::Term term = read_term();
     launch_.after_epoch = term.open ? term.epoch - 1 : term.epoch;
     launch_.expected_workers = std::max(flags_.expected_workers, static_cast<std::size_t>(size_));
-    std::random_device entropy;
-    if (follows_load())
-      launch_.autoscaler = {std::uniform_int_distribution<std::uint64_t>{1}(entropy), most_workers()};
+    if (follows_load()) launch_.autoscaler = {unique_id(), most_workers()};
     const int threads = invocation.flags.run.threads;
     launch_.threads =
         threads != 0 ? threads : std::max(1, Executor::cores() / (follows_load() ? most_workers() : size_));

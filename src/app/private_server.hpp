@@ -1,8 +1,10 @@
 #pragma once
 
 #include "net/nats_server.hpp"
+#include "storage/files.hpp"
 
 #include <array>
+#include <filesystem>
 
 namespace shardless::app {
 
@@ -12,15 +14,6 @@ class PrivateServer {
   net::NatsServer* operator->() { return &server_; }
 
  private:
-  struct Folder {
-    Folder();
-    Folder(const Folder&) = delete;
-    Folder& operator=(const Folder&) = delete;
-    ~Folder();
-
-    std::string path;
-  };
-
   /// A shell that removes the folder once this process has died, which closes the pipe that it reads.
   class Sweeper {
    public:
@@ -35,9 +28,9 @@ class PrivateServer {
     net::ChildProcess shell_;
   };
 
-  Folder folder_;
-  Sweeper sweeper_{folder_.path};
-  net::NatsServer server_{folder_.path};
+  storage::ScratchFolder folder_{std::filesystem::temp_directory_path() / "shardless"};
+  Sweeper sweeper_{folder_.path()};
+  net::NatsServer server_{folder_.path()};
 };
 
 }  // namespace shardless::app

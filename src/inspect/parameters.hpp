@@ -5,6 +5,7 @@
 
 #include <shardless/core/entity_id.hpp>
 
+#include <optional>
 #include <vector>
 
 namespace shardless::inspect {

@@ -1,6 +1,6 @@
 #include "inspect/relay.hpp"
 
-#include <random>
+#include "core/entropy.hpp"
 
 namespace shardless::inspect {
 namespace {
@@ -43,18 +43,13 @@ void publish_answer(net::Broker& broker, const std::string& subject, std::uint64
                                                      std::string{text.substr(offset, room)}}));
 }
 
-std::uint64_t random_asker() {
-  std::random_device entropy;
-  return std::uniform_int_distribution<std::uint64_t>{}(entropy);
-}
-
 }  // namespace
 
 Relay::Relay(net::Broker& broker, const std::string& world, Duration lease)
     : broker_(&broker),
       subjects_(world),
       lease_(lease),
-      id_(random_asker()),
+      id_(unique_id()),
       tidings_(broker, system_clock(), world, [this] { drop_all(); }),
       answers_(broker.subscribe(subjects_.answers(id_),
                                 [this](std::span<const std::byte> bytes) { hear(bytes); })) {}

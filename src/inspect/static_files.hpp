@@ -4,6 +4,7 @@
 
 #include <shardless/inspect/web_file.hpp>
 
+#include <optional>
 #include <span>
 
 namespace shardless::inspect {

@@ -2,6 +2,8 @@
 
 #include "space/domain.hpp"
 
+#include <algorithm>
+
 namespace shardless::shooter {
 namespace {
 

@@ -1,14 +1,9 @@
 #include "storage/connected_world.hpp"
 
-#include <random>
+#include "core/entropy.hpp"
 
 namespace shardless::storage {
 namespace {
-
-std::uint64_t random_writer() {
-  std::random_device device;
-  return std::uniform_int_distribution<std::uint64_t>{}(device);
-}
 
 void endure(const Outage& why) {
   constexpr std::chrono::seconds longest_outage{30};
@@ -19,7 +14,7 @@ void endure(const Outage& why) {
 
 ConnectedWorld::ConnectedWorld(const net::NatsAddress& address, const NatsOptions& options)
     : broker_(net::connect_nats(address, options)),
-      shared_(*broker_, system_clock(), address.world, random_writer(), endure),
+      shared_(*broker_, system_clock(), address.world, unique_id(), endure),
       storage_(shared_.storage()) {}
 
 }  // namespace shardless::storage

@@ -1,12 +1,11 @@
 #include "storage/copying.hpp"
 
+#include "storage/files.hpp"
 #include "storage/history.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstdlib>
-#include <cstring>
 #include <filesystem>
 
 namespace shardless::storage {
@@ -17,26 +16,6 @@ Bytes unfinished_mark() {
   const auto bytes = std::as_bytes(std::span{text});
   return {bytes.begin(), bytes.end()};
 }
-
-/// A new folder beside a file, which is removed with all that is in it.
-class ScratchFolder {
- public:
-  explicit ScratchFolder(const std::string& file) : path_(file + "-draft-XXXXXX") {
-    if (mkdtemp(path_.data()) == nullptr)
-      throw Error(fmt::format("cannot make a folder beside {}: {}", file, std::strerror(errno)));
-  }
-  ScratchFolder(const ScratchFolder&) = delete;
-  ScratchFolder& operator=(const ScratchFolder&) = delete;
-  ~ScratchFolder() {
-    std::error_code ignored;
-    std::filesystem::remove_all(path_, ignored);
-  }
-
-  const std::string& path() const { return path_; }
-
- private:
-  std::string path_;
-};
 
 }  // namespace
 
@@ -87,7 +66,7 @@ void copy_world(Storage& from, Storage& to) {
 }
 
 void make_world_file(const std::string& path, detail::FunctionRef<void(Storage&)> fill) {
-  const ScratchFolder scratch{path};
+  const ScratchFolder scratch{path + "-draft"};
   const auto draft = open_sqlite(scratch.path() + "/world", Access::write);
   fill(*draft);
   // Unlike the draft, its backup has no log beside it.

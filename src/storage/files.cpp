@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <cstdlib>
 #include <cstring>
 #include <filesystem>
 #include <fstream>
@@ -48,6 +49,16 @@ FileLock::FileLock(const std::string& guarded)
 FileLock::~FileLock() {
   unlink(path_.c_str());
   close(descriptor_);
+}
+
+ScratchFolder::ScratchFolder(const std::string& prefix) : path_(prefix + "-XXXXXX") {
+  if (mkdtemp(path_.data()) == nullptr)
+    throw Error(fmt::format("cannot make the folder {}: {}", path_, std::strerror(errno)));
+}
+
+ScratchFolder::~ScratchFolder() {
+  std::error_code ignored;
+  std::filesystem::remove_all(path_, ignored);
 }
 
 void write_atomically(const std::string& path, detail::FunctionRef<void(const std::string&)> write) {

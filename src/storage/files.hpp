@@ -20,6 +20,21 @@ class FileLock {
   int descriptor_ = -1;
 };
 
+/// A new folder, which is removed with all that is in it.
+class ScratchFolder {
+ public:
+  /// Its path is `prefix`, a dash and some random letters.
+  explicit ScratchFolder(const std::string& prefix);
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+  ~ScratchFolder();
+
+  const std::string& path() const { return path_; }
+
+ private:
+  std::string path_;
+};
+
 /// Has `write(temporary)` make a file beside `path`, which then takes its place, whole or not at all.
 void write_atomically(const std::string& path, detail::FunctionRef<void(const std::string& temporary)> write);
 
