@@ -51,6 +51,7 @@ target_compile_options(bench_arena PRIVATE $<$<CONFIG:Release>:-O1>)
 target_link_libraries(bench_arena PRIVATE arena_server fmt::fmt nlohmann_json::nlohmann_json)
 
 add_executable(bench_snapshot snapshot/game.cpp)
+target_include_directories(bench_snapshot PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(bench_snapshot PRIVATE shardless_storage fmt::fmt)
 
 add_executable(bench_scenery scenery/game.cpp)

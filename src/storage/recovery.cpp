@@ -70,8 +70,11 @@ std::optional<Recovered> recover(const Game& game, Storage& storage, Premises& p
 
   const bool drops = !damaged.empty() || snapshots.back().manifest.tick > world.tick() ||
                      !storage.journal_after(world.tick()).empty();
-  const std::string backup = free_backup_name(storage.name());
-  if (drops || !lost_fields.empty()) storage.back_up(backup);
+  std::string backup;
+  if (drops || !lost_fields.empty()) {
+    backup = free_backup_name(storage.name());
+    storage.back_up(backup);
+  }
   for (const std::string& path : lost_fields) {
     options.log(
         fmt::format("dropped the field {}, which the game lacks; {} still has it. If it has a new name, "

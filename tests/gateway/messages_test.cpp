@@ -124,6 +124,8 @@ TEST(ClientProtocol, ATypeThatItLacksIsNamedWhenItIsSentToClients) {
   game.background("announce", [](Background worker) { worker.send(all_clients, News{}); });
   serve(game, Protocol{});
   EXPECT_THAT(refusal_of([&] { Rehearsal{game}.step(); }), HasSubstr("add protocol.to_clients<News>()"));
+  game.message<News>();
+  EXPECT_THAT(refusal_of([&] { Rehearsal{game}.step(); }), HasSubstr("add protocol.to_clients<News>()"));
 }
 
 TEST(ClientProtocol, TheLogNamesEachTypeFromClientsThatNoSystemReads) {
