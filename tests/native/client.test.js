@@ -75,8 +75,11 @@ test("a player moves, shoots and summons, sees the server's position lag, and ge
 
   assert.equal(display.find(colours.killCam), null);
   await write("HitPoints", "value", 1);
-  await write("Position", "", { x: 35, y: 27, z: 0 });
-  await waitFor("the kill-cam after a death in the lava", () => display.find(colours.killCam));
+  await waitFor("the kill-cam after a death in the lava", async () => {
+    // The platform may be passing, and would carry the body for ever.
+    await write("Position", "", { x: 35, y: 27, z: 0 });
+    return display.find(colours.killCam);
+  });
   await waitFor("the follower to be taken over", async () => (await avatar()) === followers[0].id);
 
   display.send("key Escape");

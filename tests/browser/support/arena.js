@@ -19,10 +19,11 @@ export async function startArena(t, flags = []) {
     return response.json();
   };
   const get = async (id, name) => (await ask(`entities/${id}`)).components.find((one) => one.name === name)?.value;
+  // All fields change in one tick: between an edit of x and one of y, a body may stand on the moving platform.
   const set = async (id, component, fields) => {
-    let last;
-    for (const [field, value] of Object.entries(fields)) last = await ask(`entities/${id}`, { component, field, value });
-    await until("the edit to apply", async () => (await ask("status")).tick > last.tick);
+    const value = { ...(await get(id, component)), ...fields };
+    const edit = await ask(`entities/${id}`, { component, field: "", value });
+    await until("the edit to apply", async () => (await ask("status")).tick > edit.tick);
   };
   return { url, ask, get, set };
 }
