@@ -4,6 +4,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -18,20 +19,25 @@ namespace {
 
 namespace fs = std::filesystem;
 
+/// 0, or the errno that making the file would meet. It tries another name, because other processes of a
+/// cluster may open the file at any moment, and would go on writing to one that was removed.
+int creation_error(const std::string& path) {
+  std::string trial = fs::path{path}.parent_path() / ".shardless-XXXXXX";
+  const int created = mkostemp(trial.data(), O_CLOEXEC);
+  if (created < 0) return errno;
+  close(created);
+  unlink(trial.c_str());
+  return 0;
+}
+
 /// 0, or the errno that writing would meet.
 int write_error(const std::string& path) {
-  const int created = open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-  if (created >= 0) {
-    close(created);
-    unlink(path.c_str());
-    return 0;
-  }
-  if (errno != EEXIST) return errno;
+  struct stat status{};
+  if (lstat(path.c_str(), &status) != 0) return errno == ENOENT ? creation_error(path) : errno;
   // Not opened, because that would end the input of whoever reads a named pipe.
   std::error_code ignored;
   if (fs::is_directory(path, ignored)) return EISDIR;
-  // Another process of the same cluster may have been making the same test.
-  return access(path.c_str(), W_OK) == 0 || (errno == ENOENT && !fs::is_symlink(path, ignored)) ? 0 : errno;
+  return access(path.c_str(), W_OK) == 0 ? 0 : errno;
 }
 
 bool same_file(const fs::path& one, const fs::path& other) {

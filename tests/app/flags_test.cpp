@@ -1,5 +1,7 @@
 #include <shardless/shardless.hpp>
 
+#include <sys/inotify.h>
+
 #include "app/walkers.hpp"
 #include "net/nats_server.hpp"
 
@@ -139,6 +141,16 @@ TEST_F(Flags, AFileThatCannotBeWrittenIsRefusedBeforeTheRun) {
               Refused("--report: cannot write no/r.json: No such file or directory"));
   EXPECT_THAT(one_tick({"--verbose", "--diary", "."}), Refused("--diary: cannot write .: Is a directory"));
   EXPECT_THAT(one_tick({"--diary", "-"}), Refused("only --report takes -"));
+}
+
+TEST_F(Flags, AnOutputIsNotRemovedByItsCheckSinceOtherRanksMayHaveItOpen) {
+  const net::Descriptor watch{inotify_init1(IN_NONBLOCK | IN_CLOEXEC), "watch a folder"};
+  ASSERT_GE(inotify_add_watch(watch.number(), folder.path().c_str(), IN_DELETE), 0);
+  ASSERT_THAT(one_tick({"--trace", "trace.json"}), Succeeded());
+  std::string removals(4096, '\0');
+  removals.resize(std::max<ssize_t>(read(watch.number(), removals.data(), removals.size()), 0));
+  EXPECT_THAT(removals, testing::Not(HasSubstr("trace.json")));
+  EXPECT_EQ(std::distance(std::filesystem::directory_iterator{folder.path()}, {}), 1);
 }
 
 TEST_F(Flags, AnOutputMayNotOverwriteAnotherFileOfTheRun) {
