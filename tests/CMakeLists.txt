@@ -81,7 +81,7 @@ target_link_libraries(test_process PRIVATE nlohmann_json::nlohmann_json Threads:
 
 add_library(test_nats_servers STATIC support/nats_servers.cpp)
 target_include_directories(test_nats_servers PUBLIC ${PROJECT_SOURCE_DIR}/src ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(test_nats_servers PUBLIC shardless_net PRIVATE fmt::fmt)
+target_link_libraries(test_nats_servers PUBLIC shardless_net PRIVATE shardless_connection fmt::fmt nlohmann_json::nlohmann_json)
 
 # Tells the tests that link it which kinds of cluster there are.
 add_library(test_clusters INTERFACE)

@@ -224,7 +224,10 @@ void expect_no_write_to_be_lost(RealNats& nats,
       leader.storage->prune(older, 0);
     }
   });
-  disrupt([&] { EXPECT_TRUE(nats.eventually([&, from = tick.load()] { return tick > from + 50; })); });
+  const auto await_progress = [&] {
+    EXPECT_TRUE(nats.eventually([&, from = tick.load()] { return tick > from + 50; }));
+  };
+  EXPECT_NO_THROW(disrupt(await_progress));
   stops = true;
   journal.get();
   snapshots.get();
@@ -258,6 +261,8 @@ TEST(SharedWorld, OnThreeServersOneOfRacingClaimsWinsAndKillingEachInTurnLosesNo
       nats.servers.kill(server);
       await_progress();
       nats.servers.restart(server);
+      // A stream whose leader dies while a replica catches up stalls until that server is back.
+      nats.servers.wait_until_caught_up(server);
     }
   });
 }

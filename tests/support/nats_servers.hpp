@@ -33,14 +33,20 @@ class NatsServers {
   /// On the same ports and store. It kills the server first if that runs.
   void restart(std::size_t index = 0);
   void send_signal(std::size_t index, int number);
+  /// Waits until that server of a cluster is healthy, and has all that the others have now. They must all
+  /// run.
+  void wait_until_caught_up(std::size_t index) const;
 
  private:
   struct Server {
     TemporaryFolder folder;
     shardless::net::ReservedPort client_port;
     shardless::net::ReservedPort route_port;
+    shardless::net::ReservedPort monitor_port;
     std::unique_ptr<shardless::net::ChildProcess> process;
   };
+
+  std::string monitor_of(const Server& server) const;
 
   NatsServersOptions options_;
   std::deque<Server> servers_;
