@@ -7,6 +7,8 @@
 #include "support/temporary_folder.hpp"
 #include "wire/messages.hpp"
 
+#include <future>
+
 namespace shardless::cluster {
 namespace {
 
@@ -35,6 +37,22 @@ TEST(BrokerWire, TransfersBothWaysOutliveARealServerThatIsKilledAndRestarted) {
   EXPECT_TRUE(same(second.receive(0).bytes, there));
   EXPECT_TRUE(same(first.receive(0).bytes, back));
   EXPECT_GT(second.traffic().resent, 0U);
+}
+
+TEST(NatsSubscription, MayEndWhileItsMessagesArrive) {
+  const support::NatsServers servers;
+  const auto broker = net::connect_nats(net::parse_nats_address(servers.address()), {});
+  // libnats copies a message between finding its subscription and locking that, so large ones hit the gap.
+  const Bytes large(broker->max_payload());
+  for (int round = 0; round < 40; ++round) {
+    std::promise<void> arrival;
+    bool has_arrived = false;
+    const auto subscription = broker->subscribe("news", [&](std::span<const std::byte>) {
+      if (!std::exchange(has_arrived, true)) arrival.set_value();
+    });
+    for (int message = 0; message < 4; ++message) broker->publish("news", large);
+    ASSERT_EQ(arrival.get_future().wait_for(std::chrono::minutes{1}), std::future_status::ready);
+  }
 }
 
 #endif

@@ -140,7 +140,9 @@ Options options_for(const NatsAddress& address, const NatsOptions& from) {
 
 class LibnatsSubscription final : public Broker::Subscription {
  public:
-  LibnatsSubscription(natsConnection* connection, const std::string& subject, Broker::Handler handler) {
+  LibnatsSubscription(natsConnection* connection, const std::string& subject, Broker::Handler handler,
+                      std::shared_ptr<EndedSubscriptions> ended)
+      : ended_(std::move(ended)) {
     listener_->handler = std::move(handler);
     // libnats may still deliver after an unsubscribe, so it has a share of its own until it says that it is
     // done.
@@ -154,6 +156,8 @@ class LibnatsSubscription final : public Broker::Subscription {
   }
 
   ~LibnatsSubscription() override {
+    natsSubscription_Unsubscribe(subscription_.get());
+    ended_->add(std::move(subscription_));
     const std::scoped_lock lock{listener_->mutex};
     listener_->handler = nullptr;
   }
@@ -176,10 +180,26 @@ class LibnatsSubscription final : public Broker::Subscription {
   }
 
   Share listener_ = std::make_shared<Listener>();
-  Owned<natsSubscription, natsSubscription_Destroy> subscription_;
+  std::shared_ptr<EndedSubscriptions> ended_;
+  EndedSubscriptions::Subscription subscription_;
 };
 
 }  // namespace
+
+void EndedSubscriptions::add(Subscription subscription) {
+  const std::scoped_lock lock{mutex_};
+  subscriptions_.push_back(std::move(subscription));
+}
+
+void EndedSubscriptions::free_after(const std::function<bool()>& flush) {
+  std::vector<Subscription> earlier;
+  {
+    const std::scoped_lock lock{mutex_};
+    earlier.swap(subscriptions_);
+  }
+  if (flush()) return;
+  for (Subscription& subscription : earlier) add(std::move(subscription));
+}
 
 Connection::Connection(const NatsAddress& address, const NatsOptions& options, ConnectionLog log)
     : name_(address.text()), log_(std::move(log)) {
@@ -217,9 +237,11 @@ void Connection::publish(const std::string& subject, std::span<const std::byte> 
 
 std::unique_ptr<Broker::Subscription> Connection::subscribe(const std::string& subject,
                                                             Broker::Handler handler) {
-  auto subscription = std::make_unique<LibnatsSubscription>(connection_.get(), subject, std::move(handler));
+  auto subscription =
+      std::make_unique<LibnatsSubscription>(connection_.get(), subject, std::move(handler), ended_);
   // Once the server has it, it hears what any of that server's clients sends next.
-  if (is_connected()) natsConnection_FlushTimeout(connection_.get(), write_ms);
+  ended_->free_after(
+      [&] { return is_connected() && natsConnection_FlushTimeout(connection_.get(), write_ms) == NATS_OK; });
   return subscription;
 }
 
