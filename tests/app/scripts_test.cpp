@@ -12,6 +12,18 @@ TEST(RunScript, AnUnknownCommandIsRefusedWithTheUsage) {
   EXPECT_THAT(finished.errors, HasSubstr("there is no command 'dance'\nUsage: ./run COMMAND"));
 }
 
+std::string failures_in(const std::string& log) {
+  const TemporaryFolder folder;
+  return run({REPOSITORY "/scripts/show_failures.sh", folder.write("log", log)}).output;
+}
+
+TEST(ShowFailures, GivesTheOutputOfFailedTestsOrElseTheEndOfTheLog) {
+  const std::string passed = " 1/20 Test  #1: Calm ...   Passed    0.01 sec\n      Start 3: Next\n";
+  const std::string failed = " 2/20 Test  #2: Rough ...***Timeout 600.00 sec\nthe cause\n";
+  EXPECT_EQ(failures_in(passed + failed + passed), failed);
+  EXPECT_THAT(failures_in(std::string(100, '\n') + "a.cpp: error\n"), testing::EndsWith("a.cpp: error\n"));
+}
+
 Finished check_layers_of_sim_file(const std::string& text) {
   const TemporaryFolder tree;
   std::filesystem::create_directories(tree.path("src/sim"));
