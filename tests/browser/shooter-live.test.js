@@ -20,6 +20,16 @@ function ticksPass(client, ticks) {
   return until(`tick ${goal}`, () => client.tick >= goal);
 }
 
+/** A press is gone if its packet is lost and its tick passes before the next. Within 150 ticks it has acted or never will. */
+function pressUntil(player, presses, event, hasActed) {
+  return until(event, async () => {
+    player.input = { presses };
+    const last = player.client.tick + 150;
+    await until(event, () => hasActed() || player.client.tick > last);
+    return hasActed();
+  });
+}
+
 async function place(arena, { client, prediction }, x) {
   await arena.set(client.avatarId, "Position", { x, y: 45 });
   await until("the prediction to agree", () => prediction.state?.Position.x === x && prediction.state.Position.y === 45);
@@ -117,10 +127,8 @@ test("a predicting client", { concurrency: true }, async (t) => {
       const first = client.avatarId;
       await until("a loss", () => client.statistics.loss > 0);
       assert.ok(client.statistics.roundTripMs > 35);
-      player.input = { presses: Press.summon };
-      await until("a follower", () => client.avatar.get("Badge").followers === 1);
-      player.input = { presses: Press.swap };
-      await until("another body", () => client.avatar && client.avatarId !== first);
+      await pressUntil(player, Press.summon, "a follower", () => client.avatar.get("Badge").followers === 1);
+      await pressUntil(player, Press.swap, "another body", () => client.avatar && client.avatarId !== first);
       await steersAvatar(arena, player);
       client.reconnect();
       await until("a new connection", () => client.statistics.connections === 2 && client.avatar);

@@ -65,8 +65,12 @@ test("a player moves, shoots and summons, sees the server's position lag, and ge
   assert.ok(Math.abs((await read("Look")).radians - Math.PI / 2) < 0.01);
 
   assert.equal((await read("Arms")).rifle.until, 0);
-  display.send("mousedown 1 mouseup 1 click --delay 0 3 key g q 3");
-  await waitFor("the shot", async () => (await read("Arms")).rifle.until > 0);
+  await waitFor("the shot", async () => {
+    // A trigger whose input comes late is not made up for.
+    display.send("mousedown 1 mouseup 1");
+    return (await read("Arms")).rifle.until > 0;
+  });
+  display.send("click --delay 0 3 key g q 3");
   await waitFor("the rocket", async () => (await read("Arms")).launcher.until > 0);
   await waitFor("the order", async () => (await read("Badge")).order === 2);
   const { followers } = await read("Squad");
