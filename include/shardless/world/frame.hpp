@@ -3,6 +3,7 @@
 #include <shardless/core/position.hpp>
 #include <shardless/core/value_type.hpp>
 #include <shardless/sim/cell_info.hpp>
+#include <shardless/sim/destination.hpp>
 #include <shardless/world/input.hpp>
 
 #include <memory>
@@ -46,18 +47,34 @@ struct TickStatistics {
   }
 };
 
-/// An entity that was set aside, or a spawn or message that was dropped.
+/// A mistake of the game's that cost one entity its tick, or one message.
 struct Fault {
-  /// None if no entity has suffered.
+  /// None if the cause is a message that no entity got.
   EntityId entity{};
   std::string system{};
   std::string problem{};
+  /// The user whose message was being read, or else the one whose avatar the entity is. Zero for none.
+  UserId user{};
 
   friend auto operator<=>(const Fault&, const Fault&) = default;
   static void describe(auto& field) {
     field("entity", &Fault::entity);
     field("system", &Fault::system);
     field("problem", &Fault::problem);
+    field("user", &Fault::user);
+  }
+};
+
+/// How many messages or events of one type were dropped in a tick, because nothing read them.
+struct Dropped {
+  /// Such as `Hit` or `Returned<Offer>`.
+  std::string type{};
+  std::uint64_t count = 0;
+
+  friend auto operator<=>(const Dropped&, const Dropped&) = default;
+  static void describe(auto& field) {
+    field("type", &Dropped::type);
+    field("count", &Dropped::count);
   }
 };
 
@@ -125,6 +142,8 @@ struct Frame {
   std::vector<ChangedRows> changes{};
   /// Only for `FrameOptions::changes`.
   std::vector<EntityId> despawned{};
+  /// Ordered by type, the same on every layout.
+  std::vector<Dropped> dropped{};
 };
 
 /// The parts of a frame that cost something, and so are built only on request.
