@@ -39,12 +39,18 @@ Setting tick(std::string name, std::optional<std::uint64_t>& value, std::string 
           }};
 }
 
+Setting seed_setting(std::uint64_t& seed) {
+  Setting setting = detail::number_setting("--seed", seed, "Decides all random numbers of a new world", {});
+  setting.default_text = "1 with --ticks, and otherwise random";
+  return setting;
+}
+
 }  // namespace
 
 std::vector<Setting> engine_settings(EngineFlags& flags) {
   std::vector<Setting> settings{
       tick("--ticks", flags.ticks, "Run flat out to this tick. Without it, run in real time until stopped"),
-      detail::number_setting("--seed", flags.run.seed, "Decides all random numbers", {}),
+      seed_setting(flags.run.seed),
       count_or_auto("--threads", flags.run.threads, "Threads; auto is one for each core", max_threads),
       count_or_auto("--cells", flags.run.cells, "About this many fixed cells; auto splits and merges by load",
                     max_fixed_cells),

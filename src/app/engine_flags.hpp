@@ -17,6 +17,8 @@ struct EngineFlags {
   /// None: serve in real time.
   std::optional<std::uint64_t> ticks;
   RunOptions run;
+  /// Whether a new world gets a random seed in place of `run.seed`, so that no player can know it.
+  bool draws_seed = false;
   KeepOptions keep;
   RecordOptions record;
   ClusterFlags cluster;

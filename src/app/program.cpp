@@ -42,6 +42,7 @@ void run_program(const detail::ProgramDefinition& program, int argc, const char*
   if (flags.schedule) return fmt::print("{}", describe_schedule(make_game()));
 
   check_combinations(flags, given);
+  flags.draws_seed = !given.contains("--seed") && !flags.ticks;
   flags.gateway.has_http_port = given.contains("--http-port");
   const std::optional<Launch> launch = Launch::inherited();
   if (launch) {
@@ -83,6 +84,14 @@ Program& Program::output(std::string flag, std::string& path, std::string help) 
 Program& Program::argument(std::string name, std::string& value, std::string help) {
   return add(
       detail::text_setting(std::move(name), value, std::move(help), detail::Setting::Kind::input_file));
+}
+
+Program& Program::not_stored(std::string_view flag) {
+  const auto setting = std::ranges::find(definition_.settings, flag, &detail::Setting::name);
+  if (setting == definition_.settings.end())
+    throw UsageError{fmt::format("not_stored names {}, which is not among the flags added so far", flag)};
+  setting->value_text = nullptr;
+  return *this;
 }
 
 Program& Program::on_finish(std::function<void(const World&, Result&)> finish) {

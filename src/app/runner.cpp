@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "app/pacer.hpp"
+#include "core/entropy.hpp"
 #include "inspect/slowest.hpp"
 
 namespace shardless::app {
@@ -13,6 +14,8 @@ namespace {
 RunOptions run_options(Invocation& invocation) {
   const EngineFlags& flags = invocation.flags;
   RunOptions options = invocation.run_options();
+  // A world that is resumed has its own.
+  if (flags.draws_seed) options.seed = unique_id();
   if (flags.check_layouts) options = LayoutCheck::many_cells(options);
   options.on_fault = flags.ticks ? OnFault::stop : OnFault::set_aside;
   return options;

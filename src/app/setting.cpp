@@ -55,7 +55,8 @@ Setting boolean_setting(std::string name, bool& value, std::string help) {
   return {.name = std::move(name),
           .kind = Setting::Kind::boolean,
           .help = std::move(help),
-          .assign = [&value](std::string_view text) { value = parse_boolean(text); }};
+          .assign = [&value](std::string_view text) { value = parse_boolean(text); },
+          .value_text = [&value] { return std::string{value ? "true" : "false"}; }};
 }
 
 Setting text_setting(std::string name, std::string& value, std::string help, Setting::Kind kind) {
@@ -63,7 +64,8 @@ Setting text_setting(std::string name, std::string& value, std::string help, Set
           .kind = kind,
           .help = std::move(help),
           .default_text = value,
-          .assign = [&value](std::string_view text) { value = text; }};
+          .assign = [&value](std::string_view text) { value = text; },
+          .value_text = [&value] { return value; }};
 }
 
 }  // namespace shardless::detail

@@ -7,12 +7,14 @@
 
 namespace shardless::storage {
 
-std::string build_of(const Game& game, const std::string& code) {
+std::string build_of(const Game& game, const std::string& code,
+                     const std::map<std::string, std::string>& flags) {
   const WorldOptions& world = game.definition().world;
   ByteWriter rules;
   encode(rules, std::array{world.dimensions, static_cast<int>(world.edges)});
   encode(rules, std::array{world.reach, world.tick_hz, world.attachment_reach});
   encode(rules, world.bounds);
+  encode(rules, flags);
   for (const auto& resource : game.definition().resources) encode(rules, resource.content_hash);
   for (const auto& system : game.definition().systems) encode(rules, system.name);
   for (const auto& layer : game.definition().layers)

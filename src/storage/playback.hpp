@@ -8,7 +8,8 @@ namespace shardless::storage {
 
 /// Names all that a journal's ticks depend on besides the state and the inputs: the code, the world's options
 /// and the assets. `code` is empty for the running program.
-std::string build_of(const Game& game, const std::string& code);
+std::string build_of(const Game& game, const std::string& code,
+                     const std::map<std::string, std::string>& flags = {});
 
 /// The newest snapshot at or before the tick, if any. Of several at one tick, it prefers this build's.
 const Snapshot* snapshot_for(std::span<const Snapshot> snapshots, std::uint64_t tick,

@@ -66,7 +66,7 @@ Shape shown_envelope() {
   name_values("route", {"entity", "user", "topic", "background", "service", "client", "viewers",
                         "subscribed_clients", "all_clients", "sphere", "box", "ray", "nearest_cell"});
   name_values("role", {"plain", "request", "reply"});
-  name_values("reason", {"none", "inbox_full", "timed_out"});
+  name_values("reason", {"none", "inbox_full", "timed_out", "service_full", "service_failed"});
   return shape;
 }
 

@@ -41,6 +41,10 @@ class Program {
   /// A positional argument, such as `FILE`, whose key is `file`. It is required unless it has a default.
   Program& argument(std::string name, std::string& value, std::string help);
 
+  /// Says that a flag which was added before has no bearing on the world, like the address of a service's
+  /// database. A kept world stores all others, and recovers from a crash only with the same values.
+  Program& not_stored(std::string_view flag);
+
   /// Called after the last tick, also when a signal stopped the run.
   Program& on_finish(std::function<void(const World& world, Result& result)> finish);
 

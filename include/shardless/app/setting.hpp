@@ -39,6 +39,8 @@ struct Setting {
   std::string default_text{};
   /// Stores the value, or throws an `InputError` that reads on from the setting's name: "takes ...".
   std::function<void(std::string_view text)> assign{};
+  /// The value that it has, spelled in one way. Empty for a flag that is not stored with a world.
+  std::function<std::string()> value_text{};
 
   bool positional() const { return !name.starts_with('-'); }
 };
@@ -58,13 +60,16 @@ Setting number_setting(std::string name, Number& value, std::string help, Limits
   using Wide =
       std::conditional_t<whole, std::conditional_t<std::is_signed_v<Number>, std::int64_t, std::uint64_t>,
                          double>;
+  const auto value_text = [&value] { return number_text(std::conditional_t<whole, Wide, Number>{value}); };
   return {.name = std::move(name),
           .kind = whole ? Setting::Kind::integer : Setting::Kind::number,
           .help = std::move(help),
-          .default_text = number_text(std::conditional_t<whole, Wide, Number>{value}),
-          .assign = [&value, limits](std::string_view text) {
-            value = static_cast<Number>(parse_number(text, Limits<Wide>{limits.min, limits.max}));
-          }};
+          .default_text = value_text(),
+          .assign =
+              [&value, limits](std::string_view text) {
+                value = static_cast<Number>(parse_number(text, Limits<Wide>{limits.min, limits.max}));
+              },
+          .value_text = value_text};
 }
 
 Setting boolean_setting(std::string name, bool& value, std::string help);

@@ -20,10 +20,15 @@ struct KeepOptions {
   /// Whether to drop the ticks after the last snapshot, if another build ran them.
   bool discard_journal = false;
   bool allow_changed_assets = false;
-  /// Drops this tick and all later ones, after copying the file.
+  /// Drops this tick and all later ones, after copying the file. It acts once for each tick that it names.
   std::optional<std::uint64_t> resume_before{};
   /// Names the game's code. Empty: a hash of the running program.
   std::string build{};
+  /// Whatever else the game's systems depend on, as texts by name. `Program` puts the game's flags here. They
+  /// are stored, and a journal is replayed only with the same ones.
+  std::map<std::string, std::string> flags{};
+  /// As in `RestoreOptions`.
+  bool allow_changed_options = false;
 };
 
 struct LiveOptions {

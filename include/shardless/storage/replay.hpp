@@ -17,6 +17,8 @@ struct ReplayOptions {
   std::string build{};
   /// For a world in JetStream.
   NatsOptions nats{};
+  /// As in `KeepOptions`.
+  std::map<std::string, std::string> flags{};
 };
 
 /// Plays a kept world again. It never writes the file and calls no service, so it can run beside the live

@@ -11,6 +11,8 @@ struct RestoreOptions {
   bool allow_changed_assets = false;
   /// Is told of each saved field that the game now lacks, by a path such as "Bag.items.weight".
   std::function<void(std::string_view path)> on_lost_field{};
+  /// Whether the world may have another `tick_hz` or other `edges`, or wrap at other `bounds`.
+  bool allow_changed_options = false;
 };
 
 /// A snapshot of all that `state_hash` covers, compressed and checksummed. Inputs that wait for a later tick
