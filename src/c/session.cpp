@@ -79,16 +79,21 @@ void Session::poll() {
   changed_.clear();
   link_.receive();
   if (tickets.take_wish()) events.add(event_of(SHARDLESS_TICKET_WANTED));
+  if (is_connected()) link_.errors.guard([&] { update_prediction(); });
+  link_.flush();
+  link_.errors.rethrow();
+}
+
+void Session::update_prediction() {
   try {
-    if (callbacks_ && is_connected() && !prediction_) prediction_.emplace(client, *callbacks_);
-    if (prediction_ && is_connected()) prediction_->update();
+    if (callbacks_ && !prediction_) prediction_.emplace(client, *callbacks_);
+    if (prediction_) prediction_->update();
   } catch (...) {
-    // Else no later poll would send.
-    callbacks_.reset();
+    // One that cannot start would fail every poll. One that has broken off starts afresh.
+    if (!prediction_) callbacks_.reset();
     prediction_.reset();
     throw;
   }
-  link_.flush();
 }
 
 void Session::predict(std::optional<shardless_prediction> callbacks) {

@@ -39,6 +39,7 @@ class Session {
   using Types = std::vector<replicate::WireType> replicate::WireSchema::*;
 
   void listen();
+  void update_prediction();
   bool is_connected() const { return client.state() == Client::State::connected; }
   /// In the schema of the last connection. Throws `UsageError`.
   std::size_t index_of(Types types, std::string_view name, std::string_view verb) const;

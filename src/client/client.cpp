@@ -12,6 +12,7 @@ Client::~Client() = default;
 void Client::update() {
   parts_->receive();
   parts_->flush();
+  parts_->errors.rethrow();
 }
 
 void Client::flush() { parts_->flush(); }
@@ -48,23 +49,37 @@ void Client::send_encoded(const detail::ValueType& type, const Bytes& bytes, con
 
 void Client::on_message(const detail::ValueType& type, std::function<void(ByteView)> handle) {
   parts_->check_receivable(type);
-  parts_->message_callbacks[std::string{type.name}] = std::move(handle);
+  // It may replace itself while it runs, and a copy would lose what a mutable lambda keeps.
+  parts_->message_callbacks[std::string{type.name}] =
+      [shared = std::make_shared<decltype(handle)>(std::move(handle))](ByteView bytes) { (*shared)(bytes); };
 }
 
-void Client::on_enter(OnEntity handle) { parts_->entity_callbacks.enter = std::move(handle); }
-void Client::on_change(OnEntity handle) { parts_->entity_callbacks.change = std::move(handle); }
+void Client::call_back(Parts& parts, detail::FunctionRef<void()> call) { parts.errors.guard(call); }
+
+void Client::on_enter(OnEntity handle) {
+  parts_->entity_callbacks.enter = parts_->errors.guarded(std::move(handle));
+}
+void Client::on_change(OnEntity handle) {
+  parts_->entity_callbacks.change = parts_->errors.guarded(std::move(handle));
+}
 void Client::on_leave(std::function<void(const RemoteEntity&, Departure)> handle) {
-  parts_->entity_callbacks.leave = std::move(handle);
+  parts_->entity_callbacks.leave = parts_->errors.guarded(std::move(handle));
 }
-void Client::on_connect(std::function<void()> handle) { parts_->connect_callback = std::move(handle); }
+void Client::on_connect(std::function<void()> handle) {
+  parts_->connect_callback = parts_->errors.guarded(std::move(handle));
+}
 void Client::on_disconnect(std::function<void(const std::string&)> handle) {
-  parts_->disconnect_callback = std::move(handle);
+  parts_->disconnect_callback = parts_->errors.guarded(std::move(handle));
 }
-void Client::on_reset(std::function<void()> handle) { parts_->reset_callback = std::move(handle); }
-void Client::on_bytes(std::function<void(ByteView)> handle) { parts_->bytes_callback = std::move(handle); }
+void Client::on_reset(std::function<void()> handle) {
+  parts_->reset_callback = parts_->errors.guarded(std::move(handle));
+}
+void Client::on_bytes(std::function<void(ByteView)> handle) {
+  parts_->bytes_callback = parts_->errors.guarded(std::move(handle));
+}
 
 void Client::watch_cells(std::function<void(const CellsReport&)> handle) {
-  parts_->cells_callback = std::move(handle);
+  parts_->cells_callback = parts_->errors.guarded(std::move(handle));
   parts_->tell_about_cells();
 }
 

@@ -2,6 +2,7 @@
 
 #include "replicate/ticket.hpp"
 
+#include <absl/cleanup/cleanup.h>
 #include <fmt/core.h>
 
 namespace shardless {
@@ -35,10 +36,13 @@ void Client::Parts::lose_connection(std::string reason, bool is_final) {
   is_dismissed_ = false;
   was_connected ? dialler_.begin(now_) : dialler_.note_failure(now_);
   if (was_connected || is_final) calls_.expire(Instant::max());
-  if ((was_connected || is_final) && disconnect_callback) std::function{disconnect_callback}(problem);
+  if ((was_connected || is_final) && disconnect_callback) disconnect_callback(problem);
 }
 
 void Client::Parts::receive() {
+  if (std::exchange(is_receiving_, true))
+    throw UsageError("a client cannot be updated inside its own callback");
+  const absl::Cleanup finish = [this] { is_receiving_ = false; };
   now_ = surroundings_.now();
   if (replica) replica->set_time(now_);
   if (echo) echo->set_time(now_);
@@ -91,7 +95,7 @@ void Client::Parts::on_welcome(ByteReader& in) {
   for (const Letter& letter : std::exchange(waiting_, {})) {
     if (letter.call == 0 || calls_.is_open(letter.call)) post(letter);
   }
-  if (connect_callback) std::function{connect_callback}();
+  if (connect_callback) connect_callback();
 }
 
 void Client::Parts::on_typed(bool is_reply, ByteReader& in) {
@@ -128,11 +132,11 @@ void Client::Parts::on_message(connection::Channel channel, ByteView message) {
     on_state(0, in.raw(in.remaining()));
     send_reliably(receipt.bytes());
   } else if (kind == FromGateway::bytes && bytes_callback) {
-    std::function{bytes_callback}(in.raw(in.remaining()));
+    bytes_callback(in.raw(in.remaining()));
   } else if (kind == FromGateway::cells && cells_callback) {
-    std::function{cells_callback}(decode<CellsReport>(in));
+    cells_callback(decode<CellsReport>(in));
   } else if (kind == FromGateway::reset && reset_callback) {
-    std::function{reset_callback}();
+    reset_callback();
   }
 }
 
@@ -187,6 +191,12 @@ void Client::Parts::send(const replicate::WireType& type, const Bytes& bytes, st
     throw UsageError(fmt::format("cannot send a {} that holds a number that is not finite", type.name));
 
   Letter letter{type.name, bytes};
+  const bool must_wait = state == State::connecting && (call || type.reliability == Reliability::reliable);
+  // They must all find room in the link's queue at once.
+  const std::size_t max_waiting = replicate::link_options(protocol_.definition().options).max_send_queue / 2;
+  if (must_wait && waiting_bytes_ + sizeof letter + bytes.size() > max_waiting)
+    throw Error(fmt::format("cannot send a {}: {} bytes of messages, the most, wait for a connection",
+                            type.name, max_waiting));
   if (call) {
     const double timeout_seconds = call->timeout_seconds;
     if (!(timeout_seconds > 0 && timeout_seconds <= replicate::max_call_seconds))
@@ -198,12 +208,7 @@ void Client::Parts::send(const replicate::WireType& type, const Bytes& bytes, st
         std::move(call->done));
   }
   if (state == State::connected) return post(letter);
-  if (state == State::ended || (letter.call == 0 && type.reliability == Reliability::unreliable)) return;
-  // They must all find room in the link's queue at once.
-  const std::size_t max_waiting = replicate::link_options(protocol_.definition().options).max_send_queue / 2;
-  if (waiting_bytes_ + sizeof letter + bytes.size() > max_waiting)
-    throw Error(fmt::format("cannot send a {}: {} bytes of messages, the most, wait for a connection",
-                            type.name, max_waiting));
+  if (!must_wait) return;
   waiting_bytes_ += sizeof letter + bytes.size();
   waiting_.push_back(std::move(letter));
 }
@@ -220,7 +225,8 @@ ClientStatistics Client::Parts::statistics() const {
           .bytes_received = link.bytes_received,
           .send_queue = link.send_queue,
           .updates = replica ? replica->updates() : 0,
-          .connections = connections_};
+          .connections = connections_,
+          .callback_errors = errors.count()};
 }
 
 }  // namespace shardless

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "client/callback_errors.hpp"
 #include "client/calls.hpp"
 #include "client/dialler.hpp"
 #include "client/echo.hpp"
@@ -21,6 +22,7 @@ class Client::Parts final : private connection::Link::Handler {
   Parts& operator=(const Parts&) = delete;
   ~Parts();
 
+  /// What callbacks throw meanwhile waits in `errors`, for whoever drives the client to throw on.
   void receive();
   void flush();
   /// The type must be one of `own_type`, unless there is a connection.
@@ -46,6 +48,8 @@ class Client::Parts final : private connection::Link::Handler {
   bool wants_new_connection = false;
   bool wants_to_leave = false;
 
+  client_side::CallbackErrors errors;
+  // Each of these must keep what the game's code throws in `errors`.
   client_side::EntityCallbacks entity_callbacks;
   std::map<std::string, std::function<void(ByteView)>, std::less<>> message_callbacks;
   /// For a client that has no types of its own. It is given an index into the server's.
@@ -84,6 +88,7 @@ class Client::Parts final : private connection::Link::Handler {
   std::unique_ptr<connection::Client> connection_;
   std::shared_ptr<const client_side::Dictionary> server_ = own_;
   bool is_dismissed_ = false;
+  bool is_receiving_ = false;
   Instant now_;
   std::vector<Letter> waiting_;
   std::size_t waiting_bytes_ = 0;
@@ -100,8 +105,6 @@ struct ClientAccess {
                      client_side::Surroundings surroundings) {
     return Client{std::make_unique<Client::Parts>(protocol, std::move(options), std::move(surroundings))};
   }
-  /// The first half of `update`.
-  static void receive(Client& client) { client.parts_->receive(); }
 };
 
 }  // namespace shardless

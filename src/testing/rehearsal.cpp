@@ -71,7 +71,8 @@ class Rehearsal::Parts final : private storage::Premises {
     each_gateway([&](gateway::Gateway& gateway) { gateway.send(now_); });
     for (const Post& post : posts_) post.socket->drain(now_);
     now_ += from_seconds(1 / catalogue_.plan.world.tick_hz);
-    for (Client& client : clients_) ClientAccess::receive(client);
+    for (Client& client : clients_) ClientAccess::parts(client).receive();
+    for (Client& client : clients_) ClientAccess::parts(client).errors.rethrow();
   }
 
   void set_filter(std::function<bool(const Packet&)> filter) {

@@ -2,6 +2,7 @@
 
 #include <shardless/client/remote_entity.hpp>
 #include <shardless/core/error.hpp>
+#include <shardless/core/function_ref.hpp>
 #include <shardless/replicate/protocol.hpp>
 #include <shardless/replicate/ticket.hpp>
 
@@ -72,6 +73,8 @@ struct ClientStatistics {
   /// Entities' states that it has read.
   std::uint64_t updates = 0;
   std::uint64_t connections = 0;
+  /// How often a callback has thrown.
+  std::uint64_t callback_errors = 0;
 };
 
 /// A player's end of a game. One thread uses it, and all its callbacks run inside `update`.
@@ -88,7 +91,8 @@ class Client {
   /// Says goodbye, but does not wait for messages that are still queued.
   ~Client();
 
-  /// Receives, calls back, and sends. Call it once a frame; it never waits.
+  /// Receives, calls back, and sends. Call it once a frame; it never waits. If a callback throws, the rest
+  /// still run, and the exception is thrown on at the end. Of several, each call throws one.
   void update();
   /// Sends what is queued now, not in the next `update`.
   void flush();
@@ -130,8 +134,9 @@ class Client {
   void call(const Request& request, std::function<void(std::optional<Answer>)> done,
             double timeout_seconds = 5) {
     send_encoded(detail::value_type<Request>, encode(request), &detail::value_type<Answer>, timeout_seconds,
-                 [done = std::move(done)](std::optional<ByteView> bytes) {
-                   done(bytes ? std::optional{decode<Answer>(*bytes)} : std::nullopt);
+                 [parts = parts_.get(), done = std::move(done)](std::optional<ByteView> bytes) {
+                   auto answer = bytes ? std::optional{decode<Answer>(*bytes)} : std::nullopt;
+                   if (done) call_back(*parts, [&] { done(std::move(answer)); });
                  });
   }
 
@@ -140,7 +145,10 @@ class Client {
   template <class Content>
   void on(std::function<void(const Content&)> handle) {
     on_message(detail::value_type<Content>,
-               [handle = std::move(handle)](ByteView bytes) { handle(decode<Content>(bytes)); });
+               [parts = parts_.get(), handle = std::move(handle)](ByteView bytes) {
+                 const auto message = decode<Content>(bytes);
+                 if (handle) call_back(*parts, [&] { handle(message); });
+               });
   }
   void on_enter(OnEntity handle);
   void on_change(OnEntity handle);
@@ -167,6 +175,8 @@ class Client {
   void send_encoded(const detail::ValueType& type, const Bytes& bytes, const detail::ValueType* answer,
                     double timeout_seconds, std::function<void(std::optional<ByteView>)> done);
   void on_message(const detail::ValueType& type, std::function<void(ByteView)> handle);
+  /// Decoding stays outside of it, since bytes that make no sense are the server's fault.
+  static void call_back(Parts& parts, detail::FunctionRef<void()> call);
 
   std::unique_ptr<Parts> parts_;
 };
