@@ -25,7 +25,7 @@ Catalogue::Catalogue(const Game& game)
       owner_component(plan.components.index_of(detail::value_type<Owner>)),
       teleports_component(plan.components.index_of(detail::value_type<Teleports>)),
       always_component(plan.components.index_of(detail::value_type<AlwaysRelevant>)),
-      mirrored{avatar_component, owner_component, teleports_component},
+      mirrored{avatar_component, anchor_component, owner_component, teleports_component},
       definition_(game.definition().gateway) {
   for (const replicate::WireType& type : schema().components)
     mirrored.add(components.emplace_back(plan.components.find(type.name).value()));
@@ -45,6 +45,12 @@ Catalogue::Catalogue(const Game& game)
 std::uint64_t Catalogue::ticks_in(double seconds) const {
   return static_cast<std::uint64_t>(
       std::clamp(std::ceil(seconds * plan.world.tick_hz), 0.0, double{UINT32_MAX}));
+}
+
+std::optional<DVec3> Catalogue::direction(DVec3 way) const {
+  if (plan.world.dimensions == 2) way.z = 0;
+  const double size = length(way);
+  return size > 0 && std::isfinite(size) ? std::optional{way / size} : std::nullopt;
 }
 
 std::vector<std::string_view> Catalogue::unread_messages() const {

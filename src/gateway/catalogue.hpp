@@ -45,6 +45,9 @@ class Catalogue {
     return {along(0), along(1), plan.world.dimensions == 3 ? along(2) : 0};
   }
 
+  /// As a unit vector, with no height in a 2D world. None if that leaves no direction.
+  std::optional<DVec3> direction(DVec3 way) const;
+
   /// Calls `visit(centre)` for each place at which the disc lies over a wrapping world, or else once.
   void each_image(const Position& centre, double radius, const auto& visit) const {
     const Box& bounds = plan.domain.bounds();

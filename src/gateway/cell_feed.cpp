@@ -46,9 +46,10 @@ class CellFeed::TableWriter {
     }
   }
 
-  void write() const {
-    write_entities(*catalogue_, table_->rows(), fresh_, fed_, true, feed_->digests_, feed_->entities);
-    write_entities(*catalogue_, table_->rows(), known_, changed_, false, feed_->digests_, feed_->entities);
+  void write(Rides& rides) const {
+    write_entities(*catalogue_, table_->rows(), fresh_, fed_, true, feed_->digests_, rides, feed_->entities);
+    write_entities(*catalogue_, table_->rows(), known_, changed_, false, feed_->digests_, rides,
+                   feed_->entities);
   }
 
  private:
@@ -122,6 +123,7 @@ void CellFeed::run(const Catalogue& catalogue, const Wishlist& wishlist, Store& 
   const News news = read_news(wishlist, region);
   const Stamp since = std::exchange(since_, store.checkpoint());
   const std::vector<Location> named = named_in(wishlist, store);
+  Rides rides{catalogue, store};
   for (const auto& table : store.tables()) {
     const bool wants_all = wishlist.wants_all_of(*table);
     const bool has_owners = table->components().has_any({avatar_component, catalogue.owner_component});
@@ -139,7 +141,7 @@ void CellFeed::run(const Catalogue& catalogue, const Wishlist& wishlist, Store& 
     for (const Location& location : named) {
       if (location.table == table->index()) writer.add(location.row);
     }
-    writer.write();
+    writer.write(rides);
   }
   const auto has_changed = [&](const auto& table) { return table->changed(catalogue.mirrored, since); };
   if (news.wants_less || std::ranges::any_of(store.tables(), has_changed))

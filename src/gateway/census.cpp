@@ -29,7 +29,7 @@ InterestShape placed_shape(const Lens::Node& node, const Position& centre, const
   } else if (node.kind == NodeKind::cone) {
     shape.kind = "cone";
     shape.direction = node.extent != DVec3{} ? node.extent : facing;
-    shape.half_angle = std::acos(std::max(node.cosine, -1.0));
+    shape.half_angle = node.half_angle;
   } else {
     shape.kind = node.kind == NodeKind::sphere ? "sphere" : "cylinder";
   }

@@ -1,6 +1,7 @@
 // The compiled side of the functions that make a `Constraint`.
 
 #include <shardless/gateway/interest.hpp>
+#include <shardless/sim/world_options.hpp>
 
 namespace shardless {
 namespace {
@@ -22,7 +23,7 @@ Constraint round_shape(ConstraintNode::Kind kind, bool is_relative, Position cen
             .is_relative = is_relative,
             .centre = centre,
             .radius = radius.enter,
-            .margin = radius.leave - radius.enter}}};
+            .margin = radius.leave == radius.enter ? 0 : radius.leave - radius.enter}}};
 }
 
 }  // namespace
@@ -69,9 +70,20 @@ Constraint where::box(Vec3 half_sides, double margin, DVec3 offset) {
 }
 
 Constraint where::box_at(const Box& box, double margin) {
-  Constraint constraint =
-      where::box((box.max.xyz() - box.min.xyz()) / 2.0, margin, (box.max.xyz() + box.min.xyz()) / 2.0);
-  constraint.nodes.front().is_relative = false;
+  DVec3 half_sides;
+  DVec3 centre;
+  for (int axis = 0; axis < 3; ++axis) {
+    // An infinite box has no centre.
+    const double low = std::clamp(box.min[axis], -2 * max_coordinate, 2 * max_coordinate);
+    const double high = std::clamp(box.max[axis], -2 * max_coordinate, 2 * max_coordinate);
+    centre[axis] = (high + low) / 2;
+    // As a gateway subtracts, so that rounding leaves both edges inside.
+    half_sides[axis] = std::max(high - centre[axis], centre[axis] - low);
+  }
+  Constraint constraint = where::box(half_sides, margin, centre);
+  ConstraintNode& node = constraint.nodes.front();
+  node.is_relative = false;
+  if (DVec3{node.extent} != half_sides) node.value = encode(half_sides);
   return constraint;
 }
 

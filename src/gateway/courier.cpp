@@ -29,16 +29,17 @@ void Courier::take(std::vector<Dispatch> dispatches) {
     } else {
       (is_addressed ? addressed_[{envelope.route, envelope.target}] : broadcast_).push_back(index);
     }
-    Parcel& parcel = parcels_.emplace_back(
-        Parcel{envelope, connection::Channel::reliable, bytes, type == Catalogue::kick_type});
-    if (parcel.is_kick) continue;
+    Parcel& parcel = parcels_.emplace_back(Parcel{envelope, connection::Channel::reliable});
+    if (type == Catalogue::kick_type) {
+      parcel.kick_reason = decode<Kick>(bytes).reason;
+      continue;
+    }
     const bool is_reply = envelope.role == Envelope::Role::reply;
     ByteWriter message = replicate::begin_message(is_reply ? FromGateway::reply : FromGateway::message);
     if (is_reply) message.number(static_cast<std::uint32_t>(envelope.request));
     message.count(type);
     message.raw(bytes.data(), bytes.size());
-    parcel.bytes = message.take();
-    parcel.frame = std::make_unique<connection::Frame>(parcel.bytes);
+    parcel.message = std::make_shared<const FramedMessage>(message.take());
     if (!is_reply)
       parcel.channel = replicate::channel_for(catalogue_->schema().to_clients.at(type).reliability);
   }
@@ -56,11 +57,14 @@ bool Courier::is_for(const Parcel& parcel, Patron& patron) {
 }
 
 void Courier::hand_over(const Parcel& parcel, Patron& patron) {
-  if (parcel.is_kick) return patron.dismiss(decode<Kick>(parcel.bytes).reason);
-  patron.link->send(parcel.channel, *parcel.frame);
+  if (!parcel.message) return patron.dismiss(parcel.kick_reason);
+  if (parcel.channel == connection::Channel::reliable)
+    return patron.stream.messages.send(*patron.link, parcel.message);
+  patron.link->send(parcel.channel, parcel.message->frame);
 }
 
 void Courier::deliver(Patron& patron) const {
+  patron.stream.messages.advance(*patron.link);
   if (parcels_.empty()) return;
   absl::InlinedVector<std::uint32_t, 32> own;
   const auto add = [&](Route route, std::uint64_t target) {
@@ -121,6 +125,8 @@ void Courier::run_hooks(std::span<const Piece> pieces) {
       call();
     } catch (const std::exception& error) {
       (*log_)(fmt::format("a gateway hook has thrown: {}", error.what()));
+    } catch (...) {
+      (*log_)("a gateway hook has thrown something that is no std::exception");
     }
   };
   for (const auto& coming : comings)
@@ -155,8 +161,11 @@ void Courier::send_from_hook(UserId user, ByteWriter message, ByteView content, 
                                  content.size(), catalogue_->protocol().max_message));
   }
   message.raw(content.data(), content.size());
-  if (const Patron* patron = lobby_->find(user))
-    patron->link->send(replicate::channel_for(reliability), message.bytes());
+  if (Patron* patron = lobby_->find(user)) {
+    hand_over(
+        {{}, replicate::channel_for(reliability), std::make_shared<const FramedMessage>(message.take())},
+        *patron);
+  }
 }
 
 void Courier::send_bytes(UserId user, ByteView bytes, Reliability reliability) {

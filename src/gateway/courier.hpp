@@ -25,10 +25,9 @@ class Courier final : private Relay {
   struct Parcel {
     Envelope envelope;
     connection::Channel channel;
-    /// A whole message, or a `Kick`.
-    Bytes bytes;
-    bool is_kick = false;
-    std::unique_ptr<connection::Frame> frame{};
+    /// None for a `Kick`.
+    std::shared_ptr<const FramedMessage> message{};
+    std::string kick_reason{};
   };
 
   static bool is_for(const Parcel& parcel, Patron& patron);

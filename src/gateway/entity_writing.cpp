@@ -30,11 +30,21 @@ struct FedColumn {
 };
 
 /// A system that may write a component marks whole chunks, though it mostly changes few of their rows.
-bool note_change(const Column& column, std::uint32_t row, std::uint64_t seed, std::uint64_t& digest) {
+bool note_change(const Column& column, std::uint32_t row, std::uint64_t& digest) {
   if (!column.type().trivial) return true;
   const std::uint64_t fresh =
-      content_hash({static_cast<const std::byte*>(column.at(row)), column.type().size}, seed);
+      content_hash({static_cast<const std::byte*>(column.at(row)), column.type().size});
   return std::exchange(digest, fresh) != fresh;
+}
+
+void write_personal(const Rows& rows, std::uint32_t row, const ComponentSet& personal, ByteWriter& value,
+                    ByteWriter& out) {
+  personal.each([&](TypeIndex component) {
+    value.clear();
+    rows.column(component).type().encode(value, rows.column(component).at(row), 1);
+    out.count(value.size());
+    out.raw(value.bytes().data(), value.size());
+  });
 }
 
 }  // namespace
@@ -45,17 +55,21 @@ ComponentSet personal_components(const Catalogue& catalogue, const ComponentSet&
          ComponentSet{catalogue.interest_component, subscriptions_component, orientation_component};
 }
 
-UserId owner_of(const Catalogue& catalogue, const Rows& rows, std::uint32_t row) {
-  if (const Column* avatars = rows.find(avatar_component)) return avatars->as<Avatar>()[row].user;
+Owners owners_of(const Catalogue& catalogue, const Rows& rows, std::uint32_t row) {
   const Column* owners = rows.find(catalogue.owner_component);
-  return owners != nullptr ? owners->as<Owner>()[row].user : UserId{};
+  const UserId owner = owners != nullptr ? owners->as<Owner>()[row].user : UserId{};
+  const Column* avatars = rows.find(avatar_component);
+  return avatars != nullptr ? Owners{avatars->as<Avatar>()[row].user, owner} : Owners{owner, {}};
 }
 
 void write_entities(const Catalogue& catalogue, const Rows& rows, std::span<const FedRow> which,
-                    ComponentSet included, bool fresh, std::span<std::uint64_t> digests, ByteWriter& out) {
+                    ComponentSet included, bool fresh, std::span<std::uint64_t> digests, Rides& rides,
+                    ByteWriter& out) {
   if (which.empty()) return;
   const Column* teleports = rows.find(catalogue.teleports_component);
-  if (included.has(catalogue.teleports_component)) included.add(position_component);
+  const Column* anchors = rows.find(anchor_component);
+  const bool has_two_owners =
+      rows.components().has(avatar_component) && rows.components().has(catalogue.owner_component);
   included = included & rows.components();
   encode_components(out, rows.components());
   encode_components(out, included);
@@ -75,30 +89,28 @@ void write_entities(const Catalogue& catalogue, const Rows& rows, std::span<cons
     if (constexpr std::size_t ahead = 4; place + ahead < which.size())
       fetch_ahead(&digests[which[place + ahead].digests], 2 * cache_line);
     const std::uint32_t row = which[place].row;
-    const std::uint8_t teleported = teleports != nullptr ? teleports->as<Teleports>()[row].count % 16 : 0;
     std::uint64_t mask = 0;
     for (std::size_t index = 0; index < std::min(columns.size(), masked_components); ++index) {
       const auto& [column, wire, rank] = columns[index];
-      const bool has_changed =
-          note_change(*column, row, wire == 0 ? teleported : 0, digests[which[place].digests + rank]);
+      const bool has_changed = note_change(*column, row, digests[which[place].digests + rank]);
       mask |= std::uint64_t{has_changed || fresh} << index;
     }
-    out.count(owner_of(catalogue, rows, row).value);
+    const Owners owners = owners_of(catalogue, rows, row);
+    out.count(owners.first.value);
+    if (has_two_owners) out.count(owners.second.value);
+    if (teleports != nullptr) out.number(teleports->as<Teleports>()[row].count);
     out.count(mask);
     for (std::size_t index = 0; index < columns.size(); ++index) {
       if (index < masked_components && ((mask >> index) & 1U) == 0) continue;
       const auto& [column, wire, rank] = columns[index];
       value.clear();
       column->type().encode(value, column->at(row), 1);
-      if (wire == 0) value.number(teleported);
-      write_leaves(catalogue.layout.components[wire].leaves, value.bytes(), blob, out);
+      // The mirror itself counts a position's teleports.
+      const std::span leaves{catalogue.layout.components[wire].leaves};
+      write_leaves(wire == 0 ? leaves.first(replicate::teleport_word) : leaves, value.bytes(), blob, out);
     }
-    personal.each([&](TypeIndex component) {
-      value.clear();
-      rows.column(component).type().encode(value, rows.column(component).at(row), 1);
-      out.count(value.size());
-      out.raw(value.bytes().data(), value.size());
-    });
+    if (anchors != nullptr) encode(out, rides.of(anchors->as<Anchor>()[row]));
+    write_personal(rows, row, personal, value, out);
   }
 }
 

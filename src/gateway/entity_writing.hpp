@@ -1,15 +1,16 @@
 #pragma once
 
 #include "ecs/rows.hpp"
-#include "gateway/catalogue.hpp"
+#include "gateway/rides.hpp"
 
 namespace shardless::gateway {
 
 /// Those of `components` that only a gateway's own user needs, and only of an avatar.
 ComponentSet personal_components(const Catalogue& catalogue, const ComponentSet& components);
 
-/// The user of the row's `Avatar`, or else of its `Owner`.
-UserId owner_of(const Catalogue& catalogue, const Rows& rows, std::uint32_t row);
+/// The user of the row's `Avatar`, or else of its `Owner`; and that of its `Owner` if it has both.
+using Owners = std::pair<UserId, UserId>;
+Owners owners_of(const Catalogue& catalogue, const Rows& rows, std::uint32_t row);
 
 /// A row, and a digest of what the gateway has of each of its mirrored components.
 struct FedRow {
@@ -22,10 +23,12 @@ struct FedRow {
 inline constexpr std::size_t masked_components = 64;
 
 /// Quantises some rows for a `Mirror`: their components, those that are `included`, their count and their
-/// ids. Then for each its owner, a mask of the included that follow, their leaves, and the personal
-/// components that are included. Unless the rows are `fresh`, it leaves out what their digests show to be
-/// unchanged.
+/// ids. Then for each its owners, its count of teleports, a mask of the included that follow, their leaves,
+/// its `Ride`, and the personal components that are included. The second owner, the count and the ride are
+/// there only if the row has the components for them. Unless the rows are `fresh`, it leaves out what their
+/// digests show to be unchanged.
 void write_entities(const Catalogue& catalogue, const Rows& rows, std::span<const FedRow> which,
-                    ComponentSet included, bool fresh, std::span<std::uint64_t> digests, ByteWriter& out);
+                    ComponentSet included, bool fresh, std::span<std::uint64_t> digests, Rides& rides,
+                    ByteWriter& out);
 
 }  // namespace shardless::gateway

@@ -37,31 +37,47 @@ void resolve_field(const Catalogue& catalogue, const ConstraintNode& given, Lens
     throw InputError(fmt::format("it compares a field of {} that is not one number, id or string",
                                  catalogue.schema().components[node.component].name));
   }
+  const replicate::Leaf& leaf = leaves[node.leaf];
+  if (const replicate::Word* word = leaf.word(); word != nullptr && word->is_continuous()) {
+    const std::uint64_t sign = std::uint64_t{1} << (word->bits() - 1);
+    if (word->has_deltas() && word->value_of(sign) == 0 && std::signbit(word->value_of(sign)))
+      node.negative_zero = sign;
+  }
   if (node.kind != NodeKind::equals) return;
   ByteReader value{given.value};
-  const replicate::Leaf& leaf = leaves[node.leaf];
   replicate::BitWriter blob;
   if (leaf.word() == nullptr) leaf.packer.pack(value, blob);
-  node.value = leaf.word() != nullptr ? leaf.word()->pack(value) : content_hash(blob.bytes());
+  node.value = leaf.word() != nullptr ? node.compared(leaf.word()->pack(value)) : content_hash(blob.bytes());
+}
+
+/// Any larger one holds no more than this does.
+double checked_size(double size, std::string_view name) {
+  if (!(size >= 0)) throw InputError(fmt::format("a shape's {} is negative or not finite", name));
+  return std::min(size, 32 * max_coordinate);
+}
+
+void resolve_cone(const Catalogue& catalogue, const ConstraintNode& given, Lens::Node& node) {
+  // Angles and orientations are floats, whose rounding must not hide what lies just on the edge.
+  constexpr double rounding = 1e-6;
+  if (!std::isfinite(length(DVec3{given.extent}))) throw InputError("a cone's direction is not finite");
+  node.extent = catalogue.direction(given.extent).value_or(DVec3{});
+  node.half_angle = std::min(checked_size(given.half_angle, "angle"), std::numbers::pi);
+  node.cosine = node.half_angle + rounding < std::numbers::pi ? std::cos(node.half_angle + rounding) : -2;
 }
 
 void resolve_shape(const Catalogue& catalogue, const ConstraintNode& given, Lens::Node& node) {
-  node.centre = given.centre;
-  node.extent = given.extent;
-  node.radius = given.radius;
-  node.margin = given.margin;
-  // A cone that is open all round must not lose what lies straight behind to rounding.
-  node.cosine = given.half_angle < std::numbers::pi_v<float> ? std::cos(given.half_angle) : -2;
-  if (catalogue.plan.world.dimensions == 2) node.centre.z = node.extent.z = 0;
-  const auto is_length = [](double length) { return length >= 0 && length <= 4 * max_coordinate; };
-  bool is_sound = is_length(node.radius) && is_length(node.margin) && is_length(given.half_angle);
-  for (int axis = 0; axis < 3; ++axis) {
-    is_sound = is_sound && is_length(std::abs(node.centre[axis])) &&
-               is_length(node.kind == NodeKind::box ? node.extent[axis] : std::abs(node.extent[axis]));
+  constexpr double farthest_centre = 4 * max_coordinate;
+  node.radius = checked_size(given.radius, "distance");
+  if (given.margin < 0) throw InputError("a shape is left sooner than it is entered");
+  node.margin = checked_size(given.margin, "margin");
+  if (node.kind == NodeKind::cone) resolve_cone(catalogue, given, node);
+  const DVec3 extent = given.value.empty() ? DVec3{given.extent} : decode<DVec3>(given.value);
+  for (int axis = 0; axis < catalogue.plan.world.dimensions; ++axis) {
+    if (node.kind == NodeKind::box) node.extent[axis] = checked_size(extent[axis], "side");
+    node.centre[axis] = given.centre[axis];
+    if (!(std::abs(node.centre[axis]) <= farthest_centre))
+      throw InputError(fmt::format("a shape's centre is not finite, or beyond {:.0f}", farthest_centre));
   }
-  if (!is_sound)
-    throw InputError("a shape's size is negative or not finite, or it is left sooner than it is entered");
-  if (node.kind == NodeKind::cone && node.extent != DVec3{}) node.extent = normalize(node.extent);
 }
 
 /// Appends the node that follows those in `nodes`, with its operands.
@@ -130,6 +146,7 @@ Lens::Watch resolve_watch(const Catalogue& catalogue, const Watch& given) {
   for (const std::uint64_t name : given.components)
     watch.parts |= catalogue.layout.components[wire_component(catalogue, name)].parts;
   resolve_node(catalogue, given.constraint.nodes, 0, watch.nodes);
+  if (watch.nodes.size() != given.constraint.nodes.size()) throw InputError("a constraint is malformed");
   const Lens::Node& root = watch.nodes.front();
   watch.covers = covers_of(&root);
   watch.is_band =
@@ -152,10 +169,13 @@ Lens::Lens(const Catalogue& catalogue, const Interest& interest) {
       if ((node.kind == NodeKind::equals || node.kind == NodeKind::same) &&
           std::ranges::count(compared, field) == 0)
         compared.push_back(field);
+      const auto is_field = [&](const Node& other) {
+        return std::pair{other.component, other.leaf} == field;
+      };
+      if (node.kind == NodeKind::referenced && std::ranges::none_of(referenced, is_field))
+        referenced.push_back(node);
     }
     has_nearest = has_nearest || watch.nearest != 0;
-    has_references =
-        has_references || std::ranges::count(watch.nodes, NodeKind::referenced, &Node::kind) != 0;
   }
   std::ranges::stable_sort(watches, {},
                            [](const Watch& watch) { return std::pair{watch.period, -watch.weight}; });

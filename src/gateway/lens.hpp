@@ -21,12 +21,17 @@ struct Lens {
     std::uint32_t leaves = 0;
     /// An entity id, or a leaf's value.
     std::uint64_t value = 0;
+    /// The leaf's value for -0, if it is an unpacked float.
+    std::uint64_t negative_zero = 0;
     Position centre{};
     DVec3 extent{};
     double radius = 0;
     double margin = 0;
+    double half_angle = 0;
     double cosine = 0;
 
+    /// Equal numbers give the same.
+    std::uint64_t compared(std::uint64_t word) const { return word == negative_zero ? 0 : word; }
     bool is_shape() const { return kind >= NodeKind::sphere && kind <= NodeKind::cone; }
     /// Of the disc around its centre that holds it, without the margin.
     double outer_radius() const { return kind == NodeKind::box ? std::hypot(extent.x, extent.y) : radius; }
@@ -72,11 +77,12 @@ struct Lens {
   std::vector<Watch> watches;
   /// The wire component and leaf of each field that it compares.
   std::vector<std::pair<std::uint32_t, std::uint32_t>> compared;
+  /// One node for each field whose references it follows.
+  std::vector<Node> referenced;
   /// Whether the watches are bands of the same parts, each wider than the one before. Counting those that an
   /// entity is beyond then finds its own.
   bool is_rings = true;
   bool has_nearest = false;
-  bool has_references = false;
   mutable FrameNumber listed_in = 0;
   mutable FrameNumber fully_listed_in = 0;
 };

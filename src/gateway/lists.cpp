@@ -61,7 +61,7 @@ std::optional<std::uint64_t> Lists::value_in(const Lens::Node& node, SlotIndex s
     return entity.kind->components.has(static_cast<TypeIndex>(node.component)) ? std::optional{0}
                                                                                : std::nullopt;
   const Track* tracks = mirror_->tracks(slot, node.component);
-  return tracks != nullptr ? std::optional{tracks[node.leaf].value()} : std::nullopt;
+  return tracks != nullptr ? std::optional{node.compared(tracks[node.leaf].value())} : std::nullopt;
 }
 
 std::uint32_t Lists::list_for(const Lens::Node& node, std::uint32_t period) {
@@ -74,13 +74,16 @@ std::uint32_t Lists::list_for(const Lens::Node& node, std::uint32_t period) {
   List& list = lists_[entry->second];
   pick_slots(period);
   if (node.is_shape()) {
+    const auto origins = period == urgent ? mirror_->teleport_origins() : std::span<const Mirror::Origin>{};
     // Between a half and the whole of the radius.
-    list.grid.build(*mirror_, picked_, std::ldexp(0.5, static_cast<int>(level)));
+    list.grid.build(*mirror_, picked_, origins, std::ldexp(0.5, static_cast<int>(level)));
     return entry->second;
   }
   list.by_value.clear();
   for (const SlotIndex slot : picked_) {
     if (const auto value = value_in(node, slot)) list.by_value.emplace_back(*value, slot);
+    if (node.kind == NodeKind::owned && (*mirror_)[slot].has_second_owner)
+      list.by_value.emplace_back(mirror_->second_owner(slot).value, slot);
   }
   if (!std::ranges::is_sorted(list.by_value)) std::ranges::sort(list.by_value);
   return entry->second;
@@ -116,6 +119,7 @@ void Lists::search(const Viewer& viewer, const Lens::Node& node, std::uint32_t l
 void Lists::search(const Viewer& viewer, Findings& found) const {
   if (viewer.self() != no_slot) found.add(viewer.self());
   for (const SlotIndex slot : always_relevant_) found.add(slot);
+  for (const SlotIndex slot : viewer.nearest_changes) found.add(slot);
   const Lens& lens = viewer.lens();
   for (const Lens::Watch& watch : lens.watches) {
     if (watch.nearest != 0) {
@@ -130,31 +134,42 @@ void Lists::search(const Viewer& viewer, Findings& found) const {
   }
 }
 
-void Lists::choose_nearest(Viewer& viewer, Findings& scratch) const {
-  const Lens& lens = viewer.lens();
-  std::vector<std::pair<double, SlotIndex>> ranked;
-  for (std::size_t index = 0; index < viewer.nearest.size(); ++index) {
-    const Lens::Watch& watch = lens.watches[index];
-    std::vector<SlotIndex>& chosen = viewer.nearest[index];
-    // The entities around a new place reach the gateway some ticks after the avatar.
-    const bool may_fill_up = chosen.size() < watch.nearest && !mirror_->urgent().empty();
-    const bool is_due = viewer.has_jumped() || beat_.phase(viewer.self(), watch.period) < beat_.frames;
-    if (watch.nearest == 0 || !(is_due || may_fill_up)) continue;
-    scratch.begin(mirror_->slots());
-    ranked.clear();
-    for (const Lens::Cover& cover : watch.covers) search(viewer, cover.node, cover.full_list, true, scratch);
-    for (const SlotIndex slot : scratch.found()) {
-      const Mirror::Outline& entity = (*mirror_)[slot];
-      if (viewer.origin() && entity.is_placed && entity.fate == Mirror::Fate::present &&
-          viewer.matches(watch.nodes.data(), slot, std::ranges::binary_search(chosen, slot)))
-        ranked.emplace_back(length(catalogue_->offset(*viewer.origin(), entity.position)), slot);
-    }
-    const auto count = static_cast<std::ptrdiff_t>(std::min<std::size_t>(watch.nearest, ranked.size()));
-    std::ranges::nth_element(ranked, ranked.begin() + count);
-    chosen.clear();
-    for (const auto& [distance, slot] : std::span{ranked}.first(count)) chosen.push_back(slot);
-    std::ranges::sort(chosen);
+void Lists::choose_nearest(Viewer& viewer, std::size_t watch_index, bool is_anew, Findings& scratch) const {
+  const Lens::Watch& watch = viewer.lens().watches[watch_index];
+  const std::vector<SlotIndex> former = std::exchange(viewer.nearest[watch_index], {});
+  scratch.begin(mirror_->slots());
+  for (const SlotIndex slot : former) scratch.add(slot);
+  for (const Lens::Cover& cover : watch.covers)
+    search(viewer, cover.node, is_anew ? cover.full_list : cover.urgent_list, true, scratch);
+
+  // Ids settle ties, since slots depend on the layout.
+  std::vector<std::tuple<double, EntityId, SlotIndex>> ranked;
+  for (const SlotIndex slot : scratch.found()) {
+    const Mirror::Outline& entity = (*mirror_)[slot];
+    if (viewer.origin() && entity.is_placed && entity.fate == Mirror::Fate::present &&
+        viewer.matches(watch.nodes.data(), slot, std::ranges::binary_search(former, slot)))
+      ranked.emplace_back(length(catalogue_->offset(*viewer.origin(), entity.position)), mirror_->id(slot),
+                          slot);
   }
+  const auto count = static_cast<std::ptrdiff_t>(std::min<std::size_t>(watch.nearest, ranked.size()));
+  std::ranges::nth_element(ranked, ranked.begin() + count);
+  std::vector<SlotIndex>& chosen = viewer.nearest[watch_index];
+  for (const auto& [distance, id, slot] : std::span{ranked}.first(count)) chosen.push_back(slot);
+  std::ranges::sort(chosen);
+  std::ranges::set_symmetric_difference(former, chosen, std::back_inserter(viewer.nearest_changes));
+}
+
+void Lists::choose_nearest(Viewer& viewer, Findings& scratch) const {
+  viewer.nearest_changes.clear();
+  const auto is_urgent = [&](SlotIndex slot) { return (*mirror_)[slot].is_urgent; };
+  for (std::size_t index = 0; index < viewer.nearest.size(); ++index) {
+    const Lens::Watch& watch = viewer.lens().watches[index];
+    if (watch.nearest == 0) continue;
+    const bool is_anew = viewer.has_jumped() || beat_.phase(viewer.self(), watch.period) < beat_.frames ||
+                         std::ranges::any_of(viewer.nearest[index], is_urgent);
+    if (is_anew || !mirror_->urgent().empty()) choose_nearest(viewer, index, is_anew, scratch);
+  }
+  std::ranges::sort(viewer.nearest_changes);
 }
 
 }  // namespace shardless::gateway

@@ -17,7 +17,7 @@ class Lists {
 
   /// Adds entities that may come into view, or are due at a higher rate than they were.
   void search(const Viewer& viewer, Findings& found) const;
-  /// For its watches with a `nearest`, each at its own rate.
+  /// For its watches with a `nearest`, each at its own rate, and at once for what is urgent.
   void choose_nearest(Viewer& viewer, Findings& scratch) const;
 
  private:
@@ -30,6 +30,8 @@ class Lists {
     std::vector<std::pair<std::uint64_t, SlotIndex>> by_value;
   };
 
+  /// Unless `is_anew`, the only candidates are those that it has chosen and those that are urgent.
+  void choose_nearest(Viewer& viewer, std::size_t watch_index, bool is_anew, Findings& scratch) const;
   std::uint32_t list_for(const Lens::Node& node, std::uint32_t period);
   void pick_slots(std::uint32_t period);
   std::optional<std::uint64_t> value_in(const Lens::Node& node, SlotIndex slot) const;

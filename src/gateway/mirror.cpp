@@ -1,6 +1,6 @@
 #include "gateway/mirror.hpp"
 
-#include "gateway/entity_writing.hpp"
+#include "replicate/ticket.hpp"
 
 #include <absl/container/inlined_vector.h>
 
@@ -9,6 +9,19 @@ namespace {
 
 std::uint64_t read_word(const replicate::Word& word, ByteReader& in) {
   return replicate::low_bits(replicate::unzigzag(in.count()), word.bits());
+}
+
+void update_is_plain(Mirror::Outline& outline) {
+  outline.is_plain = outline.fate == Mirror::Fate::present && outline.is_placed &&
+                     !outline.is_always_relevant && !outline.has_second_owner && !outline.is_oversized;
+}
+
+/// Its x axis, though it may not have a length of one.
+DVec3 x_axis_of(const Orientation& orientation) {
+  const DVec3 v{orientation.xyz};
+  const double w = orientation.w;
+  return {(w * w) + (v.x * v.x) - (v.y * v.y) - (v.z * v.z), 2 * ((v.x * v.y) + (w * v.z)),
+          2 * ((v.x * v.z) - (w * v.y))};
 }
 
 }  // namespace
@@ -38,6 +51,9 @@ void Mirror::apply(std::span<const Piece> pieces) {
       for (ByteReader in{bytes}; in.remaining() != 0;) read_entities(in);
     }
   }
+  teleport_new_riders();
+  for (const SlotIndex slot : resized_) check_size(slot);
+  resized_.clear();
   for (const EntityId id : std::exchange(destroyed_, {})) release(find(id), Fate::destroyed);
   for (const Piece& piece : pieces) {
     for (const EntityId id : piece.released) release(find(id), Fate::released);
@@ -56,12 +72,15 @@ void Mirror::release(SlotIndex slot, Fate fate) {
 }
 
 void Mirror::make_urgent(SlotIndex slot) {
-  if (!std::exchange(outlines_[slot].is_urgent, true)) urgent_.push_back(slot);
+  if (!outlines_[slot].is_urgent) urgent_.push_back(slot);
+  outlines_[slot].is_urgent = true;
 }
 
 void Mirror::settle() {
-  for (const SlotIndex slot : urgent_) outlines_[slot].is_urgent = false;
+  for (const SlotIndex slot : urgent_) outlines_[slot].is_urgent = outlines_[slot].has_teleported = false;
   urgent_.clear();
+  teleport_origins_.clear();
+  newly_oversized_.clear();
   std::erase_if(gone_, [&](SlotIndex slot) {
     const bool is_back = outlines_[slot].fate == Fate::present;
     if (!is_back && holders_[slot] != 0) return false;
@@ -118,7 +137,7 @@ void Mirror::list_avatar(SlotIndex slot, bool is_listed) {
   }
 }
 
-void Mirror::recast(SlotIndex slot, const Kind& kind, UserId owner) {
+void Mirror::recast(SlotIndex slot, const Kind& kind, Owners owners) {
   Outline& outline = outlines_[slot];
   Details& details = details_[slot];
   list_avatar(slot, false);
@@ -143,13 +162,52 @@ void Mirror::recast(SlotIndex slot, const Kind& kind, UserId owner) {
   }
   outline.kind = &kind;
   outline.parts = kind.parts;
-  outline.owner = owner;
+  outline.owner = owners.first;
+  outline.has_second_owner = owners.second != UserId{};
+  details.second_owner = owners.second;
+  if (!kind.components.has(anchor_component)) details.ride.reset();
   outline.fate = Fate::present;
   outline.is_placed = kind.components.has(position_component);
   outline.is_always_relevant = kind.components.has(catalogue_->always_component);
-  outline.is_plain = outline.is_placed && !outline.is_always_relevant;
+  update_is_plain(outline);
   list_avatar(slot, true);
   make_urgent(slot);
+  resized_.push_back(slot);
+}
+
+std::size_t Mirror::packed_size(SlotIndex slot, PartMask parts) const {
+  constexpr std::size_t headings = 64;
+  constexpr std::size_t longest_word = 10;
+  std::size_t size = headings;
+  replicate::each_part(parts & outlines_[slot].parts, [&](unsigned part) {
+    size += longest_word * catalogue_->layout.parts[part].leaves.size();
+  });
+  for (const auto& [place, blob] : details_[slot].blobs) {
+    const replicate::Leaf& leaf = catalogue_->layout.components[place.first].leaves[place.second];
+    if (leaf.audience != Audience::nobody && ((parts >> leaf.part) & 1U) != 0) size += blob.bytes.size();
+  }
+  return size;
+}
+
+void Mirror::check_size(SlotIndex slot) {
+  Outline& outline = outlines_[slot];
+  const bool is_oversized = packed_size(slot, outline.parts) > replicate::max_engine_message;
+  if (is_oversized == outline.is_oversized) return;
+  outline.is_oversized = is_oversized;
+  update_is_plain(outline);
+  make_urgent(slot);
+  if (is_oversized) newly_oversized_.push_back(slot);
+}
+
+void Mirror::read_owners(SlotIndex slot, const Kind& kind, ByteReader& in) {
+  Owners owners{UserId{in.count()}, {}};
+  if (kind.components.has(avatar_component) && kind.components.has(catalogue_->owner_component))
+    owners.second = {in.count()};
+  if (owners.second == owners.first) owners.second = {};
+  const Outline& outline = outlines_[slot];
+  if (outline.kind != &kind || Owners{outline.owner, second_owner(slot)} != owners ||
+      outline.fate != Fate::present)
+    recast(slot, kind, owners);
 }
 
 void Mirror::read_entities(ByteReader& in) {
@@ -160,6 +218,8 @@ void Mirror::read_entities(ByteReader& in) {
   for (std::size_t wire = 0; wire < catalogue_->components.size(); ++wire) {
     if (included.has(catalogue_->components[wire])) wires.push_back(wire);
   }
+  const bool has_count = kind.components.has(catalogue_->teleports_component);
+  const bool rides = kind.components.has(anchor_component);
   arriving_.resize(in.length());
   for (SlotIndex& slot : arriving_) {
     slot = slot_for(decode<EntityId>(in));
@@ -168,15 +228,22 @@ void Mirror::read_entities(ByteReader& in) {
   for (std::size_t row = 0; row < arriving_.size(); ++row) {
     if (constexpr std::size_t ahead = 4; row + ahead < arriving_.size()) fetch_values(arriving_[row + ahead]);
     const SlotIndex slot = arriving_[row];
-    const UserId owner{in.count()};
+    read_owners(slot, kind, in);
     Outline& outline = outlines_[slot];
-    if (outline.kind != &kind || outline.owner != owner || outline.fate != Fate::present)
-      recast(slot, kind, owner);
+    const DVec2 former_place = outline.position.xy();
+    const std::uint8_t count = has_count ? in.number<std::uint8_t>() : 0;
+    bool has_teleported = std::exchange(outline.teleports, count) != count && has_count;
     const std::uint64_t mask = in.count();
     for (std::size_t index = 0; index < wires.size(); ++index) {
       if (index < masked_components && ((mask >> index) & 1U) == 0) continue;
-      wires[index] == 0 ? read_position(slot, in) : read_component(slot, wires[index], in);
+      if (wires[index] == 0) {
+        has_teleported |= read_position(slot, in);
+      } else {
+        read_component(slot, wires[index], in);
+      }
     }
+    if (rides) has_teleported |= read_ride(slot, former_place, in);
+    if (has_teleported) note_teleport(slot, former_place);
     personal.each([&](TypeIndex component) {
       read_personal(*details_[slot].personal, component, in.raw(in.length()));
     });
@@ -206,12 +273,13 @@ void Mirror::read_component(SlotIndex slot, std::size_t component, ByteReader& i
     const std::uint64_t bits = in.count();
     const ByteView bytes = in.raw((bits / 8) + (bits % 8 != 0 ? 1 : 0));
     set(slot, component, leaf, content_hash(bytes));
-    if (tracks(slot, component)[leaf].changed() == frame_)
-      details_[slot].blobs[{component, leaf}] = {{bytes.begin(), bytes.end()}, bits};
+    if (tracks(slot, component)[leaf].changed() != frame_) continue;
+    details_[slot].blobs[{component, leaf}] = {{bytes.begin(), bytes.end()}, bits};
+    if (resized_.empty() || resized_.back() != slot) resized_.push_back(slot);
   }
 }
 
-void Mirror::read_position(SlotIndex slot, ByteReader& in) {
+bool Mirror::read_position(SlotIndex slot, ByteReader& in) {
   const std::vector<replicate::Leaf>& leaves = catalogue_->layout.components.front().leaves;
   Position position;
   for (int axis = 0; axis < 3; ++axis) {
@@ -220,20 +288,16 @@ void Mirror::read_position(SlotIndex slot, ByteReader& in) {
     position[axis] = word.value_of(value);
     set(slot, 0, axis, value);
   }
-  const replicate::Word& counter = *leaves[replicate::teleport_word].word();
-  const std::uint64_t declared = read_word(counter, in);
-  const DVec3 move = catalogue_->offset(std::exchange(outlines_[slot].position, position), position);
-  const bool has_teleported =
-      outlines_[slot].teleports != declared || dot(move, move) > longest_move_ * longest_move_;
-  outlines_[slot].teleports = declared % 16;
-  const std::uint64_t count = tracks(slot, 0)[replicate::teleport_word].value() + (has_teleported ? 1 : 0);
-  set(slot, 0, replicate::teleport_word, replicate::low_bits(count, counter.bits()));
-  if (has_teleported) make_urgent(slot);
+  const Position former = std::exchange(outlines_[slot].position, position);
+  if (tracks(slot, 0)[replicate::teleport_word].changed() != 0) return is_teleport(former, position);
+  set(slot, 0, replicate::teleport_word, 0);
+  return false;
 }
 
 void Mirror::read_personal(Personal& personal, TypeIndex component, ByteView bytes) {
   if (component == orientation_component) {
-    personal.facing = decode<Orientation>(bytes).rotate({1, 0, 0});
+    personal.facing =
+        catalogue_->direction(x_axis_of(decode<Orientation>(bytes))).value_or(Personal{}.facing);
   } else if (component == subscriptions_component) {
     personal.subscriptions = decode<Subscriptions>(bytes);
   } else if (!std::ranges::equal(bytes, personal.interest)) {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/prefetch.hpp"
-#include "gateway/catalogue.hpp"
+#include "gateway/entity_writing.hpp"
 #include "gateway/feed.hpp"
 #include "gateway/track.hpp"
 
@@ -36,19 +36,31 @@ class Mirror {
   struct alignas(64) Outline {
     Position position{};
     PartMask parts = 0;
+    /// The first of its `Owners`.
     UserId owner{};
     const Kind* kind = nullptr;
     /// As many as the kind has.
     Track* tracks = nullptr;
     FrameNumber touched = 0;
     Fate fate = Fate::vacant;
-    bool is_urgent = false;
-    /// Whether it is present and placed, and not always relevant.
+    /// Whether it is present and placed, and none of the last three below.
     bool is_plain = false;
+    /// The entity's own count.
+    std::uint8_t teleports = 0;
+    /// These two hold until `settle`.
+    bool is_urgent : 1 = false;
+    bool has_teleported : 1 = false;
     bool is_placed : 1 = false;
     bool is_always_relevant : 1 = false;
-    /// The entity's own count.
-    std::uint8_t teleports : 4 = 0;
+    bool has_second_owner : 1 = false;
+    /// Whether all its parts together are too large to send.
+    bool is_oversized : 1 = false;
+  };
+
+  /// Where an entity was before a teleport.
+  struct Origin {
+    DVec2 place;
+    SlotIndex slot;
   };
 
   struct Personal {
@@ -87,8 +99,20 @@ class Mirror {
   /// Changes whenever an avatar gets another interest.
   std::uint64_t interests_version() const { return interest_versions_; }
   bool has_always_relevant() const { return has_always_relevant_; }
-  /// Those that have come, gone, teleported, or changed their kind or owner since `settle`.
+  /// Those that have come, gone, teleported, or changed their kind, owners or `is_oversized` since `settle`.
   std::span<const SlotIndex> urgent() const { return urgent_; }
+  /// Both are since `settle` too.
+  std::span<const Origin> teleport_origins() const { return teleport_origins_; }
+  std::span<const SlotIndex> newly_oversized() const { return newly_oversized_; }
+
+  UserId second_owner(SlotIndex slot) const {
+    return outlines_[slot].has_second_owner ? details_[slot].second_owner : UserId{};
+  }
+  bool is_owned_by(SlotIndex slot, UserId user) const {
+    return outlines_[slot].owner == user || second_owner(slot) == user;
+  }
+  /// An upper bound, in bytes, for a message with those of these parts that it has.
+  std::size_t packed_size(SlotIndex slot, PartMask parts) const;
 
   /// By part, the frame of its last change.
   const FrameNumber* changes(SlotIndex slot) const {
@@ -121,15 +145,28 @@ class Mirror {
     std::pmr::vector<Track> tracks;
     std::map<std::pair<std::size_t, std::size_t>, Blob> blobs{};
     std::unique_ptr<Personal> personal{};
+    std::unique_ptr<Ride> ride{};
+    UserId second_owner{};
     bool is_listed_as_gone = false;
   };
 
   const Kind& kind_of(const ComponentSet& components);
   SlotIndex slot_for(EntityId id);
   void read_entities(ByteReader& in);
-  void recast(SlotIndex slot, const Kind& kind, UserId owner);
+  void read_owners(SlotIndex slot, const Kind& kind, ByteReader& in);
+  void recast(SlotIndex slot, const Kind& kind, Owners owners);
+  void check_size(SlotIndex slot);
+  /// These two return whether it has teleported.
+  bool read_position(SlotIndex slot, ByteReader& in);
+  bool read_ride(SlotIndex slot, DVec2 former_place, ByteReader& in);
+  bool is_teleport(const Position& from, const Position& to) const {
+    const DVec3 move = catalogue_->offset(from, to);
+    return dot(move, move) > longest_move_ * longest_move_;
+  }
+  bool has_just_teleported(SlotIndex slot) const;
+  void note_teleport(SlotIndex slot, DVec2 former_place);
+  void teleport_new_riders();
   void read_component(SlotIndex slot, std::size_t component, ByteReader& in);
-  void read_position(SlotIndex slot, ByteReader& in);
   void read_personal(Personal& personal, TypeIndex component, ByteView bytes);
   void set(SlotIndex slot, std::size_t component, std::size_t leaf, std::uint64_t value);
   void list_avatar(SlotIndex slot, bool is_listed);
@@ -154,6 +191,11 @@ class Mirror {
   std::vector<SlotIndex> vacant_;
   std::vector<SlotIndex> urgent_;
   std::vector<SlotIndex> gone_;
+  std::vector<Origin> teleport_origins_;
+  std::vector<SlotIndex> newly_oversized_;
+  /// Of this frame: those that may have another size, and by parent those that ride on another chain.
+  std::vector<SlotIndex> resized_;
+  std::multimap<SlotIndex, Origin> new_riders_;
   /// Of the rows that are being read.
   std::vector<SlotIndex> arriving_;
   /// Those of the mirror that were destroyed in ticks that came without entities.

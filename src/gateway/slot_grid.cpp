@@ -4,7 +4,8 @@
 
 namespace shardless::gateway {
 
-void SlotGrid::build(const Mirror& mirror, std::span<const SlotIndex> slots, double bucket_side) {
+void SlotGrid::build(const Mirror& mirror, std::span<const SlotIndex> slots,
+                     std::span<const Mirror::Origin> origins, double bucket_side) {
   constexpr std::size_t least_side = 16;
   scale_ = 1 / bucket_side;
   side_ = static_cast<std::int64_t>(
@@ -16,6 +17,8 @@ void SlotGrid::build(const Mirror& mirror, std::span<const SlotIndex> slots, dou
       if (mirror[slot].is_placed)
         visit(index_of(bucket_of(position.x), bucket_of(position.y)), Point{position.xy(), slot});
     }
+    for (const auto& [place, slot] : origins)
+      visit(index_of(bucket_of(place.x), bucket_of(place.y)), Point{place, slot});
   };
   each_placed([&](std::size_t bucket, const Point&) { ++starts_[bucket + 2]; });
   std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());

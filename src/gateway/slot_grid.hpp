@@ -8,8 +8,9 @@ namespace shardless::gateway {
 /// area.
 class SlotGrid {
  public:
-  /// Leaves out those without a position.
-  void build(const Mirror& mirror, std::span<const SlotIndex> slots, double bucket_side);
+  /// Leaves out those without a position. Those in `origins` are found there too.
+  void build(const Mirror& mirror, std::span<const SlotIndex> slots, std::span<const Mirror::Origin> origins,
+             double bucket_side);
   /// The offsets whose product with `direction` is at least `cosine` times their length. By default, all.
   struct Sector {
     DVec2 direction{};

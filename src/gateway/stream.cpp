@@ -31,7 +31,7 @@ void Stream::on_received(std::uint64_t serial) {
 
 bool Stream::send_as_message(connection::Link& link, const Update& update, Workbench& bench) {
   constexpr std::size_t max_unconfirmed = 64;
-  if (credit_ <= 0 || in_messages_.size() == max_unconfirmed ||
+  if (credit_ <= 0 || debt_ > 0 || in_messages_.size() == max_unconfirmed ||
       link.statistics().send_queue > replicate::max_engine_message)
     return false;
   InMessage& section = in_messages_.emplace_back(InMessage{++messages_sent_, mirror_->frame()});
@@ -40,7 +40,11 @@ bool Stream::send_as_message(connection::Link& link, const Update& update, Workb
   const ByteView bytes = bench.writer.write_alone(update, section.log);
   message.raw(bytes.data(), bytes.size());
   link.send(connection::Channel::reliable, message.bytes());
-  credit_ -= static_cast<double>(message.size());
+  if (const auto size = static_cast<double>(message.size()); size <= credit_) {
+    credit_ -= size;
+  } else {
+    debt_ = size;
+  }
   view.on_sent(update, true);
   ++sent_in_messages_;
   return true;
@@ -75,6 +79,16 @@ double Stream::budget(const connection::Link& link) const {
   return std::min(credit_, static_cast<double>(allowance == 0 ? 0 : allowance + connection::max_payload));
 }
 
+void Stream::earn(std::uint32_t frames) {
+  const double per_frame = catalogue_->options().bytes_per_second / catalogue_->plan.world.tick_hz;
+  const double most = std::max<double>(per_frame, connection::max_payload);
+  const double earned = per_frame * frames;
+  // Half is kept for the others, so that one large entity never stops them.
+  const double repaid = std::min(debt_, std::max(earned / 2, credit_ + earned - most));
+  debt_ -= repaid;
+  credit_ = std::min(credit_ + earned - repaid, most);
+}
+
 void Stream::strain() {
   constexpr double seconds = 0.5;
   view.strain_until(mirror_->frame() + 1 + static_cast<FrameNumber>(catalogue_->ticks_in(seconds)));
@@ -82,9 +96,7 @@ void Stream::strain() {
 
 std::size_t Stream::prepare(connection::Link& link, std::uint64_t tick, const Look& look) {
   Workbench& bench = look.bench;
-  const double per_frame = catalogue_->options().bytes_per_second / catalogue_->plan.world.tick_hz;
-  credit_ = std::min(credit_ + (per_frame * look.beat.frames),
-                     std::max<double>(per_frame, connection::max_payload));
+  earn(look.beat.frames);
   quiet_frames_left_ -= look.beat.frames;
   bench.writer.begin(tick, view.handles().end());
   view.write_rolls(bench);
@@ -156,7 +168,11 @@ std::size_t Stream::finish(const connection::Link& link, Workbench& bench) {
   if (!bench.writer.has_written_all() || (packets > 1 && packets * link.statistics().loss > most_frames_lost))
     strain();
   bench.writer.clear();
-  if (frame % frames_between_trims == 0) trim();
+  if (frame % frames_between_trims == 0) {
+    trim();
+    const std::uint64_t dropped = link.statistics().messages_dropped;
+    bench.messages_dropped += dropped - std::exchange(messages_dropped_, dropped);
+  }
   return sent;
 }
 

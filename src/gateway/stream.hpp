@@ -1,6 +1,7 @@
 #pragma once
 
 #include "connection/server.hpp"
+#include "gateway/message_queue.hpp"
 #include "gateway/tally.hpp"
 #include "gateway/view.hpp"
 
@@ -10,7 +11,7 @@ namespace shardless::gateway {
 class Stream {
  public:
   Stream(const Catalogue& catalogue, const Mirror& mirror, std::pmr::memory_resource& memory)
-      : view(catalogue, mirror, memory), catalogue_(&catalogue), mirror_(&mirror) {}
+      : view(catalogue, mirror, memory), messages(catalogue), catalogue_(&catalogue), mirror_(&mirror) {}
 
   /// Before the view's plan: tells it what has become of earlier sections.
   void settle(connection::Link& link, Instant now, bool has_frame);
@@ -28,6 +29,7 @@ class Stream {
   void on_received(std::uint64_t serial);
 
   View view;
+  MessageQueue messages;
 
  private:
   struct InPacket {
@@ -46,13 +48,15 @@ class Stream {
   std::size_t send_large_ones(connection::Link& link, Workbench& bench);
   bool send_as_message(connection::Link& link, const Update& update, Workbench& bench);
   double budget(const connection::Link& link) const;
+  void earn(std::uint32_t frames);
   void strain();
   void trim();
 
   const Catalogue* catalogue_;
   const Mirror* mirror_;
-  /// In bytes. A message may overdraw it.
+  /// In bytes. The debt is what an entity in a message has taken beyond the credit.
   double credit_ = 0;
+  double debt_ = 0;
   /// Frames until the client is told the time even if nothing has changed.
   std::int64_t quiet_frames_left_ = 0;
   std::uint32_t packets_in_beat_ = 0;
@@ -62,6 +66,8 @@ class Stream {
   absl::InlinedVector<std::uint32_t, 32> log_;
   std::vector<InMessage> in_messages_;
   std::uint64_t messages_sent_ = 0;
+  /// The link's count, as far as it has been passed on.
+  std::uint64_t messages_dropped_ = 0;
 };
 
 }  // namespace shardless::gateway

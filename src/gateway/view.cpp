@@ -72,7 +72,7 @@ void View::plan_singly(const Look& look) {
 }
 
 void View::look_for(SlotIndex slot, const Look& look) {
-  if (!(*mirror_)[slot].is_urgent) {
+  if (!(*mirror_)[slot].is_urgent && !std::ranges::binary_search(look.viewer.nearest_changes, slot)) {
     const Verdict if_held = look.viewer.judge(slot, true, look.beat);
     if (if_held.wanted == 0) return;
     // The search for a quicker watch has found it. That for its own will, when its turn comes.
@@ -84,7 +84,11 @@ void View::look_for(SlotIndex slot, const Look& look) {
   if (const auto place = cohorts_.find(slot, look.beat.frame)) return look_at(*place, look);
 
   const Verdict verdict = look.viewer.judge(slot, false, look.beat);
-  if (verdict.wanted == 0 || handles_.in_use() == replicate::max_in_view) return;
+  if (verdict.wanted == 0) return;
+  if (handles_.in_use() == replicate::max_in_view) {
+    ++look.bench.beyond_view;
+    return;
+  }
   mirror_->hold(slot);
   const Handle handle = handles_.take();
   if (join({slot, handle}, verdict, look)) return;

@@ -19,6 +19,9 @@ struct Workbench {
   std::vector<Place> stragglers;
   Findings findings;
   SectionLog log;
+  /// Counts for `Omissions`.
+  std::uint64_t beyond_view = 0;
+  std::uint64_t messages_dropped = 0;
 };
 
 /// One client's beat.

@@ -65,6 +65,7 @@ void View::look_at(Row row, const Look& look) {
   const Verdict verdict = look.viewer.judge(holding.slot, holding.parts != 0, look.beat);
   if (verdict.wanted == 0) return leave(row, look.bench);
   if (verdict.wanted != holding.parts) restart(holding, HoldingStage::entering, verdict.wanted);
+  if ((*mirror_)[holding.slot].has_teleported) holding.is_pressing = true;
   holdings_.set_turn(row, frame + std::min(verdict.wait, Holdings::max_wait));
 
   const bool is_entering = holding.stage == HoldingStage::entering;

@@ -124,12 +124,14 @@ void View::look_at(Place place, const Look& look) {
   Cohort& cohort = cohorts_[place.cohort];
   const Member member = cohorts_[place];
   const Verdict verdict = look.viewer.judge(member.slot, true, look.beat);
-  if (cohort.suits(verdict) &&
+  // A teleport does not wait for the cohort's turn.
+  const bool may_wait = verdict.due != 0 || !(*mirror_)[member.slot].has_teleported;
+  if (may_wait && cohort.suits(verdict) &&
       (cohort.latest != look.beat.frame || send_member(cohort, place, member, look.bench)))
     return;
   cohort.remove(place.seat);
   const FrameNumber base = verdict.wanted == cohort.parts ? cohort.base_of(member) : 0;
-  if (!join({member.slot, member.handle, base}, verdict, look))
+  if (!may_wait || !join({member.slot, member.handle, base}, verdict, look))
     look_at(make_holding(cohorts_[place.cohort], member), look);
 }
 

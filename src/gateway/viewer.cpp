@@ -1,5 +1,7 @@
 #include "gateway/viewer.hpp"
 
+#include "replicate/ticket.hpp"
+
 namespace shardless::gateway {
 namespace {
 
@@ -30,50 +32,70 @@ std::optional<std::string> Viewer::follow_avatar(const std::shared_ptr<const Len
   std::uint64_t interest_version = interest_version_;
   if (may_have_other_interest)
     interest_version = self_ != no_slot ? mirror_->personal(self_).interest_version : 0;
-  if (std::exchange(interest_version_, interest_version) != interest_version || !lens_) {
-    try {
-      lens_ = interest_version == 0 ? usual
-                                    : std::make_shared<const Lens>(
-                                          *catalogue_, decode<Interest>(mirror_->personal(self_).interest));
-    } catch (const InputError& error) {
-      lens_ = std::make_shared<const Lens>(*catalogue_, Interest{});
-      problem = error.what();
-    }
-    nearest.resize(lens_->has_nearest ? lens_->watches.size() : 0);
-    ++version_;
-    is_lens_new_ = true;
-  }
+  if (std::exchange(interest_version_, interest_version) != interest_version || !lens_)
+    problem = take_interest(usual);
   if (is_lens_new_ && !has_jumped_ && mirror_->frame() >= calm_until_) {
     has_jumped_ = true;
     calm_until_ = mirror_->frame() + catalogue_->ticks_in(1);
   }
   is_lens_new_ = is_lens_new_ && !has_jumped_;
-  if (lens_->has_references || !references_.empty()) read_references();
+  if (!lens_->referenced.empty() || !references_.empty()) read_references();
   return problem;
 }
 
-void Viewer::read_references() {
-  const auto former = std::exchange(references_, {});
-  std::vector<std::uint64_t> ids;
-  ByteWriter unused;
-  for (const Lens::Watch& watch : lens_->watches) {
-    for (const Lens::Node& node : watch.nodes) {
-      if (node.kind != NodeKind::referenced || self_ == no_slot) continue;
-      const Track* tracks = mirror_->tracks(self_, node.component);
-      for (std::uint32_t index = node.leaf; tracks != nullptr && index < node.leaf + node.leaves; ++index) {
-        const replicate::Leaf& leaf = catalogue_->layout.components[node.component].leaves[index];
-        if (leaf.word() == nullptr) {
-          replicate::BitReader blob{mirror_->blob(self_, node.component, index).bytes};
-          leaf.packer.unpack(blob, unused, &ids);
-        } else if (leaf.word()->is_entity()) {
-          ids.push_back(tracks[index].value());
-        }
-      }
-      for (const std::uint64_t id : std::exchange(ids, {})) references_.emplace_back(id, field_key(node));
-    }
+std::optional<std::string> Viewer::take_interest(const std::shared_ptr<const Lens>& usual) {
+  std::optional<std::string> problem;
+  try {
+    lens_ = interest_version_ == 0 ? usual
+                                   : std::make_shared<const Lens>(
+                                         *catalogue_, decode<Interest>(mirror_->personal(self_).interest));
+  } catch (const InputError& error) {
+    lens_ = std::make_shared<const Lens>(*catalogue_, Interest{});
+    problem = error.what();
   }
+  nearest.resize(lens_->has_nearest ? lens_->watches.size() : 0);
+  for (std::size_t index = 0; index < nearest.size(); ++index) {
+    if (lens_->watches[index].nearest == 0) nearest[index].clear();
+  }
+  ++version_;
+  is_lens_new_ = true;
+  const std::uint64_t hash = problem ? combine(content_hash(*problem), avatar_.value) : 0;
+  return std::exchange(problem_hash_, hash) != hash ? problem : std::nullopt;
+}
+
+void Viewer::read_references() {
+  const auto each_leaf = [&](const auto& visit) {
+    for (const Lens::Node& node : lens_->referenced) {
+      const Track* tracks = self_ != no_slot ? mirror_->tracks(self_, node.component) : nullptr;
+      for (std::uint32_t index = node.leaf; tracks != nullptr && index < node.leaf + node.leaves; ++index)
+        visit(node, index, tracks[index].value());
+    }
+  };
+  std::uint64_t hash = 0;
+  each_leaf([&](const Lens::Node& node, std::uint32_t /*index*/, std::uint64_t value) {
+    hash = combine(combine(hash, field_key(node)), value);
+  });
+  if (std::exchange(references_hash_, hash) == hash) return;
+
+  references_.clear();
+  each_leaf([&](const Lens::Node& node, std::uint32_t index, std::uint64_t value) {
+    const replicate::Leaf& leaf = catalogue_->layout.components[node.component].leaves[index];
+    std::vector<std::uint64_t> ids;
+    if (leaf.word() == nullptr) {
+      replicate::BitReader blob{mirror_->blob(self_, node.component, index).bytes};
+      ByteWriter unused;
+      leaf.packer.unpack(blob, unused, &ids);
+    } else if (leaf.word()->is_entity()) {
+      ids.push_back(value);
+    }
+    for (const std::uint64_t id : ids) references_.emplace_back(id, field_key(node));
+  });
   std::ranges::sort(references_);
-  if (references_ != former) ++version_;
+  ++version_;
+}
+
+bool Viewer::is_too_large(SlotIndex slot, PartMask parts) const {
+  return mirror_->packed_size(slot, parts) > replicate::max_engine_message;
 }
 
 std::optional<Position> Viewer::centre_of(const Lens::Node& shape) const {
@@ -84,7 +106,7 @@ std::optional<Position> Viewer::centre_of(const Lens::Node& shape) const {
 std::optional<std::uint64_t> Viewer::value_of(const Lens::Node& node) const {
   if (node.kind == NodeKind::equals) return node.value;
   const Track* tracks = self_ != no_slot ? mirror_->tracks(self_, node.component) : nullptr;
-  return tracks != nullptr ? std::optional{tracks[node.leaf].value()} : std::nullopt;
+  return tracks != nullptr ? std::optional{node.compared(tracks[node.leaf].value())} : std::nullopt;
 }
 
 bool Viewer::shape_holds(const Lens::Node& shape, const Position& position, bool is_held) const {
@@ -132,7 +154,7 @@ bool Viewer::matches(const Lens::Node* node, SlotIndex slot, bool is_held) const
     case NodeKind::self:
       return slot == self_;
     case NodeKind::owned:
-      return entity.owner == user_;
+      return mirror_->is_owned_by(slot, user_);
     case NodeKind::entity:
       return mirror_->id(slot).value == node->value;
     case NodeKind::has:
@@ -140,7 +162,7 @@ bool Viewer::matches(const Lens::Node* node, SlotIndex slot, bool is_held) const
     case NodeKind::equals:
     case NodeKind::same: {
       const Track* tracks = mirror_->tracks(slot, node->component);
-      return tracks != nullptr && value_of(*node) == tracks[node->leaf].value();
+      return tracks != nullptr && value_of(*node) == node->compared(tracks[node->leaf].value());
     }
     case NodeKind::referenced:
       return std::ranges::binary_search(references_, std::pair{mirror_->id(slot).value, field_key(*node)});

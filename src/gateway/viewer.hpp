@@ -15,7 +15,8 @@ struct Beat {
 
 /// What a client is to have of one entity.
 struct Verdict {
-  static constexpr float avatar_weight = 1e9F;
+  /// Above what the highest priority can reach by waiting.
+  static constexpr float avatar_weight = 1e11F;
 
   PartMask wanted = 0;
   /// Those of them whose turn it is.
@@ -36,7 +37,8 @@ class Viewer {
   Viewer(const Catalogue& catalogue, const Mirror& mirror, UserId user)
       : catalogue_(&catalogue), mirror_(&mirror), user_(user) {}
 
-  /// Call it for each beat. Returns what is wrong with a new interest, which then counts as empty.
+  /// Call it for each beat. Returns what is wrong with a new interest, which then counts as empty, unless the
+  /// same was wrong with the last.
   std::optional<std::string> follow_avatar(const std::shared_ptr<const Lens>& usual);
   /// Whether all must be looked at, whatever its turn: for another avatar, a teleport, or a new interest.
   bool has_jumped() const { return has_jumped_; }
@@ -75,8 +77,14 @@ class Viewer {
 
   /// By watch, the slots that one with a `nearest` has chosen, in order.
   std::vector<std::vector<SlotIndex>> nearest;
+  /// Those that have joined or left one of these in this beat, in order.
+  std::vector<SlotIndex> nearest_changes;
 
  private:
+  Verdict judge_whatever_its_size(SlotIndex slot, bool is_held, const Beat& beat) const;
+  bool is_too_large(SlotIndex slot, PartMask parts) const;
+  /// Returns what `follow_avatar` does.
+  std::optional<std::string> take_interest(const std::shared_ptr<const Lens>& usual);
   Verdict judge_by_each_watch(SlotIndex slot, bool is_held, const Beat& beat, PartMask allowed,
                               double squared_distance) const;
   bool shape_holds(const Lens::Node& shape, const Position& position, bool is_held) const;
@@ -101,13 +109,17 @@ class Viewer {
   /// Until then a new lens is no jump, so that one in every tick stays cheap.
   std::uint64_t calm_until_ = 0;
   std::vector<std::pair<std::uint64_t, std::uint64_t>> references_;
+  /// Hashes: of the fields that those were read from, and of what is wrong with the interest.
+  std::uint64_t references_hash_ = 0;
+  std::uint64_t problem_hash_ = 0;
 };
 
-[[gnu::always_inline]] inline Verdict Viewer::judge(SlotIndex slot, bool is_held, const Beat& beat) const {
+[[gnu::always_inline]] inline Verdict Viewer::judge_whatever_its_size(SlotIndex slot, bool is_held,
+                                                                      const Beat& beat) const {
   const Mirror::Outline& entity = (*mirror_)[slot];
   if (entity.fate != Mirror::Fate::present) return {};
   const PartMask allowed =
-      entity.owner == user_ ? entity.parts : entity.parts & ~catalogue_->layout.owner_parts;
+      mirror_->is_owned_by(slot, user_) ? entity.parts : entity.parts & ~catalogue_->layout.owner_parts;
   if (slot == self_ || entity.is_always_relevant)
     return {allowed, allowed, 1, 1, slot == self_ ? Verdict::avatar_weight : 1};
 
@@ -125,6 +137,13 @@ class Viewer {
   const std::uint32_t phase = beat.phase(slot, watch.period);
   const PartMask parts = allowed & watch.parts;
   return {parts, phase < beat.frames ? parts : 0, watch.period - phase, watch.period, watch.weight};
+}
+
+[[gnu::always_inline]] inline Verdict Viewer::judge(SlotIndex slot, bool is_held, const Beat& beat) const {
+  const Verdict verdict = judge_whatever_its_size(slot, is_held, beat);
+  if ((*mirror_)[slot].is_oversized && is_too_large(slot, verdict.wanted)) [[unlikely]]
+    return {};
+  return verdict;
 }
 
 }  // namespace shardless::gateway

@@ -34,9 +34,11 @@ bool Wishlist::wants_row(const Catalogue& catalogue, const Rows& rows, std::uint
         return true;
     }
   }
-  const UserId owner = owner_of(catalogue, rows, row);
-  return (owner != UserId{} && has({Want::Kind::user, 0, owner.value})) ||
-         entities_.contains(rows.ids()[row].value);
+  const auto is_wanted = [&](UserId user) {
+    return user != UserId{} && has({Want::Kind::user, 0, user.value});
+  };
+  const Owners owners = owners_of(catalogue, rows, row);
+  return is_wanted(owners.first) || is_wanted(owners.second) || entities_.contains(rows.ids()[row].value);
 }
 
 }  // namespace shardless::gateway

@@ -1,41 +1,9 @@
 // Which entities a client is sent, and how often.
 
-#include "replication/stage.hpp"
+#include "replication/scene.hpp"
 
 namespace shardless::test {
 namespace {
-
-/// User 1's avatar, and entities that are named by the letters from `a`.
-class Scene : public Stage {
- public:
-  explicit Scene(const std::vector<Position>& places, const Setting& setting = {}, Position own = {510, 510})
-      : Stage(setting), avatar(spawn(own, avatar_of(1), Interest{})), player(join(1)) {
-    for (const Position& place : places) ids_.push_back(spawn(place));
-    step();
-  }
-
-  EntityId operator[](char name) const { return ids_.at(name - 'a'); }
-
-  std::string seen() const {
-    std::string names;
-    for (std::size_t index = 0; index < ids_.size(); ++index) {
-      if (player.sees(ids_[index])) names += static_cast<char>('a' + index);
-    }
-    return names;
-  }
-  std::string seen(const Interest& interest) {
-    set(avatar, interest);
-    step(3);
-    return seen();
-  }
-  std::string seen(Constraint constraint) { return seen(watching(std::move(constraint))); }
-
-  const EntityId avatar;
-  Player& player;
-
- private:
-  std::vector<EntityId> ids_;
-};
 
 TEST(Constraints, ShapesHoldWhatIsInsideOrOnTheirEdge) {
   Scene scene{{{520, 510}, {518, 518}, {510, 499}, {510, 510, 500}, {100, 100}, {540, 510}}};

@@ -33,11 +33,11 @@ using Values = std::array<std::optional<Bytes>, slots.size()>;
 
 struct Record {
   Values values;
-  UserId owner;
+  std::set<UserId> owners;
 
   Values as_seen_by(UserId user) const {
     Values seen = values;
-    if (seen[0] && user != owner) seen[0] = encode(Purse{0, decode<Purse>(*seen[0]).rank});
+    if (seen[0] && !owners.contains(user)) seen[0] = encode(Purse{0, decode<Purse>(*seen[0]).rank});
     return seen;
   }
 };
@@ -155,9 +155,8 @@ class Trial {
     return stage_.spawn(place(), Pace{vector(-2, 2)}, Health{}, Team{random_.below<std::uint8_t>(3)});
   }
 
-  UserId owner_of(EntityId id) const {
-    const auto avatar = world().get<Avatar>(id);
-    return avatar ? avatar->user : world().get<Owner>(id).value_or(Owner{}).user;
+  std::set<UserId> owners_of(EntityId id) const {
+    return {world().get<Avatar>(id).value_or(Avatar{}).user, world().get<Owner>(id).value_or(Owner{}).user};
   }
 
   EntityId avatar_in_world(UserId user) const {
@@ -203,7 +202,7 @@ class Trial {
     const std::array<Rule, 7> rules{{
         {where::everything(), [](Question) { return true; }},
         {where::entity(named), [named](Question asked) { return asked.entity == named; }},
-        {where::owned(), [this](Question asked) { return owner_of(asked.entity) == asked.user; }},
+        {where::owned(), [this](Question asked) { return owners_of(asked.entity).contains(asked.user); }},
         {where::has<Boss>(), [this](Question asked) { return world().get<Boss>(asked.entity).has_value(); }},
         {where::equals(&Team::id, 1), [team](Question asked) { return team(asked.entity) == 1; }},
         {where::same(&Team::id),
@@ -302,12 +301,12 @@ class Trial {
 
   void remember() {
     for (const EntityId id : world().entities()) {
-      Record record{{}, owner_of(id)};
+      Record record{{}, owners_of(id)};
       for (std::size_t index = 0; index < slots.size(); ++index)
         record.values[index] = slots[index].on_server(world(), id);
       auto& past = history_[id];
       if (past.empty() || past.rbegin()->second.values != record.values ||
-          past.rbegin()->second.owner != record.owner)
+          past.rbegin()->second.owners != record.owners)
         past.emplace(world().tick(), std::move(record));
     }
   }

@@ -34,6 +34,7 @@ struct ConstraintNode {
   /// An entity id, the hash of a component's name, or a count of operands.
   std::uint64_t key = 0;
   std::uint64_t field = 0;
+  /// Encoded: what a field is compared with, or the half sides of a box that `extent` would round.
   Bytes value{};
   Position centre{};
   /// Half of a box's sides, or a cone's direction unless that is the avatar's.
@@ -97,6 +98,7 @@ struct Distance {
 };
 
 /// A shape that is given no place lies around the client's avatar, and holds nothing while there is none.
+/// Any size may be infinite.
 namespace where {
 
 Constraint everything();

@@ -69,9 +69,11 @@ struct Interest {
     return watch(where::has<Kind>() && where::sphere(distance), {.hz = hz});
   }
 
+  /// Without the avatar. A count of 0 is none.
   template <class... Components>
   Interest& nearest(std::uint32_t count, Constraint among, double hz = 0) {
-    return watch<Components...>(std::move(among) && !where::self(), {.hz = hz, .nearest = count});
+    Constraint others = count == 0 ? where::entity({}) : !where::self();
+    return watch<Components...>(std::move(among) && std::move(others), {.hz = hz, .nearest = count});
   }
 
   static void describe(auto& field) { field("watches", &Interest::watches); }
