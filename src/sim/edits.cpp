@@ -145,10 +145,10 @@ EntityId decode_input(const Plan& plan, std::span<const std::byte> bytes, const 
     envelope.request = in.number<std::uint64_t>();
     envelope.ticks = in.number<std::uint32_t>();
     decode_message(plan, in, envelope, false, into.messages);
-  } else if (kind == EditKind::call_done) {
+  } else if (kind == EditKind::call_done || kind == EditKind::call_given_up) {
     const auto key = in.number<std::uint64_t>();
     check_all_read(in);
-    into.calls_done.push_back(key);
+    into.calls_ended.push_back({key, kind == EditKind::call_given_up});
   } else if (kind != EditKind::mark) {
     throw InputError(fmt::format("there is no input of kind {}", static_cast<int>(kind)));
   }

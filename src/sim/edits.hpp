@@ -25,12 +25,17 @@ struct Edit {
   std::optional<FieldEdit> field{};
 };
 
+/// A service has finished a call, or given it up.
+struct CallEnd {
+  std::uint64_t key;
+  bool given_up;
+};
+
 /// One tick's inputs, decoded and checked.
 struct TickInputs {
   std::vector<Edit> edits;
   Mailbag messages;
-  /// The keys of calls that a service has finished.
-  std::vector<std::uint64_t> calls_done;
+  std::vector<CallEnd> calls_ended;
 };
 
 /// Which input of the world's life one is.

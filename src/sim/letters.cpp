@@ -35,7 +35,7 @@ void check_decoded(const Envelope& envelope, const Area& area) {
   const bool is_line = envelope.route != Route::box;
   const auto in_range = [](double value) { return std::abs(value) <= 4 * max_area_coordinate; };
   bool sound = envelope.route <= Route::nearest_cell && envelope.sender_kind <= Sender::Kind::entity &&
-               envelope.role <= Envelope::Role::reply && envelope.reason <= ReturnReason::timed_out &&
+               envelope.role <= Envelope::Role::reply && envelope.reason <= ReturnReason::service_failed &&
                area.radius >= 0 && in_range(area.radius) && (!envelope.has_area() || area.is_box != is_line);
   // A 2D world never looks at z.
   for (int axis = 0; axis < 2; ++axis) sound = sound && in_range(area.from[axis]) && in_range(area.to[axis]);

@@ -80,6 +80,11 @@ void Plan::add_services(const detail::GameDefinition& game) {
   for (std::size_t index = 0; index < services.size(); ++index) {
     ChannelPlan& channel = channels[channels.add({services[index].type})];
     if (channel.service) throw UsageError(fmt::format("two services take {}", channel.name));
+    if (const std::size_t limit = services[index].options.max_open_calls;
+        limit == 0 || limit > max_open_calls) {
+      throw UsageError(fmt::format("the max_open_calls of {} is {}; it must be from 1 to {}", channel.name,
+                                   limit, max_open_calls));
+    }
     channel.service = index;
   }
 }

@@ -19,7 +19,7 @@ Services::Services(World& world)
       released_(world.tick()) {
   for (const auto& definition : plan_->services)
     services_.try_emplace(definition.name, Service{definition.name});
-  take_calls(Calls::all);
+  take_calls(false);
   for (auto& entry : services_)
     entry.second.thread = WorldAccess::state(world).seat.clock->start([this, &entry] { work(entry.second); });
 }
@@ -33,10 +33,11 @@ Services::~Services() {
   for (auto& [name, service] : services_) service.thread.reset();
 }
 
-bool Services::take_calls(Calls which) {
+bool Services::take_calls(bool only_new) {
   std::vector<std::pair<ChannelIndex, Letter>> calls;
-  WorldAccess::state(*world_).each_call(
-      which, [&](ChannelIndex channel, const Letter& letter) { calls.emplace_back(channel, letter); });
+  const auto add = [&](ChannelIndex channel, const Letter& letter) { calls.emplace_back(channel, letter); };
+  const OpenCalls& open = WorldAccess::state(*world_).calls();
+  only_new ? open.each_new(add) : open.each(add);
   const auto opened = [](const Envelope& call) {
     return call.sent + (call.role == Envelope::Role::plain ? call.ticks : 1);
   };
@@ -52,7 +53,7 @@ bool Services::take_calls(Calls which) {
   return !calls.empty();
 }
 
-bool Services::take_new_calls() { return take_calls(Calls::of_last_tick); }
+bool Services::take_new_calls() { return take_calls(true); }
 
 void Services::release(std::uint64_t durable_tick) {
   const std::scoped_lock lock{mutex_};

@@ -38,7 +38,7 @@ class Services {
     std::unique_ptr<Clock::Thread> thread{};
   };
 
-  bool take_calls(Calls which);
+  bool take_calls(bool only_new);
   void work(Service& service);
   std::vector<WorldInput> handle(const Service& service, const Parcel& parcel) const;
 

@@ -44,11 +44,6 @@ std::vector<Fault> World::State::conclude(std::uint64_t ended_tick) {
                       .failure = SharedFailure::of(first),
                       .seconds = busy_seconds};
     for (const LateLayer& late : late_layers) report.seconds_late[late.name] = late.seconds;
-    ByteWriter calls;
-    each_call(Calls::of_last_tick, [&](ChannelIndex channel, const Letter& letter) {
-      encode_letter(calls, plan.channels, channel, letter);
-    });
-    report.calls = calls.take();
     seat.link->collect(encode(report));
   }
   base.raise_failures(ended_tick);

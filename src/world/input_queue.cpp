@@ -25,9 +25,9 @@ EntityId InputQueue::add(const WorldInput& input, std::uint64_t next_tick) {
   TickInputs& decoded = waiting.inputs;
   const EntityId spawned = decode_input(*plan_, input.bytes, {seed_, tick, input.sender, sequence}, decoded);
   for (Edit& edit : decoded.edits) waiting.edits.emplace(input.sender, std::move(edit));
-  for (const std::uint64_t key : decoded.calls_done) waiting.calls_done.emplace(input.sender, key);
+  for (const CallEnd& end : decoded.calls_ended) waiting.calls_ended.emplace(input.sender, end);
   decoded.edits.clear();
-  decoded.calls_done.clear();
+  decoded.calls_ended.clear();
   waiting.counts[input.sender] = sequence + 1;
   waiting.as_given.push_back({tick, input.sender, input.bytes});
   ++size_;
@@ -40,7 +40,7 @@ TickInputs InputQueue::take(std::uint64_t tick, std::vector<WorldInput>& as_give
   if (entry.empty()) return {};
   Waiting& waiting = entry.mapped();
   for (auto& [sender, edit] : waiting.edits) waiting.inputs.edits.push_back(std::move(edit));
-  for (const auto& [sender, key] : waiting.calls_done) waiting.inputs.calls_done.push_back(key);
+  for (const auto& [sender, end] : waiting.calls_ended) waiting.inputs.calls_ended.push_back(end);
   size_ -= waiting.as_given.size();
   std::ranges::stable_sort(waiting.as_given, {}, &WorldInput::sender);
   std::ranges::move(waiting.as_given, std::back_inserter(as_given));

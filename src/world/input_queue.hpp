@@ -28,7 +28,7 @@ class InputQueue {
     TickInputs inputs;
     /// By sender.
     std::multimap<std::uint64_t, Edit> edits;
-    std::multimap<std::uint64_t, std::uint64_t> calls_done;
+    std::multimap<std::uint64_t, CallEnd> calls_ended;
     absl::flat_hash_map<std::uint64_t, std::uint32_t> counts;
     std::vector<WorldInput> as_given;
   };

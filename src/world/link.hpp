@@ -24,7 +24,6 @@ enum class Order : std::uint8_t {
   cells,
   entities,
   letters,
-  calls,
   gateways,
   gauges,
   scan,

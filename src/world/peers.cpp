@@ -40,9 +40,6 @@ Bytes answer(const World& world, Order order, const Bytes& details) {
     case Order::letters:
       state.each_in_flight(decode<ChannelIndex>(details), add);
       return letters.take();
-    case Order::calls:
-      state.each_call(Calls::all, add);
-      return letters.take();
     case Order::gauges:
       return encode(read_gauges(world));
     case Order::scan:
@@ -69,9 +66,7 @@ void Peers::step(const std::vector<WorldInput>& inputs) {
 
 std::vector<TickReport> Peers::reports() {
   std::vector<TickReport> reports;
-  new_calls_.clear();
-  for (const Bytes& bytes : link_->collect({}))
-    read_letters(reports.emplace_back(decode<TickReport>(bytes)).calls, new_calls_);
+  for (const Bytes& bytes : link_->collect({})) reports.push_back(decode<TickReport>(bytes));
   return reports;
 }
 
@@ -127,12 +122,6 @@ const Mailbag& Peers::in_flight(ChannelIndex channel) {
     for (const Bytes& bytes : ask(Order::letters, encode(channel))) read_letters(bytes, entry->second);
   }
   return entry->second;
-}
-
-const Mailbag& Peers::open_calls() {
-  open_calls_.clear();
-  for (const Bytes& bytes : ask(Order::calls)) read_letters(bytes, open_calls_);
-  return open_calls_;
 }
 
 void obey(World& world, Order order, const Bytes& details) {

@@ -17,8 +17,6 @@ struct TickReport {
   std::optional<SharedFailure> failure{};
   /// What its cells took.
   double seconds = 0;
-  /// The calls to services that it has opened, as letters.
-  Bytes calls{};
 
   static void describe(auto& field) {
     field("statistics", &TickReport::statistics);
@@ -26,7 +24,6 @@ struct TickReport {
     field("seconds_late", &TickReport::seconds_late);
     field("failure", &TickReport::failure);
     field("seconds", &TickReport::seconds);
-    field("calls", &TickReport::calls);
   }
 };
 
@@ -49,9 +46,6 @@ class Peers {
   /// The same with no components but these.
   const Store& entities_with_only(const ComponentSet& components);
   const Mailbag& in_flight(ChannelIndex channel);
-  const Mailbag& open_calls();
-  /// Those in the last reports.
-  const Mailbag& new_calls() const { return new_calls_; }
 
  private:
   std::vector<Bytes> ask(Order order, const Bytes& details = {});
@@ -63,8 +57,6 @@ class Peers {
   std::unique_ptr<Store> entities_;
   absl::flat_hash_map<ComponentSet, std::unique_ptr<Store>> narrow_entities_;
   std::map<ChannelIndex, Mailbag> in_flight_by_channel_;
-  Mailbag open_calls_;
-  Mailbag new_calls_;
 };
 
 /// The other side of `Peers`: does what one of its calls asks of this process's share.

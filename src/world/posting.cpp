@@ -138,6 +138,7 @@ void send_post(WorkerState& worker) {
   post.in_flight.letters.absorb(post.outbox.now);
   send_unconfirmed(worker);
   send_timeouts(worker);
+  send_restored_calls(worker);
   send_tallies(worker);
   if (worker.self == background_host && worker.environment.plan.is_base())
     worker.environment.globals.encode_changes(worker.round.note(Section::globals));
@@ -151,6 +152,7 @@ void receive_post(WorkerState& worker) {
   }
   receive_unconfirmed(worker);
   receive_timeouts(worker);
+  receive_restored_calls(worker);
   receive_tallies(worker);
   worker.round.each_record(Section::globals,
                            [&](ByteReader& in, WorkerIndex) { worker.environment.globals.publish(in); });

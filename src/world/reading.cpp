@@ -46,14 +46,6 @@ void World::State::each_in_flight(ChannelIndex channel, VisitLetter visit) const
   if (peers) peers->in_flight(channel).each(visit);
 }
 
-void World::State::each_call(Calls which, VisitLetter visit) const {
-  for (const auto& worker : workers()) {
-    const OpenCalls& open = worker->state().post.calls;
-    which == Calls::all ? open.each(visit) : open.each_new(visit);
-  }
-  if (peers) (which == Calls::all ? peers->open_calls() : peers->new_calls()).each(visit);
-}
-
 std::vector<CellInfo> World::State::cells(std::size_t layer) const {
   std::vector<CellInfo> found = describe_cells(layer == 0 ? workers() : layers.at(layer - 1)->workers());
   if (peers) std::ranges::copy(peers->cells(layer), std::back_inserter(found));

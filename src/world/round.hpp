@@ -19,6 +19,7 @@ enum class Section : std::uint8_t {
   letters,
   timeouts,
   answered,
+  calls,
   unconfirmed,
   receipts,
   tallies,

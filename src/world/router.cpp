@@ -36,7 +36,8 @@ class Router {
       } else if (heading.route == Route::nearest_cell) {
         to_nearest_cell();
       } else if (heading.route == Route::service) {
-        worker_.post.calls.open(plan_.channels, channel_, letter_);
+        worker_.self == background_host ? worker_.post.calls.offer(channel_, letter_)
+                                        : forward(background_host);
       } else if (heading.route == Route::background) {
         to_placeless(background_host);
       }
@@ -161,6 +162,7 @@ void receive_letters(WorkerState& worker, Consignment& consignment) {
     consignment.received.add_decoded(worker.environment.plan.channels, in);
   });
   route_locally(worker, consignment.received);
+  worker.post.calls.admit(worker.environment.plan);
 }
 
 void route_locally(WorkerState& worker, const Mailbag& letters) {

@@ -77,8 +77,7 @@ void Worker::copy_for_layers() {
 
 void Worker::begin_tick(std::uint64_t tick, const TickInputs& inputs) {
   state_.begin_tick(tick);
-  state_.post.calls.forget_news();
-  for (const std::uint64_t key : inputs.calls_done) state_.post.calls.close(key);
+  close_calls(state_, inputs);
   if (state_.self == background_host) state_.post.outbox.note_replies(inputs.messages);
   route_locally(state_, inputs.messages);
   apply_proposals(state_);

@@ -7,8 +7,6 @@
 
 namespace shardless {
 
-enum class Calls : std::uint8_t { all, of_last_tick };
-
 /// A whole world in one process, or one worker's share of a cluster's. On the first worker of a cluster, what
 /// reads the world covers all of it; on the others, their share.
 struct World::State {
@@ -29,7 +27,8 @@ struct World::State {
   /// The entity's table and row, or null.
   std::pair<const Table*, std::uint32_t> find(EntityId id) const;
   void each_in_flight(ChannelIndex channel, VisitLetter visit) const;
-  void each_call(Calls which, VisitLetter visit) const;
+  /// The whole world's, but none on the other workers of a cluster.
+  const OpenCalls& calls() const { return workers().front()->state().post.calls; }
   /// By the number of the layer.
   std::vector<CellInfo> cells(std::size_t layer) const;
   /// Only in this process. Waits for layers that are running.

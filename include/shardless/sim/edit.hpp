@@ -19,7 +19,8 @@ enum class Kind : std::uint8_t {
   call_done,
   client_call,
   mark,
-  set_field
+  set_field,
+  call_given_up
 };
 
 template <class... Components>

@@ -61,7 +61,15 @@ struct ReplyTo {
 };
 
 /// Why a message came back to its sender.
-enum class ReturnReason : std::uint8_t { none, inbox_full, timed_out };
+enum class ReturnReason : std::uint8_t {
+  none,
+  inbox_full,
+  timed_out,
+  /// Too many calls of its type were open. The service has not seen it.
+  service_full,
+  /// The service gave it up.
+  service_failed,
+};
 
 namespace detail {
 

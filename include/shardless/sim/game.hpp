@@ -87,11 +87,12 @@ class Game {
   /// so that it may block. Each service has one thread for all its types, and takes its calls in order, once
   /// their tick is durable. Only a `LiveWorld` calls it.
   template <class Content, class Handle>
-  Game& service(std::string name, Handle handle) {
+  Game& service(std::string name, Handle handle, const ServiceOptions& options = {}) {
     definition_.services.push_back({std::move(name), &detail::value_type<Content>,
                                     [handle = std::move(handle)](Call& call, const void* message) {
                                       handle(call, *static_cast<const Content*>(message));
-                                    }});
+                                    },
+                                    options});
     return *this;
   }
 
