@@ -46,7 +46,7 @@ endif()
 shardless_part(space PUBLIC shardless_core PRIVATE absl::inlined_vector hwy::hwy)
 # Highway includes this file again for each CPU target.
 set_source_files_properties(space/kernels.cpp space/filter_avx2.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-shardless_part(sim PUBLIC shardless_ecs shardless_space PRIVATE absl::flat_hash_map absl::flat_hash_set)
+shardless_part(sim PUBLIC shardless_ecs shardless_space PRIVATE absl::flat_hash_map absl::flat_hash_set PkgConfig::sodium)
 shardless_part(shooter AS shooter PUBLIC shardless_client shardless_sim PRIVATE absl::flat_hash_map absl::flat_hash_set)
 set_target_properties(shardless_shooter PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
 
@@ -66,7 +66,8 @@ shardless_part(world PUBLIC shardless_sim PRIVATE absl::flat_hash_map absl::flat
 
 shardless_part(net PUBLIC shardless_core PRIVATE absl::strings Threads::Threads HEADERS nlohmann_json::nlohmann_json)
 if(TARGET PkgConfig::nats)
-  target_sources(shardless_net PRIVATE net/libnats/connection.cpp net/libnats/jetstream.cpp)
+  file(GLOB libnats_sources CONFIGURE_DEPENDS net/libnats/*.cpp)
+  target_sources(shardless_net PRIVATE ${libnats_sources})
   target_link_libraries(shardless_net PRIVATE PkgConfig::nats)
 else()
   target_sources(shardless_net PRIVATE net/without_libnats/connect.cpp)

@@ -1,5 +1,6 @@
 #include "sim/environment.hpp"
 
+#include "core/activity.hpp"
 namespace shardless {
 
 Environment::Environment(const Plan& game, const Executor& threads, const Settings& chosen)
@@ -38,6 +39,7 @@ void Environment::begin_tick(std::uint64_t tick) {
       std::vector<void*> arguments;
       for (const auto& argument : system.arguments)
         arguments.push_back(resource(argument.index, system.stage));
+      const TimedActivity activity{Activity::Kind::system, system.name};
       try {
         system.call(arguments.data());
       } catch (...) {

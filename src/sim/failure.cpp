@@ -1,6 +1,9 @@
 #include "sim/failure.hpp"
 
+#include "sim/tick_failure.hpp"
+
 #include <shardless/core/error.hpp>
+#include <shardless/sim/fault.hpp>
 
 #include <fmt/core.h>
 
@@ -52,8 +55,25 @@ void raise(const Failure& failure, std::uint64_t tick) {
   const std::string message =
       fmt::format("tick {}, system '{}'{}: {}", tick, failure.system->name,
                   failure.entity ? ", entity " + to_string(failure.entity) : "", failure.problem);
-  if (is_misuse(failure)) throw UsageError(message);
-  throw Error(message);
+  TickFailure facts{tick, failure.system->name, !failure.exception};
+  if (is_misuse(failure)) throw Failed<UsageError>(message, std::move(facts));
+  throw Failed<Error>(message, std::move(facts));
+}
+
+std::string_view to_string(Fault::Cost cost) {
+  switch (cost) {
+    case Fault::Cost::tick:
+      return "its tick is taken back";
+    case Fault::Cost::set_aside:
+      return "it is set aside";
+    case Fault::Cost::message:
+      return "the message is taken back";
+    case Fault::Cost::system:
+      return "the system is skipped for it";
+    case Fault::Cost::action:
+      break;
+  }
+  return "only that is left out";
 }
 
 }  // namespace shardless

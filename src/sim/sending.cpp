@@ -113,6 +113,17 @@ RequestId request(Row source, const Destination& to, TypedValue message, std::ui
   return {envelope.request};
 }
 
+ReplyTo reply_to(Row receiver, const Envelope& request) {
+  ReplyTo to{.request = {request.request}, .deadline = request.sent + request.ticks};
+  if (request.sender_kind == Sender::Kind::entity) to.requester = {request.sender};
+  if (request.sender_kind == Sender::Kind::user) to.caller = {request.sender};
+  // A client takes one answer, however many avatars its user has.
+  const Heading heading{request.route, request.target};
+  if ((heading.is_area() || heading.is_subscribed_to()) && request.sender_kind != Sender::Kind::user)
+    to.receiver = request.recipient ? request.recipient : receiver.batch->ids[receiver.index];
+  return to;
+}
+
 bool reply(Row source, const ReplyTo& to, TypedValue message) {
   Task& task = Task::current();
   const Channels& channels = task.run.cell().plan().channels;

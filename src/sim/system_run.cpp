@@ -1,5 +1,6 @@
 #include "sim/system_run.hpp"
 
+#include "core/activity.hpp"
 #include "core/clock.hpp"
 #include "sim/mirror.hpp"
 #include "sim/traced.hpp"
@@ -162,6 +163,7 @@ void SystemRun::run() {
 void SystemRun::run(FunctionRef<void(Cell&)> call) {
   const Traced traced{*cell_, Traced::Kind::system, system_->name};
   const Instant began = std::chrono::steady_clock::now();
+  const Activity activity{Activity::Kind::system, system_->name, began};
   bind();
   Task& task = *tasks_.front();
   const Task::Scope scope{task};

@@ -16,10 +16,12 @@ CellGauge CellGauge::of(const Site& site) {
 
 void Timings::gather(std::span<const std::unique_ptr<Site>> sites) {
   last.clear();
+  cell_seconds = 0;
   const Site* slowest = sites.front().get();
   for (const auto& site : sites) {
     add_each(last, site->data.system_seconds);
     std::ranges::fill(site->data.system_seconds, 0);
+    cell_seconds += site->seconds.front();
     if (site->seconds.front() > slowest->seconds.front()) slowest = site.get();
   }
   add_each(total, last);
@@ -29,6 +31,7 @@ void Timings::gather(std::span<const std::unique_ptr<Site>> sites) {
 void Timings::add(const Timings& other) {
   add_each(last, other.last);
   add_each(total, other.total);
+  cell_seconds += other.cell_seconds;
   if (other.slowest_cell.seconds > slowest_cell.seconds) slowest_cell = other.slowest_cell;
 }
 

@@ -34,11 +34,14 @@ struct Timings {
   std::vector<double> last{};
   std::vector<double> total{};
   CellGauge slowest_cell{};
+  /// Of all cells in the last run, with their systems.
+  double cell_seconds = 0;
 
   static void describe(auto& field) {
     field("last", &Timings::last);
     field("total", &Timings::total);
     field("slowest_cell", &Timings::slowest_cell);
+    field("cell_seconds", &Timings::cell_seconds);
   }
 };
 

@@ -1,5 +1,6 @@
 #include "world/world_state.hpp"
 
+#include "core/activity.hpp"
 #include "sim/traced.hpp"
 #include "world/capture.hpp"
 
@@ -78,6 +79,7 @@ void World::State::step() {
     throw UsageError(fmt::format("the world cannot step, because tick {} did not finish", tick + 1));
   }
   const Environment& environment = workers().front()->state().environment;
+  const TimedActivity activity{Activity::Kind::tick};
   const Traced whole{environment, Traced::Kind::tick, "tick"};
   std::vector<WorldInput> given;
   const TickInputs due = inputs.take(tick + 1, given);

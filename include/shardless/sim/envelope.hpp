@@ -51,12 +51,15 @@ struct ReplyTo {
   std::uint64_t deadline = 0;
   /// Whose client has asked, if one has.
   UserId caller{};
+  /// Which receiver's it is, if the request went to an area, a topic or a user.
+  EntityId receiver{};
 
   static void describe(auto& field) {
     field("requester", &ReplyTo::requester);
     field("request", &ReplyTo::request);
     field("deadline", &ReplyTo::deadline);
     field("caller", &ReplyTo::caller);
+    field("receiver", &ReplyTo::receiver);
   }
 };
 
@@ -82,11 +85,12 @@ struct Envelope {
   /// An entity, user or topic, or else where the area is kept.
   std::uint64_t target = 0;
   std::uint64_t request = 0;
+  /// Whose inbox was full or, in a reply, `ReplyTo::receiver`.
   EntityId refused_by{};
   /// Only once it has arrived and waits for a layer's next run.
   EntityId recipient{};
   std::uint32_t ordinal = 0;
-  /// From `sent` to the arrival of a delayed message, or to a request's deadline.
+  /// From `sent` to the arrival of a delayed message, or to the deadline of a request or its reply.
   std::uint32_t ticks = 1;
   std::uint16_t system = 0;
   Sender::Kind sender_kind = Sender::Kind::world;

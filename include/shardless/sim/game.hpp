@@ -17,8 +17,7 @@ struct ComponentOptions {
 };
 
 struct MessageOptions {
-  /// How many of this type one entity gets in one tick. The others go back to their senders. None: 1,024,
-  /// or no limit for messages from clients and those of a shooter.
+  /// How many of this type one entity gets in one tick. The others go back to their senders. None: no limit.
   std::optional<std::uint32_t> inbox_limit{};
 };
 

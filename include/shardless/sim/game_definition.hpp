@@ -66,6 +66,13 @@ struct GameDefinition {
   /// The messages that may be sent to clients, and how many bytes one may have.
   std::vector<const ValueType*> client_bound{};
   std::size_t max_client_bound = 0;
+  /// The engine's own messages that need no reader, and so never count as dropped.
+  std::vector<const ValueType*> optional_messages{};
+  /// The engine's own messages that an avatar gets again if it loses the tick in which they came. The first
+  /// tells it that its user has left.
+  std::vector<const ValueType*> session_events{};
+  /// For the whole world. Only tests change it.
+  std::uint64_t max_timers = std::uint64_t{1} << 27U;
   /// For the replicated components that have a packing.
   std::vector<Rounding> roundings{};
 };

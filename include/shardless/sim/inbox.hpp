@@ -63,6 +63,7 @@ class Received {
     const Delivered* batch_;
     const Delivered* end_;
     std::size_t index_ = 0;
+    MessageCursor cursor_;
   };
 
   /// What one entity got, in order.
@@ -78,11 +79,12 @@ class Received {
         ++next_;
         return *this;
       }
-      bool operator==(const Iterator&) const = default;
+      bool operator==(const Iterator& other) const { return next_ == other.next_; }
 
      private:
       const Delivered* delivered_;
       const Delivery* next_;
+      MessageCursor cursor_;
     };
 
     explicit OfEntity(const Delivered& delivered) : delivered_(delivered) {}
@@ -110,7 +112,10 @@ class Received {
 
 template <class Content>
 struct MessageReader {
-  static Message<Content> read(Row row, const Letter& letter) { return {row, letter}; }
+  static Message<Content> read(Row row, const Letter& letter) {
+    MessageCursor::move_to(letter);
+    return {row, letter};
+  }
 };
 
 }  // namespace detail

@@ -2,6 +2,7 @@
 
 #include <shardless/sim/source.hpp>
 
+#include <exception>
 #include <iterator>
 #include <optional>
 
@@ -45,6 +46,34 @@ struct ChannelTraits<Unclaimed<Content>> {
 
 template <class Content>
 inline constexpr Channel channel_of = ChannelTraits<Content>::channel;
+
+/// Lets a loop over messages say which one it is at, so that a fault there costs only that message.
+class MessageCursor {
+ public:
+  MessageCursor() = default;
+  MessageCursor(const MessageCursor&) = default;
+  MessageCursor& operator=(const MessageCursor&) = default;
+  ~MessageCursor() {
+    if (current == outer_) return;
+    if (unwound == nullptr && std::uncaught_exceptions() > 0) unwound = current;
+    current = outer_;
+  }
+
+  static void move_to(const Letter& letter) {
+    current = letter.envelope;
+    unwound = nullptr;
+  }
+
+  /// The message that this thread is reading.
+  static inline constinit thread_local const Envelope* current = nullptr;
+  /// The one that it was reading when an exception left the innermost loop.
+  static inline constinit thread_local const Envelope* unwound = nullptr;
+
+ private:
+  const Envelope* outer_ = current;
+};
+
+ReplyTo reply_to(Row receiver, const Envelope& request);
 
 /// The messages for a cell or for the background worker.
 struct MailView {
@@ -109,7 +138,7 @@ class Message : public Source {
   /// Names no request unless this is one that still waits for its reply.
   ReplyTo reply_to() const {
     if (!is_request() || reason() != ReturnReason::none) return {};
-    return {sender().entity, request_id(), envelope().sent + envelope().ticks, sender().user};
+    return detail::reply_to(row(), envelope());
   }
   using Source::reply;
   template <class Answer>
@@ -119,7 +148,9 @@ class Message : public Source {
 
   ReturnReason reason() const { return envelope().reason; }
   /// The entity whose inbox was full.
-  EntityId refused_by() const { return envelope().refused_by; }
+  EntityId refused_by() const {
+    return reason() == ReturnReason::inbox_full ? envelope().refused_by : EntityId{};
+  }
 
  private:
   const detail::Envelope& envelope() const { return *letter_->envelope; }
@@ -136,6 +167,7 @@ class Mail {
    public:
     explicit Iterator(const detail::MailView& view) : view_(&view) {}
     Message<Content> operator*() const {
+      detail::MessageCursor::move_to(view_->letters[index_]);
       return {{&view_->sources, view_->sources.size == 1 ? 0 : index_}, view_->letters[index_]};
     }
     Iterator& operator++() {
@@ -147,6 +179,7 @@ class Mail {
    private:
     const detail::MailView* view_;
     std::uint32_t index_ = 0;
+    detail::MessageCursor cursor_;
   };
 
   explicit Mail(const detail::MailView& view) : view_(&view) {}

@@ -72,7 +72,7 @@ class Query {
 
    private:
     void enter_batch() {
-      row_ = 0;
+      row_ = batch_ == end_ ? 0 : batch_->first;
       size_ = batch_ == end_ ? 0 : batch_->size;
       if (size_ != 0) columns_ = columns_of(*batch_);
     }
@@ -92,7 +92,7 @@ class Query {
   /// Calls `body(entity, components...)`. Its inner loop is one that the compiler can vectorise.
   template <class Body>
   void each(Body&& body) const {
-    for (const detail::Batch& batch : detail::open(*state_)) run_rows(body, batch, 0, batch.size);
+    for (const detail::Batch& batch : detail::open(*state_)) run_rows(body, batch, batch.first, batch.size);
   }
 
   /// Like `each`, spread over threads. `body` must write nothing but its own entity.

@@ -24,6 +24,12 @@ struct Batch {
   std::uint32_t table = 0;
   /// What the ids stand for.
   Sender::Kind kind = Sender::Kind::entity;
+  /// Whether the rows are left out of this tick after a fault, so that what is done for them has no effect.
+  bool inert = false;
+  /// Loops visit the rows from here to `size`.
+  std::uint32_t first = 0;
+  /// If the rows stand for messages: one for each.
+  const Letter* letters = nullptr;
 };
 
 /// Which of the game's channels or tallies a parameter stands for.
@@ -81,7 +87,8 @@ class Source {
     return detail::request(row_, to, detail::typed(message), timeout);
   }
 
-  /// Returns false, and sends nothing, if there was no request or the answer would be too late.
+  /// Returns false, and sends nothing, if there was no request, this source has answered it already, or the
+  /// answer would be too late.
   template <class Content>
   bool reply(const ReplyTo& to, Content answer) const {
     return detail::reply(row_, to, detail::typed(answer));

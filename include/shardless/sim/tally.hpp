@@ -8,8 +8,8 @@
 
 namespace shardless {
 
-/// How many different keys one tally may be given in one tick.
-inline constexpr std::size_t max_tally_groups = std::size_t{1} << 20U;
+/// How many different keys one tally keeps in one tick. Further ones, the highest, count only in `all`.
+inline constexpr std::size_t max_tally_groups = std::size_t{1} << 23U;
 
 /// All that was added under one key in one tick, over the whole world.
 struct Total {

@@ -3,7 +3,7 @@
 #include <shardless/core/position.hpp>
 #include <shardless/core/value_type.hpp>
 #include <shardless/sim/cell_info.hpp>
-#include <shardless/sim/destination.hpp>
+#include <shardless/sim/fault.hpp>
 #include <shardless/world/input.hpp>
 
 #include <memory>
@@ -44,24 +44,6 @@ struct TickStatistics {
     field("batches", &TickStatistics::batches);
     field("batch_bytes", &TickStatistics::batch_bytes);
     field("note_bytes", &TickStatistics::note_bytes);
-  }
-};
-
-/// A mistake of the game's that cost one entity its tick, or one message.
-struct Fault {
-  /// None if the cause is a message that no entity got.
-  EntityId entity{};
-  std::string system{};
-  std::string problem{};
-  /// The user whose message was being read, or else the one whose avatar the entity is. Zero for none.
-  UserId user{};
-
-  friend auto operator<=>(const Fault&, const Fault&) = default;
-  static void describe(auto& field) {
-    field("entity", &Fault::entity);
-    field("system", &Fault::system);
-    field("problem", &Fault::problem);
-    field("user", &Fault::user);
   }
 };
 

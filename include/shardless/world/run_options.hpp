@@ -11,11 +11,12 @@ namespace shardless {
 
 inline constexpr int max_fixed_cells = 1 << 20;
 
-/// What a world does when an entity's position or box is no longer valid.
+/// What a world does when a system throws at an entity or a message, or leaves an entity invalid.
 enum class OnFault : std::uint8_t {
   /// `step()` throws an error that names the system and the entity.
   stop,
-  /// The entity goes back to its start-of-tick state, gets the `SetAside` tag and is listed in the frame.
+  /// That entity's tick or that message is taken back, and listed in the frame. An entity with a bad position
+  /// or box also gets the `SetAside` tag.
   set_aside,
 };
 
