@@ -4,7 +4,6 @@
 #include "sim/mirror.hpp"
 #include "sim/phases.hpp"
 #include "sim/recall.hpp"
-#include "sim/rounding.hpp"
 
 #include <absl/container/flat_hash_set.h>
 
@@ -49,11 +48,9 @@ void confine_positions(CellData& cell, Stamp since) {
 
 void settle_places(CellData& cell) {
   const bool attaches = cell.plan().attaches();
-  round_predicted(cell, false);
   do {
     derive(cell, position_component, cell.committed);
     confine_positions(cell, cell.committed);
-    round_predicted(cell, true);
   } while (attaches && drop_broken_links(cell));
   if (attaches) place_attached(cell);
   derive(cell, reach_component, cell.committed);

@@ -23,7 +23,9 @@ Plan::Plan(const detail::GameDefinition& game, std::size_t layer_number)
       world(game.world),
       domain(make_domain(game.world)),
       whole_regions(game.whole_regions),
-      migrations(game.migrations) {
+      migrations(game.migrations),
+      position_step(game.position_step),
+      teleport_distance(game.teleport_distance) {
   check_layer(layer, domain);
   for (const Box& region : whole_regions) check_region(region);
   world.reach = layer.options.reach.value_or(world.reach);

@@ -58,6 +58,8 @@ struct ViewPlan {
   GridScale scale;
   /// The component that declared the reach, if it is not the world's.
   std::optional<TypeIndex> reach_from;
+  /// Whether it shows neighbours as clients get them, so that shared systems read the same on both sides.
+  bool is_rounded = false;
 };
 
 struct SystemPlan {
@@ -109,8 +111,6 @@ struct TableRole {
   ComponentSet ghosted;
   float reach = 0;
   ComponentSet written;
-  /// What clients predict with, and the server therefore holds no more exactly than they get it.
-  ComponentSet rounded;
   /// Whether a search from one of them can come after its position was written.
   bool searches_after_moving = false;
   /// The view whose buckets their rows are best ordered by.
@@ -203,6 +203,11 @@ class Plan {
   /// What the queries of shared systems name, and `Position`.
   ComponentSet shared_components;
   std::vector<std::pair<TypeIndex, detail::Rounding>> roundings;
+  /// These two are as in the `GameDefinition`.
+  double position_step = 0;
+  double teleport_distance = 0;
+  /// As in a client. Rounding a quaternion a second time can change it.
+  bool ghosts_come_rounded = false;
 
   /// Only in the base layer's plan.
   std::vector<std::unique_ptr<const Plan>> layers;
@@ -220,7 +225,6 @@ class Plan {
   void add_services(const detail::GameDefinition& game);
   void add_hooks(const detail::GameDefinition& game);
   void add_roundings(const detail::GameDefinition& game);
-  ComponentSet rounded_of(const ComponentSet& entity_components) const;
 
   void add_layers(const detail::GameDefinition& game);
   void list_components();

@@ -1,42 +1,20 @@
 #include "sim/rounding.hpp"
 
+#include <cmath>
+
 namespace shardless {
 namespace {
 
-class Rounder {
- public:
-  Rounder(const detail::Rounding& rounding, const Domain* domain) : rounding_(&rounding), domain_(domain) {}
-
-  /// A quaternion may need several goes to settle. A value that does not is left alone.
-  void round(void* value) {
-    constexpr int most_goes = 4;
-    before_.clear();
-    rounding_->type->encode(before_, value, 1);
-    for (int go = 0; go < most_goes; ++go, std::swap(before_, after_)) {
-      after_.clear();
-      rounding_->apply(before_.bytes(), after_);
-      if (!std::ranges::equal(before_.bytes(), after_.bytes())) continue;
-      ByteReader settled{after_.bytes()};
-      if (go != 0 && stays_inside()) rounding_->type->decode(settled, value, 1);
-      return;
-    }
+/// How far the position lies from its image inside a wrapping world.
+DVec3 image_shift(const Domain& domain, const Position& position) {
+  DVec3 shift{};
+  for (int axis = 0; axis < 3; ++axis) {
+    if (!domain.wraps(axis)) continue;
+    const double side = domain.bounds().max[axis] - domain.bounds().min[axis];
+    shift[axis] = side * std::floor((position[axis] - domain.bounds().min[axis]) / side);
   }
-
- private:
-  bool stays_inside() const {
-    if (domain_ == nullptr) return true;
-    const auto rounded = decode<Position>(after_.bytes());
-    Position confined = rounded;
-    if (domain_->confines()) domain_->confine({&confined, 1});
-    return domain_->valid(rounded) && confined == rounded;
-  }
-
-  const detail::Rounding* rounding_;
-  /// Only for positions.
-  const Domain* domain_;
-  ByteWriter before_;
-  ByteWriter after_;
-};
+  return shift;
+}
 
 }  // namespace
 
@@ -48,38 +26,39 @@ void Plan::add_roundings(const detail::GameDefinition& game) {
       for (const TypeIndex component : query.components) shared_components.add(component);
     }
   }
-  if (shared_components.empty()) return;
+  if (std::ranges::none_of(views, &ViewPlan::is_rounded)) return;
   for (const detail::Rounding& rounding : game.roundings)
     roundings.emplace_back(components.index_of(*rounding.type), rounding);
 }
 
-ComponentSet Plan::rounded_of(const ComponentSet& entity_components) const {
-  // A rider is placed anew after any rounding.
-  if (roundings.empty() || entity_components.has(anchor_component)) return {};
-  const auto tag = components.find(detail::value_type<Predicted>);
-  ComponentSet rounded = tag && entity_components.has(*tag) ? shared_components : ComponentSet{};
-  for (const SystemPlan& system : systems) {
-    for (const std::size_t view : system.views) {
-      const Filter& filter = views[view].filter;
-      if (system.is_shared && filter.matches(entity_components))
-        rounded = rounded | filter.reads | ComponentSet{position_component};
-    }
+const detail::Rounding* find_rounding(const Plan& plan, TypeIndex component) {
+  for (const auto& [rounded, rounding] : plan.roundings) {
+    if (rounded == component) return &rounding;
   }
-  return rounded & entity_components;
+  return nullptr;
 }
 
-void round_predicted(CellData& cell, bool positions) {
-  for (const auto& [component, rounding] : cell.plan().roundings) {
-    if ((component == position_component) != positions) continue;
-    Rounder rounder{rounding, positions ? &cell.plan().domain : nullptr};
-    for (const auto& table : cell.store.tables()) {
-      if (!cell.tables[table->index()].role.rounded.has(component)) continue;
-      // Only chunks that are marked already are written.
-      Column& values = Store::contents(*table).column(component);
-      table->each_changed_chunk({component}, cell.committed, [&](Chunk chunk) {
-        for (std::uint32_t row = chunk.first; row < chunk.last; ++row) rounder.round(values.at(row));
-      });
-    }
+void round_values(const detail::Rounding& rounding, const Domain& domain, Column& values) {
+  thread_local ByteWriter exact;
+  thread_local ByteWriter rounded;
+  const auto round = [&](void* value) {
+    exact.clear();
+    rounded.clear();
+    rounding.type->encode(exact, value, 1);
+    rounding.apply(exact.bytes(), rounded);
+    ByteReader in{rounded.bytes()};
+    rounding.type->decode(in, value, 1);
+  };
+  if (rounding.type != &detail::value_type<Position>) {
+    for (std::uint32_t row = 0; row < values.size(); ++row) round(values.at(row));
+    return;
+  }
+  // Clients are sent the position itself, where a ghost across a wrapping edge has an image of it.
+  for (Position& position : values.as<Position>()) {
+    const DVec3 shift = image_shift(domain, position);
+    position += -shift;
+    round(&position);
+    position += shift;
   }
 }
 

@@ -1,11 +1,14 @@
 #pragma once
 
-#include "sim/cell_data.hpp"
+#include "ecs/column.hpp"
+#include "sim/plan.hpp"
 
 namespace shardless {
 
-/// Rounds what has changed since the last commit of `TableRole::rounded`: either positions, or all else.
-/// Doing it twice changes nothing, since which rows it visits depends on the layout.
-void round_predicted(CellData& cell, bool positions);
+/// Null for a component that clients get exactly.
+const detail::Rounding* find_rounding(const Plan& plan, TypeIndex component);
+
+/// Makes of each value what a client gets of it.
+void round_values(const detail::Rounding& rounding, const Domain& domain, Column& values);
 
 }  // namespace shardless

@@ -48,18 +48,19 @@ void check_stage(Kind kind, const SystemPlan& system) {
 
 }  // namespace
 
-std::size_t SystemPlanner::plan_view(const Parameter& near, const std::string& system) {
+std::size_t SystemPlanner::plan_view(const Parameter& near, const SystemPlan& system) {
   const std::string_view kind = plan_.world.dimensions == 2 ? "Near" : "Near3";
   if (near.dimensions != plan_.world.dimensions) {
-    throw UsageError(fmt::format("system '{}' must use {}, since the world has {} dimensions", system, kind,
-                                 plan_.world.dimensions));
+    throw UsageError(fmt::format("system '{}' must use {}, since the world has {} dimensions", system.name,
+                                 kind, plan_.world.dimensions));
   }
   std::vector<std::string> texts;
   for (const Term& term : near.terms) texts.push_back(term_text(term));
   const std::string name = fmt::format("{}<{}>", kind, fmt::join(texts, ", "));
-  if (const auto same = std::ranges::find(plan_.views, name, &ViewPlan::name); same != plan_.views.end()) {
-    return static_cast<std::size_t>(same - plan_.views.begin());
-  }
+  const bool is_rounded = system.is_shared && plan_.position_step != 0;
+  const auto same = std::ranges::find_if(
+      plan_.views, [&](const ViewPlan& view) { return view.name == name && view.is_rounded == is_rounded; });
+  if (same != plan_.views.end()) return static_cast<std::size_t>(same - plan_.views.begin());
 
   const QueryPlan query = plan_.plan_query(near.terms);
   std::optional<TypeIndex> reach_from;
@@ -69,7 +70,7 @@ std::size_t SystemPlanner::plan_view(const Parameter& near, const std::string& s
   });
   const double reach =
       plan_.declared_reach_[reach_from.value_or(position_component)].value_or(plan_.world.reach);
-  ViewPlan view{name, query.filter, {}, {}, GridScale{plan_.world.dimensions, reach}, reach_from};
+  ViewPlan view{name, query.filter, {}, {}, GridScale{plan_.world.dimensions, reach}, reach_from, is_rounded};
   view.filter.required.add(position_component);
   for (std::size_t index = 0; index < near.terms.size(); ++index) {
     const Term& term = near.terms[index];
@@ -157,7 +158,7 @@ SystemPlan::Argument SystemPlanner::plan_argument(const Parameter& parameter, Sy
       system.queries.back().by_mail = parameter.kind != Kind::query;
       break;
     case Kind::near:
-      argument.index = system.views.emplace_back(plan_view(parameter, system.name));
+      argument.index = system.views.emplace_back(plan_view(parameter, system));
       break;
     case Kind::resource:
       argument.index = plan_resource(parameter, system);

@@ -23,7 +23,7 @@ class SystemPlanner {
  private:
   void add_names(const detail::SystemDefinition& definition);
   SystemPlan::Argument plan_argument(const detail::Parameter& parameter, SystemPlan& system);
-  std::size_t plan_view(const detail::Parameter& near, const std::string& system);
+  std::size_t plan_view(const detail::Parameter& near, const SystemPlan& system);
   std::size_t plan_resource(const detail::Parameter& parameter, SystemPlan& system);
   std::size_t plan_tally(const detail::Parameter& parameter);
   ChannelIndex plan_channel(const detail::Parameter& parameter, const SystemPlan& system);

@@ -16,7 +16,6 @@ float Plan::reach_of(const ComponentSet& entity_components) const {
 TableRole Plan::role_of(const ComponentSet& entity_components) const {
   TableRole role;
   role.reach = reach_of(entity_components);
-  role.rounded = rounded_of(entity_components);
   for (const ViewPlan& view : views) {
     if (!view.filter.matches(entity_components)) continue;
     role.ghosted = role.ghosted | ((view.filter.reads | ComponentSet{position_component, reach_component}) &

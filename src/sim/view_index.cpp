@@ -1,8 +1,33 @@
 #include "sim/view_index.hpp"
 
+#include "sim/rounding.hpp"
+
 namespace shardless {
 
 using Tier = NeighbourIndex::Tier;
+
+namespace {
+
+struct ColumnRange {
+  /// Null if the rows lack the component.
+  const Column* column;
+  std::uint32_t first;
+  std::uint32_t last;
+  bool needs_copy;
+  const detail::Rounding* rounding;
+};
+
+/// The values themselves, or else a copy that it adds to `copies`.
+const void* values_to_index(const ColumnRange& range, const Domain& domain, std::vector<Column>& copies) {
+  const void* values = range.column != nullptr ? range.column->at(range.first) : nullptr;
+  if (values == nullptr || (range.rounding == nullptr && !range.needs_copy)) return values;
+  Column& copy = copies.emplace_back(range.column->type());
+  copy.append_copies(values, range.last - range.first);
+  if (range.rounding != nullptr) round_values(*range.rounding, domain, copy);
+  return copy.at(0);
+}
+
+}  // namespace
 
 ViewIndex::ViewIndex(const ViewPlan& view) : view_(&view), index_(view.scale, view.layouts) {}
 
@@ -88,7 +113,7 @@ bool ViewIndex::worth_settling() {
   return quiet_rows >= worth_a_tier && wasted_rows_ >= settled_rows_ + quiet_rows;
 }
 
-std::size_t ViewIndex::rebuild(Tier tier) {
+std::size_t ViewIndex::rebuild(Tier tier, const Plan& plan) {
   const bool settling = tier == Tier::settled;
   std::vector<Column>& copies = copies_.at(settling ? 1 : 0);
   copies.clear();
@@ -98,23 +123,22 @@ std::size_t ViewIndex::rebuild(Tier tier) {
                            float reach, bool is_ghost) {
     if (settling && place == fresh) return;
     place = settling ? static_cast<Place>(pieces.size()) : quiet;
-    const Column* boxes = rows.find(reach_component);
-    Piece& piece =
-        pieces.emplace_back(Piece{.points = {&positions_of(rows)[first], &rows.ids()[first], last - first},
-                                  .values = {},
-                                  .boxes = boxes != nullptr ? &boxes->as<Reach>()[first] : nullptr,
-                                  .reach = reach,
-                                  .tag = place});
-    for (std::size_t value = 0; value < view_->values.size(); ++value) {
-      const Column* column = rows.find(view_->values[value]);
-      const void* values = column != nullptr ? column->at(first) : nullptr;
+    const bool rounds = view_->is_rounded && !(is_ghost && plan.ghosts_come_rounded);
+    const auto values_of = [&](TypeIndex component, bool must_last) {
       // Systems go on to write the cell's own rows, but never a ghost's.
-      if (values != nullptr && view_->layouts[value].by_address && !is_ghost) {
-        copies.emplace_back(column->type()).append_copies(values, last - first);
-        values = copies.back().at(0);
-      }
-      piece.values.push_back(values);
-    }
+      return values_to_index({rows.find(component), first, last, must_last && !is_ghost,
+                              rounds ? find_rounding(plan, component) : nullptr},
+                             plan.domain, copies);
+    };
+    const auto* positions = static_cast<const Position*>(values_of(position_component, false));
+    const Column* boxes = rows.find(reach_component);
+    Piece& piece = pieces.emplace_back(Piece{.points = {positions, &rows.ids()[first], last - first},
+                                             .values = {},
+                                             .boxes = boxes != nullptr ? &boxes->as<Reach>()[first] : nullptr,
+                                             .reach = reach,
+                                             .tag = place});
+    for (std::size_t value = 0; value < view_->values.size(); ++value)
+      piece.values.push_back(values_of(view_->values[value], view_->layouts[value].by_address));
     row_count += last - first;
   });
   index_.rebuild(tier, pieces);
@@ -130,8 +154,8 @@ std::size_t ViewIndex::rebuild(Tier tier) {
 std::size_t ViewIndex::refresh(const CellData& cell, Stamp since) {
   const bool tables_changed = note_table_changes(cell, since);
   if (!note_ghost_changes(cell) && !tables_changed) return 0;
-  const std::size_t settled = worth_settling() ? rebuild(Tier::settled) : 0;
-  return settled + rebuild(Tier::active);
+  const std::size_t settled = worth_settling() ? rebuild(Tier::settled, cell.plan()) : 0;
+  return settled + rebuild(Tier::active, cell.plan());
 }
 
 }  // namespace shardless

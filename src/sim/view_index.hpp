@@ -42,7 +42,7 @@ class ViewIndex {
   void unsettle(Place& place);
   void make_room_for_boxes(const Rows& rows, float reach);
   bool worth_settling();
-  std::size_t rebuild(NeighbourIndex::Tier tier);
+  std::size_t rebuild(NeighbourIndex::Tier tier, const Plan& plan);
 
   const ViewPlan* view_;
   NeighbourIndex index_;

@@ -47,7 +47,8 @@ class Boxes {
       : positions_(positions_of(table.rows()).data()),
         dimensions_(cell.plan().world.dimensions),
         widest_view_(cell.plan().widest_view),
-        attachment_reach_(cell.plan().world.attachment_reach),
+        leeway_(cell.plan().world.attachment_reach +
+                (cell.plan().roundings.empty() ? 0 : cell.plan().position_step)),
         usual_(padded(Reach::of(cell.tables[table.index()].role.reach))) {
     if (const Column* own = table.rows().find(reach_component)) own_ = own->as<Reach>().data();
   }
@@ -58,7 +59,7 @@ class Boxes {
 
  private:
   Box padded(const Reach& reach) const {
-    const DVec3 margin{((extent_of(reach, dimensions_) + widest_view_) / 1024) + attachment_reach_};
+    const DVec3 margin{((extent_of(reach, dimensions_) + widest_view_) / 1024) + leeway_};
     return {Position::at(DVec3{reach.min} - margin), Position::at(DVec3{reach.max} + margin)};
   }
 
@@ -66,8 +67,8 @@ class Boxes {
   const Reach* own_ = nullptr;
   int dimensions_;
   double widest_view_;
-  /// Whoever sees the entity can be this far outside its cell.
-  double attachment_reach_;
+  /// Whoever sees the entity can be outside its cell, and a shared system sees it at a rounded position.
+  double leeway_;
   Box usual_;
 };
 

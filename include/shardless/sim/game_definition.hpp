@@ -75,6 +75,10 @@ struct GameDefinition {
   std::uint64_t max_timers = std::uint64_t{1} << 27U;
   /// For the replicated components that have a packing.
   std::vector<Rounding> roundings{};
+  /// Clients get positions as multiples of this. 0 unless the game has clients.
+  double position_step = 0;
+  /// Clients glide no longer move of one tick. 0: the world's reach.
+  double teleport_distance = 0;
 };
 
 }  // namespace shardless::detail
