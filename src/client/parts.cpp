@@ -10,6 +10,16 @@ namespace shardless {
 using replicate::FromClient;
 using replicate::FromGateway;
 
+namespace {
+
+void check_delay_option(std::string_view name, double seconds) {
+  constexpr double longest = 60;
+  if (!(seconds >= 0 && seconds <= longest))
+    throw UsageError(fmt::format("ClientOptions::{} is {}; it must be from 0 to {}", name, seconds, longest));
+}
+
+}  // namespace
+
 Client::Parts::Parts(const Protocol& protocol, ClientOptions options, client_side::Surroundings surroundings)
     : protocol_(protocol),
       own_(client_side::Dictionary::of(replicate::WireSchema::of(protocol))),
@@ -17,10 +27,8 @@ Client::Parts::Parts(const Protocol& protocol, ClientOptions options, client_sid
       surroundings_(std::move(surroundings)),
       dialler_(options_, surroundings_, replicate::link_options(protocol.definition().options)),
       now_(surroundings_.now()) {
-  constexpr double longest_past = 60;
-  if (!(options_.past_seconds >= 0 && options_.past_seconds <= longest_past))
-    throw UsageError(fmt::format("ClientOptions::past_seconds is {}; it must be from 0 to {}",
-                                 options_.past_seconds, longest_past));
+  check_delay_option("past_seconds", options_.past_seconds);
+  check_delay_option("extra_delay_seconds", options_.extra_delay_seconds);
   dialler_.begin(now_);
 }
 

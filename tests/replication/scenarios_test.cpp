@@ -498,6 +498,13 @@ TEST(Interpolation, ItNeverGoesBackwardsThroughBandsLossAndPauses) {
   EXPECT_NEAR(x, stage.world().get<Position>(id)->x, 25);
 }
 
+TEST(Interpolation, AnExtraDelayThatIsNegativeOrOverAMinuteIsRefused) {
+  for (const double seconds : {-1.0, 61.0, std::nan("")}) {
+    EXPECT_THAT(usage_error([&] { Stage{}.connect(1, {.options = {.extra_delay_seconds = seconds}}); }),
+                HasSubstr("extra_delay_seconds is"));
+  }
+}
+
 TEST(Interpolation, ItTakesTheShortWayRoundAWrappingWorld) {
   Stage stage{{.world = torus, .gateway = {.interest = watching(where::everything(), {.hz = 2})}}};
   const EntityId id = stage.spawn(Position{960, 10}, Pace{{1, 0, 0}});

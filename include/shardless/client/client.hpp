@@ -38,7 +38,7 @@ struct ClientOptions {
   TicketSource tickets = development_tickets();
   /// For how long it tries to connect, at first and after each loss.
   double patience_seconds = 60;
-  /// Is added to the delay of `RemoteEntity::smooth`.
+  /// Is added to the delay of `RemoteEntity::smooth`, up to a minute.
   double extra_delay_seconds = 0;
   /// A PEM file of the authorities to trust for `wss`, in place of the system's.
   std::string authorities_file{};
