@@ -81,26 +81,29 @@ class Swarm {
              static_cast<double>(players_.size()) <= seconds_ * flags_.joins_per_second)
         add();
       if (seconds_ >= joining + flags_.seconds) return;
-      for (auto& [client, bot] : players_) {
-        if (bot && client.state() == Client::State::connected) bot();
-        client.update();
+      for (Player& player : players_) {
+        if (player.bot && player.client.state() == Client::State::connected)
+          count_errors_of(player.user, player.bot);
+        count_errors_of(player.user, [&] { player.client.update(); });
       }
       if (const double heard = players_.front().client.tick_hz(); heard != 0 && heard != tick_hz)
         pacer = Pacer{tick_hz = heard, SteadyClock::now()};
     }
   }
 
-  /// Returns what has kept a client from being connected, if any is not.
+  /// Returns the first exception of a bot, or else what has kept a client from being connected, if any is
+  /// not.
   std::optional<std::string> report() const {
     std::optional<std::string> problem;
     std::size_t connected = 0;
     ClientStatistics total;
-    for (const auto& [client, bot] : players_) {
+    for (const auto& [user, client, bot] : players_) {
       const ClientStatistics own = client.statistics();
       total.connections += own.connections;
       total.updates += own.updates;
       if (client.state() != Client::State::connected) {
-        problem = client.problem().empty() ? "it is still connecting" : client.problem();
+        problem = "a client is not connected: " +
+                  (client.problem().empty() ? "it is still connecting" : client.problem());
         continue;
       }
       ++connected;
@@ -118,16 +121,31 @@ class Swarm {
                                       {"loss", total.loss / each},
                                       {"bytes_received", total.bytes_received},
                                       {"bytes_sent", total.bytes_sent},
-                                      {"updates_decoded", total.updates}};
+                                      {"updates_decoded", total.updates},
+                                      {"errors", errors_}};
     fmt::print("{}\n", json.dump(2));
-    return problem;
+    return first_error_ ? first_error_ : problem;
   }
 
  private:
   struct Player {
+    UserId user;
     Client client;
     Bot bot{};
   };
+
+  /// One bot's exception must not end the others' run.
+  void count_errors_of(UserId user, const auto& work) {
+    std::string what;
+    try {
+      return work();
+    } catch (const std::exception& error) {
+      what = error.what();
+    } catch (...) {
+      what = "something that is no std::exception";
+    }
+    if (errors_++ == 0) first_error_ = fmt::format("user {} has thrown: {}", user.value, what);
+  }
 
   TicketSource tickets_for(UserId user) const {
     if (key_.empty()) return development_tickets({flags_.server, user, flags_.websocket});
@@ -143,7 +161,7 @@ class Swarm {
                           .conditions = flags_.conditions,
                           .keeps_entities = players_.size() < flags_.decoding};
     options.tickets = tickets_for(user);
-    Player& player = players_.emplace_back(Player{Client{protocol_, std::move(options)}});
+    Player& player = players_.emplace_back(Player{user, Client{protocol_, std::move(options)}});
     player.bot = make_bot_(player.client, Random{combine(flags_.seed, user.value)});
   }
 
@@ -153,6 +171,8 @@ class Swarm {
   std::string key_;
   std::list<Player> players_;
   double seconds_ = 0;
+  std::uint64_t errors_ = 0;
+  std::optional<std::string> first_error_;
 };
 
 void run_swarm(const std::string& name, const Protocol& protocol, const BotMaker& make_bot,
@@ -167,7 +187,7 @@ void run_swarm(const std::string& name, const Protocol& protocol, const BotMaker
   net::allow_many_descriptors();
   Swarm swarm{protocol, make_bot, flags};
   swarm.run();
-  if (const auto problem = swarm.report()) throw Error{"a client is not connected: " + *problem};
+  if (const auto problem = swarm.report()) throw Error{*problem};
 }
 
 }  // namespace

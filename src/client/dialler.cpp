@@ -98,9 +98,11 @@ std::unique_ptr<connection::Client> Dialler::poll(Instant now, std::string& prob
     return std::make_unique<connection::Client>(ticket.token, open_socket(ticket), now, link_);
   } catch (const std::exception& error) {
     problem = error.what();
-    note_failure(now);
-    return nullptr;
+  } catch (...) {
+    problem = "the ticket source has thrown something that is no std::exception";
   }
+  note_failure(now);
+  return nullptr;
 }
 
 }  // namespace client_side
