@@ -38,7 +38,10 @@ Json json_of(const GatewayStatistics& gateway) {
           {"messages_taken", gateway.messages_taken},
           {"messages_dropped", gateway.messages_dropped},
           {"violations", gateway.violations},
-          {"packets_dropped", gateway.packets_dropped}};
+          {"packets_dropped", gateway.packets_dropped},
+          {"packets_sent", gateway.packets_sent},
+          {"packets_lost", gateway.packets_lost},
+          {"not_sent", gateway.not_sent}};
 }
 
 std::string text_of(const Json& json, int indent) {

@@ -16,6 +16,9 @@ struct Address {
   std::array<std::uint8_t, 16> host{};
   std::uint16_t port = 0;
   Family family = Family::v4;
+  /// A socket that listens on all of a machine's addresses notes here which of them a peer has written to, so
+  /// that answers leave from that one. It means something only to that socket, and no comparison reads it.
+  std::uint8_t local_index = 0;
 
   /// Reads "127.0.0.1:4000" or "[::1]:4000". Anything else, a host's name included, throws `InputError`.
   static Address parse(std::string_view text);
@@ -27,8 +30,12 @@ struct Address {
   std::string text() const;
   std::string host_text() const;
   bool is_loopback() const;
+  /// Whether it is 0.0.0.0 or ::, which stand for all of a machine's addresses.
+  bool is_wildcard() const { return host == decltype(host){}; }
 
-  bool operator==(const Address&) const = default;
+  bool operator==(const Address& other) const {
+    return host == other.host && port == other.port && family == other.family;
+  }
 };
 
 struct AddressHash {

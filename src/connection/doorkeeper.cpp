@@ -2,6 +2,8 @@
 
 #include <shardless/core/error.hpp>
 
+#include <fmt/core.h>
+
 namespace shardless::connection {
 namespace {
 
@@ -10,41 +12,75 @@ constexpr Duration longest_handshake = std::chrono::seconds{30};
 
 using PlainChallenge = std::array<std::byte, sizeof(Challenge) - sizeof(std::uint64_t) - tag_size>;
 
+/// Answers share a key with the connection that follows, whose numbers start at zero, and with the answers
+/// that an earlier run of the server gave to the same token.
+std::uint64_t first_answer_sequence() {
+  std::uint64_t random = 0;
+  fill_randomly(std::as_writable_bytes(std::span{&random, 1}));
+  return (std::uint64_t{1} << 63U) | (random >> 2U);
+}
+
 }  // namespace
 
-Doorkeeper::Doorkeeper(AdmissionOptions options, UnixTime started)
-    : options_(std::move(options)), unknown_until_(started) {
+Doorkeeper::Doorkeeper(AdmissionOptions options, UnixTime started, Drops& drops, Warnings& warnings)
+    : options_(std::move(options)),
+      drops_(&drops),
+      warnings_(&warnings),
+      tokens_(options_.public_addresses, options_.max_remembered_tokens, options_.spent_tokens_file, started),
+      answer_sequence_(first_answer_sequence()) {
   if (options_.key == Key{}) throw UsageError("a server needs a key, and one of only zeros is no secret");
   if (options_.public_addresses.empty()) throw UsageError("a server needs at least one of public_addresses");
   if (options_.max_clients == 0 || options_.max_handshakes == 0 || options_.max_remembered_tokens == 0)
     throw UsageError("max_clients, max_handshakes and max_remembered_tokens must be at least 1");
 }
 
-void Doorkeeper::on_request(const Peer& peer, ByteView datagram, Instant now, UnixTime date, Datagrams& out,
-                            Drops& drops) {
-  const auto sealed = read_request(datagram);
-  if (!sealed) return drops.count(Drop::malformed);
-  const auto token = open_token(*sealed, date, drops);
-  if (!token) return;
-  if (const auto objection = objection_to(*token, date)) return drops.count(*objection);
-  TokenId id{token->identity.issued, {}};
-  std::ranges::copy(std::span{sealed->bytes}.last<tag_size>(), id.second.begin());
-  if (!claim(id, peer)) return drops.count(Drop::replayed_token);
-  if (client_ids_.contains(token->client_id)) return drops.count(Drop::already_connected);
-  if (deny_if_full(*token, peer, out, drops)) return;
+void Doorkeeper::set_time(Instant now, UnixTime date) {
+  now_ = now;
+  tokens_.observe(now, date);
+}
 
-  const auto known = handshakes_.find(peer);
-  if (known == handshakes_.end() && handshakes_.size() >= options_.max_handshakes)
-    return drops.count(Drop::too_many_handshakes);
-  if (known == handshakes_.end() || known->second.id != id)
-    handshakes_[peer] = {id, *token, now + std::min(silence_limit(token->terms), longest_handshake)};
-  answer(*token, PacketType::challenge, make_challenge(*token), peer, out);
+void Doorkeeper::on_request(const Peer& peer, ByteView datagram, Datagrams& out) {
+  const auto sealed = read_request(datagram);
+  if (!sealed) return drops_->count(Drop::malformed);
+  const auto token = open_token(*sealed, peer);
+  if (!token) return;
+  TokenTag tag;
+  std::ranges::copy(std::span{sealed->bytes}.last<tag_size>(), tag.begin());
+  if (const auto objection = tokens_.claim(*token, sealed->expires, tag, peer))
+    return object(*objection, *token, peer, out);
+  if (clients_.contains(token->client_id)) {
+    return object({Drop::already_connected, std::nullopt,
+                   "its token's client id is connected already; a minter must draw each at random"},
+                  *token, peer, out);
+  }
+  if (!deny_if_full(*token, peer, out) && begin_handshake(*token, tag, peer, out))
+    answer(*token, PacketType::challenge, make_challenge(*token), peer, out);
+}
+
+bool Doorkeeper::begin_handshake(const PrivateToken& token, const TokenTag& tag, const Peer& peer,
+                                 Datagrams& out) {
+  if (const auto known = handshakes_.find(peer); known != handshakes_.end()) {
+    if (known->second.tag == tag) return true;
+    forget_one_of(known->second.token.identity.user);
+    handshakes_.erase(known);
+  }
+  const auto past = [&](std::string_view name, std::size_t limit) {
+    object({Drop::too_many_handshakes, std::nullopt, fmt::format("{} is {}", name, limit)}, token, peer, out);
+    return false;
+  };
+  if (handshakes_.size() >= options_.max_handshakes) return past("max_handshakes", options_.max_handshakes);
+  std::size_t& count = counts_of_users_[token.identity.user];
+  if (count >= options_.max_connections_of_user)
+    return past("max_connections_of_user", options_.max_connections_of_user);
+  ++count;
+  handshakes_[peer] = {tag, token, now_ + std::min(silence_limit(token.terms), longest_handshake)};
+  return true;
 }
 
 std::optional<PrivateToken> Doorkeeper::on_response(const Peer& peer, const SealedPacket& packet,
-                                                    Datagrams& out, Drops& drops) {
+                                                    Datagrams& out) {
   const auto refuse = [&](Drop kind) {
-    drops.count(kind);
+    drops_->count(kind);
     return std::nullopt;
   };
   const auto handshake = handshakes_.find(peer);
@@ -52,63 +88,81 @@ std::optional<PrivateToken> Doorkeeper::on_response(const Peer& peer, const Seal
   const PrivateToken& token = handshake->second.token;
   Opener::Buffer buffer;
   const auto challenge =
-      Opener{options_.protocol_id, token.terms.client_to_server}.open(packet, buffer, drops);
+      Opener{options_.protocol_id, token.terms.client_to_server}.open(packet, buffer, *drops_);
   if (!challenge) return std::nullopt;
   if (!is_challenge_for(token, *challenge)) return refuse(Drop::damaged);
-  if (client_ids_.contains(token.client_id)) return refuse(Drop::already_connected);
-  const auto use = uses_.find(handshake->second.id);
-  if (use == uses_.end()) return refuse(Drop::token_before_start);
-  if (deny_if_full(token, peer, out, drops)) return std::nullopt;
-
-  use->second.is_spent = true;
-  client_ids_.insert(token.client_id);
+  if (clients_.contains(token.client_id)) return refuse(Drop::already_connected);
+  if (deny_if_full(token, peer, out)) return std::nullopt;
+  if (const auto objection = tokens_.spend(token, handshake->second.tag)) {
+    object(*objection, token, peer, out);
+    return std::nullopt;
+  }
+  if (const double lead = tokens_.lead_seconds(token); lead >= 1) {
+    warnings_->add(Drop::token_from_future, now_, [&] {
+      return fmt::format(
+          "the clock of the tokens' minter is {:.1f} s ahead of this server's, so its tokens "
+          "last that much longer; set the clocks",
+          lead);
+    });
+  }
+  clients_.emplace(token.client_id, token.identity.user);
   return std::move(handshakes_.extract(handshake).mapped().token);
 }
 
-void Doorkeeper::forget_stale_handshakes(Instant now) {
-  std::erase_if(handshakes_, [&](const auto& entry) { return entry.second.deadline < now; });
+void Doorkeeper::forget_one_of(std::uint64_t user) {
+  if (--counts_of_users_.at(user) == 0) counts_of_users_.erase(user);
 }
 
-std::optional<PrivateToken> Doorkeeper::open_token(const SealedToken& sealed, UnixTime date,
-                                                   Drops& drops) const {
+void Doorkeeper::release(std::uint64_t client_id) { forget_one_of(clients_.extract(client_id).mapped()); }
+
+void Doorkeeper::forget_stale_handshakes() {
+  std::erase_if(handshakes_, [&](const auto& entry) {
+    const bool is_stale = entry.second.deadline < now_;
+    if (is_stale) forget_one_of(entry.second.token.identity.user);
+    return is_stale;
+  });
+}
+
+std::optional<PrivateToken> Doorkeeper::open_token(const SealedToken& sealed, const Peer& peer) {
+  const auto refuse = [&](Drop kind, FunctionRef<std::string()> reason) {
+    drops_->count(kind);
+    warnings_->add(kind, now_, [&] {
+      return fmt::format("a client at {} is refused: {}", peer.address.text(), reason());
+    });
+    return std::nullopt;
+  };
   if (sealed.protocol_id != options_.protocol_id) {
-    drops.count(Drop::wrong_protocol);
-  } else if (sealed.expires <= unix_seconds(date)) {
-    drops.count(Drop::expired_token);
-  } else {
-    try {
-      if (auto token = PrivateToken::open(sealed, options_.key)) return token;
-      drops.count(Drop::wrong_key);
-    } catch (const InputError&) {
-      drops.count(Drop::malformed);
-    }
+    return refuse(Drop::wrong_protocol, [&] {
+      return fmt::format("its token has the protocol id {:#x}, not {:#x}", sealed.protocol_id,
+                         options_.protocol_id);
+    });
   }
-  return std::nullopt;
+  try {
+    if (auto token = PrivateToken::open(sealed, options_.key)) return token;
+  } catch (const InputError& error) {
+    return refuse(Drop::malformed, [&] { return std::string{error.what()}; });
+  }
+  return refuse(Drop::wrong_key,
+                [] { return std::string{"its token was minted with another key, or is damaged"}; });
 }
 
-std::optional<Drop> Doorkeeper::objection_to(const PrivateToken& token, UnixTime date) const {
-  // A token that also names another server could be spent at both.
-  for (const Address& server : token.terms.servers) {
-    if (std::ranges::count(options_.public_addresses, server) == 0) return Drop::wrong_server;
-  }
-  if (token.identity.issued <= unknown_until_) return Drop::token_before_start;
-  // From a minter whose clock is ahead. Spent now, it would look new to a server that restarts soon.
-  if (token.identity.issued > date) return Drop::token_from_future;
-  return std::nullopt;
+void Doorkeeper::object(const Objection& objection, const PrivateToken& token, const Peer& peer,
+                        Datagrams& out) {
+  drops_->count(objection.kind);
+  if (objection.denial)
+    answer(token, PacketType::denied, std::as_bytes(std::span{&*objection.denial, 1}), peer, out);
+  if (objection.reason.empty()) return;
+  warnings_->add(objection.kind, now_, [&] {
+    return fmt::format("user {} at {} is refused: {}", token.identity.user, peer.address.text(),
+                       objection.reason);
+  });
 }
 
-bool Doorkeeper::claim(const TokenId& id, const Peer& peer) {
-  const Use use = uses_.try_emplace(id, Use{peer}).first->second;
-  if (uses_.size() > options_.max_remembered_tokens) {
-    unknown_until_ = uses_.begin()->first.first;
-    uses_.erase(uses_.begin());
-  }
-  return use.peer == peer && !use.is_spent;
-}
-
-bool Doorkeeper::deny_if_full(const PrivateToken& token, const Peer& peer, Datagrams& out, Drops& drops) {
-  if (client_ids_.size() < options_.max_clients) return false;
-  drops.count(Drop::server_full);
+bool Doorkeeper::deny_if_full(const PrivateToken& token, const Peer& peer, Datagrams& out) {
+  if (clients_.size() < options_.max_clients) return false;
+  object({Drop::server_full, std::nullopt,
+          fmt::format("the server is full; max_clients is {}", options_.max_clients)},
+         token, peer, out);
   answer(token, PacketType::denied, {}, peer, out);
   return true;
 }

@@ -15,7 +15,7 @@ enum class Cause : std::uint8_t {
   /// A send queue reached its limit.
   overflow,
   timed_out,
-  /// The server is full.
+  /// The server is full, or refuses the token.
   denied,
   token_expired,
   /// The WebSocket could not be opened, or ended.

@@ -48,9 +48,12 @@ void ImpairedSocket::receive(Instant now, OnDatagram on_datagram) {
     on_datagram(arriving_.peer(index), arriving_.bytes(index));
 }
 
-std::uint64_t ImpairedSocket::dropped() const {
+Drops ImpairedSocket::drops() const {
   const std::lock_guard lock{mutex_};
-  return inner_->dropped() + outward_.dropped() + inward_.dropped();
+  Drops drops = inner_->drops();
+  drops.count(Drop::send_buffer_full, outward_.dropped());
+  drops.count(Drop::receive_buffer_full, inward_.dropped());
+  return drops;
 }
 
 void ImpairedSocket::hang_up(const Address& peer, Instant now) {

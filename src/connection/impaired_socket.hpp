@@ -15,7 +15,7 @@ class ImpairedSocket final : public Socket {
   Address address() const override { return inner_->address(); }
   void send(const Datagrams& batch, Instant now) override;
   void receive(Instant now, OnDatagram on_datagram) override;
-  std::uint64_t dropped() const override;
+  Drops drops() const override;
   bool reaches_browsers() const override { return inner_->reaches_browsers(); }
   void admit(const Address& peer) override { inner_->admit(peer); }
   /// What is still held for the peer leaves at once.

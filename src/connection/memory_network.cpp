@@ -38,9 +38,11 @@ class MemoryNetwork::Port final : public Socket {
       on_datagram(due_.peer(index), due_.bytes(index));
   }
 
-  std::uint64_t dropped() const override {
+  Drops drops() const override {
     const std::lock_guard lock{network_->mutex_};
-    return inbox_->dropped();
+    Drops drops;
+    drops.count(Drop::receive_buffer_full, inbox_->dropped());
+    return drops;
   }
 
  private:

@@ -53,7 +53,8 @@ void NetcodeClient::take(ByteView datagram, Instant now, FunctionRef<void(ByteVi
     std::ranges::copy(*body, challenge_.begin());
     enter(State::responding, now);
   } else if (packet->type == PacketType::denied) {
-    try_next_server({Cause::denied, true, fmt::format("the server at {} is full", server().text())}, now);
+    try_next_server(
+        {Cause::denied, true, fmt::format("the server at {} {}", server().text(), denial_text(*body))}, now);
   } else if (packet->type == PacketType::disconnect) {
     end({Cause::closed, true, {}}, now);
   } else if (state_ == State::responding) {

@@ -15,6 +15,7 @@ auto associated_with_packet(std::uint64_t protocol_id, std::byte prefix) {
 bool is_body_size_of(PacketType type, std::size_t size) {
   switch (type) {
     case PacketType::denied:
+      return size <= sizeof(Denial);
     case PacketType::disconnect:
       return size == 0;
     case PacketType::challenge:
@@ -30,6 +31,26 @@ bool is_body_size_of(PacketType type, std::size_t size) {
 }
 
 }  // namespace
+
+std::string_view denial_text(ByteView body) {
+  if (body.empty()) return "is full";
+  switch (static_cast<Denial>(body[0])) {
+    case Denial::expired:
+      return "finds the token expired; if it is fresh, the minter's clock is behind the server's";
+    case Denial::before_start:
+      return "finds the token older than its own start; if it is fresh, the minter's clock is behind the "
+             "server's";
+    case Denial::spent:
+      return "has seen the token before; each connection needs a fresh one";
+    case Denial::wrong_server:
+      return "refuses a token that names any address but its own";
+    case Denial::no_issue_time:
+      return "refuses a token without a time of issue in its user data";
+    case Denial::from_future:
+      return "refuses the token, since the minter's clock is ahead of the server's";
+  }
+  return "refuses the token";
+}
 
 void write_request(const SealedToken& token, const Address& server, Datagrams& out) {
   SpanWriter packet{out.prepare()};

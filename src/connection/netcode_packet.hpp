@@ -17,6 +17,19 @@ enum class PacketType : std::uint8_t {
   disconnect
 };
 
+/// The body of a denial for a token that is authentic but not taken. A full server's denial has no body.
+enum class Denial : std::uint8_t {
+  expired = 1,
+  before_start,
+  spent,
+  wrong_server,
+  no_issue_time,
+  from_future
+};
+
+/// What a client says of a denial with this body. It follows "the server".
+std::string_view denial_text(ByteView body);
+
 inline constexpr std::size_t request_size = 1078;
 /// A challenge token with its sequence number.
 using Challenge = std::array<std::byte, 308>;

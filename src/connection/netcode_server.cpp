@@ -8,17 +8,18 @@
 namespace shardless::connection {
 
 NetcodeServer::NetcodeServer(AdmissionOptions options, std::vector<Socket*> sockets, UnixTime started)
-    : doorkeeper_(std::move(options), started), sockets_(std::move(sockets)) {}
+    : doorkeeper_(std::move(options), started, drops_, warnings_), sockets_(std::move(sockets)) {}
 
 void NetcodeServer::update(Instant now, UnixTime date, Handler& handler) {
+  doorkeeper_.set_time(now, date);
   for (std::uint32_t socket = 0; socket < sockets_.size(); ++socket) {
     sockets_[socket]->receive(now, [&](const Address& from, ByteView datagram) {
       if (datagram.size() > max_datagram) return drops_.count(Drop::malformed);
       by_peer_.prefetch({socket, from});
       inbox_.add(from, datagram);
-      if (inbox_.size() == inbox_size) read_inbox(socket, now, date, handler);
+      if (inbox_.size() == inbox_size) read_inbox(socket, now, handler);
     });
-    read_inbox(socket, now, date, handler);
+    read_inbox(socket, now, handler);
     sockets_[socket]->take_hang_ups([&](const Address& address, std::string_view reason) {
       const auto known = by_peer_.find({socket, address});
       if (known == by_peer_.end()) return;
@@ -29,10 +30,32 @@ void NetcodeServer::update(Instant now, UnixTime date, Handler& handler) {
   }
   if (now >= next_watch_) {
     next_watch_ = now + netcode_interval / 2;
-    doorkeeper_.forget_stale_handshakes(now);
+    doorkeeper_.forget_stale_handshakes();
     watch_clients(now, handler);
   }
+  if (now >= next_socket_watch_) watch_sockets(now);
   flush(outbox_, now);
+}
+
+Drops NetcodeServer::drops() const {
+  Drops all = drops_;
+  for (const Socket* socket : sockets_) all.add(socket->drops());
+  return all;
+}
+
+void NetcodeServer::watch_sockets(Instant now) {
+  const bool is_first = std::exchange(next_socket_watch_, now + std::chrono::seconds{1}) == Instant::min();
+  const Drops before = std::exchange(watched_drops_, drops());
+  if (is_first) return;
+  for (const auto& loss :
+       {std::pair{Drop::receive_buffer_full,
+                  "they came faster than they were read; net.core.rmem_max sets the room for them"},
+        std::pair{Drop::send_buffer_full, "the network takes them more slowly than they are sent"}}) {
+    const std::uint64_t count = watched_drops_[loss.first] - before[loss.first];
+    if (count != 0)
+      warnings_.add(loss.first, now,
+                    [&] { return fmt::format("{} packets were dropped: {}", count, loss.second); });
+  }
 }
 
 void NetcodeServer::fetch(ClientIndex client, Fetch what) const {
@@ -40,7 +63,7 @@ void NetcodeServer::fetch(ClientIndex client, Fetch what) const {
   fetch_ahead(slots_[client].get(), offsetof(Slot, client_id));
 }
 
-void NetcodeServer::read_inbox(std::uint32_t socket, Instant now, UnixTime date, Handler& handler) {
+void NetcodeServer::read_inbox(std::uint32_t socket, Instant now, Handler& handler) {
   constexpr std::size_t ahead = 2;
   std::array<std::optional<ClientIndex>, inbox_size + ahead> senders;
   const auto expect = [&](std::size_t index, Fetch what) {
@@ -58,23 +81,22 @@ void NetcodeServer::read_inbox(std::uint32_t socket, Instant now, UnixTime date,
   const absl::Cleanup clear = [&] { inbox_.clear(); };
   for (std::size_t index = 0; index < inbox_.size(); ++index) {
     expect(index + ahead, Fetch::state);
-    receive({socket, inbox_.peer(index)}, inbox_.bytes(index), now, date, handler);
+    receive({socket, inbox_.peer(index)}, inbox_.bytes(index), now, handler);
   }
 }
 
-void NetcodeServer::receive(const Peer& peer, ByteView datagram, Instant now, UnixTime date,
-                            Handler& handler) {
+void NetcodeServer::receive(const Peer& peer, ByteView datagram, Instant now, Handler& handler) {
   const auto known = by_peer_.find(peer);
   if (!datagram.empty() && datagram[0] == std::byte{0}) {
     if (known != by_peer_.end()) return drops_.count(Drop::already_connected);
-    return doorkeeper_.on_request(peer, datagram, now, date, batch_for(peer, outbox_), drops_);
+    return doorkeeper_.on_request(peer, datagram, batch_for(peer, outbox_));
   }
   const auto packet = SealedPacket::parse(datagram);
   if (!packet) return drops_.count(Drop::malformed);
   if (packet->type < PacketType::response) return drops_.count(Drop::unexpected);
   if (known != by_peer_.end()) return receive_from(known->second, *packet, now, handler);
   if (packet->type != PacketType::response) return drops_.count(Drop::unknown_peer);
-  if (const auto token = doorkeeper_.on_response(peer, *packet, batch_for(peer, outbox_), drops_))
+  if (const auto token = doorkeeper_.on_response(peer, *packet, batch_for(peer, outbox_)))
     handler.on_connect(seat(peer, *token, now));
 }
 

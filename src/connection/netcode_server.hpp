@@ -56,7 +56,10 @@ class NetcodeServer {
   const Peer& peer(ClientIndex client) const { return slot(client).peer; }
   const Socket& socket(ClientIndex client) const { return *sockets_[peer(client).socket]; }
   std::size_t clients() const { return by_peer_.size(); }
-  const Drops& drops() const { return drops_; }
+  Duration silence_limit_of(ClientIndex client) const { return slot(client).silence_limit; }
+  /// With those of its sockets.
+  Drops drops() const;
+  std::vector<std::string> take_warnings() { return warnings_.take(); }
 
  private:
   static constexpr std::size_t inbox_size = 64;
@@ -76,14 +79,17 @@ class NetcodeServer {
 
   Slot& slot(ClientIndex client) const;
   Datagrams& batch_for(const Peer& peer, Outbox& outbox) const;
-  void read_inbox(std::uint32_t socket, Instant now, UnixTime date, Handler& handler);
-  void receive(const Peer& peer, ByteView datagram, Instant now, UnixTime date, Handler& handler);
+  void read_inbox(std::uint32_t socket, Instant now, Handler& handler);
+  void receive(const Peer& peer, ByteView datagram, Instant now, Handler& handler);
   void receive_from(ClientIndex client, const SealedPacket& packet, Instant now, Handler& handler);
   ClientIndex seat(const Peer& peer, const PrivateToken& token, Instant now);
   void send_keep_alive(ClientIndex client, Instant now, Outbox& outbox);
   void watch_clients(Instant now, Handler& handler);
+  void watch_sockets(Instant now);
   void vacate(ClientIndex client, Instant now);
 
+  Drops drops_;
+  Warnings warnings_;
   Doorkeeper doorkeeper_;
   std::vector<Socket*> sockets_;
   HugePool memory_;
@@ -93,8 +99,10 @@ class NetcodeServer {
   /// Datagrams are read in batches, so that their clients can be fetched ahead.
   Datagrams inbox_;
   Outbox outbox_;
-  Drops drops_;
   Instant next_watch_ = Instant::min();
+  Instant next_socket_watch_ = Instant::min();
+  /// As of the last look at the sockets.
+  Drops watched_drops_;
 };
 
 }  // namespace shardless::connection

@@ -33,6 +33,12 @@ const Routes::ByMethod* Routes::find(const std::string& path) const {
   return best;
 }
 
+bool Routes::has(std::string_view method, const std::string& path) const {
+  const std::lock_guard lock{mutex_};
+  const ByMethod* const methods = find(path);
+  return methods != nullptr && methods->contains(method);
+}
+
 Routes::Handler Routes::handler_of(const HttpRequest& request) const {
   const std::lock_guard lock{mutex_};
   const ByMethod* const methods = find(request.path);

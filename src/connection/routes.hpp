@@ -15,6 +15,7 @@ class Routes {
   void add(const std::string& method, const std::string& path, Handler handler);
   /// It may be one that answers with a 404 or 405.
   Handler handler_of(const HttpRequest& request) const;
+  bool has(std::string_view method, const std::string& path) const;
 
  private:
   using ByMethod = std::map<std::string, Handler, std::less<>>;

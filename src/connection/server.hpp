@@ -51,7 +51,11 @@ class Server {
   /// For all that is kept of a client, which must go before the server does.
   HugePool& memory() { return netcode_.memory(); }
   const Peer& peer(ClientIndex client) const { return netcode_.peer(client); }
-  const Drops& drops() const { return netcode_.drops(); }
+  /// Its token's time-out. `Duration::max()` if it has none.
+  Duration silence_limit_of(ClientIndex client) const { return netcode_.silence_limit_of(client); }
+  Drops drops() const { return netcode_.drops(); }
+  /// What the log should say of refused tokens and lost packets. Take them after each `receive`.
+  std::vector<std::string> take_warnings() { return netcode_.take_warnings(); }
 
  private:
   class Dispatch;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "connection/address.hpp"
+#include "connection/drops.hpp"
 #include "connection/wire.hpp"
 #include "core/clock.hpp"
 
@@ -70,8 +71,8 @@ class Socket {
   virtual void send(const Datagrams& batch, Instant now) = 0;
   /// Hands over what has arrived. `on_datagram` may send.
   virtual void receive(Instant now, OnDatagram on_datagram) = 0;
-  /// How many datagrams it has dropped itself, for want of room or of a route.
-  virtual std::uint64_t dropped() const = 0;
+  /// The datagrams that it has dropped itself, for want of room or of a route.
+  virtual Drops drops() const = 0;
   /// Whether a peer may be a browser, which cannot read compressed messages.
   virtual bool reaches_browsers() const { return false; }
 

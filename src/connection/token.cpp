@@ -54,6 +54,12 @@ void check_token_options(const TokenOptions& options) {
 
 }  // namespace
 
+ByteView Identity::given_data() const {
+  std::size_t size = game_data.size();
+  while (size > game_data_size && game_data[size - 1] == std::byte{}) --size;
+  return std::span{game_data}.first(size);
+}
+
 void Identity::write(SpanWriter& out) const {
   out.number(user);
   out.number<std::int64_t>(issued.time_since_epoch().count());
@@ -84,6 +90,8 @@ void TokenTerms::write(SpanWriter& out) const {
 TokenTerms TokenTerms::read(ByteReader& in) {
   TokenTerms terms;
   terms.timeout_seconds = in.number<std::int32_t>();
+  if (terms.timeout_seconds == 0)
+    throw InputError("the token's timeout is 0 s; it must be from 1 up, or negative for none");
   const auto count = in.number<std::uint32_t>();
   if (count < 1 || count > max_token_servers)
     throw InputError(
@@ -100,6 +108,7 @@ SealedToken PrivateToken::seal(std::uint64_t protocol_id, std::uint64_t expires,
   out.number(client_id);
   terms.write(out);
   identity.write(out);
+  out.number(identity.game_data_size);
   SealedToken sealed{.protocol_id = protocol_id, .expires = expires};
   fill_randomly(sealed.nonce);
   encrypt(sealed.bytes.data(), plain, associated_with(sealed), sealed.nonce, key);
@@ -110,7 +119,11 @@ std::optional<PrivateToken> PrivateToken::open(const SealedToken& sealed, const 
   PlainToken plain;
   if (!decrypt(plain.data(), sealed.bytes, associated_with(sealed), sealed.nonce, key)) return std::nullopt;
   ByteReader in{plain};
-  return PrivateToken{in.number<std::uint64_t>(), TokenTerms::read(in), Identity::read(in)};
+  PrivateToken token{in.number<std::uint64_t>(), TokenTerms::read(in), Identity::read(in)};
+  token.identity.game_data_size = in.number<std::uint8_t>();
+  if (token.identity.game_data_size > token.identity.game_data.size())
+    throw InputError("the token states a size for its data that is over the limit");
+  return token;
 }
 
 Bytes mint_token(const TokenOptions& options, const Key& key, UnixTime now) {
@@ -121,6 +134,7 @@ Bytes mint_token(const TokenOptions& options, const Key& key, UnixTime now) {
   // A server ignores an id that is connected, so the user's own would lock them out after a silent drop.
   fill_randomly(std::as_writable_bytes(std::span{&token.client_id, 1}));
   std::ranges::copy(options.game_data, token.identity.game_data.begin());
+  token.identity.game_data_size = static_cast<std::uint8_t>(options.game_data.size());
   const auto expires = std::chrono::ceil<std::chrono::seconds>(now + options.lifetime);
   const SealedToken sealed = token.seal(options.protocol_id, unix_seconds(expires), key);
 

@@ -27,8 +27,13 @@ inline constexpr auto netcode_version =
 struct Identity {
   std::uint64_t user = 0;
   UnixTime issued{};
+  /// Padded with zeros.
   std::array<std::byte, 240> game_data{};
+  /// It has no room in the user data, and follows that in the token. A netcode library leaves it at 0.
+  std::uint8_t game_data_size = 0;
 
+  /// Without the padding: the zeros at the end that lie beyond the stated size.
+  ByteView given_data() const;
   void write(SpanWriter& out) const;
   static Identity read(ByteReader& in);
 };
@@ -38,7 +43,7 @@ struct TokenOptions {
   /// One of the server's `public_addresses`.
   Address server{};
   std::uint64_t user = 0;
-  /// At most 240 bytes. The server sees them padded with zeros.
+  /// At most 240 bytes.
   ByteView game_data{};
   /// How long the client has to connect.
   std::chrono::seconds lifetime{30};

@@ -102,16 +102,19 @@ void UnreliableReceiver::read_fragment(ByteReader& in, std::size_t max_message, 
 
   std::unique_ptr<Assembly>& assembly = assemblies_[id % assemblies_.size()];
   if (assembly && static_cast<std::int16_t>(id - assembly->id) < 0) return;
-  if (!assembly || assembly->id != id)
-    assembly = std::make_unique<Assembly>(Assembly{id, true, count, std::vector<bool>(count), Bytes(size)});
-  if (assembly->frame.size() != size || assembly->arrived[index])
+  if (!assembly || assembly->id != id) {
+    auto frame = std::make_unique_for_overwrite<std::byte[]>(size);
+    assembly = std::make_unique<Assembly>(
+        Assembly{id, true, count, std::vector<bool>(count), size, std::move(frame)});
+  }
+  if (assembly->size != size || assembly->arrived[index])
     throw InputError("a fragment does not agree with the others of its message");
   assembly->is_fresh = true;
   assembly->arrived[index] = true;
   std::ranges::copy(bytes, &assembly->frame[index * fragment_size]);
   if (--assembly->missing != 0) return;
   const std::unique_ptr<Assembly> whole = std::move(assembly);
-  if (read_whole_frame(whole->frame, max_message, on_message) != size)
+  if (read_whole_frame({whole->frame.get(), size}, max_message, on_message) != size)
     throw InputError("a fragmented message has bytes after its end");
 }
 

@@ -52,7 +52,9 @@ class UnreliableReceiver {
     bool is_fresh = true;
     std::size_t missing = 0;
     std::vector<bool> arrived;
-    Bytes frame;
+    std::size_t size = 0;
+    /// Not zeroed, or a few bytes of a fragment would cost as much time as the largest message.
+    std::unique_ptr<std::byte[]> frame;
   };
 
   void read_fragment(ByteReader& in, std::size_t max_message, OnMessage on_message);

@@ -131,7 +131,7 @@ class DialledWebSocket final : public Socket {
     pipes_.receive(now, [&](const Address&, ByteView bytes) { on_datagram(server_, bytes); });
   }
 
-  std::uint64_t dropped() const override { return pipes_.dropped(); }
+  Drops drops() const override { return pipes_.drops(); }
 
   void hang_up(const Address& /*peer*/, Instant now) override {
     const std::lock_guard lock{mutex_};

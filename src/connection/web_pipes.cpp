@@ -7,8 +7,8 @@ namespace {
 
 /// Of all peers together.
 constexpr std::size_t max_unread_bytes = std::size_t{32} << 20U;
-/// Left alone, the kernel would hold megabytes for a stalled reader, out of sight of our own limit.
-constexpr int kernel_send_buffer = 128 << 10;
+/// A handshake needs no more in either direction, since its packets are repeated.
+constexpr std::size_t max_datagrams_before_admission = 4;
 constexpr Duration longest_closing = std::chrono::seconds{2};
 
 }  // namespace
@@ -25,17 +25,16 @@ class WebPipes::Pipe : public std::enable_shared_from_this<Pipe> {
     bool has_overflowed = false;
   };
 
-  Pipe(WebPipes& pipes, const Address& peer, WebStream stream, std::shared_ptr<void> token)
+  Pipe(WebPipes& pipes, const Address& peer, WebStream stream, Entry entry)
       : pipes_(&pipes),
         peer_(peer),
         socket_(std::move(stream)),
         timer_(pipes.executor_),
-        token_(std::move(token)) {
+        entry_(std::move(entry)) {
     ErrorCode ignored;
-    // NOLINTBEGIN(bugprone-unused-return-value): they repeat `ignored`, and a broken stream fails later
+    // NOLINTNEXTLINE(bugprone-unused-return-value): it repeats `ignored`, and a broken stream fails later
     socket_.next_layer().tcp().set_option(asio::ip::tcp::no_delay{true}, ignored);
-    socket_.next_layer().tcp().set_option(asio::socket_base::send_buffer_size{kernel_send_buffer}, ignored);
-    // NOLINTEND(bugprone-unused-return-value)
+    socket_.next_layer().limit_kernel_buffer();
     socket_.binary(true);
     socket_.auto_fragment(false);
     socket_.read_message_max(max_datagram);
@@ -43,6 +42,9 @@ class WebPipes::Pipe : public std::enable_shared_from_this<Pipe> {
   }
 
   void accept(const Upgrade& upgrade) {
+    entry_->close = [this] {
+      shared_from_this()->end_unless_admitted("the WebSocket made way for a newer one");
+    };
     watch_admission();
     socket_.async_accept(upgrade, [self = shared_from_this()](ErrorCode error) { self->on_open(error); });
   }
@@ -59,6 +61,7 @@ class WebPipes::Pipe : public std::enable_shared_from_this<Pipe> {
   void serve() {
     if (has_ended_) return;
     std::unique_lock lock{pipes_->mutex_};
+    if (shared.is_admitted && entry_) entry_->exempt();
     if (shared.has_overflowed) {
       lock.unlock();
       return end(fmt::format("the WebSocket's reader fell behind by max_websocket_queue, which is {} bytes",
@@ -93,11 +96,15 @@ class WebPipes::Pipe : public std::enable_shared_from_this<Pipe> {
   void watch_admission() {
     timer_.expires_after(pipes_->limits_.max_wait);
     timer_.async_wait([self = shared_from_this()](ErrorCode error) {
-      std::unique_lock lock{self->pipes_->mutex_};
-      if (error || self->shared.is_admitted) return;
-      lock.unlock();
-      self->end("the WebSocket's handshake took too long");
+      if (!error) self->end_unless_admitted("the WebSocket's handshake took too long");
     });
+  }
+
+  void end_unless_admitted(std::string reason) {
+    std::unique_lock lock{pipes_->mutex_};
+    if (shared.is_admitted) return;
+    lock.unlock();
+    end(std::move(reason));
   }
 
   void on_open(ErrorCode error) {
@@ -121,8 +128,14 @@ class WebPipes::Pipe : public std::enable_shared_from_this<Pipe> {
     const std::lock_guard lock{pipes_->mutex_};
     if (shared.is_hung_up) return;
     if (std::exchange(counted_at_, pipes_->receives_) != pipes_->receives_) unread_ = 0;
-    if (++unread_ > pipes_->limits_.max_unread || pipes_->unread_.total_bytes() >= max_unread_bytes) {
-      ++pipes_->dropped_;
+    ++unread_;
+    // An empty message takes room too.
+    const std::size_t bytes = pipes_->unread_.total_bytes() + (pipes_->unread_.size() * sizeof(Address));
+    // Those without a token must leave room for the players.
+    if (!shared.is_admitted && (unread_ > max_datagrams_before_admission || bytes >= max_unread_bytes / 4))
+      return pipes_->drops_.count(Drop::too_many_handshakes);
+    if (unread_ > pipes_->limits_.max_unread || bytes >= max_unread_bytes) {
+      pipes_->drops_.count(Drop::receive_buffer_full);
     } else {
       pipes_->unread_.add(peer_, {static_cast<const std::byte*>(reading_.data().data()), reading_.size()});
     }
@@ -165,7 +178,7 @@ class WebPipes::Pipe : public std::enable_shared_from_this<Pipe> {
   Address peer_;
   beast::websocket::stream<WebStream, false> socket_;
   WebTimer timer_;
-  std::shared_ptr<void> token_;
+  Entry entry_;
   /// With opening, writing or closing.
   bool is_busy_ = true;
   bool is_closing_ = false;
@@ -177,17 +190,15 @@ class WebPipes::Pipe : public std::enable_shared_from_this<Pipe> {
   beast::flat_static_buffer<max_datagram + 1> reading_;
 };
 
-std::shared_ptr<WebPipes::Pipe> WebPipes::add(const Address& peer, WebStream stream,
-                                              std::shared_ptr<void> token) {
-  auto pipe = std::make_shared<Pipe>(*this, peer, std::move(stream), std::move(token));
+std::shared_ptr<WebPipes::Pipe> WebPipes::add(const Address& peer, WebStream stream, Entry entry) {
+  auto pipe = std::make_shared<Pipe>(*this, peer, std::move(stream), std::move(entry));
   const std::lock_guard lock{mutex_};
   // One port of a peer can reach two of our addresses.
   return pipes_.try_emplace(peer, pipe).second ? pipe : nullptr;
 }
 
-void WebPipes::accept(const Address& peer, WebStream stream, const Upgrade& upgrade,
-                      std::shared_ptr<void> token) {
-  if (const auto pipe = add(peer, std::move(stream), std::move(token))) pipe->accept(upgrade);
+void WebPipes::accept(const Address& peer, WebStream stream, const Upgrade& upgrade, Entry entry) {
+  if (const auto pipe = add(peer, std::move(stream), std::move(entry))) pipe->accept(upgrade);
 }
 
 void WebPipes::dial(const Address& peer, WebStream stream, const Url& url) {
@@ -213,14 +224,16 @@ void WebPipes::send(const Datagrams& batch, Instant /*now*/) {
   for (std::size_t index = 0; index < batch.size(); ++index) {
     const auto found = pipes_.find(batch.peer(index));
     if (found == pipes_.end() || found->second->shared.has_overflowed) {
-      ++dropped_;
+      drops_.count(Drop::send_failed);
       continue;
     }
     Pipe::Shared& shared = found->second->shared;
     const auto size = static_cast<std::uint16_t>(batch.bytes(index).size());
-    if (shared.queue.size() + sizeof size + size > limits_.max_websocket_queue) {
+    if (!shared.is_admitted && shared.queue.size() > max_datagrams_before_admission * max_datagram) {
+      drops_.count(Drop::too_many_handshakes);
+    } else if (shared.queue.size() + sizeof size + size > limits_.max_websocket_queue) {
       shared.has_overflowed = true;
-      ++dropped_;
+      drops_.count(Drop::send_buffer_full);
     } else {
       shared.queue.push(std::as_bytes(std::span{&size, 1}));
       shared.queue.push(batch.bytes(index));
@@ -246,9 +259,9 @@ void WebPipes::take_hang_ups(OnHangUp on_hang_up) {
   for (const auto& [peer, reason] : std::exchange(reportable_, {})) on_hang_up(peer, reason);
 }
 
-std::uint64_t WebPipes::dropped() const {
+Drops WebPipes::drops() const {
   const std::lock_guard lock{mutex_};
-  return dropped_;
+  return drops_;
 }
 
 void WebPipes::admit(const Address& peer) {

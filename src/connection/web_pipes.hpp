@@ -1,6 +1,7 @@
 #pragma once
 
 #include "connection/byte_queue.hpp"
+#include "connection/open_connections.hpp"
 #include "connection/socket.hpp"
 #include "connection/web_stream.hpp"
 
@@ -21,12 +22,13 @@ class WebPipes final : public Socket {
     Duration max_wait;
   };
   using Upgrade = beast::http::request<beast::http::string_body>;
+  using Entry = std::unique_ptr<OpenConnections::Entry>;
 
   WebPipes(WebExecutor executor, const Address& address, const Limits& limits)
       : executor_(std::move(executor)), address_(address), limits_(limits) {}
 
-  // For the context's thread. `token` lives as long as the stream.
-  void accept(const Address& peer, WebStream stream, const Upgrade& upgrade, std::shared_ptr<void> token);
+  // For the context's thread.
+  void accept(const Address& peer, WebStream stream, const Upgrade& upgrade, Entry entry);
   void dial(const Address& peer, WebStream stream, const Url& url);
 
   /// Waits until the streams that were hung up have closed.
@@ -35,7 +37,7 @@ class WebPipes final : public Socket {
   Address address() const override { return address_; }
   void send(const Datagrams& batch, Instant now) override;
   void receive(Instant now, OnDatagram on_datagram) override;
-  std::uint64_t dropped() const override;
+  Drops drops() const override;
   bool reaches_browsers() const override { return true; }
   void admit(const Address& peer) override;
   void hang_up(const Address& peer, Instant now) override;
@@ -45,7 +47,7 @@ class WebPipes final : public Socket {
   class Pipe;
   using HangUps = std::vector<std::pair<Address, std::string>>;
 
-  std::shared_ptr<Pipe> add(const Address& peer, WebStream stream, std::shared_ptr<void> token);
+  std::shared_ptr<Pipe> add(const Address& peer, WebStream stream, Entry entry);
   void wake(const std::shared_ptr<Pipe>& pipe);
 
   WebExecutor executor_;
@@ -59,7 +61,7 @@ class WebPipes final : public Socket {
   Datagrams unread_;
   HangUps ended_;
   std::uint64_t receives_ = 0;
-  std::uint64_t dropped_ = 0;
+  Drops drops_;
   std::size_t closing_ = 0;
   std::condition_variable closed_;
 

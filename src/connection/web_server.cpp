@@ -5,6 +5,7 @@
 #include <shardless/core/error.hpp>
 
 #include <fmt/core.h>
+#include <sys/resource.h>
 #include <boost/asio/ip/v6_only.hpp>
 
 #include <thread>
@@ -32,6 +33,14 @@ asio::ssl::context server_tls(const WebServerOptions& options) {
   return tls;
 }
 
+/// The rest of the process must still be able to open its files and sockets.
+std::size_t descriptors_for_connections() {
+  constexpr rlim_t reserved = 512;
+  rlimit limit{};
+  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return SIZE_MAX;
+  return limit.rlim_cur - std::min(reserved, limit.rlim_cur / 2);
+}
+
 }  // namespace
 
 struct WebServer::State {
@@ -56,6 +65,14 @@ struct WebServer::State {
     }
   }
 
+  bool make_room() {
+    OpenConnections& connections = site.connections;
+    if (connections.size() >= site.options.max_connections) return false;
+    const bool has_room = connections.anonymous() < site.options.max_anonymous_connections &&
+                          connections.size() < descriptors_for_connections();
+    return has_room || connections.close_oldest_anonymous();
+  }
+
   void accept() {
     acceptor.async_accept([this](ErrorCode error, TcpSocket socket) {
       if (error) {
@@ -65,9 +82,7 @@ struct WebServer::State {
       }
       accept();
       const auto peer = socket.remote_endpoint(error);
-      const auto connections = static_cast<std::size_t>(site.seat.use_count() - 1);
-      if (!error && connections < site.options.max_connections)
-        begin_visit(site, std::move(socket), address_of(peer));
+      if (!error && make_room()) begin_visit(site, std::move(socket), address_of(peer));
     });
   }
 

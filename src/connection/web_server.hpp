@@ -19,6 +19,13 @@ struct WebServerOptions {
   Duration idle_timeout = std::chrono::seconds{30};
   /// For each WebSocket, in bytes. One whose reader falls further behind is closed.
   std::size_t max_websocket_queue = std::size_t{1} << 20U;
+  /// HTTP connections, and WebSockets that have shown no valid token. Past it, the oldest is closed.
+  std::size_t max_anonymous_connections = 4096;
+  std::size_t max_header_fields = 100;
+  /// Of the large bodies of all requests that are under way, and of all responses. Past them, the status is
+  /// 503.
+  std::size_t max_all_request_bytes = std::size_t{16} << 20U;
+  std::size_t max_all_response_bytes = std::size_t{256} << 20U;
 };
 
 /// Answers one request, from any thread and at any time. Only the first answer counts.

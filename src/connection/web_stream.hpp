@@ -49,6 +49,13 @@ class WebStream {
     tcp_->async_write_some(buffers, std::forward<Handler>(handler));
   }
 
+  /// Left alone, the kernel would hold megabytes for a stalled reader, out of sight of our own limits.
+  void limit_kernel_buffer() {
+    ErrorCode ignored;
+    // NOLINTNEXTLINE(bugprone-unused-return-value): it repeats `ignored`, and a broken stream fails later
+    tcp_->set_option(asio::socket_base::send_buffer_size{128 << 10}, ignored);
+  }
+
   /// Ends all that is under way, with an error.
   void close() {
     ErrorCode ignored;

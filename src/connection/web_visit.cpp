@@ -17,19 +17,33 @@ bool has_line_break_in_header(const HttpResponse& response) {
 
 HttpResponse server_failure() { return {500, "the server failed to answer\n"}; }
 
+HttpResponse too_busy(std::string_view setting, std::size_t limit) {
+  return {.status = 503,
+          .body = fmt::format("the server is busy: it has reached {}, which is {}\n", setting, limit),
+          .headers = {{"retry-after", "1"}}};
+}
+
 /// One connection, until it closes or becomes a WebSocket.
 class Visit : public std::enable_shared_from_this<Visit> {
  public:
   Visit(Site& site, TcpSocket socket, const Address& peer)
       : site_(&site),
-        seat_(site.seat),
+        entry_(std::make_unique<OpenConnections::Entry>(site.connections)),
         peer_(peer),
         stream_(std::move(socket), site.tls ? &*site.tls : nullptr),
         timer_(site.context.get_executor()),
         // It also bounds a chunk's header, which Beast's own limits leave out.
         buffer_(std::size_t{site.options.max_header_bytes} + 4096) {}
+  Visit(const Visit&) = delete;
+  Visit& operator=(const Visit&) = delete;
+  ~Visit() { site_->request_bytes -= reserved_; }
 
   void start() {
+    entry_->close = [this] {
+      stream_.close();
+      timer_.cancel();
+    };
+    stream_.limit_kernel_buffer();
     if (stream_.tls() == nullptr) return read();
     restart_timer();
     stream_.tls()->async_handshake(asio::ssl::stream_base::server,
@@ -49,19 +63,55 @@ class Visit : public std::enable_shared_from_this<Visit> {
 
   void read() {
     restart_timer();
+    entry_->renew();
     parser_.emplace();
     parser_->header_limit(site_->options.max_header_bytes);
     parser_->body_limit(site_->options.max_body_bytes);
+    beast::http::async_read_header(stream_, buffer_, *parser_,
+                                   [self = shared_from_this()](ErrorCode error, std::size_t) {
+                                     error ? self->on_read(error) : self->on_header();
+                                   });
+  }
+
+  void on_header() {
+    const WebServerOptions& options = site_->options;
+    if (std::cmp_greater(std::distance(parser_->get().begin(), parser_->get().end()),
+                         options.max_header_fields))
+      return write({431, fmt::format("the header is over max_header_fields, which is {}\n",
+                                     options.max_header_fields)},
+                   false);
+    if (parser_->is_done()) return on_read({});
+    if (const std::size_t size = parser_->content_length().value_or(options.max_body_bytes);
+        size > ResponseBodies::small_size) {
+      if (!has_use_for_body()) return on_read({});
+      if (site_->request_bytes + size > options.max_all_request_bytes)
+        return write(too_busy("max_all_request_bytes", options.max_all_request_bytes), false);
+      site_->request_bytes += reserved_ = size;
+    }
     beast::http::async_read(
         stream_, buffer_, *parser_,
         [self = shared_from_this()](ErrorCode error, std::size_t) { self->on_read(error); });
   }
 
+  bool has_use_for_body() const {
+    const WebPipes::Upgrade& message = parser_->get();
+    HttpRequest request{.method = message.method_string()};
+    try {
+      request.set_target(message.target());
+    } catch (const InputError&) {
+      return false;
+    }
+    return request.method != "GET" && site_->routes.has(request.method, request.path);
+  }
+
+  /// After a body that was not read, the next request could not be found.
+  bool may_keep_alive() const { return parser_->is_done() && parser_->get().keep_alive(); }
+
   void on_read(ErrorCode error) {
     using Failure = beast::http::error;
     const WebServerOptions& options = site_->options;
     if (!error) {
-      if (auto response = answer()) write(std::move(*response), parser_->get().keep_alive());
+      if (auto response = answer()) write(std::move(*response), may_keep_alive());
     } else if (error == Failure::header_limit || error == Failure::buffer_overflow) {
       write(
           {431, fmt::format("the header is over max_header_bytes, which is {}\n", options.max_header_bytes)},
@@ -95,7 +145,7 @@ class Visit : public std::enable_shared_from_this<Visit> {
   void finish_later(std::uint64_t serial, HttpResponse response) {
     if (awaited_ != serial) return;
     awaited_ = 0;
-    write(std::move(response), parser_->get().keep_alive());
+    write(std::move(response), may_keep_alive());
   }
 
   /// Nothing if the stream has become a WebSocket, or the answer comes later.
@@ -118,7 +168,7 @@ class Visit : public std::enable_shared_from_this<Visit> {
         return HttpResponse{.status = 426,
                             .body = "this path takes only WebSockets\n",
                             .headers = {{"upgrade", "websocket"}}};
-      pipes->accept(peer_, std::move(stream_), message, seat_);
+      pipes->accept(peer_, std::move(stream_), message, std::move(entry_));
       return std::nullopt;
     } catch (const InputError& error) {
       return HttpResponse{400, fmt::format("{}\n", error.what())};
@@ -129,6 +179,15 @@ class Visit : public std::enable_shared_from_this<Visit> {
 
   void write(HttpResponse response, bool keep_alive) {
     if (has_line_break_in_header(response)) response = server_failure();
+    const bool is_head = parser_->get().method() == beast::http::verb::head;
+    parser_.reset();
+    site_->request_bytes -= std::exchange(reserved_, 0);
+    const std::size_t limit = site_->options.max_all_response_bytes;
+    body_ = site_->response_bodies.hold(std::move(response.body), limit);
+    if (!body_) {
+      response = too_busy("max_all_response_bytes", limit);
+      body_ = site_->response_bodies.hold(std::move(response.body), limit);
+    }
     restart_timer();
     response_ = {};
     response_.result(response.status);
@@ -137,13 +196,13 @@ class Visit : public std::enable_shared_from_this<Visit> {
     for (const auto& [name, value] : response.headers) response_.set(name, value);
     response_.keep_alive(keep_alive);
     const bool may_have_body = response.status != 204 && response.status != 304;
-    if (may_have_body) response_.content_length(response.body.size());
-    if (may_have_body && parser_->get().method() != beast::http::verb::head)
-      response_.body() = std::move(response.body);
+    if (may_have_body) response_.content_length(body_->size());
+    if (may_have_body && !is_head) response_.body() = {body_->data(), body_->size()};
     beast::http::async_write(stream_, response_,
                              [self = shared_from_this(), keep_alive](ErrorCode error, std::size_t) {
                                if (error) return;
                                self->response_ = {};
+                               self->body_.reset();
                                if (keep_alive) return self->read();
                                // NOLINTNEXTLINE(bugprone-unused-return-value): it repeats `error`
                                self->stream_.tcp().shutdown(TcpSocket::shutdown_send, error);
@@ -161,13 +220,16 @@ class Visit : public std::enable_shared_from_this<Visit> {
   }
 
   Site* site_;
-  std::shared_ptr<void> seat_;
+  std::unique_ptr<OpenConnections::Entry> entry_;
   Address peer_;
   WebStream stream_;
   WebTimer timer_;
   beast::flat_buffer buffer_;
   std::optional<beast::http::request_parser<beast::http::string_body>> parser_;
-  beast::http::response<beast::http::string_body> response_;
+  /// What its request's body has of `Site::request_bytes`.
+  std::size_t reserved_ = 0;
+  std::shared_ptr<const std::string> body_;
+  beast::http::response<beast::http::span_body<const char>> response_;
   std::uint64_t requests_ = 0;
   /// The request whose answer is to come later, or 0.
   std::uint64_t awaited_ = 0;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "connection/response_bodies.hpp"
 #include "connection/routes.hpp"
 #include "connection/web_pipes.hpp"
 #include "connection/web_server.hpp"
@@ -20,8 +21,10 @@ struct Site {
   WebServerOptions options;
   Routes routes;
   std::optional<asio::ssl::context> tls;
-  /// Each connection holds a copy, so it counts them.
-  std::shared_ptr<void> seat = std::make_shared<char>();
+  OpenConnections connections;
+  ResponseBodies response_bodies;
+  /// Of the large bodies of the requests that are under way.
+  std::size_t request_bytes = 0;
   asio::io_context context{1};
   std::shared_ptr<Hatch> hatch = std::make_shared<Hatch>();
   std::mutex mutex;

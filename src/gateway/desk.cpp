@@ -1,5 +1,6 @@
 #include "gateway/desk.hpp"
 
+#include "core/activity.hpp"
 #include "world/capture.hpp"
 #include "world/world_state.hpp"
 
@@ -11,6 +12,7 @@ Desk::Desk(const Catalogue& catalogue, const World& world, OnPieces on_pieces)
       on_pieces_(std::move(on_pieces)) {
   auto& state = WorldAccess::state(world);
   state.publisher.subscribe(state.plan, {.inputs = true}, [this](const std::shared_ptr<const Frame>& frame) {
+    const TimedActivity activity{Activity::Kind::gateway};
     const Ledger ledger = reception.account(*frame);
     std::map<GatewayId, Piece> pieces = feeder_.cut(frame->tick);
     for (auto& [gateway, piece] : pieces) piece.ledger = ledger;

@@ -48,12 +48,13 @@ using WantChanges = std::vector<std::pair<Want, bool>>;
 
 /// Something that a client has done.
 struct Deed {
-  enum class Kind : std::uint8_t { connect, disconnect, message };
+  /// `presence` only says that the connection is still there.
+  enum class Kind : std::uint8_t { connect, disconnect, message, presence };
 
   Kind kind = Kind::message;
   UserId user{};
   std::uint64_t connection = 0;
-  /// Of a message's input, or a token's data.
+  /// Of a message's input, a token's data, or the ticks that a user who has gone has to come back in.
   std::uint32_t size = 0;
 
   static void describe(auto& field) {

@@ -20,6 +20,7 @@ connection::ServerOptions server_options(const Catalogue& catalogue, const Front
       {replicate::protocol_id, frontage.key, frontage.public_addresses, frontage.max_clients},
       replicate::link_options(catalogue.protocol())};
   options.link.rate.max = std::max(options.link.rate.max, 2 * catalogue.options().bytes_per_second);
+  options.admission.spent_tokens_file = frontage.spent_tokens_file;
   return options;
 }
 
@@ -101,6 +102,10 @@ Upload Gateway::take_upload() { return {backlog_.take_new(), demand_.take_change
 Upload Gateway::begin_epoch() {
   demand_.rewind();
   mirror_.expect_all();
+  // A tick that is replayed from the journal does not repeat its evictions, which may never have come here.
+  for (const Patron* patron : lobby_.patrons()) {
+    if (patron->is_ready) backlog_.add({Deed::Kind::presence, patron->user, patron->connection});
+  }
   const std::optional<Past> past = backlog_.rewind();
   Upload upload = take_upload();
   upload.past = past;
@@ -142,8 +147,7 @@ void Gateway::prepare(Patron& patron, bool has_frame, float pace, Instant now) {
     patron.link->send(connection::Channel::reliable, encode(std::pair{replicate::FromGateway::pace, pace}));
   if (!has_frame) return;
   if (const auto problem = patron.viewer.follow_avatar(usual_lens_))
-    log_(fmt::format("the Interest of entity {} counts as empty: {}", to_string(patron.viewer.avatar()),
-                     *problem));
+    omissions_.note_interest(patron.viewer.avatar(), *problem);
   demand_.follow(patron.viewer, patron.demand);
   lists_.prepare(patron.viewer);
   if (std::exchange(patron.avatar, patron.viewer.avatar()) != patron.avatar)
@@ -168,7 +172,7 @@ void Gateway::serve(std::span<Patron* const> patrons, const Beat& beat, Instant 
     stream.view.plan(lists_, look);
     forerunner.fetch_members();
     courier_.deliver(patron);
-    hand.too_large = std::max(hand.too_large, stream.prepare(*patron.link, tick_, look));
+    stream.prepare(*patron.link, tick_, look);
     server_.write(patron.index, now, hand.outbox, [&](std::uint64_t packet, std::span<std::byte> room) {
       const std::size_t size = stream.write(packet, room, bench);
       // Sealing the packet takes long and needs little memory.
@@ -217,11 +221,8 @@ void Gateway::send(Instant now) {
       });
   if (beat.frames == 0) return;
 
-  for (Hand& hand : hands_) {
-    if (const std::size_t size = std::exchange(hand.too_large, 0); size != 0)
-      log_(fmt::format("an entity of {} bytes cannot be sent; {} is the most", size,
-                       replicate::max_engine_message));
-  }
+  omissions_.note_mirror();
+  for (Hand& hand : hands_) omissions_.note(hand.bench);
   statistics_.resets += std::exchange(has_other_past_, false) ? 1 : 0;
   courier_.clear();
   mirror_.settle();
@@ -231,12 +232,15 @@ GatewayStatistics Gateway::statistics() const {
   GatewayStatistics statistics = statistics_;
   statistics.clients = std::ranges::count(lobby_.patrons(), true, &Patron::is_ready);
   statistics.entities = mirror_.size();
+  statistics.not_sent = omissions_.counts();
   for (const Hand& hand : hands_) {
     statistics.updates += hand.updates;
     statistics.bytes_sent += hand.bytes;
   }
+  for (const Patron* patron : lobby_.patrons()) patron->add_link_counts_to(statistics);
+  const connection::Drops drops = server_.drops();
   for (std::size_t kind = 0; kind < connection::Drops::names.size(); ++kind) {
-    if (const std::uint64_t count = server_.drops()[static_cast<connection::Drop>(kind)]; count != 0)
+    if (const std::uint64_t count = drops[static_cast<connection::Drop>(kind)]; count != 0)
       statistics.packets_dropped.emplace(connection::Drops::names[kind], count);
   }
   return statistics;

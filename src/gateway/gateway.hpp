@@ -3,6 +3,7 @@
 #include "core/queue_gauge.hpp"
 #include "ecs/executor.hpp"
 #include "gateway/courier.hpp"
+#include "gateway/omissions.hpp"
 #include "gateway/pace.hpp"
 
 namespace shardless::gateway {
@@ -17,6 +18,8 @@ struct Frontage {
   int threads = 1;
   /// It is called on the thread that drives the gateway, at most a few times in a second.
   Logger log = [](std::string_view) {};
+  /// See `connection::SpentTokenFile`.
+  std::string spent_tokens_file{};
 };
 
 /// Holds client connections, and decides what each is sent. It does no input or output but on its sockets,
@@ -61,7 +64,6 @@ class Gateway {
     connection::Outbox outbox;
     std::uint64_t updates = 0;
     std::uint64_t bytes = 0;
-    std::size_t too_large = 0;
   };
 
   void prepare(Patron& patron, bool has_frame, float pace, Instant now);
@@ -80,6 +82,7 @@ class Gateway {
   GatewayStatistics statistics_;
   connection::Server server_;
   Mirror mirror_{*catalogue_, server_.memory()};
+  Omissions omissions_{mirror_, log_};
   Lists lists_{*catalogue_, mirror_};
   Demand demand_{*catalogue_};
   Backlog backlog_{id_};

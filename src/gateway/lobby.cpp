@@ -32,6 +32,7 @@ void Lobby::receive(Instant now, connection::UnixTime date, std::uint64_t tick, 
   tick_ = tick;
   is_world_still_ = is_world_still;
   ties_.server.receive(now, date, *this);
+  for (const std::string& warning : ties_.server.take_warnings()) ties_.log(warning);
 }
 
 void Lobby::shut_down(const std::string& reason, Instant now) {
@@ -70,8 +71,9 @@ void Lobby::on_connect(connection::ClientIndex client, const connection::Identit
                                                       UserId{identity.user}, next_connection_++, now_);
   Patron& patron = *patrons_.emplace_back(seats_[client].get());
   if (patron.user == UserId{}) return patron.dismiss("a token needs a user id other than 0");
-  patron.data.assign(identity.game_data.begin(), identity.game_data.end());
-  while (!patron.data.empty() && patron.data.back() == std::byte{}) patron.data.pop_back();
+  const ByteView data = identity.given_data();
+  patron.data.assign(data.begin(), data.end());
+  patron.silence_limit = ties_.server.silence_limit_of(client);
 
   const Position corner = ties_.catalogue.plan.domain.bounds().min;
   ByteWriter welcome = replicate::begin_message(replicate::FromGateway::welcome);
@@ -145,27 +147,45 @@ bool Lobby::on_state(connection::ClientIndex /*client*/, std::uint64_t /*packet*
   throw InputError("a client has no state to send");
 }
 
+/// A client connects again by itself after these endings. It gets the time that it would have had if its
+/// connection had only gone silent, as one over UDP does.
+double Lobby::seconds_to_come_back(const Patron& patron, const connection::Ending& ending) const {
+  if (ending.cause != connection::Cause::carrier_lost && ending.cause != connection::Cause::overflow)
+    return 0;
+  return patron.silence_limit == Duration::max() ? ties_.catalogue.options().reconnect_seconds
+                                                 : in_seconds(patron.silence_limit);
+}
+
 void Lobby::on_disconnect(connection::ClientIndex client, const connection::Ending& ending) {
   const auto patron = std::move(seats_[client]);
   std::erase(patrons_, patron.get());
   const bool has_broken_rule = !ending.by_peer && (ending.cause == connection::Cause::violation ||
                                                    ending.cause == connection::Cause::overflow);
   ties_.statistics.violations += has_broken_rule ? 1 : 0;
-  if ((has_broken_rule || !patron->is_ready) && !is_shutting_down_)
-    ties_.log(fmt::format("user {} is {}: {:?}", patron->user.value, patron->is_ready ? "cut off" : "refused",
-                          ending.reason));
-  if (!patron->is_ready) return;
+  patron->add_link_counts_to(ties_.statistics);
+  if (!patron->is_ready) return on_refusal(patron->user.value, ending);
+  if (has_broken_rule && !is_shutting_down_)
+    ties_.log(fmt::format("user {} is cut off: {:?}", patron->user.value, ending.reason));
   watch_cells(*patron, false);
   ties_.demand.withdraw(patron->demand);
   ties_.demand.remove({Want::Kind::user, 0, patron->user.value});
-  if (!is_shutting_down_) ties_.backlog.add({Deed::Kind::disconnect, patron->user, patron->connection});
+  if (!is_shutting_down_) {
+    ties_.backlog.add({Deed::Kind::disconnect, patron->user, patron->connection},
+                      encode(ties_.catalogue.ticks_in(seconds_to_come_back(*patron, ending))));
+  }
   if (find(patron->user) != patron.get()) return;
   by_user_.erase(patron->user.value);
   comings_.emplace_back(patron->user, false);
 }
 
 void Lobby::on_refusal(std::uint64_t user, const connection::Ending& ending) {
-  ties_.log(fmt::format("user {} is refused: {:?}", user, ending.reason));
+  using enum connection::Cause;
+  // Nobody has refused a client that goes away, or gives up to try again.
+  const bool has_left = ending.cause == carrier_lost || (ending.cause == closed && ending.by_peer);
+  if (has_left || is_shutting_down_) return;
+  ties_.log(fmt::format("user {} {}: {:?}", user,
+                        ending.cause == timed_out ? "has not finished connecting" : "is refused",
+                        ending.reason));
 }
 
 }  // namespace shardless::gateway

@@ -49,6 +49,7 @@ class Lobby final : public connection::Server::Handler {
  private:
   void admit(Patron& patron);
   void watch_cells(Patron& patron, bool watches);
+  double seconds_to_come_back(const Patron& patron, const connection::Ending& ending) const;
 
   Ties ties_;
   Bytes schema_;

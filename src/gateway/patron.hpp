@@ -4,6 +4,8 @@
 #include "gateway/intake.hpp"
 #include "gateway/stream.hpp"
 
+#include <shardless/gateway/statistics.hpp>
+
 namespace shardless::gateway {
 
 /// All that a gateway has of one client.
@@ -25,6 +27,12 @@ struct Patron {
     link->send(connection::Channel::reliable,
                replicate::begin_message(replicate::FromGateway::dismissal).bytes());
     link->close(std::move(reason));
+  }
+
+  void add_link_counts_to(GatewayStatistics& statistics) const {
+    const connection::LinkStatistics counts = link->statistics();
+    statistics.packets_sent += counts.packets_sent;
+    statistics.packets_lost += counts.packets_lost;
   }
 
   /// Brings into the cache all that lies before one of its members.
@@ -52,6 +60,8 @@ struct Patron {
   Viewer viewer;
   Demand::Share demand;
   Stream stream;
+  /// Its token's time-out.
+  Duration silence_limit{};
 };
 
 }  // namespace shardless::gateway

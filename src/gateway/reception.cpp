@@ -96,11 +96,13 @@ void Reception::submit_deed(GatewayId gateway, const Deed& deed, ByteView bytes,
     if (former && former->gateway != 0) evictions_.push_back({user, former->connection, true});
     change_session(user, UserSession{gateway, deed.connection, next_tick_ + settling_ticks}, live);
     live.submit({0, user.value,
-                 former ? edit::send(user, Reconnected{})
+                 former ? edit::send(user, Reconnected{{bytes.begin(), bytes.end()}})
                         : edit::send(user, Connected{{bytes.begin(), bytes.end()}})});
   } else if (deed.kind == Deed::Kind::disconnect) {
-    if (is_current) change_session(user, UserSession{.until = former->until}, live);
+    const std::uint64_t back_by = next_tick_ + decode<std::uint64_t>(bytes);
+    if (is_current) change_session(user, UserSession{.until = std::max(former->until, back_by)}, live);
   } else if (is_current) {
+    if (deed.kind == Deed::Kind::presence) return;
     input_.sender = user.value;
     input_.bytes.assign(bytes.begin(), bytes.end());
     live.submit(input_);

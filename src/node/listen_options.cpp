@@ -53,8 +53,14 @@ void ListenOptions::check_for_clients(int gateways) const {
   const Address known = public_address_at(port);
   if (key_file.empty() && !(Address::parse(bind, port).is_loopback() && known.is_loopback()))
     throw InputError("beyond loopback a server needs --key-file, which `shardless key FILE` makes");
-  if (known.host == Address{}.host)
-    throw InputError(fmt::format("--bind {} needs --public-address, for tokens to name", bind));
+  if (known.is_wildcard()) {
+    throw InputError(
+        public_address.empty()
+            ? fmt::format("--bind {} needs --public-address, for tokens to name", bind)
+            : fmt::format("--public-address {} is no address that a client could reach", public_address));
+  }
+  if (has_port(public_address) && known.port == 0)
+    throw InputError("--public-address cannot have port 0; with no port it has that of --port");
   // Each would take the same token, and use the same nonces under its keys.
   if (gateways > 1 && has_port(public_address))
     throw InputError("with several --gateways, each has a port of its own, so --public-address takes none");

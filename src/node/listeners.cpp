@@ -7,6 +7,8 @@
 
 #include <fmt/core.h>
 
+#include <filesystem>
+
 namespace shardless::node {
 namespace {
 
@@ -15,6 +17,12 @@ using connection::Address;
 connection::Key key_of(const ListenOptions& options) {
   return options.key_file.empty() ? connection::random_key()
                                   : connection::parse_key(read_key_file(options.key_file));
+}
+
+std::string spent_tokens_file_of(const Address& gateway) {
+  std::error_code error;
+  const std::filesystem::path folder = std::filesystem::temp_directory_path(error);
+  return (error ? "/tmp" : folder) / fmt::format("shardless-{}-spent-tokens-{}", geteuid(), gateway.text());
 }
 
 connection::HttpResponse development_token(const connection::HttpRequest& request, const Address& gateway,
@@ -42,7 +50,7 @@ Listeners::Listeners(const ListenOptions& options, Portal& portal, int threads, 
                 .max_clients = options.max_clients,
                 .threads = threads,
                 .log = std::move(log)},
-      udp_(Address::parse(options.bind, options.port)) {
+      udp_(Address::parse(options.bind, options.port), {.least_receive_bytes = std::size_t{4} << 20U}) {
   const bool is_for_development = options.key_file.empty();
   net::allow_many_descriptors();
   if (const std::size_t granted = udp_.receive_buffer_bytes();
@@ -53,6 +61,7 @@ Listeners::Listeners(const ListenOptions& options, Portal& portal, int threads, 
   const Address known = options.public_address_at(udp_.address().port);
   frontage_.sockets = {&udp_, &portal.server().websocket("/play")};
   frontage_.public_addresses = {known};
+  if (!is_for_development) frontage_.spent_tokens_file = spent_tokens_file_of(known);
   portal.server().route(
       "GET", "/token",
       [is_for_development, known, key = frontage_.key](const connection::HttpRequest& request) {

@@ -7,6 +7,8 @@
 #include <absl/strings/ascii.h>
 #include <fmt/core.h>
 
+#include <filesystem>
+
 namespace shardless {
 
 connection::LinkOptions replicate::link_options(const ProtocolOptions& protocol) {
@@ -21,8 +23,12 @@ connection::LinkOptions replicate::link_options(const ProtocolOptions& protocol)
 Bytes replicate::mint_token(const TokenRequest& request, const connection::Key& key,
                             connection::UnixTime now) {
   if (request.user == UserId{}) throw InputError("a token needs a user id other than 0");
+  const connection::Address gateway = connection::Address::parse(request.gateway);
+  if (gateway.is_wildcard() || gateway.port == 0)
+    throw InputError(fmt::format("no client can reach {}; a token names a gateway's public address and port",
+                                 gateway.text()));
   return connection::mint_token({.protocol_id = protocol_id,
-                                 .server = connection::Address::parse(request.gateway),
+                                 .server = gateway,
                                  .user = request.user.value,
                                  .game_data = request.data,
                                  .lifetime = std::chrono::seconds{request.lifetime_seconds},
@@ -34,6 +40,11 @@ std::string new_key() { return connection::key_text(connection::random_key()); }
 
 std::string read_key_file(const std::string& path) {
   constexpr std::size_t most_bytes = 4096;
+  // The error for a missing file would put the key in a log.
+  const bool looks_like_key =
+      path.size() == 2 * sizeof(connection::Key) && std::ranges::all_of(path, absl::ascii_isxdigit);
+  if (std::error_code error; looks_like_key && !std::filesystem::exists(path, error))
+    throw InputError("a key was given where the name of its file belongs");
   const std::string text = read_text_file(path, most_bytes);
   try {
     return connection::key_text(connection::parse_key(std::string{absl::StripAsciiWhitespace(text)}));

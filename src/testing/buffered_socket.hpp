@@ -23,7 +23,7 @@ class BufferedSocket final : public connection::Socket {
   }
 
   connection::Address address() const override { return inner_->address(); }
-  std::uint64_t dropped() const override { return inner_->dropped(); }
+  connection::Drops drops() const override { return inner_->drops(); }
 
   /// For one thread at a time.
   void send(const connection::Datagrams& batch, Instant /*now*/) override {

@@ -294,7 +294,9 @@ test("a server with a key takes a minted token, and each failure to connect is n
   const [, gateway] = await game.waitForLog(/connect to (\S+) by UDP/);
   const url = `${game.url.replace("http", "ws")}/play`;
   const mint = () => tool("token", "--key-file", key, "--user", "42", "--gateway", gateway);
-  const client = await joinGame(t, game, { tickets: () => ({ token: mint(), url }) });
+  const spent = mint();
+  const fresh = [spent];
+  const client = await joinGame(t, game, { tickets: () => ({ token: fresh.pop() ?? mint(), url }) });
   assert.equal(client.user, "42");
 
   const token = mint();
@@ -303,7 +305,8 @@ test("a server with a key takes a minted token, and each failure to connect is n
     [() => ({ token: new Uint8Array(5), url }), /a token has 2048 bytes, but this has 5/],
     [() => ({ token: new Uint8Array(2048), url }), /not one of netcode/],
     [() => ({ url }), /must have a token and a url/],
-    [() => ({ token, url: `${url}ground` }), /cannot open a WebSocket to ws:.*playground/],
+    [() => ({ token, url: `${url}ground?secret` }), /cannot open a WebSocket to ws:.*playground$/],
+    [() => ({ token: spent, url }), /has seen the token before|finds the token expired/],
     [() => Promise.reject(new Error("the login is down")), /the login is down/],
   ];
   const failureOf = (tickets) => connect({ tickets, patienceSeconds: 0.2 }).catch((error) => error.message);
@@ -316,4 +319,5 @@ test("a server with a key takes a minted token, and each failure to connect is n
   });
   await assert.rejects(connect({ url }), /connect has no option url/);
   assert.throws(() => developmentTickets({ url: "localhost:8080" }), /must start with http/);
+  assert.throws(() => developmentTickets({ user: 2 ** 60 }), /has lost digits/);
 });

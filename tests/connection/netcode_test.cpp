@@ -129,9 +129,11 @@ class Netcode : public testing::Test, public Wires, public Rig {
     return sum;
   }
 
+  /// Any answer must be a denial.
   void expect_dropped(const Bytes& ticket, Drop kind) {
     const std::uint64_t before = server->drops()[kind];
-    EXPECT_THAT(answers_to(standard::request_of(text_of(ticket))), IsEmpty());
+    for (const std::string& answer : answers_to(standard::request_of(text_of(ticket))))
+      EXPECT_EQ(answer[0] & 0x0f, 1);
     EXPECT_EQ(server->drops()[kind], before + 1) << Drops::names[static_cast<std::size_t>(kind)];
   }
 };
@@ -154,7 +156,8 @@ TEST_F(Netcode, AMintedTokenHasTheStandardsLayout) {
   std::string client_id = seal_token("", 1'800'000'030, nonce, options.admission.key).substr(0, 8);
   for (std::size_t place = 0; place < 8; ++place) client_id[place] ^= sealed[place];
   const std::string user_data = little(77, 8) + little(1'800'000'000'000'000, 8) + "red";
-  EXPECT_EQ(sealed, seal_token(client_id + shared + user_data, 1'800'000'030, nonce, options.admission.key));
+  EXPECT_EQ(sealed, seal_token(client_id + shared + padded(user_data, 256) + '\3', 1'800'000'030, nonce,
+                               options.admission.key));
 }
 
 TEST_F(Netcode, AClientWrittenFromTheStandardConnectsWithATokenOfItsOwn) {
@@ -171,14 +174,16 @@ TEST_F(Netcode, AClientWrittenFromTheStandardConnectsWithATokenOfItsOwn) {
 
   const std::string challenge = body_of(answers_to(request).at(0), down);
   EXPECT_EQ(challenge.size(), 308);
-  EXPECT_EQ(seen.back().bytes, packet(2, 1ULL << 63U, 8, challenge, down));
-  EXPECT_EQ(sequence_of(answers_to(request).at(0)), (1ULL << 63U) + 1);
+  const std::uint64_t first = sequence_of(seen.back().bytes);
+  EXPECT_GE(first, 1ULL << 63U);
+  EXPECT_EQ(seen.back().bytes, packet(2, first, 8, challenge, down));
+  EXPECT_EQ(sequence_of(answers_to(request).at(0)), first + 1);
   EXPECT_THAT(answers_to(packet(3, 0, 1, challenge, up)),
               ElementsAre(packet(4, 0, 1, little(0, 4) + little(16'384, 4), down)));
   EXPECT_THAT(answers_to(packet(5, 1000, 2, "\x48\x01\x00\x00\x00\x01\x04hi"s, up)),
               ElementsAre(packet(5, 1, 1, "\x61\x01\x00\x00\x00\x00\x00\x00\x01"s, down)));
   EXPECT_THAT(guests.heard[77].unreliable, ElementsAre("hi"));
-  EXPECT_EQ(text_of(guests.identities[77].game_data), padded("red", 240));
+  EXPECT_EQ(text_of(guests.identities[77].given_data()), "red");
   answers_to(packet(6, 1001, 8, "", up));
   EXPECT_THAT(guests.endings.at(77), testing::FieldsAre(Cause::closed, true, ""));
 }
@@ -213,13 +218,13 @@ TEST_F(Netcode, OurClientConnectsToAServerWrittenFromTheStandard) {
     EXPECT_EQ(client.drops()[kind], 1);
 }
 
-TEST_F(Netcode, BadTokensGetNoAnswerAndAreCountedByCause) {
+TEST_F(Netcode, BadTokensAreCountedByCause) {
   const Key& key = options.admission.key;
   expect_dropped(mint_token(terms(1), random_key(), date()), Drop::wrong_key);
   expect_dropped(token({protocol_id + 1, door->address()}), Drop::wrong_protocol);
   expect_dropped(token({protocol_id, Address::parse("10.9.8.7:4001")}), Drop::wrong_server);
   expect_dropped(mint_token(terms(1), key, epoch - 1us), Drop::token_before_start);
-  expect_dropped(mint_token(terms(1), key, date() + 5s), Drop::token_from_future);
+  expect_dropped(mint_token(terms(1), key, date() + 100ms), Drop::token_from_future);
   Bytes old = token(terms(1));
   now += 31s;
   expect_dropped(old, Drop::expired_token);
@@ -227,6 +232,26 @@ TEST_F(Netcode, BadTokensGetNoAnswerAndAreCountedByCause) {
   old[30] = std::byte{0xff};
   expect_dropped(old, Drop::wrong_key);
   EXPECT_EQ(all_drops(), 7);
+}
+
+TEST_F(Netcode, AnswersToOneTokenDoNotRepeatTheirNumbersAfterARestart) {
+  const std::string request = standard::request_of(text_of(token(terms(1))));
+  const std::uint64_t first = standard::sequence_of(answers_to(request).at(0));
+  start({door.get()});
+  EXPECT_NE(standard::sequence_of(answers_to(request).at(0)), first);
+}
+
+TEST_F(Netcode, OneUserCannotTakeAllHandshakes) {
+  options.admission.max_connections_of_user = 2;
+  start({door.get()});
+  Player& first = connect(token(terms(1)));
+  connect(token(terms(1)));
+  const Client& third = *join(token(terms(1)), network.open()).client;
+  connect(token(terms(2)));
+  EXPECT_FALSE(third.is_connected());
+  EXPECT_THAT(warnings, ElementsAre(HasSubstr("max_connections_of_user is 2")));
+  first.client->shut_down("", now);
+  EXPECT_TRUE(run_until([&] { return third.is_connected(); }, 1s));
 }
 
 TEST_F(Netcode, ATokenIsGoodForOneAddressAndOneConnection) {

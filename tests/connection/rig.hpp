@@ -97,6 +97,9 @@ struct Rig {
   Guests guests;
   std::deque<Player> players;
   Outbox outbox;
+  /// How far the server's wall clock is ahead of `date`.
+  std::chrono::seconds clock_error{};
+  std::vector<std::string> warnings;
 
   UnixTime date() const { return epoch + std::chrono::floor<UnixTime::duration>(now.time_since_epoch()); }
 
@@ -104,7 +107,7 @@ struct Rig {
   void start(const std::vector<Socket*>& sockets) {
     if (options.admission.public_addresses.empty())
       options.admission.public_addresses = {sockets[0]->address()};
-    server.emplace(options, sockets, date());
+    server.emplace(options, sockets, date() + clock_error);
     guests.present.clear();
     now += 1ms;
   }
@@ -128,7 +131,8 @@ struct Rig {
 
   void step(Duration duration = tick) {
     now += duration;
-    server->receive(now, date(), guests);
+    server->receive(now, date() + clock_error, guests);
+    std::ranges::move(server->take_warnings(), std::back_inserter(warnings));
     for (const auto& [client, user] : guests.present) {
       server->link(client).update(now, ignore_outcome);
       server->write(client, now, outbox);

@@ -8,6 +8,7 @@
 #include <netinet/in.h>
 #include <openssl/pem.h>
 #include <openssl/x509v3.h>
+#include <sched.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -191,9 +192,87 @@ TEST(Udp, ABatchArrivesInOrderPastADatagramThatCannotBeSent) {
     return arrived.size() >= sent.size();
   }));
   EXPECT_TRUE(arrived == sent);
-  EXPECT_EQ(from.dropped(), 1);
+  EXPECT_EQ(from.drops()[Drop::send_failed], 1);
   EXPECT_THAT([&] { UdpSocket{to.address()}; },
               ThrowsMessage<Error>(AllOf(HasSubstr(to.address().text()), HasSubstr("in use"))));
+}
+
+TEST(Udp, AServerOnAllAddressesAnswersEachClientFromTheOneThatItWroteTo) {
+  for (const char* const all : {"0.0.0.0", "::"}) {
+    UdpSocket door{Address::parse(all, 0)};
+    Rig rig;
+    for (const char* const host : {"127.0.0.2", "127.0.0.3", "127.0.0.1", "::1"}) {
+      const Address address = Address::parse(host, door.address().port);
+      if (address.family <= door.address().family) rig.options.admission.public_addresses.push_back(address);
+    }
+    rig.start({&door});
+    for (const Address& address : rig.options.admission.public_addresses) {
+      expect_whole_visit(rig, std::make_unique<UdpSocket>(Address{.family = address.family}), address);
+      EXPECT_EQ(rig.players.back().client->drops()[Drop::unknown_peer], 0);
+    }
+  }
+}
+
+TEST(Udp, SocketsShareAPortToMakeUpForASmallBufferAndOverflowsAreCounted) {
+  constexpr std::size_t senders = 100;
+  const auto arrivals_at = [](UdpSocket& door) {
+    Datagrams batch;
+    batch.add(door.address(), view("hello"));
+    for (std::size_t count = 0; count < senders; ++count) UdpSocket{loopback}.send(batch, {});
+    std::size_t arrived = 0;
+    EXPECT_TRUE(eventually([&] {
+      door.receive({}, [&](const Address&, ByteView) { ++arrived; });
+      return arrived + door.drops()[Drop::receive_buffer_full] == senders;
+    }));
+    return arrived;
+  };
+  UdpSocket alone{loopback, {.buffer_bytes = 16'000}};
+  EXPECT_LT(arrivals_at(alone), senders);
+  UdpSocket shared{loopback, {.buffer_bytes = 16'000, .least_receive_bytes = 500'000}};
+  EXPECT_EQ(arrivals_at(shared), senders);
+  EXPECT_THAT([&] { UdpSocket(shared.address(), {.least_receive_bytes = 1U << 30U}); },
+              ThrowsMessage<Error>(HasSubstr("in use")));
+}
+
+/// Runs it in a network namespace whose loopback has this rate. Returns whether the system allows that.
+bool on_link_of(const std::string& rate, FunctionRef<void()> body) {
+  bool is_allowed = false;
+  std::thread{[&] {
+    const std::string setup =
+        "PATH=$PATH:/usr/sbin; ip link set lo up && tc qdisc add dev lo root tbf burst 4k limit 10m rate " +
+        rate;
+    is_allowed = unshare(CLONE_NEWNET) == 0 && std::system(setup.c_str()) == 0;
+    if (is_allowed) body();
+  }}.join();
+  return is_allowed;
+}
+
+/// Sends numbered datagrams in a few bursts that the send buffer cannot hold, and returns how many arrive.
+std::size_t arrivals_of_bursts(std::size_t datagrams, std::size_t max_queued_bytes) {
+  UdpSocket from{loopback, {.buffer_bytes = 30'000, .max_queued_bytes = max_queued_bytes}};
+  UdpSocket to{loopback};
+  Datagrams batch;
+  for (std::size_t number = 1; number <= datagrams; ++number) {
+    batch.add(to.address(), view(std::to_string(number) + std::string(200, ' ')));
+    if (number % 50 != 0) continue;
+    from.send(batch, {});
+    batch.clear();
+  }
+  std::vector<int> numbers;
+  EXPECT_TRUE(eventually([&] {
+    to.receive({}, [&](const Address&, ByteView bytes) { numbers.push_back(std::stoi(text_of(bytes))); });
+    return numbers.size() + from.drops()[Drop::send_buffer_full] == datagrams;
+  }));
+  return numbers.size();
+}
+
+TEST(Udp, ABurstThatTheSendBufferCannotHoldIsQueuedAndWhatTheLinkCannotCarryIsCounted) {
+  const bool has_run = on_link_of("100kbit", [] {
+    EXPECT_LT(arrivals_of_bursts(200, 0), 200);
+    EXPECT_LT(arrivals_of_bursts(200, 1U << 20U), 200);
+  });
+  if (!has_run) GTEST_SKIP() << "it needs ip, tc and the right to make a network namespace";
+  on_link_of("20mbit", [] { EXPECT_EQ(arrivals_of_bursts(200, 1U << 20U), 200); });
 }
 
 TEST(WebSocket, ClientsVisitOverIpv4AndIpv6AndAWrongPathIsReported) {
@@ -251,9 +330,9 @@ TEST(WebSocket, ATokenSpentOnOneCarrierIsRefusedOnTheOther) {
     first.shut_down("done", rig.now);
     ASSERT_TRUE(step_until(rig, [&] { return rig.guests.endings.contains(user); }));
     EXPECT_EQ(rig.guests.endings[user].reason, "done");
-    const std::uint64_t before = rig.server->drops()[Drop::replayed_token];
-    rig.join(ticket, open(!web_first));
-    ASSERT_TRUE(step_until(rig, [&] { return rig.server->drops()[Drop::replayed_token] > before + 1; }));
+    const Client& second = *rig.join(ticket, open(!web_first)).client;
+    ASSERT_TRUE(step_until(rig, [&] { return second.is_finished(); }));
+    EXPECT_THAT(second.ending()->reason, HasSubstr("has seen the token before"));
     EXPECT_EQ(rig.guests.heard[user].opens, 1);
     rig.players.clear();
   }
@@ -353,6 +432,7 @@ TEST(WebSocket, EachBinaryMessageIsOneDatagramAndAReaderThatFallsBehindIsClosed)
     socket.receive({}, [&](const Address& from, ByteView bytes) { batch.add(from, bytes); });
     return batch.size() == 1;
   }));
+  socket.admit(batch.peer(0));
   socket.send(batch, {});
   EXPECT_EQ(stream.hear("ping"), "\x82\x04ping");
   for (int count = 0; count < 10; ++count) batch.add(Address{batch.peer(0)}, view(noise(1200, 1)));
@@ -472,6 +552,94 @@ TEST(Http, ConnectionsAreLimitedAndASlowOneIsClosed) {
   const WebServer impatient{{.idle_timeout = 50ms}};
   EXPECT_EQ(PlainStream{impatient}.say("GET / HT").hear(), "");
   EXPECT_THAT([&] { WebServer{{.address = small.address()}}; }, ThrowsMessage<Error>(HasSubstr("in use")));
+}
+
+TEST(Http, ALargeBodyThatNoRouteTakesIsNotWaitedFor) {
+  WebServer web{{}};
+  web.route("GET", "/*", [](const HttpRequest&) { return HttpResponse{200, "page"}; });
+  for (const auto& [line, status] : {std::pair{"POST /x", "405"}, {"GET /x", "200"}, {"POST /../x", "400"}}) {
+    for (const char* const size : {"Content-Length: 1000000", "Transfer-Encoding: chunked"}) {
+      EXPECT_THAT(PlainStream{web}.say(line + " HTTP/1.1\r\n"s + size + "\r\n\r\n").hear(),
+                  StartsWith("HTTP/1.1 "s + status));
+    }
+  }
+}
+
+TEST(Http, UnfinishedBodiesAreLimitedInAllAndSmallOnesStillPass) {
+  WebServer web{{.max_all_request_bytes = 50'000}};
+  web.route("POST", "/", [](const HttpRequest&) { return HttpResponse{}; });
+  const auto post = [&](std::size_t size) {
+    return fetch(url_of(web, "http", "/"), {.method = "POST", .body = std::string(size, 'x')});
+  };
+  {
+    // The server has read the second header by the time that it serves another connection.
+    PlainStream unfinished{web};
+    unfinished.say("GET / HTTP/1.1\r\n\r\nPOST / HTTP/1.1\r\nContent-Length: 40000\r\n\r\nx").hear("POST\n");
+    EXPECT_EQ(post(100).status, 200);
+    EXPECT_THAT(post(20'000).body, HasSubstr("max_all_request_bytes, which is 50000"));
+  }
+  EXPECT_TRUE(eventually([&] { return post(50'000).status == 200; }));
+}
+
+TEST(Http, UnreadResponsesAreLimitedInAllAndEqualOnesCountOnce) {
+  WebServer web{{.max_all_response_bytes = 30'000'000}};
+  web.route("GET", "/*", [](const HttpRequest& request) {
+    return HttpResponse{200, std::string(20'000'000, request.path[1])};
+  });
+  const auto head_of = [](PlainStream& stream, const std::string& path) {
+    return stream.say("GET " + path + " HTTP/1.1\r\n\r\n").hear("\r\n\r\n");
+  };
+  {
+    std::deque<PlainStream> stalled;
+    for (int count = 0; count < 3; ++count)
+      EXPECT_THAT(head_of(stalled.emplace_back(web), "/a"), StartsWith("HTTP/1.1 200"));
+    EXPECT_THAT(fetch(url_of(web, "http", "/b")).body,
+                HasSubstr("max_all_response_bytes, which is 30000000"));
+  }
+  EXPECT_TRUE(eventually([&] {
+    PlainStream stream{web};
+    return head_of(stream, "/b").starts_with("HTTP/1.1 200");
+  }));
+}
+
+TEST(Http, AHeaderOfManySmallFieldsIsRefused) {
+  const WebServer web{{}};
+  std::string request = "GET / HTTP/1.1\r\n";
+  for (int count = 0; count < 101; ++count) request += "a:\r\n";
+  EXPECT_THAT(PlainStream{web}.say(request + "\r\n").hear(), HasSubstr("max_header_fields, which is 100"));
+}
+
+TEST(WebSocket, ConnectionsWithoutATokenMakeWayForAPlayerAndNeverEndOne) {
+  WebServer web{{.idle_timeout = 10min, .max_anonymous_connections = 3}};
+  Rig rig;
+  rig.start({&web.websocket("/play")});
+  std::deque<PlainStream> strangers;
+  for (std::uint64_t user = 1; user <= 2; ++user) {
+    for (int count = 0; count < 3; ++count) {
+      ASSERT_THAT(strangers.emplace_back(web).upgrade(), StartsWith("HTTP/1.1 101"));
+      strangers.emplace_back(web).say("GET / HT");
+    }
+    rig.join(rig.token({Rig::protocol_id, web.address(), user, {}, 600s, 600s}),
+             connect_websocket(url_of(web, "ws", "/play")));
+    ASSERT_TRUE(step_until(rig, [&] { return rig.guests.present.size() == user; }));
+  }
+  for (std::size_t index = 0; index + 2 < strangers.size(); ++index) EXPECT_EQ(strangers[index].hear(), "");
+  EXPECT_THAT(rig.guests.endings, IsEmpty());
+}
+
+TEST(WebSocket, OneWithoutATokenGetsLittleRoomInEitherDirection) {
+  WebServer web{{}};
+  Socket& socket = web.websocket("/play");
+  PlainStream stream{web};
+  stream.upgrade();
+  for (int count = 0; count < 100; ++count) stream.say("\x82\x84\0\0\0\0ping"s);
+  ASSERT_TRUE(eventually([&] { return socket.drops()[Drop::too_many_handshakes] == 96; }));
+  Datagrams batch;
+  socket.receive({}, [&](const Address& from, ByteView) {
+    for (int count = 0; count < 25; ++count) batch.add(from, view(noise(1200, 1)));
+  });
+  socket.send(batch, {});
+  EXPECT_EQ(socket.drops()[Drop::too_many_handshakes], 96 + 95);
 }
 
 TEST(Http, ARequestIsLocalOnlyIfItsPeerHostAndOriginAllAre) {

@@ -6,6 +6,7 @@
 #include "cluster/certificates.hpp"
 #include "connection/udp_socket.hpp"
 #include "connection/web_client.hpp"
+#include "replicate/ticket.hpp"
 #include "support/nats_servers.hpp"
 #include "support/process_matchers.hpp"
 #include "support/process_report.hpp"
@@ -252,6 +253,49 @@ TEST_F(Hello, TakesOnlyFreshTokensOfItsKeyAndCountsTheRest) {
     EXPECT_GT(report.number("gateway/packets_dropped/" + reason), 0);
 }
 
+TEST_F(Hello, APlayerWhoConnectsAgainKeepsTheAvatarOnEitherCarrier) {
+  const Door door = door_of(start({"--key-file", key_file}));
+  join({.tickets = [=, this] { return ticket(1, door); }});
+  join({.tickets = [=, this] {
+    // Longer than the ticks that every user is granted.
+    std::this_thread::sleep_for(std::chrono::seconds{1});
+    return ticket(2, door, true);
+  }});
+  talk_until();
+  for (Player& player : players) player.client.reconnect();
+  expect_comeback();
+  EXPECT_THAT(log(), Not(HasSubstr("refused")));
+}
+
+TEST_F(Hello, APlayerWhoseWebSocketEndsWithoutAWordIsDisconnectedAfterTheTokensTimeout) {
+  const Door door = door_of(start({"--key-file", key_file}));
+  const Client& witness = join({.tickets = [=, this] { return ticket(1, door); }}).client;
+  const auto is_gone = std::make_shared<std::atomic<bool>>(false);
+  Client& leaver =
+      join({.tickets = [=, this] { return *is_gone ? Ticket{} : ticket(2, door, true, 2); }}).client;
+  *is_gone = true;
+  leaver.reconnect();
+  const std::uint64_t left = witness.tick();
+  until("the avatar to go", [&] { return witness.entities().size() == 1; });
+  EXPECT_GE(witness.tick() - left, 2 * witness.tick_hz());
+}
+
+TEST_F(Hello, ATokenOfAMinterWhoseClockIsAheadConnectsOnceAlsoAcrossARestart) {
+  Process& server = start({"--key-file", key_file});
+  const Door door = door_of(server);
+  const Ticket early{replicate::mint_token({.user = {1}, .gateway = door.udp, .timeout_seconds = 100},
+                                           connection::parse_key(read_key_file(key_file)),
+                                           connection::unix_now() + std::chrono::hours{1})};
+  const Client& client = join({.tickets = [=] { return early; }}).client;
+  server.wait_for_errors("s ahead of this server's");
+  server.send_signal(SIGTERM);
+  EXPECT_THAT(server.wait(), Succeeded());
+  start({"--key-file", key_file}, {"--port", door.udp.substr(door.udp.rfind(':') + 1), "--http-port", "0"});
+  until("the denial",
+        [&] { return client.problem().find("has seen the token before") != std::string::npos; });
+  EXPECT_EQ(client.statistics().connections, 1);
+}
+
 TEST_F(Hello, HandsOutDevelopmentTokensOnlyForAUserAndToThisMachinesPages) {
   const std::string url = door_of(start({})).url + "/token";
   EXPECT_EQ(connection::fetch(url + "?user=5").body.size(), 2048);
@@ -266,6 +310,8 @@ TEST_F(Hello, RefusesBadFlagsBeforeItListens) {
       {{"--bind", "::"}, "needs --key-file"},
       {{"--public-address", "203.0.113.7"}, "needs --key-file"},
       {{"--bind", "0.0.0.0", "--key-file", key_file}, "needs --public-address"},
+      {{"--public-address", "127.0.0.1:0"}, "cannot have port 0"},
+      {{"--key-file", std::string(64, 'a')}, "a key was given where the name of its file belongs"},
       {{"--bind", "nowhere"}, "--bind"},
       {{"--max-clients", "0"}, "--max-clients"},
       {{"--key-file", folder.write("short.key", "abc")}, "`shardless key FILE` makes one"},

@@ -67,6 +67,20 @@ TEST_F(RawClient, IsCutOffForSwitchingTheCellsOnAndOffWithoutEnd) {
   expect_cut_off(encode(std::pair{FromClient::watch_cells, false}), "input_bytes_per_second");
 }
 
+TEST_F(RawClient, IsEvictedInTheNextEpochIfItsUserMovedInATickThatItsGatewayMissed) {
+  const gateway::UserSessionChange move{gateway::UserSession{.gateway = 9, .connection = 5}};
+  session.live().submit({0, 1, edit::send(background_worker, move)});
+  session.step(3);
+  const Game same = game();
+  const gateway::Catalogue catalogue{same};
+  gateway::Reception reception{catalogue, session.live().world().tick() + 1};
+  reception.take(9, {});
+  reception.take(session.gateway().id(), session.gateway().begin_epoch());
+  reception.submit(session.live());
+  EXPECT_THAT(reception.account({}).evictions,
+              testing::Contains(testing::FieldsAre(UserId{1}, testing::Ne(5), true)));
+}
+
 using Census = RawClient;
 
 TEST_F(Census, ListsAReadyClientOnItsPageAndShowsWhatWaitsForIt) {

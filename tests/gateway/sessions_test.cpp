@@ -21,6 +21,23 @@ TEST_F(Sessions, AUserIsConnectedWithTheTokensDataAndDisconnectedAfterTheLastMes
   EXPECT_EQ(stage->world().size(), 0);
 }
 
+TEST_F(Sessions, ATokensDataKeepsItsTrailingZeros) {
+  join(1, {.data = {std::byte{7}, {}, {}, {}}});
+  until([&] { return !diary(1).empty(); });
+  EXPECT_THAT(diary(1), ElementsAre(std::string("connected\7\0\0\0", 13)));
+}
+
+TEST_F(Sessions, ClientsThatGiveUpWhileTheyConnectAreNotLoggedAsRefused) {
+  open({.network = {.delay_ms = 30, .jitter_ms = 30, .loss = 0.3}});
+  for (std::uint64_t user = 1; user <= 40; ++user) {
+    Client& client = arrive(user).client;
+    stage->step(user / 4);
+    client.disconnect();
+  }
+  stage->step(200);
+  EXPECT_THAT(log, testing::Not(HasSubstr("refused")));
+}
+
 TEST_F(Sessions, AUserWhoLeavesAtOnceLeavesNoAvatarBehind) {
   Client& client = arrive(1).client;
   client.on_connect([&] { client.disconnect(); });

@@ -10,13 +10,18 @@ namespace shardless {
 // `Unclaimed`. Each `Connected` is followed by one `Disconnected`, at least `settling_ticks` later.
 
 struct Connected {
-  /// What the token's minter put in, without trailing zeros.
+  /// What the token's minter put in.
   Bytes data{};
 
   static void describe(auto& field) { field("data", &Connected::data); }
 };
 /// The user has a new connection, before the old one was given up.
-struct Reconnected {};
+struct Reconnected {
+  /// That of the new connection's token.
+  Bytes data{};
+
+  static void describe(auto& field) { field("data", &Reconnected::data); }
+};
 struct Disconnected {};
 
 /// Time enough for a game to give a new user an avatar, which then gets the `Disconnected`.

@@ -25,6 +25,12 @@ struct GatewayStatistics {
   std::uint64_t resets = 0;
   /// By the reason, if there were any.
   std::map<std::string, std::uint64_t> packets_dropped{};
+  /// What was left out of what clients are sent, by the reason: `bad_interest`, `entity_too_large`,
+  /// `view_full` or `unreliable_message`.
+  std::map<std::string, std::uint64_t> not_sent{};
+  /// To clients, and how many of them were never acknowledged, wherever they were lost.
+  std::uint64_t packets_sent = 0;
+  std::uint64_t packets_lost = 0;
 };
 
 }  // namespace shardless

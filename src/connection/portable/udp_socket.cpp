@@ -34,6 +34,7 @@ struct UdpSocket::Handle {
   boost::asio::io_context context;
   ip::udp::socket socket{context};
   std::mutex sending;
+  Drops drops;
 };
 
 UdpSocket::UdpSocket(const Address& address, const UdpOptions& options)
@@ -63,7 +64,9 @@ void UdpSocket::send(const Datagrams& batch, Instant /*now*/) {
     const ByteView bytes = batch.bytes(index);
     handle_->socket.send_to(boost::asio::buffer(bytes.data(), bytes.size()), to_endpoint(batch.peer(index)),
                             0, error);
-    if (error) ++dropped_;
+    if (error)
+      handle_->drops.count(error == boost::asio::error::would_block ? Drop::send_buffer_full
+                                                                    : Drop::send_failed);
   }
 }
 
@@ -77,12 +80,14 @@ void UdpSocket::receive(Instant /*now*/, OnDatagram on_datagram) {
     if (error == boost::asio::error::would_block) return;
     // Windows reports here that an earlier datagram has found no port.
     if (error || size > max_datagram) {
-      ++dropped_;
+      handle_->drops.count(error ? Drop::send_failed : Drop::malformed);
     } else {
       on_datagram(from_endpoint(peer), {bytes.data(), size});
     }
   }
 }
+
+Drops UdpSocket::drops() const { return handle_->drops; }
 
 std::size_t UdpSocket::receive_buffer_bytes() const {
   ip::udp::socket::receive_buffer_size bytes;

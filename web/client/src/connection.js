@@ -1,7 +1,7 @@
 import { ByteWriter, ProtocolError, textOf, utf8 } from "./bytes.js";
 import { DelayLine } from "./conditions.js";
 import { Link, VersionError } from "./link.js";
-import { PacketType } from "./netcode.js";
+import { denialText, PacketType } from "./netcode.js";
 import { seconds } from "./time.js";
 
 /** @import { Receiver } from "./link.js" */
@@ -61,7 +61,9 @@ export class Connection {
       onSection: (section) => this.#state !== "ended" && receiver.onSection(section),
     });
     const onLoss = () => {
-      const reason = this.#state === "opening" ? `cannot open a WebSocket to ${socket.url}` : "the WebSocket has closed";
+      // A query may hold a secret, and games show this text.
+      const [url] = socket.url.split("?");
+      const reason = this.#state === "opening" ? `cannot open a WebSocket to ${url}` : "the WebSocket has closed";
       this.#arriving.add(() => this.drop(reason));
     };
     socket.binaryType = "arraybuffer";
@@ -133,7 +135,7 @@ export class Connection {
     this.#lastHeard = seconds();
 
     if (type === PacketType.denied) {
-      this.drop("the server is full");
+      this.drop(denialText(body));
     } else if (type === PacketType.disconnect) {
       this.drop("the server has disconnected");
     } else if (type === PacketType.challenge && this.#state === "requesting") {

@@ -5,6 +5,20 @@ import { Cipher } from "./cipher.js";
 
 export const PacketType = { denied: 1, challenge: 2, response: 3, keepAlive: 4, payload: 5, disconnect: 6 };
 
+/** By the one byte of a denial. That of a full server has none. */
+const denials = new Map([
+  [undefined, "is full"],
+  [1, "finds the token expired; if it is fresh, the minter's clock is behind the server's"],
+  [2, "finds the token older than its own start; if it is fresh, the minter's clock is behind the server's"],
+  [3, "has seen the token before; each connection needs a fresh one"],
+  [4, "refuses a token that names any address but its own"],
+  [5, "refuses a token without a time of issue in its user data"],
+  [6, "refuses the token, since the minter's clock is ahead of the server's"],
+]);
+
+/** @param {Uint8Array} body */
+export const denialText = (body) => `the server ${denials.get(body[0]) ?? "refuses the token"}`;
+
 const version = utf8("NETCODE 1.02\0");
 const tokenSize = 2048;
 const addressSizes = new Map([
@@ -29,6 +43,7 @@ export class Netcode {
     const [protocol, created, expires] = [reader.u64(), reader.u64(), reader.u64()];
     const nonceAndSealed = reader.raw(24 + 1024);
     const timeout = reader.unsigned(4) | 0;
+    if (timeout === 0) throw new Error("the token's timeout is 0 s; it must be from 1 up, or negative for none");
     for (let left = reader.unsigned(4); left > 0; --left) {
       const size = addressSizes.get(reader.u8());
       if (!size) throw new Error("the token holds an address of no known kind");

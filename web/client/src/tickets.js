@@ -18,6 +18,9 @@ export function developmentTickets({
 } = {}) {
   const [, secure, host] = /^(?:http|ws)(s?):\/\/([^/?#]+)/.exec(url) ?? [];
   if (!host) throw new TypeError(`a server's URL must start with http://, https://, ws:// or wss://, but is ${url}`);
+  if (typeof user === "number" && user > Number.MAX_SAFE_INTEGER) {
+    throw new TypeError(`the user ${user} has lost digits as a number; give it as a string or a bigint`);
+  }
   return async ({ signal }) => {
     const answer = await fetch(`http${secure}://${host}/token?user=${encodeURIComponent(String(user))}`, {
       signal,
