@@ -45,7 +45,33 @@ Setting seed_setting(std::uint64_t& seed) {
   return setting;
 }
 
+Setting skip_setting(std::vector<storage::SkippedSystem>& skips) {
+  return {
+      .name = "--skip-system",
+      .help =
+          "Leave a system out of a tick in which it throws, or out of all from there: NAME@TICK, NAME@TICK-",
+      .assign = [&skips](std::string_view text) { skips = storage::parse_skips(text); }};
+}
+
 }  // namespace
+
+ReplayOptions EngineFlags::replay_options(const RunOptions& layout) const {
+  return {.run = layout,
+          .allow_changed_assets = keep.allow_changed_assets,
+          .nats = cluster.nats,
+          .flags = keep.flags};
+}
+
+bool yields_to_game(std::string_view flag) {
+  constexpr std::string_view first_release =
+      " allow-changed-assets bind cells check-layouts cluster config discard-journal expect-workers gateways"
+      " hash-every http-port inspector-address inspector-hosts inspector-token-file keep-hours keep-snapshots"
+      " key-file lease log-format max-clients max-workers nats-ca nats-cert nats-creds nats-key nats-patience"
+      " nats-replicas paused port progress public-address record record-every record-fields recovery-seconds"
+      " replay replay-from report resume-before role schedule seed simd threads ticks tls-cert tls-key trace"
+      " web-root workers world ";
+  return first_release.find(fmt::format(" {} ", key_of(flag))) == std::string_view::npos;
+}
 
 std::vector<Setting> engine_settings(EngineFlags& flags) {
   std::vector<Setting> settings{
@@ -70,11 +96,17 @@ std::vector<Setting> engine_settings(EngineFlags& flags) {
       detail::number_setting("--hash-every", flags.keep.hash_every,
                              "Journal the state hash every so many ticks; 0 is never", {}),
       tick("--resume-before", flags.keep.resume_before,
-           "Copy the world's file, then drop this tick and all later ones"),
-      detail::boolean_setting("--discard-journal", flags.keep.discard_journal,
-                              "Drop the ticks after the last snapshot if another build ran them"),
+           "Copy the world's file, then drop this tick and all later ones; it acts once"),
+      detail::boolean_setting(
+          "--discard-journal", flags.keep.discard_journal,
+          "Drop the ticks after the last snapshot if another build or other flags ran them"),
       detail::boolean_setting("--allow-changed-assets", flags.keep.allow_changed_assets,
                               "Resume although an asset has changed"),
+      detail::boolean_setting("--allow-changed-options", flags.keep.allow_changed_options,
+                              "Resume although the world's tick rate or edges have changed"),
+      detail::boolean_setting("--survive-faults", flags.survives_faults,
+                              "Contain an entity's fault under --ticks too, as a served world does"),
+      skip_setting(flags.skips),
       detail::boolean_setting("--replay", flags.replay,
                               "Play the kept world again and verify its hashes, without changing it"),
       tick("--replay-from", flags.replay_from, "Start the replay at this tick"),
@@ -134,7 +166,7 @@ void check_combinations(const EngineFlags& flags, const Given& given) {
   need(!flags.keep.file.empty() || joins_nats || cluster.workers, "--world", {"--recovery-seconds"});
   need(!flags.keep.file.empty() || joins_nats, "--world",
        {"--keep-snapshots", "--keep-hours", "--hash-every", "--resume-before", "--discard-journal",
-        "--allow-changed-assets"});
+        "--allow-changed-assets", "--allow-changed-options"});
   need(!flags.record.file.empty(), "--record", {"--record-fields", "--record-every"});
   if (flags.paused && flags.ticks)
     throw InputError{"--paused needs the inspector, and --ticks runs with no listeners"};

@@ -1,22 +1,30 @@
 #pragma once
 
 #include <shardless/storage/live_world.hpp>
+#include <shardless/storage/replay.hpp>
 
 #include <optional>
 
 #include "app/cluster_flags.hpp"
 #include "app/gateway_flags.hpp"
 #include "app/log.hpp"
+#include "storage/skipped_systems.hpp"
 
 namespace shardless::app {
 
 /// What the flags that every game has were set to.
 struct EngineFlags {
   bool runs_in_real_time() const { return !ticks && (!replay || paused); }
+  /// Whether the world outlasts the run.
+  bool keeps_world() const { return !replay && (!keep.file.empty() || cluster.is_shared()); }
+  OnFault on_fault() const { return ticks && !survives_faults ? OnFault::stop : OnFault::set_aside; }
+  /// For playing the kept world again, with no recording.
+  ReplayOptions replay_options(const RunOptions& layout) const;
 
   /// None: serve in real time.
   std::optional<std::uint64_t> ticks;
   RunOptions run;
+  bool has_seed = false;
   /// Whether a new world gets a random seed in place of `run.seed`, so that no player can know it.
   bool draws_seed = false;
   KeepOptions keep;
@@ -33,10 +41,19 @@ struct EngineFlags {
   std::string trace;
   std::string report;
   std::string config;
+  bool survives_faults = false;
+  std::vector<storage::SkippedSystem> skips;
+  /// The command line, and those of its values that must stay out of the log.
+  std::vector<std::string> command;
+  std::vector<std::string> secrets;
 };
 
 /// Settings that write to `flags`.
 std::vector<Setting> engine_settings(EngineFlags& flags);
+
+/// Whether a game's flag of this name takes the place of the engine's. It does for those that came after the
+/// first release, so that they break no game.
+bool yields_to_game(std::string_view flag);
 
 /// Throws `InputError` for a flag that means nothing without another, or beside another.
 void check_combinations(const EngineFlags& flags, const Given& given);

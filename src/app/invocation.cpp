@@ -36,6 +36,8 @@ Invocation::Invocation(const detail::ProgramDefinition& its_program, const Game&
       progress(progress_mode(flags), flags.ticks),
       log(name_in_log(program.name, flags.cluster), flags.log_format, progress) {
   office.paused = flags.paused;
+  if (flags.runs_in_real_time())
+    watchdog_.emplace(game.definition().world.tick_hz, [this](std::string_view text) { log.warn(text); });
   const bool has_clients = serves_clients(flags, game);
   if (flags.runs_in_real_time() && !has_clients) flags.gateway.listen.check();
   if (!flags.trace.empty()) {

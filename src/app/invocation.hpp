@@ -7,6 +7,7 @@
 #include "app/stop_signals.hpp"
 #include "inspect/office.hpp"
 #include "inspect/trace_file.hpp"
+#include "inspect/watchdog.hpp"
 #include "node/station.hpp"
 
 namespace shardless::app {
@@ -40,6 +41,7 @@ class Invocation {
  private:
   std::optional<inspect::TraceFile> trace_;
   std::optional<node::Portal> portal_;
+  std::optional<inspect::Watchdog> watchdog_;
 };
 
 /// The number in one of the variables that Open MPI sets, or 0.

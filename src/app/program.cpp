@@ -8,6 +8,7 @@
 #include "app/config.hpp"
 #include "app/exit_code.hpp"
 #include "app/launcher.hpp"
+#include "app/stored_flags.hpp"
 
 namespace shardless {
 namespace app {
@@ -30,19 +31,48 @@ Given apply_settings(const std::vector<Setting>& settings, Given given) {
   return given;
 }
 
+/// The game's, and then the engine's.
+std::vector<Setting> all_settings(const detail::ProgramDefinition& program, EngineFlags& flags) {
+  std::vector<Setting> settings = program.settings;
+  for (Setting& setting : engine_settings(flags)) {
+    const auto has_its_name = [&](const Setting& own) { return key_of(own.name) == key_of(setting.name); };
+    if (std::ranges::none_of(program.settings, has_its_name) || !yields_to_game(setting.name))
+      settings.push_back(std::move(setting));
+  }
+  check_names(settings);
+  return settings;
+}
+
+Given without_own_flags(Given given, const detail::ProgramDefinition& program) {
+  for (const Setting& setting : program.settings) given.erase(setting.name);
+  return given;
+}
+
+std::vector<std::string> secrets_in(const Given& given, const std::vector<Setting>& settings) {
+  std::vector<std::string> secrets;
+  for (const Setting& setting : settings) {
+    const auto value = given.find(setting.name);
+    if (value != given.end() && is_secret(setting, value->second)) secrets.push_back(value->second);
+  }
+  return secrets;
+}
+
 void run_program(const detail::ProgramDefinition& program, int argc, const char* const* argv,
                  const std::function<Game()>& make_game, EngineFlags& flags) {
-  std::vector<Setting> settings = program.settings;
-  for (Setting& setting : engine_settings(flags)) settings.push_back(std::move(setting));
-  check_names(settings);
-
+  const std::vector<Setting> settings = all_settings(program, flags);
   const CommandLine line = read_command_line(program, settings, argc, argv);
   if (line.help) return fmt::print("{}", *line.help);
   const Given given = apply_settings(settings, line.given);
   if (flags.schedule) return fmt::print("{}", describe_schedule(make_game()));
 
-  check_combinations(flags, given);
-  flags.draws_seed = !given.contains("--seed") && !flags.ticks;
+  check_combinations(flags, without_own_flags(given, program));
+  flags.command.assign(argv, argv + argc);
+  flags.secrets = secrets_in(given, settings);
+  // Before the game is made, which may change the variables.
+  if (!flags.keep.file.empty() || flags.cluster.in_cluster())
+    flags.keep.flags = stored_flags(program.settings);
+  flags.has_seed = given.contains("--seed");
+  flags.draws_seed = !flags.has_seed && !flags.ticks;
   flags.gateway.has_http_port = given.contains("--http-port");
   const std::optional<Launch> launch = Launch::inherited();
   if (launch) {
@@ -54,8 +84,13 @@ void run_program(const detail::ProgramDefinition& program, int argc, const char*
   }
   if (flags.cluster.on_mpi()) adjust_to_mpirun(flags);
   const ReportFile report_file{flags.report};
-  const Game game = make_game();
+  const Game game = storage::with_skips(make_game(), flags.skips);
   Invocation invocation{program, game, flags, launch.has_value()};
+  for (const storage::SkippedSystem& skip : flags.skips) {
+    if (skip.for_good && !launch)
+      invocation.log.warn(
+          fmt::format("the system '{}' does not run from tick {} on (--skip-system)", skip.name, skip.tick));
+  }
   if (flags.cluster.on_mpi()) return run_on_mpi(invocation, given, report_file);
   if (!flags.cluster.in_cluster()) warn_of_lone_ranks(invocation.log);
   if (launch) return work_for_launcher(invocation, given, *launch);

@@ -5,6 +5,8 @@
 #include <fmt/core.h>
 
 #include "app/pacer.hpp"
+#include "app/restart_advice.hpp"
+#include "core/activity.hpp"
 #include "core/entropy.hpp"
 #include "inspect/slowest.hpp"
 
@@ -17,7 +19,7 @@ RunOptions run_options(Invocation& invocation) {
   // A world that is resumed has its own.
   if (flags.draws_seed) options.seed = unique_id();
   if (flags.check_layouts) options = LayoutCheck::many_cells(options);
-  options.on_fault = flags.ticks ? OnFault::stop : OnFault::set_aside;
+  options.on_fault = flags.on_fault();
   return options;
 }
 
@@ -31,17 +33,43 @@ const char* how_to_stop(const ClusterFlags& flags) {
 
 Runner::Runner(Invocation& invocation, cluster::Helm* helm)
     : invocation_(&invocation), helm_(helm), last_tick_(invocation.flags.ticks) {
+  advising([this] { open(); });
+}
+
+void Runner::advising(FunctionRef<void()> action) {
+  const EngineFlags& flags = invocation_->flags;
+  if (!flags.keeps_world()) return action();
+  try {
+    action();
+  } catch (const Error& error) {
+    const auto* failure = dynamic_cast<const TickFailure*>(&error);
+    // Nothing was kept of a world that failed to start.
+    if (failure == nullptr || failure->tick == 0) throw;
+    const bool is_journaled = !live_ || world().tick() >= failure->tick;
+    if (helm_ == nullptr) {
+      live_.reset();
+      host_.reset();
+      station_.reset();
+    }
+    throw Error{error.what() + advice_after(*failure, is_journaled, *invocation_)};
+  } catch (const std::bad_alloc&) {
+    // A cluster goes on with its other workers.
+    if (helm_ != nullptr) throw;
+    live_.reset();
+    throw Error{"out of memory" + advice_for_lack_of_memory(*invocation_)};
+  }
+}
+
+void Runner::open() {
+  Invocation& invocation = *invocation_;
   const Game& game = invocation.game;
   const EngineFlags& flags = invocation.flags;
   Log& log = invocation.log;
   if (flags.replay) {
-    replay_.emplace(game, flags.keep.file,
-                    ReplayOptions{run_options(invocation),
-                                  flags.replay_from,
-                                  flags.record,
-                                  flags.keep.allow_changed_assets,
-                                  {},
-                                  flags.cluster.nats});
+    ReplayOptions options = flags.replay_options(run_options(invocation));
+    options.from = flags.replay_from;
+    options.record = flags.record;
+    replay_.emplace(game, flags.keep.file, options);
     if (last_tick_ && (*last_tick_ < world().tick() || *last_tick_ > replay_->last_tick())) {
       throw InputError{fmt::format("--ticks is {}, but the replay runs from tick {} to {}", *last_tick_,
                                    world().tick(), replay_->last_tick())};
@@ -51,10 +79,13 @@ Runner::Runner(Invocation& invocation, cluster::Helm* helm)
     if (!last_tick_ && !flags.paused) last_tick_ = replay_->last_tick();
   } else {
     const LiveOptions options{run_options(invocation), flags.keep, flags.record,
-                              [&log](std::string_view text) { log.info(text); }};
-    if (helm == nullptr && serves_clients(flags, game)) station_ = invocation.open_station();
-    live_.emplace(helm != nullptr ? helm->open(game, options) : LiveWorld{game, options});
+                              [&log](std::string_view text) { log.info(text); },
+                              [&log](std::string_view text) { log.warn(text); }};
+    if (helm_ == nullptr && serves_clients(flags, game)) station_ = invocation.open_station();
+    live_.emplace(helm_ != nullptr ? helm_->open(game, options) : LiveWorld{game, options});
     if (station_) host_.emplace(*station_, *live_);
+    if (flags.has_seed && world().options().seed != flags.run.seed)
+      log.warn("--seed is ignored, since the world goes on with the seed that it was saved with");
     if (last_tick_ && live_->resumed() && *last_tick_ <= world().tick())
       log.warn(fmt::format("no tick runs: --ticks {} names the tick to stop at, and the world is at {}",
                            *last_tick_, world().tick()));
@@ -72,6 +103,12 @@ void Runner::subscribe(const FrameOptions& options, World::Subscriber subscriber
 }
 
 std::optional<cluster::Outcome> Runner::run() {
+  std::optional<cluster::Outcome> outcome;
+  advising([&] { outcome = run_to_end(); });
+  return outcome;
+}
+
+std::optional<cluster::Outcome> Runner::run_to_end() {
   if (!last_tick_) serve();
   while (goes_on()) step();
   invocation_->progress.clear();
@@ -94,16 +131,15 @@ bool Runner::goes_on() {
 
 inspect::Subject Runner::subject() {
   const EngineFlags& flags = invocation_->flags;
-  const bool is_on_nats = flags.keep.file.empty() && !flags.cluster.on_mpi();
+  const bool is_on_nats =
+      flags.keep.file.empty() && !flags.cluster.on_mpi() && !flags.cluster.on_private_server;
   return {.name = invocation_->program.name,
           .game = invocation_->game,
           .live = live_ ? &*live_ : nullptr,
           .replay = replay_ ? &*replay_ : nullptr,
           .location = is_on_nats ? flags.cluster.address : flags.keep.file,
           // One thread, since the live world needs the others.
-          .replaying = {.run = {.threads = 1, .cells = flags.run.cells, .simd = flags.run.simd},
-                        .allow_changed_assets = flags.keep.allow_changed_assets,
-                        .nats = flags.cluster.nats},
+          .replaying = flags.replay_options({.threads = 1, .cells = flags.run.cells, .simd = flags.run.simd}),
           .gateways = [this]() -> std::map<std::uint64_t, std::string> {
             if (station_) return {{station_->gateway().id(), label_of_this_process()}};
             return helm_ != nullptr ? helm_->gateways() : std::map<std::uint64_t, std::string>{};
@@ -151,7 +187,7 @@ void Runner::serve() {
       pacer.finish_tick(SteadyClock::now());
     }
   }
-  if (inspector.has_waiting_edits())
+  if (course_ != cluster::Course::hand_on && inspector.has_waiting_edits())
     log.warn("the inspector's last edits are dropped, since their tick has not run");
   faults_.flush();
 }
@@ -165,7 +201,9 @@ void Runner::rest(SteadyClock::time_point until) {
 }
 
 void Runner::warn_of_overrun(Milliseconds took, Milliseconds period) {
-  if (!overruns_.admit(SteadyClock::now())) return;
+  // A slight overrun must not hide a severe one.
+  if (!overruns_.admit(SteadyClock::now()) && took < 4 * last_overrun_) return;
+  last_overrun_ = took;
   invocation_->log.warn(
       fmt::format("tick {} took {:.1f} ms of its {:.1f}, so the world runs slower than real time; {}",
                   world().tick(), took.count(), period.count(), inspect::name_slowest(world())));
@@ -173,13 +211,16 @@ void Runner::warn_of_overrun(Milliseconds took, Milliseconds period) {
 
 Milliseconds Runner::step() {
   const SteadyClock::time_point started = SteadyClock::now();
-  if (helm_ != nullptr) helm_->take_inputs(*live_);
-  if (host_) {
-    host_->step();
-  } else {
-    replay_ ? replay_->step() : live_->step();
+  {
+    const TimedActivity activity{host_ ? Activity::Kind::gateway : Activity::Kind::cluster};
+    if (helm_ != nullptr) helm_->take_inputs(*live_);
+    if (host_) {
+      host_->step();
+    } else {
+      replay_ ? replay_->step() : live_->step();
+    }
+    if (helm_ != nullptr) helm_->after_tick(*live_);
   }
-  if (helm_ != nullptr) helm_->after_tick(*live_);
   const Milliseconds took = SteadyClock::now() - started;
   Totals& totals = invocation_->totals;
   totals.times.add(took);

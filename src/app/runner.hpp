@@ -22,6 +22,10 @@ class Runner {
 
  private:
   const World& world() const { return replay_ ? replay_->world() : live_->world(); }
+  void open();
+  std::optional<cluster::Outcome> run_to_end();
+  /// Runs `action`. If that ends a kept world, the error also gives the command that gets it going again.
+  void advising(FunctionRef<void()> action);
   void subscribe(const FrameOptions& options, World::Subscriber subscriber);
   /// Whether to run another tick. It stays false once it has been.
   bool goes_on();
@@ -47,6 +51,7 @@ class Runner {
   std::optional<Replay> replay_;
   std::optional<LayoutCheck> check_;
   RateLimit overruns_{1, std::chrono::seconds{10}};
+  Milliseconds last_overrun_{};
 };
 
 }  // namespace shardless::app

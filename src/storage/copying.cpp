@@ -17,6 +17,20 @@ Bytes unfinished_mark() {
   return {bytes.begin(), bytes.end()};
 }
 
+void copy_blocks(Storage& from, const Snapshot& snapshot, Storage& to, SnapshotId id) {
+  for (std::uint64_t index = 0; index < snapshot.manifest.blocks; ++index) {
+    const std::uint64_t key = block_key(snapshot.manifest, index);
+    Bytes block;
+    try {
+      block = from.block(snapshot.id, key);
+    } catch (const InputError&) {
+      // The copy lacks it too, which must not cost the rest of the world.
+      continue;
+    }
+    to.put_block(id, key, block);
+  }
+}
+
 }  // namespace
 
 bool marks_unfinished_copy(const StoredSnapshot& snapshot) { return snapshot.manifest == unfinished_mark(); }
@@ -40,26 +54,25 @@ void write_new_world(Storage& storage, detail::FunctionRef<void()> write) {
 }
 
 void copy_world(Storage& from, Storage& to) {
-  std::vector<Snapshot> snapshots = list_snapshots(from);
+  std::vector<SnapshotId> damaged;
+  const std::vector<Snapshot> snapshots = list_snapshots(from, &damaged);
   if (snapshots.empty()) throw InputError("it holds no snapshot");
   const std::vector<StoredSegment> journal = from.journal_after(0);
   // The journal reaches from the first to the last of those that were there both before and after it was
   // read.
   std::vector<StoredSnapshot> stored = from.snapshots();
-  std::erase_if(stored, [&](const StoredSnapshot& later) { return later.id > snapshots.back().id; });
+  const SnapshotId newest = std::max(snapshots.back().id, damaged.empty() ? 0 : damaged.back());
+  std::erase_if(stored, [&](const StoredSnapshot& later) { return later.id > newest; });
   if (stored.empty())
     throw Error(from.name() +
                 ": the running world pruned its snapshots while they were being read; try again");
 
   write_new_world(to, [&] {
-    for (const auto& [source, sealed] : stored) {
-      const Manifest manifest = open_manifest(sealed);
+    for (const StoredSnapshot& snapshot : stored) {
+      const auto sound = std::ranges::find(snapshots, snapshot.id, &Snapshot::id);
       const SnapshotId id = to.begin_snapshot();
-      for (std::uint64_t index = 0; index < manifest.blocks; ++index) {
-        const std::uint64_t key = block_key(manifest, index);
-        to.put_block(id, key, from.block(source, key));
-      }
-      to.complete_snapshot({id, sealed});
+      if (sound != snapshots.end()) copy_blocks(from, *sound, to, id);
+      to.complete_snapshot({id, snapshot.manifest});
     }
     for (const StoredSegment& segment : journal) to.append(segment);
   });

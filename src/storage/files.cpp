@@ -78,18 +78,20 @@ void write_atomically(const std::string& path, detail::FunctionRef<void(const st
   sync_path(target.parent_path());
 }
 
+std::optional<std::string> file_hash(const std::string& path) {
+  std::ifstream file{path, std::ios::binary};
+  if (!file) return std::nullopt;
+  std::vector<char> piece(std::size_t{1} << 20U);
+  std::uint64_t so_far = 0;
+  while (file.read(piece.data(), std::ssize(piece)).gcount() > 0)
+    so_far = content_hash(std::string_view{piece.data(), static_cast<std::size_t>(file.gcount())}, so_far);
+  return fmt::format("{:016x}", so_far);
+}
+
 const std::string& program_hash() {
-  static const std::string hash = [] {
-    std::ifstream program{"/proc/self/exe", std::ios::binary};
-    if (!program) throw Error("cannot read the running program to name its build; set KeepOptions::build");
-    std::vector<char> piece(std::size_t{1} << 20U);
-    std::uint64_t so_far = 0;
-    while (program.read(piece.data(), std::ssize(piece)).gcount() > 0)
-      so_far =
-          content_hash(std::string_view{piece.data(), static_cast<std::size_t>(program.gcount())}, so_far);
-    return fmt::format("{:016x}", so_far);
-  }();
-  return hash;
+  static const std::optional<std::string> hash = file_hash("/proc/self/exe");
+  if (!hash) throw Error("cannot read the running program to name its build; set KeepOptions::build");
+  return *hash;
 }
 
 }  // namespace shardless::storage

@@ -2,6 +2,7 @@
 
 #include <shardless/core/function_ref.hpp>
 
+#include <optional>
 #include <string>
 
 namespace shardless::storage {
@@ -37,6 +38,9 @@ class ScratchFolder {
 
 /// Has `write(temporary)` make a file beside `path`, which then takes its place, whole or not at all.
 void write_atomically(const std::string& path, detail::FunctionRef<void(const std::string& temporary)> write);
+
+/// Of its content. None if it cannot be read.
+std::optional<std::string> file_hash(const std::string& path);
 
 /// A hash of the program that is running.
 const std::string& program_hash();

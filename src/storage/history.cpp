@@ -2,6 +2,7 @@
 
 #include "storage/copying.hpp"
 #include "storage/seal.hpp"
+#include "storage/shapes.hpp"
 
 #include <shardless/core/hash.hpp>
 
@@ -21,10 +22,10 @@ StoredSegment seal_segment(const Segment& segment) {
 
 Segment open_segment(const StoredSegment& stored) {
   try {
-    const Bytes bytes = unseal(stored.sealed, combine(stored.first_tick, stored.last_tick));
-    ByteReader in{bytes};
-    check_format_version(in.count());
-    return decode<Segment>(in);
+    return decode_whole<Segment>(
+        upgraded(unseal(stored.sealed, combine(stored.first_tick, stored.last_tick)), 1));
+  } catch (const NewerFormat&) {
+    throw;
   } catch (const InputError& error) {
     throw InputError(
         fmt::format("the journal of ticks {0} to {1}: {2}; --resume-before {0} goes on without it",
@@ -40,11 +41,10 @@ std::vector<Snapshot> list_snapshots(Storage& storage, std::vector<SnapshotId>* 
   for (const auto& [id, manifest] : stored) {
     try {
       snapshots.push_back({id, open_manifest(manifest)});
-    } catch (const InputError& error) {
-      if (damaged == nullptr)
-        throw InputError(
-            fmt::format("snapshot number {}: {}; --resume-before can go on without it", id, error.what()));
-      damaged->push_back(id);
+    } catch (const NewerFormat&) {
+      throw;
+    } catch (const InputError&) {
+      if (damaged != nullptr) damaged->push_back(id);
     }
   }
   return snapshots;
@@ -55,29 +55,39 @@ Block read_block(Storage& storage, const Snapshot& snapshot, std::uint64_t index
     return open_block(storage.block(snapshot.id, block_key(snapshot.manifest, index)), snapshot.manifest,
                       index);
   } catch (const InputError& error) {
-    throw InputError(fmt::format("the snapshot of tick {0}: {1}; --resume-before {0} goes on without it",
-                                 snapshot.manifest.tick, error.what()));
+    throw InputError(fmt::format("the snapshot of tick {}: {}", snapshot.manifest.tick, error.what()));
   }
+}
+
+std::optional<std::string> find_damage(Storage& storage, const Snapshot& snapshot) {
+  try {
+    for (std::uint64_t index = 0; index < snapshot.manifest.blocks; ++index)
+      read_block(storage, snapshot, index);
+    return std::nullopt;
+  } catch (const InputError& error) {
+    return error.what();
+  }
+}
+
+void refuse_journal_gap(std::uint64_t first, std::uint64_t last) {
+  throw InputError(fmt::format(
+      "damaged data: the journal lacks ticks {0} to {1}; --resume-before {0} goes on without the rest", first,
+      last));
 }
 
 std::vector<StoredSegment> read_journal(Storage& storage, std::uint64_t after, std::uint64_t up_to) {
   std::vector<StoredSegment> segments;
   for (StoredSegment& segment : storage.journal_after(after)) {
     if (after >= up_to) break;
-    if (segment.first_tick > after + 1) {
-      throw InputError(fmt::format(
-          "damaged data: the journal lacks ticks {0} to {1}; --resume-before {0} goes on without the rest",
-          after + 1, segment.first_tick - 1));
-    }
+    if (segment.first_tick > after + 1) refuse_journal_gap(after + 1, segment.first_tick - 1);
     after = segment.last_tick;
     segments.push_back(std::move(segment));
   }
   return segments;
 }
 
-void cut_history(Storage& storage, std::uint64_t after_tick) {
-  std::vector<SnapshotId> dropped;
-  for (const Snapshot& snapshot : list_snapshots(storage, &dropped)) {
+void cut_history(Storage& storage, std::uint64_t after_tick, std::vector<SnapshotId> dropped) {
+  for (const Snapshot& snapshot : list_snapshots(storage)) {
     if (snapshot.manifest.tick > after_tick) dropped.push_back(snapshot.id);
   }
   std::optional<StoredSegment> last;

@@ -14,12 +14,14 @@ struct Segment {
   std::uint64_t first_tick = 0;
   std::uint64_t last_tick = 0;
   std::string build{};
-  /// Whether an entity was set aside, which only `OnFault::set_aside` can replay.
+  /// Whether a fault was contained in one of the ticks.
   bool has_faults = false;
   /// In the order in which they applied.
   std::vector<WorldInput> inputs{};
   /// The state hashes after some of the ticks.
   std::map<std::uint64_t, std::string> hashes{};
+  /// As in a manifest. Version 1 lacks it.
+  std::set<std::uint64_t> resumed_before{};
 
   static void describe(auto& field) {
     field("first_tick", &Segment::first_tick);
@@ -28,6 +30,7 @@ struct Segment {
     field("has_faults", &Segment::has_faults);
     field("inputs", &Segment::inputs);
     field("hashes", &Segment::hashes);
+    field("resumed_before", &Segment::resumed_before);
   }
 };
 
@@ -40,19 +43,24 @@ struct Snapshot {
   Manifest manifest;
 };
 
-/// By id, and so by tick. With `damaged`, those whose manifest is damaged are listed there and throw nothing.
+/// By id, and so by tick. Those whose manifest is damaged are left out, and listed in `damaged`.
 std::vector<Snapshot> list_snapshots(Storage& storage, std::vector<SnapshotId>* damaged = nullptr);
 
 /// Throws `InputError`, naming the snapshot.
 Block read_block(Storage& storage, const Snapshot& snapshot, std::uint64_t index);
+
+/// Reads all its blocks, and says what is wrong with the first that is damaged.
+std::optional<std::string> find_damage(Storage& storage, const Snapshot& snapshot);
+
+[[noreturn]] void refuse_journal_gap(std::uint64_t first, std::uint64_t last);
 
 /// The segments that hold the ticks after `after` and up to `up_to`, still sealed. Throws `InputError` for a
 /// gap.
 std::vector<StoredSegment> read_journal(Storage& storage, std::uint64_t after,
                                         std::uint64_t up_to = UINT64_MAX);
 
-/// Drops all that comes after the tick.
-void cut_history(Storage& storage, std::uint64_t after_tick);
+/// Drops all that comes after the tick, and the snapshots in `dropped`.
+void cut_history(Storage& storage, std::uint64_t after_tick, std::vector<SnapshotId> dropped = {});
 
 /// Puts the file's name before any `InputError` that `action` throws.
 auto naming_file(const std::string& file, const auto& action) {

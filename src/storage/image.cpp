@@ -62,10 +62,21 @@ void check_parts(const Manifest& manifest) {
 
 void check_format_version(std::uint64_t version) {
   if (version > format_version) {
-    throw InputError(fmt::format("it has format version {}, and this build reads up to {}; use a newer build",
-                                 version, format_version));
+    throw NewerFormat(
+        fmt::format("it has format version {}, and this build reads up to {}; use a newer build", version,
+                    format_version));
   }
   if (version == 0) throw InputError("damaged data: there is no format version 0");
+}
+
+Bytes upgraded(std::span<const std::byte> bytes, std::size_t added_fields) {
+  ByteReader in{bytes};
+  const std::uint64_t version = in.count();
+  check_format_version(version);
+  const auto rest = in.raw(in.remaining());
+  Bytes fields{rest.begin(), rest.end()};
+  if (version == 1) fields.resize(fields.size() + added_fields);
+  return fields;
 }
 
 std::uint64_t block_key(const Manifest& manifest, std::uint64_t index) {
@@ -83,11 +94,12 @@ Bytes seal_manifest(const Manifest& manifest) {
 }
 
 Manifest decode_manifest(std::span<const std::byte> bytes) {
-  ByteReader in{bytes};
-  check_format_version(in.count());
-  auto manifest = decode<Manifest>(in);
+  auto manifest = decode_whole<Manifest>(upgraded(bytes, 4));
+  std::set<std::pair<Role, std::string_view>> names;
   for (const StoredType& type : manifest.types) {
     if (type.role > Role::global) throw InputError("damaged data: a type has no role");
+    if (!names.emplace(type.role, type.name).second)
+      throw InputError(fmt::format("damaged data: the type {} is there twice", type.name));
     decode_shape(type.shape);
   }
   check_parts(manifest);
@@ -114,7 +126,7 @@ Bytes seal_block(const Block& block, std::uint64_t tick, std::uint64_t key) {
 Block decode_block(std::span<const std::byte> bytes, const Manifest& manifest, std::uint64_t part) {
   const auto* own_types = manifest.parts.empty() ? nullptr : &manifest.parts.at(part).types;
   ByteReader in{bytes};
-  Block block{.subject = decode<Subject>(in), .rows = static_cast<std::uint32_t>(in.count())};
+  Block block{.subject = decode<Subject>(in), .rows = read_small_count(in)};
   for (std::size_t left = in.length(); left > 0; --left) {
     const std::uint64_t type = in.count();
     if (type >= (own_types != nullptr ? own_types->size() : manifest.types.size()))
@@ -123,6 +135,7 @@ Block decode_block(std::span<const std::byte> bytes, const Manifest& manifest, s
     block.columns.push_back({own_types != nullptr ? (*own_types)[type] : static_cast<std::uint32_t>(type),
                              {values.begin(), values.end()}});
   }
+  expect_end(in);
   if (!has_right_columns(block, manifest)) throw InputError("damaged data: a block has the wrong columns");
   return block;
 }

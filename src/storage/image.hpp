@@ -1,6 +1,9 @@
 #pragma once
 
+#include "storage/call_keys.hpp"
+
 #include <shardless/core/codec.hpp>
+#include <shardless/core/error.hpp>
 #include <shardless/core/function_ref.hpp>
 
 /// The stored form of a snapshot: a manifest, and blocks of columns that it describes in full, so that they
@@ -9,10 +12,23 @@
 /// `Envelope`, or to how `PartialTally` and `ExactSum` encode themselves.
 namespace shardless::storage {
 
-inline constexpr std::uint32_t format_version = 1;
+inline constexpr std::uint32_t format_version = 2;
 
-/// Throws `InputError` for a version that this build cannot read.
+/// What a later release has stored, which must not be taken for damage.
+class NewerFormat : public InputError {
+ public:
+  using InputError::InputError;
+};
+
+/// Throws `NewerFormat`, or `InputError` for a version that there never was.
 void check_format_version(std::uint64_t version);
+
+/// Takes a manifest or a segment of any version, and returns its fields as today's version has them. Version
+/// 2 added `added_fields` at the end, each of which is one zero byte when it is empty.
+Bytes upgraded(std::span<const std::byte> bytes, std::size_t added_fields);
+
+/// The game's flags and options, as texts by name.
+using Settings = std::map<std::string, std::string>;
 
 struct StoredType {
   /// The engine's own are `id`, `envelope`, `area`, `totals` and `partial_totals`.
@@ -70,6 +86,14 @@ struct Manifest {
   /// Empty if one process wrote it all. Globals and totals are in the first.
   std::vector<StoredPart> parts{};
 
+  // Version 1 has none of the rest.
+  Settings settings{};
+  /// For each path, how many `retyped` steps that keep its type the values have been through.
+  std::optional<std::map<std::string, std::uint32_t>> conversions{};
+  std::optional<CallKeys> call_keys{};
+  /// The values of `KeepOptions::resume_before` that have acted.
+  std::set<std::uint64_t> resumed_before{};
+
   static void describe(auto& field) {
     field("tick", &Manifest::tick);
     field("seed", &Manifest::seed);
@@ -83,6 +107,10 @@ struct Manifest {
     field("asset_hashes", &Manifest::asset_hashes);
     field("layers", &Manifest::layers);
     field("parts", &Manifest::parts);
+    field("settings", &Manifest::settings);
+    field("conversions", &Manifest::conversions);
+    field("call_keys", &Manifest::call_keys);
+    field("resumed_before", &Manifest::resumed_before);
   }
 };
 

@@ -11,10 +11,10 @@ constexpr std::size_t stall_above_bytes = std::size_t{64} << 20U;
 
 }  // namespace
 
-JournalWriter::JournalWriter(Storage& storage, Clock& clock, std::string build, std::uint64_t durable_tick)
+JournalWriter::JournalWriter(Storage& storage, Clock& clock, Segment blank, std::uint64_t durable_tick)
     : storage_(&storage),
       clock_(&clock),
-      build_(std::move(build)),
+      blank_(std::move(blank)),
       changed_(clock),
       durable_(durable_tick),
       thread_(clock.start([this] { work(); })) {}
@@ -63,7 +63,8 @@ void JournalWriter::wait(std::unique_lock<std::mutex>& lock, std::uint64_t tick)
 void JournalWriter::add(const Frame& frame, std::optional<std::string> state_hash) {
   std::unique_lock lock{mutex_};
   if (!open_) {
-    open_ = Segment{.first_tick = frame.tick, .build = build_};
+    open_ = blank_;
+    open_->first_tick = frame.tick;
     opened_at_ = clock_->now();
     open_bytes_ = 0;
     changed_.notify_all();

@@ -11,7 +11,8 @@ namespace shardless::storage {
 /// `durable_tick` throws that failure.
 class JournalWriter {
  public:
-  JournalWriter(Storage& storage, Clock& clock, std::string build, std::uint64_t durable_tick);
+  /// Each segment starts as a copy of `blank`.
+  JournalWriter(Storage& storage, Clock& clock, Segment blank, std::uint64_t durable_tick);
   JournalWriter(const JournalWriter&) = delete;
   JournalWriter& operator=(const JournalWriter&) = delete;
   /// Writes what is left, if it can.
@@ -31,7 +32,7 @@ class JournalWriter {
 
   Storage* storage_;
   const Clock* clock_;
-  std::string build_;
+  Segment blank_;
   mutable std::mutex mutex_;
   Condition changed_;
   std::optional<Segment> open_;

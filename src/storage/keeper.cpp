@@ -27,9 +27,10 @@ Keeper::Keeper(Storage& storage, Premises& premises, const World& world, KeepOpt
       world_(&world),
       clock_(WorldAccess::state(world).seat.clock),
       options_(std::move(options)),
-      build_(start.build),
+      start_(start),
       before_snapshot_(std::move(before_snapshot)),
-      journal_(storage, *clock_, build_, world.tick()),
+      journal_(storage, *clock_, {.build = start.build, .resumed_before = start.resumed_before},
+               world.tick()),
       snapshot_tick_(start.snapshot_tick),
       seconds_since_(start.recovery_seconds),
       layer_seconds_seen_(layer_seconds()) {
@@ -82,7 +83,10 @@ void Keeper::snapshot() {
   writer_.start([this, capture] {
     try {
       const SnapshotId id = storage_->begin_snapshot();
-      const Manifest manifest = premises_->write(*capture, build_, *storage_, id);
+      Manifest manifest = premises_->write(*capture, start_.build, *storage_, id);
+      manifest.settings = start_.settings;
+      manifest.call_keys = start_.call_keys;
+      manifest.resumed_before = start_.resumed_before;
       // Freeing it here keeps that off the world's thread.
       capture->shares.clear();
       journal_.wait_for(manifest.tick);
@@ -96,7 +100,8 @@ void Keeper::snapshot() {
 }
 
 void Keeper::prune() {
-  const std::vector<Snapshot> snapshots = list_snapshots(*storage_);
+  if (!start_.damaged.empty()) storage_->prune(std::exchange(start_.damaged, {}), 0);
+  const std::vector<Snapshot> snapshots = list_snapshots(*storage_, &start_.damaged);
   const std::vector<SnapshotId> pruned = snapshots_to_prune(snapshots, options_, std::time(nullptr));
   if (pruned.empty()) return;
   const auto oldest = std::ranges::find_if(

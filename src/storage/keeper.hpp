@@ -14,12 +14,17 @@ std::vector<SnapshotId> snapshots_to_prune(std::span<const Snapshot> snapshots, 
 /// Keeps a running world in a storage: journals each tick, and decides when to take a snapshot.
 class Keeper {
  public:
-  /// What a recovery has found out.
+  /// What a new world starts with, or what a recovery has found out.
   struct Start {
     std::string build;
+    Settings settings;
+    CallKeys call_keys{};
+    std::set<std::uint64_t> resumed_before{};
     /// Of this build's newest snapshot, if it has one that the journal follows on from.
-    std::optional<std::uint64_t> snapshot_tick;
-    double recovery_seconds;
+    std::optional<std::uint64_t> snapshot_tick{};
+    double recovery_seconds = 0;
+    /// These go once the next snapshot is whole.
+    std::vector<SnapshotId> damaged{};
   };
 
   /// `before_snapshot` is called on another thread, before a snapshot becomes visible.
@@ -44,7 +49,7 @@ class Keeper {
   const World* world_;
   Clock* clock_;
   KeepOptions options_;
-  std::string build_;
+  Start start_;
   std::function<void()> before_snapshot_;
   JournalWriter journal_;
 

@@ -1,3 +1,5 @@
+#include "core/activity.hpp"
+#include "sim/tick_failure.hpp"
 #include "storage/playback.hpp"
 #include "storage/recovery.hpp"
 #include "storage/services.hpp"
@@ -16,6 +18,7 @@ LiveOptions checked(LiveOptions options) {
     throw InputError(fmt::format("recovery_seconds is {}; it must be above 0", keep.recovery_seconds));
   if (keep.snapshots == 0) throw InputError("at least one snapshot must be kept");
   if (!options.log) options.log = [](std::string_view) {};
+  if (!options.warn) options.warn = options.log;
   return options;
 }
 
@@ -38,10 +41,12 @@ class LiveWorld::Parts {
     world.emplace(resumed ? std::move(recovered->world) : premises.start(game, options_.run));
     if (!resumed) premises.on_world(*world);
     if (recorder_ && !resumed) recorder_->start(*world);
+    call_keys_ = resumed ? recovered->start.call_keys : storage::CallKeys::draw(0);
     if (storage_) {
-      const auto start =
-          resumed ? recovered->start
-                  : storage::Keeper::Start{storage::build_of(game, options_.keep.build), std::nullopt, 0};
+      const KeepOptions& keep = options_.keep;
+      const auto start = resumed ? recovered->start
+                                 : storage::Keeper::Start{storage::build_of(game, keep.build, keep.flags),
+                                                          storage::settings_of(game, keep.flags), call_keys_};
       keeper_.emplace(*storage_, premises, *world, options_.keep, start, [this] { sync_recording(); });
       world->subscribe({.inputs = true}, [this](const auto& frame) { frame_ = frame; });
     }
@@ -49,6 +54,8 @@ class LiveWorld::Parts {
   }
 
   void step() {
+    // This is left with what is not timed further in.
+    const TimedActivity activity{Activity::Kind::services};
     if (std::exchange(stopped_, true))
       throw UsageError("the world cannot step, because it was closed or its last tick failed");
     if (services_) {
@@ -58,7 +65,10 @@ class LiveWorld::Parts {
     const Clock& clock = *WorldAccess::state(*world).seat.clock;
     const Instant began = clock.now();
     world->step();
-    if (recorder_) recorder_->record(*world);
+    if (recorder_) {
+      const TimedActivity recording{Activity::Kind::recording};
+      recorder_->record(*world);
+    }
     const double took = in_seconds(clock.now() - began);
     if (keeper_) keeping([&] { keeper_->after_tick(*std::exchange(frame_, nullptr), took); });
     if (services_ && services_->take_new_calls() && keeper_) keeper_->journal().hurry();
@@ -92,6 +102,7 @@ class LiveWorld::Parts {
   }
 
   void close() {
+    const TimedActivity activity{Activity::Kind::services};
     services_.reset();
     if (!std::exchange(stopped_, true) && keeper_) keeping([&] { keeper_->snapshot(); });
     flush();
@@ -107,11 +118,15 @@ class LiveWorld::Parts {
 
   /// A failure to write is one at run time, whatever SQLite makes of it.
   void keeping(FunctionRef<void()> action) {
+    const TimedActivity activity{Activity::Kind::storage};
     try {
       action();
     } catch (const Interrupted&) {
       throw;
     } catch (const storage::Fenced&) {
+      throw;
+    } catch (const TickFailure&) {
+      // A snapshot waits for the layers, and so finds what they have thrown.
       throw;
     } catch (const Error& error) {
       throw Error(fmt::format("{}; {} holds the world up to tick {}", error.what(), storage_->name(),
@@ -129,6 +144,7 @@ class LiveWorld::Parts {
   bool resumed = false;
 
  private:
+  storage::CallKeys call_keys_;
   std::shared_ptr<const Frame> frame_;
   std::optional<storage::Keeper> keeper_;
   std::optional<storage::Services> services_;

@@ -1,26 +1,10 @@
 #include "storage/playback.hpp"
 
-#include "storage/files.hpp"
 #include "storage/snapshot.hpp"
 
 #include <fmt/core.h>
 
 namespace shardless::storage {
-
-std::string build_of(const Game& game, const std::string& code,
-                     const std::map<std::string, std::string>& flags) {
-  const WorldOptions& world = game.definition().world;
-  ByteWriter rules;
-  encode(rules, std::array{world.dimensions, static_cast<int>(world.edges)});
-  encode(rules, std::array{world.reach, world.tick_hz, world.attachment_reach});
-  encode(rules, world.bounds);
-  encode(rules, flags);
-  for (const auto& resource : game.definition().resources) encode(rules, resource.content_hash);
-  for (const auto& system : game.definition().systems) encode(rules, system.name);
-  for (const auto& layer : game.definition().layers)
-    encode(rules, std::pair{layer.options.every, layer.options.reach});
-  return fmt::format("{}-{:08x}", code.empty() ? program_hash() : code, content_hash(rules.bytes()) >> 32U);
-}
 
 const Snapshot* snapshot_for(std::span<const Snapshot> snapshots, std::uint64_t tick,
                              const std::string& build) {
@@ -43,33 +27,35 @@ World restore_snapshot(const Game& game, Storage& storage, const Snapshot& snaps
 }
 
 Playback::Playback(std::vector<StoredSegment> segments, std::uint64_t start,
-                   std::span<const Snapshot> snapshots, const std::string& build)
+                   std::span<const Snapshot> snapshots, const std::string& build, std::uint64_t limit)
     : segments_(std::move(segments)), last_tick_(start) {
   for (const StoredSegment& stored : segments_) {
     const Segment segment = open_segment(stored);
-    if (segment.build != build) {
+    const std::uint64_t last = std::min(stored.last_tick, limit);
+    resumed_before_.insert(segment.resumed_before.begin(), segment.resumed_before.end());
+    if (!runs_alike(segment.build, build, last_tick_ + 1, last)) {
       other_build_ = segment.build;
       break;
     }
-    last_tick_ = stored.last_tick;
-    has_faults_ = has_faults_ || segment.has_faults;
+    last_tick_ = last;
     hashes_.insert(segment.hashes.begin(), segment.hashes.end());
   }
   for (const auto& [id, manifest] : snapshots) {
-    if (manifest.build == build) hashes_.emplace(manifest.tick, manifest.state_hash);
+    if (is_same_game(manifest.build, build)) hashes_.emplace(manifest.tick, manifest.state_hash);
   }
 }
 
-void Playback::verify(const World& world) {
+std::optional<std::string> Playback::check(const World& world) {
   const auto recorded = hashes_.find(world.tick());
-  if (recorded == hashes_.end()) return;
+  if (recorded == hashes_.end()) return std::nullopt;
   if (const std::string hash = world.state_hash(); hash != recorded->second) {
-    throw Error(fmt::format(
+    return fmt::format(
         "the replay has the state hash {} at tick {}, but {} was recorded; the game steps outside "
-        "the promise, or was run with other flags",
-        hash, world.tick(), recorded->second));
+        "the promise, or depends on something that has changed, such as a file or a shared library",
+        hash, world.tick(), recorded->second);
   }
   ++verified_;
+  return std::nullopt;
 }
 
 void Playback::step(World& world) {

@@ -22,71 +22,200 @@ std::string free_backup_name(const std::string& location) {
   }
 }
 
+class Recovery {
+ public:
+  Recovery(const Game& game, Storage& storage, Premises& premises, const LiveOptions& options)
+      : game_(game),
+        storage_(storage),
+        premises_(premises),
+        options_(options),
+        keep_(options.keep),
+        start_{.build = build_of(game, keep_.build, keep_.flags), .settings = settings_of(game, keep_.flags)},
+        snapshots_(list_snapshots(storage, &start_.damaged)) {}
+
+  bool is_new_world() {
+    return snapshots_.empty() && start_.damaged.empty() && !keep_.resume_before &&
+           storage_.journal_after(0).empty();
+  }
+
+  Recovered run(Recorder* recorder) {
+    if (snapshots_.empty())
+      throw InputError(start_.damaged.empty() ? "it holds no snapshot to resume from"
+                                              : "it is damaged: no snapshot has a sound manifest");
+    for (const auto& [id, manifest] : snapshots_) {
+      start_.resumed_before.insert(manifest.resumed_before.begin(), manifest.resumed_before.end());
+      if (manifest.call_keys) call_keys_ = manifest.call_keys;
+    }
+    for (const SnapshotId id : start_.damaged)
+      damage_.push_back(fmt::format("snapshot number {}: its manifest is damaged", id));
+    choose_limit();
+    World world = restore_newest();
+    if (!damage_.empty()) check_fit_for_writing();
+    premises_.on_world(world);
+    if (recorder != nullptr) recorder->resume(world);
+    replay(world, recorder);
+    report(world);
+    drop_the_rest(world);
+
+    start_.call_keys = call_keys_.value_or(CallKeys::draw(world.tick() + 1));
+    start_.call_keys.first_tick = std::min(start_.call_keys.first_tick, world.tick() + 1);
+    const Manifest& manifest = restored_.manifest;
+    if (manifest.build == start_.build && manifest.call_keys == start_.call_keys && start_.damaged.empty())
+      start_.snapshot_tick = manifest.tick;
+    return {std::move(world), std::move(start_)};
+  }
+
+ private:
+  void choose_limit() {
+    if (!keep_.resume_before) return;
+    const std::uint64_t tick = *keep_.resume_before;
+    for (const StoredSegment& stored : storage_.journal_after(snapshots_.back().manifest.tick)) {
+      try {
+        start_.resumed_before.merge(open_segment(stored).resumed_before);
+      } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): the flag may be meant to drop it
+      }
+    }
+    if (!start_.resumed_before.insert(tick).second) {
+      options_.log(
+          fmt::format("--resume-before {} has acted on this world before, and is ignored; to go back "
+                      "again, name another tick",
+                      tick));
+      return;
+    }
+    if (tick <= snapshots_.front().manifest.tick) {
+      throw InputError(fmt::format("it cannot resume before tick {}, since it starts at tick {}", tick,
+                                   snapshots_.front().manifest.tick));
+    }
+    limit_ = tick - 1;
+  }
+
+  /// An older snapshot and the journal give the same world as one that is damaged.
+  World restore_newest() {
+    std::vector<Snapshot> candidates = snapshots_;
+    std::uint64_t reached = 0;
+    while (const Snapshot* snapshot = snapshot_for(candidates, limit_, start_.build)) {
+      restored_ = *snapshot;
+      open_journal(reached);
+      try {
+        return restore();
+      } catch (const InputError&) {
+        const std::optional<std::string> damage = find_damage(storage_, restored_);
+        if (!damage) throw;
+        damage_.push_back(*damage);
+      }
+      start_.damaged.push_back(restored_.id);
+      reached = std::max(reached, restored_.manifest.tick);
+      std::erase_if(candidates, [&](const Snapshot& other) { return other.id == restored_.id; });
+    }
+    throw InputError(damage_.back() + "; there is no earlier snapshot to take its place");
+  }
+
+  /// `reached` is a tick that the world is known to have had.
+  void open_journal(std::uint64_t reached) {
+    const std::uint64_t tick = restored_.manifest.tick;
+    try {
+      playback_.emplace(read_journal(storage_, tick, limit_), tick, snapshots_, start_.build, limit_);
+      if (const auto& other = playback_->other_build(); other && !keep_.discard_journal) {
+        throw InputError(fmt::format(
+            "the ticks after {} were run {}; resume it as it was run and stop it cleanly, or pass "
+            "--discard-journal to lose those ticks",
+            playback_->last_tick(), describe_other_build(*other, start_.build, start_.settings, snapshots_)));
+      }
+      if (!playback_->other_build() && playback_->last_tick() < reached)
+        refuse_journal_gap(playback_->last_tick() + 1, reached);
+    } catch (const InputError& error) {
+      if (start_.damaged.empty() || std::ranges::max(start_.damaged) < restored_.id) throw;
+      throw InputError(fmt::format("{}; from the snapshot before it, {}", damage_.back(), error.what()));
+    }
+    start_.resumed_before.insert(playback_->resumed_before().begin(), playback_->resumed_before().end());
+  }
+
+  /// What damaged a snapshot may have damaged the pages around it, which the next write would meet.
+  void check_fit_for_writing() {
+    try {
+      storage_.check_structure();
+    } catch (const InputError& error) {
+      throw InputError(
+          fmt::format("{}; `shardless copy` makes a world of all that can be read", error.what()));
+    }
+  }
+
+  World restore() {
+    if (!keep_.allow_changed_options) check_world_options(restored_.manifest, game_.definition().world);
+    RunOptions run = options_.run;
+    // A tick that was run once must not end the world when it is run again, whatever the layout.
+    run.on_fault = OnFault::set_aside;
+    lost_fields_.clear();
+    return premises_.restore(
+        game_, storage_, restored_, run,
+        {keep_.allow_changed_assets, [&](std::string_view path) { lost_fields_.emplace_back(path); }});
+  }
+
+  void replay(World& world, Recorder* recorder) {
+    auto& state = WorldAccess::state(world);
+    const Instant began = state.seat.clock->now();
+    std::uint64_t last_sound = world.tick();
+    while (world.tick() < playback_->last_tick()) {
+      playback_->step(world);
+      const std::size_t verified = playback_->hashes_verified();
+      if (const auto mismatch = playback_->check(world)) {
+        throw InputError(fmt::format("{}; --resume-before {} goes on from the last tick that agreed",
+                                     *mismatch, last_sound + 1));
+      }
+      if (playback_->hashes_verified() > verified) last_sound = world.tick();
+      if (recorder != nullptr) recorder->record(world);
+    }
+    start_.recovery_seconds = in_seconds(state.seat.clock->now() - began);
+    if (options_.run.on_fault == OnFault::stop) state.stop_on_faults();
+  }
+
+  void report(const World& world) const {
+    const Manifest& manifest = restored_.manifest;
+    for (const std::string& damage : damage_) options_.warn(damage + "; the world is whole without it");
+    options_.log(fmt::format(
+        "resumed {} at tick {} with seed {}: the snapshot of tick {}, then {} ticks of the journal",
+        storage_.name(), world.tick(), world.options().seed, manifest.tick, world.tick() - manifest.tick));
+    for (const std::string& change : changed_settings(manifest.settings, start_.settings))
+      options_.warn(fmt::format("{}; that holds from tick {} on", change, world.tick() + 1));
+  }
+
+  void drop_the_rest(const World& world) {
+    const bool drops =
+        snapshots_.back().manifest.tick > world.tick() || !storage_.journal_after(world.tick()).empty();
+    if (!drops && lost_fields_.empty()) return;
+    const std::string backup = free_backup_name(storage_.name());
+    storage_.back_up(backup);
+    for (const std::string& path : lost_fields_)
+      options_.log(fmt::format("dropped the field {}, which the game lacks; {} still has it", path, backup));
+    if (!drops) return;
+    cut_history(storage_, world.tick(), std::exchange(start_.damaged, {}));
+    options_.log(fmt::format("dropped what came after tick {}; {} still has it", world.tick(), backup));
+  }
+
+  const Game& game_;
+  Storage& storage_;
+  Premises& premises_;
+  const LiveOptions& options_;
+  const KeepOptions& keep_;
+  Keeper::Start start_;
+  std::vector<Snapshot> snapshots_;
+  std::optional<CallKeys> call_keys_;
+  /// What is wrong with each snapshot that was passed over.
+  std::vector<std::string> damage_;
+  /// The last tick to keep.
+  std::uint64_t limit_ = UINT64_MAX;
+  Snapshot restored_{};
+  std::optional<Playback> playback_;
+  std::vector<std::string> lost_fields_;
+};
+
 }  // namespace
 
 std::optional<Recovered> recover(const Game& game, Storage& storage, Premises& premises,
                                  const LiveOptions& options, Recorder* recorder) {
-  const KeepOptions& keep = options.keep;
-  std::vector<SnapshotId> damaged;
-  const std::vector<Snapshot> snapshots = list_snapshots(storage, keep.resume_before ? &damaged : nullptr);
-  if (snapshots.empty() && !keep.resume_before && storage.journal_after(0).empty()) return std::nullopt;
-  if (snapshots.empty()) throw InputError("it holds no snapshot to resume from");
-  if (keep.resume_before && *keep.resume_before <= snapshots.front().manifest.tick) {
-    throw InputError(fmt::format("it cannot resume before tick {}, since it starts at tick {}",
-                                 *keep.resume_before, snapshots.front().manifest.tick));
-  }
-
-  const std::string build = build_of(game, keep.build);
-  const std::uint64_t limit = keep.resume_before ? *keep.resume_before - 1 : UINT64_MAX;
-  const Snapshot& snapshot = *snapshot_for(snapshots, limit, build);
-  const std::uint64_t start = snapshot.manifest.tick;
-  Playback playback{read_journal(storage, start, limit), start, {}, build};
-  if (playback.other_build() && !keep.discard_journal) {
-    throw InputError(fmt::format(
-        "the ticks after {} were run by build {}, and this is {}; resume with that build and the same flags, "
-        "and stop it cleanly, or pass --discard-journal to lose those ticks",
-        playback.last_tick(), *playback.other_build(), build));
-  }
-
-  RunOptions run = options.run;
-  if (playback.has_faults()) run.on_fault = OnFault::set_aside;
-  std::vector<std::string> lost_fields;
-  World world = premises.restore(
-      game, storage, snapshot, run,
-      {keep.allow_changed_assets, [&](std::string_view path) { lost_fields.emplace_back(path); }});
-  premises.on_world(world);
-  if (recorder != nullptr) recorder->resume(world);
-  auto& state = WorldAccess::state(world);
-  const Instant began = state.seat.clock->now();
-  while (world.tick() < std::min(playback.last_tick(), limit)) {
-    playback.step(world);
-    if (recorder != nullptr) recorder->record(world);
-  }
-  const double recovery_seconds = in_seconds(state.seat.clock->now() - began);
-  if (run.on_fault != options.run.on_fault) state.stop_on_faults();
-  options.log(
-      fmt::format("resumed {} at tick {} with seed {}: the snapshot of tick {}, then {} ticks of the journal",
-                  storage.name(), world.tick(), world.options().seed, start, world.tick() - start));
-
-  const bool drops = !damaged.empty() || snapshots.back().manifest.tick > world.tick() ||
-                     !storage.journal_after(world.tick()).empty();
-  std::string backup;
-  if (drops || !lost_fields.empty()) {
-    backup = free_backup_name(storage.name());
-    storage.back_up(backup);
-  }
-  for (const std::string& path : lost_fields) {
-    options.log(
-        fmt::format("dropped the field {}, which the game lacks; {} still has it. If it has a new name, "
-                    "add game.migrate().renamed and resume from that copy",
-                    path, backup));
-  }
-  if (drops) {
-    cut_history(storage, world.tick());
-    options.log(fmt::format("dropped what came after tick {}; {} still has it", world.tick(), backup));
-  }
-  const bool is_own = snapshot.manifest.build == build;
-  return Recovered{std::move(world), {build, is_own ? std::optional{start} : std::nullopt, recovery_seconds}};
+  Recovery recovery{game, storage, premises, options};
+  if (recovery.is_new_world()) return std::nullopt;
+  return recovery.run(recorder);
 }
 
 }  // namespace shardless::storage

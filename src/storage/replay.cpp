@@ -7,70 +7,92 @@
 #include <fmt/core.h>
 
 namespace shardless {
-namespace {
-
-/// The first snapshot after which no other build has run a tick.
-std::uint64_t earliest_playable(storage::Storage& storage, std::span<const storage::Snapshot> snapshots,
-                                const std::string& build) {
-  std::uint64_t earliest = snapshots.front().manifest.tick;
-  std::string other;
-  for (const storage::StoredSegment& stored : storage::read_journal(storage, earliest)) {
-    const storage::Segment segment = storage::open_segment(stored);
-    other = segment.build == build ? "" : segment.build;
-    if (!other.empty()) earliest = segment.last_tick;
-  }
-  if (!other.empty()) {
-    throw InputError(fmt::format(
-        "its last ticks were run by build {}, and this is {}; replay with that build and the same flags",
-        other, build));
-  }
-  return earliest;
-}
-
-}  // namespace
-
 struct Replay::Parts {
-  Parts(const Game& game, const std::string& location, const ReplayOptions& options) {
+  Parts(const Game& game, const std::string& location, const ReplayOptions& options)
+      : build(storage::build_of(game, options.build, options.flags)),
+        settings(storage::settings_of(game, options.flags)) {
     if (!options.record.file.empty()) recorder.emplace(game, options.record);
     const auto source = storage::open_location(location, options.nats);
     const std::uint64_t from =
         storage::naming_file(source->name(), [&] { return open(game, *source, options); });
-    playback->verify(*world);
+    verify();
     while (world->tick() < from) advance();
     if (recorder) recorder->start(*world);
   }
 
-  /// Returns the tick to start at.
+  /// Returns the tick to start at. It passes over snapshots that are damaged.
   std::uint64_t open(const Game& game, storage::Storage& source, const ReplayOptions& options) {
-    const std::vector<storage::Snapshot> snapshots = storage::list_snapshots(source);
+    snapshots = storage::list_snapshots(source);
     if (snapshots.empty()) throw InputError("it holds no snapshot");
-    const std::string build = storage::build_of(game, options.build);
-    const std::uint64_t from = options.from ? *options.from : earliest_playable(source, snapshots, build);
-    const storage::Snapshot* snapshot = storage::snapshot_for(snapshots, from, build);
-    if (snapshot == nullptr)
-      throw InputError(fmt::format("it no longer has tick {}; it starts at tick {}", from,
-                                   snapshots.front().manifest.tick));
+    std::vector<storage::Snapshot> sound = snapshots;
+    while (true) {
+      const std::uint64_t from = options.from ? *options.from : earliest_playable(source, sound);
+      const storage::Snapshot snapshot = open_journal(source, sound, from);
+      RunOptions run = options.run;
+      run.on_fault = OnFault::set_aside;
+      try {
+        world = storage::restore_snapshot(game, source, snapshot, run, {options.allow_changed_assets});
+        return from;
+      } catch (const InputError&) {
+        if (!storage::find_damage(source, snapshot)) throw;
+        std::erase_if(sound, [&](const storage::Snapshot& other) { return other.id == snapshot.id; });
+        if (storage::snapshot_for(sound, options.from.value_or(UINT64_MAX), build) == nullptr) throw;
+      }
+    }
+  }
 
+  /// The first snapshot after which no other build has run a tick.
+  std::uint64_t earliest_playable(storage::Storage& source, std::span<const storage::Snapshot> sound) const {
+    std::uint64_t earliest = sound.front().manifest.tick;
+    std::string other;
+    bool ends_with_other = false;
+    for (const storage::StoredSegment& stored : storage::read_journal(source, earliest)) {
+      const storage::Segment segment = storage::open_segment(stored);
+      ends_with_other = !storage::runs_alike(segment.build, build, segment.first_tick, segment.last_tick);
+      if (!ends_with_other) continue;
+      other = segment.build;
+      earliest = segment.last_tick;
+    }
+    const auto first = std::ranges::find_if(
+        sound, [&](const storage::Snapshot& snapshot) { return snapshot.manifest.tick >= earliest; });
+    if (ends_with_other || first == sound.end())
+      throw InputError(fmt::format("its last ticks were run {}; replay it as it was run", describe(other)));
+    return first->manifest.tick;
+  }
+
+  /// Returns the snapshot from which it leads to the tick.
+  storage::Snapshot open_journal(storage::Storage& source, std::span<const storage::Snapshot> sound,
+                                 std::uint64_t from) {
+    const storage::Snapshot* snapshot = storage::snapshot_for(sound, from, build);
+    if (snapshot == nullptr)
+      throw InputError(
+          fmt::format("it no longer has tick {}; it starts at tick {}", from, sound.front().manifest.tick));
     const std::uint64_t start = snapshot->manifest.tick;
     playback.emplace(storage::read_journal(source, start), start, snapshots, build);
-    if (from > playback->last_tick() && playback->other_build()) {
-      throw InputError(fmt::format("the ticks after {} were run by build {}, and this is {}",
-                                   playback->last_tick(), *playback->other_build(), build));
-    }
-    if (from > playback->last_tick())
+    if (from <= playback->last_tick()) return *snapshot;
+    if (const auto& other = playback->other_build())
       throw InputError(
-          fmt::format("it does not have tick {}; it ends at tick {}", from, playback->last_tick()));
-    RunOptions run = options.run;
-    run.on_fault = playback->has_faults() ? OnFault::set_aside : OnFault::stop;
-    world = storage::restore_snapshot(game, source, *snapshot, run, {options.allow_changed_assets});
-    return from;
+          fmt::format("the ticks after {} were run {}", playback->last_tick(), describe(*other)));
+    throw InputError(
+        fmt::format("it does not have tick {}; it ends at tick {}", from, playback->last_tick()));
+  }
+
+  std::string describe(const std::string& other_build) const {
+    return storage::describe_other_build(other_build, build, settings, snapshots);
+  }
+
+  void verify() {
+    if (const auto mismatch = playback->check(*world)) throw Error(*mismatch);
   }
 
   void advance() {
     playback->step(*world);
-    playback->verify(*world);
+    verify();
   }
 
+  std::string build;
+  storage::Settings settings;
+  std::vector<storage::Snapshot> snapshots;
   std::optional<storage::Playback> playback;
   std::optional<World> world;
   std::optional<storage::Recorder> recorder;

@@ -1,3 +1,4 @@
+#include "storage/build.hpp"
 #include "storage/snapshot.hpp"
 
 #include <shardless/core/error.hpp>
@@ -34,6 +35,7 @@ World restore(const Game& game, std::span<const std::byte> snapshot, const RunOp
     parts.push_back(in.raw(in.length()));
   const storage::Manifest manifest = storage::open_manifest(parts.back());
   if (manifest.blocks != parts.size() - 1) throw InputError("damaged data: a snapshot lacks a block");
+  if (!restoring.allow_changed_options) storage::check_world_options(manifest, plan->world);
   const auto block = [&](std::uint64_t index) { return storage::open_block(parts[index], manifest, index); };
   return WorldAccess::restore(storage::read_snapshot(std::move(plan), manifest, block, restoring), options);
 }

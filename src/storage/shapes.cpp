@@ -25,9 +25,7 @@ void write_shape(ByteWriter& out, const Shape& shape) {
 Shape read_shape(ByteReader& in, int depth) {
   // Lists and numbers below the deepest struct count here too.
   if (depth > 2 * max_shape_depth) throw InputError("damaged data: a type nests too deep");
-  Shape shape{.kind = decode<ShapeKind>(in),
-              .name = decode<std::string>(in),
-              .size = static_cast<std::uint32_t>(in.count())};
+  Shape shape{.kind = decode<ShapeKind>(in), .name = decode<std::string>(in), .size = read_small_count(in)};
   for (std::size_t left = in.length(); left > 0; --left) shape.parts.push_back(read_shape(in, depth + 1));
   if (!is_sound(shape)) throw InputError("damaged data: a type makes no sense");
   return shape;
@@ -43,7 +41,28 @@ Bytes encode_shape(const Shape& shape) {
 
 Shape decode_shape(std::span<const std::byte> bytes) {
   ByteReader in{bytes};
-  return read_shape(in, 0);
+  Shape shape = read_shape(in, 0);
+  expect_end(in);
+  return shape;
+}
+
+bool holds_items(const Shape& shape) {
+  return shape.kind == ShapeKind::array || shape.kind == ShapeKind::list || shape.kind == ShapeKind::optional;
+}
+
+void write_item_count(const Shape& items, std::size_t count, ByteWriter& out) {
+  if (items.kind == ShapeKind::list) out.count(count);
+  if (items.kind == ShapeKind::optional) out.number(count != 0);
+}
+
+void expect_end(const ByteReader& in) {
+  if (in.remaining() != 0) throw InputError("damaged data: a part has bytes after its end");
+}
+
+std::uint32_t read_small_count(ByteReader& in) {
+  const std::uint64_t count = in.count();
+  if (count > UINT32_MAX) throw InputError("damaged data: a count is too large");
+  return static_cast<std::uint32_t>(count);
 }
 
 std::string shape_text(const Shape& shape) {

@@ -1,29 +1,15 @@
-#include "storage/conversion.hpp"
+#include "storage/saved_interest.hpp"
 #include "storage/shapes.hpp"
 #include "storage/snapshot.hpp"
 
 #include <shardless/core/error.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 
 namespace shardless::storage {
 namespace {
-
-std::vector<const ValueType*> types_of(const Plan& plan, StoredType::Role role) {
-  std::vector<const ValueType*> types;
-  const Schema& schema = role == StoredType::Role::component ? plan.components : plan.channels.types();
-  if (role == StoredType::Role::global) {
-    for (const auto& resource : plan.resources) {
-      if (resource.plain_data != nullptr) types.push_back(resource.plain_data);
-    }
-  } else if (role != StoredType::Role::engine) {
-    for (std::size_t index = 0; index < schema.size(); ++index)
-      types.push_back(schema[static_cast<TypeIndex>(index)].type);
-  }
-  return types;
-}
 
 /// What becomes of one of the manifest's types.
 struct Reading {
@@ -33,47 +19,85 @@ struct Reading {
   Shape now;
   /// None if the values are left out.
   std::optional<Conversion> conversion;
+  /// Null unless the values hold constraints.
+  const InterestMigration* interests = nullptr;
 
-  void append(const Bytes& bytes, std::size_t count, Column& to) const {
+  /// New fields take their values from `initial`, if there is one.
+  void append(std::span<const std::byte> bytes, std::size_t count, Column& to,
+              std::span<const std::byte> initial = {}) const {
     if (!conversion) return to.resize(to.size() + count);
+    Bytes changed;
+    const auto change_each = [&](const auto& change) {
+      ByteReader in{bytes};
+      ByteWriter out;
+      for (std::size_t row = 0; row < count; ++row) change(in, out);
+      expect_end(in);
+      changed = out.take();
+      bytes = changed;
+    };
+    if (!conversion->changes_nothing())
+      change_each([&](ByteReader& in, ByteWriter& out) { conversion->convert(in, out, initial); });
+    if (interests != nullptr)
+      change_each([&](ByteReader& in, ByteWriter& out) { interests->rewrite(now, in, out); });
     ByteReader in{bytes};
-    if (conversion->changes_nothing()) {
-      to.append_decoded(in, count);
-    } else {
-      ByteWriter converted;
-      for (std::size_t row = 0; row < count; ++row) conversion->convert(in, converted);
-      ByteReader current{converted.bytes()};
-      to.append_decoded(current, count);
-    }
-    if (in.remaining() != 0) throw InputError("damaged data: a column is too long");
+    to.append_decoded(in, count);
+    expect_end(in);
   }
 };
+
+[[noreturn]] void refuse_missing_type(std::string_view role, std::string_view name) {
+  throw InputError(fmt::format(
+      "it holds the {} {:?}, which the game lacks; add it, or name it in game.migrate().renamed or dropped",
+      role, name));
+}
+
+/// What both loses and gains a field or a tally has most likely given one a new name.
+void refuse_unexplained_loss(const Plan& plan, std::span<const std::string> lost,
+                             std::span<const std::string> gained) {
+  for (const std::string& path : lost) {
+    if (gained.empty() || is_dropped(plan, path)) continue;
+    throw InputError(
+        fmt::format("it holds {0}, which the game lacks, and the game has the new {1}; add "
+                    "game.migrate().renamed(\"{2}\", "
+                    "\"{3}\") if that is its new name, or .dropped(\"{0}\") if it may be lost",
+                    path, fmt::join(gained, ", "), gained.front(), path.substr(path.rfind('.') + 1)));
+  }
+}
 
 class SnapshotReader {
  public:
   SnapshotReader(const Manifest& manifest, Capture& capture)
-      : manifest_(manifest), capture_(capture), plan_(*capture.plan), readings_(manifest.types.size()) {
+      : manifest_(manifest),
+        capture_(capture),
+        plan_(*capture.plan),
+        interests_(plan_, manifest),
+        readings_(manifest.types.size()) {
     for (const auto role : {StoredType::Role::component, StoredType::Role::message, StoredType::Role::global})
       match_types(role);
   }
 
   void read(const Block& block) {
-    const auto tally = std::ranges::find(plan_.tallies, block.subject.name, &TallyPlan::name);
-    const auto tally_index = static_cast<std::size_t>(tally - plan_.tallies.begin());
-    const Bytes& first = block.columns.front().bytes;
-    if (block.subject.kind == Subject::Kind::entities) read_entities(block);
-    if (block.subject.kind == Subject::Kind::global) read_global(block);
-    if (block.subject.kind == Subject::Kind::messages) read_letters(block);
-    // Totals last only a tick, so those of a tally that is gone are no loss.
-    if (tally == plan_.tallies.end()) return;
-    if (block.subject.kind == Subject::Kind::totals)
-      capture_.totals[tally_index] =
-          std::make_shared<detail::GroupedTotals>(decode<detail::GroupedTotals>(first));
-    if (block.subject.kind == Subject::Kind::partial_totals) {
-      const auto partial = decode<Bytes>(first);
-      ByteReader in{partial};
-      share_of(block.subject, true).tallies[tally_index].absorb(in);
+    if (block.subject.kind == Subject::Kind::entities) return read_entities(block);
+    if (block.subject.kind == Subject::Kind::messages) return read_letters(block);
+    if (block.subject.kind == Subject::Kind::partial_totals) return read_partial_totals(block);
+    if (!singles_.emplace(block.subject, block.columns.front().type).second)
+      throw InputError("damaged data: a global or a tally is there twice");
+    block.subject.kind == Subject::Kind::global ? read_global(block) : read_totals(block);
+  }
+
+  /// Checks what no single block shows.
+  void finish(bool has_all_parts) {
+    std::ranges::sort(ids_);
+    if (const auto twice = std::ranges::adjacent_find(ids_); twice != ids_.end())
+      throw InputError(fmt::format("damaged data: entity {} is there twice", to_string(*twice)));
+    if (!ids_.empty() && !ids_.front()) throw InputError("damaged data: an entity has no id");
+    if (has_all_parts && entities_ != manifest_.entities)
+      throw InputError(fmt::format("damaged data: it has {} entities of {}", entities_, manifest_.entities));
+    std::vector<std::string> new_tallies;
+    for (std::size_t tally = 0; tally < plan_.tallies.size(); ++tally) {
+      if (!saved_tallies_.contains(tally)) new_tallies.emplace_back(plan_.tallies[tally].name);
     }
+    refuse_unexplained_loss(plan_, lost_tallies_, new_tallies);
   }
 
   std::set<std::string> lost_fields() const {
@@ -92,7 +116,7 @@ class SnapshotReader {
       names.push_back(stored.role == role ? std::string_view{stored.name} : "");
     for (const ValueType* type : types_of(plan_, role)) {
       const std::string name{type->name};
-      const auto index = find_stored(names, name, plan_.migrations);
+      const auto index = find_stored(names, name, name, plan_.migrations);
       if (!index) continue;
       Reading& reading = readings_[*index];
       if (reading.type != nullptr)
@@ -101,17 +125,19 @@ class SnapshotReader {
       reading = {type, decode_shape(manifest_.types[*index].shape), type->shape(), {}};
       const bool transient =
           role == StoredType::Role::component && plan_.components[plan_.components.index_of(*type)].transient;
-      if (!transient) reading.conversion.emplace(reading.stored, reading.now, name, plan_.migrations);
+      if (transient) continue;
+      const Conversion& conversion =
+          reading.conversion.emplace(reading.stored, reading.now, MatchedPath::of_type(name, names[*index]),
+                                     plan_.migrations, manifest_);
+      refuse_unexplained_loss(plan_, conversion.lost_fields(), conversion.new_fields());
+      if (InterestMigration::affects(reading.now)) reading.interests = &interests_;
     }
-    const auto& dropped = plan_.migrations.dropped;
     for (std::size_t index = 0; index < names.size(); ++index) {
       if (manifest_.types[index].role != role || readings_[index].type != nullptr ||
-          std::ranges::find(dropped, names[index]) != dropped.end())
+          is_dropped(plan_, names[index]))
         continue;
-      throw InputError(fmt::format(
-          "it holds the {} {:?}, which the game lacks; add it, or name it in game.migrate().renamed or "
-          "dropped",
-          std::array{"", "component", "message", "global"}.at(static_cast<std::size_t>(role)), names[index]));
+      refuse_missing_type(std::array{"", "component", "message", "global"}.at(static_cast<std::size_t>(role)),
+                          names[index]);
     }
   }
 
@@ -143,6 +169,9 @@ class SnapshotReader {
     Rows rows{plan_.components, components};
     ByteReader ids{block.columns.front().bytes};
     rows.begin_rows(ids, block.rows);
+    expect_end(ids);
+    ids_.insert(ids_.end(), rows.ids().begin(), rows.ids().end());
+    if (block.subject.layer.empty()) entities_ += block.rows;
     for (const Block::Values& column : std::span{block.columns}.subspan(1)) {
       const Reading& reading = readings_[column.type];
       if (reading.type != nullptr)
@@ -180,9 +209,40 @@ class SnapshotReader {
     const Reading& reading = readings_[block.columns.front().type];
     for (auto& [resource, value] : capture_.globals) {
       if (&value.type() != reading.type) continue;
+      ByteWriter initial;
+      value.encode(initial);
       value.resize(0);
-      reading.append(block.columns.front().bytes, 1, value);
+      reading.append(block.columns.front().bytes, 1, value, initial.bytes());
     }
+  }
+
+  std::optional<std::size_t> find_tally(const std::string& stored_name) const {
+    auto tally = std::ranges::find(plan_.tallies, stored_name, &TallyPlan::name);
+    for (const detail::Rename& rename : plan_.migrations.renames) {
+      if (tally == plan_.tallies.end() && rename.former_name == stored_name)
+        tally = std::ranges::find(plan_.tallies, rename.path, &TallyPlan::name);
+    }
+    if (tally == plan_.tallies.end()) return std::nullopt;
+    return tally - plan_.tallies.begin();
+  }
+
+  void read_totals(const Block& block) {
+    auto totals = decode_whole<detail::GroupedTotals>(block.columns.front().bytes);
+    const auto tally = find_tally(block.subject.name);
+    if (!tally && totals.all.count != 0) lost_tallies_.push_back(block.subject.name);
+    if (!tally) return;
+    saved_tallies_.insert(*tally);
+    capture_.totals[*tally] = std::make_shared<detail::GroupedTotals>(std::move(totals));
+  }
+
+  void read_partial_totals(const Block& block) {
+    const auto tally = find_tally(block.subject.name);
+    if (!tally && is_dropped(plan_, block.subject.name)) return;
+    if (!tally) refuse_missing_type("tally", block.subject.name);
+    const auto partial = decode_whole<Bytes>(block.columns.front().bytes);
+    ByteReader in{partial};
+    share_of(block.subject, true).tallies[*tally].absorb(in);
+    expect_end(in);
   }
 
   std::optional<ChannelIndex> channel_for(const Subject& subject, Queue queue, const ValueType& type) const {
@@ -232,13 +292,22 @@ class SnapshotReader {
       check_letter(plan_.channels[*channel], queue, envelope, area, values.at(row));
       bag.parcel(plan_.channels, *channel).add_moved(envelope, area ? &*area : nullptr, values.at(row));
     }
+    expect_end(envelopes);
+    expect_end(areas);
   }
 
   const Manifest& manifest_;
   Capture& capture_;
   const Plan& plan_;
+  InterestMigration interests_;
   /// By the manifest's types. Conversions point into them, so they never move.
   std::vector<Reading> readings_;
+  /// With those of the spawns that have yet to land.
+  std::vector<EntityId> ids_;
+  std::uint64_t entities_ = 0;
+  std::set<std::pair<Subject, std::uint32_t>> singles_;
+  std::set<std::size_t> saved_tallies_;
+  std::vector<std::string> lost_tallies_;
 };
 
 void check_assets(const Plan& plan, const Manifest& manifest) {
@@ -252,35 +321,6 @@ void check_assets(const Plan& plan, const Manifest& manifest) {
 }
 
 }  // namespace
-
-std::optional<Shape> find_shape(const Plan& plan, std::string_view name) {
-  for (const auto role : {StoredType::Role::component, StoredType::Role::global, StoredType::Role::message}) {
-    for (const ValueType* type : types_of(plan, role)) {
-      if (type->name == name) return type->shape();
-    }
-  }
-  return std::nullopt;
-}
-
-void check_migrations(const Plan& plan) {
-  const auto shape_at = [&](const std::string& path) {
-    const auto type = find_shape(plan, path.substr(0, path.find('.')));
-    if (!type)
-      throw UsageError(
-          fmt::format("a migration names {}, but the game has no such component, message or global", path));
-    return Shape{follow_path(*type, path)};
-  };
-  for (const detail::Rename& rename : plan.migrations.renames) shape_at(rename.path);
-  for (const detail::Retype& retype : plan.migrations.retypes) {
-    const Shape now = shape_at(retype.path);
-    const Shape* item = &now;
-    while (!item->same_as(retype.to) && item->kind != Shape::Kind::record && !item->parts.empty())
-      item = &item->parts.front();
-    if (!item->same_as(retype.to))
-      throw UsageError(fmt::format("the migration of {} gives a {}, but that is a {}", retype.path,
-                                   shape_text(retype.to), shape_text(now)));
-  }
-}
 
 Capture read_snapshot(std::shared_ptr<const Plan> plan, const Manifest& manifest, BlockSource blocks,
                       const RestoreOptions& options, Portion portion) {
@@ -297,6 +337,7 @@ Capture read_snapshot(std::shared_ptr<const Plan> plan, const Manifest& manifest
     if (part_of_block(block_key(manifest, index)) % portion.readers == portion.reader)
       reader.read(blocks(index));
   }
+  reader.finish(portion.readers == 1);
   for (const auto& layer : capture.plan->layers) {
     const auto stored = manifest.layers.find(layer->layer.name);
     capture.shares[layer->number].ends_run = stored != manifest.layers.end() && stored->second.ends_run;

@@ -1,3 +1,5 @@
+#include "storage/build.hpp"
+#include "storage/migrations.hpp"
 #include "storage/shapes.hpp"
 #include "storage/snapshot.hpp"
 
@@ -149,7 +151,9 @@ Manifest write_snapshot(const Capture& capture, const std::string& build, BlockS
                     .build = build,
                     .state_hash = capture.state_hash(),
                     .saved_at = std::time(nullptr),
-                    .dimensions = plan.world.dimensions};
+                    .dimensions = plan.world.dimensions,
+                    .settings = settings_of(plan.world),
+                    .conversions = conversions_of(plan)};
   for (const Rows& rows : capture.shares.front().entities) manifest.entities += rows.size();
   for (const auto& resource : plan.resources) {
     if (resource.kind == detail::ResourceDefinition::Kind::asset)

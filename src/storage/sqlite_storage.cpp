@@ -190,6 +190,9 @@ class SqliteStorage final : public Storage {
       // Zeroing a pruned snapshot, as some builds of SQLite do, would hold up the journal.
       database_->run("PRAGMA secure_delete = OFF");
       database_->checkpoint_on_close(true);
+      // An earlier release must not take what is written from here on for damage.
+      if (database_->number("PRAGMA user_version") < format_version)
+        database_->run(fmt::format("PRAGMA user_version = {}", format_version));
     }
     database_->transaction(statements);
   }

@@ -75,10 +75,7 @@ Contents::Contents(storage::Storage& storage, const storage::Snapshot& snapshot)
 }
 
 void Contents::read_types() {
-  std::set<std::pair<Role, std::string_view>> seen;
   for (const auto& [role, name, encoded] : manifest_.types) {
-    if (!seen.emplace(role, name).second)
-      throw InputError(fmt::format("damaged data: the type {} is there twice", name));
     const Shape shape = storage::decode_shape(encoded);
     if (role == Role::engine && !shape.same_as(stored_shape(name)))
       throw InputError(fmt::format("damaged data: the engine's type {} has other fields", name));

@@ -67,6 +67,23 @@ void print_header(JsonLines& top, const storage::Manifest& manifest) {
   for (const auto& [name, layer] : manifest.layers)
     layers.add(name, fmt::format(R"({{"every": {}, "ends_run": {}}})", layer.every, layer.ends_run));
   layers.close();
+  JsonLines settings = top.open("settings", "{}");
+  for (const auto& [name, value] : manifest.settings) settings.add(name, json_of(value));
+  settings.close();
+  if (!manifest.conversions) return;
+  JsonLines conversions = top.open("conversions", "{}");
+  for (const auto& [path, count] : *manifest.conversions) conversions.add(path, json_of(count));
+  conversions.close();
+}
+
+/// Only a call that is open needs the key that it had. Leaving the secret out otherwise gives two worlds with
+/// one state the same export.
+void print_call_keys(JsonLines& top, const Contents& contents) {
+  const auto is_call = [](const Item& item) {
+    return item.subject->kind == Subject::Kind::messages && item.subject->name == "calls";
+  };
+  const std::optional<storage::CallKeys>& keys = contents.manifest().call_keys;
+  if (keys && std::ranges::any_of(contents.items(), is_call)) top.add("call_keys", json_of(*keys));
 }
 
 }  // namespace
@@ -80,6 +97,7 @@ void export_world(const std::string& source, const NatsOptions& nats) {
   }
   JsonLines top{"{}"};
   print_header(top, contents.manifest());
+  print_call_keys(top, contents);
   print_types(top, used);
   for (const std::string_view section :
        {"globals", "entities", "messages", "totals", "spawns", "partial_totals"}) {

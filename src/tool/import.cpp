@@ -34,8 +34,9 @@ storage::Manifest read_header(const Json& top) {
   if (const auto version = number_between(top["version"], 1, UINT32_MAX); version > json_version)
     top["version"].refuse(
         fmt::format("it is {}, and this build reads up to {}; use a newer build", version, json_version));
-  top.allow_only({"format", "version", "tick", "seed", "dimensions", "assets", "layers", "types", "globals",
-                  "entities", "messages", "totals", "spawns", "partial_totals"});
+  top.allow_only({"format", "version", "tick", "seed", "dimensions", "assets", "layers", "settings",
+                  "conversions", "call_keys", "types", "globals", "entities", "messages", "totals", "spawns",
+                  "partial_totals"});
   for (const char* list : {"entities", "messages", "spawns", "partial_totals"}) {
     if (const auto found = top.find(list); found && !found->is(Json::Kind::array))
       found->expected("an array");
@@ -53,6 +54,13 @@ storage::Manifest read_header(const Json& top) {
         static_cast<std::uint32_t>(number_between(layer["every"], 1, max_layer_period)),
         flag_of(layer, "ends_run")};
   }
+  for (const Json& setting : members_of(top, "settings"))
+    manifest.settings[setting.key()] = read_as<std::string>(setting);
+  if (const auto conversions = top.find("conversions")) {
+    auto& counts = manifest.conversions.emplace();
+    for (const Json& count : conversions->members()) counts[count.key()] = read_as<std::uint32_t>(count);
+  }
+  if (const auto keys = top.find("call_keys")) manifest.call_keys = read_as<storage::CallKeys>(*keys);
   return manifest;
 }
 

@@ -6,7 +6,7 @@
 namespace shardless::tool {
 
 inline constexpr std::string_view json_format = "shardless world";
-inline constexpr std::uint32_t json_version = 1;
+inline constexpr std::uint32_t json_version = 2;
 
 /// Prints an object or an array as it grows, with a line for each member.
 class JsonLines {

@@ -25,6 +25,7 @@ struct Listing {
   std::vector<Stretch> journal;
   /// Those of the newest snapshot.
   std::vector<Type> types;
+  storage::Settings settings;
   std::size_t damaged_parts = 0;
 };
 
@@ -47,6 +48,7 @@ Listing read_listing(storage::Storage& storage) {
     }
   }
   if (listing.snapshots.empty()) return listing;
+  listing.settings = listing.snapshots.back().manifest.settings;
   for (const auto& [role, name, shape] : listing.snapshots.back().manifest.types)
     listing.types.push_back({role, name, storage::decode_shape(shape)});
   std::ranges::sort(listing.types, {}, &Type::name);
@@ -73,6 +75,8 @@ void print_as_text(const Listing& listing) {
   print_line(listing.journal.empty() ? "journal: none" : "journal:");
   for (const auto& [first, last, build, inputs] : listing.journal)
     print_line(fmt::format("  ticks {} to {}: {}, build {}", first, last, counted(inputs, "input"), build));
+  if (!listing.settings.empty()) print_line("settings:");
+  for (const auto& [name, value] : listing.settings) print_line(fmt::format("  {}: {}", name, value));
   for (const Role role : game_roles) {
     if (std::ranges::count(listing.types, role, &Type::role) != 0)
       print_line(fmt::format("{}:", heading_for(role)));
@@ -103,6 +107,9 @@ void print_as_json(const Listing& listing) {
                             json_of(first), json_of(last), inputs, json_of(build)));
   }
   journal.close();
+  JsonLines settings = top.open("settings", "{}");
+  for (const auto& [name, value] : listing.settings) settings.add(name, json_of(value));
+  settings.close();
   std::set<const Type*> types;
   for (const Type& type : listing.types) types.insert(&type);
   print_types(top, types);

@@ -2,6 +2,7 @@
 
 #include <csignal>
 
+#include "storage/database.hpp"
 #include "storage/history.hpp"
 #include "storage/support.hpp"
 
@@ -133,7 +134,7 @@ TEST_F(Files, APageThatHasLostTheEndOfTheJournalIsRefused) {
   EXPECT_THAT(refusal(), HasSubstr("it is damaged"));
 }
 
-TEST_F(Files, EachDamagedPartIsNamedWithTheWayToGoOnWithoutIt) {
+TEST_F(Files, EachDamagedStretchOfTheJournalIsNamedWithTheWayToGoOnWithoutIt) {
   stop_at(3);
   stop_at(6);
   crash_at(7);
@@ -151,9 +152,6 @@ TEST_F(Files, EachDamagedPartIsNamedWithTheWayToGoOnWithoutIt) {
     options.keep.resume_before.reset();
     EXPECT_EQ(LiveWorld(town(), options).world().state_hash(), unbroken_hash(10));
   };
-  check("UPDATE blocks SET data = substr(data, 2) WHERE snapshot = 3", "the snapshot of tick 6", 6);
-  check("DELETE FROM blocks WHERE snapshot = 3 AND number = 1", "a block is missing", 6);
-  check("UPDATE snapshots SET manifest = x'00' WHERE id = 3", "snapshot number 3", 10);
   check("UPDATE journal SET data = zeroblob(40) WHERE last_tick = 8", "ticks 8 to 8", 8);
   check("DELETE FROM journal WHERE last_tick = 8", "lacks ticks 8 to 8", 8);
 }
@@ -261,6 +259,7 @@ class StoredFormat : public WithWorldFile {
  protected:
   /// Ends on a snapshot of tick 2 and an input in tick 3.
   void write_sample() {
+    options.keep.build = "first";
     options.keep.hash_every = 1;
     LiveWorld live{sample_game([](Call&, const Link&) { throw Error{"down"}; }), options};
     live.step(2);
@@ -312,6 +311,17 @@ TEST_F(StoredFormat, AWorldOfEachVersionSoFarStillOpens) {
     std::filesystem::copy_file(STORED_FORMATS "/" + name, file);
     expect_sample();
   }
+}
+
+TEST_F(StoredFormat, AWorldOfTheFirstVersionIsRaisedAndItsOpenCallsKeepTheirKeys) {
+  std::filesystem::copy_file(STORED_FORMATS "/version-1.db", file);
+  expect_sample();
+  const auto snapshots = storage::list_snapshots(*storage::open_sqlite(file, storage::Access::read));
+  EXPECT_EQ(snapshots.front().manifest.call_keys, std::nullopt);
+  EXPECT_EQ(snapshots.back().manifest.call_keys.value().first_tick, 3U);
+  EXPECT_EQ(snapshots.back().manifest.settings.at("WorldOptions::tick_hz"), "20");
+  EXPECT_EQ(storage::Database(file, storage::Database::Mode::existing, file).number("PRAGMA user_version"),
+            storage::format_version);
 }
 
 }  // namespace

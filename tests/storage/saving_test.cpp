@@ -208,10 +208,11 @@ class OldSave : public WithWorldFile {
   }
 };
 
-TEST_F(OldSave, FieldsAndComponentsAreAddedRemovedAndReorderedWithoutCode) {
+TEST_F(OldSave, FieldsAndComponentsAreAddedDroppedAndReordered) {
   using Now = LaterHero<std::int16_t>;
-  expect_everywhere(later<Now>().component<Count>().component<Link>(),
-                    Now{{{"torch", 3, 1}}, 5, {{"rope", 3, 2}, {"axe", 3, 9}}, 70});
+  Game game = later<Now>().component<Count>().component<Link>();
+  game.migrate().dropped("Hero.cursed");
+  expect_everywhere(game, Now{{{"torch", 3, 1}}, 5, {{"rope", 3, 2}, {"axe", 3, 9}}, 70});
 }
 
 TEST_F(OldSave, ARetypedFieldIsRefusedByNameUntilAMigrationConvertsIt) {
@@ -220,7 +221,7 @@ TEST_F(OldSave, ARetypedFieldIsRefusedByNameUntilAMigrationConvertsIt) {
   Game game = later<Now>().component<Count>();
   EXPECT_THAT(refusal(game),
               AllOf(HasSubstr(file), HasSubstr("Hero.held.weight was saved as int16 and is now float64")));
-  game.migrate().retyped<std::int16_t>("Hero.held.weight", halve);
+  game.migrate().retyped<std::int16_t>("Hero.held.weight", halve).dropped("Hero.cursed");
   EXPECT_THAT(refusal(game), HasSubstr("Hero.items.weight was saved as int16"));
   game.migrate().retyped<std::int16_t>("Hero.items.weight", halve);
   expect_everywhere(game, Now{{{"torch", 3, 0.5}}, 5, {{"rope", 3, 1}, {"axe", 3, 4.5}}, 70});
@@ -237,6 +238,8 @@ TEST_F(OldSave, RenamedTypesAndFieldsKeepTheirValuesAndANewFieldMayTakeAFormerNa
       .renamed("Champion.health", "hp")
       .renamed("Champion.bag", "items")
       .renamed("Champion.bag.title", "label");
+  for (const char* field : {"held", "cursed", "bag.weight"})
+    game.migrate().dropped(std::string{"Champion."} + field);
   const LiveWorld live{game, options};
   const Champion champion = live.world().get<Champion>(live.world().entities().front()).value();
   EXPECT_EQ(champion.health, 70);
@@ -245,11 +248,13 @@ TEST_F(OldSave, RenamedTypesAndFieldsKeepTheirValuesAndANewFieldMayTakeAFormerNa
   EXPECT_EQ(live.world().global<Champion>().health, 70);
 }
 
-TEST_F(OldSave, AFieldThatIsLostIsNamedAndKeptInACopy) {
+TEST_F(OldSave, AFieldThatIsDroppedIsNamedAndKeptInACopy) {
   std::string log;
   options.log = [&](std::string_view line) { log += line; };
   Game game = later<Champion>().component<Count>();
   game.migrate().renamed("Champion", "Hero").renamed("Champion.bag", "items");
+  for (const char* field : {"held", "cursed", "bag.weight", "bag.label"})
+    game.migrate().dropped(std::string{"Champion."} + field);
   LiveWorld forgetful{game, options};
   forgetful.step(2);
   forgetful.close();

@@ -223,7 +223,7 @@ TEST_F(Tool, ImportNamesThePathOfAMistakeAndLeavesNothingBehind) {
       {R"("queue": "delayed")", R"("queue": "late")", "messages[0].queue: expected one of in_flight"},
       {R"("route": "sphere")", R"("route": "entity")", "a message has an area exactly when"},
       {R"({"layer": "thought", "id")", R"({"layer": "dream", "id")", "spawns[0].layer: expected a name"},
-      {R"("version": 1)", R"("version": 2)", "use a newer build"},
+      {R"("version": 2)", R"("version": 1000)", "use a newer build"},
       {json, "[]", "it is no exported world"},
       {json, "", "it is not JSON"}};
   for (const auto& [right, wrong, cause] : mistakes)

@@ -37,6 +37,8 @@ struct LiveOptions {
   RecordOptions record{};
   /// Is told what was recovered, and when a service fails. It is called on the thread that steps.
   std::function<void(std::string_view text)> log{};
+  /// Is told what an operator should look into. Empty: `log` is.
+  std::function<void(std::string_view text)> warn{};
 };
 
 /// A world with its ties to the outside: its file, its services and its recording.

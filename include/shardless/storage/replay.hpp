@@ -7,7 +7,7 @@
 namespace shardless {
 
 struct ReplayOptions {
-  /// The seed and `on_fault` come from the file.
+  /// The seed comes from the file, and faults are always contained.
   RunOptions run{};
   /// None: the earliest tick from which this build can replay to the end.
   std::optional<std::uint64_t> from{};

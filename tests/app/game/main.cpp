@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <cstdio>
+#include <cstdlib>
 #include <limits>
 #include <thread>
 
@@ -58,6 +59,42 @@ void suffer(const std::string& mishap, Position& position) {
   }
 }
 
+struct News {
+  std::size_t page = 0;
+  static void describe(auto& field) { field("page", &News::page); }
+};
+
+/// Throws that no entity or message is to blame for.
+void add_fatal_mishap(Game& game, const Flags& flags) {
+  if (flags.mishap == "bad-news") {
+    game.system("tell", [&](Query<const Walker> walkers, const Time& time) {
+      for (auto [entity, walker] : walkers) {
+        if (walker.number == 0)
+          entity.send(background_worker, News{time.tick + 1 == flags.mishap_tick ? 7U : 0U});
+      }
+    });
+    game.background("read, then act", [](Mail<News> mail) {
+      std::size_t page = 0;
+      for (const auto news : mail) page = news->page;
+      if (page > 1) throw std::out_of_range{"there is no such page"};
+    });
+  }
+  const auto ponder = [&](const Time& time) {
+    const char* const bad_tick = std::getenv("BAD_TICK");
+    if (flags.mishap == "greedy" && time.tick == flags.mishap_tick) throw std::bad_alloc{};
+    if ((flags.mishap == "stuck" && time.tick >= flags.mishap_tick) ||
+        (flags.mishap == "layer-throw" && time.tick == flags.mishap_tick) ||
+        (flags.mishap == "moody" && bad_tick != nullptr && bad_tick == std::to_string(time.tick)))
+      throw std::runtime_error{"lost in thought"};
+  };
+  if (flags.mishap == "stuck" || flags.mishap == "greedy" || flags.mishap == "moody")
+    game.background("ponder", ponder);
+  if (flags.mishap == "layer-throw")
+    game.layer("slow", {.every = 4}).system("ponder", [ponder](Query<const Walker>, const Time& time) {
+      ponder(time);
+    });
+}
+
 Game make_game(const Flags& flags) {
   if (flags.verbose) announce("making the game");
   if (flags.mishap == "bad-input") throw InputError{"the map is torn"};
@@ -86,6 +123,7 @@ Game make_game(const Flags& flags) {
       }
     });
   }
+  add_fatal_mishap(game, flags);
   return game;
 }
 

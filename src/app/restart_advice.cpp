@@ -1,0 +1,115 @@
+#include "app/restart_advice.hpp"
+
+#include "app/shell_command.hpp"
+
+#include <shardless/storage/replay.hpp>
+
+#include <fmt/format.h>
+
+namespace shardless::app {
+namespace {
+
+/// A system that fails again within so many ticks is taken to fail for good.
+constexpr std::uint64_t trial_ticks = 30;
+constexpr int max_trials = 8;
+
+/// The flags that get a world past its failures.
+struct Remedy {
+  std::vector<storage::SkippedSystem> skips;
+  bool survives_faults = false;
+
+  /// Returns false if no flag helps.
+  bool add(const TickFailure& failure, const Game& game) {
+    if (failure.is_containable && !std::exchange(survives_faults, true)) return true;
+    if (!storage::can_skip(game, failure.system)) return false;
+    const bool is_repeated = std::ranges::any_of(skips, [&](const storage::SkippedSystem& skip) {
+      return skip.name == failure.system && skip.tick < failure.tick &&
+             failure.tick - skip.tick <= trial_ticks;
+    });
+    skips.push_back({failure.system, failure.tick, is_repeated});
+    return true;
+  }
+};
+
+/// What fails in the next ticks, if anything.
+std::optional<TickFailure> try_remedy(const Remedy& remedy, const Bytes& saved,
+                                      const Invocation& invocation) {
+  RunOptions options = invocation.flags.run;
+  options.on_fault = remedy.survives_faults ? OnFault::set_aside : OnFault::stop;
+  World world = restore(storage::with_skips(invocation.game, remedy.skips), saved, options);
+  try {
+    world.step(std::min(trial_ticks, invocation.flags.ticks.value_or(UINT64_MAX) - world.tick()));
+    // This waits for layers that are still running.
+    save(world);
+    return std::nullopt;
+  } catch (const TickFailure& failure) {
+    return failure;
+  }
+}
+
+/// None if no flag helps. The first trial has no new flag, since the input that caused the failure may be
+/// gone.
+std::optional<Remedy> find_by_trial(Remedy remedy, const TickFailure& failure, const Invocation& invocation) {
+  const EngineFlags& flags = invocation.flags;
+  ReplayOptions replaying = flags.replay_options(flags.run);
+  replaying.from = failure.tick - 1;
+  const Bytes saved = save(Replay{invocation.game, flags.keep.file, replaying}.world());
+  for (int trial = 0; trial < max_trials; ++trial) {
+    const std::optional<TickFailure> next = try_remedy(remedy, saved, invocation);
+    if (!next) break;
+    if (!remedy.add(*next, invocation.game)) return std::nullopt;
+  }
+  return remedy;
+}
+
+std::optional<Remedy> find_remedy(const TickFailure& failure, const Invocation& invocation) {
+  const EngineFlags& flags = invocation.flags;
+  Remedy remedy{flags.skips, flags.on_fault() == OnFault::set_aside};
+  try {
+    // A cluster's world may be too large for one process.
+    if (!flags.cluster.in_cluster()) return find_by_trial(remedy, failure, invocation);
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the advice is then given untried
+  }
+  return remedy.add(failure, invocation.game) ? std::optional{remedy} : std::nullopt;
+}
+
+std::string ending_in(const std::string& advice, const ShellCommand& command, const EngineFlags& flags) {
+  const std::string rank_count = std::to_string(mpirun_number("OMPI_COMM_WORLD_SIZE"));
+  const std::string text = command.text(flags.secrets);
+  return fmt::format("; {}, {}{}run: {}{}", advice,
+                     text == command.text({}) ? "" : "put the secrets back in and ",
+                     flags.cluster.is_shared() ? "give every process the same new flags and " : "",
+                     flags.cluster.on_mpi() ? "mpirun -n " + rank_count + " " : "", text);
+}
+
+}  // namespace
+
+std::string advice_after(const TickFailure& failure, bool is_journaled, const Invocation& invocation) {
+  const EngineFlags& flags = invocation.flags;
+  ShellCommand command{flags.command};
+  // The flag acts only once for each tick.
+  if (is_journaled)
+    command.set("--resume-before",
+                std::to_string(failure.tick - (flags.keep.resume_before == failure.tick ? 1 : 0)));
+  const std::optional<Remedy> remedy = find_remedy(failure, invocation);
+  if (!remedy) {
+    command.set("--ticks", "0");
+    command.remove_switch("--paused");
+    return ending_in("only a mended build gets past this; to end on a snapshot that it can resume", command,
+                     flags);
+  }
+  std::string advice = "to go on";
+  if (remedy->skips != flags.skips) {
+    command.set("--skip-system", storage::skips_text(remedy->skips));
+    const storage::SkippedSystem& last = remedy->skips.back();
+    advice += fmt::format(" without '{}' {} tick {}", last.name, last.for_good ? "from" : "in", last.tick);
+  }
+  if (remedy->survives_faults && flags.on_fault() == OnFault::stop) command.add_switch("--survive-faults");
+  return ending_in(advice, command, flags);
+}
+
+std::string advice_for_lack_of_memory(const Invocation& invocation) {
+  return ending_in("to go on once there is more", ShellCommand{invocation.flags.command}, invocation.flags);
+}
+
+}  // namespace shardless::app
