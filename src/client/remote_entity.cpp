@@ -43,12 +43,17 @@ std::optional<Bytes> client_side::Replica::bytes_of(const Copy& copy, const deta
 }
 
 std::optional<Bytes> client_side::Replica::bytes_of(const Copy& copy, std::size_t index, double tick) const {
-  if ((dictionary_->layout.components[index].parts & copy.parts) == 0) return std::nullopt;
+  const auto& components = dictionary_->layout.components;
+  if ((dictionary_->layout.own_parts(index) & copy.parts) == 0) return std::nullopt;
+  // Only the packed one knows to glide the short way round.
+  if (const auto exact = components[index].exact_copy;
+      exact && tick == HUGE_VAL && (components[*exact].parts & copy.parts) != 0)
+    index = *exact;
   if (index == 0)
     return encode(position_between(dictionary_->layout, welcome_.wrap, copy.histories.front().at(tick)));
 
   ByteWriter out;
-  for (const replicate::Leaf& leaf : dictionary_->layout.components[index].leaves) {
+  for (const replicate::Leaf& leaf : components[index].leaves) {
     if (leaf.audience == Audience::nobody || ((copy.parts >> leaf.part) & 1U) == 0) {
       out.raw(leaf.initial.data(), leaf.initial.size());
       continue;

@@ -45,6 +45,7 @@ class Replica {
   const Box& wrap() const { return welcome_.wrap; }
   const std::shared_ptr<const Dictionary>& dictionary() const { return dictionary_; }
   /// Of the component with that index in the server's schema, as of that tick or the latest that it has.
+  /// The latest is exact for an entity that the client predicts.
   std::optional<Bytes> bytes_of(const Copy& copy, std::size_t index, double tick = HUGE_VAL) const;
 
   // These throw `UsageError` for a type that is not in the client's protocol.

@@ -1,5 +1,7 @@
 #include "replicate/part_layout.hpp"
 
+#include "replicate/exact_copies.hpp"
+
 #include <shardless/core/hash.hpp>
 
 #include <fmt/core.h>
@@ -46,6 +48,20 @@ PartLayout::PartLayout(std::span<const WireType> types) {
     // Those who may see nothing in a component still learn that it is there, unless it is hidden as a whole.
     for (const Audience audience : {Audience::everyone, Audience::owner})
       add_part(audience, audience == type.shape.packing.audience);
+  }
+  pair_exact_copies(types);
+}
+
+void PartLayout::pair_exact_copies(std::span<const WireType> types) {
+  for (std::size_t original = 0; original < types.size(); ++original) {
+    const auto copy = find_type(types, exact_copy_name(types[original].name));
+    if (!copy) continue;
+    if (!types[*copy].shape.same_as(original == 0 ? shape_of<Position>() : types[original].shape))
+      throw InputError(fmt::format("{} has other fields than its original", types[*copy].name));
+    components[original].exact_copy = copy;
+    components[original].parts |= components[*copy].parts;
+    components[*copy].original = original;
+    exact_parts |= components[*copy].parts;
   }
 }
 

@@ -37,7 +37,11 @@ class PartLayout {
 
   struct Component {
     std::vector<Leaf> leaves;
+    /// With those of its exact copy.
     PartMask parts = 0;
+    std::optional<std::size_t> exact_copy{};
+    /// The component that it is the exact copy of.
+    std::optional<std::size_t> original{};
   };
   struct Part {
     std::size_t component;
@@ -48,6 +52,10 @@ class PartLayout {
   /// Throws `InputError`.
   explicit PartLayout(std::span<const WireType> types);
 
+  /// Without those of its exact copy.
+  PartMask own_parts(std::size_t component) const {
+    return components[component].parts & (components[component].original ? exact_parts : ~exact_parts);
+  }
   const Leaf& leaf(const Part& part, std::size_t place) const {
     return components[part.component].leaves[part.leaves[place]];
   }
@@ -55,9 +63,11 @@ class PartLayout {
   std::vector<Component> components;
   std::vector<Part> parts;
   PartMask owner_parts = 0;
+  PartMask exact_parts = 0;
 
  private:
   void add_part(Audience audience, bool even_if_empty);
+  void pair_exact_copies(std::span<const WireType> types);
 };
 
 }  // namespace shardless::replicate

@@ -1,13 +1,10 @@
 #include "replicate/roundings.hpp"
 
 #include "replicate/packer.hpp"
+#include "replicate/wire_shape.hpp"
 
 namespace shardless::replicate {
 namespace {
-
-bool has_packing(const Shape& shape) {
-  return shape.packing.kind != Packing::Kind::exact || std::ranges::any_of(shape.parts, has_packing);
-}
 
 detail::Rounding rounding_of(const detail::ValueType& type, const Shape& shape, const Packing& packing) {
   return {&type, [packer = Packer{shape, packing}](ByteView exact, ByteWriter& rounded) {

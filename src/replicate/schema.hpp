@@ -19,7 +19,7 @@ struct WireType {
 };
 
 /// All that a client must know to talk to a server. Each list is ordered by name, but that `Position` is
-/// first.
+/// first and exact copies are last.
 struct WireSchema {
   static constexpr std::size_t max_types = 256;
 

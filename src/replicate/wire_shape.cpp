@@ -61,6 +61,10 @@ Shape read_shape(ByteReader& in) {
   return read_nested(in, 0, fields);
 }
 
+bool has_packing(const Shape& shape) {
+  return shape.packing.kind != Packing::Kind::exact || std::ranges::any_of(shape.parts, has_packing);
+}
+
 std::optional<std::string> difference(const Shape& client, const Shape& server, const std::string& path) {
   if (kind_text(client) != kind_text(server))
     return fmt::format("{} is {} on the client, and {} on the server", path, kind_text(client),
