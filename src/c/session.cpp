@@ -1,5 +1,7 @@
 #include "c/session.hpp"
 
+#include "replicate/exact_copies.hpp"
+
 #include <absl/cleanup/cleanup.h>
 #include <fmt/core.h>
 
@@ -113,7 +115,7 @@ const shardless_info& Session::info() {
                   .tick_hz = client.tick_hz(),
                   .pace = client.pace(),
                   .smooth_tick = client.smooth_tick(),
-                  .position_step = link_.server_schema().components.front().shape.packing.step,
+                  .position_step = replicate::predicted_position_step(link_.server_schema()),
                   .predicted_tick = prediction_ ? prediction_->tick() : 0,
                   .predicted_phase = prediction_ ? prediction_->phase() : 0,
                   .round_trip_ms = path.round_trip_ms,

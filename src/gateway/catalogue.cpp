@@ -1,11 +1,20 @@
 #include "gateway/catalogue.hpp"
 
+#include "replicate/exact_copies.hpp"
+
 namespace shardless::gateway {
 namespace {
 
 const detail::GatewayDefinition& gateway_definition(const Game& game) {
   if (!game.definition().gateway) throw UsageError("the game has no clients; call serve(game, protocol)");
   return *game.definition().gateway;
+}
+
+/// Systems may be added after `serve`, so only a plan knows what is predicted.
+replicate::WireSchema schema_for(const Game& game, const Plan& plan) {
+  return replicate::with_exact_copies(gateway_definition(game).schema, [&](std::string_view name) {
+    return plan.shared_components.has(plan.components.find(name).value());
+  });
 }
 
 /// Hooks can read any type.
@@ -18,7 +27,8 @@ bool may_read(const Plan& plan, ChannelIndex index) {
 
 Catalogue::Catalogue(const Game& game)
     : plan(game.definition()),
-      layout(gateway_definition(game).schema.components),
+      wire_schema(schema_for(game, plan)),
+      layout(wire_schema.components),
       wire_messages(plan.channels.size(), kick_type),
       rate_limits(gateway_definition(game).schema.from_clients.size()),
       interest_component(plan.components.index_of(detail::value_type<Interest>)),
@@ -27,8 +37,10 @@ Catalogue::Catalogue(const Game& game)
       always_component(plan.components.index_of(detail::value_type<AlwaysRelevant>)),
       mirrored{avatar_component, anchor_component, owner_component, teleports_component},
       definition_(game.definition().gateway) {
-  for (const replicate::WireType& type : schema().components)
-    mirrored.add(components.emplace_back(plan.components.find(type.name).value()));
+  for (std::size_t wire = 0; wire < layout.components.size(); ++wire) {
+    const std::string& name = schema().components[layout.components[wire].original.value_or(wire)].name;
+    mirrored.add(components.emplace_back(plan.components.find(name).value()));
+  }
   for (std::size_t index = 0; index < schema().to_clients.size(); ++index)
     wire_messages[plan.channels.for_sending(schema().to_clients[index].name).value()] =
         static_cast<std::uint16_t>(index);
@@ -40,6 +52,12 @@ Catalogue::Catalogue(const Game& game)
     wrap_sides[axis] = bounds.max[axis] - bounds.min[axis];
     wraps_per_unit_[axis] = 1 / wrap_sides[axis];
   }
+}
+
+bool Catalogue::has_wire_component(const ComponentSet& entity_components, std::size_t wire) const {
+  return entity_components.has(components[wire]) &&
+         (!layout.components[wire].original ||
+          entity_components.has(plan.components.index_of(detail::value_type<Predicted>)));
 }
 
 std::uint64_t Catalogue::ticks_in(double seconds) const {

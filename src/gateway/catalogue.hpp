@@ -29,7 +29,9 @@ class Catalogue {
 
   const GatewayOptions& options() const { return definition_->options; }
   const ProtocolOptions& protocol() const { return definition_->protocol.definition().options; }
-  const replicate::WireSchema& schema() const { return definition_->schema; }
+  const replicate::WireSchema& schema() const { return wire_schema; }
+  /// Only a `Predicted` entity has the exact copies of its components.
+  bool has_wire_component(const ComponentSet& entity_components, std::size_t wire) const;
   std::uint64_t ticks_in(double seconds) const;
   /// The types that clients may send, and that the game surely never reads.
   std::vector<std::string_view> unread_messages() const;
@@ -70,6 +72,7 @@ class Catalogue {
   }
 
   const Plan plan;
+  const replicate::WireSchema wire_schema;
   const replicate::PartLayout layout;
   /// By wire component.
   std::vector<TypeIndex> components;

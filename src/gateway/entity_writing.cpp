@@ -77,9 +77,10 @@ void write_entities(const Catalogue& catalogue, const Rows& rows, std::span<cons
 
   absl::InlinedVector<FedColumn, 16> columns;
   for (std::size_t wire = 0, rank = 0; wire < catalogue.components.size(); ++wire) {
-    const Column* column = rows.find(catalogue.components[wire]);
-    if (included.has(catalogue.components[wire])) columns.push_back({column, wire, rank});
-    rank += column != nullptr ? 1 : 0;
+    if (!catalogue.has_wire_component(rows.components(), wire)) continue;
+    if (included.has(catalogue.components[wire]))
+      columns.push_back({rows.find(catalogue.components[wire]), wire, rank});
+    ++rank;
   }
   const ComponentSet personal = personal_components(catalogue, rows.components()) & included;
   ByteWriter value{ByteWriter::Nans::unify};

@@ -99,11 +99,11 @@ const Mirror::Kind& Mirror::kind_of(const ComponentSet& components) {
   if (kind) return *kind;
   kind = std::make_unique<Kind>(Kind{components});
   for (std::size_t wire = 0; wire < catalogue_->components.size(); ++wire) {
-    const bool has = components.has(catalogue_->components[wire]);
+    const bool has = catalogue_->has_wire_component(components, wire);
     kind->first_tracks.push_back(has ? kind->tracks : Kind::absent);
     if (!has) continue;
     kind->tracks += static_cast<std::uint32_t>(catalogue_->layout.components[wire].leaves.size());
-    kind->parts |= catalogue_->layout.components[wire].parts;
+    kind->parts |= catalogue_->layout.own_parts(wire);
   }
   has_always_relevant_ = has_always_relevant_ || components.has(catalogue_->always_component);
   return *kind;
@@ -216,7 +216,8 @@ void Mirror::read_entities(ByteReader& in) {
   const ComponentSet personal = personal_components(*catalogue_, kind.components) & included;
   absl::InlinedVector<std::size_t, 16> wires;
   for (std::size_t wire = 0; wire < catalogue_->components.size(); ++wire) {
-    if (included.has(catalogue_->components[wire])) wires.push_back(wire);
+    if (included.has(catalogue_->components[wire]) && kind.first_tracks[wire] != Kind::absent)
+      wires.push_back(wire);
   }
   const bool has_count = kind.components.has(catalogue_->teleports_component);
   const bool rides = kind.components.has(anchor_component);
