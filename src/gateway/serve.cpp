@@ -38,6 +38,8 @@ void serve(Game& game, const Protocol& protocol, const GatewayOptions& options) 
   for (const auto& component : protocol.definition().components)
     definition.components.push_back({component.type, std::nullopt, false});
   definition.roundings = replicate::roundings_of(protocol, definition.gateway->schema);
+  definition.position_step = protocol.definition().options.position_step;
+  definition.teleport_distance = options.teleport_distance;
 
   // They go first, so that the game's own options for a message win.
   // What a client has sent during a pause arrives in one tick, and its rate bounds that already.

@@ -66,6 +66,10 @@ std::pair<DVec3, DVec3> Geometry::seen_from(const Position& centre, const Shot& 
 bool Geometry::passes(const Shot& shot, const Box& box, double margin) const {
   const DVec3 half = (box.max.xyz() - box.min.xyz()) / 2.0;
   const auto [start, way] = seen_from(box.min + half, shot);
+  for (int axis = 0; axis < 3; ++axis) {
+    // It may meet another image of so large a box than the nearest.
+    if (sides_[axis] > 0 && (2 * (half[axis] + margin)) + std::abs(way[axis]) >= sides_[axis]) return true;
+  }
   return enter_box(start, way, half + margin) <= 1;
 }
 

@@ -34,8 +34,11 @@ class Geometry {
   bool wraps() const { return sides_ != DVec3{}; }
   /// The same place, as near to the other as wrapping can bring it.
   Position beside(const Position& place, const Position& other) const;
+  double distance_between(const Position& place, const Position& other) const {
+    return distance(beside(place, other).xyz(), other.xyz());
+  }
 
-  /// Whether the shot comes within `margin` of the box, along each axis.
+  /// Whether the shot may come within `margin` of the box, along each axis.
   bool passes(const Shot& shot, const Box& box, double margin) const;
   /// It has no target, shooter or tick yet.
   std::optional<Hit> hit(const Shot& shot, const Pose& pose) const;

@@ -30,7 +30,8 @@ void extend(HitHistory::Stretch& stretch, const HitHistory::Change& change, cons
 void HitHistory::add(const Change& change, std::uint64_t oldest, const Geometry& geometry) {
   if (empty()) {
     recent_since = change.tick;
-  } else if (recent_since <= oldest) {
+  } else if (recent_since <= oldest || recent_since > change.tick) {
+    // Only an edit puts it in the future, where it would keep the stretch growing.
     std::swap(older, recent);
     recent.changes.clear();
     recent_since = latest.tick;
@@ -42,6 +43,21 @@ void HitHistory::add(const Change& change, std::uint64_t oldest, const Geometry&
 bool HitHistory::is_passed_by(const Shot& shot, const Geometry& geometry) const {
   return geometry.passes(shot, recent.swept, recent.size) ||
          (!older.changes.empty() && geometry.passes(shot, older.swept, older.size));
+}
+
+bool HitHistory::was_beyond(std::uint64_t oldest, std::uint64_t now, double reach, double reach_per_tick,
+                            const Geometry& geometry) const {
+  const auto distance_to = [&](const Change& change) {
+    return geometry.distance_between(change.pose.position, latest.pose.position);
+  };
+  const auto is_beyond = [&](const Change& change, const Change& next) {
+    if (next.tick <= oldest || change.pose.shape.groups == 0) return false;
+    const auto least_lag = static_cast<double>(now + 1 - next.tick);
+    return std::max(distance_to(change), distance_to(next)) + size_of(change.pose.shape) >
+           reach + (reach_per_tick * least_lag);
+  };
+  return std::ranges::adjacent_find(recent.changes, is_beyond) != recent.changes.end() ||
+         std::ranges::adjacent_find(older.changes, is_beyond) != older.changes.end();
 }
 
 std::optional<Pose> HitHistory::at(std::uint64_t tick, double share, const Geometry& geometry) const {

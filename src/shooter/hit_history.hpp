@@ -40,13 +40,23 @@ struct HitHistory {
   std::uint64_t recent_since = 0;
   Stretch recent{};
   Stretch older{};
+  /// With those of all that it rides on.
   std::uint8_t teleports = 0;
+  /// Until this tick, it remembers a move that was faster than `max_speed`.
+  std::uint64_t fast_until = 0;
+  /// The hash of the entity's `HitShape` while that is unusable, and the tick that has found it so.
+  std::uint64_t bad_shape = 0;
+  std::uint64_t bad_shape_tick = 0;
 
   bool empty() const { return recent.changes.empty(); }
   /// It may forget what lies before `oldest`.
   void add(const Change& change, std::uint64_t oldest, const Geometry& geometry);
   /// Whether the shot comes near any of the poses.
   bool is_passed_by(const Shot& shot, const Geometry& geometry) const;
+  /// Whether it could be hit, since `oldest`, farther from its position than `reach` and `reach_per_tick` for
+  /// each tick before `now`.
+  bool was_beyond(std::uint64_t oldest, std::uint64_t now, double reach, double reach_per_tick,
+                  const Geometry& geometry) const;
   /// As a client draws it: between two ticks the position and orientation glide, and the shape steps. None
   /// before the entity was there.
   std::optional<Pose> at(std::uint64_t tick, double share, const Geometry& geometry) const;
@@ -57,6 +67,9 @@ struct HitHistory {
     field("recent", &HitHistory::recent);
     field("older", &HitHistory::older);
     field("teleports", &HitHistory::teleports);
+    field("fast_until", &HitHistory::fast_until);
+    field("bad_shape", &HitHistory::bad_shape);
+    field("bad_shape_tick", &HitHistory::bad_shape_tick);
   }
 };
 

@@ -1,12 +1,13 @@
-// A shot takes three steps, each a message: a probe to all that were near its line, their grazes to the
-// shooter, and a hit for the nearest. None of them depends on where cell borders run.
+// A shot takes three steps, each a message: a probe to all that are near its line, their grazes to the
+// background worker, and a hit for the nearest. A target that has left the line too far behind gets no probe,
+// so the background worker tests its history in the second step. None of this depends on cell borders.
 
 #include <shardless/core/error.hpp>
 #include <shardless/gateway/serve.hpp>
 #include <shardless/shooter/effects.hpp>
 
-#include "shooter/hit_history.hpp"
 #include "shooter/systems.hpp"
+#include "sim/system_run.hpp"
 
 #include <fmt/core.h>
 
@@ -25,88 +26,84 @@ struct Graze {
   }
 };
 
-/// The asset of the systems in this file.
-struct Ballistics {
-  Geometry geometry;
+/// Tells the shooter, who alone knows its user.
+struct Landing {
+  static constexpr std::string_view shardless_name = "shardless.ShotLanding";
+
+  Hit hit{};
+
+  static void describe(auto& field) { field("hit", &Landing::hit); }
 };
 
-void check_shape(const HitShape& shape, const Hitscan& hitscan) {
-  const bool is_sound = shape.kind <= HitShape::Kind::capsule && min(shape.half, Vec3{}) == Vec3{};
-  if (is_sound && size_of(shape) <= hitscan.options().max_size) return;
-  throw UsageError(fmt::format(
-      "its HitShape reaches {} from its position; it may be from 0 to HitscanOptions::max_size, which is {}",
-      size_of(shape), hitscan.options().max_size));
-}
-
-void record_poses(Query<const Position, const HitShape, Optional<const Orientation>,
-                        Optional<const Teleports>, Optional<HitHistory>>
-                      targets,
-                  Query<With<HitHistory>, Without<HitShape>> former, const Hitscan& hitscan,
-                  const Ballistics& ballistics, const Time& time) {
-  const std::uint64_t ended = time.tick - 1;
-  const std::uint64_t oldest = ended - std::min(ended, static_cast<std::uint64_t>(hitscan.max_lag()) + 1);
-  HitHistory fresh;
-  for (auto [target, position, shape, orientation, teleports, kept] : targets) {
-    HitHistory& history = kept != nullptr ? *kept : fresh;
-    const Pose pose{position, orientation != nullptr ? *orientation : Orientation{}, shape};
-    const std::uint8_t count = teleports != nullptr ? teleports->count : 0;
-    const bool has_teleported = std::exchange(history.teleports, count) != count;
-    const Pose* last = history.empty() ? nullptr : &history.latest.pose;
-    if (last != nullptr && *last == pose) continue;
-    if (last == nullptr || last->shape != shape) check_shape(shape, hitscan);
-    const Position from = last != nullptr ? ballistics.geometry.beside(last->position, position) : position;
-    const bool is_too_quick =
-        distance(from.xyz(), position.xyz()) > 2 * hitscan.options().max_speed * time.step;
-    history.add({ended, pose, has_teleported || is_too_quick}, oldest, ballistics.geometry);
-    if (kept == nullptr) target.add(std::exchange(fresh, {}));
-  }
-  for (auto [entity] : former) entity.remove<HitHistory>();
+std::optional<Graze> graze_of(const Message<Probe>& probe, EntityId target, const HitHistory& history,
+                              const Geometry& geometry) {
+  const Shot& shot = probe->shot;
+  const EntityId shooter = probe.sender().entity;
+  if (shooter == target || !history.is_passed_by(shot, geometry)) return std::nullopt;
+  const double back = std::ceil(shot.lag);
+  if (!(back >= 0 && back <= static_cast<double>(probe.sent_tick()))) return std::nullopt;
+  const auto pose =
+      history.at(probe.sent_tick() - static_cast<std::uint64_t>(back), back - shot.lag, geometry);
+  std::optional<Hit> hit = pose ? geometry.hit(shot, *pose) : std::nullopt;
+  if (!hit) return std::nullopt;
+  hit->shooter = shooter;
+  hit->target = target;
+  hit->fired_tick = probe.sent_tick();
+  return Graze{probe->id, *hit};
 }
 
 void test_shots(Inbox<Probe, const HitHistory> probes, const Ballistics& ballistics) {
-  const Geometry& geometry = ballistics.geometry;
   for (auto [probe, target, history] : probes) {
-    const Shot& shot = probe->shot;
-    const EntityId shooter = probe.sender().entity;
-    if (shooter == target.id() || !history.is_passed_by(shot, geometry)) continue;
-    const double back = std::ceil(shot.lag);
-    if (back > static_cast<double>(probe.sent_tick())) continue;
-    const auto pose =
-        history.at(probe.sent_tick() - static_cast<std::uint64_t>(back), back - shot.lag, geometry);
-    std::optional<Hit> hit = pose ? geometry.hit(shot, *pose) : std::nullopt;
-    if (!hit) continue;
-    hit->shooter = shooter;
-    hit->target = target.id();
-    hit->fired_tick = probe.sent_tick();
-    target.send(shooter, Graze{probe->id, *hit});
+    if (const auto graze = graze_of(probe, target.id(), history, ballistics.geometry))
+      target.send(background_worker, *graze);
   }
 }
 
-/// In order of shot.
-std::map<std::uint64_t, Hit> nearest_hits(const auto& grazes) {
+/// Worlds of release 0.1 hold grazes that are on their way to the shooter, and so come as `strays`.
+void land_shots(Background worker, Mail<Graze> grazes, Mail<Unclaimed<Graze>> strays, Mail<Probe> probes,
+                Mail<FastTarget> fast_targets, const Ballistics& ballistics) {
   std::map<std::uint64_t, Hit> nearest;
-  for (const auto graze : grazes) {
-    Hit& hit = nearest.try_emplace(graze->shot, graze->hit).first->second;
-    if (is_nearer(graze->hit, hit)) hit = graze->hit;
-  }
-  return nearest;
-}
-
-void land_shots(Inbox<Graze, Optional<const Avatar>> grazes) {
-  EntityId last;
-  for (auto [graze, shooter, avatar] : grazes) {
-    if (std::exchange(last, shooter.id()) == shooter.id()) continue;
-    for (const auto& [shot, hit] : nearest_hits(grazes.of(shooter))) {
-      shooter.send(hit.target, hit);
-      if (avatar != nullptr)
-        shooter.send(client_of(avatar->user), Effect<Hit>{hit.shooter, hit.fired_tick, hit});
+  const auto note = [&](const Graze& graze) {
+    Hit& hit = nearest.try_emplace(graze.shot, graze.hit).first->second;
+    if (is_nearer(graze.hit, hit)) hit = graze.hit;
+  };
+  for (const auto graze : grazes) note(*graze);
+  for (const auto graze : strays) note(*graze);
+  for (const auto target : fast_targets) {
+    for (const auto probe : probes) {
+      if (const auto graze = graze_of(probe, target.sender().entity, target->history, ballistics.geometry))
+        note(*graze);
     }
   }
+  for (const auto& [shot, hit] : nearest) {
+    worker.send(hit.target, hit);
+    if (hit.shooter) worker.send(hit.shooter, Landing{hit});
+  }
 }
 
-/// A shooter that has gone meanwhile still hits.
-void land_last_shots(Background worker, Mail<Unclaimed<Graze>> grazes) {
-  for (const auto& [shot, hit] : nearest_hits(grazes)) worker.send(hit.target, hit);
+void confirm_hits(Inbox<Landing, Optional<const Avatar>> landings) {
+  for (auto [landing, shooter, avatar] : landings) {
+    const Hit& hit = landing->hit;
+    if (avatar != nullptr)
+      shooter.send(client_of(avatar->user), Effect<Hit>{hit.shooter, hit.fired_tick, hit});
+  }
+}
+
+/// All within `radius` of the shot's line, and maybe more.
+Destination surroundings_of(const Shot& shot, double radius) {
+  const Domain& domain = Task::current().run.cell().plan().domain;
+  const DVec3 way = shot.to.xyz() - shot.from.xyz();
+  bool is_too_wide = false;
+  bool is_too_long = false;
+  for (int axis = 0; axis < domain.dimensions(); ++axis) {
+    if (!domain.wraps(axis)) continue;
+    const double side = domain.bounds().max[axis] - domain.bounds().min[axis];
+    is_too_wide = is_too_wide || std::abs(way[axis]) + radius > side;
+    is_too_long = is_too_long || std::abs(way[axis]) > side;
+  }
+  // A ray that would meet itself round a wrapping world is refused, which is right only if the shot does.
+  if (is_too_wide && !is_too_long) return Sphere{shot.from + (way / 2.0), (length(way) / 2) + radius};
+  return Ray{shot.from, shot.to, radius};
 }
 
 void require_of_hitscan(std::string_view name, double value, double most) {
@@ -117,7 +114,7 @@ void require_of_hitscan(std::string_view name, double value, double most) {
 }  // namespace
 
 Hitscan::Hitscan(const HitscanOptions& options, double tick_hz) : options_(options), tick_hz_(tick_hz) {
-  require_of_hitscan("max_rewind_seconds", options.max_rewind_seconds, 2);
+  require_of_hitscan("max_rewind_seconds", options.max_rewind_seconds, longest_rewind_seconds);
   require_of_hitscan("max_speed", options.max_speed, max_reach);
   require_of_hitscan("max_size", options.max_size, max_reach);
 }
@@ -125,7 +122,10 @@ Hitscan::Hitscan(const HitscanOptions& options, double tick_hz) : options_(optio
 void Hitscan::shoot(const Entity& shooter, Shot shot) const {
   shot.lag = shot.lag > 0 ? std::min(shot.lag, static_cast<float>(max_lag())) : 0;
   const double radius = options_.max_size + (options_.max_speed * std::ceil(shot.lag) / tick_hz_);
-  shooter.send(Ray{shot.from, shot.to, radius}, Probe{shooter.random().bits(), shot});
+  const Probe probe{shooter.random().bits(), shot};
+  shooter.send(surroundings_of(shot, radius), probe);
+  // It arrives with the grazes, and with the histories of fast targets.
+  shooter.send_after(2, background_worker, probe);
 }
 
 void add_hitscan(Game& game, const HitscanOptions& options) {
@@ -135,14 +135,17 @@ void add_hitscan(Game& game, const HitscanOptions& options) {
       Hitscan{options, world.tick_hz},
       content_hash(encode(std::array{options.max_rewind_seconds, options.max_speed, options.max_size})));
   game.asset(Ballistics{{world.dimensions, world.edges == Edges::wrap ? world.bounds : Box{}}}, 0);
-  // Shots are bounded by the game's rate of fire, and none may be lost.
-  constexpr MessageOptions unlimited{.inbox_limit = UINT32_MAX};
-  game.message<Probe>(unlimited).message<Graze>(unlimited).message<Hit>(unlimited);
+  game.message<Hit>();
+  // A shot may meet nothing, or a wall that reads no hits, and its shooter may have gone.
+  definition.optional_messages.insert(
+      definition.optional_messages.end(),
+      {&detail::value_type<Probe>, &detail::value_type<Hit>, &detail::value_type<Landing>});
   // A world with no clients may have avatars all the same.
   definition.client_bound.push_back(&detail::value_type<Effect<Hit>>);
   definition.max_client_bound = ProtocolOptions{}.max_message;
-  game.system("record poses", record_poses).system("test shots", test_shots).system("land shots", land_shots);
-  game.background("land last shots", land_last_shots);
+  add_pose_recording(game);
+  game.system("test shots", test_shots).system("confirm hits", confirm_hits);
+  game.background("land shots", land_shots);
 }
 
 }  // namespace shardless::shooter

@@ -170,6 +170,93 @@ TEST_F(Shots, NothingIsHitBeforeItWasThereOrOnTheWayOfATeleport) {
   EXPECT_TRUE(outcome_of({.from = {0.6, -5}, .to = {0.6, 5}, .lag = 1.5}));
 }
 
+TEST_F(Shots, ATargetOfAnySpeedIsHitWhereItWasAndBetweenTicks) {
+  const auto fly = [](Query<Position, const Magnet> jets, const Time& time) {
+    for (auto [jet, position, magnet] : jets) position.x = magnet.pull * static_cast<double>(time.tick) / 60;
+  };
+  for (const float speed : {19.0F, 60.0F, 200.0F}) {
+    open({.run = {.cells = 16, .workers = 3},
+          .world = {.edges = Edges::clamp, .bounds = {{-500, -500}, {500, 500}}, .reach = 4},
+          .extend = [&](Game& more) { more.system<fire_turrets>().system("fly", fly); }});
+    const EntityId jet = submit(edit::spawn(Position{}, Magnet{speed}, HitShape::sphere(0.05F)));
+    play(30);
+    const auto shot_at = [&](double ticks_ago, float lag) {
+      const double x = speed * (static_cast<double>(world().tick() + 2) - ticks_ago) / 60;
+      return Shot{.from = {x, -20}, .to = {x, 20}, .lag = lag};
+    };
+    for (const float lag : {0.0F, 0.5F, 18.0F, 18.5F, 24.0F}) {
+      EXPECT_EQ(target_of(shot_at(lag, lag)), jet) << speed << " m/s, lag " << lag;
+      EXPECT_FALSE(outcome_of(shot_at(lag + 1, lag))) << speed << " m/s, lag " << lag;
+    }
+  }
+}
+
+TEST_F(Shots, ATargetThatHasTeleportedIsHitWhereItWasInThreeTicksAndShieldsWhatStoodBehind) {
+  std::uint64_t landed = 0;
+  open({.run = {.cells = 16, .workers = 3}, .extend = [&](Game& more) {
+          more.system<fire_turrets>().system("note landing", [&](Inbox<Hit> inbox, const Time& time) {
+            for (auto [hit, target] : inbox) landed = time.tick - hit->fired_tick;
+          });
+        }});
+  const EntityId target = submit(edit::spawn(Position{}, HitShape::sphere(0.5)));
+  const EntityId behind = submit(edit::spawn(Position{0, 10}, HitShape::sphere(0.5)));
+  for (const std::uint64_t ticks_before : {0, 1, 9, 10}) {
+    submit(edit::set(target, Position{}));
+    play(30);
+    const std::uint64_t fired = world().tick() + 20;
+    submit(edit::set(target, Position{90, -90}), fired - ticks_before);
+    play(18);
+    const Hit hit = outcome_of({.from = {0, -20}, .to = {0, 20}, .lag = 10}).value();
+    EXPECT_EQ(hit.target, ticks_before < 10 ? target : behind) << ticks_before;
+    EXPECT_EQ(landed, 3U);
+  }
+}
+
+TEST_F(Shots, ARiderIsNotHitOnTheWayOfItsParentsTeleport) {
+  WorldOptions with_riders = usual_world;
+  with_riders.attachment_reach = 3;
+  open_with_turrets(with_riders);
+  const EntityId parent = submit(edit::spawn(Position{0, 0}, Teleports{}));
+  submit(edit::spawn(Position{}, Attached{parent, {0, 1, 0}}, HitShape::sphere(0.05F)));
+  play(5);
+  submit(edit::set(parent, Position{0.4, 0}, Teleports{1}));
+  EXPECT_FALSE(outcome_of({.from = {0.2, -5}, .to = {0.2, 5}, .lag = 1.5}));
+  submit(edit::set(parent, Position{0.8, 0}));
+  EXPECT_TRUE(outcome_of({.from = {0.6, -5}, .to = {0.6, 5}, .lag = 1.5}));
+}
+
+TEST_F(Shots, ALongOneWithMuchLagHitsInASmallWrappingWorld) {
+  open_with_turrets({.edges = Edges::wrap, .bounds = {.max = {30, 30}}, .reach = 4});
+  const EntityId target = submit(edit::spawn(Position{3, 5}, HitShape::sphere(0.5)));
+  play(30);
+  EXPECT_EQ(target_of({.from = {10, 5}, .to = {35, 5}, .lag = 24}), target);
+}
+
+TEST_F(Shots, InAServedWorldABadShapeIsOneFaultOfItsEntityAndTheLastGoodOneStandsIn) {
+  open({.run = {.on_fault = OnFault::set_aside, .cells = 4},
+        .extend = [](Game& more) { more.system<fire_turrets>(); }});
+  const EntityId target = submit(edit::spawn(Position{5, 0}, HitShape::sphere(1), Orbit{{5, 0}, 0.01}));
+  submit(edit::spawn(Position{5, 3}, HitShape::sphere(1)));
+  play(2);
+  std::vector<Fault> faults;
+  stage->live().subscribe({}, [&](const std::shared_ptr<const Frame>& frame) {
+    std::ranges::copy(frame->faults, std::back_inserter(faults));
+  });
+  const std::map<std::string, HitShape> bad_shapes{{"reaches 5", HitShape::sphere(5)},
+                                                   {"half of -1", HitShape::sphere(-1)},
+                                                   {"half of 1, nan", HitShape::box({1, std::nanf(""), 1})},
+                                                   {"kind 100", {static_cast<HitShape::Kind>(100)}}};
+  for (const auto& [problem, shape] : bad_shapes) {
+    submit(edit::set(target, shape));
+    faults.clear();
+    play(10);
+    ASSERT_EQ(faults.size(), 1U) << problem;
+    EXPECT_EQ(faults.front().entity, target);
+    EXPECT_THAT(faults.front().problem, HasSubstr(problem));
+    EXPECT_NEAR(outcome_of({.to = {9, 0}}).value().distance, 4, 0.02);
+  }
+}
+
 TEST_F(Shots, TheyHitTurnedBoxesAndCapsulesIn3DAndAcrossAWrappingEdge) {
   game = shooter::game<Stick>(
       {.dimensions = 3, .edges = Edges::wrap, .bounds = {.max = {100, 100, 100}}, .reach = 4});

@@ -79,7 +79,7 @@ void Range::open(const Setup& setup) {
     for (auto [hit, target] : landed) hits.push_back(*hit);
   });
   if (setup.extend) setup.extend(game);
-  serve(game, protocol());
+  serve(game, protocol(), setup.gateway);
   RehearsalOptions options{.run = setup.run, .network = {setup.ping_ms / 2, setup.jitter_ms, setup.loss}};
   options.run.threads = 1;
   stage = std::make_unique<Rehearsal>(game, options);

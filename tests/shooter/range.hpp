@@ -106,6 +106,7 @@ class Range : public testing::Test {
     RunOptions run{};
     WorldOptions world = usual_world;
     std::function<void(Game&)> extend{};
+    GatewayOptions gateway{};
   };
 
   void open(const Setup& setup);

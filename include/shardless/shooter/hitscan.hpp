@@ -76,13 +76,12 @@ struct Hit {
   }
 };
 
-/// Those of the last two that are too small make shots miss, and those that are too large cost time.
 struct HitscanOptions {
   /// A shot with more lag is tested against this moment. At most 2.
   double max_rewind_seconds = 0.4;
-  /// Of any target, in a second.
+  /// Of most targets, in a second. Faster ones are hit too, but each is tested against every shot.
   double max_speed = 20;
-  /// From a target's position to the farthest point of its shape.
+  /// From a target's position to the farthest point of its shape. A larger shape is a fault.
   double max_size = 4;
 };
 
