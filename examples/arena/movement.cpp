@@ -6,12 +6,15 @@ namespace {
 constexpr double walking_step = 6.0 / 60;
 constexpr double dashing_step = 18.0 / 60;
 constexpr Ability::Timing dash_timing{10, 90};
+/// Arithmetic can leave a box that has stopped at an obstacle this far inside it.
+constexpr double skin = 1e-9;
 
 double cut_short(double step, int axis, const Rectangle& box, const Rectangle& obstacle) {
   const DVec2 offset = obstacle.centre - box.centre;
   const DVec2 gap = abs(offset) - (obstacle.half + box.half);
-  if (gap[1 - axis] >= 0 || gap[axis] < 0 || offset[axis] * step <= 0) return step;
-  return std::clamp(step, -gap[axis], gap[axis]);
+  if (gap[1 - axis] >= -skin || gap[axis] < -skin || offset[axis] * step <= 0) return step;
+  const double room = std::max(gap[axis], 0.0);
+  return std::clamp(step, -room, room);
 }
 
 DVec2 own_step(const Command& command, const Status& status, Dash& dash, std::uint64_t tick) {

@@ -38,10 +38,14 @@ std::optional<InputTiming> OwnPrediction::timing() const {
 }
 
 void OwnPrediction::start() {
-  clock_.emplace(*client_, link_->now());
   // It is too late for these, so the server will guess them.
   shardless_value idle;
   idle.assign_zeros(input_);
+  if (clock_) {
+    clock_->restart(*client_, link_->now(), idle.bytes());
+  } else {
+    clock_.emplace(*client_, link_->now());
+  }
   inputs_.assign(input_window, idle);
   avatar_ = {};
 }
@@ -53,10 +57,7 @@ void OwnPrediction::make_tick() {
   callbacks_.sample(callbacks_.context, next, &input);
   if (input.kind().shape != input_.shape) throw UsageError("sample has given its input another type");
 
-  ByteWriter controls;
-  controls.raw(input.bytes().data(), input.bytes().size());
-  controls.number(clock_->next_lag(*client_));
-  clock_->add(controls.take());
+  clock_->add(client_side::encoded_controls(input.bytes(), clock_->next_lag(*client_)));
   if (inputs_.size() == 2 * input_window) inputs_.pop_front();
   inputs_.push_back(std::move(input));
   if (callbacks_.step != nullptr && avatar_ != EntityId{})
@@ -64,8 +65,10 @@ void OwnPrediction::make_tick() {
 }
 
 void OwnPrediction::reconcile() {
-  if (!timing()) return;
-  const client_side::Copy& avatar = *link_->replica->find(link_->avatar);
+  // One that has lost its `Controls` has no timing, and the caller's state must not run away from it.
+  const client_side::Copy* found = link_->replica->find(link_->avatar);
+  if (found == nullptr || (found->id != avatar_ && !timing())) return;
+  const client_side::Copy& avatar = *found;
   const bool is_forced = avatar.id != avatar_;
   if ((!is_forced && avatar.tick <= compared_) || clock_->tick() - avatar.tick > inputs_.size()) return;
   avatar_ = avatar.id;

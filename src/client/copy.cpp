@@ -2,14 +2,19 @@
 
 #include "core/prefetch.hpp"
 
+#include <numeric>
+
 namespace shardless::client_side {
 
 History::Between History::at(double tick) const {
   const auto tick_of = [&](std::size_t index) { return static_cast<double>(*row(index)); };
   if (tick >= static_cast<double>(tick_)) return {latest().data(), latest().data(), 0};
-  // Rows from before the moment that is drawn have been forgotten.
+  // Rows are forgotten only when another comes, so an entity at rest can have many from before the moment.
   std::size_t later = 0;
-  while (tick_of(later) <= tick) ++later;
+  for (std::size_t last = count_ - 1U; later < last;) {
+    const std::size_t middle = std::midpoint(later, last);
+    tick_of(middle) <= tick ? later = middle + 1 : last = middle;
+  }
   if (later == 0) return {row(0) + 1, row(0) + 1, 0};
   return {row(later - 1) + 1, row(later) + 1,
           (tick - tick_of(later - 1)) / (tick_of(later) - tick_of(later - 1))};
@@ -19,7 +24,7 @@ void History::append(std::uint64_t tick) {
   if (count_ == capacity_) {
     std::rotate(ring_.begin(), ring_.begin() + (std::ptrdiff_t{first_} * stride_), ring_.end());
     first_ = 0;
-    capacity_ = std::max<std::uint16_t>(2 * capacity_, 1);
+    capacity_ = std::max(2 * capacity_, 1U);
     ring_.resize(std::size_t{capacity_} * stride_);
   }
   std::uint64_t* const added = ring_.data() + offset_of(count_);
@@ -29,16 +34,17 @@ void History::append(std::uint64_t tick) {
 }
 
 std::span<std::uint64_t> History::add(std::uint64_t tick, std::size_t leaves, std::uint64_t pace) {
-  stride_ = static_cast<std::uint16_t>(leaves + 1);
+  stride_ = static_cast<std::uint32_t>(leaves + 1);
   if (!empty() && tick - tick_ > (2 * pace) + 1) append(tick - pace);
   append(tick);
   return {ring_.data() + offset_of(count_ - 1U) + 1, leaves};
 }
 
 void History::forget_before(double tick) {
-  constexpr std::size_t max_rows = 254;
+  // The delay bounds them, but for a server that states an absurd pace.
+  constexpr std::size_t max_rows = std::size_t{1} << 20U;
   for (; count_ > max_rows || (count_ > 1 && static_cast<double>(*row(1)) <= tick); --count_)
-    first_ = static_cast<std::uint16_t>((first_ + 1U) & (capacity_ - 1U));
+    first_ = (first_ + 1U) & (capacity_ - 1U);
 }
 
 void History::fetch() const {

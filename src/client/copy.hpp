@@ -42,11 +42,11 @@ class History {
 
   std::vector<std::uint64_t> ring_;
   std::uint64_t tick_ = 0;
-  std::uint16_t stride_ = 0;
+  std::uint32_t stride_ = 0;
   /// In rows; a power of two.
-  std::uint16_t capacity_ = 0;
-  std::uint16_t first_ = 0;
-  std::uint16_t count_ = 0;
+  std::uint32_t capacity_ = 0;
+  std::uint32_t first_ = 0;
+  std::uint32_t count_ = 0;
   std::unique_ptr<std::map<std::size_t, Bytes>> blobs_;
 };
 

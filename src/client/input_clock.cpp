@@ -9,10 +9,27 @@ double round_trip_ticks(const Client& client) {
   return (link.round_trip_ms + link.jitter_ms) / 1000 * client.tick_hz() * client.pace();
 }
 
+Bytes encoded_controls(std::span<const std::byte> input, float lag) {
+  ByteWriter controls;
+  controls.raw(input.data(), input.size());
+  controls.number(lag);
+  return controls.take();
+}
+
 InputClock::InputClock(const Client& client, Instant now) : now_(now) {
   constexpr double first_buffer = 2;
   const double lead = std::min(round_trip_ticks(client) + first_buffer, input_window - 1.0);
   last_jump_ = tick_ = client.tick() + static_cast<std::uint64_t>(lead);
+}
+
+void InputClock::restart(const Client& client, Instant now, std::span<const std::byte> idle) {
+  InputClock fresh{client, now};
+  if (!unsettled_.empty() && fresh.tick_ < tick_ + input_window) {
+    while (tick_ < fresh.tick_) add(encoded_controls(idle, fresh.next_lag(client)));
+    fresh.last_jump_ = fresh.tick_ = tick_;
+    fresh.unsettled_ = std::move(unsettled_);
+  }
+  *this = std::move(fresh);
 }
 
 void InputClock::advance(Instant now, const Client& client, const Timing& timing) {
@@ -42,7 +59,9 @@ std::optional<Bytes> InputClock::make_due_ticks(const Client& client, const Timi
   while (phase_ >= 1 && tick_ < client.tick() + input_window) make_tick();
   phase_ = std::min(phase_, 1.0);
   if (tick_ == first) return std::nullopt;
-  return packet_after(timing ? timing->settled : client.tick());
+  // A body that has only just become the avatar still wants the inputs of the last ticks.
+  constexpr std::uint64_t takeover_ticks = 8;
+  return packet_after(timing ? timing->settled : client.tick() - std::min(client.tick(), takeover_ticks));
 }
 
 Bytes InputClock::packet_after(std::uint64_t settled) {

@@ -13,6 +13,9 @@ namespace shardless::client_side {
 /// With room for jitter.
 double round_trip_ticks(const Client& client);
 
+/// Of an encoded input.
+Bytes encoded_controls(std::span<const std::byte> input, float lag);
+
 /// Says when a client's next tick is due, and keeps the inputs that it must repeat.
 class InputClock {
  public:
@@ -20,6 +23,10 @@ class InputClock {
 
   /// It starts far enough ahead of the server for its first input to be in time.
   InputClock(const Client& client, Instant now);
+
+  /// The same for one that has lost track of the server's time. It goes on repeating the inputs that are not
+  /// settled, and makes the ticks that it skips with `idle`, which is an encoded input.
+  void restart(const Client& client, Instant now, std::span<const std::byte> idle);
 
   void advance(Instant now, const Client& client, const Timing& timing);
   bool is_far_behind() const { return phase_ > shooter::input_window; }

@@ -18,6 +18,7 @@ using Role = EntityState::Role;
 detail::GameDefinition with_roundings(detail::GameDefinition rules, const Protocol& protocol,
                                       const replicate::WireSchema& schema) {
   rules.roundings = replicate::roundings_of(protocol, schema);
+  rules.position_step = schema.components.front().shape.packing.step;
   return rules;
 }
 
@@ -45,6 +46,7 @@ ClientCell::ClientCell(const Game& game, const Protocol& protocol, const replica
       owner_(plan_.components.index_of(detail::value_type<Owner>)),
       environment_(plan_, executor_, {user.value, false, choose_kernels(Simd::automatic)}),
       cell_(environment_, {.bounds = plan_.domain.bounds()}) {
+  plan_.ghosts_come_rounded = true;
   for (std::size_t index = 0; index < plan_.components.size(); ++index) {
     const auto component = static_cast<TypeIndex>(index);
     const ValueType& type = *plan_.components[component].type;
@@ -143,20 +145,6 @@ EntityState ClientCell::state_of(const client_side::Replica& replica, const clie
       state.values.set(component, *bytes);
   });
   return state;
-}
-
-bool ClientCell::agrees(const EntityState& own, const EntityState& sent) const {
-  if (own == sent) return true;
-  // Neither side rounds a position out of the world.
-  EntityState rounded = own;
-  for (const auto& [component, rounding] : plan_.roundings) {
-    const auto exact = own.values.find(component);
-    if (!exact) continue;
-    ByteWriter value;
-    rounding.apply(*exact, value);
-    rounded.values.set(component, value.bytes());
-  }
-  return rounded == sent;
 }
 
 void ClientCell::replace_ghosts(const client_side::Replica& replica) {

@@ -32,8 +32,6 @@ class ClientCell {
 
   /// The predicted components of one of the server's entities.
   EntityState state_of(const client_side::Replica& replica, const client_side::Copy& copy) const;
-  /// Whether the server would have sent that for a state such as its own.
-  bool agrees(const EntityState& own, const EntityState& sent) const;
   /// Brings up to date the ghosts, and the server's components that only client-only systems read.
   void look_at(const client_side::Replica& replica);
 

@@ -1,10 +1,18 @@
 #include <shardless/shooter/input_buffer.hpp>
 
+#include "shooter/systems.hpp"
+
 #include <cmath>
 
 namespace shardless::detail {
 
 using shooter::InputTiming;
+
+bool InputGauge::is_sound() const {
+  constexpr float most = 1e9F;
+  return std::ranges::all_of(std::array{std::abs(mean), spread, caution, urgency, usual_lag.value_or(0)},
+                             [](float number) { return number >= 0 && number < most; });
+}
 
 void InputGauge::steer(std::uint64_t tick, std::int64_t depth, std::uint64_t newest, InputTiming& timing) {
   constexpr auto most = static_cast<float>(InputTiming::most_speed_change);
@@ -38,14 +46,15 @@ void InputGauge::steer(std::uint64_t tick, std::int64_t depth, std::uint64_t new
 }
 
 float InputGauge::believe(float claimed, float last, float step, InputTiming& timing) {
-  constexpr float longest = 2 * shooter::input_window;
+  const float longest =
+      std::max(2.0F * shooter::input_window, static_cast<float>(shooter::longest_rewind_seconds) / step + 1);
   // A client that makes several ticks in one frame saw one moment for them all.
   const float tolerance = std::max(2.0F, 0.07F / step);
   float lag = std::clamp(claimed, 0.0F, longest);
   if (usual_lag) {
     // What it sees never goes back in time.
     const float latest = last + static_cast<float>(missing) + 1.01F;
-    lag = std::min(std::clamp(lag, *usual_lag - tolerance, *usual_lag + tolerance), latest);
+    lag = std::max(std::min(std::clamp(lag, *usual_lag - tolerance, *usual_lag + tolerance), latest), 0.0F);
   }
   usual_lag = usual_lag ? *usual_lag + ((lag - *usual_lag) / 16) : lag;
   timing.doubted += lag != claimed ? 1 : 0;

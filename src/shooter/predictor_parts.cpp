@@ -9,6 +9,26 @@ namespace shardless::shooter {
 
 using detail::value_type;
 
+namespace {
+
+Bytes idle_input_of(const ValueType& controls) {
+  Column idle{controls};
+  idle.resize(1);
+  ByteWriter out;
+  idle.encode(out);
+  Bytes input = out.take();
+  // The lag follows the input.
+  input.resize(input.size() - sizeof(float));
+  return input;
+}
+
+void require_of_prediction(std::string_view name, double value) {
+  if (!(value >= 0))
+    throw UsageError(fmt::format("PredictionOptions::{} is {}; it must be a number from 0 up", name, value));
+}
+
+}  // namespace
+
 Predictor::Parts::Parts(Client& its_client, const Game& game, const PredictionOptions& options,
                         const Types& types)
     : client(its_client),
@@ -16,7 +36,11 @@ Predictor::Parts::Parts(Client& its_client, const Game& game, const PredictionOp
       game_(game),
       options_(options),
       types_(types),
+      idle_input_(idle_input_of(*types.controls)),
       effects_(game.definition().world.tick_hz) {
+  require_of_prediction("smoothing_seconds", options.smoothing_seconds);
+  require_of_prediction("max_smoothed_distance", options.max_smoothed_distance);
+  require_of_prediction("max_ping_for_hits_ms", options.max_ping_for_hits_ms);
   const Protocol& protocol = link_.protocol();
   if (std::ranges::count(protocol.definition().from_clients, types.packet,
                          &detail::ProtocolDefinition::Message::type) == 0)
@@ -90,21 +114,22 @@ void Predictor::Parts::follow_connection() {
   if (const double own = game_.definition().world.tick_hz; own != client.tick_hz())
     throw UsageError(fmt::format("the server runs at {} ticks a second, and the client's game at {}",
                                  client.tick_hz(), own));
+  drop_run();
+}
+
+void Predictor::Parts::drop_run() {
   run.reset();
   cell.emplace(game_, link_.protocol(), link_.server_schema(), *types_.controls, client.user());
 }
 
 void Predictor::Parts::start() {
-  run.emplace(Timeline{*cell, *replica()}, client_side::InputClock{client, link_.now()},
-              Smoothing{options_, geometry()});
+  client_side::InputClock clock = run ? std::move(run->clock) : client_side::InputClock{client, link_.now()};
+  clock.restart(client, link_.now(), idle_input_);
+  run.emplace(Timeline{*cell, *replica()}, std::move(clock), Smoothing{options_, geometry()});
   cell->look_at(*replica());
   // It is too late for these, so the server will guess them.
-  Column idle{*types_.controls};
-  idle.resize(1);
-  ByteWriter controls;
-  idle.encode(controls);
   while (run->timeline.tick() < run->clock.tick())
-    run->timeline.advance({controls.bytes().begin(), controls.bytes().end()},
+    run->timeline.advance(client_side::encoded_controls(idle_input_, 0),
                           [](const ValueType&, const Letter&) {});
 }
 
@@ -130,11 +155,15 @@ void Predictor::Parts::reconcile() {
   timeline.forget_before(client.tick() - std::min(client.tick(), silence + 1));
   if (!verdict.correction) return;
   ++statistics.corrections;
-  if (correction_callback) std::function{correction_callback}(*verdict.correction);
+  if (correction_callback)
+    link_.errors.guard([&] { std::function{correction_callback}(*verdict.correction); });
 }
 
 void Predictor::Parts::make_tick(FunctionRef<Bytes(float)> sample) {
-  Bytes controls = sample(run->clock.next_lag(client));
+  const float lag = run->clock.next_lag(client);
+  // It stays idle if the game's callback throws.
+  Bytes controls = client_side::encoded_controls(idle_input_, lag);
+  link_.errors.guard([&] { controls = sample(lag); });
   if (options_.checks_rollback) run->timeline.check_next(controls);
   run->timeline.advance(
       controls, [&](const ValueType& type, const Letter& letter) { note_message(type, letter, false); });
@@ -168,11 +197,25 @@ void Predictor::Parts::predict(FunctionRef<Bytes(float)> sample) {
 void Predictor::Parts::update(FunctionRef<Bytes(float)> sample) {
   link_.receive();
   follow_connection();
-  if (client.state() == Client::State::connected) predict(sample);
+  if (client.state() == Client::State::connected) {
+    link_.errors.guard([&] {
+      try {
+        predict(sample);
+      } catch (...) {
+        // A system that throws leaves the cell in the middle of a tick.
+        drop_run();
+        throw;
+      }
+    });
+  }
   link_.flush();
   effects_.forget_old(client.tick());
-  for (const auto& [type, effect, is_predicted] : std::exchange(due_effects_, {}))
-    std::function{effect_callbacks_.at(type)}(effect, is_predicted);
+  for (const auto& effect : std::exchange(due_effects_, {})) {
+    link_.errors.guard([&] {
+      std::function{effect_callbacks_.at(std::get<0>(effect))}(std::get<1>(effect), std::get<2>(effect));
+    });
+  }
+  link_.errors.rethrow();
 }
 
 }  // namespace shardless::shooter

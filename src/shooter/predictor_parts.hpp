@@ -41,6 +41,7 @@ class Predictor::Parts {
   std::optional<InputTiming> timing() const;
   Geometry geometry() const { return {game_.definition().world.dimensions, replica()->wrap()}; }
   void follow_connection();
+  void drop_run();
   void start();
   void predict(FunctionRef<Bytes(float)> sample);
   void reconcile();
@@ -52,6 +53,7 @@ class Predictor::Parts {
   Game game_;
   PredictionOptions options_;
   Types types_;
+  Bytes idle_input_;
   std::uint64_t connections_ = 0;
   Instant updated_;
   EffectLog effects_;

@@ -50,10 +50,10 @@ void Timeline::check_next(const Bytes& controls) {
   }
 }
 
-bool Timeline::apply(Moment& moment, EntityId id, const std::optional<EntityState>& fact) const {
+bool Timeline::apply(Moment& moment, EntityId id, const std::optional<EntityState>& fact) {
   if (!fact) return moment.state.erase(id) != 0;
   const EntityState* own = find_in(moment.state, id);
-  if (own != nullptr && cell_->agrees(*own, *fact)) return false;
+  if (own != nullptr && *own == *fact) return false;
   moment.state[id] = *fact;
   return true;
 }
@@ -61,7 +61,7 @@ bool Timeline::apply(Moment& moment, EntityId id, const std::optional<EntityStat
 void Timeline::learn(Moment& moment, EntityId id, std::optional<EntityState> fact, bool is_correction,
                      Verdict& verdict) const {
   const EntityState* own = find_in(moment.state, id);
-  const bool differs = own != nullptr && fact ? own->role == fact->role && !cell_->agrees(*own, *fact)
+  const bool differs = own != nullptr && fact ? own->role == fact->role && *own != *fact
                                               : (own != nullptr) != fact.has_value();
   if (differs && is_correction && (!verdict.correction || moment.tick < verdict.correction->tick))
     verdict.correction = {moment.tick, id,

@@ -56,7 +56,7 @@ class Timeline {
     return moments_[std::max(tick, moments_.front().tick) - moments_.front().tick];
   }
   /// Returns whether that has changed the moment's state.
-  bool apply(Moment& moment, EntityId id, const std::optional<EntityState>& fact) const;
+  static bool apply(Moment& moment, EntityId id, const std::optional<EntityState>& fact);
   void learn(Moment& moment, EntityId id, std::optional<EntityState> fact, bool is_correction,
              Verdict& verdict) const;
   void compare_absent(const client_side::Replica& replica, std::vector<EntityId> newcomers, Verdict& verdict);

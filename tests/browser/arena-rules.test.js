@@ -6,19 +6,17 @@ import { isDeepStrictEqual } from "node:util";
 
 import { ArenaMap, isOnPlatform } from "../../examples/arena/web/map.js";
 import { walk } from "../../examples/arena/web/movement.js";
-import { grain, ObstacleKind, Phase } from "../../examples/arena/web/protocol.js";
+import { ObstacleKind, Phase } from "../../examples/arena/web/protocol.js";
 import { useArms } from "../../examples/arena/web/weapons.js";
-import { roundingOf } from "../../web/client/src/shooter/rounding.js";
 import { Program } from "./support/game.js";
 
 const [seed, ticks] = [1, 3000];
-const rounded = roundingOf({ kind: "float", size: 8, inner: [], packing: { kind: "quantised", step: grain } });
 const withBigTicks = (key, value) => (/until$|^moved_tick$/.test(key) ? BigInt(value) : value);
 
 function moved({ Position, Dash }, circumstances) {
   const body = { Position: { ...Position }, Dash: { ...Dash, ability: { ...Dash.ability } } };
   walk(body, circumstances);
-  return { ...body, Position: { x: rounded(body.Position.x), y: rounded(body.Position.y) } };
+  return body;
 }
 
 /** A case counts only if the body would have ended elsewhere without it. */

@@ -6,7 +6,7 @@ import test from "node:test";
 import { Press } from "../../examples/arena/web/protocol.js";
 import { connect } from "../../web/client/src/client.js";
 import { Prediction } from "../../web/client/src/shooter.js";
-import { joinArena, startArena } from "./support/arena.js";
+import { joinArena, startArena, withoutGuesses } from "./support/arena.js";
 import { until } from "./support/wait.js";
 
 function collect(prediction, type) {
@@ -20,14 +20,9 @@ function ticksPass(client, ticks) {
   return until(`tick ${goal}`, () => client.tick >= goal);
 }
 
-/** A press is gone if its packet is lost and its tick passes before the next. Within 150 ticks it has acted or never will. */
-function pressUntil(player, presses, event, hasActed) {
-  return until(event, async () => {
-    player.input = { presses };
-    const last = player.client.tick + 150;
-    await until(event, () => hasActed() || player.client.tick > last);
-    return hasActed();
-  });
+function press(player, presses, event, hasActed) {
+  player.input = { presses };
+  return until(event, hasActed);
 }
 
 async function place(arena, { client, prediction }, x) {
@@ -127,12 +122,31 @@ test("a predicting client", { concurrency: true }, async (t) => {
       const first = client.avatarId;
       await until("a loss", () => client.statistics.loss > 0);
       assert.ok(client.statistics.roundTripMs > 35);
-      await pressUntil(player, Press.summon, "a follower", () => client.avatar.get("Badge").followers === 1);
-      await pressUntil(player, Press.swap, "another body", () => client.avatar && client.avatarId !== first);
+      await press(player, Press.summon, "a follower", () => client.avatar.get("Badge").followers === 1);
+      await press(player, Press.swap, "another body", () => client.avatar && client.avatarId !== first);
       await steersAvatar(arena, player);
       client.reconnect();
       await until("a new connection", () => client.statistics.connections === 2 && client.avatar);
       await steersAvatar(arena, player);
+    },
+
+    async "is not corrected for arithmetic that differs from the server's in the last bits"(t, arena) {
+      const player = await joinArena(t, arena);
+      const { client, prediction } = player;
+      player.stepError = 1e-7;
+      const walked = await withoutGuesses(arena, client.avatarId, async () => {
+        await place(arena, player, 20);
+        await ticksPass(client, 20);
+        const before = prediction.statistics;
+        player.input = { move_x: 100 };
+        await until("it to walk", () => client.avatar.get("Position").x > 21);
+        player.input = {};
+        await ticksPass(client, 20);
+        return { before, after: prediction.statistics, x: client.avatar.get("Position").x };
+      });
+      assert.equal(walked.after.corrections, walked.before.corrections);
+      assert.ok(walked.after.ticksReplayed > walked.before.ticksReplayed);
+      assert.ok(Math.abs(walked.x * 10 - Math.round(walked.x * 10)) < 1e-9, `${walked.x} is no sum of exact steps`);
     },
 
     async "has its mistakes named"(t, arena) {
@@ -146,6 +160,8 @@ test("a predicting client", { concurrency: true }, async (t) => {
       assert.throws(() => (client.conditions = { delay: 5 }), /no condition delay/);
       assert.throws(() => client.past(), /pastSeconds/);
       await assert.rejects(connect({ pastSeconds: 61 }), /pastSeconds is 61/);
+      await assert.rejects(connect({ extraDelaySeconds: 61 }), /extraDelaySeconds is 61/);
+      await assert.rejects(connect({ extraDelaySeconds: -1 }), /extraDelaySeconds is -1/);
     },
   };
   await Promise.all(Object.entries(cases).map(([name, run]) => t.test(name, async (t) => run(t, await startArena(t)))));

@@ -3,11 +3,12 @@
 import assert from "node:assert/strict";
 import test from "node:test";
 
+import { History } from "../../web/client/src/history.js";
 import { EffectLog } from "../../web/client/src/shooter/effect-log.js";
 import { entryOf } from "../../web/client/src/shooter/geometry.js";
 import { InputClock, inputWindow } from "../../web/client/src/shooter/input-clock.js";
-import { roundingOf } from "../../web/client/src/shooter/rounding.js";
 import { Smoothing } from "../../web/client/src/shooter/smoothing.js";
+import { correctionOf, narrowed } from "../../web/client/src/shooter/state.js";
 import { Timeline } from "../../web/client/src/shooter/timeline.js";
 
 const at = (x, y = 0, z = 0) => ({ x, y, z });
@@ -47,12 +48,30 @@ test("the input clock repeats what is unsettled, and stops a window ahead of a s
   assert.equal(clock.packetAfter(0).inputs.length, inputWindow);
 });
 
+test("an input clock that has fallen behind the server still repeats what is unsettled", () => {
+  const clock = new InputClock(100, 0);
+  runUntil(clock, 0.04);
+  const restarted = clock.restarted(104, 1, "idle");
+  runUntil(restarted, 1.01);
+  assert.deepEqual(restarted.packetAfter(100), { first_tick: 101, inputs: [0, 1, "idle", "idle", 0] });
+});
+
+test("a history reaches back as far as the longest delay", () => {
+  const history = new History({ tick: 0, leaves: [0] });
+  const delay = 60 * 60;
+  for (let tick = 1; tick <= 4000; ++tick) {
+    history.add({ tick, leaves: [tick] }, 1);
+    history.forgetBefore(tick - delay);
+  }
+  assert.deepEqual(history.at(4000.25 - delay), { from: [400], to: [401], share: 0.25 });
+  assert.deepEqual(history.at(0).from, [400]);
+});
+
 test("a correction replays the later inputs, and fades from the picture", () => {
   const timeline = new Timeline(10, ({ Position }, tick, input) => ({ Position: at(Position.x + input) }));
   timeline.replay(10, { Position: at(0) });
   for (const input of [1, 2, 3]) timeline.advance(input);
-  assert.equal(timeline.differenceAt(11, { Position: at(1) }), undefined);
-  assert.equal(timeline.differenceAt(11, { Position: at(2) }), "Position.x is 2, not 1");
+  assert.deepEqual(timeline.stateAt(11), { Position: at(1) });
 
   const smoothing = new Smoothing({ smoothingSeconds: 0.1, maxSmoothedDistance: 4 });
   const correct = (x) => {
@@ -81,17 +100,29 @@ test("an effect is new once, even if a rollback or the server has moved it", () 
   );
 });
 
-test("values are rounded to their packing, with halves to even", () => {
-  const float = (packing, name) => ({ kind: "float", name, size: 8, inner: [], packing });
-  const halves = roundingOf({ kind: "list", packing: {}, inner: [float({ kind: "quantised", step: 0.5 })] });
-  assert.deepEqual(halves([0.25, 0.75, -0.25, -0.75, 0.3]), [0, 1, 0, -1, 0.5]);
-  assert.deepEqual([-9, 1.6, 9].map(roundingOf(float({ kind: "ranged", min: 1, max: 2, step: 0.25 }))), [1, 1.5, 2]);
-  assert.deepEqual([1.4, 4.5].map(roundingOf(float({ kind: "angle", bits: 2 }))), [Math.PI / 2, -Math.PI / 2]);
-  assert.equal(roundingOf({ ...float({ kind: "exact" }), size: 4 })(0.1), Math.fround(0.1));
+const float = (name, packing, size = 8) => ({ kind: "float", name, size, inner: [], packing });
 
-  const turn = roundingOf({ kind: "array", size: 4, packing: { kind: "quaternion", bits: 3 }, inner: [float({})] });
-  const third = (1 / 3) * (1 / Math.SQRT2);
-  assert.deepEqual(turn([0.02, -0.25, -0.96, 0.03]), [0, third, Math.sqrt(1 - third * third), 0]);
+test("a predicted value keeps all that the server's types would", () => {
+  const step = { kind: "quantised", step: 0.5 };
+  const list = { kind: "list", name: "rest", packing: step, inner: [float("", step, 4)] };
+  const shape = { kind: "record", packing: step, inner: [float("x", step), list] };
+  assert.deepEqual(narrowed(shape, { x: 0.1, rest: [0.1] }), { x: 0.1, rest: [Math.fround(0.1)] });
+});
+
+test("a difference is a correction only if the field's packing could show it", () => {
+  const fields = [
+    float("x", { kind: "quantised", step: 0.01 }),
+    float("turn", { kind: "angle", bits: 8 }),
+    float("fuel", { kind: "exact" }, 4),
+    { kind: "unsigned", name: "until", size: 8, inner: [], packing: { kind: "exact" } },
+  ];
+  const fact = { x: 1, turn: 3, fuel: 0.1, until: 7n };
+  const found = (own) => correctionOf({ kind: "record", inner: fields }, fact, { ...fact, ...own }, "Car");
+  assert.equal(found({ x: 1.004, turn: 3.01 - 2 * Math.PI, fuel: Math.fround(0.1) }), undefined);
+  assert.equal(found({ x: 1.006 }), "Car.x is 1, not 1.006");
+  assert.equal(found({ turn: 3.02 }), "Car.turn is 3, not 3.02");
+  assert.equal(found({ fuel: 0.101 }), "Car.fuel is 0.1, not 0.101");
+  assert.equal(found({ until: 8n }), "Car.until is 7, not 8");
 });
 
 test("a shot meets spheres, capsules and turned boxes where it enters them", () => {

@@ -59,7 +59,7 @@ int main(int argc, char** argv) {
   wait_for(client, SHARDLESS_CONNECT);
   const shardless_info* info = shardless_info_of(client);
   CHECK(info->state == SHARDLESS_CONNECTED && info->user == 5);
-  CHECK(info->tick_hz == 60 && info->position_step == 0.03125);
+  CHECK(info->tick_hz == 60 && info->position_step == 0x1p-32);
 
   test_entities(client);
   test_messages(client);

@@ -1,5 +1,7 @@
 #include "check.h"
 
+#include <math.h>
+
 enum { history = 512 };
 
 typedef struct {
@@ -31,7 +33,10 @@ static void step(void* context, uint64_t tick, const shardless_value* input, int
   walker* own = context;
   CHECK(tick == ++own->tick);
   own->places[tick % history] = own->places[(tick - 1) % history];
-  own->places[tick % history].x += 0.25 * number_of(input, "move.x");
+  const double x = own->places[tick % history].x + (0.25 * number_of(input, "move.x"));
+  // Release 0.1 told predictors to round.
+  const double position_step = shardless_info_of(own->client)->position_step;
+  own->places[tick % history].x = nearbyint(x / position_step) * position_step;
   own->replayed += is_replay;
 }
 
@@ -74,6 +79,11 @@ void test_prediction(shardless_client* client) {
   shove(client, 0);
   while (own.places[own.tick % history].y != -6) next_frame(client);
   CHECK(own.replayed > replayed);
+
+  // The two agree on a motion of far less than the protocol's step in a tick.
+  own.move = 0x1p-9;
+  while (fmod(on_server(&own).x, 0.03125) == 0) next_frame(client);
+  for (const int before = own.agreed; own.agreed < before + 20;) next_frame(client);
 
   own.move = 0;
   const int agreed = own.agreed;

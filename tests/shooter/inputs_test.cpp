@@ -223,6 +223,12 @@ TEST_F(Inputs, AClaimedLagCanNeitherLeapNorTurnTimeBack) {
   EXPECT_NEAR(believed(20), before_gap + 2, 0.02);
 }
 
+TEST(InputBuffer, TheLongestRewindCanBeClaimedAtAHighTickRate) {
+  detail::InputGauge gauge;
+  InputTiming timing;
+  EXPECT_EQ(gauge.believe(480, 0, 1.0F / 240, timing), 480);
+}
+
 TEST_F(Inputs, TheyFollowTheAvatarToAnotherBodyAndANewConnection) {
   open({100});
   Player& player = join();

@@ -239,6 +239,61 @@ TEST_F(Predicting, ASystemThatAClientCannotRunIsRefusedWithTheReason) {
               testing::ThrowsMessage<UsageError>(HasSubstr("shooter::protocol")));
 }
 
+TEST_F(Predicting, AnOptionThatMakesNoSenseIsRefusedByName) {
+  open({});
+  Client& client = stage->connect({1});
+  const std::map<std::string, PredictionOptions> mistakes{
+      {"smoothing_seconds is -1", {.smoothing_seconds = -1}},
+      {"max_smoothed_distance is nan", {.max_smoothed_distance = std::nan("")}},
+      {"max_ping_for_hits_ms is -1", {.max_ping_for_hits_ms = -1}}};
+  for (const auto& mistake : mistakes) {
+    EXPECT_THAT([&] { Prediction<Stick>(client, game, mistake.second); },
+                testing::ThrowsMessage<UsageError>(HasSubstr(mistake.first)));
+  }
+}
+
+TEST_F(Predicting, ACallbackThatThrowsCostsNoOtherEffectAndNoInput) {
+  open({100});
+  Player& player = join();
+  std::vector<std::uint32_t> shown;
+  player.prediction.on<Clap>([&](const Effect<Clap>& clap, bool) {
+    shown.push_back(clap.value.count);
+    if (clap.value.count == 1) throw std::runtime_error{"no sound"};
+  });
+  int samples = 0;
+  player.script = [&] {
+    if (++samples == 2) throw std::runtime_error{"no stick"};
+    return Stick{.presses = samples <= 3 ? claps : Button{}};
+  };
+  // Several ticks are then due in one update.
+  stage->step(3);
+  EXPECT_THAT([&] { play(1); }, testing::ThrowsMessage<std::runtime_error>("no stick"));
+  EXPECT_THAT([&] { play(1); }, testing::ThrowsMessage<std::runtime_error>("no sound"));
+  play(60);
+  EXPECT_THAT(shown, ElementsAre(1, 2));
+  EXPECT_EQ(world().get<Motion>(player.client.avatar())->claps, 2U);
+}
+
+TEST_F(Predicting, WhatIsDrawnIsAsOfSmoothTickHoweverLongTheDelay) {
+  for (const auto& [delay, hz] : {std::pair{5.0, 0.0F}, {60.0, 0.0F}, {0.0, 0.2F}}) {
+    SCOPED_TRACE(testing::Message() << delay << " s, " << hz << " Hz");
+    const auto count = [](Query<Motion, With<Magnet>> counters, const Time& time) {
+      for (auto [counter, motion] : counters) motion.claps = static_cast<std::uint32_t>(time.tick);
+    };
+    // A slow position holds back the entity's quicker components too.
+    open({.extend = [&](Game& more) { more.system("count", count); },
+          .gateway = {.interest = Interest{}
+                                      .watch<Position>(where::has<Magnet>(), {.hz = hz})
+                                      .watch<Motion>(where::has<Magnet>())}});
+    const EntityId counter = submit(edit::spawn(Position{}, Magnet{}, Motion{}));
+    const Client& client = stage->connect({1}, {.options = {.extra_delay_seconds = delay}});
+    stage->step(static_cast<std::uint64_t>(60 * delay) + 700);
+    const RemoteEntity entity = client.find(counter).value();
+    EXPECT_LT(entity.smooth_tick(), static_cast<double>(world().tick()) - 299);
+    EXPECT_NEAR(entity.smooth<Motion>()->claps, entity.smooth_tick(), 1);
+  }
+}
+
 TEST_F(Predicting, ThePastWorldReplaysWhatWasShownSecondsAgoWhileTheLiveOneGoesOn) {
   open({100, 10, 0.05});
   const EntityId mover = submit(edit::spawn(Position{}, Orbit{{}, 20}));

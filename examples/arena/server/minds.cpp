@@ -12,6 +12,11 @@ constexpr double close_enough = 1;
 
 using NearOthers = Near<const Team, const Status, const Badge>;
 
+DVec2 random_offset(Random& random, double least, double most) {
+  const double size = random.uniform(least, most);
+  return size * DVec2{random.direction2()};
+}
+
 struct Sighting {
   EntityId id{};
   DVec2 place{};
@@ -47,7 +52,7 @@ struct Thinker {
 
   DVec2 roaming_goal() {
     const bool is_bored = mind.path.empty() || random.chance(0.01);
-    return is_bored ? at + (random.uniform(6, 20) * DVec2{random.direction2()}) : mind.goal;
+    return is_bored ? at + random_offset(random, 6, 20) : mind.goal;
   }
 
   DVec2 goal_for_recruiting(NearOthers others) const {
@@ -120,7 +125,7 @@ struct Thinker {
         fights ? look_for(others, [&](Team its_team, const Badge&) { return its_team != team; }) : Sighting{};
     Intent intent{waypoint_to(goal_for(enemy, others))};
     if (!enemy.id) return intent;
-    intent.target = enemy.place + (random.uniform(0, 0.8) * DVec2{random.direction2()});
+    intent.target = enemy.place + random_offset(random, 0, 0.8);
     intent.trigger = random.chance(order == Order::roam ? 0.12 : 0.4);
     if (random.chance(0.005)) intent.presses = bit_of(enemy.distance < 5 ? Press::freeze : Press::rocket);
     return intent;

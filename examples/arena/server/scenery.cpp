@@ -107,7 +107,9 @@ void decay(Inbox<Decay, Crate> decays) {
 
 void build_barricade(const Source& builder, DVec2 place) {
   const Obstacle barricade{.half = Vec2{crate_half}, .kind = Obstacle::Kind::barricade};
-  builder.send_after(3600, spawn_obstacle(builder, place, barricade, Crate{}), Decay{});
+  // Bodies see it at a multiple of the grain, so that is where it stands.
+  builder.send_after(3600, spawn_obstacle(builder, round(place / grain) * grain, barricade, Crate{}),
+                     Decay{});
 }
 
 void add_scenery(Game& game) {

@@ -16,15 +16,18 @@ const bodyHalf = { x: 0.375, y: 0.375 };
 const wallHalf = { x: tileSide / 2, y: tileSide / 2 };
 const walkingStep = 6 / 60;
 const dashingStep = 18 / 60;
+/** Arithmetic can leave a body that has stopped at an obstacle this far inside it. */
+const skin = 1e-9;
 
 /** @type {(step: number, axis: "x" | "y", centre: Point, obstacle: Rectangle) => number} */
 function cutShort(step, axis, centre, obstacle) {
   const gapAlong = (/** @type {"x" | "y"} */ axis) =>
     Math.abs(obstacle.centre[axis] - centre[axis]) - (obstacle.half[axis] + bodyHalf[axis]);
   const gap = gapAlong(axis);
-  if (gapAlong(axis === "x" ? "y" : "x") >= 0 || gap < 0 || (obstacle.centre[axis] - centre[axis]) * step <= 0)
+  if (gapAlong(axis === "x" ? "y" : "x") >= -skin || gap < -skin || (obstacle.centre[axis] - centre[axis]) * step <= 0)
     return step;
-  return Math.min(Math.max(step, -gap), gap);
+  const room = Math.max(gap, 0);
+  return Math.min(Math.max(step, -room), room);
 }
 
 /** @type {(dash: Dash, circumstances: Circumstances) => Point} */

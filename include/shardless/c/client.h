@@ -131,7 +131,8 @@ typedef struct {
   double pace;
   /// The moment that `SHARDLESS_SMOOTH` shows of entities that come in every tick.
   double smooth_tick;
-  /// The server rounds predicted positions to multiples of this.
+  /// Positions arrive as multiples of this. In a shooter it is 2^-32, since predicted ones arrive exactly, so
+  /// that rounding to it changes nothing that shows.
   double position_step;
   /// The last tick that has been given to `step`, and how much of the time to the next has passed.
   uint64_t predicted_tick;

@@ -20,6 +20,8 @@ struct InputGauge {
   /// None until an input has been in time.
   std::optional<float> usual_lag{};
 
+  /// Only an edit makes it otherwise.
+  bool is_sound() const;
   /// `depth` is negative while inputs are missing. `newest` is of those that have come in this tick, or 0.
   void steer(std::uint64_t tick, std::int64_t depth, std::uint64_t newest, shooter::InputTiming& timing);
   /// The nearest to the claimed lag that an honest client could have.
@@ -41,6 +43,11 @@ shooter::InputTiming fresh_timing();
 template <class Input>
 concept HasPresses = requires { requires std::is_unsigned_v<decltype(Input::presses)>; };
 
+/// Tells a user's other avatars that one has had the presses of this tick.
+struct PressesTaken {
+  static constexpr std::string_view shardless_name = "shardless.PressesTaken";
+};
+
 template <class Input>
 struct InputBuffer {
   static constexpr std::string_view shardless_name = "InputBuffer";
@@ -54,6 +61,22 @@ struct InputBuffer {
   Controls last{};
   std::vector<std::uint64_t> late_presses{};
   InputGauge gauge{};
+  /// The last tick that it was in use, and that was not taken back.
+  std::uint64_t used_tick = 0;
+
+  /// Gives up the inputs of ticks that the avatar has missed. A press that has made one fail would else come
+  /// again in each that follows.
+  void begin(std::uint64_t now) {
+    const bool has_missed_ticks = std::exchange(used_tick, now) + 1 != now;
+    const bool is_too_far_ahead = taken > now + shooter::input_window;
+    if (has_missed_ticks || is_too_far_ahead) {
+      taken = is_too_far_ahead ? now - 1 : std::max(taken, now - 1);
+      last.input = {};
+      late_presses.clear();
+    }
+    std::erase_if(waiting, [&](const auto& entry) { return entry.first < now || entry.first > taken; });
+    if (!gauge.is_sound()) gauge = {};
+  }
 
   /// Returns the tick of its last input.
   std::uint64_t take(const shooter::TimedInputs<Input>& packet, std::uint64_t now,
@@ -102,6 +125,7 @@ struct InputBuffer {
     field("last", &InputBuffer::last);
     field("late_presses", &InputBuffer::late_presses);
     field("gauge", &InputBuffer::gauge);
+    field("used_tick", &InputBuffer::used_tick);
   }
 
  private:
@@ -120,35 +144,58 @@ struct InputBuffer {
 };
 
 template <class Input>
-void open_inputs(Query<shooter::Controls<Input>, const Avatar, Without<InputBuffer<Input>>> newcomers,
-                 Query<shooter::Controls<Input>, With<InputBuffer<Input>>, Without<Avatar>> released,
-                 const Time& time) {
+void open_inputs(
+    Query<shooter::Controls<Input>, const Avatar, Without<InputBuffer<Input>>> newcomers,
+    Query<Optional<shooter::Controls<Input>>, With<InputBuffer<Input>>, Without<Avatar>> released,
+    const Time& time) {
   for (auto [entity, controls, avatar] : newcomers) {
     controls = {};
-    entity.add(InputBuffer<Input>{avatar.user, time.tick});
+    // This tick's input then counts as late, so its presses act in the next.
+    entity.add(InputBuffer<Input>{.user = avatar.user, .taken = time.tick - 1, .used_tick = time.tick});
     entity.add(fresh_timing());
   }
   for (auto [entity, controls] : released) {
-    controls = {};
+    if (controls != nullptr) *controls = {};
     entity.template remove<InputBuffer<Input>>();
     entity.template remove<shooter::InputTiming>();
   }
 }
 
+/// An avatar that has lost its `Controls` uses up its inputs all the same. It has no `InputTiming` meanwhile,
+/// which is how its client knows not to steer it.
 template <class Input>
-void take_inputs(
-    Query<shooter::Controls<Input>, const Avatar, InputBuffer<Input>, shooter::InputTiming> avatars,
-    Inbox<shooter::TimedInputs<Input>, With<InputBuffer<Input>>> packets, const Time& time) {
-  for (auto [entity, controls, avatar, buffer, timing] : avatars) {
+void take_inputs(Query<Optional<shooter::Controls<Input>>, const Avatar, InputBuffer<Input>,
+                       Optional<shooter::InputTiming>>
+                     avatars,
+                 Inbox<shooter::TimedInputs<Input>, With<InputBuffer<Input>>> packets,
+                 Inbox<PressesTaken, With<Avatar>> notices, const Time& time) {
+  for (auto [entity, controls, avatar, buffer, kept_timing] : avatars) {
+    shooter::InputTiming spare_timing;
+    shooter::InputTiming& timing = kept_timing != nullptr ? *kept_timing : (spare_timing = fresh_timing());
     if (buffer.user != avatar.user) {
-      buffer = {avatar.user, time.tick - 1};
+      buffer = {avatar.user};
       timing = fresh_timing();
     }
+    buffer.begin(time.tick);
+    // The body that it takes over from may have been an avatar for one tick longer.
+    if (timing.newest == 0 && !notices.of(entity).empty())
+      buffer.taken = std::max(buffer.taken, time.tick - 1);
+
     std::uint64_t newest = 0;
     for (const auto packet : packets.of(entity))
       newest = std::max(newest, buffer.take(*packet, time.tick, timing));
-    controls = buffer.next(time, timing);
+    const shooter::Controls<Input> due = buffer.next(time, timing);
     buffer.gauge.steer(time.tick, static_cast<std::int64_t>(buffer.taken - time.tick), newest, timing);
+
+    if (controls == nullptr) {
+      if (kept_timing != nullptr) entity.template remove<shooter::InputTiming>();
+      continue;
+    }
+    *controls = due;
+    if (kept_timing == nullptr) entity.add(timing);
+    if constexpr (HasPresses<Input>) {
+      if (due.input.presses != 0) entity.send(avatar.user, PressesTaken{});
+    }
   }
 }
 

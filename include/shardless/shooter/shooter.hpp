@@ -30,6 +30,9 @@ template <class Input>
 Game game(const WorldOptions& world = {}, const ShooterOptions& options = {}) {
   Game made = detail::shooter_game(world, options);
   made.system("open inputs", detail::open_inputs<Input>).system("take inputs", detail::take_inputs<Input>);
+  // A user may have no avatar.
+  made.definition().optional_messages.push_back(&detail::value_type<TimedInputs<Input>>);
+  made.definition().optional_messages.push_back(&detail::value_type<detail::PressesTaken>);
   return made;
 }
 

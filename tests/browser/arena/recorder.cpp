@@ -111,7 +111,7 @@ int main(int argc, char** argv) {
   const Map map{.blocks = 1};
   Game game = rules(map);
   game.on_start(populate).system<play>().system<stir>();
-  // It makes the world round what clients predict.
+  // It makes shared systems see obstacles as clients do.
   serve(game, protocol(), {});
   World world{game, {.seed = std::stoull(argv[1]), .threads = 1}};
   fmt::print("{{\"blocks\":{},\"rows\":[\"{}\"]}}\n", map.blocks, fmt::join(Map::rows, "\",\""));

@@ -33,7 +33,7 @@ export async function joinArena(t, { url }, options = {}) {
   const client = await connect({ tickets: developmentTickets({ url }), ...options });
   const layout = await until("the map", () => [...client.entities.values()].find((one) => one.has("Layout")));
   const map = new ArenaMap(layout.get("Layout"));
-  const player = { client, input: {}, isHidden: false };
+  const player = { client, input: {}, isHidden: false, stepError: 0 };
   player.prediction = new Prediction(client, {
     predicts: ["Position", "Dash", "Arms"],
     sample() {
@@ -44,6 +44,7 @@ export async function joinArena(t, { url }, options = {}) {
     step(body, turn) {
       const [status, team] = [turn.avatar.get("Status"), turn.avatar.get("Team")];
       for (const system of [walk, useArms]) system(body, { ...turn, status, team, map, obstacles: [] });
+      if (turn.input.move_x !== 0) body.Position.x += player.stepError;
     },
   });
   const timer = setInterval(() => player.isHidden || player.prediction.update(), 4);

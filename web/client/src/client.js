@@ -36,8 +36,7 @@ export async function connect(options = {}) {
   if (typeof tickets !== "function")
     throw new TypeError("tickets must be a function that gives a fresh ticket each time");
   if (!(patienceSeconds > 0)) throw new RangeError(`patienceSeconds is ${patienceSeconds}; it must be above 0`);
-  if (!Number.isFinite(extraDelaySeconds))
-    throw new RangeError(`extraDelaySeconds is ${extraDelaySeconds}; it must be finite`);
+  requireWithin("extraDelaySeconds", extraDelaySeconds, longestPastSeconds);
   requireWithin("pastSeconds", pastSeconds, longestPastSeconds);
   const settings = {
     ...{ tickets, patienceSeconds, extraDelaySeconds, pastSeconds, conditions },

@@ -100,17 +100,19 @@ export class Entity {
    * @param {keyof Components<Game> & string} name
    */
   changed(name) {
-    return this.#component(name).parts.some((part) => this.#copy.changed.includes(part));
+    const { parts, exactCopy } = this.#component(name);
+    return this.#copy.changed.some((part) => parts.includes(part) || exactCopy?.parts.includes(part));
   }
 
   /**
-   * The latest value of a component.
+   * The latest value of a component. It is exact for an entity that this client predicts.
    * @template {keyof Components<Game> & string} Name
    * @param {Name} name
    * @returns {Components<Game>[Name] | undefined}
    */
   get(name) {
-    return this.#valueAt(name, Infinity);
+    const { exactCopy } = this.#component(name);
+    return this.#valueAt(exactCopy && this.#has(exactCopy) ? exactCopy.name : name, Infinity);
   }
 
   /**

@@ -2,7 +2,8 @@ import { clamp } from "./numbers.js";
 
 /** @typedef {{tick: number, leaves: unknown[]}} Row */
 
-const maxRows = 256;
+/** The delay bounds them, but for a server that states an absurd pace. */
+const maxRows = 2 ** 20;
 
 /** The recent values of one part of one entity. It always has a row. */
 export class History {
@@ -37,8 +38,12 @@ export class History {
    */
   at(tick) {
     const rows = this.#rows;
-    let later = rows.length;
-    while (later > 0 && rows[later - 1].tick > tick) --later;
+    let later = tick >= this.latest.tick ? rows.length : 0;
+    for (let last = rows.length; later < last; ) {
+      const middle = (later + last) >>> 1;
+      if (rows[middle].tick <= tick) later = middle + 1;
+      else last = middle;
+    }
     const from = rows[Math.max(later - 1, 0)];
     const to = rows[Math.min(later, rows.length - 1)];
     return { from: from.leaves, to: to.leaves, share: from === to ? 0 : (tick - from.tick) / (to.tick - from.tick) };

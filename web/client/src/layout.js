@@ -19,7 +19,14 @@ import { wordFor } from "./word.js";
  */
 
 /** @typedef {(valueOf: (leaf: Leaf) => unknown) => unknown} Assemble Puts a value together from its leaves. */
-/** @typedef {{name: string, parts: number[], assemble: Assemble}} Component */
+/**
+ * @typedef {object} Component
+ * @property {string} name
+ * @property {number[]} parts
+ * @property {Assemble} assemble
+ * @property {Component} [exactCopy] Only the entities that the client predicts have it.
+ */
+
 /** @typedef {{components: Component[], parts: Codec[][]}} Layout */
 
 const maxSpreadItems = 32;
@@ -71,5 +78,7 @@ export function layOut(types) {
     components.push(component);
   }
   if (parts.length > maxParts) throw new ProtocolError(`the components have over ${maxParts} parts`);
+  for (const component of components)
+    component.exactCopy = components.find(({ name }) => name === `shardless.Exact<${component.name}>`);
   return { components, parts };
 }

@@ -29,7 +29,7 @@ export function recordOf({ inner }, valueOf) {
  * @returns {boolean}
  */
 export function isSame(left, right) {
-  if (typeof left !== "object" || left === null || right === null) return Object.is(left, right);
+  if (!(left instanceof Object && right instanceof Object)) return Object.is(left, right);
   const keys = Object.keys(left);
   return keys.length === Object.keys(right).length && keys.every((key) => isSame(left[key], right[key]));
 }

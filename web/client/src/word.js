@@ -3,7 +3,7 @@
 import { ProtocolError, widen } from "./bytes.js";
 import { clamp, nearest, shortWay, widthOf } from "./numbers.js";
 import { exact } from "./schema.js";
-import { idText, isSame, recordOf } from "./values.js";
+import { idText, recordOf } from "./values.js";
 
 /** @import { BitReader } from "./bits.js" */
 /** @import { Shape } from "./schema.js" */
@@ -130,23 +130,6 @@ class NumberWord {
     return this.#narrowed(Number.isFinite(way) ? start + way * share : start);
   }
 
-  /**
-   * What a client gets of that value.
-   * @param {any} value
-   */
-  round(value) {
-    const { kind, step, min, max } = this.#packing;
-    if (kind === "exact") return this.#kind === "float" ? this.#narrowed(value) : value;
-    const real = this.#kind === "float" ? this.#narrowed(value) : Number(value);
-    const steps = {
-      quantised: real / step,
-      ranged: (clamp(real, min, max) - min) / step,
-      angle: (real / fullTurn) * 2 ** this.#bits,
-    }[/** @type {string} */ (kind)];
-    const whole = clamp(nearest(steps || 0), -(2 ** 53), 2 ** 53) || 0;
-    return this.value(kind === "angle" ? this.#wrap(whole) : whole);
-  }
-
   /** @param {number} word */
   #wrap(word) {
     return this.#isQuantised ? word : (word << (32 - this.#bits)) >>> (32 - this.#bits);
@@ -226,43 +209,6 @@ class QuaternionWord {
     );
   }
 
-  /**
-   * Like the server, it rounds until the value settles, and leaves one alone that does not.
-   * @param {any} value
-   */
-  round(value) {
-    const mostGoes = 4;
-    for (let go = 0, before = value; go < mostGoes; ++go) {
-      const after = this.value(this.#word(this.#flat(this.#shape, before)));
-      if (isSame(before, after)) return after;
-      before = after;
-    }
-    return value;
-  }
-
-  /** @param {number[]} numbers */
-  #word(numbers) {
-    const sizes = numbers.map(Math.abs);
-    const largest = sizes.indexOf(Math.max(...sizes));
-    const half = 2 ** (this.#bits - 1) - 1;
-    const scale = (Math.sign(numbers[largest]) * half) / (1 / Math.SQRT2) / Math.hypot(...numbers);
-    return numbers
-      .filter((_, index) => index !== largest)
-      .map((number) => BigInt(clamp(nearest(number * scale || 0), -half, half) + half))
-      .reduce((word, level, index) => word | (level << BigInt(2 + index * this.#bits)), BigInt(largest));
-  }
-
-  /**
-   * @param {Shape} shape
-   * @param {any} value
-   * @returns {number[]}
-   */
-  #flat(shape, value) {
-    if (shape.kind === "record") return shape.inner.flatMap((field) => this.#flat(field, value[field.name]));
-    if (shape.kind === "array") return [...value].flatMap((item) => this.#flat(shape.inner[0], item));
-    return [shape.size === 4 ? Math.fround(value) : value];
-  }
-
   /** @param {bigint} word */
   #numbers(word) {
     const half = 2 ** (this.#bits - 1) - 1;
@@ -301,7 +247,7 @@ class QuaternionWord {
 /**
  * Gives none for a shape that is not one word.
  * @param {Shape} shape
- * @returns {(Codec & {round: (value: any) => unknown}) | undefined}
+ * @returns {Codec | undefined}
  */
 export function wordFor(shape) {
   if (shape.kind !== "string" && shape.kind !== "record" && shape.inner.length === 0) return new NumberWord(shape);

@@ -25,6 +25,20 @@ export class InputClock {
     this.#now = now;
   }
 
+  /**
+   * A clock for a client that has fallen behind the server. It goes on repeating the inputs that are not settled.
+   * @param {number} tick A later one
+   * @param {number} now
+   * @param {unknown} idle The controls of the ticks that it skips
+   */
+  restarted(tick, now, idle) {
+    const fresh = new InputClock(tick, now);
+    if (tick >= this.#tick + inputWindow) return fresh;
+    while (this.#tick < tick) this.add(idle);
+    fresh.#unsettled = this.#unsettled;
+    return fresh;
+  }
+
   /** How much of the time to the next tick has passed. */
   get phase() {
     return clamp(this.#phase, 0, 1);

@@ -3,11 +3,11 @@ import { Listeners } from "../listeners.js";
 import { requireWithin } from "../numbers.js";
 import { findType } from "../schema.js";
 import { frameSeconds } from "../time.js";
-import { decode, encode } from "../values.js";
+import { decode, encode, isSame } from "../values.js";
 import { EffectLog } from "./effect-log.js";
 import { InputClock, inputWindow } from "./input-clock.js";
-import { roundingOf } from "./rounding.js";
 import { Smoothing } from "./smoothing.js";
+import { correctionOf, narrowed } from "./state.js";
 import { Timeline } from "./timeline.js";
 import { trace } from "./trace.js";
 
@@ -28,6 +28,8 @@ import { trace } from "./trace.js";
 const firstBufferTicks = 2;
 /** An avatar that is not heard of for this much longer than a round trip is at rest. */
 const spareTicks = 6;
+/** A body that has only just become the avatar still wants the inputs of the last ticks. */
+const takeoverTicks = 8;
 
 /**
  * Sends a client's inputs in time for their ticks, and runs its avatar ahead of the server.
@@ -157,17 +159,20 @@ export class Prediction {
     const packet = findType(schema.fromClients, "TimedInputs", "takes");
     const [, inputs] = packet.shape.inner;
     const [shape] = inputs.inner[0].inner;
-    const roundings = this.#predicts.map((name) => {
+    const shapes = this.#predicts.map((name) => {
       const { shape: whole } = findType(schema.components, name, "replicates");
       // The count of teleports is only on the wire.
-      return roundingOf(name === "Position" ? { ...whole, inner: whole.inner.slice(0, 3) } : whole);
+      return name === "Position" ? { ...whole, inner: whole.inner.slice(0, 3) } : whole;
     });
     return {
       /** @type {(input: unknown) => Input} Makes of it what the server gets. */
       asSent: (input) =>
         /** @type {Input} */ (decode(shape, new ByteReader(encode({ ...packet, name: "input", shape }, input)))),
       /** @type {(state: State) => State} */
-      rounded: (state) => this.#stateOf((name, index) => state[name] && roundings[index](state[name])),
+      narrowed: (state) => this.#stateOf((name, index) => narrowed(shapes[index], state[name])),
+      /** @type {(fact: State, own: State | undefined) => string | undefined} */
+      correction: (fact, own) =>
+        this.#predicts.map((name, index) => correctionOf(shapes[index], fact[name], own?.[name], name)).find(Boolean),
       effects: new EffectLog(tickHz),
     };
   }
@@ -199,8 +204,8 @@ export class Prediction {
     if (isAhead) this.#reconcile(run);
     while (run.clock.isDue(client.tick)) this.#makeTick(run);
     run.clock.dropOverdue();
-    if (run.timeline.tick !== first)
-      client.send("TimedInputs", run.clock.packetAfter(timing ? Number(timing.settled) : client.tick));
+    const settled = timing ? Number(timing.settled) : client.tick - takeoverTicks;
+    if (run.timeline.tick !== first) client.send("TimedInputs", run.clock.packetAfter(settled));
     if (run.timeline.tick < client.tick) this.#run = this.#start(now);
     if (!isAhead) this.#reconcile(this.#run);
   }
@@ -215,8 +220,10 @@ export class Prediction {
     /** @type {Timeline<Input>} */
     const timeline = new Timeline(heard, (...turn) => this.#runStep(...turn));
     // It is too late for these, so the server will guess them.
-    while (timeline.tick < tick) timeline.advance(this.#server.asSent({}));
-    return { timeline, clock: new InputClock(tick, now), avatar: undefined, compared: 0 };
+    const input = this.#server.asSent({});
+    while (timeline.tick < tick) timeline.advance(input);
+    const idle = { input, lag: Math.max(tick - this.#client.smoothTick, 0) };
+    return { timeline, clock: this.#run?.clock.restarted(tick, now, idle) ?? new InputClock(tick, now), avatar: undefined, compared: 0 };
   }
 
   /** @param {Run<Input>} run */
@@ -239,8 +246,10 @@ export class Prediction {
     Object.assign(run, { avatar, compared: tick });
 
     const fact = avatar && this.#stateOf((name) => avatar.get(name));
-    const difference = isSameAvatar && fact ? timeline.differenceAt(tick, fact) : undefined;
-    if (difference || !isSameAvatar) {
+    const own = timeline.stateAt(tick);
+    const difference = isSameAvatar && fact ? this.#server.correction(fact, own) : undefined;
+    // One that is too small to be a correction would still add up.
+    if (!isSameAvatar || !isSame(fact, own)) {
       const before = isSameAvatar ? this.#smoothing.place(timeline, clock.phase) : undefined;
       this.#server.effects.rollBack(tick, "Hit");
       this.#counts.ticksReplayed += timeline.replay(tick, fact);
@@ -272,6 +281,6 @@ export class Prediction {
     };
     const state = structuredClone(before);
     this.#step(state, { tick, input, avatar, show, shoot });
-    return this.#server.rounded(state);
+    return this.#server.narrowed(state);
   }
 }

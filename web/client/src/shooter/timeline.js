@@ -1,22 +1,6 @@
 /** @import { State } from "./types.js" */
 
 /**
- * Such as `Position.x is 3.5, not 3.25`, or none if they agree.
- * @param {any} fact
- * @param {any} own
- * @returns {string | undefined}
- */
-function difference(fact, own, path = "") {
-  if (Object.is(fact, own) || fact === own) return undefined;
-  if (!(fact instanceof Object && own instanceof Object)) return `${path} is ${fact}, not ${own}`;
-  for (const key of Object.keys({ ...fact, ...own })) {
-    const found = difference(fact[key], own[key], path ? `${path}.${key}` : key);
-    if (found) return found;
-  }
-  return undefined;
-}
-
-/**
  * What a client has predicted for each tick that the server may yet contradict. A state is undefined while the user
  * has no avatar.
  * @template Input
@@ -53,13 +37,9 @@ export class Timeline {
     this.#moments.push({ tick, input, state: state && this.#step(state, tick, input, false) });
   }
 
-  /**
-   * How the server's state of that tick differs from the prediction, if it does.
-   * @param {number} tick
-   * @param {State} fact
-   */
-  differenceAt(tick, fact) {
-    return difference(fact, this.#moments[this.#indexOf(tick)].state);
+  /** @param {number} tick */
+  stateAt(tick) {
+    return this.#moments[this.#indexOf(tick)].state;
   }
 
   /**
