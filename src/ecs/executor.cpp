@@ -1,5 +1,7 @@
 #include "ecs/executor.hpp"
 
+#include "ecs/cpu_quota.hpp"
+
 #include <algorithm>
 #include <atomic>
 #include <exception>
@@ -57,7 +59,9 @@ struct Executor::Pool {
   std::vector<std::jthread> helpers;
 };
 
-int Executor::cores() { return std::max(1, static_cast<int>(std::thread::hardware_concurrency())); }
+int Executor::cores() {
+  return within_cpu_quota(std::max(1, static_cast<int>(std::thread::hardware_concurrency())));
+}
 
 void Executor::spread(std::size_t copies, detail::FunctionRef<void()> work) const {
   Pool::Offer offer{work};
@@ -85,7 +89,8 @@ struct Executor::Pool {
   tbb::task_arena arena;
 };
 
-int Executor::cores() { return tbb::info::default_concurrency(); }
+// oneTBB heeds a quota only from 2022.3.
+int Executor::cores() { return within_cpu_quota(tbb::info::default_concurrency()); }
 
 void Executor::spread(std::size_t copies, detail::FunctionRef<void()> work) const {
   thread_local int depth = 0;

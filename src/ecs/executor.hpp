@@ -12,7 +12,7 @@ class Executor {
  public:
   using Body = detail::FunctionRef<void(std::size_t index)>;
 
-  /// How many cores this process may use.
+  /// How many cores this process may use, by its affinity and its CPU quota.
   static int cores();
 
   explicit Executor(int threads);
