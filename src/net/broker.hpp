@@ -7,11 +7,18 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace shardless::net {
 
 /// NATS did not answer, or has no leader just now. What was asked may have happened, or may yet happen.
 class Unavailable : public Error {
+ public:
+  using Error::Error;
+};
+
+/// JetStream has no room for a message. It still reads and deletes.
+class StoreFull : public Error {
  public:
   using Error::Error;
 };
@@ -39,6 +46,9 @@ class Broker {
     Bytes bytes;
   };
 
+  /// How many sequences one `range` may span. Its answers must fit into a server's `max_pending` of 64 MiB.
+  static constexpr std::uint64_t longest_range = 128;
+
   Broker() = default;
   Broker(const Broker&) = delete;
   Broker& operator=(const Broker&) = delete;
@@ -59,7 +69,8 @@ class Broker {
   /// It keeps the subjects that begin with `prefix` and a dot. One that exists is left as it is.
   virtual void create_stream(const std::string& stream, const std::string& prefix) = 0;
   /// Returns the message's sequence. With `after` not 0, it stores nothing and returns none unless that is
-  /// the last sequence of the whole stream.
+  /// the last sequence of the whole stream. From nats-server 2.12, a message that the replicas have yet to
+  /// agree on counts too, though no read finds it.
   virtual std::optional<std::uint64_t> append(const std::string& subject, std::span<const std::byte> message,
                                               std::uint64_t after) = 0;
   /// Of the last message that was ever stored, or 0.
@@ -68,10 +79,20 @@ class Broker {
   virtual std::optional<Stored> next(const std::string& stream, const std::string& subject,
                                      std::uint64_t from) = 0;
   virtual std::optional<Stored> last(const std::string& stream, const std::string& subject) = 0;
+  /// The subject's messages from one sequence to before another, in order, and in one round trip.
+  virtual std::vector<Stored> range(const std::string& stream, const std::string& subject, std::uint64_t from,
+                                    std::uint64_t before) = 0;
   /// Does nothing if it is gone already.
   virtual void erase(const std::string& stream, std::uint64_t sequence) = 0;
   /// Drops the subject's messages before the sequence, or with 0 all of them. The subject may end in `.>`.
   virtual void purge(const std::string& stream, const std::string& subject, std::uint64_t before) = 0;
+  /// The same, but it keeps those before `from`.
+  virtual void erase_between(const std::string& stream, const std::string& subject, std::uint64_t from,
+                             std::uint64_t before) = 0;
 };
+
+/// How many sequences to ask for next, after a `range` of `length` has found these. It grows for as long as
+/// a fair share of what is asked for is there, and small.
+std::uint64_t next_range_length(std::uint64_t length, std::span<const Broker::Stored> found);
 
 }  // namespace shardless::net

@@ -4,6 +4,7 @@
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
+#include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
 #include <fmt/format.h>
 
@@ -42,8 +43,7 @@ std::string_view take_scheme(std::string_view& text, std::string_view otherwise)
 }
 
 std::string unescaped_secret(std::string_view text) {
-  if (text.empty() || text.front() == ':' || text.back() == ':')
-    refuse_address("a user, password or token is empty");
+  if (text.empty()) refuse_address("a user, password or token is empty");
   std::string secret;
   for (std::size_t at = 0; at < text.size(); ++at) {
     std::optional letter = static_cast<unsigned char>(text[at]);
@@ -58,6 +58,12 @@ std::string unescaped_secret(std::string_view text) {
     secret.push_back(static_cast<char>(*letter));
   }
   return secret;
+}
+
+NatsSecret parse_secret(std::string_view text) {
+  const std::size_t colon = text.find(':');
+  if (colon == std::string_view::npos) return {.token = unescaped_secret(text)};
+  return {unescaped_secret(text.substr(0, colon)), unescaped_secret(text.substr(colon + 1))};
 }
 
 std::string host_and_port(std::string_view text) {
@@ -79,10 +85,7 @@ std::string host_and_port(std::string_view text) {
 
 std::string NatsAddress::text() const {
   std::vector<std::string> shown;
-  for (std::string_view server : servers) {
-    const std::string_view scheme = take_scheme(server, plain_scheme);
-    shown.push_back(fmt::format("{}{}", scheme, server.substr(server.rfind('@') + 1)));
-  }
+  for (const NatsEndpoint& server : servers) shown.push_back(server.url);
   return fmt::format("{}/{}", fmt::join(shown, ","), world);
 }
 
@@ -96,7 +99,7 @@ NatsAddress parse_nats_address(std::string_view text) {
   const std::vector<std::string> entries = absl::StrSplit(std::string{text}, ',');
   // A server with no scheme or secret of its own takes that of the one before.
   std::string_view scheme;
-  std::string secret;
+  NatsSecret secret;
   for (const std::string& entry : entries) {
     std::string_view rest = entry;
     scheme = take_scheme(rest, scheme);
@@ -109,14 +112,41 @@ NatsAddress parse_nats_address(std::string_view text) {
     if (const std::size_t at = rest.rfind('@'); at != std::string_view::npos) {
       if (secret.empty() && !address.servers.empty())
         refuse_address("only a later server has a secret; a comma in a secret is written %2C");
-      secret = unescaped_secret(rest.substr(0, at)) + '@';
+      secret = parse_secret(rest.substr(0, at));
       rest.remove_prefix(at + 1);
     }
-    address.servers.push_back(fmt::format("{}{}{}", scheme, secret, host_and_port(rest)));
+    address.servers.push_back({fmt::format("{}{}", scheme, host_and_port(rest)), secret});
   }
   if (!is_made_of(address.world, "-_") || address.world.size() > longest_world_name)
     refuse_address(fmt::format("a world's name has up to {} letters, digits, - and _", longest_world_name));
   return address;
+}
+
+NatsSecret secret_in_environment() {
+  constexpr const char* variable = "SHARDLESS_NATS_SECRET";
+  const char* const text = std::getenv(variable);
+  try {
+    return text != nullptr && *text != '\0' ? parse_secret(text) : NatsSecret{};
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{}: {}", variable, error.what()));
+  }
+}
+
+std::string without_secrets(std::string text, std::span<const char* const> arguments) {
+  const auto secret_in = [](std::string_view word) {
+    const std::size_t start = word.find("://");
+    const std::size_t end = word.rfind('@');
+    return end != std::string_view::npos && start < end ? word.substr(start, end - start + 1) : "";
+  };
+  std::vector<std::pair<std::string, std::string>> replacements;
+  const auto blank = [&](std::string_view word) {
+    // The second is from the form of an address, as errors show it.
+    if (const std::string_view secret = secret_in(word); !secret.empty() && secret != "://[USER:PASSWORD@")
+      replacements.emplace_back(secret, "://...@");
+  };
+  for (const char* argument : arguments) blank(argument);
+  for (const absl::string_view word : absl::StrSplit(text, ' ')) blank({word.data(), word.size()});
+  return absl::StrReplaceAll(text, replacements);
 }
 
 }  // namespace shardless::net

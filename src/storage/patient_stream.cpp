@@ -50,7 +50,14 @@ void PatientStream::create() {
 
 std::optional<std::uint64_t> PatientStream::append(const std::string& subject, const Bytes& message,
                                                    std::uint64_t after) {
-  return on_stream([&] { return broker_->append(prefix_ + '.' + subject, message, after); });
+  return on_stream([&] {
+    const auto sequence = broker_->append(prefix_ + '.' + subject, message, after);
+    // What is in the way may be an earlier try of this very message, and may never be stored.
+    if (!sequence && broker_->last_sequence(stream_) == after)
+      throw net::Unavailable(
+          fmt::format("the replicas of the stream {} have yet to agree on a write", stream_));
+    return sequence;
+  });
 }
 
 void PatientStream::append_if_empty(const std::string& subject, const Bytes& message) {
@@ -67,8 +74,17 @@ std::optional<PatientStream::Stored> PatientStream::next(const std::string& subj
   return on_stream([&] { return broker_->next(stream_, prefix_ + '.' + subject, from); });
 }
 
+std::vector<PatientStream::Stored> PatientStream::range(const std::string& subject, std::uint64_t from,
+                                                        std::uint64_t before) {
+  return on_stream([&] { return broker_->range(stream_, prefix_ + '.' + subject, from, before); });
+}
+
 void PatientStream::erase(std::uint64_t sequence) {
   on_stream([&] { broker_->erase(stream_, sequence); });
+}
+
+void PatientStream::erase_between(const std::string& subject, std::uint64_t from, std::uint64_t before) {
+  on_stream([&] { broker_->erase_between(stream_, prefix_ + '.' + subject, from, before); });
 }
 
 void PatientStream::purge(const std::string& subject, std::uint64_t before) {

@@ -19,12 +19,15 @@ class PatientStream {
   std::size_t chunk_size() const;
 
   void create();
+  /// Returns none only if the stream has moved on from `after`.
   std::optional<std::uint64_t> append(const std::string& subject, const Bytes& message, std::uint64_t after);
   /// Makes sure that the stream has had a message. Several may be added, and at any later time too.
   void append_if_empty(const std::string& subject, const Bytes& message);
   std::uint64_t last_sequence();
   std::optional<Stored> next(const std::string& subject, std::uint64_t from);
+  std::vector<Stored> range(const std::string& subject, std::uint64_t from, std::uint64_t before);
   void erase(std::uint64_t sequence);
+  void erase_between(const std::string& subject, std::uint64_t from, std::uint64_t before);
   void purge(const std::string& subject, std::uint64_t before);
   /// Tries once, and is silent about failure.
   void purge_if_available(const std::string& subject, std::uint64_t before);

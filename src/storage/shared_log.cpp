@@ -105,7 +105,22 @@ LogView SharedLog::tip() {
 Bytes SharedLog::body(const std::string& kind, std::uint64_t sequence) {
   const auto stored = stream_->next(kind + ".head", sequence);
   if (!stored || stored->sequence != sequence) throw MissingRecord{sequence};
-  const LogRecord head = decode_log_record(stored->bytes, sequence);
+  return body_with_head(kind, *stored);
+}
+
+Bytes SharedLog::BackwardReader::body(std::uint64_t sequence) {
+  while (!fetched_.empty() && fetched_.back().sequence > sequence) fetched_.pop_back();
+  if (fetched_.empty()) {
+    fetched_ = log_->stream_->range(kind_ + ".>", sequence + 1 - std::min(length_, sequence), sequence + 1);
+    length_ = net::next_range_length(length_, fetched_);
+  }
+  if (fetched_.empty() || fetched_.back().sequence != sequence) throw MissingRecord{sequence};
+  return log_->body_with_head(kind_, fetched_.back());
+}
+
+Bytes SharedLog::body_with_head(const std::string& kind, const PatientStream::Stored& stored) {
+  const std::uint64_t sequence = stored.sequence;
+  const LogRecord head = decode_log_record(stored.bytes, sequence);
   Bytes whole;
   for (std::uint64_t from = head.first_part;
        from != 0 && whole.size() + head.bytes.size() < head.body_size;) {

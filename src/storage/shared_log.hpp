@@ -60,11 +60,25 @@ class SharedLog {
   /// Only within those two.
   Bytes body(const std::string& kind, std::uint64_t sequence);
 
+  /// Gives bodies as `body` does, at falling sequences, and fetches many in each round trip.
+  class BackwardReader {
+   public:
+    BackwardReader(SharedLog& log, std::string kind) : log_(&log), kind_(std::move(kind)) {}
+    Bytes body(std::uint64_t sequence);
+
+   private:
+    SharedLog* log_;
+    std::string kind_;
+    std::vector<PatientStream::Stored> fetched_;
+    std::uint64_t length_ = 1;
+  };
+
  private:
   class Turn;
 
   std::optional<LogRoot> root_at(std::uint64_t position);
   LogView tip();
+  Bytes body_with_head(const std::string& kind, const PatientStream::Stored& stored);
   void settle();
   void until_nothing_is_missing(detail::FunctionRef<void()> attempt);
 

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 namespace shardless::storage {
 namespace {
@@ -29,13 +30,24 @@ class SharedStorage final : public Storage {
   const std::string& name() const override { return name_; }
 
   std::vector<StoredSnapshot> snapshots() override {
-    std::vector<StoredSnapshot> found;
-    log_->read([&](const LogView& view) {
-      found.clear();
-      for (const auto& [id, manifest] : catalogue_of(view))
-        found.push_back({id, log_->body(manifest_kind(id), manifest)});
-    });
-    return found;
+    std::set<SnapshotId> damaged;
+    while (true) {
+      std::vector<StoredSnapshot> found;
+      SnapshotId being_read = 0;
+      try {
+        log_->read([&](const LogView& view) {
+          found.clear();
+          for (const auto& [id, manifest] : catalogue_of(view)) {
+            being_read = id;
+            found.push_back({id, damaged.contains(id) ? Bytes{} : log_->body(manifest_kind(id), manifest)});
+          }
+        });
+        return found;
+      } catch (const InputError&) {
+        // One that is lost must not hide the others.
+        if (being_read == 0 || !damaged.insert(being_read).second) throw;
+      }
+    }
   }
 
   Bytes block(SnapshotId snapshot, std::uint64_t index) override {
@@ -125,10 +137,7 @@ class SharedStorage final : public Storage {
       writer.add("journal", linked(*last, kept), writer.view().root);
       root.journal = {writer.view().position, last->last_tick};
     });
-    for (auto dropped = records_->next("journal.>", kept.sequence + 1);
-         dropped && dropped->sequence < dropped_before;
-         dropped = records_->next("journal.>", dropped->sequence + 1))
-      records_->erase(dropped->sequence);
+    records_->erase_between("journal.>", kept.sequence + 1, dropped_before);
   }
 
   void back_up(const std::string& path) override {
@@ -142,6 +151,17 @@ class SharedStorage final : public Storage {
     log_->read_term();
     snapshots();
     log_->read([&](const LogView& view) { walk_back(view.root, 0, [](const LinkedSegment&) {}); });
+  }
+
+  /// See `SharedWorld`.
+  void make_room(std::span<const SnapshotId> snapshots, std::uint64_t journal_up_to) {
+    LogView view;
+    Catalogue catalogue;
+    log_->read([&](const LogView& latest) { catalogue = catalogue_of(view = latest); });
+    drop_snapshots(view, catalogue);
+    for (const SnapshotId id : snapshots) drop_shared_blocks(*blocks_, id);
+    view.root.pruned_up_to = std::max(view.root.pruned_up_to, journal_up_to);
+    records_->purge("journal.>", end_of_pruned_journal(view));
   }
 
  private:
@@ -166,8 +186,9 @@ class SharedStorage final : public Storage {
   SegmentLink walk_back(const LogRoot& root, std::uint64_t tick,
                         detail::FunctionRef<void(LinkedSegment)> visit) {
     SegmentLink link = root.journal;
+    SharedLog::BackwardReader reader{*log_, "journal"};
     while (root.holds(link) && link.last_tick > tick) {
-      LinkedSegment segment = decode_linked_segment(log_->body("journal", link.sequence), link.sequence);
+      LinkedSegment segment = decode_linked_segment(reader.body(link.sequence), link.sequence);
       link = segment.previous;
       visit(std::move(segment));
     }
@@ -233,6 +254,11 @@ class SharedStorage final : public Storage {
 
 std::unique_ptr<Storage> make_shared_storage(SharedStreams& streams) {
   return std::make_unique<SharedStorage>(streams);
+}
+
+void make_room_in(SharedStreams& streams, std::span<const SnapshotId> snapshots,
+                  std::uint64_t journal_up_to) {
+  SharedStorage{streams}.make_room(snapshots, journal_up_to);
 }
 
 }  // namespace shardless::storage

@@ -20,5 +20,7 @@ struct SharedStreams {
 };
 
 std::unique_ptr<Storage> make_shared_storage(SharedStreams& streams);
+/// See `SharedWorld::make_room`.
+void make_room_in(SharedStreams& streams, std::span<const SnapshotId> snapshots, std::uint64_t journal_up_to);
 
 }  // namespace shardless::storage

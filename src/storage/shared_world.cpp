@@ -28,6 +28,10 @@ void SharedWorld::amend(const Bytes& term) {
   state_->log.write([&](SharedLog::Writer& writer) { writer.add_term(term); });
 }
 
+void SharedWorld::make_room(std::span<const SnapshotId> snapshots, std::uint64_t journal_up_to) {
+  make_room_in(*state_, snapshots, journal_up_to);
+}
+
 std::unique_ptr<Storage> SharedWorld::storage() { return make_shared_storage(*state_); }
 
 }  // namespace shardless::storage

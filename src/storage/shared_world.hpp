@@ -49,6 +49,10 @@ class SharedWorld {
   /// Replaces the term of this process's claim. Throws `Fenced`.
   void amend(const Bytes& term);
 
+  /// For a store that is too full for a claim or a `prune` to be written. It deletes garbage, and what that
+  /// `prune` would drop, which counts as damaged until the `prune` follows. It needs no claim.
+  void make_room(std::span<const SnapshotId> snapshots, std::uint64_t journal_up_to);
+
   /// It must not outlive this. Reading and `put_block` need no claim; other writes throw `Fenced` without the
   /// latest. Snapshot ids are never given out twice, so a late writer's blocks harm nobody.
   std::unique_ptr<Storage> storage();

@@ -4,12 +4,17 @@ namespace shardless::test {
 namespace {
 
 using net::Unavailable;
+using testing::FieldsAre;
 
 TEST(NatsAddress, IsTakenApartAndShownWithoutSecrets) {
   const auto address =
-      net::parse_nats_address("tls://ann:p%2F%2c@ss@one,[::1]:5,nats://token@two:6/my-World_2");
-  EXPECT_THAT(address.servers,
-              ElementsAre("tls://ann:p/,@ss@one:4222", "tls://ann:p/,@ss@[::1]:5", "nats://token@two:6"));
+      net::parse_nats_address("tls://ann:p%2F%2c@ss@one,[::1]:5,nats://to%3Aken@two:6/my-World_2");
+  const auto is_server = [](const char* url, const net::NatsSecret& secret) {
+    return FieldsAre(url, FieldsAre(secret.user, secret.password, secret.token), "");
+  };
+  EXPECT_THAT(address.servers, ElementsAre(is_server("tls://one:4222", {"ann", "p/,@ss"}),
+                                           is_server("tls://[::1]:5", {"ann", "p/,@ss"}),
+                                           is_server("nats://two:6", {.token = "to:ken"})));
   EXPECT_EQ(address.text(), "tls://one:4222,tls://[::1]:5,nats://two:6/my-World_2");
   EXPECT_EQ(net::parse_nats_address("NATS://host/").text(), "nats://host:4222/world");
   EXPECT_FALSE(net::is_nats_address("nats.db"));
@@ -38,6 +43,13 @@ TEST(NatsAddress, AMistakeIsNamedWithoutRepeatingASecret) {
                 ThrowsMessage<InputError>(AllOf(HasSubstr(cause), Not(HasSubstr("hush")))))
         << text;
   }
+}
+
+TEST(NatsAddress, ASecretIsBlankedInAnyText) {
+  EXPECT_EQ(net::without_secrets("'nat://ann:hush@a,hush@b/w' and 'tls://hush@c', not nats://d/w or e@5"),
+            "'nat://...@b/w' and 'tls://...@c', not nats://d/w or e@5");
+  const std::array arguments{"game", "--world=nats://hush hush@host"};
+  EXPECT_EQ(net::without_secrets("no nats://hush hush@host", arguments), "no nats://...@host");
 }
 
 std::vector<std::uint64_t> sequences_of(net::Broker& broker, const std::string& subject) {
@@ -122,6 +134,8 @@ void expect_dropping_to_work(net::Broker& broker) {
   EXPECT_THAT(sequences_of(broker, "s.a.>"), ElementsAre(1, 3, 4, 6));
   EXPECT_EQ(broker.last("s", "s.b").value().sequence, 5U);
   EXPECT_FALSE(broker.last("s", "s.none"));
+  EXPECT_THAT(broker.range("s", "s.a.x", 2, 20),
+              ElementsAre(FieldsAre(4, bytes_of("s.a.x")), FieldsAre(6, bytes_of("s.a.x"))));
   broker.purge("s", "s.a.>", 1);
   EXPECT_THAT(sequences_of(broker, "s.a.x"), ElementsAre(1, 4, 6));
   broker.purge("s", "s.a.>", 4);
@@ -136,6 +150,14 @@ void expect_dropping_to_work(net::Broker& broker) {
 TEST_P(BrokerContract, MessagesAreFoundAndDroppedBySubjectAndSequence) {
   broker->create_stream("s", "s");
   expect_dropping_to_work(*broker);
+}
+
+TEST_P(BrokerContract, ErasingALongStretchLeavesItsEndsAndOtherSubjects) {
+  broker->create_stream("s", "s");
+  for (int sequence = 1; sequence <= 400; ++sequence)
+    broker->append(sequence % 100 == 0 ? "s.ab" : "s.a.x", {}, 0);
+  broker->erase_between("s", "s.a.>", 3, 399);
+  EXPECT_THAT(sequences_of(*broker, "s.>"), ElementsAre(1, 2, 100, 200, 300, 399, 400));
 }
 
 INSTANTIATE_TEST_SUITE_P(Nats, BrokerContract, testing::Values("Real", "Simulated"),
@@ -182,7 +204,26 @@ TEST(NatsBroker, WhatAServerCanNeverDoIsNoPassingFailure) {
       ADD_FAILURE() << error.what();
     }
   };
-  EXPECT_THAT(fill, ThrowsMessage<Error>(HasSubstr("resource")));
+  EXPECT_THAT(fill,
+              ThrowsMessage<net::StoreFull>(AllOf(HasSubstr("resource"), HasSubstr("--keep-snapshots"))));
+}
+
+TEST(NatsBroker, AnAccountThatRequiresLimitsGetsStreamsThatHaveThem) {
+  for (const std::string limit : {"", "max_file: 16MB", "disk_max_stream_bytes: 2MB"}) {
+    const RealNats nats{{.config = "jetstream { max_file_store: 16MB }\n"
+                                   "accounts { game { users: [{user: ann, password: hush}], "
+                                   "jetstream { max_bytes_required: true, " +
+                                   limit + " } } }"}};
+    const auto broker = connect_to(nats.servers.address("world", "ann:hush"));
+    for (const std::string stream : {"s", "t"}) {
+      broker->create_stream(stream, stream);
+      EXPECT_EQ(broker->append(stream + ".a", Bytes(500'000), 0), 1U) << limit;
+    }
+    const auto fill = [&] {
+      for (int count = 0; count < 40; ++count) broker->append("t.a", Bytes(500'000), 0);
+    };
+    EXPECT_THROW(fill(), net::StoreFull) << limit;
+  }
 }
 
 TEST(NatsBroker, AClusterWaitsForItsThirdServerAndThenSurvivesTheLossOfAny) {

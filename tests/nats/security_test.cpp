@@ -46,6 +46,26 @@ TEST(NatsSecurity, APasswordAndTheSubjectsInTheManualAreAllThatAWorldNeeds) {
   expect_refusal(servers.address("mine"), {}, "or wants some");
 }
 
+TEST(NatsSecurity, ASecretMayHoldWhatAUrlGivesAMeaningToAndMayComeFromTheEnvironment) {
+  for (const auto& [config, secret] : {std::pair{R"(token: "hush:%41%")", "hush%3A%2541%25"},
+                                       {R"(user: "a:n", password: "hush%:x")", "a%3An:hush%25:x"}}) {
+    const support::NatsServers servers{{.config = fmt::format("authorization {{ {} }}", config)}};
+    EXPECT_FALSE(connect_to(servers.address("none", secret))->has_stream("s"));
+    EXPECT_THAT(support::run({SHARDLESS_PROGRAM, "list", servers.address("none")},
+                             {.environment = {fmt::format("SHARDLESS_NATS_SECRET={}", secret)}}),
+                Refused("no world 'none'"));
+  }
+}
+
+TEST(NatsSecurity, AConnectionEndsForGoodOnceItsCredentialsAreRefused) {
+  RealNats nats{{.config = "authorization { token: hush }"}};
+  const auto broker = connect_to(nats.servers.address("world", "hush"));
+  nats.servers.set_config("authorization { token: other }");
+  nats.servers.restart();
+  EXPECT_THAT([&] { nats.patiently([&] { return broker->has_stream("s"); }); },
+              ThrowsMessage<Error>(AllOf(HasSubstr("for good"), HasSubstr("refuses these credentials"))));
+}
+
 TEST(NatsSecurity, NoErrorOfAProgramRepeatsAToken) {
   const support::NatsServers servers{{.config = "authorization { token: hush }"}};
   const std::string address = servers.address("none", "hush");

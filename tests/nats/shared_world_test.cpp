@@ -12,7 +12,7 @@ using storage::Storage;
 using storage::StoredSegment;
 
 constexpr simulation::NatsFaults unreliable{
-    .jitter = 1ms, .failure_before = 0.04, .failure_after = 0.04, .failure_late = 0.04};
+    .jitter = 1ms, .failure_before = 0.04, .failure_after = 0.04, .failure_late = 0.04, .slow_commit = 0.04};
 constexpr std::size_t small_payload = 1024;
 constexpr std::array<std::uint64_t, 3> block_keys{0, 1, (std::uint64_t{7} << 32U) | 2};
 const std::string log_stream = "shardless-log-world";
@@ -130,6 +130,15 @@ TEST(SharedWorld, AChangeThatIsGivenUpHappensWhollyOrNotAtAll) {
     ASSERT_EQ(after, contents_of(*file)) << step;
   }
   EXPECT_THAT(given_up, testing::Each(testing::Gt(5)));
+}
+
+TEST(SharedWorld, AWriteThatIsRefusedForItsOwnFirstTryIsTriedAgain) {
+  NatsInMemory nats{1, {.slow_commit = 1}};
+  Member leader{nats, 1};
+  leader.lead();
+  for (std::uint64_t tick = 1; tick <= 20; ++tick) leader.storage->append({tick, tick, {}});
+  EXPECT_EQ(leader.storage->journal_after(0).size(), 20U);
+  EXPECT_EQ(count_of(*leader.broker, "log", "journal.>"), 20U);
 }
 
 TEST(SharedWorld, OnlyTheLatestClaimantWritesButAnyoneAddsBlocks) {
@@ -306,19 +315,33 @@ TEST(SharedWorld, WhatIsDroppedTakesNoRoomAndAReaderOfItIsToldSo) {
   EXPECT_THAT([&] { storage.block(pruned[0], 0); }, ThrowsMessage<Error>(HasSubstr("pruned snapshot")));
 }
 
-TEST(SharedWorld, ALongJournalCostsNothingToWhoReadsItsEndAndPinsNoOldRecord) {
+TEST(SharedWorld, ALongJournalTakesFewRoundTripsToReadAndPinsNoOldRecord) {
   constexpr std::uint64_t ticks = 5000;
   constexpr Duration round_trip = 2 * simulation::NatsFaults{}.delay;
   NatsInMemory nats;
   Member leader{nats, 1};
   leader.lead();
   for (std::uint64_t tick = 1; tick <= ticks; ++tick) leader.storage->append({tick, tick, {}});
-  const Instant start = nats.clock().now();
+  Instant start = nats.clock().now();
+  EXPECT_EQ(leader.storage->journal_after(0).size(), ticks);
+  EXPECT_LT((nats.clock().now() - start) / round_trip, 60);
+  start = nats.clock().now();
   EXPECT_EQ(leader.storage->journal_after(ticks - 3).size(), 3U);
   leader.storage->prune({}, ticks - 10);
   EXPECT_LT((nats.clock().now() - start) / round_trip, 40);
   EXPECT_GT(leader.broker->next(log_stream, log_subjects + ">", 1).value().sequence, ticks - 10);
   EXPECT_EQ(leader.world.read_term().term, bytes_of("term"));
+}
+
+TEST(SharedWorld, AManifestThatIsLostIsListedAsEmptyBesideTheOthers) {
+  NatsInMemory nats;
+  Member leader{nats, 1};
+  leader.lead();
+  const SnapshotId lost = add_snapshot(*leader.storage, 1);
+  const SnapshotId sound = add_snapshot(*leader.storage, 2);
+  leader.broker->purge(log_stream, fmt::format("{}manifest.{}.>", log_subjects, lost), 0);
+  EXPECT_THAT(leader.storage->snapshots(),
+              ElementsAre(testing::FieldsAre(lost, IsEmpty()), testing::FieldsAre(sound, noise(2, 100))));
 }
 
 TEST(SharedWorld, AMissingRecordAndOneOfANewerBuildAreNamed) {

@@ -39,6 +39,7 @@ ClusterSetup random_setup(std::uint64_t seed, bool tells_story, Sabotage sabotag
                      .failure_before = sometimes(0.02),
                      .failure_after = sometimes(0.02),
                      .failure_late = sometimes(0.02),
+                     .slow_commit = sometimes(0.02),
                      .ignores_fences = sabotage == Sabotage::no_fencing},
           // A small one cuts terms, segments and blocks into parts.
           .max_payload = random.chance(0.3) ? 384U + random.below(512U) : 1U << 20U,
@@ -90,7 +91,8 @@ class Storm {
                                        {"reordered messages", faults.reordering},
                                        {"writes that fail before", faults.failure_before},
                                        {"writes that fail after", faults.failure_after},
-                                       {"writes that land late", faults.failure_late}})
+                                       {"writes that land late", faults.failure_late},
+                                       {"writes that commit slowly", faults.slow_commit}})
       counts_[fmt::format("storms with {}", kind)] = chance > 0 ? 1 : 0;
     counts_["inputs"] = witness().journalled_inputs();
     return {cluster_.verdict(), cluster_.story_hash(), counts_};

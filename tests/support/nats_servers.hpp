@@ -32,6 +32,8 @@ class NatsServers {
   void kill(std::size_t index = 0);
   /// On the same ports and store. It kills the server first if that runs.
   void restart(std::size_t index = 0);
+  /// For servers that are restarted.
+  void set_config(std::string config) { options_.config = std::move(config); }
   void send_signal(std::size_t index, int number);
   /// Waits until that server of a cluster is healthy, and has all that the others have now. They must all
   /// run.

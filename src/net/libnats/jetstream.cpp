@@ -15,24 +15,38 @@ using Json = nlohmann::json;
 
 constexpr int usual_replicas = 3;
 constexpr int most_replicas = 5;
+/// For an account that requires a limit on each stream, and has none itself. No half of it is a round number,
+/// which might be all that the server has, and leave nothing for the world's other stream.
+constexpr std::int64_t usual_max_bytes = 7'000'000'000;
+constexpr std::int64_t least_max_bytes = 1 << 20;
 
 /// The server's `err_code`.
 enum class Refusal : std::uint16_t {
   none = 0,
+  account_is_full = 10002,
   too_few_peers = 10005,
   not_leader = 10009,
   out_of_resources = 10023,
   no_message = 10037,
   not_enabled_for_account = 10039,
   no_sequence = 10043,
+  too_little_storage = 10047,
   delete_failed = 10057,
   stream_differs = 10058,
   no_stream = 10059,
   wrong_last_sequence = 10071,
   not_clustered = 10074,
   store_failed = 10077,
+  needs_max_bytes = 10113,
   stream_offline = 10118,
+  wrong_last_sequence_in_flight = 10164,
 };
+
+/// The pattern may end in `.>`.
+bool has_subject(std::string_view subject, std::string_view pattern) {
+  return pattern.ends_with(".>") ? subject.starts_with(pattern.substr(0, pattern.size() - 1))
+                                 : subject == pattern;
+}
 
 class JetStreamBroker final : public Broker {
  public:
@@ -61,30 +75,15 @@ class JetStreamBroker final : public Broker {
                 {"storage", "file"},
                 {"discard", "new"},
                 {"num_replicas", replicas_ != 0 ? replicas_ : usual_replicas}};
-    const Refusal refusal = ask("CREATE", stream, config,
-                                {Refusal::stream_differs, Refusal::not_clustered, Refusal::too_few_peers})
-                                .refusal;
-    // A cluster that lacks a server looks just like a smaller one, and waiting loses nothing.
-    if (refusal == Refusal::too_few_peers) {
-      throw Unavailable(
-          fmt::format("{} has too few servers with room for {} replicas; start more, or lower "
-                      "--nats-replicas",
-                      name(), config["num_replicas"].get<int>()));
-    }
-    if (refusal != Refusal::not_clustered) return;
-    if (replicas_ != 0)
-      throw InputError(
-          fmt::format("{} is a single server, which cannot keep {} replicas", name(), replicas_));
-    config["num_replicas"] = 1;
-    ask("CREATE", stream, config, {Refusal::stream_differs});
+    for (bool exists = false; !exists;) exists = try_to_create(stream, config);
   }
 
   std::optional<std::uint64_t> append(const std::string& subject, std::span<const std::byte> message,
                                       std::uint64_t after) override {
-    std::optional<Connection::Header> condition;
-    if (after != 0) condition = {"Nats-Expected-Last-Sequence", std::to_string(after)};
+    Request request{subject, {reinterpret_cast<const char*>(message.data()), message.size()}};
+    if (after != 0) request.header = {"Nats-Expected-Last-Sequence", std::to_string(after)};
     const Answer answer =
-        understand(connection_.request(subject, message, condition), {Refusal::wrong_last_sequence});
+        send(request, {Refusal::wrong_last_sequence, Refusal::wrong_last_sequence_in_flight});
     if (answer.refusal != Refusal::none) return std::nullopt;
     return number_at(answer, "/seq");
   }
@@ -102,12 +101,21 @@ class JetStreamBroker final : public Broker {
     return get(stream, {{"last_by_subj", subject}});
   }
 
+  std::vector<Stored> range(const std::string& stream, const std::string& subject, std::uint64_t from,
+                            std::uint64_t before) override {
+    std::vector<Request> requests;
+    for (; from < before; ++from) requests.push_back(stream_request("MSG.GET", stream, {{"seq", from}}));
+    std::vector<Stored> found;
+    for (const std::string& reply : connection_.request(requests)) {
+      const Answer answer = understand(reply, {Refusal::no_message});
+      if (answer.refusal == Refusal::none && has_subject(text_at(answer, "/message/subject"), subject))
+        found.push_back(message_in(answer));
+    }
+    return found;
+  }
+
   void erase(const std::string& stream, std::uint64_t sequence) override {
-    // Without `no_erase`, the server rewrites the message's whole file to scrub it.
-    const Answer answer = ask("MSG.DELETE", stream, {{"seq", sequence}, {"no_erase", true}},
-                              {Refusal::no_sequence, Refusal::delete_failed});
-    if (answer.refusal == Refusal::delete_failed && get(stream, {{"seq", sequence}}))
-      throw Error(fmt::format("{} refuses to delete a message of the stream {}", name(), stream));
+    erase_all(stream, std::array{Stored{sequence, {}}});
   }
 
   void purge(const std::string& stream, const std::string& subject, std::uint64_t before) override {
@@ -119,9 +127,24 @@ class JetStreamBroker final : public Broker {
     }
     // When a replica of nats-server 2.9.10 restarts, it replays a purge without its filter, and so drops all
     // that the stream held at the time.
-    for (auto found = next(stream, subject, 1); found && (before == 0 || found->sequence < before);
-         found = next(stream, subject, found->sequence + 1))
-      erase(stream, found->sequence);
+    erase_between(stream, subject, 1, before != 0 ? before : UINT64_MAX);
+  }
+
+  void erase_between(const std::string& stream, const std::string& subject, std::uint64_t from,
+                     std::uint64_t before) override {
+    for (std::uint64_t length = 1; from < before;) {
+      std::vector<Stored> found;
+      if (length == 1) {
+        std::optional<Stored> first = next(stream, subject, from);
+        if (!first || first->sequence >= before) return;
+        from = first->sequence;
+        found.push_back(std::move(*first));
+      } else {
+        found = range(stream, subject, from, std::min(from + length, before));
+      }
+      erase_all(stream, found);
+      from += std::exchange(length, next_range_length(length, found));
+    }
   }
 
  private:
@@ -147,12 +170,20 @@ class JetStreamBroker final : public Broker {
 
     const std::string cause = error.contains("description") ? error["description"].dump() : error.dump();
     const std::string text = fmt::format("JetStream at {} says {}", name(), cause);
+    const bool store_failed = answer.refusal == Refusal::store_failed;
+    if (answer.refusal == Refusal::out_of_resources || answer.refusal == Refusal::account_is_full ||
+        (store_failed && cause.find("maximum bytes") != std::string::npos)) {
+      throw StoreFull(text +
+                      ", so its store is full; give it more room, or start the world again with a lower "
+                      "--keep-snapshots or --keep-hours");
+    }
+    constexpr std::uint64_t too_many_requests = 429;
     constexpr std::uint64_t service_unavailable = 503;
-    const bool lasts = answer.refusal == Refusal::out_of_resources ||
-                       answer.refusal == Refusal::not_enabled_for_account ||
-                       (answer.refusal == Refusal::store_failed && cause.find("closed") == std::string::npos);
+    const std::uint64_t code = number_at(answer, "/error/code");
+    const bool lasts = answer.refusal == Refusal::not_enabled_for_account ||
+                       (store_failed && cause.find("closed") == std::string::npos);
     if (answer.refusal == Refusal::not_leader || answer.refusal == Refusal::stream_offline ||
-        (number_at(answer, "/error/code") == service_unavailable && !lasts))
+        code == too_many_requests || (code == service_unavailable && !lasts))
       throw Unavailable(text);
     throw Error(text);
   }
@@ -163,12 +194,85 @@ class JetStreamBroker final : public Broker {
     return answer.body[pointer].get<std::uint64_t>();
   }
 
+  /// The server leaves out a text that is empty.
+  std::string text_at(const Answer& answer, const char* path) const {
+    const Json::json_pointer pointer{path};
+    if (!answer.body.contains(pointer)) return {};
+    if (!answer.body[pointer].is_string()) refuse_answer();
+    return answer.body[pointer].get<std::string>();
+  }
+
+  static Request stream_request(std::string_view verb, const std::string& stream, const Json& question) {
+    return {fmt::format("$JS.API.STREAM.{}.{}", verb, stream), question.dump()};
+  }
+
+  Answer send(const Request& request, std::initializer_list<Refusal> expected) {
+    return understand(connection_.request({&request, 1}).front(), expected);
+  }
+
   Answer ask(std::string_view verb, const std::string& stream, const Json& question,
              std::initializer_list<Refusal> expected = {}) {
-    const std::string text = question.dump();
-    return understand(connection_.request(fmt::format("$JS.API.STREAM.{}.{}", verb, stream),
-                                          std::as_bytes(std::span{text})),
-                      expected);
+    return send(stream_request(verb, stream, question), expected);
+  }
+
+  /// Returns false if it has changed the config to one that the server may take.
+  bool try_to_create(const std::string& stream, Json& config) {
+    const Refusal refusal = ask("CREATE", stream, config,
+                                {Refusal::stream_differs, Refusal::not_clustered, Refusal::too_few_peers,
+                                 Refusal::needs_max_bytes, Refusal::too_little_storage})
+                                .refusal;
+    if (refusal == Refusal::none || refusal == Refusal::stream_differs) return true;
+    const int replicas = config["num_replicas"];
+    // A cluster that lacks a server looks just like a smaller one, and waiting loses nothing.
+    if (refusal == Refusal::too_few_peers) {
+      throw Unavailable(fmt::format(
+          "{} has too few servers with room for {} replicas; start more, or lower --nats-replicas", name(),
+          replicas));
+    }
+    const std::int64_t max_bytes = config.value("max_bytes", std::int64_t{0});
+    if (refusal == Refusal::not_clustered) {
+      if (replicas_ != 0 || replicas == 1)
+        throw InputError(
+            fmt::format("{} is a single server, which cannot keep {} replicas", name(), replicas));
+      config["num_replicas"] = 1;
+      config.erase("max_bytes");
+    } else if (max_bytes == 0 && refusal == Refusal::needs_max_bytes) {
+      config["max_bytes"] = share_of_account(replicas);
+    } else if (max_bytes > least_max_bytes) {
+      config["max_bytes"] = max_bytes / 2;
+    } else {
+      throw Error(fmt::format("JetStream at {} has no room for the stream {}", name(), stream));
+    }
+    return false;
+  }
+
+  /// A quarter of its storage, so that a world's two streams leave room for a copy.
+  std::int64_t share_of_account(int replicas) {
+    const Json account = send({"$JS.API.INFO", ""}, {}).body;
+    const Json::json_pointer tier{fmt::format("/tiers/R{}/limits", replicas)};
+    const Json limits = account.contains(tier) ? account[tier] : account.value("limits", Json{});
+    const auto limit = [&](const char* key) {
+      return limits.contains(key) && limits[key].is_number_integer() ? limits[key].get<std::int64_t>() : 0;
+    };
+    const std::int64_t storage = limit("max_storage");
+    const std::int64_t share =
+        storage > 0 ? std::max<std::int64_t>(storage / replicas / 4, 1) : usual_max_bytes;
+    const std::int64_t largest = limit("storage_max_stream_bytes");
+    return largest > 0 ? std::min(share, largest) : share;
+  }
+
+  void erase_all(const std::string& stream, std::span<const Stored> messages) {
+    std::vector<Request> requests;
+    // Without `no_erase`, the server rewrites the message's whole file to scrub it.
+    for (const Stored& message : messages)
+      requests.push_back(
+          stream_request("MSG.DELETE", stream, {{"seq", message.sequence}, {"no_erase", true}}));
+    const std::vector<std::string> replies = connection_.request(requests);
+    for (std::size_t index = 0; index < replies.size(); ++index) {
+      const Answer answer = understand(replies[index], {Refusal::no_sequence, Refusal::delete_failed});
+      if (answer.refusal == Refusal::delete_failed && get(stream, {{"seq", messages[index].sequence}}))
+        throw Error(fmt::format("{} refuses to delete a message of the stream {}", name(), stream));
+    }
   }
 
   /// While a stream has no leader, any replica answers for it.
@@ -182,15 +286,14 @@ class JetStreamBroker final : public Broker {
   std::optional<Stored> get(const std::string& stream, const Json& question) {
     const Answer answer = ask("MSG.GET", stream, question, {Refusal::no_message});
     if (answer.refusal != Refusal::none) return std::nullopt;
-    const std::uint64_t sequence = number_at(answer, "/message/seq");
-    const Json& message = answer.body["message"];
+    return message_in(answer);
+  }
+
+  Stored message_in(const Answer& answer) const {
     std::string data;
-    if (message.contains("data") &&
-        (!message["data"].is_string() ||
-         !absl::Base64Unescape(message["data"].get_ref<const std::string&>(), &data)))
-      refuse_answer();
+    if (!absl::Base64Unescape(text_at(answer, "/message/data"), &data)) refuse_answer();
     const auto bytes = std::as_bytes(std::span{data});
-    return Stored{sequence, {bytes.begin(), bytes.end()}};
+    return {number_at(answer, "/message/seq"), {bytes.begin(), bytes.end()}};
   }
 
   Connection connection_;

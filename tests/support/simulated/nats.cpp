@@ -65,11 +65,23 @@ class SimulatedBroker final : public net::Broker {
     return ask<std::optional<Stored>>(
         [=](SimulatedStreams& streams) { return streams.last(stream, subject); });
   }
+  std::vector<Stored> range(const std::string& stream, const std::string& subject, std::uint64_t from,
+                            std::uint64_t before) override {
+    if (before - from > longest_range) throw UsageError("a range is too long");
+    return ask<std::vector<Stored>>(
+        [=](SimulatedStreams& streams) { return streams.range(stream, subject, from, before); });
+  }
+  void erase_between(const std::string& stream, const std::string& subject, std::uint64_t from,
+                     std::uint64_t before) override {
+    tell([=](SimulatedStreams& streams) { streams.erase_between(stream, subject, from, before); });
+  }
   void erase(const std::string& stream, std::uint64_t sequence) override {
     tell([=](SimulatedStreams& streams) { streams.erase(stream, sequence); });
   }
   void purge(const std::string& stream, const std::string& subject, std::uint64_t before) override {
-    tell([=](SimulatedStreams& streams) { streams.purge(stream, subject, before); });
+    tell([=](SimulatedStreams& streams) {
+      streams.erase_between(stream, subject, 1, before != 0 ? before : UINT64_MAX);
+    });
   }
 
  private:

@@ -23,6 +23,11 @@ struct NatsFaults {
   double failure_late = 0;
   /// A call that fails takes up to this long, and a late one happens up to this long after that.
   Duration time_out = std::chrono::milliseconds{500};
+  /// The replicas take up to `longest_commit` to agree on an `append` that names the last sequence, so the
+  /// call throws `Unavailable`. Meanwhile no read finds the message, yet other such appends are refused, as
+  /// from nats-server 2.12. Half of these messages are then stored, and half are lost with their leader.
+  double slow_commit = 0;
+  Duration longest_commit = std::chrono::seconds{3};
 
   /// It appends whatever the last sequence is. No real server does; it shows what a test would notice.
   bool ignores_fences = false;

@@ -66,6 +66,21 @@ std::optional<std::uint64_t> SimulatedServer::append(const std::string& subject,
                                                      std::uint64_t after) {
   // To the subject's subscribers it is a message like any other, stored or not.
   route(subject, message, false);
+  if (after == 0) return store(subject, message, after);
+  if (is_committing_) return std::nullopt;
+  if (faults_.slow_commit == 0 || !streams_.ends_at(subject, after) || !random_.chance(faults_.slow_commit))
+    return store(subject, message, after);
+  is_committing_ = true;
+  clock_->run_at(clock_->now() + up_to(faults_.longest_commit), [=, server = shared_from_this()] {
+    server->is_committing_ = false;
+    if (server->random_.chance(0.5)) server->store(subject, message, after);
+  });
+  throw net::Unavailable("the simulated replicas are slow to agree");
+}
+
+std::optional<std::uint64_t> SimulatedServer::store(const std::string& subject,
+                                                    const std::shared_ptr<const Bytes>& message,
+                                                    std::uint64_t after) {
   const auto sequence = streams_.append(subject, *message, faults_.ignores_fences ? 0 : after);
   if (!sequence) return sequence;
   for (const auto& watcher : watchers_) watcher(subject, {*sequence, *message});

@@ -58,6 +58,8 @@ class SimulatedServer : public std::enable_shared_from_this<SimulatedServer> {
 
   bool reaches(const Line& line) const { return running_ && !line.cut; }
   bool hears(const Line& line) const { return reaches(line) && !line.deaf; }
+  std::optional<std::uint64_t> store(const std::string& subject, const std::shared_ptr<const Bytes>& message,
+                                     std::uint64_t after);
   Duration up_to(Duration most);
   Duration latency();
   Instant arrival_after(Instant& previous);
@@ -70,6 +72,8 @@ class SimulatedServer : public std::enable_shared_from_this<SimulatedServer> {
   NatsFaults faults_;
   std::size_t max_payload_;
   bool running_ = true;
+  /// For all streams, of which a world has only one whose appends name the last sequence.
+  bool is_committing_ = false;
   std::map<const SimulatedProcess*, Line> lines_;
   Listeners literal_listeners_;
   Listeners wildcard_listeners_;

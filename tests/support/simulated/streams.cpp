@@ -60,10 +60,27 @@ std::optional<SimulatedStreams::Stored> SimulatedStreams::last(const std::string
   return Stored{found->first, found->second.bytes};
 }
 
-void SimulatedStreams::purge(const std::string& stream, const std::string& subject, std::uint64_t before) {
+std::vector<SimulatedStreams::Stored> SimulatedStreams::range(const std::string& stream,
+                                                              const std::string& subject, std::uint64_t from,
+                                                              std::uint64_t before) {
+  const auto& messages = named(stream).messages;
+  std::vector<Stored> found;
+  for (auto entry = messages.lower_bound(from); entry != messages.end() && entry->first < before; ++entry) {
+    if (subject_matches(subject, entry->second.subject)) found.push_back({entry->first, entry->second.bytes});
+  }
+  return found;
+}
+
+void SimulatedStreams::erase_between(const std::string& stream, const std::string& subject,
+                                     std::uint64_t from, std::uint64_t before) {
   std::erase_if(named(stream).messages, [&](const auto& entry) {
-    return (before == 0 || entry.first < before) && subject_matches(subject, entry.second.subject);
+    return entry.first >= from && entry.first < before && subject_matches(subject, entry.second.subject);
   });
+}
+
+bool SimulatedStreams::ends_at(const std::string& subject, std::uint64_t sequence) {
+  const Stream* stream = keeper_of(subject);
+  return stream != nullptr && stream->last_sequence == sequence;
 }
 
 SimulatedStreams::Stream& SimulatedStreams::named(const std::string& stream) {

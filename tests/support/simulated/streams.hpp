@@ -22,7 +22,12 @@ class SimulatedStreams {
   std::optional<Stored> next(const std::string& stream, const std::string& subject, std::uint64_t from);
   std::optional<Stored> last(const std::string& stream, const std::string& subject);
   void erase(const std::string& stream, std::uint64_t sequence) { named(stream).messages.erase(sequence); }
-  void purge(const std::string& stream, const std::string& subject, std::uint64_t before);
+  std::vector<Stored> range(const std::string& stream, const std::string& subject, std::uint64_t from,
+                            std::uint64_t before);
+  void erase_between(const std::string& stream, const std::string& subject, std::uint64_t from,
+                     std::uint64_t before);
+  /// Whether an `append` would be stored.
+  bool ends_at(const std::string& subject, std::uint64_t sequence);
 
  private:
   struct Entry {

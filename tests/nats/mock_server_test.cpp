@@ -1,0 +1,112 @@
+// What a real server does only under load or on a bad network.
+
+#include "nats/support.hpp"
+#include "support/process_matchers.hpp"
+
+#include <fmt/core.h>
+#include <netinet/in.h>
+#include <sys/socket.h>
+
+#include <list>
+#include <thread>
+
+namespace shardless::test {
+namespace {
+
+/// Listens on loopback, and hands each client to `serve`. It closes no client's socket until it ends.
+class MockServer {
+ public:
+  MockServer(int port, std::function<void(int socket)> serve) {
+    const sockaddr_in address{AF_INET, htons(static_cast<std::uint16_t>(port)), {htonl(INADDR_LOOPBACK)}, {}};
+    const int yes = 1;
+    if (setsockopt(listener_.number(), SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes) != 0 ||
+        bind(listener_.number(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0 ||
+        listen(listener_.number(), SOMAXCONN) != 0)
+      throw std::runtime_error{"cannot listen"};
+    thread_ = std::jthread{[this, serve = std::move(serve)] {
+      for (int client = 0; (client = accept4(listener_.number(), nullptr, nullptr, SOCK_CLOEXEC)) >= 0;) {
+        serve(clients_.emplace_back(client, "accept a client").number());
+        ++served;
+      }
+    }};
+  }
+  ~MockServer() { stop_listening(); }
+
+  void stop_listening() { shutdown(listener_.number(), SHUT_RDWR); }
+
+  std::atomic<int> served = 0;
+
+ private:
+  net::Descriptor listener_{socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0), "open a socket"};
+  std::list<net::Descriptor> clients_;
+  std::jthread thread_;
+};
+
+void write_to(int socket, std::string_view text) { send(socket, text.data(), text.size(), MSG_NOSIGNAL); }
+
+void stall_in_tls_handshake(int socket) {
+  write_to(socket, "INFO {\"max_payload\":1048576,\"tls_required\":true}\r\n");
+}
+
+/// Answers every request so, until the client hangs up.
+void answer_with(int socket, const std::string& header, const std::string& body) {
+  write_to(socket, "INFO {\"max_payload\":1048576,\"headers\":true,\"proto\":1}\r\n");
+  std::string line;
+  for (char letter = 0; recv(socket, &letter, 1, 0) == 1;) {
+    line += letter;
+    if (letter != '\n') continue;
+    std::string verb;
+    std::string subject;
+    std::string inbox;
+    std::istringstream{std::exchange(line, {})} >> verb >> subject >> inbox;
+    if (verb == "PING") write_to(socket, "PONG\r\n");
+    if (verb == "PUB")
+      write_to(socket, fmt::format("HMSG {} 1 {} {}\r\n{}{}\r\n", inbox, header.size(),
+                                   header.size() + body.size(), header, body));
+  }
+}
+
+std::string address_at(const net::ReservedPort& port) {
+  return fmt::format("nats://127.0.0.1:{}", port.number());
+}
+
+TEST(MockNats, TooManyRequestsIsAPassingFailure) {
+  for (const char* body :
+       {R"({"error":{"code":429,"err_code":10167,"description":"too many requests"}})", ""}) {
+    const net::ReservedPort port;
+    const MockServer server{port.number(), [&](int socket) {
+                              answer_with(socket, "NATS/1.0 429 Too Many Requests\r\n\r\n", body);
+                            }};
+    EXPECT_THAT([&] { connect_to(address_at(port))->append("s.a", {}, 0); },
+                ThrowsMessage<net::Unavailable>(HasSubstr("too many requests")));
+  }
+}
+
+TEST(MockNatsSlowly, AStalledTlsHandshakeHeedsThePatienceAndSigterm) {
+  const net::ReservedPort port;
+  const MockServer server{port.number(), stall_in_tls_handshake};
+  support::Process impatient{
+      {WALKERS_PROGRAM, "--cluster", address_at(port), "--ticks", "1", "--nats-patience", "1"}};
+  support::Process stopped{{WALKERS_PROGRAM, "--cluster", address_at(port), "--ticks", "1"}};
+  stopped.wait_for_errors("did not end within");
+  stopped.send_signal(SIGTERM);
+  EXPECT_THAT(impatient.wait(), support::Failed("the handshake with nats://127.0.0.1"));
+  EXPECT_THAT(stopped.wait(), support::Succeeded());
+}
+
+TEST(MockNatsSlowly, AHandshakeThatStallsInAReconnectHoldsUpNoCallAndIsLeftBehind) {
+  RealNats nats;
+  const auto broker = nats.connect();
+  const std::string address = nats.servers.address();
+  nats.servers.kill();
+  MockServer server{std::stoi(address.substr(address.rfind(':') + 1)), stall_in_tls_handshake};
+  ASSERT_TRUE(nats.eventually([&] { return server.served > 0; }));
+  broker->publish("news", {});
+  EXPECT_THROW(broker->has_stream("s"), net::Unavailable);
+  server.stop_listening();
+  nats.servers.restart();
+  EXPECT_FALSE(nats.patiently([&] { return broker->has_stream("s"); }));
+}
+
+}  // namespace
+}  // namespace shardless::test
