@@ -9,6 +9,7 @@
 #include "cluster/mpi_node.hpp"
 #include "cluster/node.hpp"
 #include "core/entropy.hpp"
+#include "ecs/cpu_quota.hpp"
 #include "ecs/executor.hpp"
 #include "node/companions.hpp"
 #include "node/outpost.hpp"
@@ -19,13 +20,14 @@ namespace {
 /// The game's own flags may all bear on the world. Its files may lie elsewhere on each machine.
 cluster::Fingerprint fingerprint_of(const Invocation& invocation, const Given& given) {
   const EngineFlags& flags = invocation.flags;
-  std::map<std::string, std::string> values{{"--ticks", flags.ticks ? std::to_string(*flags.ticks) : ""},
-                                            {"--seed", std::to_string(flags.run.seed)},
-                                            {"--lease", fmt::format("{}", flags.cluster.lease_seconds)},
-                                            {"--record-fields", absl::StrJoin(flags.record.fields, ",")},
-                                            {"--record-every", std::to_string(flags.record.every)}};
+  std::map<std::string, std::string> values{
+      {"--ticks", flags.ticks ? std::to_string(*flags.ticks) : ""},
+      {"--seed", flags.draws_seed ? "random" : std::to_string(flags.run.seed)},
+      {"--lease", fmt::format("{}", flags.cluster.lease_seconds)},
+      {"--record-fields", absl::StrJoin(flags.record.fields, ",")},
+      {"--record-every", std::to_string(flags.record.every)}};
   for (const Setting& setting : invocation.program.settings) {
-    if (setting.kind >= Setting::Kind::input_file) continue;
+    if (setting.kind >= Setting::Kind::input_file || !setting.value_text) continue;
     const std::string& value = given.contains(setting.name) ? given.at(setting.name) : setting.default_text;
     // A text may be a password.
     values[setting.name] = setting.kind == Setting::Kind::text
@@ -55,6 +57,8 @@ std::optional<cluster::Outcome> run_on_nats(Invocation& invocation, const Given&
                                             const Launch* launch) {
   const EngineFlags& flags = invocation.flags;
   const net::NatsAddress address = net::parse_nats_address(flags.cluster.address);
+  // Going back may need an old snapshot.
+  const bool may_prune = flags.keep.file.empty() && !flags.keep.resume_before;
   const cluster::NodeOptions options{
       .world = address.world,
       .id = unique_id(),
@@ -70,10 +74,13 @@ std::optional<cluster::Outcome> run_on_nats(Invocation& invocation, const Given&
       .after_epoch = launch != nullptr ? std::optional{launch->after_epoch} : std::nullopt,
       .started = launch != nullptr && launch->started,
       .autoscaler = launch != nullptr ? launch->autoscaler : cluster::Autoscaler{},
+      .launcher = launch != nullptr ? launch->launcher : 0,
+      .retention = may_prune ? std::optional{flags.keep} : std::nullopt,
       .companion = serves_clients(flags, invocation.game) ? node::companions_of(invocation.game) : nullptr,
       .leaving = [&] { return invocation.stop.received(); },
       .log = [&](std::string_view text) { invocation.log.info(text); }};
   const auto broker = connect_patiently(invocation, address);
+  if (!broker) return std::nullopt;
   if (launch == nullptr) invocation.log.info(describe_joining(address, flags.cluster));
   const auto uplink = invocation.uplink(*broker, address.world);
   const cluster::Lead lead = [&](cluster::Helm& helm) {
@@ -116,7 +123,8 @@ std::unique_ptr<net::Broker> connect_patiently(Invocation& invocation, const net
     try {
       return net::connect_nats(address, flags.nats, log);
     } catch (const net::Unavailable& error) {
-      if (system_clock().now() > deadline || invocation.stop.received()) throw;
+      if (invocation.stop.received()) return nullptr;
+      if (system_clock().now() > deadline) throw;
       if (is_first) invocation.log.warn(still_trying(error, flags));
       system_clock().sleep_for(std::chrono::milliseconds{200});
     }
@@ -136,7 +144,7 @@ void work_for_launcher(Invocation& invocation, const Given& given, const Launch&
 void adjust_to_mpirun(EngineFlags& flags) {
   // mpirun binds a rank to a whole socket or to nothing, so ranks share the cores that each of them sees.
   const int neighbours = std::max(1, mpirun_number("OMPI_COMM_WORLD_LOCAL_SIZE"));
-  const auto share = static_cast<int>(std::thread::hardware_concurrency()) / neighbours;
+  const auto share = within_cpu_quota(static_cast<int>(std::thread::hardware_concurrency())) / neighbours;
   if (flags.run.threads == 0)
     flags.run.threads = std::clamp(share, 1, std::min(Executor::cores(), max_threads));
 }

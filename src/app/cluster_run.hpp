@@ -18,7 +18,7 @@ std::uint32_t pinned_layer(const Invocation& invocation);
 /// For the log.
 std::string still_trying(const net::Unavailable& why, const ClusterFlags& flags);
 
-/// Waits for a server that is not up yet, for as long as the flags say.
+/// Waits for a server that is not up yet, for as long as the flags say. Null if a stop is asked for first.
 std::unique_ptr<net::Broker> connect_patiently(Invocation& invocation, const net::NatsAddress& address);
 
 /// Works in the cluster on NATS until its run ends, or this process has left it.

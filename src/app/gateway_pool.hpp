@@ -16,7 +16,10 @@ class GatewayPool {
   /// Gives them a moment to say goodbye to their clients.
   ~GatewayPool();
 
-  /// Starts those that do not run, unless they have left of their own accord. Throws if one cannot start.
+  /// Returns whether any has left of its own accord, as they do when the run ends. Throws if one cannot
+  /// start.
+  bool reap();
+  /// Starts those that do not run.
   void keep_up(const std::vector<std::string>& command, Launch launch);
 
  private:

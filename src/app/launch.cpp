@@ -19,7 +19,7 @@ std::optional<Launch> Launch::inherited() {
   unsetenv(launch_variable);
   // NOLINTEND(concurrency-mt-unsafe)
   Launch launch;
-  in >> launch.after_epoch >> launch.started >> launch.paused >> launch.autoscaler.id >>
+  in >> launch.launcher >> launch.after_epoch >> launch.started >> launch.paused >> launch.autoscaler.id >>
       launch.autoscaler.most_workers >> launch.expected_workers >> launch.threads >> launch.gateway >>
       std::ws;
   if (!std::getline(in, launch.address))
@@ -28,8 +28,9 @@ std::optional<Launch> Launch::inherited() {
 }
 
 std::string Launch::environment_entry() const {
-  return fmt::format("{}={} {:d} {:d} {} {} {} {} {} {}", launch_variable, after_epoch, started, paused,
-                     autoscaler.id, autoscaler.most_workers, expected_workers, threads, gateway, address);
+  return fmt::format("{}={} {} {:d} {:d} {} {} {} {} {} {}", launch_variable, launcher, after_epoch, started,
+                     paused, autoscaler.id, autoscaler.most_workers, expected_workers, threads, gateway,
+                     address);
 }
 
 void Launch::adjust(EngineFlags& flags) const {

@@ -11,6 +11,7 @@ namespace shardless::app {
 struct Launch {
   std::string address{};
   /// See `NodeOptions`.
+  std::uint64_t launcher = 0;
   std::uint64_t after_epoch = 0;
   bool started = false;
   /// As the last coordinator has left it.

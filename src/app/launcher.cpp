@@ -17,6 +17,28 @@ namespace {
 
 constexpr std::chrono::milliseconds launcher_pause{20};
 
+/// A stop was asked for while NATS was away, and no worker runs.
+struct StoppedEarly : std::exception {};
+
+/// Any user of the machine can read a command line. The workers get the real address from `Launch`.
+std::vector<std::string> without_nats_secrets(std::vector<std::string> command) {
+  constexpr std::string_view flag = "--cluster";
+  for (std::size_t index = 1; index < command.size(); ++index) {
+    std::string& word = command[index];
+    const bool is_joined = word.starts_with(fmt::format("{}=", flag));
+    const std::size_t start = is_joined ? flag.size() + 1 : 0;
+    if ((is_joined || command[index - 1] == flag) && net::is_nats_address(word.substr(start)))
+      word = word.substr(0, start) + net::parse_nats_address(word.substr(start)).text();
+  }
+  return command;
+}
+
+std::unique_ptr<net::Broker> connect_unless_stopped(Invocation& invocation, const net::NatsAddress& address) {
+  auto broker = connect_patiently(invocation, address);
+  if (!broker) throw StoppedEarly{};
+  return broker;
+}
+
 class Launcher {
  public:
   Launcher(Invocation& invocation, std::vector<std::string> command)
@@ -24,14 +46,15 @@ class Launcher {
         flags_(invocation.flags.cluster),
         server_(flags_.address.empty() ? std::make_unique<PrivateServer>() : nullptr),
         launch_{.address = server_ ? (*server_)->address() : flags_.address,
+                .launcher = unique_id(),
                 .paused = invocation.flags.paused},
         address_(net::parse_nats_address(launch_.address)),
-        broker_(connect_patiently(invocation, address_)),
+        broker_(connect_unless_stopped(invocation, address_)),
         shared_(*broker_, system_clock(), address_.world, 0,
                 [this](const net::Unavailable& why) { endure(why); }),
         observer_(*broker_, system_clock(), address_.world),
         uplink_(invocation.uplink(*broker_, address_.world)),
-        pool_(std::move(command), invocation.log),
+        pool_(without_nats_secrets(std::move(command)), invocation.log),
         gateways_(serves_clients(invocation.flags, invocation.game) ? invocation.flags.gateway.gateways : 0,
                   invocation.log),
         size_(std::max(flags_.workers.value_or(0), 1)) {
@@ -39,7 +62,7 @@ class Launcher {
     const cluster::Term term = read_term();
     launch_.after_epoch = term.open ? term.epoch - 1 : term.epoch;
     launch_.expected_workers = std::max(flags_.expected_workers, static_cast<std::size_t>(size_));
-    if (follows_load()) launch_.autoscaler = {unique_id(), most_workers()};
+    if (follows_load()) launch_.autoscaler = {launch_.launcher, most_workers()};
     const int threads = invocation.flags.run.threads;
     launch_.threads =
         threads != 0 ? threads : std::max(1, Executor::cores() / (follows_load() ? most_workers() : size_));
@@ -49,19 +72,25 @@ class Launcher {
     for (pool_.resize(size_, launch_);; system_clock().sleep_for(launcher_pause)) {
       keep_server_up();
       const cluster::Observer::View view = observer_.view();
+      pool_.note_departures(view);
       const WorkerPool::Losses losses = pool_.reap();
-      if (losses.drained + losses.failed > 0 || pool_.empty()) {
+      if (gateways_.reap() || losses.drained + losses.failed > 0 || pool_.empty()) {
         if (const cluster::Term term = read_term(); term.outcome && term.epoch > launch_.after_epoch) {
           pool_.end(from_seconds(flags_.lease_seconds));
           return *term.outcome;
         }
       }
       if (losses.refused) throw InputError{"a worker has refused to run; its reason is above"};
-      gateways_.keep_up(pool_.command(), launch_);
       count_failures(view, losses.failed);
-      steer(view, losses.drained);
+      steer(view);
       pool_.kill_silent(view, from_seconds(flags_.lease_seconds));
-      pool_.resize(size_, launch_, view.announcement ? view.announcement->label : "");
+      const std::string coordinator = view.announcement ? view.announcement->label : "";
+      if (invocation_.stop.received()) {
+        wind_down(coordinator);
+      } else {
+        gateways_.keep_up(pool_.command(), launch_);
+        pool_.resize(size_, launch_, coordinator);
+      }
       if (pool_.empty()) return departure();
     }
   }
@@ -82,9 +111,8 @@ class Launcher {
   }
 
   void endure(const net::Unavailable& why) {
-    const bool is_unwanted = invocation_.stop.received() && !server_ && pool_.empty();
-    if (is_unwanted || system_clock().now() - asking_since_ > from_seconds(flags_.patience_seconds))
-      throw why;
+    if (invocation_.stop.received() && !server_ && pool_.empty()) throw StoppedEarly{};
+    if (system_clock().now() - asking_since_ > from_seconds(flags_.patience_seconds)) throw why;
     if (!server_ && outages_.admit(SteadyClock::now())) invocation_.log.warn(still_trying(why, flags_));
     keep_server_up();
     system_clock().sleep_for(launcher_pause);
@@ -102,22 +130,26 @@ class Launcher {
                               failures_, furthest_tick_)};
   }
 
-  void steer(const cluster::Observer::View& view, int drained) {
+  void steer(const cluster::Observer::View& view) {
     const auto& heard = view.announcement;
     launch_.started = launch_.started || (heard && heard->started);
     if (heard && heard->paused) launch_.paused = *heard->paused;
-    if (invocation_.stop.received()) {
+    const auto share = cluster::share_of(launch_.autoscaler.id, view);
+    if (share && heard && !invocation_.stop.received() && std::exchange(size_, *share) != *share)
+      invocation_.log.info(
+          fmt::format("the world wants {} workers; this machine runs {}", heard->workers_wanted, size_));
+  }
+
+  void wind_down(std::string_view coordinator) {
+    if (!server_) {
       // The world of a shared cluster is not this machine's to stop.
-      if (!server_) size_ = 0;
-      if (server_) observer_.request_stop();
-    } else if (const auto share = cluster::share_of(launch_.autoscaler.id, view); share && heard) {
-      if (std::exchange(size_, *share) != *share)
-        invocation_.log.info(
-            fmt::format("the world wants {} workers; this machine runs {}", heard->workers_wanted, size_));
+      broker_->publish(cluster::Subjects{address_.world}.launcher_ending(launch_.launcher), {});
+      return pool_.resize(0, launch_, coordinator);
     }
+    observer_.request_stop();
     // A service manager signals all workers at once, and each may then leave the end of the run to the
     // others.
-    if (!follows_load()) size_ = std::max(server_ ? 1 : 0, size_ - drained);
+    if (pool_.empty()) pool_.resize(1, launch_);
   }
 
   Invocation& invocation_;
@@ -143,7 +175,11 @@ class Launcher {
 cluster::Outcome launch_workers(Invocation& invocation, std::vector<std::string> command) {
   // Else each worker would say that it is wrong.
   pinned_layer(invocation);
-  return Launcher{invocation, std::move(command)}.run();
+  try {
+    return Launcher{invocation, std::move(command)}.run();
+  } catch (const StoppedEarly&) {
+    return departure();
+  }
 }
 
 }  // namespace shardless::app

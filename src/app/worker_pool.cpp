@@ -8,6 +8,8 @@
 
 namespace shardless::app {
 
+bool has_left_on_request(int status) { return status == 0 || status == -SIGTERM || status == -SIGINT; }
+
 WorkerPool::WorkerPool(std::vector<std::string> command, Log& log)
     : command_(std::move(command)), log_(&log) {
   command_.resize(std::max<std::size_t>(command_.size(), 1));
@@ -15,7 +17,7 @@ WorkerPool::WorkerPool(std::vector<std::string> command, Log& log)
 }
 
 void WorkerPool::resize(int count, const Launch& launch, std::string_view coordinator) {
-  auto staying = std::ranges::count(children_, false, &Child::dismissed);
+  auto staying = std::ranges::count(children_, false, &Child::is_leaving);
   for (; staying < count; ++staying) {
     // A build that has replaced this one on the disk would be refused.
     std::error_code ignored;
@@ -28,9 +30,17 @@ void WorkerPool::resize(int count, const Launch& launch, std::string_view coordi
   }
   for (Child& child : std::views::reverse(children_)) {
     if (child.label == coordinator && children_.size() > 1) continue;
-    if (staying <= count || std::exchange(child.dismissed, true)) continue;
+    if (staying <= count || std::exchange(child.is_leaving, true)) continue;
+    child.dismissed = true;
     child.process->signal(SIGTERM);
     --staying;
+  }
+}
+
+void WorkerPool::note_departures(const cluster::Observer::View& view) {
+  for (Child& child : children_) {
+    const auto member = view.members.find(child.label);
+    child.is_leaving = child.is_leaving || (member != view.members.end() && member->second.first.leaving);
   }
 }
 
@@ -40,9 +50,9 @@ WorkerPool::Losses WorkerPool::reap() {
   std::erase_if(children_, [&](Child& child) {
     const std::optional<int> status = child.process->poll();
     if (!status || child.dismissed) return status.has_value();
-    ++(*status == 0 ? losses.drained : losses.failed);
+    ++(has_left_on_request(*status) ? losses.drained : losses.failed);
     losses.refused = losses.refused || *status == bad_input;
-    if (*status != 0)
+    if (!has_left_on_request(*status))
       log_->warn(fmt::format("worker {} has {} {}", child.label,
                              *status < 0 ? "died of signal" : "exited with", std::abs(*status)));
     return true;

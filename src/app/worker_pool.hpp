@@ -9,6 +9,9 @@
 
 namespace shardless::app {
 
+/// Whether a child's status says that it has left on request. A signal to stop kills it until it is set up.
+bool has_left_on_request(int status);
+
 /// The worker processes that `--workers` has started.
 class WorkerPool {
  public:
@@ -28,6 +31,8 @@ class WorkerPool {
   /// Starts some, or asks some to leave, until this many stay. The coordinator is asked only once it is the
   /// last, so that it knows whether the run ends with it.
   void resize(int count, const Launch& launch, std::string_view coordinator = {});
+  /// Those that have been told to leave by somebody else no longer count as staying.
+  void note_departures(const cluster::Observer::View& view);
   Losses reap();
   /// Kills those that have been silent for twice so long while others were heard, since they may hold the
   /// world's file.
@@ -40,6 +45,8 @@ class WorkerPool {
     std::unique_ptr<net::ChildProcess> process;
     std::string label;
     bool dismissed = false;
+    /// Whoever has asked it to. Another signal would kill it.
+    bool is_leaving = false;
     std::optional<Instant> silent_since{};
   };
 

@@ -35,12 +35,16 @@ std::unique_ptr<storage::Storage> Coordinator::open(const KeepOptions& keep) {
 }
 
 LiveWorld Coordinator::open(const Game& game, LiveOptions options) {
-  if (node_->membership.started()) {
+  const bool begins_run = !node_->membership.started();
+  if (!begins_run) {
     // They were meant for the history that the run began with.
     options.keep.resume_before.reset();
     options.keep.discard_journal = false;
   }
+  if (node_->room.needs_pruning()) node_->room.prune();
   LiveWorld live = LiveAccess::open(game, options, *this);
+  // A run that keeps less than the last may have no room for a snapshot until then.
+  if (begins_run && live.resumed()) node_->room.prune();
   note_survival();
   if (!std::exchange(term_->started, true)) amend();
   opening_tick_ = live.world().tick();

@@ -3,7 +3,7 @@
 #include "cluster/demand.hpp"
 #include "cluster/leader.hpp"
 #include "cluster/membership.hpp"
-#include "storage/shared_world.hpp"
+#include "cluster/store_room.hpp"
 
 namespace shardless::cluster {
 
@@ -13,6 +13,7 @@ struct NodeParts {
   Clock& clock;
   Membership& membership;
   storage::SharedWorld& shared;
+  StoreRoom room{options, clock, shared};
   Demand demand{options.tick_seconds};
   /// The last that this process has begun in its epoch, or 0.
   std::uint64_t tick = 0;

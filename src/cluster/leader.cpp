@@ -16,15 +16,22 @@ World Leader::restore(const Game& game, storage::Storage& storage, const storage
                       const RunOptions& options, const RestoreOptions& restoring) {
   link_->order(Order::restore,
                encode(RestoreOrder{snapshot.id, snapshot.manifest, restoring.allow_changed_assets}));
-  Capture capture =
-      storage::read_snapshot(std::make_shared<const Plan>(game.definition()), snapshot.manifest,
-                             [&](std::uint64_t index) { return read_block(storage, snapshot, index); },
-                             restoring, {0, shares_storage() ? link_->workers() : 1});
+  std::optional<Capture> capture;
+  try {
+    capture =
+        storage::read_snapshot(std::make_shared<const Plan>(game.definition()), snapshot.manifest,
+                               [&](std::uint64_t index) { return read_block(storage, snapshot, index); },
+                               restoring, {0, shares_storage() ? link_->workers() : 1});
+  } catch (const InputError&) {
+    // The answers must not be taken for those to the next order, which may be to restore an older snapshot.
+    link_->collect({});
+    throw;
+  }
   for (const Bytes& answer : link_->collect({})) {
     if (const auto problem = decode<std::string>(answer); !problem.empty()) throw InputError(problem);
   }
   link_->order(Order::start, encode(StartOrder::of(options)));
-  return WorldAccess::restore(std::move(capture), options, seat_);
+  return WorldAccess::restore(std::move(*capture), options, seat_);
 }
 
 Capture Leader::capture(const World& world) {

@@ -34,6 +34,7 @@ Membership::Membership(net::Broker& broker, Clock& clock, const NodeOptions& opt
            .autoscaler = options.autoscaler},
       hearing_(options.lease, clock.now()),
       started_(options.started),
+      expects_replacement_(options.launcher != 0),
       heard_at_(clock.now()) {
   const auto listen = [&](const std::string& subject, const auto& handle) {
     subscriptions_.push_back(broker.subscribe(subject, [this, handle](std::span<const std::byte> bytes) {
@@ -43,6 +44,8 @@ Membership::Membership(net::Broker& broker, Clock& clock, const NodeOptions& opt
   };
   listen(subjects_.echo(own_.id), [this](auto) { on_echo(); });
   listen(subjects_.stop, [this](auto) { stop_requested_ = true; });
+  if (expects_replacement_)
+    listen(subjects_.launcher_ending(options.launcher), [this](auto) { expects_replacement_ = false; });
   listen(subjects_.announcement, [this](std::span<const std::byte> bytes) {
     if (const auto announcement = unpack<Announcement>(bytes)) on_announcement(*announcement);
   });
@@ -104,6 +107,15 @@ void Membership::review() {
 void Membership::abandon_epoch() {
   const std::scoped_lock lock{mutex_};
   if (wire_ != nullptr) break_off({});
+}
+
+void Membership::say_goodbye() {
+  const std::scoped_lock lock{mutex_};
+  own_.leaving = true;
+  own_.left_epoch = UINT64_MAX;
+  // No later message makes up for one that is lost.
+  constexpr int copies = 3;
+  for (int copy = 0; copy < copies; ++copy) speak();
 }
 
 void Membership::break_off(Rupture rupture) {
@@ -288,7 +300,8 @@ Course Membership::course() {
   log_news(lock);
   if (rupture_) throw Interrupted{};
   if (stop_requested_) return Course::stop;
-  if (own_.leaving) return roster_->has_successor() ? Course::hand_on : Course::stop;
+  if (own_.leaving && roster_->has_successor()) return Course::hand_on;
+  if (own_.leaving) return expects_replacement_ ? Course::go_on : Course::stop;
   // Those that are started together then join together.
   return roster_->wants_change(clock_->now() - 2 * options_->beat()) ? Course::hand_on : Course::go_on;
 }

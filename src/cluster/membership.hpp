@@ -47,6 +47,8 @@ class Membership {
   std::optional<Rupture> await_rupture(Duration limit);
   /// Ends the watched epoch, if there is one, for this process.
   void abandon_epoch();
+  /// Tells the coordinator that this process is gone, so that a seat which it has not taken is no death.
+  void say_goodbye();
   bool has_lost_nats() const;
   bool started() const;
   std::optional<bool> paused() const;
@@ -92,6 +94,7 @@ class Membership {
   bool started_;
   std::optional<bool> paused_;
   bool stop_requested_ = false;
+  bool expects_replacement_;
   bool ending_ = false;
 
   // Of the latest epoch that it knows of.

@@ -20,7 +20,7 @@ class Node {
         membership_(broker, clock, options, game.definition().layers.size()),
         patience_(options, membership_),
         shared_(broker, clock, options.world, options.id,
-                [this](const storage::Outage& why) { patience_.wait(why); }),
+                [this](const storage::Outage& why) { endure(why); }),
         parts_{options, clock, membership_, shared_},
         after_epoch_(options.after_epoch) {}
 
@@ -32,6 +32,7 @@ class Node {
         seating ? work_in(*seating) : consult_log();
       });
     }
+    membership_.say_goodbye();
     return outcome_;
   }
 
@@ -42,6 +43,12 @@ class Node {
     WorkerIndex seat = 0;
     Rupture rupture{};
   };
+
+  void endure(const storage::Outage& why) {
+    // It holds nothing of the world yet, so nothing is lost by going.
+    if (!has_joined_ && options_.leaving()) throw Interrupted{};
+    patience_.wait(why);
+  }
 
   void attempt(FunctionRef<void()> action) {
     try {
@@ -74,7 +81,10 @@ class Node {
       return membership_.await_news();
     if (!is_vacant(term) || (!leads_ && options_.leaving())) return;
     Term next = successor_of(term);
-    if (!shared_.claim(reading, encode(next))) return;
+    has_joined_ = true;
+    bool has_claimed = false;
+    parts_.room.write([&] { has_claimed = shared_.claim(reading, encode(next)); });
+    if (!has_claimed) return;
     leads_ = true;
     coordinate(next, silent_in(term));
   }
@@ -172,6 +182,7 @@ class Node {
   }
 
   void work_in(const Seating& seating) {
+    has_joined_ = true;
     step_down(false);
     // The seat may come before the first look at the log.
     if (!after_epoch_) after_epoch_ = seating.epoch - 1;
@@ -236,6 +247,8 @@ class Node {
   std::optional<std::uint64_t> after_epoch_;
   Past past_;
   bool leads_ = false;
+  /// Whether it has had a seat, or tried to claim the world.
+  std::atomic<bool> has_joined_ = false;
   std::optional<Outcome> outcome_;
 };
 

@@ -36,6 +36,10 @@ struct NodeOptions {
   bool started = false;
   /// The one that has started this process, if any.
   Autoscaler autoscaler{};
+  /// The id of the launcher that replaces this process when it leaves, or 0.
+  std::uint64_t launcher = 0;
+  /// How much of the world to keep, should JetStream be full. None: nothing may be dropped for room.
+  std::optional<KeepOptions> retention{};
 
   /// Empty for a game without clients.
   std::function<std::unique_ptr<Companion>(const Companion::Ties& ties)> companion{};

@@ -192,6 +192,10 @@ struct Subjects {
   std::string feed(std::uint64_t epoch, MemberId gateway) const {
     return prefix + "feed." + std::to_string(epoch) + "." + std::to_string(gateway);
   }
+  /// Any message on it says that this launcher starts no more workers.
+  std::string launcher_ending(std::uint64_t launcher) const {
+    return prefix + "ending." + std::to_string(launcher);
+  }
   /// The inspector's questions to a gateway or, with 0, to the coordinator.
   std::string questions(MemberId gateway) const { return prefix + "question." + std::to_string(gateway); }
   std::string answers(std::uint64_t asker) const { return prefix + "answer." + std::to_string(asker); }

@@ -38,7 +38,8 @@ std::optional<Rupture> Roster::review(const Hearing& hearing, Instant now) {
       silent = entry.first;
     }
     if (member.seated && member.presence.left_epoch >= seating_.epoch)
-      rupture = {fmt::format("worker {} has lost touch with the coordinator", member.presence.label)};
+      rupture = {fmt::format("worker {} has {}", member.presence.label,
+                             member.presence.leaving ? "left" : "lost touch with the coordinator")};
     return lapsed;
   });
   if (silent != 0) return Rupture{fmt::format("lost worker {}, whose lease ran out", labels), silent};

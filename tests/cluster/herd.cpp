@@ -147,8 +147,9 @@ Report HerdTest::report_at_end(Process& process) const {
 
 void HerdTest::expect_unbroken(const Report& report) {
   EXPECT_GT(report.number("ticks"), 0);
-  EXPECT_EQ(report.text("state_hash"),
-            report_of({HERD_PROGRAM, "--threads", "1", "--ticks", report.json("ticks")}).text("state_hash"));
+  EXPECT_EQ(report.text("state_hash"), report_of({HERD_PROGRAM, "--threads", "1", "--ticks",
+                                                  report.json("ticks"), "--seed", report.json("seed")})
+                                           .text("state_hash"));
 }
 
 }  // namespace support

@@ -2,6 +2,7 @@
 
 #include "cluster/herd.hpp"
 #include "support/mpirun.hpp"
+#include "support/nats_servers.hpp"
 
 namespace support {
 namespace {
@@ -83,6 +84,34 @@ TEST_F(Workers, SigtermToEveryProcessAtOnceStopsThemCleanly) {
   expect_clean_stop(launcher);
 }
 
+TEST_F(Workers, ThoseThatAreDrainedAreReplacedEvenAllAtOnce) {
+  Process& launcher = serve(2);
+  for (int round = 0; round < 2; ++round) {
+    const int former = coordinator_id();
+    std::vector<int> drained;
+    for (const auto& [name, id] : children_of(launcher)) {
+      if (name == "herd") kill(drained.emplace_back(id), SIGTERM);
+    }
+    wait_until("others",
+               [&] { return coordinator_id() != former && std::ranges::none_of(drained, is_alive); });
+    wait_for_progress_on(2);
+  }
+  EXPECT_THAT(log(), Not(testing::AnyOf(HasSubstr("has died"), HasSubstr("has exited"))));
+  launcher.send_signal(SIGTERM);
+  expect_clean_stop(launcher);
+}
+
+TEST_F(Workers, TheirCommandLinesHoldNoSecret) {
+  const NatsServers servers{{.config = "authorization { token: hush }"}};
+  const std::string address = servers.address("world", "hush");
+  Process& launcher = start({"--workers", "1", "--cluster=" + address, "--cluster", address});
+  wait_for_progress_on(1);
+  EXPECT_THAT(first_line("/proc/" + std::to_string(coordinator_id()) + "/cmdline"),
+              testing::AllOf(HasSubstr("--cluster"), Not(HasSubstr("hush"))));
+  launcher.send_signal(SIGTERM);
+  expect_unbroken(report_at_end(launcher));
+}
+
 TEST_F(Workers, ALauncherThatIsKilledLeavesNoProcessAndNoFolderAndItsFileResumes) {
   serve(2, {"--world", "w.db"}).send_signal(SIGKILL);
   wait_until("all to be gone", [&] { return has_left_nothing(); });
@@ -91,7 +120,7 @@ TEST_F(Workers, ALauncherThatIsKilledLeavesNoProcessAndNoFolderAndItsFileResumes
 }
 
 TEST_F(Workers, ADeadServerAndADeadCoordinatorAreReplacedAndTheRecordingIsWhole) {
-  const Words fields{"--record-fields", "Animal.heard,Census", "--record-every", "7"};
+  const Words fields{"--record-fields", "Animal.heard,Census", "--record-every", "7", "--seed", "1"};
   Process& launcher = serve(2, joined(fields, {"--record", "broken.csv", "--recovery-seconds", "0.05"}));
   kill(children.find("nats-server")->second, SIGKILL);
   wait_for_log("the NATS server has died, and is started again");

@@ -71,6 +71,26 @@ TEST_F(Cluster, AWorkerJoinsAndIsGivenCellsAndTheCoordinatorDrains) {
   EXPECT_THAT(second.errors(), HasSubstr("then 0 ticks of the journal"));
 }
 
+TEST_F(Cluster, TheSeedThatTheFirstCoordinatorDrawsHoldsForItsSuccessorAndALaterRun) {
+  start_serving(2);
+  kill(coordinator());
+  const Report report = stop_one_by_one();
+  EXPECT_NE(report.json("seed"), "1");
+  EXPECT_THAT(log(), HasSubstr("with seed " + report.json("seed")));
+  expect_unbroken(report);
+  start_serving(1);
+  EXPECT_EQ(stop_one_by_one().json("seed"), report.json("seed"));
+}
+
+TEST_F(ClusterSlowly, AWorldThatHasFilledTheStoreGoesOnWithLessRetention) {
+  servers.emplace(NatsServersOptions{.config = "jetstream { max_file_store: 400KB }"});
+  const auto keeping = [&](const char* snapshots) {
+    return joining({"--ticks", "200", "--recovery-seconds", "0.001", "--keep-snapshots", snapshots});
+  };
+  EXPECT_THAT(start(keeping("1000")).wait(), Failed("its store is full"));
+  expect_unbroken(report_at_end(start(keeping("2"))));
+}
+
 TEST_F(Cluster, TheWorldOutlivesAWorkerThatIsKilled) {
   start_serving(3);
   const std::string id = kill(follower());
@@ -149,12 +169,24 @@ TEST_F(Cluster, AWorkerWaitsForAServerThatIsNotUpYet) {
   expect_unbroken(report_at_end(worker));
 }
 
+TEST_F(Cluster, OneThatStillWaitsForItsServerLeavesCleanlyOnSigterm) {
+  const Words flags = joining();
+  servers->kill();
+  for (Process* waiting : {&start(flags), &start(joined(flags, {"--workers", "2"}))}) {
+    waiting->wait_for_errors("trying for 300 s");
+    waiting->send_signal(SIGTERM);
+    EXPECT_EQ(report_at_end(*waiting).text("stopped_by"), "drain");
+  }
+}
+
 TEST_F(ClusterSlowly, AServerWithoutJetStreamIsNamedAsTheCause) {
   // This drops the flags after the config file.
   servers.emplace(NatsServersOptions{.launcher = {"/bin/sh", "-c", R"(exec "$0" "$1" "$2")"}});
   for (Process* waiting : {&start(joining()), &start(joining({"--workers", "2"}))}) {
     waiting->wait_for_errors("has no JetStream");
     EXPECT_THAT(waiting->errors(), HasSubstr("trying for 300 s"));
+    waiting->send_signal(SIGTERM);
+    EXPECT_EQ(report_at_end(*waiting).text("stopped_by"), "drain");
   }
 }
 
@@ -231,7 +263,7 @@ TEST_F(Cluster, AWorkerThatDiffersIsRefusedWithTheReason) {
       {&start(joining(), {.program = other_build()}), "this is build "},
       {&start(joining(), {.quirk = "other-schema"}), "the cluster's game lacks the component Horn"},
       {&start(joining(), {.quirk = "other-asset"}), "the asset Pasture has other content in the cluster"},
-      {&start(joining({"--seed", "2"})), R"(--seed is "2" here and "1" in the cluster)"},
+      {&start(joining({"--seed", "2"})), R"(--seed is "2" here and "random" in the cluster)"},
       {&start(joining({"--lease", "30"})), R"(--lease is "30" here and "1" in the cluster)"},
       {&start(joining({"--record", "r.csv", "--record-fields", "Animal"})), "--record-fields is "},
       {&start(joining({"--effort", "1", "--workers", "1"})),

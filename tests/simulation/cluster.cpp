@@ -141,7 +141,7 @@ void SimulatedCluster::note(Activity activity) {
 void SimulatedCluster::tell(std::string_view text) {
   const std::string line =
       fmt::format("{:8.3f} s, tick {:3}: {}", in_seconds(clock.now() - began_), progress_.tick, text);
-  story_hash_ = combine(story_hash_, content_hash(line));
+  story_ += line + '\n';
   if (setup.tells_story) fmt::print(stderr, "{}\n", line);
 }
 

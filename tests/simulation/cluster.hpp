@@ -91,8 +91,9 @@ class SimulatedCluster {
   std::optional<std::string> verdict();
 
   void tell(std::string_view text);
-  /// Of all that was told, with the times.
-  std::uint64_t story_hash() const { return story_hash_; }
+  /// All that was told, with the times.
+  const std::string& story() const { return story_; }
+  std::uint64_t story_hash() const { return content_hash(story_); }
   const Progress& progress() const { return progress_; }
 
   const ClusterSetup setup;
@@ -115,7 +116,7 @@ class SimulatedCluster {
 
   Random random_;
   Instant began_ = clock.now();
-  std::uint64_t story_hash_ = 0;
+  std::string story_;
   Progress progress_;
   bool is_winding_up_ = false;
   std::uint64_t furthest_tick_ = 0;

@@ -89,6 +89,20 @@ TEST(Recovery, SurvivesTheDeathOfAWorkerThatPassesOrdersOn) {
   expect_sound_end(cluster);
 }
 
+TEST(Recovery, AWorkerThatLeavesAtAnyMomentOfJoiningIsNoDeath) {
+  SimulatedCluster cluster{{.faults = {.delay = 20ms}, .tells_story = tells_story()}};
+  start_workers(cluster, 2);
+  for (Duration stay{}; stay < 2s; stay += 40ms) {
+    Process& visitor = cluster.start();
+    cluster.clock.sleep_for(stay);
+    cluster.drain(visitor);
+    EXPECT_TRUE(cluster.await(20s, [&] { return visitor.has_exited; }));
+    ASSERT_TRUE(cluster.await_all_at_work(20s));
+  }
+  EXPECT_THAT(cluster.story(), testing::Not(HasSubstr("lease ran out")));
+  expect_sound_end(cluster);
+}
+
 TEST(Recovery, ARequestToStopOutlivesTheCoordinatorAndSavesTheWorld) {
   SimulatedCluster cluster{{.faults = {.loss = 0.05}, .tells_story = tells_story()}};
   start_workers(cluster, 3);
