@@ -10,8 +10,8 @@ x-game: &game
   # All processes of a cluster must be one build.
   image: shardless-game
   pull_policy: never
-  # A tick that crashes every time must not be tried for ever.
-  restart: on-failure:5
+  # With `on-failure`, Docker would leave it down after a reboot.
+  restart: unless-stopped
   # Time for a snapshot.
   stop_grace_period: 60s
   healthcheck:
@@ -22,10 +22,10 @@ x-game: &game
 services:
   # It has no password, so its port is not published.
   nats:
-    image: nats:2.9-alpine
-    command: [--jetstream, --store_dir=/data, --addr=0.0.0.0, --port=4222, --http_port=8222]
+    image: nats:2.10-alpine
+    command: [--config=/etc/game/nats.conf, --store_dir=/data, --addr=0.0.0.0, --port=4222, --http_port=8222]
     restart: unless-stopped
-    volumes: [world:/data]
+    volumes: [world:/data, "./nats.conf:/etc/game/nats.conf:ro"]
     healthcheck:
       test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:8222/healthz"]
       interval: 2s

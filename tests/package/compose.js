@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
 
@@ -21,6 +21,15 @@ async function freePort() {
   return port;
 }
 
+function natsConfigForThisMachine() {
+  const config = readFileSync(join(repository, "deploy/nats.conf"), "utf8");
+  assert.match(config, /^\s*sync_interval: always$/m);
+  const knowsTheSetting = !/v2\.\d\./.test(run(".", "nats-server", "--version"));
+  const path = join(temporaryFolder(), "nats.conf");
+  writeFileSync(path, knowsTheSetting ? config : config.replace("sync_interval: always", ""));
+  return path;
+}
+
 export async function assertComposeFileWorks(t, game) {
   const { services } = parse(readFileSync(join(repository, "deploy/compose.yaml"), "utf8"), { merge: true });
   const key = join(temporaryFolder(), "game.key");
@@ -35,6 +44,7 @@ export async function assertComposeFileWorks(t, game) {
         .replace(/0\.0\.0\.0|(?<=\/\/)nats/, "127.0.0.1")
         .replace(/\b\d{4}\b/, (port) => own[port])
         .replace("/run/secrets/key", key)
+        .replace("/etc/game/nats.conf", natsConfigForThisMachine)
         .replace("/data", temporaryFolder());
     const [kind, check, ...flags] = service.healthcheck.test.map(local);
     assert.equal(kind, "CMD");
