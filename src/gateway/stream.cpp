@@ -50,27 +50,20 @@ bool Stream::send_as_message(connection::Link& link, const Update& update, Workb
   return true;
 }
 
-std::size_t Stream::send_large_ones(connection::Link& link, Workbench& bench) {
-  constexpr std::size_t message_heading = 16;
+void Stream::send_large_ones(connection::Link& link, Workbench& bench) {
   const auto fits_packet = [&](const Update& update) {
     return bench.writer.size_alone(update) <= SectionWriter::sure_room;
   };
-  if (std::ranges::all_of(bench.updates, fits_packet)) return 0;
-  std::size_t too_large = 0;
+  if (std::ranges::all_of(bench.updates, fits_packet)) return;
   std::ranges::sort(bench.updates, std::greater{}, &Update::priority);
   std::erase_if(bench.updates, [&, is_first = true](const Update& update) mutable {
     // While the budget is short, a large one goes only once it is the most pressing after the avatar.
     const bool leads = std::exchange(is_first, is_first && update.priority >= Verdict::avatar_weight);
     if (fits_packet(update)) return false;
-    const std::size_t size = bench.writer.size_alone(update);
-    if (size + message_heading > replicate::max_engine_message) {
-      too_large = size;
-    } else if (!(leads || credit_ >= static_cast<double>(size)) || !send_as_message(link, update, bench)) {
-      view.on_kept_back(update.row);
-    }
+    const auto size = static_cast<double>(bench.writer.size_alone(update));
+    if (!(leads || credit_ >= size) || !send_as_message(link, update, bench)) view.on_kept_back(update.row);
     return true;
   });
-  return too_large;
 }
 
 double Stream::budget(const connection::Link& link) const {
@@ -94,20 +87,19 @@ void Stream::strain() {
   view.strain_until(mirror_->frame() + 1 + static_cast<FrameNumber>(catalogue_->ticks_in(seconds)));
 }
 
-std::size_t Stream::prepare(connection::Link& link, std::uint64_t tick, const Look& look) {
+void Stream::prepare(connection::Link& link, std::uint64_t tick, const Look& look) {
   Workbench& bench = look.bench;
   earn(look.beat.frames);
   quiet_frames_left_ -= look.beat.frames;
   bench.writer.begin(tick, view.handles().end());
   view.write_rolls(bench);
 
-  std::size_t too_large = send_large_ones(link, bench);
-  if (bench.writer.take_all(bench.updates, budget(link))) return too_large;
+  send_large_ones(link, bench);
+  if (bench.writer.take_all(bench.updates, budget(link))) return;
   strain();
   view.plan_singly(look);
-  too_large = std::max(too_large, send_large_ones(link, bench));
+  send_large_ones(link, bench);
   bench.writer.take_foremost(bench.updates, budget(link));
-  return too_large;
 }
 
 std::size_t Stream::write(std::uint64_t packet, std::span<std::byte> room, Workbench& bench) {

@@ -15,9 +15,8 @@ class Stream {
 
   /// Before the view's plan: tells it what has become of earlier sections.
   void settle(connection::Link& link, Instant now, bool has_frame);
-  /// After the plan: chooses what to send, and sends what is too large for a packet as messages. Returns the
-  /// size of an entity that is too large even for that, or 0.
-  std::size_t prepare(connection::Link& link, std::uint64_t tick, const Look& look);
+  /// After the plan: chooses what to send, and sends what is too large for a packet as messages.
+  void prepare(connection::Link& link, std::uint64_t tick, const Look& look);
   /// The link's `StateWriter`.
   std::size_t write(std::uint64_t packet, std::span<std::byte> room, Workbench& bench);
   /// Adds what has been written.
@@ -44,8 +43,8 @@ class Stream {
     SectionLog log{};
   };
 
-  /// Takes those out of `bench.updates`. It returns what `prepare` does.
-  std::size_t send_large_ones(connection::Link& link, Workbench& bench);
+  /// Takes those out of `bench.updates`.
+  void send_large_ones(connection::Link& link, Workbench& bench);
   bool send_as_message(connection::Link& link, const Update& update, Workbench& bench);
   double budget(const connection::Link& link) const;
   void earn(std::uint32_t frames);
