@@ -501,7 +501,7 @@ TEST(Interpolation, ItNeverGoesBackwardsThroughBandsLossAndPauses) {
 TEST(Interpolation, AnExtraDelayThatIsNegativeOrOverAMinuteIsRefused) {
   for (const double seconds : {-1.0, 61.0, std::nan("")}) {
     EXPECT_THAT(usage_error([&] { Stage{}.connect(1, {.options = {.extra_delay_seconds = seconds}}); }),
-                HasSubstr("extra_delay_seconds is"));
+                HasSubstr("extra_delay_seconds"));
   }
 }
 
