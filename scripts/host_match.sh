@@ -46,7 +46,7 @@ if ! start_server "$usual_port" "$@" &&
   exit_with_server
 fi
 
-[[ $(<"$logs/server") =~ metrics\ are\ at\ ([^ ]+)/metrics,\ and\ the\ inspector\ at\ ([^ ]+/inspector/) ]] ||
+[[ $(<"$logs/server") =~ page\ is\ at\ ([^[:space:]]+)/.*\ inspector\ at\ ([^ ]+/inspector/) ]] ||
   fail "the server's log names no addresses"
 url=${BASH_REMATCH[1]}
 inspector=${BASH_REMATCH[2]}
@@ -60,7 +60,7 @@ echo "Inspect at    $inspector"
 (
   trap '' INT TERM
   tail -n +1 -s 0.1 -f --pid="$server" "$logs/server" |
-    grep --line-buffered -Ev 'clients connect to |page is at |metrics are at ' >&2
+    grep --line-buffered -Ev 'clients connect to |page is at |health checks are at |metrics are at ' >&2
 ) &
 
 wait -n "$server" "$bots" 2>/dev/null || true

@@ -43,7 +43,8 @@ bool shows_token(std::string_view header, const std::string& token) {
 
 std::optional<Answer> Access::refuse_page(const connection::HttpRequest& request) const {
   if (token.empty() && !connection::is_local_request(request))
-    return Answer::error(403, "without --inspector-token-file, the inspector is only for this machine");
+    return Answer::error(
+        403, "without --inspector-token-file, the inspector and the metrics are only for this machine");
   const auto is_listed = [&](const Url& url) {
     return std::ranges::any_of(
         hosts, [&](const std::string& host) { return absl::EqualsIgnoreCase(host, url.host); });

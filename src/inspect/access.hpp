@@ -8,7 +8,7 @@
 
 namespace shardless::inspect {
 
-/// Who may use the inspector.
+/// Who may use the inspector, and read the metrics.
 struct Access {
   /// Empty: only this machine may.
   std::string token{};

@@ -19,8 +19,25 @@ std::string map_answer(const World& world, const Question& question);
 /// For the paths that a saved world answers too, and a 404 for any other.
 std::string state_answer(const World& world, const Question& question);
 
-/// The input that `POST entities/ID` asks for.
-Bytes requested_edit(const World& world, const Question& question);
+/// An edit as the API lists it.
+struct ListedEdit {
+  EntityId entity;
+  std::string component;
+  std::string field;
+  JsonText value;
+  /// At whose end it applies.
+  std::uint64_t tick;
+
+  JsonObject members() const;
+};
+
+struct RequestedEdit {
+  ListedEdit listed;
+  Bytes input;
+};
+
+/// What `POST entities/ID` asks for.
+RequestedEdit requested_edit(const World& world, const Question& question);
 
 struct ListedSystem {
   const Plan* layer;

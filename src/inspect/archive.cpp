@@ -8,6 +8,20 @@
 #include <fmt/core.h>
 
 namespace shardless::inspect {
+namespace {
+
+/// Returns false if it had to answer with a 500.
+bool answer_or_fail(Request& request, detail::FunctionRef<std::string()> make) {
+  try {
+    request.answer([&] { return Answer{.body = make()}; });
+    return true;
+  } catch (const std::exception& error) {
+    request.reply(Answer::error(500, error.what()));
+    return false;
+  }
+}
+
+}  // namespace
 
 Archive::Archive(const Game& game, std::string location, ReplayOptions options)
     : game_(&game),
@@ -15,36 +29,69 @@ Archive::Archive(const Game& game, std::string location, ReplayOptions options)
       options_(std::move(options)),
       thread_([this](const std::stop_token& stop) { work(stop); }) {}
 
-void Archive::ask(Request request, std::uint64_t last_tick) {
+void Archive::set_last_tick(std::uint64_t tick) {
   const std::scoped_lock lock{mutex_};
+  if (last_tick_.exchange(tick) != tick && !waiting_.empty()) asked_.notify_one();
+}
+
+void Archive::ask(Request request, std::uint64_t latest) {
+  const auto& query = request.question().query;
+  std::string viewer = query.contains("viewer") ? query.at("viewer") : "";
+  std::optional<std::uint64_t> tick;
+  if (request.question().path != "history") {
+    const std::string& text = query.at("at");
+    tick = parse_number<std::uint64_t>(text);
+    if (!tick || *tick > latest)
+      return request.reply(Answer::error(
+          400, fmt::format("at takes a tick up to {}, where the world ends, not '{}'", latest, text)));
+  }
+  const auto is_abandoned = [&](const Job& job) {
+    return tick && job.tick && job.tick != tick && !viewer.empty() && job.viewer == viewer;
+  };
+  // Their replies must not be made under the lock.
+  std::list<Job> dropped;
+  const std::scoped_lock lock{mutex_};
+  for (Job& job : running_) job.is_abandoned = job.is_abandoned || is_abandoned(job);
+  for (auto next = waiting_.begin(); next != waiting_.end();) {
+    const auto job = next++;
+    if (is_abandoned(*job) || job->request.has_expired()) dropped.splice(dropped.end(), waiting_, job);
+  }
   if (waiting_.size() == max_waiting) return;
-  waiting_.emplace_back(std::move(request), last_tick);
+  waiting_.emplace_back(std::move(request), tick, std::move(viewer));
   asked_.notify_one();
 }
 
 void Archive::work(const std::stop_token& stop) {
+  const auto next_job = [&] {
+    return std::ranges::find_if(waiting_, [&](const Job& job) { return job.tick.value_or(0) <= last_tick_; });
+  };
   while (!stop.stop_requested()) {
     std::unique_lock lock{mutex_};
-    if (!asked_.wait_for(lock, stop, std::chrono::minutes{1}, [&] { return !waiting_.empty(); })) {
+    running_.clear();
+    if (!asked_.wait_for(lock, stop, std::chrono::minutes{1}, [&] { return next_job() != waiting_.end(); })) {
       lock.unlock();
       replay_.reset();
       continue;
     }
-    Request request = std::move(waiting_.front().first);
-    const std::uint64_t last_tick = waiting_.front().second;
-    waiting_.pop_front();
+    running_.splice(running_.end(), waiting_, next_job());
+    Job& job = running_.front();
     lock.unlock();
-    try {
-      request.answer([&] { return answer(request, last_tick, stop); });
-    } catch (const std::exception& error) {
-      replay_.reset();
-      request.reply(Answer::error(500, error.what()));
-    }
+    if (!answer_or_fail(job.request, [&] { return answer(job, stop); })) replay_.reset();
   }
 }
 
+void Archive::answer_history() {
+  std::unique_lock lock{mutex_};
+  const auto found = std::ranges::find_if(waiting_, [](const Job& job) { return !job.tick; });
+  if (found == waiting_.end()) return;
+  Request request = std::move(found->request);
+  waiting_.erase(found);
+  lock.unlock();
+  answer_or_fail(request, [&] { return history(request.question()); });
+}
+
 std::vector<std::uint64_t> Archive::snapshots() const {
-  const std::string build = storage::build_of(*game_, options_.build);
+  const std::string build = storage::build_of(*game_, options_.build, options_.flags);
   std::vector<std::uint64_t> ticks;
   for (const auto& [id, manifest] :
        storage::list_snapshots(*storage::open_location(location_, options_.nats))) {
@@ -67,30 +114,29 @@ void Archive::start_before(std::uint64_t tick) {
   if (!can_go_on || *options_.from > replay_->world().tick()) replay_.emplace(*game_, location_, options_);
 }
 
-std::string Archive::answer(const Request& request, std::uint64_t last_tick, const std::stop_token& stop) {
-  const Question& question = request.question();
-  if (question.path == "history") {
-    check_parameters(question, {});
-    const std::vector<std::uint64_t> ticks = snapshots();
-    if (ticks.empty()) throw Refusal(503, "the first snapshot is still being written");
-    return JsonObject{}
-        .add("first_tick", ticks.front())
-        .add("last_tick", std::max(last_tick, ticks.back()))
-        .add("snapshots", ticks)
-        .json();
-  }
-  const std::string& text = question.query.at("at");
-  const auto tick = parse_number<std::uint64_t>(text);
-  if (!tick || *tick > last_tick)
-    throw InputError(
-        fmt::format("at takes a tick up to {}, where the saved world ends, not '{}'", last_tick, text));
-  start_before(*tick);
-  if (*tick > replay_->last_tick())
+std::string Archive::history(const Question& question) const {
+  check_parameters(question, {});
+  const std::vector<std::uint64_t> ticks = snapshots();
+  if (ticks.empty()) throw Refusal(503, "the first snapshot is still being written");
+  return JsonObject{}
+      .add("first_tick", ticks.front())
+      .add("last_tick", std::max(last_tick_.load(), ticks.back()))
+      .add("snapshots", ticks)
+      .json();
+}
+
+std::string Archive::answer(const Job& job, const std::stop_token& stop) {
+  Question question = job.request.question();
+  if (!job.tick) return history(question);
+  start_before(*job.tick);
+  if (*job.tick > replay_->last_tick())
     throw InputError(fmt::format("this build can replay only up to tick {}", replay_->last_tick()));
-  for (; replay_->world().tick() < *tick; replay_->step()) {
-    if (stop.stop_requested() || request.has_expired())
+  for (; replay_->world().tick() < *job.tick; replay_->step()) {
+    if (stop.stop_requested() || job.request.has_expired() || job.is_abandoned)
       throw Refusal(503, "the replay has not reached that tick");
+    answer_history();
   }
+  question.query.erase("viewer");
   return state_answer(replay_->world(), question);
 }
 

@@ -4,6 +4,7 @@
 
 #include <shardless/storage/replay.hpp>
 
+#include <atomic>
 #include <condition_variable>
 #include <list>
 #include <thread>
@@ -15,14 +16,32 @@ class Archive {
  public:
   Archive(const Game& game, std::string location, ReplayOptions options);
 
-  /// `last_tick` is the last that the location is known to hold.
-  void ask(Request request, std::uint64_t last_tick);
+  /// The last tick that the location is known to hold.
+  void set_last_tick(std::uint64_t tick);
+  /// A question about a tick up to `latest` waits until the location holds that.
+  void ask(Request request, std::uint64_t latest);
 
  private:
   static constexpr std::size_t max_waiting = 64;
 
+  struct Job {
+    Job(Request asked, std::optional<std::uint64_t> at, std::string by)
+        : request(std::move(asked)), tick(at), viewer(std::move(by)) {}
+
+    Request request;
+    /// None for the history.
+    std::optional<std::uint64_t> tick;
+    /// Whoever names itself so looks at one tick at a time. It may be empty.
+    std::string viewer;
+    /// Whether its viewer has since asked for another tick.
+    std::atomic<bool> is_abandoned = false;
+  };
+
   void work(const std::stop_token& stop);
-  std::string answer(const Request& request, std::uint64_t last_tick, const std::stop_token& stop);
+  std::string answer(const Job& job, const std::stop_token& stop);
+  std::string history(const Question& question) const;
+  /// If anyone waits for it. A long replay would otherwise hold up every page's timeline.
+  void answer_history();
   /// The ticks of those that this build can replay from, in order.
   std::vector<std::uint64_t> snapshots() const;
   void start_before(std::uint64_t tick);
@@ -33,7 +52,10 @@ class Archive {
   std::optional<Replay> replay_;
   std::mutex mutex_;
   std::condition_variable_any asked_;
-  std::list<std::pair<Request, std::uint64_t>> waiting_;
+  std::atomic<std::uint64_t> last_tick_ = 0;
+  std::list<Job> waiting_;
+  /// The one that is being answered, if any.
+  std::list<Job> running_;
   /// Last, so that it ends before what it works on goes.
   std::jthread thread_;
 };

@@ -1,12 +1,15 @@
 #include "inspect/desk.hpp"
 
+#include "core/activity.hpp"
+
 #include <algorithm>
 
 namespace shardless::inspect {
 
-Desk::Hours::Hours(Desk& desk) : desk_(&desk) {
+Desk::Hours::Hours(Desk& desk, Duration stuck_after) : desk_(&desk) {
   const std::scoped_lock lock{desk.mutex_};
   desk.is_open_ = true;
+  desk.stuck_after_ = stuck_after;
   desk.attended_at_ = system_clock().now();
 }
 
@@ -42,7 +45,11 @@ bool Desk::is_open() const {
 
 bool Desk::is_attended() const {
   const std::scoped_lock lock{mutex_};
-  return is_open_ && system_clock().now() - attended_at_ < Question{}.patience();
+  return is_open_ && system_clock().now() - attended_at_ < stuck_after_;
+}
+
+void Desk::beat(const Heartbeat& heartbeat) const {
+  if (listener_) listener_(heartbeat);
 }
 
 void Desk::grant(Duration time) {
@@ -67,6 +74,7 @@ void Desk::attend(detail::FunctionRef<void(Request&)> answer) {
     std::list<Request> taken;
     taken.splice(taken.end(), waiting_, due);
     lock.unlock();
+    const TimedActivity activity{Activity::Kind::inspector};
     const Instant began = system_clock().now();
     if (!taken.front().has_expired()) answer(taken.front());
     taken.clear();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "inspect/heartbeat.hpp"
 #include "inspect/request.hpp"
 
 #include <condition_variable>
@@ -19,7 +20,8 @@ class Desk {
   /// While one lives, requests are taken.
   class Hours {
    public:
-    explicit Hours(Desk& desk);
+    /// Its thread counts as stuck once it has stayed away for `stuck_after`.
+    Hours(Desk& desk, Duration stuck_after);
     Hours(const Hours&) = delete;
     Hours& operator=(const Hours&) = delete;
     ~Hours();
@@ -44,6 +46,9 @@ class Desk {
   /// Sleeps, but not once there is something to attend to.
   void rest_until(Instant deadline);
   double seconds_spent() const { return in_seconds(spent_); }
+  /// Whoever relays questions to this desk passes its heartbeats on.
+  void on_heartbeat(std::function<void(const Heartbeat&)> listener) { listener_ = std::move(listener); }
+  void beat(const Heartbeat& heartbeat) const;
 
  private:
   std::list<Request>::iterator next_due();
@@ -53,6 +58,8 @@ class Desk {
   std::list<Request> waiting_;
   bool is_open_ = false;
   Instant attended_at_;
+  Duration stuck_after_{};
+  std::function<void(const Heartbeat&)> listener_;
   Duration credit_{};
   Duration spent_{};
 };

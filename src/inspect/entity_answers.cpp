@@ -71,7 +71,16 @@ std::string state_answer(const World& world, const Question& question) {
       .json();
 }
 
-Bytes requested_edit(const World& world, const Question& question) {
+JsonObject ListedEdit::members() const {
+  return JsonObject{}
+      .add("entity", entity)
+      .add("component", component)
+      .add("field", field)
+      .add("value", value)
+      .add("tick", tick);
+}
+
+RequestedEdit requested_edit(const World& world, const Question& question) {
   const EntityId id = entity_in(question);
   const JsonNode root = parse_json(question.body);
   const Json body{root, ""};
@@ -86,8 +95,14 @@ Bytes requested_edit(const World& world, const Question& question) {
   const FoundEntity found = find_entity(world, id);
   if (!found.components.contains(component))
     throw InputError(fmt::format("entity {} has no {}", to_string(id), name));
-  edit.applied_to(plan_of(world), found.components.at(component));
-  return edit::detail::encode_field_edit(id, name, field, edit.value);
+  try {
+    edit.applied_to(plan_of(world), found.components.at(component));
+  } catch (const std::exception& error) {
+    // The game's own code makes and checks the value, and may throw anything.
+    throw InputError(error.what());
+  }
+  return {{id, name, field, {json_of(path.shape(), edit.value, Defaults::written)}, world.tick() + 1},
+          edit::detail::encode_field_edit(id, name, field, edit.value)};
 }
 
 }  // namespace shardless::inspect

@@ -73,7 +73,7 @@ void Front::ask(std::uint64_t gateway, Request request) {
 
 bool Front::is_world_up() {
   const std::scoped_lock lock{mutex_};
-  return relay_ != nullptr ? relay_->is_world_running() : world_->is_attended();
+  return relay_ != nullptr ? relay_->is_world_attended() : world_->is_attended();
 }
 
 Fallback Front::call(const HttpRequest& request, Respond respond) {
@@ -132,6 +132,10 @@ void Front::serve_inspector(connection::WebServer& server, const Access& access)
                           return call(request, std::move(respond));
                         });
   }
+  server.route_slowly("GET", "/metrics", [this, access](const HttpRequest& request, Respond respond) {
+    if (auto refusal = access.refuse_call(request)) return at_once(std::move(*refusal));
+    return scrape(std::move(respond));
+  });
   server.route("GET", "/inspector", [](const HttpRequest&) {
     return HttpResponse{.status = 302, .headers = {{"location", "inspector/"}}};
   });
@@ -147,8 +151,6 @@ void Front::serve_inspector(connection::WebServer& server, const Access& access)
 }
 
 void Front::serve_probes(connection::WebServer& server) {
-  server.route_slowly("GET", "/metrics",
-                      [this](const HttpRequest&, Respond respond) { return scrape(std::move(respond)); });
   server.route("GET", "/healthz", [](const HttpRequest&) { return HttpResponse{200, "alive\n"}; });
   server.route("GET", "/readyz", [this](const HttpRequest&) {
     if (!is_world_up()) return HttpResponse{503, "the world is starting, recovering or stuck\n"};

@@ -35,7 +35,9 @@ class Front {
   Desk& gateway_desk() { return gateway_; }
   void set_gateway_ready(bool is_ready) { is_gateway_ready_ = is_ready; }
 
+  /// The page, its API and the metrics.
   void serve_inspector(connection::WebServer& server, const Access& access);
+  /// Health checks, which tell nothing of the world.
   void serve_probes(connection::WebServer& server);
 
  private:

@@ -12,14 +12,13 @@ namespace {
 
 constexpr std::string_view gateways_path = "gateways/";
 
-std::string clients_answer(const gateway::Gateway& gateway, const Question& question) {
-  const Parameters given{question, {"after", "limit"}};
+std::string clients_answer(const gateway::Gateway& gateway, ClientList& clients, const Question& question) {
   const GatewayStatistics counts = gateway.statistics();
   const auto drop_json = [](const auto& drop) {
     return JsonObject{}.add("reason", drop.first).add("count", drop.second);
   };
-  return JsonObject{}
-      .add("clients", counts.clients)
+  JsonObject answer;
+  answer.add("clients", counts.clients)
       .add("entities", counts.entities)
       .add("connections", counts.connections)
       .add("updates", counts.updates)
@@ -29,10 +28,12 @@ std::string clients_answer(const gateway::Gateway& gateway, const Question& ques
       .add("violations", counts.violations)
       .add("resets", counts.resets)
       .add("packets_dropped", json_array(counts.packets_dropped, drop_json))
-      .add("queues", gateway.queues())
-      .add("list",
-           gateway.clients({given.whole("after").value_or(0)}, given.whole("limit", 0, 1000).value_or(100)))
-      .json();
+      .add("not_sent", json_array(counts.not_sent, drop_json))
+      .add("packets_sent", counts.packets_sent)
+      .add("packets_lost", counts.packets_lost)
+      .add("queues", gateway.queues());
+  clients.add_to(answer, gateway, question);
+  return answer.json();
 }
 
 std::string client_answer(gateway::Gateway& gateway, std::string_view text) {
@@ -51,18 +52,18 @@ std::optional<gateway::GatewayId> gateway_asked(std::string_view path) {
   return parse_id(path.substr(0, path.find('/')));
 }
 
-std::string gateway_answer(gateway::Gateway& gateway, const Question& question) {
-  constexpr std::string_view clients = "/clients/";
+std::string gateway_answer(gateway::Gateway& gateway, ClientList& clients, const Question& question) {
+  constexpr std::string_view clients_path = "/clients/";
   if (question.kind == Question::Kind::metrics)
     return gateway_metrics(gateway.statistics(), gateway.queues());
   if (question.kind != Question::Kind::get) refuse_path(question);
   if (gateway_asked(question.path) != gateway.id()) throw Refusal(404, "there is no such gateway");
   const std::size_t slash = question.path.find('/', gateways_path.size());
-  if (slash == std::string::npos) return clients_answer(gateway, question);
+  if (slash == std::string::npos) return clients_answer(gateway, clients, question);
   const std::string_view rest = std::string_view{question.path}.substr(slash);
-  if (!rest.starts_with(clients)) refuse_path(question);
+  if (!rest.starts_with(clients_path)) refuse_path(question);
   check_parameters(question, {});
-  return client_answer(gateway, rest.substr(clients.size()));
+  return client_answer(gateway, rest.substr(clients_path.size()));
 }
 
 }  // namespace shardless::inspect

@@ -1,7 +1,10 @@
 #include "inspect/inspector.hpp"
 
-#include "inspect/answers.hpp"
+#include "core/activity.hpp"
+#include "core/entropy.hpp"
+#include "core/process.hpp"
 #include "inspect/metrics.hpp"
+#include "inspect/watchdog.hpp"
 #include "json/reading.hpp"
 #include "storage/premises.hpp"
 
@@ -40,7 +43,23 @@ JsonObject gateway_json(const std::pair<const std::uint64_t, std::string>& gatew
 }  // namespace
 
 Inspector::Inspector(Subject subject, Office& office)
-    : subject_(std::move(subject)), office_(&office), hours_(office.desk) {}
+    : subject_(std::move(subject)),
+      office_(&office),
+      heartbeat_{.label = label_of_this_process(),
+                 .session = unique_id(),
+                 .opening_tick = world().tick(),
+                 .seconds = in_seconds(stuck_after(plan_of(world()).world.tick_hz))},
+      hours_(office.desk, from_seconds(heartbeat_.seconds)) {
+  office.ticks.forget_after(world().tick());
+  const auto record = [&office](const std::shared_ptr<const Frame>& frame) { office.faults.add(*frame); };
+  subject_.live != nullptr ? subject_.live->subscribe({}, record) : subject_.replay->subscribe({}, record);
+  beat();
+}
+
+Inspector::~Inspector() {
+  heartbeat_.seconds = 0;
+  office_->desk.beat(heartbeat_);
+}
 
 const World& Inspector::world() const {
   return subject_.live != nullptr ? subject_.live->world() : subject_.replay->world();
@@ -50,8 +69,19 @@ std::uint64_t Inspector::durable_tick() const {
   return subject_.live != nullptr ? subject_.live->durable_tick() : subject_.replay->last_tick();
 }
 
+void Inspector::beat() {
+  constexpr std::chrono::milliseconds period{100};
+  next_beat_ = system_clock().now() + period;
+  heartbeat_.durable_tick = durable_tick();
+  office_->desk.beat(heartbeat_);
+  if (archive_) archive_->set_last_tick(heartbeat_.durable_tick);
+}
+
 void Inspector::attend() {
+  if (system_clock().now() >= next_beat_) beat();
   office_->desk.attend([this](Request& request) { take(request); });
+  // What has been timed so far is no part of the next tick.
+  TimedActivity::take_times();
 }
 
 void Inspector::after_tick(Duration took) {
@@ -62,18 +92,29 @@ void Inspector::after_tick(Duration took) {
 
 void Inspector::take(Request& request) {
   const Question& question = request.question();
-  if (question.kind == Question::Kind::get && question.is_about_the_past() && !subject_.location.empty()) {
-    if (!archive_) archive_.emplace(subject_.game, subject_.location, subject_.replaying);
-    return archive_->ask(std::move(request), durable_tick());
-  }
-  request.answer([&] {
-    if (question.kind == Question::Kind::metrics) return world_metrics(world(), *office_, durable_tick());
-    return question.kind == Question::Kind::post ? obey(question) : read(question);
+  if (question.kind == Question::Kind::get && question.is_about_the_past() && !subject_.location.empty())
+    return ask_archive(request);
+  request.answer([&]() -> Answer {
+    if (question.is_edit()) return edit(question);
+    if (question.kind == Question::Kind::metrics)
+      return {200, world_metrics(world(), *office_, durable_tick())};
+    return {200, question.kind == Question::Kind::post ? obey(question) : read(question)};
   });
+}
+
+void Inspector::ask_archive(Request& request) {
+  if (!archive_) archive_.emplace(subject_.game, subject_.location, subject_.replaying);
+  archive_->set_last_tick(durable_tick());
+  archive_->ask(std::move(request), std::max(world().tick(), durable_tick()));
 }
 
 void Inspector::need_saved_world() const {
   if (subject_.location.empty()) throw Refusal(409, "this world is not kept; run it with --world FILE");
+}
+
+LiveWorld& Inspector::need_live_world() const {
+  if (subject_.live == nullptr) throw Refusal(409, "a replay cannot be changed");
+  return *subject_.live;
 }
 
 std::string Inspector::read(const Question& question) const {
@@ -87,6 +128,8 @@ std::string Inspector::read(const Question& question) const {
   if (is("game")) return game_answer(subject_.name, subject_.game, world());
   if (is("workers")) return workers_answer(world());
   if (is("systems")) return systems_answer(world());
+  if (is("faults")) return office_->faults.answer(world().tick());
+  if (is("edits")) return edits_answer();
   if (is("queues")) return queues_answer(world(), queues_of(world(), read_gauges(world()), durable_tick()));
   if (is("gateways"))
     return JsonObject{}.add("gateways", json_array(subject_.gateways(), gateway_json)).json();
@@ -101,17 +144,35 @@ std::string Inspector::obey(const Question& question) {
     office_->paused = path != "resume";
     return status(std::nullopt);
   }
-  if (path != "snapshot" && !path.starts_with("entities/")) refuse_path(question);
-  if (subject_.live == nullptr) throw Refusal(409, "a replay cannot be changed");
-  if (path != "snapshot") {
-    subject_.live->submit({.bytes = requested_edit(world(), question)});
-    edited_tick_ = world().tick() + 1;
-    return JsonObject{}.add("tick", edited_tick_).json();
-  }
+  if (path != "snapshot") refuse_path(question);
+  LiveWorld& live = need_live_world();
   need_saved_world();
-  if (LiveAccess::is_saving(*subject_.live)) throw Refusal(409, "a snapshot is still being written");
-  subject_.live->snapshot();
+  if (LiveAccess::is_saving(live)) throw Refusal(409, "a snapshot is still being written");
+  live.snapshot();
   return JsonObject{}.add("tick", world().tick()).json();
+}
+
+Answer Inspector::edit(const Question& question) {
+  check_parameters(question, {});
+  LiveWorld& live = need_live_world();
+  RequestedEdit asked = requested_edit(world(), question);
+  live.submit({.bytes = std::move(asked.input)});
+  if (edits_.size() == max_listed_edits) edits_.pop_front();
+  const ListedEdit& listed = edits_.emplace_back(std::move(asked.listed));
+  ++edits_taken_;
+  return {200, listed.members().add("session", EntityId{heartbeat_.session}).json(), heartbeat_.session,
+          listed.tick};
+}
+
+JsonObject Inspector::opening() const {
+  return JsonObject{}
+      .add("tick", world().tick())
+      .add("session", EntityId{heartbeat_.session})
+      .add("opening_tick", heartbeat_.opening_tick);
+}
+
+std::string Inspector::edits_answer() const {
+  return opening().add("edits", json_array(edits_, std::mem_fn(&ListedEdit::members))).json();
 }
 
 std::string Inspector::status(std::optional<std::uint64_t> since) const {
@@ -119,8 +180,7 @@ std::string Inspector::status(std::optional<std::uint64_t> since) const {
   const std::uint64_t after = since.value_or(std::max<std::uint64_t>(world().tick(), 1) - 1);
   const std::vector<TickLog::Entry> ticks{std::ranges::upper_bound(recent, after, {}, &TickLog::Entry::tick),
                                           recent.end()};
-  return JsonObject{}
-      .add("tick", world().tick())
+  return opening()
       .add("entities", world().size())
       .add("cells", world().statistics().cells)
       .add("workers", world().options().workers)
@@ -129,6 +189,8 @@ std::string Inspector::status(std::optional<std::uint64_t> since) const {
       .add("is_replay", subject_.replay != nullptr)
       .add("is_kept", !subject_.location.empty())
       .add("durable_tick", durable_tick())
+      .add("edits", edits_taken_)
+      .add("faults", office_->faults.total())
       .add("ticks", json_array(ticks, tick_json))
       .json();
 }

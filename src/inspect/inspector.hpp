@@ -1,5 +1,6 @@
 #pragma once
 
+#include "inspect/answers.hpp"
 #include "inspect/archive.hpp"
 #include "inspect/office.hpp"
 
@@ -13,7 +14,7 @@ struct Subject {
   const Game& game;
   /// One of the two.
   LiveWorld* live = nullptr;
-  const Replay* replay = nullptr;
+  Replay* replay = nullptr;
   /// Where the world is kept, if it is, and how to replay that.
   std::string location{};
   ReplayOptions replaying{};
@@ -24,26 +25,42 @@ struct Subject {
 /// Answers at an office's desk for one world, on the thread that steps that.
 class Inspector {
  public:
+  static constexpr std::size_t max_listed_edits = 1000;
+
   Inspector(Subject subject, Office& office);
+  Inspector(const Inspector&) = delete;
+  Inspector& operator=(const Inspector&) = delete;
+  ~Inspector();
 
   /// Between ticks. A cluster's `Interrupted` passes through.
   void attend();
   void after_tick(Duration took);
-  bool has_waiting_edits() const { return edited_tick_ > world().tick(); }
+  bool has_waiting_edits() const { return !edits_.empty() && edits_.back().tick > world().tick(); }
 
  private:
   const World& world() const;
   std::uint64_t durable_tick() const;
+  void beat();
   void take(Request& request);
+  void ask_archive(Request& request);
+  Answer edit(const Question& question);
+  std::string edits_answer() const;
   std::string read(const Question& question) const;
   std::string obey(const Question& question);
   std::string status(std::optional<std::uint64_t> since) const;
+  /// The members that tell one opening of the world from another.
+  JsonObject opening() const;
   void need_saved_world() const;
+  LiveWorld& need_live_world() const;
 
   Subject subject_;
   Office* office_;
+  Heartbeat heartbeat_;
+  Instant next_beat_;
   Desk::Hours hours_;
-  std::uint64_t edited_tick_ = 0;
+  /// The latest, in order.
+  std::deque<ListedEdit> edits_;
+  std::uint64_t edits_taken_ = 0;
   /// Made when the past is first asked about.
   std::optional<Archive> archive_;
 };

@@ -31,6 +31,15 @@ JsonText json_array(const auto& items, const auto& make) {
 
 class JsonObject {
  public:
+  /// Starts with the fields of a struct.
+  template <class T>
+  static JsonObject of(const T& value) {
+    const std::string text = to_json(value);
+    JsonObject object;
+    object.members_ = text.substr(1, text.size() - 2);
+    return object;
+  }
+
   /// `key` needs no escapes.
   JsonObject& add(std::string_view key, const auto& value) {
     members_.append(members_.empty() ? "\"" : ", \"").append(key).append("\": ").append(to_json(value));

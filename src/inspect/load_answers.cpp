@@ -53,12 +53,14 @@ std::string systems_answer(const World& world) {
 
 std::vector<QueueGauge> queues_of(const World& world, std::span<const WorkerGauge> workers,
                                   std::uint64_t durable_tick) {
-  // Those three limits are each worker's.
+  const Plan& plan = plan_of(world);
+  std::size_t max_calls = 0;
+  for (const auto& service : plan.services) max_calls += service.options.max_open_calls;
   return {{"inputs", WorldAccess::state(world).inputs.size(), max_queued_inputs},
           {"messages_in_flight", world.statistics().messages},
           {"delayed_messages", sum_of(workers, &WorkerGauge::timers), max_timers * workers.size()},
           {"request_timeouts", sum_of(workers, &WorkerGauge::timeouts), max_timers * workers.size()},
-          {"service_calls", sum_of(workers, &WorkerGauge::calls), max_open_calls * workers.size()},
+          {"service_calls", sum_of(workers, &WorkerGauge::calls), max_calls},
           {"unwritten_ticks", world.tick() - std::min(durable_tick, world.tick())}};
 }
 

@@ -74,6 +74,19 @@ void add_worker_metrics(Metrics& metrics, std::span<const WorkerGauge> workers) 
   }
 }
 
+void add_fault_metrics(Metrics& metrics, const World& world, const FaultRecord& faults) {
+  // A counter that first shows at 1 has no rise for an alert to see.
+  std::map<std::string, std::uint64_t> counts{{"", 0}};
+  for (const ListedSystem& listed : list_systems(world)) counts[printable(listed.system->name)] = 0;
+  for (const auto& [name, system] : faults.systems()) counts[printable(name)] += system.count;
+  for (const auto& [name, count] : counts)
+    metrics.add("faults_total", "Faults that cost an entity its tick, or a message.", count,
+                {{"system", name}});
+  for (const auto& [type, count] : faults.dropped())
+    metrics.add("messages_dropped_total", "Messages and events that were dropped for want of a reader.",
+                count, {{"type", printable(type)}});
+}
+
 }  // namespace
 
 std::string process_metrics(bool is_world_up) {
@@ -98,6 +111,7 @@ std::string world_metrics(const World& world, const Office& office, std::uint64_
               office.desk.seconds_spent());
   add_tick_metrics(metrics, office.ticks);
   add_worker_metrics(metrics, workers);
+  add_fault_metrics(metrics, world, office.faults);
   for (const SystemTime& time : system_times(world, workers)) {
     metrics.add("system_seconds_total", "Time in a system, over all cells.", time.total_seconds,
                 {{"layer", printable(time.layer->layer.name)}, {"system", printable(time.system->name)}});
@@ -119,7 +133,12 @@ std::string gateway_metrics(const GatewayStatistics& counts, std::span<const Que
   metrics.add("violations_total", "Connections ended for breaking a rule.", counts.violations);
   metrics.add("resets_total", "Times that the world came back with another past.", counts.resets);
   for (const auto& [reason, count] : counts.packets_dropped)
-    metrics.add("packets_dropped_total", "Packets that were refused.", count, {{"reason", reason}});
+    metrics.add("packets_dropped_total", "Packets that were refused, or that found no room.", count,
+                {{"reason", reason}});
+  for (const auto& [reason, count] : counts.not_sent)
+    metrics.add("not_sent_total", "What was left out of what clients are sent.", count, {{"reason", reason}});
+  metrics.add("packets_sent_total", "Packets sent to clients.", counts.packets_sent);
+  metrics.add("packets_lost_total", "Packets to clients that were never acknowledged.", counts.packets_lost);
   metrics.add_queues(queues);
   return metrics.text();
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "inspect/desk.hpp"
+#include "inspect/fault_record.hpp"
 #include "inspect/tick_log.hpp"
 
 namespace shardless::inspect {
@@ -9,6 +10,7 @@ namespace shardless::inspect {
 struct Office {
   Desk desk;
   TickLog ticks;
+  FaultRecord faults;
   bool paused = false;
   /// Ticks to run although it is paused.
   std::uint64_t steps_left = 0;

@@ -32,6 +32,8 @@ struct AnswerPart {
   }
 };
 
+std::string heartbeat_subject(const cluster::Subjects& subjects) { return subjects.prefix + "heartbeat"; }
+
 void publish_answer(net::Broker& broker, const std::string& subject, std::uint64_t serial,
                     const Answer& answer) {
   constexpr std::size_t part_header = 64;
@@ -50,32 +52,76 @@ Relay::Relay(net::Broker& broker, const std::string& world, Duration lease)
       subjects_(world),
       lease_(lease),
       id_(unique_id()),
-      tidings_(broker, system_clock(), world, [this] { drop_all(); }),
+      tidings_(broker, system_clock(), world, [this] { begin_epoch(); }),
       answers_(broker.subscribe(subjects_.answers(id_),
-                                [this](std::span<const std::byte> bytes) { hear(bytes); })) {}
+                                [this](std::span<const std::byte> bytes) { hear(bytes); })),
+      heartbeats_(broker.subscribe(heartbeat_subject(subjects_),
+                                   [this](std::span<const std::byte> bytes) { hear_heartbeat(bytes); })) {}
 
-bool Relay::is_world_running() const {
+bool Relay::is_world_open() const {
   const auto latest = tidings_.latest();
-  return latest && latest->announcement.has_world_open() && system_clock().now() - latest->heard_at < lease_;
+  return latest && latest->announcement.has_world_open() &&
+         system_clock().now() - latest->heard_at < lease_ && heartbeat_.seconds > 0;
+}
+
+bool Relay::is_world_attended() const {
+  const std::scoped_lock lock{mutex_};
+  return is_world_open() && in_seconds(system_clock().now() - heartbeat_at_) < heartbeat_.seconds;
 }
 
 // A reply may ask again, so no request is answered or dropped under the lock.
 
 void Relay::ask(cluster::MemberId gateway, Request request) {
-  if (gateway == 0 && !is_world_running()) return;
   decltype(pending_) expired;
   const std::scoped_lock lock{mutex_};
   while (!pending_.empty() && pending_.begin()->second.request.has_expired())
     expired.insert(pending_.extract(pending_.begin()));
+  if (gateway != 0 || is_world_open()) send(gateway, std::move(request));
+}
+
+void Relay::send(cluster::MemberId gateway, Request request) {
   broker_->publish(subjects_.questions(gateway),
                    cluster::pack(RelayedQuestion{id_, ++asked_, request.question()}));
   pending_.emplace(asked_, Pending{std::move(request)});
 }
 
-void Relay::drop_all() {
+void Relay::begin_epoch() {
   decltype(pending_) dropped;
   const std::scoped_lock lock{mutex_};
   dropped.swap(pending_);
+  heartbeat_ = {};
+}
+
+void Relay::hear_heartbeat(std::span<const std::byte> bytes) {
+  auto heard = cluster::unpack<Heartbeat>(bytes);
+  const auto latest = tidings_.latest();
+  // A coordinator that has been replaced may not know that yet.
+  if (!heard || !latest || heard->label != latest->announcement.label) return;
+  const std::scoped_lock lock{mutex_};
+  heartbeat_ = std::move(*heard);
+  heartbeat_at_ = system_clock().now();
+  for (UnsavedEdit& edit : std::exchange(edits_, {})) {
+    const bool is_known = edit.session == heartbeat_.session;
+    if (edit.tick <= (is_known ? heartbeat_.durable_tick : heartbeat_.opening_tick)) continue;
+    if (is_known || heartbeat_.seconds == 0) {
+      edits_.push_back(std::move(edit));
+    } else {
+      hand_in_again(std::move(edit));
+    }
+  }
+}
+
+void Relay::hand_in_again(UnsavedEdit edit) {
+  Question question = edit.question;
+  send(0, {std::move(question), [this, edit = std::move(edit)](const Answer& answer) {
+             if (answer.status == Answer::unavailable().status) keep(edit);
+           }});
+}
+
+void Relay::keep(UnsavedEdit edit) {
+  const std::scoped_lock lock{mutex_};
+  if (edits_.size() == max_unsaved_edits) edits_.pop_front();
+  edits_.push_back(std::move(edit));
 }
 
 void Relay::hear(std::span<const std::byte> bytes) {
@@ -91,13 +137,19 @@ void Relay::hear(std::span<const std::byte> bytes) {
   if (follows_on && answer.size() < part->total) return;
   auto done = pending_.extract(found);
   lock.unlock();
-  if (const auto whole = cluster::unpack<Answer>(done.mapped().answer); whole && follows_on)
-    done.mapped().request.reply(*whole);
+  const auto whole = cluster::unpack<Answer>(done.mapped().answer);
+  if (!whole || !follows_on) return;
+  Request& request = done.mapped().request;
+  if (whole->edit_tick != 0) keep({request.question(), whole->session, whole->edit_tick});
+  request.reply(*whole);
 }
 
 RelayedDesk::RelayedDesk(net::Broker& broker, const std::string& world, cluster::MemberId gateway, Desk& desk)
     : desk_(&desk) {
   const cluster::Subjects subjects{world};
+  desk.on_heartbeat([&broker, subject = heartbeat_subject(subjects)](const Heartbeat& heartbeat) {
+    broker.publish(subject, cluster::pack(heartbeat));
+  });
   questions_ = broker.subscribe(
       subjects.questions(gateway), [&broker, &desk, subjects](std::span<const std::byte> bytes) {
         auto asked = cluster::unpack<RelayedQuestion>(bytes);
@@ -109,6 +161,7 @@ RelayedDesk::RelayedDesk(net::Broker& broker, const std::string& world, cluster:
 }
 
 RelayedDesk::~RelayedDesk() {
+  desk_->on_heartbeat({});
   questions_.reset();
   // Their replies use the broker, which the desk may outlive.
   desk_->drop_all();

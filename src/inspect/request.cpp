@@ -33,9 +33,9 @@ Request::~Request() {
 
 void Request::reply(Answer answer) { std::exchange(reply_, {})(std::move(answer)); }
 
-void Request::answer(detail::FunctionRef<std::string()> make) {
+void Request::answer(detail::FunctionRef<Answer()> make) {
   try {
-    reply({200, make()});
+    reply(make());
   } catch (const Refusal& refusal) {
     reply(Answer::error(refusal.status, refusal.what()));
   } catch (const InputError& error) {

@@ -20,6 +20,7 @@ struct Question {
   std::map<std::string, std::string> query{};
   std::string body{};
 
+  bool is_edit() const { return kind == Kind::post && path.starts_with("entities/"); }
   bool is_about_the_past() const { return query.contains("at") || path == "history"; }
   /// How long whoever asks it waits.
   Duration patience() const { return std::chrono::seconds{is_about_the_past() ? 60 : 10}; }
@@ -38,10 +39,15 @@ struct Answer {
 
   int status = 200;
   std::string body{};
+  /// For an edit that was taken: the `Heartbeat::session` that has it, and the tick that it waits for.
+  std::uint64_t session = 0;
+  std::uint64_t edit_tick = 0;
 
   static void describe(auto& field) {
     field("status", &Answer::status);
     field("body", &Answer::body);
+    field("session", &Answer::session);
+    field("edit_tick", &Answer::edit_tick);
   }
 };
 
@@ -70,8 +76,8 @@ class Request {
   bool has_expired() const { return system_clock().now() > deadline_; }
 
   void reply(Answer answer);
-  /// With the body that `make` returns, or with the `Refusal` or `InputError` that it throws.
-  void answer(detail::FunctionRef<std::string()> make);
+  /// With what `make` returns, or with the `Refusal` or `InputError` that it throws.
+  void answer(detail::FunctionRef<Answer()> make);
 
  private:
   Question question_;

@@ -4,7 +4,8 @@
 
 namespace shardless::inspect {
 
-/// Says where the last tick's time has gone, for the log. In a cluster it asks all workers.
+/// Says where the last tick's time has gone, for the log. Call it on the thread that has run the tick, before
+/// `Inspector::attend`. In a cluster it asks all workers.
 std::string name_slowest(const World& world);
 
 }  // namespace shardless::inspect

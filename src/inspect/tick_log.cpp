@@ -4,9 +4,11 @@
 
 namespace shardless::inspect {
 
+void TickLog::forget_after(std::uint64_t tick) {
+  while (!recent.empty() && recent.back().tick > tick) recent.pop_back();
+}
+
 void TickLog::add(const World& world, double seconds, bool has_overrun) {
-  // A recovery runs ticks again.
-  while (!recent.empty() && recent.back().tick >= world.tick()) recent.pop_back();
   if (recent.size() == max_recent) recent.pop_front();
   recent.push_back({world.tick(), seconds, world.statistics()});
   add_statistics(totals, world.statistics());

@@ -20,6 +20,8 @@ struct TickLog {
   };
 
   void add(const World& world, double seconds, bool has_overrun);
+  /// A recovery has taken the later ones back.
+  void forget_after(std::uint64_t tick);
 
   /// In order of tick.
   std::deque<Entry> recent;

@@ -1,6 +1,7 @@
 #include "node/companions.hpp"
 
 #include "cluster/broker_wire.hpp"
+#include "core/activity.hpp"
 #include "gateway/desk.hpp"
 #include "node/feed_lanes.hpp"
 #include "world/capture.hpp"
@@ -33,6 +34,7 @@ class FollowingCompanion final : public Companion {
     auto& state = WorldAccess::state(world);
     feeder_.emplace(*catalogue_, state.workers());
     state.publisher.subscribe(state.plan, {}, [this](const std::shared_ptr<const Frame>& frame) {
+      const TimedActivity activity{Activity::Kind::gateway};
       for (const auto& [gateway, piece] : feeder_->cut(frame->tick)) send_piece(*wires_.at(gateway), piece);
     });
   }
@@ -73,6 +75,7 @@ class LeadingCompanion final : public Companion {
   }
 
   void before_tick(LiveWorld& live) override {
+    const TimedActivity activity{Activity::Kind::gateway};
     if (live_since_ == 0) live_since_ = next_tick_;
     gather();
     desk_->reception.submit(live);

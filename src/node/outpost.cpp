@@ -2,6 +2,7 @@
 
 #include "cluster/broker_wire.hpp"
 #include "cluster/tidings.hpp"
+#include "core/activity.hpp"
 #include "inspect/relay.hpp"
 #include "node/feed_lanes.hpp"
 #include "storage/shared_world.hpp"
@@ -121,6 +122,7 @@ class Outpost {
 
   /// Returns whether a tick has come.
   bool exchange() {
+    const TimedActivity activity{Activity::Kind::gateway};
     gateway::Gateway& gateway = station_.gateway();
     while (auto message = wire_->poll(pieces_lane))
       pieces_.at(message->from).push_back(std::move(message->bytes));

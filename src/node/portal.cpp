@@ -42,7 +42,7 @@ Portal::Portal(const ListenOptions& options, inspect::Desk& world, std::span<con
         response.headers.emplace("access-control-allow-origin", "*");
         return response;
       });
-  const std::string inspector = open_inspector(options) + "/inspector/";
+  const std::string inspector = open_inspector(options);
   if (!options.web_root.empty() || !files.empty()) {
     server_->route("GET", "/*",
                    options.web_root.empty() ? inspect::serve_embedded("/", files)
@@ -55,7 +55,9 @@ Portal::Portal(const ListenOptions& options, inspect::Desk& world, std::span<con
   }
   const bool is_exposed = inspector.starts_with("http:") &&
                           !(inspector_server_ ? *inspector_server_ : *server_).address().is_loopback();
-  notices_.push_back(fmt::format("metrics are at {}/metrics, and the inspector at {}{}", url_, inspector,
+  if (inspector_server_) notices_.push_back(fmt::format("health checks are at {}/healthz and /readyz", url_));
+  notices_.push_back(fmt::format("metrics are at {0}/metrics, and the inspector at {0}/inspector/{1}",
+                                 inspector,
                                  is_exposed ? " (without --tls-cert, its token travels unencrypted)" : ""));
 }
 
@@ -77,6 +79,7 @@ std::string Portal::open_inspector(const ListenOptions& options) {
     web.private_key_file = options.private_key_file;
   }
   front_.serve_inspector(inspector_server_.emplace(web), access);
+  front_.serve_probes(*inspector_server_);
   return url_of(*inspector_server_, !web.certificate_file.empty());
 }
 

@@ -7,8 +7,8 @@
 
 namespace shardless::node {
 
-/// A process's HTTP port, with metrics, health, the browser client and the game's files. The inspector is on
-/// it too, or on a port of its own.
+/// A process's HTTP port, with health checks, the browser client and the game's files. The inspector and the
+/// metrics are on it too, or on a port of their own.
 class Portal {
  public:
   /// The options have been checked. Throws `Error` if a port is taken.

@@ -1,5 +1,6 @@
 #include "node/station.hpp"
 
+#include "core/activity.hpp"
 #include "inspect/gateway_answers.hpp"
 
 namespace shardless::node {
@@ -25,6 +26,7 @@ void Station::renew(const std::string& reason) {
 }
 
 void Station::tend() {
+  const TimedActivity activity{Activity::Kind::gateway};
   const Instant now = system_clock().now();
   gateway_->receive(now, connection::unix_now());
   if (in_seconds(now - sent_at_) > std::min(2 / catalogue_.plan.world.tick_hz, 0.1)) send();
@@ -32,6 +34,7 @@ void Station::tend() {
 }
 
 void Station::send() {
+  const TimedActivity activity{Activity::Kind::gateway};
   sent_at_ = system_clock().now();
   gateway_->send(sent_at_);
   answer_questions();
@@ -42,7 +45,9 @@ void Station::answer_questions() {
   const Instant now = system_clock().now();
   desk().grant(from_seconds(in_seconds(now - std::exchange(granted_at_, now)) * inspect::share_for_answers));
   desk().attend([this](inspect::Request& request) {
-    request.answer([&] { return inspect::gateway_answer(*gateway_, request.question()); });
+    request.answer([&] {
+      return inspect::Answer{.body = inspect::gateway_answer(*gateway_, clients_, request.question())};
+    });
   });
 }
 

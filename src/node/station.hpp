@@ -1,5 +1,7 @@
 #pragma once
 
+#include "inspect/client_list.hpp"
+#include "inspect/watchdog.hpp"
 #include "node/listeners.hpp"
 
 namespace shardless::node {
@@ -38,7 +40,8 @@ class Station {
   std::optional<gateway::Gateway> gateway_;
   Instant sent_at_;
   inspect::Front* front_;
-  inspect::Desk::Hours hours_{desk()};
+  inspect::Desk::Hours hours_{desk(), inspect::stuck_after(catalogue_.plan.world.tick_hz)};
+  inspect::ClientList clients_;
   Instant granted_at_ = system_clock().now();
 };
 

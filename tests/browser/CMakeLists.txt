@@ -34,13 +34,19 @@ if(NOT SHARDLESS_NODE OR NOT SHARDLESS_CHROMIUM)
 endif()
 unset(SHARDLESS_BROWSER_MISSING CACHE)
 
-set(environment "")
+# That game is in ../http, which comes later.
+set(environment "TROUBLES_PROGRAM=$<TARGET_FILE:troubles>")
 foreach(program IN LISTS programs)
   if(TARGET ${program})
     string(TOUPPER ${program} name)
     list(APPEND environment "${name}_PROGRAM=$<TARGET_FILE:${program}>")
   endif()
 endforeach()
+
+# The game of `shardless new`, which is otherwise left out of the build.
+add_custom_target(starter_server ALL)
+add_dependencies(starter_server server)
+list(APPEND environment "STARTER_PROGRAM=$<TARGET_FILE:server>")
 
 file(GLOB files CONFIGURE_DEPENDS *.test.js)
 foreach(file IN LISTS files)

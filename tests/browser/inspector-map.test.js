@@ -13,7 +13,7 @@ async function inView(inspector) {
 
 test("a split is marked on the map as it happens", async (t) => {
   // A quarter of these birds is just short of what makes a cell split.
-  const inspector = await inspect(t, "flock", ["--birds", "32600", "--side", "1000", "--paused"]);
+  const inspector = await inspect(t, "flock", ["--birds", "32600", "--side", "1000", "--seed", "1", "--paused"]);
   const cellsBefore = await inspector.total("Cells");
   assert.equal((await inspector.pixels(colours.split)).count, 0);
 

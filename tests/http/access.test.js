@@ -36,6 +36,7 @@ test("without a token, only this machine's own pages and programs get in", async
     { "x-forwarded-for": "192.0.2.1" },
   ]) {
     assert.equal(await statusOf(game.url, headers), 403, JSON.stringify(headers));
+    assert.equal((await send(game.url, "/metrics", { headers })).status, 403);
     assert.equal((await send(game.url, "/inspector/api/pause", { method: "POST", headers })).status, 403);
   }
   assert.equal((await api.get("status")).paused, false);
@@ -44,7 +45,7 @@ test("without a token, only this machine's own pages and programs get in", async
   await stopCleanly(game);
 });
 
-test("a port that is open to players has no inspector, which moves to one on loopback", async (t) => {
+test("a port that is open to players has neither inspector nor metrics, which move to one on loopback", async (t) => {
   const key = join(temporaryFolder(), "key");
   assert.equal(await new Program(t, "shardless", ["key", key]).ended, 0);
   for (const flags of [["--key-file", key], ["--bind", "0.0.0.0"]]) {
@@ -54,6 +55,8 @@ test("a port that is open to players has no inspector, which moves to one on loo
     assert.equal(await statusOf(own), 200);
     assert.equal(await statusOf(open), 404);
     assert.equal((await send(open, "/inspector/")).status, 404);
+    assert.equal((await send(open, "/metrics")).status, 404);
+    assert.match((await send(own, "/metrics")).text, /shardless_world_up 1/);
     assert.equal((await send(open, "/readyz")).status, 200);
     await stopCleanly(game);
   }
@@ -71,6 +74,9 @@ test("with a token, even this machine must show it, and a host name must be list
   assert.equal(await statusOf(game.url, { authorization, host: "other.example" }), 403);
   assert.equal(await statusOf(game.url, { authorization, origin: "https://other.example" }), 403);
   assert.equal((await send(game.url, "/inspector/")).status, 200);
+  assert.equal((await send(game.url, "/metrics")).status, 401);
+  assert.equal((await send(game.url, "/metrics", { headers: { authorization } })).status, 200);
+  assert.equal((await send(game.url, "/readyz")).status, 200);
   assert.ok(!game.log.includes(token));
   await stopCleanly(game);
 });

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 
@@ -59,12 +60,13 @@ test("an edit is journalled, so that the past and a replay have it too", async (
   await until("the first snapshot to be written", async () => (await api.call("snapshot", "")).status === 200);
   await api.step(6);
   const { state_hash: lastHash } = await api.get("hash");
+  // It is not in the file yet.
+  assert.equal((await api.get("hash?at=30")).state_hash, lastHash);
 
   await until("the file", async () => {
     const history = await api.get("history");
     return history.last_tick === 30 && history.snapshots.includes(24);
   });
-  assert.equal((await api.get("hash?at=30")).state_hash, lastHash);
   assert.equal((await api.component(id, "Walker", "?at=3")).company, 0);
   assert.equal((await api.get("hash?at=4")).state_hash, hashAfterEdit);
   assert.match((await api.call("hash?at=31")).error, /up to 30/);
@@ -81,6 +83,25 @@ test("an edit is journalled, so that the past and a replay have it too", async (
   assert.equal((await saved.api.step(1000)).tick, 30);
   assert.equal((await saved.api.get("hash?at=4")).state_hash, hashAfterEdit);
   await stopCleanly(saved.game);
+});
+
+test("a long replay holds up neither the history, nor the next tick that its viewer asks for", async (t) => {
+  const brake = join(temporaryFolder(), "brake");
+  const flags = ["--paused", "--world", "world.db", "--brake", brake, "--recovery-seconds", "3600"];
+  const { game, api } = await startWithApi(t, "troubles", flags);
+  const [id] = (await api.get("entities")).ids;
+  await api.get(`entities/${id}`, { component: "Rock", field: "weight", value: 1 });
+  await api.step(2000);
+  await api.statusWhen("the journal", (status) => status.durable_tick === 2000);
+
+  // Each tick of the replay now takes 100 ms.
+  writeFileSync(brake, "");
+  const far = api.call("hash?at=1999&viewer=a");
+  await until("the replay", () => game.output.includes("braking"));
+  assert.equal((await api.get("history")).last_tick, 2000);
+  assert.equal((await api.get("hash?at=0&viewer=a")).tick, 0);
+  assert.equal((await far).status, 503);
+  await stopCleanly(game);
 });
 
 test("a bad request is refused with its cause, and changes nothing", async (t) => {

@@ -12,7 +12,7 @@ const processOf = ({ label }) => Number(label.split(":").at(-1));
 
 test("a cluster answers as one process does, and stays paused when its coordinator is killed", async (t) => {
   const trace = join(temporaryFolder(), "trace.json");
-  const flags = ["--cells", "16", "--walkers", "1000", "--paused"];
+  const flags = ["--cells", "16", "--walkers", "1000", "--paused", "--seed", "1"];
   const lone = await startWithApi(t, "walkers", flags);
   const world = ["--world", join(temporaryFolder(), "world.db")];
   const { game, api } = await startWithApi(t, "walkers", [...flags, ...world, "--workers", "2", "--trace", trace]);
@@ -47,6 +47,32 @@ test("a cluster answers as one process does, and stays paused when its coordinat
   for (const worker of workers) assert.ok(ticks.some(({ pid }) => pid === processOf(worker)));
 });
 
+test("edits that wait outlast the death of any worker, and apply in their order", async (t) => {
+  const { game, api } = await startWithApi(t, "walkers", ["--workers", "2", "--lease", "2", "--paused"]);
+  await api.step(3);
+  await api.statusWhen("the journal", (status) => status.durable_tick === 3);
+  const [id] = (await api.get("entities")).ids;
+  const edit = (field, value) => api.get(`entities/${id}`, { component: "Walker", field, value });
+  await edit("company", 32);
+  let { session } = await edit("company", 33);
+  for (const victim of [1, 0]) {
+    const { workers } = await api.statusWhen("both workers", (status) => status.workers === 2).then(() => api.get("workers"));
+    process.kill(processOf(workers[victim]), "SIGKILL");
+    ({ session } = await api.statusWhen("a recovery", (status) => status.session !== session && status.workers === 2));
+    const { edits } = await api.get("edits");
+    assert.deepEqual(edits.map(({ value, tick }) => [value, tick]), [[32, 4], [33, 4]]);
+  }
+  await api.step(1);
+  assert.equal((await api.component(id, "Walker")).company, 33);
+
+  await api.statusWhen("the journal", (status) => status.durable_tick === 4);
+  process.kill(processOf((await api.get("workers")).workers[0]), "SIGKILL");
+  await api.statusWhen("a recovery", (status) => status.session !== session);
+  assert.deepEqual((await api.get("edits")).edits, []);
+  assert.equal((await api.component(id, "Walker")).company, 33);
+  await stopCleanly(game);
+});
+
 test("any gateway tells of the clients of another, and a resume outlasts the coordinator", async (t) => {
   const { game } = await startWithApi(t, "hello", ["--workers", "2", "--gateways", "2", "--paused"]);
   const [, one, other] = await game.waitForLog(/(http:\S+)\/metrics[^]*(http:\S+)\/metrics/);
@@ -64,7 +90,9 @@ test("any gateway tells of the clients of another, and a resume outlasts the coo
   assert.deepEqual(details.shapes.map(({ kind, radius }) => [kind, radius]), [["sphere", 60]]);
   assert.equal((await api.call(`gateways/${id}/clients/77`)).status, 404);
   assert.equal((await checkedMetrics(one)).shardless_gateway_clients, 2);
-  assert.notEqual((await api.get("history")).snapshots.length, 0);
+  // The private server's history goes when the run ends.
+  assert.equal((await api.get("status")).is_kept, false);
+  assert.match((await api.call("snapshot", "")).error, /not kept/);
 
   const { tick, workers } = await api.get("workers");
   process.kill(processOf(workers[0]), "SIGKILL");

@@ -20,18 +20,19 @@ test("metrics pass promtool, and count the world's ticks and the gateway's clien
   assert.equal(metrics['shardless_tick_duration_seconds_bucket{le="+Inf"}'], tick);
   assert.equal(metrics['shardless_worker_entities{worker="0"}'], 3);
   assert.equal(metrics.shardless_gateway_clients, 3);
+  assert.ok(metrics.shardless_gateway_packets_sent_total > metrics.shardless_gateway_packets_lost_total);
   assert.equal((await send(game.url, "/readyz")).status, 200);
   await bots.stop();
   await stopCleanly(game);
 });
 
-test("an overrun names the slowest system and cell, in a log that is JSON to its last line", async (t) => {
+test("an overrun says where the time went, in a log that is JSON to its last line", async (t) => {
   const game = await startGame(t, "walkers", ["--tick-hz", "1e9", "--walkers", "1000", "--cells", "1", "--log-format", "json"]);
   await game.waitForLog(/slower than real time.*\n/);
   await stopCleanly(game);
   const records = game.log.trim().split("\n").map((line) => JSON.parse(line));
   const warning = records.find(({ level }) => level === "warning");
-  assert.match(warning.message, /the slowest system was '(walk|count)' .* the slowest cell was .* on worker 0/);
+  assert.match(warning.message, /the time went to .* \([\d.]+ ms\)/);
   assert.ok(Math.abs(Date.parse(warning.time) - Date.now()) < 600_000);
   assert.match(records.at(-1).message, /state hash/);
 

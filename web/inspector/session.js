@@ -1,6 +1,11 @@
 /** @import { Link, Opening } from './server/link.js' */
 /** @import { ClientDetail, Entity } from './server/types.js' */
+import { EditLog } from "./entity/edits.js";
+import { abandonPast } from "./server/api.js";
 import { Signal } from "./ui/signal.js";
+
+/** While the user drags along the timeline, a tick that was passed still shows if it comes this soon. */
+const SCRUB_GRACE_MS = 300;
 
 /** What the parts of the page share: one game, and what the user has chosen in it. */
 export class Session {
@@ -13,7 +18,8 @@ export class Session {
   isFollowing = new Signal(false);
   /** The map shows only entities with this component, unless it is empty. */
   filter = new Signal("");
-  client = new Signal(/** @type {{gateway: string, user: string} | null} */ (null));
+  /** The chosen client's user id, on whichever gateway. */
+  client = new Signal(/** @type {string | null} */ (null));
   clientDetail = new Signal(/** @type {ClientDetail | null} */ (null));
 
   /**
@@ -24,5 +30,7 @@ export class Session {
     this.link = link;
     this.game = game;
     this.status = status;
+    this.edits = new EditLog(link, status);
+    this.at.watch((tick) => abandonPast(tick === null ? 0 : SCRUB_GRACE_MS));
   }
 }

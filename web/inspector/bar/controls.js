@@ -1,5 +1,5 @@
 /** @import { Session } from '../session.js' */
-import { asApiError, post } from "../server/api.js";
+import { asApiError } from "../server/api.js";
 import { find, setText } from "../ui/dom.js";
 import { whole } from "../ui/format.js";
 import { bindKeys } from "../ui/keys.js";
@@ -22,12 +22,10 @@ export function mountControls({ link, status }) {
    */
   async function order(path, body) {
     try {
-      return await post(path, JSON.stringify(body));
+      return await link.order(path, body);
     } catch (error) {
       toast(`Could not ${path}: ${asApiError(error).message}`, "bad");
       return null;
-    } finally {
-      link.refresh();
     }
   }
 

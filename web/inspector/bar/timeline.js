@@ -24,13 +24,16 @@ export function mountTimeline({ at, link, status }) {
   let history = null;
   // The scale would otherwise slide under the pointer, as the live world goes on.
   let isHeld = false;
+  let last = 0;
 
   function show() {
     root.hidden = !history;
     live.ariaPressed = String(at.value === null);
     byId("map").classList.toggle("past", at.value !== null);
     if (!history) return;
-    const { first_tick: first, last_tick: last, snapshots } = history;
+    const { first_tick: first, snapshots } = history;
+    // The server answers for a tick that it has yet to write as soon as it has.
+    if (!isHeld) last = status.value.is_replay ? history.last_tick : status.value.tick;
     Object.assign(scrub, { min: first, max: last });
     scrub.valueAsNumber = at.value ?? (status.value.is_replay ? status.value.tick : last);
     if (document.activeElement !== typed) typed.value = String(at.value ?? "");
@@ -47,17 +50,25 @@ export function mountTimeline({ at, link, status }) {
 
   /** @param {number} tick */
   function goTo(tick) {
-    if (history) at.value = clamp(Math.round(tick), history.first_tick, history.last_tick);
+    if (history) at.value = clamp(Math.round(tick), history.first_tick, last);
+  }
+
+  /** @param {number} ticks */
+  async function goBy(ticks) {
+    // The world may have run on since the last status, as it has just before a pause.
+    if (at.value === null) await link.catchUp();
+    const tick = (at.value ?? status.value.tick) + ticks;
+    if (at.value !== null || tick <= last) goTo(tick);
   }
 
   async function refresh() {
     const answer = status.value.is_kept || status.value.is_replay ? await get("history") : null;
     if (isHeld) return;
     history = answer;
+    show();
     // Old snapshots are pruned, and a world can come back without its file.
     if (!history) at.value = null;
     else if (at.value !== null) goTo(at.value);
-    show();
   }
 
   link.poll(PERIOD_MS, refresh, (problem) => (root.title = problem));
@@ -70,9 +81,7 @@ export function mountTimeline({ at, link, status }) {
     typed.value = String(at.value ?? "");
   });
   live.addEventListener("click", () => (at.value = null));
-  bindKeys(["[", "]"], "Go a tick back or on in the saved world", (key) =>
-    goTo(scrub.valueAsNumber + (key === "[" ? -1 : 1)),
-  );
+  bindKeys(["[", "]"], "Go a tick back or on in the saved world", (key) => goBy(key === "[" ? -1 : 1));
   bindKeys(["L"], "Return to the live world", () => (at.value = null));
   watchAll([at, status], show);
 }

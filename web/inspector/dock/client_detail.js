@@ -1,12 +1,13 @@
 /** @import { ClientDetail } from '../server/types.js' */
 /** @import { Session } from '../session.js' */
-import { asApiError, get } from "../server/api.js";
+import { getIfThere } from "../server/api.js";
 import { element, setText } from "../ui/dom.js";
 import { byteRate, counted, entityCount, milliseconds, percent, whole } from "../ui/format.js";
 import { sum } from "../ui/numbers.js";
 import { seriesColour } from "../ui/palette.js";
 import { Plot } from "../ui/plot.js";
 import { numberColumn, Table } from "../ui/table.js";
+import { listGateways } from "./gateways.js";
 
 const PERIOD_MS = 250;
 
@@ -14,14 +15,13 @@ const PERIOD_MS = 250;
  * Watches the chosen client, for the map too, and so also while its own tab is hidden.
  * @param {Session} session
  */
-export function clientDetail({ client, clientDetail: latest, isFollowing, link, selected }) {
+export function clientDetail({ client, clientDetail: latest, game, isFollowing, link, selected }) {
   const formatX = (/** @type {number} */ seconds) => `${whole(seconds)} s`;
   const roundTrip = new Plot({ title: "Round trip", format: milliseconds, formatX, least: 1 });
   const loss = new Plot({ title: "Loss", format: percent, formatX, least: 0.02 });
   /** @type {Table<{name: string, rate: number, share: number}>} */
   const components = new Table({
     label: "Bytes by component",
-    empty: "Nothing has been sent yet.",
     key: ({ name }) => name,
     columns: [
       { title: "Component", value: ({ name }) => name },
@@ -58,29 +58,47 @@ export function clientDetail({ client, clientDetail: latest, isFollowing, link, 
     const largestFirst = [...sent].sort((a, b) => b.bytes - a.bytes);
     components.show(
       largestFirst.map(({ name, bytes }) => ({ name, rate: bytes / seconds, share: bytes / total })),
+      "Nothing has been sent yet.",
     );
+  }
+
+  /** Where the chosen client was last seen. */
+  let gateway = "";
+
+  /**
+   * A user can come back on another gateway, and each gateway has a new id after a restart.
+   * @param {string} user
+   * @returns {Promise<ClientDetail | null>}
+   */
+  async function findClient(user) {
+    const ask = (/** @type {string} */ id) => getIfThere(`gateways/${id}/clients/${user}`);
+    const known = gateway && (await ask(gateway));
+    if (known) return known;
+    const ids = (await listGateways(game)).map(({ id }) => id);
+    const details = await Promise.all(ids.map(ask));
+    gateway = ids[details.findIndex(Boolean)] ?? "";
+    return details.find(Boolean) ?? null;
   }
 
   async function fetchClient() {
     const chosen = client.value;
     if (!chosen) return;
-    const detail = await get(`gateways/${chosen.gateway}/clients/${chosen.user}`).catch((error) => {
-      if (asApiError(error).status === 404) return null;
-      throw error;
-    });
+    const detail = await findClient(chosen);
     if (chosen !== client.value) return;
     latest.value = detail;
     if (detail) return show(detail);
     follow.disabled = true;
     setText(summary, "is no longer connected");
+    components.show([], "");
   }
 
+  link.renewals.watch(() => (gateway = ""));
   const refresh = link.poll(PERIOD_MS, fetchClient, (problem) => problem && setText(summary, problem));
   client.watch((chosen) => {
     latest.value = null;
     hint.hidden = chosen !== null;
     body.hidden = chosen === null;
-    setText(title, `User ${chosen?.user ?? ""}`);
+    setText(title, `User ${chosen ?? ""}`);
     setText(summary, "");
     for (const part of [roundTrip, loss, components]) part.show([]);
     refresh();

@@ -4,12 +4,20 @@ import { bindKeys, rove } from "../ui/keys.js";
 import { Signal, watchAll } from "../ui/signal.js";
 import { clientsPanel } from "./clients.js";
 import { bindDockEdge } from "./edge.js";
+import { faultsPanel } from "./faults.js";
 import { queuesPanel } from "./queues.js";
 import { systemsPanel } from "./systems.js";
 import { ticksPanel } from "./ticks.js";
 import { workersPanel } from "./workers.js";
 
-/** @typedef {{name: string, parts: Element[], refresh: () => Promise<void>}} Panel */
+/**
+ * @typedef {object} Panel
+ * @property {string} name
+ * @property {Element} [badge] Shows in its tab.
+ * @property {HTMLElement} [tools] Shows beside the tabs while it is open.
+ * @property {Element[]} parts
+ * @property {() => Promise<void>} refresh
+ */
 
 const PERIOD_MS = 500;
 
@@ -18,14 +26,16 @@ const PERIOD_MS = 500;
  * @param {Session} session
  */
 export function mountDock(session) {
+  /** @type {((session: Session, wake: () => void) => Panel)[]} */
   const makers = [
     ticksPanel,
     workersPanel,
     systemsPanel,
     queuesPanel,
     ...(session.game.has_clients ? [clientsPanel] : []),
+    faultsPanel,
   ];
-  const panels = makers.map((make) => make(session));
+  const panels = makers.map((make) => make(session, () => refresh()));
   const current = new Signal(0);
   const isOpen = new Signal(true);
 
@@ -35,13 +45,14 @@ export function mountDock(session) {
     isOpen.value = true;
   }
 
-  const tabs = panels.map(({ name }, index) =>
-    element("button", { role: "tab", onclick: () => choose(index) }, name),
+  const tabs = panels.map(({ name, badge }, index) =>
+    element("button", { role: "tab", onclick: () => choose(index) }, name, badge ?? ""),
   );
   const pages = panels.map(({ name, parts }) =>
     element("div", { role: "tabpanel", ariaLabel: name, className: `panel ${name.toLowerCase()}` }, ...parts),
   );
   byId("tabs").append(...tabs);
+  byId("tabs").after(...panels.flatMap(({ tools }) => tools ?? []));
   byId("panels").append(...pages);
   rove(byId("tabs"), () => 1)();
 
@@ -53,6 +64,9 @@ export function mountDock(session) {
   watchAll([current, isOpen], () => {
     tabs.forEach((tab, index) => (tab.ariaSelected = String(isOpen.value && index === current.value)));
     pages.forEach((page, index) => (page.hidden = index !== current.value));
+    panels.forEach(({ tools }, index) => {
+      if (tools) tools.hidden = !isOpen.value || index !== current.value;
+    });
     byId("panels").hidden = byId("dock-edge").hidden = !isOpen.value;
     byId("fold").ariaExpanded = String(isOpen.value);
     refresh();

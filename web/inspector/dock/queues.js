@@ -1,7 +1,7 @@
 /** @import { Queue } from '../server/types.js' */
 /** @import { Session } from '../session.js' */
 /** @import { Panel } from './dock.js' */
-import { get } from "../server/api.js";
+import { get, getIfThere } from "../server/api.js";
 import { compact, percent, whole } from "../ui/format.js";
 import { seriesColour } from "../ui/palette.js";
 import { Plot } from "../ui/plot.js";
@@ -41,7 +41,8 @@ export function queuesPanel({ game }) {
     /** @type {{owner: string, queues: Queue[]}[]} */
     const owners = [{ owner: "World", queues }];
     for (const { id, label } of (await listGateways(game)).slice(0, MOST_GATEWAYS)) {
-      owners.push({ owner: `Gateway ${label}`, queues: (await get(`gateways/${id}`, { limit: 1 })).queues });
+      const gateway = await getIfThere(`gateways/${id}`, { limit: 0 });
+      if (gateway) owners.push({ owner: `Gateway ${label}`, queues: gateway.queues });
     }
     const peaks = new Map(rows.map(({ key, peak }) => [key, peak]));
     rows = owners

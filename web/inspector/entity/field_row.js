@@ -1,10 +1,11 @@
 /** @import { Session } from '../session.js' */
 /** @import { Field } from './fields.js' */
-import { asApiError, post } from "../server/api.js";
+import { asApiError } from "../server/api.js";
 import { element, setText } from "../ui/dom.js";
-import { whole } from "../ui/format.js";
 import { editableText, typedJson } from "./fields.js";
 import { Sparkline } from "./sparkline.js";
+
+/** @typedef {{tone: 'pending' | 'dropped', text: string}} Note */
 
 /** One field: its value and its recent course, and an editor in place of the value. */
 export class FieldRow {
@@ -13,6 +14,7 @@ export class FieldRow {
   #value = element("button", { className: "value", onclick: () => this.#edit() });
   #input = element("input", { hidden: true, spellcheck: false, autocomplete: "off" });
   #jump = element("button", { className: "quiet jump", title: "Select this entity", hidden: true }, "→");
+  #problem = element("p", { className: "problem", role: "status" });
   #note = element("p", { role: "status" });
   root = element(
     "div",
@@ -22,6 +24,7 @@ export class FieldRow {
     this.#value,
     this.#input,
     this.#jump,
+    this.#problem,
     this.#note,
   );
 
@@ -31,8 +34,6 @@ export class FieldRow {
   /** @type {Field | null} */
   #field = null;
   #tick = 0;
-  /** The tick at whose end an edit applies, until that has been seen. */
-  #awaited = Infinity;
 
   /**
    * @param {Session} session
@@ -57,8 +58,9 @@ export class FieldRow {
   /**
    * @param {Field} field
    * @param {number} tick
+   * @param {Note} [note] About an edit of it.
    */
-  show(field, tick) {
+  show(field, tick, note) {
     const { at, status } = this.#session;
     const { path, type, value, text } = field;
     if (tick !== this.#tick) {
@@ -76,10 +78,8 @@ export class FieldRow {
     if (this.#value.disabled) this.#close();
     this.#value.title = this.#value.disabled ? "The past cannot be edited" : `Edit ${fullName}`;
     this.#jump.hidden = type !== "entity" || /^0*$/.test(String(value));
-    if (tick >= this.#awaited) {
-      this.#awaited = Infinity;
-      this.#say("", "");
-    }
+    this.#note.className = note?.tone ?? "";
+    setText(this.#note, note?.text ?? "");
   }
 
   #edit() {
@@ -97,39 +97,27 @@ export class FieldRow {
     this.#value.hidden = false;
     if (hadFocus) this.#value.focus();
     this.#input.hidden = true;
-    if (this.#note.className === "problem") this.#say("", "");
+    this.#refuse("");
   }
 
   async #submit() {
     if (!this.#field) return;
     const typed = this.#input.value;
-    this.#say("", "");
+    this.#refuse("");
     try {
       const target = `"component": ${JSON.stringify(this.#component)}, "field": ${JSON.stringify(this.#field.path)}`;
-      const { tick } = await post(
-        `entities/${this.#entity}`,
-        `{${target}, "value": ${typedJson(this.#field, typed)}}`,
-      );
+      await this.#session.edits.send(this.#entity, `{${target}, "value": ${typedJson(this.#field, typed)}}`);
       this.#close();
-      if (tick <= this.#tick) return;
-      this.#awaited = tick;
-      const hint = this.#session.status.value.paused ? ". Step or resume to apply it." : "";
-      this.#say("pending", `Becomes ${typed} in tick ${whole(tick)}${hint}`);
     } catch (error) {
-      this.#say(
-        "problem",
+      this.#refuse(
         error instanceof SyntaxError ? `This is not JSON: ${error.message}` : asApiError(error).message,
       );
     }
   }
 
-  /**
-   * @param {'' | 'pending' | 'problem'} tone
-   * @param {string} text
-   */
-  #say(tone, text) {
-    this.#note.className = tone;
-    this.#note.textContent = text;
-    this.#input.ariaInvalid = String(tone === "problem");
+  /** @param {string} problem Empty for none. */
+  #refuse(problem) {
+    this.#problem.textContent = problem;
+    this.#input.ariaInvalid = String(problem !== "");
   }
 }

@@ -84,7 +84,7 @@ function syntaxOf(type, value) {
  * @param {string} type
  * @param {unknown} value
  */
-function shortText(type, value) {
+export function shortText(type, value) {
   if (type.startsWith("float") && typeof value === "number" && !Number.isInteger(value)) {
     const size = Math.abs(value);
     return size < 1e-3 ? value.toExponential(3) : value.toFixed(size < 1e4 ? 4 : 2);

@@ -39,12 +39,15 @@ export function mountFinder({ at, filter, game, link, selected, status }) {
     if (question === listed.question && isFresh) return;
     /** @type {{count: number, ids: string[]}} */
     const { count, ids } = await get("entities", parameters);
+    if (parameters.after !== pager.parameters.after) return;
+    const page = pager.pageOf(ids, String);
+    if (!page) return;
     listed = { question, tick, time: performance.now() };
     setText(
       byId("found-count"),
       parameters.component ? `${whole(count)} with ${parameters.component}` : whole(count),
     );
-    found.show(pager.pageOf(ids, String), (id) => ({
+    found.show(page, (id) => ({
       root: element("button", { onclick: () => (selected.value = id) }, id),
     }));
     keepTabStop();
@@ -91,6 +94,6 @@ export function mountFinder({ at, filter, game, link, selected, status }) {
   });
   selected.watch(markSelected);
   at.watch(refresh);
-  link.outage.watch(() => (listed.question = ""));
+  link.renewals.watch(() => (listed.question = ""));
   applyFilter();
 }

@@ -44,7 +44,7 @@ export class Feed {
     this.#camera = camera;
     this.#options = options;
     this.#processes = new Processes(session);
-    session.link.outage.watch(() => (this.#asked = ""));
+    session.link.renewals.watch(() => (this.#asked = ""));
   }
 
   /** @param {() => Promise<void>} prepare Runs before each request, and may move the camera. */

@@ -14,7 +14,7 @@ export class Processes {
   /** @param {Session} session */
   constructor({ link, status }) {
     this.#status = status;
-    link.outage.watch(() => (this.#fetchedAt = -Infinity));
+    link.renewals.watch(() => (this.#fetchedAt = -Infinity));
   }
 
   async labels() {

@@ -6,6 +6,14 @@ import { storedToken } from "./token.js";
 const LIVE_TIMEOUT_MS = 15_000;
 const PAST_TIMEOUT_MS = 65_000;
 
+/** The status of a request for a tick that the page no longer shows. It is not one of HTTP's. */
+const ABANDONED = -1;
+/** Lets the server give up the replay for this page's last tick, once it asks for another. */
+const VIEWER = crypto.getRandomValues(new Uint32Array(2)).join("-");
+
+/** For the requests about the tick that shows. */
+let past = new AbortController();
+
 class ApiError extends Error {
   /**
    * @param {number} status HTTP's, or 0 if there was no answer
@@ -19,6 +27,10 @@ class ApiError extends Error {
   /** Whether this is about the server as a whole, and not about what was asked. */
   get isOutage() {
     return [0, 401, 403, 429, 502, 503, 504].includes(this.status);
+  }
+
+  get isAbandoned() {
+    return this.status === ABANDONED;
   }
 }
 
@@ -43,7 +55,7 @@ async function request(path, options, timeout) {
     ...options,
     headers: token ? { Authorization: `Bearer ${token}` } : {},
     cache: "no-store",
-    signal: AbortSignal.timeout(timeout),
+    signal: AbortSignal.any([AbortSignal.timeout(timeout), ...(options.signal ? [options.signal] : [])]),
   }).catch(() => {
     throw new ApiError(0, `Nothing answers at ${location.host}.`);
   });
@@ -63,7 +75,35 @@ export function get(path, parameters = {}) {
   for (const [name, value] of Object.entries(parameters)) {
     if ((value ?? "") !== "") query.set(name, String(value));
   }
-  return request(`${path}?${query}`, {}, query.has("at") ? PAST_TIMEOUT_MS : LIVE_TIMEOUT_MS);
+  if (!query.has("at")) return request(`${path}?${query}`, {}, LIVE_TIMEOUT_MS);
+  const own = past;
+  return request(`${path}?${query}&viewer=${VIEWER}`, { signal: own.signal }, PAST_TIMEOUT_MS).catch(
+    (error) => {
+      throw own === past ? error : new ApiError(ABANDONED, "");
+    },
+  );
+}
+
+/**
+ * Like `get`, but gives null for what does not exist.
+ * @param {string} path
+ * @param {Parameters} [parameters]
+ */
+export function getIfThere(path, parameters) {
+  return get(path, parameters).catch((error) => {
+    if (asApiError(error).status === 404) return null;
+    throw error;
+  });
+}
+
+/**
+ * Ends the requests about the saved world that are under way, since a replay can take a minute.
+ * @param {number} grace Milliseconds in which they may still finish.
+ */
+export function abandonPast(grace) {
+  const old = past;
+  past = new AbortController();
+  setTimeout(() => old.abort(), grace);
 }
 
 /**

@@ -1,6 +1,6 @@
 /** @import { Game, Status, Tick } from './types.js' */
 import { Signal } from "../ui/signal.js";
-import { asApiError, get } from "./api.js";
+import { asApiError, get, post } from "./api.js";
 import { repeat } from "./repeat.js";
 import { storedToken, takeTokenFromAddress, TokenPrompt } from "./token.js";
 
@@ -19,6 +19,8 @@ const OUTAGE_BY_STATUS = { 401: "locked", 403: "refused", 429: "waiting", 503: "
 /** Keeps the world's status fresh, and is the one judge of whether the server is there. */
 export class Link {
   outage = new Signal(/** @type {Outage | null} */ ({ kind: "connecting", reason: "" }));
+  /** Counts the times that earlier answers may have stopped being true, even for the same tick. */
+  renewals = new Signal(0);
   /** The last ticks, oldest first. @type {Tick[]} */
   ticks = [];
   /** Asks for the status at once. */
@@ -28,6 +30,10 @@ export class Link {
   #opening = null;
   #gameCheckedAt = -Infinity;
   #retryAt = 0;
+  /** @type {Promise<unknown>} */
+  #lastOrder = Promise.resolve();
+  /** Those that wait for the next status. @type {((value?: unknown) => void)[]} */
+  #waiting = [];
   #prompt = new TokenPrompt(() => {
     this.#retryAt = 0;
     this.refresh();
@@ -36,11 +42,34 @@ export class Link {
   /** @returns {Promise<Opening>} Once the server has answered for the first time. */
   open() {
     takeTokenFromAddress();
+    this.outage.watch(() => this.renewals.value++);
     return new Promise((resolve) => {
       this.refresh = repeat(STATUS_PERIOD_MS, async () => {
+        const waiting = this.#waiting.splice(0);
         if (performance.now() >= this.#retryAt) await this.#beat();
+        for (const release of waiting) release();
         if (this.#opening) resolve(this.#opening);
       });
+    });
+  }
+
+  /**
+   * Posts what changes the status.
+   * @param {string} path
+   * @param {object} [body]
+   */
+  order(path, body) {
+    const answer = post(path, JSON.stringify(body)).finally(this.refresh);
+    this.#lastOrder = Promise.allSettled([answer]);
+    return answer;
+  }
+
+  /** Waits until the status is newer than this call, and than the last order. */
+  async catchUp() {
+    await this.#lastOrder;
+    await new Promise((resolve) => {
+      this.#waiting.push(resolve);
+      this.refresh();
     });
   }
 
@@ -57,7 +86,8 @@ export class Link {
         await job();
         tell("");
       } catch (error) {
-        const { isOutage, message } = asApiError(error);
+        const { isAbandoned, isOutage, message } = asApiError(error);
+        if (isAbandoned) return;
         if (!isOutage) tell(message);
         await new Promise((resolve) => setTimeout(resolve, RETRY_PERIOD_MS));
       }
@@ -76,9 +106,11 @@ export class Link {
       const game = await this.#game();
       /** @type {Status} */
       const status = await get("status", { since: this.ticks.at(-1)?.tick ?? 0 });
-      this.#keepTicks(status);
       this.#opening ??= { game, status: new Signal(status) };
+      const isReopened = status.session !== this.#opening.status.value.session;
+      this.ticks = isReopened ? [] : [...this.ticks, ...status.ticks].slice(-TICKS_KEPT);
       this.#opening.status.value = status;
+      if (isReopened) this.renewals.value++;
       this.#prompt.hide();
       this.outage.value = null;
     } catch (error) {
@@ -101,11 +133,5 @@ export class Link {
     // Every part is built around the game, and another game may bring another release of this page.
     location.reload();
     return new Promise(() => {});
-  }
-
-  /** @param {Status} status */
-  #keepTicks(status) {
-    const hasGoneBack = status.tick < (this.ticks.at(-1)?.tick ?? 0);
-    this.ticks = hasGoneBack ? [] : [...this.ticks, ...status.ticks].slice(-TICKS_KEPT);
   }
 }

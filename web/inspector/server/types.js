@@ -40,6 +40,10 @@
 /**
  * @typedef {object} Status
  * @property {number} tick
+ * @property {string} session
+ * @property {number} durable_tick
+ * @property {number} edits
+ * @property {number} faults
  * @property {number} entities
  * @property {number} cells
  * @property {number} workers
@@ -76,15 +80,30 @@
  * @property {{name: string, value: unknown}[]} components
  */
 
+/** @typedef {{entity: string, component: string, field: string, value: unknown, tick: number}} Edit */
+/** @typedef {{tick: number, session: string, opening_tick: number, edits: Edit[]}} Edits */
+
+/**
+ * @typedef {{system: string, entity: string | null, user: string | null, problem: string, cost_in_words: string}
+ *   & Record<'first_tick' | 'last_tick' | 'count', number>} Fault
+ */
+
+/**
+ * @typedef {object} Faults
+ * @property {Fault[]} recent
+ * @property {{name: string, count: number}[]} systems
+ * @property {{type: string, count: number}[]} dropped
+ */
+
 /**
  * @typedef {Record<'user' | 'avatar' | 'address', string> & Record<'seconds' | 'round_trip_ms' | 'loss' | 'bytes_sent'
- *   | 'bytes_received' | 'in_view' | 'queued_bytes', number>} Client
+ *   | 'bytes_received' | 'sent_per_second' | 'received_per_second' | 'in_view' | 'queued_bytes', number>} Client
  */
 
 /**
  * @typedef {Record<'clients' | 'entities' | 'connections' | 'updates' | 'bytes_sent' | 'messages_taken'
- *   | 'messages_dropped' | 'violations' | 'resets', number>
- *   & {packets_dropped: {reason: string, count: number}[], queues: Queue[], list: Client[]}} Gateway
+ *   | 'messages_dropped' | 'violations' | 'resets' | 'matches', number>
+ *   & Record<'packets_dropped' | 'not_sent', {reason: string, count: number}[]> & {queues: Queue[], list: Client[]}} Gateway
  */
 
 /**

@@ -7,6 +7,7 @@ import { clamp } from "./numbers.js";
  * @template Row
  * @typedef {object} Column
  * @property {string} title
+ * @property {string} [name] What `onSort` calls it.
  * @property {(row: Row) => number | string} value
  * @property {(value: number, row: Row) => string} [format] Makes it a column of numbers.
  * @property {(row: Row) => number} [bar] A fraction to draw behind the value.
@@ -20,6 +21,7 @@ import { clamp } from "./numbers.js";
  * @property {(row: Row) => string} key
  * @property {(row: Row) => string} [colour]
  * @property {(key: string) => void} [onChoose]
+ * @property {(name: string, sign: number) => void} [onSort] For a page of a longer list, which only its source can sort.
  * @property {string} [empty] What to say while there are no rows.
  */
 
@@ -59,8 +61,12 @@ export class Table {
     this.root = element("div", { className: "table" }, table, this.#empty);
   }
 
-  /** @param {Row[]} rows */
-  show(rows) {
+  /**
+   * @param {Row[]} rows
+   * @param {string} [empty] In place of what was said so far while there are none.
+   */
+  show(rows, empty) {
+    if (empty !== undefined) setText(this.#empty, empty);
     const { columns, key, colour } = this.#options;
     this.#rows = rows;
     this.#empty.hidden = rows.length > 0;
@@ -106,7 +112,7 @@ export class Table {
   }
 
   #sorted() {
-    if (!this.#order) return this.#rows;
+    if (!this.#order || this.#options.onSort) return this.#rows;
     const {
       column: { value, format },
       sign,
@@ -127,6 +133,7 @@ export class Table {
       const direction = sign > 0 ? "ascending" : "descending";
       this.#headings[place].ariaSort = other === column ? direction : null;
     });
+    this.#options.onSort?.(column.name ?? "", sign);
     this.show(this.#rows);
   }
 }
@@ -140,5 +147,5 @@ export class Table {
  * @returns {Column<Record<Name, number>>}
  */
 export function numberColumn(title, name, format) {
-  return { title, value: (row) => row[name], format };
+  return { title, name, value: (row) => row[name], format };
 }
