@@ -40,8 +40,8 @@ inline Game make_game(std::size_t clients) {
   game.background("join", [side](Mail<Unclaimed<Connected>> newcomers) {
     for (const auto newcomer : newcomers) {
       Random random = newcomer.random();
-      newcomer.spawn(Position{random.uniform(0, side), random.uniform(0, side)},
-                     Avatar{newcomer.sender().user},
+      const Position place{random.uniform(0, side), random.uniform(0, side)};
+      newcomer.spawn(place, Avatar{newcomer.sender().user},
                      Heading{static_cast<float>(random.uniform(0, full_turn))}, Turn{});
     }
   });

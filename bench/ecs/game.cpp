@@ -62,8 +62,10 @@ class Engine {
     game.component<Fuel>();
     game.background("spawn", [this, count, field](Background worker) {
       Random random = worker.random();
-      for (int made = 0; job_ == Job::spawn && made < count; ++made)
-        worker.spawn(field.place(random), drift(random));
+      for (int made = 0; job_ == Job::spawn && made < count; ++made) {
+        const Position place = field.place(random);
+        worker.spawn(place, drift(random));
+      }
     });
     game.system("move", [this](Query<Position, const Velocity> movers) {
       loop_ms += milliseconds([&] {

@@ -27,8 +27,10 @@ inline Game make_flock(int birds) {
   Game game{{.edges = Edges::wrap, .bounds = {.max = {side, side}}, .reach = 5}};
   return game.system<steer>().on_start([=](Start start) {
     Random random = start.random();
-    for (int bird = 0; bird < birds; ++bird)
-      start.spawn(Position{random.uniform(0, side), random.uniform(0, side)}, Velocity{random.direction2()});
+    for (int bird = 0; bird < birds; ++bird) {
+      const Position place{random.uniform(0, side), random.uniform(0, side)};
+      start.spawn(place, Velocity{random.direction2()});
+    }
   });
 }
 

@@ -28,7 +28,10 @@ Game make_game(int movers, int trees, double side) {
   return game.component<Tree>().system<move>().on_start([=](Start start) {
     Random random = start.random();
     const auto place = [&] { return Position{random.uniform(0, side), random.uniform(0, side)}; };
-    for (int mover = 0; mover < movers; ++mover) start.spawn(place(), Velocity{random.direction2()});
+    for (int mover = 0; mover < movers; ++mover) {
+      const Position position = place();
+      start.spawn(position, Velocity{random.direction2()});
+    }
     for (int tree = 0; tree < trees; ++tree) start.spawn(place(), Tree{10});
   });
 }

@@ -55,8 +55,10 @@ Game make_game(long birds, bool hears_messages) {
   Game game{{.edges = Edges::wrap, .bounds = {.max = {side, side}}, .reach = sight}};
   game.on_start([=](Start start) {
     Random random = start.random();
-    for (long bird = 0; bird < birds; ++bird)
-      start.spawn(Position{random.uniform(0, side), random.uniform(0, side)}, Velocity{random.direction2()});
+    for (long bird = 0; bird < birds; ++bird) {
+      const Position place{random.uniform(0, side), random.uniform(0, side)};
+      start.spawn(place, Velocity{random.direction2()});
+    }
   });
   game.system<look>().system<fly>().global<Sightings>().background<add_up>();
   if (hears_messages) game.system<listen>();

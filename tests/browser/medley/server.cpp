@@ -19,7 +19,8 @@ struct Walker {};
 Position anywhere(Random& random) { return {random.uniform(0, side), random.uniform(0, side)}; }
 
 void spawn_actor(const auto& source, Random& random) {
-  source.spawn(anywhere(random), Pace{0.7F * random.direction2()}, Medley{}, Packed{}, Orientation{});
+  const Position place = anywhere(random);
+  source.spawn(place, Pace{0.7F * random.direction2()}, Medley{}, Packed{}, Orientation{});
 }
 
 /// Near the ends of its range, near its former value, or anywhere.
@@ -28,30 +29,37 @@ void change_integer(Number& number, Random& random) {
   const auto former = std::uint64_t{static_cast<std::make_unsigned_t<Number>>(number)};
   const std::array<std::uint64_t, 5> near{0, std::uint64_t{1} << (8 * sizeof number - 1), former,
                                           former + (random.bits() >> random.below(64U)), random.bits()};
-  if (random.chance(0.2))
-    number = static_cast<Number>(near[random.below(near.size())] + random.between(-2, 2));
+  if (!random.chance(0.2)) return;
+  const std::uint64_t chosen = near[random.below(near.size())];
+  number = static_cast<Number>(chosen + random.between(-2, 2));
+}
+
+double step_of_any_size(Random& random) {
+  const double fraction = random.uniform(-1, 1);
+  return std::ldexp(fraction, 8 - random.below(12));
 }
 
 template <class Number>
 void change_float(Number& number, Random& random) {
   const std::array odd{0.0, -0.0, 1e-40, -3e38, HUGE_VAL, -HUGE_VAL, std::nan("")};
   const double former = std::abs(number) < 1e30 ? number : 0;
-  const double next = random.chance(0.1) ? odd[random.below(odd.size())]
-                                         : former + std::ldexp(random.uniform(-1, 1), 8 - random.below(12));
+  const double next = random.chance(0.1) ? odd[random.below(odd.size())] : former + step_of_any_size(random);
   if (random.chance(0.5)) number = static_cast<Number>(next);
 }
 
 void change(Medley& value, Random& random) {
   const auto integers = [&](auto&... numbers) { (change_integer(numbers, random), ...); };
+  const unsigned one_of_few = random.below(3U);
   integers(value.i8, value.u8, value.i16, value.u16, value.i32, value.u32, value.i64, value.u64,
-           value.id.value, value.few[random.below(3U)], value.many[random.below(33U)]);
+           value.id.value, value.few[one_of_few], value.many[random.below(33U)]);
   change_float(value.f32, random);
   change_float(value.f64, random);
   change_float(value.vector.y, random);
   if (!random.chance(0.2)) return;
   value.flag = random.chance(0.5);
   value.mood = random.chance(0.5) ? Mood::wild : Mood::calm;
-  value.text = std::string(random.below(3U), 'a') + (random.chance(0.5) ? "é€😀" : "");
+  value.text = std::string(random.below(3U), 'a');
+  if (random.chance(0.5)) value.text += "é€😀";
   value.maybe = random.chance(0.5) ? std::nullopt : std::optional{Label{255, value.text}};
   value.table[value.text].push_back(value.i64);
   if (random.chance(0.2)) value.table.clear();
@@ -66,7 +74,8 @@ void change(Packed& value, Random& random) {
   value.bounded = static_cast<float>(random.uniform(-2, 4));
   value.mood = random.chance(0.5) ? Mood::wild : Mood::calm;
   for (double& number : value.spin) number = random.normal();
-  value.samples.assign(random.below(3U), static_cast<float>(random.normal(0, 100)));
+  const unsigned samples = random.below(3U);
+  value.samples.assign(samples, static_cast<float>(random.normal(0, 100)));
 }
 
 void act(Query<Position, Medley, Packed, Orientation, Optional<const Avatar>> actors) {
@@ -74,7 +83,10 @@ void act(Query<Position, Medley, Packed, Orientation, Optional<const Avatar>> ac
     Random random = actor.random();
     change(medley, random);
     change(packed, random);
-    if (random.chance(0.2)) orientation = Orientation::around(random.direction3(), random.uniform(-7, 7));
+    if (random.chance(0.2)) {
+      const Vec3 axis = random.direction3();
+      orientation = Orientation::around(axis, random.uniform(-7, 7));
+    }
     if (avatar != nullptr) continue;
     const int event = random.below(150);
     if (event == 0) {
@@ -108,8 +120,10 @@ void populate(Mail<Unclaimed<Populate>> orders) {
   for (const auto order : orders) {
     Random random = order.random();
     for (int left = order->actors; left > 0; --left) spawn_actor(order, random);
-    for (int left = order->walkers; left > 0; --left)
-      order.spawn(anywhere(random), Pace{0.1F * random.direction2()}, Walker{});
+    for (int left = order->walkers; left > 0; --left) {
+      const Position place = anywhere(random);
+      order.spawn(place, Pace{0.1F * random.direction2()}, Walker{});
+    }
   }
 }
 
