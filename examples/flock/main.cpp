@@ -74,7 +74,7 @@ int main(int argc, char** argv) {
   program.option("--side", side, "The side of the square", {.min = 2 * sight + 1, .max = 1e9});
   program.option("--clump", clump, "Start 90% of the birds in 1% of the area");
   program.option("--loop", loop, "Visit neighbours in a plain loop, not with the vectorised sum");
-  program.output("--png", png, "Draw the birds and the cell borders at the end");
+  program.output("--png", png, "Draw the birds and the cell borders at the end", ".png");
   program.on_finish([&](const World& world, Result& result) {
     result.set("mean_neighbours", mean_neighbours(world));
     if (!png.empty()) write_picture(png, world, side);

@@ -68,7 +68,7 @@ int main(int argc, char** argv) {
 
   Program program{"life", "Conway's Life in an unbounded world, with one entity for each live square."};
   program.argument("FILE", file, "An RLE or plaintext (.cells) pattern");
-  program.output("--output", output, "Write the last generation as RLE");
+  program.output("--output", output, "Write the last generation as RLE", ".rle");
   program.on_finish([&](const World& world, Result& result) {
     const std::vector<Square> squares = live_squares(world);
     result.set("population", squares.size());

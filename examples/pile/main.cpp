@@ -60,7 +60,7 @@ int main(int argc, char** argv) {
                   "Crates that fall into a pile where four cells meet, with a Bullet scene in each cell."};
   program.option("--boxes", crates, "How many crates", {.min = 0, .max = 8000});
   program.option("--keep-whole", keep_whole, "Let no cell border run through the pile");
-  program.output("--poses", poses, "Write each crate's last position and orientation as CSV");
+  program.output("--poses", poses, "Write each crate's last position and orientation as CSV", ".csv");
   program.on_finish([&](const World& world, Result& result) {
     summarise(world, result);
     if (!poses.empty()) write_poses(poses, world);

@@ -119,13 +119,13 @@ std::vector<Setting> engine_settings(EngineFlags& flags) {
       choice("--progress", flags.progress, "Progress on standard error", "auto, lines or off",
              Progress::parse_mode),
       choice("--log-format", flags.log_format, "The log on standard error", "text or json", parse_log_format),
-      detail::text_setting("--trace", flags.trace,
-                           "Write each phase, cell and system to this file, for Perfetto", Kind::output_file),
+      detail::output_setting("--trace", flags.trace,
+                             "Write each phase, cell and system to this file, for Perfetto", ".json"),
       detail::boolean_setting(
           "--paused", flags.paused,
           "Wait for the inspector to step or resume; with --replay, browse the saved world"),
-      detail::text_setting("--report", flags.report, "Write a JSON report on exit; - is standard output",
-                           Kind::output_file),
+      detail::output_setting("--report", flags.report, "Write a JSON report on exit; - is standard output",
+                             ".json"),
       detail::text_setting("--config", flags.config, "Read flags from a TOML file; those given here win",
                            Kind::input_file),
   };

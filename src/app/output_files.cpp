@@ -7,11 +7,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
 #include <cerrno>
 #include <cstring>
 #include <filesystem>
 #include <iostream>
 
+#include "core/file_format.hpp"
 #include "net/nats.hpp"
 
 namespace shardless::app {
@@ -47,6 +50,12 @@ bool same_file(const fs::path& one, const fs::path& other) {
   return fs::absolute(one, ignored).lexically_normal() == fs::absolute(other, ignored).lexically_normal();
 }
 
+/// SQLite and the engine keep these beside a world's file.
+bool is_part_of_world(const fs::path& path, const std::string& world) {
+  return std::ranges::any_of(std::array{"-wal", "-shm", "-lock", "-partial"},
+                             [&](const char* suffix) { return same_file(path, world + suffix); });
+}
+
 void flush_standard_output() {
   std::cout.flush();
   std::fflush(stdout);
@@ -68,11 +77,17 @@ void check_output_files(const std::vector<Setting>& settings, const Given& given
       throw InputError{fmt::format("{}: cannot write {}: {}", setting->name, path, std::strerror(error))};
     }
     for (const auto& [other, other_path] : files) {
+      if (other->kind == Setting::Kind::kept_file && is_part_of_world(path, other_path))
+        throw InputError{
+            fmt::format("{} would overwrite {}, which is a part of {}", setting->name, path, other->name)};
       if (other != setting && same_file(path, other_path)) {
         throw InputError{fmt::format("{} would overwrite {}, which is also given as {}", setting->name, path,
                                      other->name)};
       }
     }
+    if (setting->extension.empty()) continue;
+    if (const auto problem = problem_with_file_name(path, setting->extension))
+      throw InputError{fmt::format("{}: {}", setting->name, *problem)};
   }
 }
 
@@ -80,14 +95,16 @@ void check_nothing_secret_is_served(const Given& given) {
   const auto path_of = [&](const char* flag) {
     std::error_code ignored;
     const auto found = given.find(flag);
-    return found != given.end() && !found->second.empty() && !net::is_nats_address(found->second)
+    return found != given.end() && !found->second.empty() &&
+                   (found->second != "-" || found->first != "--report") &&
+                   !net::is_nats_address(found->second)
                ? fs::weakly_canonical(fs::absolute(found->second, ignored), ignored)
                : fs::path{};
   };
   const fs::path root = path_of("--web-root");
   if (root.empty()) return;
   for (const char* flag : {"--key-file", "--tls-key", "--inspector-token-file", "--nats-creds", "--nats-key",
-                           "--config", "--world", "--record"}) {
+                           "--config", "--world", "--record", "--report", "--trace"}) {
     const fs::path inside = path_of(flag).lexically_relative(root);
     if (!inside.empty() && *inside.begin() != "..")
       throw InputError{

@@ -111,9 +111,8 @@ Program& Program::option(std::string flag, std::string& value, std::string help)
   return add(detail::text_setting(std::move(flag), value, std::move(help), detail::Setting::Kind::text));
 }
 
-Program& Program::output(std::string flag, std::string& path, std::string help) {
-  return add(
-      detail::text_setting(std::move(flag), path, std::move(help), detail::Setting::Kind::output_file));
+Program& Program::output(std::string flag, std::string& path, std::string help, std::string extension) {
+  return add(detail::output_setting(std::move(flag), path, std::move(help), std::move(extension)));
 }
 
 Program& Program::argument(std::string name, std::string& value, std::string help) {

@@ -45,6 +45,7 @@ std::uint64_t parse_number(std::string_view text, Limits<std::uint64_t> limits) 
   return parse(text, limits);
 }
 double parse_number(std::string_view text, Limits<double> limits) { return parse(text, limits); }
+float parse_number(std::string_view text, Limits<float> limits) { return parse(text, limits); }
 
 std::string number_text(std::int64_t number) { return fmt::to_string(number); }
 std::string number_text(std::uint64_t number) { return fmt::to_string(number); }
@@ -66,6 +67,12 @@ Setting text_setting(std::string name, std::string& value, std::string help, Set
           .default_text = value,
           .assign = [&value](std::string_view text) { value = text; },
           .value_text = [&value] { return value; }};
+}
+
+Setting output_setting(std::string name, std::string& path, std::string help, std::string extension) {
+  Setting setting = text_setting(std::move(name), path, std::move(help), Setting::Kind::output_file);
+  setting.extension = std::move(extension);
+  return setting;
 }
 
 }  // namespace shardless::detail

@@ -16,7 +16,8 @@ namespace shardless::storage {
 namespace {
 
 /// The length of the header and of the whole rows up to the tick. Zero if not even the header is whole.
-std::uintmax_t length_up_to(const std::string& path, std::string_view header, std::uint64_t last_tick) {
+std::uintmax_t length_up_to(const std::string& path, std::string_view header, std::uint64_t last_tick,
+                            const CsvFile::VisitRow& visit) {
   std::ifstream in{path, std::ios::binary};
   std::string line;
   std::getline(in, line);
@@ -29,8 +30,9 @@ std::uintmax_t length_up_to(const std::string& path, std::string_view header, st
   while (std::getline(in, line) && !in.eof()) {
     if (!quoted) {
       std::uint64_t tick = 0;
-      if (std::from_chars(line.data(), line.data() + line.size(), tick).ec != std::errc{} || tick > last_tick)
-        break;
+      const auto [rest, error] = std::from_chars(line.data(), line.data() + line.size(), tick);
+      if (error != std::errc{} || tick > last_tick) break;
+      if (visit) visit(tick, std::string_view{line}.substr(rest - line.data()));
     }
     row += line.size() + 1;
     quoted = quoted != (std::ranges::count(line, '"') % 2 == 1);
@@ -41,12 +43,14 @@ std::uintmax_t length_up_to(const std::string& path, std::string_view header, st
 
 }  // namespace
 
-CsvFile::CsvFile(std::string path, std::string_view header, std::optional<std::uint64_t> keep_up_to)
+CsvFile::CsvFile(std::string path, std::string_view header, std::optional<std::uint64_t> keep_up_to,
+                 const VisitRow& kept)
     : path_(std::move(path)) {
-  const std::uintmax_t kept =
-      keep_up_to && std::filesystem::is_regular_file(path_) ? length_up_to(path_, header, *keep_up_to) : 0;
-  is_new_ = kept == 0;
-  if (!is_new_) check(truncate(path_.c_str(), static_cast<off_t>(kept)) == 0);
+  const std::uintmax_t length = keep_up_to && std::filesystem::is_regular_file(path_)
+                                    ? length_up_to(path_, header, *keep_up_to, kept)
+                                    : 0;
+  is_new_ = length == 0;
+  if (!is_new_) check(truncate(path_.c_str(), static_cast<off_t>(length)) == 0);
   file_.reset(std::fopen(path_.c_str(), is_new_ ? "we" : "ae"));
   check(file_ != nullptr);
   if (is_new_) append(std::string{header} + "\n");

@@ -1,5 +1,6 @@
 #include "storage/recorder.hpp"
 
+#include "core/file_format.hpp"
 #include "storage/conversion.hpp"
 #include "storage/shapes.hpp"
 #include "world/capture.hpp"
@@ -18,6 +19,11 @@ constexpr std::size_t max_recorded_fields = 1024;
 
 /// Bare digits would become a rounded number in a spreadsheet.
 std::string csv_id(EntityId id) { return id ? "#" + to_string(id) : ""; }
+
+/// `row` starts after its tick.
+bool is_row_of_tally(std::string_view row, const std::string& name) {
+  return row.starts_with(",," + name + "[") || row.starts_with(",,\"'" + name + "[");
+}
 
 /// Turns one value into rows.
 struct RowWriter {
@@ -70,14 +76,9 @@ struct RowWriter {
 
 }  // namespace
 
-Recorder::Choice Recorder::choose(const Plan& plan, const std::string& path) {
-  std::vector<std::string> fields = absl::StrSplit(path, '.');
-  const std::string given = fields.front();
-  fields.erase(fields.begin());
-  const std::string name = given.substr(given.find(':') + 1);
-  const auto may_be = [&](std::string_view kind) {
-    return given == name || given == fmt::format("{}:{}", kind, name);
-  };
+std::optional<Recorder::Choice> Recorder::find(const Plan& plan, std::string_view kind,
+                                               const std::string& name) {
+  const auto may_be = [&](std::string_view other) { return kind.empty() || kind == other; };
   // One type can be several of these. Without a prefix, the last wins.
   std::optional<Choice> choice;
   if (const auto channel = plan.channels.for_sending(name); channel && may_be("message"))
@@ -96,19 +97,34 @@ Recorder::Choice Recorder::choose(const Plan& plan, const std::string& path) {
       throw InputError(fmt::format("cannot record {}, which is transient", name));
     choice = {Choice::Kind::component, *component, name, plan.components[*component].shape};
   }
-  if (!choice)
-    throw InputError(
-        fmt::format("cannot record {:?}: the game has no such component, global, tally or message", given));
-  try {
-    follow_path(choice->shape, path);
-  } catch (const UsageError& error) {
-    throw InputError(fmt::format("cannot record {}: {}", path, error.what()));
+  return choice;
+}
+
+Recorder::Choice Recorder::choose(const Plan& plan, const std::string& path) {
+  const std::size_t colon = path.find(':');
+  const bool has_kind = colon != std::string::npos && colon != 0 && path.compare(colon, 2, "::") != 0;
+  const std::string kind = has_kind ? path.substr(0, colon) : "";
+  const std::string rest = path.substr(has_kind ? colon + 1 : 0);
+  // A type's name can hold dots too, so the longest that the game has is meant.
+  for (std::size_t end = rest.size(); end != 0 && end != std::string::npos; end = rest.rfind('.', end - 1)) {
+    std::optional<Choice> choice = find(plan, kind, rest.substr(0, end));
+    if (!choice) continue;
+    try {
+      follow_path(choice->shape, "it" + rest.substr(end));
+    } catch (const UsageError& error) {
+      throw InputError(fmt::format("cannot record {}: {}", path, error.what()));
+    }
+    if (end != rest.size()) choice->fields = absl::StrSplit(rest.substr(end + 1), '.');
+    choice->path = path;
+    return *choice;
   }
-  choice->fields = std::move(fields);
-  return *choice;
+  throw InputError(fmt::format("cannot record {:?}: the game has no such component, global, tally or message",
+                               path.substr(0, path.find('.'))));
 }
 
 Recorder::Recorder(const Game& game, RecordOptions options) : options_(std::move(options)) {
+  if (const auto problem = problem_with_file_name(options_.file, ".csv"))
+    throw InputError("cannot record: " + *problem);
   if (options_.every == 0) throw InputError("cannot record every 0 ticks");
   if (options_.fields.size() > max_recorded_fields)
     throw InputError(
@@ -119,14 +135,37 @@ Recorder::Recorder(const Game& game, RecordOptions options) : options_(std::move
   for (const std::string& path : options_.fields) choices_.push_back(choose(plan, path));
 }
 
-void Recorder::start(const World& world) {
-  file_.emplace(options_.file, csv_header, std::nullopt);
-  record(world);
+void Recorder::watch_inputs(World& world) {
+  if (std::ranges::count(choices_, Choice::Kind::message, &Choice::kind) != 0)
+    world.subscribe({.inputs = true}, [this](const auto& frame) { frame_ = frame; });
 }
 
-void Recorder::resume(const World& world) {
-  file_.emplace(options_.file, csv_header, world.tick());
+void Recorder::start(World& world) {
+  watch_inputs(world);
+  file_.emplace(options_.file, csv_header, std::nullopt);
+  record(world);
+  // The start fills no tally, so none has been missed.
+  for (Choice& choice : choices_) choice.is_due = false;
+}
+
+void Recorder::resume(World& world) {
+  watch_inputs(world);
+  const std::uint64_t last_due = world.tick() - (world.tick() % options_.every);
+  for (Choice& choice : choices_) choice.is_due = choice.kind == Choice::Kind::tally && last_due != 0;
+  file_.emplace(options_.file, csv_header, world.tick(), [&](std::uint64_t tick, std::string_view row) {
+    if (tick < last_due) return;
+    for (Choice& choice : choices_) choice.is_due = choice.is_due && !is_row_of_tally(row, choice.name);
+  });
   if (file_->is_new()) record(world);
+}
+
+std::optional<std::string> Recorder::warning() const {
+  std::vector<std::string_view> paths;
+  for (const Choice& choice : choices_) {
+    if (!choice.has_rows) paths.push_back(choice.path);
+  }
+  if (paths.empty()) return std::nullopt;
+  return fmt::format("this run has recorded nothing of {} in {}", fmt::join(paths, ", "), options_.file);
 }
 
 void Recorder::add_state(const World& world, const Choice& choice, std::vector<Item>& items) {
@@ -154,28 +193,52 @@ void Recorder::add_state(const World& world, const Choice& choice, std::vector<I
   }
 }
 
-void Recorder::add_messages(const World& world, const Choice& choice, std::vector<Item>& items) {
+TickInputs Recorder::take_inputs(const World& world) {
+  TickInputs decoded;
+  const std::shared_ptr<const Frame> frame = std::exchange(frame_, nullptr);
+  if (!frame) return decoded;
+  // They are by sender already, so this numbers each one's in order.
+  std::uint32_t sequence = 0;
+  for (const WorldInput& input : frame->inputs)
+    decode_input(WorldAccess::state(world).plan, input.bytes,
+                 {world.options().seed, input.tick, input.sender, sequence++}, decoded);
+  return decoded;
+}
+
+void Recorder::add_messages(const World& world, const Mailbag& from_inputs, const Choice& choice,
+                            std::vector<Item>& items) {
   const auto& state = WorldAccess::state(world);
   std::vector<Letter> letters;
   state.each_in_flight(static_cast<ChannelIndex>(choice.index),
                        [&](ChannelIndex, const Letter& letter) { letters.push_back(letter); });
+  from_inputs.each([&](ChannelIndex channel, const Letter& letter) {
+    if (state.plan.channels[channel].type == state.plan.channels[choice.index].type)
+      letters.push_back(letter);
+  });
   std::ranges::sort(letters, in_canonical_order);
-  std::map<EntityId, std::size_t> counts;
+  std::map<std::pair<EntityId, std::optional<UserId>>, std::size_t> counts;
   for (const Letter& letter : letters) {
-    const EntityId sender{letter.envelope->sender_kind == Sender::Kind::entity ? letter.envelope->sender : 0};
-    items.push_back({sender, &choice, fmt::format("{}[{}]", choice.name, counts[sender]++),
-                     state.plan.channels[choice.index].channel.type, letter.value});
+    const Envelope& envelope = *letter.envelope;
+    const EntityId sender{envelope.sender_kind == Sender::Kind::entity ? envelope.sender : 0};
+    const auto user =
+        envelope.sender_kind == Sender::Kind::user ? std::optional{UserId{envelope.sender}} : std::nullopt;
+    items.push_back({sender, &choice, fmt::format("{}[{}]", choice.name, counts[{sender, user}]++),
+                     state.plan.channels[choice.index].channel.type, letter.value, user});
   }
 }
 
 void Recorder::record(const World& world) {
+  const TickInputs inputs = take_inputs(world);
   std::vector<Item> items;
-  for (const Choice& choice : choices_) {
+  for (Choice& choice : choices_) {
+    const std::size_t before = items.size();
     if (choice.kind == Choice::Kind::message) {
-      add_messages(world, choice, items);
-    } else if (world.tick() % options_.every == 0) {
+      add_messages(world, inputs.messages, choice, items);
+    } else if (choice.is_due || world.tick() % options_.every == 0) {
       add_state(world, choice, items);
+      choice.is_due = choice.kind == Choice::Kind::tally && items.size() == before && world.tick() != 0;
     }
+    choice.has_rows = choice.has_rows || items.size() != before;
   }
   std::ranges::stable_sort(items, {}, &Item::entity);
   ByteWriter value;
@@ -185,8 +248,9 @@ void Recorder::record(const World& world) {
     item.type->encode(value, item.value, 1);
     ByteReader in{value.bytes()};
     rows.clear();
-    RowWriter{fmt::format("{},{},", world.tick(), csv_id(item.entity)), rows}.write(
-        item.choice->shape, in, item.label, item.choice->fields);
+    const std::string whose = item.user ? fmt::format("user {}", item.user->value) : csv_id(item.entity);
+    RowWriter{fmt::format("{},{},", world.tick(), whose), rows}.write(item.choice->shape, in, item.label,
+                                                                      item.choice->fields);
     file_->append(rows);
   }
 }

@@ -36,7 +36,8 @@ class Program {
   Program& option(std::string flag, std::string& value, std::string help);
 
   /// A file that the game will write. One that cannot be written is refused before the run.
-  Program& output(std::string flag, std::string& path, std::string help);
+  /// With the `extension` of its format, such as ".png", so is a name that promises another.
+  Program& output(std::string flag, std::string& path, std::string help, std::string extension = {});
 
   /// A positional argument, such as `FILE`, whose key is `file`. It is required unless it has a default.
   Program& argument(std::string name, std::string& value, std::string help);

@@ -41,6 +41,8 @@ struct Setting {
   std::function<void(std::string_view text)> assign{};
   /// The value that it has, spelled in one way. Empty for a flag that is not stored with a world.
   std::function<std::string()> value_text{};
+  /// That of an output file's format, such as ".png", if it is known.
+  std::string extension{};
 
   bool positional() const { return !name.starts_with('-'); }
 };
@@ -49,6 +51,7 @@ bool parse_boolean(std::string_view text);
 std::int64_t parse_number(std::string_view text, Limits<std::int64_t> limits);
 std::uint64_t parse_number(std::string_view text, Limits<std::uint64_t> limits);
 double parse_number(std::string_view text, Limits<double> limits);
+float parse_number(std::string_view text, Limits<float> limits);
 std::string number_text(std::int64_t number);
 std::string number_text(std::uint64_t number);
 std::string number_text(double number);
@@ -59,8 +62,8 @@ Setting number_setting(std::string name, Number& value, std::string help, Limits
   constexpr bool whole = std::is_integral_v<Number>;
   using Wide =
       std::conditional_t<whole, std::conditional_t<std::is_signed_v<Number>, std::int64_t, std::uint64_t>,
-                         double>;
-  const auto value_text = [&value] { return number_text(std::conditional_t<whole, Wide, Number>{value}); };
+                         std::conditional_t<std::is_same_v<Number, float>, float, double>>;
+  const auto value_text = [&value] { return number_text(static_cast<Wide>(value)); };
   return {.name = std::move(name),
           .kind = whole ? Setting::Kind::integer : Setting::Kind::number,
           .help = std::move(help),
@@ -74,6 +77,7 @@ Setting number_setting(std::string name, Number& value, std::string help, Limits
 
 Setting boolean_setting(std::string name, bool& value, std::string help);
 Setting text_setting(std::string name, std::string& value, std::string help, Setting::Kind kind);
+Setting output_setting(std::string name, std::string& path, std::string help, std::string extension);
 
 }  // namespace detail
 }  // namespace shardless
