@@ -5,13 +5,24 @@
 #include <fmt/core.h>
 
 #include <cstdio>
+#include <iostream>
+
+#include "app/stop_signals.hpp"
+#include "net/nats.hpp"
+#include "storage/services.hpp"
+#include "storage/write_signals.hpp"
 
 namespace shardless::app {
+namespace {
 
-int exit_code_of(const std::string& program, const LogFormat& format, detail::FunctionRef<void()> body) {
+constexpr std::chrono::seconds last_wait_for_services{3};
+
+int run_and_complain(const std::string& program, const LogFormat& format, detail::FunctionRef<void()> body,
+                     std::span<const char* const> arguments) {
   constexpr int failure = 1;
   constexpr int bad_input = 2;
-  const auto complain = [&](std::string_view problem, int exit_code) {
+  const auto complain = [&](std::string cause, int exit_code) {
+    const std::string problem = net::without_secrets(std::move(cause), arguments);
     const std::string line = format == LogFormat::json
                                  ? json_record("error", program, problem)
                                  : one_line(fmt::format("{}: {}", program, problem)) + "\n";
@@ -20,6 +31,8 @@ int exit_code_of(const std::string& program, const LogFormat& format, detail::Fu
   };
   try {
     body();
+    if (StopSignals::ran_out_of_cpu_time())
+      return complain("the run has reached its limit on CPU time (ulimit -t), and stopped cleanly", failure);
     return 0;
   } catch (const InputError& error) {
     return complain(error.what(), bad_input);
@@ -30,6 +43,19 @@ int exit_code_of(const std::string& program, const LogFormat& format, detail::Fu
   } catch (...) {
     return complain("the game threw something that is not a std::exception", failure);
   }
+}
+
+}  // namespace
+
+int exit_code_of(const std::string& program, const LogFormat& format, detail::FunctionRef<void()> body,
+                 std::span<const char* const> arguments) {
+  for (const int signal : {SIGXFSZ, SIGPIPE}) storage::fail_writes_in_place_of(signal);
+  const int exit_code = run_and_complain(program, format, body, arguments);
+  if (storage::await_calls_left_running(last_wait_for_services)) return exit_code;
+  // A return would destroy the variables that the service's function still uses.
+  std::cout.flush();
+  std::fflush(nullptr);
+  std::_Exit(exit_code);
 }
 
 }  // namespace shardless::app

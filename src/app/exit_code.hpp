@@ -2,6 +2,7 @@
 
 #include <shardless/core/function_ref.hpp>
 
+#include <span>
 #include <string>
 
 #include "app/log.hpp"
@@ -9,7 +10,9 @@
 namespace shardless::app {
 
 /// Runs all of a program. What that throws becomes one line on standard error, and 2 for bad input or else 1.
-/// `body` may still set `format`.
-int exit_code_of(const std::string& program, const LogFormat& format, detail::FunctionRef<void()> body);
+/// The line repeats no password of an address, also none from among `arguments`.
+/// `body` may still set `format`. If a service is still in a call after that, the process exits from here.
+int exit_code_of(const std::string& program, const LogFormat& format, detail::FunctionRef<void()> body,
+                 std::span<const char* const> arguments = {});
 
 }  // namespace shardless::app

@@ -146,7 +146,8 @@ Program& Program::add(detail::Setting setting) {
 int Program::run(int argc, const char* const* argv, const std::function<Game()>& make_game) const {
   app::EngineFlags flags;
   return app::exit_code_of(definition_.name, flags.log_format,
-                           [&] { app::run_program(definition_, argc, argv, make_game, flags); });
+                           [&] { app::run_program(definition_, argc, argv, make_game, flags); },
+                           {argv, argv + argc});
 }
 
 int run(const Game& game, int argc, const char* const* argv) {

@@ -13,6 +13,9 @@
 namespace shardless::app {
 namespace {
 
+/// A whole cluster waits so long at a death or a drain.
+constexpr double service_wait_seconds = 1;
+
 RunOptions run_options(Invocation& invocation) {
   const EngineFlags& flags = invocation.flags;
   RunOptions options = invocation.run_options();
@@ -78,9 +81,12 @@ void Runner::open() {
                          last_tick_.value_or(replay_->last_tick())));
     if (!last_tick_ && !flags.paused) last_tick_ = replay_->last_tick();
   } else {
-    const LiveOptions options{run_options(invocation), flags.keep, flags.record,
+    const LiveOptions options{run_options(invocation),
+                              flags.keep,
+                              flags.record,
                               [&log](std::string_view text) { log.info(text); },
-                              [&log](std::string_view text) { log.warn(text); }};
+                              [&log](std::string_view text) { log.warn(text); },
+                              service_wait_seconds};
     if (helm_ == nullptr && serves_clients(flags, game)) station_ = invocation.open_station();
     live_.emplace(helm_ != nullptr ? helm_->open(game, options) : LiveWorld{game, options});
     if (station_) host_.emplace(*station_, *live_);

@@ -14,10 +14,15 @@ constexpr SteadyClock::time_point never = SteadyClock::time_point::min();
 std::atomic<SteadyClock::time_point> first_signal{never};
 static_assert(decltype(first_signal)::is_always_lock_free);
 
+std::atomic<bool> out_of_cpu_time{false};
+
 void on_signal(int number) {
+  if (number == SIGXCPU) out_of_cpu_time = true;
   const SteadyClock::time_point now = SteadyClock::now();
   SteadyClock::time_point first = never;
   if (first_signal.compare_exchange_strong(first, now) || now - first < same_request) return;
+  // These repeat without anyone insisting.
+  if (number == SIGXCPU || number == SIGHUP) return;
   std::signal(number, SIG_DFL);
   std::raise(number);
 }
@@ -31,6 +36,11 @@ StopSignals::StopSignals(bool under_mpirun) {
   action.sa_flags = SA_RESTART;
   for (const int number : {SIGINT, SIGTERM}) sigaction(number, &action, &previous_[number]);
   if (under_mpirun) sigaction(SIGUSR1, &action, &previous_[SIGUSR1]);
+  // Under nohup, or with a handler of the game's own, these are left alone.
+  for (const int number : {SIGHUP, SIGXCPU}) {
+    sigaction(number, nullptr, &previous_[number]);
+    if (previous_[number].sa_handler == SIG_DFL) sigaction(number, &action, nullptr);
+  }
 }
 
 StopSignals::~StopSignals() {
@@ -40,5 +50,7 @@ StopSignals::~StopSignals() {
 }
 
 bool StopSignals::received() const { return first_signal.load() != never; }
+
+bool StopSignals::ran_out_of_cpu_time() { return out_of_cpu_time; }
 
 }  // namespace shardless::app

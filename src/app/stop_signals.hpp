@@ -8,6 +8,7 @@
 namespace shardless::app {
 
 /// While it lives, the first SIGINT or SIGTERM only asks for a stop, and the second kills the process.
+/// A hang-up and the soft limit on CPU time ask for one too.
 class StopSignals {
  public:
   /// mpirun kills its ranks a second after it is sent either. It passes SIGUSR1 on, so there that counts too.
@@ -17,6 +18,7 @@ class StopSignals {
   ~StopSignals();
 
   bool received() const;
+  static bool ran_out_of_cpu_time();
 
  private:
   /// By signal.

@@ -19,6 +19,9 @@ LiveOptions checked(LiveOptions options) {
   if (keep.snapshots == 0) throw InputError("at least one snapshot must be kept");
   if (!options.log) options.log = [](std::string_view) {};
   if (!options.warn) options.warn = options.log;
+  if (!(options.service_wait_seconds >= 0))
+    throw InputError(
+        fmt::format("service_wait_seconds is {}; it must be 0 or more", options.service_wait_seconds));
   return options;
 }
 
@@ -50,7 +53,8 @@ class LiveWorld::Parts {
       keeper_.emplace(*storage_, premises, *world, options_.keep, start, [this] { sync_recording(); });
       world->subscribe({.inputs = true}, [this](const auto& frame) { frame_ = frame; });
     }
-    if (!game.definition().services.empty()) services_.emplace(*world);
+    if (!game.definition().services.empty())
+      services_.emplace(*world, call_keys_, options_.warn, options_.service_wait_seconds);
   }
 
   void step() {
@@ -60,7 +64,7 @@ class LiveWorld::Parts {
       throw UsageError("the world cannot step, because it was closed or its last tick failed");
     if (services_) {
       services_->release(durable_tick());
-      for (const std::string& problem : services_->submit_finished()) options_.log(problem);
+      services_->submit_finished();
     }
     const Clock& clock = *WorldAccess::state(*world).seat.clock;
     const Instant began = clock.now();
@@ -82,6 +86,10 @@ class LiveWorld::Parts {
 
   bool is_saving() { return keeper_ && keeper_->is_saving(); }
 
+  std::vector<ServiceGauge> service_gauges() const {
+    return services_ ? services_->gauges() : std::vector<ServiceGauge>{};
+  }
+
   void snapshot() {
     // The journal would lack the snapshot's own tick.
     if (keeper_ && stopped_)
@@ -102,13 +110,16 @@ class LiveWorld::Parts {
   }
 
   void close() {
-    const TimedActivity activity{Activity::Kind::services};
-    services_.reset();
+    if (services_) services_->stop();
     if (!std::exchange(stopped_, true) && keeper_) keeping([&] { keeper_->snapshot(); });
     flush();
+    if (const auto warning = recorder_ && !closed_at_ ? recorder_->warning() : std::nullopt)
+      options_.warn(*warning);
     closed_at_ = durable_tick();
     keeper_.reset();
     storage_.reset();
+    const TimedActivity activity{Activity::Kind::services};
+    services_.reset();
   }
 
  private:
@@ -161,6 +172,9 @@ LiveWorld LiveAccess::open(const Game& game, const LiveOptions& options, storage
 }
 
 bool LiveAccess::is_saving(LiveWorld& live) { return live.parts_->is_saving(); }
+std::vector<ServiceGauge> LiveAccess::service_gauges(const LiveWorld& live) {
+  return live.parts_->service_gauges();
+}
 
 LiveWorld::LiveWorld(LiveWorld&&) noexcept = default;
 LiveWorld& LiveWorld::operator=(LiveWorld&&) noexcept = default;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "storage/history.hpp"
+#include "storage/service_gauge.hpp"
 #include "world/capture.hpp"
 
 #include <shardless/storage/live_world.hpp>
@@ -40,6 +41,7 @@ struct LiveAccess {
   static LiveWorld open(const Game& game, const LiveOptions& options, storage::Premises& premises);
   /// Whether another snapshot would have to wait for the last.
   static bool is_saving(LiveWorld& live);
+  static std::vector<ServiceGauge> service_gauges(const LiveWorld& live);
 };
 
 }  // namespace shardless

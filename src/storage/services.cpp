@@ -2,35 +2,65 @@
 
 #include "world/capture.hpp"
 
-#include <fmt/core.h>
-
 namespace shardless::storage {
 namespace {
 
-constexpr std::chrono::milliseconds first_retry{100};
-constexpr std::chrono::milliseconds slowest_retry{10'000};
+/// The threads that were in a call when their world stopped.
+class LeftRunning {
+ public:
+  /// It is never destroyed, since that would wait for them at exit.
+  static LeftRunning& of_this_process() {
+    static auto* const left = new LeftRunning;
+    return *left;
+  }
+
+  void add(Services::Running running) {
+    join_returned();
+    const std::scoped_lock lock{mutex_};
+    threads_.push_back(std::move(running));
+  }
+
+  /// Returns whether that was all of them.
+  bool join_returned() {
+    const std::scoped_lock lock{mutex_};
+    threads_.remove_if([](const Services::Running& running) { return !running.service->is_in_call(); });
+    return threads_.empty();
+  }
+
+ private:
+  std::mutex mutex_;
+  std::list<Services::Running> threads_;
+};
 
 }  // namespace
 
-Services::Services(World& world)
-    : world_(&world),
-      plan_(WorldAccess::state(world).shared_plan),
-      changed_(*WorldAccess::state(world).seat.clock),
-      released_(world.tick()) {
-  for (const auto& definition : plan_->services)
-    services_.try_emplace(definition.name, Service{definition.name});
+Services::Services(World& world, const CallKeys& keys, Warn warn, double wait_seconds)
+    : world_(&world), warn_(std::move(warn)), wait_seconds_(wait_seconds) {
+  const auto& state = WorldAccess::state(world);
+  for (const auto& definition : state.plan.services) {
+    services_[definition.name].service =
+        std::make_shared<ServiceThread>(definition.name, state.shared_plan, *state.seat.clock, keys);
+  }
   take_calls(false);
-  for (auto& entry : services_)
-    entry.second.thread = WorldAccess::state(world).seat.clock->start([this, &entry] { work(entry.second); });
+  release(world.tick());
+  for (auto& [name, running] : services_)
+    running.thread = state.seat.clock->start([service = running.service] { service->work(); });
 }
 
 Services::~Services() {
-  {
-    const std::scoped_lock lock{mutex_};
-    stopping_ = true;
+  stop();
+  for (auto& [name, running] : services_) {
+    const std::optional<std::string> left = running.service->leave(wait_seconds_);
+    for (const std::string& warning : running.service->take_warnings()) warn_(warning);
+    if (!left) continue;
+    warn_(*left);
+    LeftRunning::of_this_process().add(std::move(running));
   }
-  changed_.notify_all();
-  for (auto& [name, service] : services_) service.thread.reset();
+}
+
+ServiceThread& Services::service_of(ChannelIndex channel) const {
+  const Plan& plan = WorldAccess::state(*world_).plan;
+  return *services_.at(plan.services[plan.channels[channel].service.value()].name).service;
 }
 
 bool Services::take_calls(bool only_new) {
@@ -38,106 +68,58 @@ bool Services::take_calls(bool only_new) {
   const auto add = [&](ChannelIndex channel, const Letter& letter) { calls.emplace_back(channel, letter); };
   const OpenCalls& open = WorldAccess::state(*world_).calls();
   only_new ? open.each_new(add) : open.each(add);
-  const auto opened = [](const Envelope& call) {
-    return call.sent + (call.role == Envelope::Role::plain ? call.ticks : 1);
-  };
   std::ranges::sort(calls, [&](const auto& left, const auto& right) {
-    const auto ticks = opened(*left.second.envelope) <=> opened(*right.second.envelope);
+    const auto ticks = opening_tick(*left.second.envelope) <=> opening_tick(*right.second.envelope);
     return ticks != 0 ? ticks < 0 : in_canonical_order(left.second, right.second);
   });
-  const std::scoped_lock lock{mutex_};
-  for (const auto& [channel, letter] : calls) {
-    Service& service = services_.at(plan_->services[plan_->channels[channel].service.value()].name);
-    service.jobs.emplace_back(Job{world_->tick(), {plan_->channels, channel}}).call.add_copy(letter);
-  }
+  for (const auto& [channel, letter] : calls) service_of(channel).add(world_->tick(), channel, letter);
+  open.refused().each(
+      [&](ChannelIndex channel, const Letter&) { service_of(channel).note_refusal(channel); });
   return !calls.empty();
 }
 
 bool Services::take_new_calls() { return take_calls(true); }
 
 void Services::release(std::uint64_t durable_tick) {
-  const std::scoped_lock lock{mutex_};
-  released_ = durable_tick;
-  const auto has_jobs = [](const auto& entry) { return !entry.second.jobs.empty(); };
-  if (std::ranges::any_of(services_, has_jobs)) changed_.notify_all();
+  for (const auto& [name, running] : services_) running.service->release(durable_tick);
 }
 
-/// The world is told that the call is done in the same tick that brings its messages, so a crash keeps or
-/// loses both together.
-std::vector<WorldInput> Services::handle(const Service& service, const Parcel& parcel) const {
-  const Envelope& envelope = *parcel[0].envelope;
-  const Sender sender{envelope.sender_kind,
-                      EntityId{envelope.sender_kind == Sender::Kind::entity ? envelope.sender : 0}};
-  const bool has_deadline = envelope.role == Envelope::Role::request;
-  Call call{envelope.request,
-            envelope.sent,
-            sender,
-            {sender.entity, {envelope.request}, has_deadline ? envelope.sent + envelope.ticks : UINT64_MAX}};
-  plan_->services[plan_->channels[parcel.channel()].service.value()].handle(call, parcel[0].value);
-
-  const std::uint64_t as_sender = content_hash(service.name);
-  std::vector<WorldInput> inputs;
-  for (const Bytes& bytes : call.inputs()) inputs.push_back({0, as_sender, bytes});
-  inputs.push_back({0, as_sender, encode(std::pair{edit::detail::Kind::call_done, envelope.request})});
-  // What the world would refuse must fail here, before any part of it is queued there.
-  InputQueue trial{*plan_, 0};
-  for (const WorldInput& input : inputs) trial.add(input, 1);
-  return inputs;
-}
-
-void Services::work(Service& service) {
-  auto retry_after = first_retry;
-  std::unique_lock lock{mutex_};
-  while (true) {
-    changed_.wait(
-        lock, [&] { return stopping_ || (!service.jobs.empty() && service.jobs.front().tick <= released_); });
-    if (stopping_) return;
-    const Parcel& call = service.jobs.front().call;
-    lock.unlock();
-    std::vector<WorldInput> inputs;
-    std::string problem = "it threw something that is no std::exception";
-    try {
-      inputs = handle(service, call);
-    } catch (const std::exception& error) {
-      problem = error.what();
-    } catch (...) {  // NOLINT(bugprone-empty-catch): `problem` says so already
-    }
-    lock.lock();
-    service.failing = inputs.empty();
-    changed_.notify_all();
-    if (!service.failing) {
-      finished_.push_back(std::move(inputs));
-      service.jobs.pop_front();
-      retry_after = first_retry;
-      continue;
-    }
-    problems_.push_back(fmt::format("service '{}' failed on {} {}, and tries again in {} ms: {}",
-                                    service.name, plan_->channels[call.channel()].name,
-                                    to_string(EntityId{call[0].envelope->request}), retry_after.count(),
-                                    problem));
-    changed_.wait_for(lock, retry_after, [&] { return stopping_; });
-    retry_after = std::min(2 * retry_after, slowest_retry);
-  }
-}
-
-std::vector<std::string> Services::submit_finished() {
-  const std::scoped_lock lock{mutex_};
+void Services::submit_finished() {
   const InputQueue& queue = WorldAccess::state(*world_).inputs;
-  for (; !finished_.empty() && queue.size() + finished_.front().size() <= max_queued_inputs;
-       finished_.pop_front()) {
-    for (const WorldInput& input : finished_.front()) world_->submit(input);
+  // The journal holds a tick's inputs in one piece, whose size has a limit.
+  std::size_t bytes_left = max_answer_bytes;
+  for (const auto& [name, running] : services_) {
+    while (const auto result = running.service->take_result(max_queued_inputs - queue.size(), bytes_left)) {
+      for (const WorldInput& input : result->inputs) world_->submit(input);
+      bytes_left -= result->bytes;
+    }
+    for (const std::string& warning : running.service->take_warnings()) warn_(warning);
   }
-  return std::exchange(problems_, {});
 }
 
 void Services::wait() {
-  std::unique_lock lock{mutex_};
-  changed_.wait(lock, [&] {
-    return std::ranges::all_of(services_, [&](const auto& entry) {
-      const Service& service = entry.second;
-      return service.failing || service.jobs.empty() || service.jobs.front().tick > released_;
-    });
-  });
+  for (const auto& [name, running] : services_) running.service->wait();
+}
+
+void Services::stop() {
+  for (const auto& [name, running] : services_) running.service->stop();
+}
+
+std::vector<ServiceGauge> Services::gauges() const {
+  std::vector<ServiceGauge> gauges;
+  gauges.reserve(services_.size());
+  for (const auto& [name, running] : services_) gauges.push_back(running.service->gauge());
+  return gauges;
+}
+
+bool await_calls_left_running(Duration longest) {
+  Clock& clock = system_clock();
+  const Instant deadline = clock.now() + longest;
+  while (!LeftRunning::of_this_process().join_returned()) {
+    if (clock.now() >= deadline) return false;
+    clock.sleep_for(std::chrono::milliseconds{10});
+  }
+  return true;
 }
 
 }  // namespace shardless::storage

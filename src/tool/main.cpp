@@ -1,4 +1,5 @@
 #include "core/number_text.hpp"
+#include "storage/write_signals.hpp"
 #include "tool/commands.hpp"
 #include "tool/text.hpp"
 
@@ -179,6 +180,7 @@ bool run_command(int argc, const char* const* argv) {
 
 int main(int argc, char** argv) {
   using namespace shardless::tool;
+  shardless::storage::fail_writes_in_place_of(SIGXFSZ);
   try {
     return run_command(argc, argv) ? 0 : exit_failure;
   } catch (const shardless::InputError& error) {

@@ -110,6 +110,7 @@ TEST_F(Flags, AnUnknownWordIsRefusedWithAGuessOnlyIfOneIsClose) {
   EXPECT_THAT(one_tick({"--thraeds=2"}), Refused("there is no flag --thraeds; did you mean --threads?"));
   EXPECT_THAT(one_tick({"-seed", "2"}), Refused("there is no flag -seed; did you mean --seed?"));
   EXPECT_THAT(one_tick({"--gravity", "2"}), Refused("there is no flag --gravity; see --help"));
+  EXPECT_THAT(one_tick({"nats://ann:pass word@127.0.0.1"}), Refused("argument 'nats://...@127.0.0.1'"));
   EXPECT_THAT(one_tick({"stray"}), Refused("unexpected argument 'stray'"));
 }
 
@@ -157,8 +158,45 @@ TEST_F(Flags, AnOutputMayNotOverwriteAnotherFileOfTheRun) {
   folder.write("game.toml", "seed = 3\n");
   EXPECT_THAT(one_tick({"--config", "game.toml", "--report", "./game.toml"}), Refused("would overwrite"));
   EXPECT_THAT(one_tick({"--diary", "out", "--report", "./out"}), Refused("would overwrite"));
+  EXPECT_THAT(one_tick({"--world", "w.db", "--report", "w.db-wal"}), Refused("which is a part of --world"));
   EXPECT_EQ(folder.read("game.toml"), "seed = 3\n");
   EXPECT_FALSE(folder.has("out"));
+}
+
+TEST_F(Flags, AnOutputWhoseNamePromisesAnotherFormatIsRefused) {
+  for (const std::string name : {"r.parquet", "r.csv.gz", "R.CSV.ZST", "r.tsv", "r.json"}) {
+    EXPECT_THAT(one_tick({"--record", name, "--record-fields", "Position"}),
+                Refused("the name " + name + " promises a"));
+  }
+  EXPECT_THAT(one_tick({"--trace", "t.json.gz"}), Refused("--trace: the name t.json.gz promises a .gz file"));
+  EXPECT_THAT(one_tick({"--report", "r.csv"}), Refused("only plain JSON can be written; end it in .json"));
+  EXPECT_TRUE(std::filesystem::is_empty(folder.path()));
+  EXPECT_THAT(one_tick({"--record", "run.1.txt", "--record-fields", "Position", "--report", "R.JSON"}),
+              Succeeded());
+}
+
+TEST_F(Flags, TheEndsOfEachRangeWork) {
+  const std::string most = "18446744073709551615";
+  const std::string hash = report({"--ticks", "3"}).text("state_hash");
+  for (const Words& flags : {Words{"--cells", "1048576"},
+                             {"--world", "a.db", "--recovery-seconds", "0.001", "--keep-snapshots", "1",
+                              "--keep-hours", "0", "--hash-every", "1"},
+                             {"--world", "b.db", "--recovery-seconds", "86400", "--keep-snapshots", "1000000",
+                              "--keep-hours", "1000000", "--hash-every", most},
+                             {"--record", "r.csv", "--record-fields", "Position", "--record-every", most}})
+    EXPECT_EQ(report(joined({"--ticks", "3"}, flags)).text("state_hash"), hash) << flags.front();
+}
+
+TEST(ProgramFlags, AFloatTakesTheEndsOfItsRangeAsTheyAreWritten) {
+  for (const auto& [text, expected] : {std::pair{"0.1", 0.1F}, {"0.7", 0.7F}}) {
+    float value = 0.5F;
+    const std::array arguments{"game", "--ticks", "0", "--share", text};
+    EXPECT_EQ(Program{"game"}
+                  .option("--share", value, "", {0.1F, 0.7F})
+                  .run(5, arguments.data(), [] { return Game{}; }),
+              0);
+    EXPECT_EQ(value, expected);
+  }
 }
 
 TEST_F(Flags, ScheduleIsPrintedAndNothingRuns) {
@@ -217,6 +255,17 @@ TEST_F(Config, SetsEveryKindOfFlag) {
   EXPECT_EQ(seen.text("simd"), "scalar");
 }
 
+TEST_F(Config, TakesEveryNumberThatTheFlagTakes) {
+  for (const char* seed : {"12345678901234567890", "'12345678901234567890'",
+                           "+12_345_678_901_234_567_890 # large", "0xAB54A98CEB1F0AD2"}) {
+    const Report seen =
+        report(with("ticks = 1\nworld = 'w.db'\nhash-every=18446744073709551615\nseed = "s + seed));
+    EXPECT_EQ(seen.json("seed"), "12345678901234567890") << seed;
+    std::filesystem::remove(folder.path("w.db"));
+  }
+  EXPECT_EQ(report(with("ticks = 1\nseed = '5'")).json("seed"), "5");
+}
+
 TEST_F(Config, LosesToAFlagWhereverThatStands) {
   const Words config = with("ticks = 3\nseed = 5\nwalkers = 2\nverbose = true\n");
   const Report seen = report(joined(joined({"--seed", "6"}, config), {"--ticks", "4", "--verbose=false"}));
@@ -254,6 +303,7 @@ TEST_F(Config, AMistakeIsRefusedWithItsLine) {
       {"gravity = 1", "there is no key 'gravity'; the keys are the flags that --help lists"},
       {"[engine]\nseed = 1", "there is no table [engine]"},
       {"walkers = 1001", "walkers takes a whole number from 0 to 1000, not '1001'"},
+      {"seed = 18446744073709551616", "seed takes a whole number from 0 to 18446744073709551615, not"},
       {"walkers = 1.0", "walkers takes a whole number, not a number with a point"},
       {"walkers = \"7\"", "walkers takes a whole number, not the text \"7\""},
       {"cells = \"auto.\"", "cells takes a whole number or \"auto\", not the text \"auto.\""},

@@ -2,9 +2,9 @@
 #include <thread>
 
 #include "app/pacer.hpp"
-#include "app/rate_limit.hpp"
 #include "app/tick_times.hpp"
 #include "app/walkers.hpp"
+#include "core/rate_limit.hpp"
 
 namespace support {
 namespace {
@@ -136,7 +136,8 @@ class Stopping : public WalkersTest {
     const Report seen{folder.read("r.json")};
     EXPECT_EQ(seen.text("stopped_by"), "signal");
     EXPECT_THAT(finished.errors, HasSubstr("stopped at tick " + seen.json("ticks")));
-    EXPECT_EQ(seen.text("state_hash"), report({"--ticks", seen.json("ticks")}).text("state_hash"));
+    EXPECT_EQ(seen.text("state_hash"),
+              report({"--ticks", seen.json("ticks"), "--seed", seen.json("seed")}).text("state_hash"));
   }
 
   const Words game = command({"--verbose", "--report", folder.path("r.json")});
@@ -197,7 +198,7 @@ class Serving : public WalkersTest {
 };
 
 TEST_F(Serving, AWorldOutlivesAPositionThatIsNotANumber) {
-  const Finished finished = serve_past(10, {"--mishap", "nan"});
+  const Finished finished = serve_past(10, {"--mishap", "nan", "--seed", "1"});
   ASSERT_THAT(finished, Succeeded());
   const Report seen{folder.read("r.json")};
   EXPECT_THAT(finished.errors,
@@ -215,7 +216,7 @@ TEST_F(Serving, AFloodOfFaultsIsCountedAndLoggedOnlyInPart) {
 }
 
 TEST_F(Serving, AThrowingSystemOrABadStartStillEndsTheRun) {
-  const Finished thrown = walkers({"--mishap", "throw"});
+  const Finished thrown = walkers({"--mishap", "throw", "--seed", "1"});
   EXPECT_EQ(thrown.exit_code, 1);
   EXPECT_THAT(thrown.errors, HasSubstr("walkers: tick 5, system 'walk', entity " + first_walker()));
   EXPECT_THAT(walkers({"--mishap", "nan-at-start"}), Failed("tick 0, system 'on_start'"));
@@ -264,7 +265,7 @@ TEST(Pacer, KeepsToTheRateAndNeverMakesUpLostTime) {
 }
 
 TEST(RateLimit, AdmitsItsShareInEachWindow) {
-  RateLimit limit{2, 10s};
+  shardless::RateLimit limit{2, 10s};
   std::string admitted;
   for (const int second : {0, 1, 2, 9, 10, 11, 12}) {
     admitted += limit.admit(SteadyClock::time_point{std::chrono::seconds{second}}) ? 'y' : 'n';

@@ -66,21 +66,40 @@ TEST_F(Services, CallsHaveTheSameKeysAndOrderOnEveryLayoutAndAfterEachCrash) {
     if (layout.cells == 4) live.close();
   };
   on_each_layout(run);
-  options.keep.file.clear();
   on_each_layout(run);
   EXPECT_EQ(std::set(keys[0].begin(), keys[0].end()).size(), 10U);
   EXPECT_THAT(keys, Each(keys[0]));
 }
 
-TEST_F(Services, ACallWithOtherContentHasAnotherKey) {
-  std::set<std::string> keys;
-  for (const int content : {1, 2}) {
-    Game game{square};
-    game.service<Count>("keys", [&](Call& call, const Count&) { keys.insert(call.key()); });
-    game.on_start([=](Start start) { start.send(to_service, Count{content}); });
-    LiveWorld{game, {}}.wait_for_services();
+TEST_F(Services, CallsAreMadeInTheOrderOfTheirSendersOnEveryLayout) {
+  on_each_layout([](RunOptions layout) {
+    std::vector<EntityId> senders;
+    LiveWorld live{asking([&](Call& call, const Count&) { senders.push_back(call.sender().entity); }, 10),
+                   {.run = layout}};
+    live.step();
+    live.wait_for_services();
+    EXPECT_EQ(senders, ids_of<const Log>(live.world()));
+  });
+}
+
+TEST_F(Services, ACallInATickThatIsRunAnewKeepsItsKeyOnlyIfItsContentIsTheSame) {
+  std::vector<std::string> keys;
+  Game game{square};
+  game.service<Count>("keys", [&](Call& call, const Count&) { keys.push_back(call.key()); });
+  game.background("pass on", [](Mail<Count> counts) {
+    for (const auto count : counts) count.send(to_service, *count);
+  });
+  LiveWorld{game, options}.close();
+  const std::string at_start = folder.read("world.db");
+  for (const int content : {1, 1, 2}) {
+    folder.write("world.db", at_start);
+    LiveWorld live{game, options};
+    live.submit({.bytes = edit::send(background_worker, Count{content})});
+    live.step();
+    live.wait_for_services();
+    live.close();
   }
-  EXPECT_EQ(keys.size(), 2U);
+  EXPECT_THAT(keys, ElementsAre(keys.at(0), keys.at(0), testing::Ne(keys.at(0))));
 }
 
 TEST_F(Services, AnAnswerThatIsInTheJournalIsNotAskedForAgainByARecoveryOrAReplay) {
@@ -265,6 +284,67 @@ TEST_F(Recording, AResumeIsNotMisledByLineEndsInText) {
   folder.write("out.csv", whole.substr(0, whole.rfind("9,c")));
   LiveWorld{signs(), options}.close();
   EXPECT_EQ(recorded(), whole);
+}
+
+/// `Blue` is tallied in ticks 1, 4, 7 and so on, and `Red` never.
+Game tallying_now_and_then() {
+  Game game;
+  game.on_start([](Start start) { start.spawn(Count{}); });
+  return game.system("add", [](Query<const Count> all, Tally<Blue> blues, Tally<Red>, const Time& time) {
+    for (auto [entity, count] : all) {
+      if (time.tick % 3 == 1) blues.add(count.value);
+    }
+  });
+}
+
+TEST_F(Recording, ATallyThatIsEmptyWhenDueIsTakenFromTheNextTickThatFillsItAlsoAcrossAResume) {
+  options.record = {options.record.file, {"Blue.count"}, 6};
+  for (const std::uint64_t stop : {0, 5, 6, 7, 10}) {
+    std::filesystem::remove(file);
+    for (const std::uint64_t last : {stop, std::uint64_t{14}}) {
+      LiveWorld live{tallying_now_and_then(), options};
+      live.step(last - live.world().tick());
+      live.close();
+    }
+    EXPECT_EQ(recorded(), "tick,entity,field,value\n7,,Blue[0].count,1\n13,,Blue[0].count,1\n") << stop;
+  }
+}
+
+TEST_F(Recording, AFieldThatGaveNoRowIsWarnedOf) {
+  std::string warnings;
+  options.warn = [&](std::string_view text) { warnings += text; };
+  options.record.fields = {"Blue", "Red.sum"};
+  LiveWorld live{tallying_now_and_then(), options};
+  live.step(4);
+  live.close();
+  EXPECT_THAT(warnings, HasSubstr("recorded nothing of Red.sum in"));
+}
+
+TEST_F(Recording, MessagesFromUsersAndToAndFromServicesAreRows) {
+  options.record.fields = {"message:Count", "Gift"};
+  LiveWorld live{asking(answer), options};
+  live.step();
+  live.wait_for_services();
+  for (const int value : {8, 9})
+    live.submit({.sender = 42, .bytes = edit::send(background_worker, Gift{value})});
+  live.step();
+  live.close();
+  EXPECT_EQ(
+      recorded(),
+      "tick,entity,field,value\n1,#" + to_string(live.world().entities().at(0)) +
+          ",Count[0].value,0\n2,user 42,Gift[0].value,8\n2,user 42,Gift[1].value,9\n2,,Gift[0].value,0\n");
+}
+
+struct Dotted {
+  static constexpr std::string_view shardless_name = "my::mod.Sign";
+  int value = 3;
+  static void describe(auto& field) { field("value", &Dotted::value); }
+};
+
+TEST_F(Recording, ANameMayHoldDotsAndColons) {
+  options.record.fields = {"my::mod.Sign.value", "global:my::mod.Sign"};
+  LiveWorld{Game{}.global<Dotted>(), options}.close();
+  EXPECT_EQ(recorded(), "tick,entity,field,value\n0,,my::mod.Sign.value,3\n0,,my::mod.Sign.value,3\n");
 }
 
 TEST_F(Recording, AnUnknownFieldOrAnotherProgramsFileIsRefused) {

@@ -35,10 +35,13 @@ struct LiveOptions {
   RunOptions run{};
   KeepOptions keep{};
   RecordOptions record{};
-  /// Is told what was recovered, and when a service fails. It is called on the thread that steps.
+  /// Is told what was recovered. It is called on the thread that steps.
   std::function<void(std::string_view text)> log{};
-  /// Is told what an operator should look into. Empty: `log` is.
+  /// Is told what an operator should look into, such as a failing service. Empty: `log` is.
   std::function<void(std::string_view text)> warn{};
+  /// A stop waits for a service's call until that has taken so long, and then leaves it running on its
+  /// thread.
+  double service_wait_seconds = std::numeric_limits<double>::infinity();
 };
 
 /// A world with its ties to the outside: its file, its services and its recording.
@@ -69,7 +72,8 @@ class LiveWorld {
   void flush();
   /// Waits until the services have tried each call so far once. What they sent arrives in the next tick.
   void wait_for_services();
-  /// Stops the services and ends on a snapshot. The world can still be read, but not stepped.
+  /// Ends on a snapshot, and then waits for the services' calls that are under way. The world can still be
+  /// read, but not stepped.
   void close();
 
  private:

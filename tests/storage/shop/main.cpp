@@ -115,6 +115,7 @@ int main(int argc, char** argv) {
   program.option("--visitors", flags.visitors, "How many log in");
   program.option("--hang-at", flags.hang_at, "Hang in this one of the calls that are no repeats");
   program.option("--after-commit", flags.after_commit, "Hang after the commit, not before it");
+  program.not_stored("--accounts").not_stored("--hang-at").not_stored("--after-commit");
   program.on_finish([&](const World& world, Result& result) {
     std::set<std::int64_t> distinct_accounts;
     std::set<std::int64_t> distinct_swords;
