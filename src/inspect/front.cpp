@@ -115,11 +115,14 @@ Fallback Front::scrape(Respond respond) {
   const Question question{Question::Kind::metrics};
   gateway_.ask(
       {question, [this, question, seat = *seat, respond = std::move(respond)](const Answer& of_gateway) {
-         ask(0, {question, [this, seat, respond, rest = body_if_any(of_gateway)](const Answer& of_world) {
-                   scrapers_.release(seat);
-                   respond(metrics_response(process_metrics(of_world.status == 200) + body_if_any(of_world) +
-                                            rest));
-                 }});
+         Request request{
+             question, [this, seat, respond, rest = body_if_any(of_gateway)](const Answer& of_world) {
+               scrapers_.release(seat);
+               respond(
+                   metrics_response(process_metrics(of_world.status == 200) + body_if_any(of_world) + rest));
+             }};
+         // Waiting for a stuck world would cost the gateway's metrics too.
+         if (is_world_up()) ask(0, std::move(request));
        }});
   return {patience, metrics_response(process_metrics(false))};
 }

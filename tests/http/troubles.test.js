@@ -73,6 +73,9 @@ for (const [where, flags] of Object.entries(layouts)) {
         await game.waitForLog(/warning.* stuck for \d+ s in a tick; system 'block' has been running for \d+ s/);
         await until("the hang to show", async () => !(await isReady()));
         assert.equal((await send(game.url, "/healthz")).status, 200);
+        const metrics = await checkedMetrics(game.url);
+        assert.equal(metrics.shardless_world_up, 0);
+        if (flags.length > 0) assert.equal(metrics.shardless_gateway_clients, 0);
       } finally {
         rmSync(barrier);
       }

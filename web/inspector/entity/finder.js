@@ -4,6 +4,7 @@ import { byId, element, find, KeyedViews, setText } from "../ui/dom.js";
 import { whole } from "../ui/format.js";
 import { bindKeys, rove } from "../ui/keys.js";
 import { Pager } from "../ui/pager.js";
+import { watchAll } from "../ui/signal.js";
 
 const PERIOD_MS = 1000;
 /** A list costs the server a pass over all entities, so a large world's is renewed seldom. */
@@ -93,7 +94,9 @@ export function mountFinder({ at, filter, game, link, selected, status }) {
     idInput.select();
   });
   selected.watch(markSelected);
-  at.watch(refresh);
-  link.renewals.watch(() => (listed.question = ""));
+  watchAll([at, link.renewals], () => {
+    listed.question = "";
+    refresh();
+  });
   applyFilter();
 }

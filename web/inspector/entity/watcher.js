@@ -110,9 +110,11 @@ export function mountWatcher(session) {
     setText(problem, "");
     refresh();
   });
-  link.renewals.watch(() => (fetched = ""));
   watchAll([edits.latest, at], show);
-  at.watch(refresh);
+  watchAll([at, link.renewals], () => {
+    fetched = "";
+    refresh();
+  });
   isFollowing.watch((isOn) => (byId("follow").ariaPressed = String(isOn)));
   const toggleFollowing = () => (isFollowing.value = !isFollowing.value && selected.value !== null);
   byId("follow").addEventListener("click", toggleFollowing);
