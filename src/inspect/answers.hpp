@@ -3,6 +3,7 @@
 #include "core/queue_gauge.hpp"
 #include "inspect/json_object.hpp"
 #include "inspect/parameters.hpp"
+#include "storage/service_gauge.hpp"
 #include "world/gauges.hpp"
 
 #include <shardless/world/world.hpp>
@@ -15,6 +16,7 @@ std::string game_answer(const std::string& name, const Game& game, const World& 
 std::string workers_answer(const World& world);
 std::string systems_answer(const World& world);
 std::string queues_answer(const World& world, const std::vector<QueueGauge>& queues);
+std::string services_answer(const World& world, std::span<const ServiceGauge> services);
 std::string map_answer(const World& world, const Question& question);
 /// For the paths that a saved world answers too, and a 404 for any other.
 std::string state_answer(const World& world, const Question& question);

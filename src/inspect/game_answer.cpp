@@ -77,6 +77,7 @@ std::string game_answer(const std::string& name, const Game& game, const World& 
       .add("reach", rules.reach)
       .add("tick_hz", rules.tick_hz)
       .add("has_clients", static_cast<bool>(game.definition().gateway))
+      .add("has_services", !plan.services.empty())
       .add("layers", json_array(layers_of(plan), layer_json))
       .add("components", json_array(components, component_json))
       .add("systems", json_array(systems, [&](const ListedSystem& one) { return system_json(one, systems); }))

@@ -69,6 +69,10 @@ std::uint64_t Inspector::durable_tick() const {
   return subject_.live != nullptr ? subject_.live->durable_tick() : subject_.replay->last_tick();
 }
 
+std::vector<ServiceGauge> Inspector::services() const {
+  return subject_.live != nullptr ? LiveAccess::service_gauges(*subject_.live) : std::vector<ServiceGauge>{};
+}
+
 void Inspector::beat() {
   constexpr std::chrono::milliseconds period{100};
   next_beat_ = system_clock().now() + period;
@@ -97,7 +101,7 @@ void Inspector::take(Request& request) {
   request.answer([&]() -> Answer {
     if (question.is_edit()) return edit(question);
     if (question.kind == Question::Kind::metrics)
-      return {200, world_metrics(world(), *office_, durable_tick())};
+      return {200, world_metrics(world(), *office_, durable_tick()) + service_metrics(services())};
     return {200, question.kind == Question::Kind::post ? obey(question) : read(question)};
   });
 }
@@ -128,6 +132,7 @@ std::string Inspector::read(const Question& question) const {
   if (is("game")) return game_answer(subject_.name, subject_.game, world());
   if (is("workers")) return workers_answer(world());
   if (is("systems")) return systems_answer(world());
+  if (is("services")) return services_answer(world(), services());
   if (is("faults")) return office_->faults.answer(world().tick());
   if (is("edits")) return edits_answer();
   if (is("queues")) return queues_answer(world(), queues_of(world(), read_gauges(world()), durable_tick()));

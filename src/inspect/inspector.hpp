@@ -40,6 +40,8 @@ class Inspector {
  private:
   const World& world() const;
   std::uint64_t durable_tick() const;
+  /// A replay calls none.
+  std::vector<ServiceGauge> services() const;
   void beat();
   void take(Request& request);
   void ask_archive(Request& request);

@@ -64,6 +64,20 @@ std::vector<QueueGauge> queues_of(const World& world, std::span<const WorkerGaug
           {"unwritten_ticks", world.tick() - std::min(durable_tick, world.tick())}};
 }
 
+std::string services_answer(const World& world, std::span<const ServiceGauge> services) {
+  const auto service_json = [](const ServiceGauge& service) {
+    return JsonObject{}
+        .add("name", service.name)
+        .add("open", service.open)
+        .add("failing", service.failing)
+        .add("failures", service.failures)
+        .add("given_up", service.given_up)
+        .add("refused", service.refused)
+        .add("call_seconds", service.call_seconds);
+  };
+  return JsonObject{}.add("tick", world.tick()).add("services", json_array(services, service_json)).json();
+}
+
 std::string queues_answer(const World& world, const std::vector<QueueGauge>& queues) {
   return JsonObject{}.add("tick", world.tick()).add("queues", queues).json();
 }

@@ -120,6 +120,22 @@ std::string world_metrics(const World& world, const Office& office, std::uint64_
   return metrics.text();
 }
 
+std::string service_metrics(std::span<const ServiceGauge> services) {
+  Metrics metrics{"shardless_service_"};
+  for (const ServiceGauge& service : services) {
+    const Labels labels{{"service", printable(service.name)}};
+    metrics.add("calls_open", "Calls that a service has yet to finish.", service.open, labels);
+    metrics.add("calls_failing", "Open calls whose last attempt has failed.", service.failing, labels);
+    metrics.add("failures_total", "Attempts that have failed.", service.failures, labels);
+    metrics.add("calls_given_up_total", "Calls that a service has given up.", service.given_up, labels);
+    metrics.add("calls_refused_total", "Calls that came back, since too many were open.", service.refused,
+                labels);
+    metrics.add("call_seconds", "How long the call under way has taken so far.", service.call_seconds,
+                labels);
+  }
+  return metrics.text();
+}
+
 std::string gateway_metrics(const GatewayStatistics& counts, std::span<const QueueGauge> queues) {
   Metrics metrics{"shardless_gateway_"};
   metrics.add("clients", "Clients that are connected.", counts.clients);

@@ -130,3 +130,11 @@ test("a fault is listed as text, and leads to its entity", async (t) => {
   await inspector.sees("#entity-id", picked.Entity);
   await inspector.seesValue("Look.shade", "0");
 });
+
+test("a service shows the calls that it has given up", async (t) => {
+  const inspector = await inspect(t, "troubles", []);
+  await inspector.selectFirstEntity();
+  await inspector.edit("Rock.prays", "true");
+  await inspector.showTab("Services");
+  await inspector.seesRows("Services", ([row]) => row?.Service === "oracle" && row["Given up"] === "1");
+});

@@ -61,6 +61,19 @@ for (const [where, flags] of Object.entries(layouts)) {
       await stopCleanly(game);
     });
 
+    test("a service's failures show in the metrics", async (t) => {
+      const { game, api } = await startWithApi(t, "troubles", flags);
+      await setRock(api, await farRock(api), "prays", true);
+      await until("the call to end", async () => {
+        const [oracle] = (await api.get("services")).services;
+        return oracle.given_up === 1 && oracle.open === 0;
+      });
+      const metrics = await checkedMetrics(game.url);
+      const names = ["failures_total", "calls_given_up_total", "calls_refused_total", "calls_open", "calls_failing"];
+      assert.deepEqual(names.map((name) => metrics[`shardless_service_${name}{service="oracle"}`]), [1, 1, 0, 0, 0]);
+      await stopCleanly(game);
+    });
+
     test("a world with a hung system is not ready until that returns, and the log names it", async (t) => {
       const barrier = join(temporaryFolder(), "barrier");
       const { game, api } = await startWithApi(t, "troubles", [...flags, "--barrier", barrier]);

@@ -18,12 +18,14 @@ struct Rock {
   bool throws = false;
   bool echoes = false;
   bool dawdles = false;
+  bool prays = false;
   int weight = 0;
 
   static void describe(auto& field) {
     field("throws", &Rock::throws);
     field("echoes", &Rock::echoes);
     field("dawdles", &Rock::dawdles);
+    field("prays", &Rock::prays);
     field("weight", &Rock::weight);
   }
 };
@@ -35,6 +37,9 @@ struct Pick {
 
 /// Only rocks read it.
 struct Echo {};
+
+/// Its service fails once, and then gives it up.
+struct Prayer {};
 
 std::atomic<bool> next_look_is_slow = false;
 
@@ -67,6 +72,7 @@ void crumble(Query<Rock> rocks) {
   for (auto [entity, rock] : rocks) {
     if (rock.throws) throw std::runtime_error{"<b>crumbled</b> \xff"};
     if (std::exchange(rock.echoes, false)) entity.send(entity.id(), Echo{});
+    if (std::exchange(rock.prays, false)) entity.send(to_service, Prayer{});
     if (std::exchange(rock.dawdles, false)) std::this_thread::sleep_for(dawdling);
   }
 }
@@ -93,6 +99,10 @@ int main(int argc, char** argv) {
         std::cout << "braking\n" << std::flush;
         std::this_thread::sleep_for(std::chrono::milliseconds{100});
       }
+    });
+    game.service<Prayer>("oracle", [](Call& call, const Prayer&) {
+      if (call.attempt() == 1) throw std::runtime_error{"the oracle is out"};
+      call.give_up("the oracle has no answer");
     });
     serve(game, Protocol{}.replicate<Look>().from_clients<Pick>(),
           {.interest = Interest{}.watch(where::sphere({10, 12}))});

@@ -6,6 +6,7 @@ import { clientsPanel } from "./clients.js";
 import { bindDockEdge } from "./edge.js";
 import { faultsPanel } from "./faults.js";
 import { queuesPanel } from "./queues.js";
+import { servicesPanel } from "./services.js";
 import { systemsPanel } from "./systems.js";
 import { ticksPanel } from "./ticks.js";
 import { workersPanel } from "./workers.js";
@@ -33,6 +34,7 @@ export function mountDock(session) {
     systemsPanel,
     queuesPanel,
     ...(session.game.has_clients ? [clientsPanel] : []),
+    ...(session.game.has_services ? [servicesPanel] : []),
     faultsPanel,
   ];
   const panels = makers.map((make) => make(session, () => refresh()));

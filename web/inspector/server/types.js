@@ -26,6 +26,7 @@
  * @property {number} reach
  * @property {number} tick_hz
  * @property {boolean} has_clients
+ * @property {boolean} has_services
  * @property {{name: string, every: number}[]} layers
  * @property {{name: string, type: Type}[]} components
  * @property {System[]} systems
@@ -57,6 +58,7 @@
 /** @typedef {{label: string} & Record<'entities' | 'cells' | 'ghosts' | 'busy_ms' | 'batch_bytes' | 'memory_mb', number>} Worker */
 /** @typedef {{last_ms: number, total_seconds: number}} SystemTime */
 /** @typedef {{name: string, size: number, limit: number | null}} Queue */
+/** @typedef {{name: string} & Record<'open' | 'failing' | 'failures' | 'given_up' | 'refused' | 'call_seconds', number>} Service */
 /** @typedef {{first_tick: number, last_tick: number, snapshots: number[]}} History */
 /** @typedef {{id: string, bounds: Box} & Record<'depth' | 'worker' | 'entities' | 'ghosts' | 'ms' | 'age', number>} Cell */
 
