@@ -106,6 +106,9 @@ void Link::read_packet(ByteView payload, Instant now, Handler& handler) {
   if (!header.acknowledgement.bits.empty()) read_acknowledgement(header.acknowledgement, now);
   owes_answer_ = owes_answer_ || header.is_probe || in.remaining() != 0;
 
+  // Nobody weighs what would be unpacked from here on, and a small packet can hold megabytes.
+  if (ending_) return arrivals_.accept(*number);
+
   const auto deliver_on = [&](Channel channel) {
     return [this, &handler, channel](ByteView message) {
       if (!ending_) handler.on_message(channel, message);

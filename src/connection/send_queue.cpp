@@ -14,7 +14,7 @@ SendQueue::~SendQueue() {
 void SendQueue::send(const Datagrams& batch) {
   const std::size_t first = is_backed_up_ ? 0 : send_some_(batch, 0);
   if (first == batch.size()) return;
-  Waiting rest{{}, std::chrono::steady_clock::now() + longest_wait};
+  Waiting rest{{}, std::chrono::steady_clock::now() + longest_wait_};
   for (std::size_t index = first; index < batch.size(); ++index)
     rest.batch.add(batch.peer(index), batch.bytes(index));
 

@@ -13,16 +13,16 @@ namespace shardless::connection {
 /// sends a whole tick at once, which is more than the system's usual buffer holds.
 class SendQueue {
  public:
-  /// A datagram that has waited for longer is of less use than those behind it.
-  static constexpr std::chrono::milliseconds longest_wait{250};
-
   /// Sends the datagrams from `first` on, and returns the index of the first that found no room.
   using SendSome = std::function<std::size_t(const Datagrams& batch, std::size_t first)>;
   /// Returns when the socket has room, or after a short time.
   using AwaitRoom = std::function<void()>;
 
-  SendQueue(std::size_t max_bytes, SendSome send_some, AwaitRoom await_room)
-      : max_bytes_(max_bytes), send_some_(std::move(send_some)), await_room_(std::move(await_room)) {}
+  SendQueue(std::size_t max_bytes, Duration longest_wait, SendSome send_some, AwaitRoom await_room)
+      : max_bytes_(max_bytes),
+        longest_wait_(longest_wait),
+        send_some_(std::move(send_some)),
+        await_room_(std::move(await_room)) {}
   SendQueue(const SendQueue&) = delete;
   SendQueue& operator=(const SendQueue&) = delete;
   /// Waits for what is queued to be sent or dropped.
@@ -41,6 +41,7 @@ class SendQueue {
   void drain();
 
   std::size_t max_bytes_;
+  Duration longest_wait_;
   SendSome send_some_;
   AwaitRoom await_room_;
   std::atomic<std::uint64_t> dropped_ = 0;

@@ -14,6 +14,8 @@ struct UdpOptions {
   std::size_t least_receive_bytes = 0;
   /// Of datagrams that wait for room in the system's buffer.
   std::size_t max_queued_bytes = std::size_t{16} << 20U;
+  /// One that has waited for longer is of less use than those behind it.
+  Duration longest_wait = std::chrono::milliseconds{250};
 };
 
 /// On Linux, an answer leaves from the address that its peer wrote to, and datagrams for which the system has

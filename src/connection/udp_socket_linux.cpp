@@ -13,6 +13,7 @@
 
 #include <cerrno>
 #include <climits>
+#include <optional>
 #include <system_error>
 
 namespace shardless::connection {
@@ -252,7 +253,8 @@ UdpSocket::UdpSocket(const Address& address, const UdpOptions& options)
   }
   for (const SystemSocket& socket : sockets) handle_->polls.push_back({socket.number(), POLLIN, 0});
   if (address.is_wildcard()) handle_->locals = std::make_unique<LocalAddresses>();
-  handle_->queue.emplace(options.max_queued_bytes, std::bind_front(&Handle::send_some, handle_.get()),
+  handle_->queue.emplace(options.max_queued_bytes, options.longest_wait,
+                         std::bind_front(&Handle::send_some, handle_.get()),
                          std::bind_front(&Handle::await_room, handle_.get()));
 }
 

@@ -93,15 +93,32 @@ class Visit : public std::enable_shared_from_this<Visit> {
         [self = shared_from_this()](ErrorCode error, std::size_t) { self->on_read(error); });
   }
 
-  bool has_use_for_body() const {
-    const WebPipes::Upgrade& message = parser_->get();
-    HttpRequest request{.method = message.method_string()};
+  /// Empty if it is malformed.
+  std::string path() const {
+    HttpRequest request;
     try {
-      request.set_target(message.target());
+      request.set_target(parser_->get().target());
     } catch (const InputError&) {
-      return false;
+      return {};
     }
-    return request.method != "GET" && site_->routes.has(request.method, request.path);
+    return request.path;
+  }
+
+  bool has_use_for_body() const {
+    const std::string method = parser_->get().method_string();
+    return method != "GET" && site_->routes.has(method, path());
+  }
+
+  void answer_in_turn() {
+    const auto work = [this] {
+      timer_.cancel();
+      if (auto response = answer()) write(std::move(*response), may_keep_alive());
+    };
+    if (site_->websocket_at(path()) != nullptr) return work();
+    // This wait is all that keeps the connection alive.
+    timer_.expires_after(site_->options.idle_timeout);
+    timer_.async_wait([self = shared_from_this()](ErrorCode) {});
+    site_->turns.run(weak_from_this(), work);
   }
 
   /// After a body that was not read, the next request could not be found.
@@ -111,7 +128,7 @@ class Visit : public std::enable_shared_from_this<Visit> {
     using Failure = beast::http::error;
     const WebServerOptions& options = site_->options;
     if (!error) {
-      if (auto response = answer()) write(std::move(*response), may_keep_alive());
+      answer_in_turn();
     } else if (error == Failure::header_limit || error == Failure::buffer_overflow) {
       write(
           {431, fmt::format("the header is over max_header_bytes, which is {}\n", options.max_header_bytes)},

@@ -4,6 +4,7 @@
 #include "connection/routes.hpp"
 #include "connection/web_pipes.hpp"
 #include "connection/web_server.hpp"
+#include "connection/web_turns.hpp"
 
 #include <map>
 #include <mutex>
@@ -26,6 +27,7 @@ struct Site {
   /// Of the large bodies of the requests that are under way.
   std::size_t request_bytes = 0;
   asio::io_context context{1};
+  HandlerTurns turns{context.get_executor()};
   std::shared_ptr<Hatch> hatch = std::make_shared<Hatch>();
   std::mutex mutex;
   std::map<std::string, std::unique_ptr<WebPipes>> websockets;

@@ -7,21 +7,27 @@
 
 namespace shardless::gateway {
 
-/// It must outlast the longest silence of a connection, after which reliable messages come all at once.
 Intake::Allowance::Allowance(double per_second, double least_burst, Instant now)
     : per_second_(per_second), most_(std::max(10 * per_second, least_burst)), left_(most_), filled_(now) {}
 
-bool Intake::Allowance::spend(double amount, Instant now) {
-  left_ = std::min(most_, left_ + (per_second_ * in_seconds(now - std::exchange(filled_, now))));
+bool Intake::Allowance::spend(double amount, Instant now, Duration silence_limit) {
+  const Duration pause = now - std::exchange(filled_, now);
+  // After a silence reliable messages come all at once, so the allowance must outlast the longest one.
+  constexpr double seconds_to_catch_up = 5;
+  const double most = std::max(
+      {most_, left_, per_second_ * (in_seconds(std::min(pause, silence_limit)) + seconds_to_catch_up)});
+  left_ = std::min(most, left_ + (per_second_ * in_seconds(pause)));
   if (left_ < amount) return false;
   left_ -= amount;
   return true;
 }
 
-Intake::Intake(const Catalogue& catalogue, UserId user, std::uint64_t connection, Instant now)
+Intake::Intake(const Catalogue& catalogue, UserId user, std::uint64_t connection, Duration silence_limit,
+               Instant now)
     : catalogue_(&catalogue),
       user_(user),
       connection_(connection),
+      silence_limit_(silence_limit),
       bytes_(catalogue.options().input_bytes_per_second,
              static_cast<double>(catalogue.protocol().max_message), now),
       flood_(flood_factor * catalogue.options().input_bytes_per_second,
@@ -30,7 +36,7 @@ Intake::Intake(const Catalogue& catalogue, UserId user, std::uint64_t connection
 }
 
 void Intake::weigh(std::size_t bytes, Instant now) {
-  if (flood_.spend(static_cast<double>(bytes), now)) return;
+  if (flood_.spend(static_cast<double>(bytes), now, silence_limit_)) return;
   throw InputError(fmt::format("it sends over {} times input_bytes_per_second, which is {}", flood_factor,
                                catalogue_->options().input_bytes_per_second));
 }
@@ -57,8 +63,8 @@ bool Intake::take(bool is_call, ByteReader& in, Instant now, ByteWriter& input) 
     throw InputError(
         fmt::format("a {} has {} bytes; its max_bytes is {}", type.name, value.size(), type.max_bytes));
 
-  const bool is_too_frequent = !messages_[index].spend(1, now);
-  if (is_too_frequent || !bytes_.spend(static_cast<double>(value.size()), now)) {
+  const bool is_too_frequent = !messages_[index].spend(1, now, silence_limit_);
+  if (is_too_frequent || !bytes_.spend(static_cast<double>(value.size()), now, silence_limit_)) {
     if (type.reliability == Reliability::unreliable && !is_call) return false;
     throw InputError(is_too_frequent ? fmt::format("{} comes too often; its per_second is {}", type.name,
                                                    catalogue_->rate_limits[index])

@@ -66,14 +66,13 @@ void Lobby::sort_by_place() {
 
 void Lobby::on_connect(connection::ClientIndex client, const connection::Identity& identity) {
   if (client >= seats_.size()) seats_.resize(client + 1);
-  seats_[client] = ties_.server.memory().make<Patron>(ties_.catalogue, ties_.mirror, ties_.server.memory(),
-                                                      client, ties_.server.link(client),
-                                                      UserId{identity.user}, next_connection_++, now_);
+  seats_[client] = ties_.server.memory().make<Patron>(
+      ties_.catalogue, ties_.mirror, ties_.server.memory(), client, ties_.server.link(client),
+      UserId{identity.user}, next_connection_++, ties_.server.silence_limit_of(client), now_);
   Patron& patron = *patrons_.emplace_back(seats_[client].get());
   if (patron.user == UserId{}) return patron.dismiss("a token needs a user id other than 0");
   const ByteView data = identity.given_data();
   patron.data.assign(data.begin(), data.end());
-  patron.silence_limit = ties_.server.silence_limit_of(client);
 
   const Position corner = ties_.catalogue.plan.domain.bounds().min;
   ByteWriter welcome = replicate::begin_message(replicate::FromGateway::welcome);
@@ -152,8 +151,8 @@ bool Lobby::on_state(connection::ClientIndex /*client*/, std::uint64_t /*packet*
 double Lobby::seconds_to_come_back(const Patron& patron, const connection::Ending& ending) const {
   if (ending.cause != connection::Cause::carrier_lost && ending.cause != connection::Cause::overflow)
     return 0;
-  return patron.silence_limit == Duration::max() ? ties_.catalogue.options().reconnect_seconds
-                                                 : in_seconds(patron.silence_limit);
+  const Duration limit = patron.intake.silence_limit();
+  return limit == Duration::max() ? ties_.catalogue.options().reconnect_seconds : in_seconds(limit);
 }
 
 void Lobby::on_disconnect(connection::ClientIndex client, const connection::Ending& ending) {

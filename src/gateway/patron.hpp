@@ -12,13 +12,13 @@ namespace shardless::gateway {
 struct Patron {
   Patron(const Catalogue& catalogue, const Mirror& mirror, std::pmr::memory_resource& memory,
          connection::ClientIndex client, connection::Link& its_link, UserId its_user,
-         std::uint64_t its_connection, Instant now)
+         std::uint64_t its_connection, Duration silence_limit, Instant now)
       : index(client),
         link(&its_link),
         user(its_user),
         connection(its_connection),
         arrived(now),
-        intake(catalogue, user, connection, now),
+        intake(catalogue, user, connection, silence_limit, now),
         viewer(catalogue, mirror, user),
         stream(catalogue, mirror, memory) {}
 
@@ -60,8 +60,6 @@ struct Patron {
   Viewer viewer;
   Demand::Share demand;
   Stream stream;
-  /// Its token's time-out.
-  Duration silence_limit{};
 };
 
 }  // namespace shardless::gateway

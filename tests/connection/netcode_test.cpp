@@ -241,6 +241,20 @@ TEST_F(Netcode, AnswersToOneTokenDoNotRepeatTheirNumbersAfterARestart) {
   EXPECT_NE(standard::sequence_of(answers_to(request).at(0)), first);
 }
 
+TEST_F(Netcode, WhatAClientSendsOnceItIsDismissedIsAcknowledgedButNotUnpacked) {
+  Player& player = join(token(terms(1)), network.open(), {.max_message = 500'000});
+  ASSERT_TRUE(run_until([&] { return player.client->is_connected(); }));
+  // Unpacking it would find it too large, and end the link before it has sent what it holds.
+  player.client->link().send(Channel::reliable, view(std::string(500'000, 'a')));
+  player.client->write(now);
+  const std::string last = noise(60'000, 1);
+  link_to(1).send(Channel::reliable, view(last));
+  link_to(1).close("kicked");
+  ASSERT_TRUE(run_until([&] { return player.client->is_finished(); }));
+  EXPECT_TRUE(player.heard.reliable == std::vector{last});
+  EXPECT_EQ(player.client->link().statistics().send_queue, 0);
+}
+
 TEST_F(Netcode, OneUserCannotTakeAllHandshakes) {
   options.admission.max_connections_of_user = 2;
   start({door.get()});

@@ -248,8 +248,9 @@ bool on_link_of(const std::string& rate, FunctionRef<void()> body) {
 }
 
 /// Sends numbered datagrams in a few bursts that the send buffer cannot hold, and returns how many arrive.
-std::size_t arrivals_of_bursts(std::size_t datagrams, std::size_t max_queued_bytes) {
-  UdpSocket from{loopback, {.buffer_bytes = 30'000, .max_queued_bytes = max_queued_bytes}};
+std::size_t arrivals_of_bursts(std::size_t datagrams, std::size_t max_queued_bytes, Duration longest_wait) {
+  UdpSocket from{
+      loopback, {.buffer_bytes = 30'000, .max_queued_bytes = max_queued_bytes, .longest_wait = longest_wait}};
   UdpSocket to{loopback};
   Datagrams batch;
   for (std::size_t number = 1; number <= datagrams; ++number) {
@@ -268,11 +269,11 @@ std::size_t arrivals_of_bursts(std::size_t datagrams, std::size_t max_queued_byt
 
 TEST(Udp, ABurstThatTheSendBufferCannotHoldIsQueuedAndWhatTheLinkCannotCarryIsCounted) {
   const bool has_run = on_link_of("100kbit", [] {
-    EXPECT_LT(arrivals_of_bursts(200, 0), 200);
-    EXPECT_LT(arrivals_of_bursts(200, 1U << 20U), 200);
+    EXPECT_LT(arrivals_of_bursts(200, 0, 10min), 200);
+    EXPECT_LT(arrivals_of_bursts(200, 1U << 20U, 50ms), 200);
   });
   if (!has_run) GTEST_SKIP() << "it needs ip, tc and the right to make a network namespace";
-  on_link_of("20mbit", [] { EXPECT_EQ(arrivals_of_bursts(200, 1U << 20U), 200); });
+  on_link_of("20mbit", [] { EXPECT_EQ(arrivals_of_bursts(200, 1U << 20U, 10min), 200); });
 }
 
 TEST(WebSocket, ClientsVisitOverIpv4AndIpv6AndAWrongPathIsReported) {
@@ -600,6 +601,31 @@ TEST(Http, UnreadResponsesAreLimitedInAllAndEqualOnesCountOnce) {
     PlainStream stream{web};
     return head_of(stream, "/b").starts_with("HTTP/1.1 200");
   }));
+}
+
+TEST(Http, ARushOfSlowRequestsLeavesWebSocketsTheirTurns) {
+  constexpr int rush = 20;
+  const std::string request = "GET /slow HTTP/1.1\r\n\r\n";
+  std::deque<PlainStream> streams;
+  std::atomic<int> handled = 0;
+  std::atomic<int> handled_before_ping = rush;
+  WebServer web{{.idle_timeout = 10min}};
+  Socket& socket = web.websocket("/play");
+  PlainStream player{web};
+  player.upgrade();
+  for (int count = 0; count < rush; ++count) streams.emplace_back(web).say(request).hear("path\n");
+  // It acts for the peers, so that all requests are there before the player's message.
+  web.route("GET", "/slow", [&](const HttpRequest&) {
+    for (std::size_t index = 1; handled == 0 && index < rush; ++index) streams[index].say(request);
+    if (handled == 1) player.say("\x82\x84\0\0\0\0ping"s);
+    socket.receive({}, [&](const Address&, ByteView) { handled_before_ping = handled.load(); });
+    std::this_thread::sleep_for(10ms);
+    ++handled;
+    return HttpResponse{};
+  });
+  streams[0].say(request);
+  ASSERT_TRUE(eventually([&] { return handled == rush; }));
+  EXPECT_LT(handled_before_ping, rush / 2);
 }
 
 TEST(Http, AHeaderOfManySmallFieldsIsRefused) {

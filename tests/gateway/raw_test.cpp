@@ -136,6 +136,30 @@ TEST_F(Census, ShowsAClientsInterestAndCountsItsBytesUntilNobodyAsks) {
   EXPECT_EQ(session.gateway().details({1}).value().seconds_counted, 0);
 }
 
+TEST(Allowance, CoversWhatPiledUpInASilenceThatTheTokenAllowsAndNoMore) {
+  using namespace std::chrono_literals;
+  const RawSession session;
+  const Game same = game();
+  const gateway::Catalogue catalogue{same};
+  const Bytes question = session.message(Question{});
+  const auto taken_after = [&](Duration silence, Duration timeout) {
+    gateway::Intake intake{catalogue, {1}, 1, timeout, {}};
+    ByteWriter input;
+    for (int count = 0;; ++count) {
+      ByteReader in{std::span{question}.subspan(1)};
+      try {
+        intake.take(false, in, Instant{silence}, input);
+      } catch (const InputError&) {
+        return count;
+      }
+    }
+  };
+  // Two may come in a second.
+  EXPECT_EQ(taken_after(0s, 60s), 20);
+  EXPECT_EQ(taken_after(40s, 5s), 20);
+  EXPECT_EQ(taken_after(40s, 60s), 90);
+}
+
 TEST(Greeting, AMessageBeforeTheClientIsReadyEndsTheConnection) {
   RawSession session;
   session.send(session.message(Note{}));
