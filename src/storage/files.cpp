@@ -5,6 +5,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <link.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -88,10 +89,35 @@ std::optional<std::string> file_hash(const std::string& path) {
   return fmt::format("{:016x}", so_far);
 }
 
+std::uint64_t own_libraries_hash() {
+  std::vector<std::filesystem::path> paths;
+  dl_iterate_phdr(
+      [](dl_phdr_info* library, std::size_t, void* found) {
+        static_cast<decltype(paths)*>(found)->emplace_back(library->dlpi_name);
+        return 0;
+      },
+      &paths);
+  const char* const preloaded = std::getenv("LD_PRELOAD");
+  std::uint64_t sum = 0;
+  for (const std::filesystem::path& path : paths) {
+    // The program itself and the kernel's library have no folder.
+    if (!path.has_parent_path()) continue;
+    std::error_code ignored;
+    const std::string place = std::filesystem::canonical(path, ignored).string();
+    if (place.starts_with("/lib") || place.starts_with("/usr/lib")) continue;
+    if (preloaded != nullptr && std::strstr(preloaded, path.filename().c_str()) != nullptr) continue;
+    if (const auto hash = file_hash(place)) sum += content_hash(*hash);
+  }
+  return sum;
+}
+
 const std::string& program_hash() {
-  static const std::optional<std::string> hash = file_hash("/proc/self/exe");
-  if (!hash) throw Error("cannot read the running program to name its build; set KeepOptions::build");
-  return *hash;
+  static const std::string hash = [] {
+    const std::optional<std::string> program = file_hash("/proc/self/exe");
+    if (!program) throw Error("cannot read the running program to name its build; set KeepOptions::build");
+    return fmt::format("{:016x}", content_hash(*program, own_libraries_hash()));
+  }();
+  return hash;
 }
 
 }  // namespace shardless::storage

@@ -42,7 +42,10 @@ void write_atomically(const std::string& path, detail::FunctionRef<void(const st
 /// Of its content. None if it cannot be read.
 std::optional<std::string> file_hash(const std::string& path);
 
-/// A hash of the program that is running.
+/// A hash of the shared libraries that are loaded, but for the system's and those that were preloaded.
+std::uint64_t own_libraries_hash();
+
+/// A hash of the program that is running, with its own libraries.
 const std::string& program_hash();
 
 }  // namespace shardless::storage

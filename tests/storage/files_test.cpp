@@ -1,8 +1,11 @@
+#include <dlfcn.h>
+#include <link.h>
 #include <sys/resource.h>
 
 #include <csignal>
 
 #include "storage/database.hpp"
+#include "storage/files.hpp"
 #include "storage/history.hpp"
 #include "storage/support.hpp"
 
@@ -190,6 +193,28 @@ TEST_F(Files, APathThroughALinkedFolderLeadsWhereItDoesForAnyProgram) {
   stop_at(2);
   EXPECT_TRUE(folder.has("deep/world.db"));
   EXPECT_EQ(LiveWorld(town(), options).world().tick(), 2U);
+}
+
+TEST_F(Files, ABuildCoversTheContentOfALibraryUnlessItIsTheSystems) {
+  const std::uint64_t without = storage::own_libraries_hash();
+  // The C library's package has this one, and it holds next to nothing.
+  void* const usual = dlopen("libutil.so.1", RTLD_NOW);
+  ASSERT_NE(usual, nullptr);
+  EXPECT_EQ(storage::own_libraries_hash(), without);
+  link_map* loaded = nullptr;
+  ASSERT_EQ(dlinfo(usual, RTLD_DI_LINKMAP, static_cast<void*>(&loaded)), 0);
+  std::filesystem::copy_file(loaded->l_name, folder.path("copy.so"));
+  dlclose(usual);
+
+  const auto hash_with = [&](const std::string& ending) {
+    void* const own = dlopen(folder.write("rules.so", folder.read("copy.so") + ending).c_str(), RTLD_NOW);
+    const std::uint64_t hash = storage::own_libraries_hash();
+    dlclose(own);
+    return hash;
+  };
+  EXPECT_NE(hash_with(""), without);
+  EXPECT_EQ(hash_with(""), hash_with(""));
+  EXPECT_NE(hash_with(""), hash_with("patched"));
 }
 
 // The files in `formats` hold the game below, so neither it nor the types that it names may change.

@@ -117,6 +117,36 @@ TEST_F(Tool, AnImportedExportResumesWithTheSameHashAndGoesOnAlike) {
   }
 }
 
+TEST_F(Tool, TheSettingsAreListedAndOutlastAnExport) {
+  save("world");
+  EXPECT_THAT(tool({"list", "world"}).output, HasSubstr("  WorldOptions::tick_hz: 30\n"));
+  ASSERT_THAT(import(exported("world")), Succeeded());
+  game.definition().world.tick_hz = 60;
+  EXPECT_THAT([&] { open("new"); }, testing::ThrowsMessage<InputError>(HasSubstr("tick_hz was 30")));
+}
+
+TEST_F(Tool, AnExportHasTheSecretOfItsKeysOnlyWhileACallIsOpen) {
+  game.service<sample::Hit>("bank", [](Call&, const sample::Hit&) { throw Error{"down"}; });
+  save("idle");
+  EXPECT_THAT(exported("idle"), Not(HasSubstr("call_keys")));
+  game.background("charge", [](Background worker) { worker.send(to_service, sample::Hit{1}); });
+  save("world");
+  ASSERT_THAT(import(exported("world")), Succeeded());
+  open("new").close();
+  const auto keys_of = [&](const std::string& name) {
+    const auto file = storage::open_sqlite(folder.path(name), storage::Access::read);
+    return storage::list_snapshots(*file).back().manifest.call_keys.value();
+  };
+  EXPECT_EQ(keys_of("new"), keys_of("world"));
+}
+
+TEST_F(Tool, ACopyTakesAllThatCanBeReadOfADamagedWorld) {
+  const std::string hash = save("world");
+  run_sql("world", "UPDATE snapshots SET manifest = x'00' WHERE id = 2");
+  ASSERT_THAT(tool({"copy", "world", "copy"}), Succeeded());
+  EXPECT_EQ(open("copy").world().state_hash(), hash);
+}
+
 TEST_F(Tool, EveryLayoutExportsTheSameBytesAndShowsNoDifference) {
   save("one");
   const std::string json = exported("one");
@@ -344,13 +374,13 @@ TEST_F(Tool, AnOlderSnapshotNeverSilentlyStandsInForADamagedOne) {
 TEST_F(Tool, EveryCommandRefusesWhatIsNoWorldAndLeavesItAlone) {
   save("newer");
   folder.write("cut", folder.read("newer").substr(0, 20'000));
-  run_sql("newer", "PRAGMA user_version = 2");
+  run_sql("newer", "PRAGMA user_version = 1000");
   run_sql("foreign", "CREATE TABLE recipes (name TEXT)");
   folder.write("text", std::string(2000, 'x'));
   folder.write("empty", "");
   const std::set<std::string> before = files();
   for (const auto& [name, cause] :
-       std::map<std::string, std::string>{{"newer", "it has format version 2"},
+       std::map<std::string, std::string>{{"newer", "it has format version 1000"},
                                           {"cut", "it is damaged or cut short"},
                                           {"foreign", "it is an SQLite file, but not"},
                                           {"text", "it is not a saved world"},
