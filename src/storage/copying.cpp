@@ -2,6 +2,7 @@
 
 #include "storage/files.hpp"
 #include "storage/history.hpp"
+#include "storage/joined_segments.hpp"
 
 #include <fmt/core.h>
 
@@ -74,7 +75,7 @@ void copy_world(Storage& from, Storage& to) {
       if (sound != snapshots.end()) copy_blocks(from, *sound, to, id);
       to.complete_snapshot({id, snapshot.manifest});
     }
-    for (const StoredSegment& segment : journal) to.append(segment);
+    for (const StoredSegment& segment : join_segments(journal)) to.append(segment);
   });
 }
 

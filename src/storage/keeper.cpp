@@ -2,23 +2,7 @@
 
 #include "world/world_state.hpp"
 
-#include <ctime>
-#include <set>
-
 namespace shardless::storage {
-
-std::vector<SnapshotId> snapshots_to_prune(std::span<const Snapshot> snapshots, const KeepOptions& options,
-                                           std::int64_t now) {
-  constexpr std::int64_t hour = 3600;
-  std::vector<SnapshotId> pruned;
-  std::set<std::int64_t> hours_kept;
-  for (std::size_t index = 0; index + options.snapshots < snapshots.size(); ++index) {
-    const std::int64_t saved_in = snapshots[index].manifest.saved_at / hour;
-    const bool is_recent = options.hours > 0 && (now / hour) - saved_in < options.hours;
-    if (!is_recent || !hours_kept.insert(saved_in).second) pruned.push_back(snapshots[index].id);
-  }
-  return pruned;
-}
 
 Keeper::Keeper(Storage& storage, Premises& premises, const World& world, KeepOptions options,
                const Start& start, std::function<void()> before_snapshot)
@@ -71,6 +55,7 @@ void Keeper::wait_for_snapshot() {
   writer_.wait();
   seconds_before_ = 0;
   if (failure_) std::rethrow_exception(failure_);
+  pruner_.raise_failure();
 }
 
 void Keeper::snapshot() {
@@ -92,26 +77,17 @@ void Keeper::snapshot() {
       journal_.wait_for(manifest.tick);
       before_snapshot_();
       storage_->complete_snapshot({id, seal_manifest(manifest)});
-      prune();
+      pruner_.request();
     } catch (...) {
       failure_ = std::current_exception();
     }
   });
 }
 
-void Keeper::prune() {
-  if (!start_.damaged.empty()) storage_->prune(std::exchange(start_.damaged, {}), 0);
-  const std::vector<Snapshot> snapshots = list_snapshots(*storage_, &start_.damaged);
-  const std::vector<SnapshotId> pruned = snapshots_to_prune(snapshots, options_, std::time(nullptr));
-  if (pruned.empty()) return;
-  const auto oldest = std::ranges::find_if(
-      snapshots, [&](const Snapshot& kept) { return std::ranges::find(pruned, kept.id) == pruned.end(); });
-  storage_->prune(pruned, oldest->manifest.tick);
-}
-
 void Keeper::flush() {
   journal_.wait_for(world_->tick());
   wait_for_snapshot();
+  pruner_.wait();
 }
 
 }  // namespace shardless::storage

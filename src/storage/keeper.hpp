@@ -3,13 +3,9 @@
 #include "ecs/job_thread.hpp"
 #include "storage/journal_writer.hpp"
 #include "storage/premises.hpp"
+#include "storage/pruner.hpp"
 
 namespace shardless::storage {
-
-/// The snapshots that are no longer needed: all but the newest `options.snapshots` and the first of each of
-/// the last `options.hours` hours. `now` is in seconds since 1970.
-std::vector<SnapshotId> snapshots_to_prune(std::span<const Snapshot> snapshots, const KeepOptions& options,
-                                           std::int64_t now);
 
 /// Keeps a running world in a storage: journals each tick, and decides when to take a snapshot.
 class Keeper {
@@ -41,7 +37,6 @@ class Keeper {
 
  private:
   void wait_for_snapshot();
-  void prune();
   double layer_seconds() const;
 
   Storage* storage_;
@@ -60,6 +55,7 @@ class Keeper {
   double seconds_before_ = 0;
   double layer_seconds_seen_;
   std::exception_ptr failure_;
+  Pruner pruner_{*storage_, *clock_, options_, start_.damaged};
   /// Last, so that it ends before what it works on goes.
   JobThread writer_{*clock_};
 };

@@ -1,11 +1,11 @@
 #include "core/number_text.hpp"
+#include "net/nats.hpp"
 #include "storage/write_signals.hpp"
 #include "tool/commands.hpp"
 #include "tool/text.hpp"
 
 #include <shardless/core/error.hpp>
 
-#include <absl/strings/str_replace.h>
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
@@ -135,17 +135,6 @@ void declare_nats_flags(CLI::App& command, NatsOptions& nats) {
   command.add_option("--nats-key", nats.key, "That certificate's key")->type_name("FILE");
 }
 
-/// An error repeats an address that is misspelt or out of place, as it would any word.
-std::string without_secrets(std::string text, std::span<char* const> arguments) {
-  for (const std::string_view argument : arguments) {
-    const std::size_t start = argument.find("://");
-    const std::size_t end = argument.rfind('@');
-    if (start == std::string_view::npos || end == std::string_view::npos || end < start) continue;
-    text = absl::StrReplaceAll(text, {{std::string{argument.substr(start, end - start + 1)}, "://...@"}});
-  }
-  return text;
-}
-
 bool run_command(int argc, const char* const* argv) {
   CLI::App parser{"Starts a new game, and works on saved worlds and running clusters", "shardless"};
   parser.set_help_flag("-h,--help", "Print this text and exit");
@@ -184,12 +173,12 @@ int main(int argc, char** argv) {
   try {
     return run_command(argc, argv) ? 0 : exit_failure;
   } catch (const shardless::InputError& error) {
-    remark(without_secrets(error.what(), {argv, argv + argc}));
+    remark(shardless::net::without_secrets(error.what(), {argv, argv + argc}));
     return exit_bad_input;
   } catch (const std::bad_alloc&) {
     remark("out of memory");
   } catch (const std::exception& error) {
-    remark(without_secrets(error.what(), {argv, argv + argc}));
+    remark(shardless::net::without_secrets(error.what(), {argv, argv + argc}));
   }
   return exit_failure;
 }

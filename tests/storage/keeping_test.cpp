@@ -150,15 +150,6 @@ TEST_F(Keeping, OnlyTheNewestSnapshotsAndTheJournalAfterThemStay) {
               HasSubstr("no longer has tick 5; it starts at tick 6"));
 }
 
-TEST(Pruning, TheFirstSnapshotOfEachRecentHourStaysBesideTheNewest) {
-  std::vector<storage::Snapshot> snapshots;
-  for (const std::int64_t minute : {10, 70, 80, 130, 140, 150, 190, 200, 210})
-    snapshots.push_back({static_cast<storage::SnapshotId>(minute), {.saved_at = 60 * minute}});
-  EXPECT_THAT(storage::snapshots_to_prune(snapshots, {.snapshots = 2, .hours = 3}, 60 * 211),
-              ElementsAre(10, 80, 140, 150));
-  EXPECT_THAT(storage::snapshots_to_prune(snapshots, {.snapshots = 9, .hours = 0}, 60 * 211), IsEmpty());
-}
-
 TEST_F(Keeping, SnapshotsAreNoFurtherApartThanAReplayMayTake) {
   options.keep.recovery_seconds = 0.02;
   options.keep.snapshots = 100;
