@@ -72,6 +72,7 @@ void Runner::open() {
     ReplayOptions options = flags.replay_options(run_options(invocation));
     options.from = flags.replay_from;
     options.record = flags.record;
+    options.warn = [&log](std::string_view text) { log.warn(text); };
     replay_.emplace(game, flags.keep.file, options);
     if (last_tick_ && (*last_tick_ < world().tick() || *last_tick_ > replay_->last_tick())) {
       throw InputError{fmt::format("--ticks is {}, but the replay runs from tick {} to {}", *last_tick_,

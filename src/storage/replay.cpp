@@ -10,7 +10,8 @@ namespace shardless {
 struct Replay::Parts {
   Parts(const Game& game, const std::string& location, const ReplayOptions& options)
       : build(storage::build_of(game, options.build, options.flags)),
-        settings(storage::settings_of(game, options.flags)) {
+        settings(storage::settings_of(game, options.flags)),
+        warn(options.warn) {
     if (!options.record.file.empty()) recorder.emplace(game, options.record);
     const auto source = storage::open_location(location, options.nats);
     const std::uint64_t from =
@@ -92,6 +93,7 @@ struct Replay::Parts {
 
   std::string build;
   storage::Settings settings;
+  std::function<void(std::string_view)> warn;
   std::vector<storage::Snapshot> snapshots;
   std::optional<storage::Playback> playback;
   std::optional<World> world;
@@ -121,7 +123,9 @@ void Replay::step(std::uint64_t ticks) {
 }
 
 void Replay::close() {
-  if (parts_->recorder) parts_->recorder->sync();
+  if (!parts_->recorder) return;
+  parts_->recorder->sync();
+  if (const auto warning = parts_->recorder->warning(); warning && parts_->warn) parts_->warn(*warning);
 }
 
 }  // namespace shardless

@@ -205,6 +205,19 @@ TEST_F(Replaying, ItRunsBesideTheLiveWorldEvenOnceItsTicksArePruned) {
   EXPECT_THAT(snapshot_ticks(), ElementsAre(12));
 }
 
+TEST_F(Replaying, ItWarnsOfARecordedFieldThatGaveNoRow) {
+  stop_at(2);
+  std::string warning;
+  Replay replay{town(),
+                file,
+                {.record = {.file = folder.path("out.csv"), .fields = {"Red"}},
+                 .build = "first",
+                 .warn = [&](std::string_view text) { warning = text; }}};
+  replay.step(2);
+  replay.close();
+  EXPECT_THAT(warning, HasSubstr("Red"));
+}
+
 TEST_F(Replaying, ItStopsAtTheFirstRecordedHashThatTheWorldDoesNotHave) {
   int outside = 0;
   const Game game = town().background("cheat", [&](Score& score, const Time& time) {

@@ -19,6 +19,8 @@ struct ReplayOptions {
   NatsOptions nats{};
   /// As in `KeepOptions`.
   std::map<std::string, std::string> flags{};
+  /// Is told, by `close`, of recorded fields that gave no row.
+  std::function<void(std::string_view text)> warn{};
 };
 
 /// Plays a kept world again. It never writes the file and calls no service, so it can run beside the live
