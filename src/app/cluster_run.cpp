@@ -17,23 +17,16 @@
 namespace shardless::app {
 namespace {
 
-/// The game's own flags may all bear on the world. Its files may lie elsewhere on each machine.
-cluster::Fingerprint fingerprint_of(const Invocation& invocation, const Given& given) {
+cluster::Fingerprint fingerprint_of(const Invocation& invocation) {
   const EngineFlags& flags = invocation.flags;
   std::map<std::string, std::string> values{
       {"--ticks", flags.ticks ? std::to_string(*flags.ticks) : ""},
       {"--seed", flags.draws_seed ? "random" : std::to_string(flags.run.seed)},
+      {"--skip-system", storage::skips_text(flags.skips)},
       {"--lease", fmt::format("{}", flags.cluster.lease_seconds)},
       {"--record-fields", absl::StrJoin(flags.record.fields, ",")},
       {"--record-every", std::to_string(flags.record.every)}};
-  for (const Setting& setting : invocation.program.settings) {
-    if (setting.kind >= Setting::Kind::input_file || !setting.value_text) continue;
-    const std::string& value = given.contains(setting.name) ? given.at(setting.name) : setting.default_text;
-    // A text may be a password.
-    values[setting.name] = setting.kind == Setting::Kind::text
-                               ? fmt::format("a text with the hash {:04x}", content_hash(value) >> 48U)
-                               : value;
-  }
+  values.insert(flags.keep.flags.begin(), flags.keep.flags.end());
   return cluster::Fingerprint::of(invocation.game, flags.keep.build, std::move(values));
 }
 
@@ -53,8 +46,7 @@ std::string describe_joining(const net::NatsAddress& address, const ClusterFlags
   return text;
 }
 
-std::optional<cluster::Outcome> run_on_nats(Invocation& invocation, const Given& given,
-                                            const Launch* launch) {
+std::optional<cluster::Outcome> run_on_nats(Invocation& invocation, const Launch* launch) {
   const EngineFlags& flags = invocation.flags;
   const net::NatsAddress address = net::parse_nats_address(flags.cluster.address);
   // Going back may need an old snapshot.
@@ -64,7 +56,7 @@ std::optional<cluster::Outcome> run_on_nats(Invocation& invocation, const Given&
       .id = unique_id(),
       .label = label_of_this_process(),
       .layer = pinned_layer(invocation),
-      .fingerprint = fingerprint_of(invocation, given),
+      .fingerprint = fingerprint_of(invocation),
       .run = invocation.run_options(),
       .in_file = !flags.keep.file.empty(),
       .lease = from_seconds(flags.cluster.lease_seconds),
@@ -131,14 +123,14 @@ std::unique_ptr<net::Broker> connect_patiently(Invocation& invocation, const net
   }
 }
 
-cluster::Outcome join_cluster(Invocation& invocation, const Given& given) {
-  return run_on_nats(invocation, given, nullptr).value_or(departure());
+cluster::Outcome join_cluster(Invocation& invocation) {
+  return run_on_nats(invocation, nullptr).value_or(departure());
 }
 
-void work_for_launcher(Invocation& invocation, const Given& given, const Launch& launch) {
+void work_for_launcher(Invocation& invocation, const Launch& launch) {
   // It is not in the terminal's foreground, where `stty tostop` would stop it at its first line.
   std::signal(SIGTTOU, SIG_IGN);
-  run_on_nats(invocation, given, &launch);
+  run_on_nats(invocation, &launch);
 }
 
 void adjust_to_mpirun(EngineFlags& flags) {
@@ -154,8 +146,8 @@ void warn_of_lone_ranks(Log& log) {
     log.warn("without --cluster mpi, each process that mpirun has started runs a world of its own");
 }
 
-void run_on_mpi(Invocation& invocation, const Given& given, const ReportFile& report_file) {
-  const cluster::MpiOptions options{fingerprint_of(invocation, given), invocation.run_options(),
+void run_on_mpi(Invocation& invocation, const ReportFile& report_file) {
+  const cluster::MpiOptions options{fingerprint_of(invocation), invocation.run_options(),
                                     allowed_tick_seconds(invocation),
                                     [&] { return invocation.stop.received(); }};
   const auto wire = cluster::open_mpi();

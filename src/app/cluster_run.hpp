@@ -22,15 +22,25 @@ std::string still_trying(const net::Unavailable& why, const ClusterFlags& flags)
 std::unique_ptr<net::Broker> connect_patiently(Invocation& invocation, const net::NatsAddress& address);
 
 /// Works in the cluster on NATS until its run ends, or this process has left it.
-cluster::Outcome join_cluster(Invocation& invocation, const Given& given);
+cluster::Outcome join_cluster(Invocation& invocation);
 /// The same, but it leaves the outcome to the launcher.
-void work_for_launcher(Invocation& invocation, const Given& given, const Launch& launch);
+void work_for_launcher(Invocation& invocation, const Launch& launch);
 
 /// Makes `--threads auto` this rank's share of the machine.
 void adjust_to_mpirun(EngineFlags& flags);
 void warn_of_lone_ranks(Log& log);
 
 /// Rank 0 concludes.
-void run_on_mpi(Invocation& invocation, const Given& given, const ReportFile& report_file);
+void run_on_mpi(Invocation& invocation, const ReportFile& report_file);
+
+inline cluster::Outcome join_cluster(Invocation& invocation, const Given& /*given*/) {
+  return join_cluster(invocation);
+}
+inline void work_for_launcher(Invocation& invocation, const Given& /*given*/, const Launch& launch) {
+  work_for_launcher(invocation, launch);
+}
+inline void run_on_mpi(Invocation& invocation, const Given& /*given*/, const ReportFile& report_file) {
+  run_on_mpi(invocation, report_file);
+}
 
 }  // namespace shardless::app

@@ -26,6 +26,7 @@ bool extend_segment(Segment& segment, Segment next) {
   segment.has_faults = segment.has_faults || next.has_faults;
   std::ranges::move(next.inputs, std::back_inserter(segment.inputs));
   segment.hashes.merge(next.hashes);
+  segment.resumed_before.merge(next.resumed_before);
   return true;
 }
 

@@ -87,7 +87,8 @@ TEST_F(ClusterSlowly, AWorldThatHasFilledTheStoreGoesOnWithLessRetention) {
   const auto keeping = [&](const char* snapshots) {
     return joining({"--ticks", "200", "--recovery-seconds", "0.001", "--keep-snapshots", snapshots});
   };
-  EXPECT_THAT(start(keeping("1000")).wait(), Failed("its store is full"));
+  EXPECT_THAT(start(keeping("1000")).wait(),
+              testing::FieldsAre(1, testing::_, HasSubstr("its store is full")));
   expect_unbroken(report_at_end(start(keeping("2"))));
 }
 

@@ -206,6 +206,8 @@ TEST(NatsBroker, WhatAServerCanNeverDoIsNoPassingFailure) {
   };
   EXPECT_THAT(fill,
               ThrowsMessage<net::StoreFull>(AllOf(HasSubstr("resource"), HasSubstr("--keep-snapshots"))));
+  broker->purge("s", "s.a", 0);
+  EXPECT_TRUE(broker->append("s.a", {}, 0));
 }
 
 TEST(NatsBroker, AnAccountThatRequiresLimitsGetsStreamsThatHaveThem) {

@@ -121,12 +121,14 @@ class JetStreamBroker final : public Broker {
   void purge(const std::string& stream, const std::string& subject, std::uint64_t before) override {
     // The server takes 1, like 0, to mean all.
     if (before == 1) return;
-    if (number_at(leader_info(stream), "/config/num_replicas") == 1) {
+    // A replica of nats-server 2.9.10 replays a purge without its filter when it restarts, and so drops all
+    // that the stream held. A lone one goes on counting what it has purged, until its store seems full. `ts`
+    // came with 2.10.
+    const Answer info = leader_info(stream);
+    if (number_at(info, "/config/num_replicas") == 1 && info.body.contains("ts")) {
       ask("PURGE", stream, {{"filter", subject}, {"seq", before}});
       return;
     }
-    // When a replica of nats-server 2.9.10 restarts, it replays a purge without its filter, and so drops all
-    // that the stream held at the time.
     erase_between(stream, subject, 1, before != 0 ? before : UINT64_MAX);
   }
 
