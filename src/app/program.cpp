@@ -91,12 +91,12 @@ void run_program(const detail::ProgramDefinition& program, int argc, const char*
       invocation.log.warn(
           fmt::format("the system '{}' does not run from tick {} on (--skip-system)", skip.name, skip.tick));
   }
-  if (flags.cluster.on_mpi()) return run_on_mpi(invocation, given, report_file);
+  if (flags.cluster.on_mpi()) return run_on_mpi(invocation, report_file);
   if (!flags.cluster.in_cluster()) warn_of_lone_ranks(invocation.log);
-  if (launch) return work_for_launcher(invocation, given, *launch);
+  if (launch) return work_for_launcher(invocation, *launch);
   if (flags.cluster.workers)
     return conclude(launch_workers(invocation, {argv, argv + argc}), invocation.log, report_file);
-  conclude(flags.cluster.in_cluster() ? join_cluster(invocation, given) : Runner{invocation}.run().value(),
+  conclude(flags.cluster.in_cluster() ? join_cluster(invocation) : Runner{invocation}.run().value(),
            invocation.log, report_file);
 }
 
