@@ -49,7 +49,8 @@ ClusterSetup random_setup(std::uint64_t seed, bool tells_story, Sabotage sabotag
                    .keep = {.recovery_seconds = random.uniform(0.05, 2),
                             .snapshots = 1 + random.below(3U),
                             .hours = 0,
-                            .hash_every = random.chance(0.3) ? 5U : 0U}},
+                            // Otherwise a recovery would notice other rules before the witness does.
+                            .hash_every = random.chance(0.3) && sabotage != Sabotage::other_rules ? 5U : 0U}},
           .pace = 80ms + up_to(random, 300ms),
           .tells_story = tells_story};
 }
