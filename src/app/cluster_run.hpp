@@ -33,14 +33,4 @@ void warn_of_lone_ranks(Log& log);
 /// Rank 0 concludes.
 void run_on_mpi(Invocation& invocation, const ReportFile& report_file);
 
-inline cluster::Outcome join_cluster(Invocation& invocation, const Given& /*given*/) {
-  return join_cluster(invocation);
-}
-inline void work_for_launcher(Invocation& invocation, const Given& /*given*/, const Launch& launch) {
-  work_for_launcher(invocation, launch);
-}
-inline void run_on_mpi(Invocation& invocation, const Given& /*given*/, const ReportFile& report_file) {
-  run_on_mpi(invocation, report_file);
-}
-
 }  // namespace shardless::app

@@ -35,6 +35,8 @@ class Coordinator final : public Helm, private Leader {
   int workers_wanted() const override { return node_->demand.wanted() + pinned_; }
   std::optional<bool> paused() const override { return node_->membership.paused(); }
   void announce_pause(bool paused) override { node_->membership.announce_pause(paused); }
+  std::uint64_t step_goal() const override { return node_->membership.step_goal(); }
+  void announce_step_goal(std::uint64_t tick) override { node_->membership.announce_step_goal(tick); }
   std::map<MemberId, std::string> gateways() const override { return node_->membership.gateways(); }
 
  private:

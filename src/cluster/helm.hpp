@@ -56,6 +56,10 @@ class Helm {
   /// As the last coordinator has left it, if there was one.
   virtual std::optional<bool> paused() const { return std::nullopt; }
   virtual void announce_pause(bool /*paused*/) {}
+  /// The tick that the paused world is being stepped to, or 0. It too passes from one coordinator to the
+  /// next.
+  virtual std::uint64_t step_goal() const { return 0; }
+  virtual void announce_step_goal(std::uint64_t /*tick*/) {}
   /// Their labels, by id.
   virtual std::map<std::uint64_t, std::string> gateways() const { return {}; }
 };

@@ -49,6 +49,10 @@ Membership::Membership(net::Broker& broker, Clock& clock, const NodeOptions& opt
   listen(subjects_.announcement, [this](std::span<const std::byte> bytes) {
     if (const auto announcement = unpack<Announcement>(bytes)) on_announcement(*announcement);
   });
+  listen(subjects_.step_goal, [this](std::span<const std::byte> bytes) {
+    const auto heard = unpack<std::pair<std::uint64_t, std::uint64_t>>(bytes);
+    if (heard && !roster_ && heard->first >= own_.heard_epoch) step_goal_ = heard->second;
+  });
   thread_ = clock.start([this] { beat(); });
 }
 
@@ -86,6 +90,8 @@ void Membership::speak() {
   announcement_.paused = paused_;
   announcement_.seating.reset();
   if (!roster_->all_know_their_seats()) announcement_.seating = roster_->seating();
+  if (paused_.value_or(false))
+    broker_->publish(subjects_.step_goal, pack(std::pair{announcement_.epoch, step_goal_}));
   broker_->publish(subjects_.announcement, pack(announcement_));
 }
 
@@ -293,6 +299,16 @@ std::optional<bool> Membership::paused() const {
 void Membership::announce_pause(bool paused) {
   const std::scoped_lock lock{mutex_};
   if (std::exchange(paused_, paused) != paused) speak();
+}
+
+std::uint64_t Membership::step_goal() const {
+  const std::scoped_lock lock{mutex_};
+  return paused_.value_or(false) ? step_goal_ : 0;
+}
+
+void Membership::announce_step_goal(std::uint64_t tick) {
+  const std::scoped_lock lock{mutex_};
+  if (std::exchange(step_goal_, tick) != tick) speak();
 }
 
 Course Membership::course() {

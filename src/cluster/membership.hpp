@@ -52,6 +52,7 @@ class Membership {
   bool has_lost_nats() const;
   bool started() const;
   std::optional<bool> paused() const;
+  std::uint64_t step_goal() const;
 
   // For the process that has claimed an epoch.
 
@@ -60,6 +61,7 @@ class Membership {
   std::optional<Seating> call_roll(const Term& term);
   void report(std::uint64_t tick, int workers_wanted);
   void announce_pause(bool paused);
+  void announce_step_goal(std::uint64_t tick);
   Course course();
   bool has_successor() const;
   std::map<MemberId, std::string> gateways() const;
@@ -93,6 +95,7 @@ class Membership {
   Duration deaf_for_{};
   bool started_;
   std::optional<bool> paused_;
+  std::uint64_t step_goal_ = 0;
   bool stop_requested_ = false;
   bool expects_replacement_;
   bool ending_ = false;

@@ -99,6 +99,8 @@ class Node {
     if (!term.open || term.coordinator == options_.id) return {};
     if (past_.epoch == term.epoch)
       return options_.beat() / 2 * (std::clamp<WorkerIndex>(past_.seat, 1, 9) - 1);
+    // After a hand-over there is nothing to know, and none of them may be left.
+    if (term.coordinator == 0 && !is_stranger) return options_.beat();
     return is_stranger ? options_.lease : options_.lease / 2;
   }
 

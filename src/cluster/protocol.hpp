@@ -203,6 +203,8 @@ struct Subjects {
   std::string prefix;
   std::string presence = prefix + "presence";
   std::string announcement = prefix + "announcement";
+  /// An epoch and its `Helm::step_goal`, with each announcement of a paused world.
+  std::string step_goal = prefix + "step_goal";
   /// Any message on it asks the cluster to save the world and end.
   std::string stop = prefix + "stop";
 };
