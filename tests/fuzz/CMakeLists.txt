@@ -19,6 +19,7 @@ function(shardless_fuzz target runs)
 endfunction()
 
 shardless_fuzz(snapshot 2000)
+shardless_fuzz(journal 5000)
 shardless_fuzz(input 1000)
 shardless_fuzz(batch 10000)
 shardless_fuzz(frame 5000)

@@ -31,8 +31,8 @@ extern "C" int LLVMFuzzerInitialize(int* argc, char*** argv) {
   using namespace shardless::fuzz;
   static std::vector<char*> words(*argv, *argv + *argc);
   for (const Target& target :
-       {snapshot_target(), input_target(), batch_target(), frame_target(), token_target(), netcode_target(),
-        link_target(), text_target(), gateway_target(), client_target()}) {
+       {snapshot_target(), journal_target(), input_target(), batch_target(), frame_target(), token_target(),
+        netcode_target(), link_target(), text_target(), gateway_target(), client_target()}) {
     for (const char* word : words) {
       if (word == fmt::format("--target={}", target.name)) chosen_target = target;
     }

@@ -15,6 +15,7 @@ struct Target {
 };
 
 Target snapshot_target();
+Target journal_target();
 Target input_target();
 Target batch_target();
 Target frame_target();

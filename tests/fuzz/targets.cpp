@@ -1,4 +1,5 @@
 #include "fuzz/target.hpp"
+#include "storage/build.hpp"
 #include "storage/seal.hpp"
 #include "storage/snapshot.hpp"
 #include "support/sample_game.hpp"
@@ -78,6 +79,23 @@ void run_snapshot(std::span<const std::byte> bytes) {
     // No check could rule this out, since an id can also clash with one that is yet to be spawned.
     if (std::string_view{error.what()}.find("two live entities") == std::string_view::npos) throw;
   }
+}
+
+std::vector<Bytes> journal_seeds() {
+  const storage::Segment segment{.first_tick = 1,
+                                 .last_tick = 9,
+                                 .build = "first-0 with --skip-system a, b@3,c@8-",
+                                 .inputs = {{2, 5, edit::despawn(EntityId{7})}},
+                                 .hashes = {{4, "hash"}},
+                                 .resumed_before = {6}};
+  return {storage::unseal(storage::seal_segment(segment).sealed, combine(1, 9))};
+}
+
+void run_journal(std::span<const std::byte> bytes) {
+  const storage::Segment segment = storage::open_segment({1, 9, storage::seal(bytes, combine(1, 9))});
+  require(storage::runs_alike(segment.build, segment.build, 1, 9), "a build runs as itself");
+  require(encode(storage::open_segment(storage::seal_segment(segment))) == encode(segment),
+          "a stretch of the journal reads back as it was written");
 }
 
 std::vector<Bytes> input_seeds() {
@@ -171,6 +189,8 @@ void run_batch(std::span<const std::byte> bytes) {
 Target snapshot_target() {
   return {"snapshot", [] { return SnapshotParts::get().seeds(); }, run_snapshot};
 }
+
+Target journal_target() { return {"journal", journal_seeds, run_journal}; }
 
 Target input_target() { return {"input", input_seeds, run_input}; }
 

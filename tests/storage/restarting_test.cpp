@@ -95,6 +95,13 @@ TEST_F(Restarting, AThrowInTheRecoveryGivesACommandThatGoesBackBeforeIt) {
   EXPECT_EQ(report_after(command, worse).number("result/steps"), 20 * 64);
 }
 
+TEST_F(Restarting, AThrowThatNoFlagGetsPastGivesACommandThatPreparesForAMendedBuild) {
+  const std::string command = advice_of(failing("bad-hook", {"--ticks=20", "--cells", "1"}));
+  EXPECT_THAT(run(failing("none")), Refused("--mishap was"));
+  EXPECT_EQ(report_after(command).number("ticks"), 4);
+  EXPECT_EQ(report_of(failing("none")).number("result/steps"), 20 * 64);
+}
+
 TEST_F(Restarting, ASecretStaysOutOfTheCommandAndTheWorld) {
   const Finished failed = run(failing("throw", {"--ticks", "20", "--motto=https://ann:hunter2@bank"}));
   EXPECT_THAT(failed.errors, AllOf(HasSubstr("--motto=SECRET"), Not(HasSubstr("hunter2"))));

@@ -64,6 +64,20 @@ struct News {
   static void describe(auto& field) { field("page", &News::page); }
 };
 
+/// Throws once a walker has taken four steps.
+class Gossip : public CellHooks {
+ public:
+  void entity_arrived(Cell& /*cell*/, EntityId id) override { newest_ = id; }
+  std::vector<Topic> topics(const Cell& cell) override {
+    const Walker* walker = cell.get<Walker>(newest_);
+    if (walker != nullptr && walker->steps >= 4) throw std::runtime_error{"out of things to say"};
+    return {};
+  }
+
+ private:
+  EntityId newest_;
+};
+
 /// Throws that no entity or message is to blame for.
 void add_fatal_mishap(Game& game, const Flags& flags) {
   if (flags.mishap == "bad-news") {
@@ -79,6 +93,7 @@ void add_fatal_mishap(Game& game, const Flags& flags) {
       if (page > 1) throw std::out_of_range{"there is no such page"};
     });
   }
+  if (flags.mishap == "bad-hook") game.hooks<Gossip>();
   const auto ponder = [&](const Time& time) {
     const char* const bad_tick = std::getenv("BAD_TICK");
     if (flags.mishap == "greedy" && time.tick == flags.mishap_tick) throw std::bad_alloc{};
