@@ -163,7 +163,7 @@ void Runner::serve() {
 
   inspect::Office& office = invocation_->office;
   if (helm_ != nullptr) office.paused = helm_->paused().value_or(office.paused);
-  office.steps_left = 0;
+  office.steps_left = helm_ != nullptr ? std::max(helm_->step_goal(), world().tick()) - world().tick() : 0;
   inspect::Inspector inspector{subject(), office};
   invocation_->announce_portal();
   if (invocation_->totals.times.count() == 0)
@@ -178,7 +178,10 @@ void Runner::serve() {
       office.paused = true;
       office.steps_left = 0;
     }
-    if (helm_ != nullptr) helm_->announce_pause(office.paused);
+    if (helm_ != nullptr) {
+      helm_->announce_step_goal(office.steps_left != 0 ? world().tick() + office.steps_left : 0);
+      helm_->announce_pause(office.paused);
+    }
     const bool is_behind = helm_ != nullptr && helm_->is_behind();
     const SteadyClock::time_point due = office.paused ? SteadyClock::time_point::max() : pacer.due();
     if (!is_behind && office.steps_left == 0 && SteadyClock::now() < due) {
