@@ -65,7 +65,7 @@ if(TARGET shardless::entt)
   target_compile_definitions(test_stores INTERFACE WITH_ENTT)
 endif()
 shardless_tests(layout shardless_storage test_stores rapidcheck)
-shardless_tests(messages shardless_world test_stores)
+shardless_tests(messages shardless_world test_stores absl::flat_hash_map)
 add_subdirectory(misuse)
 
 if(TARGET life_pattern)

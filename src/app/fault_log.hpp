@@ -5,9 +5,11 @@
 #include "app/log.hpp"
 #include "app/rate_limit.hpp"
 
+#include <set>
+
 namespace shardless::app {
 
-/// Logs the faults of a serving world, without flooding the log when every entity has one.
+/// Logs the faults and the dropped messages of a world, without flooding the log when every entity has one.
 class FaultLog {
  public:
   explicit FaultLog(Log& log) : log_(&log) {}
@@ -21,6 +23,8 @@ class FaultLog {
   Log* log_;
   RateLimit limit_{10, std::chrono::seconds{10}};
   std::uint64_t left_out_ = 0;
+  std::set<std::string> failed_systems_;
+  std::set<std::string> dropped_types_;
 };
 
 }  // namespace shardless::app

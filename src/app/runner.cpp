@@ -116,8 +116,13 @@ std::optional<cluster::Outcome> Runner::run() {
 }
 
 std::optional<cluster::Outcome> Runner::run_to_end() {
+  subscribe({}, [this](const std::shared_ptr<const Frame>& frame) {
+    faults_.add(*frame);
+    invocation_->totals.faults += frame->faults.size();
+  });
   if (!last_tick_) serve();
   while (goes_on()) step();
+  faults_.flush();
   invocation_->progress.clear();
   replay_ ? replay_->close() : live_->close();
   if (course_ == cluster::Course::hand_on) return std::nullopt;
@@ -156,10 +161,6 @@ inspect::Subject Runner::subject() {
 void Runner::serve() {
   Log& log = invocation_->log;
   const double tick_hz = invocation_->game.definition().world.tick_hz;
-  subscribe({}, [this](const std::shared_ptr<const Frame>& frame) {
-    faults_.add(*frame);
-    invocation_->totals.faults += frame->faults.size();
-  });
 
   inspect::Office& office = invocation_->office;
   if (helm_ != nullptr) office.paused = helm_->paused().value_or(office.paused);
@@ -199,7 +200,6 @@ void Runner::serve() {
   }
   if (course_ != cluster::Course::hand_on && inspector.has_waiting_edits())
     log.warn("the inspector's last edits are dropped, since their tick has not run");
-  faults_.flush();
 }
 
 void Runner::rest(SteadyClock::time_point until) {

@@ -26,7 +26,36 @@ entt::registry& RegistryMirror::open(SystemRun& hook, bool for_writing) {
   loaded_ = cell_->store.checkpoint();
   const std::uint64_t tick = cell_->environment.tick();
   if (std::exchange(ghosts_tick_, tick) != tick) load_ghosts();
+  hide_excluded(hook);
   return registry_;
+}
+
+void RegistryMirror::hide_excluded(const SystemRun& hook) {
+  for (const auto& [entity, excluded] : cell_->exclusions.entities) {
+    if (!excluded.is_hidden_from(hook.system()) || !is_mirrored(cell_->store.table(entity.table))) continue;
+    const entt::entity handle = twins_[entity.table][entity.row].handle;
+    if (!registry_.valid(handle)) continue;
+    registry_.emplace<Ghost>(handle);
+    hidden_.push_back(entity);
+  }
+}
+
+void RegistryMirror::reveal_excluded() {
+  for (const auto [table, row] : std::exchange(hidden_, {})) {
+    Twin& twin = twins_[table][row];
+    handles_[twin.id.value] = twin.handle = make_twin(twin.handle, twin.id, false);
+    registry_.remove<Ghost>(twin.handle);
+    copy_row(cell_->store.table(table).rows(), row, twin.handle);
+  }
+}
+
+void RegistryMirror::forget_changes() {
+  reveal_excluded();
+  hook_ = nullptr;
+  hook_writes_ = tick_writes_ = false;
+  std::ranges::copy(std::exchange(created_, {}), std::back_inserter(unseen_));
+  loaded_ = 0;
+  ghosts_tick_.reset();
 }
 
 entt::entity RegistryMirror::find(EntityId id) const {

@@ -18,6 +18,7 @@ class RegistryMirror final : public Mirror {
 
   void end_hook(SystemRun& hook) override;
   void defer_changes() override;
+  void forget_changes() override;
 
  private:
   struct Pool {
@@ -37,10 +38,12 @@ class RegistryMirror final : public Mirror {
   void load_entities();
   void load_values();
   void load_ghosts();
+  void hide_excluded(const SystemRun& hook);
+  void reveal_excluded();
   void store_values(Table& table, const Pool& pool, const SystemRun& hook);
   void refuse_unknown_pools() const;
   void defer_for_row(const detail::Batch& batch, const Table& table, std::uint32_t row);
-  void defer_spawn(const Twin& created);
+  void defer_spawn(const Twin& created, detail::Row parent);
 
   CellData* cell_;
   entt::registry registry_;
@@ -57,6 +60,8 @@ class RegistryMirror final : public Mirror {
   /// Those that may have left the cell without ever being among `twins_`.
   std::vector<Twin> unseen_;
 
+  /// Those that pass for ghosts during this hook, since they are left out of the tick after a fault.
+  std::vector<Location> hidden_;
   Stamp loaded_ = 0;
   std::optional<std::uint64_t> ghosts_tick_;
   /// The hook that has the registry now.

@@ -13,7 +13,7 @@ void RegistryMirror::give_id(entt::registry& registry, entt::entity entity) {
   if (std::exchange(making_twin_, false)) return;
   if (hook_ == nullptr)
     throw UsageError("a hook must call registry_of(cell) each time that it uses the registry");
-  const EntityId id = id_from_key(detail::next_key(hook_->own_row(), 0));
+  const EntityId id = next_id({&hook_->own_row(), 0});
   created_.push_back({id, entity});
   handles_[id.value] = entity;
   registry.emplace<EntityId>(entity, id);
@@ -53,6 +53,7 @@ void RegistryMirror::store_values(Table& table, const Pool& pool, const SystemRu
 }
 
 void RegistryMirror::end_hook(SystemRun& hook) {
+  reveal_excluded();
   hook_ = nullptr;
   if (!std::exchange(hook_writes_, false)) return;
   tick_writes_ = true;
@@ -81,7 +82,7 @@ void RegistryMirror::defer_for_row(const detail::Batch& batch, const Table& tabl
   }
 }
 
-void RegistryMirror::defer_spawn(const Twin& created) {
+void RegistryMirror::defer_spawn(const Twin& created, detail::Row parent) {
   std::vector<Column> copies;
   std::vector<detail::TypedValue> components;
   for (const auto& [component, values] : pools_) {
@@ -90,7 +91,7 @@ void RegistryMirror::defer_spawn(const Twin& created) {
     copy.append_copies(copy.type().size != 0 ? values->value(created.handle) : copy.at(0), 1);
     components.push_back({&copy.type(), copy.at(0)});
   }
-  spawn_as(created.id, {}, components);
+  spawn_as(created.id, parent, components);
 }
 
 void RegistryMirror::defer_changes() {
@@ -102,11 +103,10 @@ void RegistryMirror::defer_changes() {
       defer_for_row(*batch, cell_->store.table(batch->table), row);
     }
     for (const Twin& created : std::exchange(created_, {})) {
-      if (registry_.valid(created.handle)) defer_spawn(created);
+      if (registry_.valid(created.handle)) defer_spawn(created, cell.source().row());
       unseen_.push_back(created);
     }
   });
-  run.report();
 }
 
 }  // namespace shardless

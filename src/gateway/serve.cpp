@@ -42,16 +42,17 @@ void serve(Game& game, const Protocol& protocol, const GatewayOptions& options) 
   definition.teleport_distance = options.teleport_distance;
 
   // They go first, so that the game's own options for a message win.
-  // What a client has sent during a pause arrives in one tick, and its rate bounds that already.
   const auto declare = [&](const ValueType& type) {
-    definition.messages.insert(definition.messages.begin(), {&type, UINT32_MAX});
+    definition.messages.insert(definition.messages.begin(), {&type, std::nullopt});
   };
-  declare(detail::value_type<Connected>);
-  declare(detail::value_type<Reconnected>);
-  declare(detail::value_type<Disconnected>);
+  definition.session_events = {&detail::value_type<Disconnected>, &detail::value_type<Connected>,
+                               &detail::value_type<Reconnected>};
+  for (const ValueType* event : definition.session_events) {
+    declare(*event);
+    definition.optional_messages.push_back(event);
+  }
   for (const auto& message : protocol.definition().from_clients) {
-    if (message.type == &detail::value_type<Connected> || message.type == &detail::value_type<Reconnected> ||
-        message.type == &detail::value_type<Disconnected>)
+    if (std::ranges::count(definition.session_events, message.type) != 0)
       throw UsageError(fmt::format("only the gateway may send {}", message.type->name));
     declare(*message.type);
   }

@@ -58,8 +58,8 @@ std::vector<QueueGauge> queues_of(const World& world, std::span<const WorkerGaug
   for (const auto& service : plan.services) max_calls += service.options.max_open_calls;
   return {{"inputs", WorldAccess::state(world).inputs.size(), max_queued_inputs},
           {"messages_in_flight", world.statistics().messages},
-          {"delayed_messages", sum_of(workers, &WorkerGauge::timers), max_timers * workers.size()},
-          {"request_timeouts", sum_of(workers, &WorkerGauge::timeouts), max_timers * workers.size()},
+          {"delayed_messages", sum_of(workers, &WorkerGauge::timers), plan.max_timers},
+          {"request_timeouts", sum_of(workers, &WorkerGauge::timeouts), plan.max_timers},
           {"service_calls", sum_of(workers, &WorkerGauge::calls), max_calls},
           {"unwritten_ticks", world.tick() - std::min(durable_tick, world.tick())}};
 }

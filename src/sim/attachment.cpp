@@ -120,10 +120,11 @@ class Placer {
       seat.position[axis] = seat.root[axis] + (std::isnan(offset) ? 0 : std::copysign(reach, offset));
       // Rounding alone can put a seat that is meant to be at the reach just beyond it.
       if (std::abs(offset) <= (reach * (1 + 1e-5)) + 1e-6) continue;
-      cell_.failures.push_back({&cell_.plan().attachment, id_at(cell_, child),
-                                fmt::format("it is not within {} of the top of its chain along {}; raise "
-                                            "WorldOptions::attachment_reach",
-                                            reach, "xyz"[axis])});
+      cell_.report(child, {&cell_.plan().attachment,
+                           {},
+                           fmt::format("it is not within {} of the top of its chain along {}; raise "
+                                       "WorldOptions::attachment_reach",
+                                       reach, "xyz"[axis])});
     }
   }
 
@@ -199,9 +200,10 @@ void apply_verdicts(CellData& cell, std::span<const Verdict> verdicts) {
       orphan(cell, child, changes);
     } else {
       detach(child, changes);
-      cell.failures.push_back({&cell.plan().attachment, id,
-                               fmt::format("attaching it to {} was refused, since that makes a cycle",
-                                           to_string(anchor.parent))});
+      cell.report(child, {&cell.plan().attachment,
+                          {},
+                          fmt::format("attaching it to {} was refused, since that makes a cycle",
+                                      to_string(anchor.parent))});
     }
   }
   apply_changes(cell, changes);

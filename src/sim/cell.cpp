@@ -29,8 +29,11 @@ Source Cell::source() { return Source{own_row()}; }
 
 void Cell::tell_gateways(Bytes bytes) const {
   if (bytes.size() > max_cell_bytes) {
-    throw UsageError(fmt::format("a cell tells the gateways {} bytes; max_cell_bytes is {}", bytes.size(),
-                                 max_cell_bytes));
+    const std::string problem =
+        fmt::format("a cell tells the gateways {} bytes; max_cell_bytes is {}", bytes.size(), max_cell_bytes);
+    if (!run_->cell().environment.settings.survives_faults) throw UsageError(problem);
+    // The size may depend on the layout, so it must cost the world nothing.
+    return Task::current().fail(own_row(), Fault::Cost::action, problem);
   }
   Task::current().outbox.for_gateways.emplace_back(info(), std::move(bytes));
 }

@@ -1,5 +1,6 @@
 #include "sim/cell_data.hpp"
 
+#include "sim/avatars.hpp"
 #include "sim/cell_host.hpp"
 #include "sim/mirror.hpp"
 #include "sim/system_run.hpp"
@@ -42,6 +43,12 @@ void CellData::insert(Rows& rows) {
   copied.each([&](TypeIndex component) {
     state.start_copies.emplace_back(component, Column{*plan().components[component].type});
   });
+}
+
+void CellData::report(Location entity, Failure failure) {
+  failure.entity = store.table(entity.table).rows().ids()[entity.row];
+  failure.user = user_of(*this, entity).value_or(UserId{});
+  failures.push_back(std::move(failure));
 }
 
 const Position* CellData::start_positions(const Table& table) const {

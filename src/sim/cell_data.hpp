@@ -1,7 +1,9 @@
 #pragma once
 
 #include "ecs/store.hpp"
+#include "sim/answered_requests.hpp"
 #include "sim/environment.hpp"
+#include "sim/exclusions.hpp"
 #include "sim/failure.hpp"
 #include "sim/ghosts.hpp"
 #include "sim/mailbox.hpp"
@@ -65,6 +67,17 @@ struct AddressChange {
   bool is_here;
 };
 
+/// A reply that was given or has come in this tick.
+struct Answer {
+  /// Who is to remember it. None for the background worker.
+  std::optional<Location> entity;
+  AnsweredRequests::Entry entry;
+  /// Tells it from the others in the cell.
+  std::uint64_t key;
+  /// False if a cell or its message gave it, since those last no longer than the tick.
+  bool is_remembered = true;
+};
+
 /// One cell: its entities and ghosts, and all that running systems on them needs. It knows nothing of
 /// other cells. The phases of the tick are in `phases.hpp`.
 struct CellData {
@@ -80,6 +93,8 @@ struct CellData {
   CellInfo info() const {
     return {place.bounds.value_or(Box{}), place.depth, place.worker, store.size(), ghosts.size()};
   }
+  /// Lists a failure of the engine's own work for an entity, which it fills in with its user.
+  void report(Location entity, Failure failure);
   const Position* start_positions(const Table& table) const;
   /// Makes it if the system has not run here before.
   SystemRun& run_of(const SystemPlan& system);
@@ -107,7 +122,18 @@ struct CellData {
   Stamp indexed = 0;
   Stamp committed = 0;
 
+  Exclusions exclusions;
+
   // What this tick has brought.
+  /// In order.
+  std::vector<Location> failed_avatars;
+  std::vector<Location> woken_avatars;
+  std::vector<Answer> answers_got;
+  /// The keys of those and of the tasks' answers.
+  absl::flat_hash_set<std::uint64_t> answers_seen;
+  std::mutex answering;
+  /// The messages that this cell has claimed, of those that are awaited; see `is_awaited`.
+  std::vector<const Envelope*> claimed;
   std::vector<Failure> failures;
   std::vector<EntityId> despawned;
   std::vector<AddressChange> address_changes;

@@ -1,5 +1,6 @@
 #include "sim/cell_host.hpp"
 
+#include "sim/avatars.hpp"
 #include "sim/system_run.hpp"
 
 namespace shardless {
@@ -17,23 +18,37 @@ std::vector<EntityId> without(const std::vector<EntityId>& all, const std::vecto
   return rest;
 }
 
-/// Calls `call(hooks, id)`, so that a failure names the entity.
+/// Calls `call(hooks, id)`, so that a failure names the entity. When an entity comes and goes depends on the
+/// layout, so in a serving world a failure costs only the call.
 void announce(std::span<const std::unique_ptr<CellHooks>> classes, std::span<const EntityId> ids,
               const auto& call) {
+  Task& task = Task::current();
+  const CellData& cell = task.run.cell();
   for (const EntityId id : ids) {
-    detail::blame(id);
-    for (const auto& hooks : classes) call(*hooks, id);
+    for (const auto& hooks : classes) {
+      try {
+        call(*hooks, id);
+      } catch (...) {
+        Failure failure = failure_from_exception(task.run.system(), id);
+        detail::blame(id);
+        if (cell.environment.stops(failure)) throw;
+        detail::blame({});
+        failure.cost = Fault::Cost::action;
+        failure.exception = nullptr;
+        if (const auto own = cell.store.find(id)) failure.user = user_of(cell, *own).value_or(UserId{});
+        task.failures.push_back(std::move(failure));
+      }
+    }
   }
-  detail::blame({});
 }
 
 }  // namespace
 
-bool CellHost::run(const SystemPlan& stage, FunctionRef<void(Cell&)> call) {
-  if (cell_->plan().hooks.empty()) return true;
+void CellHost::run(const SystemPlan& stage, FunctionRef<void(Cell&)> call) {
+  if (cell_->plan().hooks.empty()) return;
   SystemRun& run = cell_->run_of(stage);
   run.run(call);
-  return run.report();
+  run.report();
 }
 
 void* CellHost::state(std::type_index type, std::shared_ptr<void> (*make)()) {
@@ -99,19 +114,40 @@ void CellHost::subscribe(const Cell& handle) {
     if (found == cell_->environment.cell_topics.end()) continue;
     for (const auto& [channel, letter] : found->second) {
       cell_->mail[channel].own.push_back(letter);
-      if (cell_->plan().channels[channel].unclaimed)
-        cell_->outbox.receipts.push_back(identity_of(*letter.envelope));
+      if (is_awaited(cell_->plan().channels[channel], *letter.envelope))
+        cell_->claimed.push_back(letter.envelope);
     }
   }
 }
 
-bool CellHost::begin_tick() {
+std::vector<Failure> CellHost::begin_tick() {
   const bool is_new = !std::exchange(initialised_, true);
-  return run(cell_->plan().arrival, [&](Cell& handle) {
+  if (cell_->plan().hooks.empty()) return {};
+  SystemRun& run = cell_->run_of(cell_->plan().arrival);
+  run.run([&](Cell& handle) {
     if (is_new) initialise(handle);
     announce_arrivals(handle);
-    if (cell_->plan().has_cell_topics) subscribe(handle);
+    const std::uint64_t tick = cell_->environment.tick();
+    if (cell_->plan().has_cell_topics && std::exchange(subscribed_in_, tick) != tick) subscribe(handle);
   });
+  return run.take_spoiling_failures();
+}
+
+void CellHost::forget_state() {
+  std::vector<EntityId> known;
+  for (const std::uint64_t id : entities_) known.push_back({id});
+  announce_leaving(known, Leaving::handed_over);
+  deinitialise();
+  hooks_.clear();
+  states_.clear();
+  entities_seen_ = 0;
+  ghosts_.clear();
+  ghosts_seen_.reset();
+}
+
+void CellHost::announce_anew(std::span<const EntityId> entities) {
+  announce_leaving(entities, Leaving::handed_over);
+  if (!entities.empty()) entities_seen_ = 0;
 }
 
 void CellHost::announce_leaving(std::span<const EntityId> entities, Leaving why) {

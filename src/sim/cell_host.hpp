@@ -16,18 +16,25 @@ class CellHost {
 
   bool initialised() const { return initialised_; }
 
+  bool has_state() const { return !hooks_.empty() || !states_.empty(); }
+
+  /// Returns what `SystemRun::take_spoiling_failures` does.
+  std::vector<Failure> begin_tick();
+  /// Ends the cell's objects as if it went. The next `begin_tick` makes them anew.
+  void forget_state();
+
   /// These leave what goes wrong in the cell's failures.
   void start_world();
-  /// Returns false if the tick cannot go on.
-  bool begin_tick();
   void announce_leaving(std::span<const EntityId> entities, Leaving why);
+  /// The entities leave now and arrive in the next tick, so that the hooks read their components again.
+  void announce_anew(std::span<const EntityId> entities);
   void deinitialise();
 
   /// Null if there is none and `make` is null.
   void* state(std::type_index type, std::shared_ptr<void> (*make)());
 
  private:
-  bool run(const SystemPlan& stage, FunctionRef<void(Cell&)> call);
+  void run(const SystemPlan& stage, FunctionRef<void(Cell&)> call);
   void initialise(Cell& handle);
   void announce_arrivals(Cell& handle);
   void subscribe(const Cell& handle);
@@ -44,7 +51,8 @@ class CellHost {
   Stamp entities_seen_ = 0;
   /// In order.
   std::vector<EntityId> ghosts_;
-  std::uint64_t ghosts_seen_ = 0;
+  std::optional<std::uint64_t> ghosts_seen_;
+  std::optional<std::uint64_t> subscribed_in_;
 };
 
 }  // namespace shardless

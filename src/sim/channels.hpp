@@ -18,7 +18,7 @@ struct ChannelPlan {
   /// Such as `Returned<Offer>`.
   std::string name{};
   TypeIndex type = 0;
-  std::uint32_t inbox_limit = 1024;
+  std::uint32_t inbox_limit = UINT32_MAX;
   /// An entity claims the channel if it matches any of these.
   std::vector<Filter> claims{};
   /// The systems that push the event.
@@ -29,6 +29,10 @@ struct ChannelPlan {
   std::optional<std::size_t> max_to_clients{};
   bool cells_read = false;
   bool background_reads = false;
+  /// These three follow from `optional_messages` and `session_events` in the `GameDefinition`.
+  bool is_optional = false;
+  bool is_session_event = false;
+  bool ends_session = false;
   /// Where a message goes on to. None if nobody would ever read it there.
   std::optional<ChannelIndex> returned{};
   std::optional<ChannelIndex> unclaimed{};

@@ -62,6 +62,14 @@ void each_task(const CellData& cell, FunctionRef<void(Task&)> visit) {
   }
 }
 
+bool report_runs(CellData& cell) {
+  for (const auto& run : cell.runs) {
+    if (run) run->report();
+  }
+  return std::ranges::none_of(cell.failures,
+                              [&](const Failure& failure) { return cell.environment.stops(failure); });
+}
+
 std::vector<Change> take_changes(CellData& cell) {
   for (Mailbox& box : cell.mail) box.clear();
   for (auto& letters : cell.background_mail) letters.clear();

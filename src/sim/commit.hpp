@@ -6,6 +6,9 @@ namespace shardless {
 
 void each_task(const CellData& cell, FunctionRef<void(Task&)> visit);
 
+/// Moves the tasks' failures and outboxes to the cell. Returns false if the tick cannot go on.
+bool report_runs(CellData& cell);
+
 /// Ends the systems' part of the tick: drops their mail and events, and returns the changes that they
 /// deferred. The values of those last until the tasks' `added_values` are cleared.
 std::vector<Change> take_changes(CellData& cell);

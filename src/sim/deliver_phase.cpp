@@ -1,4 +1,6 @@
 #include "core/prefetch.hpp"
+#include "sim/answers.hpp"
+#include "sim/avatars.hpp"
 #include "sim/phases.hpp"
 
 namespace shardless {
@@ -82,7 +84,8 @@ class Postman {
 
   bool deliver_to(EntityId entity, std::uint32_t index) {
     const auto location = cell_.store.find(entity);
-    if (!location || !claims(location->table)) return false;
+    if (!location) return false;
+    if (!claims(location->table)) return wake_avatar(cell_, *location, channel_, box_.letters[index]);
     box_.deliver(*location, index);
     return true;
   }
@@ -129,7 +132,7 @@ class Postman {
       cell_.background_mail[channel_].push_back(letter);
       claimed = true;
     }
-    if (plan_.unclaimed) settle(letter, claimed);
+    settle(letter, claimed);
   }
 
   /// Delivers the letters that are for one entity, moves them to the front, and returns their number.
@@ -145,7 +148,8 @@ class Postman {
       if (heading.route != Route::entity) continue;
       if (count != index) std::swap(letters[count], letters[index]);
       const bool claimed = deliver_to({heading.target}, count);
-      if (plan_.unclaimed) settle(letters[count], claimed);
+      if (!claimed || letters[count].envelope->sender_kind <= Sender::Kind::service)
+        settle(letters[count], claimed);
       ++count;
     }
     return count;
@@ -153,9 +157,9 @@ class Postman {
 
   void settle(const Letter& letter, bool claimed) {
     if (needs_receipt(plan_, *letter.envelope)) {
-      if (claimed) cell_.outbox.receipts.push_back(identity_of(*letter.envelope));
+      if (claimed && (plan_.unclaimed || !plan_.is_optional)) cell_.claimed.push_back(letter.envelope);
     } else if (!claimed) {
-      cell_.outbox.now.parcel(channels_, *plan_.unclaimed).add_copy(letter);
+      cell_.outbox.leave_unclaimed(channels_, channel_, letter);
     }
   }
 
@@ -163,8 +167,11 @@ class Postman {
     Envelope envelope = *letter.envelope;
     envelope.reason = ReturnReason::inbox_full;
     envelope.refused_by = refused_by;
-    if (plan_.returned)
+    if (plan_.returned) {
       cell_.outbox.now.parcel(channels_, *plan_.returned).add_copy({&envelope, letter.value, letter.area});
+    } else {
+      cell_.outbox.count_dropped(channels_, channel_);
+    }
     if (envelope.role == Envelope::Role::request && envelope.route == Route::entity)
       cell_.outbox.answered.emplace_back(EntityId{envelope.sender}, RequestId{envelope.request});
   }
@@ -207,6 +214,7 @@ class Postman {
 }  // namespace
 
 void deliver_phase(CellData& cell) {
+  drop_repeated_replies(cell);
   std::vector<std::uint32_t> moving;
   for (std::size_t channel = 0; channel < cell.mail.size(); ++channel) {
     if (!cell.mail[channel].letters.empty()) Postman{cell, static_cast<ChannelIndex>(channel), moving}.run();

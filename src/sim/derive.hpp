@@ -8,4 +8,7 @@ namespace shardless {
 /// is no valid one, the entity keeps what it had and is set aside.
 void derive(CellData& cell, TypeIndex result, Stamp since);
 
+/// The failures that deriving from what the systems have written would meet. It changes nothing.
+std::vector<Failure> try_derivations(CellData& cell);
+
 }  // namespace shardless

@@ -16,7 +16,7 @@ void check_all_read(const ByteReader& in) {
 }
 
 /// `too_late` marks a reply whose request has timed out.
-void decode_message(const Plan& plan, ByteReader& in, Envelope envelope, bool too_late, Mailbag& into) {
+void decode_message(const Plan& plan, ByteReader& in, Envelope envelope, bool too_late, TickInputs& into) {
   envelope.route = decode<Route>(in);
   if (envelope.route > Route::nearest_cell || envelope.route == Route::service ||
       leads_to_clients(envelope.route))
@@ -36,8 +36,9 @@ void decode_message(const Plan& plan, ByteReader& in, Envelope envelope, bool to
   Column value{*plan.channels[*channel].channel.type};
   value.append_decoded(in, 1);
   check_all_read(in);
+  if (too_late && !plan.channels[*channel].unclaimed) return into.dropped.push_back(*channel);
   if (too_late) channel = plan.channels[*channel].unclaimed;
-  if (channel) into.parcel(plan.channels, *channel).add_moved(envelope, &area, value.at(0));
+  into.messages.parcel(plan.channels, *channel).add_moved(envelope, &area, value.at(0));
 }
 
 TypeIndex read_component(const Plan& plan, ByteReader& in) {
@@ -66,8 +67,11 @@ void apply_field_edit(CellData& cell, Location location, const FieldEdit& edit) 
   std::optional<Column> value;
   try {
     value = edit.applied_to(cell.plan(), current.bytes());
-  } catch (const InputError&) {
+  } catch (const InputError& error) {
     // The component has changed since the edit was made, and the world goes on without it.
+    if (cell.environment.settings.survives_faults) {
+      cell.report(location, {&cell.plan().inputs, {}, fmt::format("an edit was not made: {}", error.what())});
+    }
     return;
   }
   Change change{location, 0, Change::Kind::add, edit.component, &*value};
@@ -125,26 +129,26 @@ EntityId decode_input(const Plan& plan, std::span<const std::byte> bytes, const 
                     .ordinal = place.sequence,
                     .sender_kind = Sender::Kind::user};
   if (kind <= EditKind::remove) {
-    const std::uint64_t key = combine(
-        combine(combine(content_hash("input", place.seed), place.tick), place.sender), place.sequence);
+    const std::uint64_t key =
+        combine(combine(derive_key(place.seed, KeyUse::inputs, place.tick), place.sender), place.sequence);
     const Edit& edit = into.edits.emplace_back(decode_edit(plan, kind, in, id_from_key(key)));
     return kind == EditKind::spawn ? edit.entity : EntityId{};
   }
   if (kind == EditKind::set_field) {
     into.edits.push_back(decode_field_edit(plan, in));
   } else if (kind == EditKind::message) {
-    decode_message(plan, in, envelope, false, into.messages);
+    decode_message(plan, in, envelope, false, into);
   } else if (kind == EditKind::service_message) {
     const auto answers = decode<ReplyTo>(in);
     envelope.sender_kind = Sender::Kind::service;
     envelope.request = answers.request.value;
     if (answers.request) envelope.role = Envelope::Role::reply;
-    decode_message(plan, in, envelope, answers.request && place.tick >= answers.deadline, into.messages);
+    decode_message(plan, in, envelope, answers.request && place.tick >= answers.deadline, into);
   } else if (kind == EditKind::client_call) {
     envelope.role = Envelope::Role::request;
     envelope.request = in.number<std::uint64_t>();
     envelope.ticks = in.number<std::uint32_t>();
-    decode_message(plan, in, envelope, false, into.messages);
+    decode_message(plan, in, envelope, false, into);
   } else if (kind == EditKind::call_done || kind == EditKind::call_given_up) {
     const auto key = in.number<std::uint64_t>();
     check_all_read(in);

@@ -36,6 +36,8 @@ struct TickInputs {
   std::vector<Edit> edits;
   Mailbag messages;
   std::vector<CallEnd> calls_ended;
+  /// One for each reply that is too late, and that nothing reads as `Unclaimed`.
+  std::vector<ChannelIndex> dropped;
 };
 
 /// Which input of the world's life one is.

@@ -1,16 +1,28 @@
 #include "sim/environment.hpp"
 
 #include "core/activity.hpp"
+
 namespace shardless {
 
 Environment::Environment(const Plan& game, const Executor& threads, const Settings& chosen)
     : plan(game),
       executor(threads),
       settings(chosen),
-      shared_seed(combine(chosen.seed, 1) + combine(chosen.seed, 2)),
+      shared_seed(derive_key(chosen.seed, KeyUse::shared_systems)),
       globals(game),
       totals(game.tallies.size(), std::make_shared<detail::GroupedTotals>()),
+      keys_(game.run_count),
       singletons_(game.resources.size()) {}
+
+SystemKeys Environment::derive_keys(const SystemPlan& system) const {
+  const std::uint64_t seed = system.is_shared ? shared_seed : settings.seed;
+  return {derive_key(seed, KeyUse::streams, tick_, system.key),
+          derive_key(seed, KeyUse::ids, tick_, system.key)};
+}
+
+SystemKeys Environment::keys_of(const SystemPlan& system) const {
+  return system.stage == SystemPlan::Stage::tick ? keys_[system.index] : derive_keys(system);
+}
 
 void* Environment::resource(std::size_t index, SystemPlan::Stage stage) const {
   if (plan.resources[index].kind == detail::ResourceDefinition::Kind::global) {
@@ -24,6 +36,7 @@ void* Environment::resource(std::size_t index, SystemPlan::Stage stage) const {
 
 void Environment::begin_tick(std::uint64_t tick) {
   tick_ = tick;
+  for (const SystemPlan& system : plan.systems) keys_[system.index] = derive_keys(system);
   for (std::size_t index = 0; index < singletons_.size(); ++index) {
     const auto& definition = plan.resources[index];
     if (definition.clone != nullptr) singletons_[index] = definition.clone(definition.value.get());

@@ -3,6 +3,7 @@
 #include "ecs/executor.hpp"
 #include "sim/failure.hpp"
 #include "sim/globals.hpp"
+#include "sim/keys.hpp"
 #include "sim/letters.hpp"
 
 #include <shardless/sim/trace.hpp>
@@ -14,7 +15,7 @@ class Environment {
  public:
   struct Settings {
     std::uint64_t seed;
-    /// Whether a bad position sets its entity aside, rather than stopping the tick.
+    /// Whether a fault costs only its entity or message, rather than stopping the tick.
     bool survives_faults;
     Kernels kernels;
     Tracer* tracer = nullptr;
@@ -29,7 +30,9 @@ class Environment {
   std::uint64_t tick() const { return tick_; }
   /// The tick at whose end the messages that are sent now set out, which is later in a slow layer.
   std::uint64_t sending_tick() const { return tick_ + plan.layer.options.every - 1; }
-  bool stops(const Failure& failure) const { return !settings.survives_faults || failure.exception; }
+  bool stops(const Failure& failure) const { return !settings.survives_faults || failure.is_fatal; }
+
+  SystemKeys keys_of(const SystemPlan& system) const;
   /// Cells get a global as it was published; the start and the background worker get the one they write.
   void* resource(std::size_t index, SystemPlan::Stage stage) const;
 
@@ -38,6 +41,8 @@ class Environment {
   Settings settings;
   /// Shared systems go by it in place of the seed, so that a client which is told it learns no more.
   std::uint64_t shared_seed;
+  /// How many delayed messages and time-outs the whole world held at the start of the tick.
+  std::uint64_t timers = 0;
   Globals globals;
   /// By tally, for the last tick. Only the worker that has the background worker gets them.
   std::vector<detail::Groups> totals;
@@ -45,7 +50,11 @@ class Environment {
   absl::flat_hash_map<std::uint64_t, std::vector<std::pair<ChannelIndex, Letter>>> cell_topics;
 
  private:
+  SystemKeys derive_keys(const SystemPlan& system) const;
+
   std::uint64_t tick_ = 0;
+  /// By `SystemPlan::index`, for those that run in every cell.
+  std::vector<SystemKeys> keys_;
   std::vector<std::shared_ptr<void>> singletons_;
 };
 

@@ -2,13 +2,9 @@
 
 #include "sim/tick_failure.hpp"
 
-#include <shardless/core/error.hpp>
-#include <shardless/sim/fault.hpp>
-
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <set>
 
 namespace shardless {
 namespace {
@@ -27,23 +23,31 @@ bool is(const std::exception_ptr& exception) {
 
 }  // namespace
 
-void keep_first_failures(std::vector<Failure>& failures) {
-  std::sort(failures.begin(), failures.end());
-  std::set<EntityId> failed;
-  // What was thrown stops the world even if the entity has a lesser failure too.
-  std::erase_if(failures, [&](const Failure& failure) {
-    return failure.entity && !failed.insert(failure.entity).second && !failure.exception;
-  });
+Fault Failure::as_fault() const {
+  std::size_t length = std::min(problem.size(), max_problem_bytes);
+  // Not within a UTF-8 sequence.
+  while (length > 0 && length < problem.size() && (problem[length] & 0xc0) == 0x80) --length;
+  return {entity, system->name, problem.substr(0, length), user, cost};
 }
 
-Failure failure_from_exception(const SystemPlan& system, EntityId entity) {
+Failure failure_from_exception(const SystemPlan& system, EntityId entity, const detail::Envelope* message) {
+  Failure failure{&system, entity, "", Fault::Cost::tick, std::current_exception(), message};
+  failure.is_fatal = (!entity && message == nullptr) || system.stage == SystemPlan::Stage::start;
   try {
     throw;
+  } catch (const Unsendable& error) {
+    failure.problem = error.what();
+    failure.cost = Fault::Cost::action;
+  } catch (const std::bad_alloc&) {
+    // It depends on the machine, so a world that went on could not be replayed.
+    failure.problem = "it ran out of memory";
+    failure.is_fatal = true;
   } catch (const std::exception& error) {
-    return {&system, entity, error.what(), std::current_exception()};
+    failure.problem = error.what();
   } catch (...) {
-    return {&system, entity, "it threw something that is no std::exception", std::current_exception()};
+    failure.problem = "it threw something that is no std::exception";
   }
+  return failure;
 }
 
 bool is_misuse(const Failure& failure) { return is<UsageError>(failure.exception); }
@@ -55,7 +59,7 @@ void raise(const Failure& failure, std::uint64_t tick) {
   const std::string message =
       fmt::format("tick {}, system '{}'{}: {}", tick, failure.system->name,
                   failure.entity ? ", entity " + to_string(failure.entity) : "", failure.problem);
-  TickFailure facts{tick, failure.system->name, !failure.exception};
+  TickFailure facts{tick, failure.system->name, !failure.is_fatal};
   if (is_misuse(failure)) throw Failed<UsageError>(message, std::move(facts));
   throw Failed<Error>(message, std::move(facts));
 }

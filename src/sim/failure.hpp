@@ -2,6 +2,9 @@
 
 #include "sim/plan.hpp"
 
+#include <shardless/core/error.hpp>
+#include <shardless/sim/fault.hpp>
+
 #include <exception>
 
 namespace shardless {
@@ -12,8 +15,21 @@ struct Failure {
   /// None if it is not known.
   EntityId entity;
   std::string problem;
-  /// Null for a bad position, which a serving world survives.
+  /// Until a verdict has settled it: what it costs unless a message is the cause.
+  Fault::Cost cost = Fault::Cost::action;
+  /// Null unless it was thrown.
   std::exception_ptr exception{};
+  /// The message that was being read. Only valid until the systems have run.
+  const detail::Envelope* message = nullptr;
+  /// Orders the failures of one source in one system.
+  std::uint32_t ordinal = UINT32_MAX;
+  UserId user{};
+  /// Whether it stops a serving world too.
+  bool is_fatal = false;
+
+  /// Whether what the system has done cannot stand.
+  bool spoils_run() const { return exception || cost != Fault::Cost::action; }
+  Fault as_fault() const;
 
   /// The earliest failure of a tick is the same on every layout.
   friend bool operator<(const Failure& left, const Failure& right) {
@@ -22,11 +38,21 @@ struct Failure {
   }
 };
 
-/// Sorts them, and leaves each entity only its earliest.
-void keep_first_failures(std::vector<Failure>& failures);
+/// What it costs to give an entity a value that `Plan::problem_with` refuses.
+inline Fault::Cost cost_of_bad(TypeIndex component) {
+  return component == position_component || component == reach_component ? Fault::Cost::set_aside
+                                                                         : Fault::Cost::tick;
+}
 
-/// Call inside a `catch`.
-Failure failure_from_exception(const SystemPlan& system, EntityId entity);
+/// Thrown at a send that can be left out while its sender goes on.
+class Unsendable : public UsageError {
+ public:
+  using UsageError::UsageError;
+};
+
+/// Call inside a `catch`. It is fatal if there is neither an entity nor a message, or memory has run out.
+Failure failure_from_exception(const SystemPlan& system, EntityId entity,
+                               const detail::Envelope* message = nullptr);
 
 bool is_misuse(const Failure& failure);
 

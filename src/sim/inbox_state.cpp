@@ -24,16 +24,37 @@ void gather_events(CellData& cell, ChannelIndex channel) {
 
 }  // namespace
 
+std::span<const Delivery> InboxState::visible(const Batch& batch, std::span<const Delivery> all) {
+  const SystemRun& run = query_->run();
+  if (!run.cell().exclusions.any()) return all;
+  std::vector<Delivery>& seen = visible_.emplace_back();
+  run.cell().exclusions.each_range(run.system(), run.cell().store.table(batch.table),
+                                   [&](std::uint32_t first, std::uint32_t last) {
+                                     auto next = std::ranges::lower_bound(all, first, {}, &Delivery::row);
+                                     for (; next != all.end() && next->row < last; ++next) {
+                                       if ((next->letter & withheld_bit) == 0) seen.push_back(*next);
+                                     }
+                                   });
+  return seen;
+}
+
 void InboxState::bind() {
   CellData& cell = query_->run().cell();
-  if (cell.plan().channels[channel_].is_event()) gather_events(cell, channel_);
+  const Channels& channels = cell.plan().channels;
   const Mailbox& box = cell.mail[channel_];
+  if (channels[channel_].is_event() && box.letters.empty()) gather_events(cell, channel_);
   opened_.store(false, std::memory_order_relaxed);
   delivered_.clear();
+  visible_.clear();
+  std::size_t count = 0;
   for (const Batch& batch : query_->batches()) {
-    if (batch.table >= box.by_table.size() || box.by_table[batch.table].empty()) continue;
-    delivered_.push_back({&batch, box.letters.data(), box.by_table[batch.table]});
+    if (batch.table >= box.by_table.size()) continue;
+    const std::span<const Delivery> deliveries = visible(batch, box.by_table[batch.table]);
+    if (!deliveries.empty()) delivered_.push_back({&batch, box.letters.data(), deliveries});
+    count += deliveries.size();
   }
+  if (channels[channel_].is_event())
+    query_->run().tasks().front()->outbox.count_dropped(channels, channel_, box.letters.size() - count);
 }
 
 std::span<const Delivered> InboxState::open() {
@@ -76,9 +97,12 @@ const MailView& MailState::bind(std::vector<Letter> letters, std::uint64_t salt,
   }
   const auto count = static_cast<std::uint32_t>(letters_.size());
   ordinals_.reset(count);
-  return view_ = {
-             letters_,
-             {.ids = sources_.data(), .ordinals = &ordinals_, .size = count, .kind = Sender::Kind::world}};
+  return view_ = {letters_,
+                  {.ids = sources_.data(),
+                   .ordinals = &ordinals_,
+                   .size = count,
+                   .kind = Sender::Kind::world,
+                   .letters = letters_.data()}};
 }
 
 }  // namespace shardless::detail

@@ -17,10 +17,14 @@ class InboxState {
   Delivered delivered_to(Row entity) const;
 
  private:
+  std::span<const Delivery> visible(const Batch& batch, std::span<const Delivery> all);
+
   QueryState* query_;
   ChannelIndex channel_;
   /// By table.
   std::vector<Delivered> delivered_;
+  /// What they point into if the cell has exclusions.
+  std::vector<std::vector<Delivery>> visible_;
   std::atomic<bool> opened_ = false;
 };
 

@@ -35,8 +35,9 @@ void check_apart(const Plan& first, const Plan& second) {
 void Plan::list_components() {
   for (const ValueType* type : layer.writes) writes.add(components.index_of(*type));
   for (const DerivationPlan& derivation : derivations) writes.add(derivation.result);
-  mentioned =
-      writes | ComponentSet{position_component, reach_component, set_aside_component, anchor_component};
+  mentioned = writes | ComponentSet{position_component, reach_component, set_aside_component,
+                                    avatar_component, anchor_component};
+  if (answers_component) mentioned.add(*answers_component);
   const auto mention = [&](const Filter& filter) {
     mentioned = mentioned | filter.required | filter.excluded | filter.reads | filter.writes;
     writes = writes | filter.writes;

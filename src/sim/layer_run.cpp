@@ -1,10 +1,8 @@
 #include "sim/layer_run.hpp"
 
+#include "sim/answers.hpp"
+#include "sim/avatars.hpp"
 #include "sim/commit.hpp"
-#include "sim/mirror.hpp"
-#include "sim/recall.hpp"
-
-#include <absl/container/flat_hash_set.h>
 
 #include <numeric>
 
@@ -25,15 +23,30 @@ class OutputWriter {
  public:
   OutputWriter(CellData& cell, LayerOutput& output) : cell_(cell), output_(output) {}
 
-  void set_aside_failed() {
-    keep_first_failures(cell_.failures);
+  void post_verdicts() {
     for (const Failure& failure : cell_.failures) {
-      if (!cell_.store.find(failure.entity)) continue;
-      post(failure.entity, Landing::add, set_aside_component, nullptr,
-           std::uint64_t{failure.system->index} << 32U);
-      failed_.insert(failure.entity.value);
+      if (failure.cost != Fault::Cost::set_aside) continue;
+      std::vector<Change> changes;
+      set_aside_late(cell_, cell_.store.find(failure.entity).value(), changes);
+      for (Change& change : changes) {
+        change.order |= std::uint64_t{failure.system->index} << 32U;
+        post_change(change);
+      }
     }
     append_all(output_.failures, cell_.failures);
+    cell_.failed_avatars.clear();
+  }
+
+  /// Only the new ones land, since the base layer may have added others by then.
+  void post_answers() {
+    const std::vector<Answer> answers = take_answers(cell_);
+    for (auto next = answers.begin(); next != answers.end();) {
+      const Location entity = next->entity.value();
+      AnsweredRequests added;
+      for (; next != answers.end() && next->entity == entity; ++next) added.entries.insert(next->entry);
+      post(cell_.store.table(entity.table).rows().ids()[entity.row], Landing::write,
+           cell_.plan().answers_component.value(), &added, cell_.plan().number);
+    }
   }
 
   void post_writes(const Table& table) {
@@ -58,7 +71,6 @@ class OutputWriter {
 
  private:
   void post(EntityId entity, Landing kind, TypeIndex component, const void* value, std::uint64_t order) {
-    if (failed_.contains(entity.value)) return;
     const Channels& channels = cell_.plan().channels;
     Column blank{*cell_.plan().components[component].type};
     if (value == nullptr) blank.resize(1);
@@ -75,7 +87,6 @@ class OutputWriter {
 
   CellData& cell_;
   LayerOutput& output_;
-  absl::flat_hash_set<std::uint64_t> failed_;
 };
 
 }  // namespace
@@ -115,11 +126,11 @@ LayerInput copy_for_layer(CellData& cell, std::size_t layer) {
 }
 
 LayerOutput take_output(CellData& cell) {
-  if (cell.mirror) cell.mirror->defer_changes();
-  recall_messages_of_failed(cell);
   LayerOutput output;
   OutputWriter writer{cell, output};
-  writer.set_aside_failed();
+  writer.post_verdicts();
+  writer.post_answers();
+  cell.claimed.clear();
   for (const auto& table : cell.store.tables()) writer.post_writes(*table);
   for (const Change& change : take_changes(cell)) writer.post_change(change);
   each_task(cell, [&](Task& task) {
@@ -135,6 +146,7 @@ LayerOutput take_output(CellData& cell) {
 void land_changes(CellData& cell) {
   const Plan& plan = cell.plan();
   std::vector<Change> changes;
+  std::vector<Answer> answers;
   std::vector<Column> added;
   added.reserve(plan.components.size());
   for (std::size_t index = 0; index < plan.components.size(); ++index) {
@@ -146,7 +158,10 @@ void land_changes(CellData& cell) {
       if (!entity) continue;
       Table& table = cell.store.table(entity->table);
       const auto kind = static_cast<Landing>(envelope->request);
-      if (kind < Landing::write) {
+      if (component == plan.answers_component) {
+        for (const auto& entry : static_cast<const AnsweredRequests*>(value)->entries)
+          answers.push_back({entity, entry, 0});
+      } else if (kind < Landing::write) {
         const bool adds = kind == Landing::add;
         changes.push_back({*entity, (std::uint64_t{envelope->system} << 32U) | envelope->ordinal,
                            static_cast<Change::Kind>(kind), component, adds ? &values : nullptr,
@@ -158,6 +173,8 @@ void land_changes(CellData& cell) {
     }
     box.clear();
   }
+  std::ranges::sort(answers, {}, &Answer::entity);
+  if (!answers.empty()) remember_answers(cell, answers, added[plan.answers_component.value()], changes);
   apply_changes(cell, changes);
 }
 

@@ -16,6 +16,8 @@ std::uint64_t identity_of(const Envelope& envelope) {
 
 void Parcel::add_envelope(const Envelope& envelope, const Area* area) {
   envelopes_.push_back(envelope);
+  if (envelope.route != Route::entity || envelope.sender_kind <= Sender::Kind::service)
+    may_need_receipts_ = true;
   if (!envelope.has_area()) return;
   envelopes_.back().target = areas_.size();
   areas_.push_back(*area);

@@ -19,6 +19,14 @@ inline bool in_canonical_order(const Letter& left, const Letter& right) {
   return key(*left.envelope) < key(*right.envelope);
 }
 
+inline bool have_one_sender(const Envelope& left, const Envelope& right) {
+  return left.sender_kind == right.sender_kind && left.sender == right.sender;
+}
+
+inline bool is_from(const Envelope& envelope, UserId user) {
+  return envelope.sender_kind == Sender::Kind::user && envelope.sender == user.value;
+}
+
 /// Tells a message from all others.
 std::uint64_t identity_of(const Envelope& envelope);
 
@@ -59,6 +67,11 @@ inline bool needs_receipt(const ChannelPlan& plan, const Envelope& envelope) {
           !envelope.recipient);
 }
 
+/// Whether a cell that claims the message must say so, since otherwise it would be passed on or counted.
+inline bool is_awaited(const ChannelPlan& plan, const Envelope& envelope) {
+  return (plan.unclaimed || !plan.is_optional) && needs_receipt(plan, envelope);
+}
+
 /// Messages of one channel. Letters that point into it are valid until it is added to.
 class Parcel {
  public:
@@ -68,6 +81,9 @@ class Parcel {
   ChannelIndex channel() const { return channel_; }
   std::uint32_t size() const { return static_cast<std::uint32_t>(envelopes_.size()); }
   bool empty() const { return envelopes_.empty(); }
+  std::span<const Envelope> envelopes() const { return envelopes_; }
+  /// False if `needs_receipt` holds for none.
+  bool may_need_receipts() const { return may_need_receipts_; }
 
   Letter operator[](std::uint32_t index) const {
     const Envelope& envelope = envelopes_[index];
@@ -83,6 +99,7 @@ class Parcel {
   void add_envelope(const Envelope& envelope, const Area* area);
 
   ChannelIndex channel_;
+  bool may_need_receipts_ = false;
   std::vector<Envelope> envelopes_;
   Column values_;
   std::vector<Area> areas_;

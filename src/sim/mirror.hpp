@@ -17,6 +17,9 @@ class Mirror {
   virtual void end_hook(SystemRun& hook) = 0;
   /// Turns what this tick's hooks created, destroyed, added and removed into deferred changes.
   virtual void defer_changes() = 0;
+
+  /// Undoes all that hooks have done to it in this tick, since the tables are back at its start.
+  virtual void forget_changes() = 0;
 };
 
 class detail::MirrorMaker {

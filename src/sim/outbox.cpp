@@ -4,6 +4,14 @@
 
 namespace shardless {
 
+void Outbox::leave_unclaimed(const Channels& channels, ChannelIndex channel, const Letter& letter) {
+  if (const auto unclaimed = channels[channel].unclaimed) {
+    now.parcel(channels, *unclaimed).add_copy(letter);
+  } else {
+    count_dropped(channels, channel);
+  }
+}
+
 void Outbox::note_replies(const Mailbag& letters) {
   letters.each([&](ChannelIndex, const Letter& letter) {
     const Envelope& envelope = *letter.envelope;
@@ -18,8 +26,9 @@ void Outbox::absorb(Outbox& other) {
   timeouts.absorb(other.timeouts);
   answered.insert(answered.end(), other.answered.begin(), other.answered.end());
   other.answered.clear();
-  receipts.insert(receipts.end(), other.receipts.begin(), other.receipts.end());
-  other.receipts.clear();
+  client_replies.absorb(other.client_replies);
+  for (const auto& [channel, count] : other.dropped) dropped[channel] += count;
+  other.dropped.clear();
   for (std::size_t index = 0; index < other.tallies.size(); ++index)
     tally(index).absorb(other.tallies[index]);
   for (std::size_t layer = 0; layer < other.for_layers.size(); ++layer)

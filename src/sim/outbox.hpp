@@ -3,6 +3,8 @@
 #include "sim/letters.hpp"
 #include "sim/tallies.hpp"
 
+#include <map>
+
 namespace shardless {
 
 /// All that leaves a task, cell or worker at the end of a tick, other than entities.
@@ -15,8 +17,10 @@ struct Outbox {
   Mailbag timeouts;
   /// Requests that need no time-out any more: the requester, and the request.
   std::vector<std::pair<EntityId, RequestId>> answered;
-  /// The identities of messages that were claimed; see `needs_receipt`.
-  std::vector<std::uint64_t> receipts;
+  /// Replies to clients that others may have given too. The background worker's host lets the first through.
+  Mailbag client_replies;
+  /// By channel: how many messages or events nothing has read.
+  std::map<ChannelIndex, std::uint64_t> dropped;
   std::vector<PartialTally> tallies;
   /// Messages that have arrived, and wait for each layer's next run.
   std::vector<Mailbag> for_layers;
@@ -32,6 +36,12 @@ struct Outbox {
   PartialTally& tally(std::size_t index) {
     if (tallies.size() <= index) tallies.resize(index + 1);
     return tallies[index];
+  }
+
+  /// Sends the message to the background worker if that reads such, and else counts it.
+  void leave_unclaimed(const Channels& channels, ChannelIndex channel, const Letter& letter);
+  void count_dropped(const Channels& channels, ChannelIndex channel, std::uint64_t count = 1) {
+    if (count != 0 && !channels[channel].is_optional) dropped[channel] += count;
   }
 
   /// Adds to `answered` the requests that these letters reply to.

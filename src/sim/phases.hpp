@@ -15,6 +15,10 @@ void deliver_phase(CellData& cell);
 /// Runs the systems. Returns false if one failed so that the tick cannot go on.
 bool run_phase(CellData& cell);
 
+/// One try of that phase, as far as `end` if there is one. What the systems do stays in their tasks. If they
+/// fail, it returns the failures of the earliest that did, which are those of its sources on every layout.
+std::vector<Failure> try_systems(CellData& cell, const SystemPlan* end = nullptr);
+
 /// Runs the background worker's systems, in a cell without space. Returns false like `run_phase`.
 bool run_background(CellData& cell);
 

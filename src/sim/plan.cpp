@@ -36,6 +36,7 @@ Plan::Plan(const detail::GameDefinition& game, std::size_t layer_number)
     channels[channels.add({type})].max_to_clients = game.max_client_bound;
   add_services(game);
   add_systems(game);
+  add_engine_state(game);
   add_hooks(game);
   add_roundings(game);
   add_layers(game);
@@ -106,7 +107,7 @@ void Plan::add_hooks(const detail::GameDefinition& game) {
        ++resource)
     read_by_cells[resource] = !resources[resource].background_only;
   for (const detail::Derivation& derivation : game.derivations) {
-    derivations.push_back({{.name = derivation.name, .wave = waves.size()},
+    derivations.push_back({{.name = derivation.name, .index = UINT16_MAX, .wave = waves.size()},
                            plan_query(derivation.terms),
                            components.index_of(*derivation.result),
                            derivation.compute});
@@ -192,7 +193,13 @@ std::optional<std::string> Plan::problem_with(TypeIndex component, const void* v
   if (component == reach_component) return check(static_cast<const Reach*>(value));
   if (component == attached_component && world.attachment_reach == 0)
     return "Attached needs a WorldOptions::attachment_reach above 0";
-  if (component == anchor_component) return "only the engine adds AttachedAnchor";
+  if (component == subscriptions_component) {
+    const std::size_t topics = static_cast<const Subscriptions*>(value)->topics.size();
+    if (topics > max_subscriptions)
+      return fmt::format("it subscribes to {} topics; max_subscriptions is {}", topics, max_subscriptions);
+  }
+  if (component == anchor_component || component == answers_component)
+    return fmt::format("only the engine adds {}", components[component].type->name);
   return std::nullopt;
 }
 

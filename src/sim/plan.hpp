@@ -35,6 +35,11 @@ struct Anchor {
   }
 };
 
+/// What the engine adds to an avatar that has failed, until it gets through a tick.
+struct LostTick {
+  static constexpr std::string_view shardless_name = "shardless.LostTick";
+};
+
 inline constexpr std::size_t time_resource = 0;
 inline constexpr std::size_t max_systems = 1024;
 
@@ -88,6 +93,19 @@ struct SystemPlan {
   bool writes_singleton = false;
   bool is_shared = false;
   std::size_t wave = 0;
+  /// Whether it can come by a `ReplyTo`.
+  bool may_reply = false;
+
+  /// Whether it has an `Inbox` or `Mail` for the channel.
+  bool reads(ChannelIndex channel) const {
+    return std::ranges::any_of(arguments, [&](const Argument& argument) {
+      return argument.channel == channel && (argument.kind == detail::Parameter::Kind::inbox ||
+                                             argument.kind == detail::Parameter::Kind::mail);
+    });
+  }
+  bool runs_before(const SystemPlan& other) const {
+    return std::tie(wave, index) < std::tie(other.wave, other.index);
+  }
 };
 
 struct TallyPlan {
@@ -139,8 +157,11 @@ class Plan {
   bool has_directory() const { return channels.size() != 0 || attaches(); }
   /// Whether the directory must know where such an entity is.
   bool tracks(const ComponentSet& entity_components) const {
-    return !layers.empty() || attaches() || channels.receives(entity_components);
+    // An avatar that is set aside claims nothing, but a message can bring it back.
+    return !layers.empty() || attaches() || channels.receives(entity_components) ||
+           (lost_tick_component && entity_components.has(avatar_component));
   }
+  bool is_claimed_in_any_layer(ChannelIndex channel, const ComponentSet& entity_components) const;
   /// Whether a system of this layer can run for such an entity, or see it.
   bool concerns(const ComponentSet& entity_components) const;
 
@@ -149,7 +170,7 @@ class Plan {
   float reach_of(const ComponentSet& entity_components) const;
   TableRole role_of(const ComponentSet& entity_components) const;
 
-  /// Why the value cannot be given to an entity, which can be so only for a position or box.
+  /// Why the value cannot be given to an entity, which can be so only for one of the engine's.
   std::optional<std::string> problem_with(TypeIndex component, const void* value) const;
 
   /// Whether a cell may have subscribed to such a message.
@@ -190,8 +211,19 @@ class Plan {
   SystemPlan arrival;
   SystemPlan store_commit;
   SystemPlan departure;
-  /// Only names the placing of attached entities in failures.
+  /// These three only name the engine's own work in failures.
   SystemPlan attachment{.name = "attachment"};
+  SystemPlan adding_up{.name = "tallies"};
+  SystemPlan inputs{.name = "inputs"};
+  /// Whether any system can see entities that are set aside.
+  bool names_set_aside = false;
+  std::uint64_t max_timers = 0;
+  std::size_t max_tally_keys = max_tally_groups;
+  /// `LostTick` and `AnsweredRequests` follow the game's components, in games that need them.
+  std::optional<TypeIndex> lost_tick_component;
+  std::optional<TypeIndex> answers_component;
+  /// The resource that goes with the second.
+  std::size_t answers_global = 0;
   /// Whether any system has its cell to itself, or the game has a class of hooks.
   bool has_hooks = false;
   bool has_cell_topics = false;
@@ -223,6 +255,7 @@ class Plan {
   void add_resources(const detail::GameDefinition& game);
   void add_systems(const detail::GameDefinition& game);
   void add_services(const detail::GameDefinition& game);
+  void add_engine_state(const detail::GameDefinition& game);
   void add_hooks(const detail::GameDefinition& game);
   void add_roundings(const detail::GameDefinition& game);
 

@@ -33,6 +33,24 @@ void QueryState::bind() {
                         .table = table->index()});
     append_columns(*plan_, table->rows(), columns_);
   }
+  visible_ = batches_;
+  inert_.clear();
+  if (cell.exclusions.any()) exclude();
+}
+
+void QueryState::exclude() {
+  const CellData& cell = run_->cell();
+  ranges_.clear();
+  for (const Batch& batch : batches_) {
+    inert_.emplace_back(batch).inert = true;
+    cell.exclusions.each_range(run_->system(), cell.store.table(batch.table),
+                               [&](std::uint32_t first, std::uint32_t last) {
+                                 Batch& range = ranges_.emplace_back(batch);
+                                 range.first = first;
+                                 range.size = last;
+                               });
+  }
+  visible_ = ranges_;
 }
 
 void QueryState::mark_written(const Batch& batch, std::uint32_t first, std::uint32_t last) const {
@@ -45,10 +63,12 @@ void QueryState::mark_written(const Batch& batch, std::uint32_t first, std::uint
 std::span<const Batch> QueryState::open() {
   if (!opened_.load(std::memory_order_acquire)) {
     const std::scoped_lock lock{run_->marking()};
-    for (const Batch& batch : batches_) mark_written(batch, 0, batch.size);
+    for (const Batch& batch : visible_) mark_written(batch, batch.first, batch.size);
     opened_.store(true, std::memory_order_release);
   }
-  return batches_;
+  // An exception that an earlier loop met was caught.
+  MessageCursor::unwound = nullptr;
+  return visible_;
 }
 
 Row QueryState::find(EntityId id) {
@@ -56,10 +76,12 @@ Row QueryState::find(EntityId id) {
   if (!location) return {};
   const auto batch = std::ranges::lower_bound(batches_, location->table, {}, &Batch::table);
   if (batch == batches_.end() || batch->table != location->table) return {};
-  if (!plan_->filter.writes.empty() && !opened_.load(std::memory_order_acquire)) {
+  if (!plan_->filter.writes.empty() && (!inert_.empty() || !opened_.load(std::memory_order_acquire))) {
     const std::scoped_lock lock{run_->marking()};
     mark_written(*batch, location->row, location->row + 1);
   }
+  if (!inert_.empty() && run_->cell().exclusions.hides(run_->system(), *location))
+    return {&inert_[batch - batches_.begin()], location->row};
   return {&*batch, location->row};
 }
 
@@ -69,7 +91,7 @@ Row find(QueryState& query, EntityId id) { return query.find(id); }
 
 std::size_t count(const QueryState& query) {
   std::size_t rows = 0;
-  for (const Batch& batch : query.batches()) rows += batch.size;
+  for (const Batch& batch : query.visible()) rows += batch.size - batch.first;
   return rows;
 }
 
@@ -79,11 +101,12 @@ void run_in_parallel(QueryState& query, RowRange body) {
   query.run().split(rows, [&](std::size_t first, std::size_t last) {
     std::size_t start = 0;
     for (const Batch& batch : batches) {
+      const std::size_t end = start + batch.size - batch.first;
       const auto row_in_batch = [&](std::size_t row) {
-        return static_cast<std::uint32_t>(std::clamp(row, start, start + batch.size) - start);
+        return batch.first + static_cast<std::uint32_t>(std::clamp(row, start, end) - start);
       };
       if (row_in_batch(first) < row_in_batch(last)) body(batch, row_in_batch(first), row_in_batch(last));
-      start += batch.size;
+      start = end;
     }
   });
 }

@@ -18,7 +18,10 @@ class QueryState {
   /// Finds the rows for this tick.
   void bind();
 
+  /// One for each table that matches, whatever is excluded.
   std::span<const Batch> batches() const { return batches_; }
+  /// The rows that loops visit.
+  std::span<const Batch> visible() const { return visible_; }
   std::span<const Batch> open();
   Row find(EntityId id);
 
@@ -26,11 +29,17 @@ class QueryState {
   void mark_written(const Batch& batch, std::uint32_t first, std::uint32_t last) const;
 
  private:
+  void exclude();
+
   SystemRun* run_;
   const QueryPlan* plan_;
   std::size_t tables_seen_ = 0;
   std::vector<const Table*> tables_;
   std::vector<Batch> batches_;
+  std::span<const Batch> visible_;
+  /// These two are empty unless the cell has exclusions. The second stands for `batches_` in `find`.
+  std::vector<Batch> ranges_;
+  std::vector<Batch> inert_;
   std::vector<void*> columns_;
   std::atomic<bool> opened_ = false;
 };

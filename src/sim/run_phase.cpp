@@ -1,5 +1,8 @@
 #include "sim/cell_host.hpp"
 #include "sim/commit.hpp"
+#include "sim/containment.hpp"
+#include "sim/derive.hpp"
+#include "sim/mirror.hpp"
 #include "sim/phases.hpp"
 #include "sim/system_run.hpp"
 
@@ -20,35 +23,62 @@ void finish_start(CellData& cell) {
   if (!cell.failures.empty()) raise(cell.failures.front(), cell.environment.tick());
 }
 
+std::vector<Failure> try_wave(CellData& cell, const Wave& wave, const SystemPlan* end) {
+  absl::InlinedVector<SystemRun*, 16> runs;
+  absl::InlinedVector<SystemRun*, 16> jobs;
+  bool has_replier = false;
+  for (const std::size_t index : wave) {
+    const SystemPlan& system = cell.plan().systems[index];
+    if (system.writes_singleton || (end != nullptr && !system.runs_before(*end))) continue;
+    runs.push_back(&cell.run_of(system));
+    if (!system.may_reply || !std::exchange(has_replier, true)) jobs.push_back(runs.back());
+  }
+  cell.environment.executor.for_each(jobs.size(), [&](std::size_t job) {
+    if (!jobs[job]->system().may_reply) return jobs[job]->run();
+    // Of two replies to one request the first counts, so these keep their order.
+    for (SystemRun* run : runs) {
+      if (run->system().may_reply) run->run();
+    }
+  });
+  for (SystemRun* run : runs) {
+    if (std::vector<Failure> failures = run->take_spoiling_failures(); !failures.empty()) return failures;
+  }
+  return {};
+}
+
 }  // namespace
+
+std::vector<Failure> try_systems(CellData& cell, const SystemPlan* end) {
+  const Plan& plan = cell.plan();
+  std::vector<Failure> failures;
+  if (cell.host) failures = cell.host->begin_tick();
+  for (auto wave = plan.waves.begin(); wave != plan.waves.end() && failures.empty(); ++wave)
+    failures = try_wave(cell, *wave, end);
+  if (!failures.empty() || end != nullptr) return failures;
+  if (cell.mirror) {
+    cell.mirror->defer_changes();
+    failures = cell.run_of(plan.store_commit).take_spoiling_failures();
+  }
+  // The commit would find these too, but then too late to take anything back.
+  if (failures.empty() && cell.environment.settings.survives_faults) failures = try_derivations(cell);
+  return failures;
+}
 
 bool run_phase(CellData& cell) {
   if (!has_work(cell)) return true;
-  if (cell.host && !cell.host->begin_tick()) return false;
-  const Plan& plan = cell.plan();
-  for (const Wave& wave : plan.waves) {
-    absl::InlinedVector<SystemRun*, 16> runs;
-    for (const std::size_t system : wave) {
-      if (!plan.systems[system].writes_singleton) runs.push_back(&cell.run_of(plan.systems[system]));
-    }
-    cell.environment.executor.for_each(runs.size(), [&](std::size_t index) { runs[index]->run(); });
-    bool survivable = true;
-    for (SystemRun* run : runs) survivable = run->report() && survivable;
-    if (!survivable) return false;
+  std::vector<Failure> failures = try_systems(cell);
+  if (!cell.environment.settings.survives_faults) {
+    std::ranges::move(failures, std::back_inserter(cell.failures));
+  } else if (!failures.empty() && !contain(cell, std::move(failures))) {
+    return false;
   }
-  return true;
-}
-
-bool run_background(CellData& cell) {
-  return std::ranges::all_of(cell.plan().background_systems, [&](const SystemPlan& system) {
-    SystemRun& run = cell.run_of(system);
-    run.run();
-    return run.report();
-  });
+  return report_runs(cell);
 }
 
 void start_world(CellData& first, CellData& placeless) {
   if (first.host) first.host->start_world();
+  if (first.mirror) first.mirror->defer_changes();
+  report_runs(first);
   finish_start(first);
   for (const SystemPlan& system : placeless.plan().start_systems) {
     SystemRun run{placeless, system};

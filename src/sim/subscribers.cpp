@@ -18,12 +18,8 @@ void list_subscribers(const Rows& rows, std::vector<Subscriber>& out) {
     out.push_back({Heading{Route::user, avatars->as<Avatar>()[row].user.value}.key(), rows.ids()[row]});
   }
   for (std::uint32_t row = 0; subscriptions != nullptr && row < rows.size(); ++row) {
-    const auto& topics = subscriptions->as<Subscriptions>()[row].topics;
-    if (topics.size() > max_subscriptions) {
-      throw UsageError(fmt::format("entity {} subscribes to {} topics; max_subscriptions is {}",
-                                   to_string(rows.ids()[row]), topics.size(), max_subscriptions));
-    }
-    for (const Topic topic : topics) out.push_back({topic.hash(), rows.ids()[row]});
+    for (const Topic topic : subscriptions->as<Subscriptions>()[row].topics)
+      out.push_back({topic.hash(), rows.ids()[row]});
   }
 }
 

@@ -12,7 +12,7 @@ struct Subscriber {
   friend auto operator<=>(const Subscriber&, const Subscriber&) = default;
 };
 
-/// Appends what the rows' `Subscriptions` and `Avatar` say. Throws `UsageError` if one has too many.
+/// Appends what the rows' `Subscriptions` and `Avatar` say.
 void list_subscribers(const Rows& rows, std::vector<Subscriber>& out);
 
 /// Which of a cell's entities subscribe to what.

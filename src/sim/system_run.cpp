@@ -13,7 +13,24 @@
 namespace shardless {
 namespace {
 
+using detail::MessageCursor;
 using Kind = detail::Parameter::Kind;
+
+/// A thread that waits within a loop over messages takes on other work, which is not about that message.
+class NoMessage {
+ public:
+  NoMessage() = default;
+  NoMessage(const NoMessage&) = delete;
+  NoMessage& operator=(const NoMessage&) = delete;
+  ~NoMessage() {
+    MessageCursor::current = current_;
+    MessageCursor::unwound = unwound_;
+  }
+
+ private:
+  const Envelope* current_ = std::exchange(MessageCursor::current, nullptr);
+  const Envelope* unwound_ = std::exchange(MessageCursor::unwound, nullptr);
+};
 
 /// Arguments travel as `void*`, and the parameter's type restores const.
 template <class T>
@@ -76,7 +93,8 @@ const detail::MailView& SystemRun::unfiltered(ChannelIndex channel) {
   std::ranges::sort(letters, in_canonical_order);
   letters.erase(std::ranges::unique(letters, {}, &Letter::envelope).begin(), letters.end());
   std::erase_if(letters, [&](const Letter& letter) {
-    return heading_of(cell_->plan().channels[channel], *letter.envelope).route == Route::background;
+    return heading_of(cell_->plan().channels[channel], *letter.envelope).route == Route::background ||
+           cell_->exclusions.letters.contains(letter.envelope);
   });
   return mail.state.bind(std::move(letters), arguments_.size(), cell_->place.id.value);
 }
@@ -102,10 +120,11 @@ void* SystemRun::bind(const SystemPlan::Argument& argument, std::size_t position
       return &inbox;
     }
     case Kind::mail:
-      return unconst(
-          system_->stage == SystemPlan::Stage::background
-              ? mail_[position].bind(cell_->background_mail[argument.channel], own_row_)
-              : mail_[position].bind(cell_->mail[argument.channel].own, position, cell_->place.id.value));
+      return unconst(system_->stage == SystemPlan::Stage::background
+                         ? mail_[position].bind(cell_->background_mail[argument.channel], own_row_)
+                         : mail_[position].bind(
+                               cell_->exclusions.visible(argument.channel, cell_->mail[argument.channel].own),
+                               position, cell_->place.id.value));
     case Kind::events:
       return &(slots_[position] = argument.channel);
     case Kind::tally:
@@ -117,12 +136,12 @@ void* SystemRun::bind(const SystemPlan::Argument& argument, std::size_t position
 }
 
 void SystemRun::bind() {
-  const Environment& environment = cell_->environment;
-  const std::uint64_t seed = system_->is_shared ? environment.shared_seed : environment.settings.seed;
-  const std::uint64_t key = combine(combine(mix(seed), environment.tick()), system_->key);
   // Departure hooks are called several times in a tick, and must go on counting.
-  const bool new_tick = std::exchange(tick_key_, key) != key;
-  if (new_tick && (system_->exclusive || system_->stage != SystemPlan::Stage::tick)) own_ordinals_.reset(1);
+  const SystemKeys keys = cell_->environment.keys_of(*system_);
+  const bool new_tick = std::exchange(keys_, keys).ids != keys.ids;
+  if ((!std::exchange(has_counted_, true) || new_tick) &&
+      (system_->exclusive || system_->stage != SystemPlan::Stage::tick))
+    own_ordinals_.reset(1);
   ++call_;
   if (system_->exclusive) began_ = cell_->store.checkpoint();
   for (const auto& query : queries_) query->bind();
@@ -130,20 +149,37 @@ void SystemRun::bind() {
     arguments_[position] = bind(system_->arguments[position], position);
 }
 
+void SystemRun::check_rows(const Table& table, TypeIndex component, std::uint32_t first, std::uint32_t last) {
+  const Plan& plan = cell_->plan();
+  const Column& column = table.rows().column(component);
+  if (component == position_component &&
+      plan.domain.all_valid(column.as<Position>().subspan(first, last - first)))
+    return;
+  if (component == reach_component && plan.domain.all_valid(column.as<Reach>().subspan(first, last - first)))
+    return;
+  for (std::uint32_t row = first; row < last; ++row) {
+    auto problem = plan.problem_with(component, column.at(row));
+    if (!problem) continue;
+    const auto excluded = cell_->exclusions.entities.find({table.index(), row});
+    if (excluded != cell_->exclusions.entities.end() &&
+        (excluded->second.loses_tick || excluded->second.is_deferred))
+      continue;
+    tasks_.front()->failures.push_back(
+        {system_, table.rows().ids()[row], std::move(*problem), cost_of_bad(component)});
+  }
+}
+
 /// Checking after each system, not once at the end, is what lets the error name the system.
-template <class Component>
 void SystemRun::check_written(TypeIndex component) {
-  const Domain& domain = cell_->plan().domain;
   const auto check = [&](const Table& table, Stamp since) {
     if (!table.components().has(component)) return;
-    const auto values = table.rows().column(component).template as<Component>();
-    table.each_changed_chunk({component}, since, [&](Chunk chunk) {
-      if (domain.all_valid(values.subspan(chunk.first, chunk.last - chunk.first))) return;
-      for (std::uint32_t row = chunk.first; row < chunk.last; ++row) {
-        if (domain.valid(values[row])) continue;
-        tasks_.front()->failures.push_back({system_, table.rows().ids()[row], domain.problem(values[row])});
-      }
-    });
+    if (const auto& window = cell_->exclusions.window) {
+      if (!window->is_mail && window->index == table.index())
+        check_rows(table, component, window->first, window->last);
+      return;
+    }
+    table.each_changed_chunk({component}, since,
+                             [&](Chunk chunk) { check_rows(table, component, chunk.first, chunk.last); });
   };
   if (system_->exclusive) {
     for (const auto& table : cell_->store.tables()) check(*table, began_);
@@ -167,30 +203,45 @@ void SystemRun::run(FunctionRef<void(Cell&)> call) {
   bind();
   Task& task = *tasks_.front();
   const Task::Scope scope{task};
+  const NoMessage no_message;
   task.blamed = {};
   try {
     call(handle_);
+    task.blamed = {};
+    MessageCursor::unwound = nullptr;
     if (system_->exclusive && cell_->mirror) cell_->mirror->end_hook(*this);
     if (system_->exclusive) refuse_foreign_writes(*cell_, began_);
+    // After an exception some entities are half done, and may be invalid only for the moment.
+    for (const TypeIndex component : {position_component, reach_component, subscriptions_component})
+      check_written(component);
   } catch (...) {
-    task.failures.push_back(failure_from_exception(*system_, task.blamed));
+    task.failures.push_back(failure_from_exception(
+        *system_, task.blamed, task.blamed ? task.blamed_message : MessageCursor::unwound));
   }
-  check_written<Position>(position_component);
-  check_written<Reach>(reach_component);
   cell_->system_seconds[system_->index] += in_seconds(std::chrono::steady_clock::now() - began);
 }
 
-bool SystemRun::report() {
-  bool survivable = true;
+std::vector<Failure> SystemRun::take_spoiling_failures() {
+  std::vector<Failure> spoiling;
   for (const auto& task : tasks_) {
-    for (Failure& failure : task->failures) {
-      survivable = survivable && !cell_->environment.stops(failure);
-      cell_->failures.push_back(std::move(failure));
-    }
+    if (task->failures.empty()) continue;
+    std::ranges::copy_if(task->failures, std::back_inserter(spoiling), &Failure::spoils_run);
+    std::erase_if(task->failures, std::mem_fn(&Failure::spoils_run));
+  }
+  return spoiling;
+}
+
+void SystemRun::discard() {
+  for (const auto& task : tasks_) task->discard();
+  has_counted_ = false;
+}
+
+void SystemRun::report() {
+  for (const auto& task : tasks_) {
+    std::ranges::move(task->failures, std::back_inserter(cell_->failures));
     task->failures.clear();
     cell_->outbox.absorb(task->outbox);
   }
-  return survivable;
 }
 
 void SystemRun::split(std::size_t count, FunctionRef<void(std::size_t, std::size_t)> body) {
@@ -199,7 +250,8 @@ void SystemRun::split(std::size_t count, FunctionRef<void(std::size_t, std::size
   const bool nested = &caller != tasks_.front().get();
   // More slices than threads, since rows can differ in cost.
   const std::size_t slices = std::min(count, static_cast<std::size_t>(executor.threads()) * 4);
-  if (executor.threads() == 1 || slices < 2 || nested) {
+  if (executor.threads() == 1 || slices < 2 || nested || cell_->exclusions.window) {
+    const NoMessage no_message;
     body(0, count);
     return;
   }
@@ -207,18 +259,29 @@ void SystemRun::split(std::size_t count, FunctionRef<void(std::size_t, std::size
   const auto helpers = std::span{tasks_}.subspan(1, slices);
   try {
     executor.for_each(slices, [&](std::size_t slice) {
-      const Task::Scope scope{*helpers[slice]};
-      helpers[slice]->blamed = {};
+      Task& helper = *helpers[slice];
+      const Task::Scope scope{helper};
+      const NoMessage no_message;
+      helper.blamed = {};
       body(count * slice / slices, count * (slice + 1) / slices);
+      // The body has caught whatever that was for.
+      helper.blamed = {};
     });
   } catch (...) {
     const auto failed =
         std::ranges::find_if(helpers, [](const auto& task) { return static_cast<bool>(task->blamed); });
-    if (failed != helpers.end()) caller.blamed = (*failed)->blamed;
+    if (failed != helpers.end()) {
+      caller.blamed = (*failed)->blamed;
+      caller.blamed_message = (*failed)->blamed_message;
+    }
     throw;
   }
 }
 
-void detail::blame(EntityId id) { Task::current().blamed = id; }
+void detail::blame(EntityId id) {
+  Task& task = Task::current();
+  task.blamed = id;
+  task.blamed_message = MessageCursor::unwound != nullptr ? MessageCursor::unwound : MessageCursor::current;
+}
 
 }  // namespace shardless

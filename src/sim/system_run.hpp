@@ -21,12 +21,20 @@ class SystemRun {
   /// The same for a call of the engine's own, in place of the system.
   void run(FunctionRef<void(Cell&)> call);
 
-  /// Moves the tasks' failures and outboxes to the cell. Returns false if the tick cannot go on.
-  bool report();
+  /// Takes those failures out of the tasks after which the call's work cannot stand.
+  std::vector<Failure> take_spoiling_failures();
+  /// Forgets what it has deferred in this tick. What it has written stays.
+  void discard();
+  /// Moves the tasks' failures and outboxes to the cell.
+  void report();
 
-  /// What ids and random numbers derive from.
-  std::uint64_t key_of(EntityId source, std::uint32_t ordinal) const {
-    return combine(combine(tick_key_, source.value), ordinal);
+  /// What random numbers derive from.
+  std::uint64_t stream_key(EntityId source, std::uint32_t ordinal) const {
+    return combine(combine(keys_.streams, source.value), ordinal);
+  }
+  /// What ids derive from. Players see those, and can work out the key.
+  std::uint64_t id_key(EntityId source, std::uint32_t ordinal) const {
+    return combine(combine(keys_.ids, source.value), ordinal);
   }
 
   /// Spreads the range from 0 to `count` over tasks.
@@ -63,12 +71,14 @@ class SystemRun {
 
   void bind();
   void* bind(const SystemPlan::Argument& argument, std::size_t position);
-  template <class Component>
   void check_written(TypeIndex component);
+  void check_rows(const Table& table, TypeIndex component, std::uint32_t first, std::uint32_t last);
 
   CellData* cell_;
   const SystemPlan* system_;
-  std::uint64_t tick_key_ = 0;
+  SystemKeys keys_{};
+  /// Whether the source that is no entity has counted its actions since the keys changed.
+  bool has_counted_ = false;
   std::vector<std::unique_ptr<detail::QueryState>> queries_;
   std::vector<detail::NearState> nears_;
   /// By the position of their parameter.

@@ -7,10 +7,16 @@ namespace shardless {
 float Plan::reach_of(const ComponentSet& entity_components) const {
   std::optional<double> reach;
   entity_components.each([&](TypeIndex component) {
-    if (component >= first_game_component)
+    if (component >= first_game_component && component != lost_tick_component &&
+        component != answers_component)
       reach = std::max(reach, {declared_reach_[component].value_or(world.reach)});
   });
   return static_cast<float>(reach.value_or(world.reach));
+}
+
+bool Plan::is_claimed_in_any_layer(ChannelIndex channel, const ComponentSet& entity_components) const {
+  const auto claims = [&](const Plan& plan) { return plan.channels[channel].claimed_by(entity_components); };
+  return claims(*this) || std::ranges::any_of(layers, [&](const auto& other) { return claims(*other); });
 }
 
 TableRole Plan::role_of(const ComponentSet& entity_components) const {
@@ -29,13 +35,8 @@ TableRole Plan::role_of(const ComponentSet& entity_components) const {
                    ((always_ghosted | ComponentSet{position_component, reach_component}) & entity_components);
   }
   role.tracked = tracks(entity_components);
-  for (std::size_t channel = 0; channel < channels.size(); ++channel) {
-    const auto claims = [&](const Plan& plan) {
-      return plan.channels[channel].claimed_by(entity_components);
-    };
-    role.claims.push_back(claims(*this) ||
-                          std::ranges::any_of(layers, [&](const auto& other) { return claims(*other); }));
-  }
+  for (ChannelIndex channel = 0; channel < channels.size(); ++channel)
+    role.claims.push_back(is_claimed_in_any_layer(channel, entity_components));
 
   std::size_t first_move = waves.size();
   std::optional<std::size_t> last_search;
@@ -55,6 +56,7 @@ TableRole Plan::role_of(const ComponentSet& entity_components) const {
     // A hook can do anything to any entity.
     role.active = !set_aside;
     role.written = entity_components;
+    if (answers_component) role.written.remove(*answers_component);
     role.searches_after_moving = placed && !views.empty();
   }
   return role;

@@ -56,11 +56,7 @@ void PartialTally::absorb(ByteReader& in) {
   }
 }
 
-detail::Groups PartialTally::finish(std::string_view name) const {
-  if (groups_.size() > max_tally_groups) {
-    throw UsageError(fmt::format("the tally {} was given {} keys in one tick; max_tally_groups is {}", name,
-                                 groups_.size(), max_tally_groups));
-  }
+detail::Groups PartialTally::finish(std::size_t max_groups) const {
   auto totals = std::make_shared<detail::GroupedTotals>();
   Group all;
   for (const auto& [key, group] : groups_) {
@@ -68,6 +64,7 @@ detail::Groups PartialTally::finish(std::string_view name) const {
     all.add(group);
   }
   std::ranges::sort(totals->by_key, {}, [](const auto& group) { return group.first; });
+  totals->by_key.resize(std::min(groups_.size(), max_groups));
   totals->all = all.finish();
   return totals;
 }

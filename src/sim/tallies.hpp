@@ -12,6 +12,7 @@ namespace shardless {
 class PartialTally {
  public:
   bool empty() const { return groups_.empty(); }
+  std::size_t size() const { return groups_.size(); }
 
   void add(std::int64_t key, double value);
   /// Leaves `other` empty.
@@ -23,8 +24,8 @@ class PartialTally {
   void encode(ByteWriter& out) const;
   void absorb(ByteReader& in);
 
-  /// Throws `UsageError`, naming the tally, if there are too many groups.
-  detail::Groups finish(std::string_view name) const;
+  /// Keeps the groups with the lowest keys. The others count only in `all`.
+  detail::Groups finish(std::size_t max_groups) const;
 
  private:
   struct Group {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "sim/cell_data.hpp"
+#include "sim/ordinals.hpp"
 
 #include <utility>
 
@@ -43,6 +44,13 @@ struct Task {
     Task* outer_;
   };
 
+  /// Notes a failure that does not end the system's call. If no entity or message can bear the cost, only
+  /// the action that failed is left out.
+  void fail(detail::Row source, Fault::Cost cost, std::string problem);
+
+  /// Forgets all that it has deferred.
+  void discard();
+
   SystemRun& run;
   RowGroups spawns;
   std::vector<Change> changes;
@@ -51,7 +59,10 @@ struct Task {
   /// Each one's target is the table and row of its entity.
   Mailbag events;
   std::vector<Failure> failures;
+  std::vector<Answer> answers;
+  /// Where the system was when an exception left its loop.
   EntityId blamed;
+  const Envelope* blamed_message = nullptr;
 
  private:
   [[noreturn]] static void refuse_outside_system();
@@ -60,7 +71,31 @@ struct Task {
   static inline constinit thread_local Task* running = nullptr;
 };
 
-/// Defers a spawn in the current task. `parent` is only for errors, and may be none.
-void spawn_as(EntityId id, EntityId parent, std::span<const detail::TypedValue> components);
+/// Calls `act`, and blames an entity for what it throws. A hook acts for entities outside any loop of ours.
+decltype(auto) act_for(detail::Row source, const auto& act) {
+  try {
+    return act();
+  } catch (...) {
+    if (source.batch->kind == Sender::Kind::entity) detail::blame(source.batch->ids[source.index]);
+    throw;
+  }
+}
+
+/// Does nothing for a source that has no limit.
+void refuse_too_many_actions(const detail::Batch& sources);
+
+/// The source's next ordinal in the current system. Throws `UsageError` at `max_sends`.
+inline std::uint32_t next_ordinal(detail::Row source) {
+  const std::uint32_t ordinal = source.batch->ordinals->next(source.index);
+  if (ordinal >= max_sends) [[unlikely]]
+    refuse_too_many_actions(*source.batch);
+  return ordinal;
+}
+
+/// A new id for something that the source makes.
+EntityId next_id(detail::Row source);
+
+/// Defers a spawn in the current task.
+void spawn_as(EntityId id, detail::Row parent, std::span<const detail::TypedValue> components);
 
 }  // namespace shardless

@@ -18,8 +18,11 @@ void send_call_back(WorkerState& worker, ChannelIndex channel, const Letter& cal
     outbox.answered.emplace_back(EntityId{envelope.sender}, RequestId{envelope.request});
   }
   const Channels& channels = worker.environment.plan.channels;
-  if (const auto returned = channels[channel].returned)
+  if (const auto returned = channels[channel].returned) {
     outbox.now.parcel(channels, *returned).add_copy({&envelope, call.value, nullptr});
+  } else {
+    outbox.count_dropped(channels, channel);
+  }
 }
 
 }  // namespace

@@ -6,8 +6,14 @@ namespace shardless {
 namespace {
 
 void add_faults(const WorkerState& worker, std::vector<Fault>& faults) {
-  for (const Failure& failure : worker.failures)
-    faults.push_back({failure.entity, failure.system->name, failure.problem});
+  for (const Failure& failure : worker.failures) faults.push_back(failure.as_fault());
+}
+
+using DropCounts = std::map<std::string, std::uint64_t>;
+
+void add_drops(const WorkerState& worker, DropCounts& counts) {
+  for (const auto& [channel, count] : worker.post.outbox.dropped)
+    counts[worker.environment.plan.channels[channel].name] += count;
 }
 
 void add_lateness(const TickReport& report, std::vector<LateLayer>& late_layers) {
@@ -25,7 +31,11 @@ std::vector<Fault> World::State::conclude(std::uint64_t ended_tick) {
   statistics = base.statistics();
   busy_seconds = first.seconds.front();
   std::vector<Fault> faults;
-  for (const auto& worker : workers()) add_faults(worker->state(), faults);
+  DropCounts drops;
+  for (const auto& worker : workers()) {
+    add_faults(worker->state(), faults);
+    add_drops(worker->state(), drops);
+  }
 
   if (peers) {
     const std::optional<SharedFailure> own = SharedFailure::of(first);
@@ -33,6 +43,7 @@ std::vector<Fault> World::State::conclude(std::uint64_t ended_tick) {
     for (const TickReport& report : peers->reports()) {
       add_statistics(statistics, report.statistics);
       faults.insert(faults.end(), report.faults.begin(), report.faults.end());
+      for (const auto& [type, count] : report.dropped) drops[type] += count;
       add_lateness(report, late_layers);
       busy_seconds += report.seconds;
       if (report.failure && (!earliest || *report.failure < *earliest)) earliest = report.failure;
@@ -41,6 +52,7 @@ std::vector<Fault> World::State::conclude(std::uint64_t ended_tick) {
   } else if (seat.link != nullptr) {
     TickReport report{.statistics = statistics,
                       .faults = faults,
+                      .dropped = drops,
                       .failure = SharedFailure::of(first),
                       .seconds = busy_seconds};
     for (const LateLayer& late : late_layers) report.seconds_late[late.name] = late.seconds;
@@ -50,7 +62,12 @@ std::vector<Fault> World::State::conclude(std::uint64_t ended_tick) {
 
   std::ranges::sort(faults);
   // How often a tick places attached entities depends on the layout.
-  faults.erase(std::ranges::unique(faults).begin(), faults.end());
+  const auto is_repeat = [&](const Fault& left, const Fault& right) {
+    return left == right && left.system == plan.attachment.name;
+  };
+  faults.erase(std::ranges::unique(faults, is_repeat).begin(), faults.end());
+  dropped.clear();
+  for (const auto& [type, count] : drops) dropped.push_back({type, count});
   return faults;
 }
 

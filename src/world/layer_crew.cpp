@@ -8,8 +8,9 @@ void LayerCrew::start(std::uint64_t tick, Workers base, std::size_t layer) {
   inputs_.clear();
   for (std::size_t index = 0; index < base.size(); ++index) {
     inputs_.push_back(base[index]->take_input(layer));
-    crew_.workers()[index]->state().environment.globals.publish_like(
-        base[index]->state().environment.globals);
+    Environment& environment = crew_.workers()[index]->state().environment;
+    environment.globals.publish_like(base[index]->state().environment.globals);
+    environment.timers = base[index]->state().environment.timers;
   }
   thread_.start([this, tick] {
     const Instant began = clock_->now();

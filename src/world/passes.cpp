@@ -64,6 +64,7 @@ void Passes::send_second_round() {
   if (purpose_ == Purpose::join) joining_.answer(worker);
   if (purpose_ == Purpose::finish) {
     send_ghosts(worker);
+    announce_timers(worker);
     const Traced traced{worker.environment, Traced::Kind::phase, "balance"};
     if (const Proposal proposal = balancer_.propose(); !proposal.empty())
       encode(worker.round.note(Section::proposal), proposal);
@@ -75,6 +76,7 @@ void Passes::send_second_round() {
 void Passes::finish() {
   WorkerState& worker = *worker_;
   receive_ghosts(worker);
+  count_timers(worker);
   receive_letters(worker, worker.post.in_flight);
   receive_proposals(worker);
   worker.gather_reports();

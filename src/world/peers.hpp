@@ -13,6 +13,8 @@ class World;
 struct TickReport {
   TickStatistics statistics{};
   std::vector<Fault> faults{};
+  /// By type.
+  std::map<std::string, std::uint64_t> dropped{};
   std::map<std::string, double> seconds_late{};
   std::optional<SharedFailure> failure{};
   /// What its cells took.
@@ -21,6 +23,7 @@ struct TickReport {
   static void describe(auto& field) {
     field("statistics", &TickReport::statistics);
     field("faults", &TickReport::faults);
+    field("dropped", &TickReport::dropped);
     field("seconds_late", &TickReport::seconds_late);
     field("failure", &TickReport::failure);
     field("seconds", &TickReport::seconds);

@@ -3,6 +3,7 @@
 #include "world/calls.hpp"
 #include "world/directory.hpp"
 #include "world/interests.hpp"
+#include "world/receipts.hpp"
 #include "world/timers.hpp"
 
 namespace shardless {
@@ -36,11 +37,9 @@ struct Post {
   Interests interests;
   /// What the cells have produced and is not yet on its way.
   Outbox outbox;
-  /// What goes to the background worker as unclaimed unless a receipt comes for it.
-  Mailbag unconfirmed;
-  /// The same, on its way there from this worker.
-  Mailbag to_confirm;
-  absl::flat_hash_set<std::uint64_t> receipts;
+  Receipts receipts;
+  /// On the background worker's host, within a tick: those of `Outbox::client_replies`, from all workers.
+  Mailbag client_replies;
 };
 
 /// The background worker runs on this one, in its cell without space.

@@ -1,5 +1,8 @@
 #include "world/posting.hpp"
 
+#include "sim/answers.hpp"
+
+#include <fmt/core.h>
 #include <shardless/core/error.hpp>
 
 namespace shardless {
@@ -21,38 +24,9 @@ void receive_into(const WorkerState& worker, Section section, Mailbag& bag) {
       section, [&](ByteReader& in, WorkerIndex) { bag.add_decoded(worker.environment.plan.channels, in); });
 }
 
-void keep_unconfirmed(WorkerState& worker, const Mailbag& delivered) {
-  const Channels& channels = worker.environment.plan.channels;
-  for (const Parcel& parcel : delivered.parcels()) {
-    const ChannelPlan& plan = channels[parcel.channel()];
-    for (std::uint32_t index = 0; plan.unclaimed && index < parcel.size(); ++index) {
-      if (needs_receipt(plan, *parcel[index].envelope))
-        worker.post.to_confirm.parcel(channels, *plan.unclaimed).add_copy(parcel[index]);
-    }
-  }
-}
-
-void send_unconfirmed(WorkerState& worker) {
-  Post& post = worker.post;
-  std::exchange(post.to_confirm, {}).each([&](ChannelIndex channel, const Letter& letter) {
-    pass_to(worker, background_host, Section::unconfirmed, channel, letter, post.unconfirmed);
-  });
-  for (const std::uint64_t receipt : std::exchange(post.outbox.receipts, {}))
-    worker.round.batch_for(background_host, Section::receipts).number(receipt);
-}
-
-void receive_unconfirmed(WorkerState& worker) {
-  receive_into(worker, Section::unconfirmed, worker.post.unconfirmed);
-  worker.round.each_record(Section::receipts, [&](ByteReader& in, WorkerIndex) {
-    worker.post.receipts.insert(in.number<std::uint64_t>());
-  });
-}
-
-void release_unclaimed(WorkerState& worker, Mailbag& into) {
-  const auto receipts = std::exchange(worker.post.receipts, {});
-  std::exchange(worker.post.unconfirmed, {}).each([&](ChannelIndex channel, const Letter& letter) {
-    if (!receipts.contains(identity_of(*letter.envelope)))
-      into.parcel(worker.environment.plan.channels, channel).add_copy(letter);
+void send_client_replies(WorkerState& worker) {
+  std::exchange(worker.post.outbox.client_replies, {}).each([&](ChannelIndex channel, const Letter& letter) {
+    pass_to(worker, background_host, Section::client_replies, channel, letter, worker.post.client_replies);
   });
 }
 
@@ -101,8 +75,18 @@ void receive_tallies(WorkerState& worker) {
 
 void finish_tallies(WorkerState& worker) {
   const std::vector<TallyPlan>& plans = worker.environment.plan.tallies;
-  for (std::size_t tally = 0; tally < plans.size(); ++tally)
-    worker.environment.totals[tally] = worker.post.outbox.tally(tally).finish(plans[tally].name);
+  const std::size_t limit = worker.environment.plan.max_tally_keys;
+  for (std::size_t tally = 0; tally < plans.size(); ++tally) {
+    const PartialTally& added = worker.post.outbox.tally(tally);
+    worker.environment.totals[tally] = added.finish(limit);
+    if (added.size() <= limit) continue;
+    worker.failures.push_back(
+        {&worker.environment.plan.adding_up,
+         {},
+         fmt::format(
+             "the tally {} was given {} keys in one tick, and keeps the lowest; max_tally_groups is {}",
+             plans[tally].name, added.size(), limit)});
+  }
   worker.post.outbox.tallies.clear();
 }
 
@@ -120,8 +104,7 @@ WorkerIndex home_of(const WorkerState& worker, const ChannelPlan& plan, const En
 
 void retire_post(WorkerState& worker, const Mailbag& inputs) {
   Post& post = worker.post;
-  keep_unconfirmed(worker, post.in_flight.letters);
-  if (worker.self == background_host) keep_unconfirmed(worker, inputs);
+  post.receipts.collect(worker, inputs);
   worker.environment.cell_topics.clear();
   post.in_flight = {};
   post.delayed.release(worker.environment.tick() + 1, post.in_flight.letters);
@@ -136,7 +119,8 @@ void send_post(WorkerState& worker) {
   }
   post.delayed.add(std::exchange(post.outbox.delayed, {}));
   post.in_flight.letters.absorb(post.outbox.now);
-  send_unconfirmed(worker);
+  post.receipts.send(worker);
+  send_client_replies(worker);
   send_timeouts(worker);
   send_restored_calls(worker);
   send_tallies(worker);
@@ -150,7 +134,8 @@ void receive_post(WorkerState& worker) {
     worker.post.directory.settle(worker);
     worker.post.interests.settle(worker);
   }
-  receive_unconfirmed(worker);
+  worker.post.receipts.receive(worker);
+  receive_into(worker, Section::client_replies, worker.post.client_replies);
   receive_timeouts(worker);
   receive_restored_calls(worker);
   receive_tallies(worker);
@@ -164,10 +149,25 @@ void close_post(WorkerState& worker) {
   // These are at their home already.
   Mailbag late;
   worker.post.timeouts.release(worker.environment.tick() + 1, late);
-  release_unclaimed(worker, late);
+  worker.post.receipts.settle(worker, late);
+  drop_repeated_replies(worker.placeless().data, std::exchange(worker.post.client_replies, {}), late,
+                        worker.post.outbox);
   worker.post.in_flight.letters.absorb(late);
   if (worker.self == background_host) finish_tallies(worker);
   worker.statistics.messages = worker.post.in_flight.letters.size();
+}
+
+void announce_timers(WorkerState& worker) {
+  if (const std::size_t timers = worker.post.delayed.live() + worker.post.timeouts.live(); timers != 0)
+    worker.round.note(Section::timers).count(timers);
+}
+
+void count_timers(WorkerState& worker) {
+  // A layer's worker holds none, and is told the base layer's number.
+  if (!worker.environment.plan.is_base()) return;
+  worker.environment.timers = 0;
+  worker.round.each_record(Section::timers,
+                           [&](ByteReader& in, WorkerIndex) { worker.environment.timers += in.count(); });
 }
 
 void send_to_homes(WorkerState& worker, Consignment& consignment, Section section) {

@@ -17,6 +17,10 @@ void receive_post(WorkerState& worker);
 /// After the last `receive_post` of a tick.
 void close_post(WorkerState& worker);
 
+/// In the last round of a tick, so that the limit on timers holds for the world and not for each worker.
+void announce_timers(WorkerState& worker);
+void count_timers(WorkerState& worker);
+
 void send_to_homes(WorkerState& worker, Consignment& consignment, Section section);
 void receive_at_home(const WorkerState& worker, Consignment& consignment, Section section);
 

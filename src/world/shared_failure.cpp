@@ -5,13 +5,17 @@ namespace shardless {
 std::optional<SharedFailure> SharedFailure::of(const WorkerState& worker) {
   const Failure* failure = worker.fatal_failure();
   if (failure == nullptr) return std::nullopt;
-  return SharedFailure{failure->system->wave, failure->system->name, failure->entity, failure->problem,
-                       is_misuse(*failure)};
+  return SharedFailure{failure->system->wave, failure->system->name, failure->entity,
+                       failure->problem,      is_misuse(*failure),   failure->is_fatal};
 }
 
 void SharedFailure::raise(std::uint64_t tick) const {
   const SystemPlan named{.name = system};
-  shardless::raise({&named, entity, problem, misuse ? std::make_exception_ptr(UsageError{problem}) : nullptr},
+  shardless::raise({.system = &named,
+                    .entity = entity,
+                    .problem = problem,
+                    .exception = misuse ? std::make_exception_ptr(UsageError{problem}) : nullptr,
+                    .is_fatal = is_fatal},
                    tick);
 }
 

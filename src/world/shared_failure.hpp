@@ -11,6 +11,7 @@ struct SharedFailure {
   EntityId entity{};
   std::string problem{};
   bool misuse = false;
+  bool is_fatal = false;
 
   /// The worker's earliest.
   static std::optional<SharedFailure> of(const WorkerState& worker);
@@ -24,6 +25,7 @@ struct SharedFailure {
     field("entity", &SharedFailure::entity);
     field("problem", &SharedFailure::problem);
     field("misuse", &SharedFailure::misuse);
+    field("is_fatal", &SharedFailure::is_fatal);
   }
 };
 

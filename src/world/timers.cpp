@@ -31,10 +31,6 @@ void Timers::drop_cancelled() {
 void Timers::add(const Mailbag& letters) {
   if (letters.empty()) return;
   drop_cancelled();
-  if (held_ + letters.size() > max_timers) {
-    throw Error(fmt::format("too many delayed messages and requests wait on one worker; max_timers is {}",
-                            max_timers));
-  }
   letters.each([&](ChannelIndex channel, const Letter& letter) { hold(channel, letter); });
 }
 

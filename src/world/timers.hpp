@@ -8,21 +8,18 @@
 
 namespace shardless {
 
-/// How many delayed messages and time-outs one worker holds.
-inline constexpr std::size_t max_timers = std::size_t{1} << 27U;
-
 /// Messages that wait for their tick: delayed ones, and the time-outs of requests.
 class Timers {
  public:
   explicit Timers(const Channels& channels) : channels_(&channels) {}
 
-  /// Throws `Error` past `max_timers`.
   void add(const Mailbag& letters);
   /// Drops the time-out of this request, if it has one.
   void cancel(RequestId request) { unanswered_.erase(request.value); }
 
   /// Cancelled ones included.
   std::size_t size() const { return held_; }
+  std::size_t live() const { return held_ - timeouts_held_ + unanswered_.size(); }
 
   /// Moves those that arrive in `tick`.
   void release(std::uint64_t tick, Mailbag& into);

@@ -78,7 +78,11 @@ void Worker::copy_for_layers() {
 void Worker::begin_tick(std::uint64_t tick, const TickInputs& inputs) {
   state_.begin_tick(tick);
   close_calls(state_, inputs);
-  if (state_.self == background_host) state_.post.outbox.note_replies(inputs.messages);
+  if (state_.self == background_host) {
+    state_.post.outbox.note_replies(inputs.messages);
+    for (const ChannelIndex channel : inputs.dropped)
+      state_.post.outbox.count_dropped(state_.environment.plan.channels, channel);
+  }
   route_locally(state_, inputs.messages);
   apply_proposals(state_);
   copy_for_layers();
@@ -112,7 +116,11 @@ LayerOutput Worker::run_layer() {
   std::mutex adding;
   run_sites(state_, [&](Site& site) {
     prepare(site);
-    in_phase(site, "run", run_phase);
+    if (!in_phase(site, "run", run_phase)) {
+      const std::scoped_lock lock{adding};
+      std::ranges::move(std::exchange(site.data.failures, {}), std::back_inserter(output.failures));
+      return;
+    }
     LayerOutput part = take_output(site.data);
     const std::scoped_lock lock{adding};
     output.absorb(part);

@@ -51,6 +51,7 @@ void WorkerState::begin_tick(std::uint64_t tick) {
   failures.clear();
   despawned.clear();
   post.outbox.for_gateways.clear();
+  post.outbox.dropped.clear();
   ended = false;
   environment.begin_tick(tick);
 }

@@ -105,7 +105,8 @@ void World::State::step() {
                      .statistics = statistics,
                      .faults = std::move(faults),
                      .late_layers = late_layers,
-                     .inputs = std::move(given)},
+                     .inputs = std::move(given),
+                     .dropped = dropped},
                     workers(), [&] { return cells(0); });
 }
 

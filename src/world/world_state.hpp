@@ -47,6 +47,7 @@ struct World::State {
   std::uint64_t tick;
   TickStatistics statistics;
   std::vector<LateLayer> late_layers;
+  std::vector<Dropped> dropped;
   /// What the cells of all processes took in the last tick, added up.
   double busy_seconds = 0;
   bool in_tick = false;

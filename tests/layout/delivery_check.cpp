@@ -91,12 +91,14 @@ DeliveryCheck::DeliveryCheck(Game& game, const Recipe& recipe) : recipe_(&recipe
       const Destination to = any_destination(*recipe_, random, mind.companion);
       entity.send(to, probe);
       const std::scoped_lock lock{mutex_};
-      sent_.emplace(probe.number, to);
+      sent_.insert_or_assign(probe.number, to);
       senders_[probe.number] = entity.id();
     }
   });
   game.system("listen", [this](Inbox<Probe, With<Mind>> probes) {
+    // A cell runs again after a fault, so each call replaces what the last has noted.
     const std::scoped_lock lock{mutex_};
+    for (auto [probe, entity] : probes) heard_[probe->number].erase(entity.id());
     for (auto [probe, entity] : probes) heard_[probe->number].insert(entity.id());
   });
   game.background("sweep up", [this](Mail<Unclaimed<Probe>> probes) {
@@ -115,14 +117,16 @@ std::string DeliveryCheck::step(World& world) {
     const Probe probe{random.bits()};
     const Destination to =
         any_destination(*recipe_, random, listeners.empty() ? EntityId{1} : listeners[0].id);
-    world.submit({.bytes = edit::send(to, probe)});
+    // A user with no avatar, since one that is set aside would keep the probe for later.
+    world.submit({.sender = 99, .bytes = edit::send(to, probe)});
     arriving.emplace(probe.number, to);
   }
   // An entity that one of these systems sets aside has its messages taken back, and its inbox is unclaimed.
   std::set<EntityId> failed;
   const auto subscription = world.subscribe({}, [&](const auto& frame) {
     for (const Fault& fault : frame->faults) {
-      if (base_systems_.contains(fault.system)) failed.insert(fault.entity);
+      if (base_systems_.contains(fault.system) && fault.cost == Fault::Cost::set_aside)
+        failed.insert(fault.entity);
     }
   });
   world.step();
@@ -136,12 +140,14 @@ std::string DeliveryCheck::step(World& world) {
   auto heard = std::exchange(heard_, {});
   for (const auto& [number, to] : arriving) {
     std::multiset<EntityId>& hearers = heard[number];
+    std::erase_if(hearers, [&](EntityId hearer) { return failed.contains(hearer); });
     if (hearers.empty()) due_unclaimed_.insert(number);
-    for (const EntityId hearer : hearers) {
-      if (failed.contains(hearer)) due_unclaimed_.insert(number);
-    }
     deliveries_checked_ += hearers.size();
     for (const Listener& listener : listeners) {
+      if (failed.contains(listener.id)) {
+        if (reaches(*recipe_, to, listener).value_or(true)) due_unclaimed_.insert(number);
+        continue;
+      }
       const std::size_t times = hearers.erase(listener.id);
       if (times <= 1 && reaches(*recipe_, to, listener).value_or(times == 1) == (times == 1)) continue;
       return fmt::format("tick {}: entity {} got a probe on route {} {} times", world.tick(),

@@ -62,6 +62,7 @@ void add_dealings(auto& layer, const std::string& name, const Recipe& recipe) {
       if (random.chance(0.2)) actor.add(Badge{mind.memory});
       if (random.chance(0.2)) actor.remove<Badge>();
       if (random.chance(0.1)) actor.add<Plan>();
+      stumble(recipe, actor);
       if (random.chance(0.1)) actor.add(Mood{mind});
       if (random.chance(0.03)) actor.remove<Plan>();
       if (random.chance(0.02)) actor.add(anywhere(recipe, random));

@@ -90,8 +90,15 @@ bool holds(const std::function<void()>& property) {
   return rc::check(property);
 }
 
-void record_faults(World& world, std::vector<Fault>& faults) {
-  world.subscribe({}, [&faults](const auto& frame) { faults = frame->faults; });
+void record_frames(World& world, std::shared_ptr<const Frame>& last) {
+  world.subscribe({}, [&last](const auto& frame) { last = frame; });
+}
+
+/// For the checks that watch entities from within, since a lost tick takes their notes back too.
+Recipe any_recipe_without_throws() {
+  Recipe recipe = any_recipe();
+  std::erase(recipe.features, throws);
+  return recipe;
 }
 
 void assert_same(const World& world, const World& reference) {
@@ -103,6 +110,7 @@ void assert_same(const World& world, const World& reference) {
 
 TEST(RandomWorlds, EveryLayoutAndStoreHasTheHashAndFaultsOfOneCellAtEveryTick) {
   TickStatistics total;
+  std::map<Fault::Cost, int> costs;
   EXPECT_TRUE(holds([&] {
     const Recipe recipe = any_recipe();
     Recipe for_reference = recipe;
@@ -110,16 +118,18 @@ TEST(RandomWorlds, EveryLayoutAndStoreHasTheHashAndFaultsOfOneCellAtEveryTick) {
     for_reference.on_entt = recipe.on_entt && std::ranges::count(recipe.features, motion_in_a_layer) > 0;
     World reference{make_game(for_reference), one_cell(recipe)};
     World world{make_game(recipe), any_layout(recipe)};
-    std::vector<Fault> expected_faults;
-    std::vector<Fault> faults;
-    record_faults(reference, expected_faults);
-    record_faults(world, faults);
+    std::shared_ptr<const Frame> expected;
+    std::shared_ptr<const Frame> frame;
+    record_frames(reference, expected);
+    record_frames(world, frame);
     for (int tick = 1; tick <= ticks; ++tick) {
       const std::vector<WorldInput> inputs = next_inputs(recipe, reference);
       step(reference, inputs);
       step(world, inputs);
       assert_same(world, reference);
-      RC_ASSERT(faults == expected_faults);
+      RC_ASSERT(frame->faults == expected->faults);
+      RC_ASSERT(frame->dropped == expected->dropped);
+      for (const Fault& fault : frame->faults) ++costs[fault.cost];
       total.splits += world.statistics().splits;
       total.merges += world.statistics().merges;
       total.handovers += world.statistics().handovers;
@@ -129,6 +139,7 @@ TEST(RandomWorlds, EveryLayoutAndStoreHasTheHashAndFaultsOfOneCellAtEveryTick) {
   }));
   EXPECT_THAT((std::array{total.splits, total.merges, total.handovers, total.batches, total.deliveries}),
               testing::Each(testing::Gt(50U)));
+  EXPECT_EQ(costs.size(), 5U);
 }
 
 TEST(RandomWorlds, AWorldThatIsSavedAndRestoredOnAnotherLayoutInEveryTickIsTheUnbrokenOne) {
@@ -151,7 +162,7 @@ TEST(RandomWorlds, AWorldThatIsSavedAndRestoredOnAnotherLayoutInEveryTickIsTheUn
 TEST(RandomWorlds, NeighbourQueriesAgreeWithBruteForce) {
   std::size_t sightings = 0;
   EXPECT_TRUE(holds([&] {
-    const Recipe recipe = any_recipe();
+    const Recipe recipe = any_recipe_without_throws();
     Game game = make_game(recipe);
     add_witnesses(game, recipe);
     World world{game, any_layout(recipe)};
@@ -168,7 +179,7 @@ TEST(RandomWorlds, NeighbourQueriesAgreeWithBruteForce) {
 TEST(RandomWorlds, DeliveriesAgreeWithBruteForce) {
   std::size_t deliveries = 0;
   EXPECT_TRUE(holds([&] {
-    const Recipe recipe = any_recipe();
+    const Recipe recipe = any_recipe_without_throws();
     Game game = make_game(recipe);
     DeliveryCheck check{game, recipe};
     World world{game, any_layout(recipe)};

@@ -49,14 +49,25 @@ void note(Mind& mind, const Message<Content>& message) {
   if (message.sender().entity) mind.companion = message.sender().entity;
 }
 
-template <class Content>
-void note_inbox(Inbox<Content, Mind> inbox) {
-  for (auto [message, entity, mind] : inbox) note(mind, message);
+/// Whether a message fails depends on those before it, too.
+void digest(const Mind& mind, const Clumsiness& clumsiness) {
+  if (Random{mind.memory}.chance(3 * clumsiness.chance)) throw std::runtime_error("it choked");
 }
 
 template <class Content>
-void note_mail(Mail<Content> mail, Chronicle& chronicle) {
-  for (const auto message : mail) note(chronicle.mind, message);
+void note_inbox(Inbox<Content, Mind> inbox, const Clumsiness& clumsiness) {
+  for (auto [message, entity, mind] : inbox) {
+    note(mind, message);
+    digest(mind, clumsiness);
+  }
+}
+
+template <class Content>
+void note_mail(Mail<Content> mail, Chronicle& chronicle, const Clumsiness& clumsiness) {
+  for (const auto message : mail) {
+    note(chronicle.mind, message);
+    digest(chronicle.mind, clumsiness);
+  }
 }
 
 void add_chronicle(Game& game) {
@@ -75,7 +86,8 @@ void add_chronicle(Game& game) {
 Destination any_destination(const Recipe& recipe, Random& random, EntityId known) {
   const double radius = snap(recipe, random.uniform() * recipe.world.reach);
   // Some areas start outside the world.
-  const Position from = anywhere(recipe, random) - DVec3{random.chance(0.2) ? recipe.world.reach : 0};
+  const DVec3 outwards{random.chance(0.2) ? recipe.world.reach : 0};
+  const Position from = anywhere(recipe, random) - outwards;
   const Position far = anywhere(recipe, random);
   switch (random.below(9)) {
     case 0:
@@ -106,8 +118,8 @@ void add_subscriptions(Game& game, const Recipe& /*recipe*/) {
       if (subscriptions != nullptr && random.chance(0.5)) subscriptions->topics.erase(any_topic(random));
       if (random.chance(0.05)) entity.add(Subscriptions{{any_topic(random)}});
       if (random.chance(0.15)) entity.remove<Subscriptions>();
-      if (random.chance(0.03)) entity.add(Avatar{UserId{random.below(4U)}});
-      if (random.chance(0.2)) entity.remove<Avatar>();
+      if (random.chance(0.15)) entity.add(Avatar{UserId{random.below(4U)}});
+      if (random.chance(0.1)) entity.remove<Avatar>();
     }
   });
 }
@@ -138,7 +150,13 @@ void add_gossip(Game& game, const Recipe& recipe) {
       Random random = gossip.random();
       if (random.chance(0.2)) gossip.spawn(anywhere(recipe, random), Mind{gossip->news});
       gossip.send(any_destination(recipe, random, gossip.sender().entity), *gossip);
+      stumble(recipe, gossip);
     }
+  });
+  game.system("repeat", [recipe](Query<With<Mind>> minds, Inbox<Gossip, With<Mind>> inbox) {
+    minds.parallel_each([&](Entity entity) {
+      for (const auto gossip : inbox.of(entity)) stumble(recipe, gossip);
+    });
   });
   game.system("hear", note_inbox<Gossip>).system("hear again", note_inbox<Returned<Gossip>>);
   game.background("overhear", note_mail<Gossip>).background("refused", note_mail<Returned<Gossip>>);
@@ -159,6 +177,8 @@ void send_gossip(const Recipe& recipe, const World& world, Random& random, std::
     const Destination to = any_destination(recipe, random, known);
     inputs.push_back({0, random.below(3U), edit::send(to, any_gossip(random))});
   }
+  const UserId player{random.below(4U)};
+  inputs.push_back({0, player.value, edit::send(player, any_gossip(random))});
 }
 
 void add_requests(Game& game, const Recipe& recipe) {
@@ -172,19 +192,26 @@ void add_requests(Game& game, const Recipe& recipe) {
       remember(mind, entity.request(to, Question{}, random.between(2, 5)).value);
     }
   });
-  game.system("answer", [](Inbox<Question, Mind> questions, Mail<Question> for_the_cell) {
+  game.system("answer", [recipe](Inbox<Question, Mind> questions, Mail<Question> for_the_cell) {
     for (auto [question, entity, mind] : questions) {
       note(mind, question);
       if (mind.memory % 3 == 0) question.reply(Figure{mind.memory});
-      if (mind.memory % 3 == 1) entity.add(Debt{question.reply_to()});
+      if (mind.memory % 2 == 1) entity.add(Debt{question.reply_to()});
+      if (mind.memory % 5 == 0) entity.send(Topic{"club", mind.memory % 12}, Debt{question.reply_to()});
+      stumble(recipe, question);
     }
     for (const auto question : for_the_cell) question.reply(Figure{question.random().bits()});
+  });
+  game.system("answer for another", [](Inbox<Debt, With<Mind>> debts) {
+    for (auto [debt, entity] : debts) {
+      if (entity.reply(debt->creditor, Figure{entity.id().value})) entity.add(*debt);
+    }
   });
   game.system("answer late", [](Query<Mind, const Debt> debtors) {
     for (auto [entity, mind, debt] : debtors) {
       if (entity.random().chance(0.5)) continue;
       remember(mind, entity.reply(debt.creditor, Figure{mind.memory}) ? 1 : 0);
-      entity.remove<Debt>();
+      if (mind.memory % 2 == 0) entity.remove<Debt>();
     }
   });
   game.system("learn", note_inbox<Figure>).system("give up", note_inbox<Returned<Question>>);
@@ -200,14 +227,17 @@ void add_requests(Game& game, const Recipe& recipe) {
   game.background("never answered", note_mail<Unclaimed<Returned<Question>>>);
 }
 
-void add_events(Game& game, const Recipe& /*recipe*/) {
+void add_events(Game& game, const Recipe& recipe) {
   const auto push = [](Query<With<Mind>> minds, Events<Figure> events) {
     minds.parallel_each([&](Entity entity) {
       for (Random random = entity.random(); random.chance(0.4);) events.push(entity, {random.bits()});
     });
   };
-  game.system("hurt", push).system("heal", push).system("feel", [](Drain<Figure, Mind> events) {
-    for (auto [event, entity, mind] : events) remember(mind, event.value);
+  game.system("hurt", push).system("heal", push).system("feel", [recipe](Drain<Figure, Mind> events) {
+    for (auto [event, entity, mind] : events) {
+      remember(mind, event.value);
+      stumble(recipe, entity);
+    }
   });
 }
 

@@ -63,6 +63,7 @@ std::uint64_t bits_of(float value) { return std::bit_cast<std::uint32_t>(value);
 void add_movers(Game& game, const Recipe& recipe) {
   game.component<Drift>().component<Diary>().component<Rock>().component<Marked>().component<Mind>();
   game.component<Beacon>({.reach = recipe.beacon_reach()}).singleton<Wind>();
+  game.asset(clumsiness_of(recipe));
   game.on_start([recipe](Start start) {
     Random random = start.random();
     for (int mover = 0; mover < recipe.movers; ++mover) {
@@ -72,8 +73,9 @@ void add_movers(Game& game, const Recipe& recipe) {
     }
   });
   game.system("drift", [recipe](Query<Position, const Drift> movers, const Wind& wind) {
-    movers.each([&](Entity, Position& position, const Drift& drift) {
+    movers.each([&](Entity mover, Position& position, const Drift& drift) {
       position = snap(recipe, position + (drift.value + wind.value));
+      stumble(recipe, mover);
     });
   });
 }
@@ -103,12 +105,13 @@ void add_births_and_deaths(Game& game, const Recipe& recipe) {
         mind.companion = mover.spawn(birthplace, Drift{-drift.value}, Mind{mind.memory, 0, mover.id()});
       }
       if (random.chance(0.07)) mover.despawn();
+      stumble(recipe, mover);
     });
   });
 }
 
 /// Two systems that may run at the same time, and that often disagree about one entity.
-void add_changing_components(Game& game, const Recipe& /*recipe*/) {
+void add_changing_components(Game& game, const Recipe& recipe) {
   game.system("gain", [](Query<const Mind> minds) {
     minds.parallel_each([](Entity entity, const Mind& mind) {
       Random random = entity.random();
@@ -116,12 +119,13 @@ void add_changing_components(Game& game, const Recipe& /*recipe*/) {
       if (random.chance(0.3)) entity.add(Diary{std::string(mind.memory % 40, 'a'), {}});
     });
   });
-  game.system("lose", [](Query<With<Mind>> minds) {
+  game.system("lose", [recipe](Query<With<Mind>> minds) {
     for (auto [entity] : minds) {
       Random random = entity.random();
       if (random.chance(0.3)) entity.remove<Marked>();
       if (random.chance(0.2)) entity.remove<Diary>();
       if (random.chance(0.1)) entity.add(Diary{"replaced", {7}});
+      stumble(recipe, entity);
     }
   });
   game.system("write", [](Query<Diary, const Mind> writers) {
@@ -171,12 +175,14 @@ void add_leaving_space(Game& game, const Recipe& recipe) {
   });
 }
 
-void add_faults(Game& game, const Recipe& /*recipe*/) {
+void add_faults(Game& game, const Recipe& recipe) {
   game.system("break", [](Query<Position, With<Drift>> movers) {
     for (auto [mover, position] : movers) {
       if (mover.random().chance(0.01)) position.x = std::numeric_limits<double>::quiet_NaN();
     }
   });
+  // Without a system that names the tag, avatars come back by themselves.
+  if (recipe.seed % 4 == 0) return;
   game.system("mend", [](Query<SetAside> broken) {
     for (auto [entity] : broken) {
       if (entity.random().chance(0.3)) entity.remove<SetAside>();
@@ -247,6 +253,7 @@ void send_edits(const Recipe& recipe, const World& world, Random& random, std::v
   send(edit::set(moved, anywhere(recipe, random), Marked{}));
   send(edit::remove<Drift>(anyone()));
   send(edit::despawn(anyone()));
+  send(edit::remove<SetAside>(anyone()));
 }
 
 struct Feature {
@@ -268,6 +275,7 @@ constexpr std::array features{
     Feature{"rocks", add_rocks},
     Feature{"leaving space", add_leaving_space},
     Feature{"faults", add_faults},
+    Feature{throws},
     Feature{"sums", add_sums<2>, add_sums<3>},
     Feature{"loops", add_loops<2>, add_loops<3>},
     Feature{"lookups", add_lookups<2>, add_lookups<3>},
@@ -280,6 +288,7 @@ constexpr std::array features{
     Feature{"cell topics", add_cell_topics},
     Feature{.name = "attachment", .rules = add_attachment, .inputs = send_links},
     Feature{"layers", add_layers},
+    Feature{"edges", add_edge_walkers},
     // After the last system that acts, since an entity that it destroys on EnTT loses what it wrote.
     Feature{"hook", add_hook},
     // Last, since it takes over the systems of the others.

@@ -47,6 +47,9 @@ struct Mind {
 /// Seen from `Recipe::beacon_reach()`.
 struct Beacon {};
 
+/// The feature with which systems fail at random entities and messages.
+inline constexpr std::string_view throws = "throws";
+
 std::vector<std::string> feature_names();
 
 /// Run it with `OnFault::set_aside`.

@@ -1,6 +1,7 @@
 // Globals, tallies, the end of a run, and mistakes in a game's use of them and of messages.
 
 #include "messages/support.hpp"
+#include "world/capture.hpp"
 
 namespace shardless::test {
 namespace {
@@ -161,10 +162,38 @@ TEST(Limits, PassingOneIsAnErrorThatNamesIt) {
                 entity.add(many);
               }),
               HasSubstr("max_subscriptions is 4096"));
-  EXPECT_THAT(failure([](Entity, Tally<Red> tally) {
-                for (std::size_t key = 0; key <= max_tally_groups; ++key) tally.add_to(key, 0);
-              }),
-              HasSubstr("max_tally_groups is 1048576"));
+}
+
+Game tallying(std::size_t keys) {
+  Game game = listening();
+  game.on_start([](Start start) {
+    for (const double x : {100, 900}) start.spawn(Position{x, x}, Red{});
+  });
+  return game.system("tally", [keys](Query<const Position, Red> all, Tally<Red> tally) {
+    for (auto [entity, position] : all) {
+      for (std::size_t key = position.x < 500 ? 0 : 1; key < keys; key += 2) tally.add_to(key);
+    }
+  });
+}
+
+TEST(Limits, ATallyTakesOverAMillionKeys) {
+  EXPECT_EQ(after(1, tallying(1'100'000)).totals<Red>().size(), 1'100'000U);
+}
+
+TEST(Limits, ATallyWithTooManyKeysKeepsTheLowestAndItsGrandTotal) {
+  const auto plan = std::make_shared<Plan>(tallying(10).definition());
+  plan->max_tally_keys = 3;
+  on_each_layout([&](RunOptions options) {
+    EXPECT_THAT(error_from<Error>([&] { WorldAccess::start(plan, options).step(); }),
+                HasSubstr("the tally Red was given 10 keys in one tick"));
+    options.on_fault = OnFault::set_aside;
+    World world = WorldAccess::start(plan, options);
+    world.step();
+    const Totals<Red> totals = world.totals<Red>();
+    EXPECT_EQ(totals.size(), 3U);
+    EXPECT_EQ(totals[2].count, 1U);
+    EXPECT_EQ(totals.all().count, 10U);
+  });
 }
 
 TEST(StartUp, AskingAWorldForAGlobalOrTallyThatItLacksNamesIt) {

@@ -262,7 +262,8 @@ TEST(BadPositions, InAServingWorldTheEntityKeepsItsLastGoodStateAndIsSetAside) {
       world.subscribe({},
                       [&](const auto& frame) { std::ranges::copy(frame->faults, back_inserter(faults)); });
       world.step(10);
-      EXPECT_THAT(faults, ElementsAre(FieldsAre(mover, "stumble", EndsWith("not finite"))));
+      EXPECT_THAT(faults, ElementsAre(FieldsAre(mover, "stumble", EndsWith("not finite"), UserId{},
+                                                Fault::Cost::set_aside)));
       EXPECT_EQ((only<Position, Red, SetAside>(world)), (Position{511, 104, 4}));
       EXPECT_EQ((only<Count, SetAside>(world).value), 4);
       EXPECT_THAT(only<Log>(world).values, ElementsAre(0, 1, 2, 3, 4));

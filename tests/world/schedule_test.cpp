@@ -159,7 +159,7 @@ TEST(Faults, PositionsAndBoxesBeyondTheLimitsAreRefusedHoweverTheyAreSet) {
   const std::vector<std::pair<Mistake, std::string>> mistakes{
       {[](auto it) { it.template get<Position>().x = max_coordinate + 1; }, "limit of 1073741824"},
       {[](auto it) { it.add(Position{0, -max_coordinate - 1}); }, "limit of 1073741824"},
-      {[](auto it) { it.spawn(Position{0, 0, HUGE_VAL}); }, "not spawned by"},
+      {[](auto it) { it.spawn(Position{0, 0, HUGE_VAL}); }, "an entity was not spawned"},
       {[](auto it) { it.template get<Reach>() = Reach::of(2e8); }, "extends less than 1e+08"},
       {[](auto it) { it.add(Reach::of(-1)); }, "is not a box"},
       {[](auto it) { it.add(Reach::of(std::numeric_limits<float>::quiet_NaN())); }, "is not a box"},

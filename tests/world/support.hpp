@@ -68,7 +68,7 @@ template <class Component, class... Terms>
 std::vector<int> values_of(const World& world) {
   std::vector<int> values;
   world.each<const Component, Terms...>(
-      [&](EntityId, const Component& held) { values.push_back(held.value); });
+      [&](EntityId, const Component& held, const auto&...) { values.push_back(held.value); });
   std::ranges::sort(values);
   return values;
 }

@@ -1,0 +1,60 @@
+#pragma once
+
+#include "sim/cell_data.hpp"
+
+namespace shardless {
+
+/// Counts the messages that have failed at one receiver, by sender.
+class FailedMessages {
+ public:
+  /// Makes the message the failure's cause. Returns whether its sender has reached `max_failed_messages`.
+  bool add(Failure& failure, const Envelope& message);
+
+ private:
+  std::map<std::pair<Sender::Kind, std::uint64_t>, std::uint32_t> counts_;
+};
+
+/// Decides what each fault of one cell's tick costs, and has the cell's `Exclusions` say so.
+///
+/// An entity is judged by its own earliest failure, and then runs again from the start of the tick. The
+/// verdict therefore depends on no other entity, and so not on the layout.
+class Verdicts {
+ public:
+  explicit Verdicts(CellData& cell) : cell_(&cell) {}
+
+  /// Takes the failures of one call of one system. Returns false if one of them cannot be contained, and
+  /// leaves that one first.
+  bool judge(std::vector<Failure>& failures);
+
+  /// Once the systems have run without a new fault: passes on the messages that were not read, lists the
+  /// faults, and ends the exclusions.
+  void carry_out();
+
+ private:
+  /// An avatar that faults in one tick after another would never hear its user again, so it gets more tries.
+  enum class Retry : std::uint8_t { none, without_its_user, without_failing_systems };
+
+  struct Verdict {
+    std::vector<Failure> failures;
+    FailedMessages failed_messages;
+    Retry retry = Retry::none;
+    /// What `Retry::without_its_user` has withheld, and why.
+    std::vector<Delivery*> suspects;
+    std::optional<Failure> suspicion;
+    /// Those that have a fault of their own.
+    absl::flat_hash_set<const Delivery*> reported;
+  };
+
+  bool judge_cell_message(Failure& failure);
+  bool judge_entity(Failure& failure);
+  bool withhold_message(Failure& failure, Location entity, Verdict& verdict);
+  bool retry_avatar(Failure& failure, Location entity, Verdict& verdict);
+  void skip_system(Failure& failure, Location entity, Verdict& verdict);
+  void pass_on_messages(Location entity, const Verdict& verdict);
+
+  CellData* cell_;
+  std::map<Location, Verdict> verdicts_;
+  std::vector<Failure> cell_failures_;
+};
+
+}  // namespace shardless

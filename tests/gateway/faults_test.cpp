@@ -1,0 +1,252 @@
+// What players get from a world whose game makes mistakes.
+
+#include <gmock/gmock.h>
+
+#include <shardless/shardless.hpp>
+#include <shardless/testing/rehearsal.hpp>
+
+namespace shardless::mistakes {
+namespace {
+
+using testing::Each;
+using testing::ElementsAre;
+using testing::Field;
+using testing::HasSubstr;
+using testing::IsEmpty;
+
+struct Line {
+  std::string text{};
+  static void describe(auto& field) { field("text", &Line::text); }
+};
+
+struct Gear {
+  std::uint32_t index = 0;
+  static void describe(auto& field) { field("index", &Gear::index); }
+};
+
+struct Stride {
+  double metres = 0;
+  static void describe(auto& field) { field("metres", &Stride::metres); }
+};
+
+struct Backlog {
+  std::vector<std::string> lines{};
+  static void describe(auto& field) { field("lines", &Backlog::lines); }
+};
+
+struct Errand {
+  ReplyTo to{};
+  static void describe(auto& field) { field("to", &Errand::to); }
+};
+
+constexpr std::size_t longest = 200;
+
+class Mistakes : public testing::Test {
+ protected:
+  Mistakes() {
+    game.component<Gear>().background("welcome", [](Mail<Unclaimed<Connected>> newcomers) {
+      for (const auto newcomer : newcomers)
+        newcomer.spawn(Position{}, Avatar{newcomer.sender().user}, Gear{});
+    });
+    game.system("walk", [](Inbox<Stride, Position> strides) {
+      for (auto [stride, player, position] : strides) position.x += stride->metres;
+    });
+    game.system("see off", [](Inbox<Disconnected, const Avatar> departures) {
+      for (auto [departure, player, own] : departures) player.despawn();
+    });
+  }
+
+  Client& start() {
+    serve(game, Protocol{{.max_message = longest}}
+                    .from_clients<Line>()
+                    .from_clients<Gear>()
+                    .from_clients<Stride>()
+                    .to_clients<Line>());
+    stage.emplace(game,
+                  RehearsalOptions{.run = {.on_fault = OnFault::set_aside, .threads = 1, .workers = 2}});
+    stage->live().subscribe({}, [&](const auto& frame) {
+      faults.insert(faults.end(), frame->faults.begin(), frame->faults.end());
+    });
+    Client& client = stage->connect(UserId{7});
+    client.on<Line>([&](const Line& line) { heard.push_back(line.text); });
+    EXPECT_TRUE(stage->step_until([&] { return static_cast<bool>(client.avatar()); }));
+    avatar = client.avatar();
+    return client;
+  }
+
+  void chat(Client& client) {
+    for (const std::string& text : {std::string{"hi"}, std::string(longest - 2, 'a'), std::string{"bye"}})
+      client.send(Line{text});
+    stage->step(10);
+    EXPECT_THAT(heard, ElementsAre("Ann: hi", "Ann: bye"));
+    EXPECT_THAT(faults, ElementsAre(Field(&Fault::problem, HasSubstr("max_message"))));
+  }
+
+  /// It throws in every tick from the one after a bad `Gear` has come.
+  void add_gears() {
+    game.system("use", [](Query<const Gear> players) {
+      for (auto [player, gear] : players) static_cast<void>(std::vector{1, 2}.at(gear.index));
+    });
+    game.system("change", [](Inbox<Gear, Gear> changes) {
+      for (auto [change, player, gear] : changes) gear = *change;
+    });
+  }
+
+  double x() const { return stage->world().get<Position>(avatar).value().x; }
+  bool leaves(Client& client) {
+    client.disconnect();
+    return stage->step_until([&] { return !stage->world().get<Avatar>(avatar); }, 100);
+  }
+
+  Game game;
+  std::optional<Rehearsal> stage;
+  EntityId avatar;
+  std::vector<Fault> faults;
+  std::vector<std::string> heard;
+};
+
+TEST_F(Mistakes, ALineThatIsTooLongToRelayCostsThatLine) {
+  game.system("relay", [](Inbox<Line, const Avatar> lines) {
+    for (auto [line, player, own] : lines) player.send(all_clients, Line{"Ann: " + line->text});
+  });
+  chat(start());
+  EXPECT_THAT(faults, Each(Field(&Fault::user, UserId{7})));
+}
+
+TEST_F(Mistakes, OneThatWaitsInAComponentDoesNotBlockItsChannel) {
+  game.on_start([](Start start) { start.spawn(Backlog{}, Avatar{UserId{7}}); });
+  game.on_start([](Start start) { start.spawn(Position{}, Avatar{UserId{7}}); });
+  game.system("relay", [](Query<Backlog> channels) {
+    for (auto [channel, backlog] : channels) {
+      for (const std::string& line : std::exchange(backlog.lines, {})) channel.send(all_clients, Line{line});
+    }
+  });
+  game.system("queue", [](Inbox<Line, Backlog> lines) {
+    for (auto [line, channel, backlog] : lines) backlog.lines.push_back("Ann: " + line->text);
+  });
+  chat(start());
+}
+
+TEST_F(Mistakes, OneThatWaitsInAGlobalDoesNotEndTheWorld) {
+  game.global<Backlog>().background("relay",
+                                    [](Background worker, Mail<Unclaimed<Line>> lines, Backlog& backlog) {
+                                      for (const std::string& line : std::exchange(backlog.lines, {}))
+                                        worker.send(all_clients, Line{line});
+                                      for (const auto line : lines)
+                                        backlog.lines.push_back("Ann: " + line->text);
+                                    });
+  chat(start());
+}
+
+TEST_F(Mistakes, AGameCanStillCatchASendThatIsTooLong) {
+  game.system("relay", [](Inbox<Line, const Avatar> lines) {
+    for (auto [line, player, own] : lines) {
+      try {
+        player.send(all_clients, Line{line->text + line->text});
+      } catch (const UsageError&) {
+        player.send(all_clients, Line{"too long"});
+      }
+    }
+  });
+  start().send(Line{std::string(longest - 2, 'a')});
+  stage->step(10);
+  EXPECT_THAT(heard, ElementsAre("too long"));
+  EXPECT_THAT(faults, IsEmpty());
+}
+
+TEST_F(Mistakes, AnAvatarThatIsSetAsideComesBackWithItsUsersNextMessage) {
+  Client& client = start();
+  client.send(Stride{1e300});
+  stage->step(10);
+  ASSERT_TRUE(stage->world().get<SetAside>(avatar));
+  client.send(Stride{2});
+  client.send(Stride{3});
+  stage->step(10);
+  EXPECT_EQ(x(), 5);
+  EXPECT_THAT(faults, ElementsAre(Field(&Fault::user, UserId{7})));
+}
+
+TEST_F(Mistakes, OneThatTheGameKeepsAsideGetsOnlyItsDisconnected) {
+  game.system("watch", [](Query<SetAside>) {});
+  Client& client = start();
+  client.send(Stride{1e300});
+  stage->step(10);
+  client.send(Stride{2});
+  stage->step(10);
+  EXPECT_TRUE(stage->world().get<SetAside>(avatar));
+  EXPECT_TRUE(leaves(client));
+}
+
+TEST_F(Mistakes, AnAvatarThatFailsInEveryTickStillObeysAndCanBeMended) {
+  add_gears();
+  Client& client = start();
+  client.send(Gear{7});
+  stage->step(10);
+  client.send(Stride{2});
+  stage->step(10);
+  EXPECT_EQ(x(), 2);
+  client.send(Gear{1});
+  stage->step(10);
+  faults.clear();
+  stage->step(10);
+  EXPECT_THAT(faults, IsEmpty());
+}
+
+TEST_F(Mistakes, AnAvatarThatFailsInEveryTickStillLeavesWithItsUser) {
+  add_gears();
+  Client& client = start();
+  client.send(Gear{7});
+  stage->step(10);
+  EXPECT_TRUE(leaves(client));
+}
+
+TEST_F(Mistakes, ADisconnectedComesAgainIfItsTickIsTakenBack) {
+  std::optional<std::uint64_t> left_in;
+  game.system("stumble", [&](Query<const Avatar> players, Inbox<Disconnected, With<Avatar>> departures,
+                             const Time& time) {
+    for (auto [player, own] : players) {
+      if (!departures.of(player).empty() && !left_in) left_in = time.tick;
+      if (left_in == time.tick) throw std::runtime_error("not now");
+    }
+  });
+  EXPECT_TRUE(leaves(start()));
+  EXPECT_THAT(faults, ElementsAre(Field(&Fault::cost, Fault::Cost::tick)));
+}
+
+TEST_F(Mistakes, BadValuesInOneTickAfterAnotherAreEachTakenBack) {
+  game.system("change", [](Inbox<Gear, Gear> changes) {
+    for (auto [change, player, gear] : changes) gear = *change;
+  });
+  game.system("use", [](Query<const Gear> players) {
+    for (auto [player, gear] : players) static_cast<void>(std::vector{1, 2}.at(gear.index));
+  });
+  Client& client = start();
+  for (int tick = 0; tick < 5; ++tick) {
+    client.send(Gear{7});
+    stage->step();
+  }
+  stage->step(10);
+  EXPECT_EQ(stage->world().get<Gear>(avatar).value().index, 0U);
+}
+
+TEST_F(Mistakes, OfSeveralRepliesToAClientsCallTheFirstArrivesAndTheRestAreUnclaimed) {
+  game.on_start([](Start start) {
+    for (const double x : {-500, 0, 500}) start.spawn(Position{x, x}, Subscriptions{{Topic{"shops"}}});
+  });
+  game.system("pass on", [](Inbox<Gear, const Avatar> calls) {
+    for (auto [call, player, own] : calls) player.send(Topic{"shops"}, Errand{call.reply_to()});
+  });
+  game.system("answer", [](Inbox<Errand> errands) {
+    for (auto [errand, shop] : errands) shop.reply(errand->to, Line{"sword"});
+  });
+  game.global<Backlog>().background("keep", [](Mail<Unclaimed<Line>> rest, Backlog& backlog) {
+    for (const auto line : rest) backlog.lines.push_back(line->text);
+  });
+  start().call<Line>(Gear{}, [&](const std::optional<Line>& line) { heard.push_back(line.value().text); });
+  stage->step(10);
+  EXPECT_THAT(heard, ElementsAre("sword"));
+  EXPECT_THAT(stage->world().global<Backlog>().lines, ElementsAre("sword", "sword"));
+}
+
+}  // namespace
+}  // namespace shardless::mistakes
