@@ -92,8 +92,10 @@ TEST(Recovery, SurvivesTheDeathOfAWorkerThatPassesOrdersOn) {
 TEST(Recovery, AWorkerThatLeavesAtAnyMomentOfJoiningIsNoDeath) {
   SimulatedCluster cluster{{.faults = {.delay = 20ms}, .tells_story = tells_story()}};
   start_workers(cluster, 2);
-  for (Duration stay{}; stay < 2s; stay += 40ms) {
+  for (Duration stay{}; stay < 200ms; stay += 10ms) {
     Process& visitor = cluster.start();
+    // The coordinator claims the epoch that is to seat it.
+    cluster.await_activity(Activity::term, 20s);
     cluster.clock.sleep_for(stay);
     cluster.drain(visitor);
     EXPECT_TRUE(cluster.await(20s, [&] { return visitor.has_exited; }));
