@@ -127,3 +127,21 @@ test("a worker that replaces the only one goes on as that was, and not as the fl
   assert.equal((await api.get("status")).paused, false);
   await stopCleanly(game);
 });
+
+test("a step goes on to its tick when its coordinator is drained", async (t) => {
+  const { game, api } = await startWithApi(t, "walkers", ["--workers", "2", "--paused", "--walkers", "20"]);
+  const { workers } = await api.statusWhen("both workers", (status) => status.workers === 2).then(() => api.get("workers"));
+  const { session } = await api.get("step", { ticks: 2000 });
+  process.kill(processOf(workers[0]), "SIGTERM");
+  const status = await api.statusWhen("the step's end", (now) => now.session !== session && now.steps_left === 0);
+  assert.deepEqual([status.tick, status.paused], [2000, true]);
+  await stopCleanly(game);
+});
+
+test("a gateway that is drained is replaced", async (t) => {
+  const { game } = await startWithApi(t, "hello", ["--workers", "1"]);
+  const [, gateway] = await game.waitForLog(/:(\d+)\] \[info\] gateway of epoch/);
+  process.kill(Number(gateway), "SIGTERM");
+  await game.waitForLog(/left the cluster[^]*gateway of epoch/);
+  await stopCleanly(game);
+});
