@@ -149,6 +149,15 @@ test("a predicting client", { concurrency: true }, async (t) => {
       assert.ok(Math.abs(walked.x * 10 - Math.round(walked.x * 10)) < 1e-9, `${walked.x} is no sum of exact steps`);
     },
 
+    async "plays on while the inspector has given its avatar a bad HitShape"(t, arena) {
+      const player = await joinArena(t, arena);
+      const half = (x) => ({ half: { x, y: 0.5, z: 0.5 } });
+      for (const fields of [half(3), half(-1), { ...half(0.5), kind: 100 }]) {
+        await arena.set(player.client.avatarId, "HitShape", fields);
+        await steersAvatar(arena, player);
+      }
+    },
+
     async "has its mistakes named"(t, arena) {
       const { client } = await joinArena(t, arena);
       const options = { predicts: ["Position"], sample: () => ({}), step() {} };
