@@ -52,13 +52,28 @@ TEST_F(Recovery, AnAvatarWithoutControlsStandsStillOnBothSidesAndItsPressesOfTha
   }
 }
 
+void stumble(Query<Position, const Controls<Stick>> bodies) {
+  for (auto [body, position, controls] : bodies) {
+    if ((controls.input.presses & 0x80U) != 0) position.x = std::nan("");
+  }
+}
+
+TEST_F(Recovery, AnAvatarThatComesBackByItselfIsNotSetAsideAgainByTheSamePress) {
+  open({.ping_ms = 100, .run = serving, .extend = [](Game& more) { more.system<stumble>(); }});
+  Player& player = join();
+  std::size_t faults = 0;
+  stage->live().subscribe({}, [&](const auto& frame) { faults += frame->faults.size(); });
+  player.held.presses = 0x80;
+  play(30);
+  expect_obedience(player);
+  EXPECT_EQ(faults, 1U);
+}
+
 TEST_F(Recovery, AnAvatarThatWasSetAsideObeysOnceItIsRescued) {
-  const auto stumble = [](Query<Position, const Controls<Stick>> bodies) {
-    for (auto [body, position, controls] : bodies) {
-      if ((controls.input.presses & 0x80U) != 0) position.x = std::nan("");
-    }
-  };
-  open({.ping_ms = 100, .run = serving, .extend = [&](Game& more) { more.system("stumble", stumble); }});
+  // A game that names the tag does the rescuing itself.
+  open({.ping_ms = 100, .run = serving, .extend = [](Game& more) {
+          more.system<stumble>().system("look after", [](Query<With<SetAside>>) {});
+        }});
   Player& player = join();
   const EntityId avatar = player.client.avatar();
   for (const std::uint64_t ticks : {10, 200}) {
