@@ -1,6 +1,7 @@
 #include "storage/retention.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace shardless::storage {
 

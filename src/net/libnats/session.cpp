@@ -6,6 +6,7 @@
 
 #include <cstring>
 #include <fstream>
+#include <utility>
 
 namespace shardless::net {
 namespace {
@@ -193,7 +194,7 @@ std::vector<NatsEndpoint> Session::other_servers() const {
   const std::string scheme = server_.url.substr(0, server_.url.find(':'));
   const std::string own_host = server_.certified_host.empty() ? host_of(server_.url) : server_.certified_host;
   std::vector<NatsEndpoint> servers;
-  // NOLINTBEGIN(*-no-malloc,*-multi-level-implicit-pointer-conversion): libnats leaves them to the caller
+  // libnats leaves them for the caller to free.
   for (char* found : std::span{urls, static_cast<std::size_t>(count)}) {
     const std::string url = scheme + std::strchr(found, ':');
     std::free(found);
@@ -202,7 +203,6 @@ std::vector<NatsEndpoint> Session::other_servers() const {
     servers.push_back({url, server_.secret, borrows_name ? own_host : ""});
   }
   std::free(urls);
-  // NOLINTEND(*-no-malloc,*-multi-level-implicit-pointer-conversion)
   return servers;
 }
 

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <future>
 #include <random>
+#include <utility>
 
 namespace shardless::net {
 namespace {
