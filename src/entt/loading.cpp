@@ -21,6 +21,7 @@ RegistryMirror::~RegistryMirror() = default;
 entt::registry& RegistryMirror::open(SystemRun& hook, bool for_writing) {
   hook_writes_ = hook_writes_ || for_writing;
   if (std::exchange(hook_, &hook) != nullptr) return registry_;
+  refuse_too_many(cell_->store.size() + cell_->ghosts.size() + created_.size());
   load_entities();
   load_values();
   loaded_ = cell_->store.checkpoint();

@@ -30,6 +30,7 @@ class RegistryMirror final : public Mirror {
     entt::entity handle = entt::null;
   };
 
+  static void refuse_too_many(std::size_t entities);
   void give_id(entt::registry& registry, entt::entity entity);
   entt::entity make_twin(entt::entity known, EntityId id, bool is_ghost);
   void copy_row(const Rows& rows, std::uint32_t row, entt::entity handle);

@@ -9,10 +9,19 @@
 
 namespace shardless {
 
+/// Past its limit EnTT would hand out a handle twice.
+void RegistryMirror::refuse_too_many(std::size_t entities) {
+  constexpr std::size_t most = entt::entt_traits<entt::entity>::entity_mask;
+  if (entities > most)
+    throw Error(
+        fmt::format("a cell's registry holds at most {} entities and ghosts; allow more cells", most));
+}
+
 void RegistryMirror::give_id(entt::registry& registry, entt::entity entity) {
   if (std::exchange(making_twin_, false)) return;
   if (hook_ == nullptr)
     throw UsageError("a hook must call registry_of(cell) each time that it uses the registry");
+  refuse_too_many(cell_->store.size() + cell_->ghosts.size() + created_.size() + 1);
   const EntityId id = next_id({&hook_->own_row(), 0});
   created_.push_back({id, entity});
   handles_[id.value] = entity;

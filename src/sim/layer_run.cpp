@@ -96,6 +96,15 @@ bool is_removal(const Envelope& change) {
   return kind == Landing::remove || kind == Landing::despawn;
 }
 
+void drop_writes(const Plan& plan, const EditedValues& edited, LayerOutput& output) {
+  std::exchange(output.changes, {}).each([&](ChannelIndex channel, const Letter& letter) {
+    const Envelope& envelope = *letter.envelope;
+    if (static_cast<Landing>(envelope.request) != Landing::write ||
+        !edited.contains({{envelope.target}, plan.channels[channel].type}))
+      output.changes.parcel(plan.channels, channel).add_copy(letter);
+  });
+}
+
 void LayerInput::absorb(LayerInput& other) {
   append_all(entities, other.entities);
   letters.absorb(other.letters);

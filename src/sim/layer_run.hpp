@@ -33,6 +33,12 @@ LayerInput copy_for_layer(CellData& cell, std::size_t layer);
 /// From a layer's cell, in place of the commit.
 LayerOutput take_output(CellData& cell);
 
+/// An entity and one of its components.
+using EditedValues = std::set<std::pair<EntityId, TypeIndex>>;
+
+/// Drops what the run has written to these. It computed that from values which inputs have replaced since.
+void drop_writes(const Plan& plan, const EditedValues& edited, LayerOutput& output);
+
 /// Whether a letter on a landing channel takes something away, so that its value means nothing.
 bool is_removal(const Envelope& change);
 

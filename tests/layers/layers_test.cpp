@@ -59,6 +59,21 @@ std::vector<int> history(World& world, int ticks, const std::function<std::size_
   return seen;
 }
 
+TEST(Layers, ARunThatIsUnderWayDoesNotOverwriteAnEditOfAField) {
+  Game game = game_with(west, Score{});
+  game.system<hop>().layer("slow", {.every = 3}).system<raise_score>();
+  for (const std::uint64_t tick : {4, 5, 6}) {
+    on_each_layout([&](RunOptions options) {
+      World world{game, options};
+      world.submit({.tick = tick, .bytes = edit::set_field<Score>(world.entities().front(), "value", 100)});
+      world.step(6);
+      EXPECT_EQ(only<Score>(world).value, 100);
+      world.step(3);
+      EXPECT_EQ(only<Score>(world).value, 101);
+    });
+  }
+}
+
 TEST(LayerTiming, ARunReadsTheStartOfItsTickAndItsWritesShowAtTheStartOfTheNextRun) {
   Game game = game_with(west, Count{}, Log{});
   game.system<hop>().system<count>().layer("slow", {.every = 3}).system<note_count>();
