@@ -57,6 +57,9 @@ target_link_libraries(bench_snapshot PRIVATE shardless_storage fmt::fmt)
 add_executable(bench_scenery scenery/game.cpp)
 target_link_libraries(bench_scenery PRIVATE shardless_world fmt::fmt)
 
+add_executable(bench_faults faults/game.cpp)
+target_link_libraries(bench_faults PRIVATE shardless_world fmt::fmt)
+
 add_executable(bench_inspector inspector/game.cpp)
 target_include_directories(bench_inspector PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(bench_inspector PRIVATE shardless_node fmt::fmt)

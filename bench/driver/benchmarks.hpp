@@ -11,6 +11,7 @@ Outcome cluster(const Options& options);
 Outcome crowd(const Options& options);
 Outcome ecs(const Options& options);
 Outcome evenness(const Options& options);
+Outcome faults(const Options& options);
 Outcome flock(const Options& options);
 Outcome inspector(const Options& options);
 Outcome layers(const Options& options);
@@ -21,10 +22,10 @@ Outcome snapshot(const Options& options);
 Outcome traffic(const Options& options);
 
 inline std::map<std::string, Outcome (*)(const Options&)> benchmarks() {
-  return {{"arena", arena},       {"cluster", cluster},   {"crowd", crowd},         {"ecs", ecs},
-          {"evenness", evenness}, {"flock", flock},       {"inspector", inspector}, {"layers", layers},
-          {"melt", melt},         {"messages", messages}, {"scenery", scenery},     {"snapshot", snapshot},
-          {"traffic", traffic}};
+  return {{"arena", arena},       {"cluster", cluster}, {"crowd", crowd},       {"ecs", ecs},
+          {"evenness", evenness}, {"faults", faults},   {"flock", flock},       {"inspector", inspector},
+          {"layers", layers},     {"melt", melt},       {"messages", messages}, {"scenery", scenery},
+          {"snapshot", snapshot}, {"traffic", traffic}};
 }
 
 }  // namespace bench

@@ -125,6 +125,15 @@ TEST(BenchmarkDriver, QueriesSceneryAndDisturbedTicksAreTimed) {
   EXPECT_GE(median_of(evenness, "crowd: 99th percentile"), 1);
 }
 
+TEST(BenchmarkDriver, FaultsAreTimedInEachKindOfLoop) {
+  const TemporaryFolder folder;
+  ASSERT_THAT(run({RUN_BENCHMARKS_PROGRAM, "faults", "--quick", "--rounds", "1", "--json", folder.path()}),
+              Succeeded());
+  const Report faults{folder.read("faults.json")};
+  EXPECT_EQ(median_of(faults, "faults in a tick"), 100);
+  EXPECT_GT(median_of(faults, "inbox: ten times the size"), 0);
+}
+
 TEST(BenchmarkDriver, ThePlotHasTheTargetsOfEarlierResultsInTheFolder) {
   const TemporaryFolder folder;
   folder.write("old.json", R"({"benchmark": "old", "figures": [
