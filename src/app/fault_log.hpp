@@ -3,7 +3,7 @@
 #include <shardless/world/frame.hpp>
 
 #include "app/log.hpp"
-#include "app/rate_limit.hpp"
+#include "core/rate_limit.hpp"
 
 #include <set>
 

@@ -5,10 +5,10 @@
 #include "app/cluster_run.hpp"
 #include "app/gateway_pool.hpp"
 #include "app/private_server.hpp"
-#include "app/rate_limit.hpp"
 #include "app/worker_pool.hpp"
 #include "cluster/share.hpp"
 #include "core/entropy.hpp"
+#include "core/rate_limit.hpp"
 #include "ecs/executor.hpp"
 #include "storage/shared_world.hpp"
 

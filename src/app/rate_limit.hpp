@@ -1,4 +1,0 @@
-#pragma once
-
-#include "app/clock.hpp"
-#include "core/rate_limit.hpp"
