@@ -40,7 +40,8 @@ class Migration {
     return *this;
   }
 
-  /// The type or field at `path` used to be a `Former`; `convert(former)` gives its value now.
+  /// The type or field at `path` used to be a `Former`; `convert(former)` gives its value now. If the two
+  /// types are the same, as when a unit changes, it acts once.
   template <class Former, class Convert>
   Migration& retyped(std::string path, Convert convert) {
     using Now = std::remove_cvref_t<std::invoke_result_t<const Convert&, Former>>;
@@ -50,7 +51,8 @@ class Migration {
     return *this;
   }
 
-  /// The game no longer has this component, message or global, and what was saved of it may be lost.
+  /// The game no longer has this component, message, global, tally or field, and what was saved of it may be
+  /// lost.
   Migration& dropped(std::string type_name) {
     steps_->dropped.push_back(std::move(type_name));
     return *this;
