@@ -100,12 +100,14 @@ TEST_F(Files, AFileThatWasEmptiedBesideItsLogIsNotTakenForANewWorld) {
   EXPECT_THAT(refusal(), HasSubstr("cut short"));
 }
 
-TEST_F(Files, ADamagedByteIsRefusedOrDoesNotMatter) {
+TEST_F(Files, ADamagedByteIsRefusedPassedOverOrDoesNotMatter) {
   stop_at(3);
   crash_at(6);
   const std::string whole = folder.read("world.db");
   const std::string hash = unbroken_hash(6);
   int refused = 0;
+  int passed_over = 0;
+  options.warn = [&](std::string_view) { ++passed_over; };
   Random random{1};
   for (int trial = 0; trial < 100;) {
     std::string damaged = whole;
@@ -122,7 +124,8 @@ TEST_F(Files, ADamagedByteIsRefusedOrDoesNotMatter) {
       EXPECT_TRUE(folder.read("world.db") == damaged);
     }
   }
-  EXPECT_GT(refused, 20);
+  EXPECT_GT(refused, 5);
+  EXPECT_GT(passed_over, 5);
 }
 
 TEST_F(Files, APageThatHasLostTheEndOfTheJournalIsRefused) {
