@@ -19,6 +19,11 @@ namespace fs = std::filesystem;
 /// "SHRD".
 constexpr std::uint64_t application_id = 0x53485244;
 constexpr std::uintmax_t smallest_page = 512;
+constexpr std::array<std::string_view, 3> table_definitions{
+    "CREATE TABLE snapshots (id INTEGER PRIMARY KEY, manifest BLOB NOT NULL)",
+    "CREATE TABLE blocks (snapshot INTEGER NOT NULL, number INTEGER NOT NULL, data BLOB NOT NULL, PRIMARY "
+    "KEY (snapshot, number))",
+    "CREATE TABLE journal (last_tick INTEGER PRIMARY KEY, first_tick INTEGER NOT NULL, data BLOB NOT NULL)"};
 
 bool has_content(const std::string& path) {
   std::error_code error;
@@ -45,13 +50,18 @@ void make_tables(Database& database) {
   database.run("PRAGMA page_size = 16384");
   database.run(fmt::format("PRAGMA application_id = {}", application_id));
   database.run(fmt::format("PRAGMA user_version = {}", format_version));
-  database.run("CREATE TABLE snapshots (id INTEGER PRIMARY KEY, manifest BLOB NOT NULL)");
-  database.run(
-      "CREATE TABLE blocks (snapshot INTEGER NOT NULL, number INTEGER NOT NULL, data BLOB NOT NULL, PRIMARY "
-      "KEY (snapshot, number))");
-  database.run(
-      "CREATE TABLE journal (last_tick INTEGER PRIMARY KEY, first_tick INTEGER NOT NULL, data BLOB NOT "
-      "NULL)");
+  for (const std::string_view table : table_definitions) database.run(table);
+}
+
+/// With one wrong letter in its definition, SQLite can read a table's keys as null, and so find no rows.
+void check_tables(Database& database) {
+  const auto& [snapshots, blocks, journal] = table_definitions;
+  database.query(
+      "SELECT name FROM sqlite_master WHERE name IN ('snapshots', 'blocks', 'journal') AND sql NOT IN (?, ?, "
+      "?)",
+      {snapshots, blocks, journal}, [](const Database::Row& row) {
+        throw InputError(fmt::format("it is damaged: the table {} has another definition", row.text(0)));
+      });
 }
 
 void check_header(Database& database) {
@@ -91,6 +101,7 @@ class SqliteStorage final : public Storage {
     database_->checkpoint_on_close(!has_log);
     if (access == Access::read) database_->run("BEGIN");
     check_header(*database_);
+    check_tables(*database_);
     // A checksum cannot tell that its row has gone from the end of a table. Blocks are counted by a manifest.
     if (access == Access::write) {
       check("PRAGMA quick_check(snapshots)");

@@ -128,6 +128,15 @@ TEST_F(Files, ADamagedByteIsRefusedPassedOverOrDoesNotMatter) {
   EXPECT_GT(passed_over, 5);
 }
 
+TEST_F(Files, ADamagedDefinitionThatWouldHideTheJournalIsRefused) {
+  crash_at(2);
+  std::string damaged = folder.read("world.db");
+  damaged.at(damaged.find("last_tick INTEGER PRIMARY") + std::string_view{"last_tick INTEGER P"}.size()) =
+      'X';
+  folder.write("world.db", damaged);
+  EXPECT_THAT(refusal(), HasSubstr("it is damaged"));
+}
+
 TEST_F(Files, APageThatHasLostTheEndOfTheJournalIsRefused) {
   crash_at(1);
   crash_at(2);
