@@ -31,6 +31,9 @@ bool wake_avatar(CellData& cell, Location entity, ChannelIndex channel, const Le
   if (!table.components().has(set_aside_component) || !plan.is_base()) return false;
   const auto user = user_of(cell, entity);
   if (!user || !is_from(*letter.envelope, *user)) return false;
+  // An avatar that is set aside again at once would otherwise gather messages for ever.
+  constexpr std::uint64_t longest_wait = 2;
+  if (cell.environment.tick() - letter.envelope->sent >= longest_wait) return false;
   const ChannelPlan& kind = plan.channels[channel];
   // A game that names the tag decides for itself, and so does one that has added it.
   if (!kind.ends_session && (plan.names_set_aside || !is_marked(cell, entity.table))) return false;

@@ -81,7 +81,11 @@ Delivered InboxState::delivered_to(Row entity) const {
 
 std::span<const Delivered> open(InboxState& inbox) { return inbox.open(); }
 
-Delivered delivered_to(const InboxState& inbox, Row entity) { return inbox.delivered_to(entity); }
+Delivered delivered_to(const InboxState& inbox, Row entity) {
+  const Delivered delivered = inbox.delivered_to(entity);
+  if (!delivered.deliveries.empty()) Task::current().last_inbox = delivered;
+  return delivered;
+}
 
 const MailView& MailState::bind(std::span<const Letter> letters, const Batch& background) {
   return view_ = {letters, background};

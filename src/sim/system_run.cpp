@@ -38,6 +38,14 @@ void* unconst(const T& argument) {
   return const_cast<T*>(&argument);
 }
 
+/// If the exception has left a loop over these messages, blames the entity that got them.
+void blame_reader(const detail::Delivered& inbox) {
+  for (const Delivery& delivery : inbox.deliveries) {
+    if (inbox.letters[delivery.letter].envelope == MessageCursor::unwound)
+      detail::blame(inbox.batch->ids[delivery.row]);
+  }
+}
+
 void refuse_foreign_writes(const CellData& cell, Stamp since) {
   const Plan& plan = cell.plan();
   for (const auto& table : cell.store.tables()) {
@@ -205,6 +213,7 @@ void SystemRun::run(FunctionRef<void(Cell&)> call) {
   const Task::Scope scope{task};
   const NoMessage no_message;
   task.blamed = {};
+  task.last_inbox = {};
   try {
     call(handle_);
     task.blamed = {};
@@ -215,6 +224,7 @@ void SystemRun::run(FunctionRef<void(Cell&)> call) {
     for (const TypeIndex component : {position_component, reach_component, subscriptions_component})
       check_written(component);
   } catch (...) {
+    if (!task.blamed) blame_reader(task.last_inbox);
     task.failures.push_back(failure_from_exception(
         *system_, task.blamed, task.blamed ? task.blamed_message : MessageCursor::unwound));
   }

@@ -3,6 +3,8 @@
 #include "sim/cell_data.hpp"
 #include "sim/ordinals.hpp"
 
+#include <shardless/sim/inbox.hpp>
+
 #include <utility>
 
 namespace shardless {
@@ -63,6 +65,8 @@ struct Task {
   /// Where the system was when an exception left its loop.
   EntityId blamed;
   const Envelope* blamed_message = nullptr;
+  /// What `Inbox::of` has given last. A hook can loop over that outside any loop over entities.
+  detail::Delivered last_inbox{};
 
  private:
   [[noreturn]] static void refuse_outside_system();

@@ -156,6 +156,16 @@ TEST(Containment, AMessageThatFailsIsTakenBackFromAllItsReadersAndTheOthersAct) 
             }
           });
         });
+      },
+      [](Game& game) {
+        game.system("use", [](Cell& cell, Inbox<Note, With<Count>> notes) {
+          std::vector<EntityId> ids;
+          for (auto [entity] : cell.query<With<Count>>()) ids.push_back(entity.id());
+          for (const EntityId id : ids) {
+            for (const auto note : notes.of(cell.entity(id).value()))
+              cell.modify<Count>(id)->value += std::vector{10, 20}.at(note->value);
+          }
+        });
       }};
   for (const auto& add_reader : readers) {
     Game game = numbered(1);
@@ -273,6 +283,20 @@ TEST(Containment, ACentreThatThrowsSetsItsEntityAsideAndTakesItsTickBack) {
   served.world.step();
   EXPECT_EQ((only<Count, SetAside>(served.world).value), 0);
   EXPECT_THAT(ids_of<Blue>(served.world), SizeIs(1));
+}
+
+TEST(Containment, AnEntityThatGoesNeedsNoValidBox) {
+  Game game = numbered(1);
+  game.box(+[](const Count& count) { return Reach::of(static_cast<float>(count.value)); });
+  game.system("shrink", [](Query<Count> all) {
+    for (auto [entity, count] : all) {
+      if (--count.value < 0) entity.despawn();
+    }
+  });
+  Served served{game, one_cell};
+  served.world.step();
+  EXPECT_EQ(served.world.size(), 0U);
+  EXPECT_THAT(served.faults, IsEmpty());
 }
 
 TEST(Containment, AThrowInALayerCostsThatEntitysRun) {

@@ -181,6 +181,34 @@ TEST_P(Store, ABadPositionFromAHookNamesItOrSetsTheEntityAsideAsItWas) {
   EXPECT_EQ((only<Position, SetAside>(world)), (Position{5, 1}));
 }
 
+TEST_P(Store, AWalkerThatTheEdgeHasStoppedGoesBackFromThere) {
+  game.definition().world.bounds = {.max = {100, 100}};
+  game.on_start([](Start start) { start.spawn(Position{95.3, 50}, Count{}); });
+  hook([](Met met) { met.position.x += met.tick <= 20 ? 1.1 : -1.1; });
+  on_each_layout(
+      [&](RunOptions options) { EXPECT_NEAR(only<Position>(after(30, game, options)).x, 89, 1e-9); });
+}
+
+TEST_P(Store, WhatAHookDidForAnEntityThatFailsLaterIsTakenBack) {
+  game.on_start([](Start start) {
+    for (const int value : {0, 100}) start.spawn(Position{1, 1}, Count{value});
+  });
+  hook([this](Met met) {
+    if (met.count.value < 0) return;
+    ++met.count.value;
+    store.create(met.cell, met.position, Count{-1});
+    store.equip(met.cell, met.id, Log{});
+  });
+  game.system("err", [](Query<const Count> all) {
+    for (auto [entity, count] : all) {
+      if (count.value > 100) throw std::runtime_error("too many");
+    }
+  });
+  const World world = after(1, game, {.on_fault = OnFault::set_aside, .threads = 1});
+  EXPECT_THAT(values_of<Count>(world), ElementsAre(-1, 1, 100));
+  EXPECT_THAT((values_of<Count, Red>(world)), ElementsAre(1));
+}
+
 INSTANTIATE_TEST_SUITE_P(Each, Store, testing::ValuesIn(stores()), testing::PrintToStringParamName());
 
 }  // namespace
