@@ -5,11 +5,21 @@
 namespace shardless::app {
 namespace {
 
-std::string subject_of(const Fault& fault) {
-  std::string subject = fmt::format("system '{}'", fault.system);
-  if (fault.entity) subject += ", entity " + to_string(fault.entity);
-  if (fault.user != UserId{}) subject += fmt::format(", user {}", fault.user.value);
-  return subject;
+std::string cost_of(const Fault& fault) {
+  const std::string entity = "entity " + to_string(fault.entity);
+  switch (fault.cost) {
+    case Fault::Cost::tick:
+      return entity + " loses its tick";
+    case Fault::Cost::set_aside:
+      return entity + " is set aside";
+    case Fault::Cost::message:
+      return fault.entity ? "a message to " + entity + " is taken back" : "a message is taken back";
+    case Fault::Cost::system:
+      return entity + " skips a system";
+    case Fault::Cost::action:
+      break;
+  }
+  return fault.entity ? "an action of " + entity + " is left out" : "an action is left out";
 }
 
 }  // namespace
@@ -19,12 +29,14 @@ void FaultLog::add(const Frame& frame) {
   if (left_out_ > 0 && limit_.admit(now)) flush();
   for (const Fault& fault : frame.faults) {
     // One entity that fails in every tick must not keep the first fault of another system out of the log.
-    if (!failed_systems_.insert(fault.system).second && !limit_.admit(now)) {
+    const bool is_first = failed_systems_.insert(fault.system).second;
+    if (!limit_.admit(now) && !is_first) {
       ++left_out_;
       continue;
     }
-    log_->warn(fmt::format("tick {}, {}: {}; {}", frame.tick, subject_of(fault), fault.problem,
-                           to_string(fault.cost)));
+    log_->warn(fmt::format("tick {}: {} after system '{}'{}: {}", frame.tick, cost_of(fault), fault.system,
+                           fault.user != UserId{} ? fmt::format(", for user {}", fault.user.value) : "",
+                           fault.problem));
   }
   for (const auto& [type, count] : frame.dropped) {
     if (!dropped_types_.insert(type).second) continue;

@@ -215,11 +215,25 @@ TEST_F(Serving, AFloodOfFaultsIsCountedAndLoggedOnlyInPart) {
   EXPECT_EQ(Report{folder.read("r.json")}.number("faults"), 50);
 }
 
-TEST_F(Serving, AThrowingSystemOrABadStartStillEndsTheRun) {
-  const Finished thrown = walkers({"--mishap", "throw", "--seed", "1"});
-  EXPECT_EQ(thrown.exit_code, 1);
-  EXPECT_THAT(thrown.errors, HasSubstr("walkers: tick 5, system 'walk', entity " + first_walker()));
+TEST_F(Serving, AWorldOutlivesAnEntityThatThrows) {
+  const Finished finished = serve_past(10, {"--mishap", "throw", "--seed", "1"});
+  ASSERT_THAT(finished, Succeeded());
+  EXPECT_THAT(finished.errors, HasSubstr("tick 5: entity " + first_walker() +
+                                         " loses its tick after system 'walk': tripped\\nand fell"));
+  const Report seen{folder.read("r.json")};
+  EXPECT_EQ(seen.number("result/steps"), (64 * seen.number("ticks")) - 1);
+}
+
+TEST_F(Serving, AThrowWithNothingToBlameOrABadStartEndsTheRun) {
+  EXPECT_THAT(walkers({"--mishap", "stuck"}).errors,
+              HasSubstr("walkers: tick 5, system 'ponder': lost in thought"));
   EXPECT_THAT(walkers({"--mishap", "nan-at-start"}), Failed("tick 0, system 'on_start'"));
+}
+
+TEST_F(Serving, MessagesThatNothingReadsAreLoggedOnceForEachType) {
+  const std::string errors = serve_past(10, {"--mishap", "unread"}).errors;
+  EXPECT_THAT(errors, HasSubstr("tick 2: nothing read 64 News"));
+  EXPECT_EQ(occurrences(errors, "nothing read"), 1);
 }
 
 TEST_F(Serving, TicksThatOverrunAreWarnedOf) {

@@ -138,6 +138,11 @@ Game make_game(const Flags& flags) {
       }
     });
   }
+  if (flags.mishap == "unread") {
+    game.message<News>().system("shout", [](Query<const Walker> walkers) {
+      for (auto [entity, walker] : walkers) entity.send(Topic{"news"}, News{});
+    });
+  }
   add_fatal_mishap(game, flags);
   return game;
 }
