@@ -77,6 +77,8 @@ struct PacketInfo {
   bool operator==(const PacketInfo&) const = default;
 };
 
+}  // namespace
+
 /// The addresses of this machine that peers have written to, each as the control message that sends from it.
 class LocalAddresses {
  public:
@@ -161,8 +163,6 @@ class SystemSocket {
 
   int number_;
 };
-
-}  // namespace
 
 struct UdpSocket::Handle {
   /// All receive, and the first also sends.

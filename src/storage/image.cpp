@@ -74,8 +74,8 @@ Bytes upgraded(std::span<const std::byte> bytes, std::size_t added_fields) {
   const std::uint64_t version = in.count();
   check_format_version(version);
   const auto rest = in.raw(in.remaining());
-  Bytes fields{rest.begin(), rest.end()};
-  if (version == 1) fields.resize(fields.size() + added_fields);
+  Bytes fields(rest.size() + (version == 1 ? added_fields : 0));
+  std::ranges::copy(rest, fields.begin());
   return fields;
 }
 
