@@ -99,6 +99,8 @@ bool is_walkable(const Map& map, DVec2 from, DVec2 to) {
 }
 
 std::vector<Vec2> find_path(const Map& map, DVec2 from, DVec2 goal) {
+  // An edit can name a goal whose tile no int holds.
+  if (!(distance(from, goal) <= 2 * map.side())) return {};
   if (distance(from, goal) <= sight * Map::tile_side && is_walkable(map, from, goal)) return {goal};
   const std::vector<Tile> way = Search{map, tile_of(from)}.way_to(tile_of(goal));
   std::vector<Vec2> corners;

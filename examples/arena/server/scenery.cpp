@@ -85,7 +85,7 @@ void push_crates(Query<Position, Obstacle, Crate> crates, NearBodies bodies,
       for (auto [id, offset, place, other] : near.seen_by(crate)) {
         if (other.is_solid) others.push_back({place.xy(), other.half});
       }
-      position = Position::at(slide({from, obstacle.half}, push * (10 * grain), map, others));
+      position = Position::at(slide({from, DVec2{crate_half}}, push * (10 * grain), map, others));
     }
     const DVec2 drift = round((position.xy() - from) / grain);
     obstacle.drift_x = static_cast<std::int8_t>(drift.x);
