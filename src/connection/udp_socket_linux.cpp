@@ -70,14 +70,14 @@ struct SystemBatch {
   }
 };
 
+}  // namespace
+
 /// Room for the control message that names a datagram's local address.
 struct PacketInfo {
   alignas(cmsghdr) std::array<std::byte, CMSG_SPACE(sizeof(in6_pktinfo))> bytes;
 
   bool operator==(const PacketInfo&) const = default;
 };
-
-}  // namespace
 
 /// The addresses of this machine that peers have written to, each as the control message that sends from it.
 class LocalAddresses {
