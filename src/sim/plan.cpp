@@ -185,7 +185,7 @@ QueryPlan Plan::plan_query(const std::vector<Term>& terms) const {
   return query;
 }
 
-std::optional<std::string> Plan::problem_with(TypeIndex component, const void* value) const {
+std::optional<std::string> Plan::problem_with_built_in(TypeIndex component, const void* value) const {
   const auto check = [&](const auto* typed) {
     return domain.valid(*typed) ? std::nullopt : std::optional{domain.problem(*typed)};
   };
@@ -198,8 +198,7 @@ std::optional<std::string> Plan::problem_with(TypeIndex component, const void* v
     if (topics > max_subscriptions)
       return fmt::format("it subscribes to {} topics; max_subscriptions is {}", topics, max_subscriptions);
   }
-  if (component == anchor_component || component == answers_component)
-    return fmt::format("only the engine adds {}", components[component].type->name);
+  if (component == anchor_component) return "only the engine adds AttachedAnchor";
   return std::nullopt;
 }
 

@@ -171,7 +171,9 @@ class Plan {
   TableRole role_of(const ComponentSet& entity_components) const;
 
   /// Why the value cannot be given to an entity, which can be so only for one of the engine's.
-  std::optional<std::string> problem_with(TypeIndex component, const void* value) const;
+  std::optional<std::string> problem_with(TypeIndex component, const void* value) const {
+    return component < first_game_component ? problem_with_built_in(component, value) : std::nullopt;
+  }
 
   /// Whether a cell may have subscribed to such a message.
   bool may_reach_cells(const ChannelPlan& channel, detail::Route route) const {
@@ -251,6 +253,7 @@ class Plan {
   ComponentSet mentioned;
 
  private:
+  std::optional<std::string> problem_with_built_in(TypeIndex component, const void* value) const;
   void add_components(const detail::GameDefinition& game);
   void add_resources(const detail::GameDefinition& game);
   void add_systems(const detail::GameDefinition& game);

@@ -141,13 +141,15 @@ std::string DeliveryCheck::step(World& world) {
   for (const auto& [number, to] : arriving) {
     std::multiset<EntityId>& hearers = heard[number];
     std::erase_if(hearers, [&](EntityId hearer) { return failed.contains(hearer); });
-    if (hearers.empty()) due_unclaimed_.insert(number);
+    const auto has_lost_it = [&](const Listener& listener) {
+      return failed.contains(listener.id) && reaches(*recipe_, to, listener).value_or(true);
+    };
+    const auto lost = std::ranges::count_if(listeners, has_lost_it);
+    for (auto copies = lost == 0 && hearers.empty() ? 1 : lost; copies > 0; --copies)
+      due_unclaimed_.insert(number);
     deliveries_checked_ += hearers.size();
     for (const Listener& listener : listeners) {
-      if (failed.contains(listener.id)) {
-        if (reaches(*recipe_, to, listener).value_or(true)) due_unclaimed_.insert(number);
-        continue;
-      }
+      if (failed.contains(listener.id)) continue;
       const std::size_t times = hearers.erase(listener.id);
       if (times <= 1 && reaches(*recipe_, to, listener).value_or(times == 1) == (times == 1)) continue;
       return fmt::format("tick {}: entity {} got a probe on route {} {} times", world.tick(),
