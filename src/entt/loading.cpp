@@ -19,6 +19,7 @@ RegistryMirror::RegistryMirror(CellData& cell, std::span<const detail::Pool> poo
 RegistryMirror::~RegistryMirror() = default;
 
 entt::registry& RegistryMirror::open(SystemRun& hook, bool for_writing) {
+  ++openings_;
   hook_writes_ = hook_writes_ || for_writing;
   if (std::exchange(hook_, &hook) != nullptr) return registry_;
   refuse_too_many(cell_->store.size() + cell_->ghosts.size() + created_.size());

@@ -19,6 +19,7 @@ class RegistryMirror final : public Mirror {
   void end_hook(SystemRun& hook) override;
   void defer_changes() override;
   void forget_changes() override;
+  std::uint64_t openings() const override { return openings_; }
 
  private:
   struct Pool {
@@ -42,7 +43,7 @@ class RegistryMirror final : public Mirror {
   void hide_excluded(const SystemRun& hook);
   void reveal_excluded();
   void store_values(Table& table, const Pool& pool, const SystemRun& hook);
-  void refuse_unknown_pools() const;
+  void refuse_unknown_pools();
   void defer_for_row(const detail::Batch& batch, const Table& table, std::uint32_t row);
   void defer_spawn(const Twin& created, detail::Row parent);
 
@@ -63,6 +64,7 @@ class RegistryMirror final : public Mirror {
 
   /// Those that pass for ghosts during this hook, since they are left out of the tick after a fault.
   std::vector<Location> hidden_;
+  std::uint64_t openings_ = 0;
   Stamp loaded_ = 0;
   std::optional<std::uint64_t> ghosts_tick_;
   /// The hook that has the registry now.

@@ -28,14 +28,23 @@ void RegistryMirror::give_id(entt::registry& registry, entt::entity entity) {
   registry.emplace<EntityId>(entity, id);
 }
 
-void RegistryMirror::refuse_unknown_pools() const {
-  for (const auto& [name, values] : registry_.storage()) {
+void RegistryMirror::refuse_unknown_pools() {
+  for (auto&& [name, values] : registry_.storage()) {
     if (values.empty() || std::ranges::find(known_pools_, &values) != known_pools_.end()) continue;
-    throw UsageError(
-        fmt::format("the registry holds {0}, which would be lost when its entity changes cell; list it in "
-                    "use_entt as {0}, "
-                    "or as CellLocal<{0}> if that is meant",
-                    values.info().name()));
+    const std::string problem = fmt::format(
+        "the registry holds {0}, which would be lost when its entity changes cell; list it in use_entt as "
+        "{0}, "
+        "or as CellLocal<{0}> if that is meant",
+        values.info().name());
+    Task& task = Task::current();
+    if (!cell_->environment.settings.survives_faults) throw UsageError(problem);
+    for (const entt::entity handle : values) {
+      if (registry_.all_of<Ghost>(handle)) continue;
+      Failure& failure =
+          task.failures.emplace_back(Failure{&task.run.system(), registry_.get<EntityId>(handle), problem});
+      if (const Avatar* avatar = registry_.try_get<Avatar>(handle)) failure.user = avatar->user;
+    }
+    values.clear();
   }
 }
 

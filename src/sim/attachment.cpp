@@ -104,6 +104,7 @@ class Placer {
     Seat seat{true, true, parent.root, parent.position + parent.orientation.rotate(link.offset),
               parent.orientation * link.turn};
     keep_within_reach(child, seat);
+    keep_within_limit(child, seat);
     set(child, position_component, seat.position, positions_);
     set(child, anchor_component, Anchor{link.parent, seat.root}, anchors_);
     const auto* orientation = component_at<Orientation>(cell_, child, orientation_component);
@@ -126,6 +127,15 @@ class Placer {
                                        "WorldOptions::attachment_reach",
                                        reach, "xyz"[axis])});
     }
+  }
+
+  /// A saved world with such a position would not open.
+  void keep_within_limit(Location child, Seat& seat) {
+    const Domain& domain = cell_.plan().domain;
+    if (domain.valid(seat.position)) return;
+    cell_.report(child, {&cell_.plan().attachment, {}, domain.problem(seat.position)});
+    for (int axis = 0; axis < 3; ++axis)
+      seat.position[axis] = std::clamp(seat.position[axis], -max_coordinate, max_coordinate);
   }
 
   /// Writes only what differs, so that what stands still stays unchanged.

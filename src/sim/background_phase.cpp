@@ -14,19 +14,22 @@ class BackgroundTick {
   bool run() {
     for (std::size_t next = 0; next < systems_.size();) {
       if (cell_->environment.settings.survives_faults) save_globals(next);
-      SystemRun& run = cell_->run_of(systems_[next]);
-      run.run();
-      std::vector<Failure> failures = run.take_spoiling_failures();
-      if (failures.empty()) {
+      if (crowded_ && crowded_->first == next) {
+        const ChannelIndex channel = std::exchange(crowded_, std::nullopt)->second;
+        search_mail(next, channel);
+        next = undo(first_reader(channel), next);
+        continue;
+      }
+      std::optional<Failure> failure = try_system(next);
+      if (!failure) {
         ++next;
         continue;
       }
-      const auto fatal = std::ranges::find_if(failures, &Failure::is_fatal);
-      Failure& failure = fatal != failures.end() ? *fatal : failures.front();
-      const auto channel = cell_->environment.stops(failure) ? std::nullopt : withdraw(failure);
-      failure.is_fatal = failure.is_fatal || (!channel && cell_->environment.settings.survives_faults);
-      cell_->failures.push_back(std::move(failure));
+      const auto channel = cell_->environment.stops(*failure) ? std::nullopt : withdraw(*failure);
+      failure->is_fatal = failure->is_fatal || (!channel && cell_->environment.settings.survives_faults);
+      cell_->failures.push_back(std::move(*failure));
       if (!channel) return false;
+      if (failed_.calls_for_search()) crowded_ = {next, *channel};
       next = undo(first_reader(*channel), next);
     }
     return report_runs(*cell_);
@@ -50,46 +53,102 @@ class BackgroundTick {
     });
   }
 
-  void save_globals(std::size_t index) {
-    if (saved_.contains(index) || !may_be_undone(index)) return;
-    Globals& saved = saved_[index];
+  /// Returns its earliest failure.
+  std::optional<Failure> try_system(std::size_t index) const {
+    SystemRun& run = cell_->run_of(systems_[index]);
+    run.run();
+    std::vector<Failure> failures = run.take_spoiling_failures();
+    if (failures.empty()) return std::nullopt;
+    return std::move(failures.back().is_fatal ? failures.back() : failures.front());
+  }
+
+  Globals copy_globals(std::size_t index) const {
+    Globals copies;
     for (const SystemPlan::Argument& argument : systems_[index].arguments) {
       if (argument.kind != detail::Parameter::Kind::resource || !argument.writes) continue;
-      saved.emplace_back(argument.index, Column{*cell_->plan().resources[argument.index].plain_data})
+      copies.emplace_back(argument.index, Column{*cell_->plan().resources[argument.index].plain_data})
           .second.append_copies(cell_->environment.globals.current(argument.index), 1);
     }
+    return copies;
+  }
+
+  void restore(const Globals& copies) const {
+    for (const auto& [resource, value] : copies)
+      value.type().assign(cell_->environment.globals.current(resource), value.at(0), 1);
+  }
+
+  void save_globals(std::size_t index) {
+    if (!saved_.contains(index) && (crowded_ || may_be_undone(index))) saved_[index] = copy_globals(index);
   }
 
   /// Returns `first`.
   std::size_t undo(std::size_t first, std::size_t last) {
     for (std::size_t index = last + 1; index-- > first;) {
-      for (const auto& [resource, value] : saved_.at(index))
-        value.type().assign(cell_->environment.globals.current(resource), value.at(0), 1);
+      restore(saved_.at(index));
       cell_->run_of(systems_[index]).discard();
       if (index != first) saved_.erase(index);
     }
     return first;
   }
 
+  /// Makes the failure's message unclaimed if it is among the letters, and its sender's later ones too if
+  /// that has reached its limit. Returns those letters.
+  std::span<const Letter> give_up(Failure& failure, ChannelIndex channel, std::span<const Letter> letters) {
+    const Channels& channels = cell_->plan().channels;
+    const auto first = std::ranges::find(letters, failure.message, &Letter::envelope);
+    if (first == letters.end()) return {};
+    auto last = first + 1;
+    if (failed_.add(failure, *failure.message)) {
+      while (last != letters.end() && have_one_sender(*last->envelope, *failure.message)) ++last;
+    }
+    // The first has its fault, and need not count as dropped too.
+    for (auto unread = channels[channel].unclaimed ? first : first + 1; unread != last; ++unread)
+      cell_->outbox.leave_unclaimed(channels, channel, *unread);
+    return {first, last};
+  }
+
   /// Takes the failure's message out of the mail, and returns its channel.
   std::optional<ChannelIndex> withdraw(Failure& failure) {
-    const Channels& channels = cell_->plan().channels;
     for (const SystemPlan::Argument& argument : failure.system->arguments) {
       if (argument.kind != detail::Parameter::Kind::mail) continue;
       std::vector<Letter>& letters = cell_->background_mail[argument.channel];
-      const auto first = std::ranges::find(letters, failure.message, &Letter::envelope);
-      if (first == letters.end()) continue;
-      auto last = first + 1;
-      if (failed_.add(failure, *failure.message)) {
-        while (last != letters.end() && have_one_sender(*last->envelope, *failure.message)) ++last;
-      }
-      // The first has its fault, and need not count as dropped too.
-      for (auto unread = channels[argument.channel].unclaimed ? first : first + 1; unread != last; ++unread)
-        cell_->outbox.leave_unclaimed(channels, argument.channel, *unread);
-      letters.erase(first, last);
+      const std::span<const Letter> gone = give_up(failure, argument.channel, letters);
+      if (gone.empty()) continue;
+      const auto first = letters.begin() + (gone.data() - letters.data());
+      letters.erase(first, first + std::ssize(gone));
       return argument.channel;
     }
     return std::nullopt;
+  }
+
+  /// Withdraws what fails when the system is given its mail in parts, as `search_inbox` does for an entity.
+  void search_mail(std::size_t index, ChannelIndex channel) {
+    std::vector<Letter>& mail = cell_->background_mail[channel];
+    const std::vector<Letter> all = std::exchange(mail, {});
+    absl::flat_hash_set<const Envelope*> gone;
+    const auto offer = [&](std::span<const Letter> letters) {
+      mail.clear();
+      std::ranges::copy_if(letters, std::back_inserter(mail),
+                           [&](const Letter& letter) { return !gone.contains(letter.envelope); });
+    };
+    Globals checkpoint = copy_globals(index);
+    search_windows(all.size(), [&](std::uint32_t first, std::uint32_t last) -> std::optional<bool> {
+      offer(std::span{all}.subspan(first, last - first));
+      std::optional<Failure> failure = try_system(index);
+      cell_->run_of(systems_[index]).discard();
+      if (!failure) {
+        checkpoint = copy_globals(index);
+        return true;
+      }
+      restore(checkpoint);
+      if (failure->is_fatal) return std::nullopt;
+      const std::span<const Letter> failed = give_up(*failure, channel, std::span{all}.subspan(first));
+      if (failed.empty()) return std::nullopt;
+      for (const Letter& letter : failed) gone.insert(letter.envelope);
+      cell_->failures.push_back(std::move(*failure));
+      return false;
+    });
+    offer(all);
   }
 
   CellData* cell_;
@@ -97,6 +156,8 @@ class BackgroundTick {
   /// By system: the globals that it writes, as they were before it ran.
   std::map<std::size_t, Globals> saved_;
   FailedMessages failed_;
+  /// The system and the channel whose mail is to be searched.
+  std::optional<std::pair<std::size_t, ChannelIndex>> crowded_;
 };
 
 }  // namespace

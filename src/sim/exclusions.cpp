@@ -2,6 +2,19 @@
 
 namespace shardless {
 
+void search_windows(std::size_t count,
+                    FunctionRef<std::optional<bool>(std::uint32_t, std::uint32_t)> try_window) {
+  constexpr std::size_t widest = 1024;
+  std::size_t width = 16;
+  for (std::uint32_t first = 0; first < count;) {
+    const auto last = static_cast<std::uint32_t>(std::min(count, first + width));
+    const std::optional<bool> passes = try_window(first, last);
+    if (!passes) return;
+    if (*passes) first = last;
+    width = *passes ? std::min(2 * width, widest) : std::max<std::size_t>(width / 2, 1);
+  }
+}
+
 bool Exclusions::OfEntity::is_hidden_from(const SystemPlan& system) const {
   return loses_tick || is_deferred || std::ranges::count(skipped_systems, system.index) != 0;
 }

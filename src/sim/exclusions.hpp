@@ -1,7 +1,7 @@
 #pragma once
 
 #include "ecs/store.hpp"
-#include "sim/letters.hpp"
+#include "sim/mailbox.hpp"
 #include "sim/plan.hpp"
 
 #include <absl/container/flat_hash_set.h>
@@ -20,7 +20,16 @@ struct Window {
   std::uint32_t index;
   std::uint32_t first = 0;
   std::uint32_t last = 0;
+  /// If there are any, the window has one row, which gets only these deliveries of that channel.
+  std::span<Delivery> deliveries{};
+  ChannelIndex channel = 0;
 };
+
+/// Goes through the items up to `count` in windows, which shrink where there are faults and grow where there
+/// are none, so that the cost is linear. `try_window(first, last)` returns whether they passed, or nothing to
+/// stop. A window that has failed is tried again, so the caller must take the cause out of it.
+void search_windows(std::size_t count,
+                    FunctionRef<std::optional<bool>(std::uint32_t first, std::uint32_t last)> try_window);
 
 /// What a cell's systems do not get to see when they run again after a fault. Otherwise it is empty.
 struct Exclusions {

@@ -38,6 +38,8 @@ Failure failure_from_exception(const SystemPlan& system, EntityId entity, const 
   } catch (const Unsendable& error) {
     failure.problem = error.what();
     failure.cost = Fault::Cost::action;
+  } catch (const std::bad_array_new_length& error) {
+    failure.problem = error.what();
   } catch (const std::bad_alloc&) {
     // It depends on the machine, so a world that went on could not be replayed.
     failure.problem = "it ran out of memory";

@@ -27,6 +27,9 @@ void gather_events(CellData& cell, ChannelIndex channel) {
 std::span<const Delivery> InboxState::visible(const Batch& batch, std::span<const Delivery> all) {
   const SystemRun& run = query_->run();
   if (!run.cell().exclusions.any()) return all;
+  if (const auto& window = run.cell().exclusions.window;
+      window && !window->deliveries.empty() && window->channel == channel_ && window->index == batch.table)
+    all = window->deliveries;
   std::vector<Delivery>& seen = visible_.emplace_back();
   run.cell().exclusions.each_range(run.system(), run.cell().store.table(batch.table),
                                    [&](std::uint32_t first, std::uint32_t last) {

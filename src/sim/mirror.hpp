@@ -18,6 +18,9 @@ class Mirror {
   /// Turns what this tick's hooks created, destroyed, added and removed into deferred changes.
   virtual void defer_changes() = 0;
 
+  /// How often hooks have asked for it.
+  virtual std::uint64_t openings() const = 0;
+
   /// Undoes all that hooks have done to it in this tick, since the tables are back at its start.
   virtual void forget_changes() = 0;
 };

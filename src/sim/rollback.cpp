@@ -38,15 +38,17 @@ void restore_row(CellData& cell, Location entity) {
     copy_back(cell.store.table(entity.table), component, copy, entity.row, entity.row + 1);
 }
 
-TableCheckpoint::TableCheckpoint(const CellData& cell, Table& table) : table_(&table) {
+Checkpoint::Checkpoint(const CellData& cell, Table& table, std::uint32_t first, std::uint32_t last)
+    : table_(&table), first_(first) {
   for (const auto& [component, start] : cell.tables[table.index()].start_copies) {
     copies_.emplace_back(component, Column{start.type()})
-        .second.append_copies(table.rows().column(component).at(0), table.size());
+        .second.append_copies(table.rows().column(component).at(first), last - first);
   }
 }
 
-void TableCheckpoint::restore(std::uint32_t first, std::uint32_t last) const {
-  for (const auto& [component, copy] : copies_) copy_back(*table_, component, copy, first, last);
+void Checkpoint::restore(std::uint32_t first, std::uint32_t last) const {
+  for (const auto& [component, copy] : copies_)
+    table_->write(component, first, last).assign(first, copy.at(first - first_), last - first);
 }
 
 }  // namespace shardless

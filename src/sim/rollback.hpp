@@ -11,15 +11,17 @@ void roll_back(CellData& cell);
 /// Gives one entity the components that it had at the start of the tick.
 void restore_row(CellData& cell, Location entity);
 
-/// The values of one table that systems can write, at some point within the tick.
-class TableCheckpoint {
+/// The values that systems can write in some rows of one table, at some point within the tick.
+class Checkpoint {
  public:
-  TableCheckpoint(const CellData& cell, Table& table);
+  Checkpoint(const CellData& cell, Table& table, std::uint32_t first, std::uint32_t last);
 
+  /// The rows are among its own.
   void restore(std::uint32_t first, std::uint32_t last) const;
 
  private:
   Table* table_;
+  std::uint32_t first_;
   std::vector<std::pair<TypeIndex, Column>> copies_;
 };
 

@@ -14,22 +14,58 @@ using Cost = Fault::Cost;
 /// Calls `visit(channel, delivery, letter)` for each message that the entity got, withheld or not.
 void each_delivery(CellData& cell, Location entity, const auto& visit) {
   const Channels& channels = cell.plan().channels;
-  for (std::size_t index = 0; index < channels.size(); ++index) {
-    Mailbox& box = cell.mail[index];
-    if (channels[index].is_event() || entity.table >= box.by_table.size() ||
-        !channels[index].claimed_by(cell.store.table(entity.table).components()))
+  for (ChannelIndex channel = 0; channel < channels.size(); ++channel) {
+    if (channels[channel].is_event() ||
+        !channels[channel].claimed_by(cell.store.table(entity.table).components()))
       continue;
-    for (Delivery& delivery :
-         std::ranges::equal_range(box.by_table[entity.table], entity.row, {}, &Delivery::row))
-      visit(static_cast<ChannelIndex>(index), delivery, box.letters[delivery.letter & ~withheld_bit]);
+    for (Delivery& delivery : deliveries_to(cell, entity, channel))
+      visit(channel, delivery, cell.mail[channel].letters[delivery.letter & ~withheld_bit]);
   }
 }
 
 bool is_withheld(const Delivery& delivery) { return (delivery.letter & withheld_bit) != 0; }
 
+/// Null if it is not among them, or is withheld.
+Delivery* find_message(const Mailbox& box, std::span<Delivery> deliveries, const Envelope* message) {
+  const auto found = std::ranges::find_if(deliveries, [&](const Delivery& delivery) {
+    return !is_withheld(delivery) && box.letters[delivery.letter].envelope == message;
+  });
+  return found != deliveries.end() ? &*found : nullptr;
+}
+
+bool has_session_event(CellData& cell, Location entity) {
+  bool found = false;
+  each_delivery(cell, entity, [&](ChannelIndex channel, const Delivery&, const Letter&) {
+    found = found || cell.plan().channels[channel].is_session_event;
+  });
+  return found;
+}
+
+/// Such a layer has its own copy already, and would get another.
+bool is_read_by_layers(const Plan& plan, ChannelIndex channel) {
+  return std::ranges::any_of(plan.layers,
+                             [&](const auto& layer) { return !layer->channels[channel].claims.empty(); });
+}
+
+/// An entity's timers and notes to itself are part of its own state, so a lost tick only delays them. They
+/// may be what it fails at, so not for long.
+bool comes_again(const Envelope& envelope, EntityId entity, std::uint64_t tick) {
+  constexpr std::uint64_t most_repeats = 3;
+  return envelope.sender_kind == Sender::Kind::entity && envelope.sender == entity.value &&
+         envelope.role == Envelope::Role::plain && envelope.reason == ReturnReason::none &&
+         tick < envelope.sent + envelope.ticks + most_repeats;
+}
+
 }  // namespace
 
+std::span<Delivery> deliveries_to(CellData& cell, Location entity, ChannelIndex channel) {
+  auto& by_table = cell.mail[channel].by_table;
+  if (entity.table >= by_table.size()) return {};
+  return std::ranges::equal_range(by_table[entity.table], entity.row, {}, &Delivery::row);
+}
+
 bool FailedMessages::add(Failure& failure, const Envelope& message) {
+  ++total_;
   failure.cost = Cost::message;
   if (message.sender_kind == Sender::Kind::user) failure.user = {message.sender};
   if (++counts_[{message.sender_kind, message.sender}] < max_failed_messages) return false;
@@ -69,7 +105,7 @@ bool Verdicts::judge_entity(Failure& failure) {
   if (excluded.loses_tick) return false;
   Verdict& verdict = verdicts_[*entity];
   failure.user = user_of(*cell_, *entity).value_or(UserId{});
-  if (withhold_message(failure, *entity, verdict)) return true;
+  if (blame_message(failure, *entity, verdict)) return true;
   if (failure.cost == Cost::action) {
     // A message that waits in a component would otherwise cost its entity every tick to come.
     if (!std::exchange(excluded.drops_sends, true)) return true;
@@ -82,25 +118,57 @@ bool Verdicts::judge_entity(Failure& failure) {
   return true;
 }
 
-bool Verdicts::withhold_message(Failure& failure, Location entity, Verdict& verdict) {
-  std::optional<ChannelIndex> found;
-  bool is_over_limit = false;
-  each_delivery(*cell_, entity, [&](ChannelIndex channel, Delivery& delivery, const Letter& letter) {
-    if (letter.envelope == failure.message && !is_withheld(delivery)) {
-      found = channel;
-      is_over_limit = verdict.failed_messages.add(failure, *letter.envelope);
-      verdict.reported.insert(&delivery);
-    } else if (!is_over_limit || found != channel || !have_one_sender(*letter.envelope, *failure.message)) {
-      return;
+bool Verdicts::blame_message(Failure& failure, Location entity, Verdict& verdict) {
+  const SystemPlan& system = *failure.system;
+  for (const SystemPlan::Argument& argument : system.arguments) {
+    if (argument.kind != detail::Parameter::Kind::inbox) continue;
+    const CrowdedInbox inbox{&system, entity, argument.channel};
+    const std::span<Delivery> deliveries = deliveries_to(*cell_, entity, inbox.channel);
+    if (cell_->plan().channels[inbox.channel].is_session_event) {
+      // Its other readers must get it, or the avatar would stay for good, or its user be given a second.
+      if (find_message(cell_->mail[inbox.channel], deliveries, failure.message) == nullptr) continue;
+      skip_system(failure, entity, verdict);
+      return true;
     }
-    delivery.letter |= withheld_bit;
-  });
-  if (found) verdict.failures.push_back(failure);
-  return found.has_value();
+    if (!judge_message(failure, inbox, deliveries)) continue;
+    if (verdict.failed_messages.calls_for_search() && !system.exclusive) crowded_.push_back(inbox);
+    return true;
+  }
+  return false;
+}
+
+bool Verdicts::judge_message(Failure& failure, const CrowdedInbox& inbox, std::span<Delivery> among) {
+  const Mailbox& box = cell_->mail[inbox.channel];
+  Delivery* delivery = find_message(box, among, failure.message);
+  if (delivery == nullptr) return false;
+  Verdict& verdict = verdicts_[inbox.entity];
+  failure.user = user_of(*cell_, inbox.entity).value_or(UserId{});
+  const bool is_over_limit = verdict.failed_messages.add(failure, *failure.message);
+  verdict.reported.insert(delivery);
+  verdict.failures.push_back(failure);
+  delivery->letter |= withheld_bit;
+  if (!is_over_limit) return true;
+  // In canonical order, a sender's messages follow each other.
+  const std::span<Delivery> all = deliveries_to(*cell_, inbox.entity, inbox.channel);
+  for (Delivery& later : all.subspan(delivery - all.data())) {
+    if (!have_one_sender(*box.letters[later.letter & ~withheld_bit].envelope, *failure.message)) break;
+    later.letter |= withheld_bit;
+  }
+  return true;
+}
+
+std::vector<Verdicts::CrowdedInbox> Verdicts::take_crowded_inboxes(const SystemPlan& system) {
+  const auto taken =
+      std::ranges::partition(crowded_, [&](const auto& inbox) { return inbox.system != &system; });
+  std::vector<CrowdedInbox> inboxes{taken.begin(), taken.end()};
+  crowded_.erase(taken.begin(), taken.end());
+  return inboxes;
 }
 
 bool Verdicts::retry_avatar(Failure& failure, Location entity, Verdict& verdict) {
-  if (!has_lost_last_tick(*cell_, entity)) return false;
+  // A layer's run cannot get the event again later.
+  if (!(cell_->plan().is_base() ? has_lost_last_tick(*cell_, entity) : has_session_event(*cell_, entity)))
+    return false;
   if (verdict.retry == Retry::none) {
     bool hears_its_user = false;
     each_delivery(*cell_, entity, [&](ChannelIndex channel, Delivery& delivery, const Letter& letter) {
@@ -127,7 +195,8 @@ void Verdicts::skip_system(Failure& failure, Location entity, Verdict& verdict) 
   verdict.suspicion.reset();
   for (Delivery* suspect : std::exchange(verdict.suspects, {})) suspect->letter &= ~withheld_bit;
   each_delivery(*cell_, entity, [&](ChannelIndex channel, Delivery& delivery, const Letter&) {
-    if (failure.system->reads(channel)) delivery.letter |= withheld_bit;
+    if (failure.system->reads(channel) && !cell_->plan().channels[channel].is_session_event)
+      delivery.letter |= withheld_bit;
   });
   cell_->exclusions.entities[entity].skipped_systems.push_back(failure.system->index);
   failure.cost = Cost::system;
@@ -137,6 +206,7 @@ void Verdicts::skip_system(Failure& failure, Location entity, Verdict& verdict) 
 void Verdicts::pass_on_messages(Location entity, const Verdict& verdict) {
   const Channels& channels = cell_->plan().channels;
   const bool loses_tick = cell_->exclusions.entities[entity].loses_tick;
+  const bool runs_on = loses_tick && verdict.failures.back().cost == Cost::tick && cell_->plan().is_base();
   const bool gets_another_try =
       user_of(*cell_, entity) && !has_lost_last_tick(*cell_, entity) && cell_->plan().is_base();
   each_delivery(*cell_, entity, [&](ChannelIndex channel, const Delivery& delivery, const Letter& letter) {
@@ -144,7 +214,11 @@ void Verdicts::pass_on_messages(Location entity, const Verdict& verdict) {
     Envelope envelope = *letter.envelope;
     envelope.recipient = cell_->store.table(entity.table).rows().ids()[entity.row];
     const Letter unread{&envelope, letter.value, letter.area};
-    if (channels[channel].is_session_event && gets_another_try && !is_withheld(delivery)) {
+    const bool is_repeated = channels[channel].is_session_event
+                                 ? gets_another_try
+                                 : runs_on && !is_read_by_layers(cell_->plan(), channel) &&
+                                       comes_again(envelope, envelope.recipient, cell_->environment.tick());
+    if (is_repeated && !is_withheld(delivery)) {
       cell_->outbox.now.parcel(channels, channel).add_copy(unread);
     } else if (channels[channel].unclaimed || !verdict.reported.contains(&delivery)) {
       cell_->outbox.leave_unclaimed(channels, channel, unread);

@@ -213,6 +213,24 @@ TEST_F(Mistakes, ADisconnectedComesAgainIfItsTickIsTakenBack) {
   EXPECT_THAT(faults, ElementsAre(Field(&Fault::cost, Fault::Cost::tick)));
 }
 
+TEST_F(Mistakes, ASystemThatThrowsAtADisconnectedDoesNotKeepItFromTheOthers) {
+  game.system("save", [](Inbox<Disconnected, const Gear> departures) {
+    for (auto [departure, player, gear] : departures) static_cast<void>(std::vector<int>{}.at(gear.index));
+  });
+  EXPECT_TRUE(leaves(start()));
+  EXPECT_THAT(faults, ElementsAre(Field(&Fault::cost, Fault::Cost::system)));
+}
+
+TEST_F(Mistakes, AThrowAtAConnectedGivesItsUserNoSecondAvatar) {
+  game.on_start([](Start start) { start.spawn(Position{}, Avatar{UserId{7}}, Gear{}); });
+  game.system("greet", [](Inbox<Connected, const Gear> arrivals) {
+    for (auto [arrival, player, gear] : arrivals) static_cast<void>(std::vector<int>{}.at(gear.index));
+  });
+  start();
+  stage->step(10);
+  EXPECT_EQ(stage->world().size(), 1U);
+}
+
 TEST_F(Mistakes, BadValuesInOneTickAfterAnotherAreEachTakenBack) {
   game.system("change", [](Inbox<Gear, Gear> changes) {
     for (auto [change, player, gear] : changes) gear = *change;

@@ -153,6 +153,7 @@ void add_gossip(Game& game, const Recipe& recipe) {
       stumble(recipe, gossip);
     }
   });
+  game.system("sort out", note_inbox<Figure>);
   game.system("repeat", [recipe](Query<With<Mind>> minds, Inbox<Gossip, With<Mind>> inbox) {
     minds.parallel_each([&](Entity entity) {
       for (const auto gossip : inbox.of(entity)) stumble(recipe, gossip);
@@ -177,6 +178,9 @@ void send_gossip(const Recipe& recipe, const World& world, Random& random, std::
     const Destination to = any_destination(recipe, random, known);
     inputs.push_back({0, random.below(3U), edit::send(to, any_gossip(random))});
   }
+  // Enough for a receiver that fails at some to have its inbox searched.
+  for (int input = 0; input < 150 && !ids.empty() && world.tick() == 4; ++input)
+    inputs.push_back({0, random.below(40U), edit::send(ids.front(), Figure{random.bits()})});
   const UserId player{random.below(4U)};
   inputs.push_back({0, player.value, edit::send(player, any_gossip(random))});
 }

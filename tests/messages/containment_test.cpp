@@ -202,6 +202,47 @@ TEST(Containment, ASenderWhoseMessagesKeepFailingIsNotHeardForTheRestOfTheTick) 
   EXPECT_THAT(recorded(served.world), SizeIs(max_failed_messages + 5));
 }
 
+TEST(Containment, ManyMessagesThatFailAtOneReceiverCallTheOthersOnlyAFewTimes) {
+  constexpr int senders = 3000;
+  for (const bool in_background : {false, true}) {
+    std::atomic<int> calls = 0;
+    // Each withdrawal needs the deposit before it, so no message can be judged alone.
+    const auto book = [&](int& balance, int amount) {
+      ++calls;
+      balance += amount;
+      require(balance >= 0);
+    };
+    Game game = numbered(1);
+    game.global<Count>().background("book", [&](Mail<Note> notes, Count& count) {
+      for (const auto note : notes) book(count.value, note->value);
+    });
+    game.system("bank", [&](Inbox<Note, Count> notes) {
+      for (auto [note, bank, count] : notes) book(count.value, note->value);
+    });
+    Served served{game, four_workers};
+    const Destination bank = in_background ? Destination{background_worker} : number(served.world, 0);
+    for (int user = 1; user <= senders; ++user) {
+      for (const int amount : {5, -4, -1'000'000}) served.send(user, bank, Note{amount});
+    }
+    served.world.step();
+    EXPECT_EQ((in_background ? served.world.global<Count>() : only<Count>(served.world)).value, senders);
+    EXPECT_THAT(served.faults, SizeIs(senders));
+    EXPECT_LT(calls, 20 * senders);
+  }
+}
+
+TEST(Containment, AnEntitysOwnTimerOutlastsALostTick) {
+  Game game = numbered(1);
+  in_tick<Log>(game, 1, [](Entity entity) { entity.send_after(2, entity.id(), Note{1}); });
+  in_tick<Log>(game, 3, [](Entity) { require(false); });
+  on_each_layout([&](RunOptions options) {
+    Served served{game, options};
+    served.world.step(6);
+    EXPECT_THAT(only<Log>(served.world).values, ElementsAre(4001));
+    EXPECT_THAT(recorded(served.world), IsEmpty());
+  });
+}
+
 TEST(Containment, AMessageThatFailsInTheBackgroundWorkerOrACellLeavesNoTrace) {
   Game game = listening();
   game.global<Score>().background("tick", [](Score& score) { score.value += 1000; });
@@ -314,6 +355,28 @@ TEST(Containment, RunningOutOfMemoryEndsTheRun) {
   const Game game = numbered(1).system(
       "grab", [](Counters all) { all.each([](Entity, Count&, const Score&) { throw std::bad_alloc{}; }); });
   EXPECT_THAT(error_from<Error>([&] { Served{game, one_cell}.world.step(); }), HasSubstr("out of memory"));
+}
+
+TEST(Containment, AnArrayOfAnImpossibleLengthIsNoLackOfMemory) {
+  const Game game = numbered(1).system("grab", [](Counters all) {
+    all.each([](Entity, Count&, const Score&) { throw std::bad_array_new_length{}; });
+  });
+  Served served{game, one_cell};
+  served.world.step();
+  EXPECT_THAT(served.costs(), ElementsAre(Cost::tick));
+}
+
+TEST(Containment, ARiderIsHeldWithinTheLimitOfCoordinates) {
+  Game game{{.attachment_reach = 8}};
+  const auto ride = [](Query<Red> reds) {
+    reds.each([](Entity parent) { parent.spawn(Attached{.parent = parent.id(), .offset = {7, 0, 0}}); });
+  };
+  game.on_start([](Start start) { start.spawn(Position{max_coordinate - 1, 0}, Red{}); })
+      .system("ride", ride);
+  Served served{game, one_cell};
+  served.world.step();
+  EXPECT_EQ((only<Position, With<Attached>>(served.world).x), max_coordinate);
+  EXPECT_THAT(served.costs(), ElementsAre(Cost::action));
 }
 
 TEST(Containment, AnEntityThatSpawnsWithoutEndMeetsALimit) {

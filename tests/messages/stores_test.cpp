@@ -209,6 +209,21 @@ TEST_P(Store, WhatAHookDidForAnEntityThatFailsLaterIsTakenBack) {
   EXPECT_THAT((values_of<Count, Red>(world)), ElementsAre(1));
 }
 
+TEST_P(Store, ManyThrowsInAHooksQueryCallTheOthersOnlyAFewTimes) {
+  game.on_start([](Start start) {
+    for (int index = 0; index < 2000; ++index) start.spawn(Position{1, 1}, Count{index});
+  });
+  int calls = 0;
+  game.system("err", [&](Cell& cell) {
+    for (auto [entity, count] : cell.query<const Count>()) {
+      ++calls;
+      if (count.value % 10 == 0) throw std::runtime_error("round");
+    }
+  });
+  after(1, game, {.on_fault = OnFault::set_aside, .threads = 1, .cells = 1});
+  EXPECT_LT(calls, 4 * 2000);
+}
+
 INSTANTIATE_TEST_SUITE_P(Each, Store, testing::ValuesIn(stores()), testing::PrintToStringParamName());
 
 }  // namespace
