@@ -17,7 +17,7 @@ Game rules(const Map& map) {
   Game game = shooter::game<Command>(
       {.edges = Edges::clamp, .bounds = {.max = {map.side(), map.side()}}, .reach = obstacle_reach},
       {.hitscan = {.max_size = 2.5}});
-  game.asset(map).message<Pulse>();
+  game.asset(map).message<Pulse>({.needs_reader = false});
   game.system<walk>(Runs::shared).system<use_arms>(Runs::shared).system<fly_rockets>(Runs::shared);
   return game;
 }

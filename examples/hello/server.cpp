@@ -73,6 +73,8 @@ int main(int argc, char** argv) {
   Game game{{.edges = Edges::clamp, .bounds = {{-side / 2, -side / 2}, {side / 2, side / 2}}}};
   use_entt<Rotation, Model, Animation, Walk>(game);
   game.system<steer>().hooks<Plaza>().system<chat>().system<see_off>();
+  // A client walks before its avatar exists.
+  game.message<Walk>({.needs_reader = false});
   game.global<Players>().background<greet>();
   serve(game, protocol(), {.interest = Interest{}.watch(where::sphere({60, 70}))});
   return Program{"hello"}.web_files(page).run(argc, argv, [&] { return game; });

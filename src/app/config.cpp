@@ -112,12 +112,12 @@ std::optional<std::string> text_of(const toml::node& node, const Setting& settin
   if (node.is_floating_point() && kind == Kind::number)
     return fmt::to_string(node.as_floating_point()->get());
   if (const toml::array* items = node.as_array(); items != nullptr && kind == Kind::list) {
-    std::string text;
+    std::vector<std::string> texts;
     for (const toml::node& item : *items) {
       if (!item.is_string()) return std::nullopt;
-      text += item.as_string()->get() + ',';
+      texts.push_back(item.as_string()->get());
     }
-    return text;
+    return fmt::to_string(fmt::join(texts, ","));
   }
   if (node.is_string()) {
     const std::string& text = node.as_string()->get();

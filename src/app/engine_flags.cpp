@@ -48,6 +48,7 @@ Setting seed_setting(std::uint64_t& seed) {
 Setting skip_setting(std::vector<storage::SkippedSystem>& skips) {
   return {
       .name = "--skip-system",
+      .kind = Kind::list,
       .help =
           "Leave a system out of a tick in which it throws, or out of all from there: NAME@TICK, NAME@TICK-",
       .assign = [&skips](std::string_view text) { skips = storage::parse_skips(text); }};

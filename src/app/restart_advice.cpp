@@ -1,6 +1,8 @@
 #include "app/restart_advice.hpp"
 
 #include "app/shell_command.hpp"
+#include "storage/location.hpp"
+#include "storage/recovery.hpp"
 
 #include <shardless/storage/replay.hpp>
 
@@ -73,6 +75,20 @@ std::optional<Remedy> find_remedy(const TickFailure& failure, const Invocation& 
   return remedy.add(failure, invocation.game) ? std::optional{remedy} : std::nullopt;
 }
 
+/// The latest tick up to this one for which `--resume-before` still acts, since it does so once for each.
+std::uint64_t unused_tick(std::uint64_t tick, const EngineFlags& flags) {
+  std::set<std::uint64_t> used;
+  try {
+    const auto stored = storage::open_location(
+        flags.keep.file.empty() ? flags.cluster.address : flags.keep.file, flags.cluster.nats);
+    used = storage::ticks_resumed_before(*stored, storage::list_snapshots(*stored));
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the advice is then given unchecked
+  }
+  if (flags.keep.resume_before) used.insert(*flags.keep.resume_before);
+  while (tick > 1 && used.contains(tick)) --tick;
+  return tick;
+}
+
 std::string ending_in(const std::string& advice, const ShellCommand& command, const EngineFlags& flags) {
   const std::string rank_count = std::to_string(mpirun_number("OMPI_COMM_WORLD_SIZE"));
   const std::string text = command.text(flags.secrets);
@@ -87,10 +103,7 @@ std::string ending_in(const std::string& advice, const ShellCommand& command, co
 std::string advice_after(const TickFailure& failure, bool is_journaled, const Invocation& invocation) {
   const EngineFlags& flags = invocation.flags;
   ShellCommand command{flags.command};
-  // The flag acts only once for each tick.
-  if (is_journaled)
-    command.set("--resume-before",
-                std::to_string(failure.tick - (flags.keep.resume_before == failure.tick ? 1 : 0)));
+  if (is_journaled) command.set("--resume-before", std::to_string(unused_tick(failure.tick, flags)));
   const std::optional<Remedy> remedy = find_remedy(failure, invocation);
   if (!remedy) {
     command.set("--ticks", "0");
@@ -101,8 +114,10 @@ std::string advice_after(const TickFailure& failure, bool is_journaled, const In
   std::string advice = "to go on";
   if (remedy->skips != flags.skips) {
     command.set("--skip-system", storage::skips_text(remedy->skips));
-    const storage::SkippedSystem& last = remedy->skips.back();
-    advice += fmt::format(" without '{}' {} tick {}", last.name, last.for_good ? "from" : "in", last.tick);
+    std::vector<std::string> parts;
+    for (const storage::SkippedSystem& skip : std::span{remedy->skips}.subspan(flags.skips.size()))
+      parts.push_back(fmt::format("'{}' {} tick {}", skip.name, skip.for_good ? "from" : "in", skip.tick));
+    advice += fmt::format(" without {}", fmt::join(parts, " and "));
   }
   if (remedy->survives_faults && flags.on_fault() == OnFault::stop) command.add_switch("--survive-faults");
   return ending_in(advice, command, flags);

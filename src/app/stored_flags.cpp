@@ -2,6 +2,7 @@
 
 #include "storage/files.hpp"
 
+#include <shardless/core/error.hpp>
 #include <shardless/core/hash.hpp>
 
 #include <absl/strings/ascii.h>
@@ -17,7 +18,12 @@ namespace {
 std::string stored_value(const Setting& setting) {
   std::string value = setting.value_text();
   std::error_code ignored;
-  // Reading a pipe would take its content from the game.
+  if (setting.kind == Setting::Kind::input_file && std::filesystem::is_other(value, ignored)) {
+    throw InputError(
+        fmt::format("{} is {}, which can be read only once; a world that is kept or runs as a cluster "
+                    "needs a file, whose content it can check",
+                    setting.name, value));
+  }
   if (setting.kind == Setting::Kind::input_file && std::filesystem::is_regular_file(value, ignored)) {
     if (const auto hash = storage::file_hash(value)) return fmt::format("a file with the hash {}", *hash);
   }

@@ -43,6 +43,15 @@ std::vector<FeedOrder> Reception::take_orders() {
   return orders;
 }
 
+bool Reception::is_behind() const {
+  // A paused world runs no tick that would admit a gateway, and must catch up with it all the same.
+  return next_tick_ <= horizon_ || std::ranges::any_of(guests_, [&](const auto& entry) {
+           const Guest& guest = entry.second;
+           return guest.entities_from == FeedOrder::never && !guest.is_disowned && guest.past &&
+                  guest.past->durable < next_tick_ && guest.past->published >= next_tick_;
+         });
+}
+
 void Reception::admit_new_guests() {
   for (auto& [gateway, guest] : guests_) {
     if (guest.entities_from != FeedOrder::never) continue;

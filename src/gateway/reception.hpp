@@ -30,7 +30,7 @@ class Reception {
   Ledger account(const Frame& frame);
 
   /// Whether a gateway has published the next tick already, and waits for the world to get past that.
-  bool is_behind() const { return next_tick_ <= horizon_; }
+  bool is_behind() const;
 
  private:
   struct Guest {

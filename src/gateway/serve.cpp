@@ -42,19 +42,16 @@ void serve(Game& game, const Protocol& protocol, const GatewayOptions& options) 
   definition.teleport_distance = options.teleport_distance;
 
   // They go first, so that the game's own options for a message win.
-  const auto declare = [&](const ValueType& type) {
-    definition.messages.insert(definition.messages.begin(), {&type, std::nullopt});
+  const auto declare = [&](const ValueType& type, bool needs_reader) {
+    definition.messages.insert(definition.messages.begin(), {&type, std::nullopt, needs_reader});
   };
   definition.session_events = {&detail::value_type<Disconnected>, &detail::value_type<Connected>,
                                &detail::value_type<Reconnected>};
-  for (const ValueType* event : definition.session_events) {
-    declare(*event);
-    definition.optional_messages.push_back(event);
-  }
+  for (const ValueType* event : definition.session_events) declare(*event, false);
   for (const auto& message : protocol.definition().from_clients) {
     if (std::ranges::count(definition.session_events, message.type) != 0)
       throw UsageError(fmt::format("only the gateway may send {}", message.type->name));
-    declare(*message.type);
+    declare(*message.type, true);
   }
   definition.client_bound.push_back(&detail::value_type<Kick>);
   for (const auto& message : protocol.definition().to_clients)

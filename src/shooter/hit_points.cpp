@@ -24,8 +24,7 @@ void apply_health_changes(Drain<HealthChange, HitPoints> queue) {
 }  // namespace
 
 void add_hit_points(Game& game) {
-  game.message<HealthChange>().message<Died>();
-  game.definition().optional_messages.push_back(&detail::value_type<Died>);
+  game.message<HealthChange>().message<Died>({.needs_reader = false});
   game.system("queue health changes", queue_health_changes)
       .system("apply health changes", apply_health_changes);
   // It must wait for all that push, and they may read HitPoints.

@@ -135,11 +135,9 @@ void add_hitscan(Game& game, const HitscanOptions& options) {
       Hitscan{options, world.tick_hz},
       content_hash(encode(std::array{options.max_rewind_seconds, options.max_speed, options.max_size})));
   game.asset(Ballistics{{world.dimensions, world.edges == Edges::wrap ? world.bounds : Box{}}}, 0);
-  game.message<Hit>();
   // A shot may meet nothing, or a wall that reads no hits, and its shooter may have gone.
-  definition.optional_messages.insert(
-      definition.optional_messages.end(),
-      {&detail::value_type<Probe>, &detail::value_type<Hit>, &detail::value_type<Landing>});
+  constexpr MessageOptions optional{.needs_reader = false};
+  game.message<Probe>(optional).message<Hit>(optional).message<Landing>(optional);
   // A world with no clients may have avatars all the same.
   definition.client_bound.push_back(&detail::value_type<Effect<Hit>>);
   definition.max_client_bound = ProtocolOptions{}.max_message;

@@ -66,7 +66,7 @@ void drop_repeated_replies(CellData& cell) {
   const Channels& channels = cell.plan().channels;
   if (!cell.plan().answers_component || !cell.plan().is_base()) return;
   std::vector<Reply> replies;
-  for (ChannelIndex channel = 0; channel < channels.size(); ++channel) {
+  for (const ChannelIndex channel : channels.indices()) {
     if (channels[channel].channel.unclaimed) continue;
     std::erase_if(cell.mail[channel].letters, [&](const Letter& letter) {
       const Envelope& envelope = *letter.envelope;

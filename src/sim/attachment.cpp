@@ -115,17 +115,21 @@ class Placer {
   /// Farther out it would miss neighbours on some layouts.
   void keep_within_reach(Location child, Seat& seat) {
     const double reach = cell_.plan().world.attachment_reach;
+    bool is_reported = false;
     for (int axis = 0; axis < 3; ++axis) {
       const double offset = seat.position[axis] - seat.root[axis];
       if (std::abs(offset) <= reach) continue;
       seat.position[axis] = seat.root[axis] + (std::isnan(offset) ? 0 : std::copysign(reach, offset));
       // Rounding alone can put a seat that is meant to be at the reach just beyond it.
       if (std::abs(offset) <= (reach * (1 + 1e-5)) + 1e-6) continue;
+      if (std::exchange(is_reported, true)) continue;
       cell_.report(child, {&cell_.plan().attachment,
                            {},
-                           fmt::format("it is not within {} of the top of its chain along {}; raise "
-                                       "WorldOptions::attachment_reach",
-                                       reach, "xyz"[axis])});
+                           std::isnan(offset)
+                               ? "its offset, or an Orientation above it, is not a number"
+                               : fmt::format("it is not within {} of the top of its chain along {}; raise "
+                                             "WorldOptions::attachment_reach",
+                                             reach, "xyz"[axis])});
     }
   }
 

@@ -78,6 +78,8 @@ std::vector<EntityId> CellHost::new_entities() {
   std::vector<EntityId> arrived;
   const Stamp since = std::exchange(entities_seen_, cell_->store.checkpoint());
   for (const auto& table : cell_->store.tables()) {
+    // A hook could not reach it through a query, and it arrives when the tag goes.
+    if (table->components().has(set_aside_component)) continue;
     table->each_changed_chunk({}, since, [&](Chunk chunk) {
       for (const EntityId id : table->rows().ids().subspan(chunk.first, chunk.last - chunk.first)) {
         if (entities_.insert(id.value).second) arrived.push_back(id);

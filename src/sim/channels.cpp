@@ -22,8 +22,9 @@ bool ChannelPlan::claimed_by(const ComponentSet& components) const {
 void Channels::declare(const detail::MessageDefinition& message) {
   if (message.inbox_limit == 0U)
     throw UsageError(fmt::format("the inbox_limit of {} is 0; it must be at least 1", message.type->name));
-  std::uint32_t& limit = channels_[add({message.type})].inbox_limit;
-  limit = message.inbox_limit.value_or(limit);
+  ChannelPlan& plan = channels_[add({message.type})];
+  plan.inbox_limit = message.inbox_limit.value_or(plan.inbox_limit);
+  plan.is_optional = plan.is_optional || !message.needs_reader;
 }
 
 ChannelIndex Channels::add(const detail::Channel& channel, bool is_event) {

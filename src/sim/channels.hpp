@@ -4,6 +4,8 @@
 
 #include <shardless/sim/game.hpp>
 
+#include <ranges>
+
 namespace shardless {
 
 using ChannelIndex = std::uint16_t;
@@ -29,8 +31,9 @@ struct ChannelPlan {
   std::optional<std::size_t> max_to_clients{};
   bool cells_read = false;
   bool background_reads = false;
-  /// These three follow from `optional_messages` and `session_events` in the `GameDefinition`.
+  /// Whether it needs no reader.
   bool is_optional = false;
+  /// These two follow from `GameDefinition::session_events`.
   bool is_session_event = false;
   bool ends_session = false;
   /// Where a message goes on to. None if nobody would ever read it there.
@@ -60,6 +63,7 @@ class Channels {
 
   const Schema& types() const { return types_; }
   std::size_t size() const { return channels_.size(); }
+  auto indices() const { return std::views::iota(ChannelIndex{0}, static_cast<ChannelIndex>(size())); }
   ChannelPlan& operator[](std::size_t index) { return channels_[index]; }
   const ChannelPlan& operator[](std::size_t index) const { return channels_[index]; }
 

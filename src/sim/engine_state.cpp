@@ -32,15 +32,15 @@ bool reads_a_type_in_two_layers(const detail::GameDefinition& game) {
 class ReplyHolders {
  public:
   explicit ReplyHolders(const Plan& plan) : plan_(&plan) {
-    for (TypeIndex component = 0; component < plan.components.size(); ++component) {
+    for (std::size_t index = 0; index < plan.components.size(); ++index) {
+      const auto component = static_cast<TypeIndex>(index);
       if (holds_reply_to(plan.components[component].shape)) components_.add(component);
     }
   }
 
   bool any() const {
     bool found = !components_.empty();
-    for (ChannelIndex channel = 0; channel < plan_->channels.size(); ++channel)
-      found = found || in_channel(channel);
+    for (const ChannelIndex channel : plan_->channels.indices()) found = found || in_channel(channel);
     for (std::size_t resource = 0; resource < plan_->resources.size(); ++resource)
       found = found || in_global(resource);
     return found;
@@ -90,7 +90,6 @@ void Plan::add_engine_state(const detail::GameDefinition& game) {
     if (plan.is_event() || plan.channel.returned || plan.channel.unclaimed) continue;
     plan.is_session_event = std::ranges::count(game.session_events, plan.channel.type) != 0;
     plan.ends_session = plan.is_session_event && game.session_events.front() == plan.channel.type;
-    plan.is_optional = std::ranges::count(game.optional_messages, plan.channel.type) != 0;
   }
   for (const detail::SystemDefinition& system : game.systems) {
     for (const detail::Parameter& parameter : system.parameters) {

@@ -35,7 +35,7 @@ TableRole Plan::role_of(const ComponentSet& entity_components) const {
                    ((always_ghosted | ComponentSet{position_component, reach_component}) & entity_components);
   }
   role.tracked = tracks(entity_components);
-  for (ChannelIndex channel = 0; channel < channels.size(); ++channel)
+  for (const ChannelIndex channel : channels.indices())
     role.claims.push_back(is_claimed_in_any_layer(channel, entity_components));
 
   std::size_t first_move = waves.size();

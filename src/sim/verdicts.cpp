@@ -14,7 +14,7 @@ using Cost = Fault::Cost;
 /// Calls `visit(channel, delivery, letter)` for each message that the entity got, withheld or not.
 void each_delivery(CellData& cell, Location entity, const auto& visit) {
   const Channels& channels = cell.plan().channels;
-  for (ChannelIndex channel = 0; channel < channels.size(); ++channel) {
+  for (const ChannelIndex channel : channels.indices()) {
     if (channels[channel].is_event() ||
         !channels[channel].claimed_by(cell.store.table(entity.table).components()))
       continue;

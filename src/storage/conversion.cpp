@@ -54,6 +54,17 @@ std::vector<const detail::Retype*> due_rescales(const Shape& now, const MatchedP
   for (const detail::Retype& step : migrations.retypes) {
     if (step.path == path.now && is_rescale(step)) steps.push_back(&step);
   }
+  if (manifest.conversions && !path.is_renamed) {
+    // The count would be forgotten, and a later build that has the step would convert the value again.
+    const auto recorded = manifest.conversions->find(path.stored);
+    if (recorded != manifest.conversions->end() && recorded->second > steps.size()) {
+      throw InputError(
+          fmt::format("{} was saved after {} retyped steps had converted it, and this build has {}; put "
+                      "those steps back, "
+                      "and add another if the values must change again",
+                      path.now, recorded->second, steps.size()));
+    }
+  }
   if (steps.empty()) return steps;
   const auto done = static_cast<std::ptrdiff_t>(rescales_done(steps.size(), path, migrations, manifest));
   steps.erase(steps.begin(), steps.begin() + done);

@@ -56,6 +56,12 @@ Database::Database(const std::string& path, Mode mode, std::string name) : name_
                                    &connection, flags, nullptr);
   connection_.reset(connection);
   check(code);
+  if (mode == Mode::create) {
+    // A world holds its seed, and the secret behind its calls' keys. Some file systems have no permissions.
+    std::error_code ignored;
+    std::filesystem::permissions(path, std::filesystem::perms::others_all,
+                                 std::filesystem::perm_options::remove, ignored);
+  }
   sqlite3_busy_timeout(connection, wait_for_locks_ms);
   sqlite3_db_config(connection, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, nullptr);
 }

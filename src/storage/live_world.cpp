@@ -110,6 +110,7 @@ class LiveWorld::Parts {
   }
 
   void close() {
+    if (services_ && !keeper_) services_->finish();
     if (services_) services_->stop();
     if (!std::exchange(stopped_, true) && keeper_) keeping([&] { keeper_->snapshot(); });
     flush();

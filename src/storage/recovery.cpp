@@ -69,12 +69,7 @@ class Recovery {
   void choose_limit() {
     if (!keep_.resume_before) return;
     const std::uint64_t tick = *keep_.resume_before;
-    for (const StoredSegment& stored : storage_.journal_after(snapshots_.back().manifest.tick)) {
-      try {
-        start_.resumed_before.merge(open_segment(stored).resumed_before);
-      } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): the flag may be meant to drop it
-      }
-    }
+    start_.resumed_before.merge(ticks_resumed_before(storage_, snapshots_));
     if (!start_.resumed_before.insert(tick).second) {
       options_.log(
           fmt::format("--resume-before {} has acted on this world before, and is ignored; to go back "
@@ -210,6 +205,20 @@ class Recovery {
 };
 
 }  // namespace
+
+std::set<std::uint64_t> ticks_resumed_before(Storage& storage, std::span<const Snapshot> snapshots) {
+  std::set<std::uint64_t> ticks;
+  for (const auto& [id, manifest] : snapshots)
+    ticks.insert(manifest.resumed_before.begin(), manifest.resumed_before.end());
+  for (const StoredSegment& stored :
+       storage.journal_after(snapshots.empty() ? 0 : snapshots.back().manifest.tick)) {
+    try {
+      ticks.merge(open_segment(stored).resumed_before);
+    } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): the flag may be meant to drop it
+    }
+  }
+  return ticks;
+}
 
 std::optional<Recovered> recover(const Game& game, Storage& storage, Premises& premises,
                                  const LiveOptions& options, Recorder* recorder) {

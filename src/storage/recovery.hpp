@@ -15,4 +15,7 @@ struct Recovered {
 std::optional<Recovered> recover(const Game& game, Storage& storage, Premises& premises,
                                  const LiveOptions& options, Recorder* recorder);
 
+/// The values of `KeepOptions::resume_before` that have acted on the world with these snapshots.
+std::set<std::uint64_t> ticks_resumed_before(Storage& storage, std::span<const Snapshot> snapshots);
+
 }  // namespace shardless::storage

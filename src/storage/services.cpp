@@ -101,6 +101,20 @@ void Services::wait() {
   for (const auto& [name, running] : services_) running.service->wait();
 }
 
+void Services::finish() {
+  Clock& clock = *WorldAccess::state(*world_).seat.clock;
+  const Instant began = clock.now();
+  const auto is_working = [](const ServiceGauge& gauge) { return gauge.open != 0 && gauge.failing == 0; };
+  while (std::ranges::any_of(gauges(), is_working) && in_seconds(clock.now() - began) < wait_seconds_)
+    clock.sleep_for(std::chrono::milliseconds{2});
+  for (const ServiceGauge& gauge : gauges()) {
+    if (gauge.open == 0) continue;
+    warn_(fmt::format(
+        "{} calls to the service '{}' are not finished, and end with the world, since it is not kept",
+        gauge.open, gauge.name));
+  }
+}
+
 void Services::stop() {
   for (const auto& [name, running] : services_) running.service->stop();
 }

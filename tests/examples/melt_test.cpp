@@ -114,6 +114,11 @@ TEST_F(Melt, AFileAsPeopleSaveItReadsLikeACleanOne) {
   }
 }
 
+TEST_F(Melt, AKeptWorldRefusesAnInputThatItCouldNotCheckAgain) {
+  EXPECT_THAT(run({MELT_PROGRAM, "/dev/null", "--ticks", "1", "--world", folder.path() + "/world.db"}),
+              Refused("can be read only once"));
+}
+
 TEST_F(Melt, WhatItCannotRunIsRefusedByName) {
   for (const auto& [before, after, cause] : std::vector<std::array<std::string, 3>>{
            {"# atomic", "# full", "three.data:14: atom style full is not supported"},

@@ -169,7 +169,7 @@ Bytes decoded_and_encoded(std::span<const std::byte> bytes) {
   } else {
     PartialTally tally;
     tally.absorb(in);
-    tally.finish("fuzzed");
+    tally.finish(max_tally_groups);
     tally.encode(out);
   }
   return out.take();

@@ -103,6 +103,19 @@ test("any gateway tells of the clients of another, and a resume outlasts the coo
   await stopCleanly(game);
 });
 
+test("a paused world comes back to the tick that its gateway has had, and a step then runs one", async (t) => {
+  const { game, api } = await startWithApi(t, "hello", ["--workers", "2", "--lease", "1"]);
+  await api.statusWhen("both workers", (status) => status.workers === 2 && status.tick > 20);
+  const { workers } = await api.get("workers");
+  await api.get("pause", "");
+  const { tick, session } = await api.get("status");
+  process.kill(processOf(workers[0]), "SIGKILL");
+  const recovered = await api.statusWhen("a recovery", (status) => status.session !== session && status.tick >= tick - 1);
+  await api.step(1);
+  assert.ok((await api.get("status")).tick <= Math.max(recovered.tick, tick) + 1);
+  await stopCleanly(game);
+});
+
 test("a gateway keeps its clients through pauses that outlast its lease", async (t) => {
   const { game, api } = await startWithApi(t, "hello", ["--workers", "1", "--lease", "1"]);
   const bots = new Program(t, "hello_bots", ["--server", game.url, "--clients", "1", "--seconds", "600"]);

@@ -308,6 +308,17 @@ TEST(Containment, ACellsOwnObjectsDoNotAdvanceTwice) {
   });
 }
 
+TEST(Containment, HooksHearOfAnEntityThatWasSetAsideOnlyOnceItIsBack) {
+  Game game = numbered(1);
+  game.hooks<Copies>().system("err", [](Query<Position> all, const Time& time) {
+    for (auto [entity, position] : all) position.x = time.tick == 2 ? HUGE_VAL : 5;
+  });
+  Served served{game, one_cell};
+  served.world.submit({.tick = 4, .bytes = edit::remove<SetAside>(number(served.world, 0))});
+  served.world.step(6);
+  EXPECT_EQ(only<Count>(served.world).value, 3);
+}
+
 TEST(Containment, ACentreThatThrowsSetsItsEntityAsideAndTakesItsTickBack) {
   Game game = numbered(2);
   game.centre(+[](const Count& count) {

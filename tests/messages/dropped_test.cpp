@@ -59,6 +59,17 @@ TEST(DroppedMessages, AreCountedOnceOnEveryLayoutWhereverTheyWereSent) {
   });
 }
 
+TEST(DroppedMessages, AreNotThoseOfATypeThatNeedsNoReader) {
+  Game game{square};
+  game.message<Note>({.needs_reader = false}).system<listen>().on_start([](Start start) {
+    start.send(EntityId{7}, Note{});
+    start.send(Sphere{{}, 5}, Note{});
+  });
+  Served served{game, four_workers};
+  served.world.step(2);
+  EXPECT_THAT(served.dropped, IsEmpty());
+}
+
 TEST(DroppedMessages, AreNotThoseThatTheBackgroundWorkerGets) {
   Game game = listening();
   game.on_start([](Start start) {

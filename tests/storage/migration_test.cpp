@@ -51,6 +51,13 @@ TEST(Migrating, AFieldThatIsRenamedAndConvertedToItsOwnTypeIsConvertedOnce) {
   }
 }
 
+TEST(Migrating, ABuildThatLacksAConversionWhichHasActedIsRefused) {
+  Game game = game_with<GoldPurse>();
+  game.migrate().retyped<std::int64_t>("Purse.gold", times_100);
+  EXPECT_THAT(restore_error(game_with<GoldPurse>(), saved_again(game, save_of(GoldPurse{7}))),
+              HasSubstr("Purse.gold was saved after 1 retyped steps had converted it, and this build has 0"));
+}
+
 TEST(Migrating, EachConversionThatKeepsTheNameAndTypeActsOnceAndInOrder) {
   Game game = game_with<GoldPurse>();
   const Bytes first = save_of(GoldPurse{7});

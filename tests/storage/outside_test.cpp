@@ -6,6 +6,8 @@
 #include "storage/history.hpp"
 #include "storage/support.hpp"
 
+#include <thread>
+
 namespace shardless::test {
 namespace {
 
@@ -80,6 +82,23 @@ TEST_F(Services, CallsAreMadeInTheOrderOfTheirSendersOnEveryLayout) {
     live.wait_for_services();
     EXPECT_EQ(senders, ids_of<const Log>(live.world()));
   });
+}
+
+TEST_F(Services, AWorldThatIsNotKeptMakesItsCallsBeforeItEndsOrSaysThatItCannot) {
+  for (const bool fails : {false, true}) {
+    int made = 0;
+    std::string warnings;
+    const auto handle = [&](Call&, const Count&) {
+      if (fails) throw std::runtime_error("down");
+      std::this_thread::sleep_for(std::chrono::milliseconds{2});
+      ++made;
+    };
+    LiveWorld live{asking(handle, 10), {.warn = [&](std::string_view text) { warnings += text; }}};
+    live.step();
+    live.close();
+    EXPECT_EQ(made, fails ? 0 : 10);
+    EXPECT_EQ(warnings.find("10 calls to the service") != std::string::npos, fails) << warnings;
+  }
 }
 
 TEST_F(Services, ACallInATickThatIsRunAnewKeepsItsKeyOnlyIfItsContentIsTheSame) {

@@ -95,6 +95,17 @@ TEST_F(Restarting, AThrowInTheRecoveryGivesACommandThatGoesBackBeforeIt) {
   EXPECT_EQ(report_after(command, worse).number("result/steps"), 20 * 64);
 }
 
+TEST_F(Restarting, TheCommandDoesNotNameATickThatTheWorldHasGoneBackBeforeAlready) {
+  ASSERT_EQ(run(failing("moody", {"--ticks", "20"}), {.environment = {"BAD_TICK=10"}}).exit_code, 1);
+  ASSERT_EQ(run(failing("moody", {"--ticks", "20", "--resume-before", "7"}), {.environment = {"BAD_TICK=10"}})
+                .exit_code,
+            1);
+  const ProcessOptions worse{.environment = {"BAD_TICK=7"}};
+  const std::string command = advice_of(failing("moody"), worse);
+  EXPECT_THAT(command, HasSubstr("--resume-before 6"));
+  EXPECT_EQ(report_after(command, worse).number("result/steps"), 20 * 64);
+}
+
 TEST_F(Restarting, AThrowThatNoFlagGetsPastGivesACommandThatPreparesForAMendedBuild) {
   const std::string command = advice_of(failing("bad-hook", {"--ticks=20", "--cells", "1"}));
   EXPECT_THAT(run(failing("none")), Refused("--mishap was"));

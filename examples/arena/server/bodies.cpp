@@ -112,6 +112,7 @@ void set_free(const Entity& body, Badge& badge) {
 
 void add_bodies(Game& game) {
   game.on_start(populate).system<turn_heads>().system<feel_pulses>().system<feel_ground>();
+  game.message<Revival>({.needs_reader = false});
   game.system<strike_with_rockets>().system<die>().system<revive>().system<keep_scores>();
 }
 

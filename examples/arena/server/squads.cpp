@@ -96,6 +96,7 @@ void enlist(Inbox<Enlist, Badge, Duty, const Position, const Status> offers) {
 }  // namespace
 
 void add_squads(Game& game) {
+  game.message<RollCall>({.needs_reader = false});
   game.system<hear_followers>().system<command>().system<answer_calls>().system<enlist>();
 }
 

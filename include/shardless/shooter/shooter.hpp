@@ -31,8 +31,8 @@ Game game(const WorldOptions& world = {}, const ShooterOptions& options = {}) {
   Game made = detail::shooter_game(world, options);
   made.system("open inputs", detail::open_inputs<Input>).system("take inputs", detail::take_inputs<Input>);
   // A user may have no avatar.
-  made.definition().optional_messages.push_back(&detail::value_type<TimedInputs<Input>>);
-  made.definition().optional_messages.push_back(&detail::value_type<detail::PressesTaken>);
+  made.message<TimedInputs<Input>>({.needs_reader = false});
+  made.message<detail::PressesTaken>({.needs_reader = false});
   return made;
 }
 

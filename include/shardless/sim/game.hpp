@@ -19,6 +19,9 @@ struct ComponentOptions {
 struct MessageOptions {
   /// How many of this type one entity gets in one tick. The others go back to their senders. None: no limit.
   std::optional<std::uint32_t> inbox_limit{};
+  /// False for a type that may well reach nobody, such as a blast. It is then not counted or logged as
+  /// dropped.
+  bool needs_reader = true;
 };
 
 /// Adds systems to one layer of a game, which must outlive this handle and not move meanwhile.
@@ -167,7 +170,7 @@ class Game {
   /// Needed only to set options, or for a message that no system's signature names.
   template <class Content>
   Game& message(const MessageOptions& options = {}) {
-    definition_.messages.push_back({&detail::value_type<Content>, options.inbox_limit});
+    definition_.messages.push_back({&detail::value_type<Content>, options.inbox_limit, options.needs_reader});
     return *this;
   }
 

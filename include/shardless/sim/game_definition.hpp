@@ -37,6 +37,7 @@ struct ComponentDefinition {
 struct MessageDefinition {
   const ValueType* type;
   std::optional<std::uint32_t> inbox_limit;
+  bool needs_reader = true;
 };
 
 class MirrorMaker;
@@ -66,8 +67,6 @@ struct GameDefinition {
   /// The messages that may be sent to clients, and how many bytes one may have.
   std::vector<const ValueType*> client_bound{};
   std::size_t max_client_bound = 0;
-  /// The engine's own messages that need no reader, and so never count as dropped.
-  std::vector<const ValueType*> optional_messages{};
   /// The engine's own messages that an avatar gets again if it loses the tick in which they came. The first
   /// tells it that its user has left.
   std::vector<const ValueType*> session_events{};
