@@ -106,7 +106,7 @@ std::string describe_other_build(const std::string& other, const std::string& bu
                                                ? std::vector<std::string>{}
                                                : changed_settings(own->manifest.settings, settings);
   const auto code_of = [](std::string_view name) { return name.substr(0, without_skips(name).rfind('-')); };
-  const std::string builds = fmt::format("by build {}, and this is {}", other, build);
+  std::string builds = fmt::format("by build {}, and this is {}", other, build);
   if (changes.empty()) return builds;
   const std::string named = fmt::format("with other settings: {}", fmt::join(changes, ", "));
   return code_of(other) == code_of(build) ? named : fmt::format("{}, and {}", builds, named);

@@ -25,7 +25,9 @@ for (const [where, flags] of Object.entries(layouts)) {
   describe(where, { concurrency: true }, () => {
     test("faults show with their system, entity and user, and unread messages by their type", async (t) => {
       const { game, api } = await startWithApi(t, "troubles", flags);
-      assert.equal((await checkedMetrics(game.url))['shardless_faults_total{system="choose"}'], 0);
+      // In a cluster, the port may have yet to hear of the coordinator.
+      const hasStarted = async () => (await checkedMetrics(game.url))['shardless_faults_total{system="choose"}'] === 0;
+      await until("a count of no faults", hasStarted);
       const client = await joinAs(t, game.url, 7);
       client.send("Pick", { index: 7 });
       await api.statusWhen("the fault", (status) => status.faults === 1);
