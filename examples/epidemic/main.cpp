@@ -102,6 +102,7 @@ int main(int argc, char** argv) {
   return program.run(argc, argv, [&] {
     Game game{{.edges = Edges::wrap, .bounds = {.max = {side, side}}, .reach = 2}};
     game.global<Bulletin>().on_start([&](Start start) { settle(start, agents, side); });
+    game.message<Cough>({.needs_reader = false});
     game.system<cough>().system<fall_ill>().system<wander>().background<publish>();
     return game;
   });

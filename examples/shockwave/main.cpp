@@ -65,6 +65,7 @@ int main(int argc, char** argv) {
     // No mine looks at another, so the reach can be small.
     Game game{{.dimensions = 3, .reach = 1}};
     use_entt<Mine, Fuse>(game).on_start([&](Start start) { lay_mines(start, mines, side); });
+    game.message<Blast>({.needs_reader = false});
     game.system<feel>().system<drift_and_burn>();
     return game;
   });
