@@ -189,6 +189,23 @@ TEST(Entt, AGameMustChooseTheStoreExactlyOnce) {
   EXPECT_THAT(error_from<UsageError>([&] { use_entt<Red>(use_entt<Count>(game)); }), HasSubstr("twice"));
 }
 
+TEST(Entt, AnUnlistedComponentIsLeftOutOfAServingWorldAsAFaultOfItsEntity) {
+  Game game{square};
+  use_entt<Count>(game).on_start([](Start start) { start.spawn(Position{1, 1}, Count{}); });
+  game.system("tag", [](entt::registry& registry) {
+    for (auto [handle, count] : registry.view<Count>().each()) {
+      ++count.value;
+      registry.emplace<Score>(handle);
+    }
+  });
+  World world{game, {.on_fault = OnFault::set_aside, .threads = 1}};
+  std::vector<Fault> faults;
+  world.subscribe({}, [&](const auto& frame) { faults = frame->faults; });
+  world.step(2);
+  EXPECT_EQ(only<Count>(world).value, 2);
+  EXPECT_THAT(faults, ElementsAre(testing::Field(&Fault::entity, world.entities().front())));
+}
+
 }  // namespace
 }  // namespace shardless::test
 
