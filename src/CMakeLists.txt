@@ -74,7 +74,7 @@ else()
 endif()
 
 shardless_part(storage PUBLIC shardless_world shardless_net
-               PRIVATE absl::flat_hash_map absl::strings PkgConfig::sodium PkgConfig::zstd SQLite::SQLite3)
+               PRIVATE absl::flat_hash_map absl::strings PkgConfig::zstd SQLite::SQLite3)
 
 shardless_part(cluster PUBLIC shardless_storage PRIVATE absl::flat_hash_map absl::flat_hash_set)
 # The batches are then the same with and without MPI.

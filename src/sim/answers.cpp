@@ -22,6 +22,12 @@ bool is_new(CellData& cell, const Answer& answer) {
   return cell.answers_seen.insert(answer.key).second;
 }
 
+void write_down(const CellData& cell, std::span<const Answer> answers, void* place) {
+  auto& memory = *static_cast<AnsweredRequests*>(place);
+  for (const Answer& answer : answers) memory.entries.insert(answer.entry);
+  memory.prune(cell.environment.tick());
+}
+
 struct Reply {
   ChannelIndex channel;
   Letter letter;
@@ -99,9 +105,8 @@ void drop_repeated_replies(CellData& placeless, const Mailbag& to_clients, Mailb
   });
   first.absorb(repeats.now);
   outbox.absorb(repeats);
-  Column unused{detail::value_type<AnsweredRequests>};
-  std::vector<Change> none;
-  remember_answers(placeless, take_answers(placeless), unused, none);
+  if (const std::vector<Answer> answers = take_answers(placeless); !answers.empty())
+    write_down(placeless, answers, placeless.environment.globals.current(placeless.plan().answers_global));
 }
 
 std::vector<Answer> take_answers(CellData& cell) {
@@ -133,9 +138,9 @@ void remember_answers(CellData& cell, std::span<const Answer> answers, Column& a
       added.resize(index + 1);
       place = added.at(index);
     }
-    auto& memory = *static_cast<AnsweredRequests*>(place);
-    for (; next != answers.end() && next->entity == entity; ++next) memory.entries.insert(next->entry);
-    memory.prune(cell.environment.tick());
+    const auto last =
+        std::find_if(next, answers.end(), [&](const Answer& other) { return other.entity != entity; });
+    write_down(cell, {std::exchange(next, last), last}, place);
   }
 }
 

@@ -157,7 +157,7 @@ class Postman {
 
   void settle(const Letter& letter, bool claimed) {
     if (needs_receipt(plan_, *letter.envelope)) {
-      if (claimed && (plan_.unclaimed || !plan_.is_optional)) cell_.claimed.push_back(letter.envelope);
+      if (claimed && minds_unclaimed(plan_)) cell_.claimed.push_back(letter.envelope);
     } else if (!claimed) {
       cell_.outbox.leave_unclaimed(channels_, channel_, letter);
     }

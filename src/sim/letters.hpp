@@ -67,9 +67,12 @@ inline bool needs_receipt(const ChannelPlan& plan, const Envelope& envelope) {
           !envelope.recipient);
 }
 
+/// Whether a message that nobody claims is passed on or counted.
+inline bool minds_unclaimed(const ChannelPlan& plan) { return plan.unclaimed || !plan.is_optional; }
+
 /// Whether a cell that claims the message must say so, since otherwise it would be passed on or counted.
 inline bool is_awaited(const ChannelPlan& plan, const Envelope& envelope) {
-  return (plan.unclaimed || !plan.is_optional) && needs_receipt(plan, envelope);
+  return minds_unclaimed(plan) && needs_receipt(plan, envelope);
 }
 
 /// Messages of one channel. Letters that point into it are valid until it is added to.

@@ -32,7 +32,7 @@ class OwnLetters {
     for (const auto& [address, marks] : by_address_) {
       const Parcel& parcel = *marks.parcel;
       const ChannelPlan& plan = channels[parcel.channel()];
-      if (plan.is_optional && !plan.unclaimed) continue;
+      if (!minds_unclaimed(plan)) continue;
       for (std::uint32_t index = 0; index < parcel.size(); ++index) {
         if ((marks.claimed.empty() || !marks.claimed[index]) &&
             needs_receipt(plan, parcel.envelopes()[index]))
