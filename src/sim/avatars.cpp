@@ -1,14 +1,11 @@
 #include "sim/avatars.hpp"
 
 namespace shardless {
-namespace {
 
-bool is_marked(const CellData& cell, std::uint32_t table) {
+bool has_lost_tick_tag(const CellData& cell, std::uint32_t table) {
   const auto mark = cell.plan().lost_tick_component;
   return mark && cell.store.table(table).components().has(*mark);
 }
-
-}  // namespace
 
 std::optional<UserId> user_of(const CellData& cell, Location entity) {
   const Column* avatars = cell.store.table(entity.table).rows().find(avatar_component);
@@ -16,7 +13,7 @@ std::optional<UserId> user_of(const CellData& cell, Location entity) {
 }
 
 bool has_lost_last_tick(const CellData& cell, Location entity) {
-  return cell.plan().is_base() && is_marked(cell, entity.table) && user_of(cell, entity);
+  return cell.plan().is_base() && has_lost_tick_tag(cell, entity.table) && user_of(cell, entity);
 }
 
 void set_aside_late(const CellData& cell, Location entity, std::vector<Change>& changes) {
@@ -36,7 +33,7 @@ bool wake_avatar(CellData& cell, Location entity, ChannelIndex channel, const Le
   if (cell.environment.tick() - letter.envelope->sent >= longest_wait) return false;
   const ChannelPlan& kind = plan.channels[channel];
   // A game that names the tag decides for itself, and so does one that has added it.
-  if (!kind.ends_session && (plan.names_set_aside || !is_marked(cell, entity.table))) return false;
+  if (!kind.ends_session && (plan.names_set_aside || !has_lost_tick_tag(cell, entity.table))) return false;
   ComponentSet awake = table.components();
   awake.remove(set_aside_component);
   if (!plan.is_claimed_in_any_layer(channel, awake)) return false;
@@ -59,7 +56,7 @@ void update_avatars(CellData& cell, std::vector<Change>& changes) {
   }
   for (const Location avatar : failed) changes.push_back({avatar, UINT64_MAX, Change::Kind::add, *mark});
   for (const auto& table : cell.store.tables()) {
-    if (!is_marked(cell, table->index()) || table->components().has(set_aside_component)) continue;
+    if (!has_lost_tick_tag(cell, table->index()) || table->components().has(set_aside_component)) continue;
     for (Location avatar{table->index(), 0}; avatar.row < table->size(); ++avatar.row) {
       if (!std::ranges::binary_search(failed, avatar))
         changes.push_back({avatar, UINT64_MAX, Change::Kind::remove, *mark});

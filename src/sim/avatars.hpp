@@ -8,6 +8,8 @@ namespace shardless {
 /// None unless the entity is an avatar.
 std::optional<UserId> user_of(const CellData& cell, Location entity);
 
+bool has_lost_tick_tag(const CellData& cell, std::uint32_t table);
+
 /// Whether the entity is an avatar that failed in the last tick that it ran.
 bool has_lost_last_tick(const CellData& cell, Location entity);
 

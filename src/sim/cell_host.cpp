@@ -18,28 +18,18 @@ std::vector<EntityId> without(const std::vector<EntityId>& all, const std::vecto
   return rest;
 }
 
-/// Calls `call(hooks, id)`, so that a failure names the entity. When an entity comes and goes depends on the
-/// layout, so in a serving world a failure costs only the call.
-void announce(std::span<const std::unique_ptr<CellHooks>> classes, std::span<const EntityId> ids,
-              const auto& call) {
-  Task& task = Task::current();
-  const CellData& cell = task.run.cell();
-  for (const EntityId id : ids) {
-    for (const auto& hooks : classes) {
-      try {
-        call(*hooks, id);
-      } catch (...) {
-        Failure failure = failure_from_exception(task.run.system(), id);
-        detail::blame(id);
-        if (cell.environment.stops(failure)) throw;
-        detail::blame({});
-        failure.cost = Fault::Cost::action;
-        failure.exception = nullptr;
-        if (const auto own = cell.store.find(id)) failure.user = user_of(cell, *own).value_or(UserId{});
-        task.failures.push_back(std::move(failure));
-      }
-    }
-  }
+/// Call inside a `catch`. When an entity comes and goes depends on the layout, so in a serving world a
+/// failure of such a hook costs only the call. Otherwise this throws again.
+Failure failure_of_call(EntityId id) {
+  const SystemRun& run = Task::current().run;
+  Failure failure = failure_from_exception(run.system(), id);
+  detail::blame(id);
+  if (run.cell().environment.stops(failure)) throw;
+  detail::blame({});
+  failure.cost = Fault::Cost::action;
+  failure.exception = nullptr;
+  if (const auto own = run.cell().store.find(id)) failure.user = user_of(run.cell(), *own).value_or(UserId{});
+  return failure;
 }
 
 }  // namespace
@@ -102,9 +92,24 @@ void CellHost::announce_arrivals(Cell& handle) {
     came = without(now, ghosts_);
     ghosts_ = std::move(now);
   }
-  announce(hooks_, left, [&](CellHooks& hooks, EntityId id) { hooks.ghost_left(handle, id); });
-  announce(hooks_, new_entities(), [&](CellHooks& hooks, EntityId id) { hooks.entity_arrived(handle, id); });
-  announce(hooks_, came, [&](CellHooks& hooks, EntityId id) { hooks.ghost_arrived(handle, id); });
+  announce(handle, Event::ghost_left, left);
+  announce(handle, Event::entity_arrived, new_entities());
+  announce(handle, Event::ghost_arrived, came);
+}
+
+void CellHost::announce(Cell& handle, Event event, std::span<const EntityId> ids) {
+  for (const EntityId id : ids) {
+    for (std::size_t index = 0; index < hooks_.size(); ++index) {
+      if (failed_calls_.contains({event, id, index})) continue;
+      try {
+        if (event == Event::ghost_left) hooks_[index]->ghost_left(handle, id);
+        if (event == Event::entity_arrived) hooks_[index]->entity_arrived(handle, id);
+        if (event == Event::ghost_arrived) hooks_[index]->ghost_arrived(handle, id);
+      } catch (...) {
+        failed_calls_.emplace(Call{event, id, index}, failure_of_call(id));
+      }
+    }
+  }
 }
 
 void CellHost::subscribe(const Cell& handle) {
@@ -125,13 +130,17 @@ void CellHost::subscribe(const Cell& handle) {
 std::vector<Failure> CellHost::begin_tick() {
   const bool is_new = !std::exchange(initialised_, true);
   if (cell_->plan().hooks.empty()) return {};
+  const std::uint64_t tick = cell_->environment.tick();
+  if (std::exchange(failed_in_, tick) != tick) failed_calls_.clear();
+  const std::size_t known_failures = failed_calls_.size();
   SystemRun& run = cell_->run_of(cell_->plan().arrival);
   run.run([&](Cell& handle) {
     if (is_new) initialise(handle);
     announce_arrivals(handle);
-    const std::uint64_t tick = cell_->environment.tick();
     if (cell_->plan().has_cell_topics && std::exchange(subscribed_in_, tick) != tick) subscribe(handle);
   });
+  for (const auto& [call, failure] : failed_calls_) run.tasks().front()->failures.push_back(failure);
+  must_begin_again_ = failed_calls_.size() != known_failures;
   return run.take_spoiling_failures();
 }
 
@@ -159,7 +168,15 @@ void CellHost::announce_leaving(std::span<const EntityId> entities, Leaving why)
   if (known.empty()) return;
   std::ranges::sort(known);
   run(cell_->plan().departure, [&](const Cell& handle) {
-    announce(hooks_, known, [&](CellHooks& hooks, EntityId id) { hooks.entity_leaving(handle, id, why); });
+    for (const EntityId id : known) {
+      for (const auto& hooks : hooks_) {
+        try {
+          hooks->entity_leaving(handle, id, why);
+        } catch (...) {
+          Task::current().failures.push_back(failure_of_call(id));
+        }
+      }
+    }
   });
 }
 

@@ -20,6 +20,9 @@ class CellHost {
 
   /// Returns what `SystemRun::take_spoiling_failures` does.
   std::vector<Failure> begin_tick();
+  /// Whether a hook has thrown in the last `begin_tick`. The cell must then be rolled back, and the next
+  /// `begin_tick` of this tick leaves that call out.
+  bool must_begin_again() const { return must_begin_again_; }
   /// Ends the cell's objects as if it went. The next `begin_tick` makes them anew.
   void forget_state();
 
@@ -34,9 +37,14 @@ class CellHost {
   void* state(std::type_index type, std::shared_ptr<void> (*make)());
 
  private:
+  enum class Event : std::uint8_t { ghost_left, entity_arrived, ghost_arrived };
+  /// The last is the number of the class of hooks.
+  using Call = std::tuple<Event, EntityId, std::size_t>;
+
   void run(const SystemPlan& stage, FunctionRef<void(Cell&)> call);
   void initialise(Cell& handle);
   void announce_arrivals(Cell& handle);
+  void announce(Cell& handle, Event event, std::span<const EntityId> ids);
   void subscribe(const Cell& handle);
   std::vector<EntityId> new_entities();
 
@@ -53,6 +61,11 @@ class CellHost {
   std::vector<EntityId> ghosts_;
   std::optional<std::uint64_t> ghosts_seen_;
   std::optional<std::uint64_t> subscribed_in_;
+
+  /// Those of the tick `failed_in_`.
+  std::map<Call, Failure> failed_calls_;
+  std::uint64_t failed_in_ = 0;
+  bool must_begin_again_ = false;
 };
 
 }  // namespace shardless

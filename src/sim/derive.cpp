@@ -63,6 +63,8 @@ void derive_table(CellData& cell, const DerivationPlan& derivation, Table& table
     Column* kept = has_result ? &table.write(derivation.result, chunk.first, chunk.last) : nullptr;
     for (std::uint32_t row = chunk.first; row < chunk.last; ++row) {
       if (auto failure = values.compute(row)) {
+        // It keeps its last value, so that it can hear its user. The next tick's try decides what follows.
+        if (has_lost_last_tick(cell, {table.index(), row})) continue;
         cell.report({table.index(), row}, std::move(*failure));
         set_aside_late(cell, {table.index(), row}, changes);
       } else if (kept != nullptr) {
@@ -79,7 +81,9 @@ void derive_table(CellData& cell, const DerivationPlan& derivation, Table& table
 void try_table(const CellData& cell, const DerivationPlan& derivation, const Table& table,
                std::vector<Failure>& failures) {
   TableDerivation values{cell, derivation, table};
-  for (const Chunk& chunk : values.changed_since(cell.indexed)) {
+  // Only these can hold a value that has failed before.
+  const Stamp since = has_lost_tick_tag(cell, table.index()) ? Stamp{} : cell.indexed;
+  for (const Chunk& chunk : values.changed_since(since)) {
     for (std::uint32_t row = chunk.first; row < chunk.last; ++row) {
       auto failure = values.compute(row);
       if (failure && !cell.exclusions.hides(derivation.system, {table.index(), row}))

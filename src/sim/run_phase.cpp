@@ -4,6 +4,7 @@
 #include "sim/derive.hpp"
 #include "sim/mirror.hpp"
 #include "sim/phases.hpp"
+#include "sim/rollback.hpp"
 #include "sim/system_run.hpp"
 
 #include <absl/container/inlined_vector.h>
@@ -21,6 +22,15 @@ bool has_work(const CellData& cell) {
 void finish_start(CellData& cell) {
   if (cell.failures.empty()) commit_phase(cell, {}, false);
   if (!cell.failures.empty()) raise(cell.failures.front(), cell.environment.tick());
+}
+
+std::vector<Failure> begin_hooks(CellData& cell) {
+  if (!cell.host) return {};
+  while (true) {
+    std::vector<Failure> failures = cell.host->begin_tick();
+    if (!failures.empty() || !cell.host->must_begin_again()) return failures;
+    roll_back(cell);
+  }
 }
 
 std::vector<Failure> try_wave(CellData& cell, const Wave& wave, const SystemPlan* end) {
@@ -50,8 +60,7 @@ std::vector<Failure> try_wave(CellData& cell, const Wave& wave, const SystemPlan
 
 std::vector<Failure> try_systems(CellData& cell, const SystemPlan* end) {
   const Plan& plan = cell.plan();
-  std::vector<Failure> failures;
-  if (cell.host) failures = cell.host->begin_tick();
+  std::vector<Failure> failures = begin_hooks(cell);
   for (auto wave = plan.waves.begin(); wave != plan.waves.end() && failures.empty(); ++wave)
     failures = try_wave(cell, *wave, end);
   if (!failures.empty() || end != nullptr) return failures;

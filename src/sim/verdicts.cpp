@@ -184,8 +184,12 @@ bool Verdicts::retry_avatar(Failure& failure, Location entity, Verdict& verdict)
       return true;
     }
   }
-  // What the engine runs for it cannot be skipped, and a hook can reach it by its id all the same.
-  if (!failure.system->call || cell_->exclusions.hides(*failure.system, entity)) return false;
+  const bool is_derivation = std::ranges::any_of(cell_->plan().derivations, [&](const DerivationPlan& other) {
+    return &other.system == failure.system;
+  });
+  // Nothing else that the engine runs for it can be skipped, and a hook can reach it by its id all the same.
+  if (!(failure.system->call || is_derivation) || cell_->exclusions.hides(*failure.system, entity))
+    return false;
   skip_system(failure, entity, verdict);
   return true;
 }

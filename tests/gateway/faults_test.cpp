@@ -200,6 +200,26 @@ TEST_F(Mistakes, AnAvatarThatFailsInEveryTickStillLeavesWithItsUser) {
   EXPECT_TRUE(leaves(client));
 }
 
+TEST_F(Mistakes, AnAvatarWhoseBoxFailsInEveryTickStillObeysAndCanBeMendedOrLeave) {
+  game.box(+[](const Gear& gear) { return Reach::of(std::vector{1.F, 2.F}.at(gear.index)); });
+  game.system("change", [](Inbox<Gear, With<Gear>> changes) {
+    for (auto [change, player] : changes) player.add(*change);
+  });
+  Client& client = start();
+  const auto after = [&](const auto& message) {
+    client.send(message);
+    stage->step(10);
+    return stage->world().get<SetAside>(avatar).has_value();
+  };
+  EXPECT_TRUE(after(Gear{7}));
+  EXPECT_TRUE(after(Stride{2}));
+  EXPECT_EQ(x(), 2);
+  EXPECT_FALSE(after(Gear{1}));
+  EXPECT_EQ(stage->world().get<Reach>(avatar).value().max.x, 2);
+  EXPECT_TRUE(after(Gear{7}));
+  EXPECT_TRUE(leaves(client));
+}
+
 TEST_F(Mistakes, ADisconnectedComesAgainIfItsTickIsTakenBack) {
   std::optional<std::uint64_t> left_in;
   game.system("stumble", [&](Query<const Avatar> players, Inbox<Disconnected, With<Avatar>> departures,

@@ -308,6 +308,28 @@ TEST(Containment, ACellsOwnObjectsDoNotAdvanceTwice) {
   });
 }
 
+/// Has each entity with a score pay for a pet, once. The one whose score is 1 then fails.
+class PetShop : public CellHooks {
+ public:
+  void entity_arrived(Cell& cell, EntityId id) override {
+    if (!cell.get<Score>(id) || cell.get<Count>(id)->value != 0) return;
+    --cell.modify<Count>(id)->value;
+    cell.entity(id)->spawn(Position{}, Blue{});
+    cell.entity(id)->send(Topic{"nobody"}, Note{});
+    require(cell.get<Score>(id)->value != 1);
+  }
+};
+
+TEST(Containment, AllThatAHookDidForAnArrivalIsTakenBackIfItThrows) {
+  Served served{numbered(3).hooks<PetShop>(), one_cell};
+  served.world.step(4);
+  EXPECT_THAT(values_of<Count>(served.world), ElementsAre(-1, -1, 0));
+  EXPECT_THAT(ids_of<Blue>(served.world), SizeIs(2));
+  EXPECT_THAT(recorded(served.world), SizeIs(2));
+  EXPECT_THAT(served.faults, ElementsAre(AllOf(Field(&Fault::entity, number(served.world, 1)),
+                                               Field(&Fault::cost, Cost::action))));
+}
+
 TEST(Containment, HooksHearOfAnEntityThatWasSetAsideOnlyOnceItIsBack) {
   Game game = numbered(1);
   game.hooks<Copies>().system("err", [](Query<Position> all, const Time& time) {
