@@ -88,6 +88,15 @@ void insert_spawns(CellData& cell, const SystemRun& run) {
   }
 }
 
+void note_replacements(CellData& cell, std::span<const Change> changes) {
+  if (cell.plan().layers.empty()) return;
+  for (const Change& change : changes) {
+    if (change.kind != Change::Kind::add || !cell.plan().foreign.has(change.component)) continue;
+    const EntityId entity = cell.store.table(change.entity.table).rows().ids()[change.entity.row];
+    cell.outbox.replacements.push_back({entity, change.component});
+  }
+}
+
 void apply_changes(CellData& cell, std::span<Change> changes) {
   const auto order = [](const Change& change) { return std::pair{change.entity, change.order}; };
   if (!std::ranges::is_sorted(changes, {}, order)) std::ranges::sort(changes, {}, order);

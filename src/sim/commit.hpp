@@ -16,6 +16,10 @@ std::vector<Change> take_changes(CellData& cell);
 /// Moves what the run's tasks have spawned into the cell.
 void insert_spawns(CellData& cell, const SystemRun& run);
 
+/// Notes the adds that replace what a layer writes. Call it before they are applied, and only for the game's
+/// own changes, since those of the engine can depend on the layout.
+void note_replacements(CellData& cell, std::span<const Change> changes);
+
 /// Applies the changes, which are in any order, and leaves their values moved from.
 void apply_changes(CellData& cell, std::span<Change> changes);
 

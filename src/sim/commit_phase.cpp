@@ -44,6 +44,7 @@ void settle_places(CellData& cell) {
 
 void commit_phase(CellData& cell, std::span<const Edit> edits, bool takes_spawns) {
   std::vector<Change> changes = take_changes(cell);
+  note_replacements(cell, changes);
   set_aside_failed(cell, changes);
   update_avatars(cell, changes);
   Column memories{detail::value_type<AnsweredRequests>};

@@ -75,6 +75,7 @@ void apply_field_edit(CellData& cell, Location location, const FieldEdit& edit) 
     return;
   }
   Change change{location, 0, Change::Kind::add, edit.component, &*value};
+  note_replacements(cell, {&change, 1});
   apply_changes(cell, {&change, 1});
 }
 
@@ -177,6 +178,7 @@ void apply_edit(CellData& cell, const Edit& edit) {
     changes.push_back({*location, 0, adds ? Change::Kind::add : Change::Kind::remove, component,
                        adds ? &values.column(component) : nullptr});
   }
+  note_replacements(cell, changes);
   apply_changes(cell, changes);
 }
 

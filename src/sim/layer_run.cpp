@@ -4,19 +4,47 @@
 #include "sim/avatars.hpp"
 #include "sim/commit.hpp"
 
+#include <absl/container/flat_hash_set.h>
+
 #include <numeric>
 
 namespace shardless {
 namespace {
 
 /// Kept in the `request` of a landing letter's envelope.
-enum class Landing : std::uint8_t { add, remove, despawn, write };
+enum class Landing : std::uint8_t { add, remove, despawn, write, replacement };
 static_assert(static_cast<Change::Kind>(Landing::despawn) == Change::Kind::despawn);
 
 template <class Item>
 void append_all(std::vector<Item>& to, std::vector<Item>& from) {
   std::ranges::move(from, std::back_inserter(to));
   from.clear();
+}
+
+Landing kind_of(const Envelope& change) { return static_cast<Landing>(change.request); }
+
+Envelope landing_envelope(EntityId entity, Landing kind) {
+  return {.sender = entity.value,
+          .target = entity.value,
+          .request = static_cast<std::uint64_t>(kind),
+          .sender_kind = Sender::Kind::entity};
+}
+
+/// `value` is null for a change that has none.
+void post_landing(const Plan& plan, TypeIndex component, const Envelope& envelope, const void* value,
+                  Mailbag& changes) {
+  Column blank{*plan.components[component].type};
+  if (value == nullptr) blank.resize(1);
+  changes.parcel(plan.channels, plan.channels.for_landing(component))
+      .add_copy({&envelope, value != nullptr ? value : blank.at(0), nullptr});
+}
+
+absl::flat_hash_set<std::uint64_t> replaced_entities(const Mailbox& landing) {
+  absl::flat_hash_set<std::uint64_t> entities;
+  for (const Letter& letter : landing.letters) {
+    if (is_replacement(*letter.envelope)) entities.insert(letter.envelope->target);
+  }
+  return entities;
 }
 
 class OutputWriter {
@@ -71,18 +99,11 @@ class OutputWriter {
 
  private:
   void post(EntityId entity, Landing kind, TypeIndex component, const void* value, std::uint64_t order) {
-    const Channels& channels = cell_.plan().channels;
-    Column blank{*cell_.plan().components[component].type};
-    if (value == nullptr) blank.resize(1);
-    const Envelope envelope{.sender = entity.value,
-                            .sent = cell_.environment.sending_tick(),
-                            .target = entity.value,
-                            .request = static_cast<std::uint64_t>(kind),
-                            .ordinal = static_cast<std::uint32_t>(order),
-                            .system = static_cast<std::uint16_t>(order >> 32U),
-                            .sender_kind = Sender::Kind::entity};
-    output_.changes.parcel(channels, channels.for_landing(component))
-        .add_copy({&envelope, value != nullptr ? value : blank.at(0), nullptr});
+    Envelope envelope = landing_envelope(entity, kind);
+    envelope.sent = cell_.environment.sending_tick();
+    envelope.ordinal = static_cast<std::uint32_t>(order);
+    envelope.system = static_cast<std::uint16_t>(order >> 32U);
+    post_landing(cell_.plan(), component, envelope, value, output_.changes);
   }
 
   CellData& cell_;
@@ -91,18 +112,15 @@ class OutputWriter {
 
 }  // namespace
 
-bool is_removal(const Envelope& change) {
-  const auto kind = static_cast<Landing>(change.request);
-  return kind == Landing::remove || kind == Landing::despawn;
+void post_replacement(const Plan& plan, const Replacement& replacement, Mailbag& changes) {
+  post_landing(plan, replacement.component, landing_envelope(replacement.entity, Landing::replacement),
+               nullptr, changes);
 }
 
-void drop_writes(const Plan& plan, const EditedValues& edited, LayerOutput& output) {
-  std::exchange(output.changes, {}).each([&](ChannelIndex channel, const Letter& letter) {
-    const Envelope& envelope = *letter.envelope;
-    if (static_cast<Landing>(envelope.request) != Landing::write ||
-        !edited.contains({{envelope.target}, plan.channels[channel].type}))
-      output.changes.parcel(plan.channels, channel).add_copy(letter);
-  });
+bool is_replacement(const Envelope& change) { return kind_of(change) == Landing::replacement; }
+
+bool has_value(const Envelope& change) {
+  return kind_of(change) != Landing::remove && kind_of(change) != Landing::despawn && !is_replacement(change);
 }
 
 void LayerInput::absorb(LayerInput& other) {
@@ -115,6 +133,7 @@ void LayerOutput::absorb(LayerOutput& other) {
   append_all(spawns, other.spawns);
   outbox.absorb(other.outbox);
   append_all(failures, other.failures);
+  restored.add(std::exchange(other.restored, {}));
 }
 
 LayerInput copy_for_layer(CellData& cell, std::size_t layer) {
@@ -162,11 +181,12 @@ void land_changes(CellData& cell) {
     const auto component = static_cast<TypeIndex>(index);
     Column& values = added.emplace_back(*plan.components[component].type);
     Mailbox& box = cell.mail[plan.channels.for_landing(component)];
+    const auto replaced = replaced_entities(box);
     for (const auto& [envelope, value, area] : box.letters) {
       const auto entity = cell.store.find({envelope->target});
       if (!entity) continue;
       Table& table = cell.store.table(entity->table);
-      const auto kind = static_cast<Landing>(envelope->request);
+      const Landing kind = kind_of(*envelope);
       if (component == plan.answers_component) {
         for (const auto& entry : static_cast<const AnsweredRequests*>(value)->entries)
           answers.push_back({entity, entry, 0});
@@ -176,12 +196,13 @@ void land_changes(CellData& cell) {
                            static_cast<Change::Kind>(kind), component, adds ? &values : nullptr,
                            static_cast<std::uint32_t>(values.size())});
         if (adds) values.append_copies(value, 1);
-      } else if (table.components().has(component)) {
+      } else if (table.components().has(component) && !replaced.contains(envelope->target)) {
         table.write(component, entity->row, entity->row + 1).assign(entity->row, value);
       }
     }
     box.clear();
   }
+  note_replacements(cell, changes);
   std::ranges::sort(answers, {}, &Answer::entity);
   if (!answers.empty()) remember_answers(cell, answers, added[plan.answers_component.value()], changes);
   apply_changes(cell, changes);

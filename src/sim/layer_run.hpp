@@ -1,6 +1,7 @@
 #pragma once
 
 #include "sim/cell_data.hpp"
+#include "sim/fault_report.hpp"
 
 /// The base layer's cells hold every entity whole. Another layer runs on copies, in cells of its own, and
 /// what it does to an entity comes back as letters, which find the entity wherever it has gone meanwhile.
@@ -22,6 +23,8 @@ struct LayerOutput {
   std::vector<Rows> spawns;
   Outbox outbox;
   std::vector<Failure> failures;
+  /// In place of the failures and the outbox's counts, if the run comes from a snapshot.
+  FaultReport restored;
 
   /// Leaves `other` empty.
   void absorb(LayerOutput& other);
@@ -33,14 +36,12 @@ LayerInput copy_for_layer(CellData& cell, std::size_t layer);
 /// From a layer's cell, in place of the commit.
 LayerOutput take_output(CellData& cell);
 
-/// An entity and one of its components.
-using EditedValues = std::set<std::pair<EntityId, TypeIndex>>;
+/// Adds a letter that makes a run's write of that value lapse, since the run has read what was there before.
+void post_replacement(const Plan& plan, const Replacement& replacement, Mailbag& changes);
+bool is_replacement(const Envelope& change);
 
-/// Drops what the run has written to these. It computed that from values which inputs have replaced since.
-void drop_writes(const Plan& plan, const EditedValues& edited, LayerOutput& output);
-
-/// Whether a letter on a landing channel takes something away, so that its value means nothing.
-bool is_removal(const Envelope& change);
+/// Whether the value of a letter on a landing channel means anything.
+bool has_value(const Envelope& change);
 
 /// Applies the changes that the exchange left in a base cell's mailboxes.
 void land_changes(CellData& cell);

@@ -7,6 +7,17 @@
 
 namespace shardless {
 
+/// An entity has been given a new value of a component that another layer writes.
+struct Replacement {
+  EntityId entity;
+  TypeIndex component;
+
+  static void describe(auto& field) {
+    field("entity", &Replacement::entity);
+    field("component", &Replacement::component);
+  }
+};
+
 /// All that leaves a task, cell or worker at the end of a tick, other than entities.
 struct Outbox {
   /// Arrives in the next tick.
@@ -24,6 +35,7 @@ struct Outbox {
   std::vector<PartialTally> tallies;
   /// Messages that have arrived, and wait for each layer's next run.
   std::vector<Mailbag> for_layers;
+  std::vector<Replacement> replacements;
   /// See `Cell::tell_gateways`.
   std::vector<std::pair<CellInfo, Bytes>> for_gateways;
   bool ends_run = false;

@@ -38,6 +38,8 @@ bool has_right_columns(const Block& block, const Manifest& manifest) {
       return is_single && is(0, Role::engine, "totals");
     case Subject::Kind::partial_totals:
       return is_single && is(0, Role::engine, "partial_totals");
+    case Subject::Kind::reports:
+      return count == 1 && is(0, Role::engine, "report");
     case Subject::Kind::messages:
       return count == 3 && std::ranges::find(queue_names, block.subject.name) != queue_names.end() &&
              is(0, Role::engine, "envelope") && is(1, Role::engine, "area") &&

@@ -31,7 +31,7 @@ Bytes upgraded(std::span<const std::byte> bytes, std::size_t added_fields);
 using Settings = std::map<std::string, std::string>;
 
 struct StoredType {
-  /// The engine's own are `id`, `envelope`, `area`, `totals` and `partial_totals`.
+  /// The engine's own are `id`, `envelope`, `area`, `totals`, `partial_totals` and `report`.
   enum class Role : std::uint8_t { engine, component, message, global };
 
   Role role = Role::engine;
@@ -121,7 +121,9 @@ struct Subject {
   /// - `global`: the value, in one row.
   /// - `totals`, `partial_totals`: the engine type of that name, in one row. `name` is the tally's.
   /// - `messages`: `envelope`, `area` and the value. `name` is one of `queue_names`.
-  enum class Kind : std::uint8_t { entities, global, totals, partial_totals, messages };
+  /// - `reports`: `report`, which is a `FaultReport` of a layer's run that has yet to land. Version 1 has
+  /// none.
+  enum class Kind : std::uint8_t { entities, global, totals, partial_totals, messages, reports };
 
   Kind kind = Kind::entities;
   std::string name{};

@@ -80,6 +80,7 @@ class SnapshotReader {
     if (block.subject.kind == Subject::Kind::entities) return read_entities(block);
     if (block.subject.kind == Subject::Kind::messages) return read_letters(block);
     if (block.subject.kind == Subject::Kind::partial_totals) return read_partial_totals(block);
+    if (block.subject.kind == Subject::Kind::reports) return read_reports(block);
     if (!singles_.emplace(block.subject, block.columns.front().type).second)
       throw InputError("damaged data: a global or a tally is there twice");
     block.subject.kind == Subject::Kind::global ? read_global(block) : read_totals(block);
@@ -245,6 +246,19 @@ class SnapshotReader {
     expect_end(in);
   }
 
+  void read_reports(const Block& block) {
+    FaultReport& report = share_of(block.subject, true).report;
+    ByteReader in{block.columns.front().bytes};
+    for (std::uint32_t row = 0; row < block.rows; ++row) {
+      const auto part = decode<FaultReport>(in);
+      if (std::ranges::any_of(part.faults,
+                              [](const Fault& fault) { return fault.cost > Fault::Cost::action; }))
+        throw InputError("damaged data: a fault has no cost");
+      report.add(part);
+    }
+    expect_end(in);
+  }
+
   std::optional<ChannelIndex> channel_for(const Subject& subject, Queue queue, const ValueType& type) const {
     const bool for_base = queue < Queue::waiting;
     if (for_base != subject.layer.empty())
@@ -270,7 +284,7 @@ class SnapshotReader {
     if (queue != Queue::landing_changes) return;
     if (envelope.route != Route::entity || envelope.recipient)
       throw InputError("damaged data: a change is for no entity");
-    if (const auto problem = plan_.problem_with(channel.type, value); problem && !is_removal(envelope))
+    if (const auto problem = plan_.problem_with(channel.type, value); problem && has_value(envelope))
       throw InputError("a layer's change does not fit the game: " + *problem);
   }
 

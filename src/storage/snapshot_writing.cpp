@@ -33,6 +33,9 @@ class SnapshotWriter {
       write_single({Subject::Kind::partial_totals, std::string{plan_.tallies[tally].name}, layer},
                    "partial_totals", partial.take());
     }
+    // One row for each, so that no number of them is too large for a block.
+    for (const Fault& fault : share.report.faults) write_report({.faults = {fault}}, layer);
+    if (!share.report.dropped.empty()) write_report({.dropped = share.report.dropped}, layer);
   }
 
   void write_globals_and_totals() {
@@ -118,6 +121,13 @@ class SnapshotWriter {
       if (!transient) type.encode(columns_[2], letter.value, 1);
       ++rows_;
     }
+  }
+
+  void write_report(const FaultReport& report, const std::string& layer) {
+    begin({.kind = Subject::Kind::reports, .layer = layer},
+          {type_of(Role::engine, "report", &shape_of<FaultReport>)});
+    encode(columns_.front(), report);
+    ++rows_;
   }
 
   template <class Value>

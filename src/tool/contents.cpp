@@ -55,6 +55,7 @@ std::string item_name(const Item& item) {
     case Subject::Kind::partial_totals:
       return "tally " + subject.name + layer;
     case Subject::Kind::messages:
+    case Subject::Kind::reports:
       break;
   }
   const auto envelope = decode<detail::Envelope>(item.values.front().bytes);
@@ -87,6 +88,8 @@ void Contents::add_items(storage::Block& block) {
   const Subject& subject = block.subject;
   if (!subject.layer.empty() && !manifest_.layers.contains(subject.layer))
     throw InputError("damaged data: a block names no layer");
+  // They are no state, and can differ between two layouts of one world.
+  if (subject.kind == Subject::Kind::reports) return;
   const bool has_entities = subject.kind == Subject::Kind::entities;
   if (has_entities) {
     const auto components = std::span{block.columns}.subspan(1);

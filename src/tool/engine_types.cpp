@@ -1,7 +1,7 @@
 #include "tool/engine_types.hpp"
 
 #include "core/exact_sum.hpp"
-#include "sim/letters.hpp"
+#include "sim/fault_report.hpp"
 #include "storage/shapes.hpp"
 
 #include <shardless/core/error.hpp>
@@ -78,12 +78,14 @@ Shape stored_shape(std::string_view name) {
   if (name == "area") return shape_of<std::optional<Area>>();
   if (name == "totals") return shape_of<detail::GroupedTotals>();
   if (name == "partial_totals") return shape_of<Bytes>();
+  if (name == "report") return shape_of<FaultReport>();
   throw InputError(fmt::format("damaged data: the engine has no type '{}'", name));
 }
 
 const Shape& shown_shape(std::string_view name) {
   static const std::map<std::string_view, Shape> shapes{
       {"id", stored_shape("id")},
+      {"report", stored_shape("report")},
       {"envelope", shown_envelope()},
       {"area", without_initial_values(stored_shape("area"))},
       {"totals", without_initial_values(stored_shape("totals"))},

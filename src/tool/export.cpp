@@ -45,6 +45,8 @@ void print_item(JsonLines& lines, const Item& item) {
                                    json_string(item.subject->name), value_json(item.values.front())));
     case Subject::Kind::messages:
       return lines.add(message_json(item));
+    case Subject::Kind::reports:
+      return;
   }
 }
 

@@ -37,6 +37,9 @@ void capture_worker(const WorkerState& worker, Capture& capture) {
   for (std::size_t layer = 0; layer < post.outbox.for_layers.size(); ++layer)
     copy_letters(plan.channels, post.outbox.for_layers[layer],
                  capture.shares[layer + 1].letters[Queue::waiting]);
+  post.replacements.each(plan, [&](const Plan& layer, const Replacement& replacement) {
+    post_replacement(plan, replacement, capture.shares[layer.number].letters[Queue::landing_changes]);
+  });
   capture.rest += hash_all_but_entities(worker);
   if (worker.self != background_host) return;
   for (auto& [resource, value] : capture.globals)
@@ -56,13 +59,24 @@ void capture_output(const Plan& layer, const LayerOutput& output, Capture& captu
     share.tallies[tally].absorb(copy);
   }
   share.ends_run = share.ends_run || output.outbox.ends_run;
+  share.report.add(layer, output.failures, output.outbox);
+  share.report.add(output.restored);
   capture.rest += hash_pending(layer, output);
 }
 
-LayerOutput output_from(Capture::Share& share) {
+/// The replacements go to `base`, which sends them home again.
+LayerOutput output_from(const Plan& layer, Capture::Share& share, Outbox& base) {
   LayerOutput output;
   output.spawns = std::move(share.entities);
-  output.changes = std::move(share.letters[Queue::landing_changes]);
+  share.letters[Queue::landing_changes].each([&](ChannelIndex channel, const Letter& letter) {
+    const TypeIndex component = layer.channels[channel].type;
+    if (is_replacement(*letter.envelope) && layer.writes.has(component)) {
+      base.replacements.push_back({{letter.envelope->target}, component});
+    } else {
+      output.changes.parcel(layer.channels, channel).add_copy(letter);
+    }
+  });
+  output.restored = std::move(share.report);
   Outbox& outbox = output.outbox;
   outbox.now = std::move(share.letters[Queue::landing_now]);
   outbox.delayed = std::move(share.letters[Queue::landing_delayed]);
@@ -129,7 +143,8 @@ World WorldAccess::restore(Capture capture, RunOptions options, const Seat& seat
   });
   for (std::size_t layer = 0; layer < state->layers.size(); ++layer) {
     outbox.for_layer(layer) = std::move(capture.shares[layer + 1].letters[Queue::waiting]);
-    state->layers[layer]->restore(output_from(capture.shares[layer + 1]));
+    state->layers[layer]->restore(
+        output_from(*capture.plan->layers[layer], capture.shares[layer + 1], outbox));
   }
   for (const auto& [resource, value] : capture.globals)
     value.type().assign(first.environment.globals.current(resource), value.at(0), 1);

@@ -30,6 +30,7 @@ struct Capture {
     /// Only for a layer.
     std::vector<PartialTally> tallies;
     bool ends_run = false;
+    FaultReport report;
   };
 
   explicit Capture(std::shared_ptr<const Plan> game_plan);

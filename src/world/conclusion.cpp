@@ -5,17 +5,6 @@
 namespace shardless {
 namespace {
 
-void add_faults(const WorkerState& worker, std::vector<Fault>& faults) {
-  for (const Failure& failure : worker.failures) faults.push_back(failure.as_fault());
-}
-
-using DropCounts = std::map<std::string, std::uint64_t>;
-
-void add_drops(const WorkerState& worker, DropCounts& counts) {
-  for (const auto& [channel, count] : worker.post.outbox.dropped)
-    counts[worker.environment.plan.channels[channel].name] += count;
-}
-
 void add_lateness(const TickReport& report, std::vector<LateLayer>& late_layers) {
   for (const auto& [name, seconds] : report.seconds_late) {
     auto late = std::ranges::find(late_layers, name, &LateLayer::name);
@@ -30,11 +19,11 @@ std::vector<Fault> World::State::conclude(std::uint64_t ended_tick) {
   const WorkerState& first = workers().front()->state();
   statistics = base.statistics();
   busy_seconds = first.seconds.front();
-  std::vector<Fault> faults;
-  DropCounts drops;
+  FaultReport all;
   for (const auto& worker : workers()) {
-    add_faults(worker->state(), faults);
-    add_drops(worker->state(), drops);
+    const WorkerState& state = worker->state();
+    all.add(plan, state.failures, state.post.outbox);
+    all.add(state.restored_report);
   }
 
   if (peers) {
@@ -42,8 +31,7 @@ std::vector<Fault> World::State::conclude(std::uint64_t ended_tick) {
     std::optional<SharedFailure> earliest = own;
     for (const TickReport& report : peers->reports()) {
       add_statistics(statistics, report.statistics);
-      faults.insert(faults.end(), report.faults.begin(), report.faults.end());
-      for (const auto& [type, count] : report.dropped) drops[type] += count;
+      all.add(report.faults);
       add_lateness(report, late_layers);
       busy_seconds += report.seconds;
       if (report.failure && (!earliest || *report.failure < *earliest)) earliest = report.failure;
@@ -51,8 +39,7 @@ std::vector<Fault> World::State::conclude(std::uint64_t ended_tick) {
     if (earliest && earliest != own) earliest->raise(ended_tick);
   } else if (seat.link != nullptr) {
     TickReport report{.statistics = statistics,
-                      .faults = faults,
-                      .dropped = drops,
+                      .faults = all,
                       .failure = SharedFailure::of(first),
                       .seconds = busy_seconds};
     for (const LateLayer& late : late_layers) report.seconds_late[late.name] = late.seconds;
@@ -60,6 +47,7 @@ std::vector<Fault> World::State::conclude(std::uint64_t ended_tick) {
   }
   base.raise_failures(ended_tick);
 
+  std::vector<Fault> faults = std::move(all.faults);
   std::ranges::sort(faults);
   // How often a tick places attached entities depends on the layout.
   const auto is_repeat = [&](const Fault& left, const Fault& right) {
@@ -67,7 +55,7 @@ std::vector<Fault> World::State::conclude(std::uint64_t ended_tick) {
   };
   faults.erase(std::ranges::unique(faults, is_repeat).begin(), faults.end());
   dropped.clear();
-  for (const auto& [type, count] : drops) dropped.push_back({type, count});
+  for (const auto& [type, count] : all.dropped) dropped.push_back({type, count});
   return faults;
 }
 

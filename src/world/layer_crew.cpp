@@ -42,22 +42,8 @@ void LayerCrew::run(std::uint64_t tick) {
   crew_.raise_failures(tick);
 }
 
-void LayerCrew::note_edits(std::span<const Edit> edits) {
-  for (const Edit& edit : edits) {
-    if (edit.field && plan_->writes.has(edit.field->component))
-      edited_.emplace(edit.entity, edit.field->component);
-  }
-}
-
-void LayerCrew::drop_overruled_writes() {
-  if (edited_.empty()) return;
-  for (LayerOutput& output : outputs_) drop_writes(*plan_, edited_, output);
-  edited_.clear();
-}
-
 std::span<const LayerOutput> LayerCrew::pending() {
   thread_.wait();
-  drop_overruled_writes();
   return outputs_;
 }
 
@@ -82,7 +68,6 @@ double LayerCrew::land(Workers base) {
   const bool waited = thread_.wait();
   const double wait = in_seconds(clock_->now() - began);
   raise_failure();
-  drop_overruled_writes();
   seconds_landed_ += std::exchange(run_seconds_, 0);
   landed_ = {};
   for (const auto& worker : crew_.workers()) {

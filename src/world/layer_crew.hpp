@@ -21,9 +21,6 @@ class LayerCrew {
   /// Takes the inputs that `base` has copied, and returns at once.
   void start(std::uint64_t tick, Workers base, std::size_t layer);
 
-  /// Takes each tick's edits, once a run that starts in that tick has. It will not overwrite those of fields.
-  void note_edits(std::span<const Edit> edits);
-
   /// What has yet to land, by worker. Waits for a run that is under way.
   std::span<const LayerOutput> pending();
 
@@ -52,15 +49,12 @@ class LayerCrew {
 
  private:
   void run(std::uint64_t tick);
-  /// Call it when no run is under way.
-  void drop_overruled_writes();
 
   const Plan* plan_;
   Clock* clock_;
   Crew crew_;
   std::vector<LayerInput> inputs_;
   std::vector<LayerOutput> outputs_;
-  EditedValues edited_;
   std::exception_ptr failure_;
   Landed landed_;
   double run_seconds_ = 0;

@@ -26,6 +26,7 @@ void Passes::send_first_round() {
   worker.begin_round();
   send_handovers(worker);
   send_post(worker);
+  worker.post.replacements.send(worker, landing_ ? &landing_letters_.letters : nullptr);
   Joining::announce(worker);
   if (landing_) {
     send_to_homes(worker, landing_letters_, Section::landing);
@@ -50,6 +51,7 @@ void Passes::receive_first_round() {
     if (is_last) site.ghost_sender.update(site.outgoing_ghosts);
   });
   receive_post(worker);
+  worker.post.replacements.receive(worker);
   if (is_last) close_post(worker);
 }
 
@@ -108,6 +110,7 @@ void Passes::apply_landing() {
   LayerOutput output = *std::exchange(landing_, std::nullopt);
   worker.post.outbox.absorb(output.outbox);
   worker.failures.insert(worker.failures.end(), output.failures.begin(), output.failures.end());
+  worker.restored_report = std::move(output.restored);
   begin_again([&](Site& site) {
     land_changes(site.data);
     for (Rows& rows : site.address.cell ? std::span<Rows>{} : output.spawns) site.data.insert(rows);

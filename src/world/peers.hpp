@@ -12,9 +12,7 @@ class World;
 /// What a worker of a cluster tells the first one at the end of each tick, and of the start.
 struct TickReport {
   TickStatistics statistics{};
-  std::vector<Fault> faults{};
-  /// By type.
-  std::map<std::string, std::uint64_t> dropped{};
+  FaultReport faults{};
   std::map<std::string, double> seconds_late{};
   std::optional<SharedFailure> failure{};
   /// What its cells took.
@@ -23,7 +21,6 @@ struct TickReport {
   static void describe(auto& field) {
     field("statistics", &TickReport::statistics);
     field("faults", &TickReport::faults);
-    field("dropped", &TickReport::dropped);
     field("seconds_late", &TickReport::seconds_late);
     field("failure", &TickReport::failure);
     field("seconds", &TickReport::seconds);

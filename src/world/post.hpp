@@ -4,6 +4,7 @@
 #include "world/directory.hpp"
 #include "world/interests.hpp"
 #include "world/receipts.hpp"
+#include "world/replacements.hpp"
 #include "world/timers.hpp"
 
 namespace shardless {
@@ -32,6 +33,7 @@ struct Post {
   /// Each waits at its requester's home, where the replies can find it.
   Timers timeouts;
   OpenCalls calls;
+  Replacements replacements;
 
   Directory directory;
   Interests interests;

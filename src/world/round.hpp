@@ -31,6 +31,7 @@ enum class Section : std::uint8_t {
   loose_links,
   roots,
   landing,
+  replacements,
   ghosts,
   proposal,
   samples,

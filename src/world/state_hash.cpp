@@ -58,6 +58,10 @@ void each_loose_state(const WorkerState& worker, FunctionRef<void(const LooseSta
   const std::vector<Mailbag>& waiting = worker.post.outbox.for_layers;
   for (std::size_t layer = 0; layer < waiting.size(); ++layer)
     waiting[layer].each(letter_visitor(plan, visit, layer + 1));
+  worker.post.replacements.each(plan, [&](const Plan& layer, const Replacement& replaced) {
+    visit({plan.channels[plan.channels.for_landing(replaced.component)].name, replaced.entity, nullptr,
+           &detail::value_type<EntityId>, &replaced.entity, layer.number});
+  });
   if (worker.self != background_host) return;
   for (std::size_t index = 0; index < plan.resources.size(); ++index) {
     const auto& resource = plan.resources[index];

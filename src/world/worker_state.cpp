@@ -49,6 +49,7 @@ void WorkerState::finish_round() {
 void WorkerState::begin_tick(std::uint64_t tick) {
   statistics = {};
   failures.clear();
+  restored_report = {};
   despawned.clear();
   post.outbox.for_gateways.clear();
   post.outbox.dropped.clear();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "sim/fault_report.hpp"
 #include "world/link.hpp"
 #include "world/post.hpp"
 #include "world/round.hpp"
@@ -61,6 +62,8 @@ struct WorkerState {
   // What this tick has brought.
   TickStatistics statistics;
   std::vector<Failure> failures;
+  /// See `LayerOutput::restored`.
+  FaultReport restored_report;
   std::vector<EntityId> despawned;
   bool ended = false;
 

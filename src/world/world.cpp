@@ -88,7 +88,6 @@ void World::State::step() {
   base.each([&](Worker& worker, std::size_t) { worker.begin_tick(tick + 1, due); });
   for (std::size_t layer = 0; layer < layers.size(); ++layer) {
     if (layers[layer]->plan().starts_in(tick + 1)) layers[layer]->start(tick + 1, workers(), layer);
-    layers[layer]->note_edits(due.edits);
   }
   base.each([&](Worker& worker, std::size_t) { worker.run_tick(due); });
   if (WorkerState* lone = base.lone_worker(); lone != nullptr && lone->fatal_failure() != nullptr)

@@ -58,8 +58,10 @@ class SnapshotParts {
  private:
   SnapshotParts() {
     constexpr std::uint64_t tick = 6;
+    Capture capture = capture_at(tick);
+    capture.shares.back().report = {{Fault{EntityId{7}, "think", "no"}}, {{"Hit", 2}}};
     storage::Manifest manifest =
-        storage::write_snapshot(capture_at(tick), {}, [&](std::uint64_t index, const Bytes& sealed) {
+        storage::write_snapshot(capture, {}, [&](std::uint64_t index, const Bytes& sealed) {
           parts_.push_back(storage::unseal(sealed, combine(tick, index)));
         });
     manifest.saved_at = 0;

@@ -59,21 +59,6 @@ std::vector<int> history(World& world, int ticks, const std::function<std::size_
   return seen;
 }
 
-TEST(Layers, ARunThatIsUnderWayDoesNotOverwriteAnEditOfAField) {
-  Game game = game_with(west, Score{});
-  game.system<hop>().layer("slow", {.every = 3}).system<raise_score>();
-  for (const std::uint64_t tick : {4, 5, 6}) {
-    on_each_layout([&](RunOptions options) {
-      World world{game, options};
-      world.submit({.tick = tick, .bytes = edit::set_field<Score>(world.entities().front(), "value", 100)});
-      world.step(6);
-      EXPECT_EQ(only<Score>(world).value, 100);
-      world.step(3);
-      EXPECT_EQ(only<Score>(world).value, 101);
-    });
-  }
-}
-
 TEST(LayerTiming, ARunReadsTheStartOfItsTickAndItsWritesShowAtTheStartOfTheNextRun) {
   Game game = game_with(west, Count{}, Log{});
   game.system<hop>().system<count>().layer("slow", {.every = 3}).system<note_count>();
@@ -167,16 +152,59 @@ TEST(LayerWrites, ThoseToADeadEntityOrALostComponentAreDropped) {
   });
 }
 
-TEST(LayerWrites, OnlyAValueThatTheLayerChangedReplacesAnEdit) {
-  Game game = game_with(west, Score{1}, Count{1});
-  game.layer("slow", {.every = 3}).system("write", [](Query<Score, Count> both) {
-    for (auto [entity, score, held] : both) ++held.value;
-  });
-  World world{game, four_cells};
-  world.submit({.tick = 2, .bytes = edit::set(world.entities().front(), Score{50}, Count{50})});
-  world.step(3);
-  EXPECT_EQ(only<Score>(world).value, 50);
-  EXPECT_EQ(only<Count>(world).value, 2);
+using Replace =
+    std::function<void(Game& game, std::uint64_t tick, std::vector<WorldInput>& inputs, EntityId id)>;
+
+auto adding_in(std::uint64_t tick) {
+  return [tick](Query<Red> reds, const Time& time) {
+    if (time.tick == tick) reds.each([](Entity red) { red.add(Score{100}); });
+  };
+}
+
+TEST(LayerWrites, OneLapsesIfItsValueIsReplacedInAnyWayDuringTheRun) {
+  const std::vector<Replace> ways{
+      [](Game&, auto tick, auto& inputs, auto id) { inputs.push_back({tick, 0, edit::set(id, Score{100})}); },
+      [](Game&, auto tick, auto& inputs, auto id) {
+        inputs.push_back({tick, 0, edit::set_field<Score>(id, "value", 100)});
+      },
+      [](Game& game, auto tick, auto&, auto) { game.system("set", adding_in(tick)); },
+      [](Game& game, auto tick, auto&, auto) { game.layer("quick").system("set", adding_in(tick)); },
+      [](Game& game, auto tick, auto& inputs, auto id) {
+        inputs.push_back({4, 0, edit::remove<Score>(id)});
+        game.system("set", adding_in(tick));
+        if (tick == 4) inputs.push_back({4, 0, edit::set(id, Score{100})});
+      }};
+  for (const Replace& replace : ways) {
+    for (const std::uint64_t tick : {4, 5, 6}) {
+      Game game = game_with(west, Score{}, Count{}, Red{});
+      game.system<hop>().layer("slow", {.every = 3}).system<raise_score>().system<count>();
+      std::vector<WorldInput> inputs;
+      replace(game, tick, inputs, World{game, one_cell}.entities().front());
+      on_each_layout([&](RunOptions options) {
+        World world{game, options};
+        for (const WorldInput& input : inputs) world.submit(input);
+        world.step(6);
+        EXPECT_EQ(only<Score>(world).value, 100) << tick;
+        EXPECT_EQ(only<Count>(world).value, 2);
+        world.step(3);
+        EXPECT_EQ(only<Score>(world).value, 101) << tick;
+      });
+    }
+  }
+}
+
+TEST(LayerWrites, AValueThatIsReplacedAgainAndAgainIsRememberedOnce) {
+  const auto hash_after = [](const std::vector<std::uint64_t>& ticks) {
+    Game game = game_with(west, Score{});
+    game.system<hop>().layer("slow", {.every = 9}).system<raise_score>();
+    World world{game, four_workers};
+    for (const std::uint64_t tick : ticks)
+      world.submit({.tick = tick, .bytes = edit::set(world.entities().front(), Score{})});
+    world.step(5);
+    return world.state_hash();
+  };
+  EXPECT_EQ(hash_after({1, 2, 3, 4}), hash_after({5}));
+  EXPECT_NE(hash_after({}), hash_after({5}));
 }
 
 TEST(LayerWrites, ALayerThatOwnsPositionMovesItsEntitiesBetweenBaseCells) {

@@ -148,13 +148,19 @@ TEST(RandomWorlds, AWorldThatIsSavedAndRestoredOnAnotherLayoutInEveryTickIsTheUn
     const Game game = make_game(recipe);
     World reference{game, one_cell(recipe)};
     World world{game, any_layout(recipe)};
+    std::shared_ptr<const Frame> expected;
+    std::shared_ptr<const Frame> frame;
+    record_frames(reference, expected);
     for (int tick = 1; tick <= ticks; ++tick) {
       world = restore(game, save(world), any_layout(recipe));
+      record_frames(world, frame);
       assert_same(world, reference);
       const std::vector<WorldInput> inputs = next_inputs(recipe, reference);
       step(reference, inputs);
       step(world, inputs);
       assert_same(world, reference);
+      RC_ASSERT(frame->faults == expected->faults);
+      RC_ASSERT(frame->dropped == expected->dropped);
     }
   }));
 }

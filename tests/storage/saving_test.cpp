@@ -323,5 +323,25 @@ TEST_F(OldSave, ATransientComponentStaysOnItsEntityButLosesItsValue) {
   EXPECT_EQ(values_of<Count>(restore(lasting, saved)), std::vector(1000, 0));
 }
 
+TEST(Saving, TheFaultsOfALayersRunAreReportedWhenItLandsAfterARestore) {
+  Game game{square};
+  game.on_start([](Start start) { start.spawn(Position{}, Count{}); });
+  game.layer("slow", {.every = 3}).system("fail", [](Query<Count> all) {
+    all.each([](Entity, Count&) { throw std::runtime_error("no"); });
+  });
+  const RunOptions surviving{.on_fault = OnFault::set_aside, .threads = 1};
+  World world{game, surviving};
+  for (int stop = 0; stop < 2; ++stop) {
+    world.step();
+    world = restore(game, save(world), surviving);
+  }
+  std::vector<Fault> faults;
+  world.subscribe({}, [&](const auto& frame) { faults = frame->faults; });
+  world.step();
+  EXPECT_THAT(faults, ElementsAre(Fault{world.entities().front(), "fail", "no"}));
+  world.step();
+  EXPECT_THAT(faults, IsEmpty());
+}
+
 }  // namespace
 }  // namespace shardless::test
