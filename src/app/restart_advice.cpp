@@ -35,10 +35,11 @@ struct Remedy {
 
 /// What fails in the next ticks, if anything.
 std::optional<TickFailure> try_remedy(const Remedy& remedy, const Bytes& saved,
-                                      const Invocation& invocation) {
+                                      std::span<const WorldInput> edits, const Invocation& invocation) {
   RunOptions options = invocation.flags.run;
   options.on_fault = remedy.survives_faults ? OnFault::set_aside : OnFault::stop;
   World world = restore(storage::with_skips(invocation.game, remedy.skips), saved, options);
+  for (const WorldInput& edit : edits) world.submit(edit);
   try {
     world.step(std::min(trial_ticks, invocation.flags.ticks.value_or(UINT64_MAX) - world.tick()));
     // This waits for layers that are still running.
@@ -51,25 +52,27 @@ std::optional<TickFailure> try_remedy(const Remedy& remedy, const Bytes& saved,
 
 /// None if no flag helps. The first trial has no new flag, since the input that caused the failure may be
 /// gone.
-std::optional<Remedy> find_by_trial(Remedy remedy, const TickFailure& failure, const Invocation& invocation) {
+std::optional<Remedy> find_by_trial(Remedy remedy, const TickFailure& failure,
+                                    std::span<const WorldInput> edits, const Invocation& invocation) {
   const EngineFlags& flags = invocation.flags;
   ReplayOptions replaying = flags.replay_options(flags.run);
   replaying.from = failure.tick - 1;
   const Bytes saved = save(Replay{invocation.game, flags.keep.file, replaying}.world());
   for (int trial = 0; trial < max_trials; ++trial) {
-    const std::optional<TickFailure> next = try_remedy(remedy, saved, invocation);
+    const std::optional<TickFailure> next = try_remedy(remedy, saved, edits, invocation);
     if (!next) break;
     if (!remedy.add(*next, invocation.game)) return std::nullopt;
   }
   return remedy;
 }
 
-std::optional<Remedy> find_remedy(const TickFailure& failure, const Invocation& invocation) {
+std::optional<Remedy> find_remedy(const TickFailure& failure, std::span<const WorldInput> edits,
+                                  const Invocation& invocation) {
   const EngineFlags& flags = invocation.flags;
   Remedy remedy{flags.skips, flags.on_fault() == OnFault::set_aside};
   try {
     // A cluster's world may be too large for one process.
-    if (!flags.cluster.in_cluster()) return find_by_trial(remedy, failure, invocation);
+    if (!flags.cluster.in_cluster()) return find_by_trial(remedy, failure, edits, invocation);
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the advice is then given untried
   }
   return remedy.add(failure, invocation.game) ? std::optional{remedy} : std::nullopt;
@@ -100,11 +103,12 @@ std::string ending_in(const std::string& advice, const ShellCommand& command, co
 
 }  // namespace
 
-std::string advice_after(const TickFailure& failure, bool is_journaled, const Invocation& invocation) {
+std::string advice_after(const TickFailure& failure, bool is_journaled, std::span<const WorldInput> edits,
+                         const Invocation& invocation) {
   const EngineFlags& flags = invocation.flags;
   ShellCommand command{flags.command};
   if (is_journaled) command.set("--resume-before", std::to_string(unused_tick(failure.tick, flags)));
-  const std::optional<Remedy> remedy = find_remedy(failure, invocation);
+  const std::optional<Remedy> remedy = find_remedy(failure, edits, invocation);
   if (!remedy) {
     command.set("--ticks", "0");
     command.remove_switch("--paused");

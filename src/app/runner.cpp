@@ -9,6 +9,7 @@
 #include "core/activity.hpp"
 #include "core/entropy.hpp"
 #include "inspect/slowest.hpp"
+#include "storage/premises.hpp"
 
 namespace shardless::app {
 namespace {
@@ -49,12 +50,14 @@ void Runner::advising(FunctionRef<void()> action) {
     // Nothing was kept of a world that failed to start.
     if (failure == nullptr || failure->tick == 0) throw;
     const bool is_journaled = !live_ || world().tick() >= failure->tick;
+    std::vector<WorldInput> edits;
+    if (!is_journaled) std::ranges::copy(LiveAccess::pending_inputs(*live_), std::back_inserter(edits));
     if (helm_ == nullptr) {
       live_.reset();
       host_.reset();
       station_.reset();
     }
-    throw Error{error.what() + advice_after(*failure, is_journaled, *invocation_)};
+    throw Error{error.what() + advice_after(*failure, is_journaled, edits, *invocation_)};
   } catch (const std::bad_alloc&) {
     // A cluster goes on with its other workers.
     if (helm_ != nullptr) throw;
@@ -126,6 +129,9 @@ std::optional<cluster::Outcome> Runner::run_to_end() {
   invocation_->progress.clear();
   replay_ ? replay_->close() : live_->close();
   if (course_ == cluster::Course::hand_on) return std::nullopt;
+  if (live_ && invocation_->flags.keeps_world() && !LiveAccess::pending_inputs(*live_).empty())
+    invocation_->log.info(
+        "the inspector's last edits still wait for their tick, and are kept with the world");
   if (replay_)
     invocation_->log.info(
         fmt::format("the replay had each of the {} hashes that were recorded", replay_->hashes_verified()));
@@ -198,8 +204,6 @@ void Runner::serve() {
       pacer.finish_tick(SteadyClock::now());
     }
   }
-  if (course_ != cluster::Course::hand_on && inspector.has_waiting_edits())
-    log.warn("the inspector's last edits are dropped, since their tick has not run");
 }
 
 void Runner::rest(SteadyClock::time_point until) {

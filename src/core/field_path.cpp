@@ -65,7 +65,8 @@ std::span<const std::byte> take_value(const Shape& shape, ByteReader& in) {
   return start.raw(start.remaining() - in.remaining());
 }
 
-FieldPath::FieldPath(const Shape& whole, std::string_view text) : whole_(&whole), field_(&whole) {
+FieldPath::FieldPath(const Shape& whole, std::string_view text)
+    : text_(text), whole_(&whole), field_(&whole) {
   for (std::string_view rest = text; !rest.empty();) {
     std::optional<std::size_t> step;
     if (field_->kind == ShapeKind::optional) {

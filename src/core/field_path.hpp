@@ -18,12 +18,14 @@ class FieldPath {
   /// must outlive this. Throws `InputError`.
   FieldPath(const Shape& whole, std::string_view text);
 
+  const std::string& text() const { return text_; }
   const Shape& shape() const { return *field_; }
   // These give none if `value` lacks the field, since a list is too short or an optional empty.
   std::optional<std::span<const std::byte>> find(std::span<const std::byte> value) const;
   std::optional<Bytes> replaced(std::span<const std::byte> value, std::span<const std::byte> field) const;
 
  private:
+  std::string text_;
   const Shape* whole_;
   const Shape* field_;
   /// The number of a record's field or of an item. An optional's value is its item 0.

@@ -33,13 +33,10 @@ struct ListedEdit {
   JsonObject members() const;
 };
 
-struct RequestedEdit {
-  ListedEdit listed;
-  Bytes input;
-};
-
-/// What `POST entities/ID` asks for.
-RequestedEdit requested_edit(const World& world, const Question& question);
+/// The input that `POST entities/ID` asks for.
+Bytes requested_edit(const World& world, const Question& question);
+/// Takes such an input, which the world has accepted.
+ListedEdit listed_edit(const World& world, const WorldInput& input);
 
 struct ListedSystem {
   const Plan* layer;

@@ -80,7 +80,7 @@ JsonObject ListedEdit::members() const {
       .add("tick", tick);
 }
 
-RequestedEdit requested_edit(const World& world, const Question& question) {
+Bytes requested_edit(const World& world, const Question& question) {
   const EntityId id = entity_in(question);
   const JsonNode root = parse_json(question.body);
   const Json body{root, ""};
@@ -101,8 +101,19 @@ RequestedEdit requested_edit(const World& world, const Question& question) {
     // The game's own code makes and checks the value, and may throw anything.
     throw InputError(error.what());
   }
-  return {{id, name, field, {json_of(path.shape(), edit.value, Defaults::written)}, world.tick() + 1},
-          edit::detail::encode_field_edit(id, name, field, edit.value)};
+  return edit::detail::encode_field_edit(id, name, field, edit.value);
+}
+
+ListedEdit listed_edit(const World& world, const WorldInput& input) {
+  TickInputs decoded;
+  decode_input(plan_of(world), input.bytes, {}, decoded);
+  const Edit& edit = decoded.edits.at(0);
+  const auto& [component, path, value] = edit.field.value();
+  return {edit.entity,
+          std::string{plan_of(world).components[component].type->name},
+          path.text(),
+          {json_of(path.shape(), value, Defaults::written)},
+          input.tick};
 }
 
 }  // namespace shardless::inspect

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstdint>
 #include <string>
 
 namespace shardless::inspect {
@@ -10,18 +9,11 @@ namespace shardless::inspect {
 struct Heartbeat {
   /// Of its process.
   std::string label{};
-  /// Random, and new each time that the world is opened.
-  std::uint64_t session = 0;
-  std::uint64_t opening_tick = 0;
-  std::uint64_t durable_tick = 0;
   /// The world is stuck if no other comes in this time. 0: it is closing.
   double seconds = 0;
 
   static void describe(auto& field) {
     field("label", &Heartbeat::label);
-    field("session", &Heartbeat::session);
-    field("opening_tick", &Heartbeat::opening_tick);
-    field("durable_tick", &Heartbeat::durable_tick);
     field("seconds", &Heartbeat::seconds);
   }
 };

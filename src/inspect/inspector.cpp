@@ -45,14 +45,17 @@ JsonObject gateway_json(const std::pair<const std::uint64_t, std::string>& gatew
 Inspector::Inspector(Subject subject, Office& office)
     : subject_(std::move(subject)),
       office_(&office),
+      session_{unique_id()},
+      opening_tick_(world().tick()),
       heartbeat_{.label = label_of_this_process(),
-                 .session = unique_id(),
-                 .opening_tick = world().tick(),
                  .seconds = in_seconds(stuck_after(plan_of(world()).world.tick_hz))},
       hours_(office.desk, from_seconds(heartbeat_.seconds)) {
   office.ticks.forget_after(world().tick());
   const auto record = [&office](const std::shared_ptr<const Frame>& frame) { office.faults.add(*frame); };
   subject_.live != nullptr ? subject_.live->subscribe({}, record) : subject_.replay->subscribe({}, record);
+  if (subject_.live != nullptr) {
+    for (const WorldInput& input : LiveAccess::pending_inputs(*subject_.live)) list_edit(input);
+  }
   beat();
 }
 
@@ -76,9 +79,8 @@ std::vector<ServiceGauge> Inspector::services() const {
 void Inspector::beat() {
   constexpr std::chrono::milliseconds period{100};
   next_beat_ = system_clock().now() + period;
-  heartbeat_.durable_tick = durable_tick();
   office_->desk.beat(heartbeat_);
-  if (archive_) archive_->set_last_tick(heartbeat_.durable_tick);
+  if (archive_) archive_->set_last_tick(durable_tick());
 }
 
 void Inspector::attend() {
@@ -99,7 +101,7 @@ void Inspector::take(Request& request) {
   if (question.kind == Question::Kind::get && question.is_about_the_past() && !subject_.location.empty())
     return ask_archive(request);
   request.answer([&]() -> Answer {
-    if (question.is_edit()) return edit(question);
+    if (question.is_edit()) return {200, edit(question)};
     if (question.kind == Question::Kind::metrics)
       return {200, world_metrics(world(), *office_, durable_tick()) + service_metrics(services())};
     return {200, question.kind == Question::Kind::post ? obey(question) : read(question)};
@@ -157,23 +159,23 @@ std::string Inspector::obey(const Question& question) {
   return JsonObject{}.add("tick", world().tick()).json();
 }
 
-Answer Inspector::edit(const Question& question) {
+std::string Inspector::edit(const Question& question) {
   check_parameters(question, {});
   LiveWorld& live = need_live_world();
-  RequestedEdit asked = requested_edit(world(), question);
-  live.submit({.bytes = std::move(asked.input)});
+  // A world that runs must not wait for the disk.
+  const WorldInput& input =
+      LiveAccess::submit_durably(live, requested_edit(world(), question), office_->paused);
+  return list_edit(input).members().add("session", session_).json();
+}
+
+const ListedEdit& Inspector::list_edit(const WorldInput& input) {
   if (edits_.size() == max_listed_edits) edits_.pop_front();
-  const ListedEdit& listed = edits_.emplace_back(std::move(asked.listed));
   ++edits_taken_;
-  return {200, listed.members().add("session", EntityId{heartbeat_.session}).json(), heartbeat_.session,
-          listed.tick};
+  return edits_.emplace_back(listed_edit(world(), input));
 }
 
 JsonObject Inspector::opening() const {
-  return JsonObject{}
-      .add("tick", world().tick())
-      .add("session", EntityId{heartbeat_.session})
-      .add("opening_tick", heartbeat_.opening_tick);
+  return JsonObject{}.add("tick", world().tick()).add("session", session_).add("opening_tick", opening_tick_);
 }
 
 std::string Inspector::edits_answer() const {

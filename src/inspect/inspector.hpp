@@ -35,7 +35,6 @@ class Inspector {
   /// Between ticks. A cluster's `Interrupted` passes through.
   void attend();
   void after_tick(Duration took);
-  bool has_waiting_edits() const { return !edits_.empty() && edits_.back().tick > world().tick(); }
 
  private:
   const World& world() const;
@@ -45,7 +44,8 @@ class Inspector {
   void beat();
   void take(Request& request);
   void ask_archive(Request& request);
-  Answer edit(const Question& question);
+  std::string edit(const Question& question);
+  const ListedEdit& list_edit(const WorldInput& input);
   std::string edits_answer() const;
   std::string read(const Question& question) const;
   std::string obey(const Question& question);
@@ -57,6 +57,9 @@ class Inspector {
 
   Subject subject_;
   Office* office_;
+  /// Random, and new each time that the world is opened.
+  EntityId session_;
+  std::uint64_t opening_tick_;
   Heartbeat heartbeat_;
   Instant next_beat_;
   Desk::Hours hours_;

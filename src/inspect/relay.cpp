@@ -76,10 +76,7 @@ void Relay::ask(cluster::MemberId gateway, Request request) {
   const std::scoped_lock lock{mutex_};
   while (!pending_.empty() && pending_.begin()->second.request.has_expired())
     expired.insert(pending_.extract(pending_.begin()));
-  if (gateway != 0 || is_world_open()) send(gateway, std::move(request));
-}
-
-void Relay::send(cluster::MemberId gateway, Request request) {
+  if (gateway == 0 && !is_world_open()) return;
   broker_->publish(subjects_.questions(gateway),
                    cluster::pack(RelayedQuestion{id_, ++asked_, request.question()}));
   pending_.emplace(asked_, Pending{std::move(request)});
@@ -100,28 +97,6 @@ void Relay::hear_heartbeat(std::span<const std::byte> bytes) {
   const std::scoped_lock lock{mutex_};
   heartbeat_ = std::move(*heard);
   heartbeat_at_ = system_clock().now();
-  for (UnsavedEdit& edit : std::exchange(edits_, {})) {
-    const bool is_known = edit.session == heartbeat_.session;
-    if (edit.tick <= (is_known ? heartbeat_.durable_tick : heartbeat_.opening_tick)) continue;
-    if (is_known || heartbeat_.seconds == 0) {
-      edits_.push_back(std::move(edit));
-    } else {
-      hand_in_again(std::move(edit));
-    }
-  }
-}
-
-void Relay::hand_in_again(UnsavedEdit edit) {
-  Question question = edit.question;
-  send(0, {std::move(question), [this, edit = std::move(edit)](const Answer& answer) {
-             if (answer.status == Answer::unavailable().status) keep(edit);
-           }});
-}
-
-void Relay::keep(UnsavedEdit edit) {
-  const std::scoped_lock lock{mutex_};
-  if (edits_.size() == max_unsaved_edits) edits_.pop_front();
-  edits_.push_back(std::move(edit));
 }
 
 void Relay::hear(std::span<const std::byte> bytes) {
@@ -138,10 +113,7 @@ void Relay::hear(std::span<const std::byte> bytes) {
   auto done = pending_.extract(found);
   lock.unlock();
   const auto whole = cluster::unpack<Answer>(done.mapped().answer);
-  if (!whole || !follows_on) return;
-  Request& request = done.mapped().request;
-  if (whole->edit_tick != 0) keep({request.question(), whole->session, whole->edit_tick});
-  request.reply(*whole);
+  if (whole && follows_on) done.mapped().request.reply(*whole);
 }
 
 RelayedDesk::RelayedDesk(net::Broker& broker, const std::string& world, cluster::MemberId gateway, Desk& desk)

@@ -3,16 +3,11 @@
 #include "cluster/tidings.hpp"
 #include "inspect/desk.hpp"
 
-#include <deque>
-
 namespace shardless::inspect {
 
 /// Takes questions over NATS to a cluster's coordinator or gateways. Threads may use it at the same time.
 class Relay {
  public:
-  /// Of those that no crash can take back yet, it hands in this many again.
-  static constexpr std::size_t max_unsaved_edits = 1000;
-
   Relay(net::Broker& broker, const std::string& world, Duration lease);
 
   /// Whether a coordinator has the world open, and is not stuck.
@@ -25,21 +20,12 @@ class Relay {
     Request request;
     Bytes answer{};
   };
-  /// One that the world has taken, and would forget if its workers changed.
-  struct UnsavedEdit {
-    Question question;
-    std::uint64_t session;
-    std::uint64_t tick;
-  };
 
-  // Under the lock.
+  /// Under the lock.
   bool is_world_open() const;
-  void send(cluster::MemberId gateway, Request request);
-  void hand_in_again(UnsavedEdit edit);
 
   void hear(std::span<const std::byte> bytes);
   void hear_heartbeat(std::span<const std::byte> bytes);
-  void keep(UnsavedEdit edit);
   void begin_epoch();
 
   net::Broker* broker_;
@@ -50,7 +36,6 @@ class Relay {
   std::uint64_t asked_ = 0;
   Heartbeat heartbeat_;
   Instant heartbeat_at_;
-  std::deque<UnsavedEdit> edits_;
   std::map<std::uint64_t, Pending> pending_;
   cluster::Tidings tidings_;
   std::unique_ptr<net::Broker::Subscription> answers_;

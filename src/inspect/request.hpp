@@ -39,15 +39,10 @@ struct Answer {
 
   int status = 200;
   std::string body{};
-  /// For an edit that was taken: the `Heartbeat::session` that has it, and the tick that it waits for.
-  std::uint64_t session = 0;
-  std::uint64_t edit_tick = 0;
 
   static void describe(auto& field) {
     field("status", &Answer::status);
     field("body", &Answer::body);
-    field("session", &Answer::session);
-    field("edit_tick", &Answer::edit_tick);
   }
 };
 

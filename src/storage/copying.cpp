@@ -32,6 +32,15 @@ void copy_blocks(Storage& from, const Snapshot& snapshot, Storage& to, SnapshotI
   }
 }
 
+std::vector<Bytes> readable_pending_inputs(Storage& from) {
+  try {
+    return from.pending_inputs();
+  } catch (const InputError&) {
+    // As with a block, damage here must not cost the rest of the world.
+    return {};
+  }
+}
+
 }  // namespace
 
 bool marks_unfinished_copy(const StoredSnapshot& snapshot) { return snapshot.manifest == unfinished_mark(); }
@@ -58,6 +67,8 @@ void copy_world(Storage& from, Storage& to) {
   std::vector<SnapshotId> damaged;
   const std::vector<Snapshot> snapshots = list_snapshots(from, &damaged);
   if (snapshots.empty()) throw InputError("it holds no snapshot");
+  // Before the journal, which has any that are dropped meanwhile.
+  const std::vector<Bytes> pending = readable_pending_inputs(from);
   const std::vector<StoredSegment> journal = from.journal_after(0);
   // The journal reaches from the first to the last of those that were there both before and after it was
   // read.
@@ -76,6 +87,7 @@ void copy_world(Storage& from, Storage& to) {
       to.complete_snapshot({id, snapshot.manifest});
     }
     for (const StoredSegment& segment : join_segments(journal)) to.append(segment);
+    for (const Bytes& inputs : pending) to.add_pending_inputs(inputs);
   });
 }
 

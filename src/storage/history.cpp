@@ -11,6 +11,14 @@
 #include <algorithm>
 
 namespace shardless::storage {
+namespace {
+
+Segment decode_segment(const StoredSegment& stored) {
+  return decode_whole<Segment>(
+      upgraded(unseal(stored.sealed, combine(stored.first_tick, stored.last_tick)), 1));
+}
+
+}  // namespace
 
 StoredSegment seal_segment(const Segment& segment) {
   ByteWriter out;
@@ -22,8 +30,7 @@ StoredSegment seal_segment(const Segment& segment) {
 
 Segment open_segment(const StoredSegment& stored) {
   try {
-    return decode_whole<Segment>(
-        upgraded(unseal(stored.sealed, combine(stored.first_tick, stored.last_tick)), 1));
+    return decode_segment(stored);
   } catch (const NewerFormat&) {
     throw;
   } catch (const InputError& error) {
@@ -31,6 +38,14 @@ Segment open_segment(const StoredSegment& stored) {
         fmt::format("the journal of ticks {0} to {1}: {2}; --resume-before {0} goes on without it",
                     stored.first_tick, stored.last_tick, error.what()));
   }
+}
+
+Bytes seal_pending_inputs(std::vector<WorldInput> inputs) {
+  return seal_segment({.inputs = std::move(inputs)}).sealed;
+}
+
+std::vector<WorldInput> open_pending_inputs(Bytes sealed) {
+  return decode_segment({0, 0, std::move(sealed)}).inputs;
 }
 
 std::vector<Snapshot> list_snapshots(Storage& storage, std::vector<SnapshotId>* damaged) {

@@ -38,6 +38,11 @@ StoredSegment seal_segment(const Segment& segment);
 /// Throws `InputError`, naming the ticks.
 Segment open_segment(const StoredSegment& stored);
 
+/// Pending inputs are stored as a segment without ticks.
+Bytes seal_pending_inputs(std::vector<WorldInput> inputs);
+/// Throws `InputError`.
+std::vector<WorldInput> open_pending_inputs(Bytes sealed);
+
 struct Snapshot {
   SnapshotId id;
   Manifest manifest;

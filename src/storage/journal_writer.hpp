@@ -11,8 +11,10 @@ namespace shardless::storage {
 /// `durable_tick` throws that failure.
 class JournalWriter {
  public:
-  /// Each segment starts as a copy of `blank`.
-  JournalWriter(Storage& storage, Clock& clock, Segment blank, std::uint64_t durable_tick);
+  /// Each segment starts as a copy of `blank`. `pending_until` is the last tick that the storage has pending
+  /// inputs for, if it has any.
+  JournalWriter(Storage& storage, Clock& clock, Segment blank, std::uint64_t durable_tick,
+                std::optional<std::uint64_t> pending_until = {});
   JournalWriter(const JournalWriter&) = delete;
   JournalWriter& operator=(const JournalWriter&) = delete;
   /// Writes what is left, if it can.
@@ -20,6 +22,9 @@ class JournalWriter {
 
   /// Waits while the disk is so far behind that a crash could lose more than a second.
   void add(const Frame& frame, std::optional<std::string> state_hash);
+  /// Stores an input at once, and until its tick is durable. Their ticks must not fall.
+  void add_pending(WorldInput input);
+  void wait_for_pending();
   /// Has what was added written at once, since something waits for it.
   void hurry();
   /// Does not wait for a tick that was never added, as when a subscriber or the recording failed in it.
@@ -28,14 +33,19 @@ class JournalWriter {
 
  private:
   void work();
+  void write(const std::optional<Segment>& segment, std::vector<WorldInput> pending);
   void wait(std::unique_lock<std::mutex>& lock, std::uint64_t tick);
 
   Storage* storage_;
   const Clock* clock_;
   Segment blank_;
+  /// Only for the thread that writes.
+  std::optional<std::uint64_t> pending_until_;
   mutable std::mutex mutex_;
   Condition changed_;
   std::optional<Segment> open_;
+  std::vector<WorldInput> pending_;
+  std::size_t unwritten_pending_ = 0;
   std::size_t open_bytes_ = 0;
   Instant opened_at_;
   /// When the segment that is being written was opened.

@@ -13,8 +13,8 @@ Keeper::Keeper(Storage& storage, Premises& premises, const World& world, KeepOpt
       options_(std::move(options)),
       start_(start),
       before_snapshot_(std::move(before_snapshot)),
-      journal_(storage, *clock_, {.build = start.build, .resumed_before = start.resumed_before},
-               world.tick()),
+      journal_(storage, *clock_, {.build = start.build, .resumed_before = start.resumed_before}, world.tick(),
+               start.pending_until),
       snapshot_tick_(start.snapshot_tick),
       seconds_since_(start.recovery_seconds),
       layer_seconds_seen_(layer_seconds()) {

@@ -21,6 +21,8 @@ class Keeper {
     double recovery_seconds = 0;
     /// These go once the next snapshot is whole.
     std::vector<SnapshotId> damaged{};
+    /// See `JournalWriter`.
+    std::optional<std::uint64_t> pending_until{};
   };
 
   /// `before_snapshot` is called on another thread, before a snapshot becomes visible.

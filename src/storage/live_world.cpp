@@ -53,6 +53,8 @@ class LiveWorld::Parts {
       keeper_.emplace(*storage_, premises, *world, options_.keep, start, [this] { sync_recording(); });
       world->subscribe({.inputs = true}, [this](const auto& frame) { frame_ = frame; });
     }
+    if (resumed) pending = std::move(recovered->pending);
+    for (const WorldInput& input : pending) world->submit(input);
     if (!game.definition().services.empty())
       services_.emplace(*world, call_keys_, options_.warn, options_.service_wait_seconds);
   }
@@ -69,6 +71,7 @@ class LiveWorld::Parts {
     const Clock& clock = *WorldAccess::state(*world).seat.clock;
     const Instant began = clock.now();
     world->step();
+    std::erase_if(pending, [&](const WorldInput& input) { return input.tick <= world->tick(); });
     if (recorder_) {
       const TimedActivity recording{Activity::Kind::recording};
       recorder_->record(*world);
@@ -78,6 +81,19 @@ class LiveWorld::Parts {
     if (services_ && services_->take_new_calls() && keeper_) keeper_->journal().hurry();
     if (services_) services_->release(durable_tick());
     stopped_ = false;
+  }
+
+  const WorldInput& submit_durably(Bytes bytes, bool waits) {
+    WorldInput input{.tick = pending.empty() ? world->tick() + 1 : pending.back().tick,
+                     .bytes = std::move(bytes)};
+    world->submit(input);
+    if (keeper_) {
+      keeping([&] {
+        keeper_->journal().add_pending(input);
+        if (waits) keeper_->journal().wait_for_pending();
+      });
+    }
+    return pending.emplace_back(std::move(input));
   }
 
   std::uint64_t durable_tick() {
@@ -154,6 +170,7 @@ class LiveWorld::Parts {
  public:
   std::optional<World> world;
   bool resumed = false;
+  std::vector<WorldInput> pending;
 
  private:
   storage::CallKeys call_keys_;
@@ -173,6 +190,10 @@ LiveWorld LiveAccess::open(const Game& game, const LiveOptions& options, storage
 }
 
 bool LiveAccess::is_saving(LiveWorld& live) { return live.parts_->is_saving(); }
+const WorldInput& LiveAccess::submit_durably(LiveWorld& live, Bytes input, bool waits) {
+  return live.parts_->submit_durably(std::move(input), waits);
+}
+std::span<const WorldInput> LiveAccess::pending_inputs(const LiveWorld& live) { return live.parts_->pending; }
 std::vector<ServiceGauge> LiveAccess::service_gauges(const LiveWorld& live) {
   return live.parts_->service_gauges();
 }

@@ -1,7 +1,9 @@
 #include "storage/recovery.hpp"
 
 #include "net/nats.hpp"
+#include "storage/migrations.hpp"
 #include "storage/playback.hpp"
+#include "storage/shapes.hpp"
 #include "storage/snapshot.hpp"
 #include "world/world_state.hpp"
 
@@ -20,6 +22,36 @@ std::string free_backup_name(const std::string& location) {
     std::string name = fmt::format("{}.backup-{}", file, number);
     if (!std::filesystem::exists(name)) return name;
   }
+}
+
+std::set<std::uint64_t> resumed_before_in(std::span<const Snapshot> snapshots) {
+  std::set<std::uint64_t> ticks;
+  for (const auto& [id, manifest] : snapshots)
+    ticks.insert(manifest.resumed_before.begin(), manifest.resumed_before.end());
+  return ticks;
+}
+
+/// An edit holds a field's bytes, which no migration converts.
+bool keeps_its_meaning(const WorldInput& edit, const Manifest& saved, const Plan& plan) {
+  TickInputs decoded;
+  try {
+    decode_input(plan, edit.bytes, {}, decoded);
+  } catch (const InputError&) {
+    return false;
+  }
+  if (decoded.edits.empty() || !decoded.edits.front().field) return false;
+  const Schema::Entry& component = plan.components[decoded.edits.front().field->component];
+  const auto is_same = [&](const StoredType& type) {
+    return type.role == StoredType::Role::component && type.name == component.type->name &&
+           (component.transient || decode_shape(type.shape).same_as(component.shape));
+  };
+  const auto of_component = [&](std::map<std::string, std::uint32_t> conversions) {
+    std::erase_if(conversions,
+                  [&](const auto& entry) { return !entry.first.starts_with(component.type->name); });
+    return conversions;
+  };
+  return std::ranges::any_of(saved.types, is_same) &&
+         (!saved.conversions || of_component(*saved.conversions) == of_component(conversions_of(plan)));
 }
 
 class Recovery {
@@ -42,8 +74,8 @@ class Recovery {
     if (snapshots_.empty())
       throw InputError(start_.damaged.empty() ? "it holds no snapshot to resume from"
                                               : "it is damaged: no snapshot has a sound manifest");
+    start_.resumed_before = resumed_before_in(snapshots_);
     for (const auto& [id, manifest] : snapshots_) {
-      start_.resumed_before.insert(manifest.resumed_before.begin(), manifest.resumed_before.end());
       if (manifest.call_keys) call_keys_ = manifest.call_keys;
     }
     for (const SnapshotId id : start_.damaged)
@@ -54,6 +86,7 @@ class Recovery {
     premises_.on_world(world);
     if (recorder != nullptr) recorder->resume(world);
     replay(world, recorder);
+    read_pending(world);
     report(world);
     drop_the_rest(world);
 
@@ -62,7 +95,7 @@ class Recovery {
     const Manifest& manifest = restored_.manifest;
     if (manifest.build == start_.build && manifest.call_keys == start_.call_keys && start_.damaged.empty())
       start_.snapshot_tick = manifest.tick;
-    return {std::move(world), std::move(start_)};
+    return {std::move(world), std::move(start_), std::move(pending_)};
   }
 
  private:
@@ -164,6 +197,33 @@ class Recovery {
     if (options_.run.on_fault == OnFault::stop) state.stop_on_faults();
   }
 
+  void read_pending(const World& world) {
+    try {
+      for (Bytes& sealed : storage_.pending_inputs()) {
+        for (WorldInput& input : open_pending_inputs(std::move(sealed))) {
+          start_.pending_until = input.tick;
+          if (input.tick > world.tick()) pending_.push_back(std::move(input));
+        }
+      }
+    } catch (const InputError& error) {
+      start_.pending_until = start_.pending_until.value_or(world.tick());
+      options_.warn(fmt::format("some edits that waited for their tick are lost: {}", error.what()));
+    }
+    if (pending_.empty()) return;
+    // They belong to the ticks that are dropped.
+    drops_pending_ = limit_ != UINT64_MAX || playback_->other_build().has_value();
+    if (drops_pending_ || is_same_game(restored_.manifest.build, start_.build)) return;
+    const Plan& plan = WorldAccess::state(world).plan;
+    drops_pending_ = !std::ranges::all_of(
+        pending_, [&](const WorldInput& edit) { return keeps_its_meaning(edit, restored_.manifest, plan); });
+    if (!drops_pending_ || keep_.discard_journal) return;
+    throw InputError(
+        fmt::format("an edit waits for tick {}, and this build has changed the type that it sets; let the "
+                    "old build run that "
+                    "tick, or pass --discard-journal to lose the edits that wait",
+                    pending_.back().tick));
+  }
+
   void report(const World& world) const {
     const Manifest& manifest = restored_.manifest;
     for (const std::string& damage : damage_) options_.warn(damage + "; the world is whole without it");
@@ -175,14 +235,19 @@ class Recovery {
   }
 
   void drop_the_rest(const World& world) {
-    const bool drops =
-        snapshots_.back().manifest.tick > world.tick() || !storage_.journal_after(world.tick()).empty();
+    const bool drops = drops_pending_ || snapshots_.back().manifest.tick > world.tick() ||
+                       !storage_.journal_after(world.tick()).empty();
     if (!drops && lost_fields_.empty()) return;
     const std::string backup = free_backup_name(storage_.name());
     storage_.back_up(backup);
     for (const std::string& path : lost_fields_)
       options_.log(fmt::format("dropped the field {}, which the game lacks; {} still has it", path, backup));
     if (!drops) return;
+    if (drops_pending_) {
+      storage_.drop_pending_inputs();
+      pending_.clear();
+      start_.pending_until.reset();
+    }
     cut_history(storage_, world.tick(), std::exchange(start_.damaged, {}));
     options_.log(fmt::format("dropped what came after tick {}; {} still has it", world.tick(), backup));
   }
@@ -202,14 +267,14 @@ class Recovery {
   Snapshot restored_{};
   std::optional<Playback> playback_;
   std::vector<std::string> lost_fields_;
+  std::vector<WorldInput> pending_;
+  bool drops_pending_ = false;
 };
 
 }  // namespace
 
 std::set<std::uint64_t> ticks_resumed_before(Storage& storage, std::span<const Snapshot> snapshots) {
-  std::set<std::uint64_t> ticks;
-  for (const auto& [id, manifest] : snapshots)
-    ticks.insert(manifest.resumed_before.begin(), manifest.resumed_before.end());
+  std::set<std::uint64_t> ticks = resumed_before_in(snapshots);
   for (const StoredSegment& stored :
        storage.journal_after(snapshots.empty() ? 0 : snapshots.back().manifest.tick)) {
     try {

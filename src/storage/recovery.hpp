@@ -8,6 +8,8 @@ namespace shardless::storage {
 struct Recovered {
   World world;
   Keeper::Start start;
+  /// Those that were stored for a tick that has not run. They have not been submitted.
+  std::vector<WorldInput> pending;
 };
 
 /// Restores the last snapshot and replays the journal, or returns none if the storage has no world yet. It

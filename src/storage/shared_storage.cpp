@@ -109,6 +109,26 @@ class SharedStorage final : public Storage {
     });
   }
 
+  std::vector<Bytes> pending_inputs() override {
+    std::vector<Bytes> found;
+    log_->read([&](const LogView&) {
+      found.clear();
+      for (auto head = records_->next("pending.head", 1); head;
+           head = records_->next("pending.head", head->sequence + 1))
+        found.push_back(log_->body("pending", head->sequence));
+    });
+    return found;
+  }
+
+  // The root does not lead to these. One that a deletion has missed names a tick that has passed.
+  void add_pending_inputs(const Bytes& sealed) override {
+    log_->write([&](SharedLog::Writer& writer) { writer.add("pending", sealed, writer.view().root); });
+  }
+
+  void drop_pending_inputs() override {
+    records_->purge("pending.>", log_->write([](SharedLog::Writer&) {}).position);
+  }
+
   void prune(std::span<const SnapshotId> snapshots, std::uint64_t journal_up_to) override {
     const LogView view =
         change_catalogue(snapshots, [&](SharedLog::Writer& writer, Catalogue&, LogRoot& root) {

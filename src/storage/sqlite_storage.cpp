@@ -19,6 +19,9 @@ namespace fs = std::filesystem;
 /// "SHRD".
 constexpr std::uint64_t application_id = 0x53485244;
 constexpr std::uintmax_t smallest_page = 512;
+/// Pending inputs are stored as the blocks of a snapshot that there never is, so they need no table of their
+/// own.
+constexpr SnapshotId pending_id = 0;
 constexpr std::array<std::string_view, 3> table_definitions{
     "CREATE TABLE snapshots (id INTEGER PRIMARY KEY, manifest BLOB NOT NULL)",
     "CREATE TABLE blocks (snapshot INTEGER NOT NULL, number INTEGER NOT NULL, data BLOB NOT NULL, PRIMARY "
@@ -156,6 +159,26 @@ class SqliteStorage final : public Storage {
 
   void append(const StoredSegment& segment) override {
     write([&] { insert(segment); });
+  }
+
+  std::vector<Bytes> pending_inputs() override {
+    const std::scoped_lock lock{mutex_};
+    std::vector<Bytes> found;
+    database_->query("SELECT data FROM blocks WHERE snapshot = ? ORDER BY number", {pending_id},
+                     [&](const Database::Row& row) { found.push_back(row.bytes(0)); });
+    return found;
+  }
+
+  void add_pending_inputs(const Bytes& sealed) override {
+    write([&] {
+      database_->run(
+          "INSERT INTO blocks SELECT ?, coalesce(max(number), 0) + 1, ? FROM blocks WHERE snapshot = ?",
+          {pending_id, sealed, pending_id});
+    });
+  }
+
+  void drop_pending_inputs() override {
+    write([&] { drop({&pending_id, 1}); });
   }
 
   void prune(std::span<const SnapshotId> snapshots, std::uint64_t journal_up_to) override {

@@ -48,6 +48,11 @@ class Storage {
   virtual void complete_snapshot(const StoredSnapshot& snapshot) = 0;
   virtual void append(const StoredSegment& segment) = 0;
 
+  /// Records of inputs whose tick may not be in the journal, in the order added.
+  virtual std::vector<Bytes> pending_inputs() = 0;
+  virtual void add_pending_inputs(const Bytes& sealed) = 0;
+  virtual void drop_pending_inputs() = 0;
+
   /// Drops these snapshots, and the segments that end at or before the tick.
   virtual void prune(std::span<const SnapshotId> snapshots, std::uint64_t journal_up_to) = 0;
   /// Drops these snapshots, and the segments that end after the tick. `last` stands in for one that straddles

@@ -17,6 +17,7 @@ class Verifier {
     attempt([&] { storage_.check_structure(); });
     attempt([&] { check_snapshots(); });
     attempt([&] { check_journal(); });
+    attempt([&] { storage::naming_file("the edits that wait", [&] { check_pending_inputs(); }); });
     print_line(problems_ != 0
                    ? fmt::format("{} is damaged: {}", storage_.name(), counted(problems_, "problem"))
                    : fmt::format("{} is sound: {} and {} of journal", storage_.name(),
@@ -84,6 +85,10 @@ class Verifier {
       journal_ticks_ += stored.last_tick - stored.first_tick + 1;
     }
     if (!ticks_.empty()) expect_ticks_up_to(ticks_.back());
+  }
+
+  void check_pending_inputs() {
+    for (Bytes& sealed : storage_.pending_inputs()) storage::open_pending_inputs(std::move(sealed));
   }
 
   storage::Storage& storage_;

@@ -48,7 +48,7 @@ test("[ goes to the tick before the one at which the world has just paused", asy
   await inspector.sees("#map-note", new RegExp(`^Saved world at tick ${(tick - 2).toLocaleString("en")}$`));
 });
 
-test("an edit shows for as long as it waits, and a restart that drops it is told", async (t) => {
+test("an edit shows for as long as it waits, also after a restart, and one that is dropped is told", async (t) => {
   const flags = ["--world", join(temporaryFolder(), "walkers.db"), "--paused"];
   const inspector = await inspect(t, "walkers", flags);
   const { page } = inspector;
@@ -64,7 +64,12 @@ test("an edit shows for as long as it waits, and a restart that drops it is told
   await inspector.selectFirstEntity();
   await inspector.sees(".field .pending", "Becomes 33 in tick 2");
 
-  await restart(t, inspector, "walkers", flags);
+  const game = await restart(t, inspector, "walkers", flags);
+  await page.reload();
+  await inspector.selectFirstEntity();
+  await inspector.sees(".field .pending", "Becomes 33 in tick 2");
+
+  await restart(t, { game }, "walkers", [...flags, "--resume-before", "2"]);
   await inspector.sees(".field .dropped", "The change to 33 was dropped");
   assert.equal(await page.locator(".field :is(.pending, .dropped)").count(), 1);
   await inspector.edit("Walker.company", "34");

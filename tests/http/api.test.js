@@ -72,7 +72,7 @@ test("an edit is journalled, so that the past and a replay have it too", async (
   assert.match((await api.call("hash?at=31")).error, /up to 30/);
   await api.get(`entities/${id}`, { component: "Walker", field: "number", value: 5 });
   await stopCleanly(game);
-  assert.match(game.log, /last edits are dropped/);
+  assert.match(game.log, /last edits still wait/);
 
   const replay = new Program(t, "walkers", [...world, "--replay", "--report", "-"]);
   assert.equal(await replay.ended, 0, replay.log);
@@ -83,6 +83,17 @@ test("an edit is journalled, so that the past and a replay have it too", async (
   assert.equal((await saved.api.step(1000)).tick, 30);
   assert.equal((await saved.api.get("hash?at=4")).state_hash, hashAfterEdit);
   await stopCleanly(saved.game);
+
+  const resumed = await startWithApi(t, "walkers", ["--paused", ...world]);
+  await resumed.api.get(`entities/${id}`, { component: "Walker", field: "company", value: 6 });
+  await resumed.game.stop("SIGKILL");
+  const recovered = await startWithApi(t, "walkers", ["--paused", ...world]);
+  const { edits } = await recovered.api.get("edits");
+  assert.deepEqual(edits.map(({ field, value, tick }) => [field, value, tick]), [["number", 5, 31], ["company", 6, 31]]);
+  await recovered.api.step(1);
+  const { number, company } = await recovered.api.component(id, "Walker");
+  assert.deepEqual([number, company], [5, 6]);
+  await stopCleanly(recovered.game);
 });
 
 test("a long replay holds up neither the history, nor the next tick that its viewer asks for", async (t) => {

@@ -73,6 +73,18 @@ test("edits that wait outlast the death of any worker, and apply in their order"
   await stopCleanly(game);
 });
 
+test("an edit that waits outlasts the whole cluster, with the process that took it", async (t) => {
+  const flags = ["--workers", "2", "--paused", "--world", join(temporaryFolder(), "world.db")];
+  const first = await startWithApi(t, "walkers", flags);
+  const [id] = (await first.api.get("entities")).ids;
+  await first.api.get(`entities/${id}`, { component: "Walker", field: "company", value: 33 });
+  await stopCleanly(first.game);
+  const { game, api } = await startWithApi(t, "walkers", flags);
+  assert.equal((await api.step(1)).tick, 1);
+  assert.equal((await api.component(id, "Walker")).company, 33);
+  await stopCleanly(game);
+});
+
 test("any gateway tells of the clients of another, and a resume outlasts the coordinator", async (t) => {
   const { game } = await startWithApi(t, "hello", ["--workers", "2", "--gateways", "2", "--paused"]);
   const [, one, other] = await game.waitForLog(/(http:\S+)\/metrics[^]*(http:\S+)\/metrics/);

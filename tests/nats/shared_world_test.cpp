@@ -39,6 +39,8 @@ std::string contents_of(Storage& storage, std::uint64_t after_tick = 0) {
   }
   for (const auto& [first, last, sealed] : storage.journal_after(after_tick))
     text += fmt::format("ticks {} to {} {:x}\n", first, last, content_hash(sealed));
+  for (const Bytes& sealed : storage.pending_inputs())
+    text += fmt::format("pending {:x}\n", content_hash(sealed));
   return text;
 }
 
@@ -86,6 +88,10 @@ void expect_to_act_like_sqlite(AnyNats& nats, std::uint64_t seed, std::uint64_t 
   for (std::uint64_t step = 0; step < steps; ++step) {
     change(*file, combine(seed, step));
     change(*leader.storage, combine(seed, step));
+    for (Storage* storage : {file.get(), leader.storage.get()}) {
+      if (step % 7 == 0) storage->drop_pending_inputs();
+      if (step % 7 % 4 == 2) storage->add_pending_inputs(noise(step, 1 + (step * 500 % (3 * small_payload))));
+    }
     const std::uint64_t after = step % 2 * step;
     ASSERT_EQ(contents_of(*reader.storage, after), contents_of(*file, after)) << seed << ", step " << step;
   }
