@@ -7,8 +7,9 @@
 /// error's.
 namespace shardless::app {
 
-/// `is_journaled`: whether the journal holds the tick that failed. For a world that one process runs, this
-/// tries its advice on a copy in memory, so that world must have been let go of.
+/// `is_journaled`: whether the journal holds the tick that failed. `edits`: those that will wait for it
+/// again. For a world that one process runs, this tries its advice on a copy in memory, so that world must
+/// have been let go of.
 std::string advice_after(const TickFailure& failure, bool is_journaled, std::span<const WorldInput> edits,
                          const Invocation& invocation);
 

@@ -59,6 +59,7 @@ void write_new_world(Storage& storage, detail::FunctionRef<void()> write) {
   const SnapshotId mark = storage.begin_snapshot();
   storage.complete_snapshot({mark, unfinished_mark()});
   storage.cut(left_over, 0, std::nullopt);
+  storage.drop_pending_inputs();
   write();
   storage.prune({&mark, 1}, 0);
 }

@@ -1,9 +1,8 @@
 #include "storage/recovery.hpp"
 
 #include "net/nats.hpp"
-#include "storage/migrations.hpp"
+#include "storage/pending_inputs.hpp"
 #include "storage/playback.hpp"
-#include "storage/shapes.hpp"
 #include "storage/snapshot.hpp"
 #include "world/world_state.hpp"
 
@@ -29,29 +28,6 @@ std::set<std::uint64_t> resumed_before_in(std::span<const Snapshot> snapshots) {
   for (const auto& [id, manifest] : snapshots)
     ticks.insert(manifest.resumed_before.begin(), manifest.resumed_before.end());
   return ticks;
-}
-
-/// An edit holds a field's bytes, which no migration converts.
-bool keeps_its_meaning(const WorldInput& edit, const Manifest& saved, const Plan& plan) {
-  TickInputs decoded;
-  try {
-    decode_input(plan, edit.bytes, {}, decoded);
-  } catch (const InputError&) {
-    return false;
-  }
-  if (decoded.edits.empty() || !decoded.edits.front().field) return false;
-  const Schema::Entry& component = plan.components[decoded.edits.front().field->component];
-  const auto is_same = [&](const StoredType& type) {
-    return type.role == StoredType::Role::component && type.name == component.type->name &&
-           (component.transient || decode_shape(type.shape).same_as(component.shape));
-  };
-  const auto of_component = [&](std::map<std::string, std::uint32_t> conversions) {
-    std::erase_if(conversions,
-                  [&](const auto& entry) { return !entry.first.starts_with(component.type->name); });
-    return conversions;
-  };
-  return std::ranges::any_of(saved.types, is_same) &&
-         (!saved.conversions || of_component(*saved.conversions) == of_component(conversions_of(plan)));
 }
 
 class Recovery {
@@ -198,17 +174,10 @@ class Recovery {
   }
 
   void read_pending(const World& world) {
-    try {
-      for (Bytes& sealed : storage_.pending_inputs()) {
-        for (WorldInput& input : open_pending_inputs(std::move(sealed))) {
-          start_.pending_until = input.tick;
-          if (input.tick > world.tick()) pending_.push_back(std::move(input));
-        }
-      }
-    } catch (const InputError& error) {
-      start_.pending_until = start_.pending_until.value_or(world.tick());
-      options_.warn(fmt::format("some edits that waited for their tick are lost: {}", error.what()));
-    }
+    PendingInputs stored = read_pending_inputs(storage_, world.tick());
+    if (stored.damage) options_.warn("some edits that waited for their tick are lost: " + *stored.damage);
+    start_.pending_until = stored.needed_until;
+    pending_ = std::move(stored.waiting);
     if (pending_.empty()) return;
     // They belong to the ticks that are dropped.
     drops_pending_ = limit_ != UINT64_MAX || playback_->other_build().has_value();
@@ -217,11 +186,10 @@ class Recovery {
     drops_pending_ = !std::ranges::all_of(
         pending_, [&](const WorldInput& edit) { return keeps_its_meaning(edit, restored_.manifest, plan); });
     if (!drops_pending_ || keep_.discard_journal) return;
-    throw InputError(
-        fmt::format("an edit waits for tick {}, and this build has changed the type that it sets; let the "
-                    "old build run that "
-                    "tick, or pass --discard-journal to lose the edits that wait",
-                    pending_.back().tick));
+    throw InputError(fmt::format(
+        "an edit waits for tick {}, and this build has changed the type that it sets; let the old build run "
+        "that tick, or pass --discard-journal to lose the edits that wait",
+        pending_.back().tick));
   }
 
   void report(const World& world) const {

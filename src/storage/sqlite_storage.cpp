@@ -19,8 +19,8 @@ namespace fs = std::filesystem;
 /// "SHRD".
 constexpr std::uint64_t application_id = 0x53485244;
 constexpr std::uintmax_t smallest_page = 512;
-/// Pending inputs are stored as the blocks of a snapshot that there never is, so they need no table of their
-/// own.
+/// No snapshot has this id. Pending inputs are its blocks, so a file of version 1 needs no new table for
+/// them.
 constexpr SnapshotId pending_id = 0;
 constexpr std::array<std::string_view, 3> table_definitions{
     "CREATE TABLE snapshots (id INTEGER PRIMARY KEY, manifest BLOB NOT NULL)",

@@ -100,12 +100,16 @@ TEST_F(PendingEdits, AnotherBuildTakesThemUnlessItHasChangedTheirType) {
   EXPECT_EQ(score_after_a_tick(in_cents), 0);
 }
 
-TEST_F(PendingEdits, ADamagedOneIsNamedAndDoesNotBlockTheWorld) {
+TEST_F(PendingEdits, ADamagedOneIsNamedAndBlocksNeitherTheWorldNorLaterOnes) {
   stop_with_an_edit();
   tamper("UPDATE blocks SET data = substr(data, 2) WHERE snapshot = 0");
   std::string log;
   options.log = [&](std::string_view line) { log += line; };
-  EXPECT_EQ(score_after_a_tick(), 0);
+  {
+    LiveWorld live{one_scorer(), options};
+    edit(live, 34);
+  }
+  EXPECT_EQ(score_after_a_tick(), 34);
   EXPECT_THAT(log, HasSubstr("edits that waited for their tick are lost"));
   EXPECT_EQ(records(), 0U);
 }
