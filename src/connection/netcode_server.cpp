@@ -45,16 +45,18 @@ Drops NetcodeServer::drops() const {
 
 void NetcodeServer::watch_sockets(Instant now) {
   const bool is_first = std::exchange(next_socket_watch_, now + std::chrono::seconds{1}) == Instant::min();
-  const Drops before = std::exchange(watched_drops_, drops());
-  if (is_first) return;
+  const Drops all = drops();
+  if (is_first) logged_drops_ = all;
   for (const auto& loss :
        {std::pair{Drop::receive_buffer_full,
                   "they came faster than they were read; net.core.rmem_max sets the room for them"},
         std::pair{Drop::send_buffer_full, "the network takes them more slowly than they are sent"}}) {
-    const std::uint64_t count = watched_drops_[loss.first] - before[loss.first];
-    if (count != 0)
-      warnings_.add(loss.first, now,
-                    [&] { return fmt::format("{} packets were dropped: {}", count, loss.second); });
+    const std::uint64_t count = all[loss.first] - logged_drops_[loss.first];
+    if (count == 0) continue;
+    warnings_.add(loss.first, now, [&] {
+      logged_drops_.count(loss.first, count);
+      return fmt::format("{} packets were dropped: {}", count, loss.second);
+    });
   }
 }
 

@@ -101,8 +101,7 @@ class NetcodeServer {
   Outbox outbox_;
   Instant next_watch_ = Instant::min();
   Instant next_socket_watch_ = Instant::min();
-  /// As of the last look at the sockets.
-  Drops watched_drops_;
+  Drops logged_drops_;
 };
 
 }  // namespace shardless::connection

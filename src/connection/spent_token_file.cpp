@@ -10,7 +10,7 @@
 
 namespace shardless::connection {
 
-SpentTokenFile::SpentTokenFile(std::string path, std::size_t max_entries, UnixTime started)
+SpentTokenFile::SpentTokenFile(std::string path, std::size_t max_entries)
     : path_(std::move(path)), max_entries_(max_entries) {
   std::error_code error;
   if (!std::filesystem::is_regular_file(path_, error)) return;
@@ -18,16 +18,15 @@ SpentTokenFile::SpentTokenFile(std::string path, std::size_t max_entries, UnixTi
     Entry entry;
     for (std::size_t left = 2 * max_entries; left > 0 && std::fread(&entry, sizeof entry, 1, file.get()) == 1;
          --left) {
-      if (entry.issued > started) entries_.push_back(entry);
+      entries_.push_back(entry);
+      if (entries_.size() > max_entries) entries_.pop_front();
     }
   }
-  if (entries_.empty()) std::filesystem::remove(path_, error);
 }
 
-void SpentTokenFile::add(const Entry& entry, UnixTime date) {
+void SpentTokenFile::add(const Entry& entry) {
   if (path_.empty()) return;
-  while (!entries_.empty() && (entries_.size() >= max_entries_ || entries_.front().issued <= date))
-    entries_.pop_front();
+  if (!entries_.empty() && entries_.size() >= max_entries_) entries_.pop_front();
   const bool has_room = file_ && entries_in_file_ < 2 * max_entries_;
   if (!((has_room || rewrite()) && append(entry) && std::fflush(file_.get()) == 0)) {
     const std::string cause = std::generic_category().message(errno);

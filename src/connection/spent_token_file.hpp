@@ -11,8 +11,8 @@ namespace shardless::connection {
 /// The tag of a token's sealed part. It tells tokens apart, and is no secret.
 using TokenTag = std::array<std::byte, tag_size>;
 
-/// The tokens that were spent before their time of issue, as those of a minter whose clock is ahead. To a
-/// server that restarts before that time they would look new, so they are kept in a file until then.
+/// The latest tokens that were spent. They would look new to a server that restarts before their time of
+/// issue, as it does if the minter's clock is ahead or its own has been set back.
 class SpentTokenFile {
  public:
   struct Entry {
@@ -20,11 +20,11 @@ class SpentTokenFile {
     TokenTag tag;
   };
 
-  /// Reads the entries that were issued after `started`. With no path, nothing is kept.
-  SpentTokenFile(std::string path, std::size_t max_entries, UnixTime started);
+  /// With no path, nothing is kept.
+  SpentTokenFile(std::string path, std::size_t max_entries);
 
   /// Throws `Error` if the file cannot be written.
-  void add(const Entry& entry, UnixTime date);
+  void add(const Entry& entry);
   const std::deque<Entry>& entries() const { return entries_; }
 
  private:

@@ -26,13 +26,15 @@ TokenCheck::TokenCheck(std::vector<Address> own_addresses, std::size_t max_remem
     : own_addresses_(std::move(own_addresses)),
       max_remembered_(max_remembered),
       clock_(started),
-      spent_early_(std::move(spent_file), max_remembered, started) {}
+      spent_(std::move(spent_file), max_remembered) {}
 
 void TokenCheck::observe(Instant now, UnixTime wall) {
   clock_.observe(now, wall);
   if (unknown_until_) return;
   unknown_until_ = clock_.start();
-  for (const auto& [issued, tag] : spent_early_.entries()) remember(tag, issued, {{}, true});
+  for (const auto& [issued, tag] : spent_.entries()) {
+    if (clock_.moment_of(issued) > clock_.start()) remember(tag, issued, {{}, true});
+  }
 }
 
 double TokenCheck::lead_seconds(const PrivateToken& token) const {
@@ -112,12 +114,16 @@ std::optional<Objection> TokenCheck::spend(const PrivateToken& token, const Toke
   const auto use = uses_.find(tag);
   if (use == uses_.end()) return Objection{Drop::token_before_start};
   try {
-    if (lead_seconds(token) > 0) spent_early_.add({token.identity.issued, tag}, clock_.date());
+    spent_.add({token.identity.issued, tag});
   } catch (const Error& error) {
-    return Objection{Drop::token_from_future, Denial::from_future,
-                     fmt::format("the minter's clock is {:.1f} s ahead of this server's, so a restart would "
-                                 "let its token in again: {}",
-                                 lead_seconds(token), error.what())};
+    // For any other token, the time of a restart does as well unless the clock is set back.
+    if (lead_seconds(token) > 0) {
+      return Objection{
+          Drop::token_from_future, Denial::from_future,
+          fmt::format("the minter's clock is {:.1f} s ahead of this server's, so a restart would "
+                      "let its token in again: {}",
+                      lead_seconds(token), error.what())};
+    }
   }
   use->second.is_spent = true;
   return std::nullopt;

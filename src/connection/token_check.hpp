@@ -61,7 +61,7 @@ class TokenCheck {
   std::vector<Address> own_addresses_;
   std::size_t max_remembered_;
   TokenClock clock_;
-  SpentTokenFile spent_early_;
+  SpentTokenFile spent_;
   /// A token issued up to then may have been spent without our knowing. None until the clock has been read.
   std::optional<TokenClock::Moment> unknown_until_;
   std::map<TokenTag, Use> uses_;

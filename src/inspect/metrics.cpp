@@ -154,7 +154,8 @@ std::string gateway_metrics(const GatewayStatistics& counts, std::span<const Que
   for (const auto& [reason, count] : counts.not_sent)
     metrics.add("not_sent_total", "What was left out of what clients are sent.", count, {{"reason", reason}});
   metrics.add("packets_sent_total", "Packets sent to clients.", counts.packets_sent);
-  metrics.add("packets_lost_total", "Packets to clients that were never acknowledged.", counts.packets_lost);
+  metrics.add("packets_lost_total", "Packets with state or messages that no client acknowledged.",
+              counts.packets_lost);
   metrics.add_queues(queues);
   return metrics.text();
 }

@@ -73,8 +73,16 @@ TEST_F(Tokens, ThatWereSpentAheadOfTheirTimeStaySpentAfterRestarts) {
   for (const Bytes& ticket : spent) EXPECT_THAT(outcome(ticket), HasSubstr("has seen the token before"));
   now += 8s;
   start({door.get()});
-  EXPECT_FALSE(std::filesystem::exists(folder.path("spent")));
   EXPECT_THAT(outcome(spent.back()), HasSubstr("older than its own start"));
+}
+
+TEST_F(Tokens, StaySpentWhenTheServerRestartsWithItsClockSetBack) {
+  const Bytes ticket = minted();
+  ASSERT_EQ(outcome(ticket), "connected");
+  start({door.get()});
+  clock_error = -10s;
+  start({door.get()});
+  EXPECT_THAT(outcome(ticket), HasSubstr("has seen the token before"));
 }
 
 TEST_F(Tokens, FromTheFutureAreRefusedIfTheyCannotBeWrittenDown) {

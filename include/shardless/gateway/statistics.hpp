@@ -28,8 +28,8 @@ struct GatewayStatistics {
   /// What was left out of what clients are sent, by the reason: `bad_interest`, `entity_too_large`,
   /// `view_full` or `unreliable_message`.
   std::map<std::string, std::uint64_t> not_sent{};
-  /// To clients, and how many of them were never acknowledged, wherever they were lost.
   std::uint64_t packets_sent = 0;
+  /// Those with state or messages that no client acknowledged, wherever they were lost.
   std::uint64_t packets_lost = 0;
 };
 
