@@ -204,6 +204,7 @@ void Runner::serve() {
       pacer.finish_tick(SteadyClock::now());
     }
   }
+  inspector.finish_edits();
 }
 
 void Runner::rest(SteadyClock::time_point until) {

@@ -86,6 +86,8 @@ void Inspector::beat() {
 void Inspector::attend() {
   if (system_clock().now() >= next_beat_) beat();
   office_->desk.attend([this](Request& request) { take(request); });
+  // A world that runs must not wait for the disk.
+  office_->paused ? finish_edits() : answer_stored_edits();
   // What has been timed so far is no part of the next tick.
   TimedActivity::take_times();
 }
@@ -100,8 +102,8 @@ void Inspector::take(Request& request) {
   const Question& question = request.question();
   if (question.kind == Question::Kind::get && question.is_about_the_past() && !subject_.location.empty())
     return ask_archive(request);
+  if (question.is_edit()) return take_edit(request);
   request.answer([&]() -> Answer {
-    if (question.is_edit()) return {200, edit(question)};
     if (question.kind == Question::Kind::metrics)
       return {200, world_metrics(world(), *office_, durable_tick()) + service_metrics(services())};
     return {200, question.kind == Question::Kind::post ? obey(question) : read(question)};
@@ -159,13 +161,30 @@ std::string Inspector::obey(const Question& question) {
   return JsonObject{}.add("tick", world().tick()).json();
 }
 
-std::string Inspector::edit(const Question& question) {
-  check_parameters(question, {});
-  LiveWorld& live = need_live_world();
-  // A world that runs must not wait for the disk.
-  const WorldInput& input =
-      LiveAccess::submit_durably(live, requested_edit(world(), question), office_->paused);
-  return list_edit(input).members().add("session", session_).json();
+void Inspector::take_edit(Request& request) {
+  Answer answer = Answer::of([&]() -> Answer {
+    check_parameters(request.question(), {});
+    LiveWorld& live = need_live_world();
+    const WorldInput& input = LiveAccess::submit_durably(live, requested_edit(world(), request.question()));
+    return {200, list_edit(input).members().add("session", session_).json()};
+  });
+  if (answer.status != 200) return request.reply(std::move(answer));
+  unanswered_edits_.emplace_back(std::move(request), std::move(answer));
+}
+
+void Inspector::answer_stored_edits() {
+  while (!unanswered_edits_.empty() &&
+         unanswered_edits_.size() > LiveAccess::unstored_inputs(*subject_.live)) {
+    auto& [request, answer] = unanswered_edits_.front();
+    request.reply(std::move(answer));
+    unanswered_edits_.pop_front();
+  }
+}
+
+void Inspector::finish_edits() {
+  if (unanswered_edits_.empty()) return;
+  LiveAccess::wait_for_inputs(*subject_.live);
+  answer_stored_edits();
 }
 
 const ListedEdit& Inspector::list_edit(const WorldInput& input) {

@@ -35,6 +35,8 @@ class Inspector {
   /// Between ticks. A cluster's `Interrupted` passes through.
   void attend();
   void after_tick(Duration took);
+  /// Waits until the edits that it has taken are stored, and answers them.
+  void finish_edits();
 
  private:
   const World& world() const;
@@ -44,7 +46,8 @@ class Inspector {
   void beat();
   void take(Request& request);
   void ask_archive(Request& request);
-  std::string edit(const Question& question);
+  void take_edit(Request& request);
+  void answer_stored_edits();
   const ListedEdit& list_edit(const WorldInput& input);
   std::string edits_answer() const;
   std::string read(const Question& question) const;
@@ -66,6 +69,8 @@ class Inspector {
   /// The latest, in order.
   std::deque<ListedEdit> edits_;
   std::uint64_t edits_taken_ = 0;
+  /// Each is answered only once it is stored, so that no crash loses an edit that was accepted.
+  std::deque<std::pair<Request, Answer>> unanswered_edits_;
   /// Made when the past is first asked about.
   std::optional<Archive> archive_;
 };

@@ -12,6 +12,16 @@ Answer Answer::error(int status, std::string_view why) {
   return {status, R"({"error": )" + json_text(why) + "}"};
 }
 
+Answer Answer::of(detail::FunctionRef<Answer()> make) {
+  try {
+    return make();
+  } catch (const Refusal& refusal) {
+    return error(refusal.status, refusal.what());
+  } catch (const InputError& problem) {
+    return error(400, problem.what());
+  }
+}
+
 void refuse_path(const Question& question) {
   throw Refusal(404, fmt::format("there is no {} {}", question.kind == Question::Kind::post ? "POST" : "GET",
                                  question.path));
@@ -32,15 +42,5 @@ Request::~Request() {
 }
 
 void Request::reply(Answer answer) { std::exchange(reply_, {})(std::move(answer)); }
-
-void Request::answer(detail::FunctionRef<Answer()> make) {
-  try {
-    reply(make());
-  } catch (const Refusal& refusal) {
-    reply(Answer::error(refusal.status, refusal.what()));
-  } catch (const InputError& error) {
-    reply(Answer::error(400, error.what()));
-  }
-}
 
 }  // namespace shardless::inspect

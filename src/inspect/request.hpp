@@ -35,6 +35,8 @@ struct Question {
 
 struct Answer {
   static Answer error(int status, std::string_view why);
+  /// What `make` returns, or the `Refusal` or `InputError` that it throws.
+  static Answer of(detail::FunctionRef<Answer()> make);
   static Answer unavailable() { return error(503, "the world is starting, recovering or stopping"); }
 
   int status = 200;
@@ -71,8 +73,7 @@ class Request {
   bool has_expired() const { return system_clock().now() > deadline_; }
 
   void reply(Answer answer);
-  /// With what `make` returns, or with the `Refusal` or `InputError` that it throws.
-  void answer(detail::FunctionRef<Answer()> make);
+  void answer(detail::FunctionRef<Answer()> make) { reply(Answer::of(make)); }
 
  private:
   Question question_;

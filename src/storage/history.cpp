@@ -40,13 +40,9 @@ Segment open_segment(const StoredSegment& stored) {
   }
 }
 
-Bytes seal_pending_inputs(std::vector<WorldInput> inputs) {
-  return seal_segment({.inputs = std::move(inputs)}).sealed;
-}
+Bytes seal_pending_inputs(const Segment& record) { return seal_segment(record).sealed; }
 
-std::vector<WorldInput> open_pending_inputs(Bytes sealed) {
-  return decode_segment({0, 0, std::move(sealed)}).inputs;
-}
+Segment open_pending_inputs(Bytes sealed) { return decode_segment({0, 0, std::move(sealed)}); }
 
 std::vector<Snapshot> list_snapshots(Storage& storage, std::vector<SnapshotId>* damaged) {
   std::vector<Snapshot> snapshots;

@@ -38,10 +38,11 @@ StoredSegment seal_segment(const Segment& segment);
 /// Throws `InputError`, naming the ticks.
 Segment open_segment(const StoredSegment& stored);
 
-/// Pending inputs are stored as a segment without ticks.
-Bytes seal_pending_inputs(std::vector<WorldInput> inputs);
+/// A record of pending inputs is a segment without ticks. It can have `resumed_before` too, until a segment
+/// with ticks does.
+Bytes seal_pending_inputs(const Segment& record);
 /// Throws `InputError`.
-std::vector<WorldInput> open_pending_inputs(Bytes sealed);
+Segment open_pending_inputs(Bytes sealed);
 
 struct Snapshot {
   SnapshotId id;

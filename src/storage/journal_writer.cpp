@@ -50,7 +50,7 @@ void JournalWriter::work() {
     lock.lock();
     failure_ = failure;
     if (!failure && segment) durable_ = segment->last_tick;
-    unwritten_pending_ -= count;
+    if (!failure) unwritten_pending_ -= count;
     writing_since_.reset();
     changed_.notify_all();
   }
@@ -67,7 +67,7 @@ void JournalWriter::write(const std::optional<Segment>& segment, std::vector<Wor
   }
   if (pending.empty()) return;
   pending_until_ = pending.back().tick;
-  storage_->add_pending_inputs(seal_pending_inputs(std::move(pending)));
+  storage_->add_pending_inputs(seal_pending_inputs({.inputs = std::move(pending)}));
 }
 
 void JournalWriter::wait(std::unique_lock<std::mutex>& lock, std::uint64_t tick) {
@@ -105,6 +105,11 @@ void JournalWriter::add_pending(WorldInput input) {
   ++unwritten_pending_;
   hurried_ = true;
   changed_.notify_all();
+}
+
+std::size_t JournalWriter::unwritten_pending() const {
+  const std::scoped_lock lock{mutex_};
+  return unwritten_pending_;
 }
 
 void JournalWriter::wait_for_pending() {

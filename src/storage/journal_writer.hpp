@@ -24,6 +24,8 @@ class JournalWriter {
   void add(const Frame& frame, std::optional<std::string> state_hash);
   /// Stores an input at once, and until its tick is durable. Their ticks must not fall.
   void add_pending(WorldInput input);
+  /// How many of the latest of those are not stored yet.
+  std::size_t unwritten_pending() const;
   void wait_for_pending();
   /// Has what was added written at once, since something waits for it.
   void hurry();

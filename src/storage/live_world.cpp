@@ -83,17 +83,18 @@ class LiveWorld::Parts {
     stopped_ = false;
   }
 
-  const WorldInput& submit_durably(Bytes bytes, bool waits) {
+  const WorldInput& submit_durably(Bytes bytes) {
     WorldInput input{.tick = pending.empty() ? world->tick() + 1 : pending.back().tick,
                      .bytes = std::move(bytes)};
     world->submit(input);
-    if (keeper_) {
-      keeping([&] {
-        keeper_->journal().add_pending(input);
-        if (waits) keeper_->journal().wait_for_pending();
-      });
-    }
+    if (keeper_) keeping([&] { keeper_->journal().add_pending(input); });
     return pending.emplace_back(std::move(input));
+  }
+
+  std::size_t unstored_inputs() { return keeper_ ? keeper_->journal().unwritten_pending() : 0; }
+
+  void wait_for_inputs() {
+    if (keeper_) keeping([&] { keeper_->journal().wait_for_pending(); });
   }
 
   std::uint64_t durable_tick() {
@@ -190,9 +191,11 @@ LiveWorld LiveAccess::open(const Game& game, const LiveOptions& options, storage
 }
 
 bool LiveAccess::is_saving(LiveWorld& live) { return live.parts_->is_saving(); }
-const WorldInput& LiveAccess::submit_durably(LiveWorld& live, Bytes input, bool waits) {
-  return live.parts_->submit_durably(std::move(input), waits);
+const WorldInput& LiveAccess::submit_durably(LiveWorld& live, Bytes input) {
+  return live.parts_->submit_durably(std::move(input));
 }
+std::size_t LiveAccess::unstored_inputs(LiveWorld& live) { return live.parts_->unstored_inputs(); }
+void LiveAccess::wait_for_inputs(LiveWorld& live) { live.parts_->wait_for_inputs(); }
 std::span<const WorldInput> LiveAccess::pending_inputs(const LiveWorld& live) { return live.parts_->pending; }
 std::vector<ServiceGauge> LiveAccess::service_gauges(const LiveWorld& live) {
   return live.parts_->service_gauges();

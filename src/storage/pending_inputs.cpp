@@ -19,7 +19,9 @@ PendingInputs read_pending_inputs(Storage& storage, std::uint64_t after_tick) {
   attempt([&] { records = storage.pending_inputs(); });
   for (Bytes& sealed : records) {
     attempt([&] {
-      for (WorldInput& input : open_pending_inputs(std::move(sealed))) {
+      Segment record = open_pending_inputs(std::move(sealed));
+      pending.resumed_before.merge(record.resumed_before);
+      for (WorldInput& input : record.inputs) {
         if (input.tick > after_tick) pending.waiting.push_back(std::move(input));
       }
     });

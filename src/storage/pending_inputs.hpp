@@ -9,6 +9,7 @@ namespace shardless::storage {
 struct PendingInputs {
   /// Those whose tick has not run, in order.
   std::vector<WorldInput> waiting{};
+  std::set<std::uint64_t> resumed_before{};
   /// Once this tick is durable, the storage can drop all its records. None if it has none.
   std::optional<std::uint64_t> needed_until{};
   /// What is wrong with those that cannot be read, if any.

@@ -42,9 +42,11 @@ struct LiveAccess {
   /// Whether another snapshot would have to wait for the last.
   static bool is_saving(LiveWorld& live);
   /// Submits an input that outlasts a crash or a change of workers before its tick, if the world is kept.
-  /// That is the next tick, unless earlier such inputs wait for a later one. With `waits`, it returns once
-  /// the input is stored.
-  static const WorldInput& submit_durably(LiveWorld& live, Bytes input, bool waits);
+  /// That is the next tick, unless earlier such inputs wait for a later one.
+  static const WorldInput& submit_durably(LiveWorld& live, Bytes input);
+  /// How many of the latest of those are not stored yet.
+  static std::size_t unstored_inputs(LiveWorld& live);
+  static void wait_for_inputs(LiveWorld& live);
   /// Those whose tick has not run, in order. Some may come from before the world was opened.
   static std::span<const WorldInput> pending_inputs(const LiveWorld& live);
   static std::vector<ServiceGauge> service_gauges(const LiveWorld& live);

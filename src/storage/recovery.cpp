@@ -65,6 +65,8 @@ class Recovery {
     read_pending(world);
     report(world);
     drop_the_rest(world);
+    // It must not act again at a restart, even if no tick runs before that.
+    if (limit_ != UINT64_MAX) store_pending(world, {});
 
     start_.call_keys = call_keys_.value_or(CallKeys::draw(world.tick() + 1));
     start_.call_keys.first_tick = std::min(start_.call_keys.first_tick, world.tick() + 1);
@@ -177,19 +179,23 @@ class Recovery {
     PendingInputs stored = read_pending_inputs(storage_, world.tick());
     if (stored.damage) options_.warn("some edits that waited for their tick are lost: " + *stored.damage);
     start_.pending_until = stored.needed_until;
+    start_.resumed_before.merge(stored.resumed_before);
     pending_ = std::move(stored.waiting);
-    if (pending_.empty()) return;
-    // They belong to the ticks that are dropped.
-    drops_pending_ = limit_ != UINT64_MAX || playback_->other_build().has_value();
-    if (drops_pending_ || is_same_game(restored_.manifest.build, start_.build)) return;
-    const Plan& plan = WorldAccess::state(world).plan;
-    drops_pending_ = !std::ranges::all_of(
-        pending_, [&](const WorldInput& edit) { return keeps_its_meaning(edit, restored_.manifest, plan); });
-    if (!drops_pending_ || keep_.discard_journal) return;
-    throw InputError(fmt::format(
-        "an edit waits for tick {}, and this build has changed the type that it sets; let the old build run "
-        "that tick, or pass --discard-journal to lose the edits that wait",
-        pending_.back().tick));
+    if (playback_->other_build()) dropped_edits_ = std::exchange(pending_, {}).size();
+    dropped_edits_ += std::erase_if(pending_, [&](const WorldInput& edit) { return edit.tick > limit_; });
+    if (is_same_game(restored_.manifest.build, start_.build)) return;
+    const auto is_stale = [&](const WorldInput& edit) {
+      return !keeps_its_meaning(edit, restored_.manifest, WorldAccess::state(world).plan);
+    };
+    if (const auto stale = std::ranges::find_if(pending_, is_stale);
+        stale != pending_.end() && !keep_.discard_journal) {
+      throw InputError(
+          fmt::format("an edit waits for tick {}, and this build has changed the type that it sets; let the "
+                      "old build run "
+                      "that tick, or pass --discard-journal to lose the edits of such types",
+                      stale->tick));
+    }
+    dropped_edits_ += std::erase_if(pending_, is_stale);
   }
 
   void report(const World& world) const {
@@ -202,20 +208,27 @@ class Recovery {
       options_.warn(fmt::format("{}; that holds from tick {} on", change, world.tick() + 1));
   }
 
+  void store_pending(const World& world, std::vector<WorldInput> inputs) {
+    storage_.add_pending_inputs(
+        seal_pending_inputs({.inputs = std::move(inputs), .resumed_before = start_.resumed_before}));
+    start_.pending_until = pending_.empty() ? world.tick() : pending_.back().tick;
+  }
+
   void drop_the_rest(const World& world) {
-    const bool drops = drops_pending_ || snapshots_.back().manifest.tick > world.tick() ||
-                       !storage_.journal_after(world.tick()).empty();
-    if (!drops && lost_fields_.empty()) return;
+    const bool drops =
+        snapshots_.back().manifest.tick > world.tick() || !storage_.journal_after(world.tick()).empty();
+    if (!drops && lost_fields_.empty() && dropped_edits_ == 0) return;
     const std::string backup = free_backup_name(storage_.name());
     storage_.back_up(backup);
     for (const std::string& path : lost_fields_)
       options_.log(fmt::format("dropped the field {}, which the game lacks; {} still has it", path, backup));
-    if (!drops) return;
-    if (drops_pending_) {
+    if (dropped_edits_ != 0) {
       storage_.drop_pending_inputs();
-      pending_.clear();
-      start_.pending_until.reset();
+      store_pending(world, pending_);
+      options_.log(
+          fmt::format("dropped {} of the edits that waited; {} still has them", dropped_edits_, backup));
     }
+    if (!drops) return;
     cut_history(storage_, world.tick(), std::exchange(start_.damaged, {}));
     options_.log(fmt::format("dropped what came after tick {}; {} still has it", world.tick(), backup));
   }
@@ -236,13 +249,14 @@ class Recovery {
   std::optional<Playback> playback_;
   std::vector<std::string> lost_fields_;
   std::vector<WorldInput> pending_;
-  bool drops_pending_ = false;
+  std::size_t dropped_edits_ = 0;
 };
 
 }  // namespace
 
 std::set<std::uint64_t> ticks_resumed_before(Storage& storage, std::span<const Snapshot> snapshots) {
   std::set<std::uint64_t> ticks = resumed_before_in(snapshots);
+  ticks.merge(read_pending_inputs(storage, UINT64_MAX).resumed_before);
   for (const StoredSegment& stored :
        storage.journal_after(snapshots.empty() ? 0 : snapshots.back().manifest.tick)) {
     try {

@@ -1,3 +1,4 @@
+#include "sim/landing.hpp"
 #include "storage/saved_interest.hpp"
 #include "storage/shapes.hpp"
 #include "storage/snapshot.hpp"
@@ -284,7 +285,7 @@ class SnapshotReader {
     if (queue != Queue::landing_changes) return;
     if (envelope.route != Route::entity || envelope.recipient)
       throw InputError("damaged data: a change is for no entity");
-    if (const auto problem = plan_.problem_with(channel.type, value); problem && has_value(envelope))
+    if (const auto problem = plan_.problem_with(channel.type, value); problem && brings_value(envelope))
       throw InputError("a layer's change does not fit the game: " + *problem);
   }
 

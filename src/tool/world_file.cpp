@@ -2,6 +2,7 @@
 
 #include "core/number_text.hpp"
 #include "storage/copying.hpp"
+#include "storage/pending_inputs.hpp"
 #include "tool/commands.hpp"
 #include "tool/text.hpp"
 
@@ -52,6 +53,12 @@ Contents read_source(const std::string& source, const NatsOptions& nats) {
           "{}: this is the snapshot of tick {}, but the journal goes on to tick {}{}", storage->name(),
           snapshot.manifest.tick, later.back().last_tick,
           tick ? "" : "; only the game can run those ticks, and it ends on a snapshot when it is stopped"));
+    }
+    if (!tick && later.empty()) {
+      const std::size_t edits = storage::read_pending_inputs(*storage, snapshot.manifest.tick).waiting.size();
+      if (edits != 0)
+        remark(fmt::format("{}: this leaves out {} for the next tick, which only the game can run",
+                           storage->name(), counted(edits, "waiting edit")));
     }
     return contents;
   });

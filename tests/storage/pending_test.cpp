@@ -24,8 +24,8 @@ Game one_scorer() {
 class PendingEdits : public WithWorldFile {
  protected:
   static void edit(LiveWorld& live, int value) {
-    LiveAccess::submit_durably(live, edit::set_field<Score>(live.world().entities().front(), "value", value),
-                               true);
+    LiveAccess::submit_durably(live, edit::set_field<Score>(live.world().entities().front(), "value", value));
+    LiveAccess::wait_for_inputs(live);
   }
 
   void stop_with_an_edit() const {
@@ -81,6 +81,18 @@ TEST_F(PendingEdits, GoingBackDropsThemAfterABackup) {
   EXPECT_EQ(score_after_a_tick(), 0);
   options.keep = {.file = file + ".backup-1", .build = "first"};
   EXPECT_EQ(score_after_a_tick(), 33);
+}
+
+TEST_F(PendingEdits, GoingBackSparesThoseOfEarlierTicksAndActsOnceThoughNoTickRuns) {
+  stop_with_an_edit();
+  options.keep.resume_before = 5;
+  EXPECT_EQ(LiveAccess::pending_inputs(LiveWorld{one_scorer(), options}).size(), 1U);
+  options.keep.resume_before = 4;
+  {
+    LiveWorld crashing{one_scorer(), options};
+    edit(crashing, 34);
+  }
+  EXPECT_EQ(score_after_a_tick(), 34);
 }
 
 TEST_F(PendingEdits, AnotherBuildTakesThemUnlessItHasChangedTheirType) {
