@@ -25,11 +25,11 @@ void set_aside_late(const CellData& cell, Location entity, std::vector<Change>& 
 bool wake_avatar(CellData& cell, Location entity, ChannelIndex channel, const Letter& letter) {
   const Plan& plan = cell.plan();
   const Table& table = cell.store.table(entity.table);
-  if (!table.components().has(set_aside_component) || !plan.is_base()) return false;
+  if (!table.components().has(set_aside_component)) return false;
   const auto user = user_of(cell, entity);
   if (!user || !is_from(*letter.envelope, *user)) return false;
   // An avatar that is set aside again at once would otherwise gather messages for ever.
-  constexpr std::uint64_t longest_wait = 2;
+  const std::uint64_t longest_wait = 2 + (plan.is_base() ? 0 : plan.layer.options.every);
   if (cell.environment.tick() - letter.envelope->sent >= longest_wait) return false;
   const ChannelPlan& kind = plan.channels[channel];
   // A game that names the tag decides for itself, and so does one that has added it.
@@ -40,20 +40,26 @@ bool wake_avatar(CellData& cell, Location entity, ChannelIndex channel, const Le
 
   Envelope envelope = *letter.envelope;
   envelope.recipient = table.rows().ids()[entity.row];
-  cell.outbox.now.parcel(plan.channels, channel).add_copy({&envelope, letter.value, letter.area});
+  // The other layers have had their copies of one that has got as far as this layer.
+  Mailbag& again = plan.is_base() ? cell.outbox.now : cell.outbox.for_layer(plan.number - 1);
+  again.parcel(plan.channels, channel).add_copy({&envelope, letter.value, letter.area});
   cell.woken_avatars.push_back(entity);
   return true;
+}
+
+void bring_back_woken(CellData& cell, std::vector<Change>& changes) {
+  for (const Location avatar : std::exchange(cell.woken_avatars, {})) {
+    // Whatever made it fail may do so again.
+    changes.push_back({avatar, UINT64_MAX - 1, Change::Kind::add, cell.plan().lost_tick_component.value()});
+    changes.push_back({avatar, UINT64_MAX, Change::Kind::remove, set_aside_component});
+  }
 }
 
 void update_avatars(CellData& cell, std::vector<Change>& changes) {
   const auto mark = cell.plan().lost_tick_component;
   const std::vector<Location> failed = std::exchange(cell.failed_avatars, {});
   if (!mark) return;
-  for (const Location avatar : std::exchange(cell.woken_avatars, {})) {
-    // Whatever made it fail may do so again.
-    changes.push_back({avatar, UINT64_MAX - 1, Change::Kind::add, *mark});
-    changes.push_back({avatar, UINT64_MAX, Change::Kind::remove, set_aside_component});
-  }
+  bring_back_woken(cell, changes);
   for (const Location avatar : failed) changes.push_back({avatar, UINT64_MAX, Change::Kind::add, *mark});
   for (const auto& table : cell.store.tables()) {
     if (!has_lost_tick_tag(cell, table->index()) || table->components().has(set_aside_component)) continue;

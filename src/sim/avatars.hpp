@@ -17,9 +17,13 @@ bool has_lost_last_tick(const CellData& cell, Location entity);
 void set_aside_late(const CellData& cell, Location entity, std::vector<Change>& changes);
 
 /// For a message that the entity does not claim. If that is only because it is an avatar that is set aside,
-/// and the message is one that brings it back, this keeps the message for the next tick and returns true.
-/// The tag goes at the end of the tick, since until then other cells have no ghost of the avatar.
+/// and the message is one that brings it back, this keeps the message for the next tick, or the layer's next
+/// run, and returns true. The tag goes at the end of the tick, since until then other cells have no ghost of
+/// the avatar.
 bool wake_avatar(CellData& cell, Location entity, ChannelIndex channel, const Letter& letter);
+
+/// Appends the changes that take the tag off those.
+void bring_back_woken(CellData& cell, std::vector<Change>& changes);
 
 /// Appends the changes that this tick's failed and woken avatars need.
 void update_avatars(CellData& cell, std::vector<Change>& changes);

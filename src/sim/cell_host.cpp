@@ -18,18 +18,23 @@ std::vector<EntityId> without(const std::vector<EntityId>& all, const std::vecto
   return rest;
 }
 
-/// Call inside a `catch`. When an entity comes and goes depends on the layout, so in a serving world a
-/// failure of such a hook costs only the call. Otherwise this throws again.
+/// When an entity comes and goes depends on the layout, so in a serving world a failure of such a hook costs
+/// only the call.
+Failure costing_the_call(const CellData& cell, Failure failure) {
+  failure.cost = Fault::Cost::action;
+  failure.exception = nullptr;
+  if (const auto own = cell.store.find(failure.entity)) failure.user = user_of(cell, *own).value_or(UserId{});
+  return failure;
+}
+
+/// Call inside a `catch`. It throws again unless the world goes on.
 Failure failure_of_call(EntityId id) {
   const SystemRun& run = Task::current().run;
   Failure failure = failure_from_exception(run.system(), id);
   detail::blame(id);
   if (run.cell().environment.stops(failure)) throw;
   detail::blame({});
-  failure.cost = Fault::Cost::action;
-  failure.exception = nullptr;
-  if (const auto own = run.cell().store.find(id)) failure.user = user_of(run.cell(), *own).value_or(UserId{});
-  return failure;
+  return costing_the_call(run.cell(), std::move(failure));
 }
 
 }  // namespace
@@ -80,7 +85,7 @@ std::vector<EntityId> CellHost::new_entities() {
   return arrived;
 }
 
-void CellHost::announce_arrivals(Cell& handle) {
+std::vector<EntityId> CellHost::announce_arrivals(Cell& handle) {
   std::vector<EntityId> left;
   std::vector<EntityId> came;
   if (std::exchange(ghosts_seen_, cell_->ghosts.version()) != cell_->ghosts.version()) {
@@ -93,14 +98,18 @@ void CellHost::announce_arrivals(Cell& handle) {
     ghosts_ = std::move(now);
   }
   announce(handle, Event::ghost_left, left);
-  announce(handle, Event::entity_arrived, new_entities());
+  std::vector<EntityId> arrived = new_entities();
+  announce(handle, Event::entity_arrived, arrived);
   announce(handle, Event::ghost_arrived, came);
+  return arrived;
 }
 
 void CellHost::announce(Cell& handle, Event event, std::span<const EntityId> ids) {
+  const std::vector<Failure>& failures = Task::current().failures;
   for (const EntityId id : ids) {
     for (std::size_t index = 0; index < hooks_.size(); ++index) {
       if (failed_calls_.contains({event, id, index})) continue;
+      const std::size_t earlier = failures.size();
       try {
         if (event == Event::ghost_left) hooks_[index]->ghost_left(handle, id);
         if (event == Event::entity_arrived) hooks_[index]->entity_arrived(handle, id);
@@ -108,6 +117,22 @@ void CellHost::announce(Cell& handle, Event event, std::span<const EntityId> ids
       } catch (...) {
         failed_calls_.emplace(Call{event, id, index}, failure_of_call(id));
       }
+      for (const Failure& failure : std::span{failures}.subspan(earlier)) {
+        if (failure.spoils_run() && !cell_->environment.stops(failure))
+          failed_calls_.emplace(Call{event, id, index}, costing_the_call(*cell_, failure));
+      }
+    }
+  }
+}
+
+/// A bad value that was written in place shows only after all calls, so any class may be its cause.
+void CellHost::blame_arrivals(std::span<const Failure> failures, std::span<const EntityId> arrived) {
+  for (const Failure& failure : failures) {
+    if (cell_->environment.stops(failure) || !std::ranges::binary_search(arrived, failure.entity)) continue;
+    std::optional report = costing_the_call(*cell_, failure);
+    for (std::size_t index = 0; index < hooks_.size(); ++index) {
+      if (failed_calls_.emplace(Call{Event::entity_arrived, failure.entity, index}, report).second)
+        report.reset();
     }
   }
 }
@@ -127,21 +152,26 @@ void CellHost::subscribe(const Cell& handle) {
   }
 }
 
-std::vector<Failure> CellHost::begin_tick() {
+std::optional<std::vector<Failure>> CellHost::begin_tick() {
   const bool is_new = !std::exchange(initialised_, true);
-  if (cell_->plan().hooks.empty()) return {};
+  if (cell_->plan().hooks.empty()) return std::vector<Failure>{};
   const std::uint64_t tick = cell_->environment.tick();
   if (std::exchange(failed_in_, tick) != tick) failed_calls_.clear();
   const std::size_t known_failures = failed_calls_.size();
   SystemRun& run = cell_->run_of(cell_->plan().arrival);
+  std::vector<EntityId> arrived;
   run.run([&](Cell& handle) {
     if (is_new) initialise(handle);
-    announce_arrivals(handle);
+    arrived = announce_arrivals(handle);
     if (cell_->plan().has_cell_topics && std::exchange(subscribed_in_, tick) != tick) subscribe(handle);
   });
-  for (const auto& [call, failure] : failed_calls_) run.tasks().front()->failures.push_back(failure);
-  must_begin_again_ = failed_calls_.size() != known_failures;
-  return run.take_spoiling_failures();
+  std::vector<Failure> failures = run.take_spoiling_failures();
+  if (failed_calls_.size() == known_failures) blame_arrivals(failures, arrived);
+  if (failed_calls_.size() != known_failures) return std::nullopt;
+  for (const auto& [call, failure] : failed_calls_) {
+    if (failure) run.tasks().front()->failures.push_back(*failure);
+  }
+  return failures;
 }
 
 void CellHost::forget_state() {

@@ -18,11 +18,9 @@ class CellHost {
 
   bool has_state() const { return !hooks_.empty() || !states_.empty(); }
 
-  /// Returns what `SystemRun::take_spoiling_failures` does.
-  std::vector<Failure> begin_tick();
-  /// Whether a hook has thrown in the last `begin_tick`. The cell must then be rolled back, and the next
-  /// `begin_tick` of this tick leaves that call out.
-  bool must_begin_again() const { return must_begin_again_; }
+  /// Returns what `SystemRun::take_spoiling_failures` does, or none if a call for an arrival has failed. The
+  /// cell must then be rolled back, and the next `begin_tick` of this tick leaves that call out.
+  std::optional<std::vector<Failure>> begin_tick();
   /// Ends the cell's objects as if it went. The next `begin_tick` makes them anew.
   void forget_state();
 
@@ -43,8 +41,10 @@ class CellHost {
 
   void run(const SystemPlan& stage, FunctionRef<void(Cell&)> call);
   void initialise(Cell& handle);
-  void announce_arrivals(Cell& handle);
+  /// Returns the entities among them, in order.
+  std::vector<EntityId> announce_arrivals(Cell& handle);
   void announce(Cell& handle, Event event, std::span<const EntityId> ids);
+  void blame_arrivals(std::span<const Failure> failures, std::span<const EntityId> arrived);
   void subscribe(const Cell& handle);
   std::vector<EntityId> new_entities();
 
@@ -62,10 +62,9 @@ class CellHost {
   std::optional<std::uint64_t> ghosts_seen_;
   std::optional<std::uint64_t> subscribed_in_;
 
-  /// Those of the tick `failed_in_`.
-  std::map<Call, Failure> failed_calls_;
+  /// Those of the tick `failed_in_`. Of several calls that share a failure, one has it.
+  std::map<Call, std::optional<Failure>> failed_calls_;
   std::uint64_t failed_in_ = 0;
-  bool must_begin_again_ = false;
 };
 
 }  // namespace shardless

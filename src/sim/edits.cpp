@@ -75,7 +75,11 @@ void apply_field_edit(CellData& cell, Location location, const FieldEdit& edit) 
     return;
   }
   Change change{location, 0, Change::Kind::add, edit.component, &*value};
-  note_replacements(cell, {&change, 1});
+  if (cell.plan().foreign.has(edit.component)) {
+    const EntityId entity = cell.store.table(location.table).rows().ids()[location.row];
+    cell.outbox.replacements.push_back(
+        {entity, edit.component, edit.path.text().empty() ? std::nullopt : std::optional{current.take()}});
+  }
   apply_changes(cell, {&change, 1});
 }
 

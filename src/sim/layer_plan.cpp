@@ -37,6 +37,7 @@ void Plan::list_components() {
   for (const DerivationPlan& derivation : derivations) writes.add(derivation.result);
   mentioned = writes | ComponentSet{position_component, reach_component, set_aside_component,
                                     avatar_component, anchor_component};
+  if (lost_tick_component) mentioned.add(*lost_tick_component);
   if (answers_component) mentioned.add(*answers_component);
   const auto mention = [&](const Filter& filter) {
     mentioned = mentioned | filter.required | filter.excluded | filter.reads | filter.writes;

@@ -3,48 +3,17 @@
 #include "sim/answers.hpp"
 #include "sim/avatars.hpp"
 #include "sim/commit.hpp"
-
-#include <absl/container/flat_hash_set.h>
+#include "sim/landing.hpp"
 
 #include <numeric>
 
 namespace shardless {
 namespace {
 
-/// Kept in the `request` of a landing letter's envelope.
-enum class Landing : std::uint8_t { add, remove, despawn, write, replacement };
-static_assert(static_cast<Change::Kind>(Landing::despawn) == Change::Kind::despawn);
-
 template <class Item>
 void append_all(std::vector<Item>& to, std::vector<Item>& from) {
   std::ranges::move(from, std::back_inserter(to));
   from.clear();
-}
-
-Landing kind_of(const Envelope& change) { return static_cast<Landing>(change.request); }
-
-Envelope landing_envelope(EntityId entity, Landing kind) {
-  return {.sender = entity.value,
-          .target = entity.value,
-          .request = static_cast<std::uint64_t>(kind),
-          .sender_kind = Sender::Kind::entity};
-}
-
-/// `value` is null for a change that has none.
-void post_landing(const Plan& plan, TypeIndex component, const Envelope& envelope, const void* value,
-                  Mailbag& changes) {
-  Column blank{*plan.components[component].type};
-  if (value == nullptr) blank.resize(1);
-  changes.parcel(plan.channels, plan.channels.for_landing(component))
-      .add_copy({&envelope, value != nullptr ? value : blank.at(0), nullptr});
-}
-
-absl::flat_hash_set<std::uint64_t> replaced_entities(const Mailbox& landing) {
-  absl::flat_hash_set<std::uint64_t> entities;
-  for (const Letter& letter : landing.letters) {
-    if (is_replacement(*letter.envelope)) entities.insert(letter.envelope->target);
-  }
-  return entities;
 }
 
 class OutputWriter {
@@ -54,15 +23,18 @@ class OutputWriter {
   void post_verdicts() {
     for (const Failure& failure : cell_.failures) {
       if (failure.cost != Fault::Cost::set_aside) continue;
-      std::vector<Change> changes;
-      set_aside_late(cell_, cell_.store.find(failure.entity).value(), changes);
-      for (Change& change : changes) {
+      std::vector<Change> tags;
+      set_aside_late(cell_, cell_.store.find(failure.entity).value(), tags);
+      for (Change& change : tags) {
         change.order |= std::uint64_t{failure.system->index} << 32U;
         post_change(change);
       }
     }
     append_all(output_.failures, cell_.failures);
     cell_.failed_avatars.clear();
+    std::vector<Change> changes;
+    bring_back_woken(cell_, changes);
+    for (const Change& change : changes) post_change(change);
   }
 
   /// Only the new ones land, since the base layer may have added others by then.
@@ -112,17 +84,6 @@ class OutputWriter {
 
 }  // namespace
 
-void post_replacement(const Plan& plan, const Replacement& replacement, Mailbag& changes) {
-  post_landing(plan, replacement.component, landing_envelope(replacement.entity, Landing::replacement),
-               nullptr, changes);
-}
-
-bool is_replacement(const Envelope& change) { return kind_of(change) == Landing::replacement; }
-
-bool has_value(const Envelope& change) {
-  return kind_of(change) != Landing::remove && kind_of(change) != Landing::despawn && !is_replacement(change);
-}
-
 void LayerInput::absorb(LayerInput& other) {
   append_all(entities, other.entities);
   letters.absorb(other.letters);
@@ -141,7 +102,10 @@ LayerInput copy_for_layer(CellData& cell, std::size_t layer) {
   LayerInput input;
   std::vector<std::uint32_t> all;
   for (const auto& table : cell.store.tables()) {
-    if (table->size() == 0 || !plan.concerns(table->components())) continue;
+    // An avatar can be set aside while a message from its user waits for this run, which then brings it back.
+    ComponentSet awake = table->components();
+    if (awake.has(avatar_component)) awake.remove(set_aside_component);
+    if (table->size() == 0 || !(plan.concerns(table->components()) || plan.concerns(awake))) continue;
     all.resize(table->size());
     std::iota(all.begin(), all.end(), 0U);
     // A component that no system names can still be the one that decides the reach.
@@ -169,43 +133,6 @@ LayerOutput take_output(CellData& cell) {
   });
   output.outbox.absorb(cell.outbox);
   return output;
-}
-
-void land_changes(CellData& cell) {
-  const Plan& plan = cell.plan();
-  std::vector<Change> changes;
-  std::vector<Answer> answers;
-  std::vector<Column> added;
-  added.reserve(plan.components.size());
-  for (std::size_t index = 0; index < plan.components.size(); ++index) {
-    const auto component = static_cast<TypeIndex>(index);
-    Column& values = added.emplace_back(*plan.components[component].type);
-    Mailbox& box = cell.mail[plan.channels.for_landing(component)];
-    const auto replaced = replaced_entities(box);
-    for (const auto& [envelope, value, area] : box.letters) {
-      const auto entity = cell.store.find({envelope->target});
-      if (!entity) continue;
-      Table& table = cell.store.table(entity->table);
-      const Landing kind = kind_of(*envelope);
-      if (component == plan.answers_component) {
-        for (const auto& entry : static_cast<const AnsweredRequests*>(value)->entries)
-          answers.push_back({entity, entry, 0});
-      } else if (kind < Landing::write) {
-        const bool adds = kind == Landing::add;
-        changes.push_back({*entity, (std::uint64_t{envelope->system} << 32U) | envelope->ordinal,
-                           static_cast<Change::Kind>(kind), component, adds ? &values : nullptr,
-                           static_cast<std::uint32_t>(values.size())});
-        if (adds) values.append_copies(value, 1);
-      } else if (table.components().has(component) && !replaced.contains(envelope->target)) {
-        table.write(component, entity->row, entity->row + 1).assign(entity->row, value);
-      }
-    }
-    box.clear();
-  }
-  note_replacements(cell, changes);
-  std::ranges::sort(answers, {}, &Answer::entity);
-  if (!answers.empty()) remember_answers(cell, answers, added[plan.answers_component.value()], changes);
-  apply_changes(cell, changes);
 }
 
 }  // namespace shardless

@@ -36,14 +36,4 @@ LayerInput copy_for_layer(CellData& cell, std::size_t layer);
 /// From a layer's cell, in place of the commit.
 LayerOutput take_output(CellData& cell);
 
-/// Adds a letter that makes a run's write of that value lapse, since the run has read what was there before.
-void post_replacement(const Plan& plan, const Replacement& replacement, Mailbag& changes);
-bool is_replacement(const Envelope& change);
-
-/// Whether the value of a letter on a landing channel means anything.
-bool has_value(const Envelope& change);
-
-/// Applies the changes that the exchange left in a base cell's mailboxes.
-void land_changes(CellData& cell);
-
 }  // namespace shardless

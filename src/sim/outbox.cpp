@@ -33,7 +33,7 @@ void Outbox::absorb(Outbox& other) {
     tally(index).absorb(other.tallies[index]);
   for (std::size_t layer = 0; layer < other.for_layers.size(); ++layer)
     for_layer(layer).absorb(other.for_layers[layer]);
-  replacements.insert(replacements.end(), other.replacements.begin(), other.replacements.end());
+  std::ranges::move(other.replacements, std::back_inserter(replacements));
   other.replacements.clear();
   std::ranges::move(other.for_gateways, std::back_inserter(for_gateways));
   other.for_gateways.clear();

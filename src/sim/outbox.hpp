@@ -11,10 +11,13 @@ namespace shardless {
 struct Replacement {
   EntityId entity;
   TypeIndex component;
+  /// The encoded value that it had, if only a field was edited.
+  std::optional<Bytes> before{};
 
   static void describe(auto& field) {
     field("entity", &Replacement::entity);
     field("component", &Replacement::component);
+    field("before", &Replacement::before);
   }
 };
 

@@ -27,8 +27,7 @@ void finish_start(CellData& cell) {
 std::vector<Failure> begin_hooks(CellData& cell) {
   if (!cell.host) return {};
   while (true) {
-    std::vector<Failure> failures = cell.host->begin_tick();
-    if (!failures.empty() || !cell.host->must_begin_again()) return failures;
+    if (auto failures = cell.host->begin_tick()) return std::move(*failures);
     roll_back(cell);
   }
 }

@@ -1,5 +1,6 @@
 #include "world/capture.hpp"
 
+#include "sim/landing.hpp"
 #include "world/world_state.hpp"
 
 #include <shardless/core/error.hpp>
@@ -18,6 +19,12 @@ void copy_letters(const Channels& channels, const auto& from, Mailbag& to) {
       [&](ChannelIndex channel, const Letter& letter) { to.parcel(channels, channel).add_copy(letter); });
 }
 
+void capture_waiting(const Outbox& outbox, Capture& capture) {
+  for (std::size_t layer = 0; layer < outbox.for_layers.size(); ++layer)
+    copy_letters(capture.plan->channels, outbox.for_layers[layer],
+                 capture.shares[layer + 1].letters[Queue::waiting]);
+}
+
 void capture_worker(const WorkerState& worker, Capture& capture) {
   const Plan& plan = *capture.plan;
   std::vector<std::vector<Rows>> by_site(worker.sites.size());
@@ -34,12 +41,11 @@ void capture_worker(const WorkerState& worker, Capture& capture) {
   copy_letters(plan.channels, post.delayed, base.letters[Queue::delayed]);
   copy_letters(plan.channels, post.timeouts, base.letters[Queue::timeouts]);
   copy_letters(plan.channels, post.calls, base.letters[Queue::calls]);
-  for (std::size_t layer = 0; layer < post.outbox.for_layers.size(); ++layer)
-    copy_letters(plan.channels, post.outbox.for_layers[layer],
-                 capture.shares[layer + 1].letters[Queue::waiting]);
-  post.replacements.each(plan, [&](const Plan& layer, const Replacement& replacement) {
-    post_replacement(plan, replacement, capture.shares[layer.number].letters[Queue::landing_changes]);
-  });
+  capture_waiting(post.outbox, capture);
+  for (const auto& layer : plan.layers) {
+    Mailbag replacements = post.replacements.letters_for(*layer);
+    capture.shares[layer->number].letters[Queue::landing_changes].absorb(replacements);
+  }
   capture.rest += hash_all_but_entities(worker);
   if (worker.self != background_host) return;
   for (auto& [resource, value] : capture.globals)
@@ -54,6 +60,7 @@ void capture_output(const Plan& layer, const LayerOutput& output, Capture& captu
   copy_letters(layer.channels, output.outbox.delayed, share.letters[Queue::landing_delayed]);
   copy_letters(layer.channels, output.outbox.timeouts, share.letters[Queue::landing_timeouts]);
   copy_letters(layer.channels, output.changes, share.letters[Queue::landing_changes]);
+  capture_waiting(output.outbox, capture);
   for (std::size_t tally = 0; tally < output.outbox.tallies.size(); ++tally) {
     PartialTally copy = output.outbox.tallies[tally];
     share.tallies[tally].absorb(copy);
@@ -69,9 +76,9 @@ LayerOutput output_from(const Plan& layer, Capture::Share& share, Outbox& base) 
   LayerOutput output;
   output.spawns = std::move(share.entities);
   share.letters[Queue::landing_changes].each([&](ChannelIndex channel, const Letter& letter) {
-    const TypeIndex component = layer.channels[channel].type;
-    if (is_replacement(*letter.envelope) && layer.writes.has(component)) {
-      base.replacements.push_back({{letter.envelope->target}, component});
+    if (auto replacement = replacement_in(layer, channel, letter);
+        replacement && layer.writes.has(replacement->component)) {
+      base.replacements.push_back(std::move(*replacement));
     } else {
       output.changes.parcel(layer.channels, channel).add_copy(letter);
     }

@@ -1,5 +1,6 @@
 #include "world/passes.hpp"
 
+#include "sim/landing.hpp"
 #include "sim/phases.hpp"
 #include "sim/traced.hpp"
 #include "world/exchange.hpp"

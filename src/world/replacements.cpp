@@ -1,6 +1,6 @@
 #include "world/replacements.hpp"
 
-#include "sim/layer_run.hpp"
+#include "sim/landing.hpp"
 #include "world/worker_state.hpp"
 
 #include <shardless/core/error.hpp>
@@ -22,35 +22,40 @@ void Replacements::send(WorkerState& worker, Mailbag* landing) {
   const auto lands = [&](TypeIndex component) {
     return layer_that_writes(plan, component).lands_after(worker.environment.tick());
   };
+  std::uint32_t ordinal = 0;
   for (const Replacement& replacement : std::exchange(worker.post.outbox.replacements, {})) {
     if (!lands(replacement.component)) {
       encode(worker.round.batch_for(worker.layout.owner(replacement.entity), Section::replacements),
              replacement);
     } else if (landing != nullptr) {
-      post_replacement(plan, replacement, *landing);
+      post_replacement(plan, replacement, ++ordinal, *landing);
     }
   }
   if (landing == nullptr) return;
-  for (auto& [component, ids] : entities_) {
+  for (auto& [component, entities] : values_) {
     if (!lands(component)) continue;
-    for (const std::uint64_t id : std::exchange(ids, {})) post_replacement(plan, {{id}, component}, *landing);
+    for (const auto& [id, before] : std::exchange(entities, {}))
+      post_replacement(plan, {{id}, component, before}, 0, *landing);
   }
 }
 
 void Replacements::receive(const WorkerState& worker) {
   worker.round.each_record(Section::replacements, [&](ByteReader& in, WorkerIndex) {
-    const auto [entity, component] = decode<Replacement>(in);
+    const auto [entity, component, before] = decode<Replacement>(in);
     if (component >= worker.environment.plan.components.size())
       throw InputError("damaged data: there is no such component");
-    entities_[component].insert(entity.value);
+    std::optional<Bytes>& first = values_[component].try_emplace(entity.value, before).first->second;
+    if (!before) first.reset();
   });
 }
 
-void Replacements::each(const Plan& plan, FunctionRef<void(const Plan&, const Replacement&)> visit) const {
-  for (const auto& [component, ids] : entities_) {
-    const Plan& layer = layer_that_writes(plan, component);
-    for (const std::uint64_t id : ids) visit(layer, {{id}, component});
+Mailbag Replacements::letters_for(const Plan& layer) const {
+  Mailbag letters;
+  for (const auto& [component, entities] : values_) {
+    if (!layer.writes.has(component)) continue;
+    for (const auto& [id, before] : entities) post_replacement(layer, {{id}, component, before}, 0, letters);
   }
+  return letters;
 }
 
 }  // namespace shardless

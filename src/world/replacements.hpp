@@ -3,7 +3,7 @@
 #include "sim/outbox.hpp"
 #include "sim/plan.hpp"
 
-#include <absl/container/flat_hash_set.h>
+#include <absl/container/flat_hash_map.h>
 
 namespace shardless {
 
@@ -18,12 +18,12 @@ class Replacements {
   void send(WorkerState& worker, Mailbag* landing);
   void receive(const WorkerState& worker);
 
-  /// Calls `visit(layer, replacement)`.
-  void each(const Plan& plan, FunctionRef<void(const Plan&, const Replacement&)> visit) const;
+  /// Those that this home has for one layer, as they would land.
+  Mailbag letters_for(const Plan& layer) const;
 
  private:
-  /// The ids, by component.
-  std::map<TypeIndex, absl::flat_hash_set<std::uint64_t>> entities_;
+  /// By component and id: `Replacement::before`.
+  std::map<TypeIndex, absl::flat_hash_map<std::uint64_t, std::optional<Bytes>>> values_;
 };
 
 }  // namespace shardless

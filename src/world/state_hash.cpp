@@ -17,6 +17,11 @@ auto letter_visitor(const Plan& plan, FunctionRef<void(const LooseState&)> visit
   };
 }
 
+void each_waiting(const Plan& plan, const Outbox& outbox, FunctionRef<void(const LooseState&)> visit) {
+  for (std::size_t layer = 0; layer < outbox.for_layers.size(); ++layer)
+    outbox.for_layers[layer].each(letter_visitor(plan, visit, layer + 1));
+}
+
 }  // namespace
 
 std::string StateHash::text() const { return fmt::format("{:016x}{:016x}", high, low); }
@@ -55,13 +60,9 @@ void each_loose_state(const WorkerState& worker, FunctionRef<void(const LooseSta
   worker.post.delayed.each(letter_visitor(plan, visit));
   worker.post.timeouts.each(letter_visitor(plan, visit));
   worker.post.calls.each(letter_visitor(plan, visit));
-  const std::vector<Mailbag>& waiting = worker.post.outbox.for_layers;
-  for (std::size_t layer = 0; layer < waiting.size(); ++layer)
-    waiting[layer].each(letter_visitor(plan, visit, layer + 1));
-  worker.post.replacements.each(plan, [&](const Plan& layer, const Replacement& replaced) {
-    visit({plan.channels[plan.channels.for_landing(replaced.component)].name, replaced.entity, nullptr,
-           &detail::value_type<EntityId>, &replaced.entity, layer.number});
-  });
+  each_waiting(plan, worker.post.outbox, visit);
+  for (const auto& layer : plan.layers)
+    worker.post.replacements.letters_for(*layer).each(letter_visitor(plan, visit));
   if (worker.self != background_host) return;
   for (std::size_t index = 0; index < plan.resources.size(); ++index) {
     const auto& resource = plan.resources[index];
@@ -82,6 +83,7 @@ void each_loose_state(const Plan& plan, const LayerOutput& output,
   for (const Mailbag* bag :
        {&output.changes, &output.outbox.now, &output.outbox.delayed, &output.outbox.timeouts})
     bag->each(letter_visitor(plan, visit));
+  each_waiting(plan, output.outbox, visit);
 }
 
 StateHash hash_pending(const Plan& layer, const LayerOutput& output) {

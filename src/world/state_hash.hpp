@@ -28,13 +28,12 @@ struct StateHash {
 /// One hash for each row, of its id and of its components by name.
 std::vector<std::uint64_t> hash_rows(const Schema& schema, const Rows& rows);
 
-/// A piece of a world's state that belongs to no entity: a global, a tally's totals, a message or a
-/// `Replacement`.
+/// A piece of a world's state that belongs to no entity: a global, a tally's totals or a message.
 struct LooseState {
   std::string_view name;
   /// The sender of a message, if that is an entity.
   EntityId sender;
-  /// Null for all but a message.
+  /// Null for a global or totals.
   const Letter* letter;
   const ValueType* type;
   const void* value;

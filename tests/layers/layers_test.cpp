@@ -193,6 +193,34 @@ TEST(LayerWrites, OneLapsesIfItsValueIsReplacedInAnyWayDuringTheRun) {
   }
 }
 
+struct Account {
+  int gold = 0;
+  int rank = 0;
+  std::vector<int> ledger{};
+  static void describe(auto& field) {
+    field("gold", &Account::gold);
+    field("rank", &Account::rank);
+    field("ledger", &Account::ledger);
+  }
+};
+
+TEST(LayerWrites, AnEditOfAFieldLeavesTheRunsChangesToTheOthers) {
+  Game game = game_with(west, Account{.ledger = {1, 2}});
+  game.system<hop>().layer("slow", {.every = 3}).system("pay", [](Query<Account> accounts) {
+    for (auto [entity, account] : accounts) account.ledger.push_back(account.gold += 100);
+  });
+  for (const auto& [first, second] : {std::pair{1U, 1U}, {1U, 2U}, {1U, 3U}, {3U, 3U}}) {
+    on_each_layout([&, ticks = std::array{first, second}](RunOptions options) {
+      World world{game, options};
+      const EntityId id = world.entities().front();
+      world.submit({.tick = ticks[0], .bytes = edit::set_field<Account>(id, "rank", 7)});
+      world.submit({.tick = ticks[1], .bytes = edit::set_field<Account>(id, "ledger[1]", 9)});
+      world.step(3);
+      EXPECT_THAT(only<Account>(world), testing::FieldsAre(100, 7, ElementsAre(1, 9, 100)));
+    });
+  }
+}
+
 TEST(LayerWrites, AValueThatIsReplacedAgainAndAgainIsRememberedOnce) {
   const auto hash_after = [](const std::vector<std::uint64_t>& ticks) {
     Game game = game_with(west, Score{});

@@ -39,6 +39,8 @@ void claim_what_the_hook_writes(Layer& layer);
 void add_attachment(Game& game, const Recipe& recipe);
 void send_links(const Recipe& recipe, const World& world, Random& random, std::vector<WorldInput>& inputs);
 void add_layers(Game& game, const Recipe& recipe);
+void send_field_edits(const Recipe& recipe, const World& world, Random& random,
+                      std::vector<WorldInput>& inputs);
 void move_to_a_layer(Game& game, const Recipe& recipe);
 
 }  // namespace shardless::random_game

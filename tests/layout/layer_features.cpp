@@ -142,6 +142,17 @@ void add_layers(Game& game, const Recipe& recipe) {
   });
 }
 
+void send_field_edits(const Recipe& /*recipe*/, const World& world, Random& random,
+                      std::vector<WorldInput>& inputs) {
+  std::vector<EntityId> ids;
+  world.each<With<Plan>>([&](EntityId id) { ids.push_back(id); });
+  std::ranges::sort(ids);
+  for (const EntityId id : ids) {
+    if (random.chance(0.2)) inputs.push_back({0, 0, edit::set_field<Plan>(id, "mind.memory", random.bits())});
+    if (random.chance(0.2)) inputs.push_back({0, 0, edit::set_field<Plan>(id, "notes[0]", std::uint8_t{1})});
+  }
+}
+
 void add_attachment(Game& game, const Recipe& recipe) {
   game.definition().world.attachment_reach = attachment_reach(recipe);
   game.system("ride", [recipe](Query<Mind, Optional<Attached>, Optional<Orientation>> riders) {

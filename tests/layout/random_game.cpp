@@ -287,7 +287,7 @@ constexpr std::array features{
     Feature{"tallies", add_tallies},
     Feature{"cell topics", add_cell_topics},
     Feature{.name = "attachment", .rules = add_attachment, .inputs = send_links},
-    Feature{"layers", add_layers},
+    Feature{.name = "layers", .rules = add_layers, .inputs = send_field_edits},
     Feature{"edges", add_edge_walkers},
     // After the last system that acts, since an entity that it destroys on EnTT loses what it wrote.
     Feature{"hook", add_hook},

@@ -44,5 +44,26 @@ TEST(Avatars, ThoseWhoseCentreKeepsFailingFareAlikeOnEveryLayout) {
   EXPECT_THAT((values_of<Score, Optional<SetAside>>(reference.world)), Each(testing::Gt(10)));
 }
 
+TEST(Avatars, OneThatIsSetAsideWhileItsUsersMessageWaitsForALayerGetsItOnce) {
+  Game game = listening();
+  game.on_start([](Start start) { start.spawn(Position{}, Avatar{UserId{7}}, Log{}, Count{}); });
+  game.system("fall", [](Query<Position> all) {
+    for (auto [entity, position] : all) position.x = HUGE_VAL;
+  });
+  game.layer("slow", {.every = 4}).system("hear", [](Inbox<Note, Count> notes) {
+    for (auto [note, avatar, count] : notes) count.value += note->value;
+  });
+  on_each_layout([&](RunOptions options) {
+    Served served{game, options};
+    for (int sent = 0; sent < 8; ++sent) {
+      served.world.step(13);
+      served.send(7, UserId{7}, Note{1});
+    }
+    served.world.step(13);
+    EXPECT_THAT((values_of<Count, Optional<SetAside>>(served.world)), ElementsAre(8));
+    EXPECT_THAT(recorded(served.world), IsEmpty());
+  });
+}
+
 }  // namespace
 }  // namespace shardless::test

@@ -308,26 +308,47 @@ TEST(Containment, ACellsOwnObjectsDoNotAdvanceTwice) {
   });
 }
 
-/// Has each entity with a score pay for a pet, once. The one whose score is 1 then fails.
+using Mistake = void (*)(Cell&, EntityId);
+
+/// Has each entity with a score pay for a pet, once. The one whose score is 1 then makes the mistake.
 class PetShop : public CellHooks {
  public:
+  explicit PetShop(Mistake mistake) : mistake_(mistake) {}
+
   void entity_arrived(Cell& cell, EntityId id) override {
     if (!cell.get<Score>(id) || cell.get<Count>(id)->value != 0) return;
     --cell.modify<Count>(id)->value;
     cell.entity(id)->spawn(Position{}, Blue{});
     cell.entity(id)->send(Topic{"nobody"}, Note{});
-    require(cell.get<Score>(id)->value != 1);
+    if (cell.get<Score>(id)->value == 1) mistake_(cell, id);
   }
+
+ private:
+  Mistake mistake_;
 };
 
-TEST(Containment, AllThatAHookDidForAnArrivalIsTakenBackIfItThrows) {
-  Served served{numbered(3).hooks<PetShop>(), one_cell};
-  served.world.step(4);
-  EXPECT_THAT(values_of<Count>(served.world), ElementsAre(-1, -1, 0));
-  EXPECT_THAT(ids_of<Blue>(served.world), SizeIs(2));
-  EXPECT_THAT(recorded(served.world), SizeIs(2));
-  EXPECT_THAT(served.faults, ElementsAre(AllOf(Field(&Fault::entity, number(served.world, 1)),
-                                               Field(&Fault::cost, Cost::action))));
+TEST(Containment, AMistakeOfAHookForAnArrivalCostsAllThatTheCallDidAndNoMore) {
+  const std::vector<Mistake> mistakes{
+      [](Cell&, EntityId) { require(false); },
+      [](Cell& cell, EntityId id) { cell.entity(id)->spawn(Position{HUGE_VAL, 0}); },
+      [](Cell& cell, EntityId id) { cell.modify<Position>(id)->x = HUGE_VAL; },
+      [](Cell& cell, EntityId id) {
+        cell.entity(id)->spawn(Position{HUGE_VAL, 0});
+        cell.modify<Position>(id)->x = HUGE_VAL;
+        require(false);
+      }};
+  for (const Mistake mistake : mistakes) {
+    Served served{numbered(3).hooks<PetShop>(mistake), one_cell};
+    const EntityId culprit = number(served.world, 1);
+    served.send(1, culprit, Note{5});
+    served.world.step(4);
+    EXPECT_THAT(values_of<Count>(served.world), ElementsAre(-1, -1, 0));
+    EXPECT_THAT(ids_of<Blue>(served.world), SizeIs(2));
+    EXPECT_THAT(recorded(served.world), SizeIs(2));
+    EXPECT_THAT(log_of(served.world, culprit), ElementsAre(1005));
+    EXPECT_THAT(served.faults,
+                ElementsAre(AllOf(Field(&Fault::entity, culprit), Field(&Fault::cost, Cost::action))));
+  }
 }
 
 TEST(Containment, HooksHearOfAnEntityThatWasSetAsideOnlyOnceItIsBack) {
