@@ -108,5 +108,27 @@ TEST(MockNatsSlowly, AHandshakeThatStallsInAReconnectHoldsUpNoCallAndIsLeftBehin
   EXPECT_FALSE(nats.patiently([&] { return broker->has_stream("s"); }));
 }
 
+/// The server hangs up only after the exit handlers that connecting has registered.
+[[noreturn]] void exit_while_a_handshake_ends() {
+  static const net::ReservedPort port;
+  static std::optional<MockServer> server;
+  std::atexit([] {
+    server.reset();
+    std::this_thread::sleep_for(std::chrono::milliseconds{300});
+  });
+  server.emplace(port.number(), stall_in_tls_handshake);
+  try {
+    connect_to(address_at(port));
+  } catch (const net::Unavailable& error) {
+    fmt::print(stderr, "{}\n", error.what());
+  }
+  std::exit(0);
+}
+
+TEST(MockNatsSlowly, AHandshakeThatWasLeftBehindMayEndWhileTheProcessExits) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  EXPECT_EXIT(exit_while_a_handshake_ends(), testing::ExitedWithCode(0), "did not end within");
+}
+
 }  // namespace
 }  // namespace shardless::test

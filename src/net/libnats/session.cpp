@@ -1,9 +1,12 @@
 #include "net/libnats/session.hpp"
 
+#include <absl/cleanup/cleanup.h>
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
 #include <fmt/core.h>
+#include <openssl/crypto.h>
 
+#include <atomic>
 #include <cstring>
 #include <fstream>
 #include <utility>
@@ -38,6 +41,11 @@ void expect_ok(natsStatus status) {
   if (status != NATS_OK) throw Error("libnats failed: " + last_error_text(status));
 }
 
+/// A handshake that was left behind may end while the process exits, and needs OpenSSL and libnats then.
+std::atomic<int> running_handshakes = 0;
+/// Only the process's first call to OpenSSL can ask for that.
+[[maybe_unused]] const int keeps_openssl_at_exit = OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, nullptr);
+
 /// libnats has threads and memory for the whole process, which must go before its own exit handler runs.
 struct Library {
   Library() {
@@ -47,7 +55,9 @@ struct Library {
   }
   Library(const Library&) = delete;
   Library& operator=(const Library&) = delete;
-  ~Library() { nats_CloseAndWait(close_ms); }
+  ~Library() {
+    if (running_handshakes == 0) nats_CloseAndWait(close_ms);
+  }
 };
 
 void expect_readable(const std::string& file, std::string_view what) {
@@ -158,6 +168,8 @@ std::span<const std::byte> bytes_of(const natsMsg& message) {
 
 Session::Session(NatsEndpoint server, const NatsOptions& options, const std::string& name)
     : server_(std::move(server)) {
+  ++running_handshakes;
+  const absl::Cleanup finish = [] { --running_handshakes; };
   const Options settings = options_for(server_, options);
   natsConnection* made = nullptr;
   const natsStatus status = natsConnection_Connect(&made, settings.get());
