@@ -68,7 +68,7 @@ shardless_part(net PUBLIC shardless_core PRIVATE absl::strings Threads::Threads 
 if(TARGET PkgConfig::nats)
   file(GLOB libnats_sources CONFIGURE_DEPENDS net/libnats/*.cpp)
   target_sources(shardless_net PRIVATE ${libnats_sources})
-  target_link_libraries(shardless_net PRIVATE PkgConfig::nats OpenSSL::Crypto)
+  target_link_libraries(shardless_net PRIVATE PkgConfig::nats OpenSSL::SSL)
 else()
   target_sources(shardless_net PRIVATE net/without_libnats/connect.cpp)
 endif()

@@ -16,8 +16,6 @@ target_precompile_headers(test_headers PRIVATE <gmock/gmock.h> <shardless/shardl
 # ThreadSanitizer leaves these folders out. They use one thread, or threads only as others do too.
 set(folders_without_tsan arena compatibility core examples life messages nats pile replication shooter simulation tool)
 
-set(libnats_suppressions "TSAN_OPTIONS=string_append::suppressions='${CMAKE_CURRENT_SOURCE_DIR}/support/libnats.supp'")
-
 # One program for each folder of tests.
 function(shardless_tests folder)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
@@ -33,11 +31,7 @@ function(shardless_tests folder)
       # These mostly wait for leases and elections, in code that others cover.
       set(filter "-*Slowly.*")
     endif()
-    set(properties LABELS ${folder} TIMEOUT 600)
-    if(folder MATCHES "^(cluster|gateway|nats)$")
-      list(APPEND properties ENVIRONMENT_MODIFICATION ${libnats_suppressions})
-    endif()
-    gtest_discover_tests(test_${folder} DISCOVERY_MODE PRE_TEST TEST_FILTER ${filter} PROPERTIES ${properties})
+    gtest_discover_tests(test_${folder} DISCOVERY_MODE PRE_TEST TEST_FILTER ${filter} PROPERTIES LABELS ${folder} TIMEOUT 600)
   endif()
   # A folder's files instantiate much the same templates, so they compile as one.
   set_target_properties(test_${folder} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}
@@ -163,7 +157,7 @@ shardless_tests(tool shardless_storage test_process)
 shardless_test_programs(tool shardless)
 
 if(TARGET PkgConfig::nats)
-  shardless_tests(nats shardless_storage test_simulated test_nats_servers test_process absl::strings PkgConfig::sodium)
+  shardless_tests(nats shardless_storage test_simulated test_nats_servers test_process absl::strings OpenSSL::SSL PkgConfig::sodium)
   shardless_test_programs(nats shardless walkers)
 endif()
 

@@ -1,12 +1,16 @@
 // What a real server does only under load or on a bad network.
 
+#include "cluster/certificates.hpp"
 #include "nats/support.hpp"
 #include "support/process_matchers.hpp"
 
 #include <fmt/core.h>
 #include <netinet/in.h>
+#include <openssl/err.h>
+#include <openssl/ssl.h>
 #include <sys/socket.h>
 
+#include <future>
 #include <list>
 #include <thread>
 
@@ -44,9 +48,8 @@ class MockServer {
 
 void write_to(int socket, std::string_view text) { send(socket, text.data(), text.size(), MSG_NOSIGNAL); }
 
-void stall_in_tls_handshake(int socket) {
-  write_to(socket, "INFO {\"max_payload\":1048576,\"tls_required\":true}\r\n");
-}
+/// A mock that does no more stalls in the handshake.
+void ask_for_tls(int socket) { write_to(socket, "INFO {\"max_payload\":1048576,\"tls_required\":true}\r\n"); }
 
 /// Answers every request so, until the client hangs up.
 void answer_with(int socket, const std::string& header, const std::string& body) {
@@ -82,9 +85,46 @@ TEST(MockNats, TooManyRequestsIsAPassingFailure) {
   }
 }
 
+/// Lets the client in, and then ends its own half of the connection without closing TLS, as a crash does.
+/// Returns OpenSSL's reason for the end of the other half.
+int vanish_under_tls(int socket, const support::TemporaryFolder& certificates) {
+  const std::unique_ptr<SSL_CTX, decltype(&SSL_CTX_free)> context{SSL_CTX_new(TLS_server_method()),
+                                                                  SSL_CTX_free};
+  SSL_CTX_use_certificate_chain_file(context.get(), certificates.path("server.pem").c_str());
+  SSL_CTX_use_PrivateKey_file(context.get(), certificates.path("server.key").c_str(), SSL_FILETYPE_PEM);
+  const std::unique_ptr<SSL, decltype(&SSL_free)> tls{SSL_new(context.get()), SSL_free};
+  SSL_set_fd(tls.get(), socket);
+  ask_for_tls(socket);
+  SSL_accept(tls.get());
+  std::string heard;
+  for (char letter = 0; SSL_read(tls.get(), &letter, 1) == 1;) {
+    heard += letter;
+    if (heard.ends_with("PING\r\n")) SSL_write(tls.get(), "PONG\r\n", 6);
+    if (heard.ends_with("vanish")) {
+      // The mock's own alert would raise SIGPIPE.
+      SSL_set0_wbio(tls.get(), BIO_new(BIO_s_null()));
+      shutdown(socket, SHUT_WR);
+    }
+  }
+  return ERR_GET_REASON(ERR_get_error());
+}
+
+// libnats would write it on its reader's thread, while other threads write to the same TLS state.
+TEST(MockNats, AServerThatVanishesUnderTlsIsSentNoAlert) {
+  const support::TemporaryFolder folder;
+  support::make_certificates(folder);
+  const net::ReservedPort port;
+  std::promise<int> reason;
+  MockServer server{port.number(), [&](int socket) { reason.set_value(vanish_under_tls(socket, folder)); }};
+  const auto broker = connect_to(address_at(port), {.certificate_authority = folder.path("authority.pem")});
+  server.stop_listening();
+  broker->publish("vanish", {});
+  EXPECT_THAT(reason.get_future().get(), testing::AnyOf(0, SSL_R_UNEXPECTED_EOF_WHILE_READING));
+}
+
 TEST(MockNatsSlowly, AStalledTlsHandshakeHeedsThePatienceAndSigterm) {
   const net::ReservedPort port;
-  const MockServer server{port.number(), stall_in_tls_handshake};
+  const MockServer server{port.number(), ask_for_tls};
   support::Process impatient{
       {WALKERS_PROGRAM, "--cluster", address_at(port), "--ticks", "1", "--nats-patience", "1"}};
   support::Process stopped{{WALKERS_PROGRAM, "--cluster", address_at(port), "--ticks", "1"}};
@@ -99,7 +139,7 @@ TEST(MockNatsSlowly, AHandshakeThatStallsInAReconnectHoldsUpNoCallAndIsLeftBehin
   const auto broker = nats.connect();
   const std::string address = nats.servers.address();
   nats.servers.kill();
-  MockServer server{std::stoi(address.substr(address.rfind(':') + 1)), stall_in_tls_handshake};
+  MockServer server{std::stoi(address.substr(address.rfind(':') + 1)), ask_for_tls};
   ASSERT_TRUE(nats.eventually([&] { return server.served > 0; }));
   broker->publish("news", {});
   EXPECT_THROW(broker->has_stream("s"), net::Unavailable);
@@ -116,7 +156,7 @@ TEST(MockNatsSlowly, AHandshakeThatStallsInAReconnectHoldsUpNoCallAndIsLeftBehin
     server.reset();
     std::this_thread::sleep_for(std::chrono::milliseconds{300});
   });
-  server.emplace(port.number(), stall_in_tls_handshake);
+  server.emplace(port.number(), ask_for_tls);
   try {
     connect_to(address_at(port));
   } catch (const net::Unavailable& error) {

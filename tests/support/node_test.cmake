@@ -24,6 +24,5 @@ function(node_test suite name)
     endif()
   endforeach()
   add_test(NAME ${suite}.${name} COMMAND ${SHARDLESS_NODE} --test ${CMAKE_CURRENT_SOURCE_DIR}/${name}.test.js)
-  set_tests_properties(${suite}.${name} PROPERTIES LABELS ${label} TIMEOUT 600 ENVIRONMENT "${test_ENVIRONMENT}"
-                       ENVIRONMENT_MODIFICATION ${libnats_suppressions})
+  set_tests_properties(${suite}.${name} PROPERTIES LABELS ${label} TIMEOUT 600 ENVIRONMENT "${test_ENVIRONMENT}")
 endfunction()

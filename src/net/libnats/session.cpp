@@ -4,7 +4,7 @@
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
 #include <fmt/core.h>
-#include <openssl/crypto.h>
+#include <openssl/ssl.h>
 
 #include <atomic>
 #include <cstring>
@@ -46,12 +46,24 @@ std::atomic<int> running_handshakes = 0;
 /// Only the process's first call to OpenSSL can ask for that.
 [[maybe_unused]] const int keeps_openssl_at_exit = OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, nullptr);
 
+thread_local bool is_connecting = false;
+
+/// OpenSSL answers a connection that ends without a close with an alert. libnats's reader would write that
+/// with no lock against other writers (https://github.com/nats-io/nats.c/pull/913). NATS frames its messages,
+/// so one that is cut short is noticed all the same.
+void adjust_tls_context(void* context, void* /*data*/, CRYPTO_EX_DATA* /*all*/, int /*index*/,
+                        long /*number*/, void* /*pointer*/) {
+  if (is_connecting) SSL_CTX_set_options(static_cast<SSL_CTX*>(context), SSL_OP_IGNORE_UNEXPECTED_EOF);
+}
+
 /// libnats has threads and memory for the whole process, which must go before its own exit handler runs.
 struct Library {
   Library() {
     // The game may have opened it too.
     const natsStatus status = nats_Open(-1);
     if (status != NATS_ILLEGAL_STATE) expect_ok(status);
+    // libnats hides its contexts, but OpenSSL shows each new one to this callback.
+    SSL_CTX_get_ex_new_index(0, nullptr, adjust_tls_context, nullptr, nullptr);
   }
   Library(const Library&) = delete;
   Library& operator=(const Library&) = delete;
@@ -169,7 +181,11 @@ std::span<const std::byte> bytes_of(const natsMsg& message) {
 Session::Session(NatsEndpoint server, const NatsOptions& options, const std::string& name)
     : server_(std::move(server)) {
   ++running_handshakes;
-  const absl::Cleanup finish = [] { --running_handshakes; };
+  is_connecting = true;
+  const absl::Cleanup finish = [] {
+    is_connecting = false;
+    --running_handshakes;
+  };
   const Options settings = options_for(server_, options);
   natsConnection* made = nullptr;
   const natsStatus status = natsConnection_Connect(&made, settings.get());
