@@ -1,4 +1,4 @@
-# An image of a game from `shardless new`; docs/deployment.md has the commands.
+# An image of a game from `shardless new`; docs/guide/deployment.md has the commands.
 
 FROM debian:12-slim AS engine
 COPY . /shardless

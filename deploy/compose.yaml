@@ -1,4 +1,4 @@
-# One NATS server, two workers and a gateway; docs/deployment.md has the commands.
+# One NATS server, two workers and a gateway; docs/guide/deployment.md has the commands.
 name: shardless
 
 x-game: &game

@@ -14,7 +14,7 @@ struct ClusterSize {
   int birds;
 };
 
-/// What a worker sends in a tick, on average, if each has a square of the world. docs/cluster.md explains it.
+/// What a worker sends in a tick, on average, if each has a square of the world. docs/guide/cluster.md explains it.
 struct TrafficModel {
   using Tree = shardless::cluster::Tree;
 

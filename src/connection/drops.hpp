@@ -6,7 +6,7 @@
 
 namespace shardless::connection {
 
-/// Why a packet was not used, or not sent. docs/protocol.md explains each.
+/// Why a packet was not used, or not sent. docs/internals/protocol.md explains each.
 enum class Drop : std::uint8_t {
   malformed,
   wrong_protocol,

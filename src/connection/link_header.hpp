@@ -7,7 +7,7 @@
 
 namespace shardless::connection {
 
-/// Of everything in docs/protocol.md that lies above netcode.
+/// Of everything in docs/internals/protocol.md that lies above netcode.
 inline constexpr std::uint16_t wire_version = 1;
 
 /// What a side says of the packets that it has had.

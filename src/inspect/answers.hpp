@@ -10,7 +10,7 @@
 
 namespace shardless::inspect {
 
-// The bodies of docs/inspector-api.md that only read a world.
+// The bodies of docs/reference/inspector-api.md that only read a world.
 
 std::string game_answer(const std::string& name, const Game& game, const World& world);
 std::string workers_answer(const World& world);

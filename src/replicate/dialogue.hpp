@@ -2,7 +2,7 @@
 
 #include "replicate/schema.hpp"
 
-/// What a gateway and a client say to each other; docs/replication-format.md specifies it.
+/// What a gateway and a client say to each other; docs/internals/replication-format.md specifies it.
 namespace shardless::replicate {
 
 /// The first byte of a message to a client.

@@ -9,7 +9,7 @@ function(samples_test page language)
 endfunction()
 
 # The tests of the package build the tutorial.
-file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/*.md)
+file(GLOB_RECURSE pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/*.md)
 list(FILTER pages EXCLUDE REGEX "/tutorial\\.md$")
 if(TARGET EnTT::EnTT)
   list(APPEND compile "-I$<JOIN:$<TARGET_PROPERTY:EnTT::EnTT,INTERFACE_INCLUDE_DIRECTORIES>,$<SEMICOLON>-I>")
@@ -24,7 +24,7 @@ foreach(page IN LISTS pages ITEMS ${PROJECT_SOURCE_DIR}/README.md)
 endforeach()
 
 set(compile ${CMAKE_C_COMPILER} -std=c99 -Wall -Werror -I${PROJECT_SOURCE_DIR}/include)
-samples_test(${PROJECT_SOURCE_DIR}/docs/c-api.md c)
+samples_test(${PROJECT_SOURCE_DIR}/docs/reference/c-api.md c)
 
 node_test(Manual links)
 node_test(Manual prediction NEEDS SHARDLESS_CHROMIUM PROGRAMS ferry)

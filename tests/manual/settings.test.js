@@ -1,4 +1,4 @@
-// docs/settings.md is made from the headers and the other pages. With WRITE=1 this test writes it.
+// docs/reference/settings.md is made from the headers and the other pages. With WRITE=1 this test writes it.
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
@@ -63,8 +63,8 @@ ${table(["Option", "Default", "Note"], rowsOfStructs())}
 ${table(["What", "Limit", "Page"], rowsOfManual(/^\| (What \| Limit|Limit \| Value|Setting \| Default)/))}`;
 
 test("the page is up to date", () => {
-  if (process.env.WRITE) writeFileSync(join(repository, "docs/settings.md"), page);
-  assert.ok(read("docs/settings.md") === page, "run: WRITE=1 ./run test -R Manual.settings");
+  if (process.env.WRITE) writeFileSync(join(repository, "docs/reference/settings.md"), page);
+  assert.ok(read("docs/reference/settings.md") === page, "run: WRITE=1 ./run test -R Manual.settings");
 });
 
 test("it has every flag of the engine and of bots", () => {

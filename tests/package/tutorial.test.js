@@ -12,7 +12,7 @@ import { assertServesBots, build, repository, run } from "./support.js";
 test("the tutorial leads to a predicted game on two workers", async (t) => {
   const folder = temporaryFolder();
   const hashes = new Set();
-  const tutorial = readFileSync(join(repository, "docs/tutorial.md"), "utf8");
+  const tutorial = readFileSync(join(repository, "docs/guide/tutorial.md"), "utf8");
   for (const [, language, text] of tutorial.matchAll(/^```(\w+)\n(.*?)^```/gms)) {
     if (language !== "sh") {
       const path = join(folder, /^(?:\/\/|#|<!--) ([\w./]+)/.exec(text)[1]);

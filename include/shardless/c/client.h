@@ -1,4 +1,4 @@
-// The client, for C and for languages that bind it. docs/c-api.md is the manual.
+// The client, for C and for languages that bind it. docs/reference/c-api.md is the manual.
 //
 // No function throws, and each refuses a null pointer. One thread at a time uses a client or a value.
 // Later releases add fields only at the ends of structs.

@@ -1,4 +1,4 @@
-// The entry point; docs/browser-client.md is the manual.
+// The entry point; docs/guide/browser-client.md is the manual.
 
 import { defaultWebSocket } from "./dialler.js";
 import { Client } from "./game-client.js";

@@ -1,4 +1,4 @@
-// What a gateway and a client say on one connection; see docs/replication-format.md.
+// What a gateway and a client say on one connection; see docs/internals/replication-format.md.
 
 import { ByteReader, ByteWriter, ProtocolError } from "./bytes.js";
 import { Echo } from "./echo.js";

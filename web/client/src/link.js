@@ -1,4 +1,4 @@
-// The link packets of docs/protocol.md, for a carrier that keeps their order.
+// The link packets of docs/internals/protocol.md, for a carrier that keeps their order.
 
 import { Arrivals, Flight, longBitsMark } from "./acknowledgements.js";
 import { ByteReader, ByteWriter, ProtocolError } from "./bytes.js";

@@ -1,4 +1,4 @@
-// The token and packets of netcode 1.02; see docs/protocol.md.
+// The token and packets of netcode 1.02; see docs/internals/protocol.md.
 
 import { ByteReader, ByteWriter, utf8, viewOf } from "./bytes.js";
 import { Cipher } from "./cipher.js";

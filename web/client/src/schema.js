@@ -1,4 +1,4 @@
-// The types that a server describes in its welcome; see docs/replication-format.md.
+// The types that a server describes in its welcome; see docs/internals/replication-format.md.
 
 import { ProtocolError, textOf } from "./bytes.js";
 

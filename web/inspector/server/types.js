@@ -1,4 +1,4 @@
-// The answers of the API, as docs/inspector-api.md describes them.
+// The answers of the API, as docs/reference/inspector-api.md describes them.
 
 /** @typedef {'x' | 'y' | 'z'} Axis */
 /** @typedef {Record<Axis, number | string>} Point */
