@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
-import { basename, join } from "node:path";
+import { dirname, join, relative } from "node:path";
 import test from "node:test";
 
 import { programPath } from "../browser/support/game.js";
@@ -12,15 +12,25 @@ import { anchorOf, filesIn, proseOf, read, repository } from "./pages.js";
 const row = (cells) => `| ${cells.join(" | ")} |\n`;
 const table = (titles, rows) => [titles, titles.map(() => "---"), ...rows].map(row).join("");
 
-/** The first two cells of each row of the tables with such titles, and a link to its section. */
+/** A link's target on `page`, as the settings page must spell it. */
+function rebased(page, target) {
+  const [file, anchor] = target.split("#");
+  return relative("docs/reference", file ? join(dirname(page), file) : page) + (anchor ? `#${anchor}` : "");
+}
+
+/** The first two cells of each row of the tables with such titles. The first links to its section. */
 function rowsOfManual(titles) {
   const rows = [];
   for (const page of filesIn("docs", ".md").filter((path) => !/\/(settings|examples)\.md$/.test(path))) {
     let [heading, isWanted] = ["", false];
-    for (const line of proseOf(page).replaceAll("](#", `](${basename(page)}#`).split("\n")) {
+    const prose = proseOf(page).replace(/(?<=\]\()(?!https?:)[^)]*/g, (target) => rebased(page, target));
+    for (const line of prose.split("\n")) {
       heading = /^#+ (.*)/.exec(line)?.[1] ?? heading;
-      const cells = line.split(/(?<!\\)\|/).slice(1, 3).map((cell) => cell.trim());
-      if (isWanted && line.startsWith("| ")) rows.push([...cells, `[${basename(page, ".md")}](${basename(page)}#${anchorOf(heading)})`]);
+      if (isWanted && line.startsWith("| ")) {
+        const [name, value] = line.split(/(?<!\\)\|/).slice(1, 3).map((cell) => cell.trim());
+        const label = name.replace(/\[([^\]]*)\]\([^)]*\)/g, "$1");
+        rows.push([`[${label}](${rebased(page, `#${anchorOf(heading)}`)})`, value]);
+      }
       isWanted = line.startsWith("|") && (isWanted || titles.test(line));
     }
   }
@@ -44,23 +54,24 @@ function rowsOfStructs() {
 
 const page = `# Settings and limits
 
-All of them on one page, gathered from the headers and the other pages by [a test](../tests/manual/settings.test.js).
-[The browser client](browser-client.md#connecting), [the C API](c-api.md#connecting), [the \`shardless\` command](tool.md) and [the build](installing.md#options) list their own options.
+[A test](../../tests/manual/settings.test.js) generates this index of all settings and limits from the other pages
+and the headers. [The browser client](../guide/browser-client.md#connecting), [the C API](c-api.md#connecting),
+[the \`shardless\` command](tool.md) and [the build](../guide/installing.md#options) list their own options.
 
 ## Flags
 
-Each but \`--config\` is also a key of a [config file](running.md#config-files).
+Every flag except \`--config\` is also a key in a [config file](../guide/running.md#config-files).
 
-${table(["Flag", "Default", "Page"], rowsOfManual(/^\| Flag \| Default/))}
+${table(["Flag", "Default"], rowsOfManual(/^\| Flag \| Default/))}
 ## Flags of bots
 
-${table(["Flag", "Default", "Page"], rowsOfManual(/^\| Bots' flag \| Default/))}
+${table(["Flag", "Default"], rowsOfManual(/^\| Bots' flag \| Default/))}
 ## Options in C++
 
 ${table(["Option", "Default", "Note"], rowsOfStructs())}
 ## Limits
 
-${table(["What", "Limit", "Page"], rowsOfManual(/^\| (What \| Limit|Limit \| Value|Setting \| Default)/))}`;
+${table(["What", "Limit"], rowsOfManual(/^\| (What \| Limit|Limit \| Value|Setting \| Default)/))}`;
 
 test("the page is up to date", () => {
   if (process.env.WRITE) writeFileSync(join(repository, "docs/reference/settings.md"), page);
