@@ -13,12 +13,12 @@ set_target_properties(run_benchmarks PROPERTIES UNITY_BUILD ${SHARDLESS_UNITY_BU
 target_compile_options(run_benchmarks PRIVATE -O0)
 target_compile_features(run_benchmarks PRIVATE cxx_std_20)
 target_include_directories(run_benchmarks PRIVATE ${PROJECT_SOURCE_DIR}/src)
-target_link_libraries(run_benchmarks PRIVATE shardless_core absl::strings CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
+target_link_libraries(run_benchmarks PRIVATE shardless_base absl::strings CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
 
 add_executable(bench_messages messages/game.cpp)
 target_link_libraries(bench_messages PRIVATE shardless::server)
 add_executable(messages_baseline messages/baseline.cpp)
-target_link_libraries(messages_baseline PRIVATE shardless_core absl::strings Boost::headers fmt::fmt)
+target_link_libraries(messages_baseline PRIVATE shardless_base absl::strings Boost::headers fmt::fmt)
 
 add_executable(bench_layers layers/main.cpp)
 target_link_libraries(bench_layers PRIVATE shardless_world fmt::fmt)
@@ -43,7 +43,7 @@ target_link_libraries(bench_crowd PRIVATE shardless::server shardless::testing f
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(sodium REQUIRED IMPORTED_TARGET libsodium)
 add_executable(crowd_baseline crowd/baseline.cpp)
-target_link_libraries(crowd_baseline PRIVATE shardless_core fmt::fmt PkgConfig::sodium)
+target_link_libraries(crowd_baseline PRIVATE shardless_base fmt::fmt PkgConfig::sodium)
 
 add_executable(bench_arena arena/main.cpp)
 target_include_directories(bench_arena PRIVATE ${PROJECT_SOURCE_DIR}/src)
@@ -52,7 +52,7 @@ target_link_libraries(bench_arena PRIVATE arena_server fmt::fmt nlohmann_json::n
 
 add_executable(bench_snapshot snapshot/game.cpp)
 target_include_directories(bench_snapshot PRIVATE ${PROJECT_SOURCE_DIR}/src)
-target_link_libraries(bench_snapshot PRIVATE shardless_storage fmt::fmt)
+target_link_libraries(bench_snapshot PRIVATE shardless_persistence fmt::fmt)
 
 add_executable(bench_scenery scenery/game.cpp)
 target_link_libraries(bench_scenery PRIVATE shardless_world fmt::fmt)
@@ -62,11 +62,11 @@ target_link_libraries(bench_faults PRIVATE shardless_world fmt::fmt)
 
 add_executable(bench_inspector inspector/game.cpp)
 target_include_directories(bench_inspector PRIVATE ${PROJECT_SOURCE_DIR}/src)
-target_link_libraries(bench_inspector PRIVATE shardless_node fmt::fmt)
+target_link_libraries(bench_inspector PRIVATE shardless_server fmt::fmt)
 
 if(TARGET EnTT::EnTT)
   add_executable(flock_baseline flock/baseline.cpp flock/grid.cpp flock/rtree.cpp)
-  target_link_libraries(flock_baseline PRIVATE shardless_core absl::strings Boost::headers EnTT::EnTT fmt::fmt)
+  target_link_libraries(flock_baseline PRIVATE shardless_base absl::strings Boost::headers EnTT::EnTT fmt::fmt)
   add_executable(bench_ecs ecs/game.cpp)
   target_link_libraries(bench_ecs PRIVATE shardless_world EnTT::EnTT fmt::fmt)
 endif()

@@ -6,8 +6,8 @@
 #include <list>
 #include <mutex>
 
-#include "app/exit_code.hpp"
-#include "core/cpu_time.hpp"
+#include "base/system/cpu_time.hpp"
+#include "server/exit_code.hpp"
 #include "support/report.hpp"
 #include "support/udp_server.hpp"
 
@@ -39,8 +39,8 @@ void play(const std::stop_token& stop, const Setup& setup, const std::function<T
   };
   constexpr std::size_t joins_per_tick = 4;
   std::list<Player> players;
-  for (app::Pacer pacer{ticks_per_second, app::SteadyClock::now()}; !stop.stop_requested();
-       pacer.finish_tick(app::SteadyClock::now())) {
+  for (server::Pacer pacer{ticks_per_second, server::SteadyClock::now()}; !stop.stop_requested();
+       pacer.finish_tick(server::SteadyClock::now())) {
     std::this_thread::sleep_until(pacer.due());
     for (std::size_t joins = 0; joins < joins_per_tick && players.size() < setup.clients; ++joins) {
       const UserId user{players.size() + 1};
@@ -114,9 +114,9 @@ nlohmann::ordered_json run_match(const Setup& setup) {
   const double guessed_before = count_inputs(world).guessed;
   const double process_before = cpu_seconds(CLOCK_PROCESS_CPUTIME_ID);
   const double bots_before = cpu_seconds(bots_clock);
-  const Instant began = app::SteadyClock::now();
+  const Instant began = server::SteadyClock::now();
   const auto on_time = static_cast<double>(server.step(ticks));
-  const double seconds = in_seconds(app::SteadyClock::now() - began);
+  const double seconds = in_seconds(server::SteadyClock::now() - began);
   const double bots_seconds = cpu_seconds(bots_clock) - bots_before;
   const double server_seconds = cpu_seconds(CLOCK_PROCESS_CPUTIME_ID) - process_before - bots_seconds;
   const double guessed = count_inputs(world).guessed - guessed_before;
@@ -174,6 +174,6 @@ void run_arena(int argc, const char* const* argv) {
 }  // namespace arena
 
 int main(int argc, char** argv) {
-  return shardless::app::exit_code_of("bench_arena", shardless::app::LogFormat::text,
-                                      [&] { arena::run_arena(argc, argv); });
+  return shardless::server::exit_code_of("bench_arena", shardless::server::LogFormat::text,
+                                         [&] { arena::run_arena(argc, argv); });
 }

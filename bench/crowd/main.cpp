@@ -2,7 +2,7 @@
 
 #include "runs.hpp"
 
-#include "app/exit_code.hpp"
+#include "server/exit_code.hpp"
 #include "support/report.hpp"
 #include "support/timing.hpp"
 
@@ -68,6 +68,6 @@ void run_crowd(int argc, const char* const* argv) {
 }  // namespace crowd
 
 int main(int argc, char** argv) {
-  return shardless::app::exit_code_of("bench_crowd", shardless::app::LogFormat::text,
-                                      [&] { crowd::run_crowd(argc, argv); });
+  return shardless::server::exit_code_of("bench_crowd", shardless::server::LogFormat::text,
+                                         [&] { crowd::run_crowd(argc, argv); });
 }

@@ -1,6 +1,6 @@
 #include "runs.hpp"
 
-#include "core/cpu_time.hpp"
+#include "base/system/cpu_time.hpp"
 #include "support/scratch_file.hpp"
 #include "support/timing.hpp"
 #include "support/udp_server.hpp"
@@ -8,14 +8,14 @@
 namespace crowd {
 namespace {
 
-using app::SteadyClock;
+using server::SteadyClock;
 
 /// All clients, on one thread beside the server's.
 void play(const std::stop_token& stop, std::size_t clients, const std::function<Ticket(UserId)>& ticket_for,
           Referee& referee, std::atomic<std::uint64_t>& rounds) {
   constexpr std::size_t joins_per_tick = 25;
   std::deque<std::pair<Client, Walker>> players;
-  for (app::Pacer pacer{tick_hz, SteadyClock::now()}; !stop.stop_requested();
+  for (server::Pacer pacer{tick_hz, SteadyClock::now()}; !stop.stop_requested();
        pacer.finish_tick(SteadyClock::now())) {
     std::this_thread::sleep_until(pacer.due());
     for (std::size_t joins = 0; joins < joins_per_tick && players.size() < clients; ++joins) {

@@ -1,9 +1,9 @@
 // Steps a flock in turns with no inspector, with one that nobody asks, and with one that a page keeps busy.
 
 #include "../flock/game.hpp"
-#include "connection/web_client.hpp"
-#include "inspect/inspector.hpp"
-#include "node/portal.hpp"
+#include "inspector/inspector.hpp"
+#include "server/endpoints/http_endpoint.hpp"
+#include "transport/web/web_client.hpp"
 
 #include <fmt/core.h>
 
@@ -35,7 +35,7 @@ class Page {
     constexpr std::chrono::milliseconds pause{1000 / 15};
     for (; !stop.stop_requested(); std::this_thread::sleep_for(pause)) {
       if (!is_open) continue;
-      const int status = connection::fetch(url, {}, {.timeout = std::chrono::minutes{1}}).status;
+      const int status = transport::fetch(url, {}, {.timeout = std::chrono::minutes{1}}).status;
       if (status == 200 && answers != nullptr) ++*answers;
     }
   }
@@ -50,10 +50,10 @@ void measure(int birds, int threads) {
   constexpr int ticks_in_turn = 6;
   const Game game = flock::make_flock(birds);
   LiveWorld live{game, {.run = {.threads = threads}}};
-  inspect::Office office;
-  const node::Portal portal{{.http_port = 0}, office.desk, {}};
-  Page page{portal.url(), game.definition().world.bounds.max.x, live.world().entities().front()};
-  inspect::Inspector inspector{{.name = "flock", .game = game, .live = &live}, office};
+  inspector::InspectorState inspector_state;
+  const server::HttpEndpoint http_endpoint{{.http_port = 0}, inspector_state.request_queue, {}};
+  Page page{http_endpoint.url(), game.definition().world.bounds.max.x, live.world().entities().front()};
+  inspector::Inspector inspector{{.name = "flock", .game = game, .live = &live}, inspector_state};
   live.step(5);
 
   const Clock& clock = system_clock();
@@ -62,7 +62,7 @@ void measure(int birds, int threads) {
     // Ticks get slower as the birds clump, which this order cancels.
     const Mode mode = std::array{none, closed, open, open, closed, none}.at(turn % 6);
     page.is_open = mode == open;
-    if (mode != open) office.desk.drop_all();
+    if (mode != open) inspector_state.request_queue.drop_all();
     const Instant began = clock.now();
     for (int tick = 0; tick < ticks_in_turn; ++tick) {
       const Instant stepped = clock.now();
@@ -76,7 +76,7 @@ void measure(int birds, int threads) {
   const double ticks = turns * ticks_in_turn / 3.0;
   fmt::print(R"({{"none_ms": {}, "closed_ms": {}, "open_ms": {}, "answering_ms": {}, "maps_per_tick": {}}})",
              seconds[none] * 1000 / ticks, seconds[closed] * 1000 / ticks, seconds[open] * 1000 / ticks,
-             office.desk.seconds_spent() * 1000 / ticks, page.maps / ticks);
+             inspector_state.request_queue.seconds_spent() * 1000 / ticks, page.maps / ticks);
 }
 
 }  // namespace

@@ -7,7 +7,7 @@
 
 #include <fstream>
 
-#include "app/command_line.hpp"
+#include "server/flags/command_line.hpp"
 
 namespace bench {
 
@@ -20,8 +20,8 @@ class Reporter {
   bool read_flags(detail::ProgramDefinition program, int argc, const char* const* argv) {
     program.settings.push_back(detail::text_setting(
         "--report", path_, "Where the JSON goes; - is standard output", detail::Setting::Kind::output_file));
-    const app::CommandLine line = app::read_command_line(program, program.settings, argc, argv);
-    line.help ? fmt::print("{}", *line.help) : app::assign_all(program.settings, line.given);
+    const server::CommandLine line = server::read_command_line(program, program.settings, argc, argv);
+    line.help ? fmt::print("{}", *line.help) : server::assign_all(program.settings, line.given);
     return !line.help;
   }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "storage/files.hpp"
+#include "persistence/storage/files.hpp"
 
 #include <filesystem>
 
@@ -12,7 +12,7 @@ class ScratchFile {
   std::string path() const { return folder_.path() + "/world.db"; }
 
  private:
-  shardless::storage::ScratchFolder folder_{std::filesystem::temp_directory_path() / "shardless"};
+  shardless::persistence::ScratchFolder folder_{std::filesystem::temp_directory_path() / "shardless"};
 };
 
 }  // namespace bench

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cluster/wire_inbox.hpp"
+#include "cluster/wire/wire_inbox.hpp"
 
 namespace bench {
 

@@ -7,8 +7,8 @@
 #include <cmath>
 #include <thread>
 
+#include "cluster/coordinator/cluster_backend.hpp"
 #include "cluster/follower.hpp"
-#include "cluster/leader.hpp"
 #include "traffic/counting_wire.hpp"
 
 using namespace shardless;
@@ -129,7 +129,7 @@ int main(int argc, char** argv) {
     });
   }
   cluster::WireLink link{network.wire(0)};
-  World world = cluster::Leader{link, {&clock, &link}}.start(game, options);
+  World world = cluster::ClusterBackend{link, {&clock, &link}}.start(game, options);
   count_ticks(world, network);
   for (WorkerIndex worker = 1; worker < workers; ++worker) network.wire(worker).hang_up();
 }

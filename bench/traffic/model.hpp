@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "cluster/tree.hpp"
+#include "cluster/wire/reduction_tree.hpp"
 
 namespace bench {
 
@@ -14,9 +14,10 @@ struct ClusterSize {
   int birds;
 };
 
-/// What a worker sends in a tick, on average, if each has a square of the world. docs/guide/cluster.md explains it.
+/// What a worker sends in a tick, on average, if each has a square of the world. docs/guide/cluster.md
+/// explains it.
 struct TrafficModel {
-  using Tree = shardless::cluster::Tree;
+  using ReductionTree = shardless::cluster::ReductionTree;
 
   // All are measured, for one worker and tick.
   double batches = 0;
@@ -32,7 +33,7 @@ struct TrafficModel {
   static double mean_depth(unsigned workers) {
     double steps = 0;
     for (unsigned worker = 0; worker < workers; ++worker) {
-      for (unsigned above = worker; above != 0; above = Tree::parent_of(above)) ++steps;
+      for (unsigned above = worker; above != 0; above = ReductionTree::parent_of(above)) ++steps;
     }
     return steps / workers;
   }
@@ -57,7 +58,7 @@ struct TrafficModel {
 
   /// A tally from each worker, ghosts from its neighbours, and two rounds and a report from each branch.
   double coordinator_messages(ClusterSize size) const {
-    return (size.workers - 1) + (batches / 2) + (3.0 * Tree{0, size.workers}.children());
+    return (size.workers - 1) + (batches / 2) + (3.0 * ReductionTree{0, size.workers}.children());
   }
 };
 

@@ -1,10 +1,10 @@
-#include "client/parts.hpp"
+#include "client/client_impl.hpp"
 
 namespace shardless {
 
 Client::Client(const Protocol& protocol, ClientOptions options)
     : Client(ClientAccess::make(protocol, std::move(options), {})) {}
-Client::Client(std::unique_ptr<Parts> parts) : parts_(std::move(parts)) {}
+Client::Client(std::unique_ptr<Impl> parts) : parts_(std::move(parts)) {}
 Client::Client(Client&&) noexcept = default;
 Client& Client::operator=(Client&&) noexcept = default;
 Client::~Client() = default;
@@ -31,7 +31,7 @@ PastWorld Client::past() const { return parts_->echo ? parts_->echo->world() : P
 ClientStatistics Client::statistics() const { return parts_->statistics(); }
 
 std::optional<RemoteEntity> Client::find(EntityId id) const {
-  const client_side::Copy* copy = parts_->replica ? parts_->replica->find(id) : nullptr;
+  const client_side::ReplicaEntity* copy = parts_->replica ? parts_->replica->find(id) : nullptr;
   return copy != nullptr ? std::optional{RemoteEntity{*parts_->replica, *copy}} : std::nullopt;
 }
 
@@ -41,7 +41,7 @@ std::vector<RemoteEntity> Client::entities() const {
 
 void Client::send_encoded(const detail::ValueType& type, const Bytes& bytes, const detail::ValueType* answer,
                           double timeout_seconds, std::function<void(std::optional<ByteView>)> done) {
-  const replicate::WireType& own = parts_->own_type(type);
+  const protocol::WireType& own = parts_->own_type(type);
   if (answer == nullptr) return parts_->send(own, bytes);
   parts_->check_receivable(*answer);
   parts_->send(own, bytes, {{answer->name, timeout_seconds, std::move(done)}});
@@ -54,7 +54,7 @@ void Client::on_message(const detail::ValueType& type, std::function<void(ByteVi
       [shared = std::make_shared<decltype(handle)>(std::move(handle))](ByteView bytes) { (*shared)(bytes); };
 }
 
-void Client::call_back(Parts& parts, detail::FunctionRef<void()> call) { parts.errors.guard(call); }
+void Client::call_back(Impl& parts, detail::FunctionRef<void()> call) { parts.errors.guard(call); }
 
 void Client::on_enter(OnEntity handle) {
   parts_->entity_callbacks.enter = parts_->errors.guarded(std::move(handle));

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "core/clock.hpp"
+#include "base/system/clock.hpp"
 
 #include <shardless/client/client.hpp>
-#include <shardless/core/function_ref.hpp>
+#include <shardless/detail/base/function_ref.hpp>
 #include <shardless/replicate/timed_inputs.hpp>
 
 #include <deque>

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "cluster/companion.hpp"
-#include "cluster/wire_link.hpp"
-#include "storage/storage.hpp"
+#include "cluster/remote_gateway_link.hpp"
+#include "cluster/wire/wire_link.hpp"
+#include "persistence/storage/storage.hpp"
 
 #include <shardless/world/world.hpp>
 
@@ -10,7 +10,7 @@ namespace shardless::cluster {
 
 /// Runs one worker's share of a world as the first worker orders, until the wire is hung up. `shared` is null
 /// if only the first worker has the storage open. Of `own`, only the threads and the SIMD count.
-void follow(const Game& game, WireLink& link, const Seat& seat, const RunOptions& own,
-            storage::Storage* shared, Companion* companion = nullptr);
+void follow(const Game& game, WireLink& link, const Placement& placement, const RunOptions& own,
+            persistence::Storage* shared, RemoteGatewayLink* gateway_link = nullptr);
 
 }  // namespace shardless::cluster

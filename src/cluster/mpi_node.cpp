@@ -1,8 +1,8 @@
 #include "cluster/mpi_node.hpp"
 
-#include "cluster/demand.hpp"
+#include "cluster/coordinator/cluster_backend.hpp"
+#include "cluster/coordinator/worker_demand.hpp"
 #include "cluster/follower.hpp"
-#include "cluster/leader.hpp"
 #include "world/world_state.hpp"
 
 #include <fmt/core.h>
@@ -10,37 +10,37 @@
 namespace shardless::cluster {
 namespace {
 
-class MpiHelm final : public Helm {
+class MpiDriver final : public ClusterDriver {
  public:
-  MpiHelm(const MpiOptions& options, WireLink& link)
+  MpiDriver(const MpiOptions& options, WireLink& link)
       : options_(&options), leader_(link, {.link = &link}), demand_(options.tick_seconds) {
     demand_.begin_epoch(system_clock().now(), static_cast<int>(link.workers()));
   }
 
   LiveWorld open(const Game& game, LiveOptions options) override {
-    return LiveAccess::open(game, options, leader_);
+    return LiveWorldAccess::open(game, options, leader_);
   }
   void after_tick(LiveWorld& live) override {
     demand_.add_tick(system_clock().now(), WorldAccess::state(live.world()).busy_seconds);
   }
-  Course course() override { return options_->stop_requested() ? Course::stop : Course::go_on; }
+  Directive course() override { return options_->stop_requested() ? Directive::stop : Directive::go_on; }
   int workers_wanted() const override { return demand_.wanted(); }
 
  private:
   const MpiOptions* options_;
-  Leader leader_;
-  Demand demand_;
+  ClusterBackend leader_;
+  WorkerDemand demand_;
 };
 
-Outcome lead_ranks(const MpiOptions& options, WireLink& link, const Lead& lead) {
+Outcome lead_ranks(const MpiOptions& options, WireLink& link, const DriverLoop& lead) {
   try {
     const std::vector<Bytes> others = link.collect({});
     for (std::size_t rank = 1; rank <= others.size(); ++rank) {
       if (const auto mismatch = decode<Fingerprint>(others[rank - 1]).mismatch(options.fingerprint))
         throw InputError(fmt::format("the cluster refuses rank {}: {}", rank, *mismatch));
     }
-    MpiHelm helm{options, link};
-    return lead(helm).value();
+    MpiDriver driver{options, link};
+    return lead(driver).value();
   } catch (...) {
     return Outcome::from_exception();
   }
@@ -59,7 +59,7 @@ bool is_finished_soon(Wire& wire) {
 
 }  // namespace
 
-Outcome run_mpi_node(const Game& game, const MpiOptions& options, MpiWire& wire, const Lead& lead) {
+Outcome run_mpi_node(const Game& game, const MpiOptions& options, MpiWire& wire, const DriverLoop& lead) {
   WireLink link{wire};
   if (wire.self() == 0) {
     Outcome outcome = lead_ranks(options, link, lead);

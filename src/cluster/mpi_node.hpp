@@ -1,8 +1,8 @@
 #pragma once
 
-#include "cluster/fingerprint.hpp"
-#include "cluster/helm.hpp"
-#include "cluster/mpi_wire.hpp"
+#include "cluster/coordinator/cluster_driver.hpp"
+#include "cluster/membership/fingerprint.hpp"
+#include "cluster/wire/mpi_wire.hpp"
 
 namespace shardless::cluster {
 
@@ -17,6 +17,6 @@ struct MpiOptions {
 
 /// Runs one rank's share of a world, and returns how the run has ended. It throws for a failure of this rank
 /// alone, after which the caller must abort them all.
-Outcome run_mpi_node(const Game& game, const MpiOptions& options, MpiWire& wire, const Lead& lead);
+Outcome run_mpi_node(const Game& game, const MpiOptions& options, MpiWire& wire, const DriverLoop& lead);
 
 }  // namespace shardless::cluster

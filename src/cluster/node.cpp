@@ -1,9 +1,9 @@
 #include "cluster/node.hpp"
 
-#include "cluster/broker_wire.hpp"
-#include "cluster/coordinator.hpp"
+#include "cluster/coordinator/coordinator.hpp"
 #include "cluster/follower.hpp"
-#include "cluster/patience.hpp"
+#include "cluster/membership/retry_policy.hpp"
+#include "cluster/wire/broker_wire.hpp"
 
 #include <fmt/core.h>
 
@@ -12,7 +12,8 @@ namespace {
 
 class Node {
  public:
-  Node(const Game& game, const NodeOptions& options, net::Broker& broker, Clock& clock, const Lead& lead)
+  Node(const Game& game, const NodeOptions& options, nats::Broker& broker, Clock& clock,
+       const DriverLoop& lead)
       : game_(game),
         options_(options),
         broker_(broker),
@@ -20,7 +21,7 @@ class Node {
         membership_(broker, clock, options, game.definition().layers.size()),
         patience_(options, membership_),
         shared_(broker, clock, options.world, options.id,
-                [this](const storage::Outage& why) { endure(why); }),
+                [this](const persistence::Outage& why) { endure(why); }),
         parts_{options, clock, membership_, shared_},
         after_epoch_(options.after_epoch) {}
 
@@ -28,8 +29,8 @@ class Node {
     attempt([&] { shared_.create(); });
     while (!outcome_ && (leads_ || !options_.leaving())) {
       attempt([&] {
-        const auto seating = membership_.take_seat();
-        seating ? work_in(*seating) : consult_log();
+        const auto assignment = membership_.take_seat();
+        assignment ? work_in(*assignment) : consult_log();
       });
     }
     membership_.say_goodbye();
@@ -41,10 +42,10 @@ class Node {
   struct Past {
     std::uint64_t epoch = 0;
     WorkerIndex seat = 0;
-    Rupture rupture{};
+    EpochEnd epoch_end{};
   };
 
-  void endure(const storage::Outage& why) {
+  void endure(const persistence::Outage& why) {
     // It holds nothing of the world yet, so nothing is lost by going.
     if (!has_joined_ && options_.leaving()) throw Interrupted{};
     patience_.wait(why);
@@ -54,14 +55,14 @@ class Node {
     try {
       action();
     } catch (const Interrupted&) {  // NOLINT(bugprone-empty-catch): the log says what comes next
-    } catch (const storage::Fenced&) {
+    } catch (const persistence::Fenced&) {
       step_down(false);
     }
     patience_.check();
   }
 
   void consult_log() {
-    const storage::SharedWorld::Reading reading = shared_.read_term();
+    const persistence::JetStreamWorld::Reading reading = shared_.read_term();
     const Term term = read_term(reading.term);
     if (!after_epoch_) after_epoch_ = term.open ? term.epoch - 1 : term.epoch;
     if (term.outcome && term.epoch > *after_epoch_) {
@@ -106,7 +107,7 @@ class Node {
 
   /// The process whose silence has ended that term, or 0.
   MemberId silent_in(const Term& last) const {
-    if (past_.epoch == last.epoch) return past_.rupture.silent;
+    if (past_.epoch == last.epoch) return past_.epoch_end.silent;
     return last.coordinator != options_.id ? last.coordinator : 0;
   }
 
@@ -122,16 +123,16 @@ class Node {
     const MemberId silent = silent_in(last);
     const bool witnessed = silent != 0 && past_.epoch == last.epoch;
     const bool unwitnessed = silent != 0 && !witnessed;
-    Suspicion& suspicion = next.suspicion = last.suspicion;
+    SuspectTick& suspicion = next.suspicion = last.suspicion;
     suspicion.retrying = suspicion.retrying && silent != 0;
     suspicion.setbacks += silent != 0 ? 1 : 0;
     const bool is_next_tick = unwitnessed && suspicion.careful && suspicion.tick == 0;
     if (!suspicion.retrying && (is_next_tick || (witnessed && parts_.tick != 0))) {
-      suspicion.tick = is_next_tick ? Suspicion::first_new_tick : parts_.tick;
+      suspicion.tick = is_next_tick ? SuspectTick::first_new_tick : parts_.tick;
       suspicion.victim = silent;
     }
     suspicion.careful = suspicion.careful || unwitnessed;
-    if (suspicion.setbacks >= Suspicion::max_setbacks) {
+    if (suspicion.setbacks >= SuspectTick::max_setbacks) {
       next.outcome =
           Outcome{Outcome::Kind::failure,
                   fmt::format("the world lost a worker {} times in a row before it had run a new tick, "
@@ -144,9 +145,9 @@ class Node {
 
   /// Ends the run if the suspected tick has killed twice. One that has a seat again was only paused or cut
   /// off.
-  void judge(Term& term, MemberId silent, const Seating& seating) {
-    Suspicion& suspicion = term.suspicion;
-    const auto is_back = [&](MemberId member) { return std::ranges::count(seating.members, member) != 0; };
+  void judge(Term& term, MemberId silent, const Assignment& assignment) {
+    SuspectTick& suspicion = term.suspicion;
+    const auto is_back = [&](MemberId member) { return std::ranges::count(assignment.members, member) != 0; };
     const bool was_retrying = std::exchange(suspicion.retrying, false);
     if (was_retrying && !is_back(suspicion.victim) && !is_back(silent)) {
       term.outcome = Outcome{Outcome::Kind::failure,
@@ -161,15 +162,15 @@ class Node {
   }
 
   void coordinate(Term& term, MemberId silent) {
-    const std::optional<Seating> seating = term.outcome ? std::nullopt : membership_.call_roll(term);
-    if (seating) judge(term, silent, *seating);
-    if (seating && !term.outcome) {
-      options_.log(fmt::format("coordinating epoch {} with {} worker{}", term.epoch, seating->members.size(),
-                               seating->members.size() == 1 ? "" : "s"));
-      take_part(*seating, [&](WireLink& link) {
-        Coordinator helm{parts_, term, link, *seating};
+    const std::optional<Assignment> assignment = term.outcome ? std::nullopt : membership_.call_roll(term);
+    if (assignment) judge(term, silent, *assignment);
+    if (assignment && !term.outcome) {
+      options_.log(fmt::format("coordinating epoch {} with {} worker{}", term.epoch,
+                               assignment->members.size(), assignment->members.size() == 1 ? "" : "s"));
+      take_part(*assignment, [&](WireLink& link) {
+        Coordinator driver{parts_, term, link, *assignment};
         try {
-          term.outcome = lead_(helm);
+          term.outcome = lead_(driver);
         } catch (...) {
           term.outcome = Outcome::from_exception();
         }
@@ -183,47 +184,48 @@ class Node {
     step_down(true);
   }
 
-  void work_in(const Seating& seating) {
+  void work_in(const Assignment& assignment) {
     has_joined_ = true;
     step_down(false);
     // The seat may come before the first look at the log.
-    if (!after_epoch_) after_epoch_ = seating.epoch - 1;
-    take_part(seating, [&](WireLink& link) {
-      options_.log(fmt::format("worker {} of {} in epoch {}", link.self(), link.workers(), seating.epoch));
+    if (!after_epoch_) after_epoch_ = assignment.epoch - 1;
+    take_part(assignment, [&](WireLink& link) {
+      options_.log(fmt::format("worker {} of {} in epoch {}", link.self(), link.workers(), assignment.epoch));
       const auto storage = options_.in_file ? nullptr : shared_.storage();
-      const Seat seat{&parts_.clock, &link, seating.pinned,
-                      [this](std::uint64_t tick) { parts_.tick = tick; }};
+      const Placement seat{&parts_.clock, &link, assignment.pinned,
+                           [this](std::uint64_t tick) { parts_.tick = tick; }};
       try {
-        follow(game_, link, seat, options_.run, storage.get(), parts_.companion);
+        follow(game_, link, seat, options_.run, storage.get(), parts_.gateway_link);
       } catch (...) {
         // If the game has failed, the coordinator knows too, and is about to end the run for all.
-        if (!membership_.await_rupture(options_.lease)) throw;
+        if (!membership_.await_epoch_end(options_.lease)) throw;
       }
     });
   }
 
-  std::unique_ptr<Companion> make_companion(Link& link, std::uint64_t epoch) {
-    if (!options_.companion) return nullptr;
+  std::unique_ptr<RemoteGatewayLink> make_gateway_link(ClusterLink& link, std::uint64_t epoch) {
+    if (!options_.gateway_link) return nullptr;
     const auto pause = [this](Duration time) {
-      if (membership_.await_rupture(time)) throw Interrupted{};
+      if (membership_.await_epoch_end(time)) throw Interrupted{};
     };
-    return options_.companion({broker_, parts_.clock, link, Subjects{options_.world}, epoch, options_.lease,
-                               [this] { return membership_.gateways(); }, pause, options_.log});
+    return options_.gateway_link({broker_, parts_.clock, link, Subjects{options_.world}, epoch,
+                                  options_.lease, [this] { return membership_.gateways(); }, pause,
+                                  options_.log});
   }
 
-  void take_part(const Seating& seating, FunctionRef<void(WireLink&)> work) {
-    const auto seat =
-        static_cast<WorkerIndex>(std::ranges::find(seating.members, options_.id) - seating.members.begin());
-    BrokerWire wire{broker_, parts_.clock, Subjects{options_.world}.wire(seating.epoch), seat,
-                    static_cast<WorkerIndex>(seating.members.size())};
+  void take_part(const Assignment& assignment, FunctionRef<void(WireLink&)> work) {
+    const auto seat = static_cast<WorkerIndex>(std::ranges::find(assignment.members, options_.id) -
+                                               assignment.members.begin());
+    BrokerWire wire{broker_, parts_.clock, Subjects{options_.world}.wire(assignment.epoch), seat,
+                    static_cast<WorkerIndex>(assignment.members.size())};
     WireLink link{wire};
-    const Membership::Watch watch{membership_, seating.epoch, wire};
-    const std::unique_ptr<Companion> companion = make_companion(link, seating.epoch);
-    parts_.companion = companion.get();
+    const Membership::Watch watch{membership_, assignment.epoch, wire};
+    const std::unique_ptr<RemoteGatewayLink> gateway_link = make_gateway_link(link, assignment.epoch);
+    parts_.gateway_link = gateway_link.get();
     parts_.tick = 0;
     const auto remember = [&] {
-      past_ = {seating.epoch, seat, membership_.rupture().value_or(Rupture{})};
-      if (!past_.rupture.reason.empty()) options_.log(past_.rupture.reason);
+      past_ = {assignment.epoch, seat, membership_.epoch_end().value_or(EpochEnd{})};
+      if (!past_.epoch_end.reason.empty()) options_.log(past_.epoch_end.reason);
     };
     try {
       work(link);
@@ -240,12 +242,12 @@ class Node {
 
   const Game& game_;
   const NodeOptions& options_;
-  net::Broker& broker_;
-  const Lead& lead_;
+  nats::Broker& broker_;
+  const DriverLoop& lead_;
   Membership membership_;
-  Patience patience_;
-  storage::SharedWorld shared_;
-  NodeParts parts_;
+  RetryPolicy patience_;
+  persistence::JetStreamWorld shared_;
+  NodeContext parts_;
   std::optional<std::uint64_t> after_epoch_;
   Past past_;
   bool leads_ = false;
@@ -256,8 +258,8 @@ class Node {
 
 }  // namespace
 
-std::optional<Outcome> run_node(const Game& game, const NodeOptions& options, net::Broker& broker,
-                                Clock& clock, const Lead& lead) {
+std::optional<Outcome> run_node(const Game& game, const NodeOptions& options, nats::Broker& broker,
+                                Clock& clock, const DriverLoop& lead) {
   return Node{game, options, broker, clock, lead}.run();
 }
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "cluster/companion.hpp"
-#include "cluster/protocol.hpp"
-#include "core/clock.hpp"
+#include "base/system/clock.hpp"
+#include "cluster/membership/control_messages.hpp"
+#include "cluster/remote_gateway_link.hpp"
 
 namespace shardless::cluster {
 
@@ -42,7 +42,8 @@ struct NodeOptions {
   std::optional<KeepOptions> retention{};
 
   /// Empty for a game without clients.
-  std::function<std::unique_ptr<Companion>(const Companion::Ties& ties)> companion{};
+  std::function<std::unique_ptr<RemoteGatewayLink>(const RemoteGatewayLink::Dependencies& ties)>
+      gateway_link{};
 
   /// Whether this process has been asked to go. It is called on any thread.
   std::function<bool()> leaving = [] { return false; };

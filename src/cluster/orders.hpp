@@ -1,7 +1,7 @@
 #pragma once
 
-#include "storage/image.hpp"
-#include "storage/storage.hpp"
+#include "persistence/snapshot/format.hpp"
+#include "persistence/storage/storage.hpp"
 
 #include <shardless/world/run_options.hpp>
 
@@ -48,8 +48,8 @@ struct StartOrder {
 
 /// Is answered with what is wrong, or with an empty text. The start that follows takes what was read.
 struct RestoreOrder {
-  storage::SnapshotId snapshot = 0;
-  storage::Manifest manifest{};
+  persistence::SnapshotId snapshot = 0;
+  persistence::Manifest manifest{};
   bool allow_changed_assets = false;
 
   static void describe(auto& field) {
@@ -63,7 +63,7 @@ struct RestoreOrder {
 struct PartMessage {
   /// For a storage that only the first worker has open: a key and a sealed block.
   std::optional<std::pair<std::uint64_t, Bytes>> block{};
-  storage::Manifest manifest{};
+  persistence::Manifest manifest{};
   /// Why it failed, if it did.
   std::string problem{};
 

@@ -1,6 +1,6 @@
 #include "ecs/column.hpp"
 
-#include "core/scratch.hpp"
+#include "base/scratch.hpp"
 
 #include <algorithm>
 #include <cstdlib>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/schema.hpp"
+#include "base/fields/schema.hpp"
 
 #include <span>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <shardless/core/function_ref.hpp>
+#include <shardless/detail/base/function_ref.hpp>
 
 #include <cstddef>
 #include <memory>

@@ -2,7 +2,7 @@
 
 #include "ecs/rows.hpp"
 
-#include <shardless/core/function_ref.hpp>
+#include <shardless/detail/base/function_ref.hpp>
 
 #include <algorithm>
 

@@ -1,11 +1,11 @@
 // From a cell's tables to its registry.
 
-#include "entt/registry_mirror.hpp"
-#include "sim/system_run.hpp"
+#include "cell/systems/system_run.hpp"
+#include "entt/registry_adapter.hpp"
 
 namespace shardless {
 
-RegistryMirror::RegistryMirror(CellData& cell, std::span<const detail::Pool> pools)
+RegistryAdapter::RegistryAdapter(CellData& cell, std::span<const detail::Pool> pools)
     : cell_(&cell), known_pools_{&registry_.storage<EntityId>(), &registry_.storage<Ghost>()} {
   for (const detail::Pool& pool : pools) {
     entt::sparse_set* values = &pool.of(registry_);
@@ -13,12 +13,12 @@ RegistryMirror::RegistryMirror(CellData& cell, std::span<const detail::Pool> poo
     known_pools_.push_back(values);
     if (pool.type != nullptr) pools_.push_back({cell.plan().components.index_of(*pool.type), values});
   }
-  registry_.on_construct<entt::entity>().connect<&RegistryMirror::give_id>(*this);
+  registry_.on_construct<entt::entity>().connect<&RegistryAdapter::give_id>(*this);
 }
 
-RegistryMirror::~RegistryMirror() = default;
+RegistryAdapter::~RegistryAdapter() = default;
 
-entt::registry& RegistryMirror::open(SystemRun& hook, bool for_writing) {
+entt::registry& RegistryAdapter::open(SystemRun& hook, bool for_writing) {
   ++openings_;
   hook_writes_ = hook_writes_ || for_writing;
   if (std::exchange(hook_, &hook) != nullptr) return registry_;
@@ -32,7 +32,7 @@ entt::registry& RegistryMirror::open(SystemRun& hook, bool for_writing) {
   return registry_;
 }
 
-void RegistryMirror::hide_excluded(const SystemRun& hook) {
+void RegistryAdapter::hide_excluded(const SystemRun& hook) {
   for (const auto& [entity, excluded] : cell_->exclusions.entities) {
     if (!excluded.is_hidden_from(hook.system()) || !is_mirrored(cell_->store.table(entity.table))) continue;
     const entt::entity handle = twins_[entity.table][entity.row].handle;
@@ -42,16 +42,16 @@ void RegistryMirror::hide_excluded(const SystemRun& hook) {
   }
 }
 
-void RegistryMirror::reveal_excluded() {
+void RegistryAdapter::reveal_excluded() {
   for (const auto [table, row] : std::exchange(hidden_, {})) {
-    Twin& twin = twins_[table][row];
+    RegistryEntity& twin = twins_[table][row];
     handles_[twin.id.value] = twin.handle = make_twin(twin.handle, twin.id, false);
     registry_.remove<Ghost>(twin.handle);
     copy_row(cell_->store.table(table).rows(), row, twin.handle);
   }
 }
 
-void RegistryMirror::forget_changes() {
+void RegistryAdapter::forget_changes() {
   reveal_excluded();
   hook_ = nullptr;
   hook_writes_ = tick_writes_ = false;
@@ -60,7 +60,7 @@ void RegistryMirror::forget_changes() {
   ghosts_tick_.reset();
 }
 
-entt::entity RegistryMirror::find(EntityId id) const {
+entt::entity RegistryAdapter::find(EntityId id) const {
   const auto own = handles_.find(id.value);
   const auto ghost = ghosts_.find(id.value);
   const entt::entity handle =
@@ -68,12 +68,12 @@ entt::entity RegistryMirror::find(EntityId id) const {
   return registry_.valid(handle) ? handle : entt::null;
 }
 
-bool RegistryMirror::is_mirrored(const Table& table) const {
+bool RegistryAdapter::is_mirrored(const Table& table) const {
   return !table.components().has(set_aside_component);
 }
 
 /// A new twin has its id and its `Ghost` tag before the game hears of any of its components.
-entt::entity RegistryMirror::make_twin(entt::entity known, EntityId id, bool is_ghost) {
+entt::entity RegistryAdapter::make_twin(entt::entity known, EntityId id, bool is_ghost) {
   making_twin_ = true;
   const entt::entity handle = registry_.valid(known) ? known : registry_.create();
   making_twin_ = false;
@@ -82,7 +82,7 @@ entt::entity RegistryMirror::make_twin(entt::entity known, EntityId id, bool is_
   return handle;
 }
 
-void RegistryMirror::copy_row(const Rows& rows, std::uint32_t row, entt::entity handle) {
+void RegistryAdapter::copy_row(const Rows& rows, std::uint32_t row, entt::entity handle) {
   for (const auto& [component, values] : pools_) {
     const Column* column = rows.find(component);
     if (column == nullptr) {
@@ -95,13 +95,13 @@ void RegistryMirror::copy_row(const Rows& rows, std::uint32_t row, entt::entity 
   }
 }
 
-void RegistryMirror::load_entities() {
+void RegistryAdapter::load_entities() {
   const Store& store = cell_->store;
-  std::vector<Twin> displaced = std::exchange(unseen_, {});
+  std::vector<RegistryEntity> displaced = std::exchange(unseen_, {});
   twins_.resize(store.tables().size());
   for (const auto& table : store.tables()) {
     if (!is_mirrored(*table)) continue;
-    std::vector<Twin>& twins = twins_[table->index()];
+    std::vector<RegistryEntity>& twins = twins_[table->index()];
     if (twins.size() > table->size())
       displaced.insert(displaced.end(), twins.begin() + table->size(), twins.end());
     twins.resize(table->size());
@@ -123,9 +123,9 @@ void RegistryMirror::load_entities() {
   }
 }
 
-void RegistryMirror::load_values() {
+void RegistryAdapter::load_values() {
   for (const auto& table : cell_->store.tables()) {
-    const std::vector<Twin>& twins = twins_[table->index()];
+    const std::vector<RegistryEntity>& twins = twins_[table->index()];
     for (const Pool& pool : pools_) {
       const Column* column = table->rows().find(pool.component);
       if (column == nullptr || column->type().size == 0 || !is_mirrored(*table)) continue;
@@ -139,17 +139,17 @@ void RegistryMirror::load_values() {
   }
 }
 
-void RegistryMirror::load_ghosts() {
+void RegistryAdapter::load_ghosts() {
   auto former = std::exchange(ghosts_, {});
-  for (const auto& [source, parcel] : cell_->ghosts.parcels()) {
-    for (std::uint32_t row = 0; row < parcel->rows.size(); ++row) {
-      const EntityId id = parcel->rows.ids()[row];
+  for (const auto& [source, batch] : cell_->ghosts.batches()) {
+    for (std::uint32_t row = 0; row < batch->rows.size(); ++row) {
+      const EntityId id = batch->rows.ids()[row];
       entt::entity known = entt::null;
       if (const auto old = former.find(id.value); old != former.end() && !old->second.empty()) {
         known = old->second.back();
         old->second.pop_back();
       }
-      copy_row(parcel->rows, row, ghosts_[id.value].emplace_back(make_twin(known, id, true)));
+      copy_row(batch->rows, row, ghosts_[id.value].emplace_back(make_twin(known, id, true)));
     }
   }
   std::vector<entt::entity> gone;

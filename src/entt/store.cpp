@@ -1,27 +1,27 @@
-#include "entt/registry_mirror.hpp"
-#include "sim/system_run.hpp"
+#include "cell/systems/system_run.hpp"
+#include "entt/registry_adapter.hpp"
 
 #include <shardless/core/error.hpp>
 
 namespace shardless {
 namespace {
 
-class RegistryMaker final : public detail::MirrorMaker {
+class RegistryAdapterFactory final : public detail::StoreAdapterFactory {
  public:
-  explicit RegistryMaker(std::vector<detail::Pool> pools) : pools_(std::move(pools)) {}
+  explicit RegistryAdapterFactory(std::vector<detail::Pool> pools) : pools_(std::move(pools)) {}
 
-  std::unique_ptr<Mirror> make(CellData& cell) const override {
-    return std::make_unique<RegistryMirror>(cell, pools_);
+  std::unique_ptr<StoreAdapter> make(CellData& cell) const override {
+    return std::make_unique<RegistryAdapter>(cell, pools_);
   }
 
  private:
   std::vector<detail::Pool> pools_;
 };
 
-RegistryMirror& mirror_of(const Cell& cell) {
-  auto* mirror = dynamic_cast<RegistryMirror*>(cell.run().cell().mirror.get());
-  if (mirror == nullptr) throw UsageError("the game has no registry; call use_entt<Components...>(game)");
-  return *mirror;
+RegistryAdapter& adapter_of(const Cell& cell) {
+  auto* adapter = dynamic_cast<RegistryAdapter*>(cell.run().cell().adapter.get());
+  if (adapter == nullptr) throw UsageError("the game has no registry; call use_entt<Components...>(game)");
+  return *adapter;
 }
 
 }  // namespace
@@ -32,16 +32,16 @@ void detail::use_entt(Game& game, std::vector<Pool> pools) {
   for (const Pool& pool : pools) {
     if (pool.type != nullptr) definition.components.push_back({pool.type, std::nullopt, pool.ghosted});
   }
-  definition.store = std::make_shared<RegistryMaker>(std::move(pools));
+  definition.store = std::make_shared<RegistryAdapterFactory>(std::move(pools));
 }
 
-entt::registry& registry_of(Cell& cell) { return mirror_of(cell).open(cell.run(), true); }
+entt::registry& registry_of(Cell& cell) { return adapter_of(cell).open(cell.run(), true); }
 
-const entt::registry& registry_of(const Cell& cell) { return mirror_of(cell).open(cell.run(), false); }
+const entt::registry& registry_of(const Cell& cell) { return adapter_of(cell).open(cell.run(), false); }
 
 entt::entity entt_entity(const Cell& cell, EntityId id) {
   registry_of(cell);
-  return mirror_of(cell).find(id);
+  return adapter_of(cell).find(id);
 }
 
 }  // namespace shardless

@@ -1,7 +1,7 @@
 // From a cell's registry back to its tables.
 
-#include "entt/registry_mirror.hpp"
-#include "sim/system_run.hpp"
+#include "cell/systems/system_run.hpp"
+#include "entt/registry_adapter.hpp"
 
 #include <shardless/core/error.hpp>
 
@@ -10,14 +10,14 @@
 namespace shardless {
 
 /// Past its limit EnTT would hand out a handle twice.
-void RegistryMirror::refuse_too_many(std::size_t entities) {
+void RegistryAdapter::refuse_too_many(std::size_t entities) {
   constexpr std::size_t most = entt::entt_traits<entt::entity>::entity_mask;
   if (entities > most)
     throw Error(
         fmt::format("a cell's registry holds at most {} entities and ghosts; allow more cells", most));
 }
 
-void RegistryMirror::give_id(entt::registry& registry, entt::entity entity) {
+void RegistryAdapter::give_id(entt::registry& registry, entt::entity entity) {
   if (std::exchange(making_twin_, false)) return;
   if (hook_ == nullptr)
     throw UsageError("a hook must call registry_of(cell) each time that it uses the registry");
@@ -28,7 +28,7 @@ void RegistryMirror::give_id(entt::registry& registry, entt::entity entity) {
   registry.emplace<EntityId>(entity, id);
 }
 
-void RegistryMirror::refuse_unknown_pools() {
+void RegistryAdapter::refuse_unknown_pools() {
   for (auto&& [name, values] : registry_.storage()) {
     if (values.empty() || std::ranges::find(known_pools_, &values) != known_pools_.end()) continue;
     const std::string problem = fmt::format(
@@ -48,7 +48,7 @@ void RegistryMirror::refuse_unknown_pools() {
   }
 }
 
-void RegistryMirror::store_values(Table& table, const Pool& pool, const SystemRun& hook) {
+void RegistryAdapter::store_values(Table& table, const Pool& pool, const SystemRun& hook) {
   const Column* column = table.rows().find(pool.component);
   if (column == nullptr || column->type().size == 0) return;
   const ValueType& type = column->type();
@@ -60,7 +60,7 @@ void RegistryMirror::store_values(Table& table, const Pool& pool, const SystemRu
   }
   // Writing another layer's component is an error, so there a difference in padding must not count.
   const bool is_foreign = cell_->plan().foreign.has(pool.component);
-  const std::vector<Twin>& twins = twins_[table.index()];
+  const std::vector<RegistryEntity>& twins = twins_[table.index()];
   for (std::uint32_t row = 0; row < table.size(); ++row) {
     if (!pool.values->contains(twins[row].handle)) continue;
     const void* value = pool.values->value(twins[row].handle);
@@ -70,7 +70,7 @@ void RegistryMirror::store_values(Table& table, const Pool& pool, const SystemRu
   }
 }
 
-void RegistryMirror::end_hook(SystemRun& hook) {
+void RegistryAdapter::end_hook(SystemRun& hook) {
   reveal_excluded();
   hook_ = nullptr;
   if (!std::exchange(hook_writes_, false)) return;
@@ -83,7 +83,7 @@ void RegistryMirror::end_hook(SystemRun& hook) {
   loaded_ = cell_->store.checkpoint();
 }
 
-void RegistryMirror::defer_for_row(const detail::Batch& batch, const Table& table, std::uint32_t row) {
+void RegistryAdapter::defer_for_row(const detail::Batch& batch, const Table& table, std::uint32_t row) {
   const entt::entity handle = twins_[table.index()][row].handle;
   if (!registry_.valid(handle)) return detail::despawn(batch, row);
   for (const auto& [component, values] : pools_) {
@@ -100,7 +100,7 @@ void RegistryMirror::defer_for_row(const detail::Batch& batch, const Table& tabl
   }
 }
 
-void RegistryMirror::defer_spawn(const Twin& created, detail::Row parent) {
+void RegistryAdapter::defer_spawn(const RegistryEntity& created, detail::Row parent) {
   std::vector<Column> copies;
   std::vector<detail::TypedValue> components;
   for (const auto& [component, values] : pools_) {
@@ -112,7 +112,7 @@ void RegistryMirror::defer_spawn(const Twin& created, detail::Row parent) {
   spawn_as(created.id, parent, components);
 }
 
-void RegistryMirror::defer_changes() {
+void RegistryAdapter::defer_changes() {
   if (!std::exchange(tick_writes_, false)) return;
   SystemRun& run = cell_->run_of(cell_->plan().store_commit);
   run.run([&](Cell& cell) {
@@ -120,7 +120,7 @@ void RegistryMirror::defer_changes() {
       const auto [batch, row] = entity.row();
       defer_for_row(*batch, cell_->store.table(batch->table), row);
     }
-    for (const Twin& created : std::exchange(created_, {})) {
+    for (const RegistryEntity& created : std::exchange(created_, {})) {
       if (registry_.valid(created.handle)) defer_spawn(created, cell.source().row());
       unseen_.push_back(created);
     }

@@ -1,24 +1,26 @@
 #pragma once
 
-#include "core/queue_gauge.hpp"
+#include "base/queue_gauge.hpp"
 #include "ecs/executor.hpp"
-#include "gateway/courier.hpp"
-#include "gateway/omissions.hpp"
-#include "gateway/pace.hpp"
+#include "gateway/omission_log.hpp"
+#include "gateway/pace_meter.hpp"
+#include "gateway/sessions/message_fanout.hpp"
 
 namespace shardless::gateway {
 
+using replication::Upload;
+
 /// Where a gateway meets its clients. It outlasts any one `Gateway`.
-struct Frontage {
-  std::vector<connection::Socket*> sockets{};
-  connection::Key key{};
+struct ListenConfig {
+  std::vector<transport::Socket*> sockets{};
+  protocol::Key key{};
   /// What tokens call it.
-  std::vector<connection::Address> public_addresses{};
-  std::uint32_t max_clients = connection::AdmissionOptions{}.max_clients;
+  std::vector<protocol::Address> public_addresses{};
+  std::uint32_t max_clients = protocol::AdmissionOptions{}.max_clients;
   int threads = 1;
   /// It is called on the thread that drives the gateway, at most a few times in a second.
   Logger log = [](std::string_view) {};
-  /// See `connection::SpentTokenFile`.
+  /// See `transport::SpentTokenFile`.
   std::string spent_tokens_file{};
 };
 
@@ -28,28 +30,29 @@ struct Frontage {
 class Gateway {
  public:
   /// Throws `UsageError` for a mistake in the game's default interest.
-  Gateway(const Catalogue& catalogue, const Frontage& frontage, GatewayId id, connection::UnixTime started);
+  Gateway(const ReplicationSchema& replication_schema, const ListenConfig& listen_config, GatewayId id,
+          protocol::UnixTime started);
 
   GatewayId id() const { return id_; }
-  void receive(Instant now, connection::UnixTime date);
+  void receive(Instant now, protocol::UnixTime date);
   Upload take_upload();
   /// The first upload of an epoch.
   Upload begin_epoch();
-  /// All pieces of the next tick, the one with the ledger first.
-  void apply(std::span<Piece> pieces, Instant now);
+  /// All tick deltas of the next tick, the one with the tick ack first.
+  void apply(std::span<TickDelta> tick_deltas, Instant now);
   /// Call it at about the tick rate even while no tick comes.
   void send(Instant now);
   /// Tells the clients to connect again, here or elsewhere.
-  void shut_down(const std::string& reason, Instant now) { lobby_.shut_down(reason, now); }
+  void shut_down(const std::string& reason, Instant now) { session_table_.shut_down(reason, now); }
 
   /// It takes no client before.
-  bool has_had_a_tick() const { return mirror_.frame() != 0; }
+  bool has_had_a_tick() const { return entity_cache_.frame() != 0; }
   /// Whether it cannot go on, and must make way for one with another id.
   bool is_spent() const { return is_spent_; }
   GatewayStatistics statistics() const;
 
   /// The ready clients with the lowest user ids above `after`, in that order.
-  std::vector<ClientCensus> clients(UserId after, std::size_t limit) const;
+  std::vector<ClientSummary> clients(UserId after, std::size_t limit) const;
   /// None unless the user is ready. It starts counting the client's bytes, which ends 10 s after the last
   /// call.
   std::optional<ClientDetails> details(UserId user);
@@ -57,44 +60,45 @@ class Gateway {
 
  private:
   /// What one thread has while it sends.
-  struct Hand {
-    Hand(const Catalogue& catalogue, const Mirror& mirror) : bench(catalogue, mirror) {}
+  struct ThreadState {
+    ThreadState(const ReplicationSchema& replication_schema, const EntityCache& entity_cache)
+        : bench(replication_schema, entity_cache) {}
 
-    Workbench bench;
-    connection::Outbox outbox;
+    SendScratch bench;
+    transport::SendBatch outbox;
     std::uint64_t updates = 0;
     std::uint64_t bytes = 0;
   };
 
-  void prepare(Patron& patron, bool has_frame, float pace, Instant now);
+  void prepare(ClientSession& session, bool has_frame, float pace, Instant now);
   /// Serves the first. The others are those that follow.
-  void serve(std::span<Patron* const> patrons, const Beat& beat, Instant now, Hand& hand);
+  void serve(std::span<ClientSession* const> sessions, const SendRound& beat, Instant now, ThreadState& hand);
   void log_sparingly(std::string_view text);
 
-  const Catalogue* catalogue_;
-  const Frontage* frontage_;
+  const ReplicationSchema* replication_schema_;
+  const ListenConfig* listen_config_;
   GatewayId id_;
   Logger log_ = [this](std::string_view text) { log_sparingly(text); };
   Instant now_;
   Instant log_window_ = Instant::min();
   int lines_logged_ = 0;
-  std::shared_ptr<const Lens> usual_lens_;
+  std::shared_ptr<const CompiledInterest> usual_compiled_interest_;
   GatewayStatistics statistics_;
-  connection::Server server_;
-  Mirror mirror_{*catalogue_, server_.memory()};
-  Omissions omissions_{mirror_, log_};
-  Lists lists_{*catalogue_, mirror_};
-  Demand demand_{*catalogue_};
-  Backlog backlog_{id_};
-  Lobby lobby_;
-  Courier courier_{*catalogue_, mirror_, lobby_, log_};
+  transport::ConnectionServer server_;
+  EntityCache entity_cache_{*replication_schema_, server_.memory()};
+  OmissionLog omissions_{entity_cache_, log_};
+  DueLists lists_{*replication_schema_, entity_cache_};
+  SubscriptionCounts demand_{*replication_schema_};
+  UnackedInputs unacked_{id_};
+  SessionTable session_table_;
+  MessageFanout fanout_{*replication_schema_, entity_cache_, session_table_, log_};
   Executor executor_;
-  std::deque<Hand> hands_;
+  std::deque<ThreadState> hands_;
 
-  /// Of the mirror's frame.
+  /// Of the entity cache's frame.
   std::uint64_t tick_ = 0;
   Instant tick_came_;
-  Pace pace_{catalogue_->plan.world.tick_hz};
+  PaceMeter pace_{replication_schema_->plan.world.tick_hz};
   FrameNumber sent_frame_ = 0;
   bool has_other_past_ = false;
   bool is_spent_ = false;

@@ -6,37 +6,37 @@
 #include <shardless/gateway/serve.hpp>
 #include <shardless/shooter/effects.hpp>
 
+#include "cell/systems/system_run.hpp"
 #include "shooter/systems.hpp"
-#include "sim/system_run.hpp"
 
 #include <fmt/core.h>
 
 namespace shardless::shooter {
 namespace {
 
-struct Graze {
+struct ShotContact {
   static constexpr std::string_view shardless_name = "ShotGraze";
 
   std::uint64_t shot = 0;
   Hit hit{};
 
   static void describe(auto& field) {
-    field("shot", &Graze::shot);
-    field("hit", &Graze::hit);
+    field("shot", &ShotContact::shot);
+    field("hit", &ShotContact::hit);
   }
 };
 
 /// Tells the shooter, who alone knows its user.
-struct Landing {
+struct ShotImpact {
   static constexpr std::string_view shardless_name = "shardless.ShotLanding";
 
   Hit hit{};
 
-  static void describe(auto& field) { field("hit", &Landing::hit); }
+  static void describe(auto& field) { field("hit", &ShotImpact::hit); }
 };
 
-std::optional<Graze> graze_of(const Message<Probe>& probe, EntityId target, const HitHistory& history,
-                              const Geometry& geometry) {
+std::optional<ShotContact> graze_of(const Message<ShotQuery>& probe, EntityId target,
+                                    const HitHistory& history, const Geometry& geometry) {
   const Shot& shot = probe->shot;
   const EntityId shooter = probe.sender().entity;
   if (shooter == target || !history.is_passed_by(shot, geometry)) return std::nullopt;
@@ -49,10 +49,10 @@ std::optional<Graze> graze_of(const Message<Probe>& probe, EntityId target, cons
   hit->shooter = shooter;
   hit->target = target;
   hit->fired_tick = probe.sent_tick();
-  return Graze{probe->id, *hit};
+  return ShotContact{probe->id, *hit};
 }
 
-void test_shots(Inbox<Probe, const HitHistory> probes, const Ballistics& ballistics) {
+void test_shots(Inbox<ShotQuery, const HitHistory> probes, const Ballistics& ballistics) {
   for (auto [probe, target, history] : probes) {
     if (const auto graze = graze_of(probe, target.id(), history, ballistics.geometry))
       target.send(background_worker, *graze);
@@ -60,10 +60,10 @@ void test_shots(Inbox<Probe, const HitHistory> probes, const Ballistics& ballist
 }
 
 /// Worlds of release 0.1 hold grazes that are on their way to the shooter, and so come as `strays`.
-void land_shots(Background worker, Mail<Graze> grazes, Mail<Unclaimed<Graze>> strays, Mail<Probe> probes,
-                Mail<FastTarget> fast_targets, const Ballistics& ballistics) {
+void land_shots(Background worker, Mail<ShotContact> grazes, Mail<Unclaimed<ShotContact>> strays,
+                Mail<ShotQuery> probes, Mail<FastTarget> fast_targets, const Ballistics& ballistics) {
   std::map<std::uint64_t, Hit> nearest;
-  const auto note = [&](const Graze& graze) {
+  const auto note = [&](const ShotContact& graze) {
     Hit& hit = nearest.try_emplace(graze.shot, graze.hit).first->second;
     if (is_nearer(graze.hit, hit)) hit = graze.hit;
   };
@@ -77,11 +77,11 @@ void land_shots(Background worker, Mail<Graze> grazes, Mail<Unclaimed<Graze>> st
   }
   for (const auto& [shot, hit] : nearest) {
     worker.send(hit.target, hit);
-    if (hit.shooter) worker.send(hit.shooter, Landing{hit});
+    if (hit.shooter) worker.send(hit.shooter, ShotImpact{hit});
   }
 }
 
-void confirm_hits(Inbox<Landing, Optional<const Avatar>> landings) {
+void confirm_hits(Inbox<ShotImpact, Optional<const Avatar>> landings) {
   for (auto [landing, shooter, avatar] : landings) {
     const Hit& hit = landing->hit;
     if (avatar != nullptr)
@@ -90,7 +90,7 @@ void confirm_hits(Inbox<Landing, Optional<const Avatar>> landings) {
 }
 
 /// All within `radius` of the shot's line, and maybe more.
-Destination surroundings_of(const Shot& shot, double radius) {
+Destination platform_of(const Shot& shot, double radius) {
   const Domain& domain = Task::current().run.cell().plan().domain;
   const DVec3 way = shot.to.xyz() - shot.from.xyz();
   bool is_too_wide = false;
@@ -122,8 +122,8 @@ Hitscan::Hitscan(const HitscanOptions& options, double tick_hz) : options_(optio
 void Hitscan::shoot(const Entity& shooter, Shot shot) const {
   shot.lag = shot.lag > 0 ? std::min(shot.lag, static_cast<float>(max_lag())) : 0;
   const double radius = options_.max_size + (options_.max_speed * std::ceil(shot.lag) / tick_hz_);
-  const Probe probe{shooter.random().bits(), shot};
-  shooter.send(surroundings_of(shot, radius), probe);
+  const ShotQuery probe{shooter.random().bits(), shot};
+  shooter.send(platform_of(shot, radius), probe);
   // It arrives with the grazes, and with the histories of fast targets.
   shooter.send_after(2, background_worker, probe);
 }
@@ -137,7 +137,7 @@ void add_hitscan(Game& game, const HitscanOptions& options) {
   game.asset(Ballistics{{world.dimensions, world.edges == Edges::wrap ? world.bounds : Box{}}}, 0);
   // A shot may meet nothing, or a wall that reads no hits, and its shooter may have gone.
   constexpr MessageOptions optional{.needs_reader = false};
-  game.message<Probe>(optional).message<Hit>(optional).message<Landing>(optional);
+  game.message<ShotQuery>(optional).message<Hit>(optional).message<ShotImpact>(optional);
   // A world with no clients may have avatars all the same.
   definition.client_bound.push_back(&detail::value_type<Effect<Hit>>);
   definition.max_client_bound = ProtocolOptions{}.max_message;

@@ -3,8 +3,8 @@
 #include <shardless/core/error.hpp>
 #include <shardless/gateway/serve.hpp>
 
+#include "cell/systems/system_run.hpp"
 #include "shooter/systems.hpp"
-#include "sim/system_run.hpp"
 
 #include <fmt/core.h>
 

@@ -1,7 +1,7 @@
 #include <shardless/shooter/shooter.hpp>
 
+#include "cell/systems/system_run.hpp"
 #include "shooter/systems.hpp"
-#include "sim/system_run.hpp"
 
 namespace shardless::detail {
 

@@ -28,15 +28,15 @@ struct FastTarget {
 };
 
 /// The message that a shot sends to all that are near its line, and to the background worker.
-struct Probe {
+struct ShotQuery {
   static constexpr std::string_view shardless_name = "ShotProbe";
 
   std::uint64_t id = 0;
   Shot shot{};
 
   static void describe(auto& field) {
-    field("id", &Probe::id);
-    field("shot", &Probe::shot);
+    field("id", &ShotQuery::id);
+    field("shot", &ShotQuery::shot);
   }
 };
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/scratch.hpp"
+#include "base/scratch.hpp"
 
 #include <shardless/core/entity_id.hpp>
 #include <shardless/core/position.hpp>

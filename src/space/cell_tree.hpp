@@ -2,7 +2,7 @@
 
 #include "space/partition.hpp"
 
-#include <shardless/core/function_ref.hpp>
+#include <shardless/detail/base/function_ref.hpp>
 
 #include <memory>
 

@@ -45,7 +45,8 @@ void stage_value(Columns columns, std::uint32_t rows, const ValueLayout& layout,
   }
 }
 
-void stage_boxes(Columns columns, std::uint32_t rows, const Piece& piece, const Grid::Contents& contents) {
+void stage_boxes(Columns columns, std::uint32_t rows, const EntitySpan& piece,
+                 const Grid::Contents& contents) {
   const ColumnLayout& layout = contents.layout;
   for (std::uint32_t row = 0; row < rows; ++row) {
     const Reach box = piece.box(row);
@@ -58,7 +59,7 @@ void stage_boxes(Columns columns, std::uint32_t rows, const Piece& piece, const 
   }
 }
 
-void stage_piece(Columns columns, std::uint32_t rows, const Piece& piece, const GridScale scale,
+void stage_piece(Columns columns, std::uint32_t rows, const EntitySpan& piece, const GridScale scale,
                  const Grid::Contents& contents) {
   const ColumnLayout& layout = contents.layout;
   const Position* positions = piece.points.positions;
@@ -90,7 +91,7 @@ std::uint32_t level_of(const Reach& box, const GridScale& scale) {
 
 void Grid::build(const GridScale& scale, const Contents& contents) {
   absl::InlinedVector<Points, 32> runs;
-  for (const Piece& piece : contents.pieces) runs.push_back(piece.points);
+  for (const EntitySpan& piece : contents.pieces) runs.push_back(piece.points);
   const auto order = order_.sort(scale, {runs.data(), runs.size()});
 
   layout_ = contents.layout;
@@ -101,7 +102,7 @@ void Grid::build(const GridScale& scale, const Contents& contents) {
   thread_local Scratch<std::uint32_t> staging_memory;
   const Columns staged{staging_memory.take(stride_ * column_count).data(), stride_};
   std::size_t first = 0;
-  for (const Piece& piece : contents.pieces) {
+  for (const EntitySpan& piece : contents.pieces) {
     stage_piece({staged.words + first, stride_}, piece.points.count, piece, scale, contents);
     first += piece.points.count;
   }

@@ -16,7 +16,7 @@ struct ValueLayout {
 };
 
 /// Entities that lie side by side in memory.
-struct Piece {
+struct EntitySpan {
   Points points;
   /// One array for each `ValueLayout`; null where the value is absent.
   absl::InlinedVector<const void*, 4> values;
@@ -39,7 +39,7 @@ std::uint32_t level_of(const Reach& box, const GridScale& scale);
 class Grid {
  public:
   struct Contents {
-    std::span<const Piece> pieces;
+    std::span<const EntitySpan> pieces;
     std::span<const ValueLayout> values;
     ColumnLayout layout;
     /// The scale of level 0.
@@ -52,7 +52,7 @@ class Grid {
   std::uint32_t size() const { return size_; }
   SlotRange slots(const Bucket& first, int count) const { return order_.slots(first, count); }
 
-  Run run(SlotRange slots) const {
+  SlotRun run(SlotRange slots) const {
     return {{words_.data() + slots.first, stride_}, slots.last - slots.first};
   }
   std::uint64_t id(std::uint32_t slot) const {

@@ -43,11 +43,11 @@ HWY_INLINE Floats load_floats(const std::uint32_t* from) {
 HWY_INLINE Mask at_most(Floats left, Floats right) { return hn::RebindMask(words, hn::Le(left, right)); }
 
 /// Moves the kept lanes to the front.
-class Packer {
+class Compactor {
  public:
 #if HWY_TARGET == HWY_AVX2
   // Under GCC 12, Highway's Compress copies its table to the stack at every call.
-  HWY_INLINE explicit Packer(Mask keep) {
+  HWY_INLINE explicit Compactor(Mask keep) {
     alignas(32) static constexpr auto table = [] {
       std::array<std::int32_t, std::size_t{256} * 8> kept{};
       for (std::size_t bits = 0; bits < 256; ++bits) {
@@ -65,7 +65,7 @@ class Packer {
  private:
   hn::Indices256<std::uint32_t> indices_{};
 #else
-  HWY_INLINE explicit Packer(Mask keep) : keep_(keep) {}
+  HWY_INLINE explicit Compactor(Mask keep) : keep_(keep) {}
   HWY_INLINE Words operator()(Words values) const { return hn::Compress(values, keep_); }
 
  private:
@@ -86,7 +86,7 @@ HWY_NOINLINE void gather_as(const GatherJob& job) {
   const std::size_t columns = Extra < 0 ? job.layout.count() : Dimensions + Extra;
   const Columns out = job.out;
   std::size_t filled = 0;
-  for (const Run run : job.runs) {
+  for (const SlotRun run : job.runs) {
     for (std::size_t slot = 0; slot < run.count; slot += lanes) {
       for (std::size_t axis = 0; axis < Dimensions; ++axis) {
         const Words steps = hn::Sub(hn::LoadU(words, run.columns[axis] + slot), hn::Set(words, origin[axis]));
@@ -181,7 +181,7 @@ HWY_NOINLINE std::uint32_t filter_as(const FilterJob& job) {
                                        hn::Xor(hn::LoadU(words, id_high + slot), self_high));
     const Mask near = Extra < 0 ? in_box(job, offsets, slot) : at_most(offsets.squared(), radius_squared);
     const Mask keep = hn::And(near, hn::Ne(id_difference, hn::Zero(words)));
-    const Packer pack{keep};
+    const Compactor pack{keep};
     for (std::size_t axis = 0; axis < Dimensions; ++axis) {
       hn::StoreU(pack(hn::BitCast(words, offsets.axes[axis])), words, out[axis] + found);
     }

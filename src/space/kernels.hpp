@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/scratch.hpp"
+#include "base/scratch.hpp"
 
 #include <shardless/core/simd.hpp>
 
@@ -43,13 +43,13 @@ using ConstColumns = ColumnsOf<const std::uint32_t>;
 inline std::size_t stride_for(std::size_t count) { return (((count + column_padding + 15) / 16) | 1U) * 16; }
 
 /// Slots that lie side by side in a grid.
-struct Run {
+struct SlotRun {
   ConstColumns columns;
   std::uint32_t count = 0;
 };
 
 struct GatherJob {
-  std::span<const Run> runs;
+  std::span<const SlotRun> runs;
   ColumnLayout layout;
   /// Coordinates become floats relative to this.
   std::array<std::uint32_t, 3> origin;

@@ -10,8 +10,8 @@ std::uint64_t fresh_version() {
   return last.fetch_add(1, std::memory_order_relaxed) + 1;
 }
 
-Piece one_row_of(const Piece& piece, std::uint32_t row, std::span<const ValueLayout> layouts) {
-  Piece single = piece;
+EntitySpan one_row_of(const EntitySpan& piece, std::uint32_t row, std::span<const ValueLayout> layouts) {
+  EntitySpan single = piece;
   single.points = {piece.points.positions + row, piece.points.ids + row, 1};
   if (piece.boxes != nullptr) single.boxes += row;
   for (std::size_t value = 0; value < layouts.size(); ++value) {
@@ -41,7 +41,7 @@ void NeighbourIndex::add_box_columns() {
   rebuild(Tier::settled, {});
 }
 
-void NeighbourIndex::rebuild(Tier tier, std::span<const Piece> pieces) {
+void NeighbourIndex::rebuild(Tier tier, std::span<const EntitySpan> pieces) {
   version_ = fresh_version();
   const bool settling = tier == Tier::settled;
   if (settling) {
@@ -49,14 +49,14 @@ void NeighbourIndex::rebuild(Tier tier, std::span<const Piece> pieces) {
     any_struck_out_ = false;
   }
 
-  std::vector<std::vector<Piece>> wide;
+  std::vector<std::vector<EntitySpan>> wide;
   const auto add_if_wide = [&](const Reach& box, const auto& make_piece) {
     const std::uint32_t level = level_of(box, scales_.front());
     if (level == 0) return;
     if (wide.size() < level) wide.resize(level);
     wide[level - 1].push_back(make_piece());
   };
-  for (const Piece& piece : layout_.boxed ? pieces : std::span<const Piece>{}) {
+  for (const EntitySpan& piece : layout_.boxed ? pieces : std::span<const EntitySpan>{}) {
     if (piece.boxes == nullptr) add_if_wide(piece.box(0), [&] { return piece; });
     for (std::uint32_t row = 0; piece.boxes != nullptr && row < piece.points.count; ++row) {
       add_if_wide(piece.box(row), [&] { return one_row_of(piece, row, values_); });
@@ -84,9 +84,9 @@ void NeighbourIndex::strike_out(std::uint32_t settled_tag) {
 }
 
 void NeighbourIndex::merge_bucket(const Grid* active, const Grid& settled, const Bucket& bucket,
-                                  std::vector<Run>& runs) const {
+                                  std::vector<SlotRun>& runs) const {
   const auto append = [&](const Grid& grid, std::uint32_t slot) {
-    const Run run = grid.run({slot, slot + 1});
+    const SlotRun run = grid.run({slot, slot + 1});
     if (!runs.empty() && runs.back().columns.words + runs.back().count == run.columns.words) {
       ++runs.back().count;
     } else {
@@ -104,15 +104,15 @@ void NeighbourIndex::merge_bucket(const Grid* active, const Grid& settled, const
   while (moving.first < moving.last) append(*active, moving.first++);
 }
 
-void NeighbourIndex::collect(std::size_t level, const Bucket& centre, std::vector<Run>& runs) const {
+void NeighbourIndex::collect(std::size_t level, const Bucket& centre, std::vector<SlotRun>& runs) const {
   const Grid* active = grid_at(active_, level);
   const Grid* settled = grid_at(settled_, level);
   const int layers = layout_.dimensions == 3 ? 1 : 0;
   for (std::int64_t z = centre.z - layers; z <= centre.z + layers; ++z) {
     for (std::int64_t y = centre.y - 1; y <= centre.y + 1; ++y) {
       const Bucket first{z, y, centre.x - 1};
-      const Run moving = active != nullptr ? active->run(active->slots(first, 3)) : Run{};
-      const Run still = settled != nullptr ? settled->run(settled->slots(first, 3)) : Run{};
+      const SlotRun moving = active != nullptr ? active->run(active->slots(first, 3)) : SlotRun{};
+      const SlotRun still = settled != nullptr ? settled->run(settled->slots(first, 3)) : SlotRun{};
       if (still.count == 0) {
         if (moving.count != 0) runs.push_back(moving);
       } else if (moving.count == 0 && !any_struck_out_) {

@@ -26,15 +26,15 @@ class NeighbourIndex {
   void add_box_columns();
 
   /// A settled piece's tag is its place in `pieces`.
-  void rebuild(Tier tier, std::span<const Piece> pieces);
+  void rebuild(Tier tier, std::span<const EntitySpan> pieces);
   void strike_out(std::uint32_t settled_tag);
 
   /// Appends what is in the bucket and those around it, in order.
-  void collect(std::size_t level, const Bucket& centre, std::vector<Run>& runs) const;
+  void collect(std::size_t level, const Bucket& centre, std::vector<SlotRun>& runs) const;
 
  private:
   void merge_bucket(const Grid* active, const Grid& settled, const Bucket& bucket,
-                    std::vector<Run>& runs) const;
+                    std::vector<SlotRun>& runs) const;
 
   std::vector<GridScale> scales_;
   std::vector<ValueLayout> values_;

@@ -1,19 +1,18 @@
 #pragma once
 
-#include "connection/socket.hpp"
+#include "transport/socket.hpp"
 
 namespace shardless::simulation {
 
 /// Stands where the kernel's buffers would, so that a simulated network's own work is not timed as its
 /// user's.
-class BufferedSocket final : public connection::Socket {
+class BufferedSocket final : public transport::Socket {
  public:
   explicit BufferedSocket(std::unique_ptr<Socket> inner) : inner_(std::move(inner)) {}
 
   /// Before its user receives.
   void fill(Instant now) {
-    inner_->receive(
-        now, [&](const connection::Address& from, connection::ByteView bytes) { arrived_.add(from, bytes); });
+    inner_->receive(now, [&](const protocol::Address& from, ByteView bytes) { arrived_.add(from, bytes); });
   }
   /// After its user has sent.
   void drain(Instant now) {
@@ -22,11 +21,11 @@ class BufferedSocket final : public connection::Socket {
     arrived_.clear();
   }
 
-  connection::Address address() const override { return inner_->address(); }
-  connection::Drops drops() const override { return inner_->drops(); }
+  protocol::Address address() const override { return inner_->address(); }
+  protocol::Drops drops() const override { return inner_->drops(); }
 
   /// For one thread at a time.
-  void send(const connection::Datagrams& batch, Instant /*now*/) override {
+  void send(const protocol::Datagrams& batch, Instant /*now*/) override {
     for (std::size_t index = 0; index < batch.size(); ++index)
       leaving_.add(batch.peer(index), batch.bytes(index));
   }
@@ -39,8 +38,8 @@ class BufferedSocket final : public connection::Socket {
 
  private:
   std::unique_ptr<Socket> inner_;
-  connection::Datagrams arrived_;
-  connection::Datagrams leaving_;
+  protocol::Datagrams arrived_;
+  protocol::Datagrams leaving_;
 };
 
 }  // namespace shardless::simulation

@@ -1,33 +1,33 @@
 #include <shardless/testing/rehearsal.hpp>
 
-#include "client/parts.hpp"
-#include "connection/memory_network.hpp"
-#include "core/cpu_time.hpp"
-#include "gateway/residence.hpp"
-#include "replicate/ticket.hpp"
-#include "storage/premises.hpp"
+#include "base/system/cpu_time.hpp"
+#include "client/client_impl.hpp"
+#include "gateway/local_gateway_link.hpp"
+#include "persistence/world_backend.hpp"
 #include "testing/buffered_socket.hpp"
+#include "transport/memory/memory_network.hpp"
+#include "transport/ticket.hpp"
 #include "world/world_state.hpp"
 
 #include <list>
 
 namespace shardless {
 
-class Rehearsal::Parts final : private storage::Premises {
+class Rehearsal::Impl final : private persistence::WorldBackend {
  public:
-  Parts(const Game& game, const RehearsalOptions& options)
+  Impl(const Game& game, const RehearsalOptions& options)
       : network(options.seed, client_side::conditions_of(options.network)),
         game_(game),
         options_(options),
-        catalogue_(game),
+        replication_schema_(game),
         posts_(options.gateways) {
     if (!options_.log) options_.log = [](std::string_view) {};
     for (Post& post : posts_) {
       post.socket = std::make_unique<simulation::BufferedSocket>(network.open());
-      post.frontage = {.sockets = {post.socket.get()},
-                       .key = key_,
-                       .public_addresses = {post.socket->address()},
-                       .log = options_.log};
+      post.listen_config = {.sockets = {post.socket.get()},
+                            .key = key_,
+                            .public_addresses = {post.socket->address()},
+                            .log = options_.log};
     }
     open_world();
     for (std::size_t index = 0; index < posts_.size(); ++index) start_gateway(index);
@@ -38,7 +38,7 @@ class Rehearsal::Parts final : private storage::Premises {
       for (std::size_t tried = 0; tried < posts_.size(); ++tried) {
         const Post& post = posts_[(first + tried) % posts_.size()];
         if (post.gateway)
-          return Ticket{replicate::mint_token({user, post.socket->address().text(), data}, key_,
+          return Ticket{transport::mint_token({user, post.socket->address().text(), data}, key_,
                                               date() + std::chrono::microseconds{1})};
       }
       throw Error("no gateway runs");
@@ -65,21 +65,20 @@ class Rehearsal::Parts final : private storage::Premises {
     for (const Post& post : posts_) post.socket->fill(now_);
     each_gateway([&](gateway::Gateway& gateway) { gateway.receive(now_, date()); });
     if (has_tick) {
-      residence_->before_tick(*live, now_);
+      gateway_link_->before_tick(*live, now_);
       live->step();
     }
     each_gateway([&](gateway::Gateway& gateway) { gateway.send(now_); });
     for (const Post& post : posts_) post.socket->drain(now_);
-    now_ += from_seconds(1 / catalogue_.plan.world.tick_hz);
+    now_ += from_seconds(1 / replication_schema_.plan.world.tick_hz);
     for (Client& client : clients_) ClientAccess::parts(client).receive();
     for (Client& client : clients_) ClientAccess::parts(client).errors.rethrow();
   }
 
   void set_filter(std::function<bool(const Packet&)> filter) {
     if (!filter) return network.set_filter({});
-    network.set_filter([this, filter = std::move(filter)](const connection::Address& from,
-                                                          const connection::Address& to,
-                                                          connection::ByteView bytes) {
+    network.set_filter([this, filter = std::move(filter)](const protocol::Address& from,
+                                                          const protocol::Address& to, ByteView bytes) {
       const bool is_to_client = users_.contains(to);
       return filter({users_.at(is_to_client ? to : from), is_to_client, bytes.size()});
     });
@@ -87,15 +86,16 @@ class Rehearsal::Parts final : private storage::Premises {
 
   void kill_gateway(std::size_t index) {
     std::optional<gateway::Gateway>& gateway = posts_.at(index).gateway;
-    if (gateway) residence_->remove(gateway->id());
+    if (gateway) gateway_link_->remove(gateway->id());
     gateway.reset();
   }
 
   void start_gateway(std::size_t index) {
     Post& post = posts_.at(index);
     // Those of an earlier rehearsal may be in the file.
-    const gateway::GatewayId id = combine(live->world().tick(), ++gateways_started_) | 1U;
-    if (!post.gateway) residence_->add(post.gateway.emplace(catalogue_, post.frontage, id, date()));
+    const replication::GatewayId id = combine(live->world().tick(), ++gateways_started_) | 1U;
+    if (!post.gateway)
+      gateway_link_->add(post.gateway.emplace(replication_schema_, post.listen_config, id, date()));
   }
 
   void crash() {
@@ -111,21 +111,21 @@ class Rehearsal::Parts final : private storage::Premises {
     return gateway ? gateway->statistics() : GatewayStatistics{};
   }
 
-  connection::MemoryNetwork network;
+  transport::MemoryNetwork network;
   std::optional<LiveWorld> live;
   double gateway_seconds = 0;
 
  private:
   struct Post {
     std::unique_ptr<simulation::BufferedSocket> socket;
-    gateway::Frontage frontage;
+    gateway::ListenConfig listen_config;
     std::optional<gateway::Gateway> gateway;
   };
 
-  connection::UnixTime date() const {
+  protocol::UnixTime date() const {
     constexpr std::chrono::seconds some_day{1'800'000'000};
-    return connection::UnixTime{some_day +
-                                std::chrono::floor<connection::UnixTime::duration>(now_.time_since_epoch())};
+    return protocol::UnixTime{some_day +
+                              std::chrono::floor<protocol::UnixTime::duration>(now_.time_since_epoch())};
   }
 
   void each_gateway(FunctionRef<void(gateway::Gateway&)> work) {
@@ -137,32 +137,32 @@ class Rehearsal::Parts final : private storage::Premises {
   }
 
   void open_world() {
-    live.emplace(LiveAccess::open(game_, {options_.run, options_.keep, {}, options_.log}, *this));
+    live.emplace(LiveWorldAccess::open(game_, {options_.run, options_.keep, {}, options_.log}, *this));
   }
 
   /// Before the journal is replayed, since a gateway may have missed its last ticks.
   void on_world(World& world) override {
     world.subscribe({}, [this](const auto&) { gateway_seconds -= cpu_seconds(); });
-    residence_.emplace(catalogue_, world);
+    gateway_link_.emplace(replication_schema_, world);
     world.subscribe({}, [this](const auto&) { gateway_seconds += cpu_seconds(); });
-    each_gateway([&](gateway::Gateway& gateway) { residence_->add(gateway); });
-    residence_->before_replay();
+    each_gateway([&](gateway::Gateway& gateway) { gateway_link_->add(gateway); });
+    gateway_link_->before_replay();
   }
 
   Game game_;
   RehearsalOptions options_;
-  gateway::Catalogue catalogue_;
-  connection::Key key_ = connection::random_key();
+  replication::ReplicationSchema replication_schema_;
+  protocol::Key key_ = protocol::random_key();
   Instant now_{std::chrono::seconds{1}};
   std::vector<Post> posts_;
   std::uint64_t gateways_started_ = 0;
-  std::optional<gateway::Residence> residence_;
-  std::unordered_map<connection::Address, UserId, connection::AddressHash> users_;
+  std::optional<gateway::LocalGatewayLink> gateway_link_;
+  std::unordered_map<protocol::Address, UserId, protocol::AddressHash> users_;
   std::list<Client> clients_;
 };
 
 Rehearsal::Rehearsal(const Game& game, const RehearsalOptions& options)
-    : parts_(std::make_unique<Parts>(game, options)) {}
+    : parts_(std::make_unique<Impl>(game, options)) {}
 
 Rehearsal::~Rehearsal() {
   parts_->set_filter({});

@@ -1,17 +1,17 @@
 #include "tool/cluster_world.hpp"
 
-#include "storage/history.hpp"
+#include "persistence/storage/history.hpp"
 
 namespace shardless::tool {
 
 ClusterWorld::ClusterWorld(const std::string& address, const NatsOptions& nats)
-    : address_(net::parse_nats_address(address)),
+    : address_(nats::parse_nats_address(address)),
       connection_(address_, nats),
       observer_(connection_.broker(), system_clock(), address_.world) {}
 
 ClusterWorld::Reading ClusterWorld::read() {
-  return storage::naming_file(name(), [&] {
-    const storage::SharedWorld::Reading seen = connection_.shared().read_term();
+  return persistence::naming_file(name(), [&] {
+    const persistence::JetStreamWorld::Reading seen = connection_.shared().read_term();
     return Reading{seen, cluster::read_term(seen.term)};
   });
 }

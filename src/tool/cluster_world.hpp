@@ -1,7 +1,7 @@
 #pragma once
 
-#include "cluster/observer.hpp"
-#include "storage/connected_world.hpp"
+#include "cluster/membership/observer.hpp"
+#include "persistence/jetstream/connected_world.hpp"
 
 namespace shardless::tool {
 
@@ -9,7 +9,7 @@ namespace shardless::tool {
 class ClusterWorld {
  public:
   struct Reading {
-    storage::SharedWorld::Reading seen;
+    persistence::JetStreamWorld::Reading seen;
     cluster::Term term;
   };
 
@@ -24,8 +24,8 @@ class ClusterWorld {
   bool replace_term(const Reading& reading, const cluster::Term& term);
 
  private:
-  net::NatsAddress address_;
-  storage::ConnectedWorld connection_;
+  nats::NatsAddress address_;
+  persistence::ConnectedWorld connection_;
   cluster::Observer observer_;
 };
 

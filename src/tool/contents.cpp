@@ -1,6 +1,6 @@
 #include "tool/contents.hpp"
 
-#include "storage/shapes.hpp"
+#include "base/fields/shape_encoding.hpp"
 #include "tool/engine_types.hpp"
 
 #include <fmt/core.h>
@@ -10,8 +10,9 @@
 namespace shardless::tool {
 namespace {
 
-std::string_view type_name_of(const Item& item) {
-  return item.subject->kind == Subject::Kind::entities ? std::string_view{} : item.values.back().type->name;
+std::string_view type_name_of(const ContentItem& item) {
+  return item.subject->kind == BlockLabel::Kind::entities ? std::string_view{}
+                                                          : item.values.back().type->name;
 }
 
 std::array<std::uint64_t, 6> key_of(const detail::Envelope& envelope) {
@@ -26,9 +27,9 @@ std::array<std::uint64_t, 6> key_of(const detail::Envelope& envelope) {
           envelope.recipient.value};
 }
 
-bool has_lower_bytes(const Item& left, const Item& right) {
+bool has_lower_bytes(const ContentItem& left, const ContentItem& right) {
   return std::ranges::lexicographical_compare(left.values, right.values, std::ranges::lexicographical_compare,
-                                              &Value::bytes, &Value::bytes);
+                                              &ContentValue::bytes, &ContentValue::bytes);
 }
 
 }  // namespace
@@ -37,25 +38,25 @@ std::string_view heading_for(Role role) {
   return std::array{"engine", "components", "messages", "globals"}.at(static_cast<std::size_t>(role));
 }
 
-std::strong_ordering compare_items(const Item& left, const Item& right) {
+std::strong_ordering compare_items(const ContentItem& left, const ContentItem& right) {
   if (const auto order = *left.subject <=> *right.subject; order != 0) return order;
   if (const auto order = type_name_of(left) <=> type_name_of(right); order != 0) return order;
   return left.key <=> right.key;
 }
 
-std::string item_name(const Item& item) {
-  const Subject& subject = *item.subject;
+std::string item_name(const ContentItem& item) {
+  const BlockLabel& subject = *item.subject;
   const std::string layer = subject.layer.empty() ? "" : " of layer " + subject.layer;
   switch (subject.kind) {
-    case Subject::Kind::entities:
+    case BlockLabel::Kind::entities:
       return (layer.empty() ? "entity " : "spawn ") + to_string(item.id()) + layer;
-    case Subject::Kind::global:
+    case BlockLabel::Kind::global:
       return "global";
-    case Subject::Kind::totals:
-    case Subject::Kind::partial_totals:
+    case BlockLabel::Kind::totals:
+    case BlockLabel::Kind::partial_totals:
       return "tally " + subject.name + layer;
-    case Subject::Kind::messages:
-    case Subject::Kind::reports:
+    case BlockLabel::Kind::messages:
+    case BlockLabel::Kind::reports:
       break;
   }
   const auto envelope = decode<detail::Envelope>(item.values.front().bytes);
@@ -64,48 +65,48 @@ std::string item_name(const Item& item) {
                      subject.name, layer);
 }
 
-Contents::Contents(storage::Storage& storage, const storage::Snapshot& snapshot)
+SnapshotContents::SnapshotContents(persistence::Storage& storage, const persistence::Snapshot& snapshot)
     : manifest_(snapshot.manifest) {
   for (std::uint64_t index = 0; index < manifest_.blocks; ++index)
-    blocks_.push_back(storage::read_block(storage, snapshot, index));
-  storage::naming_file(fmt::format("the snapshot of tick {}", manifest_.tick), [&] {
+    blocks_.push_back(persistence::read_block(storage, snapshot, index));
+  persistence::naming_file(fmt::format("the snapshot of tick {}", manifest_.tick), [&] {
     read_types();
-    for (storage::Block& block : blocks_) add_items(block);
+    for (persistence::Block& block : blocks_) add_items(block);
     sort_and_check();
   });
 }
 
-void Contents::read_types() {
+void SnapshotContents::read_types() {
   for (const auto& [role, name, encoded] : manifest_.types) {
-    const Shape shape = storage::decode_shape(encoded);
+    const Shape shape = decode_shape(encoded);
     if (role == Role::engine && !shape.same_as(stored_shape(name)))
       throw InputError(fmt::format("damaged data: the engine's type {} has other fields", name));
     types_.push_back({role, name, role == Role::engine ? shown_shape(name) : shape});
   }
 }
 
-void Contents::add_items(storage::Block& block) {
-  const Subject& subject = block.subject;
+void SnapshotContents::add_items(persistence::Block& block) {
+  const BlockLabel& subject = block.subject;
   if (!subject.layer.empty() && !manifest_.layers.contains(subject.layer))
     throw InputError("damaged data: a block names no layer");
   // They are no state, and can differ between two layouts of one world.
-  if (subject.kind == Subject::Kind::reports) return;
-  const bool has_entities = subject.kind == Subject::Kind::entities;
+  if (subject.kind == BlockLabel::Kind::reports) return;
+  const bool has_entities = subject.kind == BlockLabel::Kind::entities;
   if (has_entities) {
     const auto components = std::span{block.columns}.subspan(1);
     std::ranges::sort(components, {},
                       [&](const auto& column) { return std::string_view{types_[column.type].name}; });
-    if (std::ranges::adjacent_find(components, {}, &storage::Block::Values::type) != components.end())
+    if (std::ranges::adjacent_find(components, {}, &persistence::Block::Values::type) != components.end())
       throw InputError("damaged data: a block has a component twice");
   }
-  if (subject.kind == Subject::Kind::partial_totals)
+  if (subject.kind == BlockLabel::Kind::partial_totals)
     block.columns.front().bytes = show_partial_totals(block.columns.front().bytes);
 
   const std::size_t width = block.columns.size();
-  std::vector<Value>& values = values_.emplace_back(block.rows * width);
+  std::vector<ContentValue>& values = values_.emplace_back(block.rows * width);
   for (std::size_t column = 0; column < width; ++column) {
-    const Type& type = types_[block.columns[column].type];
-    storage::naming_file(type.name, [&] {
+    const ContentType& type = types_[block.columns[column].type];
+    persistence::naming_file(type.name, [&] {
       ByteReader in{block.columns[column].bytes};
       for (std::size_t row = 0; row < block.rows; ++row)
         values[(row * width) + column] = {&type, take_value(type.shape, in)};
@@ -113,12 +114,12 @@ void Contents::add_items(storage::Block& block) {
     });
   }
   for (std::size_t row = 0; row < block.rows; ++row) {
-    Item item{&subject, std::span{values}.subspan(row * width, width)};
+    ContentItem item{&subject, std::span{values}.subspan(row * width, width)};
     if (has_entities) {
       item.key.front() = decode<EntityId>(item.values.front().bytes).value;
       item.values = item.values.subspan(1);
       if (!item.id()) throw InputError("damaged data: an entity has no id");
-    } else if (subject.kind == Subject::Kind::messages) {
+    } else if (subject.kind == BlockLabel::Kind::messages) {
       const auto envelope = decode<detail::Envelope>(item.values.front().bytes);
       check_message(subject, envelope, item.values[1].bytes);
       item.key = key_of(envelope);
@@ -127,18 +128,19 @@ void Contents::add_items(storage::Block& block) {
   }
 }
 
-void Contents::sort_and_check() {
-  std::ranges::sort(items_, [](const Item& left, const Item& right) {
+void SnapshotContents::sort_and_check() {
+  std::ranges::sort(items_, [](const ContentItem& left, const ContentItem& right) {
     const auto order = compare_items(left, right);
     return order != 0 ? order < 0 : has_lower_bytes(left, right);
   });
-  const auto twice = std::ranges::adjacent_find(items_, [](const Item& left, const Item& right) {
-    return left.subject->kind != Subject::Kind::messages && compare_items(left, right) == 0;
-  });
+  const auto twice =
+      std::ranges::adjacent_find(items_, [](const ContentItem& left, const ContentItem& right) {
+        return left.subject->kind != BlockLabel::Kind::messages && compare_items(left, right) == 0;
+      });
   if (twice != items_.end())
     throw InputError(fmt::format("damaged data: {} is there twice", item_name(*twice)));
   const auto entities =
-      std::ranges::count_if(items_, [](const Item& item) { return *item.subject == Subject{}; });
+      std::ranges::count_if(items_, [](const ContentItem& item) { return *item.subject == BlockLabel{}; });
   if (static_cast<std::uint64_t>(entities) != manifest_.entities)
     throw InputError(fmt::format("damaged data: it has {} entities of {}", entities, manifest_.entities));
 }

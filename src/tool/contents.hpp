@@ -1,13 +1,13 @@
 #pragma once
 
-#include "storage/history.hpp"
+#include "persistence/storage/history.hpp"
 
 namespace shardless::tool {
 
-using Role = storage::StoredType::Role;
-using storage::Subject;
+using Role = persistence::StoredType::Role;
+using persistence::BlockLabel;
 
-struct Type {
+struct ContentType {
   Role role;
   std::string name;
   /// For one of the engine's, its `shown_shape`.
@@ -18,16 +18,16 @@ struct Type {
 std::string_view heading_for(Role role);
 inline constexpr std::array game_roles{Role::component, Role::message, Role::global};
 
-struct Value {
-  const Type* type;
+struct ContentValue {
+  const ContentType* type;
   std::span<const std::byte> bytes;
 };
 
 /// An entity, a message, a global or a tally's totals.
-struct Item {
-  const Subject* subject;
+struct ContentItem {
+  const BlockLabel* subject;
   /// An entity's components by name, or else the columns of its block.
-  std::span<const Value> values;
+  std::span<const ContentValue> values;
   /// An entity's id, or what puts a message in canonical order.
   std::array<std::uint64_t, 6> key{};
 
@@ -35,32 +35,32 @@ struct Item {
 };
 
 /// Items of two snapshots are equal if they stand for the same thing, whatever its values.
-std::strong_ordering compare_items(const Item& left, const Item& right);
+std::strong_ordering compare_items(const ContentItem& left, const ContentItem& right);
 
 /// Such as `entity 00000000000000a1`.
-std::string item_name(const Item& item);
+std::string item_name(const ContentItem& item);
 
 /// All of one snapshot, checked, in an order that does not depend on the layout that saved it.
-class Contents {
+class SnapshotContents {
  public:
   /// Throws `InputError`, naming the snapshot.
-  Contents(storage::Storage& storage, const storage::Snapshot& snapshot);
-  Contents(Contents&&) = default;
+  SnapshotContents(persistence::Storage& storage, const persistence::Snapshot& snapshot);
+  SnapshotContents(SnapshotContents&&) = default;
 
-  const storage::Manifest& manifest() const { return manifest_; }
+  const persistence::Manifest& manifest() const { return manifest_; }
   /// In the order of `compare_items`.
-  const std::vector<Item>& items() const { return items_; }
+  const std::vector<ContentItem>& items() const { return items_; }
 
  private:
   void read_types();
-  void add_items(storage::Block& block);
+  void add_items(persistence::Block& block);
   void sort_and_check();
 
-  storage::Manifest manifest_;
-  std::vector<Type> types_;
-  std::deque<storage::Block> blocks_;
-  std::deque<std::vector<Value>> values_;
-  std::vector<Item> items_;
+  persistence::Manifest manifest_;
+  std::vector<ContentType> types_;
+  std::deque<persistence::Block> blocks_;
+  std::deque<std::vector<ContentValue>> values_;
+  std::vector<ContentItem> items_;
 };
 
 }  // namespace shardless::tool

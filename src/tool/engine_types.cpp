@@ -1,8 +1,8 @@
 #include "tool/engine_types.hpp"
 
-#include "core/exact_sum.hpp"
-#include "sim/fault_report.hpp"
-#include "storage/shapes.hpp"
+#include "base/fields/shape_encoding.hpp"
+#include "base/maths/exact_sum.hpp"
+#include "cell/faults/fault_report.hpp"
 
 #include <shardless/core/error.hpp>
 #include <shardless/sim/tally.hpp>
@@ -47,9 +47,7 @@ std::vector<double> read_terms(ByteReader& in) {
   return terms;
 }
 
-Shape without_initial_values(const Shape& shape) {
-  return storage::decode_shape(storage::encode_shape(shape));
-}
+Shape without_initial_values(const Shape& shape) { return decode_shape(encode_shape(shape)); }
 
 Shape shown_envelope() {
   Shape shape = shape_of<Envelope>();
@@ -119,7 +117,7 @@ Bytes store_partial_totals(std::span<const std::byte> shown) {
   return encode(out.take());
 }
 
-void check_message(const storage::Subject& subject, const Envelope& envelope,
+void check_message(const persistence::BlockLabel& subject, const Envelope& envelope,
                    std::span<const std::byte> area) {
   const auto place = decode<std::optional<Area>>(area);
   if (envelope.has_area() != place.has_value())

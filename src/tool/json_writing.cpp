@@ -28,11 +28,11 @@ void JsonLines::close() const {
   if (depth_ == 0) print("\n");
 }
 
-void print_types(JsonLines& parent, const std::set<const Type*>& types) {
+void print_types(JsonLines& parent, const std::set<const ContentType*>& types) {
   JsonLines roles = parent.open("types", "{}");
   for (const Role role : game_roles) {
     std::map<std::string_view, const Shape*> by_name;
-    for (const Type* type : types) {
+    for (const ContentType* type : types) {
       if (type->role == role) by_name.emplace(type->name, &type->shape);
     }
     JsonLines lines = roles.open(heading_for(role), "{}");

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "json/writing.hpp"
+#include "base/json/writing.hpp"
 #include "tool/contents.hpp"
 
 namespace shardless::tool {
@@ -27,6 +27,6 @@ class JsonLines {
 };
 
 /// Adds the member `types`, with the game's types among these.
-void print_types(JsonLines& parent, const std::set<const Type*>& types);
+void print_types(JsonLines& parent, const std::set<const ContentType*>& types);
 
 }  // namespace shardless::tool

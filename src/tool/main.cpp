@@ -1,6 +1,6 @@
-#include "core/number_text.hpp"
-#include "net/nats.hpp"
-#include "storage/write_signals.hpp"
+#include "base/text/number_text.hpp"
+#include "nats/nats.hpp"
+#include "persistence/storage/write_signals.hpp"
 #include "tool/commands.hpp"
 #include "tool/text.hpp"
 
@@ -19,7 +19,7 @@ constexpr int exit_failure = 1;
 constexpr int exit_bad_input = 2;
 
 /// Only one command runs, so they all share these.
-struct Invocation {
+struct Arguments {
   std::string first;
   std::string second;
   std::string limit = "50";
@@ -32,7 +32,7 @@ struct Invocation {
   bool succeeded = true;
 };
 
-void declare_reading_commands(CLI::App& parser, Invocation& call) {
+void declare_reading_commands(CLI::App& parser, Arguments& call) {
   CLI::App* list = parser.add_subcommand("list", "Show the snapshots, journal, builds and types of a world");
   list->add_option("WORLD", call.first, "A file, or nats://HOST:PORT/WORLD")->required();
   list->add_flag("--json", call.as_json, "Print JSON");
@@ -58,7 +58,7 @@ void declare_reading_commands(CLI::App& parser, Invocation& call) {
   to_json->callback([&] { export_world(call.first, call.nats); });
 }
 
-void declare_writing_commands(CLI::App& parser, Invocation& call) {
+void declare_writing_commands(CLI::App& parser, Arguments& call) {
   CLI::App* from_json = parser.add_subcommand("import", "Make a new world from exported JSON");
   from_json->add_option("JSON", call.first, "What export printed")->required();
   from_json->add_option("WORLD", call.second, "The world to make, which must not exist")->required();
@@ -85,7 +85,7 @@ double seconds_to_wait(const std::string& text, double usual) {
   throw InputError("--wait takes seconds, above 0 and up to 86400, not '" + text + "'");
 }
 
-void declare_cluster_commands(CLI::App& parser, Invocation& call) {
+void declare_cluster_commands(CLI::App& parser, Arguments& call) {
   CLI::App* status = parser.add_subcommand("status", "Show a cluster's workers, tick and demand");
   status->add_option("ADDRESS", call.first, "nats://HOST:PORT/WORLD")->required();
   status->add_flag("--json", call.as_json, "Print JSON");
@@ -100,7 +100,7 @@ void declare_cluster_commands(CLI::App& parser, Invocation& call) {
   stop->callback([&] { stop_cluster(call.first, seconds_to_wait(call.wait, 10), call.forces, call.nats); });
 }
 
-void declare_token_commands(CLI::App& parser, Invocation& call) {
+void declare_token_commands(CLI::App& parser, Arguments& call) {
   CLI::App* key = parser.add_subcommand("key", "Make a key for gateways and their tokens");
   key->add_option("FILE", call.first, "The file to make, which must not exist")->required();
   key->callback([&] { make_key(call.first); });
@@ -140,7 +140,7 @@ bool run_command(int argc, const char* const* argv) {
   parser.set_help_flag("-h,--help", "Print this text and exit");
   parser.require_subcommand(1);
   parser.set_version_flag("--version", SHARDLESS_VERSION, "Print the release and exit");
-  Invocation call;
+  Arguments call;
   declare_reading_commands(parser, call);
   declare_writing_commands(parser, call);
   declare_cluster_commands(parser, call);
@@ -169,16 +169,16 @@ bool run_command(int argc, const char* const* argv) {
 
 int main(int argc, char** argv) {
   using namespace shardless::tool;
-  shardless::storage::fail_writes_in_place_of(SIGXFSZ);
+  shardless::persistence::fail_writes_in_place_of(SIGXFSZ);
   try {
     return run_command(argc, argv) ? 0 : exit_failure;
   } catch (const shardless::InputError& error) {
-    remark(shardless::net::without_secrets(error.what(), {argv, argv + argc}));
+    remark(shardless::nats::without_secrets(error.what(), {argv, argv + argc}));
     return exit_bad_input;
   } catch (const std::bad_alloc&) {
     remark("out of memory");
   } catch (const std::exception& error) {
-    remark(shardless::net::without_secrets(error.what(), {argv, argv + argc}));
+    remark(shardless::nats::without_secrets(error.what(), {argv, argv + argc}));
   }
   return exit_failure;
 }

@@ -1,19 +1,19 @@
 #include "tool/snapshot_builder.hpp"
 
-#include "storage/shapes.hpp"
+#include "base/fields/shape_encoding.hpp"
 
 namespace shardless::tool {
 
-void SnapshotBuilder::add(const Subject& subject, const std::vector<Cell>& row) {
+void SnapshotBuilder::add(const BlockLabel& subject, const std::vector<Cell>& row) {
   constexpr std::size_t large = std::size_t{2} << 20U;
   std::vector<std::uint32_t> types;
   for (const auto& [type, bytes] : row) {
     const auto [entry, is_new] =
         type_indices_.try_emplace(type, static_cast<std::uint32_t>(manifest_.types.size()));
-    if (is_new) manifest_.types.push_back({type->role, type->name, storage::encode_shape(type->shape)});
+    if (is_new) manifest_.types.push_back({type->role, type->name, encode_shape(type->shape)});
     types.push_back(entry->second);
   }
-  storage::Block& block = open_[{subject, types}];
+  persistence::Block& block = open_[{subject, types}];
   if (block.rows++ == 0) {
     block.subject = subject;
     for (const std::uint32_t type : types) block.columns.push_back({type});
@@ -24,20 +24,20 @@ void SnapshotBuilder::add(const Subject& subject, const std::vector<Cell>& row) 
     bytes.insert(bytes.end(), row[column].bytes.begin(), row[column].bytes.end());
     size += bytes.size();
   }
-  if (subject == Subject{}) ++manifest_.entities;
+  if (subject == BlockLabel{}) ++manifest_.entities;
   if (size >= large) seal(block);
 }
 
-void SnapshotBuilder::seal(storage::Block& block) {
+void SnapshotBuilder::seal(persistence::Block& block) {
   if (block.rows == 0) return;
-  sealed_.push_back(storage::seal_block(std::exchange(block, {}), manifest_.tick, manifest_.blocks++));
+  sealed_.push_back(persistence::seal_block(std::exchange(block, {}), manifest_.tick, manifest_.blocks++));
 }
 
-void SnapshotBuilder::write_to(storage::Storage& storage) {
+void SnapshotBuilder::write_to(persistence::Storage& storage) {
   for (auto& [sort, block] : open_) seal(block);
-  const storage::SnapshotId id = storage.begin_snapshot();
+  const persistence::SnapshotId id = storage.begin_snapshot();
   for (std::size_t index = 0; index < sealed_.size(); ++index) storage.put_block(id, index, sealed_[index]);
-  storage.complete_snapshot({id, storage::seal_manifest(manifest_)});
+  storage.complete_snapshot({id, persistence::seal_manifest(manifest_)});
 }
 
 }  // namespace shardless::tool

@@ -9,23 +9,23 @@ class SnapshotBuilder {
  public:
   struct Cell {
     /// With its stored shape. It must outlive the builder.
-    const Type* type;
+    const ContentType* type;
     Bytes bytes;
   };
 
   /// The types and the counts are filled in here.
-  explicit SnapshotBuilder(storage::Manifest manifest) : manifest_(std::move(manifest)) {}
+  explicit SnapshotBuilder(persistence::Manifest manifest) : manifest_(std::move(manifest)) {}
 
-  const storage::Manifest& manifest() const { return manifest_; }
-  void add(const Subject& subject, const std::vector<Cell>& row);
-  void write_to(storage::Storage& storage);
+  const persistence::Manifest& manifest() const { return manifest_; }
+  void add(const BlockLabel& subject, const std::vector<Cell>& row);
+  void write_to(persistence::Storage& storage);
 
  private:
-  void seal(storage::Block& block);
+  void seal(persistence::Block& block);
 
-  storage::Manifest manifest_;
-  std::map<const Type*, std::uint32_t> type_indices_;
-  std::map<std::pair<Subject, std::vector<std::uint32_t>>, storage::Block> open_;
+  persistence::Manifest manifest_;
+  std::map<const ContentType*, std::uint32_t> type_indices_;
+  std::map<std::pair<BlockLabel, std::vector<std::uint32_t>>, persistence::Block> open_;
   std::vector<Bytes> sealed_;
 };
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "json/text.hpp"
+#include "base/json/text.hpp"
 
 namespace shardless::tool {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sim/edits.hpp"
+#include "cell/phases/edits.hpp"
 
 #include <shardless/world/input.hpp>
 

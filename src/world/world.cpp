@@ -1,8 +1,8 @@
 #include "world/world_state.hpp"
 
-#include "core/activity.hpp"
-#include "sim/traced.hpp"
-#include "world/capture.hpp"
+#include "base/system/activity.hpp"
+#include "cell/trace_scope.hpp"
+#include "world/query/capture.hpp"
 
 #include <shardless/core/error.hpp>
 
@@ -18,8 +18,8 @@ void check_option(std::string_view name, Number value, Number least, Number most
   }
 }
 
-RunOptions resolve(RunOptions options, const Seat& seat) {
-  if (seat.link != nullptr) options.workers = static_cast<int>(seat.link->workers());
+RunOptions resolve(RunOptions options, const Placement& placement) {
+  if (placement.link != nullptr) options.workers = static_cast<int>(placement.link->workers());
   check_option("threads", options.threads, 0, max_threads);
   check_option("workers", options.workers, 1, max_workers);
   check_option("cells", options.cells, 0, max_fixed_cells);
@@ -38,16 +38,18 @@ std::vector<Simd> supported_simd() {
   return widths;
 }
 
-World::State::State(std::shared_ptr<const Plan> game_plan, const RunOptions& chosen, Seat where)
+World::State::State(std::shared_ptr<const Plan> game_plan, const RunOptions& chosen, Placement where)
     : shared_plan(std::move(game_plan)),
       plan(*shared_plan),
-      seat(std::move(where)),
-      options(resolve(chosen, seat)),
-      base(plan, options, seat, options.threads),
+      placement(std::move(where)),
+      options(resolve(chosen, placement)),
+      base(plan, options, placement, options.threads),
       inputs(plan, options.seed),
       tick(options.start_tick) {
-  for (const auto& layer : plan.layers) layers.push_back(std::make_unique<LayerCrew>(*layer, options, seat));
-  if (seat.link != nullptr && seat.link->self() == 0) peers = std::make_unique<Peers>(plan, *seat.link);
+  for (const auto& layer : plan.layers)
+    layers.push_back(std::make_unique<LayerRunner>(*layer, options, placement));
+  if (placement.link != nullptr && placement.link->self() == 0)
+    peers = std::make_unique<RemoteWorkers>(plan, *placement.link);
 }
 
 void World::State::lay_out() {
@@ -58,8 +60,8 @@ void World::State::lay_out() {
 void World::State::stop_on_faults() {
   if (peers) peers->stop_on_faults();
   options.on_fault = OnFault::stop;
-  const auto stop = [](Workers crew) {
-    for (const auto& worker : crew) worker->state().environment.settings.survives_faults = false;
+  const auto stop = [](Workers worker_group) {
+    for (const auto& worker : worker_group) worker->state().environment.settings.survives_faults = false;
   };
   stop(workers());
   for (const auto& layer : layers) stop(layer->workers());
@@ -80,10 +82,10 @@ void World::State::step() {
   }
   const Environment& environment = workers().front()->state().environment;
   const TimedActivity activity{Activity::Kind::tick};
-  const Traced whole{environment, Traced::Kind::tick, "tick"};
+  const TraceScope whole{environment, TraceScope::Kind::tick, "tick"};
   std::vector<WorldInput> given;
   const TickInputs due = inputs.take(tick + 1, given);
-  if (seat.before_tick) seat.before_tick(tick + 1);
+  if (placement.before_tick) placement.before_tick(tick + 1);
   if (peers) peers->step(given);
   base.each([&](Worker& worker, std::size_t) { worker.begin_tick(tick + 1, due); });
   for (std::size_t layer = 0; layer < layers.size(); ++layer) {
@@ -94,13 +96,13 @@ void World::State::step() {
     share_failure(*lone);
   base.raise_failures(tick + 1);
   land_layers();
-  std::optional<Traced> phase{std::in_place, environment, Traced::Kind::phase, "exchange"};
+  std::optional<TraceScope> phase{std::in_place, environment, TraceScope::Kind::phase, "exchange"};
   base.each([](Worker& worker, std::size_t) { worker.passes().begin(true); });
   base.finish_exchange();
   std::vector<Fault> faults = conclude(tick + 1);
   ++tick;
   in_tick = false;
-  phase.emplace(environment, Traced::Kind::phase, "publish");
+  phase.emplace(environment, TraceScope::Kind::phase, "publish");
   publisher.publish({.tick = tick,
                      .statistics = statistics,
                      .faults = std::move(faults),
@@ -113,8 +115,9 @@ void World::State::step() {
 World::World(const Game& game, const RunOptions& options)
     : World(WorldAccess::start(std::make_shared<const Plan>(game.definition()), options)) {}
 
-World WorldAccess::start(std::shared_ptr<const Plan> plan, const RunOptions& options, const Seat& seat) {
-  auto state = std::make_unique<World::State>(std::move(plan), options, seat);
+World WorldAccess::start(std::shared_ptr<const Plan> plan, const RunOptions& options,
+                         const Placement& placement) {
+  auto state = std::make_unique<World::State>(std::move(plan), options, placement);
   for (const auto& worker : state->workers()) worker->start_world();
   state->lay_out();
   return World{std::move(state)};
@@ -148,8 +151,8 @@ const TickStatistics& World::statistics() const { return state_->statistics; }
 const std::vector<LateLayer>& World::late_layers() const { return state_->late_layers; }
 
 std::vector<CellInfo> World::cells(std::string_view layer) const {
-  for (const auto& crew : state_->layers) {
-    if (crew->plan().layer.name == layer) return state_->cells(crew->plan().number);
+  for (const auto& worker_group : state_->layers) {
+    if (worker_group->plan().layer.name == layer) return state_->cells(worker_group->plan().number);
   }
   throw UsageError(fmt::format("the game has no layer '{}'", layer));
 }

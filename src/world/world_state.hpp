@@ -1,19 +1,19 @@
 #pragma once
 
 #include "world/input_queue.hpp"
-#include "world/layer_crew.hpp"
-#include "world/peers.hpp"
-#include "world/publisher.hpp"
+#include "world/tick/frame_publisher.hpp"
+#include "world/tick/layer_runner.hpp"
+#include "world/tick/remote_workers.hpp"
 
 namespace shardless {
 
 /// A whole world in one process, or one worker's share of a cluster's. On the first worker of a cluster, what
 /// reads the world covers all of it; on the others, their share.
 struct World::State {
-  using VisitLetter = FunctionRef<void(ChannelIndex channel, const Letter& letter)>;
+  using VisitLetter = FunctionRef<void(ChannelIndex channel, const MessageRef& message)>;
 
   /// The world is empty until something is put into a worker's cell without space, and `lay_out` is called.
-  State(std::shared_ptr<const Plan> game_plan, const RunOptions& chosen, Seat where);
+  State(std::shared_ptr<const Plan> game_plan, const RunOptions& chosen, Placement where);
 
   void lay_out();
   void step();
@@ -32,18 +32,18 @@ struct World::State {
   /// By the number of the layer.
   std::vector<CellInfo> cells(std::size_t layer) const;
   /// Only in this process. Waits for layers that are running.
-  void each_loose(FunctionRef<void(const LooseState&)> visit) const;
+  void each_loose(FunctionRef<void(const NonEntityState&)> visit) const;
 
   std::shared_ptr<const Plan> shared_plan;
   const Plan& plan;
-  Seat seat;
+  Placement placement;
   RunOptions options;
-  Crew base;
-  std::vector<std::unique_ptr<LayerCrew>> layers;
+  WorkerGroup base;
+  std::vector<std::unique_ptr<LayerRunner>> layers;
   /// Only on the first worker of a cluster.
-  std::unique_ptr<Peers> peers;
+  std::unique_ptr<RemoteWorkers> peers;
   InputQueue inputs;
-  Publisher publisher;
+  FramePublisher publisher;
   std::uint64_t tick;
   TickStatistics statistics;
   std::vector<LateLayer> late_layers;

@@ -7,7 +7,7 @@ import test from "node:test";
 import { fileURLToPath } from "node:url";
 
 import { Dialogue } from "../../web/client/src/dialogue.js";
-import { Program, startGame, temporaryFolder } from "../browser/support/game.js";
+import { Program, startGame, temporaryFolder } from "../web/support/game.js";
 
 const kept = (name) => fileURLToPath(new URL(`0.1/${name}`, import.meta.url));
 

@@ -8,8 +8,8 @@ import test from "node:test";
 
 import { connect, developmentTickets } from "../../web/client/src/client.js";
 import { Dialogue } from "../../web/client/src/dialogue.js";
-import { startGame } from "../browser/support/game.js";
-import { until } from "../browser/support/wait.js";
+import { startGame } from "../web/support/game.js";
+import { until } from "../web/support/wait.js";
 
 test("a visit is recorded", async (t) => {
   const world = join(process.env.RELEASE, "world.db");

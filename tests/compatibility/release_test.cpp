@@ -1,6 +1,6 @@
 // What release 0.1 made, opened by this build's libraries.
 
-#include "client/replica.hpp"
+#include "client/replica/replica.hpp"
 #include "compatibility/0.1/rules.hpp"
 #include "support/temporary_folder.hpp"
 
@@ -50,10 +50,10 @@ TEST_F(FirstRelease, ItsStreamDecodesToItsWorld) {
     ByteReader in{std::as_bytes(std::span{text})};
     if (kind == "section") {
       replica.value().apply(in.raw(in.remaining()), {});
-    } else if (decode<replicate::FromGateway>(in) == replicate::FromGateway::welcome) {
-      const auto welcome = decode<replicate::Welcome>(in);
-      const auto schema = replicate::WireSchema::read(in);
-      EXPECT_EQ(replicate::WireSchema::of(protocol()).mismatch(schema), std::nullopt);
+    } else if (decode<protocol::FromGateway>(in) == protocol::FromGateway::welcome) {
+      const auto welcome = decode<protocol::Welcome>(in);
+      const auto schema = protocol::WireSchema::read(in);
+      EXPECT_EQ(protocol::WireSchema::of(protocol()).mismatch(schema), std::nullopt);
       replica.emplace(welcome, schema, protocol(), 0);
     }
   }

@@ -6,7 +6,7 @@
 #include <thread>
 
 #include "examples/soup.hpp"
-#include "storage/storage.hpp"
+#include "persistence/storage/storage.hpp"
 #include "support/mpirun.hpp"
 #include "support/process_matchers.hpp"
 #include "support/process_report.hpp"
@@ -134,9 +134,9 @@ TEST_P(ExampleLayouts, TheHashChangesWithTheWorld) {
 }
 
 bool has_reached(const std::string& file, std::uint64_t tick) {
-  using namespace shardless::storage;
+  using namespace shardless::persistence;
   return std::filesystem::exists(file) &&
-         (tick == 0 || !open_sqlite(file, Access::read)->journal_after(tick - 1).empty());
+         (tick == 0 || !open_sqlite(file, OpenMode::read)->journal_after(tick - 1).empty());
 }
 
 TEST_P(ExampleLayouts, KillsAtRandomMomentsChangeNeitherTheHashNorTheRecording) {

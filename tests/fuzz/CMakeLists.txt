@@ -1,5 +1,5 @@
 # Counters on branches guide the fuzzers. Tracing comparisons too would slow every other test.
-foreach(part core ecs sim world storage cluster connection replicate client gateway)
+foreach(part base ecs cell world persistence cluster protocol transport client replication gateway)
   target_compile_options(shardless_${part} PRIVATE -fsanitize-coverage=inline-8bit-counters,pc-table)
 endforeach()
 

@@ -1,12 +1,12 @@
-#include "connection/client.hpp"
-#include "connection/http.hpp"
-#include "connection/memory_network.hpp"
-#include "connection/server.hpp"
 #include "fuzz/target.hpp"
+#include "transport/client_connection.hpp"
+#include "transport/connection_server.hpp"
+#include "transport/memory/memory_network.hpp"
+#include "transport/web/http.hpp"
 
 #include <shardless/core/error.hpp>
 
-namespace shardless::connection {
+namespace shardless::transport {
 namespace {
 
 using namespace std::chrono_literals;
@@ -27,12 +27,12 @@ Bytes bytes_of(std::string_view text) {
 }
 
 /// Reads every byte that it is handed, so that the sanitizer sees a wrong span.
-struct Sink final : Link::Handler, Server::Handler {
+struct Sink final : Link::Handler, ConnectionServer::Handler {
   Bytes last;
   int connected = 0;
 
   void on_open() override {}
-  void on_message(Channel /*channel*/, ByteView message) override {
+  void on_message(LinkChannel /*channel*/, ByteView message) override {
     require(message.size() <= small_limits.max_message, "no message is over max_message");
     last.assign(message.begin(), message.end());
   }
@@ -40,17 +40,17 @@ struct Sink final : Link::Handler, Server::Handler {
     last.assign(section.begin(), section.end());
     return packet % 5 != 4;
   }
-  void on_connect(ClientIndex /*client*/, const Identity& /*identity*/) override {
+  void on_connect(ClientIndex /*client*/, const TokenUserData& /*identity*/) override {
     require(++connected == 1, "a token connects once");
   }
-  void on_message(ClientIndex /*client*/, Channel channel, ByteView message) override {
+  void on_message(ClientIndex /*client*/, LinkChannel channel, ByteView message) override {
     on_message(channel, message);
   }
   bool on_state(ClientIndex /*client*/, std::uint64_t packet, ByteView section) override {
     return on_state(packet, section);
   }
-  void on_disconnect(ClientIndex /*client*/, const Ending& /*ending*/) override {}
-  void on_refusal(std::uint64_t /*user*/, const Ending& /*ending*/) override {}
+  void on_disconnect(ClientIndex /*client*/, const CloseStatus& /*ending*/) override {}
+  void on_refusal(std::uint64_t /*user*/, const CloseStatus& /*ending*/) override {}
 };
 
 /// An input is a series of these.
@@ -76,7 +76,7 @@ void send_samples(Link& link) {
   Random random{1};
   Bytes mixed(1100);
   for (std::byte& byte : mixed) byte = static_cast<std::byte>(random.bits());
-  for (const Channel channel : {Channel::reliable, Channel::unreliable}) {
+  for (const LinkChannel channel : {LinkChannel::reliable, LinkChannel::unreliable}) {
     for (const Bytes& message : {bytes_of("hello"), Bytes(3000), mixed}) link.send(channel, message);
   }
 }
@@ -135,12 +135,12 @@ std::vector<Bytes> link_seeds() {
 struct Pair {
   MemoryNetwork network{1};
   std::unique_ptr<Socket> door = network.open(server_address);
-  Server server{
+  ConnectionServer server{
       {{.key = server_key, .public_addresses = {server_address}}, small_limits}, {door.get()}, server_start};
   Bytes token = mint_token({.server = server_address}, server_key, today);
   std::unique_ptr<Socket> opened = network.open();
   Socket* home = opened.get();
-  Client client{token, std::move(opened), {}, small_limits};
+  ClientConnection client{token, std::move(opened), {}, small_limits};
   Instant now{};
   Sink sink;
 
@@ -173,7 +173,7 @@ void seal_as_token(ByteView contents, Datagrams& out) {
 /// so that the code behind the encryption is reached too.
 void run_netcode(ByteView bytes) {
   Pair pair;
-  const TokenTerms terms = ConnectToken::parse(pair.token).terms;
+  const ConnectionParameters terms = ConnectToken::parse(pair.token).terms;
   std::uint64_t sequence = 100;
   for (ByteReader in{bytes}; in.remaining() != 0;) {
     const Step step = Step::read(in, max_payload);
@@ -183,7 +183,7 @@ void run_netcode(ByteView bytes) {
     if ((step.control & is_token) != 0) {
       seal_as_token(step.bytes, batch);
     } else if ((step.control & is_sealed) != 0) {
-      Sealer{0, is_down ? terms.server_to_client : terms.client_to_server, sequence++}.seal(
+      PacketSealer{0, is_down ? terms.server_to_client : terms.client_to_server, sequence++}.seal(
           static_cast<PacketType>(step.control & 0x0fU), step.bytes, to, batch);
     } else {
       batch.add(to, step.bytes);
@@ -197,8 +197,8 @@ std::vector<Bytes> netcode_seeds() {
   std::array<std::byte, 400> buffer{};
   SpanWriter contents{buffer};
   contents.number(std::uint64_t{1});
-  TokenTerms{10, {server_address}}.write(contents);
-  Identity{.issued = today}.write(contents);
+  ConnectionParameters{10, {server_address}}.write(contents);
+  TokenUserData{.issued = today}.write(contents);
   const Bytes greeting = bytes_of({"\x48\x01\x00\x01\x00\x01\x04hi", 9});
   std::vector<Bytes> seeds;
   for (const unsigned direction : {0U, to_client}) {
@@ -219,7 +219,7 @@ void run_token(ByteView bytes) {
   Bytes token{bytes.begin(), bytes.end()};
   token.resize(token_size);
   MemoryNetwork network{1};
-  Client client{token, network.open(), {}};
+  ClientConnection client{token, network.open(), {}};
   Sink sink;
   for (const Instant now : {Instant{}, Instant{11s}, Instant{1h}}) {
     client.receive(now, sink);
@@ -263,13 +263,13 @@ std::vector<Bytes> text_seeds() {
 }
 
 }  // namespace
-}  // namespace shardless::connection
+}  // namespace shardless::transport
 
 namespace shardless::fuzz {
 
-Target link_target() { return {"link", connection::link_seeds, connection::run_link}; }
-Target netcode_target() { return {"netcode", connection::netcode_seeds, connection::run_netcode}; }
-Target token_target() { return {"token", connection::token_seeds, connection::run_token}; }
-Target text_target() { return {"text", connection::text_seeds, connection::run_text}; }
+Target link_target() { return {"link", transport::link_seeds, transport::run_link}; }
+Target netcode_target() { return {"netcode", transport::netcode_seeds, transport::run_netcode}; }
+Target token_target() { return {"token", transport::token_seeds, transport::run_token}; }
+Target text_target() { return {"text", transport::text_seeds, transport::run_text}; }
 
 }  // namespace shardless::fuzz

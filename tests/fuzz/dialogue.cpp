@@ -1,7 +1,7 @@
-#include "client/parts.hpp"
-#include "connection/server.hpp"
+#include "client/client_impl.hpp"
 #include "fuzz/target.hpp"
 #include "gateway/raw_session.hpp"
+#include "transport/connection_server.hpp"
 
 namespace shardless::fuzz {
 namespace {
@@ -19,7 +19,7 @@ Script script_of(std::span<const std::byte> bytes) {
 
 Script sound_client(const parlour::RawSession& session) {
   using namespace parlour;
-  using replicate::FromClient;
+  using protocol::FromClient;
   return {
       {false, encode(FromClient::ready)},        {false, encode(std::pair{FromClient::watch_cells, true})},
       {true, session.message(Blip{0.5F, true})}, {false, session.message(Question{21}, 1)},
@@ -29,7 +29,8 @@ Script sound_client(const parlour::RawSession& session) {
 
 void play(parlour::RawSession& session, const Script& script) noexcept {
   for (const auto& [is_unreliable, message] : script) {
-    session.send(message, is_unreliable ? connection::Channel::unreliable : connection::Channel::reliable);
+    session.send(message,
+                 is_unreliable ? protocol::LinkChannel::unreliable : protocol::LinkChannel::reliable);
     session.step();
   }
   session.step(4);
@@ -51,26 +52,25 @@ std::vector<Bytes> client_seeds() {
 }
 
 /// A gateway that says only what it is told to.
-struct Prompter final : connection::Server::Handler {
-  void on_connect(connection::ClientIndex index, const connection::Identity& /*identity*/) override {
+struct Prompter final : transport::ConnectionServer::Handler {
+  void on_connect(transport::ClientIndex index, const protocol::TokenUserData& /*identity*/) override {
     client = index;
   }
-  void on_message(connection::ClientIndex /*client*/, connection::Channel /*channel*/,
-                  connection::ByteView /*message*/) override {}
-  bool on_state(connection::ClientIndex /*client*/, std::uint64_t /*packet*/,
-                connection::ByteView /*section*/) override {
+  void on_message(transport::ClientIndex /*client*/, protocol::LinkChannel /*channel*/,
+                  ByteView /*message*/) override {}
+  bool on_state(transport::ClientIndex /*client*/, std::uint64_t /*packet*/, ByteView /*section*/) override {
     return false;
   }
-  void on_disconnect(connection::ClientIndex /*client*/, const connection::Ending& /*ending*/) override {
+  void on_disconnect(transport::ClientIndex /*client*/, const protocol::CloseStatus& /*ending*/) override {
     client.reset();
   }
-  void on_refusal(std::uint64_t /*user*/, const connection::Ending& /*ending*/) override {}
+  void on_refusal(std::uint64_t /*user*/, const protocol::CloseStatus& /*ending*/) override {}
 
-  void say(connection::Server& server, Instant now, bool is_section, connection::ByteView bytes) const {
+  void say(transport::ConnectionServer& server, Instant now, bool is_section, ByteView bytes) const {
     if (!client) return;
-    server.link(*client).update(now, connection::ignore_outcome);
-    if (!is_section) server.link(*client).send(connection::Channel::reliable, bytes);
-    connection::Outbox outbox;
+    server.link(*client).update(now, protocol::ignore_outcome);
+    if (!is_section) server.link(*client).send(protocol::LinkChannel::reliable, bytes);
+    transport::SendBatch outbox;
     server.write(*client, now, outbox, [&](std::uint64_t /*packet*/, std::span<std::byte> room) {
       if (!is_section || bytes.size() > room.size()) return std::size_t{0};
       std::ranges::copy(bytes, room.begin());
@@ -79,21 +79,21 @@ struct Prompter final : connection::Server::Handler {
     server.flush(outbox, now);
   }
 
-  std::optional<connection::ClientIndex> client;
+  std::optional<transport::ClientIndex> client;
 };
 
 void run_client(std::span<const std::byte> bytes) {
   const Script script = script_of(bytes);
-  const connection::UnixTime date = parlour::RawSession::date + std::chrono::seconds{1};
-  const connection::Key key{std::byte{1}};
-  connection::MemoryNetwork network{1};
+  const protocol::UnixTime date = parlour::RawSession::date + std::chrono::seconds{1};
+  const protocol::Key key{std::byte{1}};
+  transport::MemoryNetwork network{1};
   const auto socket = network.open();
-  connection::Server server{
-      {{replicate::protocol_id, key, {socket->address()}, 1}, replicate::link_options({})},
+  transport::ConnectionServer server{
+      {{transport::protocol_id, key, {socket->address()}, 1}, transport::link_options({})},
       {socket.get()},
       parlour::RawSession::date};
   Instant now{std::chrono::seconds{1}};
-  const Bytes token = replicate::mint_token({{1}, socket->address().text()}, key, date);
+  const Bytes token = transport::mint_token({{1}, socket->address().text()}, key, date);
   Client client = ClientAccess::make(parlour::protocol(), {.tickets = [&] { return Ticket{token}; }},
                                      {[&] { return now; }, [&] { return network.open(); }});
   const auto read = [](const RemoteEntity& entity) {

@@ -1,4 +1,4 @@
-#include "cluster/wire_peer.hpp"
+#include "cluster/wire/wire_peer.hpp"
 #include "fuzz/target.hpp"
 
 #include <shardless/core/hash.hpp>

@@ -1,7 +1,7 @@
 #include "fuzz/target.hpp"
-#include "storage/build.hpp"
-#include "storage/seal.hpp"
-#include "storage/snapshot.hpp"
+#include "persistence/build_id.hpp"
+#include "persistence/snapshot/snapshot.hpp"
+#include "persistence/storage/seal.hpp"
 #include "support/sample_game.hpp"
 
 #include <shardless/core/error.hpp>
@@ -47,12 +47,12 @@ class SnapshotParts {
     std::vector<std::span<const std::byte>> parts(parts_.begin(), parts_.end());
     const std::size_t replaced = in.number<std::uint8_t>() % parts.size();
     parts[replaced] = in.raw(in.remaining());
-    const storage::Manifest manifest = storage::decode_manifest(parts.back());
+    const persistence::Manifest manifest = persistence::decode_manifest(parts.back());
     const auto block = [&](std::uint64_t index) {
       if (index + 1 >= parts.size()) throw InputError("a block is missing");
-      return storage::decode_block(parts[index], manifest);
+      return persistence::decode_block(parts[index], manifest);
     };
-    return storage::read_snapshot(sample_plan(), manifest, block, {});
+    return persistence::read_snapshot(sample_plan(), manifest, block, {});
   }
 
  private:
@@ -60,12 +60,12 @@ class SnapshotParts {
     constexpr std::uint64_t tick = 6;
     Capture capture = capture_at(tick);
     capture.shares.back().report = {{Fault{EntityId{7}, "think", "no"}}, {{"Hit", 2}}};
-    storage::Manifest manifest =
-        storage::write_snapshot(capture, {}, [&](std::uint64_t index, const Bytes& sealed) {
-          parts_.push_back(storage::unseal(sealed, combine(tick, index)));
+    persistence::Manifest manifest =
+        persistence::write_snapshot(capture, {}, [&](std::uint64_t index, const Bytes& sealed) {
+          parts_.push_back(persistence::unseal(sealed, combine(tick, index)));
         });
     manifest.saved_at = 0;
-    parts_.push_back(storage::unseal(storage::seal_manifest(manifest), 0));
+    parts_.push_back(persistence::unseal(persistence::seal_manifest(manifest), 0));
   }
 
   std::vector<Bytes> parts_;
@@ -84,19 +84,20 @@ void run_snapshot(std::span<const std::byte> bytes) {
 }
 
 std::vector<Bytes> journal_seeds() {
-  const storage::Segment segment{.first_tick = 1,
-                                 .last_tick = 9,
-                                 .build = "first-0 with --skip-system a, b@3,c@8-",
-                                 .inputs = {{2, 5, edit::despawn(EntityId{7})}},
-                                 .hashes = {{4, "hash"}},
-                                 .resumed_before = {6}};
-  return {storage::unseal(storage::seal_segment(segment).sealed, combine(1, 9))};
+  const persistence::Segment segment{.first_tick = 1,
+                                     .last_tick = 9,
+                                     .build = "first-0 with --skip-system a, b@3,c@8-",
+                                     .inputs = {{2, 5, edit::despawn(EntityId{7})}},
+                                     .hashes = {{4, "hash"}},
+                                     .resumed_before = {6}};
+  return {persistence::unseal(persistence::seal_segment(segment).sealed, combine(1, 9))};
 }
 
 void run_journal(std::span<const std::byte> bytes) {
-  const storage::Segment segment = storage::open_segment({1, 9, storage::seal(bytes, combine(1, 9))});
-  require(storage::runs_alike(segment.build, segment.build, 1, 9), "a build runs as itself");
-  require(encode(storage::open_segment(storage::seal_segment(segment))) == encode(segment),
+  const persistence::Segment segment =
+      persistence::open_segment({1, 9, persistence::seal(bytes, combine(1, 9))});
+  require(persistence::runs_alike(segment.build, segment.build, 1, 9), "a build runs as itself");
+  require(encode(persistence::open_segment(persistence::seal_segment(segment))) == encode(segment),
           "a stretch of the journal reads back as it was written");
 }
 
@@ -105,7 +106,7 @@ std::vector<Bytes> input_seeds() {
   const sample::Hit hit{1};
   return {edit::spawn(Position{1, 2}, sample::Health{}, sample::awkward_values(), Reach::of(3)),
           edit::spawn(Position{}, Attached{.parent = entity}, Avatar{}, Subscriptions{}),
-          edit::set(entity, Position{3, 4}, sample::Leader{}),
+          edit::set(entity, Position{3, 4}, sample::ClusterBackend{}),
           edit::remove<Position, sample::Health>(entity),
           edit::despawn(entity),
           edit::send(entity, hit),
@@ -143,7 +144,7 @@ std::vector<Bytes> batch_seeds() {
     for (const PartialTally& tally : share.tallies)
       add(BatchPart::tally, [&](ByteWriter& out) { tally.encode(out); });
     for (const auto& [queue, letters] : share.letters) {
-      for (const Parcel& parcel : letters.parcels()) {
+      for (const MessageBuffer& parcel : letters.parcels()) {
         if (parcel.empty()) continue;
         add(BatchPart::letter, [&](ByteWriter& out) {
           encode_letter(out, capture.plan->channels, parcel.channel(), parcel[0]);
@@ -163,9 +164,9 @@ Bytes decoded_and_encoded(std::span<const std::byte> bytes) {
   if (part == BatchPart::rows) {
     Rows::decode(plan.components, in).encode(out);
   } else if (part == BatchPart::letter) {
-    Mailbag bag;
+    MessageBuffers bag;
     bag.add_decoded(plan.channels, in);
-    bag.each([&](ChannelIndex channel, const Letter& letter) {
+    bag.each([&](ChannelIndex channel, const MessageRef& letter) {
       encode_letter(out, plan.channels, channel, letter);
     });
   } else {

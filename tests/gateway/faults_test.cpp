@@ -29,9 +29,9 @@ struct Stride {
   static void describe(auto& field) { field("metres", &Stride::metres); }
 };
 
-struct Backlog {
+struct UnackedInputs {
   std::vector<std::string> lines{};
-  static void describe(auto& field) { field("lines", &Backlog::lines); }
+  static void describe(auto& field) { field("lines", &UnackedInputs::lines); }
 };
 
 struct Errand {
@@ -114,27 +114,25 @@ TEST_F(Mistakes, ALineThatIsTooLongToRelayCostsThatLine) {
 }
 
 TEST_F(Mistakes, OneThatWaitsInAComponentDoesNotBlockItsChannel) {
-  game.on_start([](Start start) { start.spawn(Backlog{}, Avatar{UserId{7}}); });
+  game.on_start([](Start start) { start.spawn(UnackedInputs{}, Avatar{UserId{7}}); });
   game.on_start([](Start start) { start.spawn(Position{}, Avatar{UserId{7}}); });
-  game.system("relay", [](Query<Backlog> channels) {
-    for (auto [channel, backlog] : channels) {
-      for (const std::string& line : std::exchange(backlog.lines, {})) channel.send(all_clients, Line{line});
+  game.system("relay", [](Query<UnackedInputs> channels) {
+    for (auto [channel, unacked] : channels) {
+      for (const std::string& line : std::exchange(unacked.lines, {})) channel.send(all_clients, Line{line});
     }
   });
-  game.system("queue", [](Inbox<Line, Backlog> lines) {
-    for (auto [line, channel, backlog] : lines) backlog.lines.push_back("Ann: " + line->text);
+  game.system("queue", [](Inbox<Line, UnackedInputs> lines) {
+    for (auto [line, channel, unacked] : lines) unacked.lines.push_back("Ann: " + line->text);
   });
   chat(start());
 }
 
 TEST_F(Mistakes, OneThatWaitsInAGlobalDoesNotEndTheWorld) {
-  game.global<Backlog>().background("relay",
-                                    [](Background worker, Mail<Unclaimed<Line>> lines, Backlog& backlog) {
-                                      for (const std::string& line : std::exchange(backlog.lines, {}))
-                                        worker.send(all_clients, Line{line});
-                                      for (const auto line : lines)
-                                        backlog.lines.push_back("Ann: " + line->text);
-                                    });
+  game.global<UnackedInputs>().background(
+      "relay", [](Background worker, Mail<Unclaimed<Line>> lines, UnackedInputs& unacked) {
+        for (const std::string& line : std::exchange(unacked.lines, {})) worker.send(all_clients, Line{line});
+        for (const auto line : lines) unacked.lines.push_back("Ann: " + line->text);
+      });
   chat(start());
 }
 
@@ -277,13 +275,13 @@ TEST_F(Mistakes, OfSeveralRepliesToAClientsCallTheFirstArrivesAndTheRestAreUncla
   game.system("answer", [](Inbox<Errand> errands) {
     for (auto [errand, shop] : errands) shop.reply(errand->to, Line{"sword"});
   });
-  game.global<Backlog>().background("keep", [](Mail<Unclaimed<Line>> rest, Backlog& backlog) {
-    for (const auto line : rest) backlog.lines.push_back(line->text);
+  game.global<UnackedInputs>().background("keep", [](Mail<Unclaimed<Line>> rest, UnackedInputs& unacked) {
+    for (const auto line : rest) unacked.lines.push_back(line->text);
   });
   start().call<Line>(Gear{}, [&](const std::optional<Line>& line) { heard.push_back(line.value().text); });
   stage->step(10);
   EXPECT_THAT(heard, ElementsAre("sword"));
-  EXPECT_THAT(stage->world().global<Backlog>().lines, ElementsAre("sword", "sword"));
+  EXPECT_THAT(stage->world().global<UnackedInputs>().lines, ElementsAre("sword", "sword"));
 }
 
 }  // namespace

@@ -3,13 +3,13 @@
 #ifdef HELLO_PROGRAM
 
 #include "../../examples/hello/protocol.hpp"
-#include "cluster/certificates.hpp"
-#include "connection/udp_socket.hpp"
-#include "connection/web_client.hpp"
-#include "replicate/ticket.hpp"
+#include "cluster/processes/certificates.hpp"
 #include "support/nats_servers.hpp"
 #include "support/process_matchers.hpp"
 #include "support/process_report.hpp"
+#include "transport/ticket.hpp"
+#include "transport/udp/udp_socket.hpp"
+#include "transport/web/web_client.hpp"
 
 #include <shardless/client/client.hpp>
 
@@ -226,7 +226,7 @@ TEST_F(Hello, TakesOnlyFreshTokensOfItsKeyAndCountsTheRest) {
   EXPECT_THAT(run({SHARDLESS_PROGRAM, "key", folder.path("right.key")}), Refused("File exists"));
   Process& server = start({"--key-file", "right.key", "--report", "-"});
   const Door door = door_of(server);
-  EXPECT_EQ(connection::fetch(door.url + "/token?user=1").status, 403);
+  EXPECT_EQ(transport::fetch(door.url + "/token?user=1").status, 403);
   const auto minted = [&](const std::string& key, const std::string& user, const std::string& lifetime) {
     const Finished finished = run({SHARDLESS_PROGRAM, "token", "--key-file", folder.path(key), "--user", user,
                                    "--gateway", door.udp, "--lifetime", lifetime, "--timeout", "100"});
@@ -283,9 +283,9 @@ TEST_F(Hello, APlayerWhoseWebSocketEndsWithoutAWordIsDisconnectedAfterTheTokensT
 TEST_F(Hello, ATokenOfAMinterWhoseClockIsAheadConnectsOnceAlsoAcrossARestart) {
   Process& server = start({"--key-file", key_file});
   const Door door = door_of(server);
-  const Ticket early{replicate::mint_token({.user = {1}, .gateway = door.udp, .timeout_seconds = 100},
-                                           connection::parse_key(read_key_file(key_file)),
-                                           connection::unix_now() + std::chrono::hours{1})};
+  const Ticket early{transport::mint_token({.user = {1}, .gateway = door.udp, .timeout_seconds = 100},
+                                           protocol::parse_key(read_key_file(key_file)),
+                                           protocol::unix_now() + std::chrono::hours{1})};
   const Client& client = join({.tickets = [=] { return early; }}).client;
   server.wait_for_errors("s ahead of this server's");
   server.send_signal(SIGTERM);
@@ -298,10 +298,10 @@ TEST_F(Hello, ATokenOfAMinterWhoseClockIsAheadConnectsOnceAlsoAcrossARestart) {
 
 TEST_F(Hello, HandsOutDevelopmentTokensOnlyForAUserAndToThisMachinesPages) {
   const std::string url = door_of(start({})).url + "/token";
-  EXPECT_EQ(connection::fetch(url + "?user=5").body.size(), 2048);
+  EXPECT_EQ(transport::fetch(url + "?user=5").body.size(), 2048);
   for (const char* query : {"", "?user=0", "?user=-1", "?user=5x", "?user=99999999999999999999"})
-    EXPECT_EQ(connection::fetch(url + query).status, 400) << query;
-  EXPECT_EQ(connection::fetch(url + "?user=5", {.headers = {{"origin", "https://example.com"}}}).status, 403);
+    EXPECT_EQ(transport::fetch(url + query).status, 400) << query;
+  EXPECT_EQ(transport::fetch(url + "?user=5", {.headers = {{"origin", "https://example.com"}}}).status, 403);
 }
 
 TEST_F(Hello, RefusesBadFlagsBeforeItListens) {
@@ -384,8 +384,8 @@ TEST_F(HelloSlowly, AWebSocketClientThatStopsReadingIsClosedAndTheOthersMissNoth
 #ifdef WITH_NATS
 
 TEST_F(Hello, OnTwoWorkersOutlivesAWorkerTheCoordinatorAndThenTheGateway) {
-  const net::ReservedPort http;
-  const std::uint16_t udp = connection::UdpSocket{connection::Address::parse("127.0.0.1:0")}.address().port;
+  const nats::ReservedPort http;
+  const std::uint16_t udp = transport::UdpSocket{protocol::Address::parse("127.0.0.1:0")}.address().port;
   Process& launcher =
       start({"--workers", "2", "--cells", "4", "--lease", "2", "--recovery-seconds", "0.1", "--report", "-"},
             {"--port", std::to_string(udp), "--http-port", std::to_string(http.number())});

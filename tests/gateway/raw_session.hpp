@@ -1,24 +1,24 @@
 #pragma once
 
-#include "connection/client.hpp"
-#include "connection/memory_network.hpp"
 #include "gateway/game.hpp"
-#include "gateway/residence.hpp"
-#include "replicate/dialogue.hpp"
-#include "replicate/ticket.hpp"
+#include "gateway/local_gateway_link.hpp"
+#include "protocol/format/message_kinds.hpp"
+#include "transport/client_connection.hpp"
+#include "transport/memory/memory_network.hpp"
+#include "transport/ticket.hpp"
 
 namespace shardless::parlour {
 
 /// The game, a gateway, and a connection to it on which user 1 can send any bytes.
-class RawSession final : private connection::Link::Handler {
+class RawSession final : private protocol::Link::Handler {
  public:
   /// It returns once the welcome has come.
   RawSession() {
-    residence_.add(gateway_);
+    gateway_link_.add(gateway_);
     while (heard.empty()) step();
   }
 
-  void send(connection::ByteView message, connection::Channel channel = connection::Channel::reliable) {
+  void send(ByteView message, protocol::LinkChannel channel = protocol::LinkChannel::reliable) {
     client_.link().send(channel, message);
   }
 
@@ -26,7 +26,7 @@ class RawSession final : private connection::Link::Handler {
     for (; ticks > 0; --ticks) {
       client_.write(now_);
       gateway_.receive(now_, date + std::chrono::seconds{1});
-      residence_.before_tick(live_, now_);
+      gateway_link_.before_tick(live_, now_);
       live_.step();
       gateway_.send(now_);
       now_ += std::chrono::milliseconds{33};
@@ -43,41 +43,43 @@ class RawSession final : private connection::Link::Handler {
   /// As a client would send it, and with a number as a call.
   template <class Content>
   Bytes message(const Content& content, std::optional<std::uint32_t> call = {}) const {
-    using replicate::FromClient;
-    ByteWriter out = replicate::begin_message(call ? FromClient::call : FromClient::message);
+    using protocol::FromClient;
+    ByteWriter out = protocol::begin_message(call ? FromClient::call : FromClient::message);
     if (call) encode(out, std::pair{*call, std::uint32_t{1000}});
-    out.count(replicate::find_type(catalogue_.schema().from_clients, detail::type_name<Content>()).value());
+    out.count(
+        protocol::find_type(replication_schema_.schema().from_clients, detail::type_name<Content>()).value());
     encode(out, content);
     return out.take();
   }
 
-  static constexpr connection::UnixTime date{std::chrono::seconds{1'800'000'000}};
+  static constexpr protocol::UnixTime date{std::chrono::seconds{1'800'000'000}};
 
   /// All from the gateway, each with whether it is a state section.
   std::vector<std::pair<bool, Bytes>> heard;
 
  private:
   void on_open() override {}
-  void on_message(connection::Channel /*channel*/, connection::ByteView bytes) override {
+  void on_message(protocol::LinkChannel /*channel*/, ByteView bytes) override {
     heard.emplace_back(false, Bytes{bytes.begin(), bytes.end()});
   }
-  bool on_state(std::uint64_t /*packet*/, connection::ByteView bytes) override {
+  bool on_state(std::uint64_t /*packet*/, ByteView bytes) override {
     heard.emplace_back(true, Bytes{bytes.begin(), bytes.end()});
     return true;
   }
 
   Instant now_{std::chrono::seconds{1}};
   Game game_ = game({.shows_cells = true});
-  gateway::Catalogue catalogue_{game_};
-  connection::MemoryNetwork network_{1};
-  std::unique_ptr<connection::Socket> socket_ = network_.open();
-  gateway::Frontage frontage_{{socket_.get()}, connection::random_key(), {socket_->address()}};
-  gateway::Gateway gateway_{catalogue_, frontage_, 7, date};
+  replication::ReplicationSchema replication_schema_{game_};
+  transport::MemoryNetwork network_{1};
+  std::unique_ptr<transport::Socket> socket_ = network_.open();
+  gateway::ListenConfig listen_config_{{socket_.get()}, protocol::random_key(), {socket_->address()}};
+  gateway::Gateway gateway_{replication_schema_, listen_config_, 7, date};
   LiveWorld live_{game_, {.run = {.threads = 1}}};
-  gateway::Residence residence_{catalogue_, live_.world()};
-  connection::Client client_{
-      replicate::mint_token({{1}, socket_->address().text()}, frontage_.key, date + std::chrono::seconds{1}),
-      network_.open(), now_, replicate::link_options({})};
+  gateway::LocalGatewayLink gateway_link_{replication_schema_, live_.world()};
+  transport::ClientConnection client_{
+      transport::mint_token({{1}, socket_->address().text()}, listen_config_.key,
+                            date + std::chrono::seconds{1}),
+      network_.open(), now_, transport::link_options({})};
 };
 
 }  // namespace shardless::parlour

@@ -1,8 +1,8 @@
 // What no client of the library would send, and what no rehearsal can stage.
 
-#include "client/replica.hpp"
+#include "client/replica/replica.hpp"
 #include "gateway/raw_session.hpp"
-#include "storage/premises.hpp"
+#include "persistence/world_backend.hpp"
 #include "support/temporary_folder.hpp"
 
 #include <gmock/gmock.h>
@@ -10,7 +10,7 @@
 namespace shardless::parlour {
 namespace {
 
-using replicate::FromClient;
+using protocol::FromClient;
 using testing::HasSubstr;
 
 struct RawClient : testing::Test {
@@ -68,16 +68,16 @@ TEST_F(RawClient, IsCutOffForSwitchingTheCellsOnAndOffWithoutEnd) {
 }
 
 TEST_F(RawClient, IsEvictedInTheNextEpochIfItsUserMovedInATickThatItsGatewayMissed) {
-  const gateway::UserSessionChange move{gateway::UserSession{.gateway = 9, .connection = 5}};
+  const replication::UserSessionChange move{replication::UserSession{.gateway = 9, .connection = 5}};
   session.live().submit({0, 1, edit::send(background_worker, move)});
   session.step(3);
   const Game same = game();
-  const gateway::Catalogue catalogue{same};
-  gateway::Reception reception{catalogue, session.live().world().tick() + 1};
-  reception.take(9, {});
-  reception.take(session.gateway().id(), session.gateway().begin_epoch());
-  reception.submit(session.live());
-  EXPECT_THAT(reception.account({}).evictions,
+  const replication::ReplicationSchema replication_schema{same};
+  replication::InputSequencer sequencer{replication_schema, session.live().world().tick() + 1};
+  sequencer.take(9, {});
+  sequencer.take(session.gateway().id(), session.gateway().begin_epoch());
+  sequencer.submit(session.live());
+  EXPECT_THAT(sequencer.account({}).evictions,
               testing::Contains(testing::FieldsAre(UserId{1}, testing::Ne(5), true)));
 }
 
@@ -140,15 +140,15 @@ TEST(Allowance, CoversWhatPiledUpInASilenceThatTheTokenAllowsAndNoMore) {
   using namespace std::chrono_literals;
   const RawSession session;
   const Game same = game();
-  const gateway::Catalogue catalogue{same};
+  const replication::ReplicationSchema replication_schema{same};
   const Bytes question = session.message(Question{});
   const auto taken_after = [&](Duration silence, Duration timeout) {
-    gateway::Intake intake{catalogue, {1}, 1, timeout, {}};
+    gateway::InputValidator validator{replication_schema, {1}, 1, timeout, {}};
     ByteWriter input;
     for (int count = 0;; ++count) {
       ByteReader in{std::span{question}.subspan(1)};
       try {
-        intake.take(false, in, Instant{silence}, input);
+        validator.take(false, in, Instant{silence}, input);
       } catch (const InputError&) {
         return count;
       }
@@ -170,9 +170,9 @@ TEST(Greeting, AMessageBeforeTheClientIsReadyEndsTheConnection) {
 
 TEST_F(RawClient, WouldKeepNoHalfReadEntityOfASectionThatEndsEarly) {
   ByteReader in{session.heard.front().second};
-  decode<replicate::FromGateway>(in);
-  const auto welcome = decode<replicate::Welcome>(in);
-  const auto schema = replicate::WireSchema::read(in);
+  decode<protocol::FromGateway>(in);
+  const auto welcome = decode<protocol::Welcome>(in);
+  const auto schema = protocol::WireSchema::read(in);
   std::size_t whole_ones = 0;
   for (const auto& [is_section, bytes] : session.heard) {
     for (std::size_t size = 0; is_section && size <= bytes.size(); ++size) {
@@ -191,46 +191,48 @@ TEST_F(RawClient, WouldKeepNoHalfReadEntityOfASectionThatEndsEarly) {
   EXPECT_GT(whole_ones, 0);
 }
 
-TEST(Reception, AGatewayThatWasTakenForLostIsToldToHaveItsClientsConnectAgain) {
+TEST(InputSequencer, AGatewayThatWasTakenForLostIsToldToHaveItsClientsConnectAgain) {
   using namespace gateway;
   const Game played = game();
-  const Catalogue catalogue{played};
+  const ReplicationSchema replication_schema{played};
   LiveWorld live{played, {.run = {.threads = 1}}};
-  std::map<GatewayId, gateway::Piece> last;
-  Desk desk{catalogue, live.world(), [&](std::uint64_t /*tick*/, std::map<GatewayId, gateway::Piece> pieces) {
-              last = std::move(pieces);
-            }};
+  std::map<GatewayId, replication::TickDelta> last;
+  replication::WorldEndpoint endpoint{
+      replication_schema, live.world(),
+      [&](std::uint64_t /*tick*/, std::map<GatewayId, replication::TickDelta> tick_deltas) {
+        last = std::move(tick_deltas);
+      }};
   const auto step = [&] {
-    desk.reception.submit(live);
-    desk.issue_orders();
+    endpoint.sequencer.submit(live);
+    endpoint.issue_orders();
     live.step();
   };
-  desk.reception.take(7, {.bundles = {{1, {{Deed::Kind::connect, UserId{1}, 55}}}}});
+  endpoint.sequencer.take(7, {.batches = {{1, {{ClientEvent::Kind::connect, UserId{1}, 55}}}}});
   step();
-  desk.reception.lose(7);
+  endpoint.sequencer.lose(7);
   step();
-  desk.reception.take(7, {.past = Past{.published = 2, .durable = 1}});
+  endpoint.sequencer.take(7, {.past = ResumeState{.published = 2, .durable = 1}});
   step();
-  EXPECT_THAT(last.at(7).ledger.value().evictions, testing::ElementsAre(Eviction{UserId{1}, 55, false}));
+  EXPECT_THAT(last.at(7).tick_ack.value().evictions, testing::ElementsAre(Eviction{UserId{1}, 55, false}));
 }
 
 /// A world and the backlogs of three gateways, with wires between them that lag and that a crash empties.
 /// Each gateway has one user, whose id is its own.
-class LaggingGateways : public testing::TestWithParam<int>, private storage::Premises {
+class LaggingGateways : public testing::TestWithParam<int>, private persistence::WorldBackend {
  protected:
   struct Far {
-    explicit Far(gateway::GatewayId id) : backlog(id) {}
+    explicit Far(replication::GatewayId id) : unacked(id) {}
 
-    gateway::Backlog backlog;
-    std::deque<gateway::Upload> uploads;
-    std::deque<gateway::Piece> pieces;
+    gateway::UnackedInputs unacked;
+    std::deque<replication::Upload> uploads;
+    std::deque<replication::TickDelta> tick_deltas;
     std::vector<std::uint32_t> sent;
     std::vector<std::uint32_t> echoed;
   };
 
   LaggingGateways() {
-    for (const gateway::GatewayId id : {1, 2, 3})
-      gateways.emplace(id, id).first->second.backlog.add({gateway::Deed::Kind::connect, {id}, id});
+    for (const replication::GatewayId id : {1, 2, 3})
+      gateways.emplace(id, id).first->second.unacked.add({replication::ClientEvent::Kind::connect, {id}, id});
     open_world();
   }
 
@@ -242,11 +244,11 @@ class LaggingGateways : public testing::TestWithParam<int>, private storage::Pre
 
   void step(double chance_of_delivery) {
     for (auto& [id, far] : gateways) {
-      far.uploads.push_back({far.backlog.take_new()});
+      far.uploads.push_back({far.unacked.take_new()});
       for (; !far.uploads.empty() && random.chance(chance_of_delivery); far.uploads.pop_front())
-        desk_->reception.take(id, far.uploads.front());
+        desk_->sequencer.take(id, far.uploads.front());
     }
-    desk_->reception.submit(*live);
+    desk_->sequencer.submit(*live);
     desk_->issue_orders();
     live->step();
     deliver(chance_of_delivery);
@@ -254,32 +256,34 @@ class LaggingGateways : public testing::TestWithParam<int>, private storage::Pre
 
   void deliver(double chance) {
     for (auto& [id, far] : gateways) {
-      for (; !far.pieces.empty() && random.chance(chance); far.pieces.pop_front()) {
-        const gateway::Piece& piece = far.pieces.front();
-        EXPECT_THAT(piece.ledger.value().disowned, testing::IsEmpty());
-        EXPECT_FALSE(far.backlog.confirm(piece.tick, piece.ledger.value())) << "at tick " << piece.tick;
-        for (const gateway::Dispatch& dispatch : piece.dispatches) {
-          if (far.backlog.is_new(dispatch)) far.echoed.push_back(decode<Note>(dispatch.bytes).number);
+      for (; !far.tick_deltas.empty() && random.chance(chance); far.tick_deltas.pop_front()) {
+        const replication::TickDelta& tick_delta = far.tick_deltas.front();
+        EXPECT_THAT(tick_delta.tick_ack.value().disowned, testing::IsEmpty());
+        EXPECT_FALSE(far.unacked.confirm(tick_delta.tick, tick_delta.tick_ack.value()))
+            << "at tick " << tick_delta.tick;
+        for (const replication::OutboundMessage& dispatch : tick_delta.outbound_messages) {
+          if (far.unacked.is_new(dispatch)) far.echoed.push_back(decode<Note>(dispatch.bytes).number);
         }
       }
     }
   }
 
   Random random{static_cast<std::uint64_t>(GetParam())};
-  std::map<gateway::GatewayId, Far> gateways;
+  std::map<replication::GatewayId, Far> gateways;
 
  private:
-  void open_world() { live.emplace(LiveAccess::open(game_, {{.threads = 1}, keep_}, *this)); }
+  void open_world() { live.emplace(LiveWorldAccess::open(game_, {{.threads = 1}, keep_}, *this)); }
 
   void on_world(World& world) override {
-    desk_.emplace(catalogue_, world, [this](std::uint64_t /*tick*/, const auto& pieces) {
-      for (const auto& [id, piece] : pieces) gateways.at(id).pieces.push_back(piece);
+    desk_.emplace(replication_schema_, world, [this](std::uint64_t /*tick*/, const auto& tick_deltas) {
+      for (const auto& [id, tick_delta] : tick_deltas) gateways.at(id).tick_deltas.push_back(tick_delta);
     });
     for (auto& [id, far] : gateways) {
       far.uploads.clear();
-      far.pieces.clear();
-      const std::optional<gateway::Past> past = far.backlog.rewind();
-      desk_->reception.take(id, {far.backlog.take_new(), {{{gateway::Want::Kind::user, 0, id}, true}}, past});
+      far.tick_deltas.clear();
+      const std::optional<replication::ResumeState> past = far.unacked.rewind();
+      desk_->sequencer.take(
+          id, {far.unacked.take_new(), {{{replication::SubscriptionKey::Kind::user, 0, id}, true}}, past});
     }
     desk_->issue_orders();
   }
@@ -288,8 +292,8 @@ class LaggingGateways : public testing::TestWithParam<int>, private storage::Pre
   /// The only snapshots are the test's own.
   KeepOptions keep_{.file = folder_.path("world.db"), .recovery_seconds = 1e6, .build = "parlour"};
   Game game_ = game();
-  gateway::Catalogue catalogue_{game_};
-  std::optional<gateway::Desk> desk_;
+  replication::ReplicationSchema replication_schema_{game_};
+  std::optional<replication::WorldEndpoint> desk_;
 
  protected:
   std::optional<LiveWorld> live;
@@ -301,7 +305,7 @@ TEST_P(LaggingGateways, NeitherLoseNorDoubleAMessageWhateverEachHasHadOfTheWorld
     for (auto& [id, far] : gateways) {
       if (random.chance(0.5)) continue;
       const Note note{far.sent.emplace_back(round)};
-      far.backlog.add({gateway::Deed::Kind::message, {id}, id}, edit::send(UserId{id}, note));
+      far.unacked.add({replication::ClientEvent::Kind::message, {id}, id}, edit::send(UserId{id}, note));
     }
     step(0.55);
     if (random.chance(0.05)) live->flush();

@@ -2,9 +2,9 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import test from "node:test";
 
-import { launchChromium } from "../browser/support/chromium.js";
-import { startGame, temporaryFolder } from "../browser/support/game.js";
-import { samples } from "../browser/support/manual.js";
+import { launchChromium } from "../web/support/chromium.js";
+import { startGame, temporaryFolder } from "../web/support/game.js";
+import { samples } from "../web/support/manual.js";
 
 test("the browser client's sample of prediction moves an avatar", async (t) => {
   const browser = await launchChromium(t);

@@ -6,7 +6,7 @@ import { writeFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import test from "node:test";
 
-import { programPath } from "../browser/support/game.js";
+import { programPath } from "../web/support/game.js";
 import { anchorOf, filesIn, proseOf, read, repository } from "./pages.js";
 
 const row = (cells) => `| ${cells.join(" | ")} |\n`;

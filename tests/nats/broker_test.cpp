@@ -3,21 +3,21 @@
 namespace shardless::test {
 namespace {
 
-using net::Unavailable;
+using nats::Unavailable;
 using testing::FieldsAre;
 
 TEST(NatsAddress, IsTakenApartAndShownWithoutSecrets) {
   const auto address =
-      net::parse_nats_address("tls://ann:p%2F%2c@ss@one,[::1]:5,nats://to%3Aken@two:6/my-World_2");
-  const auto is_server = [](const char* url, const net::NatsSecret& secret) {
+      nats::parse_nats_address("tls://ann:p%2F%2c@ss@one,[::1]:5,nats://to%3Aken@two:6/my-World_2");
+  const auto is_server = [](const char* url, const nats::NatsSecret& secret) {
     return FieldsAre(url, FieldsAre(secret.user, secret.password, secret.token), "");
   };
   EXPECT_THAT(address.servers, ElementsAre(is_server("tls://one:4222", {"ann", "p/,@ss"}),
                                            is_server("tls://[::1]:5", {"ann", "p/,@ss"}),
                                            is_server("nats://two:6", {.token = "to:ken"})));
   EXPECT_EQ(address.text(), "tls://one:4222,tls://[::1]:5,nats://two:6/my-World_2");
-  EXPECT_EQ(net::parse_nats_address("NATS://host/").text(), "nats://host:4222/world");
-  EXPECT_FALSE(net::is_nats_address("nats.db"));
+  EXPECT_EQ(nats::parse_nats_address("NATS://host/").text(), "nats://host:4222/world");
+  EXPECT_FALSE(nats::is_nats_address("nats.db"));
 }
 
 TEST(NatsAddress, AMistakeIsNamedWithoutRepeatingASecret) {
@@ -39,20 +39,20 @@ TEST(NatsAddress, AMistakeIsNamedWithoutRepeatingASecret) {
       {"nats://hush@host/" + std::string(65, 'a'), "up to 64"},
       {"nats://hush@" + std::string(9000, 'a'), "longer than"}};
   for (const auto& [text, cause] : mistakes) {
-    EXPECT_THAT([&] { net::parse_nats_address(text); },
+    EXPECT_THAT([&] { nats::parse_nats_address(text); },
                 ThrowsMessage<InputError>(AllOf(HasSubstr(cause), Not(HasSubstr("hush")))))
         << text;
   }
 }
 
 TEST(NatsAddress, ASecretIsBlankedInAnyText) {
-  EXPECT_EQ(net::without_secrets("'nat://ann:hush@a,hush@b/w' and 'tls://hush@c', not nats://d/w or e@5"),
+  EXPECT_EQ(nats::without_secrets("'nat://ann:hush@a,hush@b/w' and 'tls://hush@c', not nats://d/w or e@5"),
             "'nat://...@b/w' and 'tls://...@c', not nats://d/w or e@5");
   const std::array arguments{"game", "--world=nats://hush hush@host"};
-  EXPECT_EQ(net::without_secrets("no nats://hush hush@host", arguments), "no nats://...@host");
+  EXPECT_EQ(nats::without_secrets("no nats://hush hush@host", arguments), "no nats://...@host");
 }
 
-std::vector<std::uint64_t> sequences_of(net::Broker& broker, const std::string& subject) {
+std::vector<std::uint64_t> sequences_of(nats::Broker& broker, const std::string& subject) {
   std::vector<std::uint64_t> found;
   for (auto stored = broker.next("s", subject, 1); stored;
        stored = broker.next("s", subject, stored->sequence + 1))
@@ -69,7 +69,7 @@ class BrokerContract : public testing::TestWithParam<std::string> {
   }
 
   std::unique_ptr<AnyNats> nats;
-  std::unique_ptr<net::Broker> broker;
+  std::unique_ptr<nats::Broker> broker;
 };
 
 TEST_P(BrokerContract, MessagesArriveInOrderAtEverySubscriberTheSenderToo) {
@@ -128,7 +128,7 @@ TEST_P(BrokerContract, AnAppendIsStoredOnlyAfterTheLastSequenceOfTheWholeStream)
   EXPECT_TRUE(broker->last("s", "s.b").value().bytes == largest);
 }
 
-void expect_dropping_to_work(net::Broker& broker) {
+void expect_dropping_to_work(nats::Broker& broker) {
   for (const char* subject : {"s.a.x", "s.b", "s.a.y", "s.a.x", "s.b", "s.a.x", "s.c"})
     broker.append(subject, bytes_of(subject), 0);
   EXPECT_THAT(sequences_of(broker, "s.a.>"), ElementsAre(1, 3, 4, 6));
@@ -205,7 +205,7 @@ TEST(NatsBroker, WhatAServerCanNeverDoIsNoPassingFailure) {
     }
   };
   EXPECT_THAT(fill,
-              ThrowsMessage<net::StoreFull>(AllOf(HasSubstr("resource"), HasSubstr("--keep-snapshots"))));
+              ThrowsMessage<nats::StoreFull>(AllOf(HasSubstr("resource"), HasSubstr("--keep-snapshots"))));
   broker->purge("s", "s.a", 0);
   EXPECT_TRUE(broker->append("s.a", {}, 0));
 }
@@ -224,7 +224,7 @@ TEST(NatsBroker, AnAccountThatRequiresLimitsGetsStreamsThatHaveThem) {
     const auto fill = [&] {
       for (int count = 0; count < 40; ++count) broker->append("t.a", Bytes(500'000), 0);
     };
-    EXPECT_THROW(fill(), net::StoreFull) << limit;
+    EXPECT_THROW(fill(), nats::StoreFull) << limit;
   }
 }
 

@@ -1,6 +1,6 @@
 // What a real server does only under load or on a bad network.
 
-#include "cluster/certificates.hpp"
+#include "cluster/processes/certificates.hpp"
 #include "nats/support.hpp"
 #include "support/process_matchers.hpp"
 
@@ -41,8 +41,8 @@ class MockServer {
   std::atomic<int> served = 0;
 
  private:
-  net::Descriptor listener_{socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0), "open a socket"};
-  std::list<net::Descriptor> clients_;
+  Descriptor listener_{socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0), "open a socket"};
+  std::list<Descriptor> clients_;
   std::jthread thread_;
 };
 
@@ -69,19 +69,19 @@ void answer_with(int socket, const std::string& header, const std::string& body)
   }
 }
 
-std::string address_at(const net::ReservedPort& port) {
+std::string address_at(const nats::ReservedPort& port) {
   return fmt::format("nats://127.0.0.1:{}", port.number());
 }
 
 TEST(MockNats, TooManyRequestsIsAPassingFailure) {
   for (const char* body :
        {R"({"error":{"code":429,"err_code":10167,"description":"too many requests"}})", ""}) {
-    const net::ReservedPort port;
+    const nats::ReservedPort port;
     const MockServer server{port.number(), [&](int socket) {
                               answer_with(socket, "NATS/1.0 429 Too Many Requests\r\n\r\n", body);
                             }};
     EXPECT_THAT([&] { connect_to(address_at(port))->append("s.a", {}, 0); },
-                ThrowsMessage<net::Unavailable>(HasSubstr("too many requests")));
+                ThrowsMessage<nats::Unavailable>(HasSubstr("too many requests")));
   }
 }
 
@@ -113,7 +113,7 @@ int vanish_under_tls(int socket, const support::TemporaryFolder& certificates) {
 TEST(MockNats, AServerThatVanishesUnderTlsIsSentNoAlert) {
   const support::TemporaryFolder folder;
   support::make_certificates(folder);
-  const net::ReservedPort port;
+  const nats::ReservedPort port;
   std::promise<int> reason;
   MockServer server{port.number(), [&](int socket) { reason.set_value(vanish_under_tls(socket, folder)); }};
   const auto broker = connect_to(address_at(port), {.certificate_authority = folder.path("authority.pem")});
@@ -123,7 +123,7 @@ TEST(MockNats, AServerThatVanishesUnderTlsIsSentNoAlert) {
 }
 
 TEST(MockNatsSlowly, AStalledTlsHandshakeHeedsThePatienceAndSigterm) {
-  const net::ReservedPort port;
+  const nats::ReservedPort port;
   const MockServer server{port.number(), ask_for_tls};
   support::Process impatient{
       {WALKERS_PROGRAM, "--cluster", address_at(port), "--ticks", "1", "--nats-patience", "1"}};
@@ -142,7 +142,7 @@ TEST(MockNatsSlowly, AHandshakeThatStallsInAReconnectHoldsUpNoCallAndIsLeftBehin
   MockServer server{std::stoi(address.substr(address.rfind(':') + 1)), ask_for_tls};
   ASSERT_TRUE(nats.eventually([&] { return server.served > 0; }));
   broker->publish("news", {});
-  EXPECT_THROW(broker->has_stream("s"), net::Unavailable);
+  EXPECT_THROW(broker->has_stream("s"), nats::Unavailable);
   server.stop_listening();
   nats.servers.restart();
   EXPECT_FALSE(nats.patiently([&] { return broker->has_stream("s"); }));
@@ -150,7 +150,7 @@ TEST(MockNatsSlowly, AHandshakeThatStallsInAReconnectHoldsUpNoCallAndIsLeftBehin
 
 /// The server hangs up only after the exit handlers that connecting has registered.
 [[noreturn]] void exit_while_a_handshake_ends() {
-  static const net::ReservedPort port;
+  static const nats::ReservedPort port;
   static std::optional<MockServer> server;
   std::atexit([] {
     server.reset();
@@ -159,7 +159,7 @@ TEST(MockNatsSlowly, AHandshakeThatStallsInAReconnectHoldsUpNoCallAndIsLeftBehin
   server.emplace(port.number(), ask_for_tls);
   try {
     connect_to(address_at(port));
-  } catch (const net::Unavailable& error) {
+  } catch (const nats::Unavailable& error) {
     fmt::print(stderr, "{}\n", error.what());
   }
   std::exit(0);

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "net/nats.hpp"
-#include "storage/shared_world.hpp"
+#include "nats/nats.hpp"
+#include "persistence/jetstream/jetstream_world.hpp"
 #include "support/nats_servers.hpp"
 #include "support/simulated/nats.hpp"
 
@@ -31,9 +31,9 @@ inline Bytes noise(std::uint64_t seed, std::size_t size) {
   return bytes;
 }
 
-inline std::unique_ptr<net::Broker> connect_to(const std::string& address,
-                                               const net::NatsOptions& options = {}) {
-  return net::connect_nats(net::parse_nats_address(address), options);
+inline std::unique_ptr<nats::Broker> connect_to(const std::string& address,
+                                                const nats::NatsOptions& options = {}) {
+  return nats::connect_nats(nats::parse_nats_address(address), options);
 }
 
 /// A NATS of either kind, with its clock.
@@ -45,7 +45,7 @@ class AnyNats {
   virtual ~AnyNats() = default;
 
   virtual Clock& clock() = 0;
-  virtual std::unique_ptr<net::Broker> connect() = 0;
+  virtual std::unique_ptr<nats::Broker> connect() = 0;
 
   bool eventually(const std::function<bool()>& holds) {
     for (const Instant deadline = clock().now() + longest_wait; clock().now() < deadline;
@@ -59,7 +59,7 @@ class AnyNats {
     for (const Instant deadline = clock().now() + longest_wait;; clock().sleep_for(20ms)) {
       try {
         return call();
-      } catch (const net::Unavailable&) {
+      } catch (const nats::Unavailable&) {
         if (clock().now() > deadline) throw;
       }
     }
@@ -70,7 +70,7 @@ struct RealNats final : AnyNats {
   explicit RealNats(support::NatsServersOptions options = {}) : servers(std::move(options)) {}
 
   Clock& clock() override { return system_clock(); }
-  std::unique_ptr<net::Broker> connect() override { return connect_to(servers.address()); }
+  std::unique_ptr<nats::Broker> connect() override { return connect_to(servers.address()); }
 
   support::NatsServers servers;
 };
@@ -81,7 +81,7 @@ struct NatsInMemory final : AnyNats {
       : time(seed, 1000h), server(time, seed, faults, max_payload) {}
 
   Clock& clock() override { return time; }
-  std::unique_ptr<net::Broker> connect() override { return server.connect(time.add_process("a process")); }
+  std::unique_ptr<nats::Broker> connect() override { return server.connect(time.add_process("a process")); }
 
   simulation::SimulatedClock time;
   simulation::SimulatedNats server;
@@ -96,7 +96,7 @@ struct Member {
         world(*broker, nats.clock(), name, writer,
               [this, &nats,
                deadline = nats.clock().now() + (dynamic_cast<RealNats*>(&nats) ? 3 * longest_wait : 999h)](
-                  const net::Unavailable& why) {
+                  const nats::Unavailable& why) {
                 if (gives_up) throw GaveUp{};
                 if (nats.clock().now() > deadline) throw why;
               }),
@@ -108,9 +108,9 @@ struct Member {
   }
 
   bool gives_up = false;
-  std::unique_ptr<net::Broker> broker;
-  storage::SharedWorld world;
-  std::unique_ptr<storage::Storage> storage;
+  std::unique_ptr<nats::Broker> broker;
+  persistence::JetStreamWorld world;
+  std::unique_ptr<persistence::Storage> storage;
 };
 
 }  // namespace shardless::test

@@ -5,7 +5,7 @@ import { cpSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import test from "node:test";
 
-import { Program, startGame, temporaryFolder } from "../browser/support/game.js";
+import { Program, startGame, temporaryFolder } from "../web/support/game.js";
 import { build, repository, run } from "./support.js";
 
 const serverPackages = ["CLI11", "EnTT", "hwy", "nlohmann_json", "spdlog", "SQLite3", "TBB", "tomlplusplus"];

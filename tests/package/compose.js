@@ -9,8 +9,8 @@ import { join } from "node:path";
 
 import { parse } from "yaml";
 
-import { Program, temporaryFolder } from "../browser/support/game.js";
-import { until } from "../browser/support/wait.js";
+import { Program, temporaryFolder } from "../web/support/game.js";
+import { until } from "../web/support/wait.js";
 import { repository, run } from "./support.js";
 
 async function freePort() {

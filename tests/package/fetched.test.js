@@ -6,7 +6,7 @@ import { join } from "node:path";
 import test from "node:test";
 import { pathToFileURL } from "node:url";
 
-import { temporaryFolder } from "../browser/support/game.js";
+import { temporaryFolder } from "../web/support/game.js";
 import { assertServesBots, build, newGame, repository, run } from "./support.js";
 
 test("a new game fetches the engine from git, builds no more of it than it needs, and serves bots", async (t) => {
@@ -22,7 +22,7 @@ test("a new game fetches the engine from git, builds no more of it than it needs
   const options = ["-DCMAKE_BUILD_TYPE=None", "-DSHARDLESS_WITH_NATS=OFF", "-DSHARDLESS_WITH_MPI=OFF"];
   build(folder, "-GNinja", `-DSHARDLESS_GIT=${pathToFileURL(origin)}`, ...options);
   const built = readFileSync(join(folder, "build/.ninja_log"), "utf8");
-  assert.match(built, /shardless-build\/src\/libshardless_app\.a/);
+  assert.match(built, /shardless-build\/src\/libshardless_server\.a/);
   assert.doesNotMatch(built, /shardless-build\/(tests|examples|bench|src\/tool)/);
   assert.match(run(folder, "ctest", "--test-dir", "build"), /0 tests failed out of 1/);
   await assertServesBots(t, folder);

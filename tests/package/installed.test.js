@@ -6,7 +6,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import test from "node:test";
 
-import { launchChromium } from "../browser/support/chromium.js";
+import { launchChromium } from "../web/support/chromium.js";
 import { assertComposeFileWorks } from "./compose.js";
 import { assertServesBots, build, newGame, run } from "./support.js";
 

@@ -5,7 +5,7 @@ import { cpSync } from "node:fs";
 import { join } from "node:path";
 import test from "node:test";
 
-import { startGame, temporaryFolder } from "../browser/support/game.js";
+import { startGame, temporaryFolder } from "../web/support/game.js";
 import { build, repository, run } from "./support.js";
 
 test("it builds, and its C program sees its game", async (t) => {

@@ -3,7 +3,7 @@ import { spawnSync } from "node:child_process";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 
-import { Program, startGame, temporaryFolder } from "../browser/support/game.js";
+import { Program, startGame, temporaryFolder } from "../web/support/game.js";
 
 export const repository = fileURLToPath(new URL("../..", import.meta.url));
 

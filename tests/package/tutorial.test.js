@@ -5,8 +5,8 @@ import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import test from "node:test";
 
-import { launchChromium } from "../browser/support/chromium.js";
-import { temporaryFolder } from "../browser/support/game.js";
+import { launchChromium } from "../web/support/chromium.js";
+import { temporaryFolder } from "../web/support/game.js";
 import { assertServesBots, build, repository, run } from "./support.js";
 
 test("the tutorial leads to a predicted game on two workers", async (t) => {

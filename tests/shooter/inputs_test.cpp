@@ -224,7 +224,7 @@ TEST_F(Inputs, AClaimedLagCanNeitherLeapNorTurnTimeBack) {
 }
 
 TEST(InputBuffer, TheLongestRewindCanBeClaimedAtAHighTickRate) {
-  detail::InputGauge gauge;
+  detail::ArrivalEstimate gauge;
   InputTiming timing;
   EXPECT_EQ(gauge.believe(480, 0, 1.0F / 240, timing), 480);
 }

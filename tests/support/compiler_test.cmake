@@ -1,4 +1,4 @@
-set(includes "$<TARGET_PROPERTY:shardless_core,INTERFACE_INCLUDE_DIRECTORIES>")
+set(includes "$<TARGET_PROPERTY:shardless_base,INTERFACE_INCLUDE_DIRECTORIES>")
 set(compile ${CMAKE_CXX_COMPILER} -std=c++20 -fdiagnostics-color=never "-I$<JOIN:${includes},$<SEMICOLON>-I>")
 if(CMAKE_CXX_COMPILER_ID MATCHES Clang)
   list(APPEND compile -ferror-limit=0)

@@ -5,12 +5,12 @@
 
 #include <thread>
 
-#include "connection/web_client.hpp"
+#include "transport/web/web_client.hpp"
 
 namespace support {
 namespace {
 
-using shardless::connection::fetch;
+using shardless::transport::fetch;
 using Sequences = std::map<std::string, std::uint64_t>;
 
 constexpr std::chrono::minutes longest_catch_up{2};
@@ -59,7 +59,7 @@ void NatsServers::restart(std::size_t index) {
                           server.route_port.number(), fmt::join(routes, ", "));
     config += fmt::format("http: \"{}:{}\"\n", options_.host, server.monitor_port.number());
   }
-  server.process = shardless::net::start_nats_server(server.folder.path(), config, options_.launcher);
+  server.process = shardless::nats::start_nats_server(server.folder.path(), config, options_.launcher);
 }
 
 void NatsServers::send_signal(std::size_t index, int number) {

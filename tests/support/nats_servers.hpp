@@ -1,6 +1,6 @@
 #pragma once
 
-#include "net/nats_server.hpp"
+#include "nats/nats_server.hpp"
 #include "support/temporary_folder.hpp"
 
 #include <deque>
@@ -42,10 +42,10 @@ class NatsServers {
  private:
   struct Server {
     TemporaryFolder folder;
-    shardless::net::ReservedPort client_port;
-    shardless::net::ReservedPort route_port;
-    shardless::net::ReservedPort monitor_port;
-    std::unique_ptr<shardless::net::ChildProcess> process;
+    shardless::nats::ReservedPort client_port;
+    shardless::nats::ReservedPort route_port;
+    shardless::nats::ReservedPort monitor_port;
+    std::unique_ptr<shardless::ChildProcess> process;
   };
 
   std::string monitor_of(const Server& server) const;

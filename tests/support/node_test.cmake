@@ -4,7 +4,7 @@ find_program(SHARDLESS_NODE node)
 # Each of NEEDS is a target or the variable of a program. ENVIRONMENT gains HELLO_PROGRAM for each of PROGRAMS like hello.
 function(node_test suite name)
   cmake_parse_arguments(PARSE_ARGV 2 test "" "" "NEEDS;PROGRAMS;ENVIRONMENT")
-  string(TOLOWER ${suite} label)
+  file(RELATIVE_PATH label ${PROJECT_SOURCE_DIR}/tests ${CMAKE_CURRENT_SOURCE_DIR})
   foreach(need IN ITEMS SHARDLESS_NODE ${test_NEEDS})
     if(NOT ${need} AND NOT TARGET ${need})
       # The lint preset runs no tests, so this cannot be an error while configuring.

@@ -1,5 +1,5 @@
-#include "storage/database.hpp"
-#include "storage/history.hpp"
+#include "persistence/sqlite/database.hpp"
+#include "persistence/storage/history.hpp"
 #include "support/process_matchers.hpp"
 #include "support/sample_game.hpp"
 #include "support/temporary_folder.hpp"
@@ -61,20 +61,20 @@ class Tool : public testing::Test {
   }
 
   void run_sql(const std::string& name, std::string_view sql) const {
-    storage::Database{folder.path(name), storage::Database::Mode::create, name}.run(sql);
+    persistence::Database{folder.path(name), persistence::Database::Mode::create, name}.run(sql);
   }
 
   /// Changes the blocks of the newest snapshot, behind sound checksums.
-  void rewrite(const std::string& name, const std::function<void(storage::Block&)>& change) const {
-    const auto file = storage::open_sqlite(folder.path(name), storage::Access::write);
-    const storage::Snapshot old = storage::list_snapshots(*file).back();
-    const storage::SnapshotId id = file->begin_snapshot();
+  void rewrite(const std::string& name, const std::function<void(persistence::Block&)>& change) const {
+    const auto file = persistence::open_sqlite(folder.path(name), persistence::OpenMode::write);
+    const persistence::Snapshot old = persistence::list_snapshots(*file).back();
+    const persistence::SnapshotId id = file->begin_snapshot();
     for (std::uint64_t index = 0; index < old.manifest.blocks; ++index) {
-      storage::Block block = storage::read_block(*file, old, index);
+      persistence::Block block = persistence::read_block(*file, old, index);
       change(block);
-      file->put_block(id, index, storage::seal_block(block, old.manifest.tick, index));
+      file->put_block(id, index, persistence::seal_block(block, old.manifest.tick, index));
     }
-    file->complete_snapshot({id, storage::seal_manifest(old.manifest)});
+    file->complete_snapshot({id, persistence::seal_manifest(old.manifest)});
   }
 
   std::set<std::string> files() const {
@@ -134,8 +134,8 @@ TEST_F(Tool, AnExportHasTheSecretOfItsKeysOnlyWhileACallIsOpen) {
   ASSERT_THAT(import(exported("world")), Succeeded());
   open("new").close();
   const auto keys_of = [&](const std::string& name) {
-    const auto file = storage::open_sqlite(folder.path(name), storage::Access::read);
-    return storage::list_snapshots(*file).back().manifest.call_keys.value();
+    const auto file = persistence::open_sqlite(folder.path(name), persistence::OpenMode::read);
+    return persistence::list_snapshots(*file).back().manifest.call_keys.value();
   };
   EXPECT_EQ(keys_of("new"), keys_of("world"));
 }
@@ -350,14 +350,14 @@ TEST_F(Tool, VerifyFindsEachDamagedOrMissingPart) {
 
 TEST_F(Tool, VerifyLooksBehindTheChecksums) {
   save("twice");
-  rewrite("twice", [](storage::Block& block) {
-    if (block.subject == storage::Subject{})
+  rewrite("twice", [](persistence::Block& block) {
+    if (block.subject == persistence::BlockLabel{})
       std::ranges::copy(encode(EntityId{7}), block.columns[0].bytes.begin());
   });
   EXPECT_THAT(tool({"verify", "twice"}), Found("entity 0000000000000007 is there twice"));
   save("short");
-  rewrite("short", [](storage::Block& block) {
-    if (block.subject.kind == storage::Subject::Kind::global) block.columns[0].bytes.pop_back();
+  rewrite("short", [](persistence::Block& block) {
+    if (block.subject.kind == persistence::BlockLabel::Kind::global) block.columns[0].bytes.pop_back();
   });
   EXPECT_THAT(tool({"verify", "short"}), Found("the snapshot of tick 10: Census: damaged data"));
   EXPECT_THAT(tool({"export", "short"}), Refused("Census: damaged data"));

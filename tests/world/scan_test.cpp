@@ -1,8 +1,8 @@
 // What the inspector reads of a world, against plain loops over all entities.
 
-#include "world/scan.hpp"
-#include "world/canvass.hpp"
-#include "world/lookup.hpp"
+#include "world/query/scan.hpp"
+#include "world/query/lookup.hpp"
+#include "world/query/scatter_gather.hpp"
 #include "world/support.hpp"
 
 namespace shardless::test {
@@ -66,7 +66,7 @@ void expect_scan_is_exact(const World& world, const Scan& scan, int& binned) {
   ASSERT_EQ(found.bins.has_value(), ids.size() > scan.limit);
   binned += found.bins ? 1 : 0;
   std::vector<EntityId> listed;
-  for (const Dots& dots : found.entities) listed.insert(listed.end(), dots.ids.begin(), dots.ids.end());
+  for (const MapPoints& dots : found.entities) listed.insert(listed.end(), dots.ids.begin(), dots.ids.end());
   std::ranges::sort(listed);
   std::ranges::sort(ids);
   EXPECT_EQ(listed, found.bins ? std::vector<EntityId>{} : ids);

@@ -2,7 +2,7 @@
 
 #include <shardless/client/remote_entity.hpp>
 #include <shardless/core/error.hpp>
-#include <shardless/core/function_ref.hpp>
+#include <shardless/detail/base/function_ref.hpp>
 #include <shardless/replicate/protocol.hpp>
 #include <shardless/replicate/ticket.hpp>
 
@@ -167,18 +167,18 @@ class Client {
   void watch_cells(std::function<void(const CellsReport& report)> handle);
 
  private:
-  class Parts;
+  class Impl;
   friend struct ClientAccess;
 
-  explicit Client(std::unique_ptr<Parts> parts);
+  explicit Client(std::unique_ptr<Impl> parts);
 
   void send_encoded(const detail::ValueType& type, const Bytes& bytes, const detail::ValueType* answer,
                     double timeout_seconds, std::function<void(std::optional<ByteView>)> done);
   void on_message(const detail::ValueType& type, std::function<void(ByteView)> handle);
   /// Decoding stays outside of it, since bytes that make no sense are the server's fault.
-  static void call_back(Parts& parts, detail::FunctionRef<void()> call);
+  static void call_back(Impl& parts, detail::FunctionRef<void()> call);
 
-  std::unique_ptr<Parts> parts_;
+  std::unique_ptr<Impl> parts_;
 };
 
 }  // namespace shardless

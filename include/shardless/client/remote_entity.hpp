@@ -1,10 +1,10 @@
 #pragma once
 
-#include <shardless/core/value_type.hpp>
+#include <shardless/detail/base/value_type.hpp>
 
 namespace shardless {
 namespace client_side {
-struct Copy;
+struct ReplicaEntity;
 class Replica;
 }  // namespace client_side
 
@@ -18,7 +18,7 @@ enum class Departure : std::uint8_t {
 /// A client's copy of an entity. It is valid until the next `Client::update`; keep the id instead.
 class RemoteEntity {
  public:
-  RemoteEntity(const client_side::Replica& replica, const client_side::Copy& copy)
+  RemoteEntity(const client_side::Replica& replica, const client_side::ReplicaEntity& copy)
       : replica_(&replica), copy_(&copy) {}
 
   EntityId id() const;
@@ -61,7 +61,7 @@ class RemoteEntity {
   std::optional<Bytes> bytes_of(const detail::ValueType& type, bool is_smooth) const;
 
   const client_side::Replica* replica_;
-  const client_side::Copy* copy_;
+  const client_side::ReplicaEntity* copy_;
 };
 
 }  // namespace shardless

@@ -2,7 +2,7 @@
 
 #include <shardless/core/hash.hpp>
 #include <shardless/core/position.hpp>
-#include <shardless/core/value_type.hpp>
+#include <shardless/detail/base/value_type.hpp>
 
 namespace shardless {
 namespace detail {

@@ -2,9 +2,9 @@
 
 // Timed inputs, prediction and lag compensation, for a server and its clients alike.
 
+#include <shardless/detail/shooter/input_buffer.hpp>
 #include <shardless/gateway/serve.hpp>
 #include <shardless/shooter/hit_points.hpp>
-#include <shardless/shooter/input_buffer.hpp>
 #include <shardless/shooter/prediction.hpp>
 
 namespace shardless {

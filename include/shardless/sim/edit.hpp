@@ -1,6 +1,6 @@
 #pragma once
 
-#include <shardless/core/value_type.hpp>
+#include <shardless/detail/base/value_type.hpp>
 #include <shardless/sim/destination.hpp>
 
 /// The bytes of inputs. Those that change entities apply at the end of their tick, after the systems'

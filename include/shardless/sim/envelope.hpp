@@ -120,7 +120,7 @@ struct Envelope {
 };
 
 /// Points at a message, which stays where its sender left it.
-struct Letter {
+struct MessageRef {
   const Envelope* envelope;
   const void* value;
   /// Null unless the envelope has an area.

@@ -9,8 +9,8 @@ void push_event(Slot channel, Row entity, void* event);
 
 template <class Event>
 struct EventReader {
-  static const Event& read(Row /*entity*/, const Letter& letter) {
-    return *static_cast<const Event*>(letter.value);
+  static const Event& read(Row /*entity*/, const MessageRef& message) {
+    return *static_cast<const Event*>(message.value);
   }
 };
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <shardless/core/hash.hpp>
+#include <shardless/detail/cell/game_definition.hpp>
 #include <shardless/sim/attached.hpp>
-#include <shardless/sim/game_definition.hpp>
 
 namespace shardless {
 struct ComponentOptions {

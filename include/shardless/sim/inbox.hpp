@@ -10,13 +10,13 @@ class InboxState;
 
 struct Delivery {
   std::uint32_t row;
-  std::uint32_t letter;
+  std::uint32_t message;
 };
 
 /// What the entities of one batch got, by row and then in canonical order.
 struct Delivered {
   const Batch* batch;
-  const Letter* letters;
+  const MessageRef* messages;
   std::span<const Delivery> deliveries;
 };
 
@@ -24,11 +24,11 @@ struct Delivered {
 std::span<const Delivered> open(InboxState& inbox);
 Delivered delivered_to(const InboxState& inbox, Row entity);
 
-/// What `Inbox` and `Drain` share. `Reader::read(row, letter)` makes one item.
+/// What `Inbox` and `Drain` share. `Reader::read(row, message)` makes one item.
 template <class Reader, class... Terms>
 class Received {
   using List = TermList<Terms...>;
-  using Item = decltype(Reader::read(Row{}, std::declval<const Letter&>()));
+  using Item = decltype(Reader::read(Row{}, std::declval<const MessageRef&>()));
 
  public:
   class Iterator {
@@ -46,7 +46,7 @@ class Received {
       const Row row{batch_->batch, delivery.row};
       return [&]<std::size_t... Index>(std::index_sequence<Index...>) {
         return std::tuple<Item, EntityView<Terms...>, typename List::template At<Index>::Yield...>{
-            Reader::read(row, batch_->letters[delivery.letter]), EntityView<Terms...>{row},
+            Reader::read(row, batch_->messages[delivery.message]), EntityView<Terms...>{row},
             List::template At<Index>::at(row.batch->columns[Index], row.index)...};
       }(List::yielding());
     }
@@ -73,7 +73,7 @@ class Received {
      public:
       Iterator(const Delivered& delivered, const Delivery* next) : delivered_(&delivered), next_(next) {}
       Item operator*() const {
-        return Reader::read({delivered_->batch, next_->row}, delivered_->letters[next_->letter]);
+        return Reader::read({delivered_->batch, next_->row}, delivered_->messages[next_->message]);
       }
       Iterator& operator++() {
         ++next_;
@@ -112,9 +112,9 @@ class Received {
 
 template <class Content>
 struct MessageReader {
-  static Message<Content> read(Row row, const Letter& letter) {
-    MessageCursor::move_to(letter);
-    return {row, letter};
+  static Message<Content> read(Row row, const MessageRef& message) {
+    MessageCursor::move_to(message);
+    return {row, message};
   }
 };
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <shardless/sim/system.hpp>
+#include <shardless/detail/cell/system.hpp>
 
 namespace shardless {
 

@@ -59,8 +59,8 @@ class MessageCursor {
     current = outer_;
   }
 
-  static void move_to(const Letter& letter) {
-    current = letter.envelope;
+  static void move_to(const MessageRef& message) {
+    current = message.envelope;
     unwound = nullptr;
   }
 
@@ -77,8 +77,8 @@ ReplyTo reply_to(Row receiver, const Envelope& request);
 
 /// The messages for a cell or for the background worker.
 struct MailView {
-  std::span<const Letter> letters;
-  /// One row for each letter, or one for all.
+  std::span<const MessageRef> messages;
+  /// One row for each message, or one for all.
   Batch sources;
 };
 
@@ -93,10 +93,10 @@ class Message : public Source {
  public:
   using Value = typename detail::ChannelTraits<Content>::Value;
 
-  Message(detail::Row source, const detail::Letter& letter) : Source(source), letter_(&letter) {}
+  Message(detail::Row source, const detail::MessageRef& message) : Source(source), message_(&message) {}
 
   const Value& operator*() const { return *operator->(); }
-  const Value* operator->() const { return static_cast<const Value*>(letter_->value); }
+  const Value* operator->() const { return static_cast<const Value*>(message_->value); }
 
   Sender sender() const {
     const Sender::Kind kind = envelope().sender_kind;
@@ -112,7 +112,7 @@ class Message : public Source {
     const auto only = [&](Route route, const auto& make) {
       return envelope().route == route ? std::optional<To>{make()} : std::nullopt;
     };
-    const detail::Area* area = letter_->area;
+    const detail::Area* area = message_->area;
     if constexpr (std::is_same_v<To, EntityId> || std::is_same_v<To, UserId>) {
       return only(std::is_same_v<To, UserId> ? Route::user : Route::entity,
                   [&] { return To{envelope().target}; });
@@ -153,9 +153,9 @@ class Message : public Source {
   }
 
  private:
-  const detail::Envelope& envelope() const { return *letter_->envelope; }
+  const detail::Envelope& envelope() const { return *message_->envelope; }
 
-  const detail::Letter* letter_;
+  const detail::MessageRef* message_;
 };
 
 /// A range of `Message`, in canonical order, that are for no entity: those for the background worker in its
@@ -167,14 +167,14 @@ class Mail {
    public:
     explicit Iterator(const detail::MailView& view) : view_(&view) {}
     Message<Content> operator*() const {
-      detail::MessageCursor::move_to(view_->letters[index_]);
-      return {{&view_->sources, view_->sources.size == 1 ? 0 : index_}, view_->letters[index_]};
+      detail::MessageCursor::move_to(view_->messages[index_]);
+      return {{&view_->sources, view_->sources.size == 1 ? 0 : index_}, view_->messages[index_]};
     }
     Iterator& operator++() {
       ++index_;
       return *this;
     }
-    bool operator==(std::default_sentinel_t /*end*/) const { return index_ == view_->letters.size(); }
+    bool operator==(std::default_sentinel_t /*end*/) const { return index_ == view_->messages.size(); }
 
    private:
     const detail::MailView* view_;
@@ -186,7 +186,7 @@ class Mail {
 
   Iterator begin() const { return Iterator{*view_}; }
   std::default_sentinel_t end() const { return {}; }
-  std::size_t size() const { return view_->letters.size(); }
+  std::size_t size() const { return view_->messages.size(); }
   bool empty() const { return size() == 0; }
 
  private:

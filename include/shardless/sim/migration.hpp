@@ -1,6 +1,6 @@
 #pragma once
 
-#include <shardless/core/codec.hpp>
+#include <shardless/detail/base/codec.hpp>
 
 #include <functional>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <shardless/sim/neighbour_reader.hpp>
+#include <shardless/detail/cell/neighbour_reader.hpp>
 
 #include <iterator>
 #include <optional>

@@ -2,7 +2,7 @@
 
 #include <shardless/core/position.hpp>
 #include <shardless/core/random.hpp>
-#include <shardless/core/value_type.hpp>
+#include <shardless/detail/base/value_type.hpp>
 #include <shardless/sim/envelope.hpp>
 
 #include <array>
@@ -29,7 +29,7 @@ struct Batch {
   /// Loops visit the rows from here to `size`.
   std::uint32_t first = 0;
   /// If the rows stand for messages: one for each.
-  const Letter* letters = nullptr;
+  const MessageRef* messages = nullptr;
 };
 
 /// Which of the game's channels or tallies a parameter stands for.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <shardless/core/value_type.hpp>
+#include <shardless/detail/base/value_type.hpp>
 
 #include <tuple>
 

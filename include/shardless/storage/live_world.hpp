@@ -78,7 +78,7 @@ class LiveWorld {
 
  private:
   class Parts;
-  friend struct LiveAccess;
+  friend struct LiveWorldAccess;
 
   explicit LiveWorld(std::unique_ptr<Parts> parts);
 

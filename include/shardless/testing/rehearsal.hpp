@@ -78,9 +78,9 @@ class Rehearsal {
   double gateway_seconds() const;
 
  private:
-  class Parts;
+  class Impl;
 
-  std::unique_ptr<Parts> parts_;
+  std::unique_ptr<Impl> parts_;
 };
 
 }  // namespace shardless

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <shardless/core/position.hpp>
-#include <shardless/core/value_type.hpp>
+#include <shardless/detail/base/value_type.hpp>
 #include <shardless/sim/cell_info.hpp>
 #include <shardless/sim/fault.hpp>
 #include <shardless/world/input.hpp>

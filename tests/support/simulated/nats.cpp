@@ -7,7 +7,7 @@
 namespace shardless::simulation {
 namespace {
 
-class SimulatedSubscription final : public net::Broker::Subscription {
+class SimulatedSubscription final : public nats::Broker::Subscription {
  public:
   SimulatedSubscription(SimulatedServer& server, SimulatedServer::Listener listener)
       : listener_(std::make_shared<SimulatedServer::Listener>(std::move(listener))) {
@@ -19,7 +19,7 @@ class SimulatedSubscription final : public net::Broker::Subscription {
 };
 
 /// Requests capture by value, since they may run after the call has thrown.
-class SimulatedBroker final : public net::Broker {
+class SimulatedBroker final : public nats::Broker {
  public:
   SimulatedBroker(std::shared_ptr<SimulatedServer> server, SimulatedProcess& process)
       : server_(std::move(server)), line_(&server_->line_of(process)) {
@@ -113,7 +113,7 @@ SimulatedNats::SimulatedNats(SimulatedClock& clock, std::uint64_t seed, const Na
                              std::size_t max_payload)
     : server_(std::make_shared<SimulatedServer>(clock, seed, faults, max_payload)) {}
 
-std::unique_ptr<net::Broker> SimulatedNats::connect(SimulatedProcess& process) {
+std::unique_ptr<nats::Broker> SimulatedNats::connect(SimulatedProcess& process) {
   return std::make_unique<SimulatedBroker>(server_, process);
 }
 
@@ -122,7 +122,7 @@ void SimulatedNats::strand(const SimulatedProcess& process) {
   line.stranded = line.lacks_streams = true;
 }
 
-std::unique_ptr<net::Broker> SimulatedNats::inspect() { return std::make_unique<SimulatedBroker>(server_); }
+std::unique_ptr<nats::Broker> SimulatedNats::inspect() { return std::make_unique<SimulatedBroker>(server_); }
 
 void SimulatedNats::heal(const SimulatedProcess& process) {
   SimulatedServer::Line& line = server_->line_of(process);

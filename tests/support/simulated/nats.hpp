@@ -1,6 +1,6 @@
 #pragma once
 
-#include "net/broker.hpp"
+#include "nats/broker.hpp"
 #include "support/simulated/clock.hpp"
 
 namespace shardless::simulation {
@@ -43,12 +43,12 @@ class SimulatedNats {
   SimulatedNats(SimulatedClock& clock, std::uint64_t seed, const NatsFaults& faults = {},
                 std::size_t max_payload = std::size_t{1} << 20U);
 
-  std::unique_ptr<net::Broker> connect(SimulatedProcess& process);
+  std::unique_ptr<nats::Broker> connect(SimulatedProcess& process);
 
   /// For checks: its calls on streams neither wait nor fail. It cannot publish or subscribe.
-  std::unique_ptr<net::Broker> inspect();
+  std::unique_ptr<nats::Broker> inspect();
   /// `watcher` is called as soon as an `append` is stored, and must neither wait nor throw.
-  using Watcher = std::function<void(const std::string& subject, const net::Broker::Stored& message)>;
+  using Watcher = std::function<void(const std::string& subject, const nats::Broker::Stored& message)>;
   void watch(Watcher watcher);
 
   void set_faults(const NatsFaults& faults);

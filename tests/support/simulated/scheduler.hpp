@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/clock.hpp"
+#include "base/system/clock.hpp"
 
 #include <shardless/core/random.hpp>
 

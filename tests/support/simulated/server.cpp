@@ -56,7 +56,7 @@ void SimulatedServer::call(Line& line, std::function<void()> request) {
   clock_->sleep_for(answer - clock_->now());
   if (!outcome->happened || is_late || answer_is_lost || !hears(line)) {
     clock_->sleep_for(giving_up - clock_->now());
-    throw net::Unavailable("the simulated NATS server does not answer");
+    throw nats::Unavailable("the simulated NATS server does not answer");
   }
   if (outcome->error) std::rethrow_exception(outcome->error);
 }
@@ -75,7 +75,7 @@ std::optional<std::uint64_t> SimulatedServer::append(const std::string& subject,
     server->is_committing_ = false;
     if (server->random_.chance(0.5)) server->store(subject, message, after);
   });
-  throw net::Unavailable("the simulated replicas are slow to agree");
+  throw nats::Unavailable("the simulated replicas are slow to agree");
 }
 
 std::optional<std::uint64_t> SimulatedServer::store(const std::string& subject,

@@ -24,7 +24,7 @@ class SimulatedServer : public std::enable_shared_from_this<SimulatedServer> {
   struct Listener {
     Line* line;
     std::string subject;
-    net::Broker::Handler handler;
+    nats::Broker::Handler handler;
     std::size_t pending_messages = 0;
     std::size_t pending_bytes = 0;
   };

@@ -33,7 +33,7 @@ std::optional<std::uint64_t> SimulatedStreams::append(const std::string& subject
                                                       std::uint64_t after) {
   Stream* stream = keeper_of(subject);
   // Nobody answers, just as when the stream has no leader.
-  if (stream == nullptr) throw net::Unavailable("no stream keeps the subject " + subject);
+  if (stream == nullptr) throw nats::Unavailable("no stream keeps the subject " + subject);
   if (after != 0 && after != stream->last_sequence) return std::nullopt;
   stream->messages.emplace(++stream->last_sequence, Entry{subject, message});
   return stream->last_sequence;

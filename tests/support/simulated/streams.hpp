@@ -1,6 +1,6 @@
 #pragma once
 
-#include "net/broker.hpp"
+#include "nats/broker.hpp"
 
 #include <map>
 
@@ -9,10 +9,10 @@ namespace shardless::simulation {
 /// In a pattern, `*` stands for one token, and a final `>` for one or more.
 bool subject_matches(std::string_view pattern, std::string_view subject);
 
-/// JetStream's streams in memory. Its calls are those of a `net::Broker`.
+/// JetStream's streams in memory. Its calls are those of a `nats::Broker`.
 class SimulatedStreams {
  public:
-  using Stored = net::Broker::Stored;
+  using Stored = nats::Broker::Stored;
 
   bool has(const std::string& stream) const { return streams_.contains(stream); }
   bool keeps(const std::string& subject) { return keeper_of(subject) != nullptr; }

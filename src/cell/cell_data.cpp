@@ -1,0 +1,61 @@
+#include "cell/cell_data.hpp"
+
+#include "cell/faults/avatars.hpp"
+#include "cell/hook_runner.hpp"
+#include "cell/store_adapter.hpp"
+#include "cell/systems/system_run.hpp"
+#include "cell/view_index.hpp"
+
+namespace shardless {
+
+CellData::CellData(const Environment& shared, const CellPlace& where)
+    : environment(shared),
+      place(where),
+      store(plan().components),
+      runs(plan().run_count),
+      mail(plan().channels.size()),
+      system_seconds(plan().run_count) {
+  if (!place.bounds) background_mail.resize(mail.size());
+  if (plan().store) adapter = plan().store->make(*this);
+  if (plan().has_hooks) host = std::make_unique<HookRunner>(*this);
+  views.reserve(plan().views.size());
+  for (const ViewPlan& view : plan().views) views.emplace_back(view);
+}
+
+CellData::~CellData() = default;
+
+SystemRun& CellData::run_of(const SystemPlan& system) {
+  if (!runs[system.index]) runs[system.index] = std::make_unique<SystemRun>(*this, system);
+  return *runs[system.index];
+}
+
+void CellData::insert(Rows& rows) {
+  if (!rows.empty() && plan().tracks(rows.components())) {
+    for (const EntityId id : rows.ids()) address_changes.push_back({id, true});
+  }
+  store.insert(rows);
+  if (tables.size() == store.tables().size()) return;
+  TableState& state = tables.emplace_back(TableState{plan().role_of(store.tables().back()->components())});
+  // A layer compares with the copies to find what it has changed.
+  ComponentSet copied =
+      environment.settings.survives_faults || !plan().is_base() ? state.role.written : ComponentSet{};
+  if (state.role.searches_after_moving) copied.add(position_component);
+  copied.each([&](TypeIndex component) {
+    state.start_copies.emplace_back(component, Column{*plan().components[component].type});
+  });
+}
+
+void CellData::report(Location entity, Failure failure) {
+  failure.entity = store.table(entity.table).rows().ids()[entity.row];
+  failure.user = user_of(*this, entity).value_or(UserId{});
+  failures.push_back(std::move(failure));
+}
+
+const Position* CellData::start_positions(const Table& table) const {
+  if (!table.components().has(position_component)) return nullptr;
+  const auto& copies = tables[table.index()].start_copies;
+  const bool copied = !copies.empty() && copies.front().first == position_component;
+  return copied ? copies.front().second.as<Position>().data() : positions_of(table.rows()).data();
+}
+
+}  // namespace shardless

@@ -1,0 +1,226 @@
+#include "cell/phases/attachment.hpp"
+
+#include "cell/phases/commit.hpp"
+
+#include <fmt/core.h>
+
+namespace shardless {
+namespace {
+
+template <class Component>
+const Component* component_at(const CellData& cell, Location entity, TypeIndex component) {
+  const Column* column = cell.store.table(entity.table).rows().find(component);
+  return column != nullptr ? &column->as<Component>()[entity.row] : nullptr;
+}
+
+EntityId id_at(const CellData& cell, Location entity) {
+  return cell.store.table(entity.table).rows().ids()[entity.row];
+}
+
+/// An attached entity counts even without a position, since it is about to get one.
+std::optional<Location> find_parent(const CellData& cell, EntityId parent) {
+  const auto found = cell.store.find(parent);
+  const bool fit =
+      found && cell.store.table(found->table).components().has_any({position_component, attached_component});
+  return fit ? found : std::nullopt;
+}
+
+void each_with(const CellData& cell, TypeIndex component, const auto& visit) {
+  for (const auto& table : cell.store.tables()) {
+    for (std::uint32_t row = 0; table->components().has(component) && row < table->size(); ++row)
+      visit(Location{table->index(), row});
+  }
+}
+
+void detach(Location child, std::vector<Change>& changes) {
+  changes.push_back({child, 0, Change::Kind::remove, attached_component});
+  changes.push_back({child, 1, Change::Kind::remove, anchor_component});
+}
+
+void orphan(const CellData& cell, Location child, std::vector<Change>& changes) {
+  if (component_at<Attached>(cell, child, attached_component)->without_parent == WithoutParent::despawn) {
+    changes.push_back({child, 0, Change::Kind::despawn});
+  } else {
+    detach(child, changes);
+  }
+}
+
+/// Walks each chain of parents once, and places its entities from the top down.
+class Placer {
+ public:
+  explicit Placer(CellData& cell) : cell_(cell), seats_(cell.tables.size()) {
+    for (const auto& table : cell.store.tables()) {
+      if (table->components().has(attached_component)) seats_[table->index()].resize(table->size());
+    }
+  }
+
+  void run() {
+    each_with(cell_, attached_component, [&](Location child) { place_chain(child); });
+    apply_changes(cell_, changes_);
+  }
+
+ private:
+  struct Seat {
+    bool visited = false;
+    /// Whether its chain ends at an entity of this cell that is attached to nothing.
+    bool rooted = false;
+    Position root{};
+    Position position{};
+    Orientation orientation{};
+  };
+
+  const Attached* link_of(Location entity) const {
+    return component_at<Attached>(cell_, entity, attached_component);
+  }
+
+  void place_chain(Location start) {
+    std::optional<Location> next = start;
+    for (; next && link_of(*next) != nullptr && !seats_[next->table][next->row].visited;
+         next = find_parent(cell_, link_of(*next)->parent)) {
+      seats_[next->table][next->row].visited = true;
+      chain_.push_back(*next);
+    }
+    Seat above;
+    if (next && link_of(*next) != nullptr) {
+      // On a cycle this is a seat of the same chain, which is not rooted.
+      above = seats_[next->table][next->row];
+    } else if (next) {
+      const Position& position = *component_at<Position>(cell_, *next, position_component);
+      const auto* orientation = component_at<Orientation>(cell_, *next, orientation_component);
+      above = {true, true, position, position, orientation != nullptr ? *orientation : Orientation{}};
+    }
+    for (; !chain_.empty(); chain_.pop_back()) {
+      const Location child = chain_.back();
+      if (above.rooted) {
+        above = seats_[child.table][child.row] = seat(child, above);
+      } else {
+        loosen(child);
+      }
+    }
+  }
+
+  Seat seat(Location child, const Seat& parent) {
+    const Attached& link = *link_of(child);
+    Seat seat{true, true, parent.root, parent.position + parent.orientation.rotate(link.offset),
+              parent.orientation * link.turn};
+    keep_within_reach(child, seat);
+    keep_within_limit(child, seat);
+    set(child, position_component, seat.position, positions_);
+    set(child, anchor_component, Anchor{link.parent, seat.root}, anchors_);
+    const auto* orientation = component_at<Orientation>(cell_, child, orientation_component);
+    if (orientation != nullptr) overwrite(child, orientation_component, *orientation, seat.orientation);
+    return seat;
+  }
+
+  /// Farther out it would miss neighbours on some layouts.
+  void keep_within_reach(Location child, Seat& seat) {
+    const double reach = cell_.plan().world.attachment_reach;
+    bool is_reported = false;
+    for (int axis = 0; axis < 3; ++axis) {
+      const double offset = seat.position[axis] - seat.root[axis];
+      if (std::abs(offset) <= reach) continue;
+      seat.position[axis] = seat.root[axis] + (std::isnan(offset) ? 0 : std::copysign(reach, offset));
+      // Rounding alone can put a seat that is meant to be at the reach just beyond it.
+      if (std::abs(offset) <= (reach * (1 + 1e-5)) + 1e-6) continue;
+      if (std::exchange(is_reported, true)) continue;
+      cell_.report(child, {&cell_.plan().attachment,
+                           {},
+                           std::isnan(offset)
+                               ? "its offset, or an Orientation above it, is not a number"
+                               : fmt::format("it is not within {} of the top of its chain along {}; raise "
+                                             "WorldOptions::attachment_reach",
+                                             reach, "xyz"[axis])});
+    }
+  }
+
+  /// A saved world with such a position would not open.
+  void keep_within_limit(Location child, Seat& seat) {
+    const Domain& domain = cell_.plan().domain;
+    if (domain.valid(seat.position)) return;
+    cell_.report(child, {&cell_.plan().attachment, {}, domain.problem(seat.position)});
+    for (int axis = 0; axis < 3; ++axis)
+      seat.position[axis] = std::clamp(seat.position[axis], -max_coordinate, max_coordinate);
+  }
+
+  /// Writes only what differs, so that what stands still stays unchanged.
+  template <class Component>
+  void overwrite(Location child, TypeIndex component, const Component& old, const Component& value) {
+    using Image = std::array<std::byte, sizeof(Component)>;
+    if (std::bit_cast<Image>(old) != std::bit_cast<Image>(value))
+      cell_.store.table(child.table).write(component, child.row, child.row + 1).assign(child.row, &value);
+  }
+
+  template <class Component>
+  void set(Location child, TypeIndex component, const Component& value, Column& added) {
+    if (const auto* old = component_at<Component>(cell_, child, component))
+      return overwrite(child, component, *old, value);
+    changes_.push_back(
+        {child, component, Change::Kind::add, component, &added, static_cast<std::uint32_t>(added.size())});
+    added.append_copies(&value, 1);
+  }
+
+  void loosen(Location child) {
+    const bool is_new = component_at<Anchor>(cell_, child, anchor_component) == nullptr;
+    cell_.loose_links.push_back({id_at(cell_, child), link_of(child)->parent, is_new});
+    if (!is_new) changes_.push_back({child, 0, Change::Kind::remove, anchor_component});
+  }
+
+  CellData& cell_;
+  /// By table and row.
+  std::vector<std::vector<Seat>> seats_;
+  std::vector<Location> chain_;
+  std::vector<Change> changes_;
+  Column positions_{detail::value_type<Position>};
+  Column anchors_{detail::value_type<Anchor>};
+};
+
+}  // namespace
+
+bool drop_broken_links(CellData& cell) {
+  std::vector<Change> changes;
+  each_with(cell, anchor_component, [&](Location child) {
+    const auto* link = component_at<Attached>(cell, child, attached_component);
+    if (link == nullptr || link->parent != component_at<Anchor>(cell, child, anchor_component)->parent) {
+      changes.push_back({child, 0, Change::Kind::remove, anchor_component});
+    } else if (!find_parent(cell, link->parent)) {
+      orphan(cell, child, changes);
+    }
+  });
+  apply_changes(cell, changes);
+  return !changes.empty();
+}
+
+void place_attached(CellData& cell) { Placer{cell}.run(); }
+
+std::optional<Position> root_position(const CellData& cell, EntityId entity) {
+  const auto found = find_parent(cell, entity);
+  if (!found) return std::nullopt;
+  if (const auto* anchor = component_at<Anchor>(cell, *found, anchor_component)) return anchor->root;
+  if (component_at<Attached>(cell, *found, attached_component) != nullptr) return std::nullopt;
+  return *component_at<Position>(cell, *found, position_component);
+}
+
+void apply_resolutions(CellData& cell, std::span<const LinkResolution> verdicts) {
+  std::vector<Change> changes;
+  Column anchors{detail::value_type<Anchor>};
+  for (const auto& [id, kind, root] : verdicts) {
+    const Location child = cell.store.find(id).value();
+    const Anchor anchor{component_at<Attached>(cell, child, attached_component)->parent, root};
+    if (kind == LinkResolution::Kind::joins) {
+      changes.push_back({child, 0, Change::Kind::add, anchor_component, &anchors,
+                         static_cast<std::uint32_t>(anchors.size())});
+      anchors.append_copies(&anchor, 1);
+    } else if (kind == LinkResolution::Kind::no_parent) {
+      orphan(cell, child, changes);
+    } else {
+      detach(child, changes);
+      cell.report(child, {&cell.plan().attachment,
+                          {},
+                          fmt::format("attaching it to {} was refused, since that makes a cycle",
+                                      to_string(anchor.parent))});
+    }
+  }
+  apply_changes(cell, changes);
+}
+
+}  // namespace shardless

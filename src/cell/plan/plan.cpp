@@ -1,0 +1,205 @@
+#include "cell/plan/plan.hpp"
+
+#include "cell/plan/dependencies.hpp"
+#include "cell/plan/option_checks.hpp"
+#include "cell/plan/system_planner.hpp"
+
+#include <shardless/core/error.hpp>
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace shardless {
+
+using detail::Parameter;
+using detail::ResourceDefinition;
+using detail::Term;
+using detail::Use;
+
+Plan::Plan(const detail::GameDefinition& game, std::size_t layer_number)
+    : number(layer_number),
+      layer(is_base() ? detail::LayerDefinition{"base", {}} : game.layers[number - 1]),
+      world(game.world),
+      domain(make_domain(game.world)),
+      whole_regions(game.whole_regions),
+      migrations(game.migrations),
+      position_step(game.position_step),
+      teleport_distance(game.teleport_distance) {
+  check_layer(layer, domain);
+  for (const Box& region : whole_regions) check_region(region);
+  world.reach = layer.options.reach.value_or(world.reach);
+  add_components(game);
+  add_resources(game);
+  for (const auto& message : game.messages) channels.declare(message);
+  for (const ValueType* type : game.client_bound)
+    channels[channels.add({type})].max_to_clients = game.max_client_bound;
+  add_services(game);
+  add_systems(game);
+  add_engine_state(game);
+  add_hooks(game);
+  add_roundings(game);
+  add_layers(game);
+}
+
+void Plan::add_systems(const detail::GameDefinition& game) {
+  using Stage = SystemPlan::Stage;
+  if (game.start_systems.size() + game.systems.size() + game.background_systems.size() > max_systems)
+    throw UsageError(fmt::format("a game has at most {} systems", max_systems));
+  SystemPlanner planner{*this};
+  arrival = planner.plan_for_engine("arrival hooks");
+  for (const bool is_last : {false, true}) {
+    for (const auto& system : game.systems) {
+      if (system.is_last != is_last) continue;
+      if (auto own = planner.plan(system, Stage::tick)) systems.push_back(std::move(*own));
+    }
+  }
+  store_commit = planner.plan_for_engine("the store");
+  departure = planner.plan_for_engine("departure hooks");
+  for (const auto& system : game.background_systems) {
+    if (auto own = planner.plan(system, Stage::background)) background_systems.push_back(std::move(*own));
+  }
+  for (const auto& system : game.start_systems) {
+    auto own = planner.plan(system, Stage::start);
+    if (!own) continue;
+    own->key = combine(own->key, start_systems.size());
+    start_systems.push_back(std::move(*own));
+  }
+  run_count = planner.finish();
+
+  std::vector<std::string> names;
+  names.reserve(systems.size());
+  for (const SystemPlan& system : systems) names.push_back(system.name);
+  dependencies = find_dependencies(*this);
+  waves = order_in_waves(names, dependencies);
+  for (std::size_t wave = 0; wave < waves.size(); ++wave) {
+    for (const std::size_t system : waves[wave]) systems[system].wave = wave;
+  }
+  store_commit.wave = departure.wave = attachment.wave = waves.size();
+}
+
+void Plan::add_services(const detail::GameDefinition& game) {
+  services = game.services;
+  for (std::size_t index = 0; index < services.size(); ++index) {
+    ChannelPlan& channel = channels[channels.add({services[index].type})];
+    if (channel.service) throw UsageError(fmt::format("two services take {}", channel.name));
+    if (const std::size_t limit = services[index].options.max_open_calls;
+        limit == 0 || limit > max_open_calls) {
+      throw UsageError(fmt::format("the max_open_calls of {} is {}; it must be from 1 to {}", channel.name,
+                                   limit, max_open_calls));
+    }
+    channel.service = index;
+  }
+}
+
+void Plan::add_hooks(const detail::GameDefinition& game) {
+  store = game.store;
+  has_hooks = std::ranges::any_of(systems, &SystemPlan::exclusive);
+  if (!is_base()) return;
+  for (const detail::HooksDefinition& definition : game.hooks) {
+    if (std::ranges::find(hooks, definition.type, &detail::HooksDefinition::type) != hooks.end())
+      throw UsageError(fmt::format("{} is added to the game twice", definition.name));
+    hooks.push_back(definition);
+    has_cell_topics = has_cell_topics || definition.has_topics;
+  }
+  has_hooks = has_hooks || !hooks.empty();
+  for (std::size_t resource = 0; resource < resources.size() && (has_hooks || !game.layers.empty());
+       ++resource)
+    read_by_cells[resource] = !resources[resource].background_only;
+  for (const detail::Derivation& derivation : game.derivations) {
+    derivations.push_back({{.name = derivation.name, .index = UINT16_MAX, .wave = waves.size()},
+                           plan_query(derivation.terms),
+                           components.index_of(*derivation.result),
+                           derivation.compute});
+  }
+}
+
+std::optional<std::size_t> Plan::find_resource(std::type_index type) const {
+  const auto found = std::ranges::find(resources, type, &ResourceDefinition::type);
+  return found == resources.end() ? std::nullopt : std::optional<std::size_t>{found - resources.begin()};
+}
+
+std::optional<std::size_t> Plan::find_tally(std::type_index type) const {
+  const auto found = std::ranges::find(tallies, type, &TallyPlan::type);
+  return found == tallies.end() ? std::nullopt : std::optional<std::size_t>{found - tallies.begin()};
+}
+
+void Plan::add_components(const detail::GameDefinition& game) {
+  components.add(detail::value_type<Position>);
+  components.add(detail::value_type<Reach>);
+  components.add(detail::value_type<SetAside>);
+  components.add(detail::value_type<Avatar>);
+  components.add(detail::value_type<Subscriptions>);
+  components.add(detail::value_type<Attached>);
+  components.add(detail::value_type<Orientation>);
+  components.add(detail::value_type<Anchor>);
+  declared_reach_.resize(Schema::max_types);
+  for (const auto& [type, reach, ghosted, transient] : game.components) {
+    const TypeIndex component = components.add(*type);
+    if (ghosted) always_ghosted.add(component);
+    if (transient && component < first_game_component)
+      throw UsageError(fmt::format("{} cannot be transient", type->name));
+    if (transient) components.make_transient(component);
+    if (!reach) continue;
+    if (component < first_game_component) {
+      throw UsageError(fmt::format("{} has no reach of its own; set WorldOptions::reach", type->name));
+    }
+    check_reach(domain, *reach, fmt::format("the reach of {}", type->name));
+    declared_reach_[component] = reach;
+  }
+  for (const auto& system : game.systems) {
+    for (const Parameter& parameter : system.parameters) {
+      for (const Term& term : parameter.terms) components.add(*term.type);
+    }
+  }
+  for (const auto& derivation : game.derivations) {
+    for (const Term& term : derivation.terms) components.add(*term.type);
+  }
+}
+
+void Plan::add_resources(const detail::GameDefinition& game) {
+  resources = Game{}.singleton<Time>().definition().resources;
+  for (const ResourceDefinition& resource : game.resources) {
+    if (find_resource(resource.type)) {
+      throw UsageError(fmt::format("{} is added to the game twice", resource.name));
+    }
+    // Describing a type checks its fields.
+    if (resource.plain_data != nullptr) resource.plain_data->shape();
+    resources.push_back(resource);
+  }
+  read_by_cells.resize(resources.size());
+}
+
+QueryPlan Plan::plan_query(const std::vector<Term>& terms) const {
+  QueryPlan query;
+  Filter& filter = query.filter;
+  filter.excluded.add(set_aside_component);
+  for (const Term& term : terms) {
+    const TypeIndex component = components.index_of(*term.type);
+    query.components.push_back(component);
+    filter.excluded.remove(component);
+    if (!term.optional) (term.use == Use::without ? filter.excluded : filter.required).add(component);
+    if (term.use == Use::read) filter.reads.add(component);
+    if (term.use == Use::write) filter.writes.add(component);
+  }
+  return query;
+}
+
+std::optional<std::string> Plan::problem_with_built_in(TypeIndex component, const void* value) const {
+  const auto check = [&](const auto* typed) {
+    return domain.valid(*typed) ? std::nullopt : std::optional{domain.problem(*typed)};
+  };
+  if (component == position_component) return check(static_cast<const Position*>(value));
+  if (component == reach_component) return check(static_cast<const Reach*>(value));
+  if (component == attached_component && world.attachment_reach == 0)
+    return "Attached needs a WorldOptions::attachment_reach above 0";
+  if (component == subscriptions_component) {
+    const std::size_t topics = static_cast<const Subscriptions*>(value)->topics.size();
+    if (topics > max_subscriptions)
+      return fmt::format("it subscribes to {} topics; max_subscriptions is {}", topics, max_subscriptions);
+  }
+  if (component == anchor_component) return "only the engine adds AttachedAnchor";
+  return std::nullopt;
+}
+
+}  // namespace shardless

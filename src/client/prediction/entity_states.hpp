@@ -1,0 +1,31 @@
+#pragma once
+
+#include "base/fields/schema.hpp"
+#include "client/prediction/encoded_components.hpp"
+
+#include <map>
+
+namespace shardless::shooter {
+
+/// Some of the components of one of a client's entities.
+struct EntityState {
+  /// A steered entity gets the client's inputs. A local one was spawned by a client-only system.
+  enum class Role : std::uint8_t { local, owned, steered };
+
+  Role role = Role::owned;
+  EncodedComponents values{};
+
+  friend bool operator==(const EntityState&, const EntityState&) = default;
+};
+
+using EntityStates = std::map<EntityId, EntityState>;
+
+/// Names the first field in which they differ. Null stands for an entity that is not there.
+std::string describe_difference(const Schema& components, const EntityState* right, const EntityState* wrong);
+
+inline const EntityState* find_in(const EntityStates& snapshot, EntityId id) {
+  const auto found = snapshot.find(id);
+  return found != snapshot.end() ? &found->second : nullptr;
+}
+
+}  // namespace shardless::shooter

@@ -1,0 +1,64 @@
+#pragma once
+
+#include "client/prediction/timeline.hpp"
+#include "shooter/geometry.hpp"
+
+namespace shardless::shooter {
+
+/// Where predicted entities are drawn.
+class Smoothing {
+ public:
+  using Places = std::map<EntityId, Position>;
+
+  Smoothing(const PredictionOptions& options, const Geometry& geometry)
+      : options_(options), geometry_(geometry) {}
+
+  /// `phase` is the share of the way from the tick before the latest.
+  std::optional<Position> place_of(EntityId id, const Timeline& timeline, double phase) const {
+    const std::optional<Position> latest = position_in(timeline.latest(), id);
+    if (!latest) return std::nullopt;
+    const DVec3 step = way_to(position_in(timeline.previous(), id).value_or(*latest), *latest);
+    const auto error = errors_.find(id);
+    return *latest + ((1 - phase) * step) + (error != errors_.end() ? error->second : DVec3{});
+  }
+
+  Places places(const Timeline& timeline, double phase) const {
+    Places places;
+    for (const auto& [id, state] : timeline.latest()) {
+      if (const auto place = place_of(id, timeline, phase)) places.emplace(id, *place);
+    }
+    return places;
+  }
+
+  /// After a rollback, keeps each entity where it was drawn before.
+  void hold(const Places& before, const Timeline& timeline, double phase) {
+    errors_.clear();
+    for (const auto& [id, place] : places(timeline, phase)) {
+      if (before.contains(id)) errors_.emplace(id, way_to(before.at(id), place));
+    }
+  }
+
+  void fade(double seconds) {
+    const double left = options_.smoothing_seconds > 0 ? std::exp(-seconds / options_.smoothing_seconds) : 0;
+    for (auto& [id, error] : errors_) error *= left;
+  }
+
+ private:
+  static std::optional<Position> position_in(const EntityStates& snapshot, EntityId id) {
+    const EntityState* state = find_in(snapshot, id);
+    const auto bytes = state != nullptr ? state->values.find(position_component) : std::nullopt;
+    return bytes ? std::optional{decode<Position>(*bytes)} : std::nullopt;
+  }
+
+  /// None that is too long to be smoothed.
+  DVec3 way_to(const Position& place, const Position& from) const {
+    const DVec3 way = geometry_.beside(place, from).xyz() - from.xyz();
+    return length(way) <= options_.max_smoothed_distance ? way : DVec3{};
+  }
+
+  PredictionOptions options_;
+  Geometry geometry_;
+  std::map<EntityId, DVec3> errors_;
+};
+
+}  // namespace shardless::shooter

@@ -1,0 +1,71 @@
+#pragma once
+
+#include "client/prediction/client_cell.hpp"
+
+#include <shardless/shooter/prediction.hpp>
+
+#include <deque>
+
+namespace shardless::shooter {
+
+/// What a client has predicted for each tick that the server may yet contradict.
+class Timeline {
+ public:
+  /// What comparing with the server has found.
+  struct Comparison {
+    /// The earliest tick whose state has changed.
+    std::optional<std::uint64_t> from{};
+    /// None if entities have only come into its hands, or left them.
+    std::optional<Correction> correction{};
+    /// Predicted spawns that the server has made in another tick, each with the server's id.
+    std::vector<std::pair<EntityId, EntityId>> renamed{};
+  };
+
+  /// It starts from the replica's latest tick.
+  Timeline(ClientCell& cell, const client_side::Replica& replica);
+
+  std::uint64_t tick() const { return moments_.back().tick; }
+  const EntityStates& latest() const { return moments_.back().state; }
+  const EntityStates& previous() const {
+    return moments_[moments_.size() - std::min<std::size_t>(moments_.size(), 2)].state;
+  }
+
+  void advance(Bytes controls, ClientCell::OnMessage on_message);
+  /// Runs the next tick twice and takes both back. Throws `UsageError` if they differ.
+  void check_next(const Bytes& controls);
+
+  /// Takes in the states that have come, of which none may be later than `tick`. An entity that is not heard
+  /// of for `silence` ticks is at rest.
+  Comparison compare(const client_side::Replica& replica, std::uint64_t silence);
+  /// Runs all ticks after that one again.
+  void replay(std::uint64_t from, ClientCell::OnMessage on_message);
+  void forget_before(std::uint64_t tick);
+
+ private:
+  struct TickState {
+    std::uint64_t tick = 0;
+    Bytes controls{};
+    /// At its end.
+    EntityStates state{};
+    /// What the server has said of its end, which outlasts a rollback to an earlier tick.
+    std::map<EntityId, std::optional<EntityState>> facts{};
+  };
+
+  /// The oldest that it has, for a tick before that.
+  TickState& moment_of(std::uint64_t tick) {
+    return moments_[std::max(tick, moments_.front().tick) - moments_.front().tick];
+  }
+  /// Returns whether that has changed the moment's state.
+  static bool apply(TickState& moment, EntityId id, const std::optional<EntityState>& fact);
+  void learn(TickState& moment, EntityId id, std::optional<EntityState> fact, bool is_correction,
+             Comparison& verdict) const;
+  void compare_absent(const client_side::Replica& replica, std::vector<EntityId> newcomers,
+                      Comparison& verdict);
+
+  ClientCell* cell_;
+  std::deque<TickState> moments_;
+  /// The entities that the server has sent, each with the last tick that was compared.
+  std::map<EntityId, std::uint64_t> compared_;
+};
+
+}  // namespace shardless::shooter

@@ -1,0 +1,105 @@
+#include "cluster/coordinator/coordinator.hpp"
+
+#include "world/world_state.hpp"
+
+#include <numeric>
+
+namespace shardless::cluster {
+namespace {
+
+/// The journal is at most a second behind, so a tick that kills all processes is among those of this time.
+constexpr std::chrono::seconds careful_for{2};
+
+}  // namespace
+
+Coordinator::Coordinator(NodeContext& node, Term& term, WireLink& link, const Assignment& assignment)
+    : ClusterBackend(
+          link, {&node.clock, &link, assignment.pinned, [this](std::uint64_t tick) { before_tick(tick); }}),
+      node_(&node),
+      term_(&term),
+      peers_(&link),
+      workers_(static_cast<int>(link.workers())),
+      pinned_(std::reduce(assignment.pinned.begin(), assignment.pinned.end())) {}
+
+std::unique_ptr<persistence::Storage> Coordinator::open(const KeepOptions& keep) {
+  if (shares_storage()) return node_->shared.storage();
+  // A former coordinator has the file until it wakes up, or is killed.
+  const Instant deadline = node_->clock.now() + 10 * node_->options.lease;
+  while (true) {
+    try {
+      return WorldBackend::open(keep);
+    } catch (const InputError&) {
+      if (!node_->membership.started() || node_->clock.now() > deadline) throw;
+      if (node_->membership.await_epoch_end(node_->options.beat())) throw Interrupted{};
+    }
+  }
+}
+
+LiveWorld Coordinator::open(const Game& game, LiveOptions options) {
+  const bool begins_run = !node_->membership.started();
+  if (!begins_run) {
+    // They were meant for the history that the run began with.
+    options.keep.resume_before.reset();
+    options.keep.discard_journal = false;
+  }
+  if (node_->room.needs_pruning()) node_->room.prune();
+  LiveWorld live = LiveWorldAccess::open(game, options, *this);
+  // A run that keeps less than the last may have no room for a snapshot until then.
+  if (begins_run && live.resumed()) node_->room.prune();
+  note_survival();
+  if (!std::exchange(term_->started, true)) amend();
+  opening_tick_ = live.world().tick();
+  if (term_->suspicion.tick <= opening_tick_) term_->suspicion.tick = 0;
+  if (term_->suspicion.tick == SuspectTick::first_new_tick) term_->suspicion.tick = opening_tick_ + 1;
+  opened_at_ = node_->clock.now();
+  node_->demand.begin_epoch(opened_at_, workers_ - pinned_);
+  node_->membership.report(live.world().tick(), workers_wanted());
+  return live;
+}
+
+void Coordinator::on_world(World& world) {
+  if (node_->gateway_link != nullptr) node_->gateway_link->on_world(world);
+}
+
+void Coordinator::await_snapshot(std::uint64_t tick) {
+  if (node_->gateway_link != nullptr) node_->gateway_link->await_snapshot(tick);
+}
+
+void Coordinator::take_inputs(LiveWorld& live) {
+  if (node_->gateway_link != nullptr) node_->gateway_link->before_tick(live);
+}
+
+void Coordinator::amend() { node_->shared.amend(encode(*term_)); }
+
+void Coordinator::note_survival() {
+  if (!std::exchange(term_->suspicion.retrying, false)) return;
+  term_->suspicion.tick = 0;
+  amend();
+}
+
+void Coordinator::before_tick(std::uint64_t tick) {
+  if (node_->membership.epoch_end()) throw Interrupted{};
+  note_survival();
+  node_->tick = tick;
+  if (tick != term_->suspicion.tick) return;
+  // A worker that has died since the last tick must not count against this one. Any question shows that.
+  peers_->order(Order::cells, encode(std::size_t{0}));
+  peers_->collect({});
+  term_->suspicion.retrying = true;
+  amend();
+}
+
+void Coordinator::after_tick(LiveWorld& live) {
+  note_survival();
+  const Instant now = node_->clock.now();
+  if (term_->suspicion.careful) {
+    live.flush();
+    term_->suspicion.careful = now - opened_at_ < careful_for;
+    if (!term_->suspicion.careful) amend();
+  }
+  if (live.durable_tick() > opening_tick_ && std::exchange(term_->suspicion.setbacks, 0) != 0) amend();
+  node_->demand.add_tick(now, WorldAccess::state(live.world()).busy_seconds);
+  node_->membership.report(live.world().tick(), workers_wanted());
+}
+
+}  // namespace shardless::cluster

@@ -1,0 +1,52 @@
+// The calls of `EntityCache` that tell a teleport from a move.
+
+#include "gateway/entity_cache.hpp"
+
+namespace shardless::gateway {
+
+bool EntityCache::has_just_teleported(SlotIndex slot) const {
+  return outlines_[slot].has_teleported && tracks(slot, 0) != nullptr &&
+         tracks(slot, 0)[protocol::teleport_word].changed() == frame_;
+}
+
+void EntityCache::note_teleport(SlotIndex slot, DVec2 former_place) {
+  const TrackedValue* position = tracks(slot, 0);
+  // It has no position, has only just got one, or is counted already.
+  if (position == nullptr || position[protocol::teleport_word].changed() == frame_) return;
+  const unsigned bits =
+      replication_schema_->layout.components.front().leaves[protocol::teleport_word].word()->bits();
+  set(slot, 0, protocol::teleport_word,
+      protocol::low_bits(position[protocol::teleport_word].value() + 1, bits));
+  outlines_[slot].has_teleported = true;
+  make_urgent(slot);
+  teleport_origins_.push_back({former_place, slot});
+}
+
+bool EntityCache::read_ride(SlotIndex slot, DVec2 former_place, ByteReader& in) {
+  std::unique_ptr<AttachmentChain>& kept = details_[slot].ride;
+  if (!kept) kept = std::make_unique<AttachmentChain>();
+  const AttachmentChain former = std::exchange(*kept, decode<AttachmentChain>(in));
+  if (former.chain == kept->chain)
+    return former.teleports != kept->teleports || is_teleport(former.root, kept->root);
+  new_riders_.emplace(find(kept->parent), Origin{former_place, slot});
+  return false;
+}
+
+void EntityCache::teleport_new_riders() {
+  // With nothing to compare, these go by their parents, which may have been read after them.
+  std::vector<SlotIndex> parents;
+  for (const auto& [parent, rider] : new_riders_) {
+    if (parent != no_slot && has_just_teleported(parent)) parents.push_back(parent);
+  }
+  while (!parents.empty()) {
+    const SlotIndex parent = parents.back();
+    parents.pop_back();
+    while (const auto entry = new_riders_.extract(parent)) {
+      note_teleport(entry.mapped().slot, entry.mapped().place);
+      parents.push_back(entry.mapped().slot);
+    }
+  }
+  new_riders_.clear();
+}
+
+}  // namespace shardless::gateway

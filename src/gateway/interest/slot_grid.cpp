@@ -1,0 +1,61 @@
+#include "gateway/interest/slot_grid.hpp"
+
+#include <numeric>
+
+namespace shardless::gateway {
+
+void SlotGrid::build(const EntityCache& entity_cache, std::span<const SlotIndex> slots,
+                     std::span<const EntityCache::Origin> origins, double bucket_side) {
+  constexpr std::size_t least_side = 16;
+  scale_ = 1 / bucket_side;
+  side_ = static_cast<std::int64_t>(
+      std::bit_ceil(std::max(least_side, static_cast<std::size_t>(2 * std::sqrt(slots.size())))));
+  starts_.assign((side_ * side_) + 2, 0);
+  const auto each_placed = [&](const auto& visit) {
+    for (const SlotIndex slot : slots) {
+      const Position& position = entity_cache[slot].position;
+      if (entity_cache[slot].is_placed)
+        visit(index_of(bucket_of(position.x), bucket_of(position.y)), Point{position.xy(), slot});
+    }
+    for (const auto& [place, slot] : origins)
+      visit(index_of(bucket_of(place.x), bucket_of(place.y)), Point{place, slot});
+  };
+  each_placed([&](std::size_t bucket, const Point&) { ++starts_[bucket + 2]; });
+  std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
+  points_.resize(starts_.back());
+  each_placed([&](std::size_t bucket, const Point& point) { points_[starts_[bucket + 1]++] = point; });
+}
+
+void SlotGrid::find(DVec2 centre, double radius, const Sector& sector, SearchResults& found) const {
+  if (points_.empty()) return;
+  const std::int64_t left = bucket_of(centre.x - radius);
+  const std::int64_t bottom = bucket_of(centre.y - radius);
+  const std::int64_t columns = std::min(bucket_of(centre.x + radius) - left + 1, side_);
+  const std::int64_t rows = std::min(bucket_of(centre.y + radius) - bottom + 1, side_);
+  const std::int64_t before_seam = std::min(columns, side_ - (left & (side_ - 1)));
+  const double squared_radius = radius * radius;
+  const bool is_sector = sector.cosine > -1;
+  const double squared_cosine = sector.cosine * std::abs(sector.cosine);
+
+  const auto search = [&](std::size_t bucket, std::int64_t buckets) {
+    for (const Point& point :
+         std::span{points_.data() + starts_[bucket], points_.data() + starts_[bucket + buckets]}) {
+      const DVec2 offset = point.place - centre;
+      int is_within = int{dot(offset, offset) <= squared_radius};
+      if (is_sector) {
+        // Rounding must not hide what lies just on the edge, or at the centre.
+        const double along = dot(offset, sector.direction) + (1e-4 * radius);
+        is_within &= int{along * std::abs(along) >= dot(offset, offset) * squared_cosine};
+      }
+      // Most that are within are known, so one branch for both is seldom guessed wrong.
+      if (is_within > int{found.is_known(point.slot)}) [[unlikely]]
+        found.add(point.slot);
+    }
+  };
+  for (std::int64_t row = bottom; row < bottom + rows; ++row) {
+    search(index_of(left, row), before_seam);
+    if (before_seam < columns) search(index_of(0, row), columns - before_seam);
+  }
+}
+
+}  // namespace shardless::gateway

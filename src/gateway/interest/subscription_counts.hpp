@@ -1,0 +1,44 @@
+#pragma once
+
+#include "gateway/interest/viewer.hpp"
+
+namespace shardless::gateway {
+
+using replication::SubscriptionChanges;
+using replication::SubscriptionKey;
+
+/// What a gateway's clients need of the world, all together.
+class SubscriptionCounts {
+ public:
+  /// What one client adds to it.
+  struct Share {
+    std::vector<SubscriptionKey> wants;
+    /// What they were worked out from.
+    std::uint64_t version = 0;
+    std::optional<Position> origin;
+    /// How far the avatar may go before that is done again.
+    double slack = 0;
+  };
+
+  explicit SubscriptionCounts(const ReplicationSchema& replication_schema)
+      : replication_schema_(&replication_schema) {}
+
+  void add(const SubscriptionKey& want);
+  void remove(const SubscriptionKey& want);
+  void follow(const Viewer& viewer, Share& share);
+  void withdraw(Share& share);
+
+  SubscriptionChanges take_changes() { return std::exchange(changes_, {}); }
+  /// Makes the changes those from nothing, for a new epoch.
+  void rewind();
+
+ private:
+  /// Returns how far the tiles go beyond the disc.
+  double add_tiles(const Position& centre, double radius, std::vector<SubscriptionKey>& wants) const;
+
+  const ReplicationSchema* replication_schema_;
+  absl::flat_hash_map<SubscriptionKey, std::uint32_t> counts_;
+  SubscriptionChanges changes_;
+};
+
+}  // namespace shardless::gateway

@@ -1,0 +1,193 @@
+#include "gateway/sessions/message_fanout.hpp"
+
+#include "transport/ticket.hpp"
+
+#include <fmt/format.h>
+
+namespace shardless::gateway {
+
+using protocol::FromGateway;
+
+MessageFanout::MessageFanout(const ReplicationSchema& replication_schema, const EntityCache& entity_cache,
+                             SessionTable& session_table, const Logger& log)
+    : replication_schema_(&replication_schema),
+      entity_cache_(&entity_cache),
+      session_table_(&session_table),
+      log_(&log),
+      hooks_(replication_schema.options().hooks ? replication_schema.options().hooks() : nullptr) {}
+
+void MessageFanout::take(std::vector<OutboundMessage> outbound_messages) {
+  std::ranges::sort(outbound_messages, [](const OutboundMessage& left, const OutboundMessage& right) {
+    return in_canonical_order({&left.envelope, nullptr, nullptr}, {&right.envelope, nullptr, nullptr});
+  });
+  for (const auto& [envelope, type, bytes] : outbound_messages) {
+    const auto index = static_cast<std::uint32_t>(pending_.size());
+    const bool is_addressed = envelope.route == Route::client || envelope.route == Route::subscribed_clients;
+    if (envelope.route == Route::viewers) {
+      const SlotIndex slot = entity_cache_->find({envelope.target});
+      if (slot == no_slot) continue;
+      viewed_[slot].push_back(index);
+    } else {
+      (is_addressed ? addressed_[{envelope.route, envelope.target}] : broadcast_).push_back(index);
+    }
+    Pending& pending = pending_.emplace_back(Pending{envelope, protocol::LinkChannel::reliable});
+    if (type == ReplicationSchema::kick_type) {
+      pending.kick_reason = decode<Kick>(bytes).reason;
+      continue;
+    }
+    const bool is_reply = envelope.role == Envelope::Role::reply;
+    ByteWriter message = protocol::begin_message(is_reply ? FromGateway::reply : FromGateway::message);
+    if (is_reply) message.number(static_cast<std::uint32_t>(envelope.request));
+    message.count(type);
+    message.raw(bytes.data(), bytes.size());
+    pending.message = std::make_shared<const FramedMessage>(message.take());
+    if (!is_reply)
+      pending.channel = transport::channel_for(replication_schema_->schema().to_clients.at(type).reliability);
+  }
+}
+
+void MessageFanout::clear() {
+  pending_.clear();
+  addressed_.clear();
+  viewed_.clear();
+  broadcast_.clear();
+}
+
+bool MessageFanout::is_for(const Pending& pending, ClientSession& session) {
+  return pending.envelope.role != Envelope::Role::reply ||
+         session.validator.has_made(pending.envelope.request);
+}
+
+void MessageFanout::hand_over(const Pending& pending, ClientSession& session) {
+  if (!pending.message) return session.dismiss(pending.kick_reason);
+  if (pending.channel == protocol::LinkChannel::reliable)
+    return session.stream.messages.send(*session.link, pending.message);
+  session.link->send(pending.channel, pending.message->frame);
+}
+
+void MessageFanout::deliver(ClientSession& session) const {
+  session.stream.messages.advance(*session.link);
+  if (pending_.empty()) return;
+  absl::InlinedVector<std::uint32_t, 32> own;
+  const auto add = [&](Route route, std::uint64_t target) {
+    if (const auto found = addressed_.find({route, target}); found != addressed_.end())
+      own.insert(own.end(), found->second.begin(), found->second.end());
+  };
+  add(Route::client, session.user.value);
+  if (session.viewer.self() != no_slot) {
+    for (const Topic topic : entity_cache_->personal(session.viewer.self()).subscriptions.topics)
+      add(Route::subscribed_clients, topic.hash());
+  }
+  // Looking one entity up in a view costs about as much as going through so many.
+  constexpr std::size_t cost_of_search = 16;
+  const ClientView& view = session.stream.view;
+  if (view.handles().in_use() < cost_of_search * viewed_.size()) {
+    view.each_slot([&](SlotIndex slot) {
+      if (const auto found = viewed_.find(slot); found != viewed_.end())
+        own.insert(own.end(), found->second.begin(), found->second.end());
+    });
+  } else {
+    for (const auto& [slot, indices] : viewed_) {
+      if (view.has(slot)) own.insert(own.end(), indices.begin(), indices.end());
+    }
+  }
+  if (!own.empty()) {
+    own.insert(own.end(), broadcast_.begin(), broadcast_.end());
+    std::ranges::sort(own);
+  }
+  using Indices = std::span<const std::uint32_t>;
+  for (const std::uint32_t index : own.empty() ? Indices{broadcast_} : Indices{own}) {
+    if (is_for(pending_[index], session)) hand_over(pending_[index], session);
+  }
+}
+
+void MessageFanout::report_cells(std::span<const TickDelta> tick_deltas, const TickAck& tick_ack) {
+  if (!tick_deltas.front().cells) return;
+  CellsReport report{tick_deltas.front().tick, tick_ack.entities, tick_ack.handovers};
+  for (const TickDelta& tick_delta : tick_deltas)
+    std::ranges::copy(tick_delta.cells.value(), std::back_inserter(report.cells));
+  report.cell_count = report.cells.size();
+  report.cells.resize(std::min(report.cell_count, CellsReport::max_cells));
+  ByteWriter message = protocol::begin_message(FromGateway::cells);
+  encode(message, report);
+  const protocol::MessageFrame frame{message.bytes()};
+  for (ClientSession* session : session_table_->sessions()) {
+    // A client that is slow to take one report is spared the next.
+    if (session->watches_cells &&
+        session->link->statistics().send_queue < frame.size() + protocol::max_payload)
+      session->link->send(protocol::LinkChannel::reliable, frame);
+  }
+}
+
+void MessageFanout::run_hooks(std::span<const TickDelta> tick_deltas) {
+  tick_ = tick_deltas.front().tick;
+  const auto comings = session_table_->take_comings();
+  if (!hooks_) return;
+  const auto guarded = [&](const auto& call) {
+    try {
+      call();
+    } catch (const std::exception& error) {
+      (*log_)(fmt::format("a gateway hook has thrown: {}", error.what()));
+    } catch (...) {
+      (*log_)("a gateway hook has thrown something that is no std::exception");
+    }
+  };
+  for (const auto& coming : comings)
+    guarded([&] {
+      coming.second ? hooks_->on_connect(*this, coming.first) : hooks_->on_disconnect(*this, coming.first);
+    });
+  for (const TickDelta& tick_delta : tick_deltas) {
+    for (const auto& told : tick_delta.cell_bytes)
+      guarded([&] { hooks_->on_cell_bytes(*this, told.first, told.second); });
+  }
+  guarded([&] { hooks_->on_tick(*this); });
+}
+
+std::vector<UserId> MessageFanout::users() const {
+  std::vector<UserId> users;
+  for (const ClientSession* session : session_table_->sessions()) {
+    if (session_table_->find(session->user) == session) users.push_back(session->user);
+  }
+  std::ranges::sort(users);
+  return users;
+}
+
+std::optional<Position> MessageFanout::position_of(UserId user) const {
+  const SlotIndex slot = entity_cache_->avatar_of(user);
+  return slot != no_slot && (*entity_cache_)[slot].is_placed ? std::optional{(*entity_cache_)[slot].position}
+                                                             : std::nullopt;
+}
+
+void MessageFanout::send_from_hook(UserId user, ByteWriter message, ByteView content,
+                                   Reliability reliability) {
+  if (content.size() > replication_schema_->protocol().max_message) {
+    throw UsageError(fmt::format("cannot send a client {} bytes: ProtocolOptions::max_message is {}",
+                                 content.size(), replication_schema_->protocol().max_message));
+  }
+  message.raw(content.data(), content.size());
+  if (ClientSession* session = session_table_->find(user)) {
+    hand_over(
+        {{}, transport::channel_for(reliability), std::make_shared<const FramedMessage>(message.take())},
+        *session);
+  }
+}
+
+void MessageFanout::send_bytes(UserId user, ByteView bytes, Reliability reliability) {
+  send_from_hook(user, protocol::begin_message(FromGateway::bytes), bytes, reliability);
+}
+
+void MessageFanout::send_encoded(UserId user, std::string_view type, const Bytes& bytes) {
+  const auto index = protocol::find_type(replication_schema_->schema().to_clients, type);
+  if (!index)
+    throw UsageError(fmt::format("{0} cannot be sent to clients; add protocol.to_clients<{0}>()", type));
+  ByteWriter message = protocol::begin_message(FromGateway::message);
+  message.count(*index);
+  send_from_hook(user, std::move(message), bytes,
+                 replication_schema_->schema().to_clients[*index].reliability);
+}
+
+void MessageFanout::kick(UserId user, std::string reason) {
+  if (const ClientSession* session = session_table_->find(user)) session->dismiss(std::move(reason));
+}
+
+}  // namespace shardless::gateway

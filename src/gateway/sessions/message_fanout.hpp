@@ -1,0 +1,59 @@
+#pragma once
+
+#include "cell/messages/message_buffer.hpp"
+#include "gateway/sessions/session_table.hpp"
+
+namespace shardless::gateway {
+
+/// The way out for messages: the world's, and those of the game's gateway hooks.
+class MessageFanout final : private Relay {
+ public:
+  MessageFanout(const ReplicationSchema& replication_schema, const EntityCache& entity_cache,
+                SessionTable& session_table, const Logger& log);
+
+  /// Takes one tick's messages. They wait until the clients' views are up to date.
+  void take(std::vector<OutboundMessage> outbound_messages);
+  /// For one client; threads may serve different ones at the same time.
+  void deliver(ClientSession& session) const;
+  /// After all clients.
+  void clear();
+
+  /// For a tick that comes for the first time.
+  void run_hooks(std::span<const TickDelta> tick_deltas);
+  void report_cells(std::span<const TickDelta> tick_deltas, const TickAck& tick_ack);
+
+ private:
+  struct Pending {
+    Envelope envelope;
+    protocol::LinkChannel channel;
+    /// None for a `Kick`.
+    std::shared_ptr<const FramedMessage> message{};
+    std::string kick_reason{};
+  };
+
+  static bool is_for(const Pending& pending, ClientSession& session);
+  static void hand_over(const Pending& pending, ClientSession& session);
+
+  std::uint64_t tick() const override { return tick_; }
+  std::vector<UserId> users() const override;
+  std::optional<Position> position_of(UserId user) const override;
+  void send_bytes(UserId user, ByteView bytes, Reliability reliability) override;
+  void kick(UserId user, std::string reason) override;
+  void send_encoded(UserId user, std::string_view type, const Bytes& bytes) override;
+  void send_from_hook(UserId user, ByteWriter message, ByteView content, Reliability reliability);
+
+  const ReplicationSchema* replication_schema_;
+  const EntityCache* entity_cache_;
+  SessionTable* session_table_;
+  const Logger* log_;
+  std::unique_ptr<GatewayHooks> hooks_;
+  std::uint64_t tick_ = 0;
+  /// In the order of sending.
+  std::deque<Pending> pending_;
+  /// Indices, in order: those for one user or topic, for the viewers of one entity, and for all.
+  absl::flat_hash_map<std::pair<Route, std::uint64_t>, std::vector<std::uint32_t>> addressed_;
+  absl::flat_hash_map<SlotIndex, std::vector<std::uint32_t>> viewed_;
+  std::vector<std::uint32_t> broadcast_;
+};
+
+}  // namespace shardless::gateway

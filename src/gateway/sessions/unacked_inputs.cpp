@@ -1,0 +1,64 @@
+#include "gateway/sessions/unacked_inputs.hpp"
+
+#include "cell/messages/message_buffer.hpp"
+
+namespace shardless::gateway {
+
+void UnackedInputs::add(ClientEvent event, std::span<const std::byte> bytes) {
+  if (!std::exchange(is_open_, true) || batches_.back().events.size() == InputBatch::max_events)
+    batches_.push_back({++last_serial_});
+  InputBatch& batch = batches_.back();
+  event.size = static_cast<std::uint32_t>(bytes.size());
+  batch.events.push_back(event);
+  batch.bytes.insert(batch.bytes.end(), bytes.begin(), bytes.end());
+  bytes_ += sizeof event + bytes.size();
+}
+
+std::vector<InputBatch> UnackedInputs::take_new() {
+  is_open_ = false;
+  const auto first =
+      std::ranges::upper_bound(batches_, std::exchange(uploaded_, last_serial_), {}, &InputBatch::serial);
+  return {first, batches_.end()};
+}
+
+std::optional<ResumeState> UnackedInputs::rewind() {
+  uploaded_ = 0;
+  if (!published_) return std::nullopt;
+  ResumeState past{*published_, durable_};
+  for (const auto& [number, tick] : ticks_)
+    std::ranges::copy(tick.receipts, std::back_inserter(past.receipts));
+  return past;
+}
+
+void UnackedInputs::forget_up_to(std::uint64_t durable) {
+  durable_ = std::max(durable_, durable);
+  for (; !ticks_.empty() && ticks_.begin()->first <= durable_; ticks_.erase(ticks_.begin())) {
+    for (const BatchAck& receipt : ticks_.begin()->second.receipts) {
+      for (; receipt.gateway == gateway_ && !batches_.empty() && batches_.front().serial <= receipt.serial;
+           batches_.pop_front()) {
+        bytes_ -= (batches_.front().events.size() * sizeof(ClientEvent)) + batches_.front().bytes.size();
+      }
+    }
+  }
+}
+
+bool UnackedInputs::confirm(std::uint64_t tick, const TickAck& tick_ack) {
+  // The tick's own outbound messages are still to come.
+  forget_up_to(std::min(tick_ack.durable, tick - 1));
+  current_ = tick;
+  is_first_run_ = tick > published_;
+  if (is_first_run_) published_ = tick;
+  if (tick <= durable_) return false;
+  Tick& record = ticks_[tick];
+  record.receipts = tick_ack.receipts;
+  return std::exchange(record.input_hash, tick_ack.input_hash) != tick_ack.input_hash && !is_first_run_;
+}
+
+bool UnackedInputs::is_new(const OutboundMessage& dispatch) {
+  if (current_ <= durable_) return false;
+  const std::uint64_t heading =
+      combine(identity_of(dispatch.envelope), dispatch.envelope.target + dispatch.type);
+  return ticks_[current_].dispatched.insert(content_hash(dispatch.bytes, heading)).second || is_first_run_;
+}
+
+}  // namespace shardless::gateway

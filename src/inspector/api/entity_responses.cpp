@@ -1,0 +1,119 @@
+#include "inspector/api/responses.hpp"
+
+#include "base/json/reading.hpp"
+#include "cell/phases/edits.hpp"
+#include "world/query/lookup.hpp"
+
+#include <fmt/core.h>
+
+namespace shardless::inspector {
+namespace {
+
+constexpr std::string_view entity_path = "entities/";
+
+EntityId entity_in(const ApiRequest& question) {
+  if (!question.path.starts_with(entity_path)) refuse_path(question);
+  return {parse_id(std::string_view{question.path}.substr(entity_path.size()))};
+}
+
+FoundEntity find_entity(const World& world, EntityId id) {
+  std::optional<FoundEntity> found = look_up(world, id);
+  if (!found)
+    throw ApiError(404, fmt::format("there is no entity {} at tick {}", to_string(id), world.tick()));
+  return std::move(*found);
+}
+
+std::string search_answer(const World& world, const ApiRequest& question) {
+  const Parameters given{question, {"component", "after", "limit", "at"}};
+  IdSearch search{.after = {parse_id(given.text("after").value_or("0"))},
+                  .limit = given.whole("limit", 0, 1000).value_or(50)};
+  if (const auto name = given.text("component")) search.component = component_named(world, *name);
+  const FoundIds found = search_ids(world, search);
+  return JsonObject{}.add("tick", world.tick()).add("count", found.count).add("ids", found.ids).json();
+}
+
+std::string entity_answer(const World& world, EntityId id) {
+  const FoundEntity found = find_entity(world, id);
+  const auto component_json = [&](const std::pair<const TypeIndex, Bytes>& component) {
+    const Schema::Entry& entry = plan_of(world).components[component.first];
+    return JsonObject{}
+        .add("name", entry.type->name)
+        .add("value", JsonText{json_of(entry.shape, component.second, Defaults::written)});
+  };
+  return JsonObject{}
+      .add("tick", world.tick())
+      .add("id", id)
+      .add("worker", found.cell.info.worker)
+      .add("cell", found.cell.key ? JsonText{cell_json(found.cell).json()} : json_null())
+      .add("components", json_array(found.components, component_json))
+      .json();
+}
+
+}  // namespace
+
+TypeIndex component_named(const World& world, const std::string& name) {
+  const auto component = plan_of(world).components.find(name);
+  if (!component) throw InputError(fmt::format("the game has no component '{}'", name));
+  return *component;
+}
+
+std::string state_answer(const World& world, const ApiRequest& question) {
+  if (question.path == "map") return map_answer(world, question);
+  if (question.path == "entities") return search_answer(world, question);
+  const bool is_of_all = question.path == "extent" || question.path == "hash";
+  const EntityId id = is_of_all ? EntityId{} : entity_in(question);
+  check_parameters(question, {"at"});
+  if (!is_of_all) return entity_answer(world, id);
+  JsonObject answer;
+  answer.add("tick", world.tick());
+  return (question.path == "hash" ? answer.add("state_hash", world.state_hash())
+                                  : answer.add("box", extent_of(world)))
+      .json();
+}
+
+JsonObject ListedEdit::members() const {
+  return JsonObject{}
+      .add("entity", entity)
+      .add("component", component)
+      .add("field", field)
+      .add("value", value)
+      .add("tick", tick);
+}
+
+Bytes requested_edit(const World& world, const ApiRequest& question) {
+  const EntityId id = entity_in(question);
+  const JsonNode root = parse_json(question.body);
+  const Json body{root, ""};
+  body.allow_only({"component", "field", "value"});
+  const std::string name = body["component"].string();
+  const std::string field = body.find("field") ? body["field"].string() : "";
+  const TypeIndex component = component_named(world, name);
+  const FieldPath path{plan_of(world).components[component].shape, field};
+  const FieldEdit edit{component, path, read_value(body["value"], path.shape())};
+
+  // The tick would pass over an edit that cannot apply, and tell nobody.
+  const FoundEntity found = find_entity(world, id);
+  if (!found.components.contains(component))
+    throw InputError(fmt::format("entity {} has no {}", to_string(id), name));
+  try {
+    edit.applied_to(plan_of(world), found.components.at(component));
+  } catch (const std::exception& error) {
+    // The game's own code makes and checks the value, and may throw anything.
+    throw InputError(error.what());
+  }
+  return edit::detail::encode_field_edit(id, name, field, edit.value);
+}
+
+ListedEdit listed_edit(const World& world, const WorldInput& input) {
+  TickInputs decoded;
+  decode_input(plan_of(world), input.bytes, {}, decoded);
+  const Edit& edit = decoded.edits.at(0);
+  const auto& [component, path, value] = edit.field.value();
+  return {edit.entity,
+          std::string{plan_of(world).components[component].type->name},
+          path.text(),
+          {json_of(path.shape(), value, Defaults::written)},
+          input.tick};
+}
+
+}  // namespace shardless::inspector

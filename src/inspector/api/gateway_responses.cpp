@@ -1,0 +1,69 @@
+#include "inspector/api/gateway_responses.hpp"
+
+#include "base/text/number_text.hpp"
+#include "inspector/api/json_object.hpp"
+#include "inspector/api/parameters.hpp"
+#include "inspector/monitoring/metrics.hpp"
+
+#include <fmt/core.h>
+
+namespace shardless::inspector {
+namespace {
+
+constexpr std::string_view gateways_path = "gateways/";
+
+std::string clients_answer(const gateway::Gateway& gateway, ClientList& clients, const ApiRequest& question) {
+  const GatewayStatistics counts = gateway.statistics();
+  const auto drop_json = [](const auto& drop) {
+    return JsonObject{}.add("reason", drop.first).add("count", drop.second);
+  };
+  JsonObject answer;
+  answer.add("clients", counts.clients)
+      .add("entities", counts.entities)
+      .add("connections", counts.connections)
+      .add("updates", counts.updates)
+      .add("bytes_sent", counts.bytes_sent)
+      .add("messages_taken", counts.messages_taken)
+      .add("messages_dropped", counts.messages_dropped)
+      .add("violations", counts.violations)
+      .add("resets", counts.resets)
+      .add("packets_dropped", json_array(counts.packets_dropped, drop_json))
+      .add("not_sent", json_array(counts.not_sent, drop_json))
+      .add("packets_sent", counts.packets_sent)
+      .add("packets_lost", counts.packets_lost)
+      .add("queues", gateway.queues());
+  clients.add_to(answer, gateway, question);
+  return answer.json();
+}
+
+std::string client_answer(gateway::Gateway& gateway, std::string_view text) {
+  const auto user = parse_number<std::uint64_t>(text);
+  if (!user) throw InputError(fmt::format("a user's id is a whole number, not '{}'", text));
+  const auto details = gateway.details({*user});
+  if (!details) throw ApiError(404, fmt::format("user {} is not connected to this gateway", *user));
+  return to_json(*details);
+}
+
+}  // namespace
+
+std::optional<replication::GatewayId> gateway_asked(std::string_view path) {
+  if (!path.starts_with(gateways_path)) return std::nullopt;
+  path.remove_prefix(gateways_path.size());
+  return parse_id(path.substr(0, path.find('/')));
+}
+
+std::string gateway_answer(gateway::Gateway& gateway, ClientList& clients, const ApiRequest& question) {
+  constexpr std::string_view clients_path = "/clients/";
+  if (question.kind == ApiRequest::Kind::metrics)
+    return gateway_metrics(gateway.statistics(), gateway.queues());
+  if (question.kind != ApiRequest::Kind::get) refuse_path(question);
+  if (gateway_asked(question.path) != gateway.id()) throw ApiError(404, "there is no such gateway");
+  const std::size_t slash = question.path.find('/', gateways_path.size());
+  if (slash == std::string::npos) return clients_answer(gateway, clients, question);
+  const std::string_view rest = std::string_view{question.path}.substr(slash);
+  if (!rest.starts_with(clients_path)) refuse_path(question);
+  check_parameters(question, {});
+  return client_answer(gateway, rest.substr(clients_path.size()));
+}
+
+}  // namespace shardless::inspector

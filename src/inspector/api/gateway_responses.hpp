@@ -1,0 +1,13 @@
+#pragma once
+
+#include "inspector/api/client_list.hpp"
+
+namespace shardless::inspector {
+
+/// For a gateway's metrics, and the paths below `gateways/ID`.
+std::string gateway_answer(gateway::Gateway& gateway, ClientList& clients, const ApiRequest& question);
+
+/// The gateway that a path asks, if it asks one. Throws `InputError`.
+std::optional<replication::GatewayId> gateway_asked(std::string_view path);
+
+}  // namespace shardless::inspector

@@ -1,0 +1,93 @@
+#include "persistence/checkpointer.hpp"
+
+#include "world/world_state.hpp"
+
+namespace shardless::persistence {
+
+Checkpointer::Checkpointer(Storage& storage, WorldBackend& backend, const World& world, KeepOptions options,
+                           const Start& start, std::function<void()> before_snapshot)
+    : storage_(&storage),
+      backend_(&backend),
+      world_(&world),
+      clock_(WorldAccess::state(world).placement.clock),
+      options_(std::move(options)),
+      start_(start),
+      before_snapshot_(std::move(before_snapshot)),
+      journal_(storage, *clock_, {.build = start.build, .resumed_before = start.resumed_before}, world.tick(),
+               start.pending_until),
+      snapshot_tick_(start.snapshot_tick),
+      seconds_since_(start.recovery_seconds),
+      layer_seconds_seen_(layer_seconds()) {
+  if (snapshot_tick_) return;
+  // A journal is of no use without a snapshot that this build can read.
+  snapshot();
+  wait_for_snapshot();
+}
+
+/// A replay has no idle time for layers to run in.
+double Checkpointer::layer_seconds() const {
+  double seconds = 0;
+  for (const auto& layer : WorldAccess::state(*world_).layers) seconds += layer->seconds_landed();
+  return seconds;
+}
+
+void Checkpointer::after_tick(const Frame& frame, double seconds) {
+  const bool hashes = options_.hash_every != 0 && frame.tick % options_.hash_every == 0;
+  journal_.add(frame, hashes ? std::optional{world_->state_hash()} : std::nullopt);
+  seconds_since_ += seconds + layer_seconds() - layer_seconds_seen_;
+  layer_seconds_seen_ = layer_seconds();
+
+  const double budget = options_.recovery_seconds;
+  const bool must_finish = seconds_before_ + seconds_since_ + seconds > budget;
+  if (!writer_.busy() || must_finish) wait_for_snapshot();
+  // An idle world would otherwise go for hours on a journal that only this build can read.
+  constexpr std::chrono::minutes longest_gap{10};
+  const bool is_due = seconds_since_ + seconds >= budget / 2 || clock_->now() - begun_at_ > longest_gap;
+  if (!is_due || writer_.busy()) return;
+  // A snapshot waits for layers, so a tick at which none is running is worth waiting a while for.
+  const auto& layers = WorldAccess::state(*world_).layers;
+  if (seconds_since_ + seconds > 0.75 * budget ||
+      std::ranges::none_of(layers, [](const auto& layer) { return layer->running(); }))
+    snapshot();
+}
+
+void Checkpointer::wait_for_snapshot() {
+  writer_.wait();
+  seconds_before_ = 0;
+  if (failure_) std::rethrow_exception(failure_);
+  pruner_.raise_failure();
+}
+
+void Checkpointer::snapshot() {
+  if (snapshot_tick_ == world_->tick()) return;
+  wait_for_snapshot();
+  const auto capture = std::make_shared<Capture>(backend_->capture(*world_));
+  snapshot_tick_ = capture->tick;
+  begun_at_ = clock_->now();
+  seconds_before_ = std::exchange(seconds_since_, 0);
+  writer_.start([this, capture] {
+    try {
+      const SnapshotId id = storage_->begin_snapshot();
+      Manifest manifest = backend_->write(*capture, start_.build, *storage_, id);
+      manifest.settings = start_.settings;
+      manifest.call_keys = start_.call_keys;
+      manifest.resumed_before = start_.resumed_before;
+      // Freeing it here keeps that off the world's thread.
+      capture->shares.clear();
+      journal_.wait_for(manifest.tick);
+      before_snapshot_();
+      storage_->complete_snapshot({id, seal_manifest(manifest)});
+      pruner_.request();
+    } catch (...) {
+      failure_ = std::current_exception();
+    }
+  });
+}
+
+void Checkpointer::flush() {
+  journal_.wait_for(world_->tick());
+  wait_for_snapshot();
+  pruner_.wait();
+}
+
+}  // namespace shardless::persistence

@@ -1,0 +1,26 @@
+#include "persistence/storage/retention.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace shardless::persistence {
+
+ExpiredHistory find_surplus(std::span<const Snapshot> snapshots, const KeepOptions& options) {
+  const auto hour_of = [&](std::size_t index) { return snapshots[index].manifest.saved_at / 3600; };
+  ExpiredHistory surplus;
+  std::size_t hours = 0;
+  for (std::size_t index = snapshots.size(); index-- > 0;) {
+    const bool begins_hour = index == 0 || hour_of(index - 1) != hour_of(index);
+    hours += begins_hour ? 1 : 0;
+    if (index + options.snapshots >= snapshots.size() ||
+        (begins_hour && std::cmp_less_equal(hours, options.hours))) {
+      surplus.journal_up_to = snapshots[index].manifest.tick;
+    } else {
+      surplus.snapshots.push_back(snapshots[index].id);
+    }
+  }
+  std::ranges::reverse(surplus.snapshots);
+  return surplus;
+}
+
+}  // namespace shardless::persistence

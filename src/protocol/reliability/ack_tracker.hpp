@@ -1,0 +1,57 @@
+#pragma once
+
+#include "base/system/time.hpp"
+#include "protocol/reliability/link_header.hpp"
+#include "protocol/sequence_window.hpp"
+
+namespace shardless::protocol {
+
+/// Which of the peer's packets have come, and which of them the peer may not know that of.
+class AckTracker {
+ public:
+  using Bits = std::array<std::byte, Acknowledgement::max_bytes>;
+
+  /// The whole number of a packet, which now counts as seen. Nothing for a duplicate or one that is too old.
+  std::optional<std::uint64_t> admit(std::uint16_t low_bits, Instant now) {
+    const std::int64_t wide = widen<16>(low_bits, seen_.newest());
+    const auto number = static_cast<std::uint64_t>(wide);
+    if (wide < 0 || !seen_.is_new(number)) return std::nullopt;
+    if (number >= end_) {
+      end_ = number + 1;
+      newest_came_ = now;
+    }
+    seen_.add(number);
+    unconfirmed_ = std::min(unconfirmed_, number);
+    return number;
+  }
+
+  void accept(std::uint64_t number) { accepted_.add(number); }
+
+  /// One past the newest number.
+  std::uint64_t end() const { return end_; }
+
+  /// The peer has had an acknowledgement that told all there is to tell of the numbers below `end`.
+  void confirm(std::uint64_t end) { unconfirmed_ = std::max(unconfirmed_, end); }
+
+  Acknowledgement acknowledgement(Instant now, Bits& bits) const {
+    const std::uint64_t count = std::min(end_ - unconfirmed_, SequenceWindow::size);
+    const auto used = std::span{bits}.first((count + 7) / 8);
+    std::ranges::fill(used, std::byte{});
+    for (std::uint64_t age = 0; age < std::min(8 * used.size(), end_); ++age) {
+      if (accepted_.has(end_ - 1 - age)) used[age / 8] |= std::byte{1} << (age % 8);
+    }
+    const auto delay = std::chrono::floor<std::chrono::milliseconds>(now - newest_came_).count();
+    return {static_cast<std::uint16_t>(end_ - 1),
+            static_cast<std::uint8_t>(std::clamp<std::int64_t>(delay, 0, Acknowledgement::unknown_delay)),
+            used};
+  }
+
+ private:
+  std::uint64_t end_ = 0;
+  std::uint64_t unconfirmed_ = 0;
+  Instant newest_came_;
+  SequenceWindow seen_;
+  SequenceWindow accepted_;
+};
+
+}  // namespace shardless::protocol

@@ -1,0 +1,81 @@
+#pragma once
+
+#include "base/system/time.hpp"
+#include "protocol/reliability/link_header.hpp"
+#include "protocol/reliability/ranges.hpp"
+
+#include <shardless/detail/base/function_ref.hpp>
+
+#include <absl/container/inlined_vector.h>
+
+namespace shardless::protocol {
+
+struct SentPacket {
+  Instant sent;
+  Range segment;
+  /// Its acknowledgement told all about the peer's packets below this number.
+  std::uint64_t told_up_to = 0;
+  std::uint16_t size = 0;
+  bool has_state = false;
+  bool wants_answer = false;
+  bool is_acknowledged = false;
+};
+
+/// The packets that were sent and whose fate is open, and the round trip that their acknowledgements show.
+///
+/// A packet is lost only once a later one is known to have come, so acknowledgements that are merely late are
+/// never taken for loss. If nothing is heard, a probe supplies that later packet.
+class InFlightPackets {
+ public:
+  /// Past this only probes and acknowledgements are sent. One acknowledgement must cover them all.
+  static constexpr std::size_t max_packets = 1000;
+  /// After this, a packet is given up without evidence.
+  static constexpr Duration max_wait = std::chrono::seconds{10};
+
+  std::uint64_t next_number() const { return first_ + size_; }
+  std::size_t size() const { return size_; }
+  /// How many packets were sent after the newest that the peer is known to have seen.
+  std::uint64_t unheard() const { return next_number() - seen_end_; }
+
+  void add(const SentPacket& packet);
+  /// Returns the round trip, if it shows one. Throws `InputError` if it names a packet that was never sent.
+  std::optional<Duration> read(const Acknowledgement& acknowledgement, Instant now,
+                               detail::FunctionRef<void(const SentPacket&)> on_acknowledged);
+  /// The peer's packet of this number came late, so the packets sent meanwhile did not tell of it.
+  void note_late_arrival(std::uint64_t number);
+  /// Hands over the oldest packets, as far as their fate is known.
+  void settle(Instant now, detail::FunctionRef<void(std::uint64_t number, const SentPacket&)> on_settled);
+
+  bool needs_probe(Instant now) const;
+  /// Whether an answer is long overdue.
+  bool is_stalled(Instant now) const;
+  void trim();
+
+  /// Smoothed, and zero until it has been measured.
+  Duration round_trip() const { return round_trip_; }
+  Duration jitter() const { return jitter_; }
+
+ private:
+  static constexpr std::size_t smallest_ring = 8;
+  using Ring = absl::InlinedVector<SentPacket, smallest_ring>;
+
+  SentPacket& at(std::uint64_t number) { return ring_[number & (ring_.size() - 1)]; }
+  void resize_ring(std::size_t capacity);
+  void measure(Duration sample);
+  Duration patience() const;
+
+  std::uint64_t first_ = 0;
+  std::size_t size_ = 0;
+  /// One past the newest packet that the peer has seen, and past the newest that wants an answer.
+  std::uint64_t seen_end_ = 0;
+  std::uint64_t asked_end_ = 0;
+  Instant last_asked_;
+  Instant waiting_since_;
+  bool is_measured_ = false;
+  Duration round_trip_{};
+  Duration latest_round_trip_{};
+  Duration jitter_{};
+  Ring ring_;
+};
+
+}  // namespace shardless::protocol

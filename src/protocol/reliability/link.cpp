@@ -1,0 +1,295 @@
+#include "protocol/reliability/link.hpp"
+
+#include <shardless/core/error.hpp>
+
+#include <fmt/core.h>
+
+#include <utility>
+
+namespace shardless::protocol {
+namespace {
+
+constexpr Duration repeat_interval = std::chrono::milliseconds{100};
+constexpr Duration tidy_interval = std::chrono::seconds{1};
+constexpr Duration longest_greeting = std::chrono::seconds{15};
+constexpr Duration longest_drain = std::chrono::seconds{2};
+constexpr Duration longest_parting = std::chrono::seconds{1};
+/// Further on, 16 bits would no longer tell the peer a packet's number.
+constexpr std::uint64_t max_unheard_packets = 30'000;
+
+}  // namespace
+
+void LinkOptions::check() const {
+  constexpr std::size_t largest_message = std::size_t{1} << 30U;
+  if (max_message > largest_message)
+    throw InputError(fmt::format("max_message is {}; it can be at most {}", max_message, largest_message));
+  if (max_send_queue < max_message + MessageFrame::max_head) {
+    throw InputError(
+        fmt::format("max_send_queue is {}; it must be at least {} more than max_message, which is {}",
+                    max_send_queue, MessageFrame::max_head, max_message));
+  }
+  if (!(rate.min > 0 && rate.min <= rate.initial && rate.initial <= rate.max && rate.max <= 1e12)) {
+    throw InputError(
+        fmt::format("the send rates must be 0 < min <= initial <= max <= 1e12, but are {}, {} and {}",
+                    rate.min, rate.initial, rate.max));
+  }
+}
+
+Link::Link(const LinkOptions& options, Instant now)
+    : options_(options),
+      now_(now),
+      phase_started_(now),
+      next_repeat_(now),
+      next_tidy_(now),
+      rate_(options.rate, now) {
+  options.check();
+}
+
+void Link::check_size(std::size_t message_size) const {
+  if (message_size <= options_.max_message) return;
+  throw UsageError(
+      fmt::format("cannot send a message of {} bytes: max_message is {}; split it or raise the setting",
+                  message_size, options_.max_message));
+}
+
+bool Link::send(LinkChannel channel, ByteView message) {
+  check_size(message.size());
+  return send(channel, MessageFrame{message, options_.compresses});
+}
+
+bool Link::send(LinkChannel channel, const MessageFrame& frame) {
+  check_size(frame.message().size());
+  if (frame.is_compressed() && !options_.compresses) return send(channel, frame.message());
+  if (ending_) return false;
+  if (channel == LinkChannel::unreliable) {
+    if (unreliable_out_.queued() + frame.size() > options_.max_unreliable_queue) {
+      ++counts_.messages_dropped;
+      return false;
+    }
+    unreliable_out_.push(frame);
+    return true;
+  }
+  if (reliable_out_.queued() + frame.size() > options_.max_send_queue) {
+    fail(CloseCause::overflow,
+         fmt::format("reliable messages are sent faster than they are taken, and have reached "
+                     "max_send_queue, which is {} bytes",
+                     options_.max_send_queue));
+    return false;
+  }
+  reliable_out_.push(frame);
+  return true;
+}
+
+void Link::receive(ByteView payload, Instant now, Handler& handler) {
+  now_ = now;
+  if (is_farewell(payload)) {
+    if (!ending_) ending_ = read_farewell(payload);
+    return enter(Phase::finished);
+  }
+  if (phase_ > Phase::draining) return;
+  try {
+    read_packet(payload, now, handler);
+  } catch (const InputError& error) {
+    fail(CloseCause::violation, error.what());
+  }
+}
+
+void Link::read_packet(ByteView payload, Instant now, Handler& handler) {
+  ByteReader in{payload};
+  const LinkHeader header = LinkHeader::read(in, options_.version);
+  if (!check_version(header, handler)) return;
+  const auto number = arrivals_.admit(header.number, now);
+  if (!number) return;
+  ++counts_.packets_received;
+  counts_.bytes_received += payload.size();
+  flight_.note_late_arrival(*number);
+  if (!header.acknowledgement.bits.empty()) read_acknowledgement(header.acknowledgement, now);
+  owes_answer_ = owes_answer_ || header.is_probe || in.remaining() != 0;
+
+  // Nobody weighs what would be unpacked from here on, and a small packet can hold megabytes.
+  if (ending_) return arrivals_.accept(*number);
+
+  const auto deliver_on = [&](LinkChannel channel) {
+    return [this, &handler, channel](ByteView message) {
+      if (!ending_) handler.on_message(channel, message);
+    };
+  };
+  const bool is_kept = !header.has_reliable ||
+                       reliable_in_.read_segment(in, options_.max_message, deliver_on(LinkChannel::reliable));
+  if (header.has_unreliable)
+    unreliable_in_.read_items(in, options_.max_message, deliver_on(LinkChannel::unreliable));
+  if (is_kept && (in.remaining() == 0 || ending_ || handler.on_state(*number, in.raw(in.remaining()))))
+    arrivals_.accept(*number);
+}
+
+bool Link::check_version(const LinkHeader& header, Handler& handler) {
+  if (header.version.value_or(options_.version) != options_.version) {
+    fail(CloseCause::wrong_version,
+         fmt::format("version {} of the wire format was offered to a side that speaks version {}",
+                     *header.version, options_.version));
+    return false;
+  }
+  if (has_heard_peer_) return true;
+  if (!header.version) throw InputError("the first packet states no version");
+  has_heard_peer_ = true;
+  if (!ending_) handler.on_open();
+  return true;
+}
+
+void Link::read_acknowledgement(const Acknowledgement& acknowledgement, Instant now) {
+  const auto round_trip = flight_.read(acknowledgement, now, [&](const SentPacket& packet) {
+    arrivals_.confirm(packet.told_up_to);
+    if (packet.segment.end != 0) reliable_out_.on_acknowledged(packet.segment);
+  });
+  peer_has_heard_us_ = true;
+  if (round_trip) rate_.on_round_trip(*round_trip, now);
+}
+
+void Link::update(Instant now, OnOutcome on_outcome) {
+  now_ = now;
+  flight_.settle(now,
+                 [&](std::uint64_t number, const SentPacket& packet) { settle(number, packet, on_outcome); });
+  rate_.refill(now, flight_.is_stalled(now));
+  advance_phase();
+  if (now >= next_tidy_) tidy();
+}
+
+void Link::settle(std::uint64_t number, const SentPacket& packet, OnOutcome on_outcome) {
+  // The peer need not answer the others, so its silence says nothing of them.
+  if (!packet.wants_answer) return;
+  constexpr double loss_memory = 64;
+  counts_.loss += ((packet.is_acknowledged ? 0 : 1) - counts_.loss) / loss_memory;
+  rate_.on_settled(packet, now_);
+  if (!packet.is_acknowledged) {
+    ++counts_.packets_lost;
+    if (packet.segment.end != 0) reliable_out_.on_lost(packet.segment);
+  }
+  if (packet.has_state) on_outcome(number, packet.is_acknowledged);
+}
+
+void Link::advance_phase() {
+  const Duration elapsed = now_ - phase_started_;
+  if (phase_ == Phase::running && !has_heard_peer_ && elapsed > longest_greeting) {
+    fail(CloseCause::timed_out,
+         fmt::format("no version was stated within {} s", in_seconds(longest_greeting)));
+  } else if (phase_ == Phase::draining && (reliable_out_.queued() == 0 || elapsed > longest_drain)) {
+    enter(Phase::parting);
+  } else if (phase_ == Phase::parting && elapsed > longest_parting) {
+    enter(Phase::finished);
+  }
+}
+
+void Link::tidy() {
+  next_tidy_ = now_ + tidy_interval;
+  counts_.messages_dropped += unreliable_out_.drop_stale();
+  flight_.trim();
+  reliable_out_.trim();
+  reliable_in_.trim();
+  unreliable_out_.trim();
+  unreliable_in_.trim();
+}
+
+bool Link::may_send_content() const {
+  return rate_.budget() > 0 && flight_.size() < InFlightPackets::max_packets;
+}
+
+std::size_t Link::allowance() const {
+  if (ending_ || !may_send_content()) return 0;
+  const double budget = std::min(
+      rate_.budget(), static_cast<double>((InFlightPackets::max_packets - flight_.size()) * max_payload));
+  const auto messages = static_cast<double>(reliable_out_.waiting() + unreliable_out_.queued());
+  // Every third packet is the state's, however many messages wait.
+  return static_cast<std::size_t>(std::max(budget - messages, budget / 3));
+}
+
+std::size_t Link::write(std::span<std::byte, max_payload> packet, Instant now, StateWriter state) {
+  if (phase_ <= Phase::draining && flight_.unheard() >= max_unheard_packets)
+    fail(CloseCause::timed_out, fmt::format("{} packets in a row went unanswered", max_unheard_packets));
+  if (phase_ > Phase::draining) {
+    if (phase_ == Phase::finished || now < next_repeat_) return 0;
+    next_repeat_ = now + repeat_interval;
+    return write_last_words(packet);
+  }
+
+  AckTracker::Bits bits;
+  LinkHeader header{.version = peer_has_heard_us_ ? std::nullopt : std::optional{options_.version},
+                    .is_probe = peer_has_heard_us_ ? flight_.needs_probe(now) : now >= next_repeat_,
+                    .number = static_cast<std::uint16_t>(flight_.next_number()),
+                    .acknowledgement = arrivals_.acknowledgement(now, bits)};
+  SpanWriter out{packet};
+  SpanWriter head{out.skip(header.size())};
+  SentPacket record{.sent = now, .segment = {}, .told_up_to = arrivals_.end()};
+  if (may_send_content()) write_content(out, header, record, state);
+  record.wants_answer = header.is_probe || out.size() > header.size();
+  if (!record.wants_answer && !owes_answer_) return 0;
+
+  header.write(head);
+  record.size = static_cast<std::uint16_t>(out.size());
+  flight_.add(record);
+  rate_.spend(out.size());
+  owes_answer_ = false;
+  if (record.wants_answer) next_repeat_ = now + repeat_interval;
+  ++counts_.packets_sent;
+  counts_.bytes_sent += out.size();
+  return out.size();
+}
+
+void Link::write_content(SpanWriter& out, LinkHeader& header, SentPacket& record, StateWriter state) {
+  const auto write_state = [&] {
+    if (ending_ || out.room() == 0) return false;
+    record.has_state = !out.skip(state(flight_.next_number(), out.rest())).empty();
+    return record.has_state;
+  };
+  const Turn turn = std::exchange(turn_, Turn::reliable);
+  if (turn == Turn::state && write_state()) return;
+
+  const std::size_t before = out.size();
+  const bool unreliable_first = turn == Turn::unreliable && unreliable_out_.next_fits(out.room());
+  header.has_reliable = !unreliable_first && reliable_out_.waiting() != 0;
+  if (header.has_reliable) record.segment = reliable_out_.write_segment(out);
+  header.has_unreliable = unreliable_out_.next_fits(out.room());
+  if (header.has_unreliable) unreliable_out_.write_items(out);
+  counts_.message_bytes_sent += out.size() - before;
+  if (turn != Turn::state) write_state();
+
+  if (turn == Turn::state || (reliable_out_.waiting() == 0 && unreliable_out_.queued() == 0)) return;
+  turn_ = turn == Turn::reliable && unreliable_out_.queued() != 0 ? Turn::unreliable : Turn::state;
+}
+
+void Link::close(std::string reason) {
+  if (ending_) return;
+  ending_ = CloseStatus{CloseCause::closed, false, std::move(reason)};
+  enter(Phase::draining);
+}
+
+void Link::abandon(const CloseStatus& ending) {
+  if (!ending_) ending_ = ending;
+  enter(Phase::finished);
+}
+
+void Link::fail(CloseCause cause, std::string reason) {
+  if (!ending_) ending_ = CloseStatus{cause, false, std::move(reason)};
+  if (phase_ < Phase::parting) enter(Phase::parting);
+}
+
+void Link::enter(Phase phase) {
+  phase_ = phase;
+  phase_started_ = next_repeat_ = now_;
+}
+
+std::size_t Link::write_last_words(std::span<std::byte, max_payload> packet) const {
+  SpanWriter out{packet};
+  write_farewell(ending_.value(), out);
+  return out.size();
+}
+
+LinkStatistics Link::statistics() const {
+  LinkStatistics statistics = counts_;
+  statistics.round_trip = flight_.round_trip();
+  statistics.jitter = flight_.jitter();
+  statistics.send_rate = rate_.rate();
+  statistics.send_queue = reliable_out_.queued();
+  return statistics;
+}
+
+}  // namespace shardless::protocol

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "ecs/rows.hpp"
+#include "replication/attachment_chains.hpp"
+
+namespace shardless::replication {
+
+/// Those of `components` that only a gateway's own user needs, and only of an avatar.
+ComponentSet personal_components(const ReplicationSchema& replication_schema, const ComponentSet& components);
+
+/// The user of the row's `Avatar`, or else of its `Owner`; and that of its `Owner` if it has both.
+using Owners = std::pair<UserId, UserId>;
+Owners owners_of(const ReplicationSchema& replication_schema, const Rows& rows, std::uint32_t row);
+
+/// A row, and a digest of what the gateway has of each of its cached components.
+struct PublishedRow {
+  std::uint32_t row = 0;
+  /// Into the array of all digests.
+  std::size_t digests = 0;
+};
+
+/// A row's mask has a bit for so many of the included components. Any further ones are always sent.
+inline constexpr std::size_t masked_components = 64;
+
+/// Quantises some rows for a `EntityCache`: their components, those that are `included`, their count and
+/// their ids. Then for each its owners, its count of teleports, a mask of the included that follow, their
+/// leaves, its `AttachmentChain`, and the personal components that are included. The second owner, the count
+/// and the ride are there only if the row has the components for them. Unless the rows are `fresh`, it leaves
+/// out what their digests show to be unchanged.
+void write_entities(const ReplicationSchema& replication_schema, const Rows& rows,
+                    std::span<const PublishedRow> which, ComponentSet included, bool fresh,
+                    std::span<std::uint64_t> digests, AttachmentChains& rides, ByteWriter& out);
+
+}  // namespace shardless::replication

@@ -1,0 +1,124 @@
+#include "tool/cluster_world.hpp"
+#include "tool/commands.hpp"
+#include "tool/json_writing.hpp"
+#include "tool/text.hpp"
+
+#include <fmt/core.h>
+
+namespace shardless::tool {
+namespace {
+
+using cluster::Observer;
+
+struct ProcessStatus {
+  std::string label;
+  std::string role;
+  std::string state;
+};
+
+struct ClusterStatus {
+  std::string state;
+  std::uint64_t epoch = 0;
+  /// Only while the world runs.
+  std::optional<cluster::Announcement> running{};
+  /// Why the last run failed, if it did.
+  std::string problem{};
+  std::vector<ProcessStatus> processes{};
+};
+
+bool is_seated(const cluster::Presence& presence, const cluster::Announcement& announcement) {
+  return presence.id == announcement.coordinator || presence.seated_epoch == announcement.epoch;
+}
+
+bool has_all_workers(const Observer::View& view) {
+  const auto& heard = view.announcement;
+  return heard && std::ranges::count_if(view.members, [&](const auto& member) {
+                    return is_seated(member.second.first, *heard);
+                  }) >= heard->workers;
+}
+
+/// Until all have had their turn to speak, which is so once one has spoken three times.
+Observer::View listen_to(const Observer& observer, double wait_seconds) {
+  Clock& clock = system_clock();
+  std::map<std::string, std::set<Instant>> times;
+  bool all_have_spoken = false;
+  for (const Instant deadline = clock.now() + from_seconds(wait_seconds);;
+       clock.sleep_for(std::chrono::milliseconds{10})) {
+    Observer::View view = observer.view();
+    for (const auto& [label, member] : view.members) {
+      if (all_have_spoken) break;
+      times[label].insert(member.second);
+      all_have_spoken = times[label].size() == 3;
+    }
+    if ((all_have_spoken && has_all_workers(view)) || clock.now() >= deadline) return view;
+  }
+}
+
+ProcessStatus status_of(const cluster::Presence& presence, const cluster::Term& term,
+                        const std::optional<cluster::Announcement>& heard) {
+  ProcessStatus process{printable(presence.label), "worker", "waiting"};
+  if (presence.layer != 0) process.role = fmt::format("layer {}", presence.layer);
+  if (heard && presence.id == heard->coordinator) process.role = "coordinator";
+  if (heard && heard->workers != 0 && is_seated(presence, *heard)) process.state = "working";
+  if (presence.is_gateway) process.role = "gateway";
+  if (presence.is_gateway && heard && presence.heard_epoch == heard->epoch) process.state = "working";
+  if (heard && presence.fingerprint != term.fingerprint.hash()) process.state = "refused";
+  if (presence.leaving) process.state = "leaving";
+  return process;
+}
+
+ClusterStatus read_status(ClusterWorld& world, double wait_seconds) {
+  // A world that is not there is refused without a wait.
+  world.read();
+  const Observer::View view = listen_to(world.observer(), wait_seconds);
+  const cluster::Term term = world.read().term;
+  const auto heard = term.open ? view.announcement : std::nullopt;
+
+  ClusterStatus status{.state = term.open ? "silent" : "stopped", .epoch = heard ? heard->epoch : term.epoch};
+  if (heard) status.state = heard->started ? "running" : "starting";
+  if (heard && heard->started) status.running = heard;
+  if (term.outcome) status.problem = printable(term.outcome->problem);
+  for (const auto& [label, member] : view.members)
+    status.processes.push_back(status_of(member.first, term, heard));
+  return status;
+}
+
+void print_status_as_text(const std::string& name, const ClusterStatus& status) {
+  print_line(fmt::format("{} is {}, in epoch {}", name, status.state, status.epoch));
+  if (const auto& running = status.running) {
+    print_line(fmt::format("tick {}, on {}; it wants {}", running->tick,
+                           counted(static_cast<std::uint64_t>(running->workers), "worker"),
+                           running->workers_wanted));
+  }
+  if (status.state == "silent") print_line("its run has not ended, but no coordinator answers");
+  if (!status.problem.empty()) print_line("its last run failed: " + status.problem);
+  for (const auto& [label, role, state] : status.processes)
+    print_line(fmt::format("  {}: {}, {}", label, role, state));
+}
+
+void print_status_as_json(const ClusterStatus& status) {
+  const auto& running = status.running;
+  JsonLines top{"{}"};
+  top.add("state", json_string(status.state));
+  top.add("epoch", json_of(status.epoch));
+  top.add("tick", running ? json_of(running->tick) : "null");
+  top.add("workers", json_of(running ? running->workers : 0));
+  top.add("workers_wanted", running ? json_of(running->workers_wanted) : "null");
+  top.add("problem", status.problem.empty() ? "null" : json_string(status.problem));
+  JsonLines processes = top.open("processes", "[]");
+  for (const auto& [label, role, state] : status.processes)
+    processes.add(
+        fmt::format(R"({{"label": {}, "role": "{}", "state": "{}"}})", json_string(label), role, state));
+  processes.close();
+  top.close();
+}
+
+}  // namespace
+
+void show_status(const std::string& address, double wait_seconds, bool as_json, const NatsOptions& nats) {
+  ClusterWorld world{address, nats};
+  const ClusterStatus status = read_status(world, wait_seconds);
+  as_json ? print_status_as_json(status) : print_status_as_text(world.name(), status);
+}
+
+}  // namespace shardless::tool

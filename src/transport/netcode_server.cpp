@@ -1,0 +1,222 @@
+#include "transport/netcode_server.hpp"
+
+#include <shardless/core/error.hpp>
+
+#include <absl/cleanup/cleanup.h>
+#include <fmt/core.h>
+
+namespace shardless::transport {
+
+using protocol::Address;
+using protocol::CloseCause;
+using protocol::disconnect_copies;
+using protocol::Drop;
+using protocol::max_datagram;
+using protocol::netcode_interval;
+using protocol::PacketType;
+
+NetcodeServer::NetcodeServer(AdmissionOptions options, std::vector<Socket*> sockets, UnixTime started,
+                             std::string spent_tokens_file)
+    : spent_tokens_(std::move(spent_tokens_file), options.max_remembered_tokens),
+      handshake_(std::move(options), started, spent_tokens_, drops_, warnings_),
+      sockets_(std::move(sockets)) {}
+
+void NetcodeServer::update(Instant now, UnixTime date, Handler& handler) {
+  handshake_.set_time(now, date);
+  for (std::uint32_t socket = 0; socket < sockets_.size(); ++socket) {
+    sockets_[socket]->receive(now, [&](const Address& from, ByteView datagram) {
+      if (datagram.size() > max_datagram) return drops_.count(Drop::malformed);
+      by_peer_.prefetch({socket, from});
+      inbox_.add(from, datagram);
+      if (inbox_.size() == inbox_size) read_inbox(socket, now, handler);
+    });
+    read_inbox(socket, now, handler);
+    sockets_[socket]->take_hang_ups([&](const Address& address, std::string_view reason) {
+      const auto known = by_peer_.find({socket, address});
+      if (known == by_peer_.end()) return;
+      const ClientIndex client = known->second;
+      vacate(client, now);
+      handler.on_disconnect(client, {CloseCause::carrier_lost, false, std::string{reason}});
+    });
+  }
+  if (now >= next_watch_) {
+    next_watch_ = now + netcode_interval / 2;
+    handshake_.forget_stale_handshakes();
+    watch_clients(now, handler);
+  }
+  if (now >= next_socket_watch_) watch_sockets(now);
+  flush(outbox_, now);
+}
+
+Drops NetcodeServer::drops() const {
+  Drops all = drops_;
+  for (const Socket* socket : sockets_) all.add(socket->drops());
+  return all;
+}
+
+void NetcodeServer::watch_sockets(Instant now) {
+  const bool is_first = std::exchange(next_socket_watch_, now + std::chrono::seconds{1}) == Instant::min();
+  const Drops all = drops();
+  if (is_first) logged_drops_ = all;
+  for (const auto& loss :
+       {std::pair{Drop::receive_buffer_full,
+                  "they came faster than they were read; net.core.rmem_max sets the room for them"},
+        std::pair{Drop::send_buffer_full, "the network takes them more slowly than they are sent"}}) {
+    const std::uint64_t count = all[loss.first] - logged_drops_[loss.first];
+    if (count == 0) continue;
+    warnings_.add(loss.first, now, [&] {
+      logged_drops_.count(loss.first, count);
+      return fmt::format("{} packets were dropped: {}", count, loss.second);
+    });
+  }
+}
+
+void NetcodeServer::fetch(ClientIndex client, PrefetchStep what) const {
+  if (what == PrefetchStep::seat) return fetch_ahead(&slots_[client]);
+  fetch_ahead(slots_[client].get(), offsetof(Slot, client_id));
+}
+
+void NetcodeServer::read_inbox(std::uint32_t socket, Instant now, Handler& handler) {
+  constexpr std::size_t ahead = 2;
+  std::array<std::optional<ClientIndex>, inbox_size + ahead> senders;
+  const auto expect = [&](std::size_t index, PrefetchStep what) {
+    if (!senders[index]) return;
+    fetch(*senders[index], what);
+    handler.expect(*senders[index], what);
+  };
+  for (std::size_t index = 0; index < inbox_.size(); ++index) {
+    if (const auto known = by_peer_.find({socket, inbox_.peer(index)}); known != by_peer_.end())
+      senders[index] = known->second;
+    expect(index, PrefetchStep::seat);
+  }
+  for (std::size_t index = 0; index < ahead; ++index) expect(index, PrefetchStep::state);
+  // If the handler throws, no datagram may be left to be read twice.
+  const absl::Cleanup clear = [&] { inbox_.clear(); };
+  for (std::size_t index = 0; index < inbox_.size(); ++index) {
+    expect(index + ahead, PrefetchStep::state);
+    receive({socket, inbox_.peer(index)}, inbox_.bytes(index), now, handler);
+  }
+}
+
+void NetcodeServer::receive(const Peer& peer, ByteView datagram, Instant now, Handler& handler) {
+  const auto known = by_peer_.find(peer);
+  if (!datagram.empty() && datagram[0] == std::byte{0}) {
+    if (known != by_peer_.end()) return drops_.count(Drop::already_connected);
+    return handshake_.on_request(peer, datagram, batch_for(peer, outbox_));
+  }
+  const auto packet = SealedPacket::parse(datagram);
+  if (!packet) return drops_.count(Drop::malformed);
+  if (packet->type < PacketType::response) return drops_.count(Drop::unexpected);
+  if (known != by_peer_.end()) return receive_from(known->second, *packet, now, handler);
+  if (packet->type != PacketType::response) return drops_.count(Drop::unknown_peer);
+  if (const auto token = handshake_.on_response(peer, *packet, batch_for(peer, outbox_)))
+    handler.on_connect(seat(peer, *token, now));
+}
+
+void NetcodeServer::receive_from(ClientIndex client, const SealedPacket& packet, Instant now,
+                                 Handler& handler) {
+  // Keep-alives already answer a client that repeats its response.
+  if (packet.type == PacketType::response) return drops_.count(Drop::already_connected);
+  Slot& from = slot(client);
+  PacketOpener::Buffer buffer;
+  const auto body = from.opener.open(packet, buffer, drops_);
+  if (!body) return;
+  if (packet.type == PacketType::disconnect) {
+    vacate(client, now);
+    return handler.on_disconnect(client, {CloseCause::closed, true, {}});
+  }
+  from.last_heard = now;
+  from.is_confirmed = true;
+  if (packet.type == PacketType::payload) handler.on_payload(client, *body);
+}
+
+ClientIndex NetcodeServer::seat(const Peer& peer, const PrivateToken& token, Instant now) {
+  if (vacant_.empty()) {
+    vacant_.push_back(slots_.size());
+    slots_.emplace_back();
+  }
+  const ClientIndex client = vacant_.back();
+  vacant_.pop_back();
+  const std::uint64_t protocol_id = handshake_.options().protocol_id;
+  slots_[client] = memory_.make<Slot>(Slot{.peer = peer,
+                                           .is_confirmed = false,
+                                           .last_sent = now,
+                                           .last_heard = now,
+                                           .silence_limit = silence_limit(token.terms),
+                                           .sealer = {protocol_id, token.terms.server_to_client},
+                                           .opener = {protocol_id, token.terms.client_to_server},
+                                           .client_id = token.client_id,
+                                           .identity = token.identity});
+  by_peer_.emplace(peer, client);
+  sockets_[peer.socket]->admit(peer.address);
+  send_keep_alive(client, now, outbox_);
+  return client;
+}
+
+void NetcodeServer::watch_clients(Instant now, Handler& handler) {
+  for (ClientIndex client = 0; client < slots_.size(); ++client) {
+    const Slot* const watched = slots_[client].get();
+    if (watched == nullptr) continue;
+    if (now - watched->last_heard > watched->silence_limit) {
+      const CloseStatus ending{
+          CloseCause::timed_out, false,
+          fmt::format("the client was silent for {} s", in_seconds(watched->silence_limit))};
+      vacate(client, now);
+      handler.on_disconnect(client, ending);
+    } else if (now - watched->last_sent >= netcode_interval) {
+      send_keep_alive(client, now, outbox_);
+    }
+  }
+}
+
+void NetcodeServer::send(ClientIndex client, ByteView payload, Instant now, SendBatch& outbox) {
+  Slot& to = slot(client);
+  if (!to.is_confirmed) send_keep_alive(client, now, outbox);
+  to.sealer.seal(PacketType::payload, payload, to.peer.address, batch_for(to.peer, outbox));
+  to.last_sent = now;
+}
+
+void NetcodeServer::send_keep_alive(ClientIndex client, Instant now, SendBatch& outbox) {
+  Slot& to = slot(client);
+  const std::array<std::uint32_t, 2> body{client, handshake_.options().max_clients};
+  to.sealer.seal(PacketType::keep_alive, std::as_bytes(std::span{body}), to.peer.address,
+                 batch_for(to.peer, outbox));
+  to.last_sent = now;
+}
+
+void NetcodeServer::flush(SendBatch& outbox, Instant now) {
+  for (std::size_t socket = 0; socket < outbox.by_socket_.size(); ++socket) {
+    Datagrams& batch = outbox.by_socket_[socket];
+    if (batch.size() != 0) sockets_[socket]->send(batch, now);
+    batch.clear();
+  }
+}
+
+void NetcodeServer::disconnect(ClientIndex client, Instant now) {
+  Slot& to = slot(client);
+  for (int copy = 0; copy < disconnect_copies; ++copy)
+    to.sealer.seal(PacketType::disconnect, {}, to.peer.address, batch_for(to.peer, outbox_));
+  flush(outbox_, now);
+  vacate(client, now);
+}
+
+void NetcodeServer::vacate(ClientIndex client, Instant now) {
+  const auto gone = std::move(slots_[client]);
+  sockets_[gone->peer.socket]->hang_up(gone->peer.address, now);
+  handshake_.release(gone->client_id);
+  by_peer_.erase(gone->peer);
+  vacant_.push_back(client);
+}
+
+NetcodeServer::Slot& NetcodeServer::slot(ClientIndex client) const {
+  if (client >= slots_.size() || !slots_[client])
+    throw UsageError(fmt::format("client {} is not connected", client));
+  return *slots_[client];
+}
+
+Datagrams& NetcodeServer::batch_for(const Peer& peer, SendBatch& outbox) const {
+  outbox.by_socket_.resize(sockets_.size());
+  return outbox.by_socket_[peer.socket];
+}
+
+}  // namespace shardless::transport

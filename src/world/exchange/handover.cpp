@@ -1,0 +1,109 @@
+#include "world/exchange/handover.hpp"
+
+#include "cell/hook_runner.hpp"
+
+namespace shardless {
+namespace {
+
+class Departures {
+ public:
+  explicit Departures(const Layout& layout) : layout_(&layout) {}
+
+  void add(std::uint32_t row, const Position& position) {
+    // Neighbouring rows mostly go to the same place.
+    if (last_ == nullptr || !inside(last_territory_, position, layout_->partition().axes())) {
+      const CellKey key = layout_->tree().locate(position);
+      last_ = &by_address_[{layout_->owner(key), key}];
+      last_territory_ = layout_->partition().territory(key);
+    }
+    last_->push_back(row);
+    all_.push_back(row);
+  }
+
+  void add(std::uint32_t row, WorkerIndex worker) {
+    by_address_[{worker}].push_back(row);
+    all_.push_back(row);
+  }
+
+  void list(const Table& table, std::vector<EntityId>& ids) const {
+    for (const std::uint32_t row : all_) ids.push_back(table.rows().ids()[row]);
+  }
+
+  void hand_over(OwnedCell& owned_cell, Table& table) const {
+    for (const auto& [address, rows] : by_address_) {
+      owned_cell.departures.push_back({address, Rows{owned_cell.data.plan().components, table.components()}});
+      owned_cell.departures.back().rows.append_moved(Store::contents(table), rows);
+      if (address.cell) owned_cell.handed_over.emplace_back(*address.cell, rows.size());
+    }
+    owned_cell.data.store.erase(table, all_);
+  }
+
+ private:
+  const Layout* layout_;
+  std::map<CellAddress, std::vector<std::uint32_t>> by_address_;
+  std::vector<std::uint32_t> all_;
+  std::vector<std::uint32_t>* last_ = nullptr;
+  Box last_territory_;
+};
+
+void find_placed_leavers(const OwnedCell& owned_cell, const Layout& layout, const Table& table, Stamp since,
+                         Departures& leavers) {
+  const bool stays = owned_cell.address.cell && !owned_cell.data.place.retiring;
+  const Box territory = stays ? layout.partition().territory(*owned_cell.address.cell) : empty_box;
+  const int axes = layout.partition().axes();
+  const auto find = [&](TypeIndex component, const auto& position_of) {
+    table.each_changed_chunk({component}, since, [&](Chunk chunk) {
+      for (std::uint32_t row = chunk.first; row < chunk.last; ++row) {
+        if (!inside(territory, position_of(row), axes)) [[unlikely]]
+          leavers.add(row, position_of(row));
+      }
+    });
+  };
+  if (const Column* column = table.rows().find(anchor_component)) {
+    find(anchor_component,
+         [anchors = column->as<Anchor>()](std::uint32_t row) -> auto& { return anchors[row].root; });
+  } else {
+    find(position_component,
+         [positions = positions_of(table.rows())](std::uint32_t row) -> auto& { return positions[row]; });
+  }
+}
+
+void find_placeless_leavers(const OwnedCell& owned_cell, const Layout& layout, const Table& table,
+                            Stamp since, Departures& leavers) {
+  table.each_changed_chunk({}, since, [&](Chunk chunk) {
+    for (std::uint32_t row = chunk.first; row < chunk.last; ++row) {
+      const WorkerIndex worker = layout.owner(table.rows().ids()[row]);
+      if (owned_cell.address != CellAddress{worker}) leavers.add(row, worker);
+    }
+  });
+}
+
+}  // namespace
+
+void collect_departures(OwnedCell& owned_cell, const Layout& layout) {
+  Store& store = owned_cell.data.store;
+  const Stamp since = owned_cell.data.place.retiring ? 0 : owned_cell.departed;
+  std::vector<Departures> by_table(store.tables().size(), Departures{layout});
+  for (const auto& table : store.tables()) {
+    const auto find = table->components().has_any({position_component, anchor_component})
+                          ? find_placed_leavers
+                          : find_placeless_leavers;
+    find(owned_cell, layout, *table, since, by_table[table->index()]);
+  }
+  HookRunner* host = owned_cell.data.host.get();
+  if (host != nullptr) {
+    std::vector<EntityId> ids;
+    for (const auto& table : store.tables()) by_table[table->index()].list(*table, ids);
+    host->announce_leaving(ids, Leaving::handed_over);
+  }
+  for (const auto& table : store.tables()) by_table[table->index()].hand_over(owned_cell, *table);
+  owned_cell.departed = store.checkpoint();
+  if (host != nullptr && owned_cell.data.place.retiring) host->deinitialise();
+}
+
+void absorb_arrivals(OwnedCell& owned_cell) {
+  for (Rows& rows : owned_cell.arrivals) owned_cell.data.insert(rows);
+  owned_cell.arrivals.clear();
+}
+
+}  // namespace shardless

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "world/tick/owned_cell.hpp"
+
+namespace shardless {
+
+/// Moves every entity that no longer belongs to the cell into its `departures`.
+void collect_departures(OwnedCell& owned_cell, const Layout& layout);
+
+void absorb_arrivals(OwnedCell& owned_cell);
+
+}  // namespace shardless

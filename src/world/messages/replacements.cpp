@@ -1,0 +1,61 @@
+#include "world/messages/replacements.hpp"
+
+#include "cell/layers/layer_changes.hpp"
+#include "world/tick/worker_state.hpp"
+
+#include <shardless/core/error.hpp>
+
+namespace shardless {
+namespace {
+
+const Plan& layer_that_writes(const Plan& plan, TypeIndex component) {
+  const auto writes = [&](const auto& layer) { return layer->writes.has(component); };
+  const auto layer = std::ranges::find_if(plan.layers, writes);
+  if (layer == plan.layers.end()) throw InputError("damaged data: no layer writes a replaced component");
+  return **layer;
+}
+
+}  // namespace
+
+void Replacements::send(WorkerState& worker, MessageBuffers* landing) {
+  const Plan& plan = worker.environment.plan;
+  const auto lands = [&](TypeIndex component) {
+    return layer_that_writes(plan, component).lands_after(worker.environment.tick());
+  };
+  std::uint32_t ordinal = 0;
+  for (const Replacement& replacement : std::exchange(worker.post.outbox.replacements, {})) {
+    if (!lands(replacement.component)) {
+      encode(worker.round.batch_for(worker.layout.owner(replacement.entity), RecordKind::replacements),
+             replacement);
+    } else if (landing != nullptr) {
+      post_replacement(plan, replacement, ++ordinal, *landing);
+    }
+  }
+  if (landing == nullptr) return;
+  for (auto& [component, entities] : values_) {
+    if (!lands(component)) continue;
+    for (const auto& [id, before] : std::exchange(entities, {}))
+      post_replacement(plan, {{id}, component, before}, 0, *landing);
+  }
+}
+
+void Replacements::receive(const WorkerState& worker) {
+  worker.round.each_record(RecordKind::replacements, [&](ByteReader& in, WorkerIndex) {
+    const auto [entity, component, before] = decode<Replacement>(in);
+    if (component >= worker.environment.plan.components.size())
+      throw InputError("damaged data: there is no such component");
+    std::optional<Bytes>& first = values_[component].try_emplace(entity.value, before).first->second;
+    if (!before) first.reset();
+  });
+}
+
+MessageBuffers Replacements::messages_for(const Plan& layer) const {
+  MessageBuffers messages;
+  for (const auto& [component, entities] : values_) {
+    if (!layer.writes.has(component)) continue;
+    for (const auto& [id, before] : entities) post_replacement(layer, {{id}, component, before}, 0, messages);
+  }
+  return messages;
+}
+
+}  // namespace shardless

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "cell/messages/outbox.hpp"
+#include "cell/plan/plan.hpp"
+
+#include <absl/container/flat_hash_map.h>
+
+namespace shardless {
+
+struct WorkerState;
+
+/// The values that have been replaced while the layer that writes them runs. Each waits at its entity's home,
+/// so the world has it once, however often and wherever it was replaced.
+class Replacements {
+ public:
+  /// In a first round. Those whose layer lands in this tick become messages in `landing`. That is null once
+  /// the landing is over, since the next run reads the new values.
+  void send(WorkerState& worker, MessageBuffers* landing);
+  void receive(const WorkerState& worker);
+
+  /// Those that this home has for one layer, as they would land.
+  MessageBuffers messages_for(const Plan& layer) const;
+
+ private:
+  /// By component and id: `Replacement::before`.
+  std::map<TypeIndex, absl::flat_hash_map<std::uint64_t, std::optional<Bytes>>> values_;
+};
+
+}  // namespace shardless

@@ -1,0 +1,48 @@
+#include "world/query/gauges.hpp"
+
+#include "base/process/this_process.hpp"
+#include "world/query/scatter_gather.hpp"
+
+namespace shardless {
+namespace {
+
+std::vector<WorkerGauge> gauges_here(const World& world) {
+  const auto& state = WorldAccess::state(world);
+  const std::size_t memory_bytes = resident_bytes();
+  std::vector<WorkerGauge> gauges;
+  for (const auto& runner : state.workers()) {
+    const WorkerState& worker = runner->state();
+    gauges.push_back({.label = label_of_this_process(),
+                      .memory_bytes = memory_bytes,
+                      .entities = worker.statistics.entities,
+                      .cells = worker.cells().size(),
+                      .batch_bytes = worker.statistics.batch_bytes,
+                      .seconds = worker.seconds.front(),
+                      .timers = worker.post.delayed.size(),
+                      .timeouts = worker.post.timeouts.size(),
+                      .calls = worker.post.calls.size(),
+                      .timings = {worker.timings}});
+    for (const auto& owned_cell : worker.cells()) gauges.back().ghosts += owned_cell->data.ghosts.size();
+  }
+  for (const auto& layer : state.layers) gauges.front().timings.push_back(layer->landed().timings);
+  return gauges;
+}
+
+}  // namespace
+
+std::vector<WorkerGauge> read_gauges(const World& world) {
+  std::vector<WorkerGauge> gauges;
+  for (auto& share : scatter_gather(world, Order::gauges, {}, [&] { return gauges_here(world); }))
+    std::ranges::move(share, std::back_inserter(gauges));
+  return gauges;
+}
+
+Timings timings_of(std::span<const WorkerGauge> workers, const Plan& layer) {
+  Timings sum{.last = std::vector<double>(layer.run_count), .total = std::vector<double>(layer.run_count)};
+  for (const WorkerGauge& worker : workers) {
+    if (layer.number < worker.timings.size()) sum.add(worker.timings[layer.number]);
+  }
+  return sum;
+}
+
+}  // namespace shardless

@@ -1,0 +1,226 @@
+#include "world/query/scan.hpp"
+
+#include "world/query/scatter_gather.hpp"
+
+namespace shardless {
+namespace {
+
+/// Maps the view onto its bins.
+class Raster {
+ public:
+  explicit Raster(const Scan& scan)
+      : origin_{scan.view.min[scan.across], scan.view.min[scan.up]},
+        size_{scan.columns, scan.rows},
+        scale_{size_ / (DVec2{scan.view.max[scan.across], scan.view.max[scan.up]} - origin_)} {}
+
+  Bins bins_between(DVec2 low, DVec2 high) const {
+    const auto first = bin_of(low);
+    const auto sides = bin_of(high) - first + 1U;
+    return {first.x, first.y, sides.x, sides.y, std::vector<std::uint32_t>(sides.x * sides.y)};
+  }
+
+  /// A function that counts a place, in the nearest of the bins if it is beside them. It holds copies, which
+  /// the compiler can keep in registers.
+  auto counter(Bins& bins) const {
+    return [origin = origin_, scale = scale_, first = DVec2{bins.left, bins.bottom},
+            last = DVec2{bins.columns - 1, bins.rows - 1},
+            columns = static_cast<std::ptrdiff_t>(bins.columns), counts = bins.counts.data()](DVec2 place) {
+      const DVec2 bin = glm::clamp(((place - origin) * scale) - first, DVec2{}, last);
+      ++counts[(static_cast<std::ptrdiff_t>(bin.y) * columns) + static_cast<std::ptrdiff_t>(bin.x)];
+    };
+  }
+
+ private:
+  glm::uvec2 bin_of(DVec2 place) const {
+    return glm::uvec2{glm::clamp((place - origin_) * scale_, DVec2{}, size_ - 1.0)};
+  }
+
+  DVec2 origin_;
+  DVec2 size_;
+  DVec2 scale_;
+};
+
+void add_bins(Bins& whole, const Bins& part) {
+  for (std::uint32_t row = 0; row < part.rows; ++row) {
+    const std::size_t start = ((part.bottom + row - whole.bottom) * whole.columns) + part.left - whole.left;
+    for (std::uint32_t column = 0; column < part.columns; ++column)
+      whole.counts[start + column] += part.counts[(row * part.columns) + column];
+  }
+}
+
+void keep_largest_cells(std::vector<CellGauge>& cells) {
+  if (cells.size() <= max_scanned_cells) return;
+  std::ranges::stable_sort(cells, {}, [](const CellGauge& cell) { return cell.info.depth; });
+  cells.resize(max_scanned_cells);
+}
+
+class Scanner {
+ public:
+  Scanner(const World& world, const Scan& scan)
+      : world_(world),
+        scan_(scan),
+        plan_(WorldAccess::state(world).plan.layer_plan(scan.layer)),
+        partition_(WorldAccess::state(world).workers().front()->state().layout.partition()),
+        raster_(scan) {}
+
+  Scanned run() const {
+    std::vector<const OwnedCell*> owned_cells = owned_cells_of(world_);
+    std::erase_if(owned_cells, [&](const OwnedCell* owned_cell) {
+      return !owned_cell->address.cell || !in_view(ground_of(*owned_cell));
+    });
+    Scanned found{.cells = cells(owned_cells)};
+    std::size_t at_most = 0;
+    for (const OwnedCell* owned_cell : owned_cells) at_most += owned_cell->data.store.size();
+    if (at_most > scan_.limit) {
+      count_in_bins(owned_cells, found);
+      if (found.count > scan_.limit) return found;
+      found.bins.reset();
+    }
+    found.count = 0;
+    std::size_t room_for_ghosts = scan_.with_ghosts && scan_.layer == 0 ? scan_.limit : 0;
+    for (const OwnedCell* owned_cell : owned_cells) {
+      list_entities(*owned_cell, found);
+      if (room_for_ghosts > 0) list_ghosts(*owned_cell, found, room_for_ghosts);
+    }
+    return found;
+  }
+
+ private:
+  DVec2 place_of(const Position& position) const { return {position[scan_.across], position[scan_.up]}; }
+
+  /// Where its entities can stand.
+  Box ground_of(const OwnedCell& owned_cell) const {
+    const Box territory = partition_.territory(owned_cell.key());
+    const DVec3 margin{owned_cell.data.plan().world.attachment_reach};
+    return {territory.min - margin, territory.max + margin};
+  }
+
+  bool in_view(const Box& box, int axes = 3) const {
+    for (int axis = 0; axis < axes; ++axis) {
+      if (box.max[axis] < scan_.view.min[axis] || box.min[axis] > scan_.view.max[axis]) return false;
+    }
+    return true;
+  }
+
+  bool shows(const ComponentSet& components) const {
+    return components.has(position_component) && (!scan_.component || components.has(*scan_.component)) &&
+           (plan_.is_base() || plan_.concerns(components));
+  }
+
+  void each_in_view(const Rows& rows, const auto& visit) const {
+    constexpr std::array axes{&Position::x, &Position::y, &Position::z};
+    const auto [low, high] = scan_.view;
+    const auto [across, up] = std::pair{axes.at(scan_.across), axes.at(scan_.up)};
+    const std::span<const Position> positions = positions_of(rows);
+    for (std::uint32_t row = 0; row < positions.size(); ++row) {
+      const Position& at = positions[row];
+      if (at.x >= low.x && at.x <= high.x && at.y >= low.y && at.y <= high.y && at.z >= low.z &&
+          at.z <= high.z)
+        visit(row, DVec2{at.*across, at.*up});
+    }
+  }
+
+  std::vector<CellGauge> cells(std::span<const OwnedCell* const> owned_cells) const {
+    std::vector<CellGauge> found;
+    if (scan_.layer != 0) found = WorldAccess::state(world_).layers[scan_.layer - 1]->landed().cells;
+    for (const OwnedCell* owned_cell : scan_.layer == 0 ? owned_cells : owned_cells.first(0))
+      found.push_back(CellGauge::of(*owned_cell));
+    std::erase_if(found,
+                  [&](const CellGauge& cell) { return !in_view(cell.info.bounds, partition_.axes()); });
+    keep_largest_cells(found);
+    return found;
+  }
+
+  void count_in_bins(std::span<const OwnedCell* const> owned_cells, Scanned& found) const {
+    DVec2 low{HUGE_VAL};
+    DVec2 high{-HUGE_VAL};
+    for (const OwnedCell* owned_cell : owned_cells) {
+      const Box ground = ground_of(*owned_cell);
+      low = glm::min(low, place_of(ground.min));
+      high = glm::max(high, place_of(ground.max));
+    }
+    found.bins = raster_.bins_between(low, high);
+    std::mutex adding;
+    owned_cells.front()->data.environment.executor.for_each(owned_cells.size(), [&](std::size_t index) {
+      const OwnedCell& owned_cell = *owned_cells[index];
+      if (owned_cell.data.store.size() == 0) return;
+      const Box ground = ground_of(owned_cell);
+      Bins bins = raster_.bins_between(place_of(ground.min), place_of(ground.max));
+      const auto count_place = raster_.counter(bins);
+      std::size_t count = 0;
+      for (const auto& table : owned_cell.data.store.tables()) {
+        if (!shows(table->components())) continue;
+        each_in_view(table->rows(), [&](std::uint32_t, DVec2 place) {
+          count_place(place);
+          ++count;
+        });
+      }
+      const std::scoped_lock lock{adding};
+      found.count += count;
+      add_bins(*found.bins, bins);
+    });
+  }
+
+  void list_entities(const OwnedCell& owned_cell, Scanned& found) const {
+    for (const auto& table : owned_cell.data.store.tables()) {
+      if (!shows(table->components())) continue;
+      const Rows& rows = table->rows();
+      MapPoints dots{scan_.layer == 0 ? owned_cell.address.cell : std::nullopt,
+                     {rows.slots().begin(), rows.slots().end()}};
+      each_in_view(rows, [&](std::uint32_t row, DVec2 place) {
+        dots.ids.push_back(rows.ids()[row]);
+        dots.places.push_back(place);
+      });
+      found.count += dots.ids.size();
+      if (!dots.ids.empty()) found.entities.push_back(std::move(dots));
+    }
+  }
+
+  void list_ghosts(const OwnedCell& owned_cell, Scanned& found, std::size_t& room) const {
+    MapPoints& dots = found.ghosts.emplace_back(MapPoints{owned_cell.address.cell});
+    for (const auto& [source, batch] : owned_cell.data.ghosts.batches()) {
+      if (!shows(batch->components) || !batch->rows.components().has(position_component)) continue;
+      each_in_view(batch->rows, [&](std::uint32_t, DVec2 place) {
+        if (dots.places.size() < room) dots.places.push_back(place);
+      });
+    }
+    room -= dots.places.size();
+  }
+
+  const World& world_;
+  const Scan& scan_;
+  const Plan& plan_;
+  const Partition& partition_;
+  Raster raster_;
+};
+
+}  // namespace
+
+Scanned scan_share(const World& world, const Scan& scan) { return Scanner{world, scan}.run(); }
+
+Scanned scan_world(const World& world, const Scan& scan) {
+  std::vector<Scanned> shares =
+      scatter_gather(world, Order::scan, encode(scan), [&] { return scan_share(world, scan); });
+  Scanned whole;
+  for (Scanned& share : shares) {
+    whole.count += share.count;
+    std::ranges::move(share.cells, std::back_inserter(whole.cells));
+    std::ranges::move(share.entities, std::back_inserter(whole.entities));
+    std::ranges::move(share.ghosts, std::back_inserter(whole.ghosts));
+  }
+  keep_largest_cells(whole.cells);
+  if (whole.count <= scan.limit) return whole;
+
+  const Raster raster{scan};
+  whole.bins = raster.bins_between(DVec2{-HUGE_VAL}, DVec2{HUGE_VAL});
+  for (const Scanned& share : shares) {
+    if (share.bins) add_bins(*whole.bins, *share.bins);
+  }
+  for (const MapPoints& dots : std::exchange(whole.entities, {})) {
+    std::ranges::for_each(dots.places, raster.counter(*whole.bins));
+  }
+  whole.ghosts.clear();
+  return whole;
+}
+
+}  // namespace shardless

@@ -1,0 +1,381 @@
+// Requests, timers and event queues.
+
+#include <numeric>
+
+#include "cell/support.hpp"
+
+namespace shardless::test {
+namespace {
+
+struct Question {
+  int delay = 0;
+  static void describe(auto& field) { field("delay", &Question::delay); }
+};
+
+struct Pending {
+  RequestId request{};
+  static void describe(auto& field) { field("request", &Pending::request); }
+};
+
+struct Owed {
+  ReplyTo to{};
+  int tick = 0;
+  static void describe(auto& field) {
+    field("to", &Owed::to);
+    field("tick", &Owed::tick);
+  }
+};
+
+/// In tick 1 a moving entity asks with a time-out of 5, and the answer is sent `delay` ticks after the
+/// question came. The asker logs the tick of an answer, and minus that of a time-out.
+Game asking(int delay) {
+  Game game{square};
+  game.component<Owed>().on_start([](Start start) {
+    const EntityId helper = start.spawn(Position{900, 900}, Count{}, Owed{}, Red{});
+    start.spawn(Position{100, 100}, Link{helper}, Pending{}, Log{}, Red{});
+  });
+  game.system("circle", circle<Red>).system("ask", [=](Query<const Link, Pending> askers, const Time& time) {
+    for (auto [asker, link, pending] : askers) {
+      if (time.tick == 1) pending.request = asker.request(link.to, Question{delay}, 5);
+    }
+  });
+  game.system("answer",
+              [](Inbox<Question, Owed> questions, Query<Count, const Owed> helpers, const Time& time) {
+                for (auto [question, helper, owed] : questions)
+                  owed = {question.reply_to(), tick_of(time) + question->delay};
+                for (auto [helper, sent, owed] : helpers) {
+                  if (owed.tick == tick_of(time) && helper.reply(owed.to, Note{})) ++sent.value;
+                }
+              });
+  game.system("learn", [](Inbox<Note, Log, const Pending> answers,
+                          Inbox<Returned<Question>, Log, const Pending> timeouts, const Time& time) {
+    for (auto [answer, asker, log, pending] : answers) {
+      EXPECT_EQ(answer.request_id(), pending.request);
+      log.values.push_back(tick_of(time));
+    }
+    for (auto [question, asker, log, pending] : timeouts) {
+      EXPECT_EQ(question.request_id(), pending.request);
+      EXPECT_EQ(question.reason(), ReturnReason::timed_out);
+      EXPECT_FALSE(question.reply(Note{}));
+      log.values.push_back(-tick_of(time));
+    }
+  });
+  return game;
+}
+
+TEST(Requests, EitherTheReplyOrTheTimeOutArrivesAndTheReplierKnowsWhich) {
+  for (const auto& [delay, outcome] : std::map<int, int>{{0, 3}, {2, 5}, {3, 6}, {4, -6}, {5, -6}}) {
+    on_each_layout([&](RunOptions options) {
+      const World world = after(12, asking(delay), options);
+      EXPECT_THAT(only<Log>(world).values, ElementsAre(outcome)) << "delay " << delay;
+      EXPECT_EQ(only<Count>(world).value, outcome > 0 ? 1 : 0);
+    });
+  }
+}
+
+TEST(Requests, OneThatAFullInboxRefusesComesBackAtOnceAndDoesNotTimeOutToo) {
+  Game game{square};
+  game.message<Note>({.inbox_limit = 1}).on_start([](Start start) {
+    start.spawn(Position{1, 1}, Link{start.spawn(Position{900, 900}, Red{})}, Log{});
+  });
+  game.system("ask", [](Query<const Link> askers, Inbox<Note, Red> /*ignored*/, const Time& time) {
+    for (auto [asker, link] : askers) {
+      for (int value = 1; value <= 2 && time.tick == 1; ++value) asker.request(link.to, Note{value}, 6);
+    }
+  });
+  game.system("log", [](Inbox<Returned<Note>, Log> returned, const Time& time) {
+    for (auto [note, asker, log] : returned) log.values.push_back((1000 * tick_of(time)) + note->value);
+  });
+  on_each_layout([&](RunOptions options) {
+    EXPECT_THAT(only<Log>(after(10, game, options)).values, ElementsAre(3002, 7001));
+  });
+}
+
+TEST(Requests, EveryEntityInAnAreaCanReplyToTheBackgroundWorker) {
+  Game game{square};
+  game.global<Record>().on_start([](Start start) {
+    for (const int number : {1, 2, 3}) start.spawn(Position{300.0 * number, 300.0 * number}, Count{number});
+  });
+  game.background("ask", [](Background worker, const Time& time) {
+    if (time.tick == 1) worker.request(Box{{}, {700, 700}}, Question{}, 4);
+    if (time.tick == 1) worker.request(Topic{"nobody's"}, Note{9}, 4);
+  });
+  game.system("answer", [](Inbox<Question, const Count> questions) {
+    for (auto [question, entity, count] : questions) question.reply(Note{count.value});
+  });
+  game.background("answers", record<Note>).background("time-outs", record<Returned<Note>>);
+  game.background("none", [](Mail<Returned<Question>> timed_out) { EXPECT_TRUE(timed_out.empty()); });
+  on_each_layout([&](RunOptions options) {
+    EXPECT_THAT(recorded(after(8, game, options)), UnorderedElementsAre(3001, 3002, 5009));
+  });
+}
+
+TEST(Requests, AFewStillTimeOutAmongThousandsThatWereAnsweredLongBeforeTheirDeadline) {
+  Game game{square};
+  game.message<Blue>().on_start([](Start start) { start.spawn(Position{1, 1}, Log{}); });
+  game.system("ask", [](Query<Log> askers, Inbox<Returned<Note>, Log> timeouts, const Time& time) {
+    for (auto [asker, log] : askers) {
+      for (int value = 0; value < 1000 && time.tick <= 5; ++value)
+        asker.request(background_worker, Note{value}, 20);
+    }
+    for (auto [note, asker, log] : timeouts) log.values.push_back((1000 * tick_of(time)) + note->value);
+  });
+  game.background("answer", [](Mail<Note> requests) {
+    for (const auto request : requests) {
+      if (request->value != 7) request.reply(Blue{});
+    }
+  });
+  on_each_layout([&](RunOptions options) {
+    EXPECT_THAT(only<Log>(after(30, game, options)).values, ElementsAre(21007, 22007, 23007, 24007, 25007));
+  });
+}
+
+struct Orders {
+  std::map<int, EntityId> filled;
+  static void describe(auto& field) { field("filled", &Orders::filled); }
+};
+
+TEST(Requests, ARetriedSpawnMakesOneEntityAndEveryReplyCarriesItsId) {
+  Game game{square};
+  game.global<Orders>().component<Blue>().system("circle", circle<Blue>);
+  game.on_start([](Start start) { start.spawn(Position{900, 100}, Count{}, Red{}); });
+  in_tick<Red>(game, 1, [](Entity buyer) { buyer.request(background_worker, Note{77}, 3); });
+  game.background("fill", [](Mail<Note> requests, Orders& orders) {
+    for (const auto request : requests) {
+      EntityId& made = orders.filled[request->value];
+      if (!made) made = request.spawn(Position{100, 100}, Blue{});
+      request.reply(Link{made});
+    }
+  });
+  // The engine loses nothing, so the buyer throws the first two replies away.
+  std::vector<EntityId> replies;
+  game.system("retry", [&](Inbox<Link, Count> answers) {
+    for (auto [answer, buyer, tries] : answers) {
+      replies.push_back(answer->to);
+      if (++tries.value < 3) buyer.request(background_worker, Note{77}, 3);
+    }
+  });
+  on_each_layout([&](RunOptions options) {
+    replies.clear();
+    const std::vector<EntityId> made = ids_of<Blue>(after(12, game, options));
+    ASSERT_EQ(made.size(), 1U);
+    EXPECT_EQ(replies, std::vector(3, made.front()));
+  });
+}
+
+struct Purse {
+  std::vector<int> items;
+  static void describe(auto& field) { field("items", &Purse::items); }
+};
+
+struct Offer {
+  int value = 0;
+  static void describe(auto& field) { field("value", &Offer::value); }
+};
+
+struct Answer {
+  int value = 0;
+  static void describe(auto& field) { field("value", &Answer::value); }
+};
+
+constexpr int traders = 40;
+constexpr int items_each = 3;
+constexpr std::uint64_t last_trading_tick = 25;
+
+/// How often each way for a trade to end was met.
+enum class Ending : std::uint8_t {
+  swapped,
+  declined,
+  refused,
+  timed_out,
+  answered_the_dead,
+  returned_to_the_dead
+};
+
+void add_trade_recipe(Game& game) {
+  game.system("consider", [](Inbox<Offer, Purse> offers, Tally<Ending> endings) {
+    for (auto [offer, trader, purse] : offers) {
+      Random random = trader.random();
+      if (random.chance(0.2)) continue;
+      const bool agrees = !purse.items.empty() && random.chance(0.7);
+      if (offer.reply(Answer{agrees ? purse.items.front() : offer->value}) && agrees)
+        purse.items.front() = offer->value;
+      endings.add_to(agrees ? Ending::swapped : Ending::declined);
+    }
+  });
+  game.system(
+      "settle", [](Inbox<Answer, Purse> answers, Inbox<Returned<Offer>, Purse> back, Tally<Ending> endings) {
+        for (auto [answer, trader, purse] : answers) purse.items.push_back(answer->value);
+        for (auto [offer, trader, purse] : back) {
+          purse.items.push_back(offer->value);
+          endings.add_to(offer.reason() == ReturnReason::inbox_full ? Ending::refused : Ending::timed_out);
+        }
+      });
+  game.background("inherit", [](Mail<Unclaimed<Answer>> answers, Mail<Unclaimed<Returned<Offer>>> offers,
+                                Mail<Purse> bequests, Purse& estate) {
+    for (const auto answer : answers) estate.items.push_back(answer->value);
+    for (const auto offer : offers) estate.items.push_back(offer->value);
+    for (const auto purse : bequests) std::ranges::copy(purse->items, std::back_inserter(estate.items));
+  });
+}
+
+Game market(std::vector<EntityId>& everyone, std::map<Ending, std::uint64_t>& met) {
+  Game game{square};
+  game.global<Purse>().message<Offer>({.inbox_limit = 1}).message<Answer>({.inbox_limit = 1});
+  game.on_start([&](Start start) {
+    everyone.clear();
+    for (int item = 0; item < traders * items_each; item += items_each)
+      everyone.push_back(start.spawn(Position{8.0 * item, 500}, Purse{{item, item + 1, item + 2}}));
+  });
+  add_trade_recipe(game);
+  game.system("live", [&](Query<Purse, Position> all, const Time& time) {
+    for (auto [trader, purse, position] : all) {
+      Random random = trader.random();
+      position = {random.uniform(0, 1024), random.uniform(0, 1024)};
+      if (time.tick > last_trading_tick) continue;
+      for (; !purse.items.empty() && random.chance(0.5); purse.items.pop_back()) {
+        const EntityId partner = everyone[random.below(traders)];
+        trader.request(partner, Offer{purse.items.back()}, random.between(2, 5));
+      }
+      if (random.chance(0.05)) position.x = std::numeric_limits<double>::quiet_NaN();
+      if (random.chance(0.03)) {
+        trader.send(background_worker, purse);
+        trader.despawn();
+      }
+    }
+  });
+  game.system("mend",
+              [](Query<SetAside> broken) { broken.each([](Entity trader) { trader.remove<SetAside>(); }); });
+  game.background("count", [&](Totals<Ending> endings, Mail<Unclaimed<Answer>> answers,
+                               Mail<Unclaimed<Returned<Offer>>> offers) {
+    for (const auto& [ending, total] : endings) met[static_cast<Ending>(ending)] += total.count;
+    met[Ending::answered_the_dead] += answers.size();
+    met[Ending::returned_to_the_dead] += offers.size();
+  });
+  return game;
+}
+
+TEST(Trades, NoItemIsLostOrDoubledByDeathsFaultsFullInboxesSilenceOrTheLayout) {
+  std::vector<EntityId> everyone;
+  std::map<Ending, std::uint64_t> met;
+  const Game game = market(everyone, met);
+  std::vector<int> all_items(std::size_t{traders} * items_each);
+  std::iota(all_items.begin(), all_items.end(), 0);
+  for (int seed = 1; seed <= 12; ++seed) {
+    const auto key = static_cast<std::uint64_t>(seed);
+    const World world = after(last_trading_tick + 8, game,
+                              {.seed = key,
+                               .on_fault = OnFault::set_aside,
+                               .threads = 1,
+                               .workers = 1 + (seed % 4),
+                               .split_above = 8,
+                               .shuffle = key});
+    std::vector<int> items = world.global<Purse>().items;
+    world.each<const Purse>(
+        [&](EntityId, const Purse& purse) { std::ranges::copy(purse.items, std::back_inserter(items)); });
+    std::ranges::sort(items);
+    EXPECT_EQ(items, all_items) << "seed " << seed;
+  }
+  EXPECT_THAT(met, AllOf(testing::SizeIs(6), Each(testing::Pair(testing::_, testing::Gt(10U)))));
+}
+
+TEST(Timers, ADelayedMessageFindsItsTargetWhereverItHasGoneAndOutlivesItsSender) {
+  Game game = listening();
+  game.on_start([](Start start) {
+    start.spawn(Position{900, 900}, Link{start.spawn(Position{100, 100}, Log{}, Blue{})});
+  });
+  game.system("circle", circle<Blue>).system("send", [](Query<const Link> senders) {
+    for (auto [sender, link] : senders) {
+      for (const int delay : {30, 1, 7, 2}) sender.send_after(delay, link.to, Note{delay});
+      sender.send_after(7, Sphere{{100, 924}, 1}, Note{8});
+      sender.send_after(3, sender.id(), Note{3});
+      sender.despawn();
+    }
+  });
+  on_each_layout([&](RunOptions options) {
+    const World world = after(40, game, options);
+    EXPECT_THAT(only<Log>(world).values, ElementsAre(2001, 3002, 8007, 8008, 31030));
+    EXPECT_THAT(recorded(world), ElementsAre(5003));
+  });
+}
+
+TEST(Timers, AOneSecondTimerFiresTenTimesInTenSecondsAcrossTheThirtySecondBitOfTheTick) {
+  Game game{square};
+  game.on_start([](Start start) { start.send_after(20, start.spawn(Position{100, 100}, Count{}), Note{}); });
+  game.system("circle", circle<Count>).system("ring", [](Inbox<Note, Count> alarms, const Time& time) {
+    for (auto [alarm, entity, count] : alarms) {
+      EXPECT_EQ(time.tick - alarm.sent_tick(), 20U);
+      ++count.value;
+      entity.send_after(20, entity.id(), Note{});
+    }
+  });
+  on_each_layout([&](RunOptions options) {
+    options.start_tick = (std::uint64_t{1} << 32U) - 100;
+    EXPECT_EQ(only<Count>(after(200, game, options)).value, 10);
+  });
+}
+
+TEST(Timers, ADelayOrTimeOutOutOfRangeIsAnErrorThatGivesTheRange) {
+  const auto failure = [](const std::function<void(Entity)>& action) {
+    Game game = listening();
+    game.on_start([](Start start) { start.spawn(Red{}); });
+    in_tick<Red>(game, 1, action);
+    return failure_of(game);
+  };
+  EXPECT_THAT(failure([](Entity entity) { entity.send_after(0, entity.id(), Note{}); }),
+              HasSubstr("a delay of 0 ticks is not from 1 to 4294967295"));
+  EXPECT_THAT(failure([](Entity entity) { entity.send_after(max_delay + 1, entity.id(), Note{}); }),
+              HasSubstr("a delay of 4294967296 ticks"));
+  EXPECT_THAT(failure([](Entity entity) { entity.request(entity.id(), Note{}, 1); }),
+              HasSubstr("a time-out of 1 ticks is not from 2"));
+}
+
+TEST(Events, SeveralSystemsFillAQueueThatOneDrainsInTheSameTickWhereverItWasAdded) {
+  const auto pushing = [](int first) {
+    return [first](Query<const Count> all, Events<Note> notes) {
+      all.parallel_each([&](Entity entity, const Count& count) {
+        for (int event = 0; event < count.value; ++event) notes.push(entity, {first + event});
+      });
+    };
+  };
+  Game game{square};
+  game.on_start([](Start start) {
+    for (int entity = 0; entity < 300; ++entity)
+      start.spawn(Position{3.0 * entity, 600}, Count{entity % 3}, Log{});
+    start.spawn(Position{1, 1}, Count{2});
+  });
+  game.system("hurt", pushing(10)).system("drain", [](Drain<Note, Log> notes) {
+    for (auto [note, entity, log] : notes) log.values.push_back(note.value);
+  });
+  game.system("heal", pushing(20));
+  on_each_layout([&](RunOptions options) {
+    const std::vector<std::vector<int>> expected{{}, {10, 20, 10, 20}, {10, 11, 20, 21, 10, 11, 20, 21}};
+    after(2, game, options).each<const Count, const Log>([&](EntityId, const Count& count, const Log& log) {
+      EXPECT_EQ(log.values, expected.at(count.value));
+    });
+  });
+}
+
+TEST(Events, ALoopOverEntitiesCanAskForEachOnesMessagesAndEvents) {
+  Game game{square};
+  game.on_start([](Start start) {
+    start.spawn(Position{1, 1}, Count{});
+    const EntityId hit = start.spawn(Position{2, 2}, Count{});
+    for (const int damage : {3, 4}) start.send(hit, Note{damage});
+  });
+  game.system("hit", [](Query<With<Count>> all, Inbox<Note, With<Count>> hits, Events<Score> changes) {
+    for (auto [entity] : all) {
+      for (const auto hit : hits.of(entity)) changes.push(entity, {hit->value});
+    }
+  });
+  game.system("apply", [](Query<Count> all, Drain<Score> changes) {
+    for (auto [entity, count] : all) {
+      count.value += 100;
+      for (const Score& change : changes.of(entity)) count.value -= change.value;
+    }
+  });
+  EXPECT_THAT(values_of<Count>(after(1, game)), ElementsAre(93, 100));
+}
+
+}  // namespace
+}  // namespace shardless::test

@@ -1,0 +1,1 @@
+compiler_test(Misuse.FailsToCompileWithAMessageThatNamesTheRule cell/misuse check.cmake)

@@ -1,1 +1,0 @@
-compiler_test(Misuse.FailsToCompileWithAMessageThatNamesTheRule misuse check.cmake)

@@ -1,0 +1,63 @@
+#include "persistence/storage/retention.hpp"
+#include "persistence/journal/joined_segments.hpp"
+
+#include <gmock/gmock.h>
+
+namespace shardless::persistence {
+namespace {
+
+/// Their ids and ticks count from 1.
+ExpiredHistory surplus_of_snapshots_at(std::initializer_list<std::int64_t> minutes,
+                                       const KeepOptions& options) {
+  std::vector<Snapshot> snapshots;
+  for (const std::int64_t minute : minutes) {
+    Snapshot& snapshot = snapshots.emplace_back();
+    snapshot.id = snapshot.manifest.tick = snapshots.size();
+    snapshot.manifest.saved_at = 60 * minute;
+  }
+  return find_surplus(snapshots, options);
+}
+
+TEST(Retention, TheFirstSnapshotOfEachRecentHourStaysBesideTheNewest) {
+  const auto minutes = {10L, 70L, 80L, 130L, 140L, 150L, 190L, 200L, 210L};
+  EXPECT_THAT(surplus_of_snapshots_at(minutes, {.snapshots = 2, .hours = 3}),
+              testing::FieldsAre(testing::ElementsAre(1, 3, 5, 6), 2));
+  EXPECT_THAT(surplus_of_snapshots_at(minutes, {.snapshots = 7, .hours = 0}),
+              testing::FieldsAre(testing::ElementsAre(1, 2), 3));
+}
+
+TEST(Retention, AStepOfTheWallClockEitherWayCountsAsOneHour) {
+  constexpr std::int64_t year = std::int64_t{365} * 24 * 60;
+  for (const std::int64_t later : {std::int64_t{0}, 2 * year}) {
+    EXPECT_THAT(
+        surplus_of_snapshots_at({year, year + 60, year + 70, year + 120, later, later + 10, later + 20},
+                                {.snapshots = 1, .hours = 3})
+            .snapshots,
+        testing::ElementsAre(1, 3, 6));
+  }
+}
+
+TEST(JoinedSegments, TheyHoldTheSameTicksAndEndAtAGapAnotherBuildOrDamage) {
+  std::vector<StoredSegment> journal;
+  for (const std::uint64_t tick : {1, 2, 3, 5, 6, 7, 8, 9, 10}) {
+    journal.push_back(seal_segment({.first_tick = tick,
+                                    .last_tick = tick,
+                                    .build = tick < 7 ? "first" : "second",
+                                    .has_faults = tick == 2,
+                                    .inputs = {{tick, 1, {}}},
+                                    .hashes = {{tick, "hash"}}}));
+  }
+  journal[6].sealed.pop_back();
+  const std::vector<StoredSegment> joined = join_segments(journal);
+  const auto spans = [](int first, int last) { return testing::FieldsAre(first, last, testing::_); };
+  ASSERT_THAT(joined, testing::ElementsAre(spans(1, 3), spans(5, 6), spans(7, 7), spans(8, 8), spans(9, 10)));
+  EXPECT_EQ(joined[3].sealed, journal[6].sealed);
+  const Segment first = open_segment(joined[0]);
+  EXPECT_TRUE(first.has_faults);
+  EXPECT_EQ(first.hashes.size(), 3U);
+  ASSERT_EQ(first.inputs.size(), 3U);
+  EXPECT_EQ(first.inputs.back().tick, 3U);
+}
+
+}  // namespace
+}  // namespace shardless::persistence
