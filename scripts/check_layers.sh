@@ -55,6 +55,16 @@ while IFS=: read -r file line text; do
   fi
 done < <(grep -rnE '^\s*#\s*include\s*[<"].*\.hpp' src include)
 
+# The rest of the engine reads a world only through world/query. The other three headers hold no state of a world's.
+world_headers='query/.*|tick/cluster_link\.hpp|exchange/interconnect\.hpp|input_queue\.hpp'
+while IFS=: read -r file line _; do
+  complain "$file:$line: read a world's state through a function or view in src/world/query"
+done < <(
+  grep -rnE '\bWorldAccess::state\b|^\s*#\s*include\s*"(\.\./)*world/' src include |
+    grep -vE "^src/world/|include\s*\"world/($world_headers)\"" || true
+  grep -rsnE --include='*.hpp' '^\s*#\s*include\s*"world/(world_state|tick/worker.*)\.hpp"' src/world/query
+)
+
 # The protocol only turns bytes into bytes, so that it can run wherever a client does.
 io_headers='thread|mutex|atomic|cstdio|fstream|filesystem|unistd\.h|sys/.*|netinet/.*|base/(system/clock|text/text_file)\.hpp'
 while IFS=: read -r file line _; do

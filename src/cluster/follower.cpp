@@ -4,7 +4,7 @@
 #include "ecs/job_thread.hpp"
 #include "persistence/snapshot/snapshot.hpp"
 #include "persistence/storage/history.hpp"
-#include "world/tick/remote_workers.hpp"
+#include "world/query/capture.hpp"
 
 namespace shardless::cluster {
 namespace {
@@ -37,7 +37,7 @@ class Follower {
       writer_.start(
           [this, capture = std::make_shared<Capture>(WorldAccess::capture(*world_))] { write(*capture); });
     } else {
-      shardless::obey(*world_, order, details);
+      WorldAccess::execute(*world_, order, details);
     }
   }
 

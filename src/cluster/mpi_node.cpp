@@ -3,7 +3,7 @@
 #include "cluster/coordinator/cluster_backend.hpp"
 #include "cluster/coordinator/worker_demand.hpp"
 #include "cluster/follower.hpp"
-#include "world/world_state.hpp"
+#include "world/query/world_query.hpp"
 
 #include <fmt/core.h>
 
@@ -21,7 +21,7 @@ class MpiDriver final : public ClusterDriver {
     return LiveWorldAccess::open(game, options, leader_);
   }
   void after_tick(LiveWorld& live) override {
-    demand_.add_tick(system_clock().now(), WorldAccess::state(live.world()).busy_seconds);
+    demand_.add_tick(system_clock().now(), busy_seconds_of(live.world()));
   }
   Directive course() override { return options_->stop_requested() ? Directive::stop : Directive::go_on; }
   int workers_wanted() const override { return demand_.wanted(); }

@@ -1,6 +1,6 @@
 #include "persistence/checkpointer.hpp"
 
-#include "world/world_state.hpp"
+#include "world/query/world_query.hpp"
 
 namespace shardless::persistence {
 
@@ -9,7 +9,7 @@ Checkpointer::Checkpointer(Storage& storage, WorldBackend& backend, const World&
     : storage_(&storage),
       backend_(&backend),
       world_(&world),
-      clock_(WorldAccess::state(world).placement.clock),
+      clock_(&clock_of(world)),
       options_(std::move(options)),
       start_(start),
       before_snapshot_(std::move(before_snapshot)),
@@ -25,11 +25,7 @@ Checkpointer::Checkpointer(Storage& storage, WorldBackend& backend, const World&
 }
 
 /// A replay has no idle time for layers to run in.
-double Checkpointer::layer_seconds() const {
-  double seconds = 0;
-  for (const auto& layer : WorldAccess::state(*world_).layers) seconds += layer->seconds_landed();
-  return seconds;
-}
+double Checkpointer::layer_seconds() const { return layer_seconds_of(*world_); }
 
 void Checkpointer::after_tick(const Frame& frame, double seconds) {
   const bool hashes = options_.hash_every != 0 && frame.tick % options_.hash_every == 0;
@@ -45,10 +41,7 @@ void Checkpointer::after_tick(const Frame& frame, double seconds) {
   const bool is_due = seconds_since_ + seconds >= budget / 2 || clock_->now() - begun_at_ > longest_gap;
   if (!is_due || writer_.busy()) return;
   // A snapshot waits for layers, so a tick at which none is running is worth waiting a while for.
-  const auto& layers = WorldAccess::state(*world_).layers;
-  if (seconds_since_ + seconds > 0.75 * budget ||
-      std::ranges::none_of(layers, [](const auto& layer) { return layer->running(); }))
-    snapshot();
+  if (seconds_since_ + seconds > 0.75 * budget || !is_any_layer_running(*world_)) snapshot();
 }
 
 void Checkpointer::wait_for_snapshot() {

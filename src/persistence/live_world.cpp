@@ -5,7 +5,7 @@
 #include "persistence/recovery.hpp"
 #include "persistence/services/services.hpp"
 #include "persistence/snapshot/snapshot.hpp"
-#include "world/world_state.hpp"
+#include "world/query/world_query.hpp"
 
 #include <fmt/core.h>
 
@@ -71,7 +71,7 @@ class LiveWorld::Parts {
       services_->release(durable_tick());
       services_->submit_finished();
     }
-    const Clock& clock = *WorldAccess::state(*world).placement.clock;
+    const Clock& clock = clock_of(*world);
     const Instant began = clock.now();
     world->step();
     std::erase_if(pending, [&](const WorldInput& input) { return input.tick <= world->tick(); });

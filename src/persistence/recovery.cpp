@@ -4,7 +4,7 @@
 #include "persistence/journal/pending_inputs.hpp"
 #include "persistence/journal/playback.hpp"
 #include "persistence/snapshot/snapshot.hpp"
-#include "world/world_state.hpp"
+#include "world/query/world_query.hpp"
 
 #include <fmt/core.h>
 
@@ -158,8 +158,7 @@ class Recovery {
   }
 
   void replay(World& world, Recorder* recorder) {
-    auto& state = WorldAccess::state(world);
-    const Instant began = state.placement.clock->now();
+    const Instant began = clock_of(world).now();
     std::uint64_t last_sound = world.tick();
     while (world.tick() < playback_->last_tick()) {
       playback_->step(world);
@@ -171,8 +170,8 @@ class Recovery {
       if (playback_->hashes_verified() > verified) last_sound = world.tick();
       if (recorder != nullptr) recorder->record(world);
     }
-    start_.recovery_seconds = in_seconds(state.placement.clock->now() - began);
-    if (options_.run.on_fault == OnFault::stop) state.stop_on_faults();
+    start_.recovery_seconds = in_seconds(clock_of(world).now() - began);
+    if (options_.run.on_fault == OnFault::stop) WorldAccess::stop_on_faults(world);
   }
 
   void read_pending(const World& world) {
@@ -185,7 +184,7 @@ class Recovery {
     dropped_edits_ += std::erase_if(pending_, [&](const WorldInput& edit) { return edit.tick > limit_; });
     if (is_same_game(restored_.manifest.build, start_.build)) return;
     const auto is_stale = [&](const WorldInput& edit) {
-      return !keeps_its_meaning(edit, restored_.manifest, WorldAccess::state(world).plan);
+      return !keeps_its_meaning(edit, restored_.manifest, plan_of(world));
     };
     if (const auto stale = std::ranges::find_if(pending_, is_stale);
         stale != pending_.end() && !keep_.discard_journal) {

@@ -1,7 +1,5 @@
 #include "replication/delta_publisher.hpp"
 
-#include "world/tick/frame_publisher.hpp"
-
 namespace shardless::replication {
 
 void DeltaPublisher::obey(const PublishOrder& order) {
@@ -21,13 +19,12 @@ std::map<GatewayId, TickDelta> DeltaPublisher::cut(std::uint64_t tick) {
     TickDelta& tick_delta = tick_deltas[id];
     tick_delta.tick = tick;
     tick_delta.has_entities = tick >= subscriber.entities_from;
-    for (const auto& worker : workers_)
-      std::ranges::copy(worker->state().post.outbox.for_gateways, std::back_inserter(tick_delta.cell_bytes));
+    tick_delta.cell_bytes = world_.bytes_for_gateways();
     if (tick_delta.has_entities) add_entities(subscriber, tick_delta);
     add_destroyed(tick_delta, tick <= subscriber.entities_from);
     if (tick_delta.has_entities && subscriber.subscriptions.has({SubscriptionKey::Kind::cells}) &&
         tick % replication_schema_->ticks_in(seconds_between_cells) == 0)
-      tick_delta.cells = describe_cells(workers_);
+      tick_delta.cells = world_.cell_infos();
   }
   if (!tick_deltas.empty()) add_outbound_messages(tick_deltas);
   return tick_deltas;
@@ -46,33 +43,27 @@ void DeltaPublisher::add_outbound_messages(std::map<GatewayId, TickDelta>& tick_
         tick_deltas[id].outbound_messages.push_back(dispatch);
     }
   };
-  for (const auto& worker : workers_) {
-    for (const MessageBuffer& buffer : worker->state().post.in_flight.messages.buffers()) {
-      if (!replication_schema_->plan.channels[buffer.channel()].max_to_clients) continue;
-      for (std::uint32_t index = 0; index < buffer.size(); ++index) add(buffer.channel(), buffer[index]);
-    }
-  }
+  world_.each_buffer_in_flight([&](const MessageBuffer& buffer) {
+    if (!replication_schema_->plan.channels[buffer.channel()].max_to_clients) return;
+    for (std::uint32_t index = 0; index < buffer.size(); ++index) add(buffer.channel(), buffer[index]);
+  });
 }
 
 void DeltaPublisher::add_entities(Subscriber& subscriber, TickDelta& tick_delta) const {
   auto former = std::exchange(subscriber.cells, {});
-  for (const auto& worker : workers_) {
-    const WorkerState& state = worker->state();
-    std::vector<CellPublisher*> feeds;
-    for (const auto& owned_cell : state.owned_cells) {
-      const std::pair key{state.self, owned_cell->serial};
-      subscriber.cells.insert(former.extract(key));
-      feeds.push_back(&subscriber.cells[key]);
-    }
-    state.environment.executor.for_each(feeds.size(), [&](std::size_t index) {
-      OwnedCell& owned_cell = *state.owned_cells[index];
-      const Box territory = state.layout.partition().territory(owned_cell.key());
-      const DVec3 beyond{replication_schema_->plan.world.attachment_reach};
-      const Box region{territory.min - beyond, territory.max + beyond};
-      feeds[index]->run(*replication_schema_, subscriber.subscriptions, owned_cell.data.store,
-                        owned_cell.address.cell ? &region : nullptr);
-    });
+  const std::vector<LocalView::CellView> cells = world_.cells();
+  std::vector<CellPublisher*> publishers;
+  for (const LocalView::CellView& cell : cells) {
+    subscriber.cells.insert(former.extract(cell.id));
+    publishers.push_back(&subscriber.cells[cell.id]);
   }
+  world_.run_in_parallel(cells.size(), [&](std::size_t index) {
+    const Box territory = cells[index].territory.value_or(Box{});
+    const DVec3 beyond{replication_schema_->plan.world.attachment_reach};
+    const Box region{territory.min - beyond, territory.max + beyond};
+    publishers[index]->run(*replication_schema_, subscriber.subscriptions, *cells[index].store,
+                           cells[index].territory ? &region : nullptr);
+  });
   for (auto& [key, feed] : former) feed.release_all();
   for (auto* feeds : {&subscriber.cells, &former}) {
     for (auto& [key, feed] : *feeds) {
@@ -88,11 +79,9 @@ void DeltaPublisher::add_destroyed(TickDelta& tick_delta, bool is_new_to_gateway
   const Plan& plan = replication_schema_->plan;
   const bool names_all = is_new_to_gateway || !plan.layers.empty() || plan.attaches();
   std::ranges::sort(tick_delta.released);
-  for (const auto& worker : workers_) {
-    std::ranges::copy_if(
-        worker->state().despawned, std::back_inserter(tick_delta.destroyed),
-        [&](EntityId id) { return names_all || std::ranges::binary_search(tick_delta.released, id); });
-  }
+  std::ranges::copy_if(world_.despawned(), std::back_inserter(tick_delta.destroyed), [&](EntityId id) {
+    return names_all || std::ranges::binary_search(tick_delta.released, id);
+  });
 }
 
 }  // namespace shardless::replication

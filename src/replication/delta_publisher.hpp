@@ -1,16 +1,16 @@
 #pragma once
 
 #include "replication/cell_publisher.hpp"
-#include "world/tick/worker_group.hpp"
+#include "world/query/local_view.hpp"
 
 namespace shardless::replication {
 
 /// The world's side of its gateways, in one process: it cuts each tick into a tick delta for each of them.
 class DeltaPublisher {
  public:
-  /// The workers are those of this process, and must outlive it.
-  DeltaPublisher(const ReplicationSchema& replication_schema, Workers workers)
-      : replication_schema_(&replication_schema), workers_(workers) {}
+  /// The world, or what it is moved into, must outlive it.
+  DeltaPublisher(const ReplicationSchema& replication_schema, const World& world)
+      : replication_schema_(&replication_schema), world_(world) {}
 
   void obey(const PublishOrder& order);
   /// Call it after every tick. The tick deltas have no tick ack.
@@ -20,8 +20,7 @@ class DeltaPublisher {
   struct Subscriber {
     SubscriptionSet subscriptions;
     std::uint64_t entities_from = PublishOrder::never;
-    /// By worker and serial.
-    std::map<std::pair<WorkerIndex, std::uint64_t>, CellPublisher> cells;
+    std::map<LocalView::CellId, CellPublisher> cells;
   };
 
   void add_outbound_messages(std::map<GatewayId, TickDelta>& tick_deltas) const;
@@ -29,7 +28,7 @@ class DeltaPublisher {
   void add_destroyed(TickDelta& tick_delta, bool is_new_to_gateway) const;
 
   const ReplicationSchema* replication_schema_;
-  Workers workers_;
+  LocalView world_;
   std::map<GatewayId, Subscriber> subscribers_;
 };
 

@@ -2,17 +2,15 @@
 
 #include "base/system/activity.hpp"
 #include "world/query/capture.hpp"
-#include "world/world_state.hpp"
 
 namespace shardless::replication {
 
 WorldEndpoint::WorldEndpoint(const ReplicationSchema& replication_schema, const World& world,
                              OnDeltas on_tick_deltas)
     : sequencer(replication_schema, world.tick() + 1),
-      publisher_(replication_schema, WorldAccess::state(world).workers()),
+      publisher_(replication_schema, world),
       on_tick_deltas_(std::move(on_tick_deltas)) {
-  auto& state = WorldAccess::state(world);
-  state.publisher.subscribe(state.plan, {.inputs = true}, [this](const std::shared_ptr<const Frame>& frame) {
+  WorldAccess::subscribe(world, {.inputs = true}, [this](const std::shared_ptr<const Frame>& frame) {
     const TimedActivity activity{Activity::Kind::gateway};
     const TickAck tick_ack = sequencer.account(*frame);
     std::map<GatewayId, TickDelta> tick_deltas = publisher_.cut(frame->tick);

@@ -7,7 +7,6 @@
 #include "testing/buffered_socket.hpp"
 #include "transport/memory/memory_network.hpp"
 #include "transport/ticket.hpp"
-#include "world/world_state.hpp"
 
 #include <list>
 

@@ -123,6 +123,12 @@ World WorldAccess::start(std::shared_ptr<const Plan> plan, const RunOptions& opt
   return World{std::move(state)};
 }
 
+void WorldAccess::stop_on_faults(World& world) { world.state_->stop_on_faults(); }
+
+void WorldAccess::subscribe(const World& world, const FrameOptions& options, World::Subscriber subscriber) {
+  world.state_->publisher.subscribe(world.state_->plan, options, std::move(subscriber));
+}
+
 World::World(std::unique_ptr<State> state) : state_(std::move(state)) {}
 World::World(World&&) noexcept = default;
 World& World::operator=(World&&) noexcept = default;

@@ -27,8 +27,6 @@ struct World::State {
   /// The entity's table and row, or null.
   std::pair<const Table*, std::uint32_t> find(EntityId id) const;
   void each_in_flight(ChannelIndex channel, VisitLetter visit) const;
-  /// The whole world's, but none on the other workers of a cluster.
-  const OpenCalls& calls() const { return workers().front()->state().post.calls; }
   /// By the number of the layer.
   std::vector<CellInfo> cells(std::size_t layer) const;
   /// Only in this process. Waits for layers that are running.

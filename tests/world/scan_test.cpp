@@ -2,7 +2,7 @@
 
 #include "world/query/scan.hpp"
 #include "world/query/lookup.hpp"
-#include "world/query/scatter_gather.hpp"
+#include "world/query/world_query.hpp"
 #include "world/support.hpp"
 
 namespace shardless::test {
@@ -30,7 +30,7 @@ World cloud(int dimensions, Edges edges, const RunOptions& options) {
   return world;
 }
 
-TypeIndex red_of(const World& world) { return WorldAccess::state(world).plan.components.find("Red").value(); }
+TypeIndex red_of(const World& world) { return plan_of(world).components.find("Red").value(); }
 
 Scan random_scan(Random& random, const World& world) {
   const auto plane = std::array<std::array<int, 2>, 3>{{{0, 1}, {0, 2}, {1, 2}}}.at(

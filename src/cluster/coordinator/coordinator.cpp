@@ -1,6 +1,6 @@
 #include "cluster/coordinator/coordinator.hpp"
 
-#include "world/world_state.hpp"
+#include "world/query/world_query.hpp"
 
 #include <numeric>
 
@@ -98,7 +98,7 @@ void Coordinator::after_tick(LiveWorld& live) {
     if (!term_->suspicion.careful) amend();
   }
   if (live.durable_tick() > opening_tick_ && std::exchange(term_->suspicion.setbacks, 0) != 0) amend();
-  node_->demand.add_tick(now, WorldAccess::state(live.world()).busy_seconds);
+  node_->demand.add_tick(now, busy_seconds_of(live.world()));
   node_->membership.report(live.world().tick(), workers_wanted());
 }
 

@@ -1,7 +1,6 @@
 #include "inspector/api/responses.hpp"
 
 #include "cell/plan/dependencies.hpp"
-#include "world/query/scatter_gather.hpp"
 
 namespace shardless::inspector {
 namespace {
@@ -41,8 +40,6 @@ std::vector<const Plan*> layers_of(const Plan& base) {
 }
 
 }  // namespace
-
-const Plan& plan_of(const World& world) { return WorldAccess::state(world).plan; }
 
 std::vector<ListedSystem> list_systems(const World& world) {
   const Plan& base = plan_of(world);

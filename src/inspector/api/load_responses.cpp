@@ -1,7 +1,5 @@
 #include "inspector/api/responses.hpp"
 
-#include "world/query/scatter_gather.hpp"
-
 namespace shardless::inspector {
 namespace {
 
@@ -56,7 +54,7 @@ std::vector<QueueGauge> queues_of(const World& world, std::span<const WorkerGaug
   const Plan& plan = plan_of(world);
   std::size_t max_calls = 0;
   for (const auto& service : plan.services) max_calls += service.options.max_open_calls;
-  return {{"inputs", WorldAccess::state(world).inputs.size(), max_queued_inputs},
+  return {{"inputs", queued_input_count(world), max_queued_inputs},
           {"messages_in_flight", world.statistics().messages},
           {"delayed_messages", sum_of(workers, &WorkerGauge::timers), plan.max_timers},
           {"request_timeouts", sum_of(workers, &WorkerGauge::timeouts), plan.max_timers},

@@ -5,6 +5,7 @@
 #include "inspector/api/parameters.hpp"
 #include "persistence/services/service_gauge.hpp"
 #include "world/query/gauges.hpp"
+#include "world/query/world_query.hpp"
 
 #include <shardless/world/world.hpp>
 
@@ -56,7 +57,6 @@ std::vector<QueueGauge> queues_of(const World& world, std::span<const WorkerGaug
                                   std::uint64_t durable_tick);
 
 JsonObject cell_json(const CellGauge& cell);
-const Plan& plan_of(const World& world);
 /// Throws `InputError`.
 TypeIndex component_named(const World& world, const std::string& name);
 

@@ -1,6 +1,6 @@
 #include "inspector/monitoring/tick_log.hpp"
 
-#include "world/tick/worker_group.hpp"
+#include "world/query/gauges.hpp"
 
 namespace shardless::inspector {
 

@@ -2,9 +2,9 @@
 
 #include "base/fields/shape_encoding.hpp"
 #include "base/text/file_format.hpp"
+#include "cell/phases/edits.hpp"
 #include "persistence/snapshot/conversion.hpp"
-#include "world/query/capture.hpp"
-#include "world/world_state.hpp"
+#include "world/query/world_query.hpp"
 
 #include <shardless/core/error.hpp>
 
@@ -169,27 +169,22 @@ std::optional<std::string> Recorder::warning() const {
 }
 
 void Recorder::add_state(const World& world, const Choice& choice, std::vector<Item>& items) {
-  const auto& state = WorldAccess::state(world);
-  const Environment& environment = state.workers()[background_host]->state().environment;
   if (choice.kind == Choice::Kind::global) {
     items.push_back({{},
                      &choice,
                      choice.name,
-                     state.plan.resources[choice.index].plain_data,
-                     environment.globals.current(choice.index)});
+                     plan_of(world).resources[choice.index].plain_data,
+                     global_value(world, choice.index)});
   } else if (choice.kind == Choice::Kind::tally) {
-    for (const auto& [key, total] : environment.totals[choice.index]->by_key)
+    for (const auto& [key, total] : totals_of(world, choice.index).by_key)
       items.push_back(
           {{}, &choice, fmt::format("{}[{}]", choice.name, key), &detail::value_type<Total>, &total});
   } else {
-    state.each_table(
-        [&](const Table& table) {
-          const Column* column = table.rows().find(static_cast<TypeIndex>(choice.index));
-          for (std::uint32_t row = 0; column != nullptr && row < table.size(); ++row)
-            items.push_back(
-                {table.rows().ids()[row], &choice, choice.name, &column->type(), column->at(row)});
-        },
-        ComponentSet{static_cast<TypeIndex>(choice.index)});
+    each_table(world, {static_cast<TypeIndex>(choice.index)}, [&](const Table& table) {
+      const Column* column = table.rows().find(static_cast<TypeIndex>(choice.index));
+      for (std::uint32_t row = 0; column != nullptr && row < table.size(); ++row)
+        items.push_back({table.rows().ids()[row], &choice, choice.name, &column->type(), column->at(row)});
+    });
   }
 }
 
@@ -200,20 +195,19 @@ TickInputs Recorder::take_inputs(const World& world) {
   // They are by sender already, so this numbers each one's in order.
   std::uint32_t sequence = 0;
   for (const WorldInput& input : frame->inputs)
-    decode_input(WorldAccess::state(world).plan, input.bytes,
-                 {world.options().seed, input.tick, input.sender, sequence++}, decoded);
+    decode_input(plan_of(world), input.bytes, {world.options().seed, input.tick, input.sender, sequence++},
+                 decoded);
   return decoded;
 }
 
 void Recorder::add_messages(const World& world, const MessageBuffers& from_inputs, const Choice& choice,
                             std::vector<Item>& items) {
-  const auto& state = WorldAccess::state(world);
+  const Channels& channels = plan_of(world).channels;
   std::vector<MessageRef> messages;
-  state.each_in_flight(static_cast<ChannelIndex>(choice.index),
-                       [&](ChannelIndex, const MessageRef& message) { messages.push_back(message); });
+  each_message_in_flight(world, static_cast<ChannelIndex>(choice.index),
+                         [&](const MessageRef& message) { messages.push_back(message); });
   from_inputs.each([&](ChannelIndex channel, const MessageRef& message) {
-    if (state.plan.channels[channel].type == state.plan.channels[choice.index].type)
-      messages.push_back(message);
+    if (channels[channel].type == channels[choice.index].type) messages.push_back(message);
   });
   std::ranges::sort(messages, in_canonical_order);
   std::map<std::pair<EntityId, std::optional<UserId>>, std::size_t> counts;
@@ -223,7 +217,7 @@ void Recorder::add_messages(const World& world, const MessageBuffers& from_input
     const auto user =
         envelope.sender_kind == Sender::Kind::user ? std::optional{UserId{envelope.sender}} : std::nullopt;
     items.push_back({sender, &choice, fmt::format("{}[{}]", choice.name, counts[{sender, user}]++),
-                     state.plan.channels[choice.index].channel.type, message.value, user});
+                     channels[choice.index].channel.type, message.value, user});
   }
 }
 

@@ -1,7 +1,5 @@
 #include "persistence/services/services.hpp"
 
-#include "world/query/capture.hpp"
-
 namespace shardless::persistence {
 namespace {
 
@@ -36,15 +34,14 @@ class LeftRunning {
 
 Services::Services(World& world, const CallKeys& keys, Warn warn, double wait_seconds)
     : world_(&world), warn_(std::move(warn)), wait_seconds_(wait_seconds) {
-  const auto& state = WorldAccess::state(world);
-  for (const auto& definition : state.plan.services) {
+  for (const auto& definition : plan_of(world).services) {
     services_[definition.name].service =
-        std::make_shared<ServiceThread>(definition.name, state.shared_plan, *state.placement.clock, keys);
+        std::make_shared<ServiceThread>(definition.name, shared_plan_of(world), clock_of(world), keys);
   }
   take_calls(false);
   release(world.tick());
   for (auto& [name, running] : services_)
-    running.thread = state.placement.clock->start([service = running.service] { service->work(); });
+    running.thread = clock_of(world).start([service = running.service] { service->work(); });
 }
 
 Services::~Services() {
@@ -59,7 +56,7 @@ Services::~Services() {
 }
 
 ServiceThread& Services::service_of(ChannelIndex channel) const {
-  const Plan& plan = WorldAccess::state(*world_).plan;
+  const Plan& plan = plan_of(*world_);
   return *services_.at(plan.services[plan.channels[channel].service.value()].name).service;
 }
 
@@ -68,7 +65,7 @@ bool Services::take_calls(bool only_new) {
   const auto add = [&](ChannelIndex channel, const MessageRef& message) {
     calls.emplace_back(channel, message);
   };
-  const OpenCalls& open = WorldAccess::state(*world_).calls();
+  const OpenCalls& open = open_calls_of(*world_);
   only_new ? open.each_new(add) : open.each(add);
   std::ranges::sort(calls, [&](const auto& left, const auto& right) {
     const auto ticks = opening_tick(*left.second.envelope) <=> opening_tick(*right.second.envelope);
@@ -87,11 +84,11 @@ void Services::release(std::uint64_t durable_tick) {
 }
 
 void Services::submit_finished() {
-  const InputQueue& queue = WorldAccess::state(*world_).inputs;
   // The journal holds a tick's inputs in one piece, whose size has a limit.
   std::size_t bytes_left = max_answer_bytes;
   for (const auto& [name, running] : services_) {
-    while (const auto result = running.service->take_result(max_queued_inputs - queue.size(), bytes_left)) {
+    while (const auto result =
+               running.service->take_result(max_queued_inputs - queued_input_count(*world_), bytes_left)) {
       for (const WorldInput& input : result->inputs) world_->submit(input);
       bytes_left -= result->bytes;
     }
@@ -104,7 +101,7 @@ void Services::wait() {
 }
 
 void Services::finish() {
-  Clock& clock = *WorldAccess::state(*world_).placement.clock;
+  Clock& clock = clock_of(*world_);
   const Instant began = clock.now();
   const auto is_working = [](const ServiceGauge& gauge) { return gauge.open != 0 && gauge.failing == 0; };
   while (std::ranges::any_of(gauges(), is_working) && in_seconds(clock.now() - began) < wait_seconds_)

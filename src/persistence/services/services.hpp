@@ -1,7 +1,7 @@
 #pragma once
 
 #include "persistence/services/service_thread.hpp"
-#include "world/world_state.hpp"
+#include "world/query/world_query.hpp"
 
 namespace shardless::persistence {
 

@@ -5,7 +5,6 @@
 #include "replication/world_endpoint.hpp"
 #include "server/gateways/gateway_lanes.hpp"
 #include "world/query/capture.hpp"
-#include "world/world_state.hpp"
 
 #include <fmt/core.h>
 
@@ -31,9 +30,8 @@ class WorkerGatewayLink final : public RemoteGatewayLink {
       : replication_schema_(&replication_schema), ties_(std::move(ties)) {}
 
   void on_world(const World& world) override {
-    auto& state = WorldAccess::state(world);
-    publisher_.emplace(*replication_schema_, state.workers());
-    state.publisher.subscribe(state.plan, {}, [this](const std::shared_ptr<const Frame>& frame) {
+    publisher_.emplace(*replication_schema_, world);
+    WorldAccess::subscribe(world, {}, [this](const std::shared_ptr<const Frame>& frame) {
       const TimedActivity activity{Activity::Kind::gateway};
       for (const auto& [gateway, tick_delta] : publisher_->cut(frame->tick))
         send_tick_delta(*wires_.at(gateway), tick_delta);

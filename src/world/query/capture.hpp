@@ -1,6 +1,7 @@
 #pragma once
 
 #include "world/query/state_hash.hpp"
+#include "world/tick/cluster_link.hpp"
 
 #include <shardless/world/world.hpp>
 
@@ -60,6 +61,14 @@ struct WorldAccess {
   /// In a cluster, each process may bring any part of the world, but the first has the globals and totals.
   static World restore(Capture capture, RunOptions options, const Placement& placement = {});
 
+  /// From now on a fault stops the world, whatever its options said.
+  static void stop_on_faults(World& world);
+  /// For a part that may read the world but not step it.
+  static void subscribe(const World& world, const FrameOptions& options, World::Subscriber subscriber);
+  /// On the other workers of a cluster: does what the first one has ordered, to this process's share.
+  static void execute(World& world, Order order, const Bytes& details);
+
+  /// Only for `src/world`, which alone can include the type.
   static World::State& state(const World& world) { return *world.state_; }
 };
 

@@ -1,7 +1,7 @@
 #include "world/query/gauges.hpp"
 
 #include "base/process/this_process.hpp"
-#include "world/query/scatter_gather.hpp"
+#include "world/scatter_gather.hpp"
 
 namespace shardless {
 namespace {

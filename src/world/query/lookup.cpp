@@ -1,6 +1,6 @@
 #include "world/query/lookup.hpp"
 
-#include "world/query/scatter_gather.hpp"
+#include "world/scatter_gather.hpp"
 
 namespace shardless {
 namespace {

@@ -1,5 +1,7 @@
 #include "world/query/state_hash.hpp"
 
+#include "world/tick/worker_state.hpp"
+
 #include <shardless/core/error.hpp>
 
 #include <fmt/core.h>

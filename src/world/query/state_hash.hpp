@@ -1,9 +1,10 @@
 #pragma once
 
 #include "cell/layers/layer_run.hpp"
-#include "world/tick/worker_state.hpp"
 
 namespace shardless {
+
+struct WorkerState;
 
 /// A sum of hashes, which therefore does not depend on the order of its parts or on who adds them.
 struct StateHash {

@@ -124,7 +124,7 @@ const MessageBuffers& RemoteWorkers::in_flight(ChannelIndex channel) {
   return entry->second;
 }
 
-void obey(World& world, Order order, const Bytes& details) {
+void WorldAccess::execute(World& world, Order order, const Bytes& details) {
   auto& state = WorldAccess::state(world);
   if (order == Order::step) {
     for (const WorldInput& input : decode<std::vector<WorldInput>>(details)) world.submit(input);

@@ -7,8 +7,6 @@
 
 namespace shardless {
 
-class World;
-
 /// What a worker of a cluster tells the first one at the end of each tick, and of the start.
 struct TickReport {
   TickStatistics statistics{};
@@ -58,8 +56,5 @@ class RemoteWorkers {
   absl::flat_hash_map<ComponentSet, std::unique_ptr<Store>> narrow_entities_;
   std::map<ChannelIndex, MessageBuffers> in_flight_by_channel_;
 };
-
-/// The other side of `RemoteWorkers`: does what one of its calls asks of this process's share.
-void obey(World& world, Order order, const Bytes& details);
 
 }  // namespace shardless

@@ -10,6 +10,11 @@ void add_each(std::vector<double>& sums, std::span<const double> parts) {
 
 }  // namespace
 
+void add_statistics(TickStatistics& total, const TickStatistics& part) {
+  auto add = [&](std::string_view, std::size_t TickStatistics::* count) { total.*count += part.*count; };
+  TickStatistics::describe(add);
+}
+
 CellGauge CellGauge::of(const OwnedCell& owned_cell) {
   return {owned_cell.address.cell, owned_cell.data.info(), owned_cell.seconds.front(), owned_cell.age,
           owned_cell.handed_over};

@@ -2,7 +2,11 @@
 
 #include "world/tick/owned_cell.hpp"
 
+#include <shardless/world/frame.hpp>
+
 namespace shardless {
+
+void add_statistics(TickStatistics& total, const TickStatistics& part);
 
 /// A cell between two ticks, as the inspector and the log tell of it.
 struct CellGauge {

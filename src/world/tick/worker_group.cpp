@@ -5,11 +5,6 @@
 
 namespace shardless {
 
-void add_statistics(TickStatistics& total, const TickStatistics& part) {
-  auto add = [&](std::string_view, std::size_t TickStatistics::* count) { total.*count += part.*count; };
-  TickStatistics::describe(add);
-}
-
 WorkerGroup::WorkerGroup(const Plan& plan, const RunOptions& options, const Placement& placement, int threads)
     : executor_(threads) {
   const auto add = [&](Interconnect& interconnect) {

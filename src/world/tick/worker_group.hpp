@@ -6,8 +6,6 @@ namespace shardless {
 
 using Workers = std::span<const std::unique_ptr<Worker>>;
 
-void add_statistics(TickStatistics& total, const TickStatistics& part);
-
 /// The workers of one layer that are in this process, with their threads.
 class WorkerGroup {
  public:
