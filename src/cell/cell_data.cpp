@@ -12,14 +12,14 @@ CellData::CellData(const Environment& shared, const CellPlace& where)
     : environment(shared),
       place(where),
       store(plan().components),
-      runs(plan().run_count),
+      runs(plan().schedule.run_count),
       mail(plan().channels.size()),
-      system_seconds(plan().run_count) {
+      system_seconds(plan().schedule.run_count) {
   if (!place.bounds) background_mail.resize(mail.size());
-  if (plan().store) adapter = plan().store->make(*this);
-  if (plan().has_hooks) host = std::make_unique<HookRunner>(*this);
-  views.reserve(plan().views.size());
-  for (const ViewPlan& view : plan().views) views.emplace_back(view);
+  if (plan().hooks.store) adapter = plan().hooks.store->make(*this);
+  if (plan().hooks.any) host = std::make_unique<HookRunner>(*this);
+  views.reserve(plan().space.views.size());
+  for (const ViewPlan& view : plan().space.views) views.emplace_back(view);
 }
 
 CellData::~CellData() = default;

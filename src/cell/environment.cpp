@@ -9,9 +9,9 @@ Environment::Environment(const Plan& game, const Executor& threads, const Settin
       executor(threads),
       settings(chosen),
       shared_seed(derive_key(chosen.seed, KeyUse::shared_systems)),
-      globals(game),
+      globals(game, game.schedule),
       totals(game.tallies.size(), std::make_shared<detail::GroupedTotals>()),
-      keys_(game.run_count),
+      keys_(game.schedule.run_count),
       singletons_(game.resources.size()) {}
 
 SystemKeys Environment::derive_keys(const SystemPlan& system) const {
@@ -36,7 +36,7 @@ void* Environment::resource(std::size_t index, SystemPlan::Stage stage) const {
 
 void Environment::begin_tick(std::uint64_t tick) {
   tick_ = tick;
-  for (const SystemPlan& system : plan.systems) keys_[system.index] = derive_keys(system);
+  for (const SystemPlan& system : plan.schedule.systems) keys_[system.index] = derive_keys(system);
   for (std::size_t index = 0; index < singletons_.size(); ++index) {
     const auto& definition = plan.resources[index];
     if (definition.clone != nullptr) singletons_[index] = definition.clone(definition.value.get());
@@ -45,9 +45,9 @@ void Environment::begin_tick(std::uint64_t tick) {
       .tick = tick,
       .step = static_cast<float>(plan.layer.options.every / plan.world.tick_hz),
       .seconds = static_cast<double>(tick) / plan.world.tick_hz};
-  for (const Wave& wave : plan.waves) {
+  for (const Wave& wave : plan.schedule.waves) {
     for (const std::size_t index : wave) {
-      const SystemPlan& system = plan.systems[index];
+      const SystemPlan& system = plan.schedule.systems[index];
       if (!system.writes_singleton) continue;
       std::vector<void*> arguments;
       for (const auto& argument : system.arguments)

@@ -6,15 +6,16 @@
 
 namespace shardless {
 
-Globals::Globals(const Plan& plan) : plan_(&plan), slots_(plan.resources.size()) {
+Globals::Globals(const GameTypes& types, const SchedulePlan& schedule)
+    : schedule_(&schedule), slots_(types.resources.size()) {
   for (std::size_t resource = 0; resource < slots_.size(); ++resource) {
-    const ValueType* type = plan.resources[resource].plain_data;
+    const ValueType* type = types.resources[resource].plain_data;
     if (type == nullptr) continue;
     slots_[resource] = std::make_unique<Slot>(Slot{Column{*type}, Column{*type}, {}});
-    slots_[resource]->published.append_copies(plan.resources[resource].value.get(), 1);
-    slots_[resource]->current.append_copies(plan.resources[resource].value.get(), 1);
+    slots_[resource]->published.append_copies(types.resources[resource].value.get(), 1);
+    slots_[resource]->current.append_copies(types.resources[resource].value.get(), 1);
   }
-  for (const SystemPlan& system : plan.background_systems) {
+  for (const SystemPlan& system : schedule.background_systems) {
     for (const SystemPlan::Argument& argument : system.arguments) {
       if (argument.kind == detail::Parameter::Kind::resource && argument.writes)
         slots_[argument.index]->has_writer = true;
@@ -24,7 +25,7 @@ Globals::Globals(const Plan& plan) : plan_(&plan), slots_(plan.resources.size())
 
 void Globals::encode_changes(ByteWriter& out) {
   for (std::size_t resource = 0; resource < slots_.size(); ++resource) {
-    if (!slots_[resource] || !plan_->read_by_cells[resource]) continue;
+    if (!slots_[resource] || !schedule_->read_by_cells[resource]) continue;
     Slot& slot = *slots_[resource];
     if (!slot.has_writer && !slot.announced.empty()) continue;
     ByteWriter value;

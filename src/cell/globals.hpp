@@ -8,7 +8,7 @@ namespace shardless {
 /// One worker's copies of the globals, by the index of their resource.
 class Globals {
  public:
-  explicit Globals(const Plan& plan);
+  Globals(const GameTypes& types, const SchedulePlan& schedule);
 
   /// What cells read.
   void* published(std::size_t resource) const { return slots_[resource]->published.at(0); }
@@ -30,7 +30,7 @@ class Globals {
     bool has_writer = false;
   };
 
-  const Plan* plan_;
+  const SchedulePlan* schedule_;
   /// Null for other resources.
   std::vector<std::unique_ptr<Slot>> slots_;
 };

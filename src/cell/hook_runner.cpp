@@ -40,7 +40,7 @@ Failure failure_of_call(EntityId id) {
 }  // namespace
 
 void HookRunner::run(const SystemPlan& stage, FunctionRef<void(Cell&)> call) {
-  if (cell_->plan().hooks.empty()) return;
+  if (cell_->plan().hooks.classes.empty()) return;
   SystemRun& run = cell_->run_of(stage);
   run.run(call);
   run.report();
@@ -48,7 +48,7 @@ void HookRunner::run(const SystemPlan& stage, FunctionRef<void(Cell&)> call) {
 
 void* HookRunner::state(std::type_index type, std::shared_ptr<void> (*make)()) {
   for (std::size_t index = 0; index < hooks_.size(); ++index) {
-    if (cell_->plan().hooks[index].type == type) return dynamic_cast<void*>(hooks_[index].get());
+    if (cell_->plan().hooks.classes[index].type == type) return dynamic_cast<void*>(hooks_[index].get());
   }
   const std::scoped_lock lock{making_};
   std::shared_ptr<void>& state = states_[type];
@@ -57,13 +57,13 @@ void* HookRunner::state(std::type_index type, std::shared_ptr<void> (*make)()) {
 }
 
 void HookRunner::initialise(Cell& handle) {
-  for (const auto& definition : cell_->plan().hooks) hooks_.push_back(definition.make());
+  for (const auto& definition : cell_->plan().hooks.classes) hooks_.push_back(definition.make());
   for (const auto& hooks : hooks_) hooks->init_cell(handle);
 }
 
 void HookRunner::start_world() {
   initialised_ = true;
-  run(cell_->plan().arrival, [&](Cell& handle) {
+  run(cell_->plan().engine.arrival, [&](Cell& handle) {
     initialise(handle);
     for (const auto& hooks : hooks_) hooks->init_world(handle);
   });
@@ -154,16 +154,16 @@ void HookRunner::subscribe(const Cell& handle) {
 
 std::optional<std::vector<Failure>> HookRunner::begin_tick() {
   const bool is_new = !std::exchange(initialised_, true);
-  if (cell_->plan().hooks.empty()) return std::vector<Failure>{};
+  if (cell_->plan().hooks.classes.empty()) return std::vector<Failure>{};
   const std::uint64_t tick = cell_->environment.tick();
   if (std::exchange(failed_in_, tick) != tick) failed_calls_.clear();
   const std::size_t known_failures = failed_calls_.size();
-  SystemRun& run = cell_->run_of(cell_->plan().arrival);
+  SystemRun& run = cell_->run_of(cell_->plan().engine.arrival);
   std::vector<EntityId> arrived;
   run.run([&](Cell& handle) {
     if (is_new) initialise(handle);
     arrived = announce_arrivals(handle);
-    if (cell_->plan().has_cell_topics && std::exchange(subscribed_in_, tick) != tick) subscribe(handle);
+    if (cell_->plan().hooks.has_cell_topics && std::exchange(subscribed_in_, tick) != tick) subscribe(handle);
   });
   std::vector<Failure> failures = run.take_spoiling_failures();
   if (failed_calls_.size() == known_failures) blame_arrivals(failures, arrived);
@@ -197,7 +197,7 @@ void HookRunner::announce_leaving(std::span<const EntityId> entities, Leaving wh
                        [&](EntityId id) { return entities_.erase(id.value) != 0; });
   if (known.empty()) return;
   std::ranges::sort(known);
-  run(cell_->plan().departure, [&](const Cell& handle) {
+  run(cell_->plan().engine.departure, [&](const Cell& handle) {
     for (const EntityId id : known) {
       for (const auto& hooks : hooks_) {
         try {
@@ -212,7 +212,7 @@ void HookRunner::announce_leaving(std::span<const EntityId> entities, Leaving wh
 
 void HookRunner::deinitialise() {
   if (!std::exchange(initialised_, false)) return;
-  run(cell_->plan().departure, [&](const Cell& handle) {
+  run(cell_->plan().engine.departure, [&](const Cell& handle) {
     for (const auto& hooks : hooks_) hooks->deinit_cell(handle);
   });
 }

@@ -123,11 +123,11 @@ std::size_t ViewIndex::rebuild(Tier tier, const Plan& plan) {
                            float reach, bool is_ghost) {
     if (settling && place == fresh) return;
     place = settling ? static_cast<Place>(pieces.size()) : quiet;
-    const bool rounds = view_->is_rounded && !(is_ghost && plan.ghosts_come_rounded);
+    const bool rounds = view_->is_rounded && !(is_ghost && plan.prediction.ghosts_come_rounded);
     const auto values_of = [&](TypeIndex component, bool must_last) {
       // Systems go on to write the cell's own rows, but never a ghost's.
       return values_to_index({rows.find(component), first, last, must_last && !is_ghost,
-                              rounds ? find_rounding(plan, component) : nullptr},
+                              rounds ? plan.prediction.find_rounding(component) : nullptr},
                              plan.domain, copies);
     };
     const auto* positions = static_cast<const Position*>(values_of(position_component, false));

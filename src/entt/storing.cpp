@@ -59,7 +59,7 @@ void RegistryAdapter::store_values(Table& table, const Pool& pool, const SystemR
                     type.name));
   }
   // Writing another layer's component is an error, so there a difference in padding must not count.
-  const bool is_foreign = cell_->plan().foreign.has(pool.component);
+  const bool is_foreign = cell_->plan().ownership.foreign.has(pool.component);
   const std::vector<RegistryEntity>& twins = twins_[table.index()];
   for (std::uint32_t row = 0; row < table.size(); ++row) {
     if (!pool.values->contains(twins[row].handle)) continue;
@@ -114,7 +114,7 @@ void RegistryAdapter::defer_spawn(const RegistryEntity& created, detail::Row par
 
 void RegistryAdapter::defer_changes() {
   if (!std::exchange(tick_writes_, false)) return;
-  SystemRun& run = cell_->run_of(cell_->plan().store_commit);
+  SystemRun& run = cell_->run_of(cell_->plan().engine.store_commit);
   run.run([&](Cell& cell) {
     for (const auto [entity] : cell.query<>()) {
       const auto [batch, row] = entity.row();

@@ -13,14 +13,14 @@ const detail::GatewayDefinition& gateway_definition(const Game& game) {
 /// Systems may be added after `serve`, so only a plan knows what is predicted.
 protocol::WireSchema schema_for(const Game& game, const Plan& plan) {
   return protocol::with_exact_copies(gateway_definition(game).schema, [&](std::string_view name) {
-    return plan.shared_components.has(plan.components.find(name).value());
+    return plan.prediction.shared_components.has(plan.components.find(name).value());
   });
 }
 
 /// Hooks can read any type.
 bool may_read(const Plan& plan, ChannelIndex index) {
   const ChannelPlan& channel = plan.channels[index];
-  return plan.has_hooks || !channel.claims.empty() || channel.cells_read || channel.unclaimed.has_value();
+  return plan.hooks.any || !channel.claims.empty() || channel.cells_read || channel.unclaimed.has_value();
 }
 
 }  // namespace

@@ -58,7 +58,7 @@ class PoseRecorder {
   std::uint64_t oldest() const { return ended_ - std::min(ended_, remembered_); }
   double longest_glide() const {
     const Plan& plan = environment_->plan;
-    return plan.teleport_distance != 0 ? plan.teleport_distance : plan.world.reach;
+    return plan.prediction.teleport_distance != 0 ? plan.prediction.teleport_distance : plan.world.reach;
   }
 
   /// The last good one stands in for a bad one, which is a fault just once. A fault takes back all that its

@@ -3,7 +3,7 @@
 namespace shardless {
 
 bool has_lost_tick_tag(const CellData& cell, std::uint32_t table) {
-  const auto mark = cell.plan().lost_tick_component;
+  const auto mark = cell.plan().faults.lost_tick_component;
   return mark && cell.store.table(table).components().has(*mark);
 }
 
@@ -18,7 +18,7 @@ bool has_lost_last_tick(const CellData& cell, Location entity) {
 
 void set_aside_late(const CellData& cell, Location entity, std::vector<Change>& changes) {
   changes.push_back({entity, 0, Change::Kind::add, set_aside_component});
-  if (const auto mark = cell.plan().lost_tick_component; mark && user_of(cell, entity))
+  if (const auto mark = cell.plan().faults.lost_tick_component; mark && user_of(cell, entity))
     changes.push_back({entity, 1, Change::Kind::add, *mark});
 }
 
@@ -33,7 +33,8 @@ bool wake_avatar(CellData& cell, Location entity, ChannelIndex channel, const Me
   if (cell.environment.tick() - message.envelope->sent >= longest_wait) return false;
   const ChannelPlan& kind = plan.channels[channel];
   // A game that names the tag decides for itself, and so does one that has added it.
-  if (!kind.ends_session && (plan.names_set_aside || !has_lost_tick_tag(cell, entity.table))) return false;
+  if (!kind.ends_session && (plan.faults.names_set_aside || !has_lost_tick_tag(cell, entity.table)))
+    return false;
   ComponentSet awake = table.components();
   awake.remove(set_aside_component);
   if (!plan.is_claimed_in_any_layer(channel, awake)) return false;
@@ -50,13 +51,14 @@ bool wake_avatar(CellData& cell, Location entity, ChannelIndex channel, const Me
 void bring_back_woken(CellData& cell, std::vector<Change>& changes) {
   for (const Location avatar : std::exchange(cell.woken_avatars, {})) {
     // Whatever made it fail may do so again.
-    changes.push_back({avatar, UINT64_MAX - 1, Change::Kind::add, cell.plan().lost_tick_component.value()});
+    changes.push_back(
+        {avatar, UINT64_MAX - 1, Change::Kind::add, cell.plan().faults.lost_tick_component.value()});
     changes.push_back({avatar, UINT64_MAX, Change::Kind::remove, set_aside_component});
   }
 }
 
 void update_avatars(CellData& cell, std::vector<Change>& changes) {
-  const auto mark = cell.plan().lost_tick_component;
+  const auto mark = cell.plan().faults.lost_tick_component;
   const std::vector<Location> failed = std::exchange(cell.failed_avatars, {});
   if (!mark) return;
   bring_back_woken(cell, changes);

@@ -184,9 +184,9 @@ bool FaultPolicy::retry_avatar(Failure& failure, Location entity, Decision& verd
       return true;
     }
   }
-  const bool is_derivation = std::ranges::any_of(cell_->plan().derivations, [&](const DerivationPlan& other) {
-    return &other.system == failure.system;
-  });
+  const bool is_derivation =
+      std::ranges::any_of(cell_->plan().hooks.derivations,
+                          [&](const DerivationPlan& other) { return &other.system == failure.system; });
   // Nothing else that the engine runs for it can be skipped, and a hook can reach it by its id all the same.
   if (!(failure.system->call || is_derivation) || cell_->exclusions.hides(*failure.system, entity))
     return false;

@@ -2,9 +2,9 @@
 
 namespace shardless {
 
-void FaultReport::add(const Plan& plan, std::span<const Failure> failures, const Outbox& outbox) {
+void FaultReport::add(const Channels& channels, std::span<const Failure> failures, const Outbox& outbox) {
   for (const Failure& failure : failures) faults.push_back(failure.as_fault());
-  for (const auto& [channel, count] : outbox.dropped) dropped[plan.channels[channel].name] += count;
+  for (const auto& [channel, count] : outbox.dropped) dropped[channels[channel].name] += count;
 }
 
 void FaultReport::add(const FaultReport& other) {

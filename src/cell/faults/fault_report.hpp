@@ -12,7 +12,7 @@ struct FaultReport {
   /// By type: how many messages or events nothing has read.
   std::map<std::string, std::uint64_t> dropped{};
 
-  void add(const Plan& plan, std::span<const Failure> failures, const Outbox& outbox);
+  void add(const Channels& channels, std::span<const Failure> failures, const Outbox& outbox);
   void add(const FaultReport& other);
 
   static void describe(auto& field) {

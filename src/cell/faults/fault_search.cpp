@@ -48,7 +48,7 @@ class CellSearch {
  private:
   bool is_first_reader() const {
     const SystemPlan& system = run_->system();
-    return std::ranges::none_of(cell_->plan().systems, [&](const SystemPlan& other) {
+    return std::ranges::none_of(cell_->plan().schedule.systems, [&](const SystemPlan& other) {
       return other.runs_before(system) && std::ranges::any_of(other.arguments, [&](const auto& argument) {
                return argument.kind == detail::Parameter::Kind::inbox && system.reads(argument.channel);
              });

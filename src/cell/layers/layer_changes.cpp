@@ -79,31 +79,32 @@ Envelope landing_envelope(EntityId entity, LayerChange kind) {
           .sender_kind = Sender::Kind::entity};
 }
 
-void post_landing(const Plan& plan, TypeIndex component, const Envelope& envelope, const void* value,
+void post_landing(const GameTypes& types, TypeIndex component, const Envelope& envelope, const void* value,
                   MessageBuffers& changes) {
-  Column blank{*plan.components[component].type};
+  Column blank{*types.components[component].type};
   if (value == nullptr) blank.resize(1);
-  changes.buffer(plan.channels, plan.channels.for_landing(component))
+  changes.buffer(types.channels, types.channels.for_landing(component))
       .add_copy({&envelope, value != nullptr ? value : blank.at(0), nullptr});
 }
 
-void post_replacement(const Plan& plan, const Replacement& replacement, std::uint32_t ordinal,
+void post_replacement(const GameTypes& types, const Replacement& replacement, std::uint32_t ordinal,
                       MessageBuffers& changes) {
   const auto& [entity, component, before] = replacement;
   Envelope envelope = landing_envelope(entity, before ? LayerChange::field_edit : LayerChange::replacement);
   envelope.ordinal = ordinal;
-  if (!before) return post_landing(plan, component, envelope, nullptr, changes);
-  Column value{*plan.components[component].type};
+  if (!before) return post_landing(types, component, envelope, nullptr, changes);
+  Column value{*types.components[component].type};
   ByteReader in{*before};
   value.append_decoded(in, 1);
-  post_landing(plan, component, envelope, value.at(0), changes);
+  post_landing(types, component, envelope, value.at(0), changes);
 }
 
-std::optional<Replacement> replacement_in(const Plan& plan, ChannelIndex channel, const MessageRef& message) {
+std::optional<Replacement> replacement_in(const GameTypes& types, ChannelIndex channel,
+                                          const MessageRef& message) {
   if (!is_replacement(*message.envelope)) return std::nullopt;
-  Replacement replacement{{message.envelope->target}, plan.channels[channel].type};
+  Replacement replacement{{message.envelope->target}, types.channels[channel].type};
   if (kind_of(*message.envelope) == LayerChange::field_edit)
-    replacement.before = encoded(*plan.channels[channel].channel.type, message.value);
+    replacement.before = encoded(*types.channels[channel].channel.type, message.value);
   return replacement;
 }
 
@@ -127,7 +128,7 @@ void land_changes(CellData& cell) {
       const auto entity = cell.store.find({envelope->target});
       if (!entity || is_replacement(*envelope)) continue;
       const LayerChange kind = kind_of(*envelope);
-      if (component == plan.answers_component) {
+      if (component == plan.messaging.answered_component) {
         for (const auto& entry : static_cast<const AnsweredRequests*>(value)->entries)
           answers.push_back({entity, entry, 0});
       } else if (kind < LayerChange::write) {
@@ -146,7 +147,8 @@ void land_changes(CellData& cell) {
   }
   note_replacements(cell, changes);
   std::ranges::sort(answers, {}, &ReplyRecord::entity);
-  if (!answers.empty()) remember_answers(cell, answers, added[plan.answers_component.value()], changes);
+  if (!answers.empty())
+    remember_answers(cell, answers, added[plan.messaging.answered_component.value()], changes);
   apply_changes(cell, changes);
 }
 

@@ -11,14 +11,15 @@ enum class LayerChange : std::uint8_t { add, remove, despawn, write, replacement
 
 Envelope landing_envelope(EntityId entity, LayerChange kind);
 /// `value` is null for a change that has none.
-void post_landing(const Plan& plan, TypeIndex component, const Envelope& envelope, const void* value,
+void post_landing(const GameTypes& types, TypeIndex component, const Envelope& envelope, const void* value,
                   MessageBuffers& changes);
 
 /// Of several for one value, the earliest must have the lowest `ordinal`.
-void post_replacement(const Plan& plan, const Replacement& replacement, std::uint32_t ordinal,
+void post_replacement(const GameTypes& types, const Replacement& replacement, std::uint32_t ordinal,
                       MessageBuffers& changes);
 /// None if the message is a change of the layer's own.
-std::optional<Replacement> replacement_in(const Plan& plan, ChannelIndex channel, const MessageRef& message);
+std::optional<Replacement> replacement_in(const GameTypes& types, ChannelIndex channel,
+                                          const MessageRef& message);
 
 /// Whether the message's value is to become the entity's.
 bool brings_value(const Envelope& change);

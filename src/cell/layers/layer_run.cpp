@@ -45,13 +45,13 @@ class OutputWriter {
       AnsweredRequests added;
       for (; next != answers.end() && next->entity == entity; ++next) added.entries.insert(next->entry);
       post(cell_.store.table(entity.table).rows().ids()[entity.row], LayerChange::write,
-           cell_.plan().answers_component.value(), &added, cell_.plan().number);
+           cell_.plan().messaging.answered_component.value(), &added, cell_.plan().number);
     }
   }
 
   void post_writes(const Table& table) {
     for (const auto& [component, before] : cell_.tables[table.index()].start_copies) {
-      if (!cell_.plan().writes.has(component)) continue;
+      if (!cell_.plan().ownership.writes.has(component)) continue;
       const Column& after = table.rows().column(component);
       table.each_changed_chunk({component}, cell_.indexed, [&](Chunk chunk) {
         for (std::uint32_t row = chunk.first; row < chunk.last; ++row) {
@@ -109,7 +109,7 @@ LayerInput copy_for_layer(CellData& cell, std::size_t layer) {
     all.resize(table->size());
     std::iota(all.begin(), all.end(), 0U);
     // A component that no system names can still be the one that decides the reach.
-    ComponentSet copied = table->components() & plan.mentioned;
+    ComponentSet copied = table->components() & plan.ownership.mentioned;
     if (plan.reach_of(copied) != plan.reach_of(table->components())) copied = table->components();
     input.entities.emplace_back(plan.components, copied).append_copies(table->rows(), all);
   }

@@ -8,10 +8,11 @@ namespace {
 /// Null if it has none. No entity stands for the background worker.
 const AnsweredRequests* memory_of(const CellData& cell, const std::optional<Location>& entity) {
   const Plan& plan = cell.plan();
-  if (!plan.answers_component) return nullptr;
+  if (!plan.messaging.answered_component) return nullptr;
   if (!entity)
-    return static_cast<const AnsweredRequests*>(cell.environment.globals.current(plan.answers_global));
-  const Column* column = cell.store.table(entity->table).rows().find(*plan.answers_component);
+    return static_cast<const AnsweredRequests*>(
+        cell.environment.globals.current(plan.messaging.answered_global));
+  const Column* column = cell.store.table(entity->table).rows().find(*plan.messaging.answered_component);
   return column != nullptr ? &column->as<AnsweredRequests>()[entity->row] : nullptr;
 }
 
@@ -72,7 +73,7 @@ void forget_replies(Task& task) {
 
 void drop_repeated_replies(CellData& cell) {
   const Channels& channels = cell.plan().channels;
-  if (!cell.plan().answers_component || !cell.plan().is_base()) return;
+  if (!cell.plan().messaging.answered_component || !cell.plan().is_base()) return;
   std::vector<Reply> replies;
   for (const ChannelIndex channel : channels.indices()) {
     if (channels[channel].channel.unclaimed) continue;
@@ -109,7 +110,8 @@ void drop_repeated_replies(CellData& placeless, const MessageBuffers& to_clients
   first.absorb(repeats.now);
   outbox.absorb(repeats);
   if (const std::vector<ReplyRecord> answers = take_answers(placeless); !answers.empty())
-    write_down(placeless, answers, placeless.environment.globals.current(placeless.plan().answers_global));
+    write_down(placeless, answers,
+               placeless.environment.globals.current(placeless.plan().messaging.answered_global));
 }
 
 std::vector<ReplyRecord> take_answers(CellData& cell) {
@@ -117,7 +119,7 @@ std::vector<ReplyRecord> take_answers(CellData& cell) {
   cell.answers_seen.clear();
   std::vector<ReplyRecord> answers = std::exchange(cell.answers_got, {});
   each_task(cell, [&](Task& task) {
-    if (cell.plan().answers_component)
+    if (cell.plan().messaging.answered_component)
       std::ranges::copy_if(task.answers, std::back_inserter(answers), &ReplyRecord::is_remembered);
     task.answers.clear();
   });
@@ -128,11 +130,11 @@ std::vector<ReplyRecord> take_answers(CellData& cell) {
 void remember_answers(CellData& cell, std::span<const ReplyRecord> answers, Column& added,
                       std::vector<Change>& changes) {
   for (auto next = answers.begin(); next != answers.end();) {
-    const TypeIndex component = cell.plan().answers_component.value();
+    const TypeIndex component = cell.plan().messaging.answered_component.value();
     const std::optional<Location> entity = next->entity;
     void* place = nullptr;
     if (!entity) {
-      place = cell.environment.globals.current(cell.plan().answers_global);
+      place = cell.environment.globals.current(cell.plan().messaging.answered_global);
     } else if (memory_of(cell, entity) != nullptr) {
       place = cell.store.table(entity->table).write(component, entity->row, entity->row + 1).at(entity->row);
     } else {

@@ -44,9 +44,9 @@ std::optional<std::string> problem_with_ticks(std::string_view what, std::uint64
 
 std::optional<std::string> problem_with_timers(const Task& task) {
   const Environment& environment = task.run.cell().environment;
-  if (environment.timers < environment.plan.max_timers) return std::nullopt;
+  if (environment.timers < environment.plan.messaging.max_timers) return std::nullopt;
   return fmt::format("too many delayed messages and requests wait in the world; the limit is {}",
-                     environment.plan.max_timers);
+                     environment.plan.messaging.max_timers);
 }
 
 /// For a request, or a call to a service.
@@ -158,7 +158,8 @@ bool post_reply(Task& task, Row source, const ReplyTo& to, TypedValue message) {
   envelope.request = to.request.value;
   envelope.refused_by = to.receiver;
   envelope.ticks = static_cast<std::uint32_t>(std::min(to.deadline - envelope.sent, max_delay));
-  const bool may_have_rivals = !envelope.answers_request() && plan.answers_component && plan.is_base();
+  const bool may_have_rivals =
+      !envelope.answers_request() && plan.messaging.answered_component && plan.is_base();
   MessageBuffers& bag = may_have_rivals ? task.outbox.client_replies : task.outbox.now;
   bag.buffer(plan.channels, channel).add_moved(envelope, nullptr, message.value);
   if (envelope.answers_request()) task.outbox.answered.emplace_back(to.requester, to.request);

@@ -123,7 +123,7 @@ class Placer {
       // Rounding alone can put a seat that is meant to be at the reach just beyond it.
       if (std::abs(offset) <= (reach * (1 + 1e-5)) + 1e-6) continue;
       if (std::exchange(is_reported, true)) continue;
-      cell_.report(child, {&cell_.plan().attachment,
+      cell_.report(child, {&cell_.plan().engine.attachment,
                            {},
                            std::isnan(offset)
                                ? "its offset, or an Orientation above it, is not a number"
@@ -137,7 +137,7 @@ class Placer {
   void keep_within_limit(Location child, Seat& seat) {
     const Domain& domain = cell_.plan().domain;
     if (domain.valid(seat.position)) return;
-    cell_.report(child, {&cell_.plan().attachment, {}, domain.problem(seat.position)});
+    cell_.report(child, {&cell_.plan().engine.attachment, {}, domain.problem(seat.position)});
     for (int axis = 0; axis < 3; ++axis)
       seat.position[axis] = std::clamp(seat.position[axis], -max_coordinate, max_coordinate);
   }
@@ -214,7 +214,7 @@ void apply_resolutions(CellData& cell, std::span<const LinkResolution> verdicts)
       orphan(cell, child, changes);
     } else {
       detach(child, changes);
-      cell.report(child, {&cell.plan().attachment,
+      cell.report(child, {&cell.plan().engine.attachment,
                           {},
                           fmt::format("attaching it to {} was refused, since that makes a cycle",
                                       to_string(anchor.parent))});

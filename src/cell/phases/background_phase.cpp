@@ -9,7 +9,7 @@ namespace {
 /// without it.
 class BackgroundTick {
  public:
-  explicit BackgroundTick(CellData& cell) : cell_(&cell), systems_(cell.plan().background_systems) {}
+  explicit BackgroundTick(CellData& cell) : cell_(&cell), systems_(cell.plan().schedule.background_systems) {}
 
   bool run() {
     for (std::size_t next = 0; next < systems_.size();) {
@@ -164,7 +164,7 @@ class BackgroundTick {
 }  // namespace
 
 bool run_background(CellData& cell) {
-  return cell.plan().background_systems.empty() || BackgroundTick{cell}.run();
+  return cell.plan().schedule.background_systems.empty() || BackgroundTick{cell}.run();
 }
 
 }  // namespace shardless

@@ -91,7 +91,7 @@ void insert_spawns(CellData& cell, const SystemRun& run) {
 void note_replacements(CellData& cell, std::span<const Change> changes) {
   if (cell.plan().layers.empty()) return;
   for (const Change& change : changes) {
-    if (change.kind != Change::Kind::add || !cell.plan().foreign.has(change.component)) continue;
+    if (change.kind != Change::Kind::add || !cell.plan().ownership.foreign.has(change.component)) continue;
     const EntityId entity = cell.store.table(change.entity.table).rows().ids()[change.entity.row];
     cell.outbox.replacements.push_back({entity, change.component});
   }

@@ -95,7 +95,7 @@ void try_table(const CellData& cell, const DerivationPlan& derivation, const Tab
 }  // namespace
 
 void derive(CellData& cell, TypeIndex result, Stamp since) {
-  for (const DerivationPlan& derivation : cell.plan().derivations) {
+  for (const DerivationPlan& derivation : cell.plan().hooks.derivations) {
     if (derivation.result != result) continue;
     Column added{*cell.plan().components[derivation.result].type};
     std::vector<Change> changes;
@@ -108,7 +108,7 @@ void derive(CellData& cell, TypeIndex result, Stamp since) {
 
 std::vector<Failure> try_derivations(CellData& cell) {
   std::vector<Failure> failures;
-  for (const DerivationPlan& derivation : cell.plan().derivations) {
+  for (const DerivationPlan& derivation : cell.plan().hooks.derivations) {
     // A box that follows from the position needs that to be derived and confined first.
     if (derivation.query.filter.reads.has(position_component)) continue;
     for (const auto& table : cell.store.tables()) {

@@ -70,12 +70,13 @@ void apply_field_edit(CellData& cell, Location location, const FieldEdit& edit) 
   } catch (const InputError& error) {
     // The component has changed since the edit was made, and the world goes on without it.
     if (cell.environment.settings.survives_faults) {
-      cell.report(location, {&cell.plan().inputs, {}, fmt::format("an edit was not made: {}", error.what())});
+      cell.report(location,
+                  {&cell.plan().engine.inputs, {}, fmt::format("an edit was not made: {}", error.what())});
     }
     return;
   }
   Change change{location, 0, Change::Kind::add, edit.component, &*value};
-  if (cell.plan().foreign.has(edit.component)) {
+  if (cell.plan().ownership.foreign.has(edit.component)) {
     const EntityId entity = cell.store.table(location.table).rows().ids()[location.row];
     cell.outbox.replacements.push_back(
         {entity, edit.component, edit.path.text().empty() ? std::nullopt : std::optional{current.take()}});

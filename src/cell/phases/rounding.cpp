@@ -18,26 +18,6 @@ DVec3 image_shift(const Domain& domain, const Position& position) {
 
 }  // namespace
 
-void Plan::add_roundings(const detail::GameDefinition& game) {
-  for (const SystemPlan& system : systems) {
-    if (!system.is_shared) continue;
-    shared_components.add(position_component);
-    for (const QueryPlan& query : system.queries) {
-      for (const TypeIndex component : query.components) shared_components.add(component);
-    }
-  }
-  if (std::ranges::none_of(views, &ViewPlan::is_rounded)) return;
-  for (const detail::Rounding& rounding : game.roundings)
-    roundings.emplace_back(components.index_of(*rounding.type), rounding);
-}
-
-const detail::Rounding* find_rounding(const Plan& plan, TypeIndex component) {
-  for (const auto& [rounded, rounding] : plan.roundings) {
-    if (rounded == component) return &rounding;
-  }
-  return nullptr;
-}
-
 void round_values(const detail::Rounding& rounding, const Domain& domain, Column& values) {
   thread_local ByteWriter exact;
   thread_local ByteWriter rounded;

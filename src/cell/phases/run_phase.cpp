@@ -37,7 +37,7 @@ std::vector<Failure> try_wave(CellData& cell, const Wave& wave, const SystemPlan
   absl::InlinedVector<SystemRun*, 16> jobs;
   bool has_replier = false;
   for (const std::size_t index : wave) {
-    const SystemPlan& system = cell.plan().systems[index];
+    const SystemPlan& system = cell.plan().schedule.systems[index];
     if (system.writes_singleton || (end != nullptr && !system.runs_before(*end))) continue;
     runs.push_back(&cell.run_of(system));
     if (!system.may_reply || !std::exchange(has_replier, true)) jobs.push_back(runs.back());
@@ -60,12 +60,12 @@ std::vector<Failure> try_wave(CellData& cell, const Wave& wave, const SystemPlan
 std::vector<Failure> try_systems(CellData& cell, const SystemPlan* end) {
   const Plan& plan = cell.plan();
   std::vector<Failure> failures = begin_hooks(cell);
-  for (auto wave = plan.waves.begin(); wave != plan.waves.end() && failures.empty(); ++wave)
+  for (auto wave = plan.schedule.waves.begin(); wave != plan.schedule.waves.end() && failures.empty(); ++wave)
     failures = try_wave(cell, *wave, end);
   if (!failures.empty() || end != nullptr) return failures;
   if (cell.adapter) {
     cell.adapter->defer_changes();
-    failures = cell.run_of(plan.store_commit).take_spoiling_failures();
+    failures = cell.run_of(plan.engine.store_commit).take_spoiling_failures();
   }
   // The commit would find these too, but then too late to take anything back.
   if (failures.empty() && cell.environment.settings.survives_faults) failures = try_derivations(cell);
@@ -88,7 +88,7 @@ void start_world(CellData& first, CellData& placeless) {
   if (first.adapter) first.adapter->defer_changes();
   report_runs(first);
   finish_start(first);
-  for (const SystemPlan& system : placeless.plan().start_systems) {
+  for (const SystemPlan& system : placeless.plan().schedule.start_systems) {
     SystemRun run{placeless, system};
     run.run();
     run.report();

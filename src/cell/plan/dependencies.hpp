@@ -16,6 +16,6 @@ struct SystemAccess {
 SystemAccess access_of(const Plan& plan, const SystemPlan& system);
 
 /// The components' names, with commas between.
-std::string names_of(const Plan& plan, const ComponentSet& components);
+std::string names_of(const Schema& schema, const ComponentSet& components);
 
 }  // namespace shardless

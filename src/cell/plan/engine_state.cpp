@@ -59,7 +59,7 @@ class ReplyHolders {
         case Kind::query:
           return sees(system.queries[argument.index].filter);
         case Kind::near:
-          return sees(plan_->views[argument.index].filter);
+          return sees(plan_->space.views[argument.index].filter);
         case Kind::resource:
           return in_global(argument.index);
         default:
@@ -84,7 +84,7 @@ class ReplyHolders {
 }  // namespace
 
 void Plan::add_engine_state(const detail::GameDefinition& game) {
-  max_timers = game.max_timers;
+  messaging.max_timers = game.max_timers;
   for (std::size_t index = 0; index < channels.size(); ++index) {
     ChannelPlan& plan = channels[index];
     if (plan.is_event() || plan.channel.returned || plan.channel.unclaimed) continue;
@@ -93,28 +93,28 @@ void Plan::add_engine_state(const detail::GameDefinition& game) {
   }
   for (const detail::SystemDefinition& system : game.systems) {
     for (const detail::Parameter& parameter : system.parameters) {
-      names_set_aside =
-          names_set_aside || std::ranges::any_of(parameter.terms, [](const detail::Term& term) {
+      faults.names_set_aside =
+          faults.names_set_aside || std::ranges::any_of(parameter.terms, [](const detail::Term& term) {
             return term.type == &detail::value_type<SetAside> && term.use != detail::Use::without;
           });
     }
   }
 
   const ReplyHolders holders{*this};
-  for (SystemPlan& system : systems) system.may_reply = holders.are_seen_by(system);
+  for (SystemPlan& system : schedule.systems) system.may_reply = holders.are_seen_by(system);
   // A saved world may have these from a build that needed them.
   Migration migration{migrations};
   if (holders.any() || reads_a_type_in_two_layers(game)) {
-    answers_component = components.add(detail::value_type<AnsweredRequests>);
-    answers_global = resources.size();
+    messaging.answered_component = components.add(detail::value_type<AnsweredRequests>);
+    messaging.answered_global = resources.size();
     resources.push_back(Game{}.global<AnsweredRequests>().definition().resources.back());
     resources.back().background_only = true;
-    read_by_cells.push_back(false);
+    schedule.read_by_cells.push_back(false);
   } else {
     migration.dropped(std::string{AnsweredRequests::shardless_name});
   }
   if (channels.types().size() != 0) {
-    lost_tick_component = components.add(detail::value_type<LostTick>);
+    faults.lost_tick_component = components.add(detail::value_type<LostTick>);
   } else {
     migration.dropped(std::string{LostTick::shardless_name});
   }

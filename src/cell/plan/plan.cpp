@@ -21,13 +21,13 @@ Plan::Plan(const detail::GameDefinition& game, std::size_t layer_number)
     : number(layer_number),
       layer(is_base() ? detail::LayerDefinition{"base", {}} : game.layers[number - 1]),
       world(game.world),
-      domain(make_domain(game.world)),
-      whole_regions(game.whole_regions),
-      migrations(game.migrations),
-      position_step(game.position_step),
-      teleport_distance(game.teleport_distance) {
+      domain(make_domain(game.world)) {
+  migrations = game.migrations;
+  space.whole_regions = game.whole_regions;
+  prediction.position_step = game.position_step;
+  prediction.teleport_distance = game.teleport_distance;
   check_layer(layer, domain);
-  for (const Box& region : whole_regions) check_region(region);
+  for (const Box& region : space.whole_regions) check_region(region);
   world.reach = layer.options.reach.value_or(world.reach);
   add_components(game);
   add_resources(game);
@@ -47,35 +47,36 @@ void Plan::add_systems(const detail::GameDefinition& game) {
   if (game.start_systems.size() + game.systems.size() + game.background_systems.size() > max_systems)
     throw UsageError(fmt::format("a game has at most {} systems", max_systems));
   SystemPlanner planner{*this};
-  arrival = planner.plan_for_engine("arrival hooks");
+  engine.arrival = planner.plan_for_engine("arrival hooks");
   for (const bool is_last : {false, true}) {
     for (const auto& system : game.systems) {
       if (system.is_last != is_last) continue;
-      if (auto own = planner.plan(system, Stage::tick)) systems.push_back(std::move(*own));
+      if (auto own = planner.plan(system, Stage::tick)) schedule.systems.push_back(std::move(*own));
     }
   }
-  store_commit = planner.plan_for_engine("the store");
-  departure = planner.plan_for_engine("departure hooks");
+  engine.store_commit = planner.plan_for_engine("the store");
+  engine.departure = planner.plan_for_engine("departure hooks");
   for (const auto& system : game.background_systems) {
-    if (auto own = planner.plan(system, Stage::background)) background_systems.push_back(std::move(*own));
+    if (auto own = planner.plan(system, Stage::background))
+      schedule.background_systems.push_back(std::move(*own));
   }
   for (const auto& system : game.start_systems) {
     auto own = planner.plan(system, Stage::start);
     if (!own) continue;
-    own->key = combine(own->key, start_systems.size());
-    start_systems.push_back(std::move(*own));
+    own->key = combine(own->key, schedule.start_systems.size());
+    schedule.start_systems.push_back(std::move(*own));
   }
-  run_count = planner.finish();
+  schedule.run_count = planner.finish();
 
   std::vector<std::string> names;
-  names.reserve(systems.size());
-  for (const SystemPlan& system : systems) names.push_back(system.name);
-  dependencies = find_dependencies(*this);
-  waves = order_in_waves(names, dependencies);
-  for (std::size_t wave = 0; wave < waves.size(); ++wave) {
-    for (const std::size_t system : waves[wave]) systems[system].wave = wave;
+  names.reserve(schedule.systems.size());
+  for (const SystemPlan& system : schedule.systems) names.push_back(system.name);
+  schedule.dependencies = find_dependencies(*this);
+  schedule.waves = order_in_waves(names, schedule.dependencies);
+  for (std::size_t wave = 0; wave < schedule.waves.size(); ++wave) {
+    for (const std::size_t system : schedule.waves[wave]) schedule.systems[system].wave = wave;
   }
-  store_commit.wave = departure.wave = attachment.wave = waves.size();
+  engine.store_commit.wave = engine.departure.wave = engine.attachment.wave = schedule.waves.size();
 }
 
 void Plan::add_services(const detail::GameDefinition& game) {
@@ -93,33 +94,35 @@ void Plan::add_services(const detail::GameDefinition& game) {
 }
 
 void Plan::add_hooks(const detail::GameDefinition& game) {
-  store = game.store;
-  has_hooks = std::ranges::any_of(systems, &SystemPlan::exclusive);
+  hooks.store = game.store;
+  hooks.any = std::ranges::any_of(schedule.systems, &SystemPlan::exclusive);
   if (!is_base()) return;
   for (const detail::HooksDefinition& definition : game.hooks) {
-    if (std::ranges::find(hooks, definition.type, &detail::HooksDefinition::type) != hooks.end())
+    if (std::ranges::find(hooks.classes, definition.type, &detail::HooksDefinition::type) !=
+        hooks.classes.end())
       throw UsageError(fmt::format("{} is added to the game twice", definition.name));
-    hooks.push_back(definition);
-    has_cell_topics = has_cell_topics || definition.has_topics;
+    hooks.classes.push_back(definition);
+    hooks.has_cell_topics = hooks.has_cell_topics || definition.has_topics;
   }
-  has_hooks = has_hooks || !hooks.empty();
-  for (std::size_t resource = 0; resource < resources.size() && (has_hooks || !game.layers.empty());
+  hooks.any = hooks.any || !hooks.classes.empty();
+  for (std::size_t resource = 0; resource < resources.size() && (hooks.any || !game.layers.empty());
        ++resource)
-    read_by_cells[resource] = !resources[resource].background_only;
+    schedule.read_by_cells[resource] = !resources[resource].background_only;
   for (const detail::Derivation& derivation : game.derivations) {
-    derivations.push_back({{.name = derivation.name, .index = UINT16_MAX, .wave = waves.size()},
-                           plan_query(derivation.terms),
-                           components.index_of(*derivation.result),
-                           derivation.compute});
+    hooks.derivations.push_back(
+        {{.name = derivation.name, .index = UINT16_MAX, .wave = schedule.waves.size()},
+         plan_query(derivation.terms),
+         components.index_of(*derivation.result),
+         derivation.compute});
   }
 }
 
-std::optional<std::size_t> Plan::find_resource(std::type_index type) const {
+std::optional<std::size_t> GameTypes::find_resource(std::type_index type) const {
   const auto found = std::ranges::find(resources, type, &ResourceDefinition::type);
   return found == resources.end() ? std::nullopt : std::optional<std::size_t>{found - resources.begin()};
 }
 
-std::optional<std::size_t> Plan::find_tally(std::type_index type) const {
+std::optional<std::size_t> GameTypes::find_tally(std::type_index type) const {
   const auto found = std::ranges::find(tallies, type, &TallyPlan::type);
   return found == tallies.end() ? std::nullopt : std::optional<std::size_t>{found - tallies.begin()};
 }
@@ -136,7 +139,7 @@ void Plan::add_components(const detail::GameDefinition& game) {
   declared_reach_.resize(Schema::max_types);
   for (const auto& [type, reach, ghosted, transient] : game.components) {
     const TypeIndex component = components.add(*type);
-    if (ghosted) always_ghosted.add(component);
+    if (ghosted) space.always_ghosted.add(component);
     if (transient && component < first_game_component)
       throw UsageError(fmt::format("{} cannot be transient", type->name));
     if (transient) components.make_transient(component);
@@ -167,7 +170,7 @@ void Plan::add_resources(const detail::GameDefinition& game) {
     if (resource.plain_data != nullptr) resource.plain_data->shape();
     resources.push_back(resource);
   }
-  read_by_cells.resize(resources.size());
+  schedule.read_by_cells.resize(resources.size());
 }
 
 QueryPlan Plan::plan_query(const std::vector<Term>& terms) const {

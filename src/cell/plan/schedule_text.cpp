@@ -8,13 +8,13 @@ namespace {
 using Kind = detail::Parameter::Kind;
 
 /// Empty for a parameter that is listed in another way.
-std::string name_of(const Plan& plan, const SystemPlan::Argument& argument) {
+std::string name_of(const GameTypes& types, const SystemPlan::Argument& argument) {
   const auto on_channel = [&](std::string_view kind) {
-    return fmt::format("{}<{}>", kind, plan.channels[argument.channel].name);
+    return fmt::format("{}<{}>", kind, types.channels[argument.channel].name);
   };
   switch (argument.kind) {
     case Kind::resource:
-      return std::string{plan.resources[argument.index].name};
+      return std::string{types.resources[argument.index].name};
     case Kind::cell:
       return "the whole cell";
     case Kind::inbox:
@@ -28,7 +28,7 @@ std::string name_of(const Plan& plan, const SystemPlan::Argument& argument) {
     case Kind::tally:
     case Kind::totals:
       return fmt::format("{}<{}>", argument.kind == Kind::tally ? "Tally" : "Totals",
-                         plan.tallies[argument.index].name);
+                         types.tallies[argument.index].name);
     default:
       return {};
   }
@@ -37,9 +37,9 @@ std::string name_of(const Plan& plan, const SystemPlan::Argument& argument) {
 std::string describe_system(const Plan& plan, const SystemPlan& system) {
   auto [reads, writes] = access_of(plan, system);
   std::vector<std::string> waits;
-  for (const Dependency& dependency : plan.dependencies) {
-    if (&plan.systems[dependency.after] != &system) continue;
-    waits.push_back(fmt::format("{} ({})", plan.systems[dependency.before].name, dependency.reason));
+  for (const Dependency& dependency : plan.schedule.dependencies) {
+    if (&plan.schedule.systems[dependency.after] != &system) continue;
+    waits.push_back(fmt::format("{} ({})", plan.schedule.systems[dependency.before].name, dependency.reason));
   }
 
   std::string text = fmt::format("  {}\n", system.name);
@@ -51,9 +51,10 @@ std::string describe_system(const Plan& plan, const SystemPlan& system) {
 
 std::string describe_steps(const Plan& plan) {
   std::string text;
-  for (std::size_t wave = 0; wave < plan.waves.size(); ++wave) {
-    text += fmt::format("step {}{}\n", wave + 1, plan.waves[wave].size() > 1 ? ", in parallel" : "");
-    for (const std::size_t system : plan.waves[wave]) text += describe_system(plan, plan.systems[system]);
+  for (std::size_t wave = 0; wave < plan.schedule.waves.size(); ++wave) {
+    text += fmt::format("step {}{}\n", wave + 1, plan.schedule.waves[wave].size() > 1 ? ", in parallel" : "");
+    for (const std::size_t system : plan.schedule.waves[wave])
+      text += describe_system(plan, plan.schedule.systems[system]);
   }
   return text;
 }
@@ -69,7 +70,7 @@ SystemAccess access_of(const Plan& plan, const SystemPlan& system) {
     add(query.filter.reads, access.reads);
     add(query.filter.writes, access.writes);
   }
-  for (const std::size_t view : system.views) access.reads.push_back(plan.views[view].name);
+  for (const std::size_t view : system.views) access.reads.push_back(plan.space.views[view].name);
   for (const auto& argument : system.arguments) {
     const bool adds =
         argument.kind == Kind::cell || argument.kind == Kind::events || argument.kind == Kind::tally;
@@ -85,8 +86,8 @@ std::string describe_schedule(const Game& game) {
   for (const auto& layer : plan.layers)
     text += fmt::format("layer '{}', every {} ticks\n{}", layer->layer.name, layer->layer.options.every,
                         describe_steps(*layer));
-  if (!plan.background_systems.empty()) text += "background worker\n";
-  for (const SystemPlan& system : plan.background_systems) text += describe_system(plan, system);
+  if (!plan.schedule.background_systems.empty()) text += "background worker\n";
+  for (const SystemPlan& system : plan.schedule.background_systems) text += describe_system(plan, system);
   return text;
 }
 

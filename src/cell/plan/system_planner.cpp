@@ -57,10 +57,11 @@ std::size_t SystemPlanner::plan_view(const Parameter& near, const SystemPlan& sy
   std::vector<std::string> texts;
   for (const Term& term : near.terms) texts.push_back(term_text(term));
   const std::string name = fmt::format("{}<{}>", kind, fmt::join(texts, ", "));
-  const bool is_rounded = system.is_shared && plan_.position_step != 0;
-  const auto same = std::ranges::find_if(
-      plan_.views, [&](const ViewPlan& view) { return view.name == name && view.is_rounded == is_rounded; });
-  if (same != plan_.views.end()) return static_cast<std::size_t>(same - plan_.views.begin());
+  const bool is_rounded = system.is_shared && plan_.prediction.position_step != 0;
+  const auto same = std::ranges::find_if(plan_.space.views, [&](const ViewPlan& view) {
+    return view.name == name && view.is_rounded == is_rounded;
+  });
+  if (same != plan_.space.views.end()) return static_cast<std::size_t>(same - plan_.space.views.begin());
 
   const QueryPlan query = plan_.plan_query(near.terms);
   std::optional<TypeIndex> reach_from;
@@ -79,9 +80,9 @@ std::size_t SystemPlanner::plan_view(const Parameter& near, const SystemPlan& sy
     view.layouts.push_back({term.type->size, static_cast<std::uint32_t>(detail::lane_words(term)),
                             !detail::lies_in_lanes(term)});
   }
-  plan_.widest_view = std::max(plan_.widest_view, reach);
-  plan_.views.push_back(std::move(view));
-  return plan_.views.size() - 1;
+  plan_.space.widest_view = std::max(plan_.space.widest_view, reach);
+  plan_.space.views.push_back(std::move(view));
+  return plan_.space.views.size() - 1;
 }
 
 std::size_t SystemPlanner::plan_resource(const Parameter& parameter, SystemPlan& system) {
@@ -98,7 +99,7 @@ std::size_t SystemPlanner::plan_resource(const Parameter& parameter, SystemPlan&
   if (in_cells && resource.background_only)
     throw UsageError(fmt::format("system '{}' takes {}, which only the background worker can read",
                                  system.name, resource.name));
-  if (in_cells) plan_.read_by_cells[*index] = true;
+  if (in_cells) plan_.schedule.read_by_cells[*index] = true;
   if (!parameter.writes) return *index;
 
   const bool is_singleton = resource.kind == ResourceDefinition::Kind::singleton && *index != time_resource;

@@ -7,8 +7,8 @@ namespace shardless {
 float Plan::reach_of(const ComponentSet& entity_components) const {
   std::optional<double> reach;
   entity_components.each([&](TypeIndex component) {
-    if (component >= first_game_component && component != lost_tick_component &&
-        component != answers_component)
+    if (component >= first_game_component && component != faults.lost_tick_component &&
+        component != messaging.answered_component)
       reach = std::max(reach, {declared_reach_[component].value_or(world.reach)});
   });
   return static_cast<float>(reach.value_or(world.reach));
@@ -22,7 +22,7 @@ bool Plan::is_claimed_in_any_layer(ChannelIndex channel, const ComponentSet& ent
 TableRole Plan::role_of(const ComponentSet& entity_components) const {
   TableRole role;
   role.reach = reach_of(entity_components);
-  for (const ViewPlan& view : views) {
+  for (const ViewPlan& view : space.views) {
     if (!view.filter.matches(entity_components)) continue;
     role.ghosted = role.ghosted | ((view.filter.reads | ComponentSet{position_component, reach_component}) &
                                    entity_components);
@@ -30,17 +30,18 @@ TableRole Plan::role_of(const ComponentSet& entity_components) const {
   }
   const bool placed = entity_components.has(position_component);
   const bool set_aside = entity_components.has(set_aside_component);
-  if (placed && !set_aside && (is_base() || has_hooks) && entity_components.has_any(always_ghosted)) {
-    role.ghosted = role.ghosted |
-                   ((always_ghosted | ComponentSet{position_component, reach_component}) & entity_components);
+  if (placed && !set_aside && (is_base() || hooks.any) && entity_components.has_any(space.always_ghosted)) {
+    role.ghosted =
+        role.ghosted |
+        ((space.always_ghosted | ComponentSet{position_component, reach_component}) & entity_components);
   }
   role.tracked = tracks(entity_components);
   for (const ChannelIndex channel : channels.indices())
     role.claims.push_back(is_claimed_in_any_layer(channel, entity_components));
 
-  std::size_t first_move = waves.size();
+  std::size_t first_move = schedule.waves.size();
   std::optional<std::size_t> last_search;
-  for (const SystemPlan& system : systems) {
+  for (const SystemPlan& system : schedule.systems) {
     for (const QueryPlan& query : system.queries) {
       if (!query.filter.matches(entity_components)) continue;
       role.active = role.active || !query.by_mail;
@@ -48,16 +49,16 @@ TableRole Plan::role_of(const ComponentSet& entity_components) const {
       if (query.filter.writes.has(position_component)) first_move = std::min(first_move, system.wave);
       if (system.views.empty() || !placed) continue;
       last_search = std::max(last_search, {system.wave});
-      role.order = &views[system.views.front()];
+      role.order = &space.views[system.views.front()];
     }
   }
   role.searches_after_moving = last_search >= first_move;
-  if (has_hooks) {
+  if (hooks.any) {
     // A hook can do anything to any entity.
     role.active = !set_aside;
     role.written = entity_components;
-    if (answers_component) role.written.remove(*answers_component);
-    role.searches_after_moving = placed && !views.empty();
+    if (messaging.answered_component) role.written.remove(*messaging.answered_component);
+    role.searches_after_moving = placed && !space.views.empty();
   }
   return role;
 }

@@ -49,14 +49,15 @@ void blame_reader(const detail::Delivered& inbox) {
 void refuse_foreign_writes(const CellData& cell, Stamp since) {
   const Plan& plan = cell.plan();
   for (const auto& table : cell.store.tables()) {
-    (plan.foreign & table->components()).each([&](TypeIndex component) {
+    (plan.ownership.foreign & table->components()).each([&](TypeIndex component) {
       if (!table->written(component, since)) return;
       const std::string_view name = plan.components[component].type->name;
       throw UsageError(
           plan.is_base()
               ? fmt::format("it writes {}, which belongs to another layer", name)
-              : fmt::format("it writes {0}, which does not belong to its layer; add layer.writes<{0}>()",
-                            name));
+              : fmt::format(
+                    "it writes {0}, which does not belong to its layer; add layer.ownership.writes<{0}>()",
+                    name));
     });
   }
 }

@@ -46,7 +46,7 @@ ClientCell::ClientCell(const Game& game, const Protocol& protocol, const protoco
       owner_(plan_.components.index_of(detail::value_type<Owner>)),
       environment_(plan_, executor_, {user.value, false, choose_kernels(Simd::automatic)}),
       cell_(environment_, {.bounds = plan_.domain.bounds()}) {
-  plan_.ghosts_come_rounded = true;
+  plan_.prediction.ghosts_come_rounded = true;
   for (std::size_t index = 0; index < plan_.components.size(); ++index) {
     const auto component = static_cast<TypeIndex>(index);
     const ValueType& type = *plan_.components[component].type;
@@ -59,9 +59,9 @@ ClientCell::ClientCell(const Game& game, const Protocol& protocol, const protoco
         return std::ranges::count(query.components, component) != 0;
       });
     };
-    if (plan_.shared_components.has(component) || component == position_component) {
+    if (plan_.prediction.shared_components.has(component) || component == position_component) {
       predicted_.add(component);
-    } else if (std::ranges::any_of(plan_.systems, names_it)) {
+    } else if (std::ranges::any_of(plan_.schedule.systems, names_it)) {
       followed_.add(component);
     }
   }
@@ -205,7 +205,7 @@ void ClientCell::follow_unpredicted(const client_side::Replica& replica) {
 }
 
 void ClientCell::look_at(const client_side::Replica& replica) {
-  if (!plan_.views.empty()) replace_ghosts(replica);
+  if (!plan_.space.views.empty()) replace_ghosts(replica);
   if (!followed_.empty()) follow_unpredicted(replica);
 }
 

@@ -8,17 +8,18 @@ namespace {
 JsonObject system_json(const ListedSystem& listed, std::span<const ListedSystem> all) {
   const auto& [layer, system] = listed;
   std::vector<Dependency> waits;
-  std::ranges::copy_if(layer->dependencies, std::back_inserter(waits), [&](const Dependency& wait) {
-    return &listed.layer->systems[wait.after] == listed.system;
+  std::ranges::copy_if(layer->schedule.dependencies, std::back_inserter(waits), [&](const Dependency& wait) {
+    return &listed.layer->schedule.systems[wait.after] == listed.system;
   });
   const auto wait_json = [&](const Dependency& wait) {
-    const auto before = std::ranges::find(all, &listed.layer->systems[wait.before], &ListedSystem::system);
+    const auto before =
+        std::ranges::find(all, &listed.layer->schedule.systems[wait.before], &ListedSystem::system);
     return JsonObject{}.add("system", before - all.begin()).add("reason", wait.reason);
   };
   const bool is_background = system->stage == SystemPlan::Stage::background;
-  std::size_t step = layer->waves.size();
+  std::size_t step = layer->schedule.waves.size();
   if (is_background) {
-    step += static_cast<std::size_t>(system - layer->background_systems.data());
+    step += static_cast<std::size_t>(system - layer->schedule.background_systems.data());
   } else {
     step = system->wave;
   }
@@ -45,9 +46,9 @@ std::vector<ListedSystem> list_systems(const World& world) {
   const Plan& base = plan_of(world);
   std::vector<ListedSystem> systems;
   for (const Plan* layer : layers_of(base)) {
-    for (const SystemPlan& system : layer->systems) systems.push_back({layer, &system});
+    for (const SystemPlan& system : layer->schedule.systems) systems.push_back({layer, &system});
   }
-  for (const SystemPlan& system : base.background_systems) systems.push_back({&base, &system});
+  for (const SystemPlan& system : base.schedule.background_systems) systems.push_back({&base, &system});
   return systems;
 }
 

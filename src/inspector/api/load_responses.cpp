@@ -56,8 +56,8 @@ std::vector<QueueGauge> queues_of(const World& world, std::span<const WorkerGaug
   for (const auto& service : plan.services) max_calls += service.options.max_open_calls;
   return {{"inputs", queued_input_count(world), max_queued_inputs},
           {"messages_in_flight", world.statistics().messages},
-          {"delayed_messages", sum_of(workers, &WorkerGauge::timers), plan.max_timers},
-          {"request_timeouts", sum_of(workers, &WorkerGauge::timeouts), plan.max_timers},
+          {"delayed_messages", sum_of(workers, &WorkerGauge::timers), plan.messaging.max_timers},
+          {"request_timeouts", sum_of(workers, &WorkerGauge::timeouts), plan.messaging.max_timers},
           {"service_calls", sum_of(workers, &WorkerGauge::calls), max_calls},
           {"unwritten_ticks", world.tick() - std::min(durable_tick, world.tick())}};
 }

@@ -46,9 +46,9 @@ class Boxes {
   Boxes(const CellData& cell, const Table& table)
       : positions_(positions_of(table.rows()).data()),
         dimensions_(cell.plan().world.dimensions),
-        widest_view_(cell.plan().widest_view),
+        widest_view_(cell.plan().space.widest_view),
         leeway_(cell.plan().world.attachment_reach +
-                (cell.plan().roundings.empty() ? 0 : cell.plan().position_step)),
+                (cell.plan().prediction.roundings.empty() ? 0 : cell.plan().prediction.position_step)),
         usual_(padded(Reach::of(cell.tables[table.index()].role.reach))) {
     if (const Column* own = table.rows().find(reach_component)) own_ = own->as<Reach>().data();
   }

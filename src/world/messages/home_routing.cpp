@@ -77,13 +77,13 @@ void receive_tallies(WorkerState& worker) {
 
 void finish_tallies(WorkerState& worker) {
   const std::vector<TallyPlan>& plans = worker.environment.plan.tallies;
-  const std::size_t limit = worker.environment.plan.max_tally_keys;
+  const std::size_t limit = worker.environment.plan.messaging.max_tally_keys;
   for (std::size_t tally = 0; tally < plans.size(); ++tally) {
     const PartialTally& added = worker.post.outbox.tally(tally);
     worker.environment.totals[tally] = added.finish(limit);
     if (added.size() <= limit) continue;
     worker.failures.push_back(
-        {&worker.environment.plan.adding_up,
+        {&worker.environment.plan.engine.tallies,
          {},
          fmt::format(
              "the tally {} was given {} keys in one tick, and keeps the lowest; max_tally_groups is {}",

@@ -46,15 +46,15 @@ void OpenCalls::offer(ChannelIndex channel, const MessageRef& message) {
   if (!by_key_.contains(message.envelope->request)) offered_[channel].push_back(message);
 }
 
-void OpenCalls::admit(const Plan& plan) {
+void OpenCalls::admit(const GameTypes& types) {
   for (auto& [channel, messages] : std::exchange(offered_, {})) {
-    const std::size_t limit = plan.services[plan.channels[channel].service.value()].options.max_open_calls;
+    const std::size_t limit = types.services[types.channels[channel].service.value()].options.max_open_calls;
     if (counts_[channel] + messages.size() > limit) std::ranges::sort(messages, in_canonical_order);
     for (const MessageRef& message : messages) {
       if (counts_[channel] < limit) {
-        open(plan.channels, channel, message);
+        open(types.channels, channel, message);
       } else {
-        refused_.buffer(plan.channels, channel).add_copy(message);
+        refused_.buffer(types.channels, channel).add_copy(message);
       }
     }
   }

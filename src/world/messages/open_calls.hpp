@@ -6,7 +6,7 @@
 
 namespace shardless {
 
-class Plan;
+struct GameTypes;
 struct TickInputs;
 struct WorkerState;
 
@@ -22,7 +22,7 @@ class OpenCalls {
   /// The message must last until `admit`. One that is open already is ignored.
   void offer(ChannelIndex channel, const MessageRef& message);
   /// Opens the offered calls in canonical order, as far as their types' limits allow, and refuses the rest.
-  void admit(const Plan& plan);
+  void admit(const GameTypes& types);
   /// Those of the last tick. They are still in flight, so a restored world refuses them again.
   const MessageBuffers& refused() const { return refused_; }
 

@@ -9,7 +9,7 @@ namespace shardless {
 namespace {
 
 const Plan& layer_that_writes(const Plan& plan, TypeIndex component) {
-  const auto writes = [&](const auto& layer) { return layer->writes.has(component); };
+  const auto writes = [&](const auto& layer) { return layer->ownership.writes.has(component); };
   const auto layer = std::ranges::find_if(plan.layers, writes);
   if (layer == plan.layers.end()) throw InputError("damaged data: no layer writes a replaced component");
   return **layer;
@@ -52,7 +52,7 @@ void Replacements::receive(const WorkerState& worker) {
 MessageBuffers Replacements::messages_for(const Plan& layer) const {
   MessageBuffers messages;
   for (const auto& [component, entities] : values_) {
-    if (!layer.writes.has(component)) continue;
+    if (!layer.ownership.writes.has(component)) continue;
     for (const auto& [id, before] : entities) post_replacement(layer, {{id}, component, before}, 0, messages);
   }
   return messages;

@@ -24,7 +24,7 @@ WorkerRange range_of(const Plan& plan, WorkerIndex workers, std::span<const int>
 
 Layout::Layout(const Plan& plan, WorkerIndex workers, std::span<const int> own_workers)
     : tree_(Partition{plan.domain.bounds(), plan.world.dimensions == 3 && plan.world.split_height ? 3 : 2,
-                      plan.whole_regions}),
+                      plan.space.whole_regions}),
       range_(range_of(plan, workers, own_workers)),
       starts_(workers, end_of_curve) {
   std::fill_n(starts_.begin(), range_.first + 1, CellKey{});

@@ -67,7 +67,7 @@ void capture_output(const Plan& layer, const LayerOutput& output, Capture& captu
     share.tallies[tally].absorb(copy);
   }
   share.ends_run = share.ends_run || output.outbox.ends_run;
-  share.report.add(layer, output.failures, output.outbox);
+  share.report.add(layer.channels, output.failures, output.outbox);
   share.report.add(output.restored);
   capture.rest += hash_pending(layer, output);
 }
@@ -78,7 +78,7 @@ LayerOutput output_from(const Plan& layer, Capture::Share& share, Outbox& base) 
   output.spawns = std::move(share.entities);
   share.messages[MessageStage::landing_changes].each([&](ChannelIndex channel, const MessageRef& message) {
     if (auto replacement = replacement_in(layer, channel, message);
-        replacement && layer.writes.has(replacement->component)) {
+        replacement && layer.ownership.writes.has(replacement->component)) {
       base.replacements.push_back(std::move(*replacement));
     } else {
       output.changes.buffer(layer.channels, channel).add_copy(message);

@@ -38,7 +38,8 @@ std::vector<WorkerGauge> read_gauges(const World& world) {
 }
 
 Timings timings_of(std::span<const WorkerGauge> workers, const Plan& layer) {
-  Timings sum{.last = std::vector<double>(layer.run_count), .total = std::vector<double>(layer.run_count)};
+  Timings sum{.last = std::vector<double>(layer.schedule.run_count),
+              .total = std::vector<double>(layer.schedule.run_count)};
   for (const WorkerGauge& worker : workers) {
     if (layer.number < worker.timings.size()) sum.add(worker.timings[layer.number]);
   }

@@ -11,18 +11,19 @@
 namespace shardless {
 namespace {
 
-auto message_visitor(const Plan& plan, FunctionRef<void(const NonEntityState&)> visit,
+auto message_visitor(const GameTypes& types, FunctionRef<void(const NonEntityState&)> visit,
                      std::size_t layer = 0) {
-  return [&plan, visit, layer](ChannelIndex channel, const MessageRef& message) {
+  return [&types, visit, layer](ChannelIndex channel, const MessageRef& message) {
     const bool from_entity = message.envelope->sender_kind == Sender::Kind::entity;
-    visit({plan.channels[channel].name, EntityId{from_entity ? message.envelope->sender : 0}, &message,
-           plan.channels[channel].channel.type, message.value, layer});
+    visit({types.channels[channel].name, EntityId{from_entity ? message.envelope->sender : 0}, &message,
+           types.channels[channel].channel.type, message.value, layer});
   };
 }
 
-void each_waiting(const Plan& plan, const Outbox& outbox, FunctionRef<void(const NonEntityState&)> visit) {
+void each_waiting(const GameTypes& types, const Outbox& outbox,
+                  FunctionRef<void(const NonEntityState&)> visit) {
   for (std::size_t layer = 0; layer < outbox.for_layers.size(); ++layer)
-    outbox.for_layers[layer].each(message_visitor(plan, visit, layer + 1));
+    outbox.for_layers[layer].each(message_visitor(types, visit, layer + 1));
 }
 
 }  // namespace

@@ -22,7 +22,7 @@ std::vector<Fault> World::State::conclude(std::uint64_t ended_tick) {
   FaultReport all;
   for (const auto& worker : workers()) {
     const WorkerState& state = worker->state();
-    all.add(plan, state.failures, state.post.outbox);
+    all.add(plan.channels, state.failures, state.post.outbox);
     all.add(state.restored_report);
   }
 
@@ -51,7 +51,7 @@ std::vector<Fault> World::State::conclude(std::uint64_t ended_tick) {
   std::ranges::sort(faults);
   // How often a tick places attached entities depends on the layout.
   const auto is_repeat = [&](const Fault& left, const Fault& right) {
-    return left == right && left.system == plan.attachment.name;
+    return left == right && left.system == plan.engine.attachment.name;
   };
   faults.erase(std::ranges::unique(faults, is_repeat).begin(), faults.end());
   dropped.clear();

@@ -19,7 +19,7 @@ WorkerState::WorkerState(const Plan& plan, const Executor& executor, const RunOp
       environment(plan, executor,
                   {chosen.seed, chosen.on_fault == OnFault::set_aside, choose_kernels(chosen.simd),
                    chosen.tracer, static_cast<int>(self)}),
-      layout(plan, network.workers(), where.pinned.empty() ? plan.own_workers : where.pinned),
+      layout(plan, network.workers(), where.pinned.empty() ? plan.ownership.own_workers : where.pinned),
       round(network, 0),
       post(plan.channels) {
   owned_cells.push_back(std::make_unique<OwnedCell>(environment, layout, CellAddress{self}, 0));

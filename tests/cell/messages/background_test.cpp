@@ -182,7 +182,7 @@ TEST(Limits, ATallyTakesOverAMillionKeys) {
 
 TEST(Limits, ATallyWithTooManyKeysKeepsTheLowestAndItsGrandTotal) {
   const auto plan = std::make_shared<Plan>(tallying(10).definition());
-  plan->max_tally_keys = 3;
+  plan->messaging.max_tally_keys = 3;
   on_each_layout([&](RunOptions options) {
     EXPECT_THAT(error_from<Error>([&] { WorldAccess::start(plan, options).step(); }),
                 HasSubstr("the tally Red was given 10 keys in one tick"));
