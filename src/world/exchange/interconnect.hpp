@@ -8,6 +8,9 @@ namespace shardless {
 
 using WorkerIndex = std::uint32_t;
 
+/// The background worker runs on this one, in its cell without space.
+inline constexpr WorkerIndex background_host = 0;
+
 /// One worker's end of the network. Workers go through the same numbered rounds. In each, a worker sends
 /// at most one batch to each other worker, and then joins a reduction, which tells it how many batches to
 /// wait for. Only `wait` blocks, so one thread can step many workers.

@@ -44,7 +44,4 @@ struct MessageState {
   MessageBuffers client_replies;
 };
 
-/// The background worker runs on this one, in its cell without space.
-inline constexpr WorkerIndex background_host = 0;
-
 }  // namespace shardless
