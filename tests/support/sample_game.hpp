@@ -73,7 +73,7 @@ struct Rules {
   static void describe(auto& field) { field("damage", &Rules::damage); }
 };
 
-struct ClusterBackend {};
+struct Leader {};
 
 inline Everything awkward_values() {
   using Float = std::numeric_limits<float>;
@@ -96,7 +96,7 @@ inline Everything awkward_values() {
 
 inline void populate(Start start) {
   start.spawn(awkward_values());
-  const EntityId leader = start.spawn(Position{50, 50}, Health{77777}, Intent{}, ClusterBackend{});
+  const EntityId leader = start.spawn(Position{50, 50}, Health{77777}, Intent{}, Leader{});
   start.spawn(Position{51, 50}, Attached{.parent = leader, .offset = {1, 0, 0}});
   Random random = start.random();
   for (int count = 0; count < 5; ++count)
@@ -125,7 +125,7 @@ inline void think(Query<Intent, const Position> all, Inbox<Hit, Intent> hits, Ta
     for (const double term : {position.x - 100, 1e100, 1e-100}) intents.add(term);
     entity.send(entity.id(), Hit{4});
     entity.send_after(7, entity.id(), Hit{5});
-    if (entity.random().chance(0.5)) entity.spawn(position, ClusterBackend{});
+    if (entity.random().chance(0.5)) entity.spawn(position, Leader{});
   }
 }
 
@@ -136,7 +136,7 @@ inline void publish(Totals<Health> healths, Totals<Intent> intents, Census& cens
 /// Its layer is in mid-period at every tick that is no multiple of 4.
 inline Game game() {
   Game game{{.edges = Edges::wrap, .bounds = {.max = {200, 200}}, .reach = 10, .attachment_reach = 2}};
-  game.component<Everything>().component<ClusterBackend>().global<Census>().asset(Rules{}).on_start(populate);
+  game.component<Everything>().component<Leader>().global<Census>().asset(Rules{}).on_start(populate);
   game.message<Hit>({.inbox_limit = 2}).system<act>().system<suffer>().background<publish>();
   game.layer("thought", {.every = 4}).system<think>();
   return game;
