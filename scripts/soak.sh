@@ -10,7 +10,7 @@ first=${2:-1}
 
 need engine cluster mpi examples benchmarks tests
 build test build test_simulation
-simulate=(build/tests/test_simulation --gtest_brief=1 '--gtest_filter=Storms.TheWorldGoesOn*')
+simulate=(build/tests/test_simulation --gtest_brief=1 '--gtest_filter=Chaos.TheWorldGoesOn*')
 if ((seeds == 1)); then SHARDLESS_FIRST_SEED=$first SHARDLESS_SEEDS=1 exec "${simulate[@]}"; fi
 
 # run_batch FIRST COUNT PROGRAM...

@@ -1,18 +1,16 @@
 #pragma once
 
-#include "persistence/storage/files.hpp"
-
-#include <filesystem>
+#include "base/process/scratch_folder.hpp"
 
 namespace bench {
 
-/// A path for a kept world, in a new folder that goes with it.
+/// A path for a persistent world, in a new folder that goes with it.
 class ScratchFile {
  public:
   std::string path() const { return folder_.path() + "/world.db"; }
 
  private:
-  shardless::persistence::ScratchFolder folder_{std::filesystem::temp_directory_path() / "shardless"};
+  shardless::ScratchFolder folder_;
 };
 
 }  // namespace bench

@@ -97,7 +97,7 @@ void count_ticks(World& world, bench::CountingNetwork& network) {
              R"("bytes": {}, "other_bytes": {}, "coordinator_messages": {}, "cells": {}}})"
              "\n",
              each(sum.batches), each(sum.batch_bytes), each(sum.note_bytes),
-             each(counts.by_lane[cluster::answers_lane].bytes), each(all.messages), each(all.bytes),
+             each(counts.by_lane[cluster::replies_lane].bytes), each(all.messages), each(all.bytes),
              each(all.bytes) - each(sum.batch_bytes), counts.to_coordinator.messages / counted_ticks,
              world.statistics().cells);
 }

@@ -12,12 +12,12 @@ namespace {
 class Follower {
  public:
   Follower(const Game& game, WireLink& link, const Placement& placement, const RunOptions& own,
-           persistence::Storage* shared, RemoteGatewayLink* gateway_link)
+           persistence::Storage* shared_storage, RemoteGatewayLink* gateway_link)
       : plan_(std::make_shared<const Plan>(game.definition())),
         link_(link),
         placement_(placement),
         own_(own),
-        shared_(shared),
+        shared_storage_(shared_storage),
         gateway_link_(gateway_link),
         writer_(*placement.clock) {}
 
@@ -26,8 +26,8 @@ class Follower {
       link_.collect(encode(read(decode<RestoreOrder>(details))));
     } else if (order == Order::start) {
       const RunOptions options = decode<StartOrder>(details).with(own_);
-      world_ = read_ ? WorldAccess::restore(*std::exchange(read_, std::nullopt), options, placement_)
-                     : WorldAccess::start(plan_, options, placement_);
+      world_ = restored_ ? WorldAccess::restore(*std::exchange(restored_, std::nullopt), options, placement_)
+                         : WorldAccess::start(plan_, options, placement_);
       if (gateway_link_ != nullptr) gateway_link_->on_world(*world_);
     } else if (!world_) {
       throw InputError("damaged data: an order came before the start");
@@ -45,16 +45,16 @@ class Follower {
   /// Returns what is wrong with the snapshot, if anything.
   std::string read(const RestoreOrder& order) {
     const persistence::Snapshot snapshot{order.snapshot, order.manifest};
-    if (shared_ == nullptr) {
-      read_.emplace(plan_);
-      read_->seed = snapshot.manifest.seed;
-      read_->tick = snapshot.manifest.tick;
+    if (shared_storage_ == nullptr) {
+      restored_.emplace(plan_);
+      restored_->seed = snapshot.manifest.seed;
+      restored_->tick = snapshot.manifest.tick;
       return {};
     }
     try {
-      read_ = persistence::read_snapshot(
+      restored_ = persistence::read_snapshot(
           plan_, snapshot.manifest,
-          [&](std::uint64_t index) { return read_block(*shared_, snapshot, index); },
+          [&](std::uint64_t index) { return read_block(*shared_storage_, snapshot, index); },
           {order.allow_changed_assets}, {link_.self(), link_.workers()});
       return {};
     } catch (const InputError& error) {
@@ -63,18 +63,19 @@ class Follower {
   }
 
   void write(const Capture& capture) {
-    const auto tell = [&](const PartMessage& message) {
+    const auto send_part = [&](const PartMessage& message) {
       link_.wire().send(0, snapshot_lane, encode(message));
     };
     try {
       const auto id = decode<persistence::SnapshotId>(link_.wire().receive(snapshot_lane).bytes);
       const auto put = [&](std::uint64_t key, Bytes block) {
-        shared_ != nullptr ? shared_->put_block(id, key, block) : tell({.block = {{key, std::move(block)}}});
+        shared_storage_ != nullptr ? shared_storage_->put_block(id, key, block)
+                                   : send_part({.block = {{key, std::move(block)}}});
       };
-      tell({.manifest = persistence::write_snapshot(capture, {}, put, link_.self())});
+      send_part({.manifest = persistence::write_snapshot(capture, {}, put, link_.self())});
     } catch (const Interrupted&) {  // NOLINT(bugprone-empty-catch): nobody waits for it any more
     } catch (const std::exception& error) {
-      tell({.problem = error.what()});
+      send_part({.problem = error.what()});
     }
   }
 
@@ -82,9 +83,9 @@ class Follower {
   WireLink& link_;
   const Placement& placement_;
   const RunOptions& own_;
-  persistence::Storage* shared_;
+  persistence::Storage* shared_storage_;
   RemoteGatewayLink* gateway_link_;
-  std::optional<Capture> read_;
+  std::optional<Capture> restored_;
   std::optional<World> world_;
   JobThread writer_;
 };
@@ -92,8 +93,8 @@ class Follower {
 }  // namespace
 
 void follow(const Game& game, WireLink& link, const Placement& placement, const RunOptions& own,
-            persistence::Storage* shared, RemoteGatewayLink* gateway_link) {
-  Follower follower{game, link, placement, own, shared, gateway_link};
+            persistence::Storage* shared_storage, RemoteGatewayLink* gateway_link) {
+  Follower follower{game, link, placement, own, shared_storage, gateway_link};
   try {
     while (true) {
       const auto [order, details] = link.next_order();

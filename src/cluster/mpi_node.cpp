@@ -13,12 +13,12 @@ namespace {
 class MpiDriver final : public ClusterDriver {
  public:
   MpiDriver(const MpiOptions& options, WireLink& link)
-      : options_(&options), leader_(link, {.link = &link}), demand_(options.tick_seconds) {
+      : options_(&options), backend_(link, {.link = &link}), demand_(options.tick_seconds) {
     demand_.begin_epoch(system_clock().now(), static_cast<int>(link.workers()));
   }
 
   LiveWorld open(const Game& game, LiveOptions options) override {
-    return LiveWorldAccess::open(game, options, leader_);
+    return LiveWorldAccess::open(game, options, backend_);
   }
   void after_tick(LiveWorld& live) override {
     demand_.add_tick(system_clock().now(), busy_seconds_of(live.world()));
@@ -28,11 +28,11 @@ class MpiDriver final : public ClusterDriver {
 
  private:
   const MpiOptions* options_;
-  ClusterBackend leader_;
+  ClusterBackend backend_;
   WorkerDemand demand_;
 };
 
-Outcome lead_ranks(const MpiOptions& options, WireLink& link, const DriverLoop& lead) {
+Outcome coordinate_ranks(const MpiOptions& options, WireLink& link, const DriverLoop& loop) {
   try {
     const std::vector<Bytes> others = link.collect({});
     for (std::size_t rank = 1; rank <= others.size(); ++rank) {
@@ -40,7 +40,7 @@ Outcome lead_ranks(const MpiOptions& options, WireLink& link, const DriverLoop& 
         throw InputError(fmt::format("the cluster refuses rank {}: {}", rank, *mismatch));
     }
     MpiDriver driver{options, link};
-    return lead(driver).value();
+    return loop(driver).value();
   } catch (...) {
     return Outcome::from_exception();
   }
@@ -59,10 +59,10 @@ bool is_finished_soon(Wire& wire) {
 
 }  // namespace
 
-Outcome run_mpi_node(const Game& game, const MpiOptions& options, MpiWire& wire, const DriverLoop& lead) {
+Outcome run_mpi_node(const Game& game, const MpiOptions& options, MpiWire& wire, const DriverLoop& loop) {
   WireLink link{wire};
   if (wire.self() == 0) {
-    Outcome outcome = lead_ranks(options, link, lead);
+    Outcome outcome = coordinate_ranks(options, link, loop);
     wire.finish(encode(outcome));
     return outcome;
   }

@@ -17,6 +17,6 @@ struct MpiOptions {
 
 /// Runs one rank's share of a world, and returns how the run has ended. It throws for a failure of this rank
 /// alone, after which the caller must abort them all.
-Outcome run_mpi_node(const Game& game, const MpiOptions& options, MpiWire& wire, const DriverLoop& lead);
+Outcome run_mpi_node(const Game& game, const MpiOptions& options, MpiWire& wire, const DriverLoop& loop);
 
 }  // namespace shardless::cluster

@@ -6,7 +6,7 @@
 
 namespace shardless::cluster {
 
-inline constexpr int beats_per_lease = 10;
+inline constexpr int heartbeats_per_lease = 10;
 
 /// How one process takes part in a cluster on NATS.
 struct NodeOptions {
@@ -18,13 +18,13 @@ struct NodeOptions {
   Fingerprint fingerprint{};
   /// Only the threads, the SIMD and the tracer count. The coordinator decides the rest.
   RunOptions run{};
-  /// Whether the coordinator keeps the world in a file, not in JetStream.
+  /// Whether the coordinator stores the world in a file, not in JetStream.
   bool in_file = false;
 
   /// A process that is silent for this long counts as dead.
   Duration lease = std::chrono::seconds{2};
   /// It gives up after this long without NATS.
-  Duration patience = std::chrono::minutes{5};
+  Duration max_outage = std::chrono::minutes{5};
   /// The world starts once there are this many. 0: with those who answer at once.
   std::size_t expected_workers = 0;
   /// What a tick may take, which decides how many workers are wanted.
@@ -34,15 +34,15 @@ struct NodeOptions {
   std::optional<std::uint64_t> after_epoch{};
   /// Whether the run is known to have opened the world already.
   bool started = false;
-  /// The one that has started this process, if any.
+  /// The launcher that has started this process, if any.
   Autoscaler autoscaler{};
   /// The id of the launcher that replaces this process when it leaves, or 0.
   std::uint64_t launcher = 0;
-  /// How much of the world to keep, should JetStream be full. None: nothing may be dropped for room.
+  /// How much of the world to keep, should JetStream be full. None: nothing may be dropped to free space.
   std::optional<KeepOptions> retention{};
 
   /// Empty for a game without clients.
-  std::function<std::unique_ptr<RemoteGatewayLink>(const RemoteGatewayLink::Dependencies& ties)>
+  std::function<std::unique_ptr<RemoteGatewayLink>(const RemoteGatewayLink::Dependencies& dependencies)>
       gateway_link{};
 
   /// Whether this process has been asked to go. It is called on any thread.
@@ -50,9 +50,9 @@ struct NodeOptions {
   /// It too is called on any thread.
   std::function<void(std::string_view text)> log = [](std::string_view) {};
 
-  /// One that is to leave does not wait long.
-  Duration patience_now() const { return leaving() ? std::min(patience, 5 * lease) : patience; }
-  Duration beat() const { return lease / beats_per_lease; }
+  /// A process that is leaving does not wait long.
+  Duration current_max_outage() const { return leaving() ? std::min(max_outage, 5 * lease) : max_outage; }
+  Duration heartbeat_interval() const { return lease / heartbeats_per_lease; }
 };
 
 }  // namespace shardless::cluster

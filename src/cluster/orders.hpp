@@ -46,7 +46,7 @@ struct StartOrder {
   }
 };
 
-/// Is answered with what is wrong, or with an empty text. The start that follows takes what was read.
+/// The reply says what is wrong, or is empty. The start that follows takes what was read.
 struct RestoreOrder {
   persistence::SnapshotId snapshot = 0;
   persistence::Manifest manifest{};

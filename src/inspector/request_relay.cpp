@@ -53,7 +53,7 @@ RequestRelay::RequestRelay(nats::Broker& broker, const std::string& world, Durat
       lease_(lease),
       id_(unique_id()),
       last_announcement_(broker, system_clock(), world, [this] { begin_epoch(); }),
-      answers_(broker.subscribe(subjects_.answers(id_),
+      answers_(broker.subscribe(subjects_.inspector_replies(id_),
                                 [this](std::span<const std::byte> bytes) { hear(bytes); })),
       heartbeats_(broker.subscribe(heartbeat_subject(subjects_),
                                    [this](std::span<const std::byte> bytes) { hear_heartbeat(bytes); })) {}
@@ -77,7 +77,7 @@ void RequestRelay::ask(cluster::MemberId gateway, PendingRequest request) {
   while (!pending_.empty() && pending_.begin()->second.request.has_expired())
     expired.insert(pending_.extract(pending_.begin()));
   if (gateway == 0 && !is_world_open()) return;
-  broker_->publish(subjects_.questions(gateway),
+  broker_->publish(subjects_.inspector_requests(gateway),
                    cluster::pack(RelayedRequest{id_, ++asked_, request.question()}));
   pending_.emplace(asked_, Pending{std::move(request)});
 }
@@ -123,15 +123,14 @@ RelayedQueue::RelayedQueue(nats::Broker& broker, const std::string& world, clust
   request_queue.on_heartbeat([&broker, subject = heartbeat_subject(subjects)](const Heartbeat& heartbeat) {
     broker.publish(subject, cluster::pack(heartbeat));
   });
-  questions_ = broker.subscribe(
-      subjects.questions(gateway), [&broker, &request_queue, subjects](std::span<const std::byte> bytes) {
-        auto asked = cluster::unpack<RelayedRequest>(bytes);
-        if (!asked) return;
-        request_queue.ask({std::move(asked->question), [&broker, subject = subjects.answers(asked->asker),
-                                                        serial = asked->serial](const ApiResponse& answer) {
-                             publish_answer(broker, subject, serial, answer);
-                           }});
-      });
+  questions_ = broker.subscribe(subjects.inspector_requests(gateway), [&broker, &request_queue, subjects](
+                                                                          std::span<const std::byte> bytes) {
+    auto asked = cluster::unpack<RelayedRequest>(bytes);
+    if (!asked) return;
+    request_queue.ask({std::move(asked->question),
+                       [&broker, subject = subjects.inspector_replies(asked->asker), serial = asked->serial](
+                           const ApiResponse& answer) { publish_answer(broker, subject, serial, answer); }});
+  });
 }
 
 RelayedQueue::~RelayedQueue() {

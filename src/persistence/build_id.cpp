@@ -1,7 +1,7 @@
 #include "persistence/build_id.hpp"
 
+#include "persistence/file_hash.hpp"
 #include "persistence/skipped_systems.hpp"
-#include "persistence/storage/files.hpp"
 
 #include <fmt/format.h>
 

@@ -42,11 +42,11 @@ std::vector<SkippedSystem> parse_skips(std::string_view text) {
   for (std::size_t at = text.find('@'); at != std::string_view::npos; at = text.find('@', at + 1)) {
     const std::size_t end = std::min(text.find(',', at), text.size());
     std::string_view digits = text.substr(at + 1, end - at - 1);
-    const bool for_good = digits.ends_with('-');
-    if (for_good) digits.remove_suffix(1);
+    const bool is_permanent = digits.ends_with('-');
+    if (is_permanent) digits.remove_suffix(1);
     const auto tick = parse_number<std::uint64_t>(digits);
     if (!tick) continue;
-    skips.push_back({std::string{text.substr(start, at - start)}, *tick, for_good});
+    skips.push_back({std::string{text.substr(start, at - start)}, *tick, is_permanent});
     start = end + 1;
   }
   if (start <= text.size())
@@ -57,8 +57,8 @@ std::vector<SkippedSystem> parse_skips(std::string_view text) {
 
 std::string skips_text(std::span<const SkippedSystem> skips) {
   std::string text;
-  for (const auto& [name, tick, for_good] : skips)
-    text += fmt::format("{}{}@{}{}", text.empty() ? "" : ",", name, tick, for_good ? "-" : "");
+  for (const auto& [name, tick, is_permanent] : skips)
+    text += fmt::format("{}{}@{}{}", text.empty() ? "" : ",", name, tick, is_permanent ? "-" : "");
   return text;
 }
 

@@ -9,10 +9,10 @@ struct SkippedSystem {
   std::string name;
   std::uint64_t tick = 0;
   /// Whether it stays out of all later ticks too.
-  bool for_good = false;
+  bool is_permanent = false;
 
   bool covers(std::uint64_t first, std::uint64_t last) const {
-    return tick <= last && (for_good || tick >= first);
+    return tick <= last && (is_permanent || tick >= first);
   }
   friend auto operator<=>(const SkippedSystem&, const SkippedSystem&) = default;
 };

@@ -185,9 +185,9 @@ void run_bot_group(const std::string& name, const Protocol& protocol, const BotM
   if (line.help) return fmt::print("{}", *line.help);
   assign_all(program.settings, line.given);
   allow_many_descriptors();
-  BotGroup swarm{protocol, make_bot, flags};
-  swarm.run();
-  if (const auto problem = swarm.report()) throw Error{*problem};
+  BotGroup bots{protocol, make_bot, flags};
+  bots.run();
+  if (const auto problem = bots.report()) throw Error{*problem};
 }
 
 }  // namespace

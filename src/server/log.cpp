@@ -63,7 +63,7 @@ void Log::write(bool is_warning, std::string_view text) {
 void Log::info(std::string_view text) { write(false, text); }
 void Log::warn(std::string_view text) { write(true, text); }
 
-void Log::sum_up(const std::string& lines) {
+void Log::write_summary(const std::string& lines) {
   if (format_ == LogFormat::text) {
     std::fputs(lines.c_str(), stderr);
   } else if (!lines.empty()) {

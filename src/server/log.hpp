@@ -27,7 +27,7 @@ class Log {
   void info(std::string_view text);
   void warn(std::string_view text);
   /// Whole lines that the engine has written for the end of a run. As text they get no stamp.
-  void sum_up(const std::string& lines);
+  void write_summary(const std::string& lines);
 
  private:
   void write(bool is_warning, std::string_view text);

@@ -85,19 +85,19 @@ void run_program(const detail::ProgramDefinition& program, int argc, const char*
   if (flags.cluster.on_mpi()) adjust_to_mpirun(flags);
   const ReportFile report_file{flags.report};
   const Game game = persistence::with_skips(make_game(), flags.skips);
-  RunContext invocation{program, game, flags, launch.has_value()};
+  RunContext context{program, game, flags, launch.has_value()};
   for (const persistence::SkippedSystem& skip : flags.skips) {
-    if (skip.for_good && !launch)
-      invocation.log.warn(
+    if (skip.is_permanent && !launch)
+      context.log.warn(
           fmt::format("the system '{}' does not run from tick {} on (--skip-system)", skip.name, skip.tick));
   }
-  if (flags.cluster.on_mpi()) return run_on_mpi(invocation, report_file);
-  if (!flags.cluster.in_cluster()) warn_of_lone_ranks(invocation.log);
-  if (launch) return work_for_launcher(invocation, *launch);
+  if (flags.cluster.on_mpi()) return run_on_mpi(context, report_file);
+  if (!flags.cluster.in_cluster()) warn_of_lone_ranks(context.log);
+  if (launch) return work_for_launcher(context, *launch);
   if (flags.cluster.workers)
-    return conclude(launch_workers(invocation, {argv, argv + argc}), invocation.log, report_file);
-  conclude(flags.cluster.in_cluster() ? join_cluster(invocation) : Runner{invocation}.run().value(),
-           invocation.log, report_file);
+    return conclude(launch_workers(context, {argv, argv + argc}), context.log, report_file);
+  conclude(flags.cluster.in_cluster() ? join_cluster(context) : Runner{context}.run().value(), context.log,
+           report_file);
 }
 
 }  // namespace

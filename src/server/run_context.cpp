@@ -48,7 +48,7 @@ RunContext::RunContext(const detail::ProgramDefinition& its_program, const Game&
   }
   if (!has_http_endpoint(flags, has_clients, is_launched)) return;
   server::ListenOptions listen = flags.gateway.listen;
-  listen.may_move = !has_clients && !flags.gateway.has_http_port;
+  listen.allows_other_port = !has_clients && !flags.gateway.has_http_port;
   http_endpoint_.emplace(listen, inspector_state.request_queue, program.web_files);
 }
 
@@ -72,12 +72,12 @@ std::unique_ptr<server::GatewayRunner> RunContext::open_gateway_runner() {
   return gateway_runner;
 }
 
-std::unique_ptr<inspector::HttpHandler::ClusterConnection> RunContext::uplink(nats::Broker& broker,
-                                                                              const std::string& world) {
+std::unique_ptr<inspector::HttpHandler::ClusterConnection> RunContext::connect_inspector(
+    nats::Broker& broker, const std::string& world) {
   if (!http_endpoint_) return nullptr;
   if (!flags.cluster.is_gateway) announce_http_endpoint();
   return std::make_unique<inspector::HttpHandler::ClusterConnection>(
-      http_endpoint_->front(), broker, world, from_seconds(flags.cluster.lease_seconds));
+      http_endpoint_->handler(), broker, world, from_seconds(flags.cluster.lease_seconds));
 }
 
 int mpirun_number(const char* variable) {

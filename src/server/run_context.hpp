@@ -26,9 +26,9 @@ class RunContext {
   RunOptions run_options();
   /// Listens for clients as the flags say.
   std::unique_ptr<server::GatewayRunner> open_gateway_runner();
-  /// Has the HTTP port ask this cluster. Null if there is no such port.
-  std::unique_ptr<inspector::HttpHandler::ClusterConnection> uplink(nats::Broker& broker,
-                                                                    const std::string& world);
+  /// Has the HTTP port relay the inspector's requests to this cluster. Null if there is no such port.
+  std::unique_ptr<inspector::HttpHandler::ClusterConnection> connect_inspector(nats::Broker& broker,
+                                                                               const std::string& world);
 
   const detail::ProgramDefinition& program;
   const Game& game;

@@ -11,13 +11,13 @@ ClusterWorld::ClusterWorld(const std::string& address, const NatsOptions& nats)
 
 ClusterWorld::Reading ClusterWorld::read() {
   return persistence::naming_file(name(), [&] {
-    const persistence::JetStreamWorld::Reading seen = connection_.shared().read_term();
+    const persistence::JetStreamWorld::LatestTerm seen = connection_.world().read_term();
     return Reading{seen, cluster::read_term(seen.term)};
   });
 }
 
 bool ClusterWorld::replace_term(const Reading& reading, const cluster::Term& term) {
-  return connection_.shared().claim(reading.seen, encode(term));
+  return connection_.world().claim(reading.seen, encode(term));
 }
 
 }  // namespace shardless::tool

@@ -9,7 +9,7 @@ namespace shardless::tool {
 class ClusterWorld {
  public:
   struct Reading {
-    persistence::JetStreamWorld::Reading seen;
+    persistence::JetStreamWorld::LatestTerm seen;
     cluster::Term term;
   };
 

@@ -169,7 +169,7 @@ bool run_command(int argc, const char* const* argv) {
 
 int main(int argc, char** argv) {
   using namespace shardless::tool;
-  shardless::persistence::fail_writes_in_place_of(SIGXFSZ);
+  shardless::persistence::ignore_write_signal(SIGXFSZ);
   try {
     return run_command(argc, argv) ? 0 : exit_failure;
   } catch (const shardless::InputError& error) {

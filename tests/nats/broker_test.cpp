@@ -174,7 +174,7 @@ TEST(NatsBroker, ItIsUnavailableWhileTheServerIsDeadAndThenGoesOnWithItsSubscrip
   EXPECT_THROW(broker->last_sequence("s"), Unavailable);
   EXPECT_THROW(nats.connect(), Unavailable);
   nats.servers.restart();
-  EXPECT_EQ(nats.patiently([&] { return broker->last_sequence("s"); }), 1U);
+  EXPECT_EQ(nats.with_retries([&] { return broker->last_sequence("s"); }), 1U);
   broker->publish("news", {});
   EXPECT_TRUE(nats.eventually([&] { return heard.load(); }));
 }
@@ -187,10 +187,10 @@ TEST(NatsBroker, AServerThatStopsReadingHoldsUpNeitherAPublishNorARequest) {
   for (int count = 0; count < 200; ++count) broker->publish("news", large);
   EXPECT_THROW(broker->has_stream("s"), Unavailable);
   nats.servers.send_signal(0, SIGCONT);
-  EXPECT_FALSE(nats.patiently([&] { return broker->has_stream("s"); }));
+  EXPECT_FALSE(nats.with_retries([&] { return broker->has_stream("s"); }));
 }
 
-TEST(NatsBroker, WhatAServerCanNeverDoIsNoPassingFailure) {
+TEST(NatsBroker, WhatAServerCanNeverDoIsNoTransientFailure) {
   const RealNats nats{{.config = "jetstream { max_file_store: 1MB }"}};
   EXPECT_THAT([&] { connect_to(nats.servers.address(), {.replicas = 3})->create_stream("s", "s"); },
               ThrowsMessage<InputError>(HasSubstr("single server")));
@@ -241,19 +241,19 @@ TEST(NatsBroker, AClusterWaitsForItsThirdServerAndThenSurvivesTheLossOfAny) {
     throw std::logic_error{"two servers made a stream"};
   }));
   nats.servers.restart(2);
-  nats.patiently([&] { broker->create_stream("s", "s"); });
-  nats.patiently([&] { broker->last_sequence("s"); });
+  nats.with_retries([&] { broker->create_stream("s", "s"); });
+  nats.with_retries([&] { broker->last_sequence("s"); });
   expect_dropping_to_work(*broker);
   // After these, every replica has replayed its log.
   for (std::size_t server = 0; server < 3; ++server) {
     nats.servers.kill(server);
     if (server == 0) {
-      EXPECT_THAT(nats.patiently([&] { return sequences_of(*broker, "s.a.>"); }), ElementsAre(4, 6));
+      EXPECT_THAT(nats.with_retries([&] { return sequences_of(*broker, "s.a.>"); }), ElementsAre(4, 6));
     }
     nats.servers.restart(server);
   }
-  nats.patiently([&] { return broker->append("s.d", {}, 7); });
-  EXPECT_THAT(nats.patiently([&] { return sequences_of(*broker, "s.a.>"); }), ElementsAre(4, 6));
+  nats.with_retries([&] { return broker->append("s.d", {}, 7); });
+  EXPECT_THAT(nats.with_retries([&] { return sequences_of(*broker, "s.a.>"); }), ElementsAre(4, 6));
 }
 
 }  // namespace

@@ -73,7 +73,7 @@ std::string address_at(const nats::ReservedPort& port) {
   return fmt::format("nats://127.0.0.1:{}", port.number());
 }
 
-TEST(MockNats, TooManyRequestsIsAPassingFailure) {
+TEST(MockNats, TooManyRequestsIsATransientFailure) {
   for (const char* body :
        {R"({"error":{"code":429,"err_code":10167,"description":"too many requests"}})", ""}) {
     const nats::ReservedPort port;
@@ -122,7 +122,7 @@ TEST(MockNats, AServerThatVanishesUnderTlsIsSentNoAlert) {
   EXPECT_THAT(reason.get_future().get(), testing::AnyOf(0, SSL_R_UNEXPECTED_EOF_WHILE_READING));
 }
 
-TEST(MockNatsSlowly, AStalledTlsHandshakeHeedsThePatienceAndSigterm) {
+TEST(MockNatsSlowly, AStalledTlsHandshakeHeedsNatsPatienceAndSigterm) {
   const nats::ReservedPort port;
   const MockServer server{port.number(), ask_for_tls};
   support::Process impatient{
@@ -145,7 +145,7 @@ TEST(MockNatsSlowly, AHandshakeThatStallsInAReconnectHoldsUpNoCallAndIsLeftBehin
   EXPECT_THROW(broker->has_stream("s"), nats::Unavailable);
   server.stop_listening();
   nats.servers.restart();
-  EXPECT_FALSE(nats.patiently([&] { return broker->has_stream("s"); }));
+  EXPECT_FALSE(nats.with_retries([&] { return broker->has_stream("s"); }));
 }
 
 /// The server hangs up only after the exit handlers that connecting has registered.

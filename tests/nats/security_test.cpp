@@ -13,7 +13,7 @@ using support::Refused;
 using support::Succeeded;
 using support::Words;
 
-/// A game keeps a world there and replays it, and the command reads it.
+/// A game stores a world there and replays it, and the command reads it.
 void expect_programs_to_get_in(const std::string& address, const Words& flags = {}) {
   for (const Words& command :
        {Words{WALKERS_PROGRAM, "--cluster", address, "--ticks", "3"},
@@ -62,7 +62,7 @@ TEST(NatsSecurity, AConnectionEndsForGoodOnceItsCredentialsAreRefused) {
   const auto broker = connect_to(nats.servers.address("world", "hush"));
   nats.servers.set_config("authorization { token: other }");
   nats.servers.restart();
-  EXPECT_THAT([&] { nats.patiently([&] { return broker->has_stream("s"); }); },
+  EXPECT_THAT([&] { nats.with_retries([&] { return broker->has_stream("s"); }); },
               ThrowsMessage<Error>(AllOf(HasSubstr("for good"), HasSubstr("refuses these credentials"))));
 }
 

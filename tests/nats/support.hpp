@@ -55,7 +55,7 @@ class AnyNats {
     return false;
   }
 
-  auto patiently(const auto& call) {
+  auto with_retries(const auto& call) {
     for (const Instant deadline = clock().now() + longest_wait;; clock().sleep_for(20ms)) {
       try {
         return call();
@@ -88,10 +88,10 @@ struct NatsInMemory final : AnyNats {
 };
 
 /// One process's hold on a world.
-struct Member {
+struct WorldClient {
   struct GaveUp : std::exception {};
 
-  Member(AnyNats& nats, std::uint64_t writer, const std::string& name = "world")
+  WorldClient(AnyNats& nats, std::uint64_t writer, const std::string& name = "world")
       : broker(nats.connect()),
         world(*broker, nats.clock(), name, writer,
               [this, &nats,
@@ -102,7 +102,7 @@ struct Member {
               }),
         storage(world.storage()) {}
 
-  void lead(std::string_view term = "term") {
+  void claim(std::string_view term = "term") {
     world.create();
     if (!world.claim(world.read_term(), bytes_of(term))) throw std::runtime_error{"the claim failed"};
   }

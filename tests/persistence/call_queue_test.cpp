@@ -9,7 +9,7 @@ namespace {
 using namespace std::chrono_literals;
 
 /// Runs a queue on a clock of its own. Calls are known by their numbers, from 0.
-class OrderOfCalls : public testing::Test {
+class CallOrder : public testing::Test {
  protected:
   void add(std::uint64_t sender) {
     const Envelope envelope{.sender = sender, .request = added++};
@@ -44,7 +44,7 @@ class OrderOfCalls : public testing::Test {
   std::vector<std::uint64_t> done;
 };
 
-TEST_F(OrderOfCalls, AnOutageOfAnHourLosesNoneKeepsTheirOrderAndIsNotHammered) {
+TEST_F(CallOrder, AnOutageOfAnHourLosesNoneKeepsTheirOrderAndIsNotHammered) {
   for (std::uint64_t call = 0; call < 5; ++call) add(call % 2);
   run_for(1h, [](std::uint64_t) { return false; });
   EXPECT_EQ(queue.failing(), 5U);
@@ -54,7 +54,7 @@ TEST_F(OrderOfCalls, AnOutageOfAnHourLosesNoneKeepsTheirOrderAndIsNotHammered) {
   EXPECT_EQ(queue.failing(), 0U);
 }
 
-TEST_F(OrderOfCalls, OneThatNeverSucceedsHoldsUpTheRestForSecondsAndIsStillRetried) {
+TEST_F(CallOrder, OneThatNeverSucceedsHoldsUpTheRestForSecondsAndIsStillRetried) {
   for (int call = 0; call < 4; ++call) add(7);
   run_for(1s, [](std::uint64_t number) { return number != 1; });
   EXPECT_THAT(done, ElementsAre(0));
@@ -66,20 +66,20 @@ TEST_F(OrderOfCalls, OneThatNeverSucceedsHoldsUpTheRestForSecondsAndIsStillRetri
   EXPECT_THAT(done, ElementsAre(0, 2, 3, 4, 1));
 }
 
-TEST_F(OrderOfCalls, ManyThatNeverSucceedDoNotEachCostAWait) {
+TEST_F(CallOrder, ManyThatNeverSucceedDoNotEachCostAWait) {
   for (std::uint64_t call = 0; call < 1000; ++call) add(call);
   run_for(6s, [](std::uint64_t number) { return number % 2 == 1; });
   EXPECT_EQ(done.size(), 500U);
   EXPECT_EQ(queue.failing(), 500U);
 }
 
-TEST_F(OrderOfCalls, ARunOfFailingOnesIsPassed) {
+TEST_F(CallOrder, ARunOfFailingOnesIsPassed) {
   for (std::uint64_t call = 0; call < 11; ++call) add(call);
   run_for(15s, [](std::uint64_t number) { return number == 10; });
   EXPECT_THAT(done, ElementsAre(10));
 }
 
-TEST_F(OrderOfCalls, AnOutageThatEndsBetweenTwoAttemptsLetsOnlyAnotherSendersCallAhead) {
+TEST_F(CallOrder, AnOutageThatEndsBetweenTwoAttemptsLetsOnlyAnotherSendersCallAhead) {
   for (const std::uint64_t sender : {1, 1, 2, 2}) add(sender);
   run_for(1min, [&](std::uint64_t) { return attempts > 6; });
   EXPECT_THAT(done, ElementsAre(2, 0, 1, 3));

@@ -6,15 +6,15 @@
 namespace shardless::test {
 namespace {
 
-using Keeping = WithWorldFile;
+using Checkpointing = WithWorldFile;
 
-TEST_F(Keeping, ACleanStopEndsOnASnapshotInOneFile) {
+TEST_F(Checkpointing, ACleanStopEndsOnASnapshotInOneFile) {
   stop_at(7);
   EXPECT_EQ(std::distance(std::filesystem::directory_iterator{folder.path()}, {}), 1);
   EXPECT_THAT(snapshot_ticks(), ElementsAre(0, 7));
 }
 
-TEST_F(Keeping, RecoveryReplaysTheInputsOnAnyLayoutWithTheSavedSeed) {
+TEST_F(Checkpointing, RecoveryReplaysTheInputsOnAnyLayoutWithTheSavedSeed) {
   stop_at(4);
   std::uint64_t tick = 4;
   options.run = four_cells;
@@ -30,14 +30,14 @@ TEST_F(Keeping, RecoveryReplaysTheInputsOnAnyLayoutWithTheSavedSeed) {
   EXPECT_THAT(snapshot_ticks(), ElementsAre(0, 4));
 }
 
-TEST_F(Keeping, ATickBecomesDurableWithoutAnotherStep) {
+TEST_F(Checkpointing, ATickBecomesDurableWithoutAnotherStep) {
   LiveWorld live{town(), options};
   play_to(2, live);
   while (live.durable_tick() < 2) std::this_thread::sleep_for(std::chrono::milliseconds{5});
   EXPECT_EQ(Replay(town(), file, {.build = "first"}).last_tick(), 2U);
 }
 
-TEST_F(Keeping, AnEntityThatWasSetAsideIsSetAsideAgainEvenIfFaultsNowStopTheWorld) {
+TEST_F(Checkpointing, AnEntityThatWasSetAsideIsSetAsideAgainEvenIfFaultsNowStopTheWorld) {
   options.run.on_fault = OnFault::set_aside;
   std::optional<LiveWorld> live{std::in_place, town(), options};
   const WorldInput bad{.bytes = edit::spawn(Position{1, 1}, Count{}, Red{})};
@@ -57,7 +57,7 @@ TEST_F(Keeping, AnEntityThatWasSetAsideIsSetAsideAgainEvenIfFaultsNowStopTheWorl
   EXPECT_EQ(LiveWorld(town(), options).world().tick(), 5U);
 }
 
-TEST_F(Keeping, ASubscriberThatThrowsCostsItsTickAndNoMore) {
+TEST_F(Checkpointing, ASubscriberThatThrowsCostsItsTickAndNoMore) {
   LiveWorld live{town(), options};
   play_to(3, live);
   live.subscribe({}, [](const auto&) { throw Error{"no screen"}; });
@@ -68,7 +68,7 @@ TEST_F(Keeping, ASubscriberThatThrowsCostsItsTickAndNoMore) {
   EXPECT_EQ(LiveWorld(town(), options).world().state_hash(), unbroken_hash(3));
 }
 
-TEST_F(Keeping, AnotherBuildRefusesTheJournalUnlessToldToDiscardIt) {
+TEST_F(Checkpointing, AnotherBuildRefusesTheJournalUnlessToldToDiscardIt) {
   stop_at(4);
   leave_a_log_at(9);
   options.keep.build = "second";
@@ -87,12 +87,12 @@ Game patched_town() {
   });
 }
 
-TEST_F(Keeping, OtherSystemsMakeAnotherBuildOfTheSameCode) {
+TEST_F(Checkpointing, OtherSystemsMakeAnotherBuildOfTheSameCode) {
   crash_at(3);
   EXPECT_THAT(refusal(patched_town()), HasSubstr("were run by build"));
 }
 
-TEST_F(Keeping, APatchIsAStopAndAResumeAndEachBuildReplaysItsOwnTicks) {
+TEST_F(Checkpointing, APatchIsAStopAndAResumeAndEachBuildReplaysItsOwnTicks) {
   stop_at(5);
   options.keep.build = "second";
   std::optional<LiveWorld> live{std::in_place, patched_town(), options};
@@ -114,7 +114,7 @@ TEST_F(Keeping, APatchIsAStopAndAResumeAndEachBuildReplaysItsOwnTicks) {
               HasSubstr("after 5 were run by build second"));
 }
 
-TEST_F(Keeping, ResumingBeforeATickDropsItAndAllLaterOnesAfterACopy) {
+TEST_F(Checkpointing, ResumingBeforeATickDropsItAndAllLaterOnesAfterACopy) {
   stop_at(4);
   stop_at(12);
   options.keep.resume_before = 8;
@@ -134,12 +134,12 @@ TEST_F(Keeping, ResumingBeforeATickDropsItAndAllLaterOnesAfterACopy) {
   EXPECT_EQ(LiveWorld(town(), options).world().state_hash(), unbroken_hash(12));
 }
 
-TEST_F(Keeping, ResumingBeforeATickOfAWorldThatIsNotThereMakesNoFile) {
+TEST_F(Checkpointing, ResumingBeforeATickOfAWorldThatIsNotThereMakesNoFile) {
   options.keep.resume_before = 8;
   EXPECT_THAT(refusal(), HasSubstr("no such file"));
 }
 
-TEST_F(Keeping, OnlyTheNewestSnapshotsAndTheJournalAfterThemStay) {
+TEST_F(Checkpointing, OnlyTheNewestSnapshotsAndTheJournalAfterThemStay) {
   options.keep.snapshots = 2;
   options.keep.hours = 0;
   for (const int tick : {3, 6, 9}) stop_at(tick);
@@ -151,7 +151,7 @@ TEST_F(Keeping, OnlyTheNewestSnapshotsAndTheJournalAfterThemStay) {
               HasSubstr("no longer has tick 5; it starts at tick 6"));
 }
 
-TEST_F(Keeping, SnapshotsAreNoFurtherApartThanAReplayMayTake) {
+TEST_F(Checkpointing, SnapshotsAreNoFurtherApartThanAReplayMayTake) {
   options.keep.recovery_seconds = 0.02;
   options.keep.snapshots = 100;
   // A slow machine only brings them closer together.
@@ -163,7 +163,7 @@ TEST_F(Keeping, SnapshotsAreNoFurtherApartThanAReplayMayTake) {
   }
 }
 
-TEST_F(Keeping, AnUnfinishedSnapshotIsInvisibleAndMakesWayForTheNext) {
+TEST_F(Checkpointing, AnUnfinishedSnapshotIsInvisibleAndMakesWayForTheNext) {
   stop_at(5);
   tamper("DELETE FROM snapshots WHERE id = 2");
   EXPECT_THAT(snapshot_ticks(), ElementsAre(0));

@@ -47,7 +47,7 @@ Game calling(const Handler& handler, const Callers& callers = {}) {
 }
 
 /// In order of id.
-std::vector<std::vector<int>> endings(const World& world) {
+std::vector<std::vector<int>> call_results(const World& world) {
   std::vector<std::vector<int>> logs;
   for (const EntityId id : ids_of<const Log>(world)) logs.push_back(world.get<Log>(id).value().values);
   return logs;
@@ -81,7 +81,7 @@ TEST_F(FailingServices, PastTheWorldsLimitCallsComeBackInCanonicalOrderOnEveryLa
         World second = restore(game, save(first), four_workers);
         for (World* world : {&first, &second}) {
           world->step(6 - saved_at);
-          EXPECT_EQ(endings(*world), expected) << timeout << " " << saved_at;
+          EXPECT_EQ(call_results(*world), expected) << timeout << " " << saved_at;
           hashes.insert(world->state_hash());
         }
       }
@@ -96,7 +96,7 @@ TEST_F(FailingServices, RefusalsAreReportedAndAFinishedCallMakesRoom) {
     live.step();
     live.wait_for_services();
   }
-  EXPECT_THAT(endings(live.world()),
+  EXPECT_THAT(call_results(live.world()),
               ElementsAre(ElementsAre(answered, answered), ElementsAre(answered, answered),
                           ElementsAre(came_back_full, came_back_full)));
   EXPECT_THAT(warnings, HasSubstr("new calls of Count go back to their senders; max_open_calls is 2"));
@@ -164,11 +164,12 @@ TEST_F(FailingServices, AnAnswerThatTheWorldCannotTakeCostsOnlyItsOwnCall) {
     if (calls++ == 0 || call.attempt() > 1) call.reply(RawMessage{.bytes = Bytes(max_input_bytes)});
   };
   LiveWorld live{calling(first_is_too_large, {.count = 3}).message<RawMessage>(), options};
-  while (endings(live.world()).back().empty()) {
+  while (call_results(live.world()).back().empty()) {
     live.step();
     system_clock().sleep_for(std::chrono::milliseconds{10});
   }
-  EXPECT_THAT(endings(live.world()), ElementsAre(IsEmpty(), ElementsAre(answered), ElementsAre(answered)));
+  EXPECT_THAT(call_results(live.world()),
+              ElementsAre(IsEmpty(), ElementsAre(answered), ElementsAre(answered)));
   EXPECT_THAT(warnings, HasSubstr("max_input_bytes is"));
   EXPECT_EQ(LiveWorldAccess::service_gauges(live).at(0).failing, 1U);
 }
@@ -207,9 +208,9 @@ TEST_F(FailingServices, AHungCallIsLeftRunningAndTheNextWorldMakesItAgainOnlyOnc
   EXPECT_TRUE(persistence::await_calls_left_running(std::chrono::minutes{1}));
 }
 
-using KeysOfCalls = WithWorldFile;
+using ServiceCallKeys = WithWorldFile;
 
-TEST_F(KeysOfCalls, TwoWorldsWithOneSeedShareNone) {
+TEST_F(ServiceCallKeys, TwoWorldsWithOneSeedShareNone) {
   std::set<std::string> keys;
   const Game game = calling([&](Call& call, const Count&) { keys.insert(call.key()); }, {.count = 5});
   for (const std::string& name : {folder.path("a.db"), folder.path("b.db"), std::string{}, std::string{}}) {
@@ -222,7 +223,7 @@ TEST_F(KeysOfCalls, TwoWorldsWithOneSeedShareNone) {
 }
 
 // Release 0.1 wrote the file with `shop --visitors 1 --ticks 3`, and made its one open call with this key.
-TEST_F(KeysOfCalls, ACallThatIsOpenInAWorldOfTheFirstReleaseKeepsItsKeyAlsoAfterACrash) {
+TEST_F(ServiceCallKeys, ACallThatIsOpenInAWorldOfTheFirstReleaseKeepsItsKeyAlsoAfterACrash) {
   std::filesystem::copy_file(STORED_FORMATS "/../shop/version-1.db", file);
   const support::Words shop{
       SHOP_PROGRAM, "--world", file, "--visitors", "1", "--accounts", folder.path("accounts.db")};
@@ -234,7 +235,7 @@ TEST_F(KeysOfCalls, ACallThatIsOpenInAWorldOfTheFirstReleaseKeepsItsKeyAlsoAfter
   EXPECT_EQ(accounts.number("SELECT count(*) FROM characters WHERE key = 'faa7aaa4ef77353d'"), 1U);
 }
 
-TEST_F(KeysOfCalls, OnlyACallThatWasOpenBeforeTheSecretKeepsItsBareId) {
+TEST_F(ServiceCallKeys, OnlyACallThatWasOpenBeforeTheSecretKeepsItsBareId) {
   const persistence::CallKeys keys = persistence::CallKeys::draw(10);
   using Role = Envelope::Role;
   EXPECT_EQ(keys.key_of({.sent = 9, .request = 77}), 77U);

@@ -84,7 +84,7 @@ TEST_F(Services, CallsAreMadeInTheOrderOfTheirSendersOnEveryLayout) {
   });
 }
 
-TEST_F(Services, AWorldThatIsNotKeptMakesItsCallsBeforeItEndsOrSaysThatItCannot) {
+TEST_F(Services, AWorldWithNoStorageMakesItsCallsBeforeItEndsOrSaysThatItCannot) {
   for (const bool fails : {false, true}) {
     int made = 0;
     std::string warnings;

@@ -11,7 +11,7 @@ namespace {
 using shardless::persistence::Database;
 using testing::HasSubstr;
 
-class KeptPrograms : public testing::Test {
+class PersistentPrograms : public testing::Test {
  protected:
   void expect_six_characters_with_one_sword_each(const Report& report) const {
     for (const char* count : {"characters", "swords", "distinct_accounts", "distinct_swords"})
@@ -29,7 +29,7 @@ class KeptPrograms : public testing::Test {
   const Words walkers{WALKERS_PROGRAM, "--world", file};
 };
 
-TEST_F(KeptPrograms, ALoginServiceThatIsKilledInEachRequestLosesAndDoublesNothing) {
+TEST_F(PersistentPrograms, ALoginServiceThatIsKilledInEachRequestLosesAndDoublesNothing) {
   for (int request = 0; request < 12; ++request) {
     for (const char* moment : {"--after-commit=false", "--after-commit"}) {
       Process process{joined(shop, {"--hang-at", "1", moment, "--cells", request % 2 == 0 ? "1" : "16"})};
@@ -41,7 +41,7 @@ TEST_F(KeptPrograms, ALoginServiceThatIsKilledInEachRequestLosesAndDoublesNothin
   expect_six_characters_with_one_sword_each(report_of(shop));
 }
 
-TEST_F(KeptPrograms, NeitherCheckingLayoutsNorAReplayCallsAService) {
+TEST_F(PersistentPrograms, NeitherCheckingLayoutsNorAReplayCallsAService) {
   const Report live = report_of(joined(shop, {"--check-layouts", "--hash-every", "1"}));
   EXPECT_EQ(live.number("result/calls"), 12);
   const Report replay = report_of(joined(shop, {"--replay", "--check-layouts"}));
@@ -50,7 +50,7 @@ TEST_F(KeptPrograms, NeitherCheckingLayoutsNorAReplayCallsAService) {
   expect_six_characters_with_one_sword_each(replay);
 }
 
-TEST_F(KeptPrograms, ASecondProcessIsRefusedByAnyNameButMayReplayAndASignalEndsOnASnapshot) {
+TEST_F(PersistentPrograms, ASecondProcessIsRefusedByAnyNameButMayReplayAndASignalEndsOnASnapshot) {
   Process first{walkers};
   first.wait_for_errors("serving");
   std::filesystem::create_symlink(file, folder.path("link.db"));
@@ -63,7 +63,7 @@ TEST_F(KeptPrograms, ASecondProcessIsRefusedByAnyNameButMayReplayAndASignalEndsO
   EXPECT_THAT(run(joined(walkers, {"--ticks", "0"})).errors, HasSubstr("then 0 ticks of the journal"));
 }
 
-TEST_F(KeptPrograms, AFullDiskIsOneLineAndTheWorldGoesOnOnceThereIsRoom) {
+TEST_F(PersistentPrograms, AFullDiskIsOneLineAndTheWorldGoesOnOnceThereIsSpace) {
   const Words limited{"/bin/sh", "-c", "trap '' XFSZ; ulimit -f 1000; exec \"$@\"", "sh"};
   EXPECT_THAT(run(joined(joined(limited, walkers), {"--ticks", "1000000", "--recovery-seconds", "0.001"})),
               Failed("holds the world up to tick"));
@@ -73,7 +73,7 @@ TEST_F(KeptPrograms, AFullDiskIsOneLineAndTheWorldGoesOnOnceThereIsRoom) {
             report_of({WALKERS_PROGRAM, "--ticks", resumed.json("ticks")}).text("state_hash"));
 }
 
-TEST_F(KeptPrograms, FlagsThatMakeNoSenseTogetherAreRefused) {
+TEST_F(PersistentPrograms, FlagsThatMakeNoSenseTogetherAreRefused) {
   EXPECT_THAT(run(joined(walkers, {"--replay"})), Refused("no such file"));
   ASSERT_THAT(run(joined(walkers, {"--ticks", "5"})), Succeeded());
   EXPECT_THAT(run(joined(walkers, {"--ticks", "3"})).errors, testing::HasSubstr("no tick runs"));

@@ -9,7 +9,7 @@
 namespace support {
 namespace {
 
-class EndingCleanly : public testing::Test {
+class CleanShutdown : public testing::Test {
  protected:
   Words under(const std::string& limit, const Words& flags) const {
     return joined({"/bin/sh", "-c", "ulimit " + limit + "; exec \"$@\"", "sh", WALKERS_PROGRAM}, flags);
@@ -23,7 +23,7 @@ class EndingCleanly : public testing::Test {
   const ProcessOptions here{.folder = folder.path()};
 };
 
-TEST_F(EndingCleanly, ASignalEndsOnASnapshotWhileACallHangsAndTheLogNamesTheCall) {
+TEST_F(CleanShutdown, ASignalEndsOnASnapshotWhileACallHangsAndTheLogNamesTheCall) {
   const Words shop{SHOP_PROGRAM, "--world", "w.db", "--accounts", "accounts.db"};
   Process process{joined(shop, {"--hang-at", "1", "--after-commit"}), here};
   process.wait_for_output("hanging");
@@ -37,7 +37,7 @@ TEST_F(EndingCleanly, ASignalEndsOnASnapshotWhileACallHangsAndTheLogNamesTheCall
   EXPECT_EQ(Report{resumed.output}.number("result/distinct_accounts"), 6);
 }
 
-TEST_F(EndingCleanly, ALimitOnFileSizeIsAFailedWriteThatNamesTheFile) {
+TEST_F(CleanShutdown, ALimitOnFileSizeIsAFailedWriteThatNamesTheFile) {
   EXPECT_THAT(
       run(under("-f 1000", {"--world", "w.db", "--ticks", "1000000", "--recovery-seconds", "0.001"}), here),
       Failed("w.db holds the world up to tick"));
@@ -46,7 +46,7 @@ TEST_F(EndingCleanly, ALimitOnFileSizeIsAFailedWriteThatNamesTheFile) {
       Failed("cannot write r.csv: File too large"));
 }
 
-TEST_F(EndingCleanly, ARecordingWhoseReaderHasGoneIsAFailedWrite) {
+TEST_F(CleanShutdown, ARecordingWhoseReaderHasGoneIsAFailedWrite) {
   const Finished finished =
       run({"/bin/sh", "-c",
            "\"$0\" --record /dev/stdout --record-fields Position --ticks 1000000 | head -c 1 >/dev/null",
@@ -54,7 +54,7 @@ TEST_F(EndingCleanly, ARecordingWhoseReaderHasGoneIsAFailedWrite) {
   EXPECT_THAT(finished.errors, testing::HasSubstr("cannot write /dev/stdout: Broken pipe"));
 }
 
-TEST_F(EndingCleanly, AHangUpOrTheLimitOnCpuTimeEndsOnASnapshot) {
+TEST_F(CleanShutdown, AHangUpOrTheLimitOnCpuTimeEndsOnASnapshot) {
   for (const int signal : {SIGHUP, SIGXCPU}) {
     // The tests may themselves run under nohup.
     Process process{

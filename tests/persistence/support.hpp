@@ -33,7 +33,7 @@ void play_to(std::uint64_t tick, LiveWorld& live);
 /// The hash of a `town` that was played to the tick without a break.
 std::string unbroken_hash(std::uint64_t tick);
 
-/// Has a folder for one kept world.
+/// Has a folder for one persistent world.
 class WithWorldFile : public testing::Test {
  protected:
   /// Plays the `town` on to the tick. A crash leaves the ticks since the last snapshot in the journal alone.

@@ -29,7 +29,7 @@ struct Setting {
     list,
     input_file,
     output_file,
-    kept_file
+    world_file
   };
 
   /// `--birds`, or `FILE` for a positional argument.

@@ -5,9 +5,9 @@
 
 namespace shardless {
 
-/// How a world is kept in a file.
+/// How a world is persisted in a file.
 struct KeepOptions {
-  /// Made if it does not exist, and resumed from if it does. Empty: the world is not kept.
+  /// Made if it does not exist, and resumed from if it does. Empty: the world is not persistent.
   std::string file{};
   /// Snapshots are spaced so that a recovery has at most this much to compute again.
   double recovery_seconds = 10;
@@ -44,7 +44,7 @@ struct LiveOptions {
   double service_wait_seconds = std::numeric_limits<double>::infinity();
 };
 
-/// A world with its ties to the outside: its file, its services and its recording.
+/// A world with all that connects it to the outside: its file, its services and its recording.
 class LiveWorld {
  public:
   /// Throws `InputError` for a file that cannot be resumed, and leaves it as it was.

@@ -23,8 +23,8 @@ struct ReplayOptions {
   std::function<void(std::string_view text)> warn{};
 };
 
-/// Plays a kept world again. It never writes the file and calls no service, so it can run beside the live
-/// world.
+/// Plays a persistent world again. It never writes the file and calls no service, so it can run beside the
+/// live world.
 class Replay {
  public:
   /// `location` is a file or a NATS address. Reads all that it needs at once. Throws `InputError` if the

@@ -24,12 +24,13 @@ World ClusterBackend::restore(const Game& game, persistence::Storage& storage,
                                    [&](std::uint64_t index) { return read_block(storage, snapshot, index); },
                                    restoring, {0, shares_storage() ? link_->workers() : 1});
   } catch (const InputError&) {
-    // The answers must not be taken for those to the next order, which may be to restore an older snapshot.
+    // The replies must not be mistaken for replies to the next order, which may be to restore an older
+    // snapshot.
     link_->collect({});
     throw;
   }
-  for (const Bytes& answer : link_->collect({})) {
-    if (const auto problem = decode<std::string>(answer); !problem.empty()) throw InputError(problem);
+  for (const Bytes& reply : link_->collect({})) {
+    if (const auto problem = decode<std::string>(reply); !problem.empty()) throw InputError(problem);
   }
   link_->order(Order::start, encode(StartOrder::of(options)));
   return WorldAccess::restore(std::move(*capture), options, placement_);

@@ -5,8 +5,8 @@
 
 namespace shardless::cluster {
 
-/// A live world's backend on the first worker of a cluster: the others start, restore and save with it. As
-/// it stands, only this process opens the storage, and the others' blocks pass through it.
+/// A live world's backend on the first worker of a cluster: the others start, restore and save with it. By
+/// default, only this process opens the storage, and the others' blocks pass through it.
 class ClusterBackend : public persistence::WorldBackend {
  public:
   /// The placement's link is `link`.

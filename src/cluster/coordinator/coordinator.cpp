@@ -30,7 +30,7 @@ std::unique_ptr<persistence::Storage> Coordinator::open(const KeepOptions& keep)
       return WorldBackend::open(keep);
     } catch (const InputError&) {
       if (!node_->membership.started() || node_->clock.now() > deadline) throw;
-      if (node_->membership.await_epoch_end(node_->options.beat())) throw Interrupted{};
+      if (node_->membership.await_epoch_end(node_->options.heartbeat_interval())) throw Interrupted{};
     }
   }
 }
@@ -49,8 +49,8 @@ LiveWorld Coordinator::open(const Game& game, LiveOptions options) {
   note_survival();
   if (!std::exchange(term_->started, true)) amend();
   opening_tick_ = live.world().tick();
-  if (term_->suspicion.tick <= opening_tick_) term_->suspicion.tick = 0;
-  if (term_->suspicion.tick == SuspectTick::first_new_tick) term_->suspicion.tick = opening_tick_ + 1;
+  if (term_->suspect.tick <= opening_tick_) term_->suspect.tick = 0;
+  if (term_->suspect.tick == SuspectTick::first_new_tick) term_->suspect.tick = opening_tick_ + 1;
   opened_at_ = node_->clock.now();
   node_->demand.begin_epoch(opened_at_, workers_ - pinned_);
   node_->membership.report(live.world().tick(), workers_wanted());
@@ -69,11 +69,11 @@ void Coordinator::take_inputs(LiveWorld& live) {
   if (node_->gateway_link != nullptr) node_->gateway_link->before_tick(live);
 }
 
-void Coordinator::amend() { node_->shared.amend(encode(*term_)); }
+void Coordinator::amend() { node_->shared.update_term(encode(*term_)); }
 
 void Coordinator::note_survival() {
-  if (!std::exchange(term_->suspicion.retrying, false)) return;
-  term_->suspicion.tick = 0;
+  if (!std::exchange(term_->suspect.retrying, false)) return;
+  term_->suspect.tick = 0;
   amend();
 }
 
@@ -81,23 +81,23 @@ void Coordinator::before_tick(std::uint64_t tick) {
   if (node_->membership.epoch_end()) throw Interrupted{};
   note_survival();
   node_->tick = tick;
-  if (tick != term_->suspicion.tick) return;
+  if (tick != term_->suspect.tick) return;
   // A worker that has died since the last tick must not count against this one. Any question shows that.
   peers_->order(Order::cells, encode(std::size_t{0}));
   peers_->collect({});
-  term_->suspicion.retrying = true;
+  term_->suspect.retrying = true;
   amend();
 }
 
 void Coordinator::after_tick(LiveWorld& live) {
   note_survival();
   const Instant now = node_->clock.now();
-  if (term_->suspicion.careful) {
+  if (term_->suspect.flushes_each_tick) {
     live.flush();
-    term_->suspicion.careful = now - opened_at_ < careful_for;
-    if (!term_->suspicion.careful) amend();
+    term_->suspect.flushes_each_tick = now - opened_at_ < careful_for;
+    if (!term_->suspect.flushes_each_tick) amend();
   }
-  if (live.durable_tick() > opening_tick_ && std::exchange(term_->suspicion.setbacks, 0) != 0) amend();
+  if (live.durable_tick() > opening_tick_ && std::exchange(term_->suspect.failed_epochs, 0) != 0) amend();
   node_->demand.add_tick(now, busy_seconds_of(live.world()));
   node_->membership.report(live.world().tick(), workers_wanted());
 }

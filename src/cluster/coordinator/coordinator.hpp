@@ -33,7 +33,7 @@ class Coordinator final : public ClusterDriver, private ClusterBackend {
   bool is_behind() const override {
     return node_->gateway_link != nullptr && node_->gateway_link->is_behind();
   }
-  Directive course() override { return node_->membership.course(); }
+  Directive course() override { return node_->membership.directive(); }
   int workers_wanted() const override { return node_->demand.wanted() + pinned_; }
   std::optional<bool> paused() const override { return node_->membership.paused(); }
   void announce_pause(bool paused) override { node_->membership.announce_pause(paused); }

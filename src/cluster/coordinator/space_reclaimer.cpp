@@ -11,9 +11,10 @@ namespace {
 constexpr std::chrono::seconds longest_accounting{5};
 constexpr std::chrono::milliseconds accounting_pause{250};
 
-persistence::ExpiredHistory surplus_of(persistence::JetStreamWorld& shared, const KeepOptions& retention) {
+persistence::ExpiredHistory expired_history_of(persistence::JetStreamWorld& jetstream,
+                                               const KeepOptions& retention) {
   std::vector<persistence::SnapshotId> damaged;
-  return persistence::find_surplus(persistence::list_snapshots(*shared.storage(), &damaged), retention);
+  return persistence::find_expired(persistence::list_snapshots(*jetstream.storage(), &damaged), retention);
 }
 
 }  // namespace
@@ -27,13 +28,13 @@ void SpaceReclaimer::write(detail::FunctionRef<void()> action) {
       if (!options_->retention || (deadline && clock_->now() > *deadline)) throw;
     }
     if (!deadline) {
-      const persistence::ExpiredHistory surplus = surplus_of(*shared_, *options_->retention);
+      const persistence::ExpiredHistory expired = expired_history_of(*jetstream_, *options_->retention);
       options_->log(
           fmt::format("JetStream's store is full; dropping the {} snapshots that --keep-snapshots and "
                       "--keep-hours do not keep",
-                      surplus.snapshots.size()));
+                      expired.snapshots.size()));
       needs_pruning_ = true;
-      shared_->make_room(surplus.snapshots, surplus.journal_up_to);
+      jetstream_->reclaim_space(expired.snapshots, expired.journal_up_to);
       deadline = clock_->now() + longest_accounting;
     }
     clock_->sleep_for(accounting_pause);
@@ -43,8 +44,8 @@ void SpaceReclaimer::write(detail::FunctionRef<void()> action) {
 void SpaceReclaimer::prune() {
   if (!options_->retention) return;
   write([&] {
-    const persistence::ExpiredHistory surplus = surplus_of(*shared_, *options_->retention);
-    if (!surplus.snapshots.empty()) shared_->storage()->prune(surplus.snapshots, surplus.journal_up_to);
+    const persistence::ExpiredHistory expired = expired_history_of(*jetstream_, *options_->retention);
+    if (!expired.snapshots.empty()) jetstream_->storage()->prune(expired.snapshots, expired.journal_up_to);
   });
   needs_pruning_ = false;
 }

@@ -7,24 +7,24 @@
 
 namespace shardless::cluster {
 
-/// Gets a world going that has filled JetStream's store, by dropping what this run is not to keep. That takes
-/// a write too, so the deleting comes first.
+/// Lets a world start although JetStream's store is full, by dropping history that is past its retention.
+/// Pruning needs a write too, so the data is deleted first and the log is updated afterwards.
 class SpaceReclaimer {
  public:
-  SpaceReclaimer(const NodeOptions& options, Clock& clock, persistence::JetStreamWorld& shared)
-      : options_(&options), clock_(&clock), shared_(&shared) {}
+  SpaceReclaimer(const NodeOptions& options, Clock& clock, persistence::JetStreamWorld& jetstream)
+      : options_(&options), clock_(&clock), jetstream_(&jetstream) {}
 
-  /// Runs `action`, and again if room had to be made for it. Throws `nats::StoreFull` if there is still none.
+  /// Runs `action`, and again after freeing space. Throws `nats::StoreFull` if the store stays full.
   void write(detail::FunctionRef<void()> action);
   /// Whether the log still lists what was deleted.
   bool needs_pruning() const { return needs_pruning_; }
-  /// Drops what is not to be kept. Only for the claimant.
+  /// Drops expired history. Only for the claimant.
   void prune();
 
  private:
   const NodeOptions* options_;
   Clock* clock_;
-  persistence::JetStreamWorld* shared_;
+  persistence::JetStreamWorld* jetstream_;
   bool needs_pruning_ = false;
 };
 

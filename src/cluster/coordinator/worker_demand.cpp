@@ -10,7 +10,7 @@ namespace shardless::cluster {
 namespace {
 
 constexpr std::chrono::seconds demand_window{1};
-constexpr std::chrono::seconds lull{10};
+constexpr std::chrono::seconds shrink_delay{10};
 /// Of a tick. The rest is for the exchange, and for workers that have more than their share.
 constexpr double grow_above = 0.7;
 constexpr double shrink_below = 0.5;
@@ -38,7 +38,7 @@ void WorkerDemand::add_tick(Instant now, double busy_seconds) {
     };
     wanted_ = std::max(wanted_, needed_at(grow_above));
     enough_ = std::max(enough_, needed_at(shrink_below));
-    if (enough_ >= wanted_ || now - last_needed_ >= lull) {
+    if (enough_ >= wanted_ || now - last_needed_ >= shrink_delay) {
       wanted_ = std::min(wanted_, std::exchange(enough_, 0));
       last_needed_ = now;
     }

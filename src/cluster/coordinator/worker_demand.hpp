@@ -5,7 +5,7 @@
 namespace shardless::cluster {
 
 /// How many workers like the present ones a world needs for its ticks. It rises within a second, and falls
-/// only after a lull, since each change pauses the world.
+/// only after ten seconds of low load, since each change pauses the world.
 class WorkerDemand {
  public:
   /// `tick_seconds` is what a tick may take.

@@ -5,8 +5,8 @@
 
 #include <shardless/core/error.hpp>
 
-/// What the processes of a cluster on NATS tell each other about who is there and who leads. Other builds
-/// read it too, so a change needs a new `protocol_version`, and a reader for older terms.
+/// What the processes of a cluster on NATS tell each other about who is there and who coordinates. Other
+/// builds read it too, so a change needs a new `protocol_version`, and a reader for older terms.
 namespace shardless::cluster {
 
 inline constexpr std::uint8_t protocol_version = 1;
@@ -14,19 +14,19 @@ inline constexpr std::uint8_t protocol_version = 1;
 /// Random, and never 0. A process that is started again has another.
 using MemberId = std::uint64_t;
 
-/// A launcher that starts as many workers as the world wants. They speak for it.
+/// A launcher that starts as many workers as the world wants. They name it in their heartbeats.
 struct Autoscaler {
   /// Random. 0: there is none.
   std::uint64_t id = 0;
-  std::int32_t most_workers = 0;
+  std::int32_t worker_limit = 0;
 
   static void describe(auto& field) {
     field("id", &Autoscaler::id);
-    field("most_workers", &Autoscaler::most_workers);
+    field("most_workers", &Autoscaler::worker_limit);
   }
 };
 
-/// What each process says ten times in a lease, and thereby renews that.
+/// A process's heartbeat. It is sent ten times in a lease, and renews the lease.
 struct Presence {
   MemberId id = 0;
   /// For people: its host and process id.
@@ -34,12 +34,12 @@ struct Presence {
   std::uint64_t fingerprint = 0;
   /// The number of the only layer that it runs, or 0.
   std::uint32_t layer = 0;
-  /// The latest epochs that it has heard of, that it knows the seats of, and that it has stopped working in.
+  /// The latest epochs that it has heard of, that it is assigned to, and that it has stopped working in.
   std::uint64_t heard_epoch = 0;
-  std::uint64_t seated_epoch = 0;
+  std::uint64_t assigned_epoch = 0;
   std::uint64_t left_epoch = 0;
   bool leaving = false;
-  /// A gateway never has a seat.
+  /// A gateway is never assigned to an epoch.
   bool is_gateway = false;
   Autoscaler autoscaler{};
 
@@ -49,7 +49,7 @@ struct Presence {
     field("fingerprint", &Presence::fingerprint);
     field("layer", &Presence::layer);
     field("heard_epoch", &Presence::heard_epoch);
-    field("seated_epoch", &Presence::seated_epoch);
+    field("seated_epoch", &Presence::assigned_epoch);
     field("left_epoch", &Presence::left_epoch);
     field("leaving", &Presence::leaving);
     field("is_gateway", &Presence::is_gateway);
@@ -72,7 +72,7 @@ struct Assignment {
   }
 };
 
-/// What the coordinator says as often.
+/// The coordinator's heartbeat.
 struct Announcement {
   std::uint64_t epoch = 0;
   MemberId coordinator = 0;
@@ -84,11 +84,12 @@ struct Announcement {
   std::int32_t workers = 0;
   /// 0 until the world is open in this epoch.
   std::int32_t workers_wanted = 0;
-  /// Until all have it.
+  /// Sent until every worker has confirmed it.
   std::optional<Assignment> assignment{};
   /// The coordinator's.
   std::string label{};
-  /// Whether the inspector holds the world, which whoever leads next goes by. None until that is known.
+  /// Whether the inspector has paused the world, which the next coordinator takes over. None until that is
+  /// known.
   std::optional<bool> paused{};
 
   bool has_world_open() const { return !over && workers_wanted > 0; }
@@ -112,7 +113,7 @@ struct SuspectTick {
   /// Stands for the first tick after the journal.
   static constexpr std::uint64_t first_new_tick = UINT64_MAX;
   /// Bounds the loop when the deaths fall in different ticks, or in none, as when a layer or a restore kills.
-  static constexpr std::uint32_t max_setbacks = 8;
+  static constexpr std::uint32_t max_failed_epochs = 8;
 
   /// A process died in it. 0: none.
   std::uint64_t tick = 0;
@@ -122,16 +123,16 @@ struct SuspectTick {
   bool retrying = false;
   /// Whether each tick is journalled before the next begins, which names the tick even if no process
   /// survives.
-  bool careful = false;
+  bool flushes_each_tick = false;
   /// The epochs that a death has ended since the journal last grew.
-  std::uint32_t setbacks = 0;
+  std::uint32_t failed_epochs = 0;
 
   static void describe(auto& field) {
     field("tick", &SuspectTick::tick);
     field("victim", &SuspectTick::victim);
     field("retrying", &SuspectTick::retrying);
-    field("careful", &SuspectTick::careful);
-    field("setbacks", &SuspectTick::setbacks);
+    field("careful", &SuspectTick::flushes_each_tick);
+    field("setbacks", &SuspectTick::failed_epochs);
   }
 };
 
@@ -144,7 +145,7 @@ struct Term {
   /// 0 once it has stepped down.
   MemberId coordinator = 0;
   Fingerprint fingerprint{};
-  SuspectTick suspicion{};
+  SuspectTick suspect{};
   std::optional<Outcome> outcome{};
   /// Whether the world has been opened since a run last ended in success.
   bool started = false;
@@ -157,14 +158,14 @@ struct Term {
     field("epoch", &Term::epoch);
     field("coordinator", &Term::coordinator);
     field("fingerprint", &Term::fingerprint);
-    field("suspicion", &Term::suspicion);
+    field("suspicion", &Term::suspect);
     field("outcome", &Term::outcome);
     field("started", &Term::started);
     field("lease_seconds", &Term::lease_seconds);
   }
 };
 
-/// No bytes mean that nobody has led yet. Throws `InputError`.
+/// No bytes mean that nobody has coordinated yet. Throws `InputError`.
 Term read_term(const std::optional<Bytes>& bytes);
 
 /// Puts the version first.
@@ -182,7 +183,7 @@ std::optional<Message> unpack(std::span<const std::byte> bytes) {
   }
 }
 
-/// The subjects of one world that no stream keeps.
+/// The subjects of one world that no stream stores.
 struct Subjects {
   explicit Subjects(const std::string& world) : prefix("shardless." + world + ".live.") {}
 
@@ -193,12 +194,16 @@ struct Subjects {
     return prefix + "feed." + std::to_string(epoch) + "." + std::to_string(gateway);
   }
   /// Any message on it says that this launcher starts no more workers.
-  std::string launcher_ending(std::uint64_t launcher) const {
+  std::string launcher_stopping(std::uint64_t launcher) const {
     return prefix + "ending." + std::to_string(launcher);
   }
-  /// The inspector's questions to a gateway or, with 0, to the coordinator.
-  std::string questions(MemberId gateway) const { return prefix + "question." + std::to_string(gateway); }
-  std::string answers(std::uint64_t asker) const { return prefix + "answer." + std::to_string(asker); }
+  /// The inspector's requests to a gateway or, with 0, to the coordinator.
+  std::string inspector_requests(MemberId gateway) const {
+    return prefix + "question." + std::to_string(gateway);
+  }
+  std::string inspector_replies(std::uint64_t requester) const {
+    return prefix + "answer." + std::to_string(requester);
+  }
 
   std::string prefix;
   std::string presence = prefix + "presence";

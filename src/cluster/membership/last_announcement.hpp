@@ -6,7 +6,7 @@
 
 namespace shardless::cluster {
 
-/// Keeps a cluster's latest announcement, for a process that has no seat in it.
+/// Keeps a cluster's latest announcement, for a process that is not one of its workers.
 class LastAnnouncement {
  public:
   struct Latest {

@@ -10,43 +10,43 @@ constexpr std::size_t max_listed = std::size_t{4} * max_workers;
 
 }  // namespace
 
-void MemberList::hear(const Presence& presence, Instant now) {
+void MemberList::on_presence(const Presence& presence, Instant now) {
   if (presence.id == own_ || (members_.size() >= max_listed && !members_.contains(presence.id))) return;
   const auto [entry, is_new] = members_.try_emplace(presence.id, Member{presence, now, now});
   Member& member = entry->second;
-  if (is_new && presence.fingerprint != fingerprint_ && news_.size() < max_listed)
-    news_.push_back(
+  if (is_new && presence.fingerprint != fingerprint_ && log_lines_.size() < max_listed)
+    log_lines_.push_back(
         fmt::format("refused {}, which has another build, schema, asset or flag", presence.label));
   // A message that was overtaken must not take back what a later one said.
   Presence& known = member.presence;
-  for (const auto epoch : {&Presence::heard_epoch, &Presence::seated_epoch, &Presence::left_epoch})
+  for (const auto epoch : {&Presence::heard_epoch, &Presence::assigned_epoch, &Presence::left_epoch})
     known.*epoch = std::max(known.*epoch, presence.*epoch);
-  if (presence.leaving && !std::exchange(known.leaving, true) && member.seated)
-    news_.push_back(fmt::format("worker {} is leaving", presence.label));
+  if (presence.leaving && !std::exchange(known.leaving, true) && member.is_assigned)
+    log_lines_.push_back(fmt::format("worker {} is leaving", presence.label));
   member.last_heard = now;
 }
 
-std::optional<EpochEnd> MemberList::review(const FailureDetector& failure_detector, Instant now) {
+std::optional<EpochEnd> MemberList::check_leases(const FailureDetector& failure_detector, Instant now) {
   std::optional<EpochEnd> epoch_end;
   std::string labels;
-  MemberId silent = 0;
+  MemberId expired = 0;
   std::erase_if(members_, [&](const auto& entry) {
     const Member& member = entry.second;
-    const bool lapsed = failure_detector.has_lapsed(member.last_heard, now);
-    if (member.seated && lapsed) {
+    const bool has_expired_lease = failure_detector.has_expired(member.last_heard, now);
+    if (member.is_assigned && has_expired_lease) {
       labels += (labels.empty() ? "" : ", ") + member.presence.label;
-      silent = entry.first;
+      expired = entry.first;
     }
-    if (member.seated && member.presence.left_epoch >= assignment_.epoch)
+    if (member.is_assigned && member.presence.left_epoch >= assignment_.epoch)
       epoch_end = {fmt::format("worker {} has {}", member.presence.label,
                                member.presence.leaving ? "left" : "lost touch with the coordinator")};
-    return lapsed;
+    return has_expired_lease;
   });
-  if (silent != 0) return EpochEnd{fmt::format("lost worker {}, whose lease ran out", labels), silent};
+  if (expired != 0) return EpochEnd{fmt::format("lost worker {}, whose lease ran out", labels), expired};
   return epoch_end;
 }
 
-std::pair<std::size_t, bool> MemberList::roll_call(std::uint64_t epoch) const {
+std::pair<std::size_t, bool> MemberList::count_available(std::uint64_t epoch) const {
   std::size_t present = 1;
   bool complete = true;
   for (const auto& [id, member] : members_) {
@@ -57,7 +57,7 @@ std::pair<std::size_t, bool> MemberList::roll_call(std::uint64_t epoch) const {
   return {present, complete};
 }
 
-const Assignment& MemberList::seat(std::uint64_t epoch) {
+const Assignment& MemberList::assign(std::uint64_t epoch) {
   assignment_ = {epoch, {own_}};
   // Layers take their own workers from the end, the first layer the last ones.
   for (std::size_t place = 0; place <= layers_; ++place) {
@@ -67,7 +67,7 @@ const Assignment& MemberList::seat(std::uint64_t epoch) {
       if (presence.layer != layer || !is_available(presence) || presence.heard_epoch != epoch ||
           assignment_.members.size() == max_workers)
         continue;
-      member.seated = true;
+      member.is_assigned = true;
       assignment_.members.push_back(id);
       if (layer == 0) continue;
       assignment_.pinned.resize(layers_);
@@ -77,21 +77,21 @@ const Assignment& MemberList::seat(std::uint64_t epoch) {
   return assignment_;
 }
 
-void MemberList::unseat() {
+void MemberList::clear_assignment() {
   assignment_ = {};
-  for (auto& [id, member] : members_) member.seated = false;
+  for (auto& [id, member] : members_) member.is_assigned = false;
 }
 
-bool MemberList::all_know_their_seats() const {
+bool MemberList::all_have_assignment() const {
   return std::ranges::all_of(members_, [&](const auto& entry) {
-    return !entry.second.seated || entry.second.presence.seated_epoch >= assignment_.epoch;
+    return !entry.second.is_assigned || entry.second.presence.assigned_epoch >= assignment_.epoch;
   });
 }
 
 bool MemberList::wants_change(Instant cutoff) const {
   return std::ranges::any_of(members_, [&](const auto& entry) {
     const Member& member = entry.second;
-    if (member.seated) return member.presence.leaving;
+    if (member.is_assigned) return member.presence.leaving;
     return is_available(member.presence) && member.presence.heard_epoch == assignment_.epoch &&
            member.first_heard < cutoff && assignment_.members.size() < max_workers;
   });

@@ -9,7 +9,7 @@ Observer::Observer(nats::Broker& broker, const Clock& clock, const std::string& 
     const auto presence = unpack<Presence>(bytes);
     if (!presence) return;
     const std::scoped_lock lock{mutex_};
-    // Those that are still there are heard again within a beat.
+    // Those that are still there are heard again at their next heartbeat.
     if (members_.size() >= max_remembered) members_.clear();
     members_[presence->label] = {*presence, clock.now()};
   });

@@ -95,7 +95,7 @@ class PollingMpiWire final : public MpiWire {
   void deliver(WorkerIndex from, int tag, Bytes message);
   void progress();
   bool is_transferring() const { return !sending_.empty() || !receiving_.empty(); }
-  void hurry_poller();
+  void wake_poller();
   void run_poller();
 
   Clock* clock_ = &system_clock();
@@ -165,7 +165,7 @@ Wire::Message PollingMpiWire::receive(Lane lane) {
   } while (clock_->now() < spins_until);
   {
     const std::lock_guard lock{mutex_};
-    hurry_poller();
+    wake_poller();
   }
   return inbox_.receive(lane);
 }
@@ -199,7 +199,7 @@ void PollingMpiWire::begin_send(WorkerIndex to, int tag, Bytes message) {
   ++sent_[to];
   if (is_complete(transfer.request)) return;
   sending_.push_back(std::move(transfer));
-  hurry_poller();
+  wake_poller();
 }
 
 void PollingMpiWire::tell_others(int tag, const Bytes& message) {
@@ -251,10 +251,10 @@ void PollingMpiWire::progress() {
   }
   for (Transfer& transfer : sending_) is_complete(transfer.request);
   std::erase_if(sending_, [](const Transfer& transfer) { return transfer.request == MPI_REQUEST_NULL; });
-  if (is_transferring()) hurry_poller();
+  if (is_transferring()) wake_poller();
 }
 
-void PollingMpiWire::hurry_poller() {
+void PollingMpiWire::wake_poller() {
   last_activity_ = clock_->now();
   if (polls_at_ <= last_activity_ + shortest_pause) return;
   polls_at_ = last_activity_;

@@ -10,7 +10,7 @@ void WireInterconnect::post(WorkerIndex to, std::uint64_t round, Kind kind, Byte
   wire_->send(to, lane_, std::move(bytes));
 }
 
-void WireInterconnect::file(Wire::Message message) {
+void WireInterconnect::take_in(Wire::Message message) {
   constexpr std::size_t trailer = sizeof(std::uint64_t) + sizeof(Kind);
   if (message.bytes.size() < trailer) throw InputError("damaged data: a message of a round is too short");
   const auto [round, kind] = decode<std::pair<std::uint64_t, Kind>>(std::span{message.bytes}.last(trailer));
@@ -22,15 +22,15 @@ void WireInterconnect::file(Wire::Message message) {
     auto part = decode<Summary>(message.bytes);
     for (const auto& [worker, batches] : part.batches_for) progress.summary.batches_for[worker] += batches;
     progress.summary.notes.merge(part.notes);
-    count_one_heard(round);
+    count_contribution(round);
   } else {
     progress.summary = decode<Summary>(message.bytes);
     pass_down(round);
   }
 }
 
-void WireInterconnect::file_all() {
-  while (auto message = wire_->poll(lane_)) file(std::move(*message));
+void WireInterconnect::take_in_all() {
+  while (auto message = wire_->poll(lane_)) take_in(std::move(*message));
 }
 
 void WireInterconnect::send(std::uint64_t round, WorkerIndex to, Bytes batch) {
@@ -41,12 +41,12 @@ void WireInterconnect::send(std::uint64_t round, WorkerIndex to, Bytes batch) {
 void WireInterconnect::reduce(std::uint64_t round, Bytes note) {
   rounds_.erase(rounds_.begin(), rounds_.lower_bound(round));
   if (!note.empty()) rounds_[round].summary.notes.emplace(self(), std::move(note));
-  count_one_heard(round);
+  count_contribution(round);
 }
 
-void WireInterconnect::count_one_heard(std::uint64_t round) {
+void WireInterconnect::count_contribution(std::uint64_t round) {
   Progress& progress = rounds_[round];
-  if (++progress.heard <= tree_.children()) return;
+  if (++progress.contributions <= tree_.children()) return;
   self() == 0 ? pass_down(round)
               : post(ReductionTree::parent_of(self()), round, Kind::upward, encode(progress.summary));
 }
@@ -64,7 +64,7 @@ void WireInterconnect::pass_down(std::uint64_t round) {
 }
 
 std::optional<Interconnect::Reduction> WireInterconnect::poll_reduction(std::uint64_t round) {
-  file_all();
+  take_in_all();
   Progress& progress = rounds_[round];
   if (!progress.reduced) return std::nullopt;
   Reduction reduction{progress.summary.batches_for[self()], std::vector<Bytes>(workers())};
@@ -73,7 +73,7 @@ std::optional<Interconnect::Reduction> WireInterconnect::poll_reduction(std::uin
 }
 
 std::optional<Interconnect::Batch> WireInterconnect::poll_batch(std::uint64_t round) {
-  file_all();
+  take_in_all();
   std::deque<Batch>& batches = rounds_[round].batches;
   if (batches.empty()) return std::nullopt;
   Batch batch = std::move(batches.front());

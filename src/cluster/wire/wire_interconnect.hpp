@@ -20,12 +20,12 @@ class WireInterconnect final : public Interconnect {
   void reduce(std::uint64_t round, Bytes note) override;
   std::optional<Reduction> poll_reduction(std::uint64_t round) override;
   std::optional<Batch> poll_batch(std::uint64_t round) override;
-  void wait() override { file(wire_->receive(lane_)); }
+  void wait() override { take_in(wire_->receive(lane_)); }
 
  private:
   enum class Kind : std::uint8_t { batch, upward, downward };
 
-  /// A worker that gets no batch, or has nothing to say, takes no room in it.
+  /// A worker that gets no batch, or has nothing to say, has no entry.
   struct Summary {
     std::map<WorkerIndex, std::uint32_t> batches_for{};
     std::map<WorkerIndex, Bytes> notes{};
@@ -39,15 +39,15 @@ class WireInterconnect final : public Interconnect {
   struct Progress {
     Summary summary{};
     /// This worker, and its children.
-    WorkerIndex heard = 0;
+    WorkerIndex contributions = 0;
     bool reduced = false;
     std::deque<Batch> batches{};
   };
 
   void post(WorkerIndex to, std::uint64_t round, Kind kind, Bytes bytes);
-  void file(Wire::Message message);
-  void file_all();
-  void count_one_heard(std::uint64_t round);
+  void take_in(Wire::Message message);
+  void take_in_all();
+  void count_contribution(std::uint64_t round);
   void pass_down(std::uint64_t round);
 
   Wire* wire_;

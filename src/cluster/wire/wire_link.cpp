@@ -21,18 +21,18 @@ std::pair<Order, Bytes> WireLink::next_order() {
   return decode<std::pair<Order, Bytes>>(message);
 }
 
-std::vector<Bytes> WireLink::collect(Bytes answer) {
-  using Answers = std::map<WorkerIndex, Bytes>;
-  Answers answers;
-  // No child can answer twice meanwhile, since the next order waits for this.
+std::vector<Bytes> WireLink::collect(Bytes reply) {
+  using Replies = std::map<WorkerIndex, Bytes>;
+  Replies replies;
+  // No child can reply twice meanwhile, since the next order waits for this.
   for (WorkerIndex left = tree_.children(); left > 0; --left)
-    answers.merge(decode<Answers>(wire_->receive(answers_lane).bytes));
+    replies.merge(decode<Replies>(wire_->receive(replies_lane).bytes));
   std::vector<Bytes> in_order;
   if (self() == 0) {
-    for (auto& [worker, bytes] : answers) in_order.push_back(std::move(bytes));
+    for (auto& [worker, bytes] : replies) in_order.push_back(std::move(bytes));
   } else {
-    answers.emplace(self(), std::move(answer));
-    wire_->send(ReductionTree::parent_of(self()), answers_lane, encode(answers));
+    replies.emplace(self(), std::move(reply));
+    wire_->send(ReductionTree::parent_of(self()), replies_lane, encode(replies));
   }
   return in_order;
 }

@@ -5,12 +5,12 @@
 namespace shardless::cluster {
 
 inline constexpr Lane orders_lane = 0;
-inline constexpr Lane answers_lane = 1;
+inline constexpr Lane replies_lane = 1;
 /// Between the threads that write a snapshot.
 inline constexpr Lane snapshot_lane = 2;
 inline constexpr Lane first_layer_lane = 3;
 
-/// Ties the workers of a world together, over NATS and MPI alike.
+/// Connects the workers of a world, over NATS and MPI alike.
 class WireLink final : public ClusterLink {
  public:
   explicit WireLink(Wire& wire) : wire_(&wire), tree_(wire.self(), wire.workers()) {}
@@ -23,7 +23,7 @@ class WireLink final : public ClusterLink {
   void order(Order order, const Bytes& details) override;
   /// On the others: waits for it.
   std::pair<Order, Bytes> next_order();
-  std::vector<Bytes> collect(Bytes answer) override;
+  std::vector<Bytes> collect(Bytes reply) override;
 
  private:
   void pass_down(const Bytes& message);

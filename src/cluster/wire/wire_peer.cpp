@@ -11,14 +11,14 @@ constexpr std::size_t largest_window = std::size_t{4} << 20U;
 constexpr std::size_t largest_chunk = std::size_t{256} << 10U;
 /// Subscriptions also limit the number of messages, so a chunk takes more of the window than its size.
 constexpr std::size_t chunk_overhead = 1024;
-/// The size of a message is only its sender's word, so beyond this its buffer grows as the bytes come.
-constexpr std::uint64_t most_reserved_chunks = 256;
+/// The size of a message is only what its sender claims, so beyond this its buffer grows as the bytes come.
+constexpr std::uint64_t max_reserved_chunks = 256;
 
 constexpr std::chrono::milliseconds acknowledgement_delay{10};
 /// Processes subscribe a few milliseconds apart, so the very first frames are often lost.
-constexpr std::chrono::milliseconds first_patience{2};
-constexpr std::chrono::milliseconds usual_patience{25};
-constexpr std::chrono::milliseconds longest_patience{500};
+constexpr std::chrono::milliseconds first_probe_timeout{2};
+constexpr std::chrono::milliseconds usual_probe_timeout{25};
+constexpr std::chrono::milliseconds max_probe_timeout{500};
 
 constexpr std::size_t chunk_cost(std::size_t payload) { return payload + chunk_overhead; }
 
@@ -27,9 +27,9 @@ constexpr std::size_t chunk_cost(std::size_t payload) { return payload + chunk_o
 WireLimits::WireLimits(std::size_t max_payload, WorkerIndex workers)
     : window(std::clamp(receiver_bytes / (std::max(workers, 2U) - 1), 4 * chunk_overhead, largest_window)),
       chunk(std::min({largest_chunk, max_payload - WireFrame::header_size, window / 2 - chunk_overhead})) {
-  if (max_payload < least_payload) {
+  if (max_payload < min_payload) {
     throw Error("NATS takes messages of " + std::to_string(max_payload) + " bytes, and a cluster needs " +
-                std::to_string(least_payload) + "; raise the server's max_payload");
+                std::to_string(min_payload) + "; raise the server's max_payload");
   }
 }
 
@@ -45,7 +45,7 @@ std::vector<WirePeer::Arrival> WirePeer::receive(const WireFrame& frame, Instant
 
   seen_serial_ = std::max(seen_serial_, frame.serial);
   if (frame.kind == WireFrame::Kind::chunk) take_chunk(frame, now, arrivals);
-  if (frame.kind == WireFrame::Kind::probe || !early_.empty()) owes_gaps_ = true;
+  if (frame.kind == WireFrame::Kind::probe || !out_of_order_.empty()) owes_gaps_ = true;
   return arrivals;
 }
 
@@ -57,14 +57,14 @@ std::optional<WireFrame> WirePeer::next_frame(Instant now) {
   }
   if (cut_chunk()) {
     if (sent_.size() == 1) {
-      patience_ = heard_ ? usual_patience : first_patience;
-      probe_at_ = now + patience_;
+      probe_timeout_ = heard_ ? usual_probe_timeout : first_probe_timeout;
+      probe_at_ = now + probe_timeout_;
     }
     return chunk_frame(next_number() - 1);
   }
   if (now >= probe_at_) {
-    patience_ = std::min<Duration>(2 * patience_, longest_patience);
-    probe_at_ = now + patience_;
+    probe_timeout_ = std::min<Duration>(2 * probe_timeout_, max_probe_timeout);
+    probe_at_ = now + probe_timeout_;
     return begin_frame(WireFrame::Kind::probe, ++serial_);
   }
   if (now >= report_at_) return report_frame();
@@ -88,11 +88,11 @@ void WirePeer::take_acknowledgement(const WireFrame& frame, Instant now) {
   if (sent_.empty()) {
     probe_at_ = Instant::max();
   } else if (advances || !lost_.empty()) {
-    patience_ = usual_patience;
-    probe_at_ = now + patience_;
+    probe_timeout_ = usual_probe_timeout;
+    probe_at_ = now + probe_timeout_;
   } else if (!heard_) {
     // The peer has subscribed, perhaps only just now.
-    patience_ = first_patience;
+    probe_timeout_ = first_probe_timeout;
     probe_at_ = now;
   }
   heard_ = true;
@@ -140,21 +140,21 @@ void WirePeer::take_chunk(const WireFrame& frame, Instant now, std::vector<Arriv
   if (frame.number < received_) return;
   if (frame.number > received_) {
     const std::size_t cost = chunk_cost(frame.payload.size());
-    if (frame.number - received_ >= limits_.window / chunk_overhead || early_cost_ + cost > limits_.window ||
-        early_.contains(frame.number)) {
+    if (frame.number - received_ >= limits_.window / chunk_overhead ||
+        out_of_order_cost_ + cost > limits_.window || out_of_order_.contains(frame.number)) {
       return;
     }
-    early_[frame.number] = {frame.lane, frame.remaining, {frame.payload.begin(), frame.payload.end()}};
-    early_cost_ += cost;
+    out_of_order_[frame.number] = {frame.lane, frame.remaining, {frame.payload.begin(), frame.payload.end()}};
+    out_of_order_cost_ += cost;
     return;
   }
 
   assemble(frame.lane, frame.remaining, frame.payload, arrivals);
-  while (!early_.empty() && early_.begin()->first == received_) {
-    const Early& next = early_.begin()->second;
-    early_cost_ -= chunk_cost(next.payload.size());
+  while (!out_of_order_.empty() && out_of_order_.begin()->first == received_) {
+    const OutOfOrderChunk& next = out_of_order_.begin()->second;
+    out_of_order_cost_ -= chunk_cost(next.payload.size());
     assemble(next.lane, next.remaining, next.payload, arrivals);
-    early_.erase(early_.begin());
+    out_of_order_.erase(out_of_order_.begin());
   }
   report_at_ =
       std::min(report_at_, unacknowledged_cost_ >= limits_.window / 4 ? now : now + acknowledgement_delay);
@@ -166,7 +166,7 @@ void WirePeer::assemble(Lane lane, std::uint64_t remaining, std::span<const std:
   unacknowledged_cost_ += chunk_cost(payload.size());
   Bytes& message = partial_[lane];
   if (message.empty())
-    message.reserve(payload.size() + std::min(remaining, most_reserved_chunks * payload.size()));
+    message.reserve(payload.size() + std::min(remaining, max_reserved_chunks * payload.size()));
   message.insert(message.end(), payload.begin(), payload.end());
   if (remaining == 0) arrivals.push_back({lane, std::exchange(message, {})});
 }
@@ -175,11 +175,11 @@ WireFrame WirePeer::report_frame() {
   owes_gaps_ = false;
   WireFrame frame = begin_frame(WireFrame::Kind::report, seen_serial_);
   // Gaps that do not fit are named once the first ones are filled.
-  const std::size_t most_gaps = limits_.chunk / sizeof(WireFrame::Gap);
+  const std::size_t max_gaps = limits_.chunk / sizeof(WireFrame::Gap);
   std::uint64_t first = received_;
-  for (const auto& [number, chunk] : early_) {
+  for (const auto& [number, chunk] : out_of_order_) {
     if (number > first) frame.gaps.push_back({first, number});
-    if (frame.gaps.size() == most_gaps) return frame;
+    if (frame.gaps.size() == max_gaps) return frame;
     first = number + 1;
   }
   frame.gaps.push_back({first, std::numeric_limits<std::uint64_t>::max()});

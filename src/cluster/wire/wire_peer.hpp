@@ -11,9 +11,9 @@ namespace shardless::cluster {
 struct WireLimits {
   /// What all senders together may have under way to one process: half of what a server holds for it.
   static constexpr std::size_t receiver_bytes = std::size_t{32} << 20U;
-  static constexpr std::size_t least_payload = 64;
+  static constexpr std::size_t min_payload = 64;
 
-  /// Throws `Error` if NATS takes less than `least_payload`.
+  /// Throws `Error` if NATS takes less than `min_payload`.
   WireLimits(std::size_t max_payload, WorkerIndex workers);
 
   /// Of unacknowledged chunks to one peer.
@@ -63,7 +63,7 @@ class WirePeer {
     std::uint64_t serial = 0;
   };
 
-  struct Early {
+  struct OutOfOrderChunk {
     Lane lane;
     std::uint64_t remaining;
     Bytes payload;
@@ -94,14 +94,14 @@ class WirePeer {
   std::uint64_t serial_ = 0;
   std::uint64_t resent_ = 0;
   bool heard_ = false;
-  Duration patience_{};
+  Duration probe_timeout_{};
   Instant probe_at_ = Instant::max();
 
   std::uint64_t received_ = 0;
   std::uint64_t seen_serial_ = 0;
   /// Chunks behind a gap, by number.
-  std::map<std::uint64_t, Early> early_;
-  std::size_t early_cost_ = 0;
+  std::map<std::uint64_t, OutOfOrderChunk> out_of_order_;
+  std::size_t out_of_order_cost_ = 0;
   std::map<Lane, Bytes> partial_;
   std::size_t unacknowledged_cost_ = 0;
   /// An acknowledgement on another frame will not do, since that names no gaps.

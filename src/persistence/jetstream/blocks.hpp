@@ -4,7 +4,7 @@
 
 #include <shardless/detail/base/function_ref.hpp>
 
-/// The heap of snapshot blocks, which any process may add to. Each block has a subject of its own.
+/// The stream of snapshot blocks, which any process may add to. Each block has a subject of its own.
 namespace shardless::persistence {
 
 void put_stream_block(RetryingStream& blocks, SnapshotId snapshot, std::uint64_t key, const Bytes& sealed);

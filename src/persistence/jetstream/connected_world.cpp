@@ -5,7 +5,7 @@
 namespace shardless::persistence {
 namespace {
 
-void endure(const Outage& why) {
+void limit_outage(const Outage& why) {
   constexpr std::chrono::seconds longest_outage{30};
   if (why.lasted > longest_outage) throw why;
 }
@@ -14,7 +14,7 @@ void endure(const Outage& why) {
 
 ConnectedWorld::ConnectedWorld(const nats::NatsAddress& address, const NatsOptions& options)
     : broker_(nats::connect_nats(address, options)),
-      shared_(*broker_, system_clock(), address.world, unique_id(), endure),
-      storage_(shared_.storage()) {}
+      world_(*broker_, system_clock(), address.world, unique_id(), limit_outage),
+      storage_(world_.storage()) {}
 
 }  // namespace shardless::persistence

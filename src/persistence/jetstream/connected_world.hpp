@@ -12,14 +12,14 @@ class ConnectedWorld {
   ConnectedWorld(const nats::NatsAddress& address, const NatsOptions& options);
 
   nats::Broker& broker() { return *broker_; }
-  JetStreamWorld& shared() { return shared_; }
+  JetStreamWorld& world() { return world_; }
   Storage& storage() { return *storage_; }
   /// Without secrets.
   const std::string& name() const { return broker_->name(); }
 
  private:
   std::unique_ptr<nats::Broker> broker_;
-  JetStreamWorld shared_;
+  JetStreamWorld world_;
   std::unique_ptr<Storage> storage_;
 };
 

@@ -16,22 +16,22 @@ struct MissingRecord : std::exception {
 }  // namespace
 
 /// Serialises writes without holding a mutex while they wait.
-class FencedLog::Turn {
+class FencedLog::WriteGuard {
  public:
-  explicit Turn(FencedLog& log) : log_(&log) {
+  explicit WriteGuard(FencedLog& log) : log_(&log) {
     std::unique_lock lock{log.mutex_};
-    log.turn_ended_.wait(lock, [&] { return !log.is_taken_; });
-    log.is_taken_ = true;
+    log.write_ended_.wait(lock, [&] { return !log.is_writing_; });
+    log.is_writing_ = true;
   }
-  Turn(const Turn&) = delete;
-  Turn& operator=(const Turn&) = delete;
+  WriteGuard(const WriteGuard&) = delete;
+  WriteGuard& operator=(const WriteGuard&) = delete;
 
-  ~Turn() {
+  ~WriteGuard() {
     const std::scoped_lock lock{log_->mutex_};
     log_->written_ = log_->claimant_ ? log_->claimant_->view_ : LogView{};
     log_->is_in_doubt_ = log_->claimant_ && log_->claimant_->sending_;
-    log_->is_taken_ = false;
-    log_->turn_ended_.notify_all();
+    log_->is_writing_ = false;
+    log_->write_ended_.notify_all();
   }
 
  private:
@@ -83,7 +83,7 @@ void FencedLog::Writer::add_term(const Bytes& term) {
 }
 
 FencedLog::FencedLog(RetryingStream& stream, Clock& clock, std::uint64_t writer)
-    : stream_(&stream), clock_(&clock), writer_(writer), turn_ended_(clock) {}
+    : stream_(&stream), clock_(&clock), writer_(writer), write_ended_(clock) {}
 
 std::optional<LogRoot> FencedLog::root_at(std::uint64_t position) {
   for (; position > 0; --position) {
@@ -135,37 +135,37 @@ Bytes FencedLog::body_with_head(const std::string& kind, const RetryingStream::S
   return whole;
 }
 
-void FencedLog::until_nothing_is_missing(detail::FunctionRef<void()> attempt) {
-  constexpr int most_tries = 1000;
-  constexpr int most_repeats = 10;
+void FencedLog::retry_while_missing(detail::FunctionRef<void()> attempt) {
+  constexpr int max_tries = 1000;
+  constexpr int max_repeats = 10;
   constexpr std::chrono::milliseconds pause{100};
   std::uint64_t missing = 0;
-  for (int tries = 0, repeats = 0; tries < most_tries; ++tries) {
+  for (int tries = 0, repeats = 0; tries < max_tries; ++tries) {
     try {
       attempt();
       return;
     } catch (const MissingRecord& record) {
       repeats = std::exchange(missing, record.sequence) == record.sequence ? repeats + 1 : 0;
     }
-    if (repeats == most_repeats)
+    if (repeats == max_repeats)
       throw InputError(fmt::format("damaged data: record {} of the log is missing", missing));
     if (repeats > 0) clock_->sleep_for(pause);
   }
-  throw Error(fmt::format("the world changed {} times while it was being read", most_tries));
+  throw Error(fmt::format("the world changed {} times while it was being read", max_tries));
 }
 
-JetStreamWorld::Reading FencedLog::read_term() {
-  JetStreamWorld::Reading reading;
-  until_nothing_is_missing([&] {
+JetStreamWorld::LatestTerm FencedLog::read_term() {
+  JetStreamWorld::LatestTerm latest;
+  retry_while_missing([&] {
     const LogView view = tip();
-    reading = {view.position,
-               view.root.term != 0 ? std::optional{body("term", view.root.term)} : std::nullopt};
+    latest = {view.position,
+              view.root.term != 0 ? std::optional{body("term", view.root.term)} : std::nullopt};
   });
-  return reading;
+  return latest;
 }
 
-bool FencedLog::claim(const JetStreamWorld::Reading& seen, const Bytes& term) {
-  const Turn turn{*this};
+bool FencedLog::claim(const JetStreamWorld::LatestTerm& seen, const Bytes& term) {
+  const WriteGuard guard{*this};
   const std::optional<LogRoot> root = root_at(seen.position);
   if (!root) return false;
   if (seen.position == 0)
@@ -181,17 +181,17 @@ bool FencedLog::claim(const JetStreamWorld::Reading& seen, const Bytes& term) {
 }
 
 void FencedLog::check_claim() {
-  const Turn turn{*this};
+  const WriteGuard guard{*this};
   if (!claimant_) return;
   claimant_->finish_sending();
-  until_nothing_is_missing([&] {
+  retry_while_missing([&] {
     if (tip().root.term > claimant_->view_.root.term) throw_fenced();
   });
 }
 
 /// A write that was given up could otherwise turn up after a read that did not see it.
-void FencedLog::settle() {
-  const Turn turn{*this};
+void FencedLog::resolve_pending_write() {
+  const WriteGuard guard{*this};
   try {
     if (claimant_) claimant_->finish_sending();
   } catch (const Fenced&) {
@@ -203,24 +203,24 @@ void FencedLog::read(detail::FunctionRef<void(const LogView&)> action) {
   std::unique_lock lock{mutex_};
   if (is_in_doubt_) {
     lock.unlock();
-    settle();
+    resolve_pending_write();
     lock.lock();
   }
   const LogView written = written_;
   lock.unlock();
-  until_nothing_is_missing([&] {
+  retry_while_missing([&] {
     const LogView latest = tip();
     action(latest.position < written.position ? written : latest);
   });
 }
 
 LogView FencedLog::write(detail::FunctionRef<void(Writer&)> action) {
-  const Turn turn{*this};
+  const WriteGuard guard{*this};
   if (!claimant_) throw_fenced();
   try {
     claimant_->finish_sending();
     bool is_first_try = true;
-    until_nothing_is_missing([&] {
+    retry_while_missing([&] {
       // A successor may have dropped what is missing.
       if (!std::exchange(is_first_try, false) && tip().root.term > claimant_->view_.root.term) throw_fenced();
       action(*claimant_);

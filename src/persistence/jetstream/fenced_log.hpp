@@ -41,14 +41,14 @@ class FencedLog {
 
     FencedLog* log_;
     LogView view_;
-    /// Stays if the patience runs out, since it may have been stored, or may yet be.
+    /// Stays if the caller gives up, since it may have been stored, or may yet be.
     std::optional<Message> sending_;
   };
 
   FencedLog(RetryingStream& stream, Clock& clock, std::uint64_t writer);
 
-  JetStreamWorld::Reading read_term();
-  bool claim(const JetStreamWorld::Reading& seen, const Bytes& term);
+  JetStreamWorld::LatestTerm read_term();
+  bool claim(const JetStreamWorld::LatestTerm& seen, const Bytes& term);
 
   /// Throws `Fenced` if this process has held a claim, and another has claimed since.
   void check_claim();
@@ -74,24 +74,24 @@ class FencedLog {
   };
 
  private:
-  class Turn;
+  class WriteGuard;
 
   std::optional<LogRoot> root_at(std::uint64_t position);
   LogView tip();
   Bytes body_with_head(const std::string& kind, const RetryingStream::Stored& stored);
-  void settle();
-  void until_nothing_is_missing(detail::FunctionRef<void()> attempt);
+  void resolve_pending_write();
+  void retry_while_missing(detail::FunctionRef<void()> attempt);
 
   RetryingStream* stream_;
   Clock* clock_;
   std::uint64_t writer_;
-  /// Only for the thread whose turn it is.
+  /// Only for the thread that holds the `WriteGuard`.
   std::optional<Writer> claimant_;
 
   std::mutex mutex_;
-  Condition turn_ended_;
-  bool is_taken_ = false;
-  /// What the last turn left.
+  Condition write_ended_;
+  bool is_writing_ = false;
+  /// What the last write left.
   LogView written_;
   bool is_in_doubt_ = false;
 };

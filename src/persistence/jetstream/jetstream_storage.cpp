@@ -174,7 +174,7 @@ class JetStreamStorage final : public Storage {
   }
 
   /// See `JetStreamWorld`.
-  void make_room(std::span<const SnapshotId> snapshots, std::uint64_t journal_up_to) {
+  void reclaim_space(std::span<const SnapshotId> snapshots, std::uint64_t journal_up_to) {
     LogView view;
     SnapshotIndex snapshot_index;
     log_->read([&](const LogView& latest) { snapshot_index = snapshot_index_of(view = latest); });
@@ -278,8 +278,9 @@ std::unique_ptr<Storage> make_jetstream_storage(WorldStreams& streams) {
   return std::make_unique<JetStreamStorage>(streams);
 }
 
-void make_room_in(WorldStreams& streams, std::span<const SnapshotId> snapshots, std::uint64_t journal_up_to) {
-  JetStreamStorage{streams}.make_room(snapshots, journal_up_to);
+void reclaim_space_in(WorldStreams& streams, std::span<const SnapshotId> snapshots,
+                      std::uint64_t journal_up_to) {
+  JetStreamStorage{streams}.reclaim_space(snapshots, journal_up_to);
 }
 
 }  // namespace shardless::persistence

@@ -9,8 +9,8 @@ struct JetStreamWorld::State : WorldStreams {
 };
 
 JetStreamWorld::JetStreamWorld(nats::Broker& broker, Clock& clock, std::string world, std::uint64_t writer,
-                               OnOutage patience)
-    : state_(std::make_unique<State>(broker, clock, world, writer, patience)) {}
+                               OnOutage on_outage)
+    : state_(std::make_unique<State>(broker, clock, world, writer, on_outage)) {}
 
 JetStreamWorld::~JetStreamWorld() = default;
 
@@ -20,16 +20,18 @@ void JetStreamWorld::create() {
   state_->records.create();
 }
 
-JetStreamWorld::Reading JetStreamWorld::read_term() { return state_->log.read_term(); }
+JetStreamWorld::LatestTerm JetStreamWorld::read_term() { return state_->log.read_term(); }
 
-bool JetStreamWorld::claim(const Reading& seen, const Bytes& term) { return state_->log.claim(seen, term); }
+bool JetStreamWorld::claim(const LatestTerm& seen, const Bytes& term) {
+  return state_->log.claim(seen, term);
+}
 
-void JetStreamWorld::amend(const Bytes& term) {
+void JetStreamWorld::update_term(const Bytes& term) {
   state_->log.write([&](FencedLog::Writer& writer) { writer.add_term(term); });
 }
 
-void JetStreamWorld::make_room(std::span<const SnapshotId> snapshots, std::uint64_t journal_up_to) {
-  make_room_in(*state_, snapshots, journal_up_to);
+void JetStreamWorld::reclaim_space(std::span<const SnapshotId> snapshots, std::uint64_t journal_up_to) {
+  reclaim_space_in(*state_, snapshots, journal_up_to);
 }
 
 std::unique_ptr<Storage> JetStreamWorld::storage() { return make_jetstream_storage(*state_); }

@@ -20,15 +20,15 @@ struct Outage : nats::Unavailable {
   Duration lasted;
 };
 
-/// One process's access to a world in JetStream. The world is a log and a heap of snapshot blocks. Only the
-/// process with the latest claim can add to the log, and each claim leaves a *term* there, whose bytes are
-/// the cluster's business. Any process can add blocks. Threads may call it at the same time.
+/// One process's access to a world in JetStream. The world is a log and a stream of snapshot blocks. Only the
+/// process with the latest claim can add to the log, and each claim leaves a *term* there, whose bytes only
+/// the cluster interprets. Any process can add blocks. Threads may call it at the same time.
 class JetStreamWorld {
  public:
   /// Is called each time that NATS was unavailable, before the next try. It throws to give up.
   using OnOutage = std::function<void(const Outage& why)>;
 
-  struct Reading {
+  struct LatestTerm {
     /// Where the log ended.
     std::uint64_t position = 0;
     /// The latest, if there is any.
@@ -37,22 +37,22 @@ class JetStreamWorld {
 
   /// It asks nothing of NATS yet. `writer` tells this process from all others.
   JetStreamWorld(nats::Broker& broker, Clock& clock, std::string world, std::uint64_t writer,
-                 OnOutage patience);
+                 OnOutage on_outage);
   JetStreamWorld(const JetStreamWorld&) = delete;
   JetStreamWorld& operator=(const JetStreamWorld&) = delete;
   ~JetStreamWorld();
 
   /// Makes the streams if there are none.
   void create();
-  Reading read_term();
+  LatestTerm read_term();
   /// Returns false, and changes nothing, if the log has grown since `seen`.
-  bool claim(const Reading& seen, const Bytes& term);
+  bool claim(const LatestTerm& seen, const Bytes& term);
   /// Replaces the term of this process's claim. Throws `Fenced`.
-  void amend(const Bytes& term);
+  void update_term(const Bytes& term);
 
   /// For a store that is too full for a claim or a `prune` to be written. It deletes garbage, and what that
   /// `prune` would drop, which counts as damaged until the `prune` follows. It needs no claim.
-  void make_room(std::span<const SnapshotId> snapshots, std::uint64_t journal_up_to);
+  void reclaim_space(std::span<const SnapshotId> snapshots, std::uint64_t journal_up_to);
 
   /// It must not outlive this. Reading and `put_block` need no claim; other writes throw `Fenced` without the
   /// latest. Snapshot ids are never given out twice, so a late writer's blocks harm nobody.

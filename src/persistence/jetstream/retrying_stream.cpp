@@ -5,15 +5,15 @@
 namespace shardless::persistence {
 
 RetryingStream::RetryingStream(nats::Broker& broker, Clock& clock, std::string_view purpose,
-                               std::string world, JetStreamWorld::OnOutage patience)
+                               std::string world, JetStreamWorld::OnOutage on_outage)
     : broker_(&broker),
       clock_(&clock),
       world_(std::move(world)),
       stream_(fmt::format("shardless-{}-{}", purpose, world_)),
       prefix_(fmt::format("shardless-{}.{}", purpose, world_)),
-      patience_(std::move(patience)) {}
+      on_outage_(std::move(on_outage)) {}
 
-auto RetryingStream::patiently(const auto& call) {
+auto RetryingStream::with_retries(const auto& call) {
   constexpr std::chrono::milliseconds pause{50};
   const Instant began = clock_->now();
   while (true) {
@@ -23,28 +23,28 @@ auto RetryingStream::patiently(const auto& call) {
     } catch (const nats::Unavailable& error) {
       why.emplace(error, clock_->now() - began);
     }
-    patience_(*why);
+    on_outage_(*why);
     clock_->sleep_for(pause);
   }
 }
 
 auto RetryingStream::on_stream(const auto& call) {
-  if (!exists_ && !patiently([&] { return broker_->has_stream(stream_); }))
+  if (!exists_ && !with_retries([&] { return broker_->has_stream(stream_); }))
     throw InputError(fmt::format("there is no world '{}' on that NATS server", world_));
   exists_ = true;
-  return patiently(call);
+  return with_retries(call);
 }
 
 std::size_t RetryingStream::chunk_size() const {
   constexpr std::size_t largest_message = std::size_t{256} << 10U;
-  constexpr std::size_t header_room = 96;
+  constexpr std::size_t header_bytes = 96;
   const std::size_t payload = std::min(broker_->max_payload(), largest_message);
-  if (payload <= header_room) throw Error(fmt::format("a max_payload of {} bytes is too small", payload));
-  return payload - header_room;
+  if (payload <= header_bytes) throw Error(fmt::format("a max_payload of {} bytes is too small", payload));
+  return payload - header_bytes;
 }
 
 void RetryingStream::create() {
-  patiently([&] { broker_->create_stream(stream_, prefix_); });
+  with_retries([&] { broker_->create_stream(stream_, prefix_); });
   exists_ = true;
 }
 

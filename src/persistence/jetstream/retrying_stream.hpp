@@ -7,13 +7,13 @@
 namespace shardless::persistence {
 
 /// One of a world's streams, with subjects relative to it. Each call is as in `Broker`, but is tried again
-/// for as long as the patience lasts, and throws `InputError` if the stream was never made.
+/// until `on_outage` throws, and throws `InputError` if the stream was never made.
 class RetryingStream {
  public:
   using Stored = nats::Broker::Stored;
 
   RetryingStream(nats::Broker& broker, Clock& clock, std::string_view purpose, std::string world,
-                 JetStreamWorld::OnOutage patience);
+                 JetStreamWorld::OnOutage on_outage);
 
   /// The most bytes of a body in one message.
   std::size_t chunk_size() const;
@@ -33,7 +33,7 @@ class RetryingStream {
   void purge_if_available(const std::string& subject, std::uint64_t before);
 
  private:
-  auto patiently(const auto& call);
+  auto with_retries(const auto& call);
   auto on_stream(const auto& call);
 
   nats::Broker* broker_;
@@ -41,7 +41,7 @@ class RetryingStream {
   std::string world_;
   std::string stream_;
   std::string prefix_;
-  JetStreamWorld::OnOutage patience_;
+  JetStreamWorld::OnOutage on_outage_;
   std::atomic<bool> exists_ = false;
 };
 

@@ -44,10 +44,10 @@ std::uintmax_t length_up_to(const std::string& path, std::string_view header, st
 }  // namespace
 
 CsvFile::CsvFile(std::string path, std::string_view header, std::optional<std::uint64_t> keep_up_to,
-                 const VisitRow& kept)
+                 const VisitRow& visit_existing)
     : path_(std::move(path)) {
   const std::uintmax_t length = keep_up_to && std::filesystem::is_regular_file(path_)
-                                    ? length_up_to(path_, header, *keep_up_to, kept)
+                                    ? length_up_to(path_, header, *keep_up_to, visit_existing)
                                     : 0;
   is_new_ = length == 0;
   if (!is_new_) check(truncate(path_.c_str(), static_cast<off_t>(length)) == 0);

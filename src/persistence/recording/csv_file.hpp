@@ -15,10 +15,10 @@ class CsvFile {
   using VisitRow = std::function<void(std::uint64_t tick, std::string_view rest)>;
 
   /// With `keep_up_to`, it goes on from a file that exists, after dropping the rows of later ticks and any
-  /// row that was cut short. Throws `InputError` if that file has another header. `kept` sees the rows that
-  /// stay.
+  /// row that was cut short. Throws `InputError` if that file has another header. `visit_existing` sees the
+  /// rows that stay.
   CsvFile(std::string path, std::string_view header, std::optional<std::uint64_t> keep_up_to,
-          const VisitRow& kept = {});
+          const VisitRow& visit_existing = {});
 
   /// Whether it started with no more than the header.
   bool is_new() const { return is_new_; }

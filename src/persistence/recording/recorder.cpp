@@ -76,47 +76,47 @@ struct RowWriter {
 
 }  // namespace
 
-std::optional<Recorder::Choice> Recorder::find(const Plan& plan, std::string_view kind,
-                                               const std::string& name) {
+std::optional<Recorder::Selection> Recorder::find(const Plan& plan, std::string_view kind,
+                                                  const std::string& name) {
   const auto may_be = [&](std::string_view other) { return kind.empty() || kind == other; };
   // One type can be several of these. Without a prefix, the last wins.
-  std::optional<Choice> choice;
+  std::optional<Selection> selection;
   if (const auto channel = plan.channels.for_sending(name); channel && may_be("message"))
-    choice = {Choice::Kind::message, *channel, name, plan.channels[*channel].channel.type->shape()};
+    selection = {Selection::Kind::message, *channel, name, plan.channels[*channel].channel.type->shape()};
   for (std::size_t index = 0; index < plan.tallies.size(); ++index) {
     if (plan.tallies[index].name == name && may_be("tally"))
-      choice = {Choice::Kind::tally, index, name, shape_of<Total>()};
+      selection = {Selection::Kind::tally, index, name, shape_of<Total>()};
   }
   for (std::size_t index = 0; index < plan.resources.size(); ++index) {
     const ValueType* global = plan.resources[index].plain_data;
     if (global != nullptr && global->name == name && may_be("global"))
-      choice = {Choice::Kind::global, index, name, global->shape()};
+      selection = {Selection::Kind::global, index, name, global->shape()};
   }
   if (const auto component = plan.components.find(name); component && may_be("component")) {
     if (plan.components[*component].transient)
       throw InputError(fmt::format("cannot record {}, which is transient", name));
-    choice = {Choice::Kind::component, *component, name, plan.components[*component].shape};
+    selection = {Selection::Kind::component, *component, name, plan.components[*component].shape};
   }
-  return choice;
+  return selection;
 }
 
-Recorder::Choice Recorder::choose(const Plan& plan, const std::string& path) {
+Recorder::Selection Recorder::select(const Plan& plan, const std::string& path) {
   const std::size_t colon = path.find(':');
   const bool has_kind = colon != std::string::npos && colon != 0 && path.compare(colon, 2, "::") != 0;
   const std::string kind = has_kind ? path.substr(0, colon) : "";
   const std::string rest = path.substr(has_kind ? colon + 1 : 0);
   // A type's name can hold dots too, so the longest that the game has is meant.
   for (std::size_t end = rest.size(); end != 0 && end != std::string::npos; end = rest.rfind('.', end - 1)) {
-    std::optional<Choice> choice = find(plan, kind, rest.substr(0, end));
-    if (!choice) continue;
+    std::optional<Selection> selection = find(plan, kind, rest.substr(0, end));
+    if (!selection) continue;
     try {
-      follow_path(choice->shape, "it" + rest.substr(end));
+      follow_path(selection->shape, "it" + rest.substr(end));
     } catch (const UsageError& error) {
       throw InputError(fmt::format("cannot record {}: {}", path, error.what()));
     }
-    if (end != rest.size()) choice->fields = absl::StrSplit(rest.substr(end + 1), '.');
-    choice->path = path;
-    return *choice;
+    if (end != rest.size()) selection->fields = absl::StrSplit(rest.substr(end + 1), '.');
+    selection->path = path;
+    return *selection;
   }
   throw InputError(fmt::format("cannot record {:?}: the game has no such component, global, tally or message",
                                path.substr(0, path.find('.'))));
@@ -132,11 +132,11 @@ Recorder::Recorder(const Game& game, RecordOptions options) : options_(std::move
   const Plan plan{game.definition()};
   if (options_.fields.empty())
     throw InputError("a recording needs fields; name them with --record-fields, such as Position.x");
-  for (const std::string& path : options_.fields) choices_.push_back(choose(plan, path));
+  for (const std::string& path : options_.fields) selections_.push_back(select(plan, path));
 }
 
 void Recorder::watch_inputs(World& world) {
-  if (std::ranges::count(choices_, Choice::Kind::message, &Choice::kind) != 0)
+  if (std::ranges::count(selections_, Selection::Kind::message, &Selection::kind) != 0)
     world.subscribe({.inputs = true}, [this](const auto& frame) { frame_ = frame; });
 }
 
@@ -145,45 +145,48 @@ void Recorder::start(World& world) {
   file_.emplace(options_.file, csv_header, std::nullopt);
   record(world);
   // The start fills no tally, so none has been missed.
-  for (Choice& choice : choices_) choice.is_due = false;
+  for (Selection& selection : selections_) selection.is_due = false;
 }
 
 void Recorder::resume(World& world) {
   watch_inputs(world);
   const std::uint64_t last_due = world.tick() - (world.tick() % options_.every);
-  for (Choice& choice : choices_) choice.is_due = choice.kind == Choice::Kind::tally && last_due != 0;
+  for (Selection& selection : selections_)
+    selection.is_due = selection.kind == Selection::Kind::tally && last_due != 0;
   file_.emplace(options_.file, csv_header, world.tick(), [&](std::uint64_t tick, std::string_view row) {
     if (tick < last_due) return;
-    for (Choice& choice : choices_) choice.is_due = choice.is_due && !is_row_of_tally(row, choice.name);
+    for (Selection& selection : selections_)
+      selection.is_due = selection.is_due && !is_row_of_tally(row, selection.name);
   });
   if (file_->is_new()) record(world);
 }
 
 std::optional<std::string> Recorder::warning() const {
   std::vector<std::string_view> paths;
-  for (const Choice& choice : choices_) {
-    if (!choice.has_rows) paths.push_back(choice.path);
+  for (const Selection& selection : selections_) {
+    if (!selection.has_rows) paths.push_back(selection.path);
   }
   if (paths.empty()) return std::nullopt;
   return fmt::format("this run has recorded nothing of {} in {}", fmt::join(paths, ", "), options_.file);
 }
 
-void Recorder::add_state(const World& world, const Choice& choice, std::vector<Item>& items) {
-  if (choice.kind == Choice::Kind::global) {
+void Recorder::add_state(const World& world, const Selection& selection, std::vector<Item>& items) {
+  if (selection.kind == Selection::Kind::global) {
     items.push_back({{},
-                     &choice,
-                     choice.name,
-                     plan_of(world).resources[choice.index].plain_data,
-                     global_value(world, choice.index)});
-  } else if (choice.kind == Choice::Kind::tally) {
-    for (const auto& [key, total] : totals_of(world, choice.index).by_key)
+                     &selection,
+                     selection.name,
+                     plan_of(world).resources[selection.index].plain_data,
+                     global_value(world, selection.index)});
+  } else if (selection.kind == Selection::Kind::tally) {
+    for (const auto& [key, total] : totals_of(world, selection.index).by_key)
       items.push_back(
-          {{}, &choice, fmt::format("{}[{}]", choice.name, key), &detail::value_type<Total>, &total});
+          {{}, &selection, fmt::format("{}[{}]", selection.name, key), &detail::value_type<Total>, &total});
   } else {
-    each_table(world, {static_cast<TypeIndex>(choice.index)}, [&](const Table& table) {
-      const Column* column = table.rows().find(static_cast<TypeIndex>(choice.index));
+    each_table(world, {static_cast<TypeIndex>(selection.index)}, [&](const Table& table) {
+      const Column* column = table.rows().find(static_cast<TypeIndex>(selection.index));
       for (std::uint32_t row = 0; column != nullptr && row < table.size(); ++row)
-        items.push_back({table.rows().ids()[row], &choice, choice.name, &column->type(), column->at(row)});
+        items.push_back(
+            {table.rows().ids()[row], &selection, selection.name, &column->type(), column->at(row)});
     });
   }
 }
@@ -200,14 +203,14 @@ TickInputs Recorder::take_inputs(const World& world) {
   return decoded;
 }
 
-void Recorder::add_messages(const World& world, const MessageBuffers& from_inputs, const Choice& choice,
+void Recorder::add_messages(const World& world, const MessageBuffers& from_inputs, const Selection& selection,
                             std::vector<Item>& items) {
   const Channels& channels = plan_of(world).channels;
   std::vector<MessageRef> messages;
-  each_message_in_flight(world, static_cast<ChannelIndex>(choice.index),
+  each_message_in_flight(world, static_cast<ChannelIndex>(selection.index),
                          [&](const MessageRef& message) { messages.push_back(message); });
   from_inputs.each([&](ChannelIndex channel, const MessageRef& message) {
-    if (channels[channel].type == channels[choice.index].type) messages.push_back(message);
+    if (channels[channel].type == channels[selection.index].type) messages.push_back(message);
   });
   std::ranges::sort(messages, in_canonical_order);
   std::map<std::pair<EntityId, std::optional<UserId>>, std::size_t> counts;
@@ -216,23 +219,24 @@ void Recorder::add_messages(const World& world, const MessageBuffers& from_input
     const EntityId sender{envelope.sender_kind == Sender::Kind::entity ? envelope.sender : 0};
     const auto user =
         envelope.sender_kind == Sender::Kind::user ? std::optional{UserId{envelope.sender}} : std::nullopt;
-    items.push_back({sender, &choice, fmt::format("{}[{}]", choice.name, counts[{sender, user}]++),
-                     channels[choice.index].channel.type, message.value, user});
+    items.push_back({sender, &selection, fmt::format("{}[{}]", selection.name, counts[{sender, user}]++),
+                     channels[selection.index].channel.type, message.value, user});
   }
 }
 
 void Recorder::record(const World& world) {
   const TickInputs inputs = take_inputs(world);
   std::vector<Item> items;
-  for (Choice& choice : choices_) {
+  for (Selection& selection : selections_) {
     const std::size_t before = items.size();
-    if (choice.kind == Choice::Kind::message) {
-      add_messages(world, inputs.messages, choice, items);
-    } else if (choice.is_due || world.tick() % options_.every == 0) {
-      add_state(world, choice, items);
-      choice.is_due = choice.kind == Choice::Kind::tally && items.size() == before && world.tick() != 0;
+    if (selection.kind == Selection::Kind::message) {
+      add_messages(world, inputs.messages, selection, items);
+    } else if (selection.is_due || world.tick() % options_.every == 0) {
+      add_state(world, selection, items);
+      selection.is_due =
+          selection.kind == Selection::Kind::tally && items.size() == before && world.tick() != 0;
     }
-    choice.has_rows = choice.has_rows || items.size() != before;
+    selection.has_rows = selection.has_rows || items.size() != before;
   }
   std::ranges::stable_sort(items, {}, &Item::entity);
   ByteWriter value;
@@ -243,8 +247,8 @@ void Recorder::record(const World& world) {
     ByteReader in{value.bytes()};
     rows.clear();
     const std::string whose = item.user ? fmt::format("user {}", item.user->value) : csv_id(item.entity);
-    RowWriter{fmt::format("{},{},", world.tick(), whose), rows}.write(item.choice->shape, in, item.label,
-                                                                      item.choice->fields);
+    RowWriter{fmt::format("{},{},", world.tick(), whose), rows}.write(item.selection->shape, in, item.label,
+                                                                      item.selection->fields);
     file_->append(rows);
   }
 }

@@ -26,7 +26,7 @@ class Recorder {
   std::optional<std::string> warning() const;
 
  private:
-  struct Choice {
+  struct Selection {
     enum class Kind : std::uint8_t { component, global, tally, message };
 
     Kind kind;
@@ -43,7 +43,7 @@ class Recorder {
   };
   struct Item {
     EntityId entity;
-    const Choice* choice;
+    const Selection* selection;
     std::string label;
     const ValueType* type;
     const void* value;
@@ -51,16 +51,16 @@ class Recorder {
     std::optional<UserId> user{};
   };
 
-  static std::optional<Choice> find(const Plan& plan, std::string_view kind, const std::string& name);
-  static Choice choose(const Plan& plan, const std::string& path);
-  static void add_state(const World& world, const Choice& choice, std::vector<Item>& items);
-  static void add_messages(const World& world, const MessageBuffers& from_inputs, const Choice& choice,
+  static std::optional<Selection> find(const Plan& plan, std::string_view kind, const std::string& name);
+  static Selection select(const Plan& plan, const std::string& path);
+  static void add_state(const World& world, const Selection& selection, std::vector<Item>& items);
+  static void add_messages(const World& world, const MessageBuffers& from_inputs, const Selection& selection,
                            std::vector<Item>& items);
   void watch_inputs(World& world);
   TickInputs take_inputs(const World& world);
 
   RecordOptions options_;
-  std::vector<Choice> choices_;
+  std::vector<Selection> selections_;
   std::optional<CsvFile> file_;
   /// The last tick's, if messages are recorded.
   std::shared_ptr<const Frame> frame_;

@@ -11,8 +11,8 @@ inline std::uint64_t opening_tick(const detail::Envelope& call) {
   return call.sent + (call.role == detail::Envelope::Role::plain ? call.ticks - 1 : 0);
 }
 
-/// What makes the keys that a world gives its services its own. It is kept with the world, but is no part of
-/// its state.
+/// What makes the keys that a world gives its services its own. It is stored with the world, but is no part
+/// of its state.
 struct CallKeys {
   std::array<std::uint64_t, 2> secret{};
   /// A call that was opened before this tick may have been made already, with its bare id as its key.

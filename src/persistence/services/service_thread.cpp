@@ -22,9 +22,9 @@ CallResult result_of(const Plan& plan, const Call& call, std::uint64_t id, std::
       result.bytes += bytes.size();
     }
   }
-  if (result.inputs.size() > max_answer_messages || result.bytes > max_answer_bytes) {
+  if (result.inputs.size() > max_reply_messages || result.bytes > max_reply_bytes) {
     throw InputError(fmt::format("it sent {} messages of {} bytes in all; one call may send {}, of {} bytes",
-                                 result.inputs.size(), result.bytes, max_answer_messages, max_answer_bytes));
+                                 result.inputs.size(), result.bytes, max_reply_messages, max_reply_bytes));
   }
   result.inputs.push_back(
       {0, as_sender, encode(std::pair{call.given_up() ? Kind::call_given_up : Kind::call_done, id})});
@@ -81,7 +81,7 @@ void ServiceThread::warn_of_call(const std::string& text) {
   if (call_warnings_.admit(clock_->now())) warnings_.push_back(fmt::format("service '{}' {}", name_, text));
 }
 
-void ServiceThread::conclude(CallQueue::Handle job, Attempt outcome) {
+void ServiceThread::record_attempt(CallQueue::Handle job, Attempt outcome) {
   if (outcome.failure) {
     ++counts_.failures;
     queue_.fail(job, clock_->now());
@@ -113,13 +113,13 @@ void ServiceThread::work() {
       changed_.wait_until(lock, due, [&] { return stopping_ || queue_.next_due() < due; });
       continue;
     }
-    under_way_ = {*job, clock_->now()};
+    active_call_ = {*job, clock_->now()};
     lock.unlock();
     Attempt outcome = attempt(**job);
     lock.lock();
-    under_way_.reset();
-    if (left_) --*definition_of((*job)->call.channel()).left_running;
-    conclude(*job, std::move(outcome));
+    active_call_.reset();
+    if (is_abandoned_) --*definition_of((*job)->call.channel()).left_running;
+    record_attempt(*job, std::move(outcome));
     changed_.notify_all();
   }
 }
@@ -157,12 +157,12 @@ std::optional<CallResult> ServiceThread::take_result(std::size_t max_inputs, std
 
 std::vector<std::string> ServiceThread::take_warnings() {
   const std::scoped_lock lock{mutex_};
-  if (under_way_) {
+  if (active_call_) {
     const Instant now = clock_->now();
-    if (now - under_way_->since >= slow_call && delay_warnings_.admit(now)) {
+    if (now - active_call_->since >= slow_call && delay_warnings_.admit(now)) {
       warnings_.push_back(fmt::format("service '{}' has not returned from {} for {:.0f} s, with {} open",
-                                      name_, describe(under_way_->job->call),
-                                      in_seconds(now - under_way_->since), queue_.size()));
+                                      name_, describe(active_call_->job->call),
+                                      in_seconds(now - active_call_->since), queue_.size()));
     }
   }
   return std::exchange(warnings_, {});
@@ -174,7 +174,7 @@ ServiceGauge ServiceThread::gauge() {
   gauge.name = name_;
   gauge.open = queue_.size();
   gauge.failing = queue_.failing();
-  if (under_way_) gauge.call_seconds = in_seconds(clock_->now() - under_way_->since);
+  if (active_call_) gauge.call_seconds = in_seconds(clock_->now() - active_call_->since);
   return gauge;
 }
 
@@ -189,25 +189,25 @@ void ServiceThread::stop() {
   changed_.notify_all();
 }
 
-std::optional<std::string> ServiceThread::leave(double call_seconds) {
+std::optional<std::string> ServiceThread::abandon_call(double call_seconds) {
   // Longer waits would overflow the clock.
   constexpr double for_ever = 1e9;
   std::unique_lock lock{mutex_};
-  if (!under_way_) return std::nullopt;
+  if (!active_call_) return std::nullopt;
   const Instant deadline =
-      call_seconds < for_ever ? under_way_->since + from_seconds(call_seconds) : Instant::max();
-  if (changed_.wait_until(lock, deadline, [&] { return !under_way_; })) return std::nullopt;
-  left_ = true;
-  ++*definition_of(under_way_->job->call.channel()).left_running;
+      call_seconds < for_ever ? active_call_->since + from_seconds(call_seconds) : Instant::max();
+  if (changed_.wait_until(lock, deadline, [&] { return !active_call_; })) return std::nullopt;
+  is_abandoned_ = true;
+  ++*definition_of(active_call_->job->call.channel()).left_running;
   return fmt::format(
       "service '{}' has not returned from {} for {:.1f} s, and the world does not wait for it; the call "
       "stays open",
-      name_, describe(under_way_->job->call), in_seconds(clock_->now() - under_way_->since));
+      name_, describe(active_call_->job->call), in_seconds(clock_->now() - active_call_->since));
 }
 
 bool ServiceThread::is_in_call() {
   const std::scoped_lock lock{mutex_};
-  return under_way_.has_value();
+  return active_call_.has_value();
 }
 
 }  // namespace shardless::persistence

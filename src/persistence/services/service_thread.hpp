@@ -19,8 +19,8 @@ struct CallResult {
 };
 
 /// The most that one call may send, and that all services together bring into one tick.
-inline constexpr std::size_t max_answer_bytes = std::size_t{64} << 20U;
-inline constexpr std::size_t max_answer_messages = 65'536;
+inline constexpr std::size_t max_reply_bytes = std::size_t{64} << 20U;
+inline constexpr std::size_t max_reply_messages = 65'536;
 
 /// Makes the calls of one service. Its thread runs `work`, and the world's thread calls all else. It refers
 /// to nothing of the world, since a call that hangs outlives that.
@@ -45,7 +45,7 @@ class ServiceThread {
   void stop();
   /// Once it is stopped: waits until the call under way has taken so long. If that is still running, it is
   /// left to itself, and the warning about it is returned.
-  std::optional<std::string> leave(double call_seconds);
+  std::optional<std::string> abandon_call(double call_seconds);
   bool is_in_call();
 
  private:
@@ -54,7 +54,7 @@ class ServiceThread {
     std::optional<std::string> given_up{};
     std::optional<std::string> failure{};
   };
-  struct UnderWay {
+  struct ActiveCall {
     CallQueue::Handle job;
     Instant since;
   };
@@ -63,7 +63,7 @@ class ServiceThread {
   std::string describe(const MessageBuffer& call) const;
   bool waits_for_earlier_world() const;
   Attempt attempt(const CallQueue::Job& job) const;
-  void conclude(CallQueue::Handle job, Attempt outcome);
+  void record_attempt(CallQueue::Handle job, Attempt outcome);
   void warn_of_call(const std::string& text);
 
   const std::string name_;
@@ -73,7 +73,7 @@ class ServiceThread {
   std::mutex mutex_;
   Condition changed_;
   CallQueue queue_;
-  std::optional<UnderWay> under_way_;
+  std::optional<ActiveCall> active_call_;
   std::deque<CallResult> results_;
   ServiceGauge counts_;
   std::vector<std::string> warnings_;
@@ -81,7 +81,7 @@ class ServiceThread {
   RateLimit refusal_warnings_{1, std::chrono::seconds{10}};
   RateLimit delay_warnings_{1, std::chrono::seconds{30}};
   bool stopping_ = false;
-  bool left_ = false;
+  bool is_abandoned_ = false;
 };
 
 }  // namespace shardless::persistence

@@ -4,11 +4,11 @@ namespace shardless::persistence {
 namespace {
 
 /// The threads that were in a call when their world stopped.
-class LeftRunning {
+class AbandonedCalls {
  public:
   /// It is never destroyed, since that would wait for them at exit.
-  static LeftRunning& of_this_process() {
-    static auto* const left = new LeftRunning;
+  static AbandonedCalls& of_this_process() {
+    static auto* const left = new AbandonedCalls;
     return *left;
   }
 
@@ -47,11 +47,11 @@ Services::Services(World& world, const CallKeys& keys, Warn warn, double wait_se
 Services::~Services() {
   stop();
   for (auto& [name, running] : services_) {
-    const std::optional<std::string> left = running.service->leave(wait_seconds_);
+    const std::optional<std::string> left = running.service->abandon_call(wait_seconds_);
     for (const std::string& warning : running.service->take_warnings()) warn_(warning);
     if (!left) continue;
     warn_(*left);
-    LeftRunning::of_this_process().add(std::move(running));
+    AbandonedCalls::of_this_process().add(std::move(running));
   }
 }
 
@@ -85,7 +85,7 @@ void Services::release(std::uint64_t durable_tick) {
 
 void Services::submit_finished() {
   // The journal holds a tick's inputs in one piece, whose size has a limit.
-  std::size_t bytes_left = max_answer_bytes;
+  std::size_t bytes_left = max_reply_bytes;
   for (const auto& [name, running] : services_) {
     while (const auto result =
                running.service->take_result(max_queued_inputs - queued_input_count(*world_), bytes_left)) {
@@ -128,7 +128,7 @@ std::vector<ServiceGauge> Services::gauges() const {
 bool await_calls_left_running(Duration longest) {
   Clock& clock = system_clock();
   const Instant deadline = clock.now() + longest;
-  while (!LeftRunning::of_this_process().join_returned()) {
+  while (!AbandonedCalls::of_this_process().join_returned()) {
     if (clock.now() >= deadline) return false;
     clock.sleep_for(std::chrono::milliseconds{10});
   }

@@ -26,7 +26,7 @@ class Services {
   void submit_finished();
   /// Waits until each released call has been finished, or waits behind one that has failed.
   void wait();
-  /// For a world that ends without being kept: lets the services work for up to `wait_seconds` or until they
+  /// For a world that is not persistent: lets the services work for up to `wait_seconds` or until they
   /// fail, and warns of the calls that are left.
   void finish();
   /// No further call starts.

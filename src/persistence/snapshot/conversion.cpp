@@ -150,7 +150,7 @@ Conversion::Conversion(const Shape& stored, const Shape& now, const MatchedPath&
   for (const detail::Retype& step : migrations.retypes) {
     if (step.path != path.now || is_rescale(step) || !step.from.same_as(stored) || !step.to.same_as(now))
       continue;
-    way_ = Way::retype;
+    strategy_ = Strategy::retype;
     retype_ = &step;
     return;
   }
@@ -165,7 +165,7 @@ Conversion::Conversion(const Shape& stored, const Shape& now, const MatchedPath&
     new_fields_.insert(new_fields_.end(), part.new_fields_.begin(), part.new_fields_.end());
   }
   if (!stored.same_as(now) || !std::ranges::all_of(parts_, &Conversion::changes_nothing))
-    way_ = holds_items(now) ? Way::items : Way::fields;
+    strategy_ = holds_items(now) ? Strategy::items : Strategy::fields;
   rescales_ = due_rescales(now, path, migrations, manifest);
 }
 
@@ -203,14 +203,14 @@ void Conversion::convert(ByteReader& in, ByteWriter& out, std::span<const std::b
 
 void Conversion::reshape(ByteReader& in, ByteWriter& out, std::span<const std::byte> initial) const {
   if (new_fields_.empty()) initial = {};
-  switch (way_) {
-    case Way::copy:
+  switch (strategy_) {
+    case Strategy::copy:
       return append_bytes(out, take_value(*stored_, in));
-    case Way::retype:
+    case Strategy::retype:
       return retype_->convert(in, out);
-    case Way::items:
+    case Strategy::items:
       return reshape_items(in, out, initial);
-    case Way::fields:
+    case Strategy::fields:
       return reshape_fields(in, out, initial);
   }
 }

@@ -25,7 +25,7 @@ class Conversion {
   Conversion(const Shape& stored, const Shape& now, const MatchedPath& path,
              const detail::Migrations& migrations, const Manifest& manifest);
 
-  bool changes_nothing() const { return way_ == Way::copy && rescales_.empty(); }
+  bool changes_nothing() const { return strategy_ == Strategy::copy && rescales_.empty(); }
   /// The paths of the saved fields that no field takes over, and of the fields that were not saved.
   const std::vector<std::string>& lost_fields() const { return lost_fields_; }
   const std::vector<std::string>& new_fields() const { return new_fields_; }
@@ -33,7 +33,7 @@ class Conversion {
   void convert(ByteReader& in, ByteWriter& out, std::span<const std::byte> initial = {}) const;
 
  private:
-  enum class Way : std::uint8_t { copy, retype, items, fields };
+  enum class Strategy : std::uint8_t { copy, retype, items, fields };
 
   void match_fields(const MatchedPath& path, const detail::Migrations& migrations, const Manifest& manifest);
   void reshape(ByteReader& in, ByteWriter& out, std::span<const std::byte> initial) const;
@@ -42,7 +42,7 @@ class Conversion {
 
   const Shape* stored_;
   const Shape* now_;
-  Way way_ = Way::copy;
+  Strategy strategy_ = Strategy::copy;
   const detail::Retype* retype_ = nullptr;
   /// Those that the save has yet to go through, in order.
   std::vector<const detail::Retype*> rescales_;

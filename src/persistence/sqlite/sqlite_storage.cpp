@@ -35,7 +35,7 @@ bool has_content(const std::string& path) {
 }
 
 /// SQLite keeps its other files beside what a link leads to.
-std::string companion_of(const std::string& path, std::string_view suffix) {
+std::string sidecar_of(const std::string& path, std::string_view suffix) {
   return fs::weakly_canonical(path).string().append(suffix);
 }
 
@@ -45,7 +45,7 @@ void write_new_database(const std::string& path, detail::FunctionRef<void(Databa
     Database database{temporary, Database::Mode::create, path};
     database.run("PRAGMA journal_mode = OFF");
     fill(database);
-    for (const std::string_view suffix : {"-wal", "-shm"}) fs::remove(companion_of(path, suffix));
+    for (const std::string_view suffix : {"-wal", "-shm"}) fs::remove(sidecar_of(path, suffix));
   });
 }
 
@@ -78,7 +78,7 @@ class SqliteStorage final : public Storage {
   SqliteStorage(const std::string& path, OpenMode access) : path_(path) {
     if (fs::exists(path) && !fs::is_regular_file(path)) throw InputError("it is not a file");
     if (access == OpenMode::write) lock_.emplace(path);
-    const bool has_log = has_content(companion_of(path, "-wal"));
+    const bool has_log = has_content(sidecar_of(path, "-wal"));
     if (!has_content(path)) {
       if (access == OpenMode::read)
         throw InputError(fs::exists(path) ? "it is empty" : "there is no such file");

@@ -1,7 +1,7 @@
 #include "persistence/storage/copying.hpp"
 
+#include "base/process/scratch_folder.hpp"
 #include "persistence/journal/joined_segments.hpp"
-#include "persistence/storage/files.hpp"
 #include "persistence/storage/history.hpp"
 
 #include <fmt/core.h>

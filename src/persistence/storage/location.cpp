@@ -8,22 +8,22 @@ namespace shardless::persistence {
 namespace {
 
 /// A cluster's term begins with 0 once its run has ended. An empty one says that none has run.
-bool is_led(const JetStreamWorld::Reading& seen) {
+bool has_running_cluster(const JetStreamWorld::LatestTerm& seen) {
   return seen.term && !seen.term->empty() && seen.term->front() != std::byte{0};
 }
 
 void claim_for_new_world(ConnectedWorld& target) {
-  target.shared().create();
-  const JetStreamWorld::Reading seen = target.shared().read_term();
-  if (is_led(seen)) {
+  target.world().create();
+  const JetStreamWorld::LatestTerm seen = target.world().read_term();
+  if (has_running_cluster(seen)) {
     throw InputError(
         "a cluster is running there; name a new world, or if that cluster is dead, end its run with "
         "`shardless stop --force`");
   }
-  // The claim fails if anything is written after the reading, so this still holds once it stands.
+  // The claim fails if anything is written after the term was read, so this still holds once it stands.
   expect_no_world(target.storage());
   // The term stays, since epochs must go on counting from it.
-  if (!target.shared().claim(seen, seen.term.value_or(Bytes{})))
+  if (!target.world().claim(seen, seen.term.value_or(Bytes{})))
     throw InputError("another process is writing there; name a new world");
 }
 
@@ -34,7 +34,7 @@ std::shared_ptr<Storage> open_location(const std::string& location, const NatsOp
     return naming_file(location, [&] { return open_sqlite(location, OpenMode::read); });
   const auto source = std::make_shared<ConnectedWorld>(nats::parse_nats_address(location), options);
   // A world that is not there must not pass for a damaged one.
-  naming_file(source->name(), [&] { source->shared().read_term(); });
+  naming_file(source->name(), [&] { source->world().read_term(); });
   return {source, &source->storage()};
 }
 

@@ -25,13 +25,13 @@ void Pruner::raise_failure() {
 }
 
 void Pruner::work() {
-  const auto goes_on = [this] {
+  const auto take_request = [this] {
     const std::scoped_lock lock{mutex_};
     is_working_ = std::exchange(is_requested_, false);
     return is_working_;
   };
   try {
-    while (goes_on()) prune();
+    while (take_request()) prune();
   } catch (...) {
     const std::scoped_lock lock{mutex_};
     failure_ = std::current_exception();
@@ -41,8 +41,8 @@ void Pruner::work() {
 void Pruner::prune() {
   if (!damaged_.empty()) storage_->prune(std::exchange(damaged_, {}), 0);
   // A manifest that is found damaged here goes in the next round, when a newer snapshot has taken its place.
-  const ExpiredHistory surplus = find_surplus(list_snapshots(*storage_, &damaged_), options_);
-  if (!surplus.snapshots.empty()) storage_->prune(surplus.snapshots, surplus.journal_up_to);
+  const ExpiredHistory expired = find_expired(list_snapshots(*storage_, &damaged_), options_);
+  if (!expired.snapshots.empty()) storage_->prune(expired.snapshots, expired.journal_up_to);
 }
 
 }  // namespace shardless::persistence

@@ -5,7 +5,7 @@
 
 namespace shardless::persistence {
 
-/// Drops what a world need no longer keep, on a thread of its own, since that can take seconds.
+/// Drops expired history, on a thread of its own, since that can take seconds.
 class Pruner {
  public:
   /// The first round also drops the snapshots in `damaged`.

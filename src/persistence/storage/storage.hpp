@@ -24,7 +24,7 @@ struct StoredSegment {
   Bytes sealed;
 };
 
-/// Where one world's sealed bytes are kept. Each call is atomic, and durable once it returns. Threads may
+/// Where one world's sealed bytes are stored. Each call is atomic, and durable once it returns. Threads may
 /// call it at the same time. Damage throws `InputError`, and any other failure `Error`.
 class Storage {
  public:

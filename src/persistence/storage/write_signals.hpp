@@ -6,7 +6,7 @@ namespace shardless::persistence {
 
 /// For SIGXFSZ and SIGPIPE, which end a process without a word. The write that raised one then fails with an
 /// error that can be reported. A program's own handler stays.
-inline void fail_writes_in_place_of(int signal) {
+inline void ignore_write_signal(int signal) {
   struct sigaction action{};
   if (sigaction(signal, nullptr, &action) == 0 && action.sa_handler == SIG_DFL) std::signal(signal, SIG_IGN);
 }

@@ -60,7 +60,7 @@ std::optional<cluster::Outcome> run_on_nats(RunContext& invocation, const Launch
       .run = invocation.run_options(),
       .in_file = !flags.keep.file.empty(),
       .lease = from_seconds(flags.cluster.lease_seconds),
-      .patience = from_seconds(flags.cluster.patience_seconds),
+      .max_outage = from_seconds(flags.cluster.patience_seconds),
       .expected_workers = flags.cluster.expected_workers,
       .tick_seconds = allowed_tick_seconds(invocation),
       .after_epoch = launch != nullptr ? std::optional{launch->after_epoch} : std::nullopt,
@@ -75,7 +75,7 @@ std::optional<cluster::Outcome> run_on_nats(RunContext& invocation, const Launch
   const auto broker = connect_patiently(invocation, address);
   if (!broker) return std::nullopt;
   if (launch == nullptr) invocation.log.info(describe_joining(address, flags.cluster));
-  const auto uplink = invocation.uplink(*broker, address.world);
+  const auto uplink = invocation.connect_inspector(*broker, address.world);
   const cluster::DriverLoop lead = [&](cluster::ClusterDriver& driver) {
     const inspector::RelayedQueue questions{*broker, address.world, 0,
                                             invocation.inspector_state.request_queue};
@@ -100,7 +100,7 @@ std::uint32_t pinned_layer(const RunContext& invocation) {
 }
 
 void conclude(const cluster::Outcome& outcome, Log& log, const ReportFile& report_file) {
-  log.sum_up(outcome.summary);
+  log.write_summary(outcome.summary);
   if (!outcome.report.empty()) report_file.write(outcome.report);
   outcome.raise();
 }

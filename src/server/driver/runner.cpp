@@ -42,7 +42,7 @@ Runner::Runner(RunContext& invocation, cluster::ClusterDriver* driver)
 
 void Runner::advising(FunctionRef<void()> action) {
   const EngineFlags& flags = invocation_->flags;
-  if (!flags.keeps_world()) return action();
+  if (!flags.is_persistent()) return action();
   try {
     action();
   } catch (const Error& error) {
@@ -129,13 +129,13 @@ std::optional<cluster::Outcome> Runner::run_to_end() {
   invocation_->progress.clear();
   replay_ ? replay_->close() : live_->close();
   if (course_ == cluster::Directive::hand_on) return std::nullopt;
-  if (live_ && invocation_->flags.keeps_world() && !LiveWorldAccess::pending_inputs(*live_).empty())
+  if (live_ && invocation_->flags.is_persistent() && !LiveWorldAccess::pending_inputs(*live_).empty())
     invocation_->log.info(
         "the inspector's last edits still wait for their tick, and are kept with the world");
   if (replay_)
     invocation_->log.info(
         fmt::format("the replay had each of the {} hashes that were recorded", replay_->hashes_verified()));
-  if (check_) invocation_->log.sum_up("one cell and many agreed at every tick\n");
+  if (check_) invocation_->log.write_summary("one cell and many agreed at every tick\n");
   return finish();
 }
 

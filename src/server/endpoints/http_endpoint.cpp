@@ -18,7 +18,7 @@ std::unique_ptr<WebServer> open_server(const ListenOptions& options) {
   try {
     return std::make_unique<WebServer>(web);
   } catch (const Error&) {
-    if (!options.may_move) throw;
+    if (!options.allows_other_port) throw;
     web.address.port = 0;
     return std::make_unique<WebServer>(web);
   }
@@ -30,12 +30,12 @@ std::string url_of(const WebServer& server, bool has_tls) {
 
 }  // namespace
 
-HttpEndpoint::HttpEndpoint(const ListenOptions& options, inspector::RequestQueue& world,
+HttpEndpoint::HttpEndpoint(const ListenOptions& options, inspector::RequestQueue& world_requests,
                            std::span<const WebFile> files)
-    : front_(world),
+    : handler_(world_requests),
       server_(open_server(options)),
       url_(url_of(*server_, !options.certificate_file.empty())) {
-  front_.serve_probes(*server_);
+  handler_.serve_probes(*server_);
   server_->route(
       "GET", "/shardless/*",
       [client = inspector::serve_embedded("/shardless/", inspector::browser_client())](const auto& request) {
@@ -70,7 +70,7 @@ std::string HttpEndpoint::open_inspector(const ListenOptions& options) {
   const bool is_public = !server_->address().is_loopback() || !options.key_file.empty();
   const std::optional<protocol::Address> own = options.own_inspector_address();
   if (!own && (has_token || !is_public)) {
-    front_.serve_inspector(*server_, access);
+    handler_.serve_inspector(*server_, access);
     return url_;
   }
   WebServerOptions web{.max_connections = 256};
@@ -79,8 +79,8 @@ std::string HttpEndpoint::open_inspector(const ListenOptions& options) {
     web.certificate_file = options.certificate_file;
     web.private_key_file = options.private_key_file;
   }
-  front_.serve_inspector(inspector_server_.emplace(web), access);
-  front_.serve_probes(*inspector_server_);
+  handler_.serve_inspector(inspector_server_.emplace(web), access);
+  handler_.serve_probes(*inspector_server_);
   return url_of(*inspector_server_, !web.certificate_file.empty());
 }
 

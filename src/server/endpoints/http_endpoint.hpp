@@ -12,9 +12,10 @@ namespace shardless::server {
 class HttpEndpoint {
  public:
   /// The options have been checked. Throws `Error` if a port is taken.
-  HttpEndpoint(const ListenOptions& options, inspector::RequestQueue& world, std::span<const WebFile> files);
+  HttpEndpoint(const ListenOptions& options, inspector::RequestQueue& world_requests,
+               std::span<const WebFile> files);
 
-  inspector::HttpHandler& front() { return front_; }
+  inspector::HttpHandler& handler() { return handler_; }
   transport::WebServer& server() { return *server_; }
   const std::string& url() const { return url_; }
   /// Lines that say what is where, once. They wait so that a start that fails prints only its error.
@@ -24,7 +25,7 @@ class HttpEndpoint {
   /// Returns the URL of its server.
   std::string open_inspector(const ListenOptions& options);
 
-  inspector::HttpHandler front_;
+  inspector::HttpHandler handler_;
   std::unique_ptr<transport::WebServer> server_;
   std::string url_;
   std::vector<std::string> notices_;

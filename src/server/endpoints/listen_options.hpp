@@ -15,7 +15,7 @@ struct ListenOptions {
   std::uint16_t port = 7777;
   std::uint16_t http_port = 8080;
   /// Whether a free HTTP port will do if that one is taken.
-  bool may_move = false;
+  bool allows_other_port = false;
   /// What tokens call the gateway, with or without a port. Empty: where it listens.
   std::string public_address{};
   /// Empty: it hands out development tokens, which it may only on loopback.

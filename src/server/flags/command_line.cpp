@@ -22,7 +22,7 @@ const char* value_name(Setting::Kind kind) {
       return "NUMBER";
     case Setting::Kind::input_file:
     case Setting::Kind::output_file:
-    case Setting::Kind::kept_file:
+    case Setting::Kind::world_file:
       return "FILE";
     default:
       return "TEXT";

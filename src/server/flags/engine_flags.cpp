@@ -86,7 +86,7 @@ std::vector<Setting> engine_settings(EngineFlags& flags) {
       detail::boolean_setting("--check-layouts", flags.check_layouts,
                               "Run one cell beside many, and fail at the first difference"),
       detail::text_setting("--world", flags.keep.file,
-                           "Keep the world in this SQLite file, and resume from it", Kind::kept_file),
+                           "Keep the world in this SQLite file, and resume from it", Kind::world_file),
       detail::number_setting("--recovery-seconds", flags.keep.recovery_seconds,
                              "Space snapshots so that a recovery computes at most this long",
                              {0.001, 86'400.0}),

@@ -16,9 +16,9 @@ namespace shardless::server {
 struct EngineFlags {
   bool runs_in_real_time() const { return !ticks && (!replay || paused); }
   /// Whether the world outlasts the run.
-  bool keeps_world() const { return !replay && (!keep.file.empty() || cluster.is_shared()); }
+  bool is_persistent() const { return !replay && (!keep.file.empty() || cluster.is_shared()); }
   OnFault on_fault() const { return ticks && !survives_faults ? OnFault::stop : OnFault::set_aside; }
-  /// For playing the kept world again, with no recording.
+  /// For playing the persistent world again, with no recording.
   ReplayOptions replay_options(const RunOptions& layout) const;
 
   /// None: serve in real time.

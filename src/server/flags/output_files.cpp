@@ -77,7 +77,7 @@ void check_output_files(const std::vector<Setting>& settings, const GivenValues&
       throw InputError{fmt::format("{}: cannot write {}: {}", setting->name, path, std::strerror(error))};
     }
     for (const auto& [other, other_path] : files) {
-      if (other->kind == Setting::Kind::kept_file && is_part_of_world(path, other_path))
+      if (other->kind == Setting::Kind::world_file && is_part_of_world(path, other_path))
         throw InputError{
             fmt::format("{} would overwrite {}, which is a part of {}", setting->name, path, other->name)};
       if (other != setting && same_file(path, other_path)) {

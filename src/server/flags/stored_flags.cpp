@@ -1,6 +1,6 @@
 #include "server/flags/stored_flags.hpp"
 
-#include "persistence/storage/files.hpp"
+#include "persistence/file_hash.hpp"
 
 #include <shardless/core/error.hpp>
 #include <shardless/core/hash.hpp>

@@ -6,8 +6,8 @@
 
 namespace shardless::server {
 
-/// The values of a game's own flags, as a kept world stores them: an input file by its content, a secret by a
-/// short hash, and an output not at all.
+/// The values of a game's own flags, as a persistent world stores them: an input file by its content, a
+/// secret by a short hash, and an output not at all.
 std::map<std::string, std::string> stored_flags(std::span<const Setting> settings);
 
 /// Whether the flag's name or value suggests a password, which must reach neither the world's file nor the

@@ -55,7 +55,7 @@ class GatewayProcess {
   }
 
   void speak(bool is_leaving) {
-    next_beat_ = clock_.now() + options_.beat();
+    next_beat_ = clock_.now() + options_.heartbeat_interval();
     broker_.publish(subjects_.presence,
                     cluster::pack(cluster::Presence{.id = gateway_runner_.gateway().id(),
                                                     .label = options_.label,
@@ -97,7 +97,7 @@ class GatewayProcess {
         return cluster::read_term(shared_.read_term().term);
       });
     if (!reading_.valid() || reading_.wait_for(Duration{}) != std::future_status::ready) return;
-    next_reading_ = clock_.now() + options_.beat();
+    next_reading_ = clock_.now() + options_.heartbeat_interval();
     try {
       const cluster::Term term = reading_.get();
       if (!after_epoch_) after_epoch_ = term.open ? term.epoch - 1 : term.epoch;

@@ -9,7 +9,7 @@ GatewayRunner::GatewayRunner(const Game& game, const ListenOptions& options, Htt
                              int threads, gateway::Logger log)
     : replication_schema_(game),
       listeners_(options, http_endpoint, threads, std::move(log)),
-      front_(&http_endpoint.front()) {
+      front_(&http_endpoint.handler()) {
   renew({});
 }
 

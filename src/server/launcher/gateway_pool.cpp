@@ -39,7 +39,7 @@ bool GatewayPool::reap() {
   return has_any_left;
 }
 
-void GatewayPool::keep_up(const std::vector<std::string>& command, LaunchInfo launch) {
+void GatewayPool::start_missing(const std::vector<std::string>& command, LaunchInfo launch) {
   for (Child& child : children_) {
     ++launch.gateway;
     if (child.process) continue;

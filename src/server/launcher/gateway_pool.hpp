@@ -20,7 +20,7 @@ class GatewayPool {
   /// start.
   bool reap();
   /// Starts those that do not run.
-  void keep_up(const std::vector<std::string>& command, LaunchInfo launch);
+  void start_missing(const std::vector<std::string>& command, LaunchInfo launch);
 
  private:
   struct Child {

@@ -20,7 +20,7 @@ std::optional<LaunchInfo> LaunchInfo::inherited() {
   // NOLINTEND(concurrency-mt-unsafe)
   LaunchInfo launch;
   in >> launch.launcher >> launch.after_epoch >> launch.started >> launch.paused >> launch.autoscaler.id >>
-      launch.autoscaler.most_workers >> launch.expected_workers >> launch.threads >> launch.gateway >>
+      launch.autoscaler.worker_limit >> launch.expected_workers >> launch.threads >> launch.gateway >>
       std::ws;
   if (!std::getline(in, launch.address))
     throw InputError{fmt::format("{} is set, but not by --workers; unset it", launch_variable)};
@@ -29,7 +29,7 @@ std::optional<LaunchInfo> LaunchInfo::inherited() {
 
 std::string LaunchInfo::environment_entry() const {
   return fmt::format("{}={} {} {:d} {:d} {} {} {} {} {} {}", launch_variable, launcher, after_epoch, started,
-                     paused, autoscaler.id, autoscaler.most_workers, expected_workers, threads, gateway,
+                     paused, autoscaler.id, autoscaler.worker_limit, expected_workers, threads, gateway,
                      address);
 }
 

@@ -33,63 +33,62 @@ std::vector<std::string> without_nats_secrets(std::vector<std::string> command) 
   return command;
 }
 
-std::unique_ptr<nats::Broker> connect_unless_stopped(RunContext& invocation,
-                                                     const nats::NatsAddress& address) {
-  auto broker = connect_patiently(invocation, address);
+std::unique_ptr<nats::Broker> connect_unless_stopped(RunContext& context, const nats::NatsAddress& address) {
+  auto broker = connect_patiently(context, address);
   if (!broker) throw StoppedEarly{};
   return broker;
 }
 
 class Launcher {
  public:
-  Launcher(RunContext& invocation, std::vector<std::string> command)
-      : invocation_(invocation),
-        flags_(invocation.flags.cluster),
+  Launcher(RunContext& context, std::vector<std::string> command)
+      : context_(context),
+        flags_(context.flags.cluster),
         server_(flags_.address.empty() ? std::make_unique<PrivateNatsServer>() : nullptr),
         launch_{.address = server_ ? (*server_)->address() : flags_.address,
                 .launcher = unique_id(),
-                .paused = invocation.flags.paused},
+                .paused = context.flags.paused},
         address_(nats::parse_nats_address(launch_.address)),
-        broker_(connect_unless_stopped(invocation, address_)),
-        shared_(*broker_, system_clock(), address_.world, 0,
-                [this](const nats::Unavailable& why) { endure(why); }),
+        broker_(connect_unless_stopped(context, address_)),
+        jetstream_(*broker_, system_clock(), address_.world, 0,
+                   [this](const nats::Unavailable& why) { on_outage(why); }),
         observer_(*broker_, system_clock(), address_.world),
-        uplink_(invocation.uplink(*broker_, address_.world)),
-        pool_(without_nats_secrets(std::move(command)), invocation.log),
-        gateways_(serves_clients(invocation.flags, invocation.game) ? invocation.flags.gateway.gateways : 0,
-                  invocation.log),
+        inspector_connection_(context.connect_inspector(*broker_, address_.world)),
+        pool_(without_nats_secrets(std::move(command)), context.log),
+        gateways_(serves_clients(context.flags, context.game) ? context.flags.gateway.gateways : 0,
+                  context.log),
         size_(std::max(flags_.workers.value_or(0), 1)) {
-    shared_.create();
+    jetstream_.create();
     const cluster::Term term = read_term();
     launch_.after_epoch = term.open ? term.epoch - 1 : term.epoch;
     launch_.expected_workers = std::max(flags_.expected_workers, static_cast<std::size_t>(size_));
-    if (follows_load()) launch_.autoscaler = {launch_.launcher, most_workers()};
-    const int threads = invocation.flags.run.threads;
+    if (follows_load()) launch_.autoscaler = {launch_.launcher, worker_limit()};
+    const int threads = context.flags.run.threads;
     launch_.threads =
-        threads != 0 ? threads : std::max(1, Executor::cores() / (follows_load() ? most_workers() : size_));
+        threads != 0 ? threads : std::max(1, Executor::cores() / (follows_load() ? worker_limit() : size_));
   }
 
   cluster::Outcome run() {
     for (pool_.resize(size_, launch_);; system_clock().sleep_for(launcher_pause)) {
-      keep_server_up();
+      restart_dead_server();
       const cluster::Observer::View view = observer_.view();
       pool_.note_departures(view);
-      const WorkerPool::Losses losses = pool_.reap();
-      if (gateways_.reap() || losses.drained + losses.failed > 0 || pool_.empty()) {
+      const WorkerPool::Exits exits = pool_.reap();
+      if (gateways_.reap() || exits.drained + exits.failed > 0 || pool_.empty()) {
         if (const cluster::Term term = read_term(); term.outcome && term.epoch > launch_.after_epoch) {
           pool_.end(from_seconds(flags_.lease_seconds));
           return *term.outcome;
         }
       }
-      if (losses.refused) throw InputError{"a worker has refused to run; its reason is above"};
-      count_failures(view, losses.failed);
-      steer(view);
+      if (exits.refused) throw InputError{"a worker has refused to run; its reason is above"};
+      count_failures(view, exits.failed);
+      follow_demand(view);
       pool_.kill_silent(view, from_seconds(flags_.lease_seconds));
       const std::string coordinator = view.announcement ? view.announcement->label : "";
-      if (invocation_.stop.received()) {
-        wind_down(coordinator);
+      if (context_.stop.received()) {
+        shut_down(coordinator);
       } else {
-        gateways_.keep_up(pool_.command(), launch_);
+        gateways_.start_missing(pool_.command(), launch_);
         pool_.resize(size_, launch_, coordinator);
       }
       if (pool_.empty()) return departure();
@@ -98,24 +97,24 @@ class Launcher {
 
  private:
   bool follows_load() const { return flags_.workers == 0; }
-  int most_workers() const { return flags_.max_workers != 0 ? flags_.max_workers : Executor::cores(); }
+  int worker_limit() const { return flags_.max_workers != 0 ? flags_.max_workers : Executor::cores(); }
 
   cluster::Term read_term() {
-    asking_since_ = system_clock().now();
-    return cluster::read_term(shared_.read_term().term);
+    reading_since_ = system_clock().now();
+    return cluster::read_term(jetstream_.read_term().term);
   }
 
-  void keep_server_up() {
+  void restart_dead_server() {
     if (!server_ || (*server_)->alive()) return;
-    invocation_.log.warn("the NATS server has died, and is started again");
+    context_.log.warn("the NATS server has died, and is started again");
     (*server_)->restart();
   }
 
-  void endure(const nats::Unavailable& why) {
-    if (invocation_.stop.received() && !server_ && pool_.empty()) throw StoppedEarly{};
-    if (system_clock().now() - asking_since_ > from_seconds(flags_.patience_seconds)) throw why;
-    if (!server_ && outages_.admit(SteadyClock::now())) invocation_.log.warn(still_trying(why, flags_));
-    keep_server_up();
+  void on_outage(const nats::Unavailable& why) {
+    if (context_.stop.received() && !server_ && pool_.empty()) throw StoppedEarly{};
+    if (system_clock().now() - reading_since_ > from_seconds(flags_.patience_seconds)) throw why;
+    if (!server_ && outages_.admit(SteadyClock::now())) context_.log.warn(still_trying(why, flags_));
+    restart_dead_server();
     system_clock().sleep_for(launcher_pause);
   }
 
@@ -131,20 +130,20 @@ class Launcher {
                               failures_, furthest_tick_)};
   }
 
-  void steer(const cluster::Observer::View& view) {
-    const auto& heard = view.announcement;
-    launch_.started = launch_.started || (heard && heard->started);
-    if (heard && heard->paused) launch_.paused = *heard->paused;
-    const auto share = cluster::share_of(launch_.autoscaler.id, view);
-    if (share && heard && !invocation_.stop.received() && std::exchange(size_, *share) != *share)
-      invocation_.log.info(
-          fmt::format("the world wants {} workers; this machine runs {}", heard->workers_wanted, size_));
+  void follow_demand(const cluster::Observer::View& view) {
+    const auto& announcement = view.announcement;
+    launch_.started = launch_.started || (announcement && announcement->started);
+    if (announcement && announcement->paused) launch_.paused = *announcement->paused;
+    const auto share = cluster::autoscaler_share(launch_.autoscaler.id, view);
+    if (share && announcement && !context_.stop.received() && std::exchange(size_, *share) != *share)
+      context_.log.info(fmt::format("the world wants {} workers; this machine runs {}",
+                                    announcement->workers_wanted, size_));
   }
 
-  void wind_down(std::string_view coordinator) {
+  void shut_down(std::string_view coordinator) {
     if (!server_) {
       // The world of a shared cluster is not this machine's to stop.
-      broker_->publish(cluster::Subjects{address_.world}.launcher_ending(launch_.launcher), {});
+      broker_->publish(cluster::Subjects{address_.world}.launcher_stopping(launch_.launcher), {});
       return pool_.resize(0, launch_, coordinator);
     }
     observer_.request_stop();
@@ -153,19 +152,19 @@ class Launcher {
     if (pool_.empty()) pool_.resize(1, launch_);
   }
 
-  RunContext& invocation_;
+  RunContext& context_;
   const ClusterFlags& flags_;
   std::unique_ptr<PrivateNatsServer> server_;
   LaunchInfo launch_;
   nats::NatsAddress address_;
   std::unique_ptr<nats::Broker> broker_;
-  persistence::JetStreamWorld shared_;
+  persistence::JetStreamWorld jetstream_;
   cluster::Observer observer_;
-  std::unique_ptr<inspector::HttpHandler::ClusterConnection> uplink_;
+  std::unique_ptr<inspector::HttpHandler::ClusterConnection> inspector_connection_;
   WorkerPool pool_;
   GatewayPool gateways_;
   int size_;
-  Instant asking_since_ = system_clock().now();
+  Instant reading_since_ = system_clock().now();
   RateLimit outages_{1, std::chrono::seconds{30}};
   std::uint64_t furthest_tick_ = 0;
   int failures_ = 0;
@@ -173,11 +172,11 @@ class Launcher {
 
 }  // namespace
 
-cluster::Outcome launch_workers(RunContext& invocation, std::vector<std::string> command) {
+cluster::Outcome launch_workers(RunContext& context, std::vector<std::string> command) {
   // Else each worker would say that it is wrong.
-  pinned_layer(invocation);
+  pinned_layer(context);
   try {
-    return Launcher{invocation, std::move(command)}.run();
+    return Launcher{context, std::move(command)}.run();
   } catch (const StoppedEarly&) {
     return departure();
   }

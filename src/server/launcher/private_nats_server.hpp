@@ -1,7 +1,7 @@
 #pragma once
 
+#include "base/process/scratch_folder.hpp"
 #include "nats/nats_server.hpp"
-#include "persistence/storage/files.hpp"
 
 #include <array>
 #include <filesystem>
@@ -28,8 +28,8 @@ class PrivateNatsServer {
     ChildProcess shell_;
   };
 
-  persistence::ScratchFolder folder_{std::filesystem::temp_directory_path() / "shardless"};
-  Cleaner sweeper_{folder_.path()};
+  ScratchFolder folder_;
+  Cleaner cleaner_{folder_.path()};
   nats::NatsServer server_{folder_.path()};
 };
 

@@ -43,20 +43,20 @@ void WorkerPool::note_departures(const cluster::Observer::View& view) {
   }
 }
 
-WorkerPool::Losses WorkerPool::reap() {
+WorkerPool::Exits WorkerPool::reap() {
   constexpr int bad_input = 2;
-  Losses losses;
+  Exits exits;
   std::erase_if(children_, [&](Child& child) {
     const std::optional<int> status = child.process->poll();
     if (!status || child.dismissed) return status.has_value();
-    ++(has_left_on_request(*status) ? losses.drained : losses.failed);
-    losses.refused = losses.refused || *status == bad_input;
+    ++(has_left_on_request(*status) ? exits.drained : exits.failed);
+    exits.refused = exits.refused || *status == bad_input;
     if (!has_left_on_request(*status))
       log_->warn(fmt::format("worker {} has {} {}", child.label,
                              *status < 0 ? "died of signal" : "exited with", std::abs(*status)));
     return true;
   });
-  return losses;
+  return exits;
 }
 
 void WorkerPool::kill_silent(const cluster::Observer::View& view, Duration limit) {

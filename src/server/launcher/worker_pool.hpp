@@ -16,7 +16,7 @@ bool has_left_on_request(int status);
 class WorkerPool {
  public:
   /// How those have ended that were not asked to.
-  struct Losses {
+  struct Exits {
     int drained = 0;
     int failed = 0;
     /// It has said why, and so would any other.
@@ -33,7 +33,7 @@ class WorkerPool {
   void resize(int count, const LaunchInfo& launch, std::string_view coordinator = {});
   /// Those that have been told to leave by somebody else no longer count as staying.
   void note_departures(const cluster::Observer::View& view);
-  Losses reap();
+  Exits reap();
   /// Kills those that have been silent for twice so long while others were heard, since they may hold the
   /// world's file.
   void kill_silent(const cluster::Observer::View& view, Duration limit);

@@ -11,12 +11,12 @@
 namespace shardless::server {
 namespace {
 
-/// A system that fails again within so many ticks is taken to fail for good.
+/// A system that fails again within so many ticks is taken to fail permanently.
 constexpr std::uint64_t trial_ticks = 30;
 constexpr int max_trials = 8;
 
 /// The flags that get a world past its failures.
-struct RestartOption {
+struct RestartFlags {
   std::vector<persistence::SkippedSystem> skips;
   bool survives_faults = false;
 
@@ -34,14 +34,14 @@ struct RestartOption {
 };
 
 /// What fails in the next ticks, if anything.
-std::optional<TickFailure> try_remedy(const RestartOption& remedy, const Bytes& saved,
-                                      std::span<const WorldInput> edits, const RunContext& invocation) {
-  RunOptions options = invocation.flags.run;
-  options.on_fault = remedy.survives_faults ? OnFault::set_aside : OnFault::stop;
-  World world = restore(persistence::with_skips(invocation.game, remedy.skips), saved, options);
+std::optional<TickFailure> try_restart(const RestartFlags& restart, const Bytes& saved,
+                                       std::span<const WorldInput> edits, const RunContext& context) {
+  RunOptions options = context.flags.run;
+  options.on_fault = restart.survives_faults ? OnFault::set_aside : OnFault::stop;
+  World world = restore(persistence::with_skips(context.game, restart.skips), saved, options);
   for (const WorldInput& edit : edits) world.submit(edit);
   try {
-    world.step(std::min(trial_ticks, invocation.flags.ticks.value_or(UINT64_MAX) - world.tick()));
+    world.step(std::min(trial_ticks, context.flags.ticks.value_or(UINT64_MAX) - world.tick()));
     // This waits for layers that are still running.
     save(world);
     return std::nullopt;
@@ -52,30 +52,30 @@ std::optional<TickFailure> try_remedy(const RestartOption& remedy, const Bytes& 
 
 /// None if no flag helps. The first trial has no new flag, since the input that caused the failure may be
 /// gone.
-std::optional<RestartOption> find_by_trial(RestartOption remedy, const TickFailure& failure,
-                                           std::span<const WorldInput> edits, const RunContext& invocation) {
-  const EngineFlags& flags = invocation.flags;
+std::optional<RestartFlags> find_by_trial(RestartFlags restart, const TickFailure& failure,
+                                          std::span<const WorldInput> edits, const RunContext& context) {
+  const EngineFlags& flags = context.flags;
   ReplayOptions replaying = flags.replay_options(flags.run);
   replaying.from = failure.tick - 1;
-  const Bytes saved = save(Replay{invocation.game, flags.keep.file, replaying}.world());
+  const Bytes saved = save(Replay{context.game, flags.keep.file, replaying}.world());
   for (int trial = 0; trial < max_trials; ++trial) {
-    const std::optional<TickFailure> next = try_remedy(remedy, saved, edits, invocation);
+    const std::optional<TickFailure> next = try_restart(restart, saved, edits, context);
     if (!next) break;
-    if (!remedy.add(*next, invocation.game)) return std::nullopt;
+    if (!restart.add(*next, context.game)) return std::nullopt;
   }
-  return remedy;
+  return restart;
 }
 
-std::optional<RestartOption> find_remedy(const TickFailure& failure, std::span<const WorldInput> edits,
-                                         const RunContext& invocation) {
-  const EngineFlags& flags = invocation.flags;
-  RestartOption remedy{flags.skips, flags.on_fault() == OnFault::set_aside};
+std::optional<RestartFlags> find_restart_flags(const TickFailure& failure, std::span<const WorldInput> edits,
+                                               const RunContext& context) {
+  const EngineFlags& flags = context.flags;
+  RestartFlags restart{flags.skips, flags.on_fault() == OnFault::set_aside};
   try {
     // A cluster's world may be too large for one process.
-    if (!flags.cluster.in_cluster()) return find_by_trial(remedy, failure, edits, invocation);
+    if (!flags.cluster.in_cluster()) return find_by_trial(restart, failure, edits, context);
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the advice is then given untried
   }
-  return remedy.add(failure, invocation.game) ? std::optional{remedy} : std::nullopt;
+  return restart.add(failure, context.game) ? std::optional{restart} : std::nullopt;
 }
 
 /// The latest tick up to this one for which `--resume-before` still acts, since it does so once for each.
@@ -92,7 +92,8 @@ std::uint64_t unused_tick(std::uint64_t tick, const EngineFlags& flags) {
   return tick;
 }
 
-std::string ending_in(const std::string& advice, const ShellCommand& command, const EngineFlags& flags) {
+std::string advice_with_command(const std::string& advice, const ShellCommand& command,
+                                const EngineFlags& flags) {
   const std::string rank_count = std::to_string(mpirun_number("OMPI_COMM_WORLD_SIZE"));
   const std::string text = command.text(flags.secrets);
   return fmt::format("; {}, {}{}run: {}{}", advice,
@@ -104,31 +105,33 @@ std::string ending_in(const std::string& advice, const ShellCommand& command, co
 }  // namespace
 
 std::string advice_after(const TickFailure& failure, bool is_journaled, std::span<const WorldInput> edits,
-                         const RunContext& invocation) {
-  const EngineFlags& flags = invocation.flags;
+                         const RunContext& context) {
+  const EngineFlags& flags = context.flags;
   ShellCommand command{flags.command};
   if (is_journaled) command.set("--resume-before", std::to_string(unused_tick(failure.tick, flags)));
-  const std::optional<RestartOption> remedy = find_remedy(failure, edits, invocation);
-  if (!remedy) {
+  const std::optional<RestartFlags> restart = find_restart_flags(failure, edits, context);
+  if (!restart) {
     command.set("--ticks", "0");
     command.remove_switch("--paused");
-    return ending_in("only a mended build gets past this; to end on a snapshot that it can resume", command,
-                     flags);
+    return advice_with_command("only a mended build gets past this; to end on a snapshot that it can resume",
+                               command, flags);
   }
   std::string advice = "to go on";
-  if (remedy->skips != flags.skips) {
-    command.set("--skip-system", persistence::skips_text(remedy->skips));
+  if (restart->skips != flags.skips) {
+    command.set("--skip-system", persistence::skips_text(restart->skips));
     std::vector<std::string> parts;
-    for (const persistence::SkippedSystem& skip : std::span{remedy->skips}.subspan(flags.skips.size()))
-      parts.push_back(fmt::format("'{}' {} tick {}", skip.name, skip.for_good ? "from" : "in", skip.tick));
+    for (const persistence::SkippedSystem& skip : std::span{restart->skips}.subspan(flags.skips.size()))
+      parts.push_back(
+          fmt::format("'{}' {} tick {}", skip.name, skip.is_permanent ? "from" : "in", skip.tick));
     advice += fmt::format(" without {}", fmt::join(parts, " and "));
   }
-  if (remedy->survives_faults && flags.on_fault() == OnFault::stop) command.add_switch("--survive-faults");
-  return ending_in(advice, command, flags);
+  if (restart->survives_faults && flags.on_fault() == OnFault::stop) command.add_switch("--survive-faults");
+  return advice_with_command(advice, command, flags);
 }
 
-std::string advice_for_lack_of_memory(const RunContext& invocation) {
-  return ending_in("to go on once there is more", ShellCommand{invocation.flags.command}, invocation.flags);
+std::string advice_for_lack_of_memory(const RunContext& context) {
+  return advice_with_command("to go on once there is more", ShellCommand{context.flags.command},
+                             context.flags);
 }
 
 }  // namespace shardless::server

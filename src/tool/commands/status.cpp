@@ -27,7 +27,7 @@ struct ClusterStatus {
 };
 
 bool is_seated(const cluster::Presence& presence, const cluster::Announcement& announcement) {
-  return presence.id == announcement.coordinator || presence.seated_epoch == announcement.epoch;
+  return presence.id == announcement.coordinator || presence.assigned_epoch == announcement.epoch;
 }
 
 bool has_all_workers(const Observer::View& view) {

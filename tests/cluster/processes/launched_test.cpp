@@ -56,7 +56,7 @@ class Workers : public HerdTest {
   }
 
   /// Signals the coordinator, and waits until the world goes on without it.
-  void strike_coordinator(int signal) const {
+  void signal_coordinator(int signal) const {
     const int victim = coordinator_id();
     ASSERT_GT(victim, 0);
     kill(victim, signal);
@@ -125,7 +125,7 @@ TEST_F(Workers, ADeadServerAndADeadCoordinatorAreReplacedAndTheRecordingIsWhole)
   kill(children.find("nats-server")->second, SIGKILL);
   wait_for_log("the NATS server has died, and is started again");
   wait_for_progress_on(2);
-  strike_coordinator(SIGKILL);
+  signal_coordinator(SIGKILL);
   wait_for_progress_on(2);
   launcher.send_signal(SIGTERM);
   expect_clean_stop(launcher);
@@ -136,7 +136,7 @@ TEST_F(Workers, ADeadServerAndADeadCoordinatorAreReplacedAndTheRecordingIsWhole)
 
 TEST_F(WorkersSlowly, ACoordinatorThatIsPausedWithTheWorldsFileIsKilled) {
   Process& launcher = serve(2, {"--world", "w.db"});
-  strike_coordinator(SIGSTOP);
+  signal_coordinator(SIGSTOP);
   wait_for_progress_on(2);
   EXPECT_THAT(log(), HasSubstr("has long been silent, so it is killed"));
   launcher.send_signal(SIGTERM);

@@ -28,10 +28,10 @@ class Cluster : public HerdTest {
     return std::to_string(process.id());
   }
 
-  void pause_past_its_lease(Process& sleeper) {
-    sleeper.send_signal(SIGSTOP);
+  void pause_past_its_lease(Process& paused) {
+    paused.send_signal(SIGSTOP);
     wait_for_progress_on(2);
-    sleeper.send_signal(SIGCONT);
+    paused.send_signal(SIGCONT);
     wait_for_progress_on(3);
     expect_unbroken(stop_one_by_one());
   }
@@ -260,7 +260,7 @@ TEST_F(ClusterSlowly, ATickThatKillsAgainStopsTheWorldAndAMendedBuildResumesIt) 
 
 TEST_F(Cluster, AWorkerThatDiffersIsRefusedWithTheReason) {
   start_serving(1);
-  const std::vector<std::pair<Process*, std::string>> strangers{
+  const std::vector<std::pair<Process*, std::string>> mismatched{
       {&start(joining(), {.program = other_build()}), "this is build "},
       {&start(joining(), {.quirk = "other-schema"}), "the cluster's game lacks the component Horn"},
       {&start(joining(), {.quirk = "other-asset"}), "the asset Pasture has other content in the cluster"},
@@ -269,9 +269,9 @@ TEST_F(Cluster, AWorkerThatDiffersIsRefusedWithTheReason) {
       {&start(joining({"--record", "r.csv", "--record-fields", "Animal"})), "--record-fields is "},
       {&start(joining({"--effort", "1", "--workers", "1"})),
        R"(--effort is "1" here and "0" in the cluster)"}};
-  for (const auto& [stranger, reason] : strangers) {
-    EXPECT_EQ(stranger->wait().exit_code, 2);
-    EXPECT_THAT(stranger->errors(), HasSubstr("herd: the cluster refuses this worker: " + reason));
+  for (const auto& [process, reason] : mismatched) {
+    EXPECT_EQ(process->wait().exit_code, 2);
+    EXPECT_THAT(process->errors(), HasSubstr("herd: the cluster refuses this worker: " + reason));
   }
   expect_unbroken(stop_one_by_one());
 }

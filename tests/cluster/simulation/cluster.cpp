@@ -14,21 +14,22 @@ SimulatedCluster::SimulatedCluster(ClusterSetup chosen)
     : setup(std::move(chosen)),
       clock(setup.seed),
       nats(clock, setup.seed, setup.faults, setup.max_payload),
-      witness(clock, nats, cluster::NodeOptions{}.world),
+      checker(clock, nats, cluster::NodeOptions{}.world),
       random_(combine(setup.seed, content_hash("inputs"))) {
   nats.watch([this](const std::string& subject, const nats::Broker::Stored&) {
     const auto has = [&](std::string_view part) { return subject.find(part) != std::string::npos; };
-    note(has(".term.") ? Activity::term : (has(".journal.") ? Activity::journal : Activity::snapshot));
+    signal_activity(has(".term.") ? Activity::term
+                                  : (has(".journal.") ? Activity::journal : Activity::snapshot));
   });
 }
 
 /// A thread cannot be killed, so those of crashed processes now wake up without NATS, and give up.
 SimulatedCluster::~SimulatedCluster() {
-  is_winding_up_ = true;
+  is_shutting_down_ = true;
   nats.stop();
   for (Process& process : processes) {
     process.has_crashed = process.is_leaving = true;
-    process.options.patience = {};
+    process.options.max_outage = {};
     process.clock->resume();
   }
   for (Process& process : processes) process.thread.reset();
@@ -42,12 +43,12 @@ Process& SimulatedCluster::start(const ProcessSetup& chosen) {
                      .layer = chosen.is_pinned ? 1U : 0U,
                      .run = {.threads = 1},
                      .lease = chosen.lease,
-                     .patience = chosen.patience,
+                     .max_outage = chosen.max_outage,
                      .expected_workers = setup.expected_workers,
                      .tick_seconds = in_seconds(setup.pace),
                      .leaving = [&process] { return process.is_leaving; },
                      .log = [this, &process](std::string_view text) { log(process, text); }};
-  tell(fmt::format("{} starts{}", label, chosen.is_pinned ? ", pinned to the layer" : ""));
+  note(fmt::format("{} starts{}", label, chosen.is_pinned ? ", pinned to the layer" : ""));
   process.thread = process.clock->start([this, &process] { run(process); });
   return process;
 }
@@ -60,8 +61,9 @@ void SimulatedCluster::run(Process& process) {
   std::optional<cluster::Outcome> outcome;
   std::string error;
   try {
-    outcome = cluster::run_node(game, process.options, *broker, *process.clock,
-                                [&](cluster::ClusterDriver& driver) { return lead(process, game, driver); });
+    outcome =
+        cluster::run_node(game, process.options, *broker, *process.clock,
+                          [&](cluster::ClusterDriver& driver) { return coordinate(process, game, driver); });
   } catch (const std::exception& thrown) {
     error = thrown.what();
   }
@@ -69,15 +71,15 @@ void SimulatedCluster::run(Process& process) {
   process.has_exited = true;
   process.outcome = outcome;
   process.error = error;
-  tell(fmt::format("{} exits: {}", process.options.label,
+  note(fmt::format("{} exits: {}", process.options.label,
                    outcome ? outcome->problem + outcome->summary : (error.empty() ? "it has left" : error)));
   if (outcome && !outcome->report.empty())
-    witness.saw_hash(std::stoull(outcome->summary), outcome->report, "the report");
+    checker.saw_hash(std::stoull(outcome->summary), outcome->report, "the report");
 }
 
 /// The outcome's summary is the last tick, and its report the hash.
-std::optional<cluster::Outcome> SimulatedCluster::lead(Process& process, const Game& game,
-                                                       cluster::ClusterDriver& driver) {
+std::optional<cluster::Outcome> SimulatedCluster::coordinate(Process& process, const Game& game,
+                                                             cluster::ClusterDriver& driver) {
   LiveOptions options = setup.live;
   options.run.seed = setup.seed;
   options.run.threads = 1;
@@ -86,19 +88,19 @@ std::optional<cluster::Outcome> SimulatedCluster::lead(Process& process, const G
   LiveWorld live = driver.open(game, options);
   const World& world = live.world();
   const std::uint64_t opened_at = world.tick();
-  witness.check_replay(process.epoch, opened_at);
+  checker.check_replay(process.epoch, opened_at);
   auto course = cluster::Directive::go_on;
   while (world.tick() < last_tick_ && (course = driver.course()) == cluster::Directive::go_on) {
     const Instant due = clock.now() + setup.pace;
     step(process, live);
     driver.after_tick(live);
-    if (live.durable_tick() > opened_at) witness.check_durable(process.epoch, live.durable_tick());
+    if (live.durable_tick() > opened_at) checker.check_durable(process.epoch, live.durable_tick());
     if (process.epoch >= progress_.epoch)
       progress_ = {process.epoch, world.tick(), world.options().workers, driver.workers_wanted()};
     process.clock->sleep_for(due - clock.now());
   }
   live.close();
-  if (world.tick() > opened_at) witness.check_durable(process.epoch, world.tick());
+  if (world.tick() > opened_at) checker.check_durable(process.epoch, world.tick());
   if (course == cluster::Directive::hand_on) return std::nullopt;
   return cluster::Outcome{.report = world.state_hash(), .summary = std::to_string(world.tick())};
 }
@@ -110,43 +112,43 @@ void SimulatedCluster::step(Process& process, LiveWorld& live) {
   std::vector<WorldInput> inputs;
   for (std::uint64_t sender = 1; random_.chance(0.4); ++sender)
     live.submit(inputs.emplace_back(WorldInput{tick, sender, random_input(random_)}));
-  witness.saw_inputs(process.epoch, tick, std::move(inputs));
+  checker.saw_inputs(process.epoch, tick, std::move(inputs));
   furthest_tick_ = std::max(furthest_tick_, tick);
   if (before_tick && !process.has_crashed) before_tick(tick);
   live.step();
-  witness.check_owners(process.epoch, tick, entities);
+  checker.check_owners(process.epoch, tick, entities);
 }
 
 void SimulatedCluster::visit(Process& process, const Visit& visited) {
-  witness.saw_visit(process.epoch, visited, process.setup.is_pinned);
+  checker.saw_visit(process.epoch, visited, process.setup.is_pinned);
   if (process.has_crashed) return;
-  note(Activity::cell);
+  signal_activity(Activity::cell);
   if (on_visit) on_visit(process, visited);
   process.clock->sleep_for(process.setup.per_entity * visited.entities.size());
 }
 
 void SimulatedCluster::log(Process& process, std::string_view text) {
-  constexpr std::string_view seated = " epoch ";
-  if (const auto at = text.find(seated); at != std::string_view::npos)
-    process.epoch = std::stoull(std::string{text.substr(at + seated.size())});
+  constexpr std::string_view epoch_mark = " epoch ";
+  if (const auto at = text.find(epoch_mark); at != std::string_view::npos)
+    process.epoch = std::stoull(std::string{text.substr(at + epoch_mark.size())});
   if (process.has_crashed) return;
-  tell(fmt::format("{}: {}", process.options.label, text));
-  note(Activity::news);
+  note(fmt::format("{}: {}", process.options.label, text));
+  signal_activity(Activity::log_line);
 }
 
-void SimulatedCluster::note(Activity activity) {
+void SimulatedCluster::signal_activity(Activity activity) {
   if (activity == awaited_) activity_->notify_all();
 }
 
-void SimulatedCluster::tell(std::string_view text) {
+void SimulatedCluster::note(std::string_view text) {
   const std::string line =
       fmt::format("{:8.3f} s, tick {:3}: {}", in_seconds(clock.now() - began_), progress_.tick, text);
-  story_ += line + '\n';
-  if (setup.tells_story) fmt::print(stderr, "{}\n", line);
+  trace_ += line + '\n';
+  if (setup.prints_trace) fmt::print(stderr, "{}\n", line);
 }
 
 void SimulatedCluster::crash(Process& process) {
-  tell(process.options.label + " crashes");
+  note(process.options.label + " crashes");
   process.has_crashed = true;
   process.clock->pause();
   // What it has already sent arrives.
@@ -155,19 +157,19 @@ void SimulatedCluster::crash(Process& process) {
 }
 
 void SimulatedCluster::drain(Process& process) {
-  tell(process.options.label + " is asked to leave");
+  note(process.options.label + " is asked to leave");
   process.is_leaving = true;
 }
 
 Process* SimulatedCluster::coordinator() {
   for (Process& process : processes) {
-    if (process.is_running() && process.options.id == witness.term().coordinator) return &process;
+    if (process.is_running() && process.options.id == checker.term().coordinator) return &process;
   }
   return nullptr;
 }
 
 bool SimulatedCluster::await(Duration limit, const std::function<bool()>& holds) {
-  for (const Instant deadline = clock.now() + limit; !witness.problem(); clock.sleep_for(100ms)) {
+  for (const Instant deadline = clock.now() + limit; !checker.problem(); clock.sleep_for(100ms)) {
     if (holds()) return true;
     if (clock.now() >= deadline) break;
   }
@@ -192,13 +194,13 @@ bool SimulatedCluster::await_all_at_work(Duration limit) {
 }
 
 bool SimulatedCluster::has_finished() const {
-  const auto& outcome = witness.term().outcome;
+  const auto& outcome = checker.term().outcome;
   return outcome && !outcome->report.empty() && std::stoull(outcome->summary) >= last_tick_;
 }
 
-std::optional<std::string> SimulatedCluster::verdict() {
-  witness.compare_with_unbroken_run(setup.seed, setup.walkers);
-  return witness.problem();
+std::optional<std::string> SimulatedCluster::final_violation() {
+  checker.compare_with_unbroken_run(setup.seed, setup.walkers);
+  return checker.problem();
 }
 
 }  // namespace shardless::simulation

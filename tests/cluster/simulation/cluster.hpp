@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cluster/node_options.hpp"
-#include "cluster/simulation/witness.hpp"
+#include "cluster/simulation/invariant_checker.hpp"
 
 #include <deque>
 
@@ -17,7 +17,7 @@ struct ClusterSetup {
   Duration pace = std::chrono::milliseconds{100};
   std::size_t expected_workers = 0;
   /// Whether to print what happens.
-  bool tells_story = false;
+  bool prints_trace = false;
 };
 
 struct ProcessSetup {
@@ -28,11 +28,11 @@ struct ProcessSetup {
   /// What its systems take.
   Duration per_entity{};
   Duration lease = cluster::NodeOptions{}.lease;
-  Duration patience = cluster::NodeOptions{}.patience;
+  Duration max_outage = cluster::NodeOptions{}.max_outage;
 };
 
 /// The moments at which a fault does the most harm.
-enum class Activity : std::uint8_t { news, cell, term, journal, snapshot };
+enum class Activity : std::uint8_t { log_line, cell, term, journal, snapshot };
 inline constexpr std::size_t activities = 5;
 
 /// One run of `run_node`.
@@ -46,7 +46,7 @@ struct Process {
   bool is_leaving = false;
   bool has_crashed = false;
   bool has_exited = false;
-  /// The last that it had a seat in.
+  /// The last that it worked in.
   std::uint64_t epoch = 0;
   std::optional<cluster::Outcome> outcome{};
   /// What it failed with.
@@ -54,7 +54,7 @@ struct Process {
   std::unique_ptr<Clock::Thread> thread{};
 };
 
-/// The real cluster code on a simulated clock and NATS server, with a witness.
+/// The real cluster code on a simulated clock and NATS server, with a checker of its invariants.
 class SimulatedCluster {
  public:
   /// The last tick that a coordinator has finished.
@@ -78,7 +78,7 @@ class SimulatedCluster {
   /// The one that holds the log's term, if it is running.
   Process* coordinator();
 
-  /// Returns false if the time runs out first, or the witness objects.
+  /// Returns false if the time runs out first, or an invariant is violated.
   bool await(Duration limit, const std::function<bool()>& holds);
   void await_activity(Activity activity, Duration limit);
   /// Until a tick has run on all processes that stay.
@@ -86,20 +86,20 @@ class SimulatedCluster {
   /// Coordinators end the run so many ticks after the furthest that any has begun.
   void end_after(std::uint64_t ticks) { last_tick_ = furthest_tick_ + ticks; }
   bool has_finished() const;
-  bool is_winding_up() const { return is_winding_up_; }
-  /// Returns the witness's objection, if it has any.
-  std::optional<std::string> verdict();
+  bool is_shutting_down() const { return is_shutting_down_; }
+  /// Compares with an unbroken run too. Returns the first violation, if any.
+  std::optional<std::string> final_violation();
 
-  void tell(std::string_view text);
-  /// All that was told, with the times.
-  const std::string& story() const { return story_; }
-  std::uint64_t story_hash() const { return content_hash(story_); }
+  void note(std::string_view text);
+  /// All that was noted, with the times.
+  const std::string& trace() const { return trace_; }
+  std::uint64_t trace_hash() const { return content_hash(trace_); }
   const Progress& progress() const { return progress_; }
 
   const ClusterSetup setup;
   SimulatedClock clock;
   SimulatedNats nats;
-  Witness witness;
+  InvariantChecker checker;
   std::deque<Process> processes;
   /// Is called on the thread that runs the cell.
   std::function<void(Process&, const Visit&)> on_visit;
@@ -109,19 +109,20 @@ class SimulatedCluster {
  private:
   void run(Process& process);
   void visit(Process& process, const Visit& visited);
-  void note(Activity activity);
+  void signal_activity(Activity activity);
   void log(Process& process, std::string_view text);
-  std::optional<cluster::Outcome> lead(Process& process, const Game& game, cluster::ClusterDriver& driver);
+  std::optional<cluster::Outcome> coordinate(Process& process, const Game& game,
+                                             cluster::ClusterDriver& driver);
   void step(Process& process, LiveWorld& live);
 
   Random random_;
   Instant began_ = clock.now();
-  std::string story_;
+  std::string trace_;
   Progress progress_;
-  bool is_winding_up_ = false;
+  bool is_shutting_down_ = false;
   std::uint64_t furthest_tick_ = 0;
   std::uint64_t last_tick_ = UINT64_MAX;
-  Activity awaited_ = Activity::news;
+  Activity awaited_ = Activity::log_line;
   std::unique_ptr<Clock::Signal> activity_ = clock.make_signal();
 };
 

@@ -105,7 +105,7 @@ TEST(BrokerWire, MessagesArriveOnceAndInOrderWhateverTheNetworkDoesAndThenItFall
                                      .loss = often(),
                                      .duplication = often(),
                                      .reordering = often()},
-                          .max_payload = WireLimits::least_payload << random.below(5U)};
+                          .max_payload = WireLimits::min_payload << random.below(5U)};
     Wires wires{setting};
     std::vector<std::unique_ptr<Clock::Thread>> threads;
     for (WorkerIndex index = 0; index < setting.workers; ++index) {

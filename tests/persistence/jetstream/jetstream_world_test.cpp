@@ -82,13 +82,13 @@ void change(Storage& storage, std::uint64_t seed) {
 void expect_to_act_like_sqlite(AnyNats& nats, std::uint64_t seed, std::uint64_t steps) {
   const support::TemporaryFolder folder;
   const auto file = persistence::open_sqlite(folder.path("world"), persistence::OpenMode::write);
-  Member leader{nats, 1};
-  Member reader{nats, 2};
-  leader.lead();
+  WorldClient claimant{nats, 1};
+  WorldClient reader{nats, 2};
+  claimant.claim();
   for (std::uint64_t step = 0; step < steps; ++step) {
     change(*file, combine(seed, step));
-    change(*leader.storage, combine(seed, step));
-    for (Storage* storage : {file.get(), leader.storage.get()}) {
+    change(*claimant.storage, combine(seed, step));
+    for (Storage* storage : {file.get(), claimant.storage.get()}) {
       if (step % 7 == 0) storage->drop_pending_inputs();
       if (step % 7 % 4 == 2) storage->add_pending_inputs(noise(step, 1 + (step * 500 % (3 * small_payload))));
     }
@@ -112,25 +112,25 @@ TEST(JetStreamWorld, ItActsLikeSqliteThoughRepliesAreLostAndWritesComeLate) {
 
 TEST(JetStreamWorld, AChangeThatIsGivenUpHappensWhollyOrNotAtAll) {
   NatsInMemory nats{1, {.failure_before = 0.01, .failure_after = 0.01, .failure_late = 0.01}, small_payload};
-  Member leader{nats, 1};
-  leader.lead();
+  WorldClient claimant{nats, 1};
+  claimant.claim();
   const support::TemporaryFolder folder;
   const auto file = persistence::open_sqlite(folder.path("world"), persistence::OpenMode::write);
   std::array<int, 2> given_up{};
   for (std::uint64_t step = 0; step < 500; ++step) {
     const std::string before = contents_of(*file);
-    leader.gives_up = true;
+    claimant.gives_up = true;
     bool was_given_up = false;
     try {
-      change(*leader.storage, step);
-    } catch (const Member::GaveUp&) {
+      change(*claimant.storage, step);
+    } catch (const WorldClient::GaveUp&) {
       was_given_up = true;
     }
-    leader.gives_up = false;
+    claimant.gives_up = false;
     if (was_given_up && step % 2 == 0) {
-      while (!leader.world.claim(leader.world.read_term(), {})) nats.clock().sleep_for(1ms);
+      while (!claimant.world.claim(claimant.world.read_term(), {})) nats.clock().sleep_for(1ms);
     }
-    const std::string after = contents_of(*leader.storage);
+    const std::string after = contents_of(*claimant.storage);
     if (was_given_up) ++given_up[after == before ? 0 : 1];
     if (!was_given_up || after != before) change(*file, step);
     ASSERT_EQ(after, contents_of(*file)) << step;
@@ -140,22 +140,22 @@ TEST(JetStreamWorld, AChangeThatIsGivenUpHappensWhollyOrNotAtAll) {
 
 TEST(JetStreamWorld, AWriteThatIsRefusedForItsOwnFirstTryIsTriedAgain) {
   NatsInMemory nats{1, {.slow_commit = 1}};
-  Member leader{nats, 1};
-  leader.lead();
-  for (std::uint64_t tick = 1; tick <= 20; ++tick) leader.storage->append({tick, tick, {}});
-  EXPECT_EQ(leader.storage->journal_after(0).size(), 20U);
-  EXPECT_EQ(count_of(*leader.broker, "log", "journal.>"), 20U);
+  WorldClient claimant{nats, 1};
+  claimant.claim();
+  for (std::uint64_t tick = 1; tick <= 20; ++tick) claimant.storage->append({tick, tick, {}});
+  EXPECT_EQ(claimant.storage->journal_after(0).size(), 20U);
+  EXPECT_EQ(count_of(*claimant.broker, "log", "journal.>"), 20U);
 }
 
 TEST(JetStreamWorld, OnlyTheLatestClaimantWritesButAnyoneAddsBlocks) {
   RealNats nats;
-  Member old{nats, 1};
-  Member successor{nats, 2};
+  WorldClient old{nats, 1};
+  WorldClient successor{nats, 2};
   EXPECT_THAT([&] { old.storage->snapshots(); }, ThrowsMessage<InputError>(HasSubstr("no world 'world'")));
   old.world.create();
   const auto empty = old.world.read_term();
   EXPECT_FALSE(empty.term);
-  EXPECT_THROW(old.world.amend({}), Fenced);
+  EXPECT_THROW(old.world.update_term({}), Fenced);
   ASSERT_TRUE(old.world.claim(empty, bytes_of("first")));
   EXPECT_FALSE(successor.world.claim(empty, bytes_of("second")));
   const std::vector kept{add_snapshot(*old.storage, 1)};
@@ -165,16 +165,16 @@ TEST(JetStreamWorld, OnlyTheLatestClaimantWritesButAnyoneAddsBlocks) {
   const std::string contents = contents_of(*old.storage);
 
   const std::vector<std::function<void(SnapshotId)>> writes{
-      [&](SnapshotId) { old.world.amend({}); },
+      [&](SnapshotId) { old.world.update_term({}); },
       [&](SnapshotId) { old.storage->begin_snapshot(); },
       [&](SnapshotId id) { old.storage->complete_snapshot({id, noise(1, 10)}); },
       [&](SnapshotId) { old.storage->append({6, 7, noise(1, 10)}); },
       [&](SnapshotId) { old.storage->prune(kept, 5); },
       [&](SnapshotId) { old.storage->cut(kept, 0, std::nullopt); }};
   for (const auto& write : writes) {
-    old.lead();
+    old.claim();
     const SnapshotId begun = old.storage->begin_snapshot();
-    successor.lead("second");
+    successor.claim("second");
     successor.storage->prune({}, 0);
     EXPECT_THROW(write(begun), Fenced);
   }
@@ -188,7 +188,7 @@ TEST(JetStreamWorld, OnlyTheLatestClaimantWritesButAnyoneAddsBlocks) {
 }
 
 void expect_one_winner_of_each_race(AnyNats& nats, int trials, std::size_t term_size) {
-  std::deque<Member> members;
+  std::deque<WorldClient> members;
   for (std::uint64_t writer = 0; writer < 4; ++writer) members.emplace_back(nats, writer).world.create();
   for (int trial = 0; trial < trials; ++trial) {
     const auto seen = members[0].world.read_term();
@@ -202,8 +202,8 @@ void expect_one_winner_of_each_race(AnyNats& nats, int trials, std::size_t term_
     ASSERT_EQ(std::ranges::count(won, true), 1) << "trial " << trial;
     const auto winner = static_cast<std::size_t>(std::ranges::find(won, true) - won.begin());
     ASSERT_EQ(members[0].world.read_term().term, noise(winner, term_size));
-    members[winner].world.amend({});
-    EXPECT_THROW(members[(winner + 1) % won.size()].world.amend({}), Fenced);
+    members[winner].world.update_term({});
+    EXPECT_THROW(members[(winner + 1) % won.size()].world.update_term({}), Fenced);
   }
 }
 
@@ -218,25 +218,25 @@ TEST(JetStreamWorld, OneOfRacingClaimsWinsThoughRepliesAreLostAndWritesComeLate)
 /// Writes from two threads, as a world does, while `disrupt` runs.
 void expect_no_write_to_be_lost(RealNats& nats,
                                 const std::function<void(const std::function<void()>&)>& disrupt) {
-  Member leader{nats, 100};
-  leader.lead();
-  leader.storage->cut({}, 0, std::nullopt);
+  WorldClient claimant{nats, 100};
+  claimant.claim();
+  claimant.storage->cut({}, 0, std::nullopt);
   std::atomic<std::uint64_t> tick = 0;
   std::atomic<bool> stops = false;
   std::uint64_t snapshot = 0;
   auto journal = std::async(std::launch::async, [&] {
     for (; !stops; ++tick) {
-      leader.storage->append({tick + 1, tick + 1, noise(tick + 1, 200)});
+      claimant.storage->append({tick + 1, tick + 1, noise(tick + 1, 200)});
       nats.clock().sleep_for(2ms);
     }
   });
   auto snapshots = std::async(std::launch::async, [&] {
     while (!stops) {
-      add_snapshot(*leader.storage, ++snapshot, 300'000);
+      add_snapshot(*claimant.storage, ++snapshot, 300'000);
       std::vector<SnapshotId> older;
-      for (const auto& kept : leader.storage->snapshots()) older.push_back(kept.id);
+      for (const auto& kept : claimant.storage->snapshots()) older.push_back(kept.id);
       older.pop_back();
-      leader.storage->prune(older, 0);
+      claimant.storage->prune(older, 0);
     }
   });
   const auto await_progress = [&] {
@@ -247,7 +247,7 @@ void expect_no_write_to_be_lost(RealNats& nats,
   journal.get();
   snapshots.get();
 
-  const Member reader{nats, 101};
+  const WorldClient reader{nats, 101};
   const std::vector<StoredSegment> segments = reader.storage->journal_after(0);
   ASSERT_EQ(segments.size(), tick);
   for (const StoredSegment& segment : segments) ASSERT_EQ(segment.sealed, noise(segment.last_tick, 200));
@@ -284,28 +284,28 @@ TEST(JetStreamWorld, OnThreeServersOneOfRacingClaimsWinsAndKillingEachInTurnLose
 
 TEST(JetStreamWorld, PartsFarLargerThanAMessageComeBackWhole) {
   RealNats nats;
-  Member leader{nats, 1};
-  leader.lead();
+  WorldClient claimant{nats, 1};
+  claimant.claim();
   const Bytes large = noise(1, 3'000'000);
-  leader.world.amend(large);
-  leader.storage->append({1, 1, large});
-  const SnapshotId id = leader.storage->begin_snapshot();
-  leader.storage->put_block(id, 0, large);
-  leader.storage->complete_snapshot({id, large});
-  EXPECT_TRUE(leader.world.read_term().term == large);
-  EXPECT_TRUE(leader.storage->journal_after(0).at(0).sealed == large);
-  EXPECT_TRUE(leader.storage->block(id, 0) == large);
-  EXPECT_TRUE(leader.storage->snapshots().at(0).manifest == large);
+  claimant.world.update_term(large);
+  claimant.storage->append({1, 1, large});
+  const SnapshotId id = claimant.storage->begin_snapshot();
+  claimant.storage->put_block(id, 0, large);
+  claimant.storage->complete_snapshot({id, large});
+  EXPECT_TRUE(claimant.world.read_term().term == large);
+  EXPECT_TRUE(claimant.storage->journal_after(0).at(0).sealed == large);
+  EXPECT_TRUE(claimant.storage->block(id, 0) == large);
+  EXPECT_TRUE(claimant.storage->snapshots().at(0).manifest == large);
 }
 
-TEST(JetStreamWorld, WhatIsDroppedTakesNoRoomAndAReaderOfItIsToldSo) {
+TEST(JetStreamWorld, WhatIsDroppedTakesNoSpaceAndAReaderOfItIsToldSo) {
   RealNats nats;
-  Member leader{nats, 1};
-  leader.lead();
-  Storage& storage = *leader.storage;
+  WorldClient claimant{nats, 1};
+  claimant.claim();
+  Storage& storage = *claimant.storage;
   const SnapshotId unfinished = add_snapshot(storage, 1, 100, false);
   const std::vector pruned{add_snapshot(storage, 2)};
-  EXPECT_EQ(count_of(*leader.broker, "blocks", ">"), block_keys.size());
+  EXPECT_EQ(count_of(*claimant.broker, "blocks", ">"), block_keys.size());
   EXPECT_THAT([&] { storage.complete_snapshot({unfinished, {}}); },
               ThrowsMessage<Error>(HasSubstr("not the one")));
   storage.put_block(unfinished, 9, bytes_of("late"));
@@ -313,11 +313,11 @@ TEST(JetStreamWorld, WhatIsDroppedTakesNoRoomAndAReaderOfItIsToldSo) {
   for (std::uint64_t tick = 1; tick <= 40; ++tick) storage.append({tick, tick, {}});
   storage.cut({}, 30, std::nullopt);
   storage.prune(pruned, 20);
-  leader.world.amend({});
-  EXPECT_EQ(count_of(*leader.broker, "blocks", ">"), block_keys.size());
-  EXPECT_EQ(count_of(*leader.broker, "log", "journal.>"), 10U);
-  // With a term, a catalogue, and one snapshot's beginning and manifest.
-  EXPECT_EQ(count_of(*leader.broker, "log", ">"), 14U);
+  claimant.world.update_term({});
+  EXPECT_EQ(count_of(*claimant.broker, "blocks", ">"), block_keys.size());
+  EXPECT_EQ(count_of(*claimant.broker, "log", "journal.>"), 10U);
+  // With a term, a snapshot index, and one snapshot's beginning and manifest.
+  EXPECT_EQ(count_of(*claimant.broker, "log", ">"), 14U);
   EXPECT_THAT([&] { storage.block(pruned[0], 0); }, ThrowsMessage<Error>(HasSubstr("pruned snapshot")));
 }
 
@@ -325,43 +325,44 @@ TEST(JetStreamWorld, ALongJournalTakesFewRoundTripsToReadAndPinsNoOldRecord) {
   constexpr std::uint64_t ticks = 5000;
   constexpr Duration round_trip = 2 * simulation::NatsFaults{}.delay;
   NatsInMemory nats;
-  Member leader{nats, 1};
-  leader.lead();
-  for (std::uint64_t tick = 1; tick <= ticks; ++tick) leader.storage->append({tick, tick, {}});
+  WorldClient claimant{nats, 1};
+  claimant.claim();
+  for (std::uint64_t tick = 1; tick <= ticks; ++tick) claimant.storage->append({tick, tick, {}});
   Instant start = nats.clock().now();
-  EXPECT_EQ(leader.storage->journal_after(0).size(), ticks);
+  EXPECT_EQ(claimant.storage->journal_after(0).size(), ticks);
   EXPECT_LT((nats.clock().now() - start) / round_trip, 60);
   start = nats.clock().now();
-  EXPECT_EQ(leader.storage->journal_after(ticks - 3).size(), 3U);
-  leader.storage->prune({}, ticks - 10);
+  EXPECT_EQ(claimant.storage->journal_after(ticks - 3).size(), 3U);
+  claimant.storage->prune({}, ticks - 10);
   EXPECT_LT((nats.clock().now() - start) / round_trip, 40);
-  EXPECT_GT(leader.broker->next(log_stream, log_subjects + ">", 1).value().sequence, ticks - 10);
-  EXPECT_EQ(leader.world.read_term().term, bytes_of("term"));
+  EXPECT_GT(claimant.broker->next(log_stream, log_subjects + ">", 1).value().sequence, ticks - 10);
+  EXPECT_EQ(claimant.world.read_term().term, bytes_of("term"));
 }
 
 TEST(JetStreamWorld, AManifestThatIsLostIsListedAsEmptyBesideTheOthers) {
   NatsInMemory nats;
-  Member leader{nats, 1};
-  leader.lead();
-  const SnapshotId lost = add_snapshot(*leader.storage, 1);
-  const SnapshotId sound = add_snapshot(*leader.storage, 2);
-  leader.broker->purge(log_stream, fmt::format("{}manifest.{}.>", log_subjects, lost), 0);
-  EXPECT_THAT(leader.storage->snapshots(),
+  WorldClient claimant{nats, 1};
+  claimant.claim();
+  const SnapshotId lost = add_snapshot(*claimant.storage, 1);
+  const SnapshotId sound = add_snapshot(*claimant.storage, 2);
+  claimant.broker->purge(log_stream, fmt::format("{}manifest.{}.>", log_subjects, lost), 0);
+  EXPECT_THAT(claimant.storage->snapshots(),
               ElementsAre(testing::FieldsAre(lost, IsEmpty()), testing::FieldsAre(sound, noise(2, 100))));
 }
 
 TEST(JetStreamWorld, AMissingRecordAndOneOfANewerBuildAreNamed) {
   NatsInMemory nats;
-  Member leader{nats, 1};
-  leader.lead();
-  const SnapshotId id = add_snapshot(*leader.storage, 1);
-  for (std::uint64_t tick = 1; tick <= 3; ++tick) leader.storage->append({tick, tick, {}});
-  leader.broker->erase(log_stream, leader.world.read_term().position - 1);
-  EXPECT_THAT([&] { leader.storage->check_structure(); }, ThrowsMessage<InputError>(HasSubstr("is missing")));
-  EXPECT_THAT([&] { leader.storage->block(id, 5); },
+  WorldClient claimant{nats, 1};
+  claimant.claim();
+  const SnapshotId id = add_snapshot(*claimant.storage, 1);
+  for (std::uint64_t tick = 1; tick <= 3; ++tick) claimant.storage->append({tick, tick, {}});
+  claimant.broker->erase(log_stream, claimant.world.read_term().position - 1);
+  EXPECT_THAT([&] { claimant.storage->check_structure(); },
+              ThrowsMessage<InputError>(HasSubstr("is missing")));
+  EXPECT_THAT([&] { claimant.storage->block(id, 5); },
               ThrowsMessage<InputError>(HasSubstr("block is missing")));
-  leader.broker->append(log_subjects + "term.head", Bytes{std::byte{persistence::record_version + 1}}, 0);
-  EXPECT_THAT([&] { leader.world.read_term(); }, ThrowsMessage<InputError>(HasSubstr("use a newer build")));
+  claimant.broker->append(log_subjects + "term.head", Bytes{std::byte{persistence::record_version + 1}}, 0);
+  EXPECT_THAT([&] { claimant.world.read_term(); }, ThrowsMessage<InputError>(HasSubstr("use a newer build")));
 }
 
 }  // namespace

@@ -89,13 +89,13 @@ TEST_F(ToolOnNats, AnImportedWorldRunsAndNothingIsWrittenOverIt) {
 }
 
 TEST_F(ToolOnNats, ACopyThatWasCutOffIsNoWorldAndCanBeMadeAgain) {
-  Member copier{nats, 1};
-  copier.lead("");
+  WorldClient copier{nats, 1};
+  copier.claim("");
   const auto cut_off = [&] {
     copier.storage->append({1, 99, noise(1, 10)});
-    throw Member::GaveUp{};
+    throw WorldClient::GaveUp{};
   };
-  EXPECT_THROW(persistence::write_new_world(*copier.storage, cut_off), Member::GaveUp);
+  EXPECT_THROW(persistence::write_new_world(*copier.storage, cut_off), WorldClient::GaveUp);
   EXPECT_THAT(tool({"list", address}), Refused("never finished"));
   EXPECT_THAT(tool({"copy", address, file}), Refused("never finished"));
   EXPECT_THAT(support::run(worker({"--ticks", "1"})).errors, HasSubstr("never finished"));

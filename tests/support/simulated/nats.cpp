@@ -22,7 +22,7 @@ class SimulatedSubscription final : public nats::Broker::Subscription {
 class SimulatedBroker final : public nats::Broker {
  public:
   SimulatedBroker(std::shared_ptr<SimulatedServer> server, SimulatedProcess& process)
-      : server_(std::move(server)), line_(&server_->line_of(process)) {
+      : server_(std::move(server)), line_(&server_->connection_of(process)) {
     line_->process = &process;
   }
   explicit SimulatedBroker(std::shared_ptr<SimulatedServer> server) : server_(std::move(server)) {}
@@ -31,11 +31,11 @@ class SimulatedBroker final : public nats::Broker {
   std::size_t max_payload() const override { return server_->max_payload(); }
 
   void publish(const std::string& subject, std::span<const std::byte> message) override {
-    server_->publish(line(), subject, message);
+    server_->publish(connection(), subject, message);
   }
   std::unique_ptr<Subscription> subscribe(const std::string& subject, Handler handler) override {
     return std::make_unique<SimulatedSubscription>(
-        *server_, SimulatedServer::Listener{&line(), subject, std::move(handler)});
+        *server_, SimulatedServer::Listener{&connection(), subject, std::move(handler)});
   }
 
   bool has_stream(const std::string& stream) override {
@@ -85,7 +85,7 @@ class SimulatedBroker final : public nats::Broker {
   }
 
  private:
-  SimulatedServer::Line& line() const {
+  SimulatedServer::Connection& connection() const {
     if (line_ == nullptr) throw UsageError("a broker that inspects the server has only its streams");
     return *line_;
   }
@@ -103,7 +103,7 @@ class SimulatedBroker final : public nats::Broker {
   }
 
   std::shared_ptr<SimulatedServer> server_;
-  SimulatedServer::Line* line_ = nullptr;
+  SimulatedServer::Connection* line_ = nullptr;
   std::string name_ = "nats://simulated";
 };
 
@@ -118,23 +118,23 @@ std::unique_ptr<nats::Broker> SimulatedNats::connect(SimulatedProcess& process) 
 }
 
 void SimulatedNats::strand(const SimulatedProcess& process) {
-  SimulatedServer::Line& line = server_->line_of(process);
-  line.stranded = line.lacks_streams = true;
+  SimulatedServer::Connection& connection = server_->connection_of(process);
+  connection.stranded = connection.lacks_streams = true;
 }
 
 std::unique_ptr<nats::Broker> SimulatedNats::inspect() { return std::make_unique<SimulatedBroker>(server_); }
 
 void SimulatedNats::heal(const SimulatedProcess& process) {
-  SimulatedServer::Line& line = server_->line_of(process);
-  line.cut = line.deaf = line.lacks_streams = line.stranded = false;
+  SimulatedServer::Connection& connection = server_->connection_of(process);
+  connection.cut = connection.deaf = connection.lacks_streams = connection.stranded = false;
 }
 
 void SimulatedNats::watch(Watcher watcher) { server_->watch(std::move(watcher)); }
 void SimulatedNats::set_faults(const NatsFaults& faults) { server_->set_faults(faults); }
-void SimulatedNats::cut_off(const SimulatedProcess& process) { server_->line_of(process).cut = true; }
-void SimulatedNats::deafen(const SimulatedProcess& process) { server_->line_of(process).deaf = true; }
+void SimulatedNats::cut_off(const SimulatedProcess& process) { server_->connection_of(process).cut = true; }
+void SimulatedNats::deafen(const SimulatedProcess& process) { server_->connection_of(process).deaf = true; }
 void SimulatedNats::withhold_streams(const SimulatedProcess& process) {
-  server_->line_of(process).lacks_streams = true;
+  server_->connection_of(process).lacks_streams = true;
 }
 void SimulatedNats::stop() { server_->set_running(false); }
 void SimulatedNats::restart() { server_->set_running(true); }

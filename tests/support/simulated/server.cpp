@@ -3,8 +3,8 @@
 namespace shardless::simulation {
 namespace {
 
-constexpr std::size_t most_pending_messages = 65'536;
-constexpr std::size_t most_pending_bytes = std::size_t{64} << 20U;
+constexpr std::size_t max_pending_messages = 65'536;
+constexpr std::size_t max_pending_bytes = std::size_t{64} << 20U;
 
 }  // namespace
 
@@ -15,36 +15,38 @@ void SimulatedServer::listen(const std::shared_ptr<Listener>& listener) {
   listeners.emplace(listener->subject, listener);
 }
 
-void SimulatedServer::publish(Line& line, const std::string& subject, std::span<const std::byte> message) {
-  if (!reaches(line) || message.size() > max_payload_) return;
-  clock_->run_at(arrival_after(line.inward),
-                 [server = shared_from_this(), &line, subject,
+void SimulatedServer::publish(Connection& connection, const std::string& subject,
+                              std::span<const std::byte> message) {
+  if (!reaches(connection) || message.size() > max_payload_) return;
+  clock_->run_at(arrival_after(connection.inward),
+                 [server = shared_from_this(), &connection, subject,
                   bytes = std::make_shared<const Bytes>(message.begin(), message.end())] {
-                   if (!server->reaches(line)) return;
-                   if (!line.lacks_streams && server->streams_.keeps(subject))
+                   if (!server->reaches(connection)) return;
+                   if (!connection.lacks_streams && server->streams_.stores(subject))
                      server->streams_.append(subject, *bytes, 0);
-                   server->route(subject, bytes, line.stranded);
+                   server->route(subject, bytes, connection.stranded);
                  });
 }
 
-void SimulatedServer::call(Line& line, std::function<void()> request) {
+void SimulatedServer::call(Connection& connection, std::function<void()> request) {
   struct Outcome {
     bool happened = false;
     std::exception_ptr error;
   };
   const auto outcome = std::make_shared<Outcome>();
-  const bool is_lost = !reaches(line) || line.lacks_streams || random_.chance(faults_.failure_before);
+  const bool is_lost =
+      !reaches(connection) || connection.lacks_streams || random_.chance(faults_.failure_before);
   const bool is_late = random_.chance(faults_.failure_late);
   const bool answer_is_lost = random_.chance(faults_.failure_after);
-  const Instant arrival = arrival_after(line.inward);
+  const Instant arrival = arrival_after(connection.inward);
   const Instant answer = arrival + latency();
   const Instant giving_up = answer + up_to(faults_.time_out);
 
   if (!is_lost) {
     clock_->run_at(is_late ? giving_up + latency() + up_to(faults_.time_out) : arrival,
-                   [server = shared_from_this(), &line, is_late, outcome, run = std::move(request)] {
+                   [server = shared_from_this(), &connection, is_late, outcome, run = std::move(request)] {
                      // A late request has been inside the server all along.
-                     if (is_late ? !server->running_ : !server->reaches(line)) return;
+                     if (is_late ? !server->running_ : !server->reaches(connection)) return;
                      outcome->happened = true;
                      try {
                        run();
@@ -54,7 +56,7 @@ void SimulatedServer::call(Line& line, std::function<void()> request) {
                    });
   }
   clock_->sleep_for(answer - clock_->now());
-  if (!outcome->happened || is_late || answer_is_lost || !hears(line)) {
+  if (!outcome->happened || is_late || answer_is_lost || !hears(connection)) {
     clock_->sleep_for(giving_up - clock_->now());
     throw nats::Unavailable("the simulated NATS server does not answer");
   }
@@ -90,7 +92,7 @@ std::optional<std::uint64_t> SimulatedServer::store(const std::string& subject,
 void SimulatedServer::route(const std::string& subject, const std::shared_ptr<const Bytes>& message,
                             bool stranded) {
   const auto offer = [&](const std::shared_ptr<Listener>& listener) {
-    if (listener && listener->line->stranded == stranded) forward(listener, message);
+    if (listener && listener->connection->stranded == stranded) forward(listener, message);
   };
   const auto [first, end] = literal_listeners_.equal_range(subject);
   for (auto entry = first; entry != end; ++entry) offer(entry->second.lock());
@@ -111,9 +113,9 @@ Instant SimulatedServer::arrival_after(Instant& previous) {
 
 void SimulatedServer::forward(const std::shared_ptr<Listener>& listener,
                               const std::shared_ptr<const Bytes>& message) {
-  if (!hears(*listener->line) || random_.chance(faults_.loss)) return;
+  if (!hears(*listener->connection) || random_.chance(faults_.loss)) return;
   for (int copies = random_.chance(faults_.duplication) ? 2 : 1; copies > 0; --copies) {
-    Instant arrival = arrival_after(listener->line->outward);
+    Instant arrival = arrival_after(listener->connection->outward);
     if (random_.chance(faults_.reordering)) arrival += up_to(faults_.reordering_delay);
     clock_->run_at(arrival, [server = shared_from_this(), weak = std::weak_ptr{listener}, message] {
       if (const auto alive = weak.lock()) server->hand_over(alive, message);
@@ -123,13 +125,13 @@ void SimulatedServer::forward(const std::shared_ptr<Listener>& listener,
 
 void SimulatedServer::hand_over(const std::shared_ptr<Listener>& listener,
                                 const std::shared_ptr<const Bytes>& message) {
-  if (!hears(*listener->line) || listener->pending_messages == most_pending_messages ||
-      listener->pending_bytes + message->size() > most_pending_bytes) {
+  if (!hears(*listener->connection) || listener->pending_messages == max_pending_messages ||
+      listener->pending_bytes + message->size() > max_pending_bytes) {
     return;
   }
   ++listener->pending_messages;
   listener->pending_bytes += message->size();
-  listener->line->process->run_at(clock_->now(), [weak = std::weak_ptr{listener}, message] {
+  listener->connection->process->run_at(clock_->now(), [weak = std::weak_ptr{listener}, message] {
     const auto alive = weak.lock();
     if (!alive) return;
     --alive->pending_messages;

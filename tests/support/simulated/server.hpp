@@ -10,7 +10,7 @@ namespace shardless::simulation {
 class SimulatedServer : public std::enable_shared_from_this<SimulatedServer> {
  public:
   /// Between one process and the server.
-  struct Line {
+  struct Connection {
     SimulatedProcess* process = nullptr;
     bool cut = false;
     bool deaf = false;
@@ -22,7 +22,7 @@ class SimulatedServer : public std::enable_shared_from_this<SimulatedServer> {
   };
 
   struct Listener {
-    Line* line;
+    Connection* connection;
     std::string subject;
     nats::Broker::Handler handler;
     std::size_t pending_messages = 0;
@@ -36,7 +36,7 @@ class SimulatedServer : public std::enable_shared_from_this<SimulatedServer> {
         faults_(faults),
         max_payload_(max_payload) {}
 
-  Line& line_of(const SimulatedProcess& process) { return lines_[&process]; }
+  Connection& connection_of(const SimulatedProcess& process) { return connections_[&process]; }
   std::size_t max_payload() const { return max_payload_; }
   void set_faults(const NatsFaults& faults) { faults_ = faults; }
   void set_running(bool running) { running_ = running; }
@@ -44,10 +44,10 @@ class SimulatedServer : public std::enable_shared_from_this<SimulatedServer> {
 
   /// It listens for as long as it lives.
   void listen(const std::shared_ptr<Listener>& listener);
-  void publish(Line& line, const std::string& subject, std::span<const std::byte> message);
+  void publish(Connection& connection, const std::string& subject, std::span<const std::byte> message);
 
   /// Waits while `request` goes to the server and runs there. It may run after the call has thrown.
-  void call(Line& line, std::function<void()> request);
+  void call(Connection& connection, std::function<void()> request);
   /// These two are for requests.
   SimulatedStreams& streams() { return streams_; }
   std::optional<std::uint64_t> append(const std::string& subject, const std::shared_ptr<const Bytes>& message,
@@ -56,8 +56,8 @@ class SimulatedServer : public std::enable_shared_from_this<SimulatedServer> {
  private:
   using Listeners = std::multimap<std::string, std::weak_ptr<Listener>>;
 
-  bool reaches(const Line& line) const { return running_ && !line.cut; }
-  bool hears(const Line& line) const { return reaches(line) && !line.deaf; }
+  bool reaches(const Connection& connection) const { return running_ && !connection.cut; }
+  bool hears(const Connection& connection) const { return reaches(connection) && !connection.deaf; }
   std::optional<std::uint64_t> store(const std::string& subject, const std::shared_ptr<const Bytes>& message,
                                      std::uint64_t after);
   Duration up_to(Duration most);
@@ -74,7 +74,7 @@ class SimulatedServer : public std::enable_shared_from_this<SimulatedServer> {
   bool running_ = true;
   /// For all streams, of which a world has only one whose appends name the last sequence.
   bool is_committing_ = false;
-  std::map<const SimulatedProcess*, Line> lines_;
+  std::map<const SimulatedProcess*, Connection> connections_;
   Listeners literal_listeners_;
   Listeners wildcard_listeners_;
   SimulatedStreams streams_;

@@ -31,7 +31,7 @@ void SimulatedStreams::create(const std::string& stream, const std::string& pref
 
 std::optional<std::uint64_t> SimulatedStreams::append(const std::string& subject, const Bytes& message,
                                                       std::uint64_t after) {
-  Stream* stream = keeper_of(subject);
+  Stream* stream = stream_for(subject);
   // Nobody answers, just as when the stream has no leader.
   if (stream == nullptr) throw nats::Unavailable("no stream keeps the subject " + subject);
   if (after != 0 && after != stream->last_sequence) return std::nullopt;
@@ -79,7 +79,7 @@ void SimulatedStreams::erase_between(const std::string& stream, const std::strin
 }
 
 bool SimulatedStreams::ends_at(const std::string& subject, std::uint64_t sequence) {
-  const Stream* stream = keeper_of(subject);
+  const Stream* stream = stream_for(subject);
   return stream != nullptr && stream->last_sequence == sequence;
 }
 
@@ -89,7 +89,7 @@ SimulatedStreams::Stream& SimulatedStreams::named(const std::string& stream) {
   return found->second;
 }
 
-SimulatedStreams::Stream* SimulatedStreams::keeper_of(const std::string& subject) {
+SimulatedStreams::Stream* SimulatedStreams::stream_for(const std::string& subject) {
   for (auto& [name, stream] : streams_) {
     if (subject.starts_with(stream.prefix)) return &stream;
   }

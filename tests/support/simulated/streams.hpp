@@ -15,7 +15,7 @@ class SimulatedStreams {
   using Stored = nats::Broker::Stored;
 
   bool has(const std::string& stream) const { return streams_.contains(stream); }
-  bool keeps(const std::string& subject) { return keeper_of(subject) != nullptr; }
+  bool stores(const std::string& subject) { return stream_for(subject) != nullptr; }
   void create(const std::string& stream, const std::string& prefix);
   std::optional<std::uint64_t> append(const std::string& subject, const Bytes& message, std::uint64_t after);
   std::uint64_t last_sequence(const std::string& stream) { return named(stream).last_sequence; }
@@ -43,7 +43,7 @@ class SimulatedStreams {
   };
 
   Stream& named(const std::string& stream);
-  Stream* keeper_of(const std::string& subject);
+  Stream* stream_for(const std::string& subject);
 
   std::map<std::string, Stream> streams_;
 };

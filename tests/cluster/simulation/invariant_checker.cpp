@@ -1,4 +1,4 @@
-#include "cluster/simulation/witness.hpp"
+#include "cluster/simulation/invariant_checker.hpp"
 
 #include "persistence/jetstream/log_record.hpp"
 #include "persistence/storage/history.hpp"
@@ -9,51 +9,51 @@
 
 namespace shardless::simulation {
 
-Witness::Witness(SimulatedClock& clock, SimulatedNats& nats, const std::string& world)
+InvariantChecker::InvariantChecker(SimulatedClock& clock, SimulatedNats& nats, const std::string& world)
     : clock_(&clock),
       broker_(nats.inspect()),
-      shared_(*broker_, clock, world, 0, [](const nats::Unavailable& why) { throw Error(why.what()); }),
-      storage_(shared_.storage()) {
+      jetstream_(*broker_, clock, world, 0, [](const nats::Unavailable& why) { throw Error(why.what()); }),
+      storage_(jetstream_.storage()) {
   nats.watch([this, log = "shardless-log." + world + '.'](const std::string& subject, const auto& message) {
     if (problem_ || !subject.starts_with(log)) return;
     try {
       audit(std::string_view{subject}.substr(log.size()), message);
     } catch (const Error& error) {
-      object(fmt::format("the log cannot be read: {}", error.what()));
+      report_violation(fmt::format("the log cannot be read: {}", error.what()));
     }
   });
 }
 
-void Witness::object(const std::string& problem) {
+void InvariantChecker::report_violation(const std::string& problem) {
   if (!problem_) problem_ = problem;
 }
 
-void Witness::audit(std::string_view subject, const nats::Broker::Stored& message) {
+void InvariantChecker::audit(std::string_view subject, const nats::Broker::Stored& message) {
   const persistence::LogRecord record = persistence::decode_log_record(message.bytes, message.sequence);
   if (subject == "term.head") return audit_term(record.writer);
   if (subject.starts_with("term.")) return;
   if (record.writer != claimant_)
-    return object(fmt::format("a fenced process has written to the log in epoch {}", term_.epoch));
+    return report_violation(fmt::format("a fenced process has written to the log in epoch {}", term_.epoch));
   if (subject == "journal.head") audit_journal();
   if (subject != "catalogue.head") return;
   for (const auto& [id, manifest] : persistence::list_snapshots(*storage_))
     saw_hash(manifest.tick, manifest.state_hash, "a snapshot");
 }
 
-void Witness::audit_term(std::uint64_t writer) {
-  const cluster::Term term = cluster::read_term(shared_.read_term().term);
+void InvariantChecker::audit_term(std::uint64_t writer) {
+  const cluster::Term term = cluster::read_term(jetstream_.read_term().term);
   if (term.epoch < term_.epoch || (term.epoch == term_.epoch && writer != claimant_))
-    return object(fmt::format("a fenced process has written a term in epoch {}", term_.epoch));
+    return report_violation(fmt::format("a fenced process has written a term in epoch {}", term_.epoch));
   if (term.outcome && !term.outcome->problem.empty()) failures_.push_back(term);
   term_ = term;
   claimant_ = writer;
   claims_.try_emplace(term.epoch, clock_->now());
 }
 
-void Witness::audit_journal() {
+void InvariantChecker::audit_journal() {
   const std::vector<persistence::StoredSegment> added = storage_->journal_after(journal_end());
   if (added.size() != 1 || added.front().first_tick != journal_end() + 1)
-    return object(fmt::format("the journal does not go on from tick {}", journal_end()));
+    return report_violation(fmt::format("the journal does not go on from tick {}", journal_end()));
   const persistence::Segment segment = persistence::open_segment(added.front());
   std::vector<WorldInput> given;
   for (std::uint64_t tick = segment.first_tick; tick <= segment.last_tick; ++tick) {
@@ -61,26 +61,28 @@ void Witness::audit_journal() {
     journal_.push_back(term_.epoch);
   }
   if (encode(given) != encode(segment.inputs))
-    object(fmt::format("the journal up to tick {} has other inputs than were given", journal_end()));
+    report_violation(
+        fmt::format("the journal up to tick {} has other inputs than were given", journal_end()));
   for (const auto& [tick, hash] : segment.hashes) saw_hash(tick, hash, "the journal");
 }
 
-void Witness::saw_visit(std::uint64_t epoch, const Visit& visit, bool is_pinned) {
+void InvariantChecker::saw_visit(std::uint64_t epoch, const Visit& visit, bool is_pinned) {
   Tick& tick = ticks_[{epoch, visit.tick}];
   std::ranges::copy(visit.entities, std::back_inserter(tick.visited.at(visit.layer)));
   if (!is_pinned) return;
   tick.visited_by_pinned += visit.entities.size();
-  if (visit.layer == 0) object(fmt::format("a pinned worker has run the base layer in tick {}", visit.tick));
+  if (visit.layer == 0)
+    report_violation(fmt::format("a pinned worker has run the base layer in tick {}", visit.tick));
 }
 
-void Witness::saw_inputs(std::uint64_t epoch, std::uint64_t tick, std::vector<WorldInput> inputs) {
+void InvariantChecker::saw_inputs(std::uint64_t epoch, std::uint64_t tick, std::vector<WorldInput> inputs) {
   ticks_[{epoch, tick}].inputs = std::move(inputs);
 }
 
-void Witness::check_owners(std::uint64_t epoch, std::uint64_t tick, std::size_t entities,
-                           std::string_view noun) {
+void InvariantChecker::check_owners(std::uint64_t epoch, std::uint64_t tick, std::size_t entities,
+                                    std::string_view noun) {
   const auto fail = [&](const std::string& problem) {
-    object(fmt::format("in {} {} of epoch {}, {}", noun, tick, epoch, problem));
+    report_violation(fmt::format("in {} {} of epoch {}, {}", noun, tick, epoch, problem));
   };
   auto& base = ticks_[{epoch, tick}].visited[0];
   std::ranges::sort(base);
@@ -101,48 +103,53 @@ void Witness::check_owners(std::uint64_t epoch, std::uint64_t tick, std::size_t 
     fail("a pinned layer ran on other workers too");
 }
 
-void Witness::check_replay(std::uint64_t epoch, std::uint64_t opened_at) {
+void InvariantChecker::check_replay(std::uint64_t epoch, std::uint64_t opened_at) {
   const auto first = ticks_.lower_bound({epoch, 1});
   if (first == ticks_.end() || first->first.first != epoch) return;
-  if (opened_at > journal_end()) return object(fmt::format("epoch {} has replayed past the journal", epoch));
+  if (opened_at > journal_end())
+    return report_violation(fmt::format("epoch {} has replayed past the journal", epoch));
   for (std::uint64_t tick = first->first.second; tick <= opened_at; ++tick, ++replayed_ticks_) {
     const std::vector<EntityId>& original = ticks_[{journal_[tick - 1], tick}].visited[0];
     check_owners(epoch, tick, original.size(), "replayed tick");
     if (!std::ranges::is_permutation(ticks_[{epoch, tick}].visited[0], original))
-      object(fmt::format("epoch {} has replayed tick {} for other entities", epoch, tick));
+      report_violation(fmt::format("epoch {} has replayed tick {} for other entities", epoch, tick));
   }
 }
 
-void Witness::check_durable(std::uint64_t epoch, std::uint64_t tick) {
+void InvariantChecker::check_durable(std::uint64_t epoch, std::uint64_t tick) {
   if (tick > journal_end() || journal_[tick - 1] != epoch)
-    object(fmt::format("tick {} of epoch {} counts as durable, and is not in the journal", tick, epoch));
+    report_violation(
+        fmt::format("tick {} of epoch {} counts as durable, and is not in the journal", tick, epoch));
 }
 
-void Witness::saw_hash(std::uint64_t tick, const std::string& hash, const std::string& source) {
+void InvariantChecker::saw_hash(std::uint64_t tick, const std::string& hash, const std::string& source) {
   hashes_[tick].try_emplace(hash, source);
 }
 
-std::size_t Witness::journalled_inputs() const {
+std::size_t InvariantChecker::journalled_inputs() const {
   std::size_t count = 0;
   for (std::uint64_t tick = 1; tick <= journal_end(); ++tick)
     count += ticks_.at({journal_[tick - 1], tick}).inputs.size();
   return count;
 }
 
-void Witness::compare_with_unbroken_run(std::uint64_t seed, int walkers) {
+void InvariantChecker::compare_with_unbroken_run(std::uint64_t seed, int walkers) {
   if (!hashes_.empty() && hashes_.rbegin()->first > journal_end())
-    return object(fmt::format("the journal ends before tick {}, which has a hash", hashes_.rbegin()->first));
+    return report_violation(
+        fmt::format("the journal ends before tick {}, which has a hash", hashes_.rbegin()->first));
   World world{make_game([](const Visit&) {}, {}, walkers), {.seed = seed, .threads = 1, .cells = 1}};
   while (!problem_) {
     for (const auto& [hash, source] : hashes_[world.tick()]) {
       if (hash != world.state_hash())
-        object(fmt::format("{} has another hash for tick {} than an unbroken run", source, world.tick()));
+        report_violation(
+            fmt::format("{} has another hash for tick {} than an unbroken run", source, world.tick()));
     }
     if (world.tick() == journal_end()) return;
     Tick& next = ticks_[{journal_[world.tick()], world.tick() + 1}];
     std::ranges::sort(next.visited[0]);
     if (next.visited[0] != world.entities())
-      object(fmt::format("tick {} ran for other entities than in an unbroken run", world.tick() + 1));
+      report_violation(
+          fmt::format("tick {} ran for other entities than in an unbroken run", world.tick() + 1));
     for (const WorldInput& input : next.inputs) world.submit(input);
     world.step();
   }

@@ -14,14 +14,14 @@ enum class Sabotage : std::uint8_t {
   second_owner_in_replay
 };
 
-struct StormReport {
+struct ChaosReport {
   std::optional<std::string> problem{};
-  std::uint64_t story_hash = 0;
+  std::uint64_t trace_hash = 0;
   /// How often each kind of thing happened.
   std::map<std::string, std::uint64_t> counts{};
 };
 
-/// Starts a cluster, harms it at random for a while, and then lets it finish. All follows from the seed.
-StormReport run_storm(std::uint64_t seed, bool tells_story = false, Sabotage sabotage = Sabotage::none);
+/// Starts a cluster, injects random faults for a while, and then lets it finish. All follows from the seed.
+ChaosReport run_chaos(std::uint64_t seed, bool prints_trace = false, Sabotage sabotage = Sabotage::none);
 
 }  // namespace shardless::simulation

@@ -8,12 +8,12 @@
 namespace shardless::simulation {
 
 /// Sees all that the processes of a simulated cluster run and store, and takes no simulated time.
-class Witness {
+class InvariantChecker {
  public:
-  Witness(SimulatedClock& clock, SimulatedNats& nats, const std::string& world);
+  InvariantChecker(SimulatedClock& clock, SimulatedNats& nats, const std::string& world);
 
   /// Only the first is kept, since the rest follow from it.
-  void object(const std::string& problem);
+  void report_violation(const std::string& problem);
   const std::optional<std::string>& problem() const { return problem_; }
 
   void saw_visit(std::uint64_t epoch, const Visit& visit, bool is_pinned);
@@ -54,7 +54,7 @@ class Witness {
 
   const Clock* clock_;
   std::unique_ptr<nats::Broker> broker_;
-  persistence::JetStreamWorld shared_;
+  persistence::JetStreamWorld jetstream_;
   std::unique_ptr<persistence::Storage> storage_;
   std::optional<std::string> problem_;
 

@@ -1,4 +1,4 @@
-#include "cluster/simulation/storm.hpp"
+#include "cluster/simulation/chaos.hpp"
 
 #include <fmt/format.h>
 
@@ -10,9 +10,9 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr std::ptrdiff_t most_processes = 6;
+constexpr std::ptrdiff_t max_processes = 6;
 
-enum class Blow : std::uint8_t {
+enum class FaultKind : std::uint8_t {
   crash,
   pause,
   partition,
@@ -27,7 +27,7 @@ enum class Blow : std::uint8_t {
 
 Duration up_to(Random& random, Duration most) { return Duration{random.between(0, most.count())}; }
 
-ClusterSetup random_setup(std::uint64_t seed, bool tells_story, Sabotage sabotage) {
+ClusterSetup random_setup(std::uint64_t seed, bool prints_trace, Sabotage sabotage) {
   Random random{combine(seed, content_hash("setup"))};
   const auto sometimes = [&](double most) { return random.chance(0.5) ? random.uniform(0, most) : 0; };
   return {.seed = seed,
@@ -49,43 +49,43 @@ ClusterSetup random_setup(std::uint64_t seed, bool tells_story, Sabotage sabotag
                    .keep = {.recovery_seconds = random.uniform(0.05, 2),
                             .snapshots = 1 + random.below(3U),
                             .hours = 0,
-                            // Otherwise a recovery would notice other rules before the witness does.
+                            // Otherwise a recovery would notice other rules before the checker does.
                             .hash_every = random.chance(0.3) && sabotage != Sabotage::other_rules ? 5U : 0U}},
           .pace = 80ms + up_to(random, 300ms),
-          .tells_story = tells_story};
+          .prints_trace = prints_trace};
 }
 
-class Storm {
+class ChaosRun {
  public:
-  Storm(std::uint64_t seed, bool tells_story, Sabotage sabotage)
+  ChaosRun(std::uint64_t seed, bool prints_trace, Sabotage sabotage)
       : random_(combine(seed, content_hash("storm"))),
         sabotage_(sabotage),
-        cluster_(random_setup(seed, tells_story, sabotage)) {
+        cluster_(random_setup(seed, prints_trace, sabotage)) {
     cluster_.on_visit = [this](Process& process, const Visit& visit) {
-      if (counts_twice(visit)) cluster_.witness.saw_visit(process.epoch, visit, false);
+      if (counts_twice(visit)) cluster_.checker.saw_visit(process.epoch, visit, false);
     };
   }
 
-  StormReport run() {
+  ChaosReport run() {
     start(false);
     for (int more = random_.below(4); more > 0; --more) start(random_.chance(0.2));
-    const int blows = 4 + random_.below(12);
+    const int fault_count = 4 + random_.below(12);
     // In some, faults meet the end of the run.
-    const int ending_blow = random_.chance(0.25) ? blows - 2 : -1;
-    for (int blow = 0; blow < blows && !witness().problem(); ++blow) {
-      if (blow == ending_blow) cluster_.end_after(1 + random_.below(4U));
+    const int ending_fault = random_.chance(0.25) ? fault_count - 2 : -1;
+    for (int fault = 0; fault < fault_count && !checker().problem(); ++fault) {
+      if (fault == ending_fault) cluster_.end_after(1 + random_.below(4U));
       supervise();
       choose_moment();
-      strike();
+      inject_fault();
     }
-    cluster_.await(1min, [&] { return troubles_ == 0; });
-    cluster_.tell("the storm is over");
-    finish(ending_blow >= 0);
+    cluster_.await(1min, [&] { return active_faults_ == 0; });
+    cluster_.note("the faults are over");
+    finish(ending_fault >= 0);
     check_exits();
     check_failures();
-    counts_["epochs"] = witness().term().epoch;
-    counts_["ticks"] = witness().journal_end();
-    counts_["replayed ticks"] = witness().replayed_ticks();
+    counts_["epochs"] = checker().term().epoch;
+    counts_["ticks"] = checker().journal_end();
+    counts_["replayed ticks"] = checker().replayed_ticks();
     const NatsFaults& faults = cluster_.setup.faults;
     for (const auto& [kind, chance] : {std::pair{"lost messages", faults.loss},
                                        {"repeated messages", faults.duplication},
@@ -94,18 +94,18 @@ class Storm {
                                        {"writes that fail after", faults.failure_after},
                                        {"writes that land late", faults.failure_late},
                                        {"writes that commit slowly", faults.slow_commit}})
-      counts_[fmt::format("storms with {}", kind)] = chance > 0 ? 1 : 0;
-    counts_["inputs"] = witness().journalled_inputs();
-    return {cluster_.verdict(), cluster_.story_hash(), counts_};
+      counts_[fmt::format("runs with {}", kind)] = chance > 0 ? 1 : 0;
+    counts_["inputs"] = checker().journalled_inputs();
+    return {cluster_.final_violation(), cluster_.trace_hash(), counts_};
   }
 
  private:
-  Witness& witness() { return cluster_.witness; }
+  InvariantChecker& checker() { return cluster_.checker; }
 
   bool counts_twice(const Visit& visit) {
     if (sabotage_ == Sabotage::second_owner_in_layer) return visit.layer == 1;
     if (sabotage_ == Sabotage::second_owner_in_replay)
-      return visit.layer == 0 && visit.tick <= witness().journal_end();
+      return visit.layer == 0 && visit.tick <= checker().journal_end();
     return sabotage_ == Sabotage::second_owner && visit.tick == 4;
   }
 
@@ -127,58 +127,58 @@ class Storm {
   Process* choose_victim() {
     std::vector<Process*> running;
     for (Process& process : cluster_.processes) {
-      if (process.is_running() && !troubled_.contains(&process)) running.push_back(&process);
+      if (process.is_running() && !affected_.contains(&process)) running.push_back(&process);
     }
     if (std::ranges::count(running, cluster_.coordinator()) != 0 && random_.chance(0.3))
       return cluster_.coordinator();
     return running.empty() ? nullptr : running[random_.below(running.size())];
   }
 
-  void strike() {
+  void inject_fault() {
     Process* victim = choose_victim();
-    const auto blow = static_cast<Blow>(random_.weighted({3, 3, 2, 1, 1, 2, 2, 2, 2, 2}));
+    const auto fault = static_cast<FaultKind>(random_.weighted({3, 3, 2, 1, 1, 2, 2, 2, 2, 2}));
     if (victim == nullptr) return join();
     SimulatedNats& nats = cluster_.nats;
     const auto heal = [&nats, victim] { nats.heal(*victim->clock); };
-    switch (blow) {
-      case Blow::crash:
+    switch (fault) {
+      case FaultKind::crash:
         return crash(*victim);
-      case Blow::pause:
+      case FaultKind::pause:
         victim->clock->pause();
-        return trouble("pauses", {victim}, [victim] { victim->clock->resume(); });
-      case Blow::partition:
+        return begin_fault("pauses", {victim}, [victim] { victim->clock->resume(); });
+      case FaultKind::partition:
         nats.cut_off(*victim->clock);
-        return trouble("partitions", {victim}, heal);
-      case Blow::deafness:
+        return begin_fault("partitions", {victim}, heal);
+      case FaultKind::deafness:
         nats.deafen(*victim->clock);
-        return trouble("one-way partitions", {victim}, heal);
-      case Blow::no_streams:
+        return begin_fault("one-way partitions", {victim}, heal);
+      case FaultKind::no_streams:
         nats.withhold_streams(*victim->clock);
-        return trouble("losses of JetStream", {victim}, heal);
-      case Blow::split:
+        return begin_fault("losses of JetStream", {victim}, heal);
+      case FaultKind::split:
         return split({victim, choose_victim()});
-      case Blow::outage:
+      case FaultKind::outage:
         nats.stop();
-        return trouble("outages", {}, [&nats] { nats.restart(); });
-      case Blow::failures:
+        return begin_fault("outages", {}, [&nats] { nats.restart(); });
+      case FaultKind::failures:
         return raise_failure_rates();
-      case Blow::drain:
+      case FaultKind::drain:
         ++counts_[victim == cluster_.coordinator() ? "drains of the coordinator" : "drains"];
         return cluster_.drain(*victim);
-      case Blow::join:
+      case FaultKind::join:
         return join();
     }
   }
 
   void join() {
-    if (std::ranges::count_if(cluster_.processes, &Process::is_running) >= most_processes) return;
+    if (std::ranges::count_if(cluster_.processes, &Process::is_running) >= max_processes) return;
     ++counts_["joins"];
     start(random_.chance(0.25));
   }
 
   void split(const std::set<Process*>& minority) {
     for (const Process* process : minority) cluster_.nats.strand(*process->clock);
-    trouble("splits of NATS", minority, [this, minority] {
+    begin_fault("splits of NATS", minority, [this, minority] {
       for (const Process* process : minority) cluster_.nats.heal(*process->clock);
     });
   }
@@ -188,7 +188,7 @@ class Storm {
     for (double* chance : {&faults.loss, &faults.failure_before, &faults.failure_after, &faults.failure_late})
       *chance = random_.uniform(0, 0.5);
     cluster_.nats.set_faults(faults);
-    trouble("spells of failure", {}, [this] { cluster_.nats.set_faults(cluster_.setup.faults); });
+    begin_fault("spells of failure", {}, [this] { cluster_.nats.set_faults(cluster_.setup.faults); });
   }
 
   void crash(Process& victim) {
@@ -197,34 +197,34 @@ class Storm {
     // A machine that loses power takes its last messages with it.
     if (random_.chance(0.5)) cluster_.nats.cut_off(*victim.clock);
     cluster_.crash(victim);
-    harms_.emplace_back(began, cluster_.clock.now());
+    fault_periods_.emplace_back(began, cluster_.clock.now());
     if (random_.chance(0.5)) start(victim.setup.is_pinned);
   }
 
-  /// Most outlast a lease, and a few the patience of a process that is leaving.
-  void trouble(const std::string& kind, const std::set<Process*>& victims, std::function<void()> mend) {
+  /// Most outlast a lease, and a few the longest outage that a leaving process waits out.
+  void begin_fault(const std::string& kind, const std::set<Process*>& victims, std::function<void()> undo) {
     const Duration duration = up_to(random_, random_.chance(0.05) ? 15s : 5s);
     std::set<std::string> labels;
     for (const Process* victim : victims) labels.insert(victim->options.label);
-    cluster_.tell(fmt::format("one of the {} begins, for {:.3f} s: {}", kind, in_seconds(duration),
+    cluster_.note(fmt::format("one of the {} begins, for {:.3f} s: {}", kind, in_seconds(duration),
                               fmt::join(labels, ", ")));
     ++counts_[kind];
-    ++troubles_;
-    troubled_.insert(victims.begin(), victims.end());
-    harms_.emplace_back(cluster_.clock.now(), cluster_.clock.now() + duration);
-    cluster_.clock.run_at(cluster_.clock.now() + duration, [this, victims, mend = std::move(mend)] {
-      --troubles_;
-      for (Process* victim : victims) troubled_.erase(victim);
-      if (!cluster_.is_winding_up()) mend();
+    ++active_faults_;
+    affected_.insert(victims.begin(), victims.end());
+    fault_periods_.emplace_back(cluster_.clock.now(), cluster_.clock.now() + duration);
+    cluster_.clock.run_at(cluster_.clock.now() + duration, [this, victims, undo = std::move(undo)] {
+      --active_faults_;
+      for (Process* victim : victims) affected_.erase(victim);
+      if (!cluster_.is_shutting_down()) undo();
     });
   }
 
   /// Does what an operator would have to: starts a process if none is left that could coordinate.
   void supervise() {
-    const auto could_lead = [](const Process& process) {
+    const auto could_coordinate = [](const Process& process) {
       return process.stays() && !process.setup.is_pinned;
     };
-    if (!cluster_.has_finished() && std::ranges::none_of(cluster_.processes, could_lead)) start(false);
+    if (!cluster_.has_finished() && std::ranges::none_of(cluster_.processes, could_coordinate)) start(false);
   }
 
   void finish(bool is_ending) {
@@ -236,23 +236,24 @@ class Storm {
     };
     if (!is_ending) {
       if (!supervised([&] { return cluster_.await_all_at_work(1s); }))
-        witness().object("the world does not go on with all workers");
+        checker().report_violation("the world does not go on with all workers");
       cluster_.end_after(layer_period + 1);
     }
-    if (!supervised([&] { return cluster_.has_finished(); })) witness().object("the run does not end");
+    if (!supervised([&] { return cluster_.has_finished(); }))
+      checker().report_violation("the run does not end");
   }
 
   /// A second death in the very tick of the first cannot be told from a tick that kills.
   void check_failures() {
-    for (const cluster::Term& term : witness().failures()) {
+    for (const cluster::Term& term : checker().failures()) {
       ++counts_["stops for a second death"];
-      const auto is_in_epoch = [&](const auto& harm) {
-        return harm.second >= witness().claimed_at(term.epoch - 1) &&
-               harm.first < witness().claimed_at(term.epoch);
+      const auto is_in_epoch = [&](const auto& period) {
+        return period.second >= checker().claimed_at(term.epoch - 1) &&
+               period.first < checker().claimed_at(term.epoch);
       };
       if (term.outcome->problem.find("and again when that tick was replayed") == std::string::npos ||
-          std::ranges::none_of(harms_, is_in_epoch))
-        witness().object("the run has failed: " + term.outcome->problem);
+          std::ranges::none_of(fault_periods_, is_in_epoch))
+        checker().report_violation("the run has failed: " + term.outcome->problem);
     }
   }
 
@@ -262,19 +263,19 @@ class Storm {
       return !process.is_running() || (process.stays() && process.setup.is_pinned && process.epoch == 0);
     };
     if (!cluster_.await(1min, [&] { return std::ranges::all_of(cluster_.processes, is_done); }))
-      witness().object("a process does not exit");
+      checker().report_violation("a process does not exit");
     for (const Process& process : cluster_.processes) {
       if (!process.error.empty() && !(process.is_leaving && process.error.starts_with("gave up after")))
-        witness().object(fmt::format("{} has failed: {}", process.options.label, process.error));
+        checker().report_violation(fmt::format("{} has failed: {}", process.options.label, process.error));
     }
   }
 
   Random random_;
   Sabotage sabotage_;
-  int troubles_ = 0;
-  std::set<Process*> troubled_;
+  int active_faults_ = 0;
+  std::set<Process*> affected_;
   /// From when to when.
-  std::vector<std::pair<Instant, Instant>> harms_;
+  std::vector<std::pair<Instant, Instant>> fault_periods_;
   std::map<std::string, std::uint64_t> counts_;
   /// Last, since tasks may run while it winds up.
   SimulatedCluster cluster_;
@@ -282,8 +283,8 @@ class Storm {
 
 }  // namespace
 
-StormReport run_storm(std::uint64_t seed, bool tells_story, Sabotage sabotage) {
-  return Storm{seed, tells_story, sabotage}.run();
+ChaosReport run_chaos(std::uint64_t seed, bool prints_trace, Sabotage sabotage) {
+  return ChaosRun{seed, prints_trace, sabotage}.run();
 }
 
 }  // namespace shardless::simulation
