@@ -8,6 +8,7 @@
 #include "examples/soup.hpp"
 #include "persistence/storage/storage.hpp"
 #include "support/mpirun.hpp"
+#include "support/polling.hpp"
 #include "support/process_matchers.hpp"
 #include "support/process_report.hpp"
 #include "support/temporary_folder.hpp"
@@ -155,8 +156,8 @@ TEST_P(ExampleLayouts, KillsAtRandomMomentsChangeNeitherTheHashNorTheRecording) 
     Process process{
         joined(kept, {"--ticks", "24", "--cells", cells, "--threads", std::to_string(random.between(1, 3)),
                       "--recovery-seconds", random.chance(0.5) ? "0.001" : "0.02"})};
-    while (process.running() && !has_reached(file, tick))
-      std::this_thread::sleep_for(std::chrono::milliseconds{2});
+    support::wait_until("the tick to kill in", [&] { return !process.running() || has_reached(file, tick); },
+                        {.interval = std::chrono::milliseconds{2}});
     std::this_thread::sleep_for(std::chrono::microseconds{random.between(0, 10'000)});
     if (process.running()) process.send_signal(SIGKILL);
     const Finished finished = process.wait();

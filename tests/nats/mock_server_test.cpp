@@ -128,7 +128,7 @@ TEST(MockNatsSlowly, AStalledTlsHandshakeHeedsNatsPatienceAndSigterm) {
   support::Process impatient{
       {WALKERS_PROGRAM, "--cluster", address_at(port), "--ticks", "1", "--nats-patience", "1"}};
   support::Process stopped{{WALKERS_PROGRAM, "--cluster", address_at(port), "--ticks", "1"}};
-  stopped.wait_for_errors("did not end within");
+  support::wait_until("both handshakes to stall", [&] { return server.served >= 2; });
   stopped.send_signal(SIGTERM);
   EXPECT_THAT(impatient.wait(), support::Failed("the handshake with nats://127.0.0.1"));
   EXPECT_THAT(stopped.wait(), support::Succeeded());

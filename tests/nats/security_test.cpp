@@ -16,7 +16,7 @@ using support::Words;
 /// A game stores a world there and replays it, and the command reads it.
 void expect_programs_to_get_in(const std::string& address, const Words& flags = {}) {
   for (const Words& command :
-       {Words{WALKERS_PROGRAM, "--cluster", address, "--ticks", "3"},
+       {Words{WALKERS_PROGRAM, "--cluster", address, "--expect-workers", "1", "--ticks", "3"},
         Words{WALKERS_PROGRAM, "--replay", "--world", address}, Words{SHARDLESS_PROGRAM, "verify", address},
         Words{SHARDLESS_PROGRAM, "stop", address}}) {
     const support::Finished finished = support::run(joined(command, flags));

@@ -3,6 +3,7 @@
 #include "nats/nats.hpp"
 #include "persistence/jetstream/jetstream_world.hpp"
 #include "support/nats_servers.hpp"
+#include "support/polling.hpp"
 #include "support/simulated/nats.hpp"
 
 #include <gmock/gmock.h>
@@ -47,13 +48,7 @@ class AnyNats {
   virtual Clock& clock() = 0;
   virtual std::unique_ptr<nats::Broker> connect() = 0;
 
-  bool eventually(const std::function<bool()>& holds) {
-    for (const Instant deadline = clock().now() + longest_wait; clock().now() < deadline;
-         clock().sleep_for(5ms)) {
-      if (holds()) return true;
-    }
-    return false;
-  }
+  bool eventually(const std::function<bool()>& holds) { return support::eventually_on(clock(), holds); }
 
   auto with_retries(const auto& call) {
     for (const Instant deadline = clock().now() + longest_wait;; clock().sleep_for(20ms)) {

@@ -2,6 +2,7 @@
 
 #include "persistence/checkpointer.hpp"
 #include "persistence/support.hpp"
+#include "support/polling.hpp"
 
 namespace shardless::test {
 namespace {
@@ -33,7 +34,7 @@ TEST_F(Checkpointing, RecoveryReplaysTheInputsOnAnyLayoutWithTheSavedSeed) {
 TEST_F(Checkpointing, ATickBecomesDurableWithoutAnotherStep) {
   LiveWorld live{town(), options};
   play_to(2, live);
-  while (live.durable_tick() < 2) std::this_thread::sleep_for(std::chrono::milliseconds{5});
+  EXPECT_TRUE(support::eventually([&] { return live.durable_tick() >= 2; }));
   EXPECT_EQ(Replay(town(), file, {.build = "first"}).last_tick(), 2U);
 }
 

@@ -24,23 +24,43 @@ TEST(ShowFailures, GivesTheOutputOfFailedTestsOrElseTheEndOfTheLog) {
   EXPECT_THAT(failures_in(std::string(100, '\n') + "a.cpp: error\n"), testing::EndsWith("a.cpp: error\n"));
 }
 
-Finished check_layers_of_cell_file(const std::string& text) {
+/// Of a tree with only these files, which lie in one folder and all hold `text`.
+Finished check_layers(const std::string& folder, const std::string& text, int files = 1) {
   const TemporaryFolder tree;
-  std::filesystem::create_directories(tree.path("src/cell"));
+  std::filesystem::create_directories(tree.path(folder));
   std::filesystem::create_directories(tree.path("include/shardless/sim"));
-  tree.write("src/cell/phase.cpp", text);
+  for (int file = 1; file <= files; ++file) tree.write(folder + "/" + std::to_string(file) + ".cpp", text);
   return run({REPOSITORY "/scripts/check_layers.sh", tree.path()});
 }
 
 TEST(LayerCheck, APartMayIncludeOnlyItselfAndPartsBelowIt) {
   EXPECT_THAT(
-      check_layers_of_cell_file("#include \"cell/plan/plan.hpp\"\n#include <shardless/core/vec.hpp>\n"),
+      check_layers("src/cell", "#include \"cell/plan/plan.hpp\"\n#include <shardless/core/vec.hpp>\n"),
       Succeeded());
   for (const std::string header :
        {"\"world/worker.hpp\"", "<shardless/world/world.hpp>", "\"../world/a.hpp\""}) {
-    const Finished finished = check_layers_of_cell_file("\n#include " + header + "\n");
+    const Finished finished = check_layers("src/cell", "\n#include " + header + "\n");
     EXPECT_EQ(finished.exit_code, 1);
-    EXPECT_THAT(finished.output, HasSubstr("src/cell/phase.cpp:2: cell may not include world"));
+    EXPECT_THAT(finished.output, HasSubstr("src/cell/1.cpp:2: cell may not include world"));
+  }
+}
+
+TEST(LayerCheck, AFolderHasAtMost24Files) {
+  EXPECT_THAT(check_layers("src/cell/phases", "", 24), Succeeded());
+  EXPECT_THAT(check_layers("src/cell/phases", "", 25),
+              testing::FieldsAre(1, "src/cell/phases has 25 files, and the limit is 24\n", ""));
+}
+
+TEST(LayerCheck, TheProtocolUsesNoSocketsThreadsOrFiles) {
+  EXPECT_THAT(check_layers("src/protocol/netcode", "#include <vector>\n"), Succeeded());
+  for (const std::string header : {"<sys/socket.h>", "<netinet/in.h>", "<thread>", "<mutex>", "<fstream>",
+                                   "<filesystem>", "\"base/system/clock.hpp\""}) {
+    const std::string text = "#include " + header + "\n";
+    EXPECT_THAT(check_layers("src/protocol/netcode", text),
+                testing::FieldsAre(
+                    1, "src/protocol/netcode/1.cpp:1: protocol may not use sockets, threads or files\n", ""))
+        << header;
+    EXPECT_THAT(check_layers("src/transport", text), Succeeded()) << header;
   }
 }
 

@@ -54,10 +54,10 @@ TEST_F(Stopping, ASignalDoesNotWaitForADistantTick) {
 TEST_F(Stopping, ALaterSignalKillsAGameThatHangs) {
   Process process{joined(game, {"--mishap", "hang"})};
   process.wait_for_output("hanging");
-  for (int attempt = 0; attempt < 600 && process.running(); ++attempt) {
+  wait_until("the game to die", [&] {
     process.send_signal(SIGINT);
-    std::this_thread::sleep_for(100ms);
-  }
+    return !process.running();
+  });
   EXPECT_EQ(process.wait().exit_code, -SIGINT);
 }
 

@@ -3,8 +3,7 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include <thread>
-
+#include "support/polling.hpp"
 #include "transport/web/web_client.hpp"
 
 namespace support {
@@ -12,8 +11,6 @@ namespace {
 
 using shardless::transport::fetch;
 using Sequences = std::map<std::string, std::uint64_t>;
-
-constexpr std::chrono::minutes longest_catch_up{2};
 
 /// Of the last message in the server's own copy of each stream.
 Sequences last_sequences(const std::string& monitor) {
@@ -78,12 +75,8 @@ void NatsServers::wait_until_caught_up(std::size_t index) const {
     return std::ranges::all_of(goals, [&](const auto& goal) { return own[goal.first] >= goal.second; }) &&
            fetch(monitor + "/healthz").status == 200;
   };
-  const auto deadline = std::chrono::steady_clock::now() + longest_catch_up;
-  while (!has_caught_up()) {
-    if (std::chrono::steady_clock::now() > deadline)
-      throw std::runtime_error{"a NATS server has not caught up: " + fetch(monitor + "/healthz").body};
-    std::this_thread::sleep_for(std::chrono::milliseconds{50});
-  }
+  if (!eventually(has_caught_up, {.interval = std::chrono::milliseconds{50}}))
+    throw std::runtime_error{"a NATS server has not caught up: " + fetch(monitor + "/healthz").body};
 }
 
 std::string NatsServers::monitor_of(const Server& server) const {

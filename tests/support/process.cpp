@@ -1,5 +1,7 @@
 #include "support/process.hpp"
 
+#include "support/polling.hpp"
+
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/ioctl.h>
@@ -23,7 +25,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr auto longest_wait = 2min;
 constexpr int cannot_start = 127;
 
 int checked(int result, const char* call) {
@@ -48,7 +49,9 @@ Channel open_terminal(unsigned short columns) {
   checked(unlockpt(ours), "unlockpt");
   const winsize size{.ws_row = 24, .ws_col = columns, .ws_xpixel = 0, .ws_ypixel = 0};
   checked(ioctl(ours, TIOCSWINSZ, &size), "TIOCSWINSZ");
-  return {ours, checked(open(ptsname(ours), flags), "open")};
+  std::array<char, 64> name{};
+  ptsname_r(ours, name.data(), name.size());
+  return {ours, checked(open(name.data(), flags), "open")};
 }
 
 Words environment_with(Words entries) {
@@ -145,11 +148,7 @@ struct Process::State {
   }
 
   void wait_until(const std::string& event, const auto& happened) const {
-    const auto deadline = std::chrono::steady_clock::now() + longest_wait;
-    while (!happened()) {
-      if (std::chrono::steady_clock::now() > deadline) fail("did not " + event + " in time");
-      std::this_thread::sleep_for(1ms);
-    }
+    if (!eventually(happened, {.interval = 1ms})) fail("did not " + event + " in time");
   }
 
   void wait_for(const Capture& capture, std::string_view text) const {

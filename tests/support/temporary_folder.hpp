@@ -1,27 +1,18 @@
 #pragma once
 
-#include <cstdlib>
+#include "base/process/scratch_folder.hpp"
+
 #include <filesystem>
 #include <fstream>
 #include <sstream>
 
 namespace support {
 
-/// A new folder, which is removed with all that is in it.
-class TemporaryFolder {
+/// A `ScratchFolder` whose files a test reads and writes by name.
+class TemporaryFolder : public shardless::ScratchFolder {
  public:
-  TemporaryFolder() : path_(std::filesystem::temp_directory_path() / "shardless-XXXXXX") {
-    if (mkdtemp(path_.data()) == nullptr) throw std::runtime_error{"cannot make " + path_};
-  }
-  TemporaryFolder(const TemporaryFolder&) = delete;
-  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
-  ~TemporaryFolder() {
-    std::error_code ignored;
-    std::filesystem::remove_all(path_, ignored);
-  }
-
-  const std::string& path() const { return path_; }
-  std::string path(const std::string& name) const { return path_ + "/" + name; }
+  using ScratchFolder::path;
+  std::string path(const std::string& name) const { return path() + "/" + name; }
   bool has(const std::string& name) const { return std::filesystem::exists(path(name)); }
 
   /// Returns the file's path.
@@ -37,9 +28,6 @@ class TemporaryFolder {
     if (!file) throw std::runtime_error{"cannot read " + path(name)};
     return (std::ostringstream{} << file.rdbuf()).str();
   }
-
- private:
-  std::string path_;
 };
 
 }  // namespace support

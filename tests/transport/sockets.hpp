@@ -1,5 +1,6 @@
 #pragma once
 
+#include "support/polling.hpp"
 #include "transport/rig.hpp"
 
 #include <thread>
@@ -12,12 +13,7 @@ using namespace protocol;
 inline const Address loopback = Address::parse("127.0.0.1:0");
 
 [[nodiscard]] inline bool eventually(FunctionRef<bool()> holds) {
-  const auto deadline = std::chrono::steady_clock::now() + 2min;
-  while (!holds()) {
-    if (std::chrono::steady_clock::now() > deadline) return false;
-    std::this_thread::sleep_for(200us);
-  }
-  return true;
+  return support::eventually(holds, {.interval = 200us});
 }
 
 /// The rig's time passes no faster than the machine's, so a slow thread is not taken for a dead peer.

@@ -1,3 +1,4 @@
+#include "support/network_namespaces.hpp"
 #include "transport/memory/impaired_socket.hpp"
 #include "transport/sockets.hpp"
 #include "transport/udp/udp_socket.hpp"
@@ -98,17 +99,17 @@ TEST(Udp, SocketsShareAPortToMakeUpForASmallBufferAndOverflowsAreCounted) {
               ThrowsMessage<Error>(HasSubstr("in use")));
 }
 
-/// Runs it in a network namespace whose loopback has this rate. Returns whether the system allows that.
+/// Runs it in a network namespace whose loopback has this rate. Returns whether that could be set up.
 bool on_link_of(const std::string& rate, FunctionRef<void()> body) {
-  bool is_allowed = false;
+  bool is_set_up = false;
   std::thread{[&] {
     const std::string setup =
         "PATH=$PATH:/usr/sbin; ip link set lo up && tc qdisc add dev lo root tbf burst 4k limit 10m rate " +
         rate;
-    is_allowed = unshare(CLONE_NEWNET) == 0 && std::system(setup.c_str()) == 0;
-    if (is_allowed) body();
+    is_set_up = unshare(CLONE_NEWNET) == 0 && std::system(setup.c_str()) == 0;
+    if (is_set_up) body();
   }}.join();
-  return is_allowed;
+  return is_set_up;
 }
 
 /// Sends numbered datagrams in a few bursts that the send buffer cannot hold, and returns how many arrive.
@@ -132,12 +133,13 @@ std::size_t arrivals_of_bursts(std::size_t datagrams, std::size_t max_queued_byt
 }
 
 TEST(Udp, ABurstThatTheSendBufferCannotHoldIsQueuedAndWhatTheLinkCannotCarryIsCounted) {
-  const bool has_run = on_link_of("100kbit", [] {
+  if (const auto reason = support::reason_to_skip_namespaces([] { return on_link_of("1mbit", [] {}); }))
+    GTEST_SKIP() << *reason;
+  ASSERT_TRUE(on_link_of("100kbit", [] {
     EXPECT_LT(arrivals_of_bursts(200, 0, 10min), 200);
     EXPECT_LT(arrivals_of_bursts(200, 1U << 20U, 50ms), 200);
-  });
-  if (!has_run) GTEST_SKIP() << "it needs ip, tc and the right to make a network namespace";
-  on_link_of("20mbit", [] { EXPECT_EQ(arrivals_of_bursts(200, 1U << 20U, 10min), 200); });
+  })) << "ip or tc has failed";
+  EXPECT_TRUE(on_link_of("20mbit", [] { EXPECT_EQ(arrivals_of_bursts(200, 1U << 20U, 10min), 200); }));
 }
 
 }  // namespace

@@ -2,7 +2,6 @@
 
 #include <filesystem>
 #include <fstream>
-#include <thread>
 
 namespace support {
 namespace {
@@ -53,14 +52,6 @@ Process& HerdTest::start(const Words& flags, const Start& how) {
   return processes_.emplace_back(
       joined(how.wrapper, joined(own, flags)),
       ProcessOptions{folder.path(), {"QUIRK=" + how.quirk, "TMPDIR=" + folder.path()}, how.terminal_columns});
-}
-
-void HerdTest::wait_until(const std::string& event, const std::function<bool()>& happened) {
-  const auto deadline = std::chrono::steady_clock::now() + std::chrono::minutes{1};
-  while (!happened()) {
-    if (std::chrono::steady_clock::now() > deadline) throw std::runtime_error{"waited in vain for " + event};
-    std::this_thread::sleep_for(std::chrono::milliseconds{10});
-  }
 }
 
 void HerdTest::wait_for_log(const std::string& text) const {

@@ -1,12 +1,12 @@
 #pragma once
 
+#include "support/polling.hpp"
 #include "support/process_matchers.hpp"
 #include "support/process_report.hpp"
 #include "support/temporary_folder.hpp"
 
 #include <csignal>
 #include <deque>
-#include <functional>
 
 namespace support {
 
@@ -32,8 +32,6 @@ class HerdTest : public testing::Test {
   Process& start(const Words& flags, const Start& how);
   Process& start(const Words& flags) { return start(flags, {}); }
 
-  /// Throws after a minute.
-  static void wait_until(const std::string& event, const std::function<bool()>& happened);
   /// Of any process.
   void wait_for_log(const std::string& text) const;
   /// Until the latest epoch has this many workers, and has run ticks that none had run before the call.

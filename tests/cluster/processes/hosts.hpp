@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/process/child_process.hpp"
+#include "support/network_namespaces.hpp"
 #include "support/process.hpp"
 
 #include <deque>
@@ -13,10 +14,11 @@ class Hosts {
  public:
   static constexpr const char* hub_address = "10.0.0.1";
 
-  /// Why this machine allows none, if it does not.
-  static std::optional<std::string> refusal() {
-    const Finished tried = run({"/usr/bin/env", "unshare", "--net", ip(), "link", "add", "type", "veth"});
-    return tried.exit_code == 0 ? std::nullopt : std::optional{tried.errors};
+  static std::optional<std::string> reason_to_skip() {
+    return reason_to_skip_namespaces([] {
+      return shardless::find_program("ip") &&
+             run({"/usr/bin/env", "unshare", "--net", ip(), "link", "add", "type", "veth"}).exit_code == 0;
+    });
   }
 
   explicit Hosts(std::size_t count) {
@@ -48,7 +50,10 @@ class Hosts {
   void reconnect(std::size_t host) { configure(on_hub(), {"link", "set", cable(host), "up"}); }
 
  private:
-  static std::string ip() { return shardless::find_program("ip").value(); }
+  static std::string ip() {
+    if (auto path = shardless::find_program("ip")) return *path;
+    throw std::runtime_error{"there is no ip; install iproute2"};
+  }
   static std::string cable(std::size_t host) { return "host" + std::to_string(host); }
 
   static void configure(const Words& where, const Words& change) {

@@ -23,15 +23,15 @@ TEST_F(RanksSlowly, OneThatDiesInASnapshotEndsAllAndFewerRestartFromTheOneBefore
   const auto to = [](const char* tick) {
     return Words{"--world", "w.db", "--recovery-seconds", "3600", "--ticks", tick};
   };
-  EXPECT_EQ(report_at_end(start_ranks(3, to("100"))).number("workers"), 3);
-  const Finished broken = start_ranks(3, to("200"), "dies-saving-200").wait();
+  EXPECT_EQ(report_at_end(start_ranks(3, to("20"))).number("workers"), 3);
+  const Finished broken = start_ranks(3, to("40"), "dies-saving-40").wait();
   EXPECT_NE(broken.exit_code, 0);
   EXPECT_THAT(broken.errors, HasSubstr("rank 2"));
-  EXPECT_THAT(broken.output, HasSubstr("tick 195\n"));
+  EXPECT_THAT(broken.output, HasSubstr("tick 35\n"));
 
-  Process& restarted = start_ranks(2, to("300"));
+  Process& restarted = start_ranks(2, to("60"));
   const Report report = report_at_end(restarted);
-  EXPECT_THAT(restarted.errors(), HasSubstr("the snapshot of tick 100"));
+  EXPECT_THAT(restarted.errors(), HasSubstr("the snapshot of tick 20,"));
   EXPECT_EQ(report.number("workers"), 2);
   expect_unbroken(report);
 }

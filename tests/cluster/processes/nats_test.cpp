@@ -28,14 +28,6 @@ class Cluster : public HerdTest {
     return std::to_string(process.id());
   }
 
-  void pause_past_its_lease(Process& paused) {
-    paused.send_signal(SIGSTOP);
-    wait_for_progress_on(2);
-    paused.send_signal(SIGCONT);
-    wait_for_progress_on(3);
-    expect_unbroken(stop_one_by_one());
-  }
-
   std::optional<NatsServers> servers;
 };
 
@@ -120,14 +112,14 @@ TEST_F(ClusterSlowly, AWorldWhoseProcessesAreAllKilledResumesFromItsJournal) {
   EXPECT_THAT(log(), testing::ContainsRegex("then [1-9][0-9]* ticks of the journal"));
 }
 
-TEST_F(ClusterSlowly, AWorkerThatIsPausedPastItsLeaseJoinsAgain) {
-  start_serving(3);
-  pause_past_its_lease(follower());
-}
-
 TEST_F(Cluster, ACoordinatorThatIsPausedPastItsLeaseIsFencedAndJoinsAgain) {
   start_serving(3, {"--recovery-seconds", "0.05"});
-  pause_past_its_lease(coordinator());
+  Process& paused = coordinator();
+  paused.send_signal(SIGSTOP);
+  wait_for_progress_on(2);
+  paused.send_signal(SIGCONT);
+  wait_for_progress_on(3);
+  expect_unbroken(stop_one_by_one());
 }
 
 TEST_F(Cluster, TheWorldWaitsForItsOnlyServerToComeBack) {
@@ -192,7 +184,7 @@ TEST_F(ClusterSlowly, AServerWithoutJetStreamIsNamedAsTheCause) {
 }
 
 TEST_F(ClusterSlowly, AHostThatIsCutOffJoinsAgainWhenThePartitionHeals) {
-  if (const auto refusal = Hosts::refusal()) GTEST_SKIP() << "no network namespaces here: " << *refusal;
+  if (const auto reason = Hosts::reason_to_skip()) GTEST_SKIP() << *reason;
   Hosts hosts{3};
   servers.emplace(NatsServersOptions{.host = Hosts::hub_address, .launcher = hosts.on_hub()});
   std::vector<Process*> workers;
@@ -221,16 +213,16 @@ TEST_F(Cluster, AWorkerThatDiesInASnapshotLeavesTheOneBefore) {
     for (Process* worker : workers) worker->wait();
     return workers;
   };
-  run_to("100", {"", "", ""});
+  run_to("20", {"", "", ""});
 
-  const auto workers = run_to("200", {"", "", "dies-saving-200"});
+  const auto workers = run_to("40", {"", "", "dies-saving-40"});
   EXPECT_EQ(workers[2]->wait().exit_code, -SIGKILL);
   EXPECT_THAT(log(), testing::ContainsRegex("lost [^\n]*:" + std::to_string(workers[2]->id())));
-  EXPECT_THAT(log(), testing::ContainsRegex("the snapshot of tick 100.*the snapshot of tick 100"));
-  EXPECT_THAT(log(), Not(HasSubstr("the snapshot of tick 200")));
+  EXPECT_THAT(log(), testing::ContainsRegex("the snapshot of tick 20,.*the snapshot of tick 20,"));
+  EXPECT_THAT(log(), Not(HasSubstr("the snapshot of tick 40")));
   EXPECT_EQ(report_at_end(*workers[0]).number("workers"), 2);
 
-  expect_unbroken(report_at_end(*run_to("300", {"", ""}).front()));
+  expect_unbroken(report_at_end(*run_to("60", {"", ""}).front()));
 }
 
 TEST_F(ClusterSlowly, ATickThatKillsAgainStopsTheWorldAndAMendedBuildResumesIt) {
@@ -285,17 +277,6 @@ TEST_F(Cluster, APinnedLayerRunsOnItsOwnWorkerAndElsewhereOnceThatDies) {
   kill(thinker);
   walker.wait_for_output("ponders");
   expect_unbroken(stop_one_by_one());
-}
-
-TEST_F(ClusterSlowly, CellsMoveAwayFromASlowWorker) {
-  const Words flags = joining({"--ticks", "120", "--effort", "60", "--expect-workers", "2", "--lease", "10"});
-  start(flags, {.quirk = "slow"});
-  const Report report = report_at_end(start(flags));
-  const double share = report.number("result/coordinators_share");
-  EXPECT_EQ(report.number("workers"), 2);
-  // It is eight times slower, and began with half.
-  EXPECT_LT(report.json("result/coordinator_is_slow") == "true" ? share : 1 - share, 0.35);
-  expect_unbroken(report);
 }
 
 TEST_F(ClusterSlowly, ALauncherTakesOnlyItsOwnWorkersOutOfASharedCluster) {

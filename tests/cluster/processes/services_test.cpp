@@ -9,7 +9,7 @@ using ClusterWithAService = HerdTest;
 TEST_F(ClusterWithAService, AHungCallHoldsUpNeitherADrainNorAStopAndIsMadeAgainWithItsKey) {
   const NatsServers servers;
   const auto start_shop = [&](const Words& flags) -> Process& {
-    const Words shared{"--cluster", servers.address(), "--lease", "30", "--accounts", "accounts.db"};
+    const Words shared{"--cluster", servers.address(), "--lease", "8", "--accounts", "accounts.db"};
     return start(joined(shared, flags), {.program = SHOP_PROGRAM});
   };
   for (int worker = 0; worker < 2; ++worker)

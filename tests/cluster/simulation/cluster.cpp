@@ -1,6 +1,7 @@
 #include "cluster/simulation/cluster.hpp"
 
 #include "cluster/node.hpp"
+#include "support/polling.hpp"
 
 #include <fmt/core.h>
 
@@ -89,8 +90,8 @@ std::optional<cluster::Outcome> SimulatedCluster::coordinate(Process& process, c
   const World& world = live.world();
   const std::uint64_t opened_at = world.tick();
   checker.check_replay(process.epoch, opened_at);
-  auto course = cluster::Directive::go_on;
-  while (world.tick() < last_tick_ && (course = driver.course()) == cluster::Directive::go_on) {
+  auto directive = cluster::Directive::go_on;
+  while (world.tick() < last_tick_ && (directive = driver.course()) == cluster::Directive::go_on) {
     const Instant due = clock.now() + setup.pace;
     step(process, live);
     driver.after_tick(live);
@@ -101,7 +102,7 @@ std::optional<cluster::Outcome> SimulatedCluster::coordinate(Process& process, c
   }
   live.close();
   if (world.tick() > opened_at) checker.check_durable(process.epoch, world.tick());
-  if (course == cluster::Directive::hand_on) return std::nullopt;
+  if (directive == cluster::Directive::hand_on) return std::nullopt;
   return cluster::Outcome{.report = world.state_hash(), .summary = std::to_string(world.tick())};
 }
 
@@ -169,11 +170,9 @@ Process* SimulatedCluster::coordinator() {
 }
 
 bool SimulatedCluster::await(Duration limit, const std::function<bool()>& holds) {
-  for (const Instant deadline = clock.now() + limit; !checker.problem(); clock.sleep_for(100ms)) {
-    if (holds()) return true;
-    if (clock.now() >= deadline) break;
-  }
-  return false;
+  bool has_held = false;
+  const auto is_over = [&] { return checker.problem() || (has_held = holds()); };
+  return support::eventually_on(clock, is_over, {.interval = 100ms, .limit = limit}) && has_held;
 }
 
 void SimulatedCluster::await_activity(Activity activity, Duration limit) {

@@ -8,10 +8,10 @@ namespace {
 
 class ResumingOnNats : public testing::Test {
  protected:
-  /// No lease runs out, however loaded the machine is.
+  /// No lease runs out on a loaded machine. A longer one would slow each restart.
   support::Words on_two_workers(const support::Words& flags) const {
     return support::joined({WALKERS_PROGRAM, "--cluster", nats.servers.address(), "--workers", "2", "--cells",
-                            "8", "--lease", "10", "--report", "-"},
+                            "8", "--lease", "5", "--report", "-"},
                            flags);
   }
 

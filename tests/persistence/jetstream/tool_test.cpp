@@ -31,15 +31,15 @@ class ToolOnNats : public testing::Test {
   static Words walkers(const Words& flags) { return joined({WALKERS_PROGRAM, "--threads", "1"}, flags); }
   static std::string hash_of(const Words& flags) { return report_of(walkers(flags)).text("state_hash"); }
 
-  /// No lease runs out, however loaded the machine is.
+  /// No lease runs out on a loaded machine. A longer one would slow each join and stop.
   Words worker(const Words& flags = {}) const {
-    return walkers(joined({"--cluster", address, "--lease", "10"}, flags));
+    return walkers(joined({"--cluster", address, "--lease", "5"}, flags));
   }
 
   Report await_status(const std::string& field, const std::string& json) {
     std::optional<Report> status;
     EXPECT_TRUE(nats.eventually([&] {
-      const Finished finished = tool({"status", address, "--json", "--wait", "1.2"});
+      const Finished finished = tool({"status", address, "--json", "--wait", "0.7"});
       if (finished.exit_code == 0) status.emplace(finished.output);
       return status && status->has(field) && status->json(field) == json;
     })) << field;
@@ -98,7 +98,8 @@ TEST_F(ToolOnNats, ACopyThatWasCutOffIsNoWorldAndCanBeMadeAgain) {
   EXPECT_THROW(persistence::write_new_world(*copier.storage, cut_off), WorldClient::GaveUp);
   EXPECT_THAT(tool({"list", address}), Refused("never finished"));
   EXPECT_THAT(tool({"copy", address, file}), Refused("never finished"));
-  EXPECT_THAT(support::run(worker({"--ticks", "1"})).errors, HasSubstr("never finished"));
+  EXPECT_THAT(support::run(worker({"--ticks", "1", "--expect-workers", "1"})).errors,
+              HasSubstr("never finished"));
 
   hash_of({"--world", file, "--ticks", "5"});
   printed({"copy", file, address});

@@ -6,6 +6,7 @@
 #include "persistence/sqlite/database.hpp"
 #include "persistence/support.hpp"
 #include "persistence/world_backend.hpp"
+#include "support/polling.hpp"
 #include "support/process_matchers.hpp"
 
 namespace shardless::test {
@@ -164,10 +165,10 @@ TEST_F(FailingServices, AnAnswerThatTheWorldCannotTakeCostsOnlyItsOwnCall) {
     if (calls++ == 0 || call.attempt() > 1) call.reply(RawMessage{.bytes = Bytes(max_input_bytes)});
   };
   LiveWorld live{calling(first_is_too_large, {.count = 3}).message<RawMessage>(), options};
-  while (call_results(live.world()).back().empty()) {
+  support::wait_until("the last call to end", [&] {
     live.step();
-    system_clock().sleep_for(std::chrono::milliseconds{10});
-  }
+    return !call_results(live.world()).back().empty();
+  });
   EXPECT_THAT(call_results(live.world()),
               ElementsAre(IsEmpty(), ElementsAre(answered), ElementsAre(answered)));
   EXPECT_THAT(warnings, HasSubstr("max_input_bytes is"));

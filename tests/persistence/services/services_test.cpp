@@ -1,8 +1,8 @@
 #include <atomic>
 #include <future>
 
-#include "persistence/storage/history.hpp"
 #include "persistence/services/calling_game.hpp"
+#include "persistence/storage/history.hpp"
 
 #include <thread>
 

@@ -84,19 +84,19 @@ TEST_F(Serving, ATerminalShowsAProgressLineThatFitsAndIsErasedAtTheEnd) {
   EXPECT_THAT(screen, HasSubstr("\r\x1b[Kstopped at tick"));
 }
 
-TEST_F(Serving, APipeShowsNoProgress) {
-  const std::string errors = serve_past(after_a_second, {}, {.environment = {"TERM=xterm"}}).errors;
-  EXPECT_THAT(errors, HasSubstr("stopped at tick"));
-  EXPECT_THAT(errors, Not(ContainsRegex("  entities|\r|\x1b")));
-}
-
-TEST_F(Serving, ADumbTerminalShowsNoProgress) {
-  EXPECT_THAT(serve_past(after_a_second, {}, terminal("dumb")).errors, Not(ContainsRegex("  entities|\x1b")));
-}
-
-TEST_F(Serving, ProgressCanBeTurnedOff) {
-  EXPECT_THAT(serve_past(after_a_second, {"--progress", "off"}, terminal("xterm")).errors,
-              Not(HasSubstr("  entities")));
+TEST_F(Serving, NoProgressShowsOnAPipeOnADumbTerminalOrWhenItIsTurnedOff) {
+  // They run side by side, since each must last a second.
+  const auto errors_of = [&](const Words& flags, const ProcessOptions& options) {
+    return std::async(std::launch::async,
+                      [this, flags, options] { return serve_past(after_a_second, flags, options).errors; });
+  };
+  auto pipe = errors_of({}, {.environment = {"TERM=xterm"}});
+  auto dumb = errors_of({}, terminal("dumb"));
+  auto off = errors_of({"--progress", "off"}, terminal("xterm"));
+  EXPECT_THAT(pipe.get(),
+              testing::AllOf(HasSubstr("stopped at tick"), Not(ContainsRegex("  entities|\r|\x1b"))));
+  EXPECT_THAT(dumb.get(), Not(ContainsRegex("  entities|\x1b")));
+  EXPECT_THAT(off.get(), Not(HasSubstr("  entities")));
 }
 
 }  // namespace

@@ -102,13 +102,13 @@ void count(Totals<Bleat> noise, Census& census, const Time& time) {
 void misbehave(const Flags& flags, Query<const Animal> herd, const Time& time) {
   std::chrono::microseconds effort{};
   for (auto [entity, animal] : herd) {
-    effort += std::chrono::microseconds{flags.effort * (has_quirk("slow") ? 8 : 1)};
+    effort += std::chrono::microseconds{flags.effort};
     if (animal.number != 0) continue;
     if (time.tick == flags.crash_tick) std::raise(SIGKILL);
     if (time.tick == flags.throw_tick) throw std::runtime_error{"stumbled"};
   }
   if (flags.rest_tick == 0 || time.tick < flags.rest_tick) std::this_thread::sleep_for(effort);
-  if (time.tick == 200 && has_quirk("dies-saving-200")) dies_in_next_save = true;
+  if (time.tick == 40 && has_quirk("dies-saving-40")) dies_in_next_save = true;
 }
 
 Game make_game(const Flags& flags) {
@@ -122,11 +122,7 @@ Game make_game(const Flags& flags) {
   return game;
 }
 
-void report(const Flags& flags, const World& world, Result& result) {
-  std::size_t own = 0;
-  for (const CellInfo& cell : world.cells()) own += cell.worker == 0 ? cell.entities : 0;
-  result.set("coordinators_share", static_cast<double>(own) / animals)
-      .set("coordinator_is_slow", has_quirk("slow"));
+void write_diary(const Flags& flags, const World& world) {
   if (!flags.diary.empty()) std::ofstream{flags.diary, std::ios::app} << world.size() << " animals\n";
 }
 
@@ -140,6 +136,6 @@ int main(int argc, char** argv) {
   program.option("--effort", flags.effort, "Microseconds that each animal takes in a tick");
   program.option("--rest-tick", flags.rest_tick, "The effort ends in this tick");
   program.output("--diary", flags.diary, "Gets one more line at the end");
-  program.on_finish([&](const World& world, Result& result) { report(flags, world, result); });
+  program.on_finish([&](const World& world, Result&) { write_diary(flags, world); });
   return program.run(argc, argv, [&] { return make_game(flags); });
 }
