@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ecs/column.hpp"
 #include "persistence/snapshot/saved_interest.hpp"
 
 #include <set>
