@@ -22,6 +22,7 @@ install(FILES README.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 
 set(has_nats $<TARGET_EXISTS:PkgConfig::nats>)
+set(has_uriparser $<TARGET_EXISTS:PkgConfig::uriparser>)
 set(has_mpi $<TARGET_EXISTS:PkgConfig::mpi>)
 file(READ cmake/shardless-config.cmake.in config)
 string(CONFIGURE "${config}" config @ONLY)

@@ -1,6 +1,5 @@
 include(${PROJECT_SOURCE_DIR}/cmake/bullet.cmake)
 
-add_subdirectory(text)
 add_subdirectory(arena)
 add_subdirectory(flock)
 add_subdirectory(life)

@@ -66,7 +66,7 @@ done < <(
 )
 
 # The protocol only turns bytes into bytes, so that it can run wherever a client does.
-io_headers='thread|mutex|atomic|cstdio|fstream|filesystem|unistd\.h|sys/.*|netinet/.*|base/(system/clock|text/text_file)\.hpp'
+io_headers='thread|mutex|atomic|cstdio|fstream|filesystem|unistd\.h|sys/.*|netinet/.*|base/system/clock\.hpp|.*/text_file\.hpp'
 while IFS=: read -r file line _; do
   complain "$file:$line: protocol may not use sockets, threads or files"
 done < <(grep -rsnE "^\s*#\s*include\s*[<\"]($io_headers)[>\"]" src/protocol)

@@ -6,7 +6,8 @@ packages_for() {
     engine)
       echo g++ cmake ninja-build ccache pkgconf libabsl-dev libfmt-dev libglm-dev libhwy-dev libtbb-dev \
         libxxhash-dev libcli11-dev libtomlplusplus-dev nlohmann-json3-dev libspdlog-dev libpng-dev \
-        libsqlite3-dev libzstd-dev libboost1.81-dev libssl-dev libsodium-dev prometheus-cpp-dev
+        libsqlite3-dev libzstd-dev libboost1.81-dev libssl-dev libsodium-dev prometheus-cpp-dev \
+        liburiparser-dev rapidjson-dev
       ;;
     nats) echo libnats-dev ;;
     cluster) echo libnats-dev nats-server openssl iproute2 ;;

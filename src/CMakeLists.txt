@@ -4,25 +4,36 @@ set(shardless_component client)
 find_package(Boost 1.81 REQUIRED CONFIG)
 
 shardless_part(base FOLDERS base base/fields base/maths base/system base/text PUBLIC glm::glm HEADERS Boost::headers
-               PRIVATE absl::flat_hash_map absl::inlined_vector absl::strings PkgConfig::xxhash Threads::Threads)
+               PRIVATE absl::flat_hash_map absl::inlined_vector absl::strings OpenSSL::Crypto PkgConfig::xxhash Threads::Threads)
 target_include_directories(shardless_base PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_compile_features(shardless_base PUBLIC cxx_std_20)
 target_compile_options(shardless_base PUBLIC ${SHARDLESS_FLOAT_OPTIONS})
 # These have tables and constants of the same names.
 file(GLOB maths_sources base/maths/*.cpp)
 set_source_files_properties(${maths_sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# Compiled apart, so that only the programs that call them load their libraries. No client decodes URLs.
+set_source_files_properties(base/text/host_port.cpp base/text/percent_decoding.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+if(SHARDLESS_BUILD_SERVER)
+  target_link_libraries(shardless_base PRIVATE PkgConfig::uriparser)
+else()
+  shardless_leave_out(base/text/percent_decoding.cpp)
+endif()
 
 shardless_part(protocol PUBLIC shardless_base absl::flat_hash_map absl::inlined_vector HEADERS Boost::headers
                PRIVATE absl::strings PkgConfig::sodium PkgConfig::zstd)
 
 shardless_part(transport PUBLIC shardless_protocol HEADERS Boost::headers
-               PRIVATE OpenSSL::SSL Threads::Threads $<$<PLATFORM_ID:Windows>:ws2_32>)
+               PRIVATE absl::strings OpenSSL::SSL Threads::Threads $<$<PLATFORM_ID:Windows>:ws2_32>)
 # Beast compiles slowly, so the files that use it form one batch, which changes to the others leave alone.
 file(GLOB_RECURSE transport_sources transport/*.cpp)
 file(GLOB web_sources transport/web/*.cpp)
 set_target_properties(shardless_transport PROPERTIES UNITY_BUILD_MODE GROUP)
 set_source_files_properties(${transport_sources} PROPERTIES UNITY_GROUP datagrams)
 set_source_files_properties(${web_sources} PROPERTIES UNITY_GROUP web)
+# The HTTP server is a batch of its own, which a client does not link.
+set(http_server_sources transport/web/http_session.cpp transport/web/request_target.cpp transport/web/routes.cpp
+                        transport/web/web_server.cpp)
+set_source_files_properties(${http_server_sources} PROPERTIES UNITY_GROUP http_server)
 if(SHARDLESS_PORTABLE_SOCKETS)
   shardless_leave_out(transport/udp/udp_socket_linux.cpp)
 else()
@@ -30,8 +41,7 @@ else()
 endif()
 if(NOT SHARDLESS_BUILD_SERVER)
   shardless_leave_out(protocol/netcode/handshake.cpp transport/connection_server.cpp transport/huge_pool_linux.cpp
-                      transport/netcode_server.cpp transport/web/http_session.cpp transport/web/routes.cpp
-                      transport/web/web_server.cpp)
+                      transport/netcode_server.cpp ${http_server_sources})
 endif()
 
 shardless_part(client AS client FOLDERS client client/replica PUBLIC shardless_transport PRIVATE absl::flat_hash_map)
@@ -66,10 +76,11 @@ endif()
 set(shardless_component server)
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
+pkg_check_modules(rapidjson REQUIRED IMPORTED_TARGET RapidJSON)
 
 # The rest of base, which no client needs.
 shardless_part(server_base FOLDERS base/json base/process PUBLIC shardless_base PRIVATE absl::strings Threads::Threads
-               HEADERS nlohmann_json::nlohmann_json)
+               HEADERS Boost::headers nlohmann_json::nlohmann_json PkgConfig::rapidjson)
 
 shardless_part(world PUBLIC shardless_cell PRIVATE shardless_server_base absl::flat_hash_map absl::flat_hash_set)
 

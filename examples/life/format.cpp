@@ -12,7 +12,6 @@ struct Signature {
   std::string_view name;
 };
 
-constexpr std::array<Signature, 3> pictures{{{"\x89PNG", "PNG"}, {"GIF8", "GIF"}, {"\xff\xd8\xff", "JPEG"}}};
 constexpr std::array<Signature, 8> text_formats{{{"[m2]", "macrocell"},
                                                  {"#life 1.05", "Life 1.05"},
                                                  {"#life 1.06", "Life 1.06"},
@@ -33,12 +32,6 @@ bool is_rle_data(std::string_view line) {
 }
 
 }  // namespace
-
-void refuse_pictures(std::string_view file, std::string_view bytes) {
-  for (const auto& [start, name] : pictures) {
-    if (bytes.starts_with(start)) refuse_file(file, unsupported(name));
-  }
-}
 
 bool is_rle_header(std::string_view line) {
   const std::size_t equals = line.find('=');

@@ -1,15 +1,26 @@
 #include "pattern.hpp"
 
-#include <fmt/core.h>
+#include <shardless/core/text_file.hpp>
+
+#include <absl/strings/str_replace.h>
+#include <fmt/format.h>
 
 #include "reader.hpp"
 
 namespace life {
 namespace {
 
-std::vector<Square> parse(std::string_view file, std::string_view bytes) {
-  refuse_pictures(file, bytes);
-  const std::string text = text_of(file, bytes, max_file_bytes);
+/// Patterns get pasted from web pages and word processors, which substitute these characters. DOS editors end
+/// a file with Ctrl-Z.
+std::string without_typography(std::string_view text) {
+  return absl::StrReplaceAll(
+      std::string{text.substr(0, text.find_last_not_of('\x1a') + 1)},
+      {{"\u00a0", " "}, {"\u202f", " "}, {"\u200b", ""}, {"\ufeff", ""}, {"\u2026", "..."}});
+}
+
+std::vector<Square> parse(std::string_view file, std::string_view original) {
+  const std::string text = without_typography(original);
+  if (text.empty()) refuse_file(file, "the file is empty");
   const Lines lines{file, text};
   const auto read = detect_format(lines) == Format::rle ? read_rle : read_plaintext;
 
@@ -37,7 +48,7 @@ std::vector<Square> parse(std::string_view file, std::string_view bytes) {
 }  // namespace
 
 std::vector<Square> read_pattern(const std::string& path) {
-  return parse(path, read_bytes(path, max_file_bytes));
+  return parse(path, shardless::read_text_file(path, max_file_bytes));
 }
 
 std::vector<Square> parse_pattern(std::string_view text) { return parse("pattern", text); }

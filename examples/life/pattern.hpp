@@ -23,6 +23,7 @@ inline constexpr std::size_t max_file_bytes = std::size_t{64} << 20U;
 /// The live squares, row by row, of an RLE or plaintext pattern for Conway's rule. The content decides the
 /// format. Anything else, or anything past a limit, throws a one-line shardless::InputError.
 std::vector<Square> read_pattern(const std::string& path);
+/// The same for text with \n line endings.
 std::vector<Square> parse_pattern(std::string_view text);
 
 }  // namespace life

@@ -5,16 +5,11 @@
 #include <string>
 #include <string_view>
 
+#include "lines.hpp"
 #include "pattern.hpp"
-#include "text/lines.hpp"
-#include "text/text_file.hpp"
 
 // The steps of reading a pattern, in order.
 namespace life {
-
-using namespace text_file;
-
-void refuse_pictures(std::string_view file, std::string_view bytes);
 
 enum class Format : std::uint8_t { rle, plaintext };
 

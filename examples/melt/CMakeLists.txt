@@ -2,4 +2,4 @@ find_package(absl REQUIRED)
 find_package(fmt REQUIRED)
 
 add_executable(melt data_file.cpp main.cpp)
-target_link_libraries(melt PRIVATE example_text shardless::server absl::inlined_vector absl::strings fmt::fmt)
+target_link_libraries(melt PRIVATE shardless::server absl::inlined_vector absl::strings fmt::fmt)

@@ -1,35 +1,51 @@
 #include "data_file.hpp"
 
+#include <shardless/core/error.hpp>
+#include <shardless/core/text_file.hpp>
 #include <shardless/sim/world_options.hpp>
 
 #include <absl/container/inlined_vector.h>
+#include <absl/strings/ascii.h>
 #include <absl/strings/numbers.h>
+#include <absl/strings/str_replace.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cctype>
 #include <map>
 #include <utility>
 
-#include "text/lines.hpp"
-#include "text/text_file.hpp"
-
 namespace melt {
 namespace {
 
-using namespace text_file;
+[[noreturn]] void refuse_file(std::string_view file, std::string_view reason) {
+  throw shardless::InputError(fmt::format("{}: {}", file, reason));
+}
 
-/// A line that holds more than a comment, cut into words.
+/// The start of some text from a file, in quotes and safe to print on one line.
+std::string excerpt(std::string_view text) {
+  constexpr std::size_t longest = 60;
+  return fmt::format("{:?}", std::string{text.substr(0, longest)} + (text.size() > longest ? "..." : ""));
+}
+
+std::string_view trimmed(std::string_view text, std::string_view unwanted) {
+  text.remove_prefix(std::min(text.find_first_not_of(unwanted), text.size()));
+  return text.substr(0, text.find_last_not_of(unwanted) + 1);
+}
+
+/// A line that holds more than a comment, cut into words. A copy keeps its place in the file.
 class Record {
  public:
-  explicit Record(const Lines& lines) : lines_(lines) {}
+  /// Starts at the title, which can be anything.
+  Record(std::string_view file, std::string_view text) : file_(file), rest_(text) { next_line(); }
 
   bool next() {
     words_.clear();
-    while (words_.empty() && lines_.next()) {
-      const std::string_view text = lines_.text();
-      for (std::size_t at = 0; (at = text.find_first_not_of(" \t", at)) < text.size() && text[at] != '#';)
-        at += words_.emplace_back(text.substr(at, text.find_first_of(" \t#", at) - at)).size();
+    while (words_.empty() && !rest_.empty()) {
+      next_line();
+      for (std::size_t at = 0; (at = line_.find_first_not_of(" \t", at)) < line_.size() && line_[at] != '#';)
+        at += words_.emplace_back(line_.substr(at, line_.find_first_of(" \t#", at) - at)).size();
     }
     return !words_.empty();
   }
@@ -39,12 +55,12 @@ class Record {
 
   /// The words from `first` on, in lower case.
   std::string phrase(std::size_t first = 0) const {
-    return lower_case(fmt::to_string(fmt::join(words_.begin() + first, words_.end(), " ")));
+    return absl::AsciiStrToLower(fmt::to_string(fmt::join(words_.begin() + first, words_.end(), " ")));
   }
 
   std::string comment() const {
-    const std::string_view text = lines_.text();
-    return lower_case(trimmed(text.substr(std::min(text.find('#'), text.size())), " \t#"));
+    return absl::AsciiStrToLower(
+        std::string{trimmed(line_.substr(std::min(line_.find('#'), line_.size())), " \t#")});
   }
 
   std::size_t leading_numbers() const {
@@ -85,15 +101,27 @@ class Record {
       refuse(fmt::format("this line has {} columns; expected are {}", size(), columns));
   }
 
-  [[noreturn]] void refuse(std::string_view reason) const { lines_.refuse(reason); }
+  [[noreturn]] void refuse(std::string_view reason) const {
+    refuse_file(fmt::format("{}:{}", file_, line_number_), reason);
+  }
   [[noreturn]] void refuse_text(std::string_view reason) const {
-    refuse(fmt::format("{} {}", excerpt(lines_.text()), reason));
+    refuse(fmt::format("{} {}", excerpt(line_), reason));
   }
 
  private:
   std::string quoted(std::size_t index) const { return excerpt(words_[index]); }
 
-  Lines lines_;
+  void next_line() {
+    const std::string_view whole = rest_.substr(0, rest_.find('\n'));
+    rest_.remove_prefix(std::min(whole.size() + 1, rest_.size()));
+    line_ = trimmed(whole, " \t");
+    ++line_number_;
+  }
+
+  std::string_view file_;
+  std::string_view rest_;
+  std::string_view line_;
+  std::size_t line_number_ = 0;
   absl::InlinedVector<std::string_view, 8> words_;
 };
 
@@ -114,9 +142,7 @@ std::string style_of(const Record& heading) {
 class Reader {
  public:
   Reader(std::string_view file, std::string_view text) : file_(file) {
-    Lines lines{file, text};
-    lines.next();  // the title, which can be anything
-    Record record{lines};
+    Record record{file, text};
     while (record.next() && !record.is_heading()) read_header(record);
     if (atom_count_ == 0) {
       refuse_file(file,
@@ -284,7 +310,11 @@ class Reader {
 }  // namespace
 
 Sample read_data_file(const std::string& path) {
-  const std::string text = text_of(path, read_bytes(path, max_file_bytes), max_file_bytes);
+  std::string text = shardless::read_text_file(path, max_file_bytes);
+  // What web pages and DOS editors leave in a file.
+  absl::StrReplaceAll({{"\u00a0", " "}, {"\u202f", " "}, {"\u200b", ""}, {"\ufeff", ""}, {"\x1a", ""}},
+                      &text);
+  if (text.empty()) refuse_file(path, "the file is empty");
   return Reader{path, text}.read();
 }
 

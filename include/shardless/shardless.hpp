@@ -5,6 +5,7 @@
 #include <shardless/app/program.hpp>
 #include <shardless/core/error.hpp>
 #include <shardless/core/maths.hpp>
+#include <shardless/core/text_file.hpp>
 #include <shardless/gateway/serve.hpp>
 #include <shardless/sim/game.hpp>
 #include <shardless/storage/live_world.hpp>

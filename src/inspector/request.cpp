@@ -1,6 +1,6 @@
 #include "inspector/request.hpp"
 
-#include "base/json/text.hpp"
+#include "inspector/api/json_object.hpp"
 
 #include <fmt/core.h>
 
@@ -9,7 +9,7 @@
 namespace shardless::inspector {
 
 ApiResponse ApiResponse::error(int status, std::string_view why) {
-  return {status, R"({"error": )" + json_text(why) + "}"};
+  return {status, JsonObject{}.add("error", why).json()};
 }
 
 ApiResponse ApiResponse::of(detail::FunctionRef<ApiResponse()> make) {

@@ -1,12 +1,14 @@
 #include "nats/nats.hpp"
 
-#include "base/text/number_text.hpp"
+#include "base/text/host_port.hpp"
+#include "base/text/percent_decoding.hpp"
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
 #include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -44,20 +46,13 @@ std::string_view take_scheme(std::string_view& text, std::string_view otherwise)
 
 std::string unescaped_secret(std::string_view text) {
   if (text.empty()) refuse_address("a user, password or token is empty");
-  std::string secret;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    std::optional letter = static_cast<unsigned char>(text[at]);
-    if (letter == '%') {
-      letter = at + 2 < text.size() ? parse_number<unsigned char>(text.substr(at + 1, 2), 16) : std::nullopt;
-      at += 2;
-    }
-    if (!letter) refuse_address("a % in a secret needs two hexadecimal digits, as in %25 for itself");
-    // libnats puts a secret into JSON as it is.
-    if (*letter < ' ' || *letter == '"' || *letter == '\\')
-      refuse_address("a secret cannot hold a control character, a double quote or a backslash");
-    secret.push_back(static_cast<char>(*letter));
-  }
-  return secret;
+  std::optional<std::string> secret = percent_decode(text);
+  if (!secret) refuse_address("a % in a secret needs two hexadecimal digits, as in %25 for itself");
+  // libnats puts a secret into JSON as it is.
+  if (std::ranges::any_of(*secret,
+                          [](unsigned char byte) { return byte < ' ' || byte == '"' || byte == '\\'; }))
+    refuse_address("a secret cannot hold a control character, a double quote or a backslash");
+  return std::move(*secret);
 }
 
 NatsSecret parse_secret(std::string_view text) {
@@ -67,18 +62,13 @@ NatsSecret parse_secret(std::string_view text) {
 }
 
 std::string host_and_port(std::string_view text) {
-  const bool is_bracketed = text.starts_with('[');
-  const std::size_t colon = text.find(':', is_bracketed ? text.find(']') : 0);
-  const std::string_view host = text.substr(0, colon);
-  const bool is_host = is_bracketed
-                           ? host.ends_with(']') && is_made_of(host.substr(1, host.size() - 2), ":.%")
-                           : is_made_of(host, ".-_");
-  if (!is_host || host.size() > longest_host)
+  const HostPort server = split_host_port(text);
+  const std::string host = server.is_bracketed ? '[' + server.host + ']' : server.host;
+  if (!is_made_of(server.host, server.is_bracketed ? ":.%" : ".-_") || host.size() > longest_host)
     refuse_address("a host is missing, or is no name or IP address");
-  const auto port =
-      colon == std::string_view::npos ? usual_port : parse_number<std::uint16_t>(text.substr(colon + 1));
-  if (port.value_or(0) == 0) refuse_address("a port is not a number from 1 to 65535");
-  return fmt::format("{}:{}", host, *port);
+  if (server.has_port && server.port.value_or(0) == 0)
+    refuse_address("a port is not a number from 1 to 65535");
+  return fmt::format("{}:{}", host, server.port.value_or(usual_port));
 }
 
 }  // namespace

@@ -1,6 +1,6 @@
 #include "protocol/address.hpp"
 
-#include "base/text/number_text.hpp"
+#include "base/text/host_port.hpp"
 
 #include <shardless/core/error.hpp>
 #include <shardless/core/hash.hpp>
@@ -14,15 +14,9 @@
 namespace shardless::protocol {
 
 Address Address::parse(std::string_view text) {
-  const std::size_t colon = text.rfind(':');
-  if (colon != std::string_view::npos) {
-    std::string_view host = text.substr(0, colon);
-    const bool bracketed = host.starts_with('[') && host.ends_with(']');
-    if (bracketed) host = host.substr(1, host.size() - 2);
-    const auto port = parse_number<std::uint16_t>(text.substr(colon + 1));
-    const bool is_v6 = host.find(':') != std::string_view::npos;
-    if (port && bracketed == is_v6) return parse(host, *port);
-  }
+  const HostPort parts = split_host_port(text);
+  const bool is_v6 = parts.host.find(':') != std::string::npos;
+  if (parts.port && parts.is_bracketed == is_v6) return parse(parts.host, *parts.port);
   throw InputError(
       fmt::format("'{}' is not an address with a port, such as 127.0.0.1:4000 or [::1]:4000", text));
 }

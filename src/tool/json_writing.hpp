@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/json/writing.hpp"
+#include "base/json/values.hpp"
 #include "tool/contents.hpp"
 
 namespace shardless::tool {
@@ -8,25 +8,16 @@ namespace shardless::tool {
 inline constexpr std::string_view json_format = "shardless world";
 inline constexpr std::uint32_t json_version = 2;
 
-/// Prints an object or an array as it grows, with a line for each member.
-class JsonLines {
- public:
-  /// `brackets` is `{}` or `[]`.
-  explicit JsonLines(std::string_view brackets, std::size_t depth = 0);
+inline constexpr JsonWriter::Layout line_per_member = JsonWriter::Layout::lines;
 
-  void add(std::string_view json);
-  void add(std::string_view key, std::string_view json);
-  /// Close it before adding more here.
-  JsonLines open(std::string_view key, std::string_view brackets);
-  void close() const;
+/// Writes the member `name`, an object with a line for each entry of the map.
+void write_map(JsonWriter& out, std::string_view name, const auto& map) {
+  out.key(name).begin_object(line_per_member);
+  for (const auto& [key, value] : map) write_value(out.key(key), value);
+  out.end_object();
+}
 
- private:
-  std::string_view brackets_;
-  std::size_t depth_;
-  bool is_empty_ = true;
-};
-
-/// Adds the member `types`, with the game's types among these.
-void print_types(JsonLines& parent, const std::set<const ContentType*>& types);
+/// Writes the member `types`, with the game's types among these.
+void write_types(JsonWriter& out, const std::set<const ContentType*>& types);
 
 }  // namespace shardless::tool

@@ -1,8 +1,7 @@
 #include "transport/ticket.hpp"
 
-#include "base/text/text_file.hpp"
-
 #include <shardless/core/error.hpp>
+#include <shardless/core/text_file.hpp>
 
 #include <absl/strings/ascii.h>
 #include <fmt/core.h>

@@ -130,7 +130,7 @@ TEST_F(Melt, WhatItCannotRunIsRefusedByName) {
            {"3 atoms", "10000001 atoms", "from 1 to 10000000"},
            {"3 atoms", "3 apples", "\"3 apples\" is no header line"},
            {"Three atoms\n\n", "", "between the title and the first section"},
-           {"Three", "\x1f\x8b", "gzip"},
+           {"Three", std::string{"\x1f\x8b\x08\0", 4}, "unpack it"},
            {"-5 5 ylo yhi\n", "", "no \"ylo yhi\" line"},
            {"-5 5 z", "5 -5 z", "lower bound must come first"},
            {"-5 5 z", "0 5 z", "more than twice the cutoff"},

@@ -1,14 +1,16 @@
-#include "base/text/text_file.hpp"
+#include <shardless/core/text_file.hpp>
 
 #include <shardless/core/error.hpp>
 
 #include <absl/strings/str_replace.h>
-#include <fmt/core.h>
-#include <boost/locale/utf.hpp>
+#include <fmt/format.h>
+#include <boost/endian/conversion.hpp>
+#include <boost/locale/encoding_utf.hpp>
 
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
+#include <vector>
 
 namespace shardless {
 namespace {
@@ -33,32 +35,44 @@ std::string read_bytes(const std::string& path, std::size_t max_bytes) {
   return bytes;
 }
 
-std::string from_utf16(const std::string& path, std::string bytes) {
-  namespace utf = boost::locale::utf;
-  const bool is_big_endian = bytes.starts_with('\xFE');
-  std::u16string units;
-  for (std::size_t at = 0; at + 1 < bytes.size(); at += 2) {
-    if (is_big_endian) std::swap(bytes[at], bytes[at + 1]);
-    std::memcpy(&*units.insert(units.end(), 0), &bytes[at], 2);
+/// `bytes` start with a byte order mark, which stays.
+template <class Unit>
+std::string to_utf8(const std::string& path, const std::string& bytes) {
+  namespace conv = boost::locale::conv;
+  std::vector<Unit> units(bytes.size() / sizeof(Unit));
+  std::memcpy(units.data(), bytes.data(), units.size() * sizeof(Unit));
+  if (units.front() != 0xfeff) {
+    for (Unit& unit : units) boost::endian::endian_reverse_inplace(unit);
   }
-  std::string text;
-  bool is_damaged = bytes.size() % 2 != 0;
-  for (auto next = units.begin(); next != units.end() && !is_damaged;) {
-    const utf::code_point letter = utf::utf_traits<char16_t>::decode(next, units.end());
-    is_damaged = !utf::is_valid_codepoint(letter);
-    if (!is_damaged) utf::utf_traits<char>::encode(letter, std::back_inserter(text));
+  try {
+    if (bytes.size() % sizeof(Unit) != 0) throw conv::conversion_error{};
+    return conv::utf_to_utf<char>(units.data(), units.data() + units.size(), conv::stop);
+  } catch (const conv::conversion_error&) {
+    throw InputError{
+        fmt::format("{} starts as UTF-{} but is damaged; save it as UTF-8", path, 8 * sizeof(Unit))};
   }
-  if (is_damaged) throw InputError{fmt::format("{} starts as UTF-16 but is damaged; save it as UTF-8", path)};
-  return text;
 }
 
 }  // namespace
 
 std::string read_text_file(const std::string& path, std::size_t max_bytes) {
+  using namespace std::string_view_literals;
   std::string text = read_bytes(path, max_bytes);
-  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) text = from_utf16(path, std::move(text));
+  // UTF-32 comes first, since its little-endian mark starts with UTF-16's.
+  if (text.starts_with("\xFF\xFE\0\0"sv) || text.starts_with("\0\0\xFE\xFF"sv)) {
+    text = to_utf8<char32_t>(path, text);
+  } else if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
+    text = to_utf8<char16_t>(path, text);
+  }
   if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
-  return absl::StrReplaceAll(text, {{"\r\n", "\n"}, {"\r", "\n"}});
+  if (text.find('\0') != std::string::npos) {
+    throw InputError{
+        fmt::format("{} is not plain text, since it holds a zero byte; unpack it if it is compressed, or "
+                    "save it as UTF-8",
+                    path)};
+  }
+  // Windows doubles the \r when a program writes \r\n in text mode.
+  return absl::StrReplaceAll(text, {{"\r\r\n", "\n"}, {"\r\n", "\n"}, {"\r", "\n"}});
 }
 
 }  // namespace shardless

@@ -8,7 +8,7 @@ target_compile_options(shardless_c PRIVATE $<$<CONFIG:Release>:-O2> $<$<BOOL:${S
 set_target_properties(shardless_c PROPERTIES SOVERSION 1 UNITY_BUILD ${SHARDLESS_UNITY_BUILD} UNITY_BUILD_BATCH_SIZE 0)
 if(LINUX)
   # A game engine may have its own Boost, Abseil or fmt.
-  target_link_options(shardless_c PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+  target_link_options(shardless_c PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:--as-needed)
 endif()
 set(shardless_component c)
 shardless_offer(shardless_c c)

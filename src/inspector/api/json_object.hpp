@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/json/writing.hpp"
+#include "base/json/values.hpp"
 
 namespace shardless::inspector {
 
@@ -18,38 +18,46 @@ std::string to_json(const T& value) {
   } else if constexpr (std::convertible_to<T, std::string_view>) {
     return json_text(value);
   } else {
-    return json_of(value, Defaults::written);
+    JsonWriter out;
+    write_value(out, value, Defaults::written);
+    return out.take();
   }
 }
 
 /// The array of `make(item)`.
 JsonText json_array(const auto& items, const auto& make) {
-  std::string text = "[";
-  for (const auto& item : items) text.append(text.size() > 1 ? ", " : "").append(to_json(make(item)));
-  return {std::move(text += ']')};
+  JsonWriter out;
+  out.begin_array();
+  for (const auto& item : items) out.raw(to_json(make(item)));
+  return {out.end_array().take()};
 }
 
+/// Collects the members of a response. Unlike a `JsonWriter`, it can be returned and added to.
 class JsonObject {
  public:
-  /// Starts with the fields of a struct.
+  /// Starts with the described fields of a struct.
   template <class T>
   static JsonObject of(const T& value) {
-    const std::string text = to_json(value);
     JsonObject object;
-    object.members_ = text.substr(1, text.size() - 2);
+    auto add_field = [&](std::string_view name, auto member) { object.add(name, value.*member); };
+    T::describe(add_field);
     return object;
   }
 
-  /// `key` needs no escapes.
   JsonObject& add(std::string_view key, const auto& value) {
-    members_.append(members_.empty() ? "\"" : ", \"").append(key).append("\": ").append(to_json(value));
+    members_.emplace_back(key, to_json(value));
     return *this;
   }
 
-  std::string json() const { return '{' + members_ + '}'; }
+  std::string json() const {
+    JsonWriter out;
+    out.begin_object();
+    for (const auto& [key, value] : members_) out.key(key).raw(value);
+    return out.end_object().take();
+  }
 
  private:
-  std::string members_;
+  std::vector<std::pair<std::string, std::string>> members_;
 };
 
 inline JsonText json_null() { return {"null"}; }

@@ -71,7 +71,7 @@ JsonObject density_json(const Bins& bins) {
   return JsonObject{}
       .add("columns", bins.columns)
       .add("rows", bins.rows)
-      .add("counts", JsonText{'"' + absl::Base64Escape(bytes) + '"'});
+      .add("counts", absl::Base64Escape(bytes));
 }
 
 /// The lists that entities and ghosts share.

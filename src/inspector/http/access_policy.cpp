@@ -1,6 +1,6 @@
 #include "inspector/http/access_policy.hpp"
 
-#include "base/text/text_file.hpp"
+#include <shardless/core/text_file.hpp>
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>

@@ -1,5 +1,6 @@
 #include "server/endpoints/listen_options.hpp"
 
+#include "base/text/host_port.hpp"
 #include "inspector/http/access_policy.hpp"
 #include "inspector/http/static_files.hpp"
 #include "persistence/storage/history.hpp"
@@ -10,20 +11,13 @@
 #include <algorithm>
 
 namespace shardless::server {
-namespace {
 
 using protocol::Address;
-
-bool has_port(std::string_view address) {
-  return address.starts_with('[') ? !address.ends_with(']') : std::ranges::count(address, ':') == 1;
-}
-
-}  // namespace
 
 Address ListenOptions::public_address_at(std::uint16_t udp_port) const {
   const std::string& text = public_address.empty() ? bind : public_address;
   return persistence::naming_file("--public-address", [&] {
-    return has_port(text) ? Address::parse(text) : Address::parse(text, udp_port);
+    return split_host_port(text).has_port ? Address::parse(text) : Address::parse(text, udp_port);
   });
 }
 

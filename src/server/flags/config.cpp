@@ -1,14 +1,13 @@
 #include "server/flags/config.hpp"
 
 #include <shardless/core/error.hpp>
+#include <shardless/core/text_file.hpp>
 
 #include <absl/strings/ascii.h>
 #include <fmt/format.h>
 #include <toml++/toml.h>
 
 #include <charconv>
-
-#include "base/text/text_file.hpp"
 
 namespace shardless::server {
 namespace {

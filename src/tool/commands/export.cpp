@@ -8,43 +8,54 @@
 namespace shardless::tool {
 namespace {
 
-std::string value_json(const ContentValue& value) { return json_of(value.type->shape, value.bytes); }
-
-std::string layer_member(const BlockLabel& subject) {
-  return subject.layer.empty() ? "" : R"("layer": )" + json_string(subject.layer) + ", ";
+void write_content(JsonWriter& out, const ContentValue& value) {
+  write_value(out, value.type->shape, value.bytes);
 }
 
-std::string entity_json(const ContentItem& item) {
-  std::string components;
-  for (const ContentValue& value : item.values)
-    components += (components.empty() ? "" : ", ") + json_string(value.type->name) + ": " + value_json(value);
-  return fmt::format(R"({{{}"id": "{}", "components": {{{}}}}})", layer_member(*item.subject),
-                     to_string(item.id()), components);
+void write_layer(JsonWriter& out, const BlockLabel& label) {
+  if (!label.layer.empty()) out.key("layer").string(label.layer);
 }
 
-std::string message_json(const ContentItem& item) {
-  const BlockLabel& subject = *item.subject;
-  const std::string area = value_json(item.values[1]);
-  return fmt::format(R"({{"queue": "{}", {}{}{}"type": {}, "value": {}, "envelope": {}{}}})", subject.name,
-                     layer_member(subject), subject.returned ? R"("returned": true, )" : "",
-                     subject.unclaimed ? R"("unclaimed": true, )" : "",
-                     json_string(item.values[2].type->name), value_json(item.values[2]),
-                     value_json(item.values[0]), area == "null" ? "" : R"(, "area": )" + area);
+void write_entity(JsonWriter& out, const ContentItem& item) {
+  write_layer(out.begin_object(), *item.subject);
+  out.key("id").string(to_string(item.id())).key("components").begin_object();
+  for (const ContentValue& value : item.values) write_content(out.key(value.type->name), value);
+  out.end_object().end_object();
 }
 
-void print_item(JsonLines& lines, const ContentItem& item) {
+void write_message(JsonWriter& out, const ContentItem& item) {
+  const BlockLabel& label = *item.subject;
+  out.begin_object().key("queue").string(label.name);
+  write_layer(out, label);
+  if (label.returned) out.key("returned").boolean(true);
+  if (label.unclaimed) out.key("unclaimed").boolean(true);
+  out.key("type").string(item.values[2].type->name);
+  write_content(out.key("value"), item.values[2]);
+  write_content(out.key("envelope"), item.values[0]);
+  const std::string area = json_of(item.values[1].type->shape, item.values[1].bytes);
+  if (area != "null") out.key("area").raw(area);
+  out.end_object();
+}
+
+void write_partial_totals(JsonWriter& out, const ContentItem& item) {
+  write_layer(out.begin_object(), *item.subject);
+  out.key("tally").string(item.subject->name);
+  write_content(out.key("groups"), item.values.front());
+  out.end_object();
+}
+
+void write_item(JsonWriter& out, const ContentItem& item) {
   switch (item.subject->kind) {
     case BlockLabel::Kind::entities:
-      return lines.add(entity_json(item));
+      return write_entity(out, item);
     case BlockLabel::Kind::global:
-      return lines.add(item.values.front().type->name, value_json(item.values.front()));
+      return write_content(out.key(item.values.front().type->name), item.values.front());
     case BlockLabel::Kind::totals:
-      return lines.add(item.subject->name, value_json(item.values.front()));
+      return write_content(out.key(item.subject->name), item.values.front());
     case BlockLabel::Kind::partial_totals:
-      return lines.add(fmt::format(R"({{{}"tally": {}, "groups": {}}})", layer_member(*item.subject),
-                                   json_string(item.subject->name), value_json(item.values.front())));
+      return write_partial_totals(out, item);
     case BlockLabel::Kind::messages:
-      return lines.add(message_json(item));
+      return write_message(out, item);
     case BlockLabel::Kind::reports:
       return;
   }
@@ -56,36 +67,33 @@ std::string_view section_of(const BlockLabel& subject) {
       static_cast<std::size_t>(subject.kind));
 }
 
-void print_header(JsonLines& top, const persistence::Manifest& manifest) {
-  top.add("format", json_string(json_format));
-  top.add("version", json_of(json_version));
-  top.add("tick", json_of(manifest.tick));
-  top.add("seed", json_of(manifest.seed));
-  top.add("dimensions", json_of(manifest.dimensions));
-  JsonLines assets = top.open("assets", "{}");
-  for (const auto& [name, hash] : manifest.asset_hashes) assets.add(name, fmt::format(R"("{:016x}")", hash));
-  assets.close();
-  JsonLines layers = top.open("layers", "{}");
-  for (const auto& [name, layer] : manifest.layers)
-    layers.add(name, fmt::format(R"({{"every": {}, "ends_run": {}}})", layer.every, layer.ends_run));
-  layers.close();
-  JsonLines settings = top.open("settings", "{}");
-  for (const auto& [name, value] : manifest.settings) settings.add(name, json_of(value));
-  settings.close();
-  if (!manifest.conversions) return;
-  JsonLines conversions = top.open("conversions", "{}");
-  for (const auto& [path, count] : *manifest.conversions) conversions.add(path, json_of(count));
-  conversions.close();
+void write_header(JsonWriter& out, const persistence::Manifest& manifest) {
+  out.key("format").string(json_format);
+  write_value(out.key("version"), json_version);
+  write_value(out.key("tick"), manifest.tick);
+  write_value(out.key("seed"), manifest.seed);
+  write_value(out.key("dimensions"), manifest.dimensions);
+  out.key("assets").begin_object(line_per_member);
+  for (const auto& [name, hash] : manifest.asset_hashes) out.key(name).string(fmt::format("{:016x}", hash));
+  out.end_object().key("layers").begin_object(line_per_member);
+  for (const auto& [name, layer] : manifest.layers) {
+    out.key(name).begin_object();
+    write_value(out.key("every"), layer.every);
+    out.key("ends_run").boolean(layer.ends_run).end_object();
+  }
+  out.end_object();
+  write_map(out, "settings", manifest.settings);
+  if (manifest.conversions) write_map(out, "conversions", *manifest.conversions);
 }
 
 /// Only a call that is open needs the key that it had. Leaving the secret out otherwise gives two worlds with
 /// one state the same export.
-void print_call_keys(JsonLines& top, const SnapshotContents& contents) {
+void write_call_keys(JsonWriter& out, const SnapshotContents& contents) {
   const auto is_call = [](const ContentItem& item) {
     return item.subject->kind == BlockLabel::Kind::messages && item.subject->name == "calls";
   };
   const std::optional<persistence::CallKeys>& keys = contents.manifest().call_keys;
-  if (keys && std::ranges::any_of(contents.items(), is_call)) top.add("call_keys", json_of(*keys));
+  if (keys && std::ranges::any_of(contents.items(), is_call)) write_value(out.key("call_keys"), *keys);
 }
 
 }  // namespace
@@ -97,19 +105,24 @@ void export_world(const std::string& source, const NatsOptions& nats) {
   for (const ContentItem& item : contents.items()) {
     for (const ContentValue& value : item.values) used.insert(value.type);
   }
-  JsonLines top{"{}"};
-  print_header(top, contents.manifest());
-  print_call_keys(top, contents);
-  print_types(top, used);
+  JsonWriter out;
+  out.begin_object(line_per_member);
+  write_header(out, contents.manifest());
+  write_call_keys(out, contents);
+  write_types(out, used);
   for (const std::string_view section :
        {"globals", "entities", "messages", "totals", "spawns", "partial_totals"}) {
-    JsonLines lines = top.open(section, section == "globals" || section == "totals" ? "{}" : "[]");
+    const bool is_object = section == "globals" || section == "totals";
+    out.key(section);
+    is_object ? out.begin_object(line_per_member) : out.begin_array(line_per_member);
     for (const ContentItem& item : contents.items()) {
-      if (section_of(*item.subject) == section) print_item(lines, item);
+      if (section_of(*item.subject) != section) continue;
+      write_item(out, item);
+      print(out.take());
     }
-    lines.close();
+    is_object ? out.end_object() : out.end_array();
   }
-  top.close();
+  print(out.end_object().take() + '\n');
 }
 
 }  // namespace shardless::tool

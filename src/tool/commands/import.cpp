@@ -1,5 +1,4 @@
 #include "base/json/reading.hpp"
-#include "base/text/text_file.hpp"
 #include "persistence/storage/copying.hpp"
 #include "tool/commands.hpp"
 #include "tool/engine_types.hpp"
@@ -8,6 +7,7 @@
 #include "tool/text.hpp"
 #include "tool/world_file.hpp"
 
+#include <shardless/core/text_file.hpp>
 #include <shardless/sim/layer.hpp>
 
 #include <absl/container/flat_hash_set.h>

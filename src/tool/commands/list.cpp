@@ -91,29 +91,34 @@ void print_as_text(const Listing& listing) {
 }
 
 void print_as_json(const Listing& listing) {
-  JsonLines top{"{}"};
-  JsonLines snapshots = top.open("snapshots", "[]");
+  JsonWriter out;
+  out.begin_object(line_per_member).key("snapshots").begin_array(line_per_member);
   for (const auto& [id, manifest] : listing.snapshots) {
-    snapshots.add(fmt::format(
-        R"({{"tick": {}, "entities": {}, "seed": {}, "saved_at": "{}", "build": {}, "state_hash": {}}})",
-        json_of(manifest.tick), json_of(manifest.entities), json_of(manifest.seed),
-        utc_text(manifest.saved_at), json_of(manifest.build), json_of(manifest.state_hash)));
+    out.begin_object();
+    write_value(out.key("tick"), manifest.tick);
+    write_value(out.key("entities"), manifest.entities);
+    write_value(out.key("seed"), manifest.seed);
+    out.key("saved_at").string(utc_text(manifest.saved_at));
+    write_value(out.key("build"), manifest.build);
+    write_value(out.key("state_hash"), manifest.state_hash);
+    out.end_object();
   }
-  snapshots.close();
-  JsonLines journal = top.open("journal", "[]");
+  out.end_array().key("journal").begin_array(line_per_member);
   for (const auto& [first, last, build, inputs] : listing.journal) {
-    journal.add(fmt::format(R"({{"first_tick": {}, "last_tick": {}, "inputs": {}, "build": {}}})",
-                            json_of(first), json_of(last), inputs, json_of(build)));
+    out.begin_object();
+    write_value(out.key("first_tick"), first);
+    write_value(out.key("last_tick"), last);
+    write_value(out.key("inputs"), inputs);
+    write_value(out.key("build"), build);
+    out.end_object();
   }
-  journal.close();
-  JsonLines settings = top.open("settings", "{}");
-  for (const auto& [name, value] : listing.settings) settings.add(name, json_of(value));
-  settings.close();
+  out.end_array();
+  write_map(out, "settings", listing.settings);
   std::set<const ContentType*> types;
   for (const ContentType& type : listing.types) types.insert(&type);
-  print_types(top, types);
-  top.add("damaged_parts", json_of(listing.damaged_parts));
-  top.close();
+  write_types(out, types);
+  write_value(out.key("damaged_parts"), listing.damaged_parts);
+  print(out.end_object().take() + '\n');
 }
 
 }  // namespace

@@ -98,19 +98,24 @@ void print_status_as_text(const std::string& name, const ClusterStatus& status) 
 
 void print_status_as_json(const ClusterStatus& status) {
   const auto& running = status.running;
-  JsonLines top{"{}"};
-  top.add("state", json_string(status.state));
-  top.add("epoch", json_of(status.epoch));
-  top.add("tick", running ? json_of(running->tick) : "null");
-  top.add("workers", json_of(running ? running->workers : 0));
-  top.add("workers_wanted", running ? json_of(running->workers_wanted) : "null");
-  top.add("problem", status.problem.empty() ? "null" : json_string(status.problem));
-  JsonLines processes = top.open("processes", "[]");
+  JsonWriter out;
+  out.begin_object(line_per_member).key("state").string(status.state);
+  write_value(out.key("epoch"), status.epoch);
+  write_value(out.key("tick"), running ? std::optional{running->tick} : std::nullopt);
+  write_value(out.key("workers"), running ? running->workers : 0);
+  write_value(out.key("workers_wanted"), running ? std::optional{running->workers_wanted} : std::nullopt);
+  write_value(out.key("problem"), status.problem.empty() ? std::nullopt : std::optional{status.problem});
+  out.key("processes").begin_array(line_per_member);
   for (const auto& [label, role, state] : status.processes)
-    processes.add(
-        fmt::format(R"({{"label": {}, "role": "{}", "state": "{}"}})", json_string(label), role, state));
-  processes.close();
-  top.close();
+    out.begin_object()
+        .key("label")
+        .string(label)
+        .key("role")
+        .string(role)
+        .key("state")
+        .string(state)
+        .end_object();
+  print(out.end_array().end_object().take() + '\n');
 }
 
 }  // namespace

@@ -4,10 +4,12 @@
 #include <gmock/gmock.h>
 
 #include <algorithm>
+#include <fstream>
 #include <ostream>
 
 #include "shardless/core/error.hpp"
 #include "shardless/core/random.hpp"
+#include "support/temporary_folder.hpp"
 
 namespace life {
 
@@ -45,15 +47,6 @@ std::string refusal(std::string_view text) {
 }
 std::string file_refusal(const std::string& path) {
   return error_of([&] { read_pattern(path); });
-}
-
-std::string widened(std::u16string_view text, std::size_t width, bool big_endian) {
-  std::string bytes;
-  for (const std::uint32_t code : text) {
-    for (std::size_t i = 0; i < width; ++i)
-      bytes += static_cast<char>(code >> (8 * (big_endian ? width - 1 - i : i)));
-  }
-  return bytes;
 }
 
 TEST(Pattern, TheBundledFilesHoldTheirShapes) {
@@ -112,16 +105,16 @@ TEST(Pattern, ExtendedRleGivesThePosition) {
             (Squares{{-5, 7}, {-4, 8}}));
 }
 
-TEST(Pattern, LineEndsAndInvisibleMarksMakeNoDifference) {
-  expect_gliders({"!G\r\n.O\r\n..O\r\nOOO\r\n\x1a", "!G\r.O\r..O\rOOO", ".O\r\r\n..O\r\r\nOOO",
-                  "\ufeff.O\n..O\nOOO\0\0"s, "\ufeffx\u00a0=\u00a03, y = 3\rbo$2b\u200bo$3o!"});
+TEST(Pattern, CharactersFromWordProcessorsMakeNoDifference) {
+  expect_gliders(
+      {".O\n..O\nOOO\n\x1a", ".O\u2026\n..O\nOOO", "\ufeffx\u00a0=\u00a03, y = 3\nbo$2b\u200bo$3o!"});
 }
 
-TEST(Pattern, Utf16AndUtf32ReadLikeUtf8) {
-  for (const bool big_endian : {false, true}) {
-    expect_gliders({widened(u"\ufeff#C \u0a0d\U0001F600\r\nx\u00a0= 3, y = 3\r\nbo$2bo$3o!", 2, big_endian),
-                    widened(u"\ufeff.O\n..O\nOOO", 4, big_endian), widened(u".O\n..O\nOOO", 2, big_endian)});
-  }
+TEST(Pattern, AFileFromNotepadReadsLikeAPlainOne) {
+  const shardless::test::TemporaryFolder folder;
+  const std::string path = folder.path("glider.cells");
+  std::ofstream{path} << "\xff\xfe.\0O\0\r\0\n\0.\0.\0O\0\r\0\n\0O\0O\0O\0"s;
+  EXPECT_EQ(read_pattern(path), glider());
 }
 
 TEST(Pattern, OtherRulesAreRefusedByName) {
@@ -154,8 +147,6 @@ TEST(Pattern, OtherFormatsAreRefusedByName) {
   EXPECT_THAT(refusal("#Life 1.06\n0 1"), HasSubstr("Life 1.06"));
   EXPECT_THAT(refusal("#MCell 4.00\n#L 3A"), HasSubstr("MCell"));
   EXPECT_THAT(refusal("<!DOCTYPE html>"), HasSubstr("HTML"));
-  EXPECT_THAT(refusal("\x1f\x8b\x08"), HasSubstr("gzip"));
-  EXPECT_THAT(refusal("PK\x03\x04"), HasSubstr("a zip"));
 }
 
 TEST(Pattern, DamageIsRefusedWithItsLine) {
@@ -163,7 +154,7 @@ TEST(Pattern, DamageIsRefusedWithItsLine) {
   EXPECT_THAT(refusal("x = 3, y = 3\nbo$2bo"), StartsWith("pattern:2: the pattern is cut short"));
   EXPECT_THAT(refusal("x = 3, y = 3\nbo$2bo$3"), HasSubstr("cut short"));
   EXPECT_THAT(refusal("x = 3, y = 1\n"), HasSubstr("cut short"));
-  EXPECT_THAT(refusal("x = 3, y = 3\r\nbo$\r\n0o!"), StartsWith("pattern:3: a run has a length of 0"));
+  EXPECT_THAT(refusal("x = 3, y = 3\nbo$\n0o!"), StartsWith("pattern:3: a run has a length of 0"));
   EXPECT_THAT(refusal("x = three, y = 3\no!"), StartsWith("pattern:1: x is \"three\""));
   EXPECT_THAT(refusal(". O .\n. . O"), StartsWith("pattern:1: spacing"));
   EXPECT_THAT(refusal(".O.\n  O"), StartsWith("pattern:2: spacing"));
@@ -174,12 +165,11 @@ TEST(Pattern, DamageIsRefusedWithItsLine) {
 
 TEST(Pattern, ErrorsEscapeControlCharactersAndStayShort) {
   EXPECT_THAT(refusal("x=1,y=1\no\x1b[2J"), HasSubstr("\"\\x1b[2J\""));
-  EXPECT_THAT(file_refusal("no\nsuch é.rle"), StartsWith("no\\nsuch é.rle: cannot read it: No such file"));
   EXPECT_LT(refusal(glider_with_rule(std::string(10'000, 'q'))).size(), 200U);
 }
 
 TEST(Pattern, AFileErrorNamesTheFile) {
-  EXPECT_THAT(file_refusal(LIFE_PATTERNS), HasSubstr("patterns: cannot read it: Is a directory"));
+  EXPECT_THAT(file_refusal(LIFE_PATTERNS), HasSubstr("patterns: Is a directory"));
   EXPECT_THAT(file_refusal(LIFE_PATTERNS "/../pattern.hpp"), HasSubstr("pattern.hpp:"));
 }
 
@@ -194,7 +184,7 @@ TEST(Pattern, LimitsAreExact) {
        {"1000000000b2o!", "1000000001$o!", "99999999999999999999999o!", "#CXRLE Pos=-1000000001,0\no!"}) {
     EXPECT_THAT(refusal(text), HasSubstr("limit of 1000000000")) << text;
   }
-  EXPECT_THAT(file_refusal("/dev/zero"), HasSubstr("limit of 64 MiB"));
+  EXPECT_THAT(file_refusal("/dev/zero"), HasSubstr("limit of 67108864 bytes"));
 }
 
 TEST(Pattern, AMutatedFileGivesOrderedSquaresOrAOneLineError) {

@@ -1,12 +1,13 @@
 #include "lines.hpp"
 
+#include <absl/strings/ascii.h>
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "shardless/core/error.hpp"
 
-namespace text_file {
+namespace life {
 namespace {
 
 std::string escaped(std::string_view text) {
@@ -44,12 +45,6 @@ std::string_view trimmed(std::string_view text, std::string_view unwanted) {
   return text.substr(0, text.find_last_not_of(unwanted) + 1);
 }
 
-std::string lower_case(std::string_view text) {
-  std::string result{text};
-  for (char& letter : result) {
-    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
-  }
-  return result;
-}
+std::string lower_case(std::string_view text) { return absl::AsciiStrToLower(std::string{text}); }
 
-}  // namespace text_file
+}  // namespace life

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-namespace text_file {
+namespace life {
 
 /// Walks a text line by line, and knows where it is for error messages. A copy can look ahead.
 class Lines {
@@ -37,4 +37,4 @@ std::string excerpt(std::string_view text);
 std::string_view trimmed(std::string_view text, std::string_view unwanted = " \t");
 std::string lower_case(std::string_view text);
 
-}  // namespace text_file
+}  // namespace life
