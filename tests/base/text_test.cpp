@@ -7,17 +7,14 @@
 
 #include <gmock/gmock.h>
 
-#include <fstream>
-
 namespace shardless {
 namespace {
 
 using namespace std::string_literals;
 
 std::string read_file_holding(const std::string& bytes, std::size_t max_bytes = 1000) {
-  const test::TemporaryFolder folder;
-  std::ofstream{folder.path("in.txt")} << bytes;
-  return read_text_file(folder.path("in.txt"), max_bytes);
+  const support::TemporaryFolder folder;
+  return read_text_file(folder.write("in.txt", bytes), max_bytes);
 }
 
 template <class Unit>

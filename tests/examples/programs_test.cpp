@@ -186,7 +186,7 @@ TEST(Life, ABadFileIsRefusedInOneLine) {
   folder.write("high.rle", "x = 3, y = 1, rule = B36/S23\n3o!");
   folder.write("huge.rle", "x = 1, y = 1\n900000000o!");
   EXPECT_THAT(life({}), Refused("FILE is missing"));
-  EXPECT_THAT(life({"no.rle"}), Refused("no.rle: cannot read it: No such file or directory"));
+  EXPECT_THAT(life({"no.rle"}), Refused("cannot read no.rle: No such file or directory"));
   EXPECT_THAT(life({"high.rle"}), Refused("high.rle:1: the rule \"B36/S23\" is not supported"));
   EXPECT_THAT(life({"huge.rle"}), Refused("more than the limit of 10000000 live squares"));
   EXPECT_THAT(life({"high.rle", "--output", "high.rle"}), Refused("--output would overwrite high.rle"));

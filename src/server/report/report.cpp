@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "base/process/this_process.hpp"
+#include "world/tick/worker_group.hpp"
 
 namespace shardless::server {
 namespace {
@@ -50,6 +51,8 @@ std::string text_of(const Json& json, int indent) {
 
 }  // namespace
 
+void RunTotals::add(const TickStatistics& statistics) { add_statistics(counts, statistics); }
+
 Report make_report(const World& world, const RunTotals& totals, const Result& result) {
   const RunOptions& options = world.options();
   const std::string hash = world.state_hash();
@@ -66,12 +69,12 @@ Report make_report(const World& world, const RunTotals& totals, const Result& re
       {"workers_wanted", totals.workers_wanted.value_or(options.workers)},
       {"threads", options.threads},
       {"simd", to_string(options.simd)},
-      {"handovers", totals.handovers},
-      {"splits", totals.splits},
-      {"merges", totals.merges},
+      {"handovers", totals.counts.handovers},
+      {"splits", totals.counts.splits},
+      {"merges", totals.counts.merges},
       {"faults", totals.faults},
-      {"batches", totals.batches},
-      {"batch_bytes", totals.batch_bytes},
+      {"batches", totals.counts.batches},
+      {"batch_bytes", totals.counts.batch_bytes},
       {"state_hash", hash},
       {"ms_per_tick", rounded(totals.times.mean_ms())},
       {"tick_median_ms", rounded(totals.times.quantile_ms(0.5))},
@@ -87,8 +90,8 @@ Report make_report(const World& world, const RunTotals& totals, const Result& re
       "{:.3f} ms/tick (p99 {:.3f}), {}threads {}, simd {}, peak memory {:.0f} MiB\n"
       "state hash {}\n",
       std::array{"reached", "stopped at", "ended at"}.at(static_cast<std::size_t>(totals.stopped_by)),
-      world.tick(), world.size(), world.statistics().cells, totals.splits, totals.merges, totals.handovers,
-      totals.times.mean_ms(), totals.times.quantile_ms(0.99),
+      world.tick(), world.size(), world.statistics().cells, totals.counts.splits, totals.counts.merges,
+      totals.counts.handovers, totals.times.mean_ms(), totals.times.quantile_ms(0.99),
       totals.workers_wanted ? fmt::format("workers {}, ", options.workers) : "", options.threads,
       to_string(options.simd), memory, hash);
   if (!result.entries().empty()) summary += fmt::format("result {}\n", text_of(json.at("result"), -1));

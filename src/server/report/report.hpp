@@ -13,12 +13,9 @@ enum class StoppedBy : std::uint8_t { ticks, signal, game };
 /// What a run adds up as it goes.
 struct RunTotals {
   TickTimes times;
-  std::uint64_t handovers = 0;
-  std::uint64_t splits = 0;
-  std::uint64_t merges = 0;
+  /// Summed over all ticks.
+  TickStatistics counts;
   std::uint64_t faults = 0;
-  std::uint64_t batches = 0;
-  std::uint64_t batch_bytes = 0;
   /// Only in a cluster.
   std::optional<int> workers_wanted;
   /// Only of one in this process.
@@ -26,13 +23,7 @@ struct RunTotals {
   double layer_wait_ms = 0;
   StoppedBy stopped_by = StoppedBy::ticks;
 
-  void add(const TickStatistics& statistics) {
-    handovers += statistics.handovers;
-    splits += statistics.splits;
-    merges += statistics.merges;
-    batches += statistics.batches;
-    batch_bytes += statistics.batch_bytes;
-  }
+  void add(const TickStatistics& statistics);
 };
 
 struct Report {

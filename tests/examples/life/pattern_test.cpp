@@ -4,7 +4,6 @@
 #include <gmock/gmock.h>
 
 #include <algorithm>
-#include <fstream>
 #include <ostream>
 
 #include "shardless/core/error.hpp"
@@ -111,10 +110,9 @@ TEST(Pattern, CharactersFromWordProcessorsMakeNoDifference) {
 }
 
 TEST(Pattern, AFileFromNotepadReadsLikeAPlainOne) {
-  const shardless::test::TemporaryFolder folder;
-  const std::string path = folder.path("glider.cells");
-  std::ofstream{path} << "\xff\xfe.\0O\0\r\0\n\0.\0.\0O\0\r\0\n\0O\0O\0O\0"s;
-  EXPECT_EQ(read_pattern(path), glider());
+  const support::TemporaryFolder folder;
+  const std::string text = "\xff\xfe.\0O\0\r\0\n\0.\0.\0O\0\r\0\n\0O\0O\0O\0"s;
+  EXPECT_EQ(read_pattern(folder.write("glider.cells", text)), glider());
 }
 
 TEST(Pattern, OtherRulesAreRefusedByName) {
