@@ -19,8 +19,8 @@ std::string shell_word(const std::string& word) {
 
 std::string read_all(std::FILE* file) {
   std::string text;
-  for (int letter = std::fgetc(file); letter != EOF; letter = std::fgetc(file))
-    text += static_cast<char>(letter);
+  for (int character = std::fgetc(file); character != EOF; character = std::fgetc(file))
+    text += static_cast<char>(character);
   return text;
 }
 

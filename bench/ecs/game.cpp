@@ -113,8 +113,8 @@ void measure(int count) {
   if (std::cmp_not_equal(engine.world().size(), count)) throw Error("not all have been spawned");
 
   for (const auto& [name, job] : {std::pair{"loop", Job::loop}, {"each", Job::each}}) {
-    const EntityId witness = engine.world().entities().front();
-    const auto before = engine.world().get<Position>(witness);
+    const EntityId sample = engine.world().entities().front();
+    const auto before = engine.world().get<Position>(sample);
     std::vector<double> ticks;
     std::vector<double> loops;
     std::vector<double> baselines;
@@ -125,7 +125,7 @@ void measure(int count) {
         group.each([](Position& position, const Velocity& velocity) { position += velocity.value; });
       }));
     }
-    if (engine.world().get<Position>(witness) == before) throw Error("the query has not moved all");
+    if (engine.world().get<Position>(sample) == before) throw Error("the query has not moved all");
     print(name, bench::quantile(loops, 0.5), bench::quantile(baselines, 0.5));
     if (job == Job::each) print("tick", bench::quantile(ticks, 0.5), bench::quantile(baselines, 0.5));
   }

@@ -69,7 +69,7 @@ void measure(int birds, int threads) {
       live.step();
       if (mode == none) continue;
       inspector.after_tick(clock.now() - stepped);
-      inspector.attend();
+      inspector.poll();
     }
     seconds.at(mode) += in_seconds(clock.now() - began);
   }

@@ -42,7 +42,7 @@ class Prefetcher {
     if (const ClientSession* session = ahead(2)) {
       session->stream.view.groups().fetch_groups(beat_);
       session->stream.view.handles().fetch();
-      server_->fetch(session->index, transport::PrefetchStep::seat);
+      server_->fetch(session->index, transport::PrefetchStep::slot);
     }
   }
   void fetch_link() const {

@@ -4,7 +4,7 @@
 
 namespace shardless::inspector {
 
-/// What the thread that steps a cluster's world says between ticks, a few times in a second. A lease is
+/// What the thread that steps a cluster's world publishes between ticks, a few times in a second. A lease is
 /// renewed by another thread, and so goes on through a hang.
 struct Heartbeat {
   /// Of its process.

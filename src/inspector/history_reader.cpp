@@ -11,12 +11,12 @@ namespace shardless::inspector {
 namespace {
 
 /// Returns false if it had to answer with a 500.
-bool answer_or_fail(PendingRequest& request, detail::FunctionRef<std::string()> make) {
+bool reply_or_fail(PendingRequest& pending, detail::FunctionRef<std::string()> make) {
   try {
-    request.answer([&] { return ApiResponse{.body = make()}; });
+    pending.reply_with([&] { return ApiResponse{.body = make()}; });
     return true;
   } catch (const std::exception& error) {
-    request.reply(ApiResponse::error(500, error.what()));
+    pending.reply(ApiResponse::error(500, error.what()));
     return false;
   }
 }
@@ -31,18 +31,18 @@ HistoryReader::HistoryReader(const Game& game, std::string location, ReplayOptio
 
 void HistoryReader::set_last_tick(std::uint64_t tick) {
   const std::scoped_lock lock{mutex_};
-  if (last_tick_.exchange(tick) != tick && !waiting_.empty()) asked_.notify_one();
+  if (last_tick_.exchange(tick) != tick && !waiting_.empty()) submitted_.notify_one();
 }
 
-void HistoryReader::ask(PendingRequest request, std::uint64_t latest) {
-  const auto& query = request.question().query;
+void HistoryReader::submit(PendingRequest pending, std::uint64_t latest) {
+  const auto& query = pending.request().query;
   std::string viewer = query.contains("viewer") ? query.at("viewer") : "";
   std::optional<std::uint64_t> tick;
-  if (request.question().path != "history") {
+  if (pending.request().path != "history") {
     const std::string& text = query.at("at");
     tick = parse_number<std::uint64_t>(text);
     if (!tick || *tick > latest)
-      return request.reply(ApiResponse::error(
+      return pending.reply(ApiResponse::error(
           400, fmt::format("at takes a tick up to {}, where the world ends, not '{}'", latest, text)));
   }
   const auto is_abandoned = [&](const Job& job) {
@@ -54,11 +54,11 @@ void HistoryReader::ask(PendingRequest request, std::uint64_t latest) {
   for (Job& job : running_) job.is_abandoned = job.is_abandoned || is_abandoned(job);
   for (auto next = waiting_.begin(); next != waiting_.end();) {
     const auto job = next++;
-    if (is_abandoned(*job) || job->request.has_expired()) dropped.splice(dropped.end(), waiting_, job);
+    if (is_abandoned(*job) || job->pending.has_expired()) dropped.splice(dropped.end(), waiting_, job);
   }
   if (waiting_.size() == max_waiting) return;
-  waiting_.emplace_back(std::move(request), tick, std::move(viewer));
-  asked_.notify_one();
+  waiting_.emplace_back(std::move(pending), tick, std::move(viewer));
+  submitted_.notify_one();
 }
 
 void HistoryReader::work(const std::stop_token& stop) {
@@ -68,7 +68,8 @@ void HistoryReader::work(const std::stop_token& stop) {
   while (!stop.stop_requested()) {
     std::unique_lock lock{mutex_};
     running_.clear();
-    if (!asked_.wait_for(lock, stop, std::chrono::minutes{1}, [&] { return next_job() != waiting_.end(); })) {
+    if (!submitted_.wait_for(lock, stop, std::chrono::minutes{1},
+                             [&] { return next_job() != waiting_.end(); })) {
       lock.unlock();
       replay_.reset();
       continue;
@@ -76,18 +77,18 @@ void HistoryReader::work(const std::stop_token& stop) {
     running_.splice(running_.end(), waiting_, next_job());
     Job& job = running_.front();
     lock.unlock();
-    if (!answer_or_fail(job.request, [&] { return answer(job, stop); })) replay_.reset();
+    if (!reply_or_fail(job.pending, [&] { return run_job(job, stop); })) replay_.reset();
   }
 }
 
-void HistoryReader::answer_history() {
+void HistoryReader::reply_to_history() {
   std::unique_lock lock{mutex_};
   const auto found = std::ranges::find_if(waiting_, [](const Job& job) { return !job.tick; });
   if (found == waiting_.end()) return;
-  PendingRequest request = std::move(found->request);
+  PendingRequest pending = std::move(found->pending);
   waiting_.erase(found);
   lock.unlock();
-  answer_or_fail(request, [&] { return history(request.question()); });
+  reply_or_fail(pending, [&] { return history(pending.request()); });
 }
 
 std::vector<std::uint64_t> HistoryReader::snapshots() const {
@@ -114,8 +115,8 @@ void HistoryReader::start_before(std::uint64_t tick) {
   if (!can_go_on || *options_.from > replay_->world().tick()) replay_.emplace(*game_, location_, options_);
 }
 
-std::string HistoryReader::history(const ApiRequest& question) const {
-  check_parameters(question, {});
+std::string HistoryReader::history(const ApiRequest& request) const {
+  check_parameters(request, {});
   const std::vector<std::uint64_t> ticks = snapshots();
   if (ticks.empty()) throw ApiError(503, "the first snapshot is still being written");
   return JsonObject{}
@@ -125,19 +126,19 @@ std::string HistoryReader::history(const ApiRequest& question) const {
       .json();
 }
 
-std::string HistoryReader::answer(const Job& job, const std::stop_token& stop) {
-  ApiRequest question = job.request.question();
-  if (!job.tick) return history(question);
+std::string HistoryReader::run_job(const Job& job, const std::stop_token& stop) {
+  ApiRequest request = job.pending.request();
+  if (!job.tick) return history(request);
   start_before(*job.tick);
   if (*job.tick > replay_->last_tick())
     throw InputError(fmt::format("this build can replay only up to tick {}", replay_->last_tick()));
   for (; replay_->world().tick() < *job.tick; replay_->step()) {
-    if (stop.stop_requested() || job.request.has_expired() || job.is_abandoned)
+    if (stop.stop_requested() || job.pending.has_expired() || job.is_abandoned)
       throw ApiError(503, "the replay has not reached that tick");
-    answer_history();
+    reply_to_history();
   }
-  question.query.erase("viewer");
-  return state_answer(replay_->world(), question);
+  request.query.erase("viewer");
+  return state_response(replay_->world(), request);
 }
 
 }  // namespace shardless::inspector

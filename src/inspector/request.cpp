@@ -22,18 +22,18 @@ ApiResponse ApiResponse::of(detail::FunctionRef<ApiResponse()> make) {
   }
 }
 
-void refuse_path(const ApiRequest& question) {
+void refuse_path(const ApiRequest& request) {
   throw ApiError(404, fmt::format("there is no {} {}",
-                                  question.kind == ApiRequest::Kind::post ? "POST" : "GET", question.path));
+                                  request.kind == ApiRequest::Kind::post ? "POST" : "GET", request.path));
 }
 
-PendingRequest::PendingRequest(ApiRequest question, Reply reply)
-    : question_(std::move(question)),
-      deadline_(system_clock().now() + question_.patience()),
+PendingRequest::PendingRequest(ApiRequest request, Reply reply)
+    : request_(std::move(request)),
+      deadline_(system_clock().now() + request_.timeout()),
       reply_(std::move(reply)) {}
 
 PendingRequest::PendingRequest(PendingRequest&& other) noexcept
-    : question_(std::move(other.question_)),
+    : request_(std::move(other.request_)),
       deadline_(other.deadline_),
       reply_(std::exchange(other.reply_, {})) {}
 
@@ -41,6 +41,6 @@ PendingRequest::~PendingRequest() {
   if (reply_) reply(ApiResponse::unavailable());
 }
 
-void PendingRequest::reply(ApiResponse answer) { std::exchange(reply_, {})(std::move(answer)); }
+void PendingRequest::reply(ApiResponse response) { std::exchange(reply_, {})(std::move(response)); }
 
 }  // namespace shardless::inspector

@@ -10,7 +10,7 @@
 
 namespace shardless::inspector {
 
-/// One call of the JSON API, or a wish for metrics.
+/// One call of the JSON API, or a scrape of the metrics.
 struct ApiRequest {
   enum class Kind : std::uint8_t { get, post, metrics };
 
@@ -22,8 +22,8 @@ struct ApiRequest {
 
   bool is_edit() const { return kind == Kind::post && path.starts_with("entities/"); }
   bool is_about_the_past() const { return query.contains("at") || path == "history"; }
-  /// How long whoever asks it waits.
-  Duration patience() const { return std::chrono::seconds{is_about_the_past() ? 60 : 10}; }
+  /// How long the caller waits.
+  Duration timeout() const { return std::chrono::seconds{is_about_the_past() ? 60 : 10}; }
 
   static void describe(auto& field) {
     field("kind", &ApiRequest::kind);
@@ -48,7 +48,7 @@ struct ApiResponse {
   }
 };
 
-/// An answer with another status than the 400 of an `InputError`.
+/// A response with another status than the 400 of an `InputError`.
 class ApiError : public Error {
  public:
   ApiError(int code, const std::string& why) : Error(why), status(code) {}
@@ -56,27 +56,27 @@ class ApiError : public Error {
   int status;
 };
 
-[[noreturn]] void refuse_path(const ApiRequest& question);
+[[noreturn]] void refuse_path(const ApiRequest& request);
 
-/// A question that is answered exactly once: as unavailable, if it is dropped.
+/// A request that is answered exactly once: as unavailable, if it is dropped.
 class PendingRequest {
  public:
   /// It is called on any thread, and must neither wait nor throw.
-  using Reply = std::function<void(ApiResponse answer)>;
+  using Reply = std::function<void(ApiResponse response)>;
 
-  PendingRequest(ApiRequest question, Reply reply);
+  PendingRequest(ApiRequest request, Reply reply);
   PendingRequest(PendingRequest&& other) noexcept;
   PendingRequest& operator=(PendingRequest&&) = delete;
   ~PendingRequest();
 
-  const ApiRequest& question() const { return question_; }
+  const ApiRequest& request() const { return request_; }
   bool has_expired() const { return system_clock().now() > deadline_; }
 
-  void reply(ApiResponse answer);
-  void answer(detail::FunctionRef<ApiResponse()> make) { reply(ApiResponse::of(make)); }
+  void reply(ApiResponse response);
+  void reply_with(detail::FunctionRef<ApiResponse()> make) { reply(ApiResponse::of(make)); }
 
  private:
-  ApiRequest question_;
+  ApiRequest request_;
   Instant deadline_;
   Reply reply_;
 };

@@ -8,11 +8,11 @@
 
 namespace shardless::inspector {
 
-/// The share of its busy time that a world or a gateway gives to answers.
-inline constexpr double share_for_answers = 0.025;
+/// The share of its busy time that a world or a gateway spends on requests.
+inline constexpr double request_time_share = 0.025;
 
-/// Where requests wait for the thread that runs a world or a gateway. However many ask, that thread spends on
-/// them only the time that it has granted, and what it would have slept.
+/// Where requests wait for the thread that runs a world or a gateway. However many come, that thread spends
+/// on them only the time that it has granted, and what it would have slept.
 class RequestQueue {
  public:
   static constexpr std::size_t max_waiting = 1024;
@@ -27,40 +27,40 @@ class RequestQueue {
     ~OpenScope();
 
    private:
-    RequestQueue* request_queue_;
+    RequestQueue* queue_;
   };
 
   // From any thread.
 
-  void ask(PendingRequest request);
+  void submit(PendingRequest pending);
   void drop_all();
   bool is_open() const;
-  /// Whether it is open, and its thread has been here lately.
-  bool is_attended() const;
+  /// Whether it is open, and its thread has polled it lately.
+  bool is_responsive() const;
 
   // From the one that answers.
 
-  void grant(Duration time);
-  /// Calls `answer` for the requests that there is time for. Orders and the status never wait for time.
-  void attend(detail::FunctionRef<void(PendingRequest&)> answer);
-  /// Sleeps, but not once there is something to attend to.
-  void rest_until(Instant deadline);
+  void add_budget(Duration time);
+  /// Calls `handle` for the requests that there is time for. POSTs and the status ignore the budget.
+  void poll(detail::FunctionRef<void(PendingRequest&)> handle);
+  /// Sleeps, but wakes as soon as a request is due.
+  void wait_until(Instant deadline);
   double seconds_spent() const { return in_seconds(spent_); }
-  /// Whoever relays questions to this request queue passes its heartbeats on.
+  /// A `RelayedQueue` uses this to publish the heartbeats.
   void on_heartbeat(std::function<void(const Heartbeat&)> listener) { listener_ = std::move(listener); }
-  void beat(const Heartbeat& heartbeat) const;
+  void send_heartbeat(const Heartbeat& heartbeat) const;
 
  private:
   std::list<PendingRequest>::iterator next_due();
 
   mutable std::mutex mutex_;
-  std::condition_variable asked_;
+  std::condition_variable submitted_;
   std::list<PendingRequest> waiting_;
   bool is_open_ = false;
-  Instant attended_at_;
+  Instant polled_at_;
   Duration stuck_after_{};
   std::function<void(const Heartbeat&)> listener_;
-  Duration credit_{};
+  Duration budget_{};
   Duration spent_{};
 };
 

@@ -5,27 +5,27 @@
 
 namespace shardless::inspector {
 
-/// Takes questions over NATS to a cluster's coordinator or gateways. Threads may use it at the same time.
+/// Takes requests over NATS to a cluster's coordinator or gateways. Threads may use it at the same time.
 class RequestRelay {
  public:
   RequestRelay(nats::Broker& broker, const std::string& world, Duration lease);
 
   /// Whether a coordinator has the world open, and is not stuck.
-  bool is_world_attended() const;
-  /// `gateway` is 0 for the coordinator. A question or answer that NATS loses is not sent again.
-  void ask(cluster::MemberId gateway, PendingRequest request);
+  bool is_world_responsive() const;
+  /// `gateway` is 0 for the coordinator. A request or response that NATS loses is not sent again.
+  void submit(cluster::MemberId gateway, PendingRequest pending);
 
  private:
-  struct Pending {
-    PendingRequest request;
-    Bytes answer{};
+  struct Entry {
+    PendingRequest pending;
+    Bytes response{};
   };
 
   /// Under the lock.
   bool is_world_open() const;
 
-  void hear(std::span<const std::byte> bytes);
-  void hear_heartbeat(std::span<const std::byte> bytes);
+  void receive_part(std::span<const std::byte> bytes);
+  void receive_heartbeat(std::span<const std::byte> bytes);
   void begin_epoch();
 
   nats::Broker* broker_;
@@ -33,16 +33,16 @@ class RequestRelay {
   Duration lease_;
   std::uint64_t id_;
   mutable std::mutex mutex_;
-  std::uint64_t asked_ = 0;
+  std::uint64_t submitted_ = 0;
   Heartbeat heartbeat_;
   Instant heartbeat_at_;
-  std::map<std::uint64_t, Pending> pending_;
+  std::map<std::uint64_t, Entry> pending_;
   cluster::LastAnnouncement last_announcement_;
-  std::unique_ptr<nats::Broker::Subscription> answers_;
+  std::unique_ptr<nats::Broker::Subscription> responses_;
   std::unique_ptr<nats::Broker::Subscription> heartbeats_;
 };
 
-/// The other end: while it lives, relays can ask at this request queue and hear its heartbeats. Make it on
+/// The other end: while it lives, relays can submit to this queue and receive its heartbeats. Make it on
 /// the thread that answers.
 class RelayedQueue {
  public:
@@ -53,8 +53,8 @@ class RelayedQueue {
   ~RelayedQueue();
 
  private:
-  RequestQueue* request_queue_;
-  std::unique_ptr<nats::Broker::Subscription> questions_;
+  RequestQueue* queue_;
+  std::unique_ptr<nats::Broker::Subscription> requests_;
 };
 
 }  // namespace shardless::inspector

@@ -29,9 +29,9 @@ constexpr std::uint16_t usual_port = 4222;
 }
 
 bool is_made_of(std::string_view text, std::string_view punctuation) {
-  return !text.empty() && std::ranges::all_of(text, [&](char letter) {
-    return absl::ascii_isalnum(static_cast<unsigned char>(letter)) ||
-           punctuation.find(letter) != std::string_view::npos;
+  return !text.empty() && std::ranges::all_of(text, [&](char character) {
+    return absl::ascii_isalnum(static_cast<unsigned char>(character)) ||
+           punctuation.find(character) != std::string_view::npos;
   });
 }
 

@@ -20,7 +20,7 @@ class ReservedPort {
 };
 
 /// Runs `nats-server` in the folder, on that config, until it takes clients. `launcher` goes before its
-/// command. Throws `Error` if the program is missing, or with its last words if it ends.
+/// command. Throws `Error` if the program is missing, or with the end of its log if it ends.
 std::unique_ptr<ChildProcess> start_nats_server(const std::string& folder, const std::string& config,
                                                 std::vector<std::string> launcher = {});
 

@@ -11,8 +11,7 @@ namespace shardless::tool {
 namespace {
 
 std::string_view type_name_of(const ContentItem& item) {
-  return item.subject->kind == BlockLabel::Kind::entities ? std::string_view{}
-                                                          : item.values.back().type->name;
+  return item.label->kind == BlockLabel::Kind::entities ? std::string_view{} : item.values.back().type->name;
 }
 
 std::array<std::uint64_t, 6> key_of(const detail::Envelope& envelope) {
@@ -39,30 +38,30 @@ std::string_view heading_for(Role role) {
 }
 
 std::strong_ordering compare_items(const ContentItem& left, const ContentItem& right) {
-  if (const auto order = *left.subject <=> *right.subject; order != 0) return order;
+  if (const auto order = *left.label <=> *right.label; order != 0) return order;
   if (const auto order = type_name_of(left) <=> type_name_of(right); order != 0) return order;
   return left.key <=> right.key;
 }
 
 std::string item_name(const ContentItem& item) {
-  const BlockLabel& subject = *item.subject;
-  const std::string layer = subject.layer.empty() ? "" : " of layer " + subject.layer;
-  switch (subject.kind) {
+  const BlockLabel& label = *item.label;
+  const std::string layer = label.layer.empty() ? "" : " of layer " + label.layer;
+  switch (label.kind) {
     case BlockLabel::Kind::entities:
       return (layer.empty() ? "entity " : "spawn ") + to_string(item.id()) + layer;
     case BlockLabel::Kind::global:
       return "global";
     case BlockLabel::Kind::totals:
     case BlockLabel::Kind::partial_totals:
-      return "tally " + subject.name + layer;
+      return "tally " + label.name + layer;
     case BlockLabel::Kind::messages:
     case BlockLabel::Kind::reports:
       break;
   }
   const auto envelope = decode<detail::Envelope>(item.values.front().bytes);
-  return fmt::format("{}{}message {} from {:016x} in tick {} ({}{})", subject.unclaimed ? "unclaimed " : "",
-                     subject.returned ? "returned " : "", type_name_of(item), envelope.sender, envelope.sent,
-                     subject.name, layer);
+  return fmt::format("{}{}message {} from {:016x} in tick {} ({}{})", label.unclaimed ? "unclaimed " : "",
+                     label.returned ? "returned " : "", type_name_of(item), envelope.sender, envelope.sent,
+                     label.name, layer);
 }
 
 SnapshotContents::SnapshotContents(persistence::Storage& storage, const persistence::Snapshot& snapshot)
@@ -86,12 +85,12 @@ void SnapshotContents::read_types() {
 }
 
 void SnapshotContents::add_items(persistence::Block& block) {
-  const BlockLabel& subject = block.subject;
-  if (!subject.layer.empty() && !manifest_.layers.contains(subject.layer))
+  const BlockLabel& label = block.subject;
+  if (!label.layer.empty() && !manifest_.layers.contains(label.layer))
     throw InputError("damaged data: a block names no layer");
   // They are no state, and can differ between two layouts of one world.
-  if (subject.kind == BlockLabel::Kind::reports) return;
-  const bool has_entities = subject.kind == BlockLabel::Kind::entities;
+  if (label.kind == BlockLabel::Kind::reports) return;
+  const bool has_entities = label.kind == BlockLabel::Kind::entities;
   if (has_entities) {
     const auto components = std::span{block.columns}.subspan(1);
     std::ranges::sort(components, {},
@@ -99,7 +98,7 @@ void SnapshotContents::add_items(persistence::Block& block) {
     if (std::ranges::adjacent_find(components, {}, &persistence::Block::Values::type) != components.end())
       throw InputError("damaged data: a block has a component twice");
   }
-  if (subject.kind == BlockLabel::Kind::partial_totals)
+  if (label.kind == BlockLabel::Kind::partial_totals)
     block.columns.front().bytes = show_partial_totals(block.columns.front().bytes);
 
   const std::size_t width = block.columns.size();
@@ -114,14 +113,14 @@ void SnapshotContents::add_items(persistence::Block& block) {
     });
   }
   for (std::size_t row = 0; row < block.rows; ++row) {
-    ContentItem item{&subject, std::span{values}.subspan(row * width, width)};
+    ContentItem item{&label, std::span{values}.subspan(row * width, width)};
     if (has_entities) {
       item.key.front() = decode<EntityId>(item.values.front().bytes).value;
       item.values = item.values.subspan(1);
       if (!item.id()) throw InputError("damaged data: an entity has no id");
-    } else if (subject.kind == BlockLabel::Kind::messages) {
+    } else if (label.kind == BlockLabel::Kind::messages) {
       const auto envelope = decode<detail::Envelope>(item.values.front().bytes);
-      check_message(subject, envelope, item.values[1].bytes);
+      check_message(label, envelope, item.values[1].bytes);
       item.key = key_of(envelope);
     }
     items_.push_back(item);
@@ -135,12 +134,12 @@ void SnapshotContents::sort_and_check() {
   });
   const auto twice =
       std::ranges::adjacent_find(items_, [](const ContentItem& left, const ContentItem& right) {
-        return left.subject->kind != BlockLabel::Kind::messages && compare_items(left, right) == 0;
+        return left.label->kind != BlockLabel::Kind::messages && compare_items(left, right) == 0;
       });
   if (twice != items_.end())
     throw InputError(fmt::format("damaged data: {} is there twice", item_name(*twice)));
   const auto entities =
-      std::ranges::count_if(items_, [](const ContentItem& item) { return *item.subject == BlockLabel{}; });
+      std::ranges::count_if(items_, [](const ContentItem& item) { return *item.label == BlockLabel{}; });
   if (static_cast<std::uint64_t>(entities) != manifest_.entities)
     throw InputError(fmt::format("damaged data: it has {} entities of {}", entities, manifest_.entities));
 }

@@ -25,7 +25,7 @@ struct ContentValue {
 
 /// An entity, a message, a global or a tally's totals.
 struct ContentItem {
-  const BlockLabel* subject;
+  const BlockLabel* label;
   /// An entity's components by name, or else the columns of its block.
   std::span<const ContentValue> values;
   /// An entity's id, or what puts a message in canonical order.

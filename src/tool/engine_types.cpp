@@ -117,16 +117,16 @@ Bytes store_partial_totals(std::span<const std::byte> shown) {
   return encode(out.take());
 }
 
-void check_message(const persistence::BlockLabel& subject, const Envelope& envelope,
+void check_message(const persistence::BlockLabel& label, const Envelope& envelope,
                    std::span<const std::byte> area) {
   const auto place = decode<std::optional<Area>>(area);
   if (envelope.has_area() != place.has_value())
     throw InputError("a message has an area exactly when its route is sphere, box, ray or nearest_cell");
   check_decoded(envelope, place.value_or(Area{}));
-  const bool is_for_layer = subject.name == "waiting" || subject.name.starts_with("landing_");
-  if (is_for_layer == subject.layer.empty())
+  const bool is_for_layer = label.name == "waiting" || label.name.starts_with("landing_");
+  if (is_for_layer == label.layer.empty())
     throw InputError(
-        fmt::format("a message in the queue {} has {} layer", subject.name, is_for_layer ? "a" : "no"));
+        fmt::format("a message in the queue {} has {} layer", label.name, is_for_layer ? "a" : "no"));
 }
 
 }  // namespace shardless::tool

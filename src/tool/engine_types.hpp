@@ -19,7 +19,7 @@ Bytes show_partial_totals(std::span<const std::byte> stored);
 Bytes store_partial_totals(std::span<const std::byte> shown);
 
 /// Throws `InputError` for a message that no game could have left in that queue.
-void check_message(const persistence::BlockLabel& subject, const detail::Envelope& envelope,
+void check_message(const persistence::BlockLabel& label, const detail::Envelope& envelope,
                    std::span<const std::byte> area);
 
 }  // namespace shardless::tool

@@ -173,12 +173,12 @@ int main(int argc, char** argv) {
   try {
     return run_command(argc, argv) ? 0 : exit_failure;
   } catch (const shardless::InputError& error) {
-    remark(shardless::nats::without_secrets(error.what(), {argv, argv + argc}));
+    warn(shardless::nats::without_secrets(error.what(), {argv, argv + argc}));
     return exit_bad_input;
   } catch (const std::bad_alloc&) {
-    remark("out of memory");
+    warn("out of memory");
   } catch (const std::exception& error) {
-    remark(shardless::nats::without_secrets(error.what(), {argv, argv + argc}));
+    warn(shardless::nats::without_secrets(error.what(), {argv, argv + argc}));
   }
   return exit_failure;
 }

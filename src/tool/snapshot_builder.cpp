@@ -4,7 +4,7 @@
 
 namespace shardless::tool {
 
-void SnapshotBuilder::add(const BlockLabel& subject, const std::vector<Cell>& row) {
+void SnapshotBuilder::add(const BlockLabel& label, const std::vector<Value>& row) {
   constexpr std::size_t large = std::size_t{2} << 20U;
   std::vector<std::uint32_t> types;
   for (const auto& [type, bytes] : row) {
@@ -13,9 +13,9 @@ void SnapshotBuilder::add(const BlockLabel& subject, const std::vector<Cell>& ro
     if (is_new) manifest_.types.push_back({type->role, type->name, encode_shape(type->shape)});
     types.push_back(entry->second);
   }
-  persistence::Block& block = open_[{subject, types}];
+  persistence::Block& block = open_[{label, types}];
   if (block.rows++ == 0) {
-    block.subject = subject;
+    block.subject = label;
     for (const std::uint32_t type : types) block.columns.push_back({type});
   }
   std::size_t size = 0;
@@ -24,7 +24,7 @@ void SnapshotBuilder::add(const BlockLabel& subject, const std::vector<Cell>& ro
     bytes.insert(bytes.end(), row[column].bytes.begin(), row[column].bytes.end());
     size += bytes.size();
   }
-  if (subject == BlockLabel{}) ++manifest_.entities;
+  if (label == BlockLabel{}) ++manifest_.entities;
   if (size >= large) seal(block);
 }
 

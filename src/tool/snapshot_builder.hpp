@@ -7,7 +7,7 @@ namespace shardless::tool {
 /// Gathers rows, in any order, into the sealed blocks of a snapshot.
 class SnapshotBuilder {
  public:
-  struct Cell {
+  struct Value {
     /// With its stored shape. It must outlive the builder.
     const ContentType* type;
     Bytes bytes;
@@ -17,7 +17,7 @@ class SnapshotBuilder {
   explicit SnapshotBuilder(persistence::Manifest manifest) : manifest_(std::move(manifest)) {}
 
   const persistence::Manifest& manifest() const { return manifest_; }
-  void add(const BlockLabel& subject, const std::vector<Cell>& row);
+  void add(const BlockLabel& label, const std::vector<Value>& row);
   void write_to(persistence::Storage& storage);
 
  private:

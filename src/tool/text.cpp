@@ -32,7 +32,7 @@ void flush_output() {
   if (std::fflush(stdout) != 0) fail_to_print();
 }
 
-void remark(std::string_view untrusted) {
+void warn(std::string_view untrusted) {
   std::fputs(("shardless: " + printable(untrusted) + '\n').c_str(), stderr);
 }
 

@@ -13,6 +13,6 @@ void print_line(std::string_view untrusted);
 void flush_output();
 
 /// One line on standard error.
-void remark(std::string_view untrusted);
+void warn(std::string_view untrusted);
 
 }  // namespace shardless::tool

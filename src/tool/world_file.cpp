@@ -49,7 +49,7 @@ SnapshotContents read_source(const std::string& source, const NatsOptions& nats)
     SnapshotContents contents{*storage, snapshot};
     const auto later = storage->journal_after(snapshot.manifest.tick);
     if (!later.empty()) {
-      remark(fmt::format(
+      warn(fmt::format(
           "{}: this is the snapshot of tick {}, but the journal goes on to tick {}{}", storage->name(),
           snapshot.manifest.tick, later.back().last_tick,
           tick ? "" : "; only the game can run those ticks, and it ends on a snapshot when it is stopped"));
@@ -58,8 +58,8 @@ SnapshotContents read_source(const std::string& source, const NatsOptions& nats)
       const std::size_t edits =
           persistence::read_pending_inputs(*storage, snapshot.manifest.tick).waiting.size();
       if (edits != 0)
-        remark(fmt::format("{}: this leaves out {} for the next tick, which only the game can run",
-                           storage->name(), counted(edits, "waiting edit")));
+        warn(fmt::format("{}: this leaves out {} for the next tick, which only the game can run",
+                         storage->name(), counted(edits, "waiting edit")));
     }
     return contents;
   });

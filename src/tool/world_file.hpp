@@ -7,7 +7,7 @@
 
 namespace shardless::tool {
 
-/// Reads the snapshot that `LOCATION` or `LOCATION@TICK` means, and remarks on any ticks that came after it.
+/// Reads the snapshot that `LOCATION` or `LOCATION@TICK` means, and warns of any ticks that came after it.
 SnapshotContents read_source(const std::string& source, const NatsOptions& nats);
 
 /// Makes sure that writing a file destroys nothing, and keeps a world from starting there meanwhile.

@@ -17,11 +17,11 @@ class ConnectionServer::Dispatch final : public NetcodeServer::Handler, public L
       : server_(&server), handler_(&handler), now_(now) {}
 
   void on_connect(ClientIndex client) override {
-    if (client >= server_->seats_.size()) server_->seats_.resize(client + 1);
+    if (client >= server_->clients_.size()) server_->clients_.resize(client + 1);
     LinkOptions options = server_->link_options_;
     if (server_->netcode_.socket(client).reaches_browsers()) options.compresses = false;
-    server_->seats_[client] = {server_->memory().make<Link>(options, now_),
-                               server_->netcode_.identity(client).user, Stage::greeting};
+    server_->clients_[client] = {server_->memory().make<Link>(options, now_),
+                                 server_->netcode_.identity(client).user, Stage::handshaking};
   }
 
   void expect(ClientIndex client, PrefetchStep what) const override {
@@ -31,16 +31,16 @@ class ConnectionServer::Dispatch final : public NetcodeServer::Handler, public L
 
   void on_payload(ClientIndex client, ByteView payload) override {
     client_ = client;
-    server_->seats_[client].link->receive(payload, now_, *this);
+    server_->clients_[client].link->receive(payload, now_, *this);
   }
 
-  void on_disconnect(ClientIndex client, const CloseStatus& ending) override {
-    server_->report_end(client, server_->seats_[client].link->ending().value_or(ending), *handler_);
-    server_->seats_[client] = {};
+  void on_disconnect(ClientIndex client, const CloseStatus& status) override {
+    server_->report_end(client, server_->clients_[client].link->ending().value_or(status), *handler_);
+    server_->clients_[client] = {};
   }
 
   void on_open() override {
-    server_->seats_[client_].stage = Stage::connected;
+    server_->clients_[client_].stage = Stage::connected;
     handler_->on_connect(client_, server_->netcode_.identity(client_));
   }
 
@@ -70,17 +70,17 @@ void ConnectionServer::receive(Instant now, UnixTime date, Handler& handler) {
   Dispatch dispatch{*this, handler, now};
   netcode_.update(now, date, dispatch);
   // A gateway may poll far more often than it ticks, and this visits every client.
-  if (now < next_tending_) return;
-  next_tending_ = now + std::chrono::milliseconds{10};
-  for (ClientIndex client = 0; client < seats_.size(); ++client) {
-    if (seats_[client].link) tend(client, now, handler);
+  if (now < next_update_) return;
+  next_update_ = now + std::chrono::milliseconds{10};
+  for (ClientIndex client = 0; client < clients_.size(); ++client) {
+    if (clients_[client].link) update_client(client, now, handler);
   }
   flush(outbox_, now);
 }
 
 void ConnectionServer::fetch_link(ClientIndex client, PrefetchStep what) const {
-  what == PrefetchStep::seat ? fetch_ahead(&seats_[client])
-                             : fetch_ahead(seats_[client].link.get(), sizeof(Link));
+  what == PrefetchStep::slot ? fetch_ahead(&clients_[client])
+                             : fetch_ahead(clients_[client].link.get(), sizeof(Link));
 }
 
 void ConnectionServer::fetch(ClientIndex client, PrefetchStep what) const {
@@ -88,34 +88,34 @@ void ConnectionServer::fetch(ClientIndex client, PrefetchStep what) const {
   fetch_link(client, what);
 }
 
-void ConnectionServer::tend(ClientIndex client, Instant now, Handler& handler) {
-  Link& link = *seats_[client].link;
+void ConnectionServer::update_client(ClientIndex client, Instant now, Handler& handler) {
+  Link& link = *clients_[client].link;
   if (link.ending()) report_end(client, *link.ending(), handler);
-  if (seats_[client].stage == Stage::connected) return;
+  if (clients_[client].stage == Stage::connected) return;
   link.update(now, ignore_outcome);
   // The client speaks first.
-  if (seats_[client].stage == Stage::greeting) return;
+  if (clients_[client].stage == Stage::handshaking) return;
   write_packets(client, now, outbox_, no_state);
   if (link.is_finished()) drop(client, now);
 }
 
-void ConnectionServer::report_end(ClientIndex client, const CloseStatus& ending, Handler& handler) {
-  ClientState& seat = seats_[client];
-  if (seat.stage == Stage::connected) handler.on_disconnect(client, ending);
-  if (seat.stage == Stage::greeting) handler.on_refusal(seat.user, ending);
-  seat.stage = Stage::leaving;
+void ConnectionServer::report_end(ClientIndex client, const CloseStatus& status, Handler& handler) {
+  ClientState& entry = clients_[client];
+  if (entry.stage == Stage::connected) handler.on_disconnect(client, status);
+  if (entry.stage == Stage::handshaking) handler.on_refusal(entry.user, status);
+  entry.stage = Stage::closing;
 }
 
 void ConnectionServer::drop(ClientIndex client, Instant now) {
   flush(outbox_, now);
   netcode_.disconnect(client, now);
-  seats_[client] = {};
+  clients_[client] = {};
 }
 
 Link& ConnectionServer::link(ClientIndex client) {
-  if (client >= seats_.size() || seats_[client].stage != Stage::connected)
+  if (client >= clients_.size() || clients_[client].stage != Stage::connected)
     throw UsageError(fmt::format("client {} is not connected", client));
-  return *seats_[client].link;
+  return *clients_[client].link;
 }
 
 void ConnectionServer::write(ClientIndex client, Instant now, SendBatch& outbox, StateWriter state) {
@@ -125,13 +125,13 @@ void ConnectionServer::write(ClientIndex client, Instant now, SendBatch& outbox,
 
 void ConnectionServer::write_packets(ClientIndex client, Instant now, SendBatch& outbox, StateWriter state) {
   std::array<std::byte, max_payload> packet;
-  while (const std::size_t size = seats_[client].link->write(packet, now, state))
+  while (const std::size_t size = clients_[client].link->write(packet, now, state))
     netcode_.send(client, {packet.data(), size}, now, outbox);
 }
 
 void ConnectionServer::shut_down(const std::string& reason, Instant now, Handler& handler) {
-  for (ClientIndex client = 0; client < seats_.size(); ++client) {
-    Link* const link = seats_[client].link.get();
+  for (ClientIndex client = 0; client < clients_.size(); ++client) {
+    Link* const link = clients_[client].link.get();
     if (link == nullptr) continue;
     link->close(reason);
     report_end(client, *link->ending(), handler);

@@ -34,9 +34,9 @@ class ConnectionServer {
     virtual void on_message(ClientIndex client, LinkChannel channel, ByteView message) = 0;
     virtual bool on_state(ClientIndex client, std::uint64_t packet, ByteView section) = 0;
     /// Once for each `on_connect`, whichever side ended it. After this call, the index means nothing.
-    virtual void on_disconnect(ClientIndex client, const CloseStatus& ending) = 0;
+    virtual void on_disconnect(ClientIndex client, const CloseStatus& status) = 0;
     /// A client had a valid token but never connected, as one of another version.
-    virtual void on_refusal(std::uint64_t user, const CloseStatus& ending) = 0;
+    virtual void on_refusal(std::uint64_t user, const CloseStatus& status) = 0;
 
    protected:
     ~Handler() = default;
@@ -68,24 +68,24 @@ class ConnectionServer {
  private:
   class Dispatch;
   /// What the handler has been told.
-  enum class Stage : std::uint8_t { greeting, connected, leaving };
+  enum class Stage : std::uint8_t { handshaking, connected, closing };
   struct ClientState {
     HugePool::Owned<Link> link;
     std::uint64_t user = 0;
-    Stage stage = Stage::greeting;
+    Stage stage = Stage::handshaking;
   };
 
   void fetch_link(ClientIndex client, PrefetchStep what) const;
   void write_packets(ClientIndex client, Instant now, SendBatch& outbox, StateWriter state);
-  void tend(ClientIndex client, Instant now, Handler& handler);
-  void report_end(ClientIndex client, const CloseStatus& ending, Handler& handler);
+  void update_client(ClientIndex client, Instant now, Handler& handler);
+  void report_end(ClientIndex client, const CloseStatus& status, Handler& handler);
   void drop(ClientIndex client, Instant now);
 
   LinkOptions link_options_;
   NetcodeServer netcode_;
-  std::vector<ClientState> seats_;
+  std::vector<ClientState> clients_;
   SendBatch outbox_;
-  Instant next_tending_ = Instant::min();
+  Instant next_update_ = Instant::min();
 };
 
 }  // namespace shardless::transport

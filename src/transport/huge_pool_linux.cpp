@@ -11,7 +11,7 @@ namespace {
 constexpr std::size_t huge_page = std::size_t{2} << 20U;
 
 std::byte* map_huge_page() {
-  // Only an aligned stretch can be one page.
+  // Only an aligned range can be one page.
   void* const mapped =
       mmap(nullptr, 2 * huge_page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (mapped == MAP_FAILED) throw std::bad_alloc{};

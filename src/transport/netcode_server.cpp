@@ -35,7 +35,7 @@ void NetcodeServer::update(Instant now, UnixTime date, Handler& handler) {
       const auto known = by_peer_.find({socket, address});
       if (known == by_peer_.end()) return;
       const ClientIndex client = known->second;
-      vacate(client, now);
+      free_slot(client, now);
       handler.on_disconnect(client, {CloseCause::carrier_lost, false, std::string{reason}});
     });
   }
@@ -72,7 +72,7 @@ void NetcodeServer::watch_sockets(Instant now) {
 }
 
 void NetcodeServer::fetch(ClientIndex client, PrefetchStep what) const {
-  if (what == PrefetchStep::seat) return fetch_ahead(&slots_[client]);
+  if (what == PrefetchStep::slot) return fetch_ahead(&slots_[client]);
   fetch_ahead(slots_[client].get(), offsetof(Slot, client_id));
 }
 
@@ -87,7 +87,7 @@ void NetcodeServer::read_inbox(std::uint32_t socket, Instant now, Handler& handl
   for (std::size_t index = 0; index < inbox_.size(); ++index) {
     if (const auto known = by_peer_.find({socket, inbox_.peer(index)}); known != by_peer_.end())
       senders[index] = known->second;
-    expect(index, PrefetchStep::seat);
+    expect(index, PrefetchStep::slot);
   }
   for (std::size_t index = 0; index < ahead; ++index) expect(index, PrefetchStep::state);
   // If the handler throws, no datagram may be left to be read twice.
@@ -110,7 +110,7 @@ void NetcodeServer::receive(const Peer& peer, ByteView datagram, Instant now, Ha
   if (known != by_peer_.end()) return receive_from(known->second, *packet, now, handler);
   if (packet->type != PacketType::response) return drops_.count(Drop::unknown_peer);
   if (const auto token = handshake_.on_response(peer, *packet, batch_for(peer, outbox_)))
-    handler.on_connect(seat(peer, *token, now));
+    handler.on_connect(add_client(peer, *token, now));
 }
 
 void NetcodeServer::receive_from(ClientIndex client, const SealedPacket& packet, Instant now,
@@ -122,26 +122,26 @@ void NetcodeServer::receive_from(ClientIndex client, const SealedPacket& packet,
   const auto body = from.opener.open(packet, buffer, drops_);
   if (!body) return;
   if (packet.type == PacketType::disconnect) {
-    vacate(client, now);
+    free_slot(client, now);
     return handler.on_disconnect(client, {CloseCause::closed, true, {}});
   }
-  from.last_heard = now;
+  from.last_received = now;
   from.is_confirmed = true;
   if (packet.type == PacketType::payload) handler.on_payload(client, *body);
 }
 
-ClientIndex NetcodeServer::seat(const Peer& peer, const PrivateToken& token, Instant now) {
-  if (vacant_.empty()) {
-    vacant_.push_back(slots_.size());
+ClientIndex NetcodeServer::add_client(const Peer& peer, const PrivateToken& token, Instant now) {
+  if (free_slots_.empty()) {
+    free_slots_.push_back(slots_.size());
     slots_.emplace_back();
   }
-  const ClientIndex client = vacant_.back();
-  vacant_.pop_back();
+  const ClientIndex client = free_slots_.back();
+  free_slots_.pop_back();
   const std::uint64_t protocol_id = handshake_.options().protocol_id;
   slots_[client] = memory_.make<Slot>(Slot{.peer = peer,
                                            .is_confirmed = false,
                                            .last_sent = now,
-                                           .last_heard = now,
+                                           .last_received = now,
                                            .silence_limit = silence_limit(token.terms),
                                            .sealer = {protocol_id, token.terms.server_to_client},
                                            .opener = {protocol_id, token.terms.client_to_server},
@@ -157,12 +157,12 @@ void NetcodeServer::watch_clients(Instant now, Handler& handler) {
   for (ClientIndex client = 0; client < slots_.size(); ++client) {
     const Slot* const watched = slots_[client].get();
     if (watched == nullptr) continue;
-    if (now - watched->last_heard > watched->silence_limit) {
-      const CloseStatus ending{
+    if (now - watched->last_received > watched->silence_limit) {
+      const CloseStatus status{
           CloseCause::timed_out, false,
           fmt::format("the client was silent for {} s", in_seconds(watched->silence_limit))};
-      vacate(client, now);
-      handler.on_disconnect(client, ending);
+      free_slot(client, now);
+      handler.on_disconnect(client, status);
     } else if (now - watched->last_sent >= netcode_interval) {
       send_keep_alive(client, now, outbox_);
     }
@@ -197,15 +197,15 @@ void NetcodeServer::disconnect(ClientIndex client, Instant now) {
   for (int copy = 0; copy < disconnect_copies; ++copy)
     to.sealer.seal(PacketType::disconnect, {}, to.peer.address, batch_for(to.peer, outbox_));
   flush(outbox_, now);
-  vacate(client, now);
+  free_slot(client, now);
 }
 
-void NetcodeServer::vacate(ClientIndex client, Instant now) {
+void NetcodeServer::free_slot(ClientIndex client, Instant now) {
   const auto gone = std::move(slots_[client]);
   sockets_[gone->peer.socket]->hang_up(gone->peer.address, now);
   handshake_.release(gone->client_id);
   by_peer_.erase(gone->peer);
-  vacant_.push_back(client);
+  free_slots_.push_back(client);
 }
 
 NetcodeServer::Slot& NetcodeServer::slot(ClientIndex client) const {

@@ -29,7 +29,7 @@ using protocol::UnixTime;
 using ClientIndex = std::uint32_t;
 
 /// The two steps that bring a client into the cache: first what points to its state, and a little later that.
-enum class PrefetchStep : std::uint8_t { seat, state };
+enum class PrefetchStep : std::uint8_t { slot, state };
 
 /// Sealed packets that wait to be flushed. Each thread that sends has its own.
 class SendBatch {
@@ -50,7 +50,7 @@ class NetcodeServer {
     virtual void expect(ClientIndex client, PrefetchStep what) const = 0;
     virtual void on_payload(ClientIndex client, ByteView payload) = 0;
     /// Not for a client that was given to `disconnect`.
-    virtual void on_disconnect(ClientIndex client, const CloseStatus& ending) = 0;
+    virtual void on_disconnect(ClientIndex client, const CloseStatus& status) = 0;
 
    protected:
     ~Handler() = default;
@@ -87,7 +87,7 @@ class NetcodeServer {
     /// Whether the client is known to have had a keep-alive, which ends its handshake.
     bool is_confirmed;
     Instant last_sent;
-    Instant last_heard;
+    Instant last_received;
     Duration silence_limit;
     PacketSealer sealer;
     PacketOpener opener;
@@ -100,11 +100,11 @@ class NetcodeServer {
   void read_inbox(std::uint32_t socket, Instant now, Handler& handler);
   void receive(const Peer& peer, ByteView datagram, Instant now, Handler& handler);
   void receive_from(ClientIndex client, const SealedPacket& packet, Instant now, Handler& handler);
-  ClientIndex seat(const Peer& peer, const PrivateToken& token, Instant now);
+  ClientIndex add_client(const Peer& peer, const PrivateToken& token, Instant now);
   void send_keep_alive(ClientIndex client, Instant now, SendBatch& outbox);
   void watch_clients(Instant now, Handler& handler);
   void watch_sockets(Instant now);
-  void vacate(ClientIndex client, Instant now);
+  void free_slot(ClientIndex client, Instant now);
 
   Drops drops_;
   DropWarnings warnings_;
@@ -113,7 +113,7 @@ class NetcodeServer {
   std::vector<Socket*> sockets_;
   HugePool memory_;
   std::vector<HugePool::Owned<Slot>> slots_;
-  std::vector<ClientIndex> vacant_;
+  std::vector<ClientIndex> free_slots_;
   absl::flat_hash_map<Peer, ClientIndex, PeerHash> by_peer_;
   /// Datagrams are read in batches, so that their clients can be fetched ahead.
   Datagrams inbox_;

@@ -74,7 +74,7 @@ class BrokerContract : public testing::TestWithParam<std::string> {
 
 TEST_P(BrokerContract, MessagesArriveInOrderAtEverySubscriberTheSenderToo) {
   const auto other = nats->connect();
-  std::array<std::vector<Bytes>, 2> heard;
+  std::array<std::vector<Bytes>, 2> received;
   std::atomic<int> count = 0;
   const auto keep_in = [&](std::vector<Bytes>& list) {
     return [&](std::span<const std::byte> message) {
@@ -82,14 +82,14 @@ TEST_P(BrokerContract, MessagesArriveInOrderAtEverySubscriberTheSenderToo) {
       ++count;
     };
   };
-  const auto own = broker->subscribe("news", keep_in(heard[0]));
-  const auto others = other->subscribe("news", keep_in(heard[1]));
+  const auto own = broker->subscribe("news", keep_in(received[0]));
+  const auto others = other->subscribe("news", keep_in(received[1]));
   const std::vector<Bytes> sent{bytes_of("first"), {}, noise(1, broker->max_payload())};
   broker->publish("other", sent[0]);
   broker->publish("news", Bytes(2 * broker->max_payload()));
   for (const Bytes& message : sent) broker->publish("news", message);
   ASSERT_TRUE(nats->eventually([&] { return count == 6; }));
-  EXPECT_TRUE(heard[0] == sent && heard[1] == sent);
+  EXPECT_TRUE(received[0] == sent && received[1] == sent);
 }
 
 TEST_P(BrokerContract, AHandlerMayPublishAndIsNeverCalledAfterItsSubscriptionEnds) {
@@ -152,7 +152,7 @@ TEST_P(BrokerContract, MessagesAreFoundAndDroppedBySubjectAndSequence) {
   expect_dropping_to_work(*broker);
 }
 
-TEST_P(BrokerContract, ErasingALongStretchLeavesItsEndsAndOtherSubjects) {
+TEST_P(BrokerContract, ErasingALongRangeLeavesItsEndsAndOtherSubjects) {
   broker->create_stream("s", "s");
   for (int sequence = 1; sequence <= 400; ++sequence)
     broker->append(sequence % 100 == 0 ? "s.ab" : "s.a.x", {}, 0);
@@ -166,8 +166,8 @@ INSTANTIATE_TEST_SUITE_P(Nats, BrokerContract, testing::Values("Real", "Simulate
 TEST(NatsBroker, ItIsUnavailableWhileTheServerIsDeadAndThenGoesOnWithItsSubscriptions) {
   RealNats nats;
   const auto broker = nats.connect();
-  std::atomic<bool> heard = false;
-  const auto subscription = broker->subscribe("news", [&](std::span<const std::byte>) { heard = true; });
+  std::atomic<bool> received = false;
+  const auto subscription = broker->subscribe("news", [&](std::span<const std::byte>) { received = true; });
   broker->create_stream("s", "s");
   broker->append("s.a", {}, 0);
   nats.servers.kill();
@@ -176,7 +176,7 @@ TEST(NatsBroker, ItIsUnavailableWhileTheServerIsDeadAndThenGoesOnWithItsSubscrip
   nats.servers.restart();
   EXPECT_EQ(nats.with_retries([&] { return broker->last_sequence("s"); }), 1U);
   broker->publish("news", {});
-  EXPECT_TRUE(nats.eventually([&] { return heard.load(); }));
+  EXPECT_TRUE(nats.eventually([&] { return received.load(); }));
 }
 
 TEST(NatsBroker, AServerThatStopsReadingHoldsUpNeitherAPublishNorARequest) {

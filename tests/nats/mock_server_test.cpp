@@ -55,9 +55,9 @@ void ask_for_tls(int socket) { write_to(socket, "INFO {\"max_payload\":1048576,\
 void answer_with(int socket, const std::string& header, const std::string& body) {
   write_to(socket, "INFO {\"max_payload\":1048576,\"headers\":true,\"proto\":1}\r\n");
   std::string line;
-  for (char letter = 0; recv(socket, &letter, 1, 0) == 1;) {
-    line += letter;
-    if (letter != '\n') continue;
+  for (char character = 0; recv(socket, &character, 1, 0) == 1;) {
+    line += character;
+    if (character != '\n') continue;
     std::string verb;
     std::string subject;
     std::string inbox;
@@ -96,11 +96,11 @@ int vanish_under_tls(int socket, const support::TemporaryFolder& certificates) {
   SSL_set_fd(tls.get(), socket);
   ask_for_tls(socket);
   SSL_accept(tls.get());
-  std::string heard;
-  for (char letter = 0; SSL_read(tls.get(), &letter, 1) == 1;) {
-    heard += letter;
-    if (heard.ends_with("PING\r\n")) SSL_write(tls.get(), "PONG\r\n", 6);
-    if (heard.ends_with("vanish")) {
+  std::string received;
+  for (char character = 0; SSL_read(tls.get(), &character, 1) == 1;) {
+    received += character;
+    if (received.ends_with("PING\r\n")) SSL_write(tls.get(), "PONG\r\n", 6);
+    if (received.ends_with("vanish")) {
       // The mock's own alert would raise SIGPIPE.
       SSL_set0_wbio(tls.get(), BIO_new(BIO_s_null()));
       shutdown(socket, SHUT_WR);
@@ -125,12 +125,12 @@ TEST(MockNats, AServerThatVanishesUnderTlsIsSentNoAlert) {
 TEST(MockNatsSlowly, AStalledTlsHandshakeHeedsNatsPatienceAndSigterm) {
   const nats::ReservedPort port;
   const MockServer server{port.number(), ask_for_tls};
-  support::Process impatient{
+  support::Process short_timeout{
       {WALKERS_PROGRAM, "--cluster", address_at(port), "--ticks", "1", "--nats-patience", "1"}};
   support::Process stopped{{WALKERS_PROGRAM, "--cluster", address_at(port), "--ticks", "1"}};
   support::wait_until("both handshakes to stall", [&] { return server.served >= 2; });
   stopped.send_signal(SIGTERM);
-  EXPECT_THAT(impatient.wait(), support::Failed("the handshake with nats://127.0.0.1"));
+  EXPECT_THAT(short_timeout.wait(), support::Failed("the handshake with nats://127.0.0.1"));
   EXPECT_THAT(stopped.wait(), support::Succeeded());
 }
 

@@ -13,14 +13,14 @@ TEST(Http, AnAnswerMayComeFromAnotherThreadOrNeverOrAfterTheServerHasGone) {
   std::optional<std::jthread> helper;
   {
     WebServer web{{}};
-    web.route_slowly("GET", "/soon", [&](const HttpRequest&, const Respond& respond) {
+    web.route_async("GET", "/soon", [&](const HttpRequest&, const Respond& respond) {
       helper.emplace([respond] {
         respond({200, "first"});
         respond({200, "second"});
       });
       return Fallback{1min, {503, "late"}};
     });
-    web.route_slowly("GET", "/never", [&](const HttpRequest&, Respond respond) {
+    web.route_async("GET", "/never", [&](const HttpRequest&, Respond respond) {
       kept = std::move(respond);
       return Fallback{10ms, {503, "late"}};
     });

@@ -107,7 +107,7 @@ void SessionTable::watch_cells(ClientSession& session, bool watches) {
 
 void SessionTable::expect(transport::ClientIndex client, transport::PrefetchStep what) const {
   if (client >= seats_.size()) return;
-  if (what == transport::PrefetchStep::seat) return fetch_ahead(&seats_[client]);
+  if (what == transport::PrefetchStep::slot) return fetch_ahead(&seats_[client]);
   if (const ClientSession* session = seats_[client].get()) session->fetch_up_to(session->viewer);
 }
 

@@ -68,8 +68,8 @@ std::vector<ClientList::Row> ClientList::measure(const gateway::Gateway& gateway
   return rows;
 }
 
-void ClientList::add_to(JsonObject& answer, const gateway::Gateway& gateway, const ApiRequest& question) {
-  const Parameters given{question, {"after", "user", "sort", "offset", "limit"}};
+void ClientList::add_to(JsonObject& response, const gateway::Gateway& gateway, const ApiRequest& request) {
+  const Parameters given{request, {"after", "user", "sort", "offset", "limit"}};
   const std::string after = std::to_string(given.whole("after").value_or(0));
   const std::string digits = given.text("user").value_or("");
   const Row::Order order = Row::order_of(given.text("sort").value_or("user"));
@@ -93,7 +93,7 @@ void ClientList::add_to(JsonObject& answer, const gateway::Gateway& gateway, con
         .add("sent_per_second", row.sent_per_second)
         .add("received_per_second", row.received_per_second);
   };
-  answer.add("matches", rows.size())
+  response.add("matches", rows.size())
       .add("list", json_array(std::span{rows}.subspan(first, last - first), row_json));
 }
 

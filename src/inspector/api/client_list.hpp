@@ -9,8 +9,8 @@ namespace shardless::inspector {
 /// Searches and sorts all clients of a gateway. It keeps what it last saw of each, to tell their traffic.
 class ClientList {
  public:
-  /// Adds `matches` and `list`, as the question's parameters ask.
-  void add_to(JsonObject& answer, const gateway::Gateway& gateway, const ApiRequest& question);
+  /// Adds `matches` and `list`, as the request's parameters ask.
+  void add_to(JsonObject& response, const gateway::Gateway& gateway, const ApiRequest& request);
 
  private:
   struct Traffic {

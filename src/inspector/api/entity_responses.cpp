@@ -11,9 +11,9 @@ namespace {
 
 constexpr std::string_view entity_path = "entities/";
 
-EntityId entity_in(const ApiRequest& question) {
-  if (!question.path.starts_with(entity_path)) refuse_path(question);
-  return {parse_id(std::string_view{question.path}.substr(entity_path.size()))};
+EntityId entity_in(const ApiRequest& request) {
+  if (!request.path.starts_with(entity_path)) refuse_path(request);
+  return {parse_id(std::string_view{request.path}.substr(entity_path.size()))};
 }
 
 FoundEntity find_entity(const World& world, EntityId id) {
@@ -23,8 +23,8 @@ FoundEntity find_entity(const World& world, EntityId id) {
   return std::move(*found);
 }
 
-std::string search_answer(const World& world, const ApiRequest& question) {
-  const Parameters given{question, {"component", "after", "limit", "at"}};
+std::string search_response(const World& world, const ApiRequest& request) {
+  const Parameters given{request, {"component", "after", "limit", "at"}};
   IdSearch search{.after = {parse_id(given.text("after").value_or("0"))},
                   .limit = given.whole("limit", 0, 1000).value_or(50)};
   if (const auto name = given.text("component")) search.component = component_named(world, *name);
@@ -32,7 +32,7 @@ std::string search_answer(const World& world, const ApiRequest& question) {
   return JsonObject{}.add("tick", world.tick()).add("count", found.count).add("ids", found.ids).json();
 }
 
-std::string entity_answer(const World& world, EntityId id) {
+std::string entity_response(const World& world, EntityId id) {
   const FoundEntity found = find_entity(world, id);
   const auto component_json = [&](const std::pair<const TypeIndex, Bytes>& component) {
     const Schema::Entry& entry = plan_of(world).components[component.first];
@@ -57,17 +57,17 @@ TypeIndex component_named(const World& world, const std::string& name) {
   return *component;
 }
 
-std::string state_answer(const World& world, const ApiRequest& question) {
-  if (question.path == "map") return map_answer(world, question);
-  if (question.path == "entities") return search_answer(world, question);
-  const bool is_of_all = question.path == "extent" || question.path == "hash";
-  const EntityId id = is_of_all ? EntityId{} : entity_in(question);
-  check_parameters(question, {"at"});
-  if (!is_of_all) return entity_answer(world, id);
-  JsonObject answer;
-  answer.add("tick", world.tick());
-  return (question.path == "hash" ? answer.add("state_hash", world.state_hash())
-                                  : answer.add("box", extent_of(world)))
+std::string state_response(const World& world, const ApiRequest& request) {
+  if (request.path == "map") return map_response(world, request);
+  if (request.path == "entities") return search_response(world, request);
+  const bool is_of_all = request.path == "extent" || request.path == "hash";
+  const EntityId id = is_of_all ? EntityId{} : entity_in(request);
+  check_parameters(request, {"at"});
+  if (!is_of_all) return entity_response(world, id);
+  JsonObject response;
+  response.add("tick", world.tick());
+  return (request.path == "hash" ? response.add("state_hash", world.state_hash())
+                                 : response.add("box", extent_of(world)))
       .json();
 }
 
@@ -80,9 +80,9 @@ JsonObject ListedEdit::members() const {
       .add("tick", tick);
 }
 
-Bytes requested_edit(const World& world, const ApiRequest& question) {
-  const EntityId id = entity_in(question);
-  const JsonNode root = parse_json(question.body);
+Bytes requested_edit(const World& world, const ApiRequest& request) {
+  const EntityId id = entity_in(request);
+  const JsonNode root = parse_json(request.body);
   const Json body{root, ""};
   body.allow_only({"component", "field", "value"});
   const std::string name = body["component"].string();

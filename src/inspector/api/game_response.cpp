@@ -52,7 +52,7 @@ std::vector<ListedSystem> list_systems(const World& world) {
   return systems;
 }
 
-std::string game_answer(const std::string& name, const Game& game, const World& world) {
+std::string game_response(const std::string& name, const Game& game, const World& world) {
   const Plan& plan = plan_of(world);
   const WorldOptions& rules = plan.world;
   const std::vector<ListedSystem> systems = list_systems(world);

@@ -12,13 +12,14 @@ namespace {
 
 constexpr std::string_view gateways_path = "gateways/";
 
-std::string clients_answer(const gateway::Gateway& gateway, ClientList& clients, const ApiRequest& question) {
+std::string clients_response(const gateway::Gateway& gateway, ClientList& clients,
+                             const ApiRequest& request) {
   const GatewayStatistics counts = gateway.statistics();
   const auto drop_json = [](const auto& drop) {
     return JsonObject{}.add("reason", drop.first).add("count", drop.second);
   };
-  JsonObject answer;
-  answer.add("clients", counts.clients)
+  JsonObject response;
+  response.add("clients", counts.clients)
       .add("entities", counts.entities)
       .add("connections", counts.connections)
       .add("updates", counts.updates)
@@ -32,11 +33,11 @@ std::string clients_answer(const gateway::Gateway& gateway, ClientList& clients,
       .add("packets_sent", counts.packets_sent)
       .add("packets_lost", counts.packets_lost)
       .add("queues", gateway.queues());
-  clients.add_to(answer, gateway, question);
-  return answer.json();
+  clients.add_to(response, gateway, request);
+  return response.json();
 }
 
-std::string client_answer(gateway::Gateway& gateway, std::string_view text) {
+std::string client_response(gateway::Gateway& gateway, std::string_view text) {
   const auto user = parse_number<std::uint64_t>(text);
   if (!user) throw InputError(fmt::format("a user's id is a whole number, not '{}'", text));
   const auto details = gateway.details({*user});
@@ -46,24 +47,24 @@ std::string client_answer(gateway::Gateway& gateway, std::string_view text) {
 
 }  // namespace
 
-std::optional<replication::GatewayId> gateway_asked(std::string_view path) {
+std::optional<replication::GatewayId> gateway_in_path(std::string_view path) {
   if (!path.starts_with(gateways_path)) return std::nullopt;
   path.remove_prefix(gateways_path.size());
   return parse_id(path.substr(0, path.find('/')));
 }
 
-std::string gateway_answer(gateway::Gateway& gateway, ClientList& clients, const ApiRequest& question) {
+std::string gateway_response(gateway::Gateway& gateway, ClientList& clients, const ApiRequest& request) {
   constexpr std::string_view clients_path = "/clients/";
-  if (question.kind == ApiRequest::Kind::metrics)
+  if (request.kind == ApiRequest::Kind::metrics)
     return gateway_metrics(gateway.statistics(), gateway.queues());
-  if (question.kind != ApiRequest::Kind::get) refuse_path(question);
-  if (gateway_asked(question.path) != gateway.id()) throw ApiError(404, "there is no such gateway");
-  const std::size_t slash = question.path.find('/', gateways_path.size());
-  if (slash == std::string::npos) return clients_answer(gateway, clients, question);
-  const std::string_view rest = std::string_view{question.path}.substr(slash);
-  if (!rest.starts_with(clients_path)) refuse_path(question);
-  check_parameters(question, {});
-  return client_answer(gateway, rest.substr(clients_path.size()));
+  if (request.kind != ApiRequest::Kind::get) refuse_path(request);
+  if (gateway_in_path(request.path) != gateway.id()) throw ApiError(404, "there is no such gateway");
+  const std::size_t slash = request.path.find('/', gateways_path.size());
+  if (slash == std::string::npos) return clients_response(gateway, clients, request);
+  const std::string_view rest = std::string_view{request.path}.substr(slash);
+  if (!rest.starts_with(clients_path)) refuse_path(request);
+  check_parameters(request, {});
+  return client_response(gateway, rest.substr(clients_path.size()));
 }
 
 }  // namespace shardless::inspector

@@ -5,9 +5,9 @@
 namespace shardless::inspector {
 
 /// For a gateway's metrics, and the paths below `gateways/ID`.
-std::string gateway_answer(gateway::Gateway& gateway, ClientList& clients, const ApiRequest& question);
+std::string gateway_response(gateway::Gateway& gateway, ClientList& clients, const ApiRequest& request);
 
 /// The gateway that a path asks, if it asks one. Throws `InputError`.
-std::optional<replication::GatewayId> gateway_asked(std::string_view path);
+std::optional<replication::GatewayId> gateway_in_path(std::string_view path);
 
 }  // namespace shardless::inspector

@@ -11,7 +11,7 @@ std::size_t sum_of(std::span<const WorkerGauge> workers, std::size_t WorkerGauge
 
 }  // namespace
 
-std::string workers_answer(const World& world) {
+std::string workers_response(const World& world) {
   const auto worker_json = [](const WorkerGauge& worker) {
     return JsonObject{}
         .add("label", worker.label)
@@ -39,7 +39,7 @@ std::vector<SystemTime> system_times(const World& world, std::span<const WorkerG
   return times;
 }
 
-std::string systems_answer(const World& world) {
+std::string systems_response(const World& world) {
   const auto time_json = [](const SystemTime& time) {
     return JsonObject{}.add("last_ms", time.last_seconds * 1000).add("total_seconds", time.total_seconds);
   };
@@ -62,7 +62,7 @@ std::vector<QueueGauge> queues_of(const World& world, std::span<const WorkerGaug
           {"unwritten_ticks", world.tick() - std::min(durable_tick, world.tick())}};
 }
 
-std::string services_answer(const World& world, std::span<const ServiceGauge> services) {
+std::string services_response(const World& world, std::span<const ServiceGauge> services) {
   const auto service_json = [](const ServiceGauge& service) {
     return JsonObject{}
         .add("name", service.name)
@@ -76,7 +76,7 @@ std::string services_answer(const World& world, std::span<const ServiceGauge> se
   return JsonObject{}.add("tick", world.tick()).add("services", json_array(services, service_json)).json();
 }
 
-std::string queues_answer(const World& world, const std::vector<QueueGauge>& queues) {
+std::string queues_response(const World& world, const std::vector<QueueGauge>& queues) {
   return JsonObject{}.add("tick", world.tick()).add("queues", queues).json();
 }
 

@@ -10,10 +10,10 @@ namespace {
 
 using CellPlaces = std::map<CellKey, int>;
 
-Scan read_scan(const World& world, const ApiRequest& question) {
+Scan read_scan(const World& world, const ApiRequest& request) {
   constexpr std::uint64_t max_bins = 1024;
   constexpr std::uint64_t max_listed = 50'000;
-  const Parameters given{question,
+  const Parameters given{request,
                          {"left", "right", "bottom", "top", "plane", "near", "far", "layer", "component",
                           "columns", "rows", "limit", "ghosts", "at"}};
   const std::string plane = given.text("plane").value_or("xy");
@@ -108,8 +108,8 @@ JsonObject cell_json(const CellGauge& cell) {
       .add("age", cell.age);
 }
 
-std::string map_answer(const World& world, const ApiRequest& question) {
-  const Scan scan = read_scan(world, question);
+std::string map_response(const World& world, const ApiRequest& request) {
+  const Scan scan = read_scan(world, request);
   const Scanned found = scan_world(world, scan);
   CellPlaces places;
   for (const CellGauge& cell : found.cells) places.emplace(cell.key.value(), static_cast<int>(places.size()));
@@ -128,19 +128,21 @@ std::string map_answer(const World& world, const ApiRequest& question) {
                       [&](TypeIndex component) { return plan_of(world).components[component].type->name; });
   };
 
-  JsonObject answer;
-  answer.add("tick", world.tick()).add("count", found.count).add("cells", json_array(found.cells, cell_json));
-  answer.add("handovers", handovers_json(found.cells, places)).add("kinds", json_array(kinds, kind_json));
+  JsonObject response;
+  response.add("tick", world.tick())
+      .add("count", found.count)
+      .add("cells", json_array(found.cells, cell_json));
+  response.add("handovers", handovers_json(found.cells, places)).add("kinds", json_array(kinds, kind_json));
   if (found.bins)
-    return answer.add("density", density_json(*found.bins))
+    return response.add("density", density_json(*found.bins))
         .add("entities", json_null())
         .add("ghosts", json_null())
         .json();
-  answer.add("density", json_null());
-  answer.add("entities",
-             dots_json(found.entities, scan, places, ids.size()).add("id", ids).add("kind", kind_of_each));
-  if (!scan.with_ghosts) return answer.add("ghosts", json_null()).json();
-  return answer.add("ghosts", dots_json(found.ghosts, scan, places, scan.limit)).json();
+  response.add("density", json_null());
+  response.add("entities",
+               dots_json(found.entities, scan, places, ids.size()).add("id", ids).add("kind", kind_of_each));
+  if (!scan.with_ghosts) return response.add("ghosts", json_null()).json();
+  return response.add("ghosts", dots_json(found.ghosts, scan, places, scan.limit)).json();
 }
 
 }  // namespace shardless::inspector

@@ -9,17 +9,17 @@
 
 namespace shardless::inspector {
 
-void check_parameters(const ApiRequest& question, const std::vector<std::string_view>& known) {
-  for (const auto& [name, value] : question.query) {
+void check_parameters(const ApiRequest& request, const std::vector<std::string_view>& known) {
+  for (const auto& [name, value] : request.query) {
     if (std::ranges::count(known, name) == 0)
       throw InputError(fmt::format("there is no parameter '{}' among {{{}}}", name, fmt::join(known, ", ")));
   }
 }
 
 std::optional<std::string> Parameters::text(const std::string& name) const {
-  const auto found = question_->query.find(name);
-  return found != question_->query.end() && !found->second.empty() ? std::optional{found->second}
-                                                                   : std::nullopt;
+  const auto found = request_->query.find(name);
+  return found != request_->query.end() && !found->second.empty() ? std::optional{found->second}
+                                                                  : std::nullopt;
 }
 
 std::optional<std::uint64_t> Parameters::whole(const std::string& name, std::uint64_t least,

@@ -11,13 +11,13 @@
 namespace shardless::inspector {
 
 /// Throws `InputError` if the query has any other.
-void check_parameters(const ApiRequest& question, const std::vector<std::string_view>& known);
+void check_parameters(const ApiRequest& request, const std::vector<std::string_view>& known);
 
-/// A question's query. What is not as asked for throws an `InputError` that names the parameter.
+/// A request's query. What is not as asked for throws an `InputError` that names the parameter.
 class Parameters {
  public:
-  Parameters(const ApiRequest& question, const std::vector<std::string_view>& known) : question_(&question) {
-    check_parameters(question, known);
+  Parameters(const ApiRequest& request, const std::vector<std::string_view>& known) : request_(&request) {
+    check_parameters(request, known);
   }
 
   std::optional<std::string> text(const std::string& name) const;
@@ -27,7 +27,7 @@ class Parameters {
   double number(const std::string& name, std::optional<double> otherwise = {}) const;
 
  private:
-  const ApiRequest* question_;
+  const ApiRequest* request_;
 };
 
 /// Reads 1 to 16 hexadecimal digits.

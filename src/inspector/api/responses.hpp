@@ -13,14 +13,14 @@ namespace shardless::inspector {
 
 // The bodies of docs/reference/inspector-api.md that only read a world.
 
-std::string game_answer(const std::string& name, const Game& game, const World& world);
-std::string workers_answer(const World& world);
-std::string systems_answer(const World& world);
-std::string queues_answer(const World& world, const std::vector<QueueGauge>& queues);
-std::string services_answer(const World& world, std::span<const ServiceGauge> services);
-std::string map_answer(const World& world, const ApiRequest& question);
+std::string game_response(const std::string& name, const Game& game, const World& world);
+std::string workers_response(const World& world);
+std::string systems_response(const World& world);
+std::string queues_response(const World& world, const std::vector<QueueGauge>& queues);
+std::string services_response(const World& world, std::span<const ServiceGauge> services);
+std::string map_response(const World& world, const ApiRequest& request);
 /// For the paths that a saved world answers too, and a 404 for any other.
-std::string state_answer(const World& world, const ApiRequest& question);
+std::string state_response(const World& world, const ApiRequest& request);
 
 /// An edit as the API lists it.
 struct ListedEdit {
@@ -35,7 +35,7 @@ struct ListedEdit {
 };
 
 /// The input that `POST entities/ID` asks for.
-Bytes requested_edit(const World& world, const ApiRequest& question);
+Bytes requested_edit(const World& world, const ApiRequest& request);
 /// Takes such an input, which the world has accepted.
 ListedEdit listed_edit(const World& world, const WorldInput& input);
 

@@ -60,9 +60,9 @@ std::optional<ApiResponse> AccessPolicy::refuse_page(const transport::HttpReques
 
 std::optional<ApiResponse> AccessPolicy::refuse_call(const transport::HttpRequest& request) const {
   if (auto refusal = refuse_page(request)) return refusal;
-  // Another cell's images and scripts are fetched with no Origin.
-  if (const std::string_view owned_cell = request.header("sec-fetch-site");
-      owned_cell == "cross-site" || owned_cell == "same-site")
+  // Another site's images and scripts are fetched with no Origin.
+  if (const std::string_view fetch_site = request.header("sec-fetch-site");
+      fetch_site == "cross-site" || fetch_site == "same-site")
     return ApiResponse::error(403, "the request comes from another site");
   if (token.empty() || shows_token(request.header("authorization"), token)) return std::nullopt;
   return ApiResponse::error(401, "the token is missing or wrong");
@@ -74,7 +74,7 @@ std::string read_token_file(const std::string& path) {
   std::string token = read_text_file(path, max_file_bytes);
   absl::StripAsciiWhitespace(&token);
   if (token.size() < shortest ||
-      !std::ranges::all_of(token, [](char letter) { return absl::ascii_isgraph(letter); }))
+      !std::ranges::all_of(token, [](char character) { return absl::ascii_isgraph(character); }))
     throw InputError(
         fmt::format("{} must hold one word of at least {} ASCII characters; `shardless key FILE` makes one",
                     path, shortest));

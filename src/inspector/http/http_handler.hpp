@@ -9,22 +9,22 @@
 namespace shardless::inspector {
 
 /// Takes HTTP requests for the inspector, metrics and health to whoever can answer them. It must outlive its
-/// servers, and its request queues' hours.
+/// servers, and every `OpenScope` of its request queues.
 class HttpHandler {
  public:
   /// Of calls of the API, and again of scrapes.
   static constexpr std::size_t max_waiting = 64;
 
-  /// While it lives, questions go over NATS.
+  /// While it lives, requests go over NATS.
   class ClusterConnection {
    public:
-    ClusterConnection(HttpHandler& front, nats::Broker& broker, const std::string& world, Duration lease);
+    ClusterConnection(HttpHandler& handler, nats::Broker& broker, const std::string& world, Duration lease);
     ClusterConnection(const ClusterConnection&) = delete;
     ClusterConnection& operator=(const ClusterConnection&) = delete;
     ~ClusterConnection();
 
    private:
-    HttpHandler* front_;
+    HttpHandler* handler_;
     RequestRelay relay_;
   };
 
@@ -44,8 +44,8 @@ class HttpHandler {
   /// Counts requests that wait, until they are answered or out of time.
   class ConcurrencyLimit {
    public:
-    std::optional<std::uint64_t> take(Duration patience);
-    void release(std::uint64_t seat);
+    std::optional<std::uint64_t> take(Duration timeout);
+    void release(std::uint64_t slot);
 
    private:
     std::mutex mutex_;
@@ -56,13 +56,13 @@ class HttpHandler {
   transport::Fallback call(const transport::HttpRequest& request, transport::Respond respond);
   transport::Fallback scrape(transport::Respond respond);
   /// `gateway` is 0 for the world.
-  void ask(std::uint64_t gateway, PendingRequest request);
+  void submit(std::uint64_t gateway, PendingRequest pending);
   bool is_world_up();
 
   RequestQueue* world_;
   ConcurrencyLimit callers_;
   ConcurrencyLimit scrapers_;
-  /// A request that is dropped at once is replied to under it, and a reply may ask again.
+  /// A request that is dropped at once is replied to under it, and a reply may submit another.
   std::recursive_mutex mutex_;
   RequestRelay* relay_ = nullptr;
   std::atomic<bool> is_gateway_ready_ = true;

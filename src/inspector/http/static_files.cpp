@@ -50,9 +50,10 @@ std::string content_type_of(const std::string& path) {
 /// Relative links in its index work only from there.
 HttpResponse redirect_to_folder(const std::string& path) {
   std::string location = "./";
-  for (const char letter : path.substr(path.rfind('/') + 1)) {
-    location += absl::ascii_isalnum(letter) ? std::string{letter}
-                                            : fmt::format("%{:02X}", static_cast<unsigned char>(letter));
+  for (const char character : path.substr(path.rfind('/') + 1)) {
+    location += absl::ascii_isalnum(character)
+                    ? std::string{character}
+                    : fmt::format("%{:02X}", static_cast<unsigned char>(character));
   }
   return {.status = 302, .headers = {{"location", location + '/'}}};
 }

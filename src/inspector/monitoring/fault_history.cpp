@@ -44,7 +44,7 @@ JsonObject fault_json(const FaultEntry* entry) {
 
 void FaultHistory::add(const Frame& frame) {
   for (const Fault& fault : frame.faults) {
-    OfSystem& system = systems_[fault.system];
+    SystemFaults& system = systems_[fault.system];
     ++system.count;
     list_fault(system.recent, fault, frame.tick);
   }
@@ -52,7 +52,7 @@ void FaultHistory::add(const Frame& frame) {
   for (const auto& [type, count] : frame.dropped) dropped_[type] += count;
 }
 
-std::string FaultHistory::answer(std::uint64_t tick) const {
+std::string FaultHistory::json(std::uint64_t tick) const {
   std::vector<const Entry*> entries;
   for (const auto& [name, system] : systems_) {
     for (const Entry& entry : system.recent) entries.push_back(&entry);

@@ -20,7 +20,7 @@ class FaultHistory {
     std::uint64_t count = 1;
   };
 
-  struct OfSystem {
+  struct SystemFaults {
     std::uint64_t count = 0;
     std::vector<Entry> recent;
   };
@@ -28,15 +28,15 @@ class FaultHistory {
   void add(const Frame& frame);
 
   /// By name.
-  const std::map<std::string, OfSystem>& systems() const { return systems_; }
+  const std::map<std::string, SystemFaults>& systems() const { return systems_; }
   /// By type.
   const std::map<std::string, std::uint64_t>& dropped() const { return dropped_; }
   std::uint64_t total() const { return total_; }
   /// The body of `GET faults`.
-  std::string answer(std::uint64_t tick) const;
+  std::string json(std::uint64_t tick) const;
 
  private:
-  std::map<std::string, OfSystem> systems_;
+  std::map<std::string, SystemFaults> systems_;
   std::map<std::string, std::uint64_t> dropped_;
   std::uint64_t total_ = 0;
 };

@@ -73,7 +73,7 @@ std::string name_slowest(const World& world) {
     }
   }
   const double listed = total / 10;
-  const double blamed = total / 4;
+  const double threshold = total / 4;
 
   // Every worker waits for the slowest, and for a layer that is late on any.
   const std::vector<WorkerGauge> workers = read_gauges(world);
@@ -83,20 +83,20 @@ std::string name_slowest(const World& world) {
   parts.push_back({"systems", in_systems});
   parts.push_back({"indexing, delivering and committing in cells", in_cells - in_systems});
   double in_exchange = in_world - in_cells;
-  std::string details = name_within(world, workers, base, in_cells, blamed);
-  std::string lateness;
+  std::string details = name_within(world, workers, base, in_cells, threshold);
+  std::string late_layers;
   for (const LateLayer& late : world.late_layers()) {
     parts.push_back({fmt::format("waiting for layer '{}'", late.name), late.seconds});
     in_exchange -= late.seconds;
-    if (late.seconds < blamed) continue;
-    lateness += fmt::format("layer '{}' was {:.1f} ms late; ", late.name, late.seconds * 1000);
+    if (late.seconds < threshold) continue;
+    late_layers += fmt::format("layer '{}' was {:.1f} ms late; ", late.name, late.seconds * 1000);
     for (const auto& layer : base.layers) {
       if (layer->layer.name == late.name)
-        details += name_within(world, workers, *layer, late.seconds, blamed);
+        details += name_within(world, workers, *layer, late.seconds, threshold);
     }
   }
   parts.push_back({"the exchange between cells and workers", in_exchange});
-  return lateness + list_parts(std::move(parts), listed) + details;
+  return late_layers + list_parts(std::move(parts), listed) + details;
 }
 
 }  // namespace shardless::inspector

@@ -15,17 +15,17 @@ constexpr std::chrono::milliseconds longest_reply{2000};
 constexpr std::chrono::milliseconds longest_flush{1000};
 constexpr std::int64_t header_room = 128;
 
-class KeptSubscription final : public Broker::Subscription {
+class SupervisedSubscription final : public Broker::Subscription {
  public:
-  KeptSubscription(const std::shared_ptr<SessionSupervisor>& supervisor, const std::string& subject,
-                   std::function<void(natsMsg&)> handler)
+  SupervisedSubscription(const std::shared_ptr<SessionSupervisor>& supervisor, const std::string& subject,
+                         std::function<void(natsMsg&)> handler)
       : supervisor_(supervisor) {
     listener_->subject = subject;
     listener_->handler = std::move(handler);
     supervisor->add(listener_);
   }
 
-  ~KeptSubscription() override {
+  ~SupervisedSubscription() override {
     if (const auto supervisor = supervisor_.lock()) supervisor->remove(listener_);
     const std::scoped_lock lock{listener_->mutex};
     listener_->handler = nullptr;
@@ -117,8 +117,8 @@ NatsConnection::NatsConnection(const NatsAddress& address, const NatsOptions& op
     : inbox_(std::make_shared<Inbox>()),
       supervisor_(std::make_shared<SessionSupervisor>(
           address, options, std::move(log), [inbox = inbox_](const auto& lost) { inbox->note_loss(lost); })),
-      replies_(std::make_unique<KeptSubscription>(supervisor_, inbox_->prefix + '*',
-                                                  [this](natsMsg& message) { inbox_->receive(message); })) {}
+      replies_(std::make_unique<SupervisedSubscription>(
+          supervisor_, inbox_->prefix + '*', [this](natsMsg& message) { inbox_->receive(message); })) {}
 
 std::size_t NatsConnection::max_payload() const {
   return static_cast<std::size_t>(supervisor_->max_payload() - header_room);
@@ -130,7 +130,7 @@ void NatsConnection::publish(const std::string& subject, std::span<const std::by
 
 std::unique_ptr<Broker::Subscription> NatsConnection::subscribe(const std::string& subject,
                                                                 Broker::Handler handler) {
-  auto subscription = std::make_unique<KeptSubscription>(
+  auto subscription = std::make_unique<SupervisedSubscription>(
       supervisor_, subject, [handler = std::move(handler)](natsMsg& message) { handler(bytes_of(message)); });
   // Once the server has it, it hears what any of that server's clients sends next.
   supervisor_->session()->flush(longest_flush);

@@ -65,7 +65,7 @@ class JetStreamBroker final : public Broker {
   }
 
   bool has_stream(const std::string& stream) override {
-    return ask("INFO", stream, Json::object(), {JetStreamError::no_stream}).refusal == JetStreamError::none;
+    return call("INFO", stream, Json::object(), {JetStreamError::no_stream}).refusal == JetStreamError::none;
   }
 
   void create_stream(const std::string& stream, const std::string& prefix) override {
@@ -82,10 +82,10 @@ class JetStreamBroker final : public Broker {
                                       std::uint64_t after) override {
     NatsRequest request{subject, {reinterpret_cast<const char*>(message.data()), message.size()}};
     if (after != 0) request.header = {"Nats-Expected-Last-Sequence", std::to_string(after)};
-    const Answer answer =
+    const Response response =
         send(request, {JetStreamError::wrong_last_sequence, JetStreamError::wrong_last_sequence_in_flight});
-    if (answer.refusal != JetStreamError::none) return std::nullopt;
-    return number_at(answer, "/seq");
+    if (response.refusal != JetStreamError::none) return std::nullopt;
+    return number_at(response, "/seq");
   }
 
   std::uint64_t last_sequence(const std::string& stream) override {
@@ -107,9 +107,10 @@ class JetStreamBroker final : public Broker {
     for (; from < before; ++from) requests.push_back(stream_request("MSG.GET", stream, {{"seq", from}}));
     std::vector<Stored> found;
     for (const std::string& reply : connection_.request(requests)) {
-      const Answer answer = understand(reply, {JetStreamError::no_message});
-      if (answer.refusal == JetStreamError::none && has_subject(text_at(answer, "/message/subject"), subject))
-        found.push_back(message_in(answer));
+      const Response response = parse_response(reply, {JetStreamError::no_message});
+      if (response.refusal == JetStreamError::none &&
+          has_subject(text_at(response, "/message/subject"), subject))
+        found.push_back(message_in(response));
     }
     return found;
   }
@@ -124,9 +125,9 @@ class JetStreamBroker final : public Broker {
     // A replica of nats-server 2.9.10 replays a purge without its filter when it restarts, and so drops all
     // that the stream held. A lone one goes on counting what it has purged, until its store seems full. `ts`
     // came with 2.10.
-    const Answer info = leader_info(stream);
+    const Response info = leader_info(stream);
     if (number_at(info, "/config/num_replicas") == 1 && info.body.contains("ts")) {
-      ask("PURGE", stream, {{"filter", subject}, {"seq", before}});
+      call("PURGE", stream, {{"filter", subject}, {"seq", before}});
       return;
     }
     erase_between(stream, subject, 1, before != 0 ? before : UINT64_MAX);
@@ -150,31 +151,31 @@ class JetStreamBroker final : public Broker {
   }
 
  private:
-  struct Answer {
+  struct Response {
     Json body;
     JetStreamError refusal = JetStreamError::none;
   };
 
-  [[noreturn]] void refuse_answer() const {
+  [[noreturn]] void refuse_response() const {
     throw Error(name() +
                 " sent an answer that is not JetStream's; another program may use this world's subjects");
   }
 
   /// Throws for any refusal but those that are expected.
-  Answer understand(const std::string& reply, std::initializer_list<JetStreamError> expected) const {
-    Answer answer{Json::parse(reply, nullptr, false)};
-    if (!answer.body.is_object()) refuse_answer();
-    if (!answer.body.contains("error")) return answer;
-    const Json& error = answer.body["error"];
+  Response parse_response(const std::string& reply, std::initializer_list<JetStreamError> expected) const {
+    Response response{Json::parse(reply, nullptr, false)};
+    if (!response.body.is_object()) refuse_response();
+    if (!response.body.contains("error")) return response;
+    const Json& error = response.body["error"];
     if (error.contains("err_code"))
-      answer.refusal = static_cast<JetStreamError>(number_at(answer, "/error/err_code"));
-    if (std::ranges::count(expected, answer.refusal) != 0) return answer;
+      response.refusal = static_cast<JetStreamError>(number_at(response, "/error/err_code"));
+    if (std::ranges::count(expected, response.refusal) != 0) return response;
 
     const std::string cause = error.contains("description") ? error["description"].dump() : error.dump();
     const std::string text = fmt::format("JetStream at {} says {}", name(), cause);
-    const bool store_failed = answer.refusal == JetStreamError::store_failed;
-    if (answer.refusal == JetStreamError::out_of_resources ||
-        answer.refusal == JetStreamError::account_is_full ||
+    const bool store_failed = response.refusal == JetStreamError::store_failed;
+    if (response.refusal == JetStreamError::out_of_resources ||
+        response.refusal == JetStreamError::account_is_full ||
         (store_failed && cause.find("maximum bytes") != std::string::npos)) {
       throw StoreFull(text +
                       ", so its store is full; give it more room, or start the world again with a lower "
@@ -182,48 +183,49 @@ class JetStreamBroker final : public Broker {
     }
     constexpr std::uint64_t too_many_requests = 429;
     constexpr std::uint64_t service_unavailable = 503;
-    const std::uint64_t code = number_at(answer, "/error/code");
-    const bool lasts = answer.refusal == JetStreamError::not_enabled_for_account ||
+    const std::uint64_t code = number_at(response, "/error/code");
+    const bool lasts = response.refusal == JetStreamError::not_enabled_for_account ||
                        (store_failed && cause.find("closed") == std::string::npos);
-    if (answer.refusal == JetStreamError::not_leader || answer.refusal == JetStreamError::stream_offline ||
-        code == too_many_requests || (code == service_unavailable && !lasts))
+    if (response.refusal == JetStreamError::not_leader ||
+        response.refusal == JetStreamError::stream_offline || code == too_many_requests ||
+        (code == service_unavailable && !lasts))
       throw Unavailable(text);
     throw Error(text);
   }
 
-  std::uint64_t number_at(const Answer& answer, const char* path) const {
+  std::uint64_t number_at(const Response& response, const char* path) const {
     const Json::json_pointer pointer{path};
-    if (!answer.body.contains(pointer) || !answer.body[pointer].is_number_unsigned()) refuse_answer();
-    return answer.body[pointer].get<std::uint64_t>();
+    if (!response.body.contains(pointer) || !response.body[pointer].is_number_unsigned()) refuse_response();
+    return response.body[pointer].get<std::uint64_t>();
   }
 
   /// The server leaves out a text that is empty.
-  std::string text_at(const Answer& answer, const char* path) const {
+  std::string text_at(const Response& response, const char* path) const {
     const Json::json_pointer pointer{path};
-    if (!answer.body.contains(pointer)) return {};
-    if (!answer.body[pointer].is_string()) refuse_answer();
-    return answer.body[pointer].get<std::string>();
+    if (!response.body.contains(pointer)) return {};
+    if (!response.body[pointer].is_string()) refuse_response();
+    return response.body[pointer].get<std::string>();
   }
 
-  static NatsRequest stream_request(std::string_view verb, const std::string& stream, const Json& question) {
-    return {fmt::format("$JS.API.STREAM.{}.{}", verb, stream), question.dump()};
+  static NatsRequest stream_request(std::string_view verb, const std::string& stream, const Json& body) {
+    return {fmt::format("$JS.API.STREAM.{}.{}", verb, stream), body.dump()};
   }
 
-  Answer send(const NatsRequest& request, std::initializer_list<JetStreamError> expected) {
-    return understand(connection_.request({&request, 1}).front(), expected);
+  Response send(const NatsRequest& request, std::initializer_list<JetStreamError> expected) {
+    return parse_response(connection_.request({&request, 1}).front(), expected);
   }
 
-  Answer ask(std::string_view verb, const std::string& stream, const Json& question,
-             std::initializer_list<JetStreamError> expected = {}) {
-    return send(stream_request(verb, stream, question), expected);
+  Response call(std::string_view verb, const std::string& stream, const Json& body,
+                std::initializer_list<JetStreamError> expected = {}) {
+    return send(stream_request(verb, stream, body), expected);
   }
 
   /// Returns false if it has changed the config to one that the server may take.
   bool try_to_create(const std::string& stream, Json& config) {
     const JetStreamError refusal =
-        ask("CREATE", stream, config,
-            {JetStreamError::stream_differs, JetStreamError::not_clustered, JetStreamError::too_few_peers,
-             JetStreamError::needs_max_bytes, JetStreamError::too_little_storage})
+        call("CREATE", stream, config,
+             {JetStreamError::stream_differs, JetStreamError::not_clustered, JetStreamError::too_few_peers,
+              JetStreamError::needs_max_bytes, JetStreamError::too_little_storage})
             .refusal;
     if (refusal == JetStreamError::none || refusal == JetStreamError::stream_differs) return true;
     const int replicas = config["num_replicas"];
@@ -273,32 +275,33 @@ class JetStreamBroker final : public Broker {
           stream_request("MSG.DELETE", stream, {{"seq", message.sequence}, {"no_erase", true}}));
     const std::vector<std::string> replies = connection_.request(requests);
     for (std::size_t index = 0; index < replies.size(); ++index) {
-      const Answer answer =
-          understand(replies[index], {JetStreamError::no_sequence, JetStreamError::delete_failed});
-      if (answer.refusal == JetStreamError::delete_failed && get(stream, {{"seq", messages[index].sequence}}))
+      const Response response =
+          parse_response(replies[index], {JetStreamError::no_sequence, JetStreamError::delete_failed});
+      if (response.refusal == JetStreamError::delete_failed &&
+          get(stream, {{"seq", messages[index].sequence}}))
         throw Error(fmt::format("{} refuses to delete a message of the stream {}", name(), stream));
     }
   }
 
   /// While a stream has no leader, any replica answers for it.
-  Answer leader_info(const std::string& stream) {
-    Answer answer = ask("INFO", stream, Json::object());
-    if (answer.body.contains("cluster") && !answer.body["cluster"].contains("leader"))
+  Response leader_info(const std::string& stream) {
+    Response response = call("INFO", stream, Json::object());
+    if (response.body.contains("cluster") && !response.body["cluster"].contains("leader"))
       throw Unavailable(fmt::format("{} has no leader for the stream {} just now", name(), stream));
-    return answer;
+    return response;
   }
 
-  std::optional<Stored> get(const std::string& stream, const Json& question) {
-    const Answer answer = ask("MSG.GET", stream, question, {JetStreamError::no_message});
-    if (answer.refusal != JetStreamError::none) return std::nullopt;
-    return message_in(answer);
+  std::optional<Stored> get(const std::string& stream, const Json& body) {
+    const Response response = call("MSG.GET", stream, body, {JetStreamError::no_message});
+    if (response.refusal != JetStreamError::none) return std::nullopt;
+    return message_in(response);
   }
 
-  Stored message_in(const Answer& answer) const {
+  Stored message_in(const Response& response) const {
     std::string data;
-    if (!absl::Base64Unescape(text_at(answer, "/message/data"), &data)) refuse_answer();
+    if (!absl::Base64Unescape(text_at(response, "/message/data"), &data)) refuse_response();
     const auto bytes = std::as_bytes(std::span{data});
-    return {number_at(answer, "/message/seq"), {bytes.begin(), bytes.end()}};
+    return {number_at(response, "/message/seq"), {bytes.begin(), bytes.end()}};
   }
 
   NatsConnection connection_;

@@ -211,8 +211,8 @@ std::uint64_t LibnatsSession::messages_received() const {
 }
 
 bool LibnatsSession::was_denied_a_subject() const {
-  const char* complaint = nullptr;
-  return natsConnection_GetLastError(connection_.get(), &complaint) == NATS_NOT_PERMITTED;
+  const char* message = nullptr;
+  return natsConnection_GetLastError(connection_.get(), &message) == NATS_NOT_PERMITTED;
 }
 
 std::vector<NatsEndpoint> LibnatsSession::other_servers() const {

@@ -39,20 +39,20 @@ SessionSupervisor::SessionSupervisor(const NatsAddress& address, NatsOptions opt
       log_(log ? std::move(log) : [](std::string_view) {}),
       on_loss_(std::move(on_loss)) {
   if (servers_.empty()) throw UsageError("a NATS address needs a server");
-  const bool insists_on_tls = std::ranges::any_of(
+  const bool requires_tls = std::ranges::any_of(
       servers_, [](const NatsEndpoint& server) { return server.url.starts_with("tls:"); });
   for (NatsEndpoint& server : servers_) {
     if (server.secret.empty()) server.secret = secret_in_environment();
-    if (insists_on_tls) server.url.replace(0, server.url.find(':'), "tls");
+    if (requires_tls) server.url.replace(0, server.url.find(':'), "tls");
   }
   adopt(connect_to_any(shuffled(servers_)));
-  thread_ = std::thread{[this] { keep(); }};
+  thread_ = std::thread{[this] { supervise(); }};
 }
 
 SessionSupervisor::~SessionSupervisor() {
   {
     const std::scoped_lock lock{mutex_};
-    is_ending_ = true;
+    is_stopping_ = true;
   }
   changed_.notify_all();
   thread_.join();
@@ -84,7 +84,7 @@ void SessionSupervisor::remove(const std::shared_ptr<Listener>& listener) {
 
 bool SessionSupervisor::pause(milliseconds time) {
   std::unique_lock lock{mutex_};
-  return !changed_.wait_for(lock, time, [&] { return is_ending_; });
+  return !changed_.wait_for(lock, time, [&] { return is_stopping_; });
 }
 
 bool SessionSupervisor::finishes_within(milliseconds limit, std::function<void()> job) {
@@ -190,7 +190,7 @@ bool SessionSupervisor::reconnect(const LibnatsSession& lost) {
   }
 }
 
-void SessionSupervisor::keep() {
+void SessionSupervisor::supervise() {
   while (true) {
     const std::shared_ptr<LibnatsSession> current = session();
     watch(current);

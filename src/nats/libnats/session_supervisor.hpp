@@ -42,7 +42,7 @@ class SessionSupervisor {
   void adopt(std::shared_ptr<LibnatsSession> session);
   void watch(const std::shared_ptr<LibnatsSession>& session);
   bool reconnect(const LibnatsSession& lost);
-  void keep();
+  void supervise();
   /// Returns false once this object is ending.
   bool pause(std::chrono::milliseconds time);
   /// Runs the job on a thread of its own, and returns whether it has ended in time.
@@ -66,7 +66,7 @@ class SessionSupervisor {
   /// Why the last try to connect has failed.
   std::string failure_;
   bool has_given_up_ = false;
-  bool is_ending_ = false;
+  bool is_stopping_ = false;
   std::thread thread_;
 };
 

@@ -100,7 +100,7 @@ void Runner::open() {
       log.warn(fmt::format("no tick runs: --ticks {} names the tick to stop at, and the world is at {}",
                            *last_tick_, world().tick()));
   }
-  invocation.totals.splits += world().statistics().splits;
+  invocation.totals.counts.splits += world().statistics().splits;
   if (!flags.check_layouts) return;
   check_.emplace(game, world(), replay_ || live_->resumed()).compare(world());
   subscribe({.inputs = true},
@@ -181,7 +181,7 @@ void Runner::serve() {
     log.info(fmt::format("paused at tick {}, until the inspector steps or resumes", world().tick()));
 
   for (Pacer pacer{tick_hz, SteadyClock::now()}; goes_on();) {
-    inspector.attend();
+    inspector.poll();
     if (replay_ && world().tick() == replay_->last_tick()) {
       inspector_state.paused = true;
       inspector_state.steps_left = 0;
@@ -213,7 +213,7 @@ void Runner::rest(SteadyClock::time_point until) {
   if (gateway_runner_) gateway_runner_->tend();
   // Neither a signal nor a change in the cluster wakes it.
   constexpr std::chrono::milliseconds longest_sleep{50};
-  invocation_->inspector_state.request_queue.rest_until(std::min(
+  invocation_->inspector_state.request_queue.wait_until(std::min(
       until, SteadyClock::now() + (gateway_runner_ ? server::GatewayRunner::longest_sleep : longest_sleep)));
 }
 

@@ -53,10 +53,10 @@ void ListenOptions::check_for_clients(int gateways) const {
             ? fmt::format("--bind {} needs --public-address, for tokens to name", bind)
             : fmt::format("--public-address {} is no address that a client could reach", public_address));
   }
-  if (has_port(public_address) && known.port == 0)
+  if (split_host_port(public_address).has_port && known.port == 0)
     throw InputError("--public-address cannot have port 0; with no port it has that of --port");
   // Each would take the same token, and use the same nonces under its keys.
-  if (gateways > 1 && has_port(public_address))
+  if (gateways > 1 && split_host_port(public_address).has_port)
     throw InputError("with several --gateways, each has a port of its own, so --public-address takes none");
   if (std::max({port, http_port, own_inspector_address().value_or(Address{}).port}) + gateways - 1 >
       UINT16_MAX)

@@ -45,12 +45,12 @@ void GatewayRunner::send() {
 void GatewayRunner::answer_questions() {
   front_->set_gateway_ready(gateway_->has_had_a_tick());
   const Instant now = system_clock().now();
-  request_queue().grant(
-      from_seconds(in_seconds(now - std::exchange(granted_at_, now)) * inspector::share_for_answers));
-  request_queue().attend([this](inspector::PendingRequest& request) {
-    request.answer([&] {
+  request_queue().add_budget(
+      from_seconds(in_seconds(now - std::exchange(granted_at_, now)) * inspector::request_time_share));
+  request_queue().poll([this](inspector::PendingRequest& pending) {
+    pending.reply_with([&] {
       return inspector::ApiResponse{.body =
-                                        inspector::gateway_answer(*gateway_, clients_, request.question())};
+                                        inspector::gateway_response(*gateway_, clients_, pending.request())};
     });
   });
 }

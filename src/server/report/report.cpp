@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "base/process/this_process.hpp"
-#include "world/tick/worker_group.hpp"
+#include "world/query/gauges.hpp"
 
 namespace shardless::server {
 namespace {

@@ -66,7 +66,7 @@ class Comparison {
   }
 
   void report_whole(const ContentItem& item, std::string_view change) {
-    const bool is_global = item.subject->kind == BlockLabel::Kind::global;
+    const bool is_global = item.label->kind == BlockLabel::Kind::global;
     report(item_name(item), is_global ? item.values.front().type->name : "", change);
   }
 

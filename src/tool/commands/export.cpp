@@ -17,14 +17,14 @@ void write_layer(JsonWriter& out, const BlockLabel& label) {
 }
 
 void write_entity(JsonWriter& out, const ContentItem& item) {
-  write_layer(out.begin_object(), *item.subject);
+  write_layer(out.begin_object(), *item.label);
   out.key("id").string(to_string(item.id())).key("components").begin_object();
   for (const ContentValue& value : item.values) write_content(out.key(value.type->name), value);
   out.end_object().end_object();
 }
 
 void write_message(JsonWriter& out, const ContentItem& item) {
-  const BlockLabel& label = *item.subject;
+  const BlockLabel& label = *item.label;
   out.begin_object().key("queue").string(label.name);
   write_layer(out, label);
   if (label.returned) out.key("returned").boolean(true);
@@ -38,20 +38,20 @@ void write_message(JsonWriter& out, const ContentItem& item) {
 }
 
 void write_partial_totals(JsonWriter& out, const ContentItem& item) {
-  write_layer(out.begin_object(), *item.subject);
-  out.key("tally").string(item.subject->name);
+  write_layer(out.begin_object(), *item.label);
+  out.key("tally").string(item.label->name);
   write_content(out.key("groups"), item.values.front());
   out.end_object();
 }
 
 void write_item(JsonWriter& out, const ContentItem& item) {
-  switch (item.subject->kind) {
+  switch (item.label->kind) {
     case BlockLabel::Kind::entities:
       return write_entity(out, item);
     case BlockLabel::Kind::global:
       return write_content(out.key(item.values.front().type->name), item.values.front());
     case BlockLabel::Kind::totals:
-      return write_content(out.key(item.subject->name), item.values.front());
+      return write_content(out.key(item.label->name), item.values.front());
     case BlockLabel::Kind::partial_totals:
       return write_partial_totals(out, item);
     case BlockLabel::Kind::messages:
@@ -61,10 +61,10 @@ void write_item(JsonWriter& out, const ContentItem& item) {
   }
 }
 
-std::string_view section_of(const BlockLabel& subject) {
-  if (subject.kind == BlockLabel::Kind::entities && !subject.layer.empty()) return "spawns";
+std::string_view section_of(const BlockLabel& label) {
+  if (label.kind == BlockLabel::Kind::entities && !label.layer.empty()) return "spawns";
   return std::array{"entities", "globals", "totals", "partial_totals", "messages"}.at(
-      static_cast<std::size_t>(subject.kind));
+      static_cast<std::size_t>(label.kind));
 }
 
 void write_header(JsonWriter& out, const persistence::Manifest& manifest) {
@@ -90,7 +90,7 @@ void write_header(JsonWriter& out, const persistence::Manifest& manifest) {
 /// one state the same export.
 void write_call_keys(JsonWriter& out, const SnapshotContents& contents) {
   const auto is_call = [](const ContentItem& item) {
-    return item.subject->kind == BlockLabel::Kind::messages && item.subject->name == "calls";
+    return item.label->kind == BlockLabel::Kind::messages && item.label->name == "calls";
   };
   const std::optional<persistence::CallKeys>& keys = contents.manifest().call_keys;
   if (keys && std::ranges::any_of(contents.items(), is_call)) write_value(out.key("call_keys"), *keys);
@@ -116,7 +116,7 @@ void export_world(const std::string& source, const NatsOptions& nats) {
     out.key(section);
     is_object ? out.begin_object(line_per_member) : out.begin_array(line_per_member);
     for (const ContentItem& item : contents.items()) {
-      if (section_of(*item.subject) != section) continue;
+      if (section_of(*item.label) != section) continue;
       write_item(out, item);
       print(out.take());
     }

@@ -89,13 +89,13 @@ class Importer {
   SnapshotBuilder& builder() { return builder_; }
 
  private:
-  using Cell = SnapshotBuilder::Cell;
+  using Value = SnapshotBuilder::Value;
 
-  Cell engine_cell(const char* name, Bytes bytes) const {
+  Value engine_cell(const char* name, Bytes bytes) const {
     return {&types_.at({Role::engine, name}), std::move(bytes)};
   }
 
-  Cell game_cell(Role role, const std::string& name, const Json& value) const {
+  Value game_cell(Role role, const std::string& name, const Json& value) const {
     const auto type = types_.find({role, name});
     if (type == types_.end()) value.refuse(fmt::format("types.{} has no {}", heading_for(role), name));
     return {&type->second, read_value(value, type->second.shape)};
@@ -115,7 +115,7 @@ class Importer {
     if (!ids_.insert(id.value).second) entity["id"].refuse("another entity has the id " + to_string(id));
     std::vector<Json> components = entity["components"].members();
     std::ranges::sort(components, {}, &Json::key);
-    std::vector<Cell> row{engine_cell("id", encode(id))};
+    std::vector<Value> row{engine_cell("id", encode(id))};
     for (const Json& component : components)
       row.push_back(game_cell(Role::component, component.key(), component));
     builder_.add({.layer = is_spawn ? layer_named(entity["layer"]) : ""}, row);
@@ -124,23 +124,23 @@ class Importer {
   void add_message(const Json& message) {
     message.allow_only({"queue", "layer", "returned", "unclaimed", "type", "value", "envelope", "area"});
     const auto layer = message.find("layer");
-    const BlockLabel subject{BlockLabel::Kind::messages, message["queue"].string(),
-                             layer ? layer_named(*layer) : "", flag_of(message, "returned"),
-                             flag_of(message, "unclaimed")};
-    if (std::ranges::count(persistence::queue_names, subject.name) == 0)
+    const BlockLabel label{BlockLabel::Kind::messages, message["queue"].string(),
+                           layer ? layer_named(*layer) : "", flag_of(message, "returned"),
+                           flag_of(message, "unclaimed")};
+    if (std::ranges::count(persistence::queue_names, label.name) == 0)
       message["queue"].expected(fmt::format("one of {}", fmt::join(persistence::queue_names, ", ")));
     const auto area = message.find("area");
-    const Role role = subject.name == persistence::queue_names.back() ? Role::component : Role::message;
+    const Role role = label.name == persistence::queue_names.back() ? Role::component : Role::message;
     const std::vector row{engine_cell("envelope", read_value(message["envelope"], shown_shape("envelope"))),
                           engine_cell("area", area ? read_value(*area, shown_shape("area"))
                                                    : encode(std::optional<detail::Area>{})),
                           game_cell(role, message["type"].string(), message["value"])};
     try {
-      check_message(subject, decode<detail::Envelope>(row[0].bytes), row[1].bytes);
+      check_message(label, decode<detail::Envelope>(row[0].bytes), row[1].bytes);
     } catch (const InputError& error) {
       message.refuse(error.what());
     }
-    builder_.add(subject, row);
+    builder_.add(label, row);
   }
 
   void add_totals(const Json& totals) {
@@ -150,11 +150,11 @@ class Importer {
 
   void add_partial_totals(const Json& totals) {
     totals.allow_only({"layer", "tally", "groups"});
-    const BlockLabel subject{BlockLabel::Kind::partial_totals, totals["tally"].string(),
-                             layer_named(totals["layer"])};
-    if (!tallies_.insert(subject).second) totals["tally"].refuse("the layer has this tally twice");
+    const BlockLabel label{BlockLabel::Kind::partial_totals, totals["tally"].string(),
+                           layer_named(totals["layer"])};
+    if (!tallies_.insert(label).second) totals["tally"].refuse("the layer has this tally twice");
     const Bytes shown = read_value(totals["groups"], shown_shape("partial_totals"));
-    builder_.add(subject, {engine_cell("partial_totals", store_partial_totals(shown))});
+    builder_.add(label, {engine_cell("partial_totals", store_partial_totals(shown))});
   }
 
   std::map<std::pair<Role, std::string>, ContentType> types_;

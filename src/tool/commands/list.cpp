@@ -13,7 +13,7 @@ namespace shardless::tool {
 namespace {
 
 /// Ticks that one build ran without a gap.
-struct Stretch {
+struct JournalRange {
   std::uint64_t first_tick;
   std::uint64_t last_tick;
   std::string build;
@@ -22,7 +22,7 @@ struct Stretch {
 
 struct Listing {
   std::vector<persistence::Snapshot> snapshots;
-  std::vector<Stretch> journal;
+  std::vector<JournalRange> journal;
   /// Those of the newest snapshot.
   std::vector<ContentType> types;
   persistence::StoredSettings settings;
@@ -34,7 +34,7 @@ Listing read_listing(persistence::Storage& storage) {
   std::vector<persistence::SnapshotId> damaged;
   listing.snapshots = persistence::list_snapshots(storage, &damaged);
   listing.damaged_parts = damaged.size();
-  std::vector<Stretch>& journal = listing.journal;
+  std::vector<JournalRange>& journal = listing.journal;
   for (const persistence::StoredSegment& stored : storage.journal_after(0)) {
     try {
       const persistence::Segment segment = persistence::open_segment(stored);
@@ -132,8 +132,8 @@ void list_world(const std::string& location, bool as_json, const NatsOptions& na
     print_as_text(listing);
   }
   if (listing.damaged_parts != 0)
-    remark(fmt::format("{}: left out {}; see shardless verify", storage->name(),
-                       counted(listing.damaged_parts, "damaged part")));
+    warn(fmt::format("{}: left out {}; see shardless verify", storage->name(),
+                     counted(listing.damaged_parts, "damaged part")));
 }
 
 }  // namespace shardless::tool

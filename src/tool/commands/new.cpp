@@ -18,7 +18,7 @@ namespace {
 std::string game_name_for(const std::filesystem::path& folder) {
   std::string name = std::filesystem::canonical(folder).filename().string();
   std::ranges::replace_if(
-      name, [](char letter) { return !absl::ascii_isalnum(letter) && letter != '-'; }, '_');
+      name, [](char character) { return !absl::ascii_isalnum(character) && character != '-'; }, '_');
   return name;
 }
 

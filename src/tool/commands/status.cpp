@@ -26,43 +26,43 @@ struct ClusterStatus {
   std::vector<ProcessStatus> processes{};
 };
 
-bool is_seated(const cluster::Presence& presence, const cluster::Announcement& announcement) {
+bool is_assigned(const cluster::Presence& presence, const cluster::Announcement& announcement) {
   return presence.id == announcement.coordinator || presence.assigned_epoch == announcement.epoch;
 }
 
 bool has_all_workers(const Observer::View& view) {
-  const auto& heard = view.announcement;
-  return heard && std::ranges::count_if(view.members, [&](const auto& member) {
-                    return is_seated(member.second.first, *heard);
-                  }) >= heard->workers;
+  const auto& latest = view.announcement;
+  return latest && std::ranges::count_if(view.members, [&](const auto& member) {
+                     return is_assigned(member.second.first, *latest);
+                   }) >= latest->workers;
 }
 
-/// Until all have had their turn to speak, which is so once one has spoken three times.
+/// Listens until every process has had time to report, which is so once one has reported three times.
 Observer::View listen_to(const Observer& observer, double wait_seconds) {
   Clock& clock = system_clock();
   std::map<std::string, std::set<Instant>> times;
-  bool all_have_spoken = false;
+  bool all_have_reported = false;
   for (const Instant deadline = clock.now() + from_seconds(wait_seconds);;
        clock.sleep_for(std::chrono::milliseconds{10})) {
     Observer::View view = observer.view();
     for (const auto& [label, member] : view.members) {
-      if (all_have_spoken) break;
+      if (all_have_reported) break;
       times[label].insert(member.second);
-      all_have_spoken = times[label].size() == 3;
+      all_have_reported = times[label].size() == 3;
     }
-    if ((all_have_spoken && has_all_workers(view)) || clock.now() >= deadline) return view;
+    if ((all_have_reported && has_all_workers(view)) || clock.now() >= deadline) return view;
   }
 }
 
 ProcessStatus status_of(const cluster::Presence& presence, const cluster::Term& term,
-                        const std::optional<cluster::Announcement>& heard) {
+                        const std::optional<cluster::Announcement>& latest) {
   ProcessStatus process{printable(presence.label), "worker", "waiting"};
   if (presence.layer != 0) process.role = fmt::format("layer {}", presence.layer);
-  if (heard && presence.id == heard->coordinator) process.role = "coordinator";
-  if (heard && heard->workers != 0 && is_seated(presence, *heard)) process.state = "working";
+  if (latest && presence.id == latest->coordinator) process.role = "coordinator";
+  if (latest && latest->workers != 0 && is_assigned(presence, *latest)) process.state = "working";
   if (presence.is_gateway) process.role = "gateway";
-  if (presence.is_gateway && heard && presence.heard_epoch == heard->epoch) process.state = "working";
-  if (heard && presence.fingerprint != term.fingerprint.hash()) process.state = "refused";
+  if (presence.is_gateway && latest && presence.heard_epoch == latest->epoch) process.state = "working";
+  if (latest && presence.fingerprint != term.fingerprint.hash()) process.state = "refused";
   if (presence.leaving) process.state = "leaving";
   return process;
 }
@@ -72,14 +72,15 @@ ClusterStatus read_status(ClusterWorld& world, double wait_seconds) {
   world.read();
   const Observer::View view = listen_to(world.observer(), wait_seconds);
   const cluster::Term term = world.read().term;
-  const auto heard = term.open ? view.announcement : std::nullopt;
+  const auto latest = term.open ? view.announcement : std::nullopt;
 
-  ClusterStatus status{.state = term.open ? "silent" : "stopped", .epoch = heard ? heard->epoch : term.epoch};
-  if (heard) status.state = heard->started ? "running" : "starting";
-  if (heard && heard->started) status.running = heard;
+  ClusterStatus status{.state = term.open ? "silent" : "stopped",
+                       .epoch = latest ? latest->epoch : term.epoch};
+  if (latest) status.state = latest->started ? "running" : "starting";
+  if (latest && latest->started) status.running = latest;
   if (term.outcome) status.problem = printable(term.outcome->problem);
   for (const auto& [label, member] : view.members)
-    status.processes.push_back(status_of(member.first, term, heard));
+    status.processes.push_back(status_of(member.first, term, latest));
   return status;
 }
 

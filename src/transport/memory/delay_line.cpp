@@ -47,9 +47,9 @@ void DelayLine::hold(const Address& peer, ByteView bytes, Instant due) {
   std::push_heap(heap_.begin(), heap_.end(), std::greater{});
 }
 
-void DelayLine::release(const Turn& turn, Datagrams& out) {
-  out.add(slots_[turn.slot].peer, slots_[turn.slot].bytes);
-  free_slots_.push_back(turn.slot);
+void DelayLine::release(const Delivery& delivery, Datagrams& out) {
+  out.add(slots_[delivery.slot].peer, slots_[delivery.slot].bytes);
+  free_slots_.push_back(delivery.slot);
 }
 
 void DelayLine::take_due(Instant now, Datagrams& out) {
@@ -61,11 +61,11 @@ void DelayLine::take_due(Instant now, Datagrams& out) {
 }
 
 void DelayLine::take_all_of(const Address& peer, Datagrams& out) {
-  const auto is_theirs = [&](const Turn& turn) { return slots_[turn.slot].peer == peer; };
+  const auto is_theirs = [&](const Delivery& delivery) { return slots_[delivery.slot].peer == peer; };
   // Sorted by time, it is still a heap.
   std::sort(heap_.rbegin(), heap_.rend(), std::greater{});
-  for (const Turn& turn : heap_) {
-    if (is_theirs(turn)) release(turn, out);
+  for (const Delivery& delivery : heap_) {
+    if (is_theirs(delivery)) release(delivery, out);
   }
   std::erase_if(heap_, is_theirs);
 }

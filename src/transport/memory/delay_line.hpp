@@ -40,20 +40,20 @@ class DelayLine {
     Address peer;
     Bytes bytes;
   };
-  struct Turn {
+  struct Delivery {
     Instant due;
     std::uint64_t order;
     std::size_t slot;
 
-    bool operator>(const Turn& other) const {
+    bool operator>(const Delivery& other) const {
       return due != other.due ? due > other.due : order > other.order;
     }
   };
 
   void hold(const Address& peer, ByteView bytes, Instant due);
-  void release(const Turn& turn, Datagrams& out);
+  void release(const Delivery& delivery, Datagrams& out);
 
-  std::vector<Turn> heap_;
+  std::vector<Delivery> heap_;
   std::vector<Held> slots_;
   std::vector<std::size_t> free_slots_;
   std::uint64_t pushed_ = 0;

@@ -26,28 +26,28 @@ void ImpairedSocket::send(const Datagrams& batch, Instant now) {
 }
 
 void ImpairedSocket::send_due(Instant now) {
-  outward_.take_due(now, leaving_);
-  if (leaving_.size() != 0) inner_->send(leaving_, now);
-  leaving_.clear();
+  outward_.take_due(now, outgoing_);
+  if (outgoing_.size() != 0) inner_->send(outgoing_, now);
+  outgoing_.clear();
 }
 
 void ImpairedSocket::receive(Instant now, OnDatagram on_datagram) {
-  arriving_.clear();
+  incoming_.clear();
   {
     const std::lock_guard lock{mutex_};
     send_due(now);
     inner_->receive(now, [&](const Address& from, ByteView bytes) {
       inward_.push(from, bytes, now, conditions_, random_);
     });
-    inward_.take_due(now, arriving_);
+    inward_.take_due(now, incoming_);
     inner_->take_hang_ups([&](const Address& peer, std::string_view reason) {
-      // A stream's end must not overtake its last words.
-      inward_.take_all_of(peer, arriving_);
+      // A stream's end must not overtake its last datagrams.
+      inward_.take_all_of(peer, incoming_);
       hang_ups_.emplace_back(peer, reason);
     });
   }
-  for (std::size_t index = 0; index < arriving_.size(); ++index)
-    on_datagram(arriving_.peer(index), arriving_.bytes(index));
+  for (std::size_t index = 0; index < incoming_.size(); ++index)
+    on_datagram(incoming_.peer(index), incoming_.bytes(index));
 }
 
 Drops ImpairedSocket::drops() const {
@@ -60,7 +60,7 @@ Drops ImpairedSocket::drops() const {
 
 void ImpairedSocket::hang_up(const Address& peer, Instant now) {
   const std::lock_guard lock{mutex_};
-  outward_.take_all_of(peer, leaving_);
+  outward_.take_all_of(peer, outgoing_);
   send_due(now);
   inner_->hang_up(peer, now);
 }

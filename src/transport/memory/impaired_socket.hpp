@@ -31,8 +31,8 @@ class ImpairedSocket final : public Socket {
   Random random_;
   DelayLine outward_;
   DelayLine inward_;
-  Datagrams leaving_;
-  Datagrams arriving_;
+  Datagrams outgoing_;
+  Datagrams incoming_;
   std::vector<std::pair<Address, std::string>> hang_ups_;
 };
 

@@ -20,13 +20,13 @@ class HandlerScheduler {
     constexpr std::chrono::milliseconds credit{5};
     if (waiting_.empty() && free_at_ <= std::chrono::steady_clock::now() + credit) return run_timed(work);
     const bool is_first = waiting_.empty();
-    std::erase_if(waiting_, [](const Turn& turn) { return turn.owner.expired(); });
+    std::erase_if(waiting_, [](const Job& job) { return job.owner.expired(); });
     waiting_.push_back({std::move(owner), std::move(work)});
-    if (is_first) await_turn();
+    if (is_first) schedule_next();
   }
 
  private:
-  struct Turn {
+  struct Job {
     std::weak_ptr<void> owner;
     std::function<void()> work;
   };
@@ -37,20 +37,20 @@ class HandlerScheduler {
     free_at_ = std::max(free_at_, began) + 2 * (std::chrono::steady_clock::now() - began);
   }
 
-  void await_turn() {
+  void schedule_next() {
     timer_.expires_at(free_at_);
     timer_.async_wait([this](ErrorCode) {
-      const Turn turn = std::move(waiting_.front());
+      const Job job = std::move(waiting_.front());
       waiting_.pop_front();
       const absl::Cleanup go_on = [this] {
-        if (!waiting_.empty()) await_turn();
+        if (!waiting_.empty()) schedule_next();
       };
-      if (const auto owner = turn.owner.lock()) run_timed(turn.work);
+      if (const auto owner = job.owner.lock()) run_timed(job.work);
     });
   }
 
   WebTimer timer_;
-  std::deque<Turn> waiting_;
+  std::deque<Job> waiting_;
   Instant free_at_;
 };
 

@@ -26,17 +26,17 @@ HttpResponse too_busy(std::string_view setting, std::size_t limit) {
 /// One connection, until it closes or becomes a WebSocket.
 class HttpSession : public std::enable_shared_from_this<HttpSession> {
  public:
-  HttpSession(ServerContext& site, TcpSocket socket, const Address& peer)
-      : site_(&site),
-        entry_(std::make_unique<OpenConnections::Entry>(site.connections)),
+  HttpSession(ServerContext& server, TcpSocket socket, const Address& peer)
+      : server_(&server),
+        entry_(std::make_unique<OpenConnections::Entry>(server.connections)),
         peer_(peer),
-        stream_(std::move(socket), site.tls ? &*site.tls : nullptr),
-        timer_(site.context.get_executor()),
+        stream_(std::move(socket), server.tls ? &*server.tls : nullptr),
+        timer_(server.context.get_executor()),
         // It also bounds a chunk's header, which Beast's own limits leave out.
-        buffer_(std::size_t{site.options.max_header_bytes} + 4096) {}
+        buffer_(std::size_t{server.options.max_header_bytes} + 4096) {}
   HttpSession(const HttpSession&) = delete;
   HttpSession& operator=(const HttpSession&) = delete;
-  ~HttpSession() { site_->request_bytes -= reserved_; }
+  ~HttpSession() { server_->request_bytes -= reserved_; }
 
   void start() {
     entry_->close = [this] {
@@ -54,9 +54,9 @@ class HttpSession : public std::enable_shared_from_this<HttpSession> {
 
  private:
   void restart_timer() {
-    timer_.expires_after(site_->options.idle_timeout);
-    timer_.async_wait([visit = weak_from_this()](ErrorCode error) {
-      const auto self = visit.lock();
+    timer_.expires_after(server_->options.idle_timeout);
+    timer_.async_wait([weak_self = weak_from_this()](ErrorCode error) {
+      const auto self = weak_self.lock();
       if (self && !error) self->stream_.close();
     });
   }
@@ -65,8 +65,8 @@ class HttpSession : public std::enable_shared_from_this<HttpSession> {
     restart_timer();
     entry_->renew();
     parser_.emplace();
-    parser_->header_limit(site_->options.max_header_bytes);
-    parser_->body_limit(site_->options.max_body_bytes);
+    parser_->header_limit(server_->options.max_header_bytes);
+    parser_->body_limit(server_->options.max_body_bytes);
     beast::http::async_read_header(stream_, buffer_, *parser_,
                                    [self = shared_from_this()](ErrorCode error, std::size_t) {
                                      error ? self->on_read(error) : self->on_header();
@@ -74,7 +74,7 @@ class HttpSession : public std::enable_shared_from_this<HttpSession> {
   }
 
   void on_header() {
-    const WebServerOptions& options = site_->options;
+    const WebServerOptions& options = server_->options;
     if (std::cmp_greater(std::distance(parser_->get().begin(), parser_->get().end()),
                          options.max_header_fields))
       return write({431, fmt::format("the header is over max_header_fields, which is {}\n",
@@ -84,9 +84,9 @@ class HttpSession : public std::enable_shared_from_this<HttpSession> {
     if (const std::size_t size = parser_->content_length().value_or(options.max_body_bytes);
         size > ResponseBodies::small_size) {
       if (!has_use_for_body()) return on_read({});
-      if (site_->request_bytes + size > options.max_all_request_bytes)
+      if (server_->request_bytes + size > options.max_all_request_bytes)
         return write(too_busy("max_all_request_bytes", options.max_all_request_bytes), false);
-      site_->request_bytes += reserved_ = size;
+      server_->request_bytes += reserved_ = size;
     }
     beast::http::async_read(
         stream_, buffer_, *parser_,
@@ -106,19 +106,19 @@ class HttpSession : public std::enable_shared_from_this<HttpSession> {
 
   bool has_use_for_body() const {
     const std::string method = parser_->get().method_string();
-    return method != "GET" && site_->routes.has(method, path());
+    return method != "GET" && server_->routes.has(method, path());
   }
 
-  void answer_in_turn() {
+  void schedule_request() {
     const auto work = [this] {
       timer_.cancel();
-      if (auto response = answer()) write(std::move(*response), may_keep_alive());
+      if (auto response = handle_request()) write(std::move(*response), may_keep_alive());
     };
-    if (site_->websocket_at(path()) != nullptr) return work();
+    if (server_->websocket_at(path()) != nullptr) return work();
     // This wait is all that keeps the connection alive.
-    timer_.expires_after(site_->options.idle_timeout);
+    timer_.expires_after(server_->options.idle_timeout);
     timer_.async_wait([self = shared_from_this()](ErrorCode) {});
-    site_->turns.run(weak_from_this(), work);
+    server_->scheduler.run(weak_from_this(), work);
   }
 
   /// After a body that was not read, the next request could not be found.
@@ -126,9 +126,9 @@ class HttpSession : public std::enable_shared_from_this<HttpSession> {
 
   void on_read(ErrorCode error) {
     using Failure = beast::http::error;
-    const WebServerOptions& options = site_->options;
+    const WebServerOptions& options = server_->options;
     if (!error) {
-      answer_in_turn();
+      schedule_request();
     } else if (error == Failure::header_limit || error == Failure::buffer_overflow) {
       write(
           {431, fmt::format("the header is over max_header_bytes, which is {}\n", options.max_header_bytes)},
@@ -142,31 +142,31 @@ class HttpSession : public std::enable_shared_from_this<HttpSession> {
     }
   }
 
-  void answer_later(const WebServer::SlowHandler& handler, const HttpRequest& request) {
+  void start_async(const WebServer::AsyncHandler& handler, const HttpRequest& request) {
     const std::uint64_t serial = ++requests_;
-    Fallback fallback =
-        handler(request, [hatch = site_->hatch, visit = weak_from_this(), serial](HttpResponse response) {
-          const std::lock_guard lock{hatch->mutex};
-          if (hatch->context == nullptr) return;
-          asio::post(*hatch->context, [visit, serial, response = std::move(response)]() mutable {
-            if (const auto self = visit.lock()) self->finish_later(serial, std::move(response));
+    Fallback fallback = handler(
+        request, [handle = server_->handle, weak_self = weak_from_this(), serial](HttpResponse response) {
+          const std::lock_guard lock{handle->mutex};
+          if (handle->context == nullptr) return;
+          asio::post(*handle->context, [weak_self, serial, response = std::move(response)]() mutable {
+            if (const auto self = weak_self.lock()) self->finish_async(serial, std::move(response));
           });
         });
     awaited_ = serial;
     // This wait is all that keeps the connection alive.
     timer_.expires_after(fallback.after);
     timer_.async_wait([self = shared_from_this(), serial, response = std::move(fallback.response)](
-                          ErrorCode) { self->finish_later(serial, response); });
+                          ErrorCode) { self->finish_async(serial, response); });
   }
 
-  void finish_later(std::uint64_t serial, HttpResponse response) {
+  void finish_async(std::uint64_t serial, HttpResponse response) {
     if (awaited_ != serial) return;
     awaited_ = 0;
     write(std::move(response), may_keep_alive());
   }
 
-  /// Nothing if the stream has become a WebSocket, or the answer comes later.
-  std::optional<HttpResponse> answer() {
+  /// Nothing if the stream has become a WebSocket, or the response comes later.
+  std::optional<HttpResponse> handle_request() {
     WebSocketHub::Upgrade& message = parser_->get();
     HttpRequest request{.method = message.method_string(),
                         .headers = headers_of(message),
@@ -174,18 +174,18 @@ class HttpSession : public std::enable_shared_from_this<HttpSession> {
                         .peer = peer_};
     try {
       request.set_target(message.target());
-      WebSocketHub* const pipes = site_->websocket_at(request.path);
-      if (pipes == nullptr) {
-        const Routes::Handler handler = site_->routes.handler_of(request);
+      WebSocketHub* const hub = server_->websocket_at(request.path);
+      if (hub == nullptr) {
+        const Routes::Handler handler = server_->routes.handler_of(request);
         if (const auto* quick = std::get_if<WebServer::Handler>(&handler)) return (*quick)(request);
-        answer_later(std::get<WebServer::SlowHandler>(handler), request);
+        start_async(std::get<WebServer::AsyncHandler>(handler), request);
         return std::nullopt;
       }
       if (!beast::websocket::is_upgrade(message))
         return HttpResponse{.status = 426,
                             .body = "this path takes only WebSockets\n",
                             .headers = {{"upgrade", "websocket"}}};
-      pipes->accept(peer_, std::move(stream_), message, std::move(entry_));
+      hub->accept(peer_, std::move(stream_), message, std::move(entry_));
       return std::nullopt;
     } catch (const InputError& error) {
       return HttpResponse{400, fmt::format("{}\n", error.what())};
@@ -198,12 +198,12 @@ class HttpSession : public std::enable_shared_from_this<HttpSession> {
     if (has_line_break_in_header(response)) response = server_failure();
     const bool is_head = parser_->get().method() == beast::http::verb::head;
     parser_.reset();
-    site_->request_bytes -= std::exchange(reserved_, 0);
-    const std::size_t limit = site_->options.max_all_response_bytes;
-    body_ = site_->response_bodies.hold(std::move(response.body), limit);
+    server_->request_bytes -= std::exchange(reserved_, 0);
+    const std::size_t limit = server_->options.max_all_response_bytes;
+    body_ = server_->response_bodies.hold(std::move(response.body), limit);
     if (!body_) {
       response = too_busy("max_all_response_bytes", limit);
-      body_ = site_->response_bodies.hold(std::move(response.body), limit);
+      body_ = server_->response_bodies.hold(std::move(response.body), limit);
     }
     restart_timer();
     response_ = {};
@@ -236,7 +236,7 @@ class HttpSession : public std::enable_shared_from_this<HttpSession> {
                                   });
   }
 
-  ServerContext* site_;
+  ServerContext* server_;
   std::unique_ptr<OpenConnections::Entry> entry_;
   Address peer_;
   WebStream stream_;
@@ -248,14 +248,14 @@ class HttpSession : public std::enable_shared_from_this<HttpSession> {
   std::shared_ptr<const std::string> body_;
   beast::http::response<beast::http::span_body<const char>> response_;
   std::uint64_t requests_ = 0;
-  /// The request whose answer is to come later, or 0.
+  /// The request whose response is to come later, or 0.
   std::uint64_t awaited_ = 0;
 };
 
 }  // namespace
 
-void begin_http_session(ServerContext& site, TcpSocket socket, const Address& peer) {
-  std::make_shared<HttpSession>(site, std::move(socket), peer)->start();
+void begin_http_session(ServerContext& server, TcpSocket socket, const Address& peer) {
+  std::make_shared<HttpSession>(server, std::move(socket), peer)->start();
 }
 
 }  // namespace shardless::transport

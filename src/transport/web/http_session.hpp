@@ -27,8 +27,8 @@ struct ServerContext {
   /// Of the large bodies of the requests that are under way.
   std::size_t request_bytes = 0;
   asio::io_context context{1};
-  HandlerScheduler turns{context.get_executor()};
-  std::shared_ptr<ContextHandle> hatch = std::make_shared<ContextHandle>();
+  HandlerScheduler scheduler{context.get_executor()};
+  std::shared_ptr<ContextHandle> handle = std::make_shared<ContextHandle>();
   std::mutex mutex;
   std::map<std::string, std::unique_ptr<WebSocketHub>> websockets;
 
@@ -39,7 +39,7 @@ struct ServerContext {
   }
 };
 
-/// Answers the requests of one connection, on the site's context.
-void begin_http_session(ServerContext& site, TcpSocket socket, const Address& peer);
+/// Answers the requests of one connection, on the server's thread.
+void begin_http_session(ServerContext& server, TcpSocket socket, const Address& peer);
 
 }  // namespace shardless::transport

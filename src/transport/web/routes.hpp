@@ -9,7 +9,7 @@ namespace shardless::transport {
 /// Which handler answers which request. Threads may use it at the same time.
 class Routes {
  public:
-  using Handler = std::variant<WebServer::Handler, WebServer::SlowHandler>;
+  using Handler = std::variant<WebServer::Handler, WebServer::AsyncHandler>;
 
   /// Throws `UsageError` if there is one already.
   void add(const std::string& method, const std::string& path, Handler handler);

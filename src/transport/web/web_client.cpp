@@ -83,11 +83,12 @@ class Connector {
 
   void fail(ErrorCode error) {
     if (!failure_.empty()) return;
-    const long verdict = tls_ ? SSL_get_verify_result(stream_.tls()->native_handle()) : X509_V_OK;
-    failure_ = fmt::format("cannot connect to {}: {}", url_.authority,
-                           verdict == X509_V_OK ? error.message()
-                                                : fmt::format("its certificate is refused: {}",
-                                                              X509_verify_cert_error_string(verdict)));
+    const long verify_result = tls_ ? SSL_get_verify_result(stream_.tls()->native_handle()) : X509_V_OK;
+    failure_ = fmt::format(
+        "cannot connect to {}: {}", url_.authority,
+        verify_result == X509_V_OK
+            ? error.message()
+            : fmt::format("its certificate is refused: {}", X509_verify_cert_error_string(verify_result)));
     stream_.close();
     timer_.cancel();
   }
@@ -105,8 +106,8 @@ class WebSocketClient final : public Socket {
  public:
   WebSocketClient(Url url, const WebClientOptions& options)
       : connector_(context_, std::move(url), options),
-        pipes_(context_.get_executor(), {},
-               {options.max_websocket_queue, max_unread_of_server, options.timeout}) {}
+        hub_(context_.get_executor(), {},
+             {options.max_websocket_queue, max_unread_of_server, options.timeout}) {}
 
   Address address() const override { return address_; }
 
@@ -115,9 +116,9 @@ class WebSocketClient final : public Socket {
     poll();
     for (std::size_t index = 0; index < batch.size(); ++index) {
       server_ = batch.peer(index);
-      // What was sent during the dialling is held, so that a handshake starts without delay.
-      if (has_dialled_ || leaving_.size() < max_held_while_dialling)
-        leaving_.add(only_peer, batch.bytes(index));
+      // What was sent while connecting is held, so that a handshake starts without delay.
+      if (is_connected_ || outgoing_.size() < max_held_while_connecting)
+        outgoing_.add(only_peer, batch.bytes(index));
     }
     flush(now);
   }
@@ -128,14 +129,14 @@ class WebSocketClient final : public Socket {
       poll();
       flush(now);
     }
-    pipes_.receive(now, [&](const Address&, ByteView bytes) { on_datagram(server_, bytes); });
+    hub_.receive(now, [&](const Address&, ByteView bytes) { on_datagram(server_, bytes); });
   }
 
-  Drops drops() const override { return pipes_.drops(); }
+  Drops drops() const override { return hub_.drops(); }
 
   void hang_up(const Address& /*peer*/, Instant now) override {
     const std::lock_guard lock{mutex_};
-    pipes_.hang_up(only_peer, now);
+    hub_.hang_up(only_peer, now);
     poll();
     is_done_ = true;
   }
@@ -143,41 +144,41 @@ class WebSocketClient final : public Socket {
   void take_hang_ups(OnHangUp on_hang_up) override {
     if (!connector_.failure().empty() && !std::exchange(is_done_, true))
       on_hang_up(server_, connector_.failure());
-    pipes_.take_hang_ups([&](const Address&, std::string_view reason) { on_hang_up(server_, reason); });
+    hub_.take_hang_ups([&](const Address&, std::string_view reason) { on_hang_up(server_, reason); });
   }
 
  private:
   static constexpr Address only_peer{};
   static constexpr std::size_t max_unread_of_server = 8192;
-  static constexpr std::size_t max_held_while_dialling = 4;
+  static constexpr std::size_t max_held_while_connecting = 4;
 
   void poll() {
     context_.restart();
     // A message takes a handler or two. The bound keeps a flood from holding the caller.
     for (std::size_t handlers = 0; handlers < max_unread_of_server / 2 && context_.poll_one() != 0;)
       ++handlers;
-    if (has_dialled_ || is_done_ || !connector_.is_ready()) return;
-    has_dialled_ = true;
+    if (is_connected_ || is_done_ || !connector_.is_ready()) return;
+    is_connected_ = true;
     ErrorCode ignored;
     address_ = address_of(connector_.stream().tcp().local_endpoint(ignored));
-    pipes_.dial(only_peer, std::move(connector_.stream()), connector_.url());
+    hub_.connect(only_peer, std::move(connector_.stream()), connector_.url());
   }
 
   void flush(Instant now) {
-    if (!has_dialled_ || leaving_.size() == 0) return;
-    pipes_.send(leaving_, now);
-    leaving_.clear();
+    if (!is_connected_ || outgoing_.size() == 0) return;
+    hub_.send(outgoing_, now);
+    outgoing_.clear();
     poll();
   }
 
   std::mutex mutex_;
   asio::io_context context_{1};
   Connector connector_;
-  WebSocketHub pipes_;
+  WebSocketHub hub_;
   Address address_;
   Address server_;
-  Datagrams leaving_;
-  bool has_dialled_ = false;
+  Datagrams outgoing_;
+  bool is_connected_ = false;
   bool is_done_ = false;
 };
 
@@ -226,9 +227,9 @@ HttpResponse fetch(std::string_view url, const HttpRequest& request, const WebCl
     throw Error(fmt::format("the answer of {} is over max_body_bytes, which is {}", connector.url().authority,
                             options.max_body_bytes));
   if (result) throw Error(fmt::format("no answer from {}: {}", connector.url().authority, result.message()));
-  auto answer = parser.release();
-  return {static_cast<int>(answer.result_int()), std::move(answer.body()),
-          answer[beast::http::field::content_type], headers_of(answer)};
+  auto response = parser.release();
+  return {static_cast<int>(response.result_int()), std::move(response.body()),
+          response[beast::http::field::content_type], headers_of(response)};
 }
 
 }  // namespace shardless::transport

@@ -44,14 +44,14 @@ std::size_t descriptors_for_connections() {
 }  // namespace
 
 struct WebServer::State {
-  ServerContext site;
-  asio::basic_socket_acceptor<asio::ip::tcp, WebExecutor> acceptor{site.context.get_executor()};
-  WebTimer pause{site.context.get_executor()};
+  ServerContext server;
+  asio::basic_socket_acceptor<asio::ip::tcp, WebExecutor> acceptor{server.context.get_executor()};
+  WebTimer pause{server.context.get_executor()};
   Address address;
   std::thread thread;
 
   void listen() {
-    const Address& wanted = site.options.address;
+    const Address& wanted = server.options.address;
     const asio::ip::tcp::endpoint endpoint{asio::ip::make_address(wanted.host_text()), wanted.port};
     try {
       acceptor.open(endpoint.protocol());
@@ -66,9 +66,9 @@ struct WebServer::State {
   }
 
   bool make_room() {
-    OpenConnections& connections = site.connections;
-    if (connections.size() >= site.options.max_connections) return false;
-    const bool has_room = connections.anonymous() < site.options.max_anonymous_connections &&
+    OpenConnections& connections = server.connections;
+    if (connections.size() >= server.options.max_connections) return false;
+    const bool has_room = connections.anonymous() < server.options.max_anonymous_connections &&
                           connections.size() < descriptors_for_connections();
     return has_room || connections.close_oldest_anonymous();
   }
@@ -82,14 +82,14 @@ struct WebServer::State {
       }
       accept();
       const auto peer = socket.remote_endpoint(error);
-      if (!error && make_room()) begin_http_session(site, std::move(socket), address_of(peer));
+      if (!error && make_room()) begin_http_session(server, std::move(socket), address_of(peer));
     });
   }
 
   void run() {
-    while (!site.context.stopped()) {
+    while (!server.context.stopped()) {
       try {
-        site.context.run();
+        server.context.run();
       } catch (const std::exception&) {
         // Beast throws for a response that it cannot write, such as one with status 1000. Unwinding has
         // closed that one connection.
@@ -101,42 +101,42 @@ struct WebServer::State {
 
 WebServer::WebServer(WebServerOptions options) : state_(std::make_unique<State>()) {
   if (!options.certificate_file.empty() || !options.private_key_file.empty())
-    state_->site.tls = server_tls(options);
-  state_->site.options = std::move(options);
+    state_->server.tls = server_tls(options);
+  state_->server.options = std::move(options);
   state_->listen();
-  state_->site.hatch->context = &state_->site.context;
+  state_->server.handle->context = &state_->server.context;
   state_->accept();
   state_->thread = std::thread{[state = state_.get()] { state->run(); }};
 }
 
 WebServer::~WebServer() {
-  for (const auto& [path, pipes] : state_->site.websockets) pipes->wait_for_hung_up(std::chrono::seconds{1});
-  state_->site.context.stop();
+  for (const auto& [path, hub] : state_->server.websockets) hub->wait_for_hung_up(std::chrono::seconds{1});
+  state_->server.context.stop();
   state_->thread.join();
-  const std::lock_guard lock{state_->site.hatch->mutex};
-  state_->site.hatch->context = nullptr;
+  const std::lock_guard lock{state_->server.handle->mutex};
+  state_->server.handle->context = nullptr;
 }
 
 Address WebServer::address() const { return state_->address; }
 
 void WebServer::route(const std::string& method, const std::string& path, Handler handler) {
-  state_->site.routes.add(method, path, std::move(handler));
+  state_->server.routes.add(method, path, std::move(handler));
 }
 
-void WebServer::route_slowly(const std::string& method, const std::string& path, SlowHandler handler) {
-  state_->site.routes.add(method, path, std::move(handler));
+void WebServer::route_async(const std::string& method, const std::string& path, AsyncHandler handler) {
+  state_->server.routes.add(method, path, std::move(handler));
 }
 
 Socket& WebServer::websocket(const std::string& path) {
-  ServerContext& site = state_->site;
+  ServerContext& server = state_->server;
   constexpr std::size_t max_unread_of_client = 256;
-  const WebSocketHub::Limits limits{site.options.max_websocket_queue, max_unread_of_client,
-                                    site.options.idle_timeout};
-  const std::lock_guard lock{site.mutex};
-  std::unique_ptr<WebSocketHub>& pipes = site.websockets[path];
-  if (pipes) throw UsageError(fmt::format("{} already takes WebSockets", path));
-  pipes = std::make_unique<WebSocketHub>(site.context.get_executor(), address(), limits);
-  return *pipes;
+  const WebSocketHub::Limits limits{server.options.max_websocket_queue, max_unread_of_client,
+                                    server.options.idle_timeout};
+  const std::lock_guard lock{server.mutex};
+  std::unique_ptr<WebSocketHub>& hub = server.websockets[path];
+  if (hub) throw UsageError(fmt::format("{} already takes WebSockets", path));
+  hub = std::make_unique<WebSocketHub>(server.context.get_executor(), address(), limits);
+  return *hub;
 }
 
 }  // namespace shardless::transport

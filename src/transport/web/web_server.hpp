@@ -28,10 +28,10 @@ struct WebServerOptions {
   std::size_t max_all_response_bytes = std::size_t{256} << 20U;
 };
 
-/// Answers one request, from any thread and at any time. Only the first answer counts.
+/// Answers one request, from any thread and at any time. Only the first response counts.
 using Respond = std::function<void(HttpResponse response)>;
 
-/// What is sent if no answer has come in time.
+/// What is sent if no response has come in time.
 struct Fallback {
   Duration after;
   HttpResponse response;
@@ -40,11 +40,11 @@ struct Fallback {
 /// HTTP/1.1 and WebSocket on one port, served by a thread of its own.
 class WebServer {
  public:
-  /// It runs on the server's thread, which serves nobody else meanwhile. If it throws, the answer is a 400
+  /// It runs on the server's thread, which serves nobody else meanwhile. If it throws, the response is a 400
   /// with the message of an `InputError`, or else a bare 500.
   using Handler = std::function<HttpResponse(const HttpRequest&)>;
-  /// The same, for an answer that another thread gives.
-  using SlowHandler = std::function<Fallback(const HttpRequest&, Respond)>;
+  /// The same, for a response that another thread gives.
+  using AsyncHandler = std::function<Fallback(const HttpRequest&, Respond)>;
 
   /// Throws `InputError` if the TLS files are unusable, and `Error` if the address cannot be bound.
   explicit WebServer(WebServerOptions options);
@@ -58,7 +58,7 @@ class WebServer {
   /// A path that ends in '*' takes all that start with the rest; the longest match wins. GET also serves
   /// HEAD.
   void route(const std::string& method, const std::string& path, Handler handler);
-  void route_slowly(const std::string& method, const std::string& path, SlowHandler handler);
+  void route_async(const std::string& method, const std::string& path, AsyncHandler handler);
   /// Takes WebSockets at this path, each as one peer of the socket, which lives as long as the server.
   Socket& websocket(const std::string& path);
 

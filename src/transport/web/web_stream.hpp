@@ -94,7 +94,8 @@ inline HttpHeaders headers_of(const beast::http::fields& fields) {
   HttpHeaders headers;
   for (const auto& field : fields) {
     std::string name{field.name_string()};
-    for (char& letter : name) letter = letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter;
+    for (char& character : name)
+      character = character >= 'A' && character <= 'Z' ? character - 'A' + 'a' : character;
     const auto [header, is_new] = headers.try_emplace(std::move(name), field.value());
     if (!is_new) header->second.append(", ").append(field.value());
   }

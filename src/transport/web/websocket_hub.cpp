@@ -29,12 +29,8 @@ class WebSocketHub::WebSocketPeer : public std::enable_shared_from_this<WebSocke
     bool has_overflowed = false;
   };
 
-  WebSocketPeer(WebSocketHub& pipes, const Address& peer, WebStream stream, Entry entry)
-      : pipes_(&pipes),
-        peer_(peer),
-        socket_(std::move(stream)),
-        timer_(pipes.executor_),
-        entry_(std::move(entry)) {
+  WebSocketPeer(WebSocketHub& hub, const Address& peer, WebStream stream, Entry entry)
+      : hub_(&hub), peer_(peer), socket_(std::move(stream)), timer_(hub.executor_), entry_(std::move(entry)) {
     ErrorCode ignored;
     // NOLINTNEXTLINE(bugprone-unused-return-value): it repeats `ignored`, and a broken stream fails later
     socket_.next_layer().tcp().set_option(asio::ip::tcp::no_delay{true}, ignored);
@@ -53,10 +49,10 @@ class WebSocketHub::WebSocketPeer : public std::enable_shared_from_this<WebSocke
     socket_.async_accept(upgrade, [self = shared_from_this()](ErrorCode error) { self->on_open(error); });
   }
 
-  void dial(const Url& url) {
+  void connect(const Url& url) {
     watch_admission();
     socket_.async_handshake(url.authority, url.target, [self = shared_from_this()](ErrorCode error) {
-      if (!error) self->pipes_->admit(self->peer_);
+      if (!error) self->hub_->admit(self->peer_);
       self->on_open(error);
     });
   }
@@ -64,12 +60,12 @@ class WebSocketHub::WebSocketPeer : public std::enable_shared_from_this<WebSocke
   /// Does what the shared state asks for.
   void serve() {
     if (has_ended_) return;
-    std::unique_lock lock{pipes_->mutex_};
+    std::unique_lock lock{hub_->mutex_};
     if (shared.is_admitted && entry_) entry_->exempt();
     if (shared.has_overflowed) {
       lock.unlock();
       return end(fmt::format("the WebSocket's reader fell behind by max_websocket_queue, which is {} bytes",
-                             pipes_->limits_.max_websocket_queue));
+                             hub_->limits_.max_websocket_queue));
     }
     if (shared.is_hung_up && !std::exchange(is_closing_, true)) {
       timer_.expires_after(longest_closing);
@@ -98,14 +94,14 @@ class WebSocketHub::WebSocketPeer : public std::enable_shared_from_this<WebSocke
 
  private:
   void watch_admission() {
-    timer_.expires_after(pipes_->limits_.max_wait);
+    timer_.expires_after(hub_->limits_.max_wait);
     timer_.async_wait([self = shared_from_this()](ErrorCode error) {
       if (!error) self->end_unless_admitted("the WebSocket's handshake took too long");
     });
   }
 
   void end_unless_admitted(std::string reason) {
-    std::unique_lock lock{pipes_->mutex_};
+    std::unique_lock lock{hub_->mutex_};
     if (shared.is_admitted) return;
     lock.unlock();
     end(std::move(reason));
@@ -129,19 +125,19 @@ class WebSocketHub::WebSocketPeer : public std::enable_shared_from_this<WebSocke
   }
 
   void hand_over() {
-    const std::lock_guard lock{pipes_->mutex_};
+    const std::lock_guard lock{hub_->mutex_};
     if (shared.is_hung_up) return;
-    if (std::exchange(counted_at_, pipes_->receives_) != pipes_->receives_) unread_ = 0;
+    if (std::exchange(counted_at_, hub_->receives_) != hub_->receives_) unread_ = 0;
     ++unread_;
     // An empty message takes room too.
-    const std::size_t bytes = pipes_->unread_.total_bytes() + (pipes_->unread_.size() * sizeof(Address));
+    const std::size_t bytes = hub_->unread_.total_bytes() + (hub_->unread_.size() * sizeof(Address));
     // Those without a token must leave room for the players.
     if (!shared.is_admitted && (unread_ > max_datagrams_before_admission || bytes >= max_unread_bytes / 4))
-      return pipes_->drops_.count(Drop::too_many_handshakes);
-    if (unread_ > pipes_->limits_.max_unread || bytes >= max_unread_bytes) {
-      pipes_->drops_.count(Drop::receive_buffer_full);
+      return hub_->drops_.count(Drop::too_many_handshakes);
+    if (unread_ > hub_->limits_.max_unread || bytes >= max_unread_bytes) {
+      hub_->drops_.count(Drop::receive_buffer_full);
     } else {
-      pipes_->unread_.add(peer_, {static_cast<const std::byte*>(reading_.data().data()), reading_.size()});
+      hub_->unread_.add(peer_, {static_cast<const std::byte*>(reading_.data().data()), reading_.size()});
     }
   }
 
@@ -150,7 +146,7 @@ class WebSocketHub::WebSocketPeer : public std::enable_shared_from_this<WebSocke
     socket_.async_write(asio::buffer(writing_.data(), size),
                         [self = shared_from_this()](ErrorCode error, std::size_t) {
                           self->is_busy_ = false;
-                          // After an error, the read brings in what is left and then ends the pipe.
+                          // After an error, the read brings in what is left and then ends the connection.
                           if (!error) self->serve();
                         });
   }
@@ -165,20 +161,20 @@ class WebSocketHub::WebSocketPeer : public std::enable_shared_from_this<WebSocke
     if (std::exchange(has_ended_, true)) return;
     socket_.next_layer().close();
     timer_.cancel();
-    const std::lock_guard lock{pipes_->mutex_};
+    const std::lock_guard lock{hub_->mutex_};
     if (shared.is_hung_up) {
-      --pipes_->closing_;
-      pipes_->closed_.notify_all();
+      --hub_->closing_;
+      hub_->closed_.notify_all();
       return;
     }
-    pipes_->pipes_.erase(peer_);
+    hub_->peers_.erase(peer_);
     // Anyone can open and close streams, faster than a paused caller asks about them.
-    constexpr std::size_t max_unreported_strangers = 1024;
-    if (shared.is_admitted || pipes_->ended_.size() < max_unreported_strangers)
-      pipes_->ended_.emplace_back(peer_, std::move(reason));
+    constexpr std::size_t max_unreported_anonymous = 1024;
+    if (shared.is_admitted || hub_->ended_.size() < max_unreported_anonymous)
+      hub_->ended_.emplace_back(peer_, std::move(reason));
   }
 
-  WebSocketHub* pipes_;
+  WebSocketHub* hub_;
   Address peer_;
   beast::websocket::stream<WebStream, false> socket_;
   WebTimer timer_;
@@ -196,23 +192,23 @@ class WebSocketHub::WebSocketPeer : public std::enable_shared_from_this<WebSocke
 
 std::shared_ptr<WebSocketHub::WebSocketPeer> WebSocketHub::add(const Address& peer, WebStream stream,
                                                                Entry entry) {
-  auto pipe = std::make_shared<WebSocketPeer>(*this, peer, std::move(stream), std::move(entry));
+  auto websocket = std::make_shared<WebSocketPeer>(*this, peer, std::move(stream), std::move(entry));
   const std::lock_guard lock{mutex_};
   // One port of a peer can reach two of our addresses.
-  return pipes_.try_emplace(peer, pipe).second ? pipe : nullptr;
+  return peers_.try_emplace(peer, websocket).second ? websocket : nullptr;
 }
 
 void WebSocketHub::accept(const Address& peer, WebStream stream, const Upgrade& upgrade, Entry entry) {
-  if (const auto pipe = add(peer, std::move(stream), std::move(entry))) pipe->accept(upgrade);
+  if (const auto websocket = add(peer, std::move(stream), std::move(entry))) websocket->accept(upgrade);
 }
 
-void WebSocketHub::dial(const Address& peer, WebStream stream, const Url& url) {
-  if (const auto pipe = add(peer, std::move(stream), nullptr)) pipe->dial(url);
+void WebSocketHub::connect(const Address& peer, WebStream stream, const Url& url) {
+  if (const auto websocket = add(peer, std::move(stream), nullptr)) websocket->connect(url);
 }
 
-void WebSocketHub::wake(const std::shared_ptr<WebSocketPeer>& pipe) {
-  pipe->shared.is_awake = true;
-  woken_.push_back(pipe);
+void WebSocketHub::wake(const std::shared_ptr<WebSocketPeer>& websocket) {
+  websocket->shared.is_awake = true;
+  woken_.push_back(websocket);
   if (woken_.size() > 1) return;
   asio::post(executor_, [this] {
     {
@@ -227,8 +223,8 @@ void WebSocketHub::wake(const std::shared_ptr<WebSocketPeer>& pipe) {
 void WebSocketHub::send(const Datagrams& batch, Instant /*now*/) {
   const std::lock_guard lock{mutex_};
   for (std::size_t index = 0; index < batch.size(); ++index) {
-    const auto found = pipes_.find(batch.peer(index));
-    if (found == pipes_.end() || found->second->shared.has_overflowed) {
+    const auto found = peers_.find(batch.peer(index));
+    if (found == peers_.end() || found->second->shared.has_overflowed) {
       drops_.count(Drop::send_failed);
       continue;
     }
@@ -271,12 +267,12 @@ Drops WebSocketHub::drops() const {
 
 void WebSocketHub::admit(const Address& peer) {
   const std::lock_guard lock{mutex_};
-  if (const auto found = pipes_.find(peer); found != pipes_.end()) found->second->shared.is_admitted = true;
+  if (const auto found = peers_.find(peer); found != peers_.end()) found->second->shared.is_admitted = true;
 }
 
 void WebSocketHub::hang_up(const Address& peer, Instant /*now*/) {
   const std::lock_guard lock{mutex_};
-  const auto entry = pipes_.extract(peer);
+  const auto entry = peers_.extract(peer);
   if (entry.empty()) return;
   entry.mapped()->shared.is_hung_up = true;
   ++closing_;

@@ -31,7 +31,7 @@ class WebSocketHub final : public Socket {
 
   // For the context's thread.
   void accept(const Address& peer, WebStream stream, const Upgrade& upgrade, Entry entry);
-  void dial(const Address& peer, WebStream stream, const Url& url);
+  void connect(const Address& peer, WebStream stream, const Url& url);
 
   /// Waits until the streams that were hung up have closed.
   void wait_for_hung_up(Duration longest);
@@ -50,15 +50,15 @@ class WebSocketHub final : public Socket {
   using HangUps = std::vector<std::pair<Address, std::string>>;
 
   std::shared_ptr<WebSocketPeer> add(const Address& peer, WebStream stream, Entry entry);
-  void wake(const std::shared_ptr<WebSocketPeer>& pipe);
+  void wake(const std::shared_ptr<WebSocketPeer>& websocket);
 
   WebExecutor executor_;
   Address address_;
   Limits limits_;
 
-  /// It also guards the pipes' `Shared`.
+  /// It also guards each peer's `Shared`.
   mutable std::mutex mutex_;
-  std::unordered_map<Address, std::shared_ptr<WebSocketPeer>, AddressHash> pipes_;
+  std::unordered_map<Address, std::shared_ptr<WebSocketPeer>, AddressHash> peers_;
   std::vector<std::shared_ptr<WebSocketPeer>> woken_;
   Datagrams unread_;
   HangUps ended_;
