@@ -1,7 +1,7 @@
 #pragma once
 
 #include <shardless/app/result.hpp>
-#include <shardless/app/setting.hpp>
+#include <shardless/detail/server/setting.hpp>
 #include <shardless/inspect/web_file.hpp>
 #include <shardless/world/world.hpp>
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include <shardless/detail/cell/term_list.hpp>
 #include <shardless/sim/source.hpp>
-#include <shardless/sim/terms.hpp>
 
 namespace shardless {
 namespace detail {

@@ -1,53 +1,11 @@
 #pragma once
 
-#include <shardless/core/position.hpp>
 #include <shardless/core/random.hpp>
-#include <shardless/detail/base/value_type.hpp>
-#include <shardless/sim/envelope.hpp>
+#include <shardless/detail/cell/batch.hpp>
 
 #include <array>
 
 namespace shardless {
-namespace detail {
-
-class Ordinals;
-
-/// Rows that lie side by side in memory, as one system sees them.
-struct Batch {
-  const EntityId* ids = nullptr;
-  /// Null for rows without a position.
-  const Position* start_positions = nullptr;
-  /// One array for each term of the query; null where an optional component is absent.
-  void* const* columns = nullptr;
-  Ordinals* ordinals = nullptr;
-  std::uint32_t size = 0;
-  std::uint32_t table = 0;
-  /// What the ids stand for.
-  Sender::Kind kind = Sender::Kind::entity;
-  /// Whether the rows are left out of this tick after a fault, so that what is done for them has no effect.
-  bool inert = false;
-  /// Loops visit the rows from here to `size`.
-  std::uint32_t first = 0;
-  /// If the rows stand for messages: one for each.
-  const MessageRef* messages = nullptr;
-};
-
-/// Which of the game's channels or tallies a parameter stands for.
-using Slot = std::size_t;
-
-struct Row {
-  const Batch* batch = nullptr;
-  std::uint32_t index = 0;
-};
-
-std::uint64_t next_key(const Batch& batch, std::uint32_t row);
-EntityId spawn(const Batch& batch, std::uint32_t row, std::span<const TypedValue> components);
-void send(Row source, const Destination& to, TypedValue message, std::uint64_t delay);
-RequestId request(Row source, const Destination& to, TypedValue message, std::uint64_t timeout);
-bool reply(Row source, const ReplyTo& to, TypedValue message);
-void end_run();
-
-}  // namespace detail
 
 /// Whoever spawns, sends or draws random numbers: an entity, a message, the background worker or the
 /// world's start. The results derive from the source, so they are the same on every layout. It is valid

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <shardless/app/setting.hpp>
+#include <shardless/detail/server/setting.hpp>
 
 #include <map>
 #include <vector>

@@ -1,4 +1,4 @@
-#include <shardless/app/setting.hpp>
+#include <shardless/detail/server/setting.hpp>
 
 #include <shardless/core/error.hpp>
 #include "base/text/number_text.hpp"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <shardless/sim/hooks.hpp>
+#include <shardless/detail/cell/hook_definition.hpp>
 #include <shardless/sim/layer.hpp>
 #include <shardless/sim/migration.hpp>
 #include <shardless/sim/predicted.hpp>

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <shardless/core/position.hpp>
+#include <shardless/detail/base/value_type.hpp>
+#include <shardless/sim/envelope.hpp>
+
+#include <cstdint>
+#include <span>
+
+/// The rows that a `Source` points at, and the compiled functions that act for them.
+namespace shardless::detail {
+
+class Ordinals;
+
+/// Rows that lie side by side in memory, as one system sees them.
+struct Batch {
+  const EntityId* ids = nullptr;
+  /// Null for rows without a position.
+  const Position* start_positions = nullptr;
+  /// One array for each term of the query; null where an optional component is absent.
+  void* const* columns = nullptr;
+  Ordinals* ordinals = nullptr;
+  std::uint32_t size = 0;
+  std::uint32_t table = 0;
+  /// What the ids stand for.
+  Sender::Kind kind = Sender::Kind::entity;
+  /// Whether the rows are left out of this tick after a fault, so that what is done for them has no effect.
+  bool inert = false;
+  /// Loops visit the rows from here to `size`.
+  std::uint32_t first = 0;
+  /// If the rows stand for messages: one for each.
+  const MessageRef* messages = nullptr;
+};
+
+/// Which of the game's channels or tallies a parameter stands for.
+using Slot = std::size_t;
+
+struct Row {
+  const Batch* batch = nullptr;
+  std::uint32_t index = 0;
+};
+
+std::uint64_t next_key(const Batch& batch, std::uint32_t row);
+EntityId spawn(const Batch& batch, std::uint32_t row, std::span<const TypedValue> components);
+void send(Row source, const Destination& to, TypedValue message, std::uint64_t delay);
+RequestId request(Row source, const Destination& to, TypedValue message, std::uint64_t timeout);
+bool reply(Row source, const ReplyTo& to, TypedValue message);
+void end_run();
+
+}  // namespace shardless::detail
