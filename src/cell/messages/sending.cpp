@@ -63,11 +63,11 @@ void give_key(const Task& task, const ChannelPlan& channel, TypedValue message, 
   envelope.request = id_from_key(key).value;
 }
 
-/// Why the message cannot go to clients, if so.
-std::optional<std::string> problem_for_clients(const Channels& channels, TypedValue message) {
+/// Why the message cannot go to clients, if so. It has no `channel` if the game does not know its type.
+std::optional<std::string> problem_for_clients(const Channels& channels, std::optional<ChannelIndex> channel,
+                                               TypedValue message) {
   const ValueType& type = *message.type;
-  const auto limit =
-      channels.types().find(type) ? channels[channels.for_sending(type)].max_to_clients : std::nullopt;
+  const auto limit = channel ? channels[*channel].max_to_clients : std::nullopt;
   if (!limit) return fmt::format("{0} cannot be sent to clients; add protocol.to_clients<{0}>()", type.name);
   if (type.trivial && type.size <= *limit) return std::nullopt;
   ByteWriter content;
@@ -88,8 +88,9 @@ bool prepare_area(Task& task, Row source, const Destination& to, TypedValue mess
 
 void post_message(Task& task, Row source, const Destination& to, TypedValue message, std::uint64_t delay) {
   const Channels& channels = task.run.cell().plan().channels;
+  const std::optional<ChannelIndex> known = channels.find_for_sending(*message.type);
   if (leads_to_clients(to.route)) {
-    if (const auto problem = problem_for_clients(channels, message))
+    if (const auto problem = problem_for_clients(channels, known, message))
       return refuse<Unsendable>(task, source, *problem);
   }
   if (delay != 1) {
@@ -97,7 +98,8 @@ void post_message(Task& task, Row source, const Destination& to, TypedValue mess
     if (!problem) problem = problem_with_timers(task);
     if (problem) return refuse<UsageError>(task, source, *problem);
   }
-  const ChannelIndex channel = channels.for_sending(*message.type);
+  // The second lookup only throws the error for an unknown type.
+  const ChannelIndex channel = known ? *known : channels.for_sending(*message.type);
   Envelope envelope = envelope_for(task, source, to);
   envelope.ticks = static_cast<std::uint32_t>(delay);
   if (to.route == Route::service) give_key(task, channels[channel], message, envelope);
@@ -142,16 +144,17 @@ RequestId post_request(Task& task, Row source, const Destination& to, TypedValue
 bool post_reply(Task& task, Row source, const ReplyTo& to, TypedValue message) {
   const Plan& plan = task.run.cell().plan();
   if (!to.request || task.run.cell().environment.sending_tick() >= to.deadline) return false;
+  const std::optional<ChannelIndex> known = plan.channels.find_for_sending(*message.type);
   Destination asker = to.requester ? Destination{to.requester} : background_worker;
   if (to.caller != UserId{}) {
     // It is the client who decides that a message is a call, so this costs no more than the reply.
-    if (const auto problem = problem_for_clients(plan.channels, message)) {
+    if (const auto problem = problem_for_clients(plan.channels, known, message)) {
       task.fail(source, Fault::Cost::action, "a reply was dropped: " + *problem);
       return false;
     }
     asker = client_of(to.caller);
   }
-  const ChannelIndex channel = plan.channels.for_sending(*message.type);
+  const ChannelIndex channel = known ? *known : plan.channels.for_sending(*message.type);
   Envelope envelope = envelope_for(task, source, asker);
   if (!note_reply(task, source, to)) return false;
   envelope.role = Envelope::Role::reply;

@@ -57,6 +57,11 @@ class Channels {
   std::optional<ChannelIndex> find(const detail::Channel& channel, bool is_event = false) const;
   /// The channel that a message starts on. Throws `UsageError` for a type that the game does not know.
   ChannelIndex for_sending(const ValueType& type) const { return first_channels_[types_.index_of(type)]; }
+  /// The same, but none for such a type.
+  std::optional<ChannelIndex> find_for_sending(const ValueType& type) const {
+    const auto index = types_.find(type);
+    return index ? std::optional{first_channels_[*index]} : std::nullopt;
+  }
   std::optional<ChannelIndex> for_sending(std::string_view type_name) const;
   /// Reads an index that came from outside.
   ChannelIndex read_index(ByteReader& in) const;
