@@ -17,7 +17,7 @@ CellData::CellData(const Environment& shared, const CellPlace& where)
       system_seconds(plan().schedule.run_count) {
   if (!place.bounds) background_mail.resize(mail.size());
   if (plan().hooks.store) adapter = plan().hooks.store->make(*this);
-  if (plan().hooks.any) host = std::make_unique<HookRunner>(*this);
+  if (plan().hooks.any) hook_runner = std::make_unique<HookRunner>(*this);
   views.reserve(plan().space.views.size());
   for (const ViewPlan& view : plan().space.views) views.emplace_back(view);
 }

@@ -112,7 +112,7 @@ struct CellData {
   TopicSubscribers subscribers;
   /// Null unless the game has another store, or has hooks.
   std::unique_ptr<StoreAdapter> adapter;
-  std::unique_ptr<HookRunner> host;
+  std::unique_ptr<HookRunner> hook_runner;
 
   /// By channel. The exchange fills in the messages, which last until the commit.
   std::vector<Mailbox> mail;
@@ -128,16 +128,16 @@ struct CellData {
   /// In order.
   std::vector<Location> failed_avatars;
   std::vector<Location> woken_avatars;
-  std::vector<ReplyRecord> answers_got;
-  /// The keys of those and of the tasks' answers.
-  absl::flat_hash_set<std::uint64_t> answers_seen;
-  std::mutex answering;
-  /// The messages that this cell has claimed, of those that are awaited; see `is_awaited`.
+  std::vector<ReplyRecord> replies_received;
+  /// The keys of those and of the tasks' `reply_records`.
+  absl::flat_hash_set<std::uint64_t> reply_keys;
+  std::mutex reply_mutex;
+  /// The messages that this cell has claimed, of those for which it must say so; see `must_report_claim`.
   std::vector<const Envelope*> claimed;
   std::vector<Failure> failures;
   std::vector<EntityId> despawned;
   std::vector<AddressChange> address_changes;
-  std::vector<UnresolvedLink> loose_links;
+  std::vector<UnresolvedLink> unresolved_links;
   Outbox outbox;
   std::size_t rows_indexed = 0;
   std::size_t deliveries = 0;

@@ -2,7 +2,7 @@
 
 namespace shardless {
 
-Ghosts::Parcels::iterator Ghosts::remove(Parcels::iterator batch) {
+Ghosts::Batches::iterator Ghosts::remove(Batches::iterator batch) {
   ++version_;
   batch->second->gone = true;
   size_ -= batch->second->rows.size();
@@ -14,7 +14,7 @@ void Ghosts::replace(Source source, GhostBatch batch) {
   if (batch.rows.empty()) return;
   ++version_;
   size_ += batch.rows.size();
-  batches_.emplace(source, news_.emplace_back(std::make_shared<GhostBatch>(std::move(batch))));
+  batches_.emplace(source, added_.emplace_back(std::make_shared<GhostBatch>(std::move(batch))));
 }
 
 std::pair<const Rows*, std::uint32_t> Ghosts::find(EntityId id) const {

@@ -44,17 +44,17 @@ class Ghosts {
   /// The rows that hold the ghost, or null, and its row. Threads may call it at the same time.
   std::pair<const Rows*, std::uint32_t> find(EntityId id) const;
 
-  /// Those that came since `forget_news`. Some may be gone already.
-  std::span<const std::shared_ptr<GhostBatch>> news() const { return news_; }
-  void forget_news() { news_.clear(); }
+  /// Those that came since `clear_added`. Some may be gone already.
+  std::span<const std::shared_ptr<GhostBatch>> added() const { return added_; }
+  void clear_added() { added_.clear(); }
 
  private:
-  using Parcels = std::map<Source, std::shared_ptr<GhostBatch>>;
+  using Batches = std::map<Source, std::shared_ptr<GhostBatch>>;
 
-  Parcels::iterator remove(Parcels::iterator batch);
+  Batches::iterator remove(Batches::iterator batch);
 
-  Parcels batches_;
-  std::vector<std::shared_ptr<GhostBatch>> news_;
+  Batches batches_;
+  std::vector<std::shared_ptr<GhostBatch>> added_;
   std::size_t size_ = 0;
   std::uint64_t version_ = 0;
 

@@ -118,7 +118,7 @@ void HookRunner::announce(Cell& handle, Event event, std::span<const EntityId> i
         failed_calls_.emplace(Call{event, id, index}, failure_of_call(id));
       }
       for (const Failure& failure : std::span{failures}.subspan(earlier)) {
-        if (failure.spoils_run() && !cell_->environment.stops(failure))
+        if (failure.invalidates_run() && !cell_->environment.stops(failure))
           failed_calls_.emplace(Call{event, id, index}, costing_the_call(*cell_, failure));
       }
     }
@@ -146,7 +146,7 @@ void HookRunner::subscribe(const Cell& handle) {
     if (found == cell_->environment.cell_topics.end()) continue;
     for (const auto& [channel, message] : found->second) {
       cell_->mail[channel].own.push_back(message);
-      if (is_awaited(cell_->plan().channels[channel], *message.envelope))
+      if (must_report_claim(cell_->plan().channels[channel], *message.envelope))
         cell_->claimed.push_back(message.envelope);
     }
   }
@@ -165,7 +165,7 @@ std::optional<std::vector<Failure>> HookRunner::begin_tick() {
     arrived = announce_arrivals(handle);
     if (cell_->plan().hooks.has_cell_topics && std::exchange(subscribed_in_, tick) != tick) subscribe(handle);
   });
-  std::vector<Failure> failures = run.take_spoiling_failures();
+  std::vector<Failure> failures = run.take_invalidating_failures();
   if (failed_calls_.size() == known_failures) blame_arrivals(failures, arrived);
   if (failed_calls_.size() != known_failures) return std::nullopt;
   for (const auto& [call, failure] : failed_calls_) {

@@ -18,8 +18,8 @@ class HookRunner {
 
   bool has_state() const { return !hooks_.empty() || !states_.empty(); }
 
-  /// Returns what `SystemRun::take_spoiling_failures` does, or none if a call for an arrival has failed. The
-  /// cell must then be rolled back, and the next `begin_tick` of this tick leaves that call out.
+  /// Returns what `SystemRun::take_invalidating_failures` does, or none if a call for an arrival has failed.
+  /// The cell must then be rolled back, and the next `begin_tick` of this tick leaves that call out.
   std::optional<std::vector<Failure>> begin_tick();
   /// Ends the cell's objects as if it went. The next `begin_tick` makes them anew.
   void forget_state();

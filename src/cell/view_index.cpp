@@ -31,7 +31,7 @@ const void* values_to_index(const ColumnRange& range, const Domain& domain, std:
 
 ViewIndex::ViewIndex(const ViewPlan& view) : view_(&view), index_(view.scale, view.layouts) {}
 
-void ViewIndex::each_piece(bool settled_too, const auto& visit) {
+void ViewIndex::each_span(bool settled_too, const auto& visit) {
   for (TablePlaces& places : tables_) {
     if (places.all_settled && !settled_too) continue;
     places.all_settled = true;
@@ -50,7 +50,7 @@ void ViewIndex::each_piece(bool settled_too, const auto& visit) {
 
 void ViewIndex::unsettle(Place& place) {
   if (place < quiet) {
-    index_.strike_out(place);
+    index_.remove_settled(place);
     settled_rows_ -= settled_sizes_[place];
     if (settled_rows_ == 0) index_.rebuild(Tier::settled, {});
   }
@@ -61,7 +61,7 @@ void ViewIndex::make_room_for_boxes(const Rows& rows, float reach) {
   const bool usual =
       !rows.components().has(reach_component) && reach == static_cast<float>(view_->scale.reach());
   if (usual || index_.layout().boxed) return;
-  each_piece(true, [&](Place& place, const auto&...) { unsettle(place); });
+  each_span(true, [&](Place& place, const auto&...) { unsettle(place); });
   index_.add_box_columns();
 }
 
@@ -92,7 +92,7 @@ bool ViewIndex::note_ghost_changes(const CellData& cell) {
     if (held.batch->gone) unsettle(held.place);
   }
   bool changed = std::erase_if(batches_, [](const BatchPlace& held) { return held.batch->gone; }) != 0;
-  for (const auto& batch : cell.ghosts.news()) {
+  for (const auto& batch : cell.ghosts.added()) {
     if (batch->gone || !view_->filter.matches(batch->components)) continue;
     const float reach = cell.plan().reach_of(batch->components);
     make_room_for_boxes(batch->rows, reach);
@@ -106,7 +106,7 @@ bool ViewIndex::note_ghost_changes(const CellData& cell) {
 bool ViewIndex::worth_settling() {
   constexpr std::size_t worth_a_tier = 256;
   std::size_t quiet_rows = 0;
-  each_piece(false, [&](Place place, const Rows&, std::uint32_t first, std::uint32_t last, float, bool) {
+  each_span(false, [&](Place place, const Rows&, std::uint32_t first, std::uint32_t last, float, bool) {
     if (place == quiet) quiet_rows += last - first;
   });
   wasted_rows_ += quiet_rows;
@@ -117,12 +117,12 @@ std::size_t ViewIndex::rebuild(Tier tier, const Plan& plan) {
   const bool settling = tier == Tier::settled;
   std::vector<Column>& copies = copies_.at(settling ? 1 : 0);
   copies.clear();
-  std::vector<EntitySpan> pieces;
+  std::vector<EntitySpan> spans;
   std::size_t row_count = 0;
-  each_piece(settling, [&](Place& place, const Rows& rows, std::uint32_t first, std::uint32_t last,
-                           float reach, bool is_ghost) {
+  each_span(settling, [&](Place& place, const Rows& rows, std::uint32_t first, std::uint32_t last,
+                          float reach, bool is_ghost) {
     if (settling && place == fresh) return;
-    place = settling ? static_cast<Place>(pieces.size()) : quiet;
+    place = settling ? static_cast<Place>(spans.size()) : quiet;
     const bool rounds = view_->is_rounded && !(is_ghost && plan.prediction.ghosts_come_rounded);
     const auto values_of = [&](TypeIndex component, bool must_last) {
       // Systems go on to write the cell's own rows, but never a ghost's.
@@ -132,20 +132,20 @@ std::size_t ViewIndex::rebuild(Tier tier, const Plan& plan) {
     };
     const auto* positions = static_cast<const Position*>(values_of(position_component, false));
     const Column* boxes = rows.find(reach_component);
-    EntitySpan& piece =
-        pieces.emplace_back(EntitySpan{.points = {positions, &rows.ids()[first], last - first},
-                                       .values = {},
-                                       .boxes = boxes != nullptr ? &boxes->as<Reach>()[first] : nullptr,
-                                       .reach = reach,
-                                       .tag = place});
+    EntitySpan& span =
+        spans.emplace_back(EntitySpan{.points = {positions, &rows.ids()[first], last - first},
+                                      .values = {},
+                                      .boxes = boxes != nullptr ? &boxes->as<Reach>()[first] : nullptr,
+                                      .reach = reach,
+                                      .tag = place});
     for (std::size_t value = 0; value < view_->values.size(); ++value)
-      piece.values.push_back(values_of(view_->values[value], view_->layouts[value].by_address));
+      span.values.push_back(values_of(view_->values[value], view_->layouts[value].by_address));
     row_count += last - first;
   });
-  index_.rebuild(tier, pieces);
+  index_.rebuild(tier, spans);
   if (settling) {
     settled_sizes_.clear();
-    for (const EntitySpan& piece : pieces) settled_sizes_.push_back(piece.points.count);
+    for (const EntitySpan& span : spans) settled_sizes_.push_back(span.points.count);
     settled_rows_ = row_count;
     wasted_rows_ = 0;
   }

@@ -35,7 +35,7 @@ class ViewIndex {
     Place place = fresh;
   };
   /// `visit(place, rows, first, last, reach, is_ghost)`
-  void each_piece(bool settled_too, const auto& visit);
+  void each_span(bool settled_too, const auto& visit);
 
   bool note_table_changes(const CellData& cell, Stamp since);
   bool note_ghost_changes(const CellData& cell);
@@ -51,7 +51,7 @@ class ViewIndex {
   std::vector<BatchPlace> batches_;
   /// Values that the index points at, for each tier.
   std::array<std::vector<Column>, 2> copies_;
-  /// The rows of each settled piece.
+  /// The rows of each settled span.
   std::vector<std::uint32_t> settled_sizes_;
   std::size_t settled_rows_ = 0;
   /// Unchanged rows that were indexed again since the settled tier was built.

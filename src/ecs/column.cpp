@@ -16,7 +16,7 @@ std::byte* no_memory() {
   return &nowhere;
 }
 
-/// Aligning to a cache line pays in a table, but costs more than it gains in the many small parcels.
+/// Aligning to a cache line pays in a table, but costs more than it gains in the many small message buffers.
 std::byte* allocate(std::size_t count, std::size_t value_size) {
   constexpr std::size_t line = detail::max_value_alignment;
   const std::size_t bytes = count * value_size;

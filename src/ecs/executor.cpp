@@ -26,7 +26,7 @@ namespace shardless {
 
 // ThreadSanitizer cannot see how an uninstrumented oneTBB synchronises, and reports races that are none.
 struct Executor::Pool {
-  struct Offer {
+  struct Job {
     detail::FunctionRef<void()> work;
     std::size_t running = 0;
   };
@@ -40,22 +40,22 @@ struct Executor::Pool {
 
   void help(const std::stop_token& stop) {
     std::unique_lock lock{mutex};
-    while (offered.wait(lock, stop, [&] { return !offers.empty(); })) {
-      Offer& offer = *offers.back();
-      offers.pop_back();
-      ++offer.running;
+    while (job_added.wait(lock, stop, [&] { return !jobs.empty(); })) {
+      Job& job = *jobs.back();
+      jobs.pop_back();
+      ++job.running;
       lock.unlock();
-      offer.work();
+      job.work();
       lock.lock();
-      --offer.running;
+      --job.running;
       finished.notify_all();
     }
   }
 
   std::mutex mutex;
-  std::condition_variable_any offered;
+  std::condition_variable_any job_added;
   std::condition_variable finished;
-  std::vector<Offer*> offers;
+  std::vector<Job*> jobs;
   std::vector<std::jthread> helpers;
 };
 
@@ -64,15 +64,15 @@ int Executor::cores() {
 }
 
 void Executor::spread(std::size_t copies, detail::FunctionRef<void()> work) const {
-  Pool::Offer offer{work};
+  Pool::Job job{work};
   std::unique_lock lock{pool_->mutex};
-  pool_->offers.insert(pool_->offers.end(), copies - 1, &offer);
-  pool_->offered.notify_all();
+  pool_->jobs.insert(pool_->jobs.end(), copies - 1, &job);
+  pool_->job_added.notify_all();
   lock.unlock();
   work();
   lock.lock();
-  std::erase(pool_->offers, &offer);
-  pool_->finished.wait(lock, [&] { return offer.running == 0; });
+  std::erase(pool_->jobs, &job);
+  pool_->finished.wait(lock, [&] { return job.running == 0; });
 }
 
 #else

@@ -34,8 +34,9 @@ entt::registry& RegistryAdapter::open(SystemRun& hook, bool for_writing) {
 
 void RegistryAdapter::hide_excluded(const SystemRun& hook) {
   for (const auto& [entity, excluded] : cell_->exclusions.entities) {
-    if (!excluded.is_hidden_from(hook.system()) || !is_mirrored(cell_->store.table(entity.table))) continue;
-    const entt::entity handle = twins_[entity.table][entity.row].handle;
+    if (!excluded.is_hidden_from(hook.system()) || !is_in_registry(cell_->store.table(entity.table)))
+      continue;
+    const entt::entity handle = entities_by_row_[entity.table][entity.row].handle;
     if (!registry_.valid(handle)) continue;
     registry_.emplace<Ghost>(handle);
     hidden_.push_back(entity);
@@ -44,10 +45,10 @@ void RegistryAdapter::hide_excluded(const SystemRun& hook) {
 
 void RegistryAdapter::reveal_excluded() {
   for (const auto [table, row] : std::exchange(hidden_, {})) {
-    RegistryEntity& twin = twins_[table][row];
-    handles_[twin.id.value] = twin.handle = make_twin(twin.handle, twin.id, false);
-    registry_.remove<Ghost>(twin.handle);
-    copy_row(cell_->store.table(table).rows(), row, twin.handle);
+    RegistryEntity& held = entities_by_row_[table][row];
+    handles_[held.id.value] = held.handle = make_entity(held.handle, held.id, false);
+    registry_.remove<Ghost>(held.handle);
+    copy_row(cell_->store.table(table).rows(), row, held.handle);
   }
 }
 
@@ -68,15 +69,16 @@ entt::entity RegistryAdapter::find(EntityId id) const {
   return registry_.valid(handle) ? handle : entt::null;
 }
 
-bool RegistryAdapter::is_mirrored(const Table& table) const {
+bool RegistryAdapter::is_in_registry(const Table& table) const {
   return !table.components().has(set_aside_component);
 }
 
-/// A new twin has its id and its `Ghost` tag before the game hears of any of its components.
-entt::entity RegistryAdapter::make_twin(entt::entity known, EntityId id, bool is_ghost) {
-  making_twin_ = true;
+/// A new entity of the registry has its id and its `Ghost` tag before the game hears of any of its
+/// components.
+entt::entity RegistryAdapter::make_entity(entt::entity known, EntityId id, bool is_ghost) {
+  making_entity_ = true;
   const entt::entity handle = registry_.valid(known) ? known : registry_.create();
-  making_twin_ = false;
+  making_entity_ = false;
   registry_.get_or_emplace<EntityId>(handle) = id;
   if (is_ghost && !registry_.all_of<Ghost>(handle)) registry_.emplace<Ghost>(handle);
   return handle;
@@ -98,26 +100,26 @@ void RegistryAdapter::copy_row(const Rows& rows, std::uint32_t row, entt::entity
 void RegistryAdapter::load_entities() {
   const Store& store = cell_->store;
   std::vector<RegistryEntity> displaced = std::exchange(unseen_, {});
-  twins_.resize(store.tables().size());
+  entities_by_row_.resize(store.tables().size());
   for (const auto& table : store.tables()) {
-    if (!is_mirrored(*table)) continue;
-    std::vector<RegistryEntity>& twins = twins_[table->index()];
-    if (twins.size() > table->size())
-      displaced.insert(displaced.end(), twins.begin() + table->size(), twins.end());
-    twins.resize(table->size());
+    if (!is_in_registry(*table)) continue;
+    std::vector<RegistryEntity>& held_by_row = entities_by_row_[table->index()];
+    if (held_by_row.size() > table->size())
+      displaced.insert(displaced.end(), held_by_row.begin() + table->size(), held_by_row.end());
+    held_by_row.resize(table->size());
     table->each_changed_chunk({}, loaded_, [&](Chunk chunk) {
       for (std::uint32_t row = chunk.first; row < chunk.last; ++row) {
         const EntityId id = table->rows().ids()[row];
-        if (twins[row].id && twins[row].id != id) displaced.push_back(twins[row]);
+        if (held_by_row[row].id && held_by_row[row].id != id) displaced.push_back(held_by_row[row]);
         entt::entity& handle = handles_.try_emplace(id.value, entt::null).first->second;
-        twins[row] = {id, handle = make_twin(handle, id, false)};
-        copy_row(table->rows(), row, twins[row].handle);
+        held_by_row[row] = {id, handle = make_entity(handle, id, false)};
+        copy_row(table->rows(), row, held_by_row[row].handle);
       }
     });
   }
   for (const auto& [id, handle] : displaced) {
     const auto location = store.find(id);
-    if (location && is_mirrored(store.table(location->table))) continue;
+    if (location && is_in_registry(store.table(location->table))) continue;
     handles_.erase(id.value);
     if (registry_.valid(handle)) registry_.destroy(handle);
   }
@@ -125,14 +127,14 @@ void RegistryAdapter::load_entities() {
 
 void RegistryAdapter::load_values() {
   for (const auto& table : cell_->store.tables()) {
-    const std::vector<RegistryEntity>& twins = twins_[table->index()];
+    const std::vector<RegistryEntity>& held_by_row = entities_by_row_[table->index()];
     for (const Pool& pool : pools_) {
       const Column* column = table->rows().find(pool.component);
-      if (column == nullptr || column->type().size == 0 || !is_mirrored(*table)) continue;
+      if (column == nullptr || column->type().size == 0 || !is_in_registry(*table)) continue;
       table->each_changed_chunk({pool.component}, loaded_, [&](Chunk chunk) {
         for (std::uint32_t row = chunk.first; row < chunk.last; ++row) {
-          if (pool.values->contains(twins[row].handle))
-            column->type().assign(pool.values->value(twins[row].handle), column->at(row), 1);
+          if (pool.values->contains(held_by_row[row].handle))
+            column->type().assign(pool.values->value(held_by_row[row].handle), column->at(row), 1);
         }
       });
     }
@@ -149,7 +151,7 @@ void RegistryAdapter::load_ghosts() {
         known = old->second.back();
         old->second.pop_back();
       }
-      copy_row(batch->rows, row, ghosts_[id.value].emplace_back(make_twin(known, id, true)));
+      copy_row(batch->rows, row, ghosts_[id.value].emplace_back(make_entity(known, id, true)));
     }
   }
   std::vector<entt::entity> gone;

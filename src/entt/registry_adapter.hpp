@@ -33,9 +33,9 @@ class RegistryAdapter final : public StoreAdapter {
 
   static void refuse_too_many(std::size_t entities);
   void give_id(entt::registry& registry, entt::entity entity);
-  entt::entity make_twin(entt::entity known, EntityId id, bool is_ghost);
+  entt::entity make_entity(entt::entity known, EntityId id, bool is_ghost);
   void copy_row(const Rows& rows, std::uint32_t row, entt::entity handle);
-  bool is_mirrored(const Table& table) const;
+  bool is_in_registry(const Table& table) const;
 
   void load_entities();
   void load_values();
@@ -54,12 +54,12 @@ class RegistryAdapter final : public StoreAdapter {
 
   absl::flat_hash_map<std::uint64_t, entt::entity> handles_;
   /// For each row of each table, as of `loaded_`.
-  std::vector<std::vector<RegistryEntity>> twins_;
+  std::vector<std::vector<RegistryEntity>> entities_by_row_;
   /// A ghost has several if a wrapping world shows it in several places.
   absl::flat_hash_map<std::uint64_t, std::vector<entt::entity>> ghosts_;
   /// Those that the game made in this tick.
   std::vector<RegistryEntity> created_;
-  /// Those that may have left the cell without ever being among `twins_`.
+  /// Those that may have left the cell without ever being among `entities_by_row_`.
   std::vector<RegistryEntity> unseen_;
 
   /// Those that pass for ghosts during this hook, since they are left out of the tick after a fault.
@@ -69,7 +69,7 @@ class RegistryAdapter final : public StoreAdapter {
   std::optional<std::uint64_t> ghosts_tick_;
   /// The hook that has the registry now.
   SystemRun* hook_ = nullptr;
-  bool making_twin_ = false;
+  bool making_entity_ = false;
   bool hook_writes_ = false;
   bool tick_writes_ = false;
 };

@@ -18,7 +18,7 @@ void RegistryAdapter::refuse_too_many(std::size_t entities) {
 }
 
 void RegistryAdapter::give_id(entt::registry& registry, entt::entity entity) {
-  if (std::exchange(making_twin_, false)) return;
+  if (std::exchange(making_entity_, false)) return;
   if (hook_ == nullptr)
     throw UsageError("a hook must call registry_of(cell) each time that it uses the registry");
   refuse_too_many(cell_->store.size() + cell_->ghosts.size() + created_.size() + 1);
@@ -60,10 +60,10 @@ void RegistryAdapter::store_values(Table& table, const Pool& pool, const SystemR
   }
   // Writing another layer's component is an error, so there a difference in padding must not count.
   const bool is_foreign = cell_->plan().ownership.foreign.has(pool.component);
-  const std::vector<RegistryEntity>& twins = twins_[table.index()];
+  const std::vector<RegistryEntity>& held_by_row = entities_by_row_[table.index()];
   for (std::uint32_t row = 0; row < table.size(); ++row) {
-    if (!pool.values->contains(twins[row].handle)) continue;
-    const void* value = pool.values->value(twins[row].handle);
+    if (!pool.values->contains(held_by_row[row].handle)) continue;
+    const void* value = pool.values->value(held_by_row[row].handle);
     if (type.trivial && !is_foreign ? std::memcmp(value, column->at(row), type.size) != 0
                                     : !same_value(type, value, column->at(row)))
       table.write(pool.component, row, row + 1).assign(row, value);
@@ -77,14 +77,14 @@ void RegistryAdapter::end_hook(SystemRun& hook) {
   tick_writes_ = true;
   refuse_unknown_pools();
   for (const auto& table : cell_->store.tables()) {
-    if (!is_mirrored(*table)) continue;
+    if (!is_in_registry(*table)) continue;
     for (const Pool& pool : pools_) store_values(*table, pool, hook);
   }
   loaded_ = cell_->store.checkpoint();
 }
 
 void RegistryAdapter::defer_for_row(const detail::Batch& batch, const Table& table, std::uint32_t row) {
-  const entt::entity handle = twins_[table.index()][row].handle;
+  const entt::entity handle = entities_by_row_[table.index()][row].handle;
   if (!registry_.valid(handle)) return detail::despawn(batch, row);
   for (const auto& [component, values] : pools_) {
     const bool has = values->contains(handle);

@@ -45,11 +45,11 @@ void stage_value(Columns columns, std::uint32_t rows, const ValueLayout& layout,
   }
 }
 
-void stage_boxes(Columns columns, std::uint32_t rows, const EntitySpan& piece,
+void stage_boxes(Columns columns, std::uint32_t rows, const EntitySpan& span,
                  const Grid::Contents& contents) {
   const ColumnLayout& layout = contents.layout;
   for (std::uint32_t row = 0; row < rows; ++row) {
-    const Reach box = piece.box(row);
+    const Reach box = span.box(row);
     for (std::uint32_t axis = 0; axis < layout.dimensions; ++axis) {
       const auto index = static_cast<int>(axis);
       columns[layout.box() + axis][row] = std::bit_cast<std::uint32_t>(box.min[index]);
@@ -59,10 +59,10 @@ void stage_boxes(Columns columns, std::uint32_t rows, const EntitySpan& piece,
   }
 }
 
-void stage_piece(Columns columns, std::uint32_t rows, const EntitySpan& piece, const GridScale scale,
-                 const Grid::Contents& contents) {
+void stage_span(Columns columns, std::uint32_t rows, const EntitySpan& span, const GridScale scale,
+                const Grid::Contents& contents) {
   const ColumnLayout& layout = contents.layout;
-  const Position* positions = piece.points.positions;
+  const Position* positions = span.points.positions;
   stage(columns[0], rows, [&](std::uint32_t row) { return scale.fixed(positions[row].x); });
   stage(columns[1], rows, [&](std::uint32_t row) { return scale.fixed(positions[row].y); });
   if (layout.dimensions == 3) {
@@ -71,13 +71,13 @@ void stage_piece(Columns columns, std::uint32_t rows, const EntitySpan& piece, c
   std::size_t column = layout.dimensions;
   for (std::size_t value = 0; value < contents.values.size(); ++value) {
     stage_value({columns[column], columns.stride}, rows, contents.values[value],
-                static_cast<const std::byte*>(piece.values[value]));
+                static_cast<const std::byte*>(span.values[value]));
     column += contents.values[value].words;
   }
   stage_wide({columns[layout.id()], columns.stride}, rows,
-             [ids = piece.points.ids](std::uint32_t row) { return ids[row].value; });
-  if (layout.boxed) stage_boxes(columns, rows, piece, contents);
-  if (contents.tagged) stage(columns[layout.count()], rows, [&](std::uint32_t) { return piece.tag; });
+             [ids = span.points.ids](std::uint32_t row) { return ids[row].value; });
+  if (layout.boxed) stage_boxes(columns, rows, span, contents);
+  if (contents.tagged) stage(columns[layout.count()], rows, [&](std::uint32_t) { return span.tag; });
 }
 
 }  // namespace
@@ -91,7 +91,7 @@ std::uint32_t level_of(const Reach& box, const GridScale& scale) {
 
 void Grid::build(const GridScale& scale, const Contents& contents) {
   absl::InlinedVector<Points, 32> runs;
-  for (const EntitySpan& piece : contents.pieces) runs.push_back(piece.points);
+  for (const EntitySpan& span : contents.spans) runs.push_back(span.points);
   const auto order = order_.sort(scale, {runs.data(), runs.size()});
 
   layout_ = contents.layout;
@@ -102,9 +102,9 @@ void Grid::build(const GridScale& scale, const Contents& contents) {
   thread_local Scratch<std::uint32_t> staging_memory;
   const Columns staged{staging_memory.take(stride_ * column_count).data(), stride_};
   std::size_t first = 0;
-  for (const EntitySpan& piece : contents.pieces) {
-    stage_piece({staged.words + first, stride_}, piece.points.count, piece, scale, contents);
-    first += piece.points.count;
+  for (const EntitySpan& span : contents.spans) {
+    stage_span({staged.words + first, stride_}, span.points.count, span, scale, contents);
+    first += span.points.count;
   }
   const Columns columns{words_.take(stride_ * column_count).data(), stride_};
   for (std::size_t column = 0; column < column_count; ++column) {

@@ -23,7 +23,7 @@ struct EntitySpan {
   /// Null if every box is the position plus and minus `reach`.
   const Reach* boxes;
   float reach;
-  /// Lets the owner strike out the piece later.
+  /// Lets the owner remove the span later.
   std::uint32_t tag;
 
   Reach box(std::uint32_t row) const { return boxes != nullptr ? boxes[row] : Reach::of(reach); }
@@ -39,7 +39,7 @@ std::uint32_t level_of(const Reach& box, const GridScale& scale);
 class Grid {
  public:
   struct Contents {
-    std::span<const EntitySpan> pieces;
+    std::span<const EntitySpan> spans;
     std::span<const ValueLayout> values;
     ColumnLayout layout;
     /// The scale of level 0.

@@ -10,13 +10,13 @@ std::uint64_t fresh_version() {
   return last.fetch_add(1, std::memory_order_relaxed) + 1;
 }
 
-EntitySpan one_row_of(const EntitySpan& piece, std::uint32_t row, std::span<const ValueLayout> layouts) {
-  EntitySpan single = piece;
-  single.points = {piece.points.positions + row, piece.points.ids + row, 1};
-  if (piece.boxes != nullptr) single.boxes += row;
+EntitySpan one_row_of(const EntitySpan& span, std::uint32_t row, std::span<const ValueLayout> layouts) {
+  EntitySpan single = span;
+  single.points = {span.points.positions + row, span.points.ids + row, 1};
+  if (span.boxes != nullptr) single.boxes += row;
   for (std::size_t value = 0; value < layouts.size(); ++value) {
-    if (piece.values[value] == nullptr) continue;
-    single.values[value] = static_cast<const std::byte*>(piece.values[value]) + (row * layouts[value].size);
+    if (span.values[value] == nullptr) continue;
+    single.values[value] = static_cast<const std::byte*>(span.values[value]) + (row * layouts[value].size);
   }
   return single;
 }
@@ -41,25 +41,25 @@ void NeighbourIndex::add_box_columns() {
   rebuild(Tier::settled, {});
 }
 
-void NeighbourIndex::rebuild(Tier tier, std::span<const EntitySpan> pieces) {
+void NeighbourIndex::rebuild(Tier tier, std::span<const EntitySpan> spans) {
   version_ = fresh_version();
   const bool settling = tier == Tier::settled;
   if (settling) {
-    struck_out_.assign(pieces.size(), false);
-    any_struck_out_ = false;
+    removed_.assign(spans.size(), false);
+    any_removed_ = false;
   }
 
   std::vector<std::vector<EntitySpan>> wide;
-  const auto add_if_wide = [&](const Reach& box, const auto& make_piece) {
+  const auto add_if_wide = [&](const Reach& box, const auto& make_span) {
     const std::uint32_t level = level_of(box, scales_.front());
     if (level == 0) return;
     if (wide.size() < level) wide.resize(level);
-    wide[level - 1].push_back(make_piece());
+    wide[level - 1].push_back(make_span());
   };
-  for (const EntitySpan& piece : layout_.boxed ? pieces : std::span<const EntitySpan>{}) {
-    if (piece.boxes == nullptr) add_if_wide(piece.box(0), [&] { return piece; });
-    for (std::uint32_t row = 0; piece.boxes != nullptr && row < piece.points.count; ++row) {
-      add_if_wide(piece.box(row), [&] { return one_row_of(piece, row, values_); });
+  for (const EntitySpan& span : layout_.boxed ? spans : std::span<const EntitySpan>{}) {
+    if (span.boxes == nullptr) add_if_wide(span.box(0), [&] { return span; });
+    for (std::uint32_t row = 0; span.boxes != nullptr && row < span.points.count; ++row) {
+      add_if_wide(span.box(row), [&] { return one_row_of(span, row, values_); });
     }
   }
   while (scales_.size() <= wide.size()) {
@@ -67,9 +67,9 @@ void NeighbourIndex::rebuild(Tier tier, std::span<const EntitySpan> pieces) {
   }
 
   std::vector<Grid>& grids = settling ? settled_ : active_;
-  grids.resize(pieces.empty() ? 0 : wide.size() + 1);
+  grids.resize(spans.empty() ? 0 : wide.size() + 1);
   for (std::size_t level = 0; level < grids.size(); ++level) {
-    grids[level].build(scales_[level], {.pieces = level == 0 ? pieces : wide[level - 1],
+    grids[level].build(scales_[level], {.spans = level == 0 ? spans : wide[level - 1],
                                         .values = values_,
                                         .layout = layout_,
                                         .base = &scales_.front(),
@@ -77,10 +77,10 @@ void NeighbourIndex::rebuild(Tier tier, std::span<const EntitySpan> pieces) {
   }
 }
 
-void NeighbourIndex::strike_out(std::uint32_t settled_tag) {
+void NeighbourIndex::remove_settled(std::uint32_t settled_tag) {
   version_ = fresh_version();
-  struck_out_[settled_tag] = true;
-  any_struck_out_ = true;
+  removed_[settled_tag] = true;
+  any_removed_ = true;
 }
 
 void NeighbourIndex::merge_bucket(const Grid* active, const Grid& settled, const Bucket& bucket,
@@ -96,7 +96,7 @@ void NeighbourIndex::merge_bucket(const Grid* active, const Grid& settled, const
   SlotRange moving = active != nullptr ? active->slots(bucket, 1) : SlotRange{};
   const SlotRange still = settled.slots(bucket, 1);
   for (std::uint32_t slot = still.first; slot < still.last; ++slot) {
-    if (struck_out_[settled.tag(slot)]) continue;
+    if (removed_[settled.tag(slot)]) continue;
     while (moving.first < moving.last && active->id(moving.first) < settled.id(slot))
       append(*active, moving.first++);
     append(settled, slot);
@@ -115,7 +115,7 @@ void NeighbourIndex::collect(std::size_t level, const Bucket& centre, std::vecto
       const SlotRun still = settled != nullptr ? settled->run(settled->slots(first, 3)) : SlotRun{};
       if (still.count == 0) {
         if (moving.count != 0) runs.push_back(moving);
-      } else if (moving.count == 0 && !any_struck_out_) {
+      } else if (moving.count == 0 && !any_removed_) {
         runs.push_back(still);
       } else {
         for (std::int64_t x = first.x; x < first.x + 3; ++x) merge_bucket(active, *settled, {z, y, x}, runs);

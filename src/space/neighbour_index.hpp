@@ -25,9 +25,9 @@ class NeighbourIndex {
   /// Needed before adding any box but the usual one. Empties both tiers.
   void add_box_columns();
 
-  /// A settled piece's tag is its place in `pieces`.
-  void rebuild(Tier tier, std::span<const EntitySpan> pieces);
-  void strike_out(std::uint32_t settled_tag);
+  /// A settled span's tag is its place in `spans`.
+  void rebuild(Tier tier, std::span<const EntitySpan> spans);
+  void remove_settled(std::uint32_t settled_tag);
 
   /// Appends what is in the bucket and those around it, in order.
   void collect(std::size_t level, const Bucket& centre, std::vector<SlotRun>& runs) const;
@@ -41,8 +41,8 @@ class NeighbourIndex {
   ColumnLayout layout_;
   std::vector<Grid> active_;
   std::vector<Grid> settled_;
-  std::vector<bool> struck_out_;
-  bool any_struck_out_ = false;
+  std::vector<bool> removed_;
+  bool any_removed_ = false;
   std::uint64_t version_;
 };
 

@@ -21,8 +21,8 @@ bool SearchCursor::gather(const NeighbourIndex& index, const Kernels& kernels, s
   return true;
 }
 
-void SearchCursor::line_up(const GridScale& scale, const Candidates& candidates, const Points& searchers,
-                           std::size_t most) {
+void SearchCursor::prepare_searchers(const GridScale& scale, const Candidates& candidates,
+                                     const Points& searchers, std::size_t most) {
   const auto from_origin = [scale, origin = candidates.origin](double coordinate, std::size_t axis) {
     return static_cast<float>(static_cast<std::int32_t>(scale.fixed(coordinate) - origin[axis])) *
            scale.unit();
@@ -74,7 +74,7 @@ void SearchCursor::search_anew(const NeighbourIndex& index, const Kernels& kerne
   first.first = first.count = 0;
   for (std::uint32_t level = 0; level < levels; ++level) {
     const Candidates& candidates = levels_[level];
-    line_up(index.scale(level), candidates, search.searchers, most);
+    prepare_searchers(index.scale(level), candidates, search.searchers, most);
     const FilterJob job{.candidates = {candidates.columns.words, candidates.columns.stride},
                         .count = candidates.count,
                         .layout = layout,

@@ -49,8 +49,8 @@ class SearchCursor {
   /// Returns false if it has them already.
   bool gather(const NeighbourIndex& index, const Kernels& kernels, std::size_t level, const Position& centre);
   /// Fills `centres_` and `searchers_`.
-  void line_up(const GridScale& scale, const Candidates& candidates, const Points& searchers,
-               std::size_t most);
+  void prepare_searchers(const GridScale& scale, const Candidates& candidates, const Points& searchers,
+                         std::size_t most);
 
   // Of the last search.
   const Position* next_row_ = nullptr;

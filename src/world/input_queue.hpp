@@ -8,7 +8,7 @@
 
 namespace shardless {
 
-/// The world's port in: holds inputs until their tick.
+/// Holds inputs until their tick.
 class InputQueue {
  public:
   InputQueue(const Plan& plan, std::uint64_t seed) : plan_(&plan), seed_(seed) {}

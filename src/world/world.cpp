@@ -49,29 +49,29 @@ World::State::State(std::shared_ptr<const Plan> game_plan, const RunOptions& cho
   for (const auto& layer : plan.layers)
     layers.push_back(std::make_unique<LayerRunner>(*layer, options, placement));
   if (placement.link != nullptr && placement.link->self() == 0)
-    peers = std::make_unique<RemoteWorkers>(plan, *placement.link);
+    remote_workers = std::make_unique<RemoteWorkers>(plan, *placement.link);
 }
 
 void World::State::lay_out() {
   base.lay_out();
-  conclude(tick);
+  gather_tick_reports(tick);
 }
 
 void World::State::stop_on_faults() {
-  if (peers) peers->stop_on_faults();
+  if (remote_workers) remote_workers->stop_on_faults();
   options.on_fault = OnFault::stop;
-  const auto stop = [](Workers worker_group) {
-    for (const auto& worker : worker_group) worker->state().environment.settings.survives_faults = false;
+  const auto stop = [](Workers group) {
+    for (const auto& worker : group) worker->state().environment.settings.survives_faults = false;
   };
   stop(workers());
   for (const auto& layer : layers) stop(layer->workers());
 }
 
-void World::State::land_layers() {
+void World::State::collect_layer_outputs() {
   late_layers.clear();
   for (const auto& layer : layers) {
-    if (!layer->plan().lands_after(tick + 1)) continue;
-    if (const double waited = layer->land(workers()); waited > 0)
+    if (!layer->plan().is_due_after(tick + 1)) continue;
+    if (const double waited = layer->hand_output_to(workers()); waited > 0)
       late_layers.push_back({layer->plan().layer.name, waited});
   }
 }
@@ -86,20 +86,21 @@ void World::State::step() {
   std::vector<WorldInput> given;
   const TickInputs due = inputs.take(tick + 1, given);
   if (placement.before_tick) placement.before_tick(tick + 1);
-  if (peers) peers->step(given);
+  if (remote_workers) remote_workers->step(given);
   base.each([&](Worker& worker, std::size_t) { worker.begin_tick(tick + 1, due); });
   for (std::size_t layer = 0; layer < layers.size(); ++layer) {
     if (layers[layer]->plan().starts_in(tick + 1)) layers[layer]->start(tick + 1, workers(), layer);
   }
   base.each([&](Worker& worker, std::size_t) { worker.run_tick(due); });
-  if (WorkerState* lone = base.lone_worker(); lone != nullptr && lone->fatal_failure() != nullptr)
-    share_failure(*lone);
+  if (WorkerState* own_worker = base.cluster_worker();
+      own_worker != nullptr && own_worker->fatal_failure() != nullptr)
+    share_failure(*own_worker);
   base.raise_failures(tick + 1);
-  land_layers();
+  collect_layer_outputs();
   std::optional<TraceScope> phase{std::in_place, environment, TraceScope::Kind::phase, "exchange"};
-  base.each([](Worker& worker, std::size_t) { worker.passes().begin(true); });
+  base.each([](Worker& worker, std::size_t) { worker.exchange().begin(true); });
   base.finish_exchange();
-  std::vector<Fault> faults = conclude(tick + 1);
+  std::vector<Fault> faults = gather_tick_reports(tick + 1);
   ++tick;
   in_tick = false;
   phase.emplace(environment, TraceScope::Kind::phase, "publish");
@@ -157,8 +158,8 @@ const TickStatistics& World::statistics() const { return state_->statistics; }
 const std::vector<LateLayer>& World::late_layers() const { return state_->late_layers; }
 
 std::vector<CellInfo> World::cells(std::string_view layer) const {
-  for (const auto& worker_group : state_->layers) {
-    if (worker_group->plan().layer.name == layer) return state_->cells(worker_group->plan().number);
+  for (const auto& runner : state_->layers) {
+    if (runner->plan().layer.name == layer) return state_->cells(runner->plan().number);
   }
   throw UsageError(fmt::format("the game has no layer '{}'", layer));
 }

@@ -10,7 +10,7 @@ namespace shardless {
 /// A whole world in one process, or one worker's share of a cluster's. On the first worker of a cluster, what
 /// reads the world covers all of it; on the others, their share.
 struct World::State {
-  using VisitLetter = FunctionRef<void(ChannelIndex channel, const MessageRef& message)>;
+  using VisitMessage = FunctionRef<void(ChannelIndex channel, const MessageRef& message)>;
 
   /// The world is empty until something is put into a worker's cell without space, and `lay_out` is called.
   State(std::shared_ptr<const Plan> game_plan, const RunOptions& chosen, Placement where);
@@ -26,11 +26,11 @@ struct World::State {
                   const std::optional<ComponentSet>& wanted = {}) const;
   /// The entity's table and row, or null.
   std::pair<const Table*, std::uint32_t> find(EntityId id) const;
-  void each_in_flight(ChannelIndex channel, VisitLetter visit) const;
+  void each_in_flight(ChannelIndex channel, VisitMessage visit) const;
   /// By the number of the layer.
   std::vector<CellInfo> cells(std::size_t layer) const;
   /// Only in this process. Waits for layers that are running.
-  void each_loose(FunctionRef<void(const NonEntityState&)> visit) const;
+  void each_non_entity_state(FunctionRef<void(const NonEntityState&)> visit) const;
 
   std::shared_ptr<const Plan> shared_plan;
   const Plan& plan;
@@ -39,7 +39,7 @@ struct World::State {
   WorkerGroup base;
   std::vector<std::unique_ptr<LayerRunner>> layers;
   /// Only on the first worker of a cluster.
-  std::unique_ptr<RemoteWorkers> peers;
+  std::unique_ptr<RemoteWorkers> remote_workers;
   InputQueue inputs;
   FramePublisher publisher;
   std::uint64_t tick;
@@ -51,9 +51,9 @@ struct World::State {
   bool in_tick = false;
 
  private:
-  void land_layers();
+  void collect_layer_outputs();
   /// Adds up what the exchange has left in all workers, and throws what stops the world. Returns the faults.
-  std::vector<Fault> conclude(std::uint64_t ended_tick);
+  std::vector<Fault> gather_tick_reports(std::uint64_t ended_tick);
 };
 
 }  // namespace shardless

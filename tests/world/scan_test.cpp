@@ -61,7 +61,7 @@ void expect_scan_is_exact(const World& world, const Scan& scan, int& binned) {
     ++bins.at((bin(scan.up, scan.rows) * scan.columns) + bin(scan.across, scan.columns));
   });
 
-  const Scanned found = scan_world(world, scan);
+  const ScanResult found = scan_world(world, scan);
   ASSERT_EQ(found.count, ids.size());
   ASSERT_EQ(found.bins.has_value(), ids.size() > scan.limit);
   binned += found.bins ? 1 : 0;

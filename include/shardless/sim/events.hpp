@@ -34,9 +34,9 @@ class Events {
 ///
 ///     for (auto [change, entity, health] : changes) health.value += change.amount;
 template <class Event, class... Terms>
-class Drain : public detail::Received<detail::EventReader<Event>, Terms...> {
+class Drain : public detail::InboxRange<detail::EventReader<Event>, Terms...> {
  public:
-  using detail::Received<detail::EventReader<Event>, Terms...>::Received;
+  using detail::InboxRange<detail::EventReader<Event>, Terms...>::InboxRange;
 };
 
 }  // namespace shardless

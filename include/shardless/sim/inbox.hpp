@@ -10,12 +10,12 @@ namespace shardless {
 ///
 ///     for (auto [hit, target, health] : hits) health.value -= hit->damage;
 template <class Content, class... Terms>
-class Inbox : public detail::Received<detail::MessageReader<Content>, Terms...> {
+class Inbox : public detail::InboxRange<detail::MessageReader<Content>, Terms...> {
   static_assert(!detail::channel_of<Content>.unclaimed,
                 "shardless: unclaimed messages go to the background worker; read them there with Mail");
 
  public:
-  using detail::Received<detail::MessageReader<Content>, Terms...>::Received;
+  using detail::InboxRange<detail::MessageReader<Content>, Terms...>::InboxRange;
 };
 
 }  // namespace shardless

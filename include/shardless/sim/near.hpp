@@ -15,7 +15,7 @@ class Neighbours {
  public:
   class Iterator {
    public:
-    explicit Iterator(const detail::Found& found) : reader_(found), count_(found.count) {}
+    explicit Iterator(const detail::SearchResult& found) : reader_(found), count_(found.count) {}
     auto operator*() const { return reader_.item(index_); }
     Iterator& operator++() {
       ++index_;
@@ -45,7 +45,7 @@ class Neighbours {
   /// neighbour, so it must have no side effects.
   template <class Function>
   auto sum(const Function& function) const {
-    const detail::Found& neighbours = found(false);
+    const detail::SearchResult& neighbours = found(false);
     const Reader reader{neighbours};
     return detail::sum_items(neighbours.simd, neighbours.count, [reader, &function](std::size_t neighbour) {
       return reader.call(function, neighbour);
@@ -54,7 +54,7 @@ class Neighbours {
 
   /// The neighbour with this id, if it is one.
   auto find(EntityId id) const {
-    const detail::Found& neighbours = found(true);
+    const detail::SearchResult& neighbours = found(true);
     const Reader reader{neighbours};
     using Item = decltype(reader.item(0));
     for (std::size_t neighbour = 0; neighbour < neighbours.count; ++neighbour) {
@@ -65,7 +65,7 @@ class Neighbours {
 
  private:
   // The search waits for first use, because a sum is quicker without the ids.
-  const detail::Found& found(bool with_ids) const {
+  const detail::SearchResult& found(bool with_ids) const {
     if (found_ == nullptr || (with_ids && !has_ids_)) {
       release();
       found_ = &detail::search(*near_, *row_.batch, row_.index, radius_, with_ids);
@@ -83,7 +83,7 @@ class Neighbours {
   detail::Row row_;
   float radius_;
   mutable bool has_ids_ = false;
-  mutable detail::Found* found_ = nullptr;
+  mutable detail::SearchResult* found_ = nullptr;
 };
 
 /// Read access to other entities, whichever cells they are in. Name it as `Near` or `Near3`.

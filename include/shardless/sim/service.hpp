@@ -56,10 +56,10 @@ class Call {
 
  private:
   template <class Content>
-  void add(const Destination& to, const ReplyTo& answers, const Content& message) {
+  void add(const Destination& to, const ReplyTo& reply_to, const Content& message) {
     ByteWriter out;
     encode(out, edit::detail::Kind::service_message);
-    encode(out, answers);
+    encode(out, reply_to);
     edit::detail::encode_message(out, to, message);
     inputs_.push_back(out.take());
   }

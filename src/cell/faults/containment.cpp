@@ -8,14 +8,14 @@ namespace shardless {
 namespace {
 
 /// Searches the inboxes that call for it, and then tries all systems. Returns the first failures on the way.
-std::vector<Failure> try_again(CellData& cell, FaultPolicy& verdicts) {
-  while (!verdicts.crowded_inboxes().empty()) {
+std::vector<Failure> try_again(CellData& cell, FaultPolicy& policy) {
+  while (!policy.inboxes_to_search().empty()) {
     const SystemPlan& system =
-        *std::ranges::min(verdicts.crowded_inboxes(), [](const auto& left, const auto& right) {
+        *std::ranges::min(policy.inboxes_to_search(), [](const auto& left, const auto& right) {
            return left.system->runs_before(*right.system);
          }).system;
     if (std::vector<Failure> failures = try_systems(cell, &system); !failures.empty()) return failures;
-    for (const auto& inbox : verdicts.take_crowded_inboxes(system)) search_inbox(cell, inbox, verdicts);
+    for (const auto& inbox : policy.take_inboxes_to_search(system)) search_inbox(cell, inbox, policy);
     roll_back(cell);
   }
   return try_systems(cell);
@@ -24,12 +24,12 @@ std::vector<Failure> try_again(CellData& cell, FaultPolicy& verdicts) {
 }  // namespace
 
 bool contain(CellData& cell, std::vector<Failure> failures) {
-  FaultPolicy verdicts{cell};
+  FaultPolicy policy{cell};
   // A search costs about two tries. It finds nothing in some hooks, so there each doubles the wait for the
   // next.
   for (std::size_t tries = 1, next_search = 3; !failures.empty();
-       failures = try_again(cell, verdicts), ++tries) {
-    if (!verdicts.judge(failures)) {
+       failures = try_again(cell, policy), ++tries) {
+    if (!policy.decide(failures)) {
       failures.front().is_fatal = true;
       cell.failures.push_back(std::move(failures.front()));
       cell.exclusions = {};
@@ -39,10 +39,10 @@ bool contain(CellData& cell, std::vector<Failure> failures) {
     const SystemPlan& system = *failures.front().system;
     if (tries < next_search || !system.call) continue;
     if (system.exclusive) next_search = 2 * tries;
-    if (try_systems(cell, &system).empty()) search_cell(cell, system, verdicts);
+    if (try_systems(cell, &system).empty()) search_cell(cell, system, policy);
     roll_back(cell);
   }
-  verdicts.carry_out();
+  policy.apply();
   return true;
 }
 

@@ -8,10 +8,10 @@ void search_windows(std::size_t count,
   std::size_t width = 16;
   for (std::uint32_t first = 0; first < count;) {
     const auto last = static_cast<std::uint32_t>(std::min(count, first + width));
-    const std::optional<bool> passes = try_window(first, last);
-    if (!passes) return;
-    if (*passes) first = last;
-    width = *passes ? std::min(2 * width, widest) : std::max<std::size_t>(width / 2, 1);
+    const std::optional<bool> has_passed = try_window(first, last);
+    if (!has_passed) return;
+    if (*has_passed) first = last;
+    width = *has_passed ? std::min(2 * width, widest) : std::max<std::size_t>(width / 2, 1);
   }
 }
 

@@ -15,7 +15,7 @@ struct Failure {
   /// None if it is not known.
   EntityId entity;
   std::string problem;
-  /// Until a verdict has settled it: what it costs unless a message is the cause.
+  /// Until `FaultPolicy` has decided: what it costs unless a message is the cause.
   Fault::Cost cost = Fault::Cost::action;
   /// Null unless it was thrown.
   std::exception_ptr exception{};
@@ -28,7 +28,7 @@ struct Failure {
   bool is_fatal = false;
 
   /// Whether what the system has done cannot stand.
-  bool spoils_run() const { return exception || cost != Fault::Cost::action; }
+  bool invalidates_run() const { return exception || cost != Fault::Cost::action; }
   Fault as_fault() const;
 
   /// The earliest failure of a tick is the same on every layout.

@@ -74,15 +74,15 @@ bool FailedMessages::add(Failure& failure, const Envelope& message) {
   return true;
 }
 
-bool FaultPolicy::judge(std::vector<Failure>& failures) {
+bool FaultPolicy::decide(std::vector<Failure>& failures) {
   // What went wrong for a source after its first failure may only follow from that.
   std::ranges::stable_sort(failures, {}, &Failure::ordinal);
-  absl::flat_hash_set<std::pair<std::uint64_t, const Envelope*>> judged;
+  absl::flat_hash_set<std::pair<std::uint64_t, const Envelope*>> decided;
   for (Failure& failure : failures) {
     const bool is_first =
-        judged.insert({failure.entity.value, failure.entity ? nullptr : failure.message}).second;
+        decided.insert({failure.entity.value, failure.entity ? nullptr : failure.message}).second;
     if (!failure.is_fatal &&
-        (!is_first || (failure.entity ? judge_entity(failure) : judge_cell_message(failure))))
+        (!is_first || (failure.entity ? decide_for_entity(failure) : decide_for_cell_message(failure))))
       continue;
     std::swap(failure, failures.front());
     return false;
@@ -90,7 +90,7 @@ bool FaultPolicy::judge(std::vector<Failure>& failures) {
   return true;
 }
 
-bool FaultPolicy::judge_cell_message(Failure& failure) {
+bool FaultPolicy::decide_for_cell_message(Failure& failure) {
   if (!cell_->exclusions.messages.insert(failure.message).second) return false;
   // Which messages share a cell depends on the layout, so here they are not counted.
   FailedMessages{}.add(failure, *failure.message);
@@ -98,54 +98,55 @@ bool FaultPolicy::judge_cell_message(Failure& failure) {
   return true;
 }
 
-bool FaultPolicy::judge_entity(Failure& failure) {
+bool FaultPolicy::decide_for_entity(Failure& failure) {
   const std::optional<Location> entity = cell_->store.find(failure.entity);
   if (!entity) return false;
   Exclusions::OfEntity& excluded = cell_->exclusions.entities[*entity];
   if (excluded.loses_tick) return false;
-  Decision& verdict = verdicts_[*entity];
+  Decision& decision = decisions_[*entity];
   failure.user = user_of(*cell_, *entity).value_or(UserId{});
-  if (blame_message(failure, *entity, verdict)) return true;
+  if (blame_message(failure, *entity, decision)) return true;
   if (failure.cost == Cost::action) {
     // A message that waits in a component would otherwise cost its entity every tick to come.
     if (!std::exchange(excluded.drops_sends, true)) return true;
     failure.cost = Cost::tick;
   }
-  if (retry_avatar(failure, *entity, verdict)) return true;
+  if (retry_avatar(failure, *entity, decision)) return true;
   excluded.loses_tick = true;
-  verdict.suspicion.reset();
-  verdict.failures.push_back(failure);
+  decision.suspicion.reset();
+  decision.failures.push_back(failure);
   return true;
 }
 
-bool FaultPolicy::blame_message(Failure& failure, Location entity, Decision& verdict) {
+bool FaultPolicy::blame_message(Failure& failure, Location entity, Decision& decision) {
   const SystemPlan& system = *failure.system;
   for (const SystemPlan::Argument& argument : system.arguments) {
     if (argument.kind != detail::Parameter::Kind::inbox) continue;
-    const CrowdedInbox inbox{&system, entity, argument.channel};
+    const InboxToSearch inbox{&system, entity, argument.channel};
     const std::span<Delivery> deliveries = deliveries_to(*cell_, entity, inbox.channel);
     if (cell_->plan().channels[inbox.channel].is_session_event) {
       // Its other readers must get it, or the avatar would stay for good, or its user be given a second.
       if (find_message(cell_->mail[inbox.channel], deliveries, failure.message) == nullptr) continue;
-      skip_system(failure, entity, verdict);
+      skip_system(failure, entity, decision);
       return true;
     }
-    if (!judge_message(failure, inbox, deliveries)) continue;
-    if (verdict.failed_messages.calls_for_search() && !system.exclusive) crowded_.push_back(inbox);
+    if (!decide_for_message(failure, inbox, deliveries)) continue;
+    if (decision.failed_messages.calls_for_search() && !system.exclusive) to_search_.push_back(inbox);
     return true;
   }
   return false;
 }
 
-bool FaultPolicy::judge_message(Failure& failure, const CrowdedInbox& inbox, std::span<Delivery> among) {
+bool FaultPolicy::decide_for_message(Failure& failure, const InboxToSearch& inbox,
+                                     std::span<Delivery> among) {
   const Mailbox& box = cell_->mail[inbox.channel];
   Delivery* delivery = find_message(box, among, failure.message);
   if (delivery == nullptr) return false;
-  Decision& verdict = verdicts_[inbox.entity];
+  Decision& decision = decisions_[inbox.entity];
   failure.user = user_of(*cell_, inbox.entity).value_or(UserId{});
-  const bool is_over_limit = verdict.failed_messages.add(failure, *failure.message);
-  verdict.reported.insert(delivery);
-  verdict.failures.push_back(failure);
+  const bool is_over_limit = decision.failed_messages.add(failure, *failure.message);
+  decision.reported.insert(delivery);
+  decision.failures.push_back(failure);
   delivery->message |= withheld_bit;
   if (!is_over_limit) return true;
   // In canonical order, a sender's messages follow each other.
@@ -157,30 +158,30 @@ bool FaultPolicy::judge_message(Failure& failure, const CrowdedInbox& inbox, std
   return true;
 }
 
-std::vector<FaultPolicy::CrowdedInbox> FaultPolicy::take_crowded_inboxes(const SystemPlan& system) {
+std::vector<FaultPolicy::InboxToSearch> FaultPolicy::take_inboxes_to_search(const SystemPlan& system) {
   const auto taken =
-      std::ranges::partition(crowded_, [&](const auto& inbox) { return inbox.system != &system; });
-  std::vector<CrowdedInbox> inboxes{taken.begin(), taken.end()};
-  crowded_.erase(taken.begin(), taken.end());
+      std::ranges::partition(to_search_, [&](const auto& inbox) { return inbox.system != &system; });
+  std::vector<InboxToSearch> inboxes{taken.begin(), taken.end()};
+  to_search_.erase(taken.begin(), taken.end());
   return inboxes;
 }
 
-bool FaultPolicy::retry_avatar(Failure& failure, Location entity, Decision& verdict) {
+bool FaultPolicy::retry_avatar(Failure& failure, Location entity, Decision& decision) {
   // A layer's run cannot get the event again later.
   if (!(cell_->plan().is_base() ? has_lost_last_tick(*cell_, entity) : has_session_event(*cell_, entity)))
     return false;
-  if (verdict.retry == Retry::none) {
+  if (decision.retry == Retry::none) {
     bool hears_its_user = false;
     each_delivery(*cell_, entity, [&](ChannelIndex channel, Delivery& delivery, const MessageRef& message) {
       if (is_withheld(delivery) || !is_from(*message.envelope, failure.user)) return;
       hears_its_user = true;
-      if (!cell_->plan().channels[channel].is_session_event) verdict.suspects.push_back(&delivery);
+      if (!cell_->plan().channels[channel].is_session_event) decision.suspects.push_back(&delivery);
     });
     if (!hears_its_user) return false;
-    if (!verdict.suspects.empty()) {
-      verdict.retry = Retry::without_its_user;
-      for (Delivery* suspect : verdict.suspects) suspect->message |= withheld_bit;
-      verdict.suspicion.emplace(failure).cost = Cost::message;
+    if (!decision.suspects.empty()) {
+      decision.retry = Retry::without_its_user;
+      for (Delivery* suspect : decision.suspects) suspect->message |= withheld_bit;
+      decision.suspicion.emplace(failure).cost = Cost::message;
       return true;
     }
   }
@@ -190,27 +191,27 @@ bool FaultPolicy::retry_avatar(Failure& failure, Location entity, Decision& verd
   // Nothing else that the engine runs for it can be skipped, and a hook can reach it by its id all the same.
   if (!(failure.system->call || is_derivation) || cell_->exclusions.hides(*failure.system, entity))
     return false;
-  skip_system(failure, entity, verdict);
+  skip_system(failure, entity, decision);
   return true;
 }
 
-void FaultPolicy::skip_system(Failure& failure, Location entity, Decision& verdict) {
-  verdict.retry = Retry::without_failing_systems;
-  verdict.suspicion.reset();
-  for (Delivery* suspect : std::exchange(verdict.suspects, {})) suspect->message &= ~withheld_bit;
+void FaultPolicy::skip_system(Failure& failure, Location entity, Decision& decision) {
+  decision.retry = Retry::without_failing_systems;
+  decision.suspicion.reset();
+  for (Delivery* suspect : std::exchange(decision.suspects, {})) suspect->message &= ~withheld_bit;
   each_delivery(*cell_, entity, [&](ChannelIndex channel, Delivery& delivery, const MessageRef&) {
     if (failure.system->reads(channel) && !cell_->plan().channels[channel].is_session_event)
       delivery.message |= withheld_bit;
   });
   cell_->exclusions.entities[entity].skipped_systems.push_back(failure.system->index);
   failure.cost = Cost::system;
-  verdict.failures.push_back(failure);
+  decision.failures.push_back(failure);
 }
 
-void FaultPolicy::pass_on_messages(Location entity, const Decision& verdict) {
+void FaultPolicy::pass_on_messages(Location entity, const Decision& decision) {
   const Channels& channels = cell_->plan().channels;
   const bool loses_tick = cell_->exclusions.entities[entity].loses_tick;
-  const bool runs_on = loses_tick && verdict.failures.back().cost == Cost::tick && cell_->plan().is_base();
+  const bool runs_on = loses_tick && decision.failures.back().cost == Cost::tick && cell_->plan().is_base();
   const bool gets_another_try =
       user_of(*cell_, entity) && !has_lost_last_tick(*cell_, entity) && cell_->plan().is_base();
   each_delivery(*cell_, entity,
@@ -226,26 +227,26 @@ void FaultPolicy::pass_on_messages(Location entity, const Decision& verdict) {
                                 comes_again(envelope, envelope.recipient, cell_->environment.tick());
                   if (is_repeated && !is_withheld(delivery)) {
                     cell_->outbox.now.buffer(channels, channel).add_copy(unread);
-                  } else if (channels[channel].unclaimed || !verdict.reported.contains(&delivery)) {
+                  } else if (channels[channel].unclaimed || !decision.reported.contains(&delivery)) {
                     cell_->outbox.leave_unclaimed(channels, channel, unread);
                   }
                 });
 }
 
-void FaultPolicy::carry_out() {
+void FaultPolicy::apply() {
   std::vector<EntityId> lost;
-  for (auto& [entity, verdict] : verdicts_) {
+  for (auto& [entity, decision] : decisions_) {
     const bool loses_tick = cell_->exclusions.entities[entity].loses_tick;
     if (loses_tick) {
       // A hook may have reached it by its id.
       restore_row(*cell_, entity);
-      lost.push_back(verdict.failures.back().entity);
+      lost.push_back(decision.failures.back().entity);
     }
-    if ((loses_tick || verdict.retry == Retry::without_failing_systems) && user_of(*cell_, entity))
+    if ((loses_tick || decision.retry == Retry::without_failing_systems) && user_of(*cell_, entity))
       cell_->failed_avatars.push_back(entity);
-    pass_on_messages(entity, verdict);
-    if (verdict.suspicion) verdict.failures.push_back(*verdict.suspicion);
-    std::ranges::move(verdict.failures, std::back_inserter(cell_->failures));
+    pass_on_messages(entity, decision);
+    if (decision.suspicion) decision.failures.push_back(*decision.suspicion);
+    std::ranges::move(decision.failures, std::back_inserter(cell_->failures));
   }
   const Channels& channels = cell_->plan().channels;
   for (std::size_t index = 0; index < channels.size() && !cell_failures_.empty(); ++index) {
@@ -258,7 +259,7 @@ void FaultPolicy::carry_out() {
   }
   std::ranges::move(cell_failures_, std::back_inserter(cell_->failures));
   cell_->exclusions = {};
-  if (cell_->host) cell_->host->announce_anew(lost);
+  if (cell_->hook_runner) cell_->hook_runner->announce_anew(lost);
 }
 
 }  // namespace shardless

@@ -24,31 +24,31 @@ std::span<Delivery> deliveries_to(CellData& cell, Location entity, ChannelIndex 
 
 /// Decides what each fault of one cell's tick costs, and has the cell's `Exclusions` say so.
 ///
-/// An entity is judged by its own earliest failure, and then runs again from the start of the tick. The
-/// verdict therefore depends on no other entity, and so not on the layout.
+/// Only an entity's own earliest failure counts, and it then runs again from the start of the tick. The
+/// decision therefore depends on no other entity, and so not on the layout.
 class FaultPolicy {
  public:
   explicit FaultPolicy(CellData& cell) : cell_(&cell) {}
 
   /// Takes the failures of one call of one system. Returns false if one of them cannot be contained, and
   /// leaves that one first.
-  bool judge(std::vector<Failure>& failures);
+  bool decide(std::vector<Failure>& failures);
 
   /// An entity whose messages on one channel are to be searched before the system next runs for it.
-  struct CrowdedInbox {
+  struct InboxToSearch {
     const SystemPlan* system;
     Location entity;
     ChannelIndex channel;
   };
 
-  const std::vector<CrowdedInbox>& crowded_inboxes() const { return crowded_; }
-  std::vector<CrowdedInbox> take_crowded_inboxes(const SystemPlan& system);
+  const std::vector<InboxToSearch>& inboxes_to_search() const { return to_search_; }
+  std::vector<InboxToSearch> take_inboxes_to_search(const SystemPlan& system);
   /// For that search: withholds the failure's message if it is among these, and returns whether it is.
-  bool judge_message(Failure& failure, const CrowdedInbox& inbox, std::span<Delivery> among);
+  bool decide_for_message(Failure& failure, const InboxToSearch& inbox, std::span<Delivery> among);
 
   /// Once the systems have run without a new fault: passes on the messages that were not read, lists the
   /// faults, and ends the exclusions.
-  void carry_out();
+  void apply();
 
  private:
   /// An avatar that faults in one tick after another would never hear its user again, so it gets more tries.
@@ -65,17 +65,17 @@ class FaultPolicy {
     absl::flat_hash_set<const Delivery*> reported;
   };
 
-  bool judge_cell_message(Failure& failure);
-  bool judge_entity(Failure& failure);
-  bool blame_message(Failure& failure, Location entity, Decision& verdict);
-  bool retry_avatar(Failure& failure, Location entity, Decision& verdict);
-  void skip_system(Failure& failure, Location entity, Decision& verdict);
-  void pass_on_messages(Location entity, const Decision& verdict);
+  bool decide_for_cell_message(Failure& failure);
+  bool decide_for_entity(Failure& failure);
+  bool blame_message(Failure& failure, Location entity, Decision& decision);
+  bool retry_avatar(Failure& failure, Location entity, Decision& decision);
+  void skip_system(Failure& failure, Location entity, Decision& decision);
+  void pass_on_messages(Location entity, const Decision& decision);
 
   CellData* cell_;
-  std::map<Location, Decision> verdicts_;
+  std::map<Location, Decision> decisions_;
   std::vector<Failure> cell_failures_;
-  std::vector<CrowdedInbox> crowded_;
+  std::vector<InboxToSearch> to_search_;
 };
 
 }  // namespace shardless

@@ -12,22 +12,22 @@ std::vector<Failure> try_window(SystemRun& run, const SearchWindow& window) {
   run.cell().exclusions.window = window;
   run.run();
   run.cell().exclusions.window.reset();
-  std::vector<Failure> failures = run.take_spoiling_failures();
+  std::vector<Failure> failures = run.take_invalidating_failures();
   run.discard();
   return failures;
 }
 
 class CellSearch {
  public:
-  CellSearch(CellData& cell, const SystemPlan& system, FaultPolicy& verdicts)
-      : cell_(&cell), run_(&cell.run_of(system)), verdicts_(&verdicts), is_first_reader_(is_first_reader()) {}
+  CellSearch(CellData& cell, const SystemPlan& system, FaultPolicy& policy)
+      : cell_(&cell), run_(&cell.run_of(system)), policy_(&policy), is_first_reader_(is_first_reader()) {}
 
   void run() {
-    defer_crowded();
+    defer_inboxes_to_search();
     for (const SystemPlan::Argument& argument : run_->system().arguments) {
       if (argument.kind != detail::Parameter::Kind::mail || has_given_up_) continue;
       search_windows(cell_->mail[argument.channel].own.size(), [&](std::uint32_t first, std::uint32_t last) {
-        return passes({.is_mail = true, .index = argument.channel, .first = first, .last = last});
+        return window_passes({.is_mail = true, .index = argument.channel, .first = first, .last = last});
       });
     }
     for (const auto& table : cell_->store.tables()) {
@@ -37,7 +37,8 @@ class CellSearch {
         continue;
       const RowBackup checkpoint{*cell_, *table, 0, table->size()};
       search_windows(table->size(), [&](std::uint32_t first, std::uint32_t last) {
-        const auto result = passes({.is_mail = false, .index = table->index(), .first = first, .last = last});
+        const auto result =
+            window_passes({.is_mail = false, .index = table->index(), .first = first, .last = last});
         if (result == false) checkpoint.restore(first, last);
         return result;
       });
@@ -55,46 +56,46 @@ class CellSearch {
     });
   }
 
-  void defer_crowded() {
-    const auto& crowded = verdicts_->crowded_inboxes();
-    for (; crowded_seen_ < crowded.size(); ++crowded_seen_)
-      cell_->exclusions.entities[crowded[crowded_seen_].entity].is_deferred = true;
+  void defer_inboxes_to_search() {
+    const auto& to_search = policy_->inboxes_to_search();
+    for (; inboxes_deferred_ < to_search.size(); ++inboxes_deferred_)
+      cell_->exclusions.entities[to_search[inboxes_deferred_].entity].is_deferred = true;
   }
 
-  std::optional<bool> passes(const SearchWindow& window) {
+  std::optional<bool> window_passes(const SearchWindow& window) {
     const std::uint64_t openings = cell_->adapter ? cell_->adapter->openings() : 0;
     std::vector<Failure> failures = try_window(*run_, window);
     // A hook's registry and its own objects cannot be cut into parts.
     const bool saw_whole_cell =
         run_->system().exclusive &&
-        (cell_->host->has_state() || (cell_->adapter && cell_->adapter->openings() != openings));
+        (cell_->hook_runner->has_state() || (cell_->adapter && cell_->adapter->openings() != openings));
     // Whether a failure stops the world is for the whole cell's next try to show.
-    has_given_up_ = saw_whole_cell || !verdicts_->judge(failures);
+    has_given_up_ = saw_whole_cell || !policy_->decide(failures);
     if (has_given_up_) return std::nullopt;
     for (const Failure& failure : failures) {
-      // Any other verdict may change what the earlier systems do for the entity.
+      // Any other decision may change what the earlier systems do for the entity.
       if (failure.entity && !(failure.cost == Fault::Cost::message && is_first_reader_))
         cell_->exclusions.entities[cell_->store.find(failure.entity).value()].is_deferred = true;
     }
-    defer_crowded();
+    defer_inboxes_to_search();
     return failures.empty();
   }
 
   CellData* cell_;
   SystemRun* run_;
-  FaultPolicy* verdicts_;
+  FaultPolicy* policy_;
   bool is_first_reader_;
   bool has_given_up_ = false;
-  std::size_t crowded_seen_ = 0;
+  std::size_t inboxes_deferred_ = 0;
 };
 
 }  // namespace
 
-void search_cell(CellData& cell, const SystemPlan& system, FaultPolicy& verdicts) {
-  CellSearch{cell, system, verdicts}.run();
+void search_cell(CellData& cell, const SystemPlan& system, FaultPolicy& policy) {
+  CellSearch{cell, system, policy}.run();
 }
 
-void search_inbox(CellData& cell, const FaultPolicy::CrowdedInbox& inbox, FaultPolicy& verdicts) {
+void search_inbox(CellData& cell, const FaultPolicy::InboxToSearch& inbox, FaultPolicy& policy) {
   Table& table = cell.store.table(inbox.entity.table);
   const std::uint32_t row = inbox.entity.row;
   const std::span<Delivery> deliveries = deliveries_to(cell, inbox.entity, inbox.channel);
@@ -109,7 +110,7 @@ void search_inbox(CellData& cell, const FaultPolicy::CrowdedInbox& inbox, FaultP
     }
     checkpoint.restore(row, row + 1);
     Failure& failure = *std::ranges::min_element(failures, {}, &Failure::ordinal);
-    if (failure.is_fatal || !failure.entity || !verdicts.judge_message(failure, inbox, part))
+    if (failure.is_fatal || !failure.entity || !policy.decide_for_message(failure, inbox, part))
       return std::nullopt;
     return false;
   });

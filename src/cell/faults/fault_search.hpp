@@ -8,10 +8,10 @@
 namespace shardless {
 
 /// Entities do not depend on each other, so each fails in a part of its cell just as in the whole.
-void search_cell(CellData& cell, const SystemPlan& system, FaultPolicy& verdicts);
+void search_cell(CellData& cell, const SystemPlan& system, FaultPolicy& policy);
 
 /// Gives the system one entity's messages in several calls, each of which goes on from where the last left
 /// it.
-void search_inbox(CellData& cell, const FaultPolicy::CrowdedInbox& inbox, FaultPolicy& verdicts);
+void search_inbox(CellData& cell, const FaultPolicy::InboxToSearch& inbox, FaultPolicy& policy);
 
 }  // namespace shardless

@@ -27,7 +27,7 @@ void roll_back(CellData& cell) {
   }
   if (cell.adapter) cell.adapter->forget_changes();
   // Nothing can undo what hooks have done to their own objects, but games expect those to be made anew.
-  if (cell.host) cell.host->forget_state();
+  if (cell.hook_runner) cell.hook_runner->forget_state();
   for (const auto& run : cell.runs) {
     if (run) run->discard();
   }

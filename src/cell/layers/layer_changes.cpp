@@ -56,8 +56,8 @@ std::optional<Column> with_edits(const Plan& plan, TypeIndex component, const vo
 }
 
 /// `replacement` may be null.
-void land_write(CellData& cell, Location entity, TypeIndex component, const void* written,
-                const MessageRef* replacement) {
+void apply_write(CellData& cell, Location entity, TypeIndex component, const void* written,
+                 const MessageRef* replacement) {
   Table& table = cell.store.table(entity.table);
   if (!table.components().has(component)) return;
   const auto assign = [&](const void* value) {
@@ -72,31 +72,32 @@ void land_write(CellData& cell, Location entity, TypeIndex component, const void
 
 }  // namespace
 
-Envelope landing_envelope(EntityId entity, LayerChange kind) {
+Envelope layer_change_envelope(EntityId entity, LayerChange kind) {
   return {.sender = entity.value,
           .target = entity.value,
           .request = static_cast<std::uint64_t>(kind),
           .sender_kind = Sender::Kind::entity};
 }
 
-void post_landing(const GameTypes& types, TypeIndex component, const Envelope& envelope, const void* value,
-                  MessageBuffers& changes) {
+void queue_layer_change(const GameTypes& types, TypeIndex component, const Envelope& envelope,
+                        const void* value, MessageBuffers& changes) {
   Column blank{*types.components[component].type};
   if (value == nullptr) blank.resize(1);
-  changes.buffer(types.channels, types.channels.for_landing(component))
+  changes.buffer(types.channels, types.channels.for_layer_changes(component))
       .add_copy({&envelope, value != nullptr ? value : blank.at(0), nullptr});
 }
 
-void post_replacement(const GameTypes& types, const Replacement& replacement, std::uint32_t ordinal,
-                      MessageBuffers& changes) {
+void queue_replacement(const GameTypes& types, const Replacement& replacement, std::uint32_t ordinal,
+                       MessageBuffers& changes) {
   const auto& [entity, component, before] = replacement;
-  Envelope envelope = landing_envelope(entity, before ? LayerChange::field_edit : LayerChange::replacement);
+  Envelope envelope =
+      layer_change_envelope(entity, before ? LayerChange::field_edit : LayerChange::replacement);
   envelope.ordinal = ordinal;
-  if (!before) return post_landing(types, component, envelope, nullptr, changes);
+  if (!before) return queue_layer_change(types, component, envelope, nullptr, changes);
   Column value{*types.components[component].type};
   ByteReader in{*before};
   value.append_decoded(in, 1);
-  post_landing(types, component, envelope, value.at(0), changes);
+  queue_layer_change(types, component, envelope, value.at(0), changes);
 }
 
 std::optional<Replacement> replacement_in(const GameTypes& types, ChannelIndex channel,
@@ -113,16 +114,16 @@ bool brings_value(const Envelope& change) {
          !is_replacement(change);
 }
 
-void land_changes(CellData& cell) {
+void apply_layer_changes(CellData& cell) {
   const Plan& plan = cell.plan();
   std::vector<Change> changes;
-  std::vector<ReplyRecord> answers;
+  std::vector<ReplyRecord> records;
   std::vector<Column> added;
   added.reserve(plan.components.size());
   for (std::size_t index = 0; index < plan.components.size(); ++index) {
     const auto component = static_cast<TypeIndex>(index);
     Column& values = added.emplace_back(*plan.components[component].type);
-    Mailbox& box = cell.mail[plan.channels.for_landing(component)];
+    Mailbox& box = cell.mail[plan.channels.for_layer_changes(component)];
     const auto replacements = replacements_among(box.messages);
     for (const auto& [envelope, value, area] : box.messages) {
       const auto entity = cell.store.find({envelope->target});
@@ -130,7 +131,7 @@ void land_changes(CellData& cell) {
       const LayerChange kind = kind_of(*envelope);
       if (component == plan.messaging.answered_component) {
         for (const auto& entry : static_cast<const AnsweredRequests*>(value)->entries)
-          answers.push_back({entity, entry, 0});
+          records.push_back({entity, entry, 0});
       } else if (kind < LayerChange::write) {
         const bool adds = kind == LayerChange::add;
         changes.push_back({*entity, (std::uint64_t{envelope->system} << 32U) | envelope->ordinal,
@@ -139,16 +140,16 @@ void land_changes(CellData& cell) {
         if (adds) values.append_copies(value, 1);
       } else {
         const auto replaced = replacements.find(envelope->target);
-        land_write(cell, *entity, component, value,
-                   replaced != replacements.end() ? &replaced->second : nullptr);
+        apply_write(cell, *entity, component, value,
+                    replaced != replacements.end() ? &replaced->second : nullptr);
       }
     }
     box.clear();
   }
   note_replacements(cell, changes);
-  std::ranges::sort(answers, {}, &ReplyRecord::entity);
-  if (!answers.empty())
-    remember_answers(cell, answers, added[plan.messaging.answered_component.value()], changes);
+  std::ranges::sort(records, {}, &ReplyRecord::entity);
+  if (!records.empty())
+    store_reply_records(cell, records, added[plan.messaging.answered_component.value()], changes);
   apply_changes(cell, changes);
 }
 

@@ -9,14 +9,14 @@ namespace shardless {
 /// `Replacement`, and a `field_edit` has its `before`.
 enum class LayerChange : std::uint8_t { add, remove, despawn, write, replacement, field_edit };
 
-Envelope landing_envelope(EntityId entity, LayerChange kind);
+Envelope layer_change_envelope(EntityId entity, LayerChange kind);
 /// `value` is null for a change that has none.
-void post_landing(const GameTypes& types, TypeIndex component, const Envelope& envelope, const void* value,
-                  MessageBuffers& changes);
+void queue_layer_change(const GameTypes& types, TypeIndex component, const Envelope& envelope,
+                        const void* value, MessageBuffers& changes);
 
 /// Of several for one value, the earliest must have the lowest `ordinal`.
-void post_replacement(const GameTypes& types, const Replacement& replacement, std::uint32_t ordinal,
-                      MessageBuffers& changes);
+void queue_replacement(const GameTypes& types, const Replacement& replacement, std::uint32_t ordinal,
+                       MessageBuffers& changes);
 /// None if the message is a change of the layer's own.
 std::optional<Replacement> replacement_in(const GameTypes& types, ChannelIndex channel,
                                           const MessageRef& message);
@@ -25,6 +25,6 @@ std::optional<Replacement> replacement_in(const GameTypes& types, ChannelIndex c
 bool brings_value(const Envelope& change);
 
 /// Applies the changes that the exchange left in a base cell's mailboxes.
-void land_changes(CellData& cell);
+void apply_layer_changes(CellData& cell);
 
 }  // namespace shardless

@@ -20,62 +20,62 @@ class OutputWriter {
  public:
   OutputWriter(CellData& cell, LayerOutput& output) : cell_(cell), output_(output) {}
 
-  void post_verdicts() {
+  void add_faults() {
     for (const Failure& failure : cell_.failures) {
       if (failure.cost != Fault::Cost::set_aside) continue;
       std::vector<Change> tags;
       set_aside_late(cell_, cell_.store.find(failure.entity).value(), tags);
       for (Change& change : tags) {
         change.order |= std::uint64_t{failure.system->index} << 32U;
-        post_change(change);
+        add_change(change);
       }
     }
     append_all(output_.failures, cell_.failures);
     cell_.failed_avatars.clear();
     std::vector<Change> changes;
     bring_back_woken(cell_, changes);
-    for (const Change& change : changes) post_change(change);
+    for (const Change& change : changes) add_change(change);
   }
 
-  /// Only the new ones land, since the base layer may have added others by then.
-  void post_answers() {
-    const std::vector<ReplyRecord> answers = take_answers(cell_);
-    for (auto next = answers.begin(); next != answers.end();) {
+  /// Only the new ones go back, since the base layer may have added others by then.
+  void add_reply_records() {
+    const std::vector<ReplyRecord> records = take_reply_records(cell_);
+    for (auto next = records.begin(); next != records.end();) {
       const Location entity = next->entity.value();
       AnsweredRequests added;
-      for (; next != answers.end() && next->entity == entity; ++next) added.entries.insert(next->entry);
-      post(cell_.store.table(entity.table).rows().ids()[entity.row], LayerChange::write,
-           cell_.plan().messaging.answered_component.value(), &added, cell_.plan().number);
+      for (; next != records.end() && next->entity == entity; ++next) added.entries.insert(next->entry);
+      add(cell_.store.table(entity.table).rows().ids()[entity.row], LayerChange::write,
+          cell_.plan().messaging.answered_component.value(), &added, cell_.plan().number);
     }
   }
 
-  void post_writes(const Table& table) {
+  void add_writes(const Table& table) {
     for (const auto& [component, before] : cell_.tables[table.index()].start_copies) {
       if (!cell_.plan().ownership.writes.has(component)) continue;
       const Column& after = table.rows().column(component);
       table.each_changed_chunk({component}, cell_.indexed, [&](Chunk chunk) {
         for (std::uint32_t row = chunk.first; row < chunk.last; ++row) {
           if (!same_value(after.type(), before.at(row), after.at(row)))
-            post(table.rows().ids()[row], LayerChange::write, component, after.at(row), 0);
+            add(table.rows().ids()[row], LayerChange::write, component, after.at(row), 0);
         }
       });
     }
   }
 
-  void post_change(const Change& change) {
-    post(cell_.store.table(change.entity.table).rows().ids()[change.entity.row],
-         static_cast<LayerChange>(change.kind),
-         change.kind == Change::Kind::despawn ? set_aside_component : change.component,
-         change.values != nullptr ? change.values->at(change.value) : nullptr, change.order);
+  void add_change(const Change& change) {
+    add(cell_.store.table(change.entity.table).rows().ids()[change.entity.row],
+        static_cast<LayerChange>(change.kind),
+        change.kind == Change::Kind::despawn ? set_aside_component : change.component,
+        change.values != nullptr ? change.values->at(change.value) : nullptr, change.order);
   }
 
  private:
-  void post(EntityId entity, LayerChange kind, TypeIndex component, const void* value, std::uint64_t order) {
-    Envelope envelope = landing_envelope(entity, kind);
+  void add(EntityId entity, LayerChange kind, TypeIndex component, const void* value, std::uint64_t order) {
+    Envelope envelope = layer_change_envelope(entity, kind);
     envelope.sent = cell_.environment.sending_tick();
     envelope.ordinal = static_cast<std::uint32_t>(order);
     envelope.system = static_cast<std::uint16_t>(order >> 32U);
-    post_landing(cell_.plan(), component, envelope, value, output_.changes);
+    queue_layer_change(cell_.plan(), component, envelope, value, output_.changes);
   }
 
   CellData& cell_;
@@ -120,11 +120,11 @@ LayerInput copy_for_layer(CellData& cell, std::size_t layer) {
 LayerOutput take_output(CellData& cell) {
   LayerOutput output;
   OutputWriter writer{cell, output};
-  writer.post_verdicts();
-  writer.post_answers();
+  writer.add_faults();
+  writer.add_reply_records();
   cell.claimed.clear();
-  for (const auto& table : cell.store.tables()) writer.post_writes(*table);
-  for (const Change& change : take_changes(cell)) writer.post_change(change);
+  for (const auto& table : cell.store.tables()) writer.add_writes(*table);
+  for (const Change& change : take_changes(cell)) writer.add_change(change);
   each_task(cell, [&](Task& task) {
     task.added_values.clear();
     for (Rows& rows : task.spawns.groups()) {

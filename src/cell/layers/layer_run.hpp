@@ -18,7 +18,7 @@ struct LayerInput {
 
 /// Part of what one run of a layer did.
 struct LayerOutput {
-  /// On the landing channels of their components.
+  /// On the `layer_change` channels of their components.
   MessageBuffers changes;
   std::vector<Rows> spawns;
   Outbox outbox;

@@ -61,21 +61,21 @@ inline RouteTarget route_target_of(const ChannelPlan& plan, const Envelope& enve
 /// Whether no single cell can tell that nobody claimed the message. It then counts as unclaimed unless some
 /// cell sends a receipt. Inputs are among these, since every worker is given all of them.
 inline bool needs_receipt(const ChannelPlan& plan, const Envelope& envelope) {
-  const RouteTarget heading = route_target_of(plan, envelope);
-  return heading.is_area() || heading.is_subscribed_to() ||
-         (heading.route == Route::entity && envelope.sender_kind <= Sender::Kind::service &&
+  const RouteTarget destination = route_target_of(plan, envelope);
+  return destination.is_area() || destination.is_subscribed_to() ||
+         (destination.route == Route::entity && envelope.sender_kind <= Sender::Kind::service &&
           !envelope.recipient);
 }
 
 /// Whether a message that nobody claims is passed on or counted.
-inline bool minds_unclaimed(const ChannelPlan& plan) { return plan.unclaimed || !plan.is_optional; }
+inline bool tracks_unclaimed(const ChannelPlan& plan) { return plan.unclaimed || !plan.is_optional; }
 
 /// Whether a cell that claims the message must say so, since otherwise it would be passed on or counted.
-inline bool is_awaited(const ChannelPlan& plan, const Envelope& envelope) {
-  return minds_unclaimed(plan) && needs_receipt(plan, envelope);
+inline bool must_report_claim(const ChannelPlan& plan, const Envelope& envelope) {
+  return tracks_unclaimed(plan) && needs_receipt(plan, envelope);
 }
 
-/// Messages of one channel. Messages that point into it are valid until it is added to.
+/// Messages of one channel. A `MessageRef` into it is valid until it is added to.
 class MessageBuffer {
  public:
   MessageBuffer(const Channels& channels, ChannelIndex channel)
@@ -111,14 +111,14 @@ class MessageBuffer {
 /// Messages of any channels.
 class MessageBuffers {
  public:
-  /// The last message buffer of that channel, which is made if there is none.
+  /// The last buffer of that channel, which is made if there is none.
   MessageBuffer& buffer(const Channels& channels, ChannelIndex channel);
   std::span<const MessageBuffer> buffers() const { return buffers_; }
   std::size_t size() const;
   bool empty() const { return buffers_.empty(); }
   void clear() { buffers_.clear(); }
 
-  /// Takes the other's message buffers as they are, so messages that point into them stay valid.
+  /// Takes the other's buffers as they are, so a `MessageRef` into one stays valid.
   void absorb(MessageBuffers& other);
   void add_decoded(const Channels& channels, ByteReader& in);
 

@@ -6,7 +6,7 @@ namespace shardless {
 namespace {
 
 /// Null if it has none. No entity stands for the background worker.
-const AnsweredRequests* memory_of(const CellData& cell, const std::optional<Location>& entity) {
+const AnsweredRequests* answered_requests_of(const CellData& cell, const std::optional<Location>& entity) {
   const Plan& plan = cell.plan();
   if (!plan.messaging.answered_component) return nullptr;
   if (!entity)
@@ -16,17 +16,18 @@ const AnsweredRequests* memory_of(const CellData& cell, const std::optional<Loca
   return column != nullptr ? &column->as<AnsweredRequests>()[entity->row] : nullptr;
 }
 
-bool is_new(CellData& cell, const ReplyRecord& answer) {
-  const AnsweredRequests* memory = answer.is_remembered ? memory_of(cell, answer.entity) : nullptr;
-  if (memory != nullptr && memory->entries.contains(answer.entry)) return false;
-  const std::scoped_lock lock{cell.answering};
-  return cell.answers_seen.insert(answer.key).second;
+bool is_new(CellData& cell, const ReplyRecord& record) {
+  const AnsweredRequests* answered =
+      record.is_remembered ? answered_requests_of(cell, record.entity) : nullptr;
+  if (answered != nullptr && answered->entries.contains(record.entry)) return false;
+  const std::scoped_lock lock{cell.reply_mutex};
+  return cell.reply_keys.insert(record.key).second;
 }
 
-void write_down(const CellData& cell, std::span<const ReplyRecord> answers, void* place) {
-  auto& memory = *static_cast<AnsweredRequests*>(place);
-  for (const ReplyRecord& answer : answers) memory.entries.insert(answer.entry);
-  memory.prune(cell.environment.tick());
+void add_records(const CellData& cell, std::span<const ReplyRecord> records, void* place) {
+  auto& answered = *static_cast<AnsweredRequests*>(place);
+  for (const ReplyRecord& record : records) answered.entries.insert(record.entry);
+  answered.prune(cell.environment.tick());
 }
 
 struct Reply {
@@ -36,14 +37,14 @@ struct Reply {
 };
 
 /// Goes through them in canonical order, and calls `visit(reply, is_first)`.
-void tell_firsts(CellData& cell, std::vector<Reply>& replies, const auto& visit) {
+void mark_first_replies(CellData& cell, std::vector<Reply>& replies, const auto& visit) {
   std::ranges::sort(replies, in_canonical_order, &Reply::message);
   for (const Reply& reply : replies) {
     const Envelope& envelope = *reply.message.envelope;
     const std::uint64_t key = combine(combine(envelope.request, envelope.target), envelope.refused_by.value);
-    const ReplyRecord answer{reply.requester, {envelope.sent + envelope.ticks, key}, key};
-    const bool is_first = is_new(cell, answer);
-    if (is_first) cell.answers_got.push_back(answer);
+    const ReplyRecord record{reply.requester, {envelope.sent + envelope.ticks, key}, key};
+    const bool is_first = is_new(cell, record);
+    if (is_first) cell.replies_received.push_back(record);
     visit(reply, is_first);
   }
 }
@@ -59,16 +60,16 @@ bool note_reply(Task& task, detail::Row source, const ReplyTo& to) {
   const std::uint64_t replier = batch.messages != nullptr
                                     ? identity_of(*batch.messages[source.index].envelope)
                                     : batch.ids[source.index].value;
-  ReplyRecord answer{{}, {to.deadline, about}, combine(about, replier), batch.kind != Sender::Kind::world};
-  if (batch.kind == Sender::Kind::entity) answer.entity = Location{batch.table, source.index};
-  if (!is_new(task.run.cell(), answer)) return false;
-  task.answers.push_back(answer);
+  ReplyRecord record{{}, {to.deadline, about}, combine(about, replier), batch.kind != Sender::Kind::world};
+  if (batch.kind == Sender::Kind::entity) record.entity = Location{batch.table, source.index};
+  if (!is_new(task.run.cell(), record)) return false;
+  task.reply_records.push_back(record);
   return true;
 }
 
 void forget_replies(Task& task) {
-  for (const ReplyRecord& answer : std::exchange(task.answers, {}))
-    task.run.cell().answers_seen.erase(answer.key);
+  for (const ReplyRecord& record : std::exchange(task.reply_records, {}))
+    task.run.cell().reply_keys.erase(record.key);
 }
 
 void drop_repeated_replies(CellData& cell) {
@@ -89,7 +90,7 @@ void drop_repeated_replies(CellData& cell) {
       return true;
     });
   }
-  tell_firsts(cell, replies, [&](const Reply& reply, bool is_first) {
+  mark_first_replies(cell, replies, [&](const Reply& reply, bool is_first) {
     if (is_first) return cell.mail[reply.channel].messages.push_back(reply.message);
     cell.outbox.leave_unclaimed(channels, reply.channel, reply.message);
   });
@@ -103,39 +104,39 @@ void drop_repeated_replies(CellData& placeless, const MessageBuffers& to_clients
   to_clients.each(
       [&](ChannelIndex channel, const MessageRef& message) { replies.push_back({channel, message, {}}); });
   Outbox repeats;
-  tell_firsts(placeless, replies, [&](const Reply& reply, bool is_first) {
+  mark_first_replies(placeless, replies, [&](const Reply& reply, bool is_first) {
     if (is_first) return first.buffer(channels, reply.channel).add_copy(reply.message);
     repeats.leave_unclaimed(channels, reply.channel, reply.message);
   });
   first.absorb(repeats.now);
   outbox.absorb(repeats);
-  if (const std::vector<ReplyRecord> answers = take_answers(placeless); !answers.empty())
-    write_down(placeless, answers,
-               placeless.environment.globals.current(placeless.plan().messaging.answered_global));
+  if (const std::vector<ReplyRecord> records = take_reply_records(placeless); !records.empty())
+    add_records(placeless, records,
+                placeless.environment.globals.current(placeless.plan().messaging.answered_global));
 }
 
-std::vector<ReplyRecord> take_answers(CellData& cell) {
-  if (cell.answers_seen.empty()) return {};
-  cell.answers_seen.clear();
-  std::vector<ReplyRecord> answers = std::exchange(cell.answers_got, {});
+std::vector<ReplyRecord> take_reply_records(CellData& cell) {
+  if (cell.reply_keys.empty()) return {};
+  cell.reply_keys.clear();
+  std::vector<ReplyRecord> records = std::exchange(cell.replies_received, {});
   each_task(cell, [&](Task& task) {
     if (cell.plan().messaging.answered_component)
-      std::ranges::copy_if(task.answers, std::back_inserter(answers), &ReplyRecord::is_remembered);
-    task.answers.clear();
+      std::ranges::copy_if(task.reply_records, std::back_inserter(records), &ReplyRecord::is_remembered);
+    task.reply_records.clear();
   });
-  std::ranges::sort(answers, {}, &ReplyRecord::entity);
-  return answers;
+  std::ranges::sort(records, {}, &ReplyRecord::entity);
+  return records;
 }
 
-void remember_answers(CellData& cell, std::span<const ReplyRecord> answers, Column& added,
-                      std::vector<Change>& changes) {
-  for (auto next = answers.begin(); next != answers.end();) {
+void store_reply_records(CellData& cell, std::span<const ReplyRecord> records, Column& added,
+                         std::vector<Change>& changes) {
+  for (auto next = records.begin(); next != records.end();) {
     const TypeIndex component = cell.plan().messaging.answered_component.value();
     const std::optional<Location> entity = next->entity;
     void* place = nullptr;
     if (!entity) {
       place = cell.environment.globals.current(cell.plan().messaging.answered_global);
-    } else if (memory_of(cell, entity) != nullptr) {
+    } else if (answered_requests_of(cell, entity) != nullptr) {
       place = cell.store.table(entity->table).write(component, entity->row, entity->row + 1).at(entity->row);
     } else {
       const auto index = static_cast<std::uint32_t>(added.size());
@@ -144,8 +145,8 @@ void remember_answers(CellData& cell, std::span<const ReplyRecord> answers, Colu
       place = added.at(index);
     }
     const auto last =
-        std::find_if(next, answers.end(), [&](const ReplyRecord& other) { return other.entity != entity; });
-    write_down(cell, {std::exchange(next, last), last}, place);
+        std::find_if(next, records.end(), [&](const ReplyRecord& other) { return other.entity != entity; });
+    add_records(cell, {std::exchange(next, last), last}, place);
   }
 }
 

@@ -2,10 +2,10 @@
 
 #include "cell/systems/task.hpp"
 
-/// Sees to it that a request has at most one answer from each receiver.
+/// Sees to it that a request has at most one reply from each receiver.
 namespace shardless {
 
-/// Notes that the source answers. Returns false if it has done so before.
+/// Notes that the source replies. Returns false if it has done so before.
 bool note_reply(Task& task, detail::Row source, const ReplyTo& to);
 
 /// Undoes that for all of a task's.
@@ -18,11 +18,12 @@ void drop_repeated_replies(CellData& cell);
 void drop_repeated_replies(CellData& placeless, const MessageBuffers& to_clients, MessageBuffers& first,
                            Outbox& outbox);
 
-/// The answers of this tick that must be remembered, in order of entity.
-std::vector<ReplyRecord> take_answers(CellData& cell);
+/// The replies of this tick that must be remembered, in order of entity.
+std::vector<ReplyRecord> take_reply_records(CellData& cell);
 
-/// Writes them down. An entity that has no memory yet gets one by a change, whose value waits in `added`.
-void remember_answers(CellData& cell, std::span<const ReplyRecord> answers, Column& added,
-                      std::vector<Change>& changes);
+/// Adds them to each `AnsweredRequests`. An entity that has none yet gets one by a change, whose value waits
+/// in `added`.
+void store_reply_records(CellData& cell, std::span<const ReplyRecord> records, Column& added,
+                         std::vector<Change>& changes);
 
 }  // namespace shardless

@@ -86,7 +86,7 @@ bool prepare_area(Task& task, Row source, const Destination& to, TypedValue mess
   return false;
 }
 
-void post_message(Task& task, Row source, const Destination& to, TypedValue message, std::uint64_t delay) {
+void queue_message(Task& task, Row source, const Destination& to, TypedValue message, std::uint64_t delay) {
   const Channels& channels = task.run.cell().plan().channels;
   const std::optional<ChannelIndex> known = channels.find_for_sending(*message.type);
   if (leads_to_clients(to.route)) {
@@ -105,12 +105,12 @@ void post_message(Task& task, Row source, const Destination& to, TypedValue mess
   if (to.route == Route::service) give_key(task, channels[channel], message, envelope);
   Area area = to.area;
   if (!prepare_area(task, source, to, message, area)) return;
-  MessageBuffers& bag = delay == 1 ? task.outbox.now : task.outbox.delayed;
-  bag.buffer(channels, channel).add_moved(envelope, &area, message.value);
+  MessageBuffers& buffers = delay == 1 ? task.outbox.now : task.outbox.delayed;
+  buffers.buffer(channels, channel).add_moved(envelope, &area, message.value);
 }
 
-RequestId post_request(Task& task, Row source, const Destination& to, TypedValue message,
-                       std::uint64_t timeout) {
+RequestId queue_request(Task& task, Row source, const Destination& to, TypedValue message,
+                        std::uint64_t timeout) {
   const Channels& channels = task.run.cell().plan().channels;
   const ChannelIndex channel = channels.for_sending(*message.type);
   if (source.batch->kind == Sender::Kind::world) {
@@ -141,30 +141,30 @@ RequestId post_request(Task& task, Row source, const Destination& to, TypedValue
   return {envelope.request};
 }
 
-bool post_reply(Task& task, Row source, const ReplyTo& to, TypedValue message) {
+bool queue_reply(Task& task, Row source, const ReplyTo& to, TypedValue message) {
   const Plan& plan = task.run.cell().plan();
   if (!to.request || task.run.cell().environment.sending_tick() >= to.deadline) return false;
   const std::optional<ChannelIndex> known = plan.channels.find_for_sending(*message.type);
-  Destination asker = to.requester ? Destination{to.requester} : background_worker;
+  Destination requester = to.requester ? Destination{to.requester} : background_worker;
   if (to.caller != UserId{}) {
     // It is the client who decides that a message is a call, so this costs no more than the reply.
     if (const auto problem = problem_for_clients(plan.channels, known, message)) {
       task.fail(source, Fault::Cost::action, "a reply was dropped: " + *problem);
       return false;
     }
-    asker = client_of(to.caller);
+    requester = client_of(to.caller);
   }
   const ChannelIndex channel = known ? *known : plan.channels.for_sending(*message.type);
-  Envelope envelope = envelope_for(task, source, asker);
+  Envelope envelope = envelope_for(task, source, requester);
   if (!note_reply(task, source, to)) return false;
   envelope.role = Envelope::Role::reply;
   envelope.request = to.request.value;
   envelope.refused_by = to.receiver;
   envelope.ticks = static_cast<std::uint32_t>(std::min(to.deadline - envelope.sent, max_delay));
-  const bool may_have_rivals =
+  const bool may_be_duplicate =
       !envelope.answers_request() && plan.messaging.answered_component && plan.is_base();
-  MessageBuffers& bag = may_have_rivals ? task.outbox.client_replies : task.outbox.now;
-  bag.buffer(plan.channels, channel).add_moved(envelope, nullptr, message.value);
+  MessageBuffers& buffers = may_be_duplicate ? task.outbox.client_replies : task.outbox.now;
+  buffers.buffer(plan.channels, channel).add_moved(envelope, nullptr, message.value);
   if (envelope.answers_request()) task.outbox.answered.emplace_back(to.requester, to.request);
   return true;
 }
@@ -173,13 +173,13 @@ bool post_reply(Task& task, Row source, const ReplyTo& to, TypedValue message) {
 
 void send(Row source, const Destination& to, TypedValue message, std::uint64_t delay) {
   Task& task = Task::current();
-  if (!source.batch->inert) act_for(source, [&] { post_message(task, source, to, message, delay); });
+  if (!source.batch->inert) act_for(source, [&] { queue_message(task, source, to, message, delay); });
 }
 
 RequestId request(Row source, const Destination& to, TypedValue message, std::uint64_t timeout) {
   Task& task = Task::current();
   if (source.batch->inert) return {};
-  return act_for(source, [&] { return post_request(task, source, to, message, timeout); });
+  return act_for(source, [&] { return queue_request(task, source, to, message, timeout); });
 }
 
 ReplyTo reply_to(Row receiver, const Envelope& request) {
@@ -187,8 +187,8 @@ ReplyTo reply_to(Row receiver, const Envelope& request) {
   if (request.sender_kind == Sender::Kind::entity) to.requester = {request.sender};
   if (request.sender_kind == Sender::Kind::user) to.caller = {request.sender};
   // A client takes one answer, however many avatars its user has.
-  const RouteTarget heading{request.route, request.target};
-  if (!(heading.is_area() || heading.is_subscribed_to()) || request.sender_kind == Sender::Kind::user)
+  const RouteTarget destination{request.route, request.target};
+  if (!(destination.is_area() || destination.is_subscribed_to()) || request.sender_kind == Sender::Kind::user)
     return to;
   if (receiver.batch->messages != nullptr) {
     to.receiver = Task::current().run.cell().place.id;
@@ -200,7 +200,7 @@ ReplyTo reply_to(Row receiver, const Envelope& request) {
 
 bool reply(Row source, const ReplyTo& to, TypedValue message) {
   Task& task = Task::current();
-  return !source.batch->inert && act_for(source, [&] { return post_reply(task, source, to, message); });
+  return !source.batch->inert && act_for(source, [&] { return queue_reply(task, source, to, message); });
 }
 
 void push_event(Slot channel, Row entity, void* event) {

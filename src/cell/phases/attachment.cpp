@@ -48,9 +48,9 @@ void orphan(const CellData& cell, Location child, std::vector<Change>& changes) 
 /// Walks each chain of parents once, and places its entities from the top down.
 class Placer {
  public:
-  explicit Placer(CellData& cell) : cell_(cell), seats_(cell.tables.size()) {
+  explicit Placer(CellData& cell) : cell_(cell), transforms_(cell.tables.size()) {
     for (const auto& table : cell.store.tables()) {
-      if (table->components().has(attached_component)) seats_[table->index()].resize(table->size());
+      if (table->components().has(attached_component)) transforms_[table->index()].resize(table->size());
     }
   }
 
@@ -60,7 +60,7 @@ class Placer {
   }
 
  private:
-  struct Seat {
+  struct Transform {
     bool visited = false;
     /// Whether its chain ends at an entity of this cell that is attached to nothing.
     bool rooted = false;
@@ -75,15 +75,15 @@ class Placer {
 
   void place_chain(Location start) {
     std::optional<Location> next = start;
-    for (; next && link_of(*next) != nullptr && !seats_[next->table][next->row].visited;
+    for (; next && link_of(*next) != nullptr && !transforms_[next->table][next->row].visited;
          next = find_parent(cell_, link_of(*next)->parent)) {
-      seats_[next->table][next->row].visited = true;
+      transforms_[next->table][next->row].visited = true;
       chain_.push_back(*next);
     }
-    Seat above;
+    Transform above;
     if (next && link_of(*next) != nullptr) {
-      // On a cycle this is a seat of the same chain, which is not rooted.
-      above = seats_[next->table][next->row];
+      // On a cycle this is an entity of the same chain, which is not rooted.
+      above = transforms_[next->table][next->row];
     } else if (next) {
       const Position& position = *component_at<Position>(cell_, *next, position_component);
       const auto* orientation = component_at<Orientation>(cell_, *next, orientation_component);
@@ -92,35 +92,36 @@ class Placer {
     for (; !chain_.empty(); chain_.pop_back()) {
       const Location child = chain_.back();
       if (above.rooted) {
-        above = seats_[child.table][child.row] = seat(child, above);
+        above = transforms_[child.table][child.row] = place(child, above);
       } else {
-        loosen(child);
+        mark_unresolved(child);
       }
     }
   }
 
-  Seat seat(Location child, const Seat& parent) {
+  Transform place(Location child, const Transform& parent) {
     const Attached& link = *link_of(child);
-    Seat seat{true, true, parent.root, parent.position + parent.orientation.rotate(link.offset),
-              parent.orientation * link.turn};
-    keep_within_reach(child, seat);
-    keep_within_limit(child, seat);
-    set(child, position_component, seat.position, positions_);
-    set(child, anchor_component, Anchor{link.parent, seat.root}, anchors_);
+    Transform transform{true, true, parent.root, parent.position + parent.orientation.rotate(link.offset),
+                        parent.orientation * link.turn};
+    keep_within_reach(child, transform);
+    keep_within_limit(child, transform);
+    set(child, position_component, transform.position, positions_);
+    set(child, anchor_component, Anchor{link.parent, transform.root}, anchors_);
     const auto* orientation = component_at<Orientation>(cell_, child, orientation_component);
-    if (orientation != nullptr) overwrite(child, orientation_component, *orientation, seat.orientation);
-    return seat;
+    if (orientation != nullptr) overwrite(child, orientation_component, *orientation, transform.orientation);
+    return transform;
   }
 
   /// Farther out it would miss neighbours on some layouts.
-  void keep_within_reach(Location child, Seat& seat) {
+  void keep_within_reach(Location child, Transform& transform) {
     const double reach = cell_.plan().world.attachment_reach;
     bool is_reported = false;
     for (int axis = 0; axis < 3; ++axis) {
-      const double offset = seat.position[axis] - seat.root[axis];
+      const double offset = transform.position[axis] - transform.root[axis];
       if (std::abs(offset) <= reach) continue;
-      seat.position[axis] = seat.root[axis] + (std::isnan(offset) ? 0 : std::copysign(reach, offset));
-      // Rounding alone can put a seat that is meant to be at the reach just beyond it.
+      transform.position[axis] =
+          transform.root[axis] + (std::isnan(offset) ? 0 : std::copysign(reach, offset));
+      // Rounding alone can put an entity that is meant to be at the reach just beyond it.
       if (std::abs(offset) <= (reach * (1 + 1e-5)) + 1e-6) continue;
       if (std::exchange(is_reported, true)) continue;
       cell_.report(child, {&cell_.plan().engine.attachment,
@@ -134,12 +135,12 @@ class Placer {
   }
 
   /// A saved world with such a position would not open.
-  void keep_within_limit(Location child, Seat& seat) {
+  void keep_within_limit(Location child, Transform& transform) {
     const Domain& domain = cell_.plan().domain;
-    if (domain.valid(seat.position)) return;
-    cell_.report(child, {&cell_.plan().engine.attachment, {}, domain.problem(seat.position)});
+    if (domain.valid(transform.position)) return;
+    cell_.report(child, {&cell_.plan().engine.attachment, {}, domain.problem(transform.position)});
     for (int axis = 0; axis < 3; ++axis)
-      seat.position[axis] = std::clamp(seat.position[axis], -max_coordinate, max_coordinate);
+      transform.position[axis] = std::clamp(transform.position[axis], -max_coordinate, max_coordinate);
   }
 
   /// Writes only what differs, so that what stands still stays unchanged.
@@ -159,15 +160,15 @@ class Placer {
     added.append_copies(&value, 1);
   }
 
-  void loosen(Location child) {
+  void mark_unresolved(Location child) {
     const bool is_new = component_at<Anchor>(cell_, child, anchor_component) == nullptr;
-    cell_.loose_links.push_back({id_at(cell_, child), link_of(child)->parent, is_new});
+    cell_.unresolved_links.push_back({id_at(cell_, child), link_of(child)->parent, is_new});
     if (!is_new) changes_.push_back({child, 0, Change::Kind::remove, anchor_component});
   }
 
   CellData& cell_;
   /// By table and row.
-  std::vector<std::vector<Seat>> seats_;
+  std::vector<std::vector<Transform>> transforms_;
   std::vector<Location> chain_;
   std::vector<Change> changes_;
   Column positions_{detail::value_type<Position>};
@@ -200,13 +201,13 @@ std::optional<Position> root_position(const CellData& cell, EntityId entity) {
   return *component_at<Position>(cell, *found, position_component);
 }
 
-void apply_resolutions(CellData& cell, std::span<const LinkResolution> verdicts) {
+void apply_resolutions(CellData& cell, std::span<const LinkResolution> resolutions) {
   std::vector<Change> changes;
   Column anchors{detail::value_type<Anchor>};
-  for (const auto& [id, kind, root] : verdicts) {
+  for (const auto& [id, kind, root] : resolutions) {
     const Location child = cell.store.find(id).value();
     const Anchor anchor{component_at<Attached>(cell, child, attached_component)->parent, root};
-    if (kind == LinkResolution::Kind::joins) {
+    if (kind == LinkResolution::Kind::accepted) {
       changes.push_back({child, 0, Change::Kind::add, anchor_component, &anchors,
                          static_cast<std::uint32_t>(anchors.size())});
       anchors.append_copies(&anchor, 1);

@@ -3,7 +3,7 @@
 #include "cell/cell_data.hpp"
 
 /// Keeps attached entities with their parents, as far as one cell can. A link to a parent that is elsewhere
-/// is left in the cell's `loose_links` for the world to resolve.
+/// is left in the cell's `unresolved_links` for the world to resolve.
 namespace shardless {
 
 /// Ends the links that the game has ended, and deals with those whose parent is gone. Returns whether there
@@ -16,16 +16,16 @@ void place_attached(CellData& cell);
 /// The position of the entity at the top of this one's chain. None if the entity cannot be a parent yet.
 std::optional<Position> root_position(const CellData& cell, EntityId entity);
 
-/// What the world has found out about a loose link.
+/// What the world has found out about an unresolved link.
 struct LinkResolution {
-  enum class Kind : std::uint8_t { joins, no_parent, cycle };
+  enum class Kind : std::uint8_t { accepted, no_parent, cycle };
 
   EntityId child;
   Kind kind;
   Position root{};
 };
 
-/// After `joins`, the child is handed over to its parent's cell and placed there.
-void apply_resolutions(CellData& cell, std::span<const LinkResolution> verdicts);
+/// After `accepted`, the child is handed over to its parent's cell and placed there.
+void apply_resolutions(CellData& cell, std::span<const LinkResolution> resolutions);
 
 }  // namespace shardless

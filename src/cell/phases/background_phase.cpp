@@ -14,8 +14,8 @@ class BackgroundTick {
   bool run() {
     for (std::size_t next = 0; next < systems_.size();) {
       if (cell_->environment.settings.survives_faults) save_globals(next);
-      if (crowded_ && crowded_->first == next) {
-        const ChannelIndex channel = std::exchange(crowded_, std::nullopt)->second;
+      if (to_search_ && to_search_->first == next) {
+        const ChannelIndex channel = std::exchange(to_search_, std::nullopt)->second;
         search_mail(next, channel);
         next = undo(first_reader(channel), next);
         continue;
@@ -29,7 +29,7 @@ class BackgroundTick {
       failure->is_fatal = failure->is_fatal || (!channel && cell_->environment.settings.survives_faults);
       cell_->failures.push_back(std::move(*failure));
       if (!channel) return false;
-      if (failed_.calls_for_search()) crowded_ = {next, *channel};
+      if (failed_.calls_for_search()) to_search_ = {next, *channel};
       next = undo(first_reader(*channel), next);
     }
     return report_runs(*cell_);
@@ -57,7 +57,7 @@ class BackgroundTick {
   std::optional<Failure> try_system(std::size_t index) const {
     SystemRun& run = cell_->run_of(systems_[index]);
     run.run();
-    std::vector<Failure> failures = run.take_spoiling_failures();
+    std::vector<Failure> failures = run.take_invalidating_failures();
     if (failures.empty()) return std::nullopt;
     return std::move(failures.back().is_fatal ? failures.back() : failures.front());
   }
@@ -78,7 +78,7 @@ class BackgroundTick {
   }
 
   void save_globals(std::size_t index) {
-    if (!saved_.contains(index) && (crowded_ || may_be_undone(index))) saved_[index] = copy_globals(index);
+    if (!saved_.contains(index) && (to_search_ || may_be_undone(index))) saved_[index] = copy_globals(index);
   }
 
   /// Returns `first`.
@@ -158,7 +158,7 @@ class BackgroundTick {
   std::map<std::size_t, Globals> saved_;
   FailedMessages failed_;
   /// The system and the channel whose mail is to be searched.
-  std::optional<std::pair<std::size_t, ChannelIndex>> crowded_;
+  std::optional<std::pair<std::size_t, ChannelIndex>> to_search_;
 };
 
 }  // namespace

@@ -50,7 +50,7 @@ void announce_despawns(CellData& cell, std::span<const Change> changes) {
     if (change.kind == Change::Kind::despawn)
       dying.push_back(cell.store.table(change.entity.table).rows().ids()[change.entity.row]);
   }
-  cell.host->announce_leaving(dying, Leaving::despawned);
+  cell.hook_runner->announce_leaving(dying, Leaving::despawned);
 }
 
 }  // namespace
@@ -101,7 +101,7 @@ void apply_changes(CellData& cell, std::span<Change> changes) {
   const auto order = [](const Change& change) { return std::pair{change.entity, change.order}; };
   if (!std::ranges::is_sorted(changes, {}, order)) std::ranges::sort(changes, {}, order);
 
-  if (cell.host) announce_despawns(cell, changes);
+  if (cell.hook_runner) announce_despawns(cell, changes);
 
   RowGroups moved{cell.plan().components};
   std::vector<std::uint32_t> leaving;

@@ -31,7 +31,7 @@ void confine_positions(CellData& cell, Stamp since) {
 
 }  // namespace
 
-void settle_places(CellData& cell) {
+void finish_positions(CellData& cell) {
   const bool attaches = cell.plan().attaches();
   do {
     derive(cell, position_component, cell.committed);
@@ -47,8 +47,8 @@ void commit_phase(CellData& cell, std::span<const Edit> edits, bool takes_spawns
   note_replacements(cell, changes);
   set_aside_failed(cell, changes);
   update_avatars(cell, changes);
-  Column memories{detail::value_type<AnsweredRequests>};
-  remember_answers(cell, take_answers(cell), memories, changes);
+  Column answered{detail::value_type<AnsweredRequests>};
+  store_reply_records(cell, take_reply_records(cell), answered, changes);
   apply_changes(cell, changes);
   each_task(cell, [&](Task& task) {
     for (Rows& rows : task.spawns.groups()) cell.insert(rows);
@@ -57,7 +57,7 @@ void commit_phase(CellData& cell, std::span<const Edit> edits, bool takes_spawns
   for (const Edit& edit : edits) {
     if (edit.kind != edit::detail::Kind::spawn || takes_spawns) apply_edit(cell, edit);
   }
-  settle_places(cell);
+  finish_positions(cell);
 }
 
 }  // namespace shardless

@@ -120,20 +120,20 @@ class Deliverer {
 
   void deliver_to_many(std::uint32_t index) {
     const MessageRef& message = box_.messages[index];
-    const RouteTarget heading = route_target_of(plan_, *message.envelope);
+    const RouteTarget destination = route_target_of(plan_, *message.envelope);
     bool claimed = false;
-    if (heading.is_area()) {
+    if (destination.is_area()) {
       claimed = deliver_to_area(index);
-    } else if (heading.is_subscribed_to()) {
-      cell_.subscribers.each_of(heading.key(),
+    } else if (destination.is_subscribed_to()) {
+      cell_.subscribers.each_of(destination.key(),
                                 [&](EntityId entity) { claimed = deliver_to(entity, index) || claimed; });
-    } else if (heading.route == Route::nearest_cell) {
+    } else if (destination.route == Route::nearest_cell) {
       claimed = deliver_to_cell(message);
-    } else if (heading.route == Route::background && plan_.background_reads) {
+    } else if (destination.route == Route::background && plan_.background_reads) {
       cell_.background_mail[channel_].push_back(message);
       claimed = true;
     }
-    settle(message, claimed);
+    record_claim(message, claimed);
   }
 
   /// Delivers the messages that are for one entity, moves them to the front, and returns their number.
@@ -145,20 +145,20 @@ class Deliverer {
     for (std::size_t index = 0; index < messages.size(); ++index) {
       if (index + (3 * ahead) < messages.size()) prefetch(messages[index + (3 * ahead)]);
       if (index + ahead < messages.size()) cell_.store.prefetch({messages[index + ahead].envelope->target});
-      const RouteTarget heading = route_target_of(plan_, *messages[index].envelope);
-      if (heading.route != Route::entity) continue;
+      const RouteTarget destination = route_target_of(plan_, *messages[index].envelope);
+      if (destination.route != Route::entity) continue;
       if (count != index) std::swap(messages[count], messages[index]);
-      const bool claimed = deliver_to({heading.target}, count);
+      const bool claimed = deliver_to({destination.target}, count);
       if (!claimed || messages[count].envelope->sender_kind <= Sender::Kind::service)
-        settle(messages[count], claimed);
+        record_claim(messages[count], claimed);
       ++count;
     }
     return count;
   }
 
-  void settle(const MessageRef& message, bool claimed) {
+  void record_claim(const MessageRef& message, bool claimed) {
     if (needs_receipt(plan_, *message.envelope)) {
-      if (claimed && minds_unclaimed(plan_)) cell_.claimed.push_back(message.envelope);
+      if (claimed && tracks_unclaimed(plan_)) cell_.claimed.push_back(message.envelope);
     } else if (!claimed) {
       cell_.outbox.leave_unclaimed(channels_, channel_, message);
     }

@@ -51,8 +51,9 @@ class TableDerivation {
 };
 
 bool applies_to(const DerivationPlan& derivation, const Table& table) {
-  const bool rides = derivation.result == position_component && table.components().has(anchor_component);
-  return !rides && derivation.query.filter.matches(table.components());
+  const bool is_attached =
+      derivation.result == position_component && table.components().has(anchor_component);
+  return !is_attached && derivation.query.filter.matches(table.components());
 }
 
 void derive_table(CellData& cell, const DerivationPlan& derivation, Table& table, Stamp since, Column& added,

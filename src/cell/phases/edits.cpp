@@ -145,11 +145,11 @@ EntityId decode_input(const Plan& plan, std::span<const std::byte> bytes, const 
   } else if (kind == EditKind::message) {
     decode_message(plan, in, envelope, false, into);
   } else if (kind == EditKind::service_message) {
-    const auto answers = decode<ReplyTo>(in);
+    const auto reply_to = decode<ReplyTo>(in);
     envelope.sender_kind = Sender::Kind::service;
-    envelope.request = answers.request.value;
-    if (answers.request) envelope.role = Envelope::Role::reply;
-    decode_message(plan, in, envelope, answers.request && place.tick >= answers.deadline, into);
+    envelope.request = reply_to.request.value;
+    if (reply_to.request) envelope.role = Envelope::Role::reply;
+    decode_message(plan, in, envelope, reply_to.request && place.tick >= reply_to.deadline, into);
   } else if (kind == EditKind::client_call) {
     envelope.role = Envelope::Role::request;
     envelope.request = in.number<std::uint64_t>();

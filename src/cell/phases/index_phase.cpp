@@ -48,7 +48,7 @@ void index_phase(CellData& cell) {
   const Stamp since = std::exchange(cell.indexed, cell.store.checkpoint());
   for (const auto& table : cell.store.tables()) copy_start_state(*table, cell.tables[table->index()], since);
   for (ViewIndex& view : cell.views) cell.rows_indexed += view.refresh(cell, since);
-  cell.ghosts.forget_news();
+  cell.ghosts.clear_added();
 }
 
 }  // namespace shardless

@@ -28,7 +28,7 @@ void commit_phase(CellData& cell, std::span<const Edit> edits, bool takes_spawns
 
 /// The last part of the commit: derives centres, confines positions, rounds what clients predict with,
 /// places attached entities and derives boxes.
-void settle_places(CellData& cell);
+void finish_positions(CellData& cell);
 
 /// Runs the game's `init_world` hooks in the first cell and its `on_start` functions in the one without
 /// space, and commits their spawns.

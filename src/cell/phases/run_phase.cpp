@@ -14,7 +14,8 @@ namespace {
 
 /// Most cells of a sparse world are empty, and a query there has nothing to run for.
 bool has_work(const CellData& cell) {
-  return cell.store.size() != 0 || (cell.host && (cell.place.bounds || cell.host->initialised())) ||
+  return cell.store.size() != 0 ||
+         (cell.hook_runner && (cell.place.bounds || cell.hook_runner->initialised())) ||
          std::ranges::any_of(cell.mail, [](const Mailbox& box) { return !box.own.empty(); });
 }
 
@@ -25,9 +26,9 @@ void finish_start(CellData& cell) {
 }
 
 std::vector<Failure> begin_hooks(CellData& cell) {
-  if (!cell.host) return {};
+  if (!cell.hook_runner) return {};
   while (true) {
-    if (auto failures = cell.host->begin_tick()) return std::move(*failures);
+    if (auto failures = cell.hook_runner->begin_tick()) return std::move(*failures);
     roll_back(cell);
   }
 }
@@ -50,7 +51,7 @@ std::vector<Failure> try_wave(CellData& cell, const Wave& wave, const SystemPlan
     }
   });
   for (SystemRun* run : runs) {
-    if (std::vector<Failure> failures = run->take_spoiling_failures(); !failures.empty()) return failures;
+    if (std::vector<Failure> failures = run->take_invalidating_failures(); !failures.empty()) return failures;
   }
   return {};
 }
@@ -65,7 +66,7 @@ std::vector<Failure> try_systems(CellData& cell, const SystemPlan* end) {
   if (!failures.empty() || end != nullptr) return failures;
   if (cell.adapter) {
     cell.adapter->defer_changes();
-    failures = cell.run_of(plan.engine.store_commit).take_spoiling_failures();
+    failures = cell.run_of(plan.engine.store_commit).take_invalidating_failures();
   }
   // The commit would find these too, but then too late to take anything back.
   if (failures.empty() && cell.environment.settings.survives_faults) failures = try_derivations(cell);
@@ -84,7 +85,7 @@ bool run_phase(CellData& cell) {
 }
 
 void start_world(CellData& first, CellData& placeless) {
-  if (first.host) first.host->start_world();
+  if (first.hook_runner) first.hook_runner->start_world();
   if (first.adapter) first.adapter->defer_changes();
   report_runs(first);
   finish_start(first);

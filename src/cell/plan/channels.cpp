@@ -47,13 +47,13 @@ ChannelIndex Channels::add(const detail::Channel& channel, bool is_event) {
   return index;
 }
 
-void Channels::add_landings(const Schema& components) {
-  first_landing_ = static_cast<ChannelIndex>(size());
+void Channels::add_layer_changes(const Schema& components) {
+  first_layer_change_ = static_cast<ChannelIndex>(size());
   for (std::size_t index = 0; index < components.size(); ++index) {
     const auto component = static_cast<TypeIndex>(index);
     const ValueType* type = components[component].type;
     channels_.push_back({.channel = {type},
-                         .kind = ChannelPlan::Kind::landing,
+                         .kind = ChannelPlan::Kind::layer_change,
                          .name = fmt::format("Landing<{}>", type->name),
                          .type = component});
   }

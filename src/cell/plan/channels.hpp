@@ -12,8 +12,8 @@ using ChannelIndex = std::uint16_t;
 
 /// One type of message in one way of arriving, or one type of event, and who reads it.
 struct ChannelPlan {
-  /// A landing channel carries a layer's changes to one component.
-  enum class Kind : std::uint8_t { message, event, landing };
+  /// A `layer_change` channel carries a layer's changes to one component.
+  enum class Kind : std::uint8_t { message, event, layer_change };
 
   detail::Channel channel;
   Kind kind = Kind::message;
@@ -24,7 +24,7 @@ struct ChannelPlan {
   /// An entity claims the channel if it matches any of these.
   std::vector<Filter> claims{};
   /// The systems that push the event.
-  std::vector<std::size_t> fillers{};
+  std::vector<std::size_t> producers{};
   /// Which of the plan's services takes it.
   std::optional<std::size_t> service{};
   /// In bytes. None if it may not be sent to clients.
@@ -51,8 +51,8 @@ class Channels {
   /// Also adds the channels that a message passes on its way to this one.
   ChannelIndex add(const detail::Channel& channel, bool is_event = false);
   /// Call it last.
-  void add_landings(const Schema& components);
-  ChannelIndex for_landing(TypeIndex component) const { return first_landing_ + component; }
+  void add_layer_changes(const Schema& components);
+  ChannelIndex for_layer_changes(TypeIndex component) const { return first_layer_change_ + component; }
 
   std::optional<ChannelIndex> find(const detail::Channel& channel, bool is_event = false) const;
   /// The channel that a message starts on. Throws `UsageError` for a type that the game does not know.
@@ -81,7 +81,7 @@ class Channels {
   /// By type.
   std::vector<ChannelIndex> first_channels_;
   std::vector<ChannelPlan> channels_;
-  ChannelIndex first_landing_ = 0;
+  ChannelIndex first_layer_change_ = 0;
 };
 
 }  // namespace shardless

@@ -39,8 +39,8 @@ void add_event_dependencies(const Plan& plan, std::size_t drainer, std::vector<D
   for (const auto& argument : plan.schedule.systems[drainer].arguments) {
     if (argument.kind != detail::Parameter::Kind::drain) continue;
     const ChannelPlan& channel = plan.channels[argument.channel];
-    for (const std::size_t filler : channel.fillers) {
-      const auto system = std::ranges::find(plan.schedule.systems, filler, &SystemPlan::index);
+    for (const std::size_t producer : channel.producers) {
+      const auto system = std::ranges::find(plan.schedule.systems, producer, &SystemPlan::index);
       dependencies.push_back(
           {static_cast<std::size_t>(system - plan.schedule.systems.begin()), drainer, channel.name});
     }

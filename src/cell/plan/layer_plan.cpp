@@ -68,7 +68,7 @@ void Plan::add_layers(const detail::GameDefinition& game) {
     throw UsageError(fmt::format("a game has at most {} layers", max_layers));
   for (const detail::LayerDefinition& other : game.layers)
     ownership.own_workers.push_back(other.options.workers);
-  channels.add_landings(components);
+  channels.add_layer_changes(components);
   list_components();
   for (std::size_t other = 1; is_base() && other <= game.layers.size(); ++other) {
     auto plan = std::make_unique<const Plan>(game, other);

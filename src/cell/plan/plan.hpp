@@ -131,7 +131,7 @@ class Plan : public GameTypes {
     return layer_number == 0 ? *this : *layers.at(layer_number - 1);
   }
   bool starts_in(std::uint64_t tick) const { return (tick - 1) % layer.options.every == 0; }
-  bool lands_after(std::uint64_t tick) const { return starts_in(tick + 1); }
+  bool is_due_after(std::uint64_t tick) const { return starts_in(tick + 1); }
   bool attaches() const { return is_base() && world.attachment_reach > 0; }
   bool has_directory() const { return channels.size() != 0 || attaches(); }
   /// Whether the directory must know where such an entity is.

@@ -134,8 +134,9 @@ ChannelIndex SystemPlanner::plan_channel(const Parameter& parameter, const Syste
   }
   if (parameter.kind == Kind::drain || parameter.kind == Kind::inbox)
     channel.claims.push_back(system.queries.back().filter);
-  if (parameter.kind == Kind::events && (channel.fillers.empty() || channel.fillers.back() != system.index))
-    channel.fillers.push_back(system.index);
+  if (parameter.kind == Kind::events &&
+      (channel.producers.empty() || channel.producers.back() != system.index))
+    channel.producers.push_back(system.index);
   if (parameter.kind != Kind::mail) return index;
 
   if (system.stage == Stage::tick && (channel.channel.returned || channel.channel.unclaimed)) {
@@ -231,7 +232,7 @@ std::size_t SystemPlanner::finish() const {
   }
   for (std::size_t index = 0; index < plan_.channels.size(); ++index) {
     const ChannelPlan& channel = plan_.channels[index];
-    if (!channel.fillers.empty() && channel.claims.empty())
+    if (!channel.producers.empty() && channel.claims.empty())
       throw UsageError(fmt::format("a system takes Events<{0}>, but none takes Drain<{0}> in the same layer",
                                    channel.name));
   }

@@ -48,7 +48,7 @@ const void* Cell::find_resource(std::type_index type, std::string_view name) con
 }
 
 void* Cell::find_state(std::type_index type, std::string_view name, std::shared_ptr<void> (*make)()) const {
-  void* state = run_->cell().host->state(type, make);
+  void* state = run_->cell().hook_runner->state(type, make);
   if (state == nullptr) {
     throw UsageError(
         fmt::format("the cell state {} has no default constructor, and was not added with game.hooks", name));
@@ -75,12 +75,12 @@ void Cell::each_ghost_batch(const std::vector<detail::Term>& terms,
                             FunctionRef<void(const detail::Batch&)> visit) const {
   const QueryPlan query = run_->cell().plan().plan_query(terms);
   std::vector<void*> columns;
-  for (const auto& [source, buffer] : run_->cell().ghosts.batches()) {
-    if (!query.filter.matches(buffer->components) || !buffer->rows.components().has_all(query.filter.reads))
+  for (const auto& [source, batch] : run_->cell().ghosts.batches()) {
+    if (!query.filter.matches(batch->components) || !batch->rows.components().has_all(query.filter.reads))
       continue;
     columns.clear();
-    detail::append_columns(query, buffer->rows, columns);
-    visit({.ids = buffer->rows.ids().data(), .columns = columns.data(), .size = buffer->rows.size()});
+    detail::append_columns(query, batch->rows, columns);
+    visit({.ids = batch->rows.ids().data(), .columns = columns.data(), .size = batch->rows.size()});
   }
 }
 

@@ -8,8 +8,8 @@ namespace {
 /// Every system that pushes the events has finished, and only one drains them.
 void gather_events(CellData& cell, ChannelIndex channel) {
   Mailbox& box = cell.mail[channel];
-  for (const std::size_t filler : cell.plan().channels[channel].fillers) {
-    for (const auto& task : cell.runs[filler]->tasks()) {
+  for (const std::size_t producer : cell.plan().channels[channel].producers) {
+    for (const auto& task : cell.runs[producer]->tasks()) {
       for (const MessageBuffer& buffer : task->events.buffers()) {
         for (std::uint32_t index = 0; buffer.channel() == channel && index < buffer.size(); ++index) {
           const std::uint64_t place = box.messages.emplace_back(buffer[index]).envelope->target;

@@ -11,24 +11,25 @@
 namespace shardless::detail {
 namespace {
 
-struct BorrowedCursor : Found {
+struct BorrowedCursor : SearchResult {
   SearchCursor cursor;
 };
 
 /// The thread's and not the cell's, so that its memory is still in the cache.
-constinit thread_local BorrowedCursor* last_lease = nullptr;
+constinit thread_local BorrowedCursor* last_borrowed = nullptr;
 
 /// There is one for each search that is being read, and some more, so that each view keeps its candidates.
-[[gnu::noinline]] BorrowedCursor& free_lease(const NeighbourIndex& index) {
+[[gnu::noinline]] BorrowedCursor& borrow_cursor(const NeighbourIndex& index) {
   constexpr std::size_t ample = 4;
-  thread_local std::vector<std::unique_ptr<BorrowedCursor>> leases;
-  const auto is_free = [](const auto& lease) { return !lease->in_use; };
-  auto chosen = std::ranges::find_if(
-      leases, [&](const auto& lease) { return is_free(lease) && lease->cursor.has_searched(index); });
-  if (chosen == leases.end() && leases.size() >= ample) chosen = std::ranges::find_if(leases, is_free);
-  if (chosen == leases.end()) chosen = leases.insert(chosen, std::make_unique<BorrowedCursor>());
-  std::rotate(chosen, chosen + 1, leases.end());
-  return *(last_lease = leases.back().get());
+  thread_local std::vector<std::unique_ptr<BorrowedCursor>> cursors;
+  const auto is_free = [](const auto& borrowed) { return !borrowed->in_use; };
+  auto chosen = std::ranges::find_if(cursors, [&](const auto& borrowed) {
+    return is_free(borrowed) && borrowed->cursor.has_searched(index);
+  });
+  if (chosen == cursors.end() && cursors.size() >= ample) chosen = std::ranges::find_if(cursors, is_free);
+  if (chosen == cursors.end()) chosen = cursors.insert(chosen, std::make_unique<BorrowedCursor>());
+  std::rotate(chosen, chosen + 1, cursors.end());
+  return *(last_borrowed = cursors.back().get());
 }
 
 }  // namespace
@@ -37,25 +38,26 @@ static_assert(sum_lanes <= column_padding);
 
 double reach_of(const NearState& near) { return near.view->view().scale.reach(); }
 
-Found& search(const NearState& near, const Batch& batch, std::uint32_t row, float radius, bool with_ids) {
+SearchResult& search(const NearState& near, const Batch& batch, std::uint32_t row, float radius,
+                     bool with_ids) {
   // It refuses a thread that runs no system.
   Task::current();
   const NeighbourIndex& index = near.view->index();
-  BorrowedCursor& lease =
-      last_lease != nullptr && !last_lease->in_use && last_lease->cursor.has_searched(index)
-          ? *last_lease
-          : free_lease(index);
+  BorrowedCursor& borrowed =
+      last_borrowed != nullptr && !last_borrowed->in_use && last_borrowed->cursor.has_searched(index)
+          ? *last_borrowed
+          : borrow_cursor(index);
   const Kernels& kernels = near.cell->environment.settings.kernels;
   SlotRun found;
   if (batch.start_positions != nullptr)
-    found = lease.cursor.search(
+    found = borrowed.cursor.search(
         index, kernels, {{batch.start_positions + row, batch.ids + row, batch.size - row}, radius, with_ids});
-  lease.count = found.count;
-  lease.words = found.columns.words;
-  lease.stride = found.columns.stride;
-  lease.simd = kernels.simd;
-  lease.in_use = true;
-  return lease;
+  borrowed.count = found.count;
+  borrowed.words = found.columns.words;
+  borrowed.stride = found.columns.stride;
+  borrowed.simd = kernels.simd;
+  borrowed.in_use = true;
+  return borrowed;
 }
 
 void refuse_radius(const NearState& near, double radius) {

@@ -232,14 +232,14 @@ void SystemRun::run(FunctionRef<void(Cell&)> call) {
   cell_->system_seconds[system_->index] += in_seconds(std::chrono::steady_clock::now() - began);
 }
 
-std::vector<Failure> SystemRun::take_spoiling_failures() {
-  std::vector<Failure> spoiling;
+std::vector<Failure> SystemRun::take_invalidating_failures() {
+  std::vector<Failure> invalidating;
   for (const auto& task : tasks_) {
     if (task->failures.empty()) continue;
-    std::ranges::copy_if(task->failures, std::back_inserter(spoiling), &Failure::spoils_run);
-    std::erase_if(task->failures, std::mem_fn(&Failure::spoils_run));
+    std::ranges::copy_if(task->failures, std::back_inserter(invalidating), &Failure::invalidates_run);
+    std::erase_if(task->failures, std::mem_fn(&Failure::invalidates_run));
   }
-  return spoiling;
+  return invalidating;
 }
 
 void SystemRun::discard() {

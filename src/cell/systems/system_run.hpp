@@ -22,7 +22,7 @@ class SystemRun {
   void run(FunctionRef<void(Cell&)> call);
 
   /// Takes those failures out of the tasks after which the call's work cannot stand.
-  std::vector<Failure> take_spoiling_failures();
+  std::vector<Failure> take_invalidating_failures();
   /// Forgets what it has deferred in this tick. What it has written stays.
   void discard();
   /// Moves the tasks' failures and outboxes to the cell.

@@ -61,7 +61,7 @@ struct Task {
   /// Each one's target is the table and row of its entity.
   MessageBuffers events;
   std::vector<Failure> failures;
-  std::vector<ReplyRecord> answers;
+  std::vector<ReplyRecord> reply_records;
   /// Where the system was when an exception left its loop.
   EntityId blamed;
   const Envelope* blamed_message = nullptr;

@@ -110,7 +110,7 @@ JsonObject cell_json(const CellGauge& cell) {
 
 std::string map_response(const World& world, const ApiRequest& request) {
   const Scan scan = read_scan(world, request);
-  const Scanned found = scan_world(world, scan);
+  const ScanResult found = scan_world(world, scan);
   CellPlaces places;
   for (const CellGauge& cell : found.cells) places.emplace(cell.key.value(), static_cast<int>(places.size()));
 

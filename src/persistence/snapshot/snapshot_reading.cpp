@@ -141,8 +141,8 @@ class SnapshotReader {
     const bool for_base = queue < MessageStage::waiting;
     if (for_base != subject.layer.empty())
       throw InputError("damaged data: messages are in another layer's queue");
-    if (queue == MessageStage::landing_changes)
-      return plan_.channels.for_landing(plan_.components.index_of(type));
+    if (queue == MessageStage::output_changes)
+      return plan_.channels.for_layer_changes(plan_.components.index_of(type));
     // None if the game no longer reads such returned or unclaimed messages.
     return plan_.channels.find({&type, subject.returned, subject.unclaimed});
   }

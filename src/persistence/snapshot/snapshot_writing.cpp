@@ -104,7 +104,7 @@ class SnapshotWriter {
   void write_messages(const MessageBuffer& buffer, MessageStage queue, const std::string& layer) {
     const ChannelPlan& plan = plan_.channels[buffer.channel()];
     const ValueType& type = *plan.channel.type;
-    const bool lands = queue == MessageStage::landing_changes;
+    const bool lands = queue == MessageStage::output_changes;
     const bool transient = lands && plan_.components[plan.type].transient;
     const std::vector types{type_of(Role::engine, "envelope", &shape_of<Envelope>),
                             type_of(Role::engine, "area", &shape_of<std::optional<Area>>),

@@ -42,10 +42,10 @@ void check_message(const Plan& plan, const ChannelPlan& channel, MessageStage qu
       !channel.service)
     throw InputError(
         fmt::format("a {} waits for a service, but the game has none that takes it", channel.name));
-  if ((queue == MessageStage::timeouts || queue == MessageStage::landing_timeouts) &&
+  if ((queue == MessageStage::timeouts || queue == MessageStage::output_timeouts) &&
       envelope.reason != ReturnReason::timed_out)
     throw InputError("damaged data: a time-out is none");
-  if (queue != MessageStage::landing_changes) return;
+  if (queue != MessageStage::output_changes) return;
   if (envelope.route != Route::entity || envelope.recipient)
     throw InputError("damaged data: a change is for no entity");
   if (const auto problem = plan.problem_with(channel.type, value); problem && brings_value(envelope))

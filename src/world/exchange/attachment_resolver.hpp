@@ -5,22 +5,22 @@
 
 namespace shardless {
 
-/// Brings newly attached entities to their parents' cells. Every worker hears of every loose link in the
-/// first round and of its parent in the second, so all come to the same verdicts, on cycles too.
+/// Brings newly attached entities to their parents' cells. Every worker hears of every unresolved link in the
+/// first round and of its parent in the second, so all come to the same result, on cycles too.
 class AttachmentResolver {
  public:
-  static void announce(WorkerState& worker);
-  /// After the first round. Returns whether any link is loose.
-  bool listen(const WorkerState& worker);
-  void answer(WorkerState& worker) const;
+  static void send_links(WorkerState& worker);
+  /// After the first round. Returns whether any link is unresolved.
+  bool receive_links(const WorkerState& worker);
+  void send_roots(WorkerState& worker) const;
 
   /// After the second round. Returns true if all links hold, and their entities are to be handed over and
   /// then placed. Otherwise it only ends those that do not, and the rest must be announced again.
   bool resolve(WorkerState& worker);
 
  private:
-  std::vector<LinkResolution> refusals() const;
-  std::vector<LinkResolution> joins();
+  std::vector<LinkResolution> refused_links() const;
+  std::vector<LinkResolution> accepted_links();
 
   /// By child.
   std::map<EntityId, UnresolvedLink> links_;

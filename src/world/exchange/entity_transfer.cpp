@@ -6,9 +6,9 @@ namespace shardless {
 
 void send_handovers(WorkerState& worker) {
   std::set<CellKey> new_cells;
-  for (const auto& owned_cell : worker.owned_cells) {
-    for (const auto& [to, rows] : owned_cell->departures) {
-      if (owned_cell->address.cell && to.cell) worker.statistics.handovers += rows.size();
+  for (const auto& cell : worker.owned_cells) {
+    for (const auto& [to, rows] : cell->departures) {
+      if (cell->address.cell && to.cell) worker.statistics.handovers += rows.size();
       if (to.cell && worker.layout.tree().find(*to.cell) == nullptr) new_cells.insert(*to.cell);
       if (to.worker == worker.self) continue;
       ByteWriter& out = worker.round.batch_for(to.worker, RecordKind::handovers);
@@ -21,11 +21,11 @@ void send_handovers(WorkerState& worker) {
 
 void receive_handovers(WorkerState& worker) {
   std::vector<Handover> local;
-  for (const auto& owned_cell : worker.owned_cells) {
-    for (Handover& handover : owned_cell->departures) {
+  for (const auto& cell : worker.owned_cells) {
+    for (Handover& handover : cell->departures) {
       if (handover.to.worker == worker.self) local.push_back(std::move(handover));
     }
-    owned_cell->departures.clear();
+    cell->departures.clear();
   }
 
   std::vector<CellKey> new_cells;
@@ -34,40 +34,40 @@ void receive_handovers(WorkerState& worker) {
   worker.layout.create(new_cells);
   worker.adopt_layout();
 
-  for (auto& [to, rows] : local) worker.owned_cell_at(to.cell).arrivals.push_back(std::move(rows));
+  for (auto& [to, rows] : local) worker.cell_at(to.cell).arrivals.push_back(std::move(rows));
   worker.round.each_record(RecordKind::handovers, [&](ByteReader& in, WorkerIndex) {
-    OwnedCell& owned_cell = worker.owned_cell_at(decode<std::optional<CellKey>>(in));
-    owned_cell.arrivals.push_back(Rows::decode(worker.environment.plan.components, in));
+    OwnedCell& cell = worker.cell_at(decode<std::optional<CellKey>>(in));
+    cell.arrivals.push_back(Rows::decode(worker.environment.plan.components, in));
   });
 }
 
 void send_ghosts(WorkerState& worker) {
-  for (const auto& owned_cell : worker.owned_cells) {
-    for (auto& [to, table, batch] : owned_cell->outgoing_ghosts) {
+  for (const auto& cell : worker.owned_cells) {
+    for (auto& [to, table, batch] : cell->outgoing_ghosts) {
       worker.statistics.ghosts_sent += batch.rows.size();
       const WorkerIndex owner = worker.layout.owner(to);
       if (owner == worker.self) {
-        worker.owned_cell_at(to).data.ghosts.replace({owned_cell->serial, table}, std::move(batch));
+        worker.cell_at(to).data.ghosts.replace({cell->serial, table}, std::move(batch));
         continue;
       }
       ByteWriter& out = worker.round.batch_for(owner, RecordKind::ghosts);
       encode(out, to);
-      out.count(owned_cell->serial);
+      out.count(cell->serial);
       out.count(table);
       encode_components(out, batch.components);
       batch.rows.encode(out);
     }
-    owned_cell->outgoing_ghosts.clear();
+    cell->outgoing_ghosts.clear();
   }
 }
 
 void receive_ghosts(WorkerState& worker) {
   const Plan& plan = worker.environment.plan;
   worker.round.each_record(RecordKind::ghosts, [&](ByteReader& in, WorkerIndex) {
-    OwnedCell& owned_cell = worker.owned_cell_at(decode<CellKey>(in));
+    OwnedCell& cell = worker.cell_at(decode<CellKey>(in));
     const Ghosts::Source source{in.count(), static_cast<std::uint32_t>(in.count())};
     GhostBatch batch{decode_components(plan.components, in), Rows::decode(plan.components, in)};
-    owned_cell.data.ghosts.replace(source, std::move(batch));
+    cell.data.ghosts.replace(source, std::move(batch));
   });
 }
 

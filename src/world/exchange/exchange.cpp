@@ -11,14 +11,14 @@
 
 namespace shardless {
 
-void Exchange::land(LayerOutput& output) {
-  landing_messages_.messages.absorb(output.changes);
-  if (!landing_) landing_.emplace();
-  landing_->absorb(output);
+void Exchange::add_layer_output(LayerOutput& output) {
+  layer_changes_.messages.absorb(output.changes);
+  if (!layer_output_) layer_output_.emplace();
+  layer_output_->absorb(output);
 }
 
-void Exchange::begin(bool settles) {
-  settles_ = settles;
+void Exchange::begin(bool is_final) {
+  is_final_ = is_final;
   send_first_round();
 }
 
@@ -26,13 +26,13 @@ void Exchange::send_first_round() {
   WorkerState& worker = *worker_;
   worker.begin_round();
   send_handovers(worker);
-  send_post(worker);
-  worker.post.replacements.send(worker, landing_ ? &landing_messages_.messages : nullptr);
-  AttachmentResolver::announce(worker);
-  if (landing_) {
-    send_to_homes(worker, landing_messages_, RecordKind::landing);
-  } else if (settles_) {
-    send_to_homes(worker, worker.post.in_flight, RecordKind::messages);
+  send_outboxes(worker);
+  worker.messaging.replacements.send(worker, layer_output_ ? &layer_changes_.messages : nullptr);
+  AttachmentResolver::send_links(worker);
+  if (layer_output_) {
+    send_to_homes(worker, layer_changes_, RecordKind::layer_changes);
+  } else if (is_final_) {
+    send_to_homes(worker, worker.messaging.in_flight, RecordKind::messages);
   }
   worker.round.send(worker.statistics);
   awaiting_ = Awaiting::first_round;
@@ -41,30 +41,32 @@ void Exchange::send_first_round() {
 void Exchange::receive_first_round() {
   WorkerState& worker = *worker_;
   raise_shared_failure(worker);
-  purpose_ = joining_.listen(worker) ? Purpose::join : (landing_ ? Purpose::land : Purpose::finish);
-  const bool is_last = purpose_ == Purpose::finish && settles_;
+  purpose_ = attachments_.receive_links(worker) ? Purpose::attach
+                                                : (layer_output_ ? Purpose::apply_layers : Purpose::finish);
+  const bool is_last = purpose_ == Purpose::finish && is_final_;
   const bool places = std::exchange(arrivals_need_placing_, false);
   receive_handovers(worker);
-  worker.each_owned_cell_in_parallel([&](OwnedCell& owned_cell) {
-    absorb_arrivals(owned_cell);
-    if (places) settle_places(owned_cell.data);
-    if (worker.environment.plan.has_directory()) owned_cell.data.subscribers.refresh(owned_cell.data.store);
-    if (is_last) owned_cell.ghost_sender.update(owned_cell.outgoing_ghosts);
+  worker.each_cell_in_parallel([&](OwnedCell& cell) {
+    absorb_arrivals(cell);
+    if (places) finish_positions(cell.data);
+    if (worker.environment.plan.has_directory()) cell.data.subscribers.refresh(cell.data.store);
+    if (is_last) cell.ghost_sender.update(cell.outgoing_ghosts);
   });
-  receive_post(worker);
-  worker.post.replacements.receive(worker);
-  if (is_last) close_post(worker);
+  receive_outboxes(worker);
+  worker.messaging.replacements.receive(worker);
+  if (is_last) finish_messages(worker);
 }
 
 void Exchange::send_second_round() {
   WorkerState& worker = *worker_;
-  RoutedMessages& messages = purpose_ == Purpose::land ? landing_messages_ : worker.post.in_flight;
-  const bool routes = purpose_ == Purpose::land || (purpose_ == Purpose::finish && settles_);
+  RoutedMessages& messages = purpose_ == Purpose::apply_layers ? layer_changes_ : worker.messaging.in_flight;
+  const bool routes = purpose_ == Purpose::apply_layers || (purpose_ == Purpose::finish && is_final_);
   if (routes)
-    receive_at_home(worker, messages, purpose_ == Purpose::land ? RecordKind::landing : RecordKind::messages);
+    receive_at_home(worker, messages,
+                    purpose_ == Purpose::apply_layers ? RecordKind::layer_changes : RecordKind::messages);
   worker.begin_round();
   if (routes) send_messages(worker, messages);
-  if (purpose_ == Purpose::join) joining_.answer(worker);
+  if (purpose_ == Purpose::attach) attachments_.send_roots(worker);
   if (purpose_ == Purpose::finish) {
     send_ghosts(worker);
     announce_timers(worker);
@@ -80,46 +82,44 @@ void Exchange::finish() {
   WorkerState& worker = *worker_;
   receive_ghosts(worker);
   count_timers(worker);
-  receive_messages(worker, worker.post.in_flight);
+  receive_messages(worker, worker.messaging.in_flight);
   receive_proposals(worker);
   worker.gather_reports();
-  worker.statistics.cells = worker.cells().size();
+  worker.statistics.cells = worker.spatial_cells().size();
   worker.statistics.entities = 0;
-  for (const auto& owned_cell : worker.owned_cells)
-    worker.statistics.entities += owned_cell->data.store.size();
+  for (const auto& cell : worker.owned_cells) worker.statistics.entities += cell->data.store.size();
   awaiting_ = Awaiting::nothing;
 }
 
 void Exchange::begin_again(FunctionRef<void(OwnedCell&)> before_departing) {
-  worker_->each_owned_cell_in_parallel([&](OwnedCell& owned_cell) {
-    before_departing(owned_cell);
-    collect_departures(owned_cell, worker_->layout);
+  worker_->each_cell_in_parallel([&](OwnedCell& cell) {
+    before_departing(cell);
+    collect_departures(cell, worker_->layout);
   });
   worker_->gather_reports();
   send_first_round();
 }
 
-void Exchange::join() {
-  arrivals_need_placing_ = joining_.resolve(*worker_);
-  begin_again([&](OwnedCell& owned_cell) {
-    if (!arrivals_need_placing_) settle_places(owned_cell.data);
+void Exchange::attach() {
+  arrivals_need_placing_ = attachments_.resolve(*worker_);
+  begin_again([&](OwnedCell& cell) {
+    if (!arrivals_need_placing_) finish_positions(cell.data);
   });
 }
 
-void Exchange::apply_landing() {
+void Exchange::apply_layer_output() {
   WorkerState& worker = *worker_;
-  receive_messages(worker, landing_messages_);
-  LayerOutput output = *std::exchange(landing_, std::nullopt);
-  worker.post.outbox.absorb(output.outbox);
+  receive_messages(worker, layer_changes_);
+  LayerOutput output = *std::exchange(layer_output_, std::nullopt);
+  worker.messaging.outbox.absorb(output.outbox);
   worker.failures.insert(worker.failures.end(), output.failures.begin(), output.failures.end());
   worker.restored_report = std::move(output.restored);
-  begin_again([&](OwnedCell& owned_cell) {
-    land_changes(owned_cell.data);
-    for (Rows& rows : owned_cell.address.cell ? std::span<Rows>{} : output.spawns)
-      owned_cell.data.insert(rows);
-    settle_places(owned_cell.data);
+  begin_again([&](OwnedCell& cell) {
+    apply_layer_changes(cell.data);
+    for (Rows& rows : cell.address.cell ? std::span<Rows>{} : output.spawns) cell.data.insert(rows);
+    finish_positions(cell.data);
   });
-  landing_messages_ = {};
+  layer_changes_ = {};
 }
 
 bool Exchange::advance() {
@@ -127,10 +127,10 @@ bool Exchange::advance() {
     if (awaiting_ == Awaiting::first_round) {
       receive_first_round();
       send_second_round();
-    } else if (purpose_ == Purpose::join) {
-      join();
-    } else if (purpose_ == Purpose::land) {
-      apply_landing();
+    } else if (purpose_ == Purpose::attach) {
+      attach();
+    } else if (purpose_ == Purpose::apply_layers) {
+      apply_layer_output();
     } else {
       finish();
     }

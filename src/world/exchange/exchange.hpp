@@ -17,34 +17,34 @@ class Exchange {
   explicit Exchange(WorkerState& worker) : worker_(&worker), balancer_(worker) {}
 
   /// Every worker is given an output in the same ticks, be it empty.
-  void land(LayerOutput& output);
+  void add_layer_output(LayerOutput& output);
 
-  /// The cells' departures must have been collected. Unless `settles`, the layout is about to change again,
-  /// and ghosts and messages would only take time and memory.
-  void begin(bool settles);
+  /// The cells' departures must have been collected. Unless it `is_final`, the layout is about to change
+  /// again, and ghosts and messages would only take time and memory.
+  void begin(bool is_final);
   bool advance();
 
  private:
   enum class Awaiting : std::uint8_t { nothing, first_round, second_round };
-  enum class Purpose : std::uint8_t { join, land, finish };
+  enum class Purpose : std::uint8_t { attach, apply_layers, finish };
 
   void send_first_round();
   void receive_first_round();
   void send_second_round();
   void finish();
-  void join();
-  void apply_landing();
+  void attach();
+  void apply_layer_output();
   void begin_again(FunctionRef<void(OwnedCell&)> before_departing);
 
   WorkerState* worker_;
   Balancer balancer_;
-  AttachmentResolver joining_;
+  AttachmentResolver attachments_;
   Awaiting awaiting_ = Awaiting::nothing;
   Purpose purpose_ = Purpose::finish;
-  bool settles_ = false;
+  bool is_final_ = false;
   bool arrivals_need_placing_ = false;
-  std::optional<LayerOutput> landing_;
-  RoutedMessages landing_messages_;
+  std::optional<LayerOutput> layer_output_;
+  RoutedMessages layer_changes_;
 };
 
 }  // namespace shardless

@@ -14,18 +14,18 @@ Box territory_within_world(const Layout& layout, const Domain& domain, const Cel
   return box;
 }
 
-/// Appends the first of `judge(index)` wherever its second is true. The verdicts are gathered as bits, so
+/// Appends the first of `test(index)` wherever its second is true. The results are gathered as bits, so
 /// that neither a branch nor a store's address waits for one.
-void keep_where(std::size_t count, std::vector<std::uint32_t>& kept, const auto& judge) {
+void keep_where(std::size_t count, std::vector<std::uint32_t>& kept, const auto& test) {
   constexpr std::size_t together = 64;
   for (std::size_t first = 0; first < count; first += together) {
     std::uint64_t bits = 0;
     for (std::size_t at = std::min(first + together, count); at-- > first;)
-      bits = (bits << 1U) | (judge(at).second ? 1U : 0U);
+      bits = (bits << 1U) | (test(at).second ? 1U : 0U);
     std::array<std::uint32_t, together> values;  // NOLINT(*-member-init): only what is written is read
     std::uint32_t* end = values.data();
     for (; bits != 0; bits &= bits - 1)
-      *end++ = static_cast<std::uint32_t>(judge(first + std::countr_zero(bits)).first);
+      *end++ = static_cast<std::uint32_t>(test(first + std::countr_zero(bits)).first);
     kept.insert(kept.end(), values.data(), end);
   }
 }
@@ -81,13 +81,13 @@ class GhostSender::Distribution {
     Box box;
     std::uint32_t row;
   };
-  struct MessageBuffer {
-    Holder to;
-    /// None if the holder has these ghosts already.
+  struct Outgoing {
+    Recipient to;
+    /// None if the recipient has these ghosts already.
     std::optional<Rows> rows;
   };
 
-  Distribution(const GhostSender& sender, const Table& table, std::span<const Holder> up_to_date)
+  Distribution(const GhostSender& sender, const Table& table, std::span<const Recipient> up_to_date)
       : sender_(&sender), table_(&table), up_to_date_(up_to_date) {}
 
   void run(std::span<const std::vector<std::uint32_t>> chunks) {
@@ -124,7 +124,7 @@ class GhostSender::Distribution {
     }
   }
 
-  std::vector<MessageBuffer> batches;
+  std::vector<Outgoing> batches;
 
  private:
   /// The items from `first` to the top of the stack reach into the children of `node` whose index starts
@@ -160,10 +160,10 @@ class GhostSender::Distribution {
     const bool displaced = image_ != DVec3{0};
     if (!displaced && cell.key == sender_->key_) return;
     auto batch =
-        std::ranges::find(batches, cell.serial, [](const MessageBuffer& other) { return other.to.serial; });
+        std::ranges::find(batches, cell.serial, [](const Outgoing& other) { return other.to.serial; });
     if (batch == batches.end()) {
       batch = batches.insert(batch, {{cell.key, cell.serial}, std::nullopt});
-      if (std::ranges::find(up_to_date_, cell.serial, &Holder::serial) == up_to_date_.end()) {
+      if (std::ranges::find(up_to_date_, cell.serial, &Recipient::serial) == up_to_date_.end()) {
         batch->rows.emplace(sender_->cell_->plan().components,
                             sender_->cell_->tables[table_->index()].role.ghosted);
       }
@@ -180,7 +180,7 @@ class GhostSender::Distribution {
 
   const GhostSender* sender_;
   const Table* table_;
-  std::span<const Holder> up_to_date_;
+  std::span<const Recipient> up_to_date_;
   Box all_;
   DVec3 image_{0};
   std::span<const Item> items_;
@@ -222,20 +222,21 @@ bool GhostSender::find_border_rows(const Table& table, Stamp since) {
 
 void GhostSender::distribute(const Table& table, bool rows_changed, std::vector<OutgoingGhosts>& out) {
   TableBorder& border = tables_[table.index()];
-  Distribution distribution{*this, table, rows_changed ? std::span<const Holder>{} : border.holders};
+  Distribution distribution{*this, table, rows_changed ? std::span<const Recipient>{} : border.recipients};
   distribution.run(border.chunks);
 
-  std::vector<Holder> holders;
+  std::vector<Recipient> recipients;
   for (auto& [to, rows] : distribution.batches) {
-    holders.push_back(to);
+    recipients.push_back(to);
     if (rows) out.push_back({to.key, table.index(), {table.components(), std::move(*rows)}});
   }
-  for (const Holder& former : border.holders) {
-    const bool still_holds = std::ranges::find(holders, former.serial, &Holder::serial) != holders.end();
+  for (const Recipient& former : border.recipients) {
+    const bool still_holds =
+        std::ranges::find(recipients, former.serial, &Recipient::serial) != recipients.end();
     if (still_holds || !layout_->has(former.key, former.serial)) continue;
     out.push_back({former.key, table.index(), {{}, Rows{cell_->plan().components, {}}}});
   }
-  border.holders = std::move(holders);
+  border.recipients = std::move(recipients);
 }
 
 void GhostSender::update(std::vector<OutgoingGhosts>& out) {

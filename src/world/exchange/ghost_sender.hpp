@@ -19,14 +19,14 @@ class GhostSender {
   void update(std::vector<OutgoingGhosts>& out);
 
  private:
-  struct Holder {
+  struct Recipient {
     CellKey key;
     std::uint64_t serial;
   };
   struct TableBorder {
     /// For each chunk, the rows whose box leaves the cell.
     std::vector<std::vector<std::uint32_t>> chunks;
-    std::vector<Holder> holders;
+    std::vector<Recipient> recipients;
   };
   class Distribution;
 

@@ -29,13 +29,13 @@ class Departures {
     for (const std::uint32_t row : all_) ids.push_back(table.rows().ids()[row]);
   }
 
-  void hand_over(OwnedCell& owned_cell, Table& table) const {
+  void hand_over(OwnedCell& cell, Table& table) const {
     for (const auto& [address, rows] : by_address_) {
-      owned_cell.departures.push_back({address, Rows{owned_cell.data.plan().components, table.components()}});
-      owned_cell.departures.back().rows.append_moved(Store::contents(table), rows);
-      if (address.cell) owned_cell.handed_over.emplace_back(*address.cell, rows.size());
+      cell.departures.push_back({address, Rows{cell.data.plan().components, table.components()}});
+      cell.departures.back().rows.append_moved(Store::contents(table), rows);
+      if (address.cell) cell.handed_over.emplace_back(*address.cell, rows.size());
     }
-    owned_cell.data.store.erase(table, all_);
+    cell.data.store.erase(table, all_);
   }
 
  private:
@@ -46,10 +46,10 @@ class Departures {
   Box last_territory_;
 };
 
-void find_placed_leavers(const OwnedCell& owned_cell, const Layout& layout, const Table& table, Stamp since,
+void find_placed_leavers(const OwnedCell& cell, const Layout& layout, const Table& table, Stamp since,
                          Departures& leavers) {
-  const bool stays = owned_cell.address.cell && !owned_cell.data.place.retiring;
-  const Box territory = stays ? layout.partition().territory(*owned_cell.address.cell) : empty_box;
+  const bool stays = cell.address.cell && !cell.data.place.retiring;
+  const Box territory = stays ? layout.partition().territory(*cell.address.cell) : empty_box;
   const int axes = layout.partition().axes();
   const auto find = [&](TypeIndex component, const auto& position_of) {
     table.each_changed_chunk({component}, since, [&](Chunk chunk) {
@@ -68,42 +68,42 @@ void find_placed_leavers(const OwnedCell& owned_cell, const Layout& layout, cons
   }
 }
 
-void find_placeless_leavers(const OwnedCell& owned_cell, const Layout& layout, const Table& table,
-                            Stamp since, Departures& leavers) {
+void find_placeless_leavers(const OwnedCell& cell, const Layout& layout, const Table& table, Stamp since,
+                            Departures& leavers) {
   table.each_changed_chunk({}, since, [&](Chunk chunk) {
     for (std::uint32_t row = chunk.first; row < chunk.last; ++row) {
       const WorkerIndex worker = layout.owner(table.rows().ids()[row]);
-      if (owned_cell.address != CellAddress{worker}) leavers.add(row, worker);
+      if (cell.address != CellAddress{worker}) leavers.add(row, worker);
     }
   });
 }
 
 }  // namespace
 
-void collect_departures(OwnedCell& owned_cell, const Layout& layout) {
-  Store& store = owned_cell.data.store;
-  const Stamp since = owned_cell.data.place.retiring ? 0 : owned_cell.departed;
+void collect_departures(OwnedCell& cell, const Layout& layout) {
+  Store& store = cell.data.store;
+  const Stamp since = cell.data.place.retiring ? 0 : cell.departed;
   std::vector<Departures> by_table(store.tables().size(), Departures{layout});
   for (const auto& table : store.tables()) {
     const auto find = table->components().has_any({position_component, anchor_component})
                           ? find_placed_leavers
                           : find_placeless_leavers;
-    find(owned_cell, layout, *table, since, by_table[table->index()]);
+    find(cell, layout, *table, since, by_table[table->index()]);
   }
-  HookRunner* host = owned_cell.data.host.get();
-  if (host != nullptr) {
+  HookRunner* hook_runner = cell.data.hook_runner.get();
+  if (hook_runner != nullptr) {
     std::vector<EntityId> ids;
     for (const auto& table : store.tables()) by_table[table->index()].list(*table, ids);
-    host->announce_leaving(ids, Leaving::handed_over);
+    hook_runner->announce_leaving(ids, Leaving::handed_over);
   }
-  for (const auto& table : store.tables()) by_table[table->index()].hand_over(owned_cell, *table);
-  owned_cell.departed = store.checkpoint();
-  if (host != nullptr && owned_cell.data.place.retiring) host->deinitialise();
+  for (const auto& table : store.tables()) by_table[table->index()].hand_over(cell, *table);
+  cell.departed = store.checkpoint();
+  if (hook_runner != nullptr && cell.data.place.retiring) hook_runner->deinitialise();
 }
 
-void absorb_arrivals(OwnedCell& owned_cell) {
-  for (Rows& rows : owned_cell.arrivals) owned_cell.data.insert(rows);
-  owned_cell.arrivals.clear();
+void absorb_arrivals(OwnedCell& cell) {
+  for (Rows& rows : cell.arrivals) cell.data.insert(rows);
+  cell.arrivals.clear();
 }
 
 }  // namespace shardless

@@ -5,8 +5,8 @@
 namespace shardless {
 
 /// Moves every entity that no longer belongs to the cell into its `departures`.
-void collect_departures(OwnedCell& owned_cell, const Layout& layout);
+void collect_departures(OwnedCell& cell, const Layout& layout);
 
-void absorb_arrivals(OwnedCell& owned_cell);
+void absorb_arrivals(OwnedCell& cell);
 
 }  // namespace shardless

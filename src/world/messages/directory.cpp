@@ -13,24 +13,24 @@ void tell_home(WorkerState& worker, EntityId entity, std::optional<WorkerIndex> 
 
 }  // namespace
 
-void Directory::take_changes(OwnedCell& owned_cell) {
-  for (const auto& [entity, is_here] : std::exchange(owned_cell.data.address_changes, {})) {
+void Directory::take_changes(OwnedCell& cell) {
+  for (const auto& [entity, is_here] : std::exchange(cell.data.address_changes, {})) {
     if (is_here) {
-      owned_cells_[entity.value] = &owned_cell;
+      owned_cells_[entity.value] = &cell;
     } else {
       owned_cells_.erase(entity.value);
     }
   }
 }
 
-void Directory::announce(WorkerState& worker) {
-  for (const auto& owned_cell : worker.owned_cells) {
+void Directory::send(WorkerState& worker) {
+  for (const auto& cell : worker.owned_cells) {
     if (worker.layout.workers() > 1) {
-      for (const auto& [entity, is_here] : owned_cell->data.address_changes)
+      for (const auto& [entity, is_here] : cell->data.address_changes)
         tell_home(worker, entity, is_here ? std::optional{worker.self} : std::nullopt);
     }
-    take_changes(*owned_cell);
-    for (const auto& [to, rows] : owned_cell->departures) {
+    take_changes(*cell);
+    for (const auto& [to, rows] : cell->departures) {
       if (to.worker == worker.self || !worker.environment.plan.tracks(rows.components())) continue;
       for (const EntityId entity : rows.ids()) {
         owned_cells_.erase(entity.value);
@@ -40,8 +40,8 @@ void Directory::announce(WorkerState& worker) {
   }
 }
 
-void Directory::settle(WorkerState& worker) {
-  for (const auto& owned_cell : worker.owned_cells) take_changes(*owned_cell);
+void Directory::receive(WorkerState& worker) {
+  for (const auto& cell : worker.owned_cells) take_changes(*cell);
   worker.round.each_record(RecordKind::addresses, [&](ByteReader& in, WorkerIndex) {
     const auto entity = decode<EntityId>(in);
     if (const std::uint64_t where = in.count(); where != 0) {

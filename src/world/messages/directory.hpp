@@ -11,9 +11,9 @@ struct WorkerState;
 class Directory {
  public:
   /// Before the first round: notes who came and went, and tells their homes.
-  void announce(WorkerState& worker);
+  void send(WorkerState& worker);
   /// After the arrivals of that round were absorbed.
-  void settle(WorkerState& worker);
+  void receive(WorkerState& worker);
 
   /// Between those two calls, all that this tells is whether the entity stays on this worker.
   OwnedCell* owned_cell_of(EntityId entity) const {
@@ -26,7 +26,7 @@ class Directory {
   std::optional<WorkerIndex> worker_of(EntityId entity) const;
 
  private:
-  void take_changes(OwnedCell& owned_cell);
+  void take_changes(OwnedCell& cell);
 
   absl::flat_hash_map<std::uint64_t, OwnedCell*> owned_cells_;
   absl::flat_hash_map<std::uint64_t, WorkerIndex> workers_;

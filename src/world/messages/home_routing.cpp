@@ -9,53 +9,54 @@ namespace shardless {
 namespace {
 
 /// Within one worker a message is copied to `here`, and never serialised.
-void pass_to(WorkerState& worker, WorkerIndex to, RecordKind section, ChannelIndex channel,
+void pass_to(WorkerState& worker, WorkerIndex to, RecordKind kind, ChannelIndex channel,
              const MessageRef& message, MessageBuffers& here) {
   const Channels& channels = worker.environment.plan.channels;
   if (to == worker.self) {
     here.buffer(channels, channel).add_copy(message);
   } else {
-    encode_message(worker.round.batch_for(to, section), channels, channel, message);
+    encode_message(worker.round.batch_for(to, kind), channels, channel, message);
   }
 }
 
-void receive_into(const WorkerState& worker, RecordKind section, MessageBuffers& bag) {
+void receive_into(const WorkerState& worker, RecordKind kind, MessageBuffers& buffers) {
   worker.round.each_record(
-      section, [&](ByteReader& in, WorkerIndex) { bag.add_decoded(worker.environment.plan.channels, in); });
+      kind, [&](ByteReader& in, WorkerIndex) { buffers.add_decoded(worker.environment.plan.channels, in); });
 }
 
 void send_client_replies(WorkerState& worker) {
-  std::exchange(worker.post.outbox.client_replies, {})
+  std::exchange(worker.messaging.outbox.client_replies, {})
       .each([&](ChannelIndex channel, const MessageRef& message) {
         pass_to(worker, background_host, RecordKind::client_replies, channel, message,
-                worker.post.client_replies);
+                worker.messaging.client_replies);
       });
 }
 
 void send_timeouts(WorkerState& worker) {
-  Outbox& outbox = worker.post.outbox;
+  Outbox& outbox = worker.messaging.outbox;
   MessageBuffers own;
   std::exchange(outbox.timeouts, {}).each([&](ChannelIndex channel, const MessageRef& message) {
     pass_to(worker, worker.layout.owner(EntityId{message.envelope->sender}), RecordKind::timeouts, channel,
             message, own);
   });
-  worker.post.timeouts.add(own);
+  worker.messaging.timeouts.add(own);
   for (const auto& [requester, request] : std::exchange(outbox.answered, {}))
     encode(worker.round.batch_for(worker.layout.owner(requester), RecordKind::answered), request);
 }
 
 void receive_timeouts(WorkerState& worker) {
-  MessageState& post = worker.post;
+  MessageState& messaging = worker.messaging;
   MessageBuffers timeouts;
   receive_into(worker, RecordKind::timeouts, timeouts);
-  post.timeouts.add(timeouts);
-  worker.round.each_record(RecordKind::answered,
-                           [&](ByteReader& in, WorkerIndex) { post.timeouts.cancel(decode<RequestId>(in)); });
+  messaging.timeouts.add(timeouts);
+  worker.round.each_record(RecordKind::answered, [&](ByteReader& in, WorkerIndex) {
+    messaging.timeouts.cancel(decode<RequestId>(in));
+  });
 }
 
 void send_tallies(WorkerState& worker) {
   if (worker.self == background_host) return;
-  std::vector<PartialTally>& tallies = worker.post.outbox.tallies;
+  std::vector<PartialTally>& tallies = worker.messaging.outbox.tallies;
   for (std::size_t tally = 0; tally < tallies.size(); ++tally) {
     if (tallies[tally].empty()) continue;
     ByteWriter& out = worker.round.batch_for(background_host, RecordKind::tallies);
@@ -67,7 +68,7 @@ void send_tallies(WorkerState& worker) {
 
 void receive_tallies(WorkerState& worker) {
   const std::vector<TallyPlan>& plans = worker.environment.plan.tallies;
-  Outbox& outbox = worker.post.outbox;
+  Outbox& outbox = worker.messaging.outbox;
   worker.round.each_record(RecordKind::tallies, [&](ByteReader& in, WorkerIndex) {
     const std::uint64_t tally = in.count();
     if (tally >= plans.size()) throw InputError("damaged data: there is no such tally");
@@ -79,7 +80,7 @@ void finish_tallies(WorkerState& worker) {
   const std::vector<TallyPlan>& plans = worker.environment.plan.tallies;
   const std::size_t limit = worker.environment.plan.messaging.max_tally_keys;
   for (std::size_t tally = 0; tally < plans.size(); ++tally) {
-    const PartialTally& added = worker.post.outbox.tally(tally);
+    const PartialTally& added = worker.messaging.outbox.tally(tally);
     worker.environment.totals[tally] = added.finish(limit);
     if (added.size() <= limit) continue;
     worker.failures.push_back(
@@ -89,55 +90,56 @@ void finish_tallies(WorkerState& worker) {
              "the tally {} was given {} keys in one tick, and keeps the lowest; max_tally_groups is {}",
              plans[tally].name, added.size(), limit)});
   }
-  worker.post.outbox.tallies.clear();
+  worker.messaging.outbox.tallies.clear();
 }
 
 /// The worker that must see the message before the second round, which may be this one.
 WorkerIndex home_of(const WorkerState& worker, const ChannelPlan& plan, const Envelope& envelope) {
-  const RouteTarget heading = route_target_of(plan, envelope);
-  if (heading.route == Route::entity && worker.post.directory.owned_cell_of({heading.target}) == nullptr)
-    return worker.layout.owner(EntityId{heading.target});
-  if (heading.is_subscribed_to() && !worker.environment.plan.may_reach_cells(plan, heading.route))
-    return worker.layout.owner(EntityId{heading.key()});
+  const RouteTarget destination = route_target_of(plan, envelope);
+  if (destination.route == Route::entity &&
+      worker.messaging.directory.owned_cell_of({destination.target}) == nullptr)
+    return worker.layout.owner(EntityId{destination.target});
+  if (destination.is_subscribed_to() && !worker.environment.plan.may_reach_cells(plan, destination.route))
+    return worker.layout.owner(EntityId{destination.key()});
   return worker.self;
 }
 
 }  // namespace
 
-void retire_post(WorkerState& worker, const MessageBuffers& inputs) {
-  MessageState& post = worker.post;
-  post.receipts.collect(worker, inputs);
+void drop_delivered_messages(WorkerState& worker, const MessageBuffers& inputs) {
+  MessageState& messaging = worker.messaging;
+  messaging.receipts.collect(worker, inputs);
   worker.environment.cell_topics.clear();
-  post.in_flight = {};
-  post.delayed.release(worker.environment.tick() + 1, post.in_flight.messages);
+  messaging.in_flight = {};
+  messaging.delayed.release(worker.environment.tick() + 1, messaging.in_flight.messages);
 }
 
-void send_post(WorkerState& worker) {
-  MessageState& post = worker.post;
-  for (const auto& owned_cell : worker.owned_cells) post.outbox.absorb(owned_cell->data.outbox);
+void send_outboxes(WorkerState& worker) {
+  MessageState& messaging = worker.messaging;
+  for (const auto& cell : worker.owned_cells) messaging.outbox.absorb(cell->data.outbox);
   if (worker.environment.plan.has_directory()) {
-    post.directory.announce(worker);
-    post.interests.announce(worker);
+    messaging.directory.send(worker);
+    messaging.topics.send(worker);
   }
-  post.delayed.add(std::exchange(post.outbox.delayed, {}));
-  post.in_flight.messages.absorb(post.outbox.now);
-  post.receipts.send(worker);
+  messaging.delayed.add(std::exchange(messaging.outbox.delayed, {}));
+  messaging.in_flight.messages.absorb(messaging.outbox.now);
+  messaging.receipts.send(worker);
   send_client_replies(worker);
   send_timeouts(worker);
   send_restored_calls(worker);
   send_tallies(worker);
   if (worker.self == background_host && worker.environment.plan.is_base())
     worker.environment.globals.encode_changes(worker.round.note(RecordKind::globals));
-  if (std::exchange(post.outbox.ends_run, false)) worker.round.note(RecordKind::end_of_run).number(true);
+  if (std::exchange(messaging.outbox.ends_run, false)) worker.round.note(RecordKind::end_of_run).number(true);
 }
 
-void receive_post(WorkerState& worker) {
+void receive_outboxes(WorkerState& worker) {
   if (worker.environment.plan.has_directory()) {
-    worker.post.directory.settle(worker);
-    worker.post.interests.settle(worker);
+    worker.messaging.directory.receive(worker);
+    worker.messaging.topics.receive(worker);
   }
-  worker.post.receipts.receive(worker);
-  receive_into(worker, RecordKind::client_replies, worker.post.client_replies);
+  worker.messaging.receipts.receive(worker);
+  receive_into(worker, RecordKind::client_replies, worker.messaging.client_replies);
   receive_timeouts(worker);
   receive_restored_calls(worker);
   receive_tallies(worker);
@@ -147,20 +149,21 @@ void receive_post(WorkerState& worker) {
                            [&](ByteReader& in, WorkerIndex) { worker.ended = in.number<bool>(); });
 }
 
-void close_post(WorkerState& worker) {
+void finish_messages(WorkerState& worker) {
   // These are at their home already.
   MessageBuffers late;
-  worker.post.timeouts.release(worker.environment.tick() + 1, late);
-  worker.post.receipts.settle(worker, late);
-  drop_repeated_replies(worker.placeless().data, std::exchange(worker.post.client_replies, {}), late,
-                        worker.post.outbox);
-  worker.post.in_flight.messages.absorb(late);
+  worker.messaging.timeouts.release(worker.environment.tick() + 1, late);
+  worker.messaging.receipts.finish(worker, late);
+  drop_repeated_replies(worker.placeless().data, std::exchange(worker.messaging.client_replies, {}), late,
+                        worker.messaging.outbox);
+  worker.messaging.in_flight.messages.absorb(late);
   if (worker.self == background_host) finish_tallies(worker);
-  worker.statistics.messages = worker.post.in_flight.messages.size();
+  worker.statistics.messages = worker.messaging.in_flight.messages.size();
 }
 
 void announce_timers(WorkerState& worker) {
-  if (const std::size_t timers = worker.post.delayed.live() + worker.post.timeouts.live(); timers != 0)
+  if (const std::size_t timers = worker.messaging.delayed.live() + worker.messaging.timeouts.live();
+      timers != 0)
     worker.round.note(RecordKind::timers).count(timers);
 }
 
@@ -172,24 +175,24 @@ void count_timers(WorkerState& worker) {
                            [&](ByteReader& in, WorkerIndex) { worker.environment.timers += in.count(); });
 }
 
-void send_to_homes(WorkerState& worker, RoutedMessages& consignment, RecordKind section) {
+void send_to_homes(WorkerState& worker, RoutedMessages& routed, RecordKind kind) {
   if (worker.layout.workers() == 1) return;
   const Channels& channels = worker.environment.plan.channels;
-  consignment.sent_home.clear();
-  for (const MessageBuffer& buffer : consignment.messages.buffers()) {
-    std::vector<bool>& sent = consignment.sent_home.emplace_back(buffer.size());
+  routed.sent_home.clear();
+  for (const MessageBuffer& buffer : routed.messages.buffers()) {
+    std::vector<bool>& sent = routed.sent_home.emplace_back(buffer.size());
     for (std::uint32_t index = 0; index < buffer.size(); ++index) {
       const WorkerIndex home = home_of(worker, channels[buffer.channel()], *buffer[index].envelope);
       if (home == worker.self) continue;
-      encode_message(worker.round.batch_for(home, section), channels, buffer.channel(), buffer[index]);
+      encode_message(worker.round.batch_for(home, kind), channels, buffer.channel(), buffer[index]);
       sent[index] = true;
     }
   }
 }
 
-void receive_at_home(const WorkerState& worker, RoutedMessages& consignment, RecordKind section) {
-  worker.round.each_record(section, [&](ByteReader& in, WorkerIndex from) {
-    consignment.relayed[from].add_decoded(worker.environment.plan.channels, in);
+void receive_at_home(const WorkerState& worker, RoutedMessages& routed, RecordKind kind) {
+  worker.round.each_record(kind, [&](ByteReader& in, WorkerIndex from) {
+    routed.relayed[from].add_decoded(worker.environment.plan.channels, in);
   });
 }
 

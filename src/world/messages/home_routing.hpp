@@ -8,20 +8,20 @@ namespace shardless {
 
 /// Once the cells have run: drops the messages that they were given. `inputs` are those among the tick's
 /// inputs.
-void retire_post(WorkerState& worker, const MessageBuffers& inputs);
+void drop_delivered_messages(WorkerState& worker, const MessageBuffers& inputs);
 
 /// In each pass: takes what the cells have produced, and keeps the directories up to date.
-void send_post(WorkerState& worker);
+void send_outboxes(WorkerState& worker);
 /// Call it once the arrivals of the round were absorbed.
-void receive_post(WorkerState& worker);
-/// After the last `receive_post` of a tick.
-void close_post(WorkerState& worker);
+void receive_outboxes(WorkerState& worker);
+/// After the last `receive_outboxes` of a tick.
+void finish_messages(WorkerState& worker);
 
 /// In the last round of a tick, so that the limit on timers holds for the world and not for each worker.
 void announce_timers(WorkerState& worker);
 void count_timers(WorkerState& worker);
 
-void send_to_homes(WorkerState& worker, RoutedMessages& consignment, RecordKind section);
-void receive_at_home(const WorkerState& worker, RoutedMessages& consignment, RecordKind section);
+void send_to_homes(WorkerState& worker, RoutedMessages& routed, RecordKind kind);
+void receive_at_home(const WorkerState& worker, RoutedMessages& routed, RecordKind kind);
 
 }  // namespace shardless

@@ -13,7 +13,7 @@ namespace shardless {
 struct RoutedMessages {
   /// Those that this worker sends.
   MessageBuffers messages{};
-  /// For each of their message buffers, which messages went to a home in the first round.
+  /// For each of their buffers, which messages went to a home in the first round.
   std::vector<std::vector<bool>> sent_home{};
   /// What came to this home in the first round, by sender.
   std::map<WorkerIndex, MessageBuffers> relayed{};
@@ -36,7 +36,7 @@ struct MessageState {
   Replacements replacements;
 
   Directory directory;
-  TopicDirectory interests;
+  TopicDirectory topics;
   /// What the cells have produced and is not yet on its way.
   Outbox outbox;
   Receipts receipts;

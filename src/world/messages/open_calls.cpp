@@ -11,7 +11,7 @@ namespace {
 void send_call_back(WorkerState& worker, ChannelIndex channel, const MessageRef& call, ReturnReason reason) {
   Envelope envelope = *call.envelope;
   envelope.reason = reason;
-  Outbox& outbox = worker.post.outbox;
+  Outbox& outbox = worker.messaging.outbox;
   if (envelope.role == Envelope::Role::request) {
     // Its time-out has brought it back already, and a second copy could double what it carries.
     if (worker.environment.tick() >= envelope.sent + envelope.ticks) return;
@@ -31,7 +31,7 @@ void OpenCalls::open(const Channels& channels, ChannelIndex channel, const Messa
   const auto [call, is_new] = by_key_.try_emplace(message.envelope->request, channels, channel);
   if (!is_new) return;
   call->second.add_copy(message);
-  news_.push_back(call->first);
+  added_.push_back(call->first);
   ++counts_[channel];
 }
 
@@ -60,17 +60,17 @@ void OpenCalls::admit(const GameTypes& types) {
   }
 }
 
-void OpenCalls::forget_news() {
-  news_.clear();
+void OpenCalls::clear_added() {
+  added_.clear();
   refused_.clear();
 }
 
 void close_calls(WorkerState& worker, const TickInputs& inputs) {
-  OpenCalls& calls = worker.post.calls;
+  OpenCalls& calls = worker.messaging.calls;
   calls.refused().each([&](ChannelIndex channel, const MessageRef& call) {
     send_call_back(worker, channel, call, ReturnReason::service_full);
   });
-  calls.forget_news();
+  calls.clear_added();
   for (const CallEnd& end : inputs.calls_ended) {
     const std::optional<MessageBuffer> call = calls.close(end.key);
     if (call && end.given_up)
@@ -79,8 +79,8 @@ void close_calls(WorkerState& worker, const TickInputs& inputs) {
 }
 
 void send_restored_calls(WorkerState& worker) {
-  if (worker.self == background_host || worker.post.calls.size() == 0) return;
-  std::exchange(worker.post.calls, {}).each([&](ChannelIndex channel, const MessageRef& call) {
+  if (worker.self == background_host || worker.messaging.calls.size() == 0) return;
+  std::exchange(worker.messaging.calls, {}).each([&](ChannelIndex channel, const MessageRef& call) {
     encode_message(worker.round.batch_for(background_host, RecordKind::calls),
                    worker.environment.plan.channels, channel, call);
   });
@@ -91,8 +91,9 @@ void receive_restored_calls(WorkerState& worker) {
   MessageBuffers calls;
   worker.round.each_record(RecordKind::calls,
                            [&](ByteReader& in, WorkerIndex) { calls.add_decoded(channels, in); });
-  calls.each(
-      [&](ChannelIndex channel, const MessageRef& call) { worker.post.calls.open(channels, channel, call); });
+  calls.each([&](ChannelIndex channel, const MessageRef& call) {
+    worker.messaging.calls.open(channels, channel, call);
+  });
 }
 
 }  // namespace shardless

@@ -31,17 +31,17 @@ class OpenCalls {
   void each(const auto& visit) const {
     for (const auto& [key, buffer] : by_key_) visit(buffer.channel(), buffer[0]);
   }
-  /// The same for those opened since `forget_news`.
+  /// The same for those opened since `clear_added`.
   void each_new(const auto& visit) const {
-    for (const std::uint64_t key : news_) visit(by_key_.at(key).channel(), by_key_.at(key)[0]);
+    for (const std::uint64_t key : added_) visit(by_key_.at(key).channel(), by_key_.at(key)[0]);
   }
-  void forget_news();
+  void clear_added();
 
  private:
   /// A call's key is the `request` of its envelope.
   std::map<std::uint64_t, MessageBuffer> by_key_;
   std::map<ChannelIndex, std::size_t> counts_;
-  std::vector<std::uint64_t> news_;
+  std::vector<std::uint64_t> added_;
   std::map<ChannelIndex, std::vector<MessageRef>> offered_;
   MessageBuffers refused_;
 };

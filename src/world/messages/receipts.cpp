@@ -5,18 +5,18 @@
 namespace shardless {
 namespace {
 
-/// Which messages of the message buffers that one worker has sent were claimed by its own cells.
+/// Which of the messages that one worker has sent were claimed by its own cells.
 class OwnMessages {
  public:
-  void add(const MessageBuffers& bag) {
-    for (const MessageBuffer& buffer : bag.buffers()) {
+  void add(const MessageBuffers& buffers) {
+    for (const MessageBuffer& buffer : buffers.buffers()) {
       if (buffer.may_need_receipts()) by_address_[buffer.envelopes().data()].buffer = &buffer;
     }
   }
 
   /// Returns false if it is another worker's.
   bool mark_claimed(const Envelope* envelope) {
-    // Messages come message buffer by message buffer.
+    // Messages come buffer by buffer.
     if (last_ == nullptr || !last_->has(envelope)) {
       const auto after = by_address_.upper_bound(envelope);
       if (after == by_address_.begin() || !std::prev(after)->second.has(envelope)) return false;
@@ -32,7 +32,7 @@ class OwnMessages {
     for (const auto& [address, marks] : by_address_) {
       const MessageBuffer& buffer = *marks.buffer;
       const ChannelPlan& plan = channels[buffer.channel()];
-      if (!minds_unclaimed(plan)) continue;
+      if (!tracks_unclaimed(plan)) continue;
       for (std::uint32_t index = 0; index < buffer.size(); ++index) {
         if ((marks.claimed.empty() || !marks.claimed[index]) &&
             needs_receipt(plan, buffer.envelopes()[index]))
@@ -61,13 +61,13 @@ class OwnMessages {
 void Receipts::collect(WorkerState& worker, const MessageBuffers& inputs) {
   const Channels& channels = worker.environment.plan.channels;
   OwnMessages own;
-  own.add(worker.post.in_flight.messages);
+  own.add(worker.messaging.in_flight.messages);
   if (worker.self == background_host) own.add(inputs);
-  for (const auto& owned_cell : worker.owned_cells) {
-    for (const Envelope* envelope : owned_cell->data.claimed) {
+  for (const auto& cell : worker.owned_cells) {
+    for (const Envelope* envelope : cell->data.claimed) {
       if (!own.mark_claimed(envelope)) outgoing_receipts_.push_back(identity_of(*envelope));
     }
-    owned_cell->data.claimed.clear();
+    cell->data.claimed.clear();
   }
   own.each_unclaimed(channels, [&](ChannelIndex channel, const MessageRef& message) {
     if (const auto unclaimed = channels[channel].unclaimed) {
@@ -87,9 +87,7 @@ void Receipts::send(WorkerState& worker) {
     receipts_.insert(receipts.begin(), receipts.end());
     return;
   }
-  const auto out = [&](RecordKind section) -> auto& {
-    return worker.round.batch_for(background_host, section);
-  };
+  const auto out = [&](RecordKind kind) -> auto& { return worker.round.batch_for(background_host, kind); };
   open.messages.each([&](ChannelIndex channel, const MessageRef& message) {
     encode_message(out(RecordKind::unconfirmed), worker.environment.plan.channels, channel, message);
   });
@@ -113,7 +111,7 @@ void Receipts::receive(const WorkerState& worker) {
   });
 }
 
-void Receipts::settle(WorkerState& worker, MessageBuffers& unclaimed) {
+void Receipts::finish(WorkerState& worker, MessageBuffers& unclaimed) {
   const Channels& channels = worker.environment.plan.channels;
   const auto receipts = std::exchange(receipts_, {});
   const Open open = std::exchange(waiting_, {});
@@ -122,7 +120,7 @@ void Receipts::settle(WorkerState& worker, MessageBuffers& unclaimed) {
       unclaimed.buffer(channels, channel).add_copy(message);
   });
   for (const auto& [channel, identity] : open.to_count) {
-    if (!receipts.contains(identity)) worker.post.outbox.count_dropped(channels, channel);
+    if (!receipts.contains(identity)) worker.messaging.outbox.count_dropped(channels, channel);
   }
 }
 

@@ -22,7 +22,7 @@ class Receipts {
   void receive(const WorkerState& worker);
 
   /// After the last of those in a tick: what has no receipt goes into `unclaimed`, or is counted.
-  void settle(WorkerState& worker, MessageBuffers& unclaimed);
+  void finish(WorkerState& worker, MessageBuffers& unclaimed);
 
  private:
   struct Open {

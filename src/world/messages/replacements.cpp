@@ -17,25 +17,25 @@ const Plan& layer_that_writes(const Plan& plan, TypeIndex component) {
 
 }  // namespace
 
-void Replacements::send(WorkerState& worker, MessageBuffers* landing) {
+void Replacements::send(WorkerState& worker, MessageBuffers* changes) {
   const Plan& plan = worker.environment.plan;
-  const auto lands = [&](TypeIndex component) {
-    return layer_that_writes(plan, component).lands_after(worker.environment.tick());
+  const auto is_due = [&](TypeIndex component) {
+    return layer_that_writes(plan, component).is_due_after(worker.environment.tick());
   };
   std::uint32_t ordinal = 0;
-  for (const Replacement& replacement : std::exchange(worker.post.outbox.replacements, {})) {
-    if (!lands(replacement.component)) {
+  for (const Replacement& replacement : std::exchange(worker.messaging.outbox.replacements, {})) {
+    if (!is_due(replacement.component)) {
       encode(worker.round.batch_for(worker.layout.owner(replacement.entity), RecordKind::replacements),
              replacement);
-    } else if (landing != nullptr) {
-      post_replacement(plan, replacement, ++ordinal, *landing);
+    } else if (changes != nullptr) {
+      queue_replacement(plan, replacement, ++ordinal, *changes);
     }
   }
-  if (landing == nullptr) return;
+  if (changes == nullptr) return;
   for (auto& [component, entities] : values_) {
-    if (!lands(component)) continue;
+    if (!is_due(component)) continue;
     for (const auto& [id, before] : std::exchange(entities, {}))
-      post_replacement(plan, {{id}, component, before}, 0, *landing);
+      queue_replacement(plan, {{id}, component, before}, 0, *changes);
   }
 }
 
@@ -53,7 +53,8 @@ MessageBuffers Replacements::messages_for(const Plan& layer) const {
   MessageBuffers messages;
   for (const auto& [component, entities] : values_) {
     if (!layer.ownership.writes.has(component)) continue;
-    for (const auto& [id, before] : entities) post_replacement(layer, {{id}, component, before}, 0, messages);
+    for (const auto& [id, before] : entities)
+      queue_replacement(layer, {{id}, component, before}, 0, messages);
   }
   return messages;
 }

@@ -13,12 +13,12 @@ struct WorkerState;
 /// so the world has it once, however often and wherever it was replaced.
 class Replacements {
  public:
-  /// In a first round. Those whose layer lands in this tick become messages in `landing`. That is null once
-  /// the landing is over, since the next run reads the new values.
-  void send(WorkerState& worker, MessageBuffers* landing);
+  /// In a first round. Those whose layer's output is due in this tick become messages in `changes`. That is
+  /// null once the output has been applied, since the next run reads the new values.
+  void send(WorkerState& worker, MessageBuffers* changes);
   void receive(const WorkerState& worker);
 
-  /// Those that this home has for one layer, as they would land.
+  /// Those that this home has for one layer, as the messages that they would become.
   MessageBuffers messages_for(const Plan& layer) const;
 
  private:

@@ -8,11 +8,11 @@ namespace {
 class Router {
  public:
   /// How much of a message's way is this worker's to see to.
-  enum class Duty : std::uint8_t { own_cells, all };
+  enum class Scope : std::uint8_t { own_cells, all };
 
   /// `origin` has served its own subscribers already.
-  Router(WorkerState& worker, Duty duty, WorkerIndex origin)
-      : worker_(worker), plan_(worker.environment.plan), duty_(duty), origin_(origin) {}
+  Router(WorkerState& worker, Scope scope, WorkerIndex origin)
+      : worker_(worker), plan_(worker.environment.plan), scope_(scope), origin_(origin) {}
 
   /// `sent_home` is empty, or tells for each message whether a home has taken it over.
   void route(const MessageBuffer& buffer, const std::vector<bool>& sent_home = {}) {
@@ -23,31 +23,31 @@ class Router {
     for (std::uint32_t index = 0; index < buffer.size(); ++index) {
       if (index + (4 * ahead) < buffer.size()) __builtin_prefetch(buffer[index + (4 * ahead)].envelope);
       if (index + ahead < buffer.size())
-        worker_.post.directory.prefetch({buffer[index + ahead].envelope->target});
+        worker_.messaging.directory.prefetch({buffer[index + ahead].envelope->target});
       message_ = buffer[index];
-      const RouteTarget heading = route_target_of(channel, *message_.envelope);
+      const RouteTarget destination = route_target_of(channel, *message_.envelope);
       const bool taken_over = !sent_home.empty() && sent_home[index];
-      if (heading.route == Route::entity) {
-        if (!taken_over) to_entity({heading.target});
-      } else if (heading.is_subscribed_to()) {
-        to_subscribers(heading, taken_over);
-      } else if (heading.is_area()) {
+      if (destination.route == Route::entity) {
+        if (!taken_over) to_entity({destination.target});
+      } else if (destination.is_subscribed_to()) {
+        to_subscribers(destination, taken_over);
+      } else if (destination.is_area()) {
         to_area();
-      } else if (heading.route == Route::nearest_cell) {
+      } else if (destination.route == Route::nearest_cell) {
         to_nearest_cell();
-      } else if (heading.route == Route::service) {
-        worker_.self == background_host ? worker_.post.calls.offer(channel_, message_)
+      } else if (destination.route == Route::service) {
+        worker_.self == background_host ? worker_.messaging.calls.offer(channel_, message_)
                                         : forward(background_host);
-      } else if (heading.route == Route::background) {
+      } else if (destination.route == Route::background) {
         to_placeless(background_host);
       }
     }
   }
 
  private:
-  void put(OwnedCell& owned_cell) {
+  void put(OwnedCell& cell) {
     constexpr std::size_t ahead = 8;
-    std::vector<MessageRef>& messages = owned_cell.data.mail[channel_].messages;
+    std::vector<MessageRef>& messages = cell.data.mail[channel_].messages;
     // The processor cannot follow as many lists as there are cells.
     if (messages.size() + ahead < messages.capacity())
       __builtin_prefetch(messages.data() + messages.size() + ahead, 1);
@@ -55,7 +55,7 @@ class Router {
   }
 
   void forward(WorkerIndex to) {
-    if (duty_ == Duty::all)
+    if (scope_ == Scope::all)
       encode_message(worker_.round.batch_for(to, RecordKind::messages), plan_.channels, channel_, message_);
   }
 
@@ -64,23 +64,23 @@ class Router {
   }
 
   void to_entity(EntityId entity) {
-    if (OwnedCell* owned_cell = worker_.post.directory.owned_cell_of(entity)) return put(*owned_cell);
-    const auto elsewhere = duty_ == Duty::all ? worker_.post.directory.worker_of(entity) : std::nullopt;
+    if (OwnedCell* cell = worker_.messaging.directory.owned_cell_of(entity)) return put(*cell);
+    const auto elsewhere =
+        scope_ == Scope::all ? worker_.messaging.directory.worker_of(entity) : std::nullopt;
     // If it is nowhere, the cell without space will find that nobody claims the message.
     to_placeless(elsewhere.value_or(worker_.self));
   }
 
-  void to_subscribers(const RouteTarget& heading, bool taken_over) {
-    for (OwnedCell* owned_cell : worker_.post.interests.owned_cells_of(worker_, heading.key()))
-      put(*owned_cell);
-    if (plan_.may_reach_cells(plan_.channels[channel_], heading.route)) {
+  void to_subscribers(const RouteTarget& destination, bool taken_over) {
+    for (OwnedCell* cell : worker_.messaging.topics.owned_cells_of(worker_, destination.key())) put(*cell);
+    if (plan_.may_reach_cells(plan_.channels[channel_], destination.route)) {
       // A cell says what it subscribes to only when it runs, so any worker may have one that does.
-      worker_.environment.cell_topics[heading.target].emplace_back(channel_, message_);
+      worker_.environment.cell_topics[destination.target].emplace_back(channel_, message_);
       for (WorkerIndex worker = 0; worker < worker_.layout.workers(); ++worker) {
         if (worker != worker_.self) forward(worker);
       }
     } else if (!taken_over) {
-      for (const WorkerIndex worker : worker_.post.interests.workers_of(heading.key())) {
+      for (const WorkerIndex worker : worker_.messaging.topics.workers_of(destination.key())) {
         if (worker != worker_.self && worker != origin_) forward(worker);
       }
     }
@@ -104,8 +104,8 @@ class Router {
     area.radius += plan_.world.attachment_reach;
     const int dimensions = plan_.domain.dimensions();
     const Box reached = box_around(area);
-    if (last_owned_cell_ != nullptr && contains(last_bounds_, reached, worker_.layout.partition().axes()))
-      return put(*last_owned_cell_);
+    if (last_cell_ != nullptr && contains(last_bounds_, reached, worker_.layout.partition().axes()))
+      return put(*last_cell_);
     const bool is_ray = message_.envelope->route == Route::ray;
     cells_.clear();
     for (const DVec3& image : plan_.domain.images()) {
@@ -119,7 +119,7 @@ class Router {
     }
     to_cells();
     if (cells_.size() != 1 || !workers_.empty()) return;
-    last_owned_cell_ = &worker_.owned_cell_of(*cells_.front());
+    last_cell_ = &worker_.owned_cell_of(*cells_.front());
     last_bounds_ = worker_.layout.partition().bounds(cells_.front()->key);
   }
 
@@ -130,44 +130,44 @@ class Router {
 
   WorkerState& worker_;
   const Plan& plan_;
-  Duty duty_;
+  Scope scope_;
   WorkerIndex origin_;
   ChannelIndex channel_ = 0;
   MessageRef message_{};
   std::vector<const CellTree::Node*> cells_;
   std::vector<WorkerIndex> workers_;
   /// Messages come cell by cell, and most areas lie wholly in the cell that sent them.
-  OwnedCell* last_owned_cell_ = nullptr;
+  OwnedCell* last_cell_ = nullptr;
   Box last_bounds_;
 };
 
 }  // namespace
 
-void send_messages(WorkerState& worker, const RoutedMessages& consignment) {
-  Router own{worker, Router::Duty::all, worker.self};
-  for (std::size_t buffer = 0; buffer < consignment.messages.buffers().size(); ++buffer) {
-    if (buffer < consignment.sent_home.size()) {
-      own.route(consignment.messages.buffers()[buffer], consignment.sent_home[buffer]);
+void send_messages(WorkerState& worker, const RoutedMessages& routed) {
+  Router own{worker, Router::Scope::all, worker.self};
+  for (std::size_t buffer = 0; buffer < routed.messages.buffers().size(); ++buffer) {
+    if (buffer < routed.sent_home.size()) {
+      own.route(routed.messages.buffers()[buffer], routed.sent_home[buffer]);
     } else {
-      own.route(consignment.messages.buffers()[buffer]);
+      own.route(routed.messages.buffers()[buffer]);
     }
   }
-  for (const auto& [origin, messages] : consignment.relayed) {
-    Router relay{worker, Router::Duty::all, origin};
+  for (const auto& [origin, messages] : routed.relayed) {
+    Router relay{worker, Router::Scope::all, origin};
     for (const MessageBuffer& buffer : messages.buffers()) relay.route(buffer);
   }
 }
 
-void receive_messages(WorkerState& worker, RoutedMessages& consignment) {
+void receive_messages(WorkerState& worker, RoutedMessages& routed) {
   worker.round.each_record(RecordKind::messages, [&](ByteReader& in, WorkerIndex) {
-    consignment.received.add_decoded(worker.environment.plan.channels, in);
+    routed.received.add_decoded(worker.environment.plan.channels, in);
   });
-  route_locally(worker, consignment.received);
-  worker.post.calls.admit(worker.environment.plan);
+  route_locally(worker, routed.received);
+  worker.messaging.calls.admit(worker.environment.plan);
 }
 
 void route_locally(WorkerState& worker, const MessageBuffers& messages) {
-  Router router{worker, Router::Duty::own_cells, worker.self};
+  Router router{worker, Router::Scope::own_cells, worker.self};
   for (const MessageBuffer& buffer : messages.buffers()) router.route(buffer);
 }
 

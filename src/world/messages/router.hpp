@@ -7,8 +7,8 @@
 namespace shardless {
 
 /// Fills the second round.
-void send_messages(WorkerState& worker, const RoutedMessages& consignment);
-void receive_messages(WorkerState& worker, RoutedMessages& consignment);
+void send_messages(WorkerState& worker, const RoutedMessages& routed);
+void receive_messages(WorkerState& worker, RoutedMessages& routed);
 
 /// For messages that every other worker that they concern has too.
 void route_locally(WorkerState& worker, const MessageBuffers& messages);

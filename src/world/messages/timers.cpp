@@ -21,8 +21,8 @@ void Timers::hold(ChannelIndex channel, const MessageRef& message) {
 void Timers::drop_cancelled() {
   if (timeouts_held_ - unanswered_.size() <= (held_ / 2) + 1024) return;
   held_ = timeouts_held_ = 0;
-  for (const auto& [tick, bag] : std::exchange(by_tick_, {})) {
-    bag.each([&](ChannelIndex channel, const MessageRef& message) {
+  for (const auto& [tick, buffers] : std::exchange(by_tick_, {})) {
+    buffers.each([&](ChannelIndex channel, const MessageRef& message) {
       if (is_live(*message.envelope)) hold(channel, message);
     });
   }

@@ -26,8 +26,8 @@ class Timers {
 
   /// Calls `visit(channel, message)` for each that will arrive unless it is cancelled.
   void each(const auto& visit) const {
-    for (const auto& [tick, bag] : by_tick_) {
-      bag.each([&](ChannelIndex channel, const MessageRef& message) {
+    for (const auto& [tick, buffers] : by_tick_) {
+      buffers.each([&](ChannelIndex channel, const MessageRef& message) {
         if (is_live(*message.envelope)) visit(channel, message);
       });
     }

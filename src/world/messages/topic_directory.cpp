@@ -9,24 +9,24 @@ namespace {
 
 std::pair<std::uint64_t, std::uint64_t> versions_of(const WorkerState& worker) {
   std::uint64_t subscribers = 0;
-  for (const auto& owned_cell : worker.owned_cells) subscribers += owned_cell->data.subscribers.version();
+  for (const auto& cell : worker.owned_cells) subscribers += cell->data.subscribers.version();
   return {worker.layout.version(), subscribers};
 }
 
-void tell_home(WorkerState& worker, RecordKind news, std::uint64_t key, WorkerIndex about) {
-  ByteWriter& out = worker.round.batch_for(worker.layout.owner(EntityId{key}), news);
+void tell_home(WorkerState& worker, RecordKind kind, std::uint64_t key, WorkerIndex about) {
+  ByteWriter& out = worker.round.batch_for(worker.layout.owner(EntityId{key}), kind);
   out.number(key);
   out.count(about);
 }
 
 }  // namespace
 
-void TopicDirectory::announce(WorkerState& worker) {
+void TopicDirectory::send(WorkerState& worker) {
   if (worker.layout.workers() == 1) return;
   std::map<WorkerIndex, std::vector<TopicSubscriber>> moving;
-  for (const auto& owned_cell : worker.owned_cells) {
-    owned_cell->data.subscribers.refresh(owned_cell->data.store);
-    for (const auto& [to, rows] : owned_cell->departures) list_subscribers(rows, moving[to.worker]);
+  for (const auto& cell : worker.owned_cells) {
+    cell->data.subscribers.refresh(cell->data.store);
+    for (const auto& [to, rows] : cell->departures) list_subscribers(rows, moving[to.worker]);
   }
   std::set<std::uint64_t> keys;
   for (const auto& [to, subscribers] : moving) {
@@ -34,58 +34,57 @@ void TopicDirectory::announce(WorkerState& worker) {
       if (to == worker.self) {
         keys.insert(subscriber.key);
       } else {
-        tell_home(worker, RecordKind::interests_begun, subscriber.key, to);
+        tell_home(worker, RecordKind::subscriptions_begun, subscriber.key, to);
       }
     }
   }
   if (keys.empty() && versions_of(worker) == listed_) return;
 
-  for (const auto& owned_cell : worker.owned_cells)
-    owned_cell->data.subscribers.each_key([&](std::uint64_t key) { keys.insert(key); });
+  for (const auto& cell : worker.owned_cells)
+    cell->data.subscribers.each_key([&](std::uint64_t key) { keys.insert(key); });
   for (const std::uint64_t key : keys) {
-    if (!owned_cells_.contains(key)) tell_home(worker, RecordKind::interests_begun, key, worker.self);
+    if (!owned_cells_.contains(key)) tell_home(worker, RecordKind::subscriptions_begun, key, worker.self);
   }
   std::set<std::uint64_t> ended;
   for (const auto& [key, owned_cells] : owned_cells_) {
     if (!keys.contains(key)) ended.insert(key);
   }
-  for (const std::uint64_t key : ended) tell_home(worker, RecordKind::interests_ended, key, worker.self);
+  for (const std::uint64_t key : ended) tell_home(worker, RecordKind::subscriptions_ended, key, worker.self);
 }
 
-void TopicDirectory::settle(WorkerState& worker) {
+void TopicDirectory::receive(WorkerState& worker) {
   checked_ = false;
   if (worker.layout.workers() == 1) return;
-  // The next `announce` takes this list for what the homes know.
-  list_owned_cells(worker);
+  // The next `send` takes this list for what the homes know.
+  list_cells(worker);
   // Ends come first, since one worker may give up a key while another hands it a subscriber.
-  for (const RecordKind news : {RecordKind::interests_ended, RecordKind::interests_begun}) {
-    worker.round.each_record(news, [&](ByteReader& in, WorkerIndex) {
+  for (const RecordKind kind : {RecordKind::subscriptions_ended, RecordKind::subscriptions_begun}) {
+    worker.round.each_record(kind, [&](ByteReader& in, WorkerIndex) {
       const auto key = in.number<std::uint64_t>();
       const WorkerIndex about = worker.layout.checked_worker(in.count());
       auto& workers = workers_[key];
       workers.erase(std::ranges::remove(workers, about).begin(), workers.end());
-      if (news == RecordKind::interests_begun) workers.push_back(about);
+      if (kind == RecordKind::subscriptions_begun) workers.push_back(about);
       if (workers.empty()) workers_.erase(key);
     });
   }
 }
 
-void TopicDirectory::list_owned_cells(const WorkerState& worker) {
+void TopicDirectory::list_cells(const WorkerState& worker) {
   if (std::exchange(checked_, true)) return;
   const auto versions = versions_of(worker);
   if (std::exchange(listed_, versions) == versions) return;
   owned_cells_.clear();
-  for (const auto& owned_cell : worker.owned_cells) {
-    owned_cell->data.subscribers.each_key([&](std::uint64_t key) {
+  for (const auto& cell : worker.owned_cells) {
+    cell->data.subscribers.each_key([&](std::uint64_t key) {
       auto& owned_cells = owned_cells_[key];
-      if (owned_cells.empty() || owned_cells.back() != owned_cell.get())
-        owned_cells.push_back(owned_cell.get());
+      if (owned_cells.empty() || owned_cells.back() != cell.get()) owned_cells.push_back(cell.get());
     });
   }
 }
 
 std::span<OwnedCell* const> TopicDirectory::owned_cells_of(const WorkerState& worker, std::uint64_t key) {
-  list_owned_cells(worker);
+  list_cells(worker);
   const auto found = owned_cells_.find(key);
   return found != owned_cells_.end() ? std::span<OwnedCell* const>{found->second.data(), found->second.size()}
                                      : std::span<OwnedCell* const>{};

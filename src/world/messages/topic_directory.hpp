@@ -13,16 +13,16 @@ struct WorkerState;
 class TopicDirectory {
  public:
   /// Before the first round: tells the homes what will have changed once the handovers have arrived.
-  void announce(WorkerState& worker);
+  void send(WorkerState& worker);
   /// After the arrivals of that round were absorbed.
-  void settle(WorkerState& worker);
+  void receive(WorkerState& worker);
 
   std::span<OwnedCell* const> owned_cells_of(const WorkerState& worker, std::uint64_t key);
   /// For a key whose home this is.
   std::span<const WorkerIndex> workers_of(std::uint64_t key) const;
 
  private:
-  void list_owned_cells(const WorkerState& worker);
+  void list_cells(const WorkerState& worker);
 
   absl::flat_hash_map<std::uint64_t, absl::InlinedVector<OwnedCell*, 1>> owned_cells_;
   /// The versions of the layout and of the cells' subscribers that `owned_cells_` was listed from.

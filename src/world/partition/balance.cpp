@@ -23,7 +23,7 @@ constexpr std::uint64_t ticks_between_loads = 8;
 constexpr double least_telling_seconds = 0.001;
 
 /// Each cell counts as one more entity, so that empty ones gather on one worker too, where they can merge.
-double weight_of(const OwnedCell& owned_cell) { return load_of(owned_cell) + 1; }
+double weight_of(const OwnedCell& cell) { return load_of(cell) + 1; }
 
 }  // namespace
 
@@ -40,9 +40,8 @@ void apply_proposals(WorkerState& worker) {
   if (worker.layout.version() == version) return;
   worker.statistics.splits += worker.proposals[worker.self].splits.size();
   worker.statistics.merges += worker.proposals[worker.self].merges.size();
-  for (const auto& owned_cell : worker.owned_cells) {
-    owned_cell->data.place.retiring =
-        owned_cell->address.cell && !worker.layout.has(*owned_cell->address.cell, owned_cell->serial);
+  for (const auto& cell : worker.owned_cells) {
+    cell->data.place.retiring = cell->address.cell && !worker.layout.has(*cell->address.cell, cell->serial);
   }
 }
 
@@ -52,8 +51,8 @@ Balancer::Balancer(const WorkerState& worker)
 
 Load Balancer::measure() const {
   Load load;
-  if (worker_->cells().empty()) return load;
-  for (const auto& owned_cell : worker_->cells()) load.weight += weight_of(*owned_cell);
+  if (worker_->spatial_cells().empty()) return load;
+  for (const auto& cell : worker_->spatial_cells()) load.weight += weight_of(*cell);
   auto seconds = worker_->seconds;
   std::ranges::sort(seconds);
   load.seconds = seconds[seconds.size() / 2];
@@ -74,17 +73,16 @@ std::vector<double> Balancer::loads_with_time() const {
   constexpr double cells_per_thread = 3;
   constexpr double least_entities = 64;
   // The least of a few ticks, since a thread that is pre-empted once says nothing about its cell.
-  const auto seconds_of = [](const OwnedCell& owned_cell) { return std::ranges::min(owned_cell.seconds); };
+  const auto seconds_of = [](const OwnedCell& cell) { return std::ranges::min(cell.seconds); };
   double total = 0;
-  for (const auto& owned_cell : worker_->cells()) total += seconds_of(*owned_cell);
+  for (const auto& cell : worker_->spatial_cells()) total += seconds_of(*cell);
   const int threads = worker_->environment.executor.threads();
   const double allowed = std::max(least_seconds, total / (threads * cells_per_thread));
 
   std::vector<double> loads;
-  for (const auto& owned_cell : worker_->cells()) {
-    const double counted = load_of(*owned_cell);
-    const double fullness =
-        threads > 1 ? std::min(seconds_of(*owned_cell) / allowed, counted / least_entities) : 0;
+  for (const auto& cell : worker_->spatial_cells()) {
+    const double counted = load_of(*cell);
+    const double fullness = threads > 1 ? std::min(seconds_of(*cell) / allowed, counted / least_entities) : 0;
     loads.push_back(std::max(counted, fullness * split_limit()));
   }
   return loads;
@@ -94,7 +92,7 @@ void Balancer::propose_splits(std::span<const double> loads, Proposal& proposal)
   const double limit = split_limit();
   for (std::size_t cell = 0; cell < loads.size(); ++cell) {
     if (loads[cell] <= limit) continue;
-    plan_splits(*worker_->cells()[cell], worker_->layout.partition(), limit / loads[cell], deepest_,
+    plan_splits(*worker_->spatial_cells()[cell], worker_->layout.partition(), limit / loads[cell], deepest_,
                 proposal.splits);
   }
 }
@@ -107,7 +105,7 @@ void Balancer::propose_merges(std::span<const double> loads, Proposal& proposal)
     if (node.is_cell()) {
       if (worker_->layout.owner(node.key) != worker_->self) return HUGE_VAL;
       const std::size_t cell = next_cell++;
-      return worker_->cells()[cell]->age >= merge_after_ticks ? loads[cell] : HUGE_VAL;
+      return worker_->spatial_cells()[cell]->age >= merge_after_ticks ? loads[cell] : HUGE_VAL;
     }
     const std::size_t first_cell = next_cell;
     const std::size_t first_merge = proposal.merges.size();
@@ -144,7 +142,7 @@ void Balancer::propose_cuts(Proposal& proposal) {
   next_cut_ = proposals_made_ + ticks_between_moves;
 
   const double own = loads[worker_->self];
-  const auto cells = worker_->cells();
+  const auto cells = worker_->spatial_cells();
   const auto cost = [&](std::size_t cell) {
     return by_time ? cells[cell]->seconds.front() : weight_of(*cells[cell]);
   };
@@ -171,15 +169,15 @@ Proposal Balancer::propose() {
     total_weight_ = 0;
     for (const Proposal& other : worker_->proposals) total_weight_ += other.load.value_or(Load{}).weight;
   }
-  for (const auto& owned_cell : worker_->cells()) {
-    if (owned_cell->ticks_empty >= remove_after_empty_ticks && worker_->layout.tree().size() > 1) {
-      proposal.removals.push_back(owned_cell->key());
+  for (const auto& cell : worker_->spatial_cells()) {
+    if (cell->ticks_empty >= remove_after_empty_ticks && worker_->layout.tree().size() > 1) {
+      proposal.removals.push_back(cell->key());
     }
   }
 
   if (options.cells > 1 && number == 0 && worker_->self == worker_->layout.range().first) {
-    proposal.fixed_depth = depth_for_cell_count(worker_->owned_cell_at(CellKey{}),
-                                                worker_->layout.partition(), options.cells, deepest_);
+    proposal.fixed_depth = depth_for_cell_count(worker_->cell_at(CellKey{}), worker_->layout.partition(),
+                                                options.cells, deepest_);
   }
   if (options.shuffle != 0) {
     propose_at_random(*worker_, deepest_, Random{combine(combine(options.shuffle, number), worker_->self)},

@@ -21,10 +21,10 @@ Box starting_area(const OwnedCell& root) {
 
 }  // namespace
 
-double load_of(const OwnedCell& owned_cell) {
+double load_of(const OwnedCell& cell) {
   double load = 0;
-  for (const auto& table : owned_cell.data.store.tables())
-    load += table->size() * load_of_row(owned_cell.data.tables[table->index()]);
+  for (const auto& table : cell.data.store.tables())
+    load += table->size() * load_of_row(cell.data.tables[table->index()]);
   return load;
 }
 
@@ -34,10 +34,10 @@ double movable_load(double total, WorkerIndex workers) {
   return std::max(least, total / (workers * cells_per_worker));
 }
 
-void take_samples(const OwnedCell& owned_cell, double load, std::vector<Sample>& samples) {
-  for (const auto& table : owned_cell.data.store.tables()) {
+void take_samples(const OwnedCell& cell, double load, std::vector<Sample>& samples) {
+  for (const auto& table : cell.data.store.tables()) {
     if (table->size() == 0 || !table->components().has(position_component)) continue;
-    const double row_load = load_of_row(owned_cell.data.tables[table->index()]);
+    const double row_load = load_of_row(cell.data.tables[table->index()]);
     const auto stride = static_cast<std::size_t>(std::max(1.0, load / row_load));
     const auto positions = positions_of(table->rows());
     for (std::size_t row = 0; row < positions.size(); row += stride) {
@@ -47,7 +47,7 @@ void take_samples(const OwnedCell& owned_cell, double load, std::vector<Sample>&
   }
 }
 
-void Splitting::split(const CellKey& key, std::span<Sample> samples) {
+void Splitter::split(const CellKey& key, std::span<Sample> samples) {
   double load = 0;
   for (const Sample& sample : samples) load += sample.load;
   if (load <= part_load || key.depth >= deepest || !partition.may_split(key)) {
@@ -64,14 +64,14 @@ void Splitting::split(const CellKey& key, std::span<Sample> samples) {
   }
 }
 
-void plan_splits(const OwnedCell& owned_cell, const Partition& partition, double share, int deepest,
+void plan_splits(const OwnedCell& cell, const Partition& partition, double share, int deepest,
                  std::vector<CellKey>& splits) {
-  if (!owned_cell.address.cell || owned_cell.address.cell->depth >= deepest) return;
+  if (!cell.address.cell || cell.address.cell->depth >= deepest) return;
   constexpr double samples_per_part = 512;
-  const double part_load = share * load_of(owned_cell);
+  const double part_load = share * load_of(cell);
   std::vector<Sample> samples;
-  take_samples(owned_cell, part_load / samples_per_part, samples);
-  Splitting{partition, part_load, deepest, splits}.split(*owned_cell.address.cell, samples);
+  take_samples(cell, part_load / samples_per_part, samples);
+  Splitter{partition, part_load, deepest, splits}.split(*cell.address.cell, samples);
 }
 
 int deepest_allowed(const Plan& plan, const Partition& partition, const RunOptions& options) {

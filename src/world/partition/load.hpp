@@ -8,7 +8,7 @@ namespace shardless {
 
 /// Counted in entities that systems run for. The others cost next to nothing in a tick, and count only
 /// enough to spread their memory over workers.
-double load_of(const OwnedCell& owned_cell);
+double load_of(const OwnedCell& cell);
 
 /// The most that a cell should carry, so that moving cells can even out the workers of a cluster.
 double movable_load(double total, WorkerIndex workers);
@@ -25,11 +25,11 @@ struct Sample {
 };
 
 /// Appends samples of about this load each.
-void take_samples(const OwnedCell& owned_cell, double load, std::vector<Sample>& samples);
+void take_samples(const OwnedCell& cell, double load, std::vector<Sample>& samples);
 
 /// Cuts a cell, over as many levels as it takes, until no part has more than `part_load` or can be split
 /// again.
-struct Splitting {
+struct Splitter {
   void split(const CellKey& key, std::span<Sample> samples);
 
   const Partition& partition;
@@ -42,7 +42,7 @@ struct Splitting {
 
 /// Appends the splits, over as many levels as it takes, after which no part of the cell carries more than
 /// `share` of its load or can be split again.
-void plan_splits(const OwnedCell& owned_cell, const Partition& partition, double share, int deepest,
+void plan_splits(const OwnedCell& cell, const Partition& partition, double share, int deepest,
                  std::vector<CellKey>& splits);
 
 /// The depth of the narrowest cells that the options allow.

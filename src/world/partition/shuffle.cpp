@@ -25,9 +25,9 @@ void propose_at_random(const WorkerState& worker, int deepest, Random random, Pr
   const Layout& layout = worker.layout;
   const bool reshapes = worker.options.cells == 0;
   if (reshapes && layout.tree().size() < enough_cells) {
-    for (const auto& owned_cell : worker.cells()) {
+    for (const auto& owned : worker.spatial_cells()) {
       if (layout.tree().size() > 1 && !random.chance(0.25)) continue;
-      plan_splits(*owned_cell, layout.partition(), random.uniform(0.2, 0.95), deepest, proposal.splits);
+      plan_splits(*owned, layout.partition(), random.uniform(0.2, 0.95), deepest, proposal.splits);
     }
   }
   // The last worker's proposal is applied last, so its merges take in any splits below them.

@@ -28,24 +28,24 @@ void capture_waiting(const Outbox& outbox, Capture& capture) {
 
 void capture_worker(const WorkerState& worker, Capture& capture) {
   const Plan& plan = *capture.plan;
-  std::vector<std::vector<Rows>> by_owned_cell(worker.owned_cells.size());
-  worker.environment.executor.for_each(by_owned_cell.size(), [&](std::size_t owned_cell) {
-    for (const auto& table : worker.owned_cells[owned_cell]->data.store.tables()) {
-      if (table->size() != 0) by_owned_cell[owned_cell].push_back(copy_of(plan.components, table->rows()));
+  std::vector<std::vector<Rows>> by_cell(worker.owned_cells.size());
+  worker.environment.executor.for_each(by_cell.size(), [&](std::size_t index) {
+    for (const auto& table : worker.owned_cells[index]->data.store.tables()) {
+      if (table->size() != 0) by_cell[index].push_back(copy_of(plan.components, table->rows()));
     }
   });
   Capture::Share& base = capture.shares.front();
-  for (auto& tables : by_owned_cell) std::ranges::move(tables, std::back_inserter(base.entities));
+  for (auto& tables : by_cell) std::ranges::move(tables, std::back_inserter(base.entities));
 
-  const MessageState& post = worker.post;
-  copy_messages(plan.channels, post.in_flight.messages, base.messages[MessageStage::in_flight]);
-  copy_messages(plan.channels, post.delayed, base.messages[MessageStage::delayed]);
-  copy_messages(plan.channels, post.timeouts, base.messages[MessageStage::timeouts]);
-  copy_messages(plan.channels, post.calls, base.messages[MessageStage::calls]);
-  capture_waiting(post.outbox, capture);
+  const MessageState& messaging = worker.messaging;
+  copy_messages(plan.channels, messaging.in_flight.messages, base.messages[MessageStage::in_flight]);
+  copy_messages(plan.channels, messaging.delayed, base.messages[MessageStage::delayed]);
+  copy_messages(plan.channels, messaging.timeouts, base.messages[MessageStage::timeouts]);
+  copy_messages(plan.channels, messaging.calls, base.messages[MessageStage::calls]);
+  capture_waiting(messaging.outbox, capture);
   for (const auto& layer : plan.layers) {
-    MessageBuffers replacements = post.replacements.messages_for(*layer);
-    capture.shares[layer->number].messages[MessageStage::landing_changes].absorb(replacements);
+    MessageBuffers replacements = messaging.replacements.messages_for(*layer);
+    capture.shares[layer->number].messages[MessageStage::output_changes].absorb(replacements);
   }
   capture.rest += hash_all_but_entities(worker);
   if (worker.self != background_host) return;
@@ -57,10 +57,10 @@ void capture_worker(const WorkerState& worker, Capture& capture) {
 void capture_output(const Plan& layer, const LayerOutput& output, Capture& capture) {
   Capture::Share& share = capture.shares[layer.number];
   for (const Rows& rows : output.spawns) share.entities.push_back(copy_of(layer.components, rows));
-  copy_messages(layer.channels, output.outbox.now, share.messages[MessageStage::landing_now]);
-  copy_messages(layer.channels, output.outbox.delayed, share.messages[MessageStage::landing_delayed]);
-  copy_messages(layer.channels, output.outbox.timeouts, share.messages[MessageStage::landing_timeouts]);
-  copy_messages(layer.channels, output.changes, share.messages[MessageStage::landing_changes]);
+  copy_messages(layer.channels, output.outbox.now, share.messages[MessageStage::output_now]);
+  copy_messages(layer.channels, output.outbox.delayed, share.messages[MessageStage::output_delayed]);
+  copy_messages(layer.channels, output.outbox.timeouts, share.messages[MessageStage::output_timeouts]);
+  copy_messages(layer.channels, output.changes, share.messages[MessageStage::output_changes]);
   capture_waiting(output.outbox, capture);
   for (std::size_t tally = 0; tally < output.outbox.tallies.size(); ++tally) {
     PartialTally copy = output.outbox.tallies[tally];
@@ -76,7 +76,7 @@ void capture_output(const Plan& layer, const LayerOutput& output, Capture& captu
 LayerOutput output_from(const Plan& layer, Capture::Share& share, Outbox& base) {
   LayerOutput output;
   output.spawns = std::move(share.entities);
-  share.messages[MessageStage::landing_changes].each([&](ChannelIndex channel, const MessageRef& message) {
+  share.messages[MessageStage::output_changes].each([&](ChannelIndex channel, const MessageRef& message) {
     if (auto replacement = replacement_in(layer, channel, message);
         replacement && layer.ownership.writes.has(replacement->component)) {
       base.replacements.push_back(std::move(*replacement));
@@ -86,9 +86,9 @@ LayerOutput output_from(const Plan& layer, Capture::Share& share, Outbox& base) 
   });
   output.restored = std::move(share.report);
   Outbox& outbox = output.outbox;
-  outbox.now = std::move(share.messages[MessageStage::landing_now]);
-  outbox.delayed = std::move(share.messages[MessageStage::landing_delayed]);
-  outbox.timeouts = std::move(share.messages[MessageStage::landing_timeouts]);
+  outbox.now = std::move(share.messages[MessageStage::output_now]);
+  outbox.delayed = std::move(share.messages[MessageStage::output_delayed]);
+  outbox.timeouts = std::move(share.messages[MessageStage::output_timeouts]);
   outbox.tallies = std::move(share.tallies);
   outbox.ends_run = share.ends_run;
   outbox.note_replies(outbox.now);
@@ -142,12 +142,12 @@ World WorldAccess::restore(Capture capture, RunOptions options, const Placement&
   Capture::Share& base = capture.shares.front();
   for (Rows& rows : base.entities) first.placeless().data.insert(rows);
   base.entities.clear();
-  Outbox& outbox = first.post.outbox;
+  Outbox& outbox = first.messaging.outbox;
   outbox.now = std::move(base.messages[MessageStage::in_flight]);
   outbox.delayed = std::move(base.messages[MessageStage::delayed]);
   outbox.timeouts = std::move(base.messages[MessageStage::timeouts]);
   base.messages[MessageStage::calls].each([&](ChannelIndex channel, const MessageRef& message) {
-    first.post.calls.open(capture.plan->channels, channel, message);
+    first.messaging.calls.open(capture.plan->channels, channel, message);
   });
   for (std::size_t layer = 0; layer < state->layers.size(); ++layer) {
     outbox.for_layer(layer) = std::move(capture.shares[layer + 1].messages[MessageStage::waiting]);

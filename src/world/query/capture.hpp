@@ -7,17 +7,18 @@
 
 namespace shardless {
 
-/// Where a message is between two ticks. The last four are in the output of a layer that has yet to land.
+/// Where a message is between two ticks. The last four are in the output of a layer that has yet to be
+/// applied.
 enum class MessageStage : std::uint8_t {
   in_flight,
   delayed,
   timeouts,
   calls,
   waiting,
-  landing_now,
-  landing_delayed,
-  landing_timeouts,
-  landing_changes,
+  output_now,
+  output_delayed,
+  output_timeouts,
+  output_changes,
 };
 
 /// A copy of a world between two ticks, with no trace of its layout that matters. It shares nothing with the

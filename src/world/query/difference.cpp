@@ -26,16 +26,16 @@ std::optional<World::Difference> compare_fields(EntityId id, const std::vector<F
 }
 
 /// Globals and totals come first, and then messages.
-using LooseKey = std::tuple<bool, std::string_view, EntityId, std::uint64_t>;
+using NonEntityKey = std::tuple<bool, std::string_view, EntityId, std::uint64_t>;
 
-LooseKey key_of(const NonEntityState& state) {
+NonEntityKey key_of(const NonEntityState& state) {
   return {state.message != nullptr, state.name, state.sender,
           state.message != nullptr ? identity_of(*state.message->envelope) : 0};
 }
 
-std::vector<FieldText> loose_fields(const auto& world, const LooseKey& key) {
+std::vector<FieldText> non_entity_fields(const auto& world, const NonEntityKey& key) {
   std::vector<FieldText> fields;
-  world.each_loose([&](const NonEntityState& state) {
+  world.each_non_entity_state([&](const NonEntityState& state) {
     if (key_of(state) != key) return;
     const std::string name = (state.message != nullptr ? "the message " : "") + std::string{state.name};
     ByteWriter out;
@@ -64,16 +64,17 @@ std::optional<Key> first_mismatch(std::vector<std::pair<Key, std::uint64_t>> our
   return ours_first ? here->first : there->first;
 }
 
-std::optional<World::Difference> compare_loose_state(const auto& here, const auto& there) {
+std::optional<World::Difference> compare_non_entity_state(const auto& here, const auto& there) {
   const auto hash_all = [](const auto& world) {
-    std::vector<std::pair<LooseKey, std::uint64_t>> hashes;
-    world.each_loose(
+    std::vector<std::pair<NonEntityKey, std::uint64_t>> hashes;
+    world.each_non_entity_state(
         [&](const NonEntityState& state) { hashes.emplace_back(key_of(state), hash_of(state)); });
     return hashes;
   };
   const auto key = first_mismatch(hash_all(here), hash_all(there));
   if (!key) return std::nullopt;
-  return compare_fields(std::get<EntityId>(*key), loose_fields(here, *key), loose_fields(there, *key));
+  return compare_fields(std::get<EntityId>(*key), non_entity_fields(here, *key),
+                        non_entity_fields(there, *key));
 }
 
 World::Difference compare_entity(const World& here, const World& there, EntityId id) {
@@ -97,7 +98,7 @@ std::optional<World::Difference> World::first_difference(const World& other) con
     return entities;
   };
   const auto entity = first_mismatch(hash_entities(*state_), hash_entities(*other.state_));
-  return entity ? compare_entity(*this, other, *entity) : compare_loose_state(*state_, *other.state_);
+  return entity ? compare_entity(*this, other, *entity) : compare_non_entity_state(*state_, *other.state_);
 }
 
 }  // namespace shardless

@@ -15,16 +15,16 @@ std::vector<WorkerGauge> gauges_here(const World& world) {
     gauges.push_back({.label = label_of_this_process(),
                       .memory_bytes = memory_bytes,
                       .entities = worker.statistics.entities,
-                      .cells = worker.cells().size(),
+                      .cells = worker.spatial_cells().size(),
                       .batch_bytes = worker.statistics.batch_bytes,
                       .seconds = worker.seconds.front(),
-                      .timers = worker.post.delayed.size(),
-                      .timeouts = worker.post.timeouts.size(),
-                      .calls = worker.post.calls.size(),
+                      .timers = worker.messaging.delayed.size(),
+                      .timeouts = worker.messaging.timeouts.size(),
+                      .calls = worker.messaging.calls.size(),
                       .timings = {worker.timings}});
-    for (const auto& owned_cell : worker.cells()) gauges.back().ghosts += owned_cell->data.ghosts.size();
+    for (const auto& cell : worker.spatial_cells()) gauges.back().ghosts += cell->data.ghosts.size();
   }
-  for (const auto& layer : state.layers) gauges.front().timings.push_back(layer->landed().timings);
+  for (const auto& layer : state.layers) gauges.front().timings.push_back(layer->last_run().timings);
   return gauges;
 }
 

@@ -27,7 +27,7 @@ void LocalView::run_in_parallel(std::size_t count, FunctionRef<void(std::size_t)
 
 void LocalView::each_buffer_in_flight(FunctionRef<void(const MessageBuffer&)> visit) const {
   for (const auto& worker : workers_) {
-    for (const MessageBuffer& buffer : worker->state().post.in_flight.messages.buffers()) visit(buffer);
+    for (const MessageBuffer& buffer : worker->state().messaging.in_flight.messages.buffers()) visit(buffer);
   }
 }
 
@@ -40,7 +40,7 @@ std::vector<EntityId> LocalView::despawned() const {
 std::vector<std::pair<CellInfo, Bytes>> LocalView::bytes_for_gateways() const {
   std::vector<std::pair<CellInfo, Bytes>> all;
   for (const auto& worker : workers_)
-    std::ranges::copy(worker->state().post.outbox.for_gateways, std::back_inserter(all));
+    std::ranges::copy(worker->state().messaging.outbox.for_gateways, std::back_inserter(all));
   return all;
 }
 

@@ -19,8 +19,8 @@ void keep_lowest(std::vector<EntityId>& heap, std::span<const EntityId> ids, con
 
 FoundIds search_here(const World& world, const IdSearch& search) {
   FoundIds found;
-  for (const OwnedCell* owned_cell : owned_cells_of(world)) {
-    for (const auto& table : owned_cell->data.store.tables()) {
+  for (const OwnedCell* cell : owned_cells_of(world)) {
+    for (const auto& table : cell->data.store.tables()) {
       if (search.component && !table->components().has(*search.component)) continue;
       found.count += table->size();
       keep_lowest(found.ids, table->rows().ids(), search);
@@ -29,12 +29,12 @@ FoundIds search_here(const World& world, const IdSearch& search) {
   return found;
 }
 
-std::optional<FoundEntity> look_up_in(const OwnedCell& owned_cell, EntityId id) {
-  for (const auto& table : owned_cell.data.store.tables()) {
+std::optional<FoundEntity> look_up_in(const OwnedCell& cell, EntityId id) {
+  for (const auto& table : cell.data.store.tables()) {
     const Rows& rows = table->rows();
     const auto row = static_cast<std::size_t>(std::ranges::find(rows.ids(), id) - rows.ids().begin());
     if (row == rows.size()) continue;
-    FoundEntity found{CellGauge::of(owned_cell)};
+    FoundEntity found{CellGauge::of(cell)};
     for (const TypeIndex component : rows.slots()) {
       ByteWriter out;
       rows.column(component).type().encode(out, rows.column(component).at(row), 1);
@@ -58,9 +58,9 @@ void widen_extent(std::optional<Box>& extent, const Position& position) {
   }
 }
 
-std::optional<Box> extent_in(const OwnedCell& owned_cell) {
+std::optional<Box> extent_in(const OwnedCell& cell) {
   std::optional<Box> extent;
-  for (const auto& table : owned_cell.data.store.tables()) {
+  for (const auto& table : cell.data.store.tables()) {
     if (!table->components().has(position_component)) continue;
     for (const Position& position : positions_of(table->rows())) widen_extent(extent, position);
   }
@@ -92,15 +92,14 @@ FoundIds search_ids(const World& world, const IdSearch& search) {
 
 std::optional<FoundEntity> look_up(const World& world, EntityId id) {
   return first_found(scatter_gather(world, Order::look_up, encode(id), [&] {
-    return first_found(map_owned_cells(
-        owned_cells_of(world), [&](const OwnedCell& owned_cell) { return look_up_in(owned_cell, id); }));
+    return first_found(
+        map_cells(owned_cells_of(world), [&](const OwnedCell& cell) { return look_up_in(cell, id); }));
   }));
 }
 
 std::optional<Box> extent_of(const World& world) {
-  return joined_extents(scatter_gather(world, Order::extent, {}, [&] {
-    return joined_extents(map_owned_cells(owned_cells_of(world), extent_in));
-  }));
+  return joined_extents(scatter_gather(
+      world, Order::extent, {}, [&] { return joined_extents(map_cells(owned_cells_of(world), extent_in)); }));
 }
 
 }  // namespace shardless

@@ -15,52 +15,53 @@ namespace shardless {
 void World::State::each_table(FunctionRef<void(const Table&)> visit,
                               const std::optional<ComponentSet>& wanted) const {
   for (const auto& worker : workers()) {
-    for (const auto& owned_cell : worker->state().owned_cells) {
-      for (const auto& table : owned_cell->data.store.tables()) visit(*table);
+    for (const auto& cell : worker->state().owned_cells) {
+      for (const auto& table : cell->data.store.tables()) visit(*table);
     }
   }
-  if (!peers) return;
-  for (const auto& table : (wanted ? peers->entities_with_only(*wanted) : peers->entities()).tables())
+  if (!remote_workers) return;
+  for (const auto& table :
+       (wanted ? remote_workers->entities_with_only(*wanted) : remote_workers->entities()).tables())
     visit(*table);
 }
 
 std::pair<const Table*, std::uint32_t> World::State::find(EntityId id) const {
   for (const auto& worker : workers()) {
-    for (const auto& owned_cell : worker->state().owned_cells) {
-      const Store& store = owned_cell->data.store;
+    for (const auto& cell : worker->state().owned_cells) {
+      const Store& store = cell->data.store;
       if (const auto location = store.find(id)) return {&store.table(location->table), location->row};
     }
   }
-  const auto location = peers ? peers->entities().find(id) : std::nullopt;
+  const auto location = remote_workers ? remote_workers->entities().find(id) : std::nullopt;
   if (!location) return {};
-  return {&peers->entities().table(location->table), location->row};
+  return {&remote_workers->entities().table(location->table), location->row};
 }
 
-void World::State::each_in_flight(ChannelIndex channel, VisitLetter visit) const {
+void World::State::each_in_flight(ChannelIndex channel, VisitMessage visit) const {
   for (const auto& worker : workers()) {
-    for (const MessageBuffer& buffer : worker->state().post.in_flight.messages.buffers()) {
+    for (const MessageBuffer& buffer : worker->state().messaging.in_flight.messages.buffers()) {
       for (std::uint32_t index = 0; buffer.channel() == channel && index < buffer.size(); ++index)
         visit(channel, buffer[index]);
     }
   }
-  if (peers) peers->in_flight(channel).each(visit);
+  if (remote_workers) remote_workers->in_flight(channel).each(visit);
 }
 
 std::vector<CellInfo> World::State::cells(std::size_t layer) const {
   std::vector<CellInfo> found = describe_cells(layer == 0 ? workers() : layers.at(layer - 1)->workers());
-  if (peers) std::ranges::copy(peers->cells(layer), std::back_inserter(found));
+  if (remote_workers) std::ranges::copy(remote_workers->cells(layer), std::back_inserter(found));
   return found;
 }
 
-void World::State::each_loose(FunctionRef<void(const NonEntityState&)> visit) const {
-  for (const auto& worker : workers()) each_loose_state(worker->state(), visit);
+void World::State::each_non_entity_state(FunctionRef<void(const NonEntityState&)> visit) const {
+  for (const auto& worker : workers()) visit_non_entity_state(worker->state(), visit);
   for (const auto& layer : layers) {
-    for (const LayerOutput& output : layer->pending()) each_loose_state(plan, output, visit);
+    for (const LayerOutput& output : layer->pending()) visit_non_entity_state(plan, output, visit);
   }
 }
 
 std::string World::state_hash() const {
-  StateHash hash = state_->peers ? state_->peers->hash() : StateHash{};
+  StateHash hash = state_->remote_workers ? state_->remote_workers->hash() : StateHash{};
   for (const auto& worker : state_->workers()) hash += hash_state(worker->state());
   for (const auto& layer : state_->layers) {
     for (const LayerOutput& output : layer->pending()) hash += hash_pending(layer->plan(), output);

@@ -63,14 +63,13 @@ class Scanner {
         partition_(WorldAccess::state(world).workers().front()->state().layout.partition()),
         raster_(scan) {}
 
-  Scanned run() const {
+  ScanResult run() const {
     std::vector<const OwnedCell*> owned_cells = owned_cells_of(world_);
-    std::erase_if(owned_cells, [&](const OwnedCell* owned_cell) {
-      return !owned_cell->address.cell || !in_view(ground_of(*owned_cell));
-    });
-    Scanned found{.cells = cells(owned_cells)};
+    std::erase_if(owned_cells,
+                  [&](const OwnedCell* cell) { return !cell->address.cell || !in_view(region_of(*cell)); });
+    ScanResult found{.cells = cells(owned_cells)};
     std::size_t at_most = 0;
-    for (const OwnedCell* owned_cell : owned_cells) at_most += owned_cell->data.store.size();
+    for (const OwnedCell* cell : owned_cells) at_most += cell->data.store.size();
     if (at_most > scan_.limit) {
       count_in_bins(owned_cells, found);
       if (found.count > scan_.limit) return found;
@@ -78,9 +77,9 @@ class Scanner {
     }
     found.count = 0;
     std::size_t room_for_ghosts = scan_.with_ghosts && scan_.layer == 0 ? scan_.limit : 0;
-    for (const OwnedCell* owned_cell : owned_cells) {
-      list_entities(*owned_cell, found);
-      if (room_for_ghosts > 0) list_ghosts(*owned_cell, found, room_for_ghosts);
+    for (const OwnedCell* cell : owned_cells) {
+      list_entities(*cell, found);
+      if (room_for_ghosts > 0) list_ghosts(*cell, found, room_for_ghosts);
     }
     return found;
   }
@@ -89,9 +88,9 @@ class Scanner {
   DVec2 place_of(const Position& position) const { return {position[scan_.across], position[scan_.up]}; }
 
   /// Where its entities can stand.
-  Box ground_of(const OwnedCell& owned_cell) const {
-    const Box territory = partition_.territory(owned_cell.key());
-    const DVec3 margin{owned_cell.data.plan().world.attachment_reach};
+  Box region_of(const OwnedCell& cell) const {
+    const Box territory = partition_.territory(cell.key());
+    const DVec3 margin{cell.data.plan().world.attachment_reach};
     return {territory.min - margin, territory.max + margin};
   }
 
@@ -122,33 +121,33 @@ class Scanner {
 
   std::vector<CellGauge> cells(std::span<const OwnedCell* const> owned_cells) const {
     std::vector<CellGauge> found;
-    if (scan_.layer != 0) found = WorldAccess::state(world_).layers[scan_.layer - 1]->landed().cells;
-    for (const OwnedCell* owned_cell : scan_.layer == 0 ? owned_cells : owned_cells.first(0))
-      found.push_back(CellGauge::of(*owned_cell));
+    if (scan_.layer != 0) found = WorldAccess::state(world_).layers[scan_.layer - 1]->last_run().cells;
+    for (const OwnedCell* owned : scan_.layer == 0 ? owned_cells : owned_cells.first(0))
+      found.push_back(CellGauge::of(*owned));
     std::erase_if(found,
                   [&](const CellGauge& cell) { return !in_view(cell.info.bounds, partition_.axes()); });
     keep_largest_cells(found);
     return found;
   }
 
-  void count_in_bins(std::span<const OwnedCell* const> owned_cells, Scanned& found) const {
+  void count_in_bins(std::span<const OwnedCell* const> owned_cells, ScanResult& found) const {
     DVec2 low{HUGE_VAL};
     DVec2 high{-HUGE_VAL};
-    for (const OwnedCell* owned_cell : owned_cells) {
-      const Box ground = ground_of(*owned_cell);
-      low = glm::min(low, place_of(ground.min));
-      high = glm::max(high, place_of(ground.max));
+    for (const OwnedCell* cell : owned_cells) {
+      const Box region = region_of(*cell);
+      low = glm::min(low, place_of(region.min));
+      high = glm::max(high, place_of(region.max));
     }
     found.bins = raster_.bins_between(low, high);
     std::mutex adding;
     owned_cells.front()->data.environment.executor.for_each(owned_cells.size(), [&](std::size_t index) {
-      const OwnedCell& owned_cell = *owned_cells[index];
-      if (owned_cell.data.store.size() == 0) return;
-      const Box ground = ground_of(owned_cell);
-      Bins bins = raster_.bins_between(place_of(ground.min), place_of(ground.max));
+      const OwnedCell& cell = *owned_cells[index];
+      if (cell.data.store.size() == 0) return;
+      const Box region = region_of(cell);
+      Bins bins = raster_.bins_between(place_of(region.min), place_of(region.max));
       const auto count_place = raster_.counter(bins);
       std::size_t count = 0;
-      for (const auto& table : owned_cell.data.store.tables()) {
+      for (const auto& table : cell.data.store.tables()) {
         if (!shows(table->components())) continue;
         each_in_view(table->rows(), [&](std::uint32_t, DVec2 place) {
           count_place(place);
@@ -161,30 +160,30 @@ class Scanner {
     });
   }
 
-  void list_entities(const OwnedCell& owned_cell, Scanned& found) const {
-    for (const auto& table : owned_cell.data.store.tables()) {
+  void list_entities(const OwnedCell& cell, ScanResult& found) const {
+    for (const auto& table : cell.data.store.tables()) {
       if (!shows(table->components())) continue;
       const Rows& rows = table->rows();
-      MapPoints dots{scan_.layer == 0 ? owned_cell.address.cell : std::nullopt,
-                     {rows.slots().begin(), rows.slots().end()}};
+      MapPoints points{scan_.layer == 0 ? cell.address.cell : std::nullopt,
+                       {rows.slots().begin(), rows.slots().end()}};
       each_in_view(rows, [&](std::uint32_t row, DVec2 place) {
-        dots.ids.push_back(rows.ids()[row]);
-        dots.places.push_back(place);
+        points.ids.push_back(rows.ids()[row]);
+        points.places.push_back(place);
       });
-      found.count += dots.ids.size();
-      if (!dots.ids.empty()) found.entities.push_back(std::move(dots));
+      found.count += points.ids.size();
+      if (!points.ids.empty()) found.entities.push_back(std::move(points));
     }
   }
 
-  void list_ghosts(const OwnedCell& owned_cell, Scanned& found, std::size_t& room) const {
-    MapPoints& dots = found.ghosts.emplace_back(MapPoints{owned_cell.address.cell});
-    for (const auto& [source, batch] : owned_cell.data.ghosts.batches()) {
+  void list_ghosts(const OwnedCell& cell, ScanResult& found, std::size_t& room) const {
+    MapPoints& points = found.ghosts.emplace_back(MapPoints{cell.address.cell});
+    for (const auto& [source, batch] : cell.data.ghosts.batches()) {
       if (!shows(batch->components) || !batch->rows.components().has(position_component)) continue;
       each_in_view(batch->rows, [&](std::uint32_t, DVec2 place) {
-        if (dots.places.size() < room) dots.places.push_back(place);
+        if (points.places.size() < room) points.places.push_back(place);
       });
     }
-    room -= dots.places.size();
+    room -= points.places.size();
   }
 
   const World& world_;
@@ -196,13 +195,13 @@ class Scanner {
 
 }  // namespace
 
-Scanned scan_share(const World& world, const Scan& scan) { return Scanner{world, scan}.run(); }
+ScanResult scan_share(const World& world, const Scan& scan) { return Scanner{world, scan}.run(); }
 
-Scanned scan_world(const World& world, const Scan& scan) {
-  std::vector<Scanned> shares =
+ScanResult scan_world(const World& world, const Scan& scan) {
+  std::vector<ScanResult> shares =
       scatter_gather(world, Order::scan, encode(scan), [&] { return scan_share(world, scan); });
-  Scanned whole;
-  for (Scanned& share : shares) {
+  ScanResult whole;
+  for (ScanResult& share : shares) {
     whole.count += share.count;
     std::ranges::move(share.cells, std::back_inserter(whole.cells));
     std::ranges::move(share.entities, std::back_inserter(whole.entities));
@@ -213,11 +212,11 @@ Scanned scan_world(const World& world, const Scan& scan) {
 
   const Raster raster{scan};
   whole.bins = raster.bins_between(DVec2{-HUGE_VAL}, DVec2{HUGE_VAL});
-  for (const Scanned& share : shares) {
+  for (const ScanResult& share : shares) {
     if (share.bins) add_bins(*whole.bins, *share.bins);
   }
-  for (const MapPoints& dots : std::exchange(whole.entities, {})) {
-    std::ranges::for_each(dots.places, raster.counter(*whole.bins));
+  for (const MapPoints& points : std::exchange(whole.entities, {})) {
+    std::ranges::for_each(points.places, raster.counter(*whole.bins));
   }
   whole.ghosts.clear();
   return whole;

@@ -68,7 +68,7 @@ struct Bins {
   }
 };
 
-struct Scanned {
+struct ScanResult {
   std::size_t count = 0;
   std::vector<CellGauge> cells{};
   /// Either this, or the two lists.
@@ -77,17 +77,17 @@ struct Scanned {
   std::vector<MapPoints> ghosts{};
 
   static void describe(auto& field) {
-    field("count", &Scanned::count);
-    field("cells", &Scanned::cells);
-    field("bins", &Scanned::bins);
-    field("entities", &Scanned::entities);
-    field("ghosts", &Scanned::ghosts);
+    field("count", &ScanResult::count);
+    field("cells", &ScanResult::cells);
+    field("bins", &ScanResult::bins);
+    field("entities", &ScanResult::entities);
+    field("ghosts", &ScanResult::ghosts);
   }
 };
 
 /// Its bins are all of the scan's.
-Scanned scan_world(const World& world, const Scan& scan);
+ScanResult scan_world(const World& world, const Scan& scan);
 /// Of what is in this process, with only the bins that it needs.
-Scanned scan_share(const World& world, const Scan& scan);
+ScanResult scan_share(const World& world, const Scan& scan);
 
 }  // namespace shardless

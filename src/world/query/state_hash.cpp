@@ -57,16 +57,16 @@ std::vector<std::uint64_t> hash_rows(const Schema& schema, const Rows& rows) {
   return hashes;
 }
 
-void each_loose_state(const WorkerState& worker, FunctionRef<void(const NonEntityState&)> visit) {
+void visit_non_entity_state(const WorkerState& worker, FunctionRef<void(const NonEntityState&)> visit) {
   const Environment& environment = worker.environment;
   const Plan& plan = environment.plan;
-  worker.post.in_flight.messages.each(message_visitor(plan, visit));
-  worker.post.delayed.each(message_visitor(plan, visit));
-  worker.post.timeouts.each(message_visitor(plan, visit));
-  worker.post.calls.each(message_visitor(plan, visit));
-  each_waiting(plan, worker.post.outbox, visit);
+  worker.messaging.in_flight.messages.each(message_visitor(plan, visit));
+  worker.messaging.delayed.each(message_visitor(plan, visit));
+  worker.messaging.timeouts.each(message_visitor(plan, visit));
+  worker.messaging.calls.each(message_visitor(plan, visit));
+  each_waiting(plan, worker.messaging.outbox, visit);
   for (const auto& layer : plan.layers)
-    worker.post.replacements.messages_for(*layer).each(message_visitor(plan, visit));
+    worker.messaging.replacements.messages_for(*layer).each(message_visitor(plan, visit));
   if (worker.self != background_host) return;
   for (std::size_t index = 0; index < plan.resources.size(); ++index) {
     const auto& resource = plan.resources[index];
@@ -82,17 +82,17 @@ void each_loose_state(const WorkerState& worker, FunctionRef<void(const NonEntit
   }
 }
 
-void each_loose_state(const Plan& plan, const LayerOutput& output,
-                      FunctionRef<void(const NonEntityState&)> visit) {
-  for (const MessageBuffers* bag :
+void visit_non_entity_state(const Plan& plan, const LayerOutput& output,
+                            FunctionRef<void(const NonEntityState&)> visit) {
+  for (const MessageBuffers* buffers :
        {&output.changes, &output.outbox.now, &output.outbox.delayed, &output.outbox.timeouts})
-    bag->each(message_visitor(plan, visit));
+    buffers->each(message_visitor(plan, visit));
   each_waiting(plan, output.outbox, visit);
 }
 
 StateHash hash_pending(const Plan& layer, const LayerOutput& output) {
   StateHash total;
-  each_loose_state(layer, output, [&](const NonEntityState& state) { total.add(hash_of(state)); });
+  visit_non_entity_state(layer, output, [&](const NonEntityState& state) { total.add(hash_of(state)); });
   for (const Rows& rows : output.spawns) {
     for (const std::uint64_t hash : hash_rows(layer.components, rows)) total.add(combine(hash, layer.number));
   }
@@ -111,22 +111,22 @@ std::uint64_t hash_of(const NonEntityState& state) {
 
 StateHash hash_state(const WorkerState& worker) {
   const Environment& environment = worker.environment;
-  std::vector<StateHash> by_owned_cell(worker.owned_cells.size());
-  environment.executor.for_each(by_owned_cell.size(), [&](std::size_t owned_cell) {
-    for (const auto& table : worker.owned_cells[owned_cell]->data.store.tables()) {
+  std::vector<StateHash> by_cell(worker.owned_cells.size());
+  environment.executor.for_each(by_cell.size(), [&](std::size_t index) {
+    for (const auto& table : worker.owned_cells[index]->data.store.tables()) {
       for (const std::uint64_t hash : hash_rows(environment.plan.components, table->rows()))
-        by_owned_cell[owned_cell].add(hash);
+        by_cell[index].add(hash);
     }
   });
   StateHash total = hash_all_but_entities(worker);
-  for (const StateHash& hash : by_owned_cell) total += hash;
+  for (const StateHash& hash : by_cell) total += hash;
   return total;
 }
 
 StateHash hash_all_but_entities(const WorkerState& worker) {
   const Environment& environment = worker.environment;
   StateHash total;
-  each_loose_state(worker, [&](const NonEntityState& state) { total.add(hash_of(state)); });
+  visit_non_entity_state(worker, [&](const NonEntityState& state) { total.add(hash_of(state)); });
   if (worker.self != 0) return total;
   total.add(combine(mix(environment.settings.seed), environment.tick()));
   for (const auto& resource : environment.plan.resources) {

@@ -42,9 +42,9 @@ struct NonEntityState {
   std::size_t layer = 0;
 };
 
-void each_loose_state(const WorkerState& worker, FunctionRef<void(const NonEntityState&)> visit);
-void each_loose_state(const Plan& plan, const LayerOutput& output,
-                      FunctionRef<void(const NonEntityState&)> visit);
+void visit_non_entity_state(const WorkerState& worker, FunctionRef<void(const NonEntityState&)> visit);
+void visit_non_entity_state(const Plan& plan, const LayerOutput& output,
+                            FunctionRef<void(const NonEntityState&)> visit);
 std::uint64_t hash_of(const NonEntityState& state);
 
 /// The worker's share. Worker 0 adds what all workers have in common.

@@ -22,13 +22,13 @@ Clock& clock_of(const World& world) { return *WorldAccess::state(world).placemen
 
 std::size_t queued_input_count(const World& world) { return WorldAccess::state(world).inputs.size(); }
 
-const OpenCalls& open_calls_of(const World& world) { return background_host_of(world).post.calls; }
+const OpenCalls& open_calls_of(const World& world) { return background_host_of(world).messaging.calls; }
 
 double busy_seconds_of(const World& world) { return WorldAccess::state(world).busy_seconds; }
 
 double layer_seconds_of(const World& world) {
   double seconds = 0;
-  for (const auto& layer : WorldAccess::state(world).layers) seconds += layer->seconds_landed();
+  for (const auto& layer : WorldAccess::state(world).layers) seconds += layer->total_seconds();
   return seconds;
 }
 

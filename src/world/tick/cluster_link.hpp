@@ -32,7 +32,7 @@ enum class Order : std::uint8_t {
   look_up,
 };
 
-/// Ties one process's worker to those of the others. Whatever waits may throw `Interrupted`.
+/// Connects one process's worker to those of the others. Whatever waits may throw `Interrupted`.
 class ClusterLink {
  public:
   ClusterLink() = default;
@@ -47,8 +47,8 @@ class ClusterLink {
 
   /// Only on the first worker.
   virtual void order(Order order, const Bytes& details) = 0;
-  /// Every worker calls it. The first is given the answers of all the others, by worker, and they get none.
-  virtual std::vector<Bytes> collect(Bytes answer) = 0;
+  /// Every worker calls it. The first is given the responses of all the others, by worker, and they get none.
+  virtual std::vector<Bytes> collect(Bytes response) = 0;
 };
 
 /// Where a world runs.

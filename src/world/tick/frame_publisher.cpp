@@ -5,17 +5,17 @@
 namespace shardless {
 namespace {
 
-void copy_changes(OwnedCell& owned_cell, const ComponentSet& wanted, bool everything,
+void copy_changes(OwnedCell& cell, const ComponentSet& wanted, bool everything,
                   std::vector<ChangedRows>& changes) {
-  const Stamp since = std::exchange(owned_cell.published, owned_cell.data.store.checkpoint());
+  const Stamp since = std::exchange(cell.published, cell.data.store.checkpoint());
   std::vector<std::uint32_t> changed;
-  for (const auto& table : owned_cell.data.store.tables()) {
+  for (const auto& table : cell.data.store.tables()) {
     changed.clear();
     table->each_changed_chunk(wanted, everything ? 0 : since, [&](Chunk chunk) {
       for (std::uint32_t row = chunk.first; row < chunk.last; ++row) changed.push_back(row);
     });
     if (changed.empty()) continue;
-    const auto rows = std::make_shared<Rows>(owned_cell.data.plan().components, wanted & table->components());
+    const auto rows = std::make_shared<Rows>(cell.data.plan().components, wanted & table->components());
     rows->append_copies(table->rows(), changed);
     std::vector<ChangedRows::Column> columns;
     for (const TypeIndex component : rows->slots()) {
@@ -28,11 +28,11 @@ void copy_changes(OwnedCell& owned_cell, const ComponentSet& wanted, bool everyt
 void add_changes(Frame& frame, Workers workers, const ComponentSet& wanted, bool everything) {
   for (const auto& worker : workers) {
     const WorkerState& state = worker->state();
-    std::vector<std::vector<ChangedRows>> by_owned_cell(state.owned_cells.size());
-    state.environment.executor.for_each(by_owned_cell.size(), [&](std::size_t owned_cell) {
-      copy_changes(*state.owned_cells[owned_cell], wanted, everything, by_owned_cell[owned_cell]);
+    std::vector<std::vector<ChangedRows>> by_cell(state.owned_cells.size());
+    state.environment.executor.for_each(by_cell.size(), [&](std::size_t index) {
+      copy_changes(*state.owned_cells[index], wanted, everything, by_cell[index]);
     });
-    for (auto& changes : by_owned_cell) std::ranges::move(changes, std::back_inserter(frame.changes));
+    for (auto& changes : by_cell) std::ranges::move(changes, std::back_inserter(frame.changes));
     frame.despawned.insert(frame.despawned.end(), state.despawned.begin(), state.despawned.end());
   }
   std::ranges::sort(frame.despawned);
@@ -43,7 +43,7 @@ void add_changes(Frame& frame, Workers workers, const ComponentSet& wanted, bool
 std::vector<CellInfo> describe_cells(Workers workers) {
   std::vector<CellInfo> cells;
   for (const auto& worker : workers) {
-    for (const auto& owned_cell : worker->state().cells()) cells.push_back(owned_cell->data.info());
+    for (const auto& cell : worker->state().spatial_cells()) cells.push_back(cell->data.info());
   }
   return cells;
 }

@@ -8,7 +8,7 @@ namespace shardless {
 
 std::vector<CellInfo> describe_cells(Workers workers);
 
-/// The world's port out: builds each tick's frame, as far as anyone has subscribed to it.
+/// Builds each tick's frame, as far as anyone has subscribed to it.
 class FramePublisher {
  public:
   World::Subscription subscribe(const Plan& plan, const FrameOptions& options, World::Subscriber subscriber);

@@ -39,7 +39,7 @@ void LayerRunner::run(std::uint64_t tick) {
     outputs_[index] = worker.run_layer();
     worker.state().failures = outputs_[index].failures;
   });
-  if (WorkerState* lone = worker_group_.lone_worker()) share_failure(*lone);
+  if (WorkerState* own_worker = worker_group_.cluster_worker()) share_failure(*own_worker);
   worker_group_.raise_failures(tick);
 }
 
@@ -64,20 +64,20 @@ Workers LayerRunner::workers() {
   return worker_group_.workers();
 }
 
-double LayerRunner::land(Workers base) {
+double LayerRunner::hand_output_to(Workers base) {
   const Instant began = clock_->now();
   const bool waited = thread_.wait();
   const double wait = in_seconds(clock_->now() - began);
   raise_failure();
-  seconds_landed_ += std::exchange(run_seconds_, 0);
-  landed_ = {};
+  total_seconds_ += std::exchange(run_seconds_, 0);
+  last_run_ = {};
   for (const auto& worker : worker_group_.workers()) {
-    for (const auto& owned_cell : worker->state().cells())
-      landed_.cells.push_back(CellGauge::of(*owned_cell));
-    landed_.timings.add(worker->state().timings);
+    for (const auto& cell : worker->state().spatial_cells()) last_run_.cells.push_back(CellGauge::of(*cell));
+    last_run_.timings.add(worker->state().timings);
   }
   outputs_.resize(base.size());
-  for (std::size_t index = 0; index < base.size(); ++index) base[index]->passes().land(outputs_[index]);
+  for (std::size_t index = 0; index < base.size(); ++index)
+    base[index]->exchange().add_layer_output(outputs_[index]);
   outputs_.clear();
   return waited ? wait : 0;
 }

@@ -5,9 +5,8 @@
 
 namespace shardless {
 
-/// Runs one layer beside the base layer's ticks. Each base worker has one of its workers as a companion,
-/// which takes its copies and brings back changes; the layer's own exchange takes the copies on to their
-/// cells.
+/// Runs one layer beside the base layer's ticks. Each base worker is paired with one of the layer's, which
+/// takes its copies and brings back changes; the layer's own exchange takes the copies on to their cells.
 class LayerRunner {
  public:
   LayerRunner(const Plan& plan, const RunOptions& options, const Placement& placement)
@@ -21,7 +20,7 @@ class LayerRunner {
   /// Takes the inputs that `base` has copied, and returns at once.
   void start(std::uint64_t tick, Workers base, std::size_t layer);
 
-  /// What has yet to land, by worker. Waits for a run that is under way.
+  /// The output that has yet to be applied, by worker. Waits for a run that is under way.
   std::span<const LayerOutput> pending();
 
   bool running() { return thread_.busy(); }
@@ -30,19 +29,19 @@ class LayerRunner {
   /// The same, if the cluster fell apart during the run.
   void raise_interruption() const;
   void restore(LayerOutput output);
-  /// What all runs that have landed took.
-  double seconds_landed() const { return seconds_landed_; }
+  /// What all runs took whose output has been applied.
+  double total_seconds() const { return total_seconds_; }
 
   /// Gives the outputs to `base`, or throws what the run failed with. Returns how many seconds it had to
   /// wait.
-  double land(Workers base);
+  double hand_output_to(Workers base);
 
-  /// What the last run that has landed left in this process. Reading it waits for nothing.
-  struct Landed {
+  /// What the last such run left in this process. Reading it waits for nothing.
+  struct LastRun {
     std::vector<CellGauge> cells;
     Timings timings;
   };
-  const Landed& landed() const { return landed_; }
+  const LastRun& last_run() const { return last_run_; }
 
   /// Waits like `pending`.
   Workers workers();
@@ -56,9 +55,9 @@ class LayerRunner {
   std::vector<LayerInput> inputs_;
   std::vector<LayerOutput> outputs_;
   std::exception_ptr failure_;
-  Landed landed_;
+  LastRun last_run_;
   double run_seconds_ = 0;
-  double seconds_landed_ = 0;
+  double total_seconds_ = 0;
   bool interrupted_ = false;
   bool laid_out_ = false;
   /// Last, so that it ends before what it works on goes.

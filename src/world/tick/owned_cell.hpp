@@ -18,7 +18,7 @@ struct Handover {
   Rows rows;
 };
 
-/// A cell as its worker runs it. Each worker also has one cell, with no cell, for entities without a
+/// A cell as its worker runs it. Each worker also has one cell without space, for the entities without a
 /// position.
 struct OwnedCell {
   OwnedCell(const Environment& environment, const Layout& layout, const CellAddress& at,
@@ -27,7 +27,7 @@ struct OwnedCell {
   CellKey key() const { return address.cell.value_or(CellKey{}); }
 
   CellAddress address;
-  /// Zero without a cell.
+  /// Zero for the cell without space.
   std::uint64_t serial;
   CellData data;
   GhostSender ghost_sender;

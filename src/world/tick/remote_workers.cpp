@@ -24,7 +24,7 @@ Bytes encode_entities(const auto& state, const Bytes& details) {
   return out.take();
 }
 
-Bytes answer(const World& world, Order order, const Bytes& details) {
+Bytes respond(const World& world, Order order, const Bytes& details) {
   const auto& state = WorldAccess::state(world);
   ByteWriter messages;
   const auto add = [&](ChannelIndex channel, const MessageRef& message) {
@@ -70,27 +70,27 @@ std::vector<TickReport> RemoteWorkers::reports() {
   return reports;
 }
 
-std::vector<Bytes> RemoteWorkers::ask(Order order, const Bytes& details) {
+std::vector<Bytes> RemoteWorkers::query(Order order, const Bytes& details) {
   link_->order(order, details);
   return link_->collect({});
 }
 
 StateHash RemoteWorkers::hash() {
   StateHash total;
-  for (const Bytes& bytes : ask(Order::hash)) total += StateHash::from_text(decode<std::string>(bytes));
+  for (const Bytes& bytes : query(Order::hash)) total += StateHash::from_text(decode<std::string>(bytes));
   return total;
 }
 
 std::vector<CellInfo> RemoteWorkers::cells(std::size_t layer) {
   std::vector<CellInfo> cells;
-  for (const Bytes& bytes : ask(Order::cells, encode(layer)))
+  for (const Bytes& bytes : query(Order::cells, encode(layer)))
     std::ranges::copy(decode<std::vector<CellInfo>>(bytes), std::back_inserter(cells));
   return cells;
 }
 
 std::unique_ptr<Store> RemoteWorkers::fetch_entities(const Bytes& details) {
   auto store = std::make_unique<Store>(plan_->components);
-  for (const Bytes& bytes : ask(Order::entities, details)) {
+  for (const Bytes& bytes : query(Order::entities, details)) {
     for (ByteReader in{bytes}; in.remaining() != 0;) {
       Rows rows = Rows::decode(plan_->components, in);
       store->insert(rows);
@@ -119,7 +119,7 @@ void RemoteWorkers::read_messages(std::span<const std::byte> bytes, MessageBuffe
 const MessageBuffers& RemoteWorkers::in_flight(ChannelIndex channel) {
   const auto [entry, is_new] = in_flight_by_channel_.try_emplace(channel);
   if (is_new) {
-    for (const Bytes& bytes : ask(Order::messages, encode(channel))) read_messages(bytes, entry->second);
+    for (const Bytes& bytes : query(Order::messages, encode(channel))) read_messages(bytes, entry->second);
   }
   return entry->second;
 }
@@ -132,7 +132,7 @@ void WorldAccess::execute(World& world, Order order, const Bytes& details) {
   } else if (order == Order::stop_on_faults) {
     state.stop_on_faults();
   } else {
-    state.placement.link->collect(answer(world, order, details));
+    state.placement.link->collect(respond(world, order, details));
   }
 }
 

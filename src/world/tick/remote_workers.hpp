@@ -46,7 +46,7 @@ class RemoteWorkers {
   const MessageBuffers& in_flight(ChannelIndex channel);
 
  private:
-  std::vector<Bytes> ask(Order order, const Bytes& details = {});
+  std::vector<Bytes> query(Order order, const Bytes& details = {});
   std::unique_ptr<Store> fetch_entities(const Bytes& details);
   void read_messages(std::span<const std::byte> bytes, MessageBuffers& into) const;
 

@@ -15,21 +15,21 @@ void add_lateness(const TickReport& report, std::vector<LateLayer>& late_layers)
 
 }  // namespace
 
-std::vector<Fault> World::State::conclude(std::uint64_t ended_tick) {
+std::vector<Fault> World::State::gather_tick_reports(std::uint64_t ended_tick) {
   const WorkerState& first = workers().front()->state();
   statistics = base.statistics();
   busy_seconds = first.seconds.front();
   FaultReport all;
   for (const auto& worker : workers()) {
     const WorkerState& state = worker->state();
-    all.add(plan.channels, state.failures, state.post.outbox);
+    all.add(plan.channels, state.failures, state.messaging.outbox);
     all.add(state.restored_report);
   }
 
-  if (peers) {
+  if (remote_workers) {
     const std::optional<SharedFailure> own = SharedFailure::of(first);
     std::optional<SharedFailure> earliest = own;
-    for (const TickReport& report : peers->reports()) {
+    for (const TickReport& report : remote_workers->reports()) {
       add_statistics(statistics, report.statistics);
       all.add(report.faults);
       add_lateness(report, late_layers);

@@ -15,20 +15,19 @@ void add_statistics(TickStatistics& total, const TickStatistics& part) {
   TickStatistics::describe(add);
 }
 
-CellGauge CellGauge::of(const OwnedCell& owned_cell) {
-  return {owned_cell.address.cell, owned_cell.data.info(), owned_cell.seconds.front(), owned_cell.age,
-          owned_cell.handed_over};
+CellGauge CellGauge::of(const OwnedCell& cell) {
+  return {cell.address.cell, cell.data.info(), cell.seconds.front(), cell.age, cell.handed_over};
 }
 
 void Timings::gather(std::span<const std::unique_ptr<OwnedCell>> owned_cells) {
   last.clear();
   cell_seconds = 0;
   const OwnedCell* slowest = owned_cells.front().get();
-  for (const auto& owned_cell : owned_cells) {
-    add_each(last, owned_cell->data.system_seconds);
-    std::ranges::fill(owned_cell->data.system_seconds, 0);
-    cell_seconds += owned_cell->seconds.front();
-    if (owned_cell->seconds.front() > slowest->seconds.front()) slowest = owned_cell.get();
+  for (const auto& cell : owned_cells) {
+    add_each(last, cell->data.system_seconds);
+    std::ranges::fill(cell->data.system_seconds, 0);
+    cell_seconds += cell->seconds.front();
+    if (cell->seconds.front() > slowest->seconds.front()) slowest = cell.get();
   }
   add_each(total, last);
   slowest_cell = CellGauge::of(*slowest);

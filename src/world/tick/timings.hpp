@@ -10,7 +10,7 @@ void add_statistics(TickStatistics& total, const TickStatistics& part);
 
 /// A cell between two ticks, as the inspector and the log tell of it.
 struct CellGauge {
-  static CellGauge of(const OwnedCell& owned_cell);
+  static CellGauge of(const OwnedCell& cell);
 
   /// None for the cell of the entities without a position.
   std::optional<CellKey> key{};

@@ -9,14 +9,14 @@
 namespace shardless {
 namespace {
 
-auto in_phase(OwnedCell& owned_cell, std::string_view name, const auto& phase) {
-  const TraceScope traced{owned_cell.data, TraceScope::Kind::phase, name};
-  return phase(owned_cell.data);
+auto in_phase(OwnedCell& cell, std::string_view name, const auto& phase) {
+  const TraceScope traced{cell.data, TraceScope::Kind::phase, name};
+  return phase(cell.data);
 }
 
-void prepare(OwnedCell& owned_cell) {
-  in_phase(owned_cell, "index", index_phase);
-  in_phase(owned_cell, "deliver", deliver_phase);
+void prepare(OwnedCell& cell) {
+  in_phase(cell, "index", index_phase);
+  in_phase(cell, "deliver", deliver_phase);
 }
 
 /// Keeps what the balancer goes by.
@@ -27,14 +27,14 @@ void timed(const Clock& clock, std::span<double> seconds, const auto& work) {
   seconds.front() = in_seconds(clock.now() - began);
 }
 
-void run_owned_cells(WorkerState& worker, FunctionRef<void(OwnedCell&)> run) {
+void run_cells(WorkerState& worker, FunctionRef<void(OwnedCell&)> run) {
   timed(*worker.placement.clock, worker.seconds, [&] {
-    worker.each_owned_cell_in_parallel([&](OwnedCell& owned_cell) {
-      const TraceScope traced{owned_cell.data, TraceScope::Kind::cell, "cell"};
-      owned_cell.handed_over.clear();
-      timed(*worker.placement.clock, owned_cell.seconds, [&] { run(owned_cell); });
-      ++owned_cell.age;
-      owned_cell.ticks_empty = owned_cell.data.store.size() == 0 ? owned_cell.ticks_empty + 1 : 0;
+    worker.each_cell_in_parallel([&](OwnedCell& owned) {
+      const TraceScope traced{owned.data, TraceScope::Kind::cell, "cell"};
+      owned.handed_over.clear();
+      timed(*worker.placement.clock, owned.seconds, [&] { run(owned); });
+      ++owned.age;
+      owned.ticks_empty = owned.data.store.size() == 0 ? owned.ticks_empty + 1 : 0;
     });
   });
   worker.timings.gather(worker.owned_cells);
@@ -44,15 +44,14 @@ void run_owned_cells(WorkerState& worker, FunctionRef<void(OwnedCell&)> run) {
 
 void Worker::start_world() {
   state_.environment.begin_tick(state_.options.start_tick);
-  if (state_.self == 0) shardless::start_world(state_.owned_cell_at(CellKey{}).data, state_.placeless().data);
+  if (state_.self == 0) shardless::start_world(state_.cell_at(CellKey{}).data, state_.placeless().data);
 }
 
-void Worker::spread(bool settles) {
+void Worker::spread(bool is_final) {
   apply_proposals(state_);
-  state_.each_owned_cell_in_parallel(
-      [&](OwnedCell& owned_cell) { collect_departures(owned_cell, state_.layout); });
+  state_.each_cell_in_parallel([&](OwnedCell& cell) { collect_departures(cell, state_.layout); });
   state_.gather_reports();
-  passes_.begin(settles);
+  exchange_.begin(is_final);
 }
 
 void Worker::copy_for_layers() {
@@ -62,17 +61,17 @@ void Worker::copy_for_layers() {
   if (!prepared_) return;
   layer_inputs_ = std::vector<LayerInput>(layers.size());
   std::mutex adding;
-  state_.each_owned_cell_in_parallel([&](OwnedCell& owned_cell) {
-    prepare(owned_cell);
+  state_.each_cell_in_parallel([&](OwnedCell& cell) {
+    prepare(cell);
     for (std::size_t layer = 0; layer < layers.size(); ++layer) {
       if (!starts(layers[layer])) continue;
-      LayerInput input = copy_for_layer(owned_cell.data, layer);
+      LayerInput input = copy_for_layer(cell.data, layer);
       const std::scoped_lock lock{adding};
       layer_inputs_[layer].absorb(input);
     }
   });
   for (std::size_t layer = 0; layer < layers.size(); ++layer) {
-    if (starts(layers[layer])) layer_inputs_[layer].messages.absorb(state_.post.outbox.for_layer(layer));
+    if (starts(layers[layer])) layer_inputs_[layer].messages.absorb(state_.messaging.outbox.for_layer(layer));
   }
 }
 
@@ -80,9 +79,9 @@ void Worker::begin_tick(std::uint64_t tick, const TickInputs& inputs) {
   state_.begin_tick(tick);
   close_calls(state_, inputs);
   if (state_.self == background_host) {
-    state_.post.outbox.note_replies(inputs.messages);
+    state_.messaging.outbox.note_replies(inputs.messages);
     for (const ChannelIndex channel : inputs.dropped)
-      state_.post.outbox.count_dropped(state_.environment.plan.channels, channel);
+      state_.messaging.outbox.count_dropped(state_.environment.plan.channels, channel);
   }
   route_locally(state_, inputs.messages);
   apply_proposals(state_);
@@ -91,39 +90,38 @@ void Worker::begin_tick(std::uint64_t tick, const TickInputs& inputs) {
 
 void Worker::run_tick(const TickInputs& inputs) {
   // One cell goes through all these phases at once, while its entities are in the cache.
-  run_owned_cells(state_, [&](OwnedCell& owned_cell) {
-    const bool hosts_background = owned_cell.address == CellAddress{background_host};
-    if (!prepared_) prepare(owned_cell);
-    if (!in_phase(owned_cell, "run", run_phase) || (hosts_background && !run_background(owned_cell.data)))
-      return;
-    in_phase(owned_cell, "commit", [&](CellData& cell) {
+  run_cells(state_, [&](OwnedCell& owned) {
+    const bool hosts_background = owned.address == CellAddress{background_host};
+    if (!prepared_) prepare(owned);
+    if (!in_phase(owned, "run", run_phase) || (hosts_background && !run_background(owned.data))) return;
+    in_phase(owned, "commit", [&](CellData& cell) {
       commit_phase(cell, inputs.edits, hosts_background);
-      collect_departures(owned_cell, state_.layout);
+      collect_departures(owned, state_.layout);
     });
   });
   state_.gather_reports();
-  retire_post(state_, inputs.messages);
+  drop_delivered_messages(state_, inputs.messages);
 }
 
 void Worker::load(std::uint64_t tick, LayerInput input) {
   state_.begin_tick(tick);
-  state_.post.directory = {};
-  state_.post.in_flight = {.messages = std::move(input.messages)};
-  for (const auto& owned_cell : state_.owned_cells) owned_cell->data.store.clear();
+  state_.messaging.directory = {};
+  state_.messaging.in_flight = {.messages = std::move(input.messages)};
+  for (const auto& cell : state_.owned_cells) cell->data.store.clear();
   for (Rows& rows : input.entities) state_.placeless().data.insert(rows);
 }
 
 LayerOutput Worker::run_layer() {
   LayerOutput output;
   std::mutex adding;
-  run_owned_cells(state_, [&](OwnedCell& owned_cell) {
-    prepare(owned_cell);
-    if (!in_phase(owned_cell, "run", run_phase)) {
+  run_cells(state_, [&](OwnedCell& cell) {
+    prepare(cell);
+    if (!in_phase(cell, "run", run_phase)) {
       const std::scoped_lock lock{adding};
-      std::ranges::move(std::exchange(owned_cell.data.failures, {}), std::back_inserter(output.failures));
+      std::ranges::move(std::exchange(cell.data.failures, {}), std::back_inserter(output.failures));
       return;
     }
-    LayerOutput part = take_output(owned_cell.data);
+    LayerOutput part = take_output(cell.data);
     const std::scoped_lock lock{adding};
     output.absorb(part);
   });

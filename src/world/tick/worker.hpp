@@ -5,17 +5,17 @@
 
 namespace shardless {
 
-/// Takes one worker's cells through the phases of a tick. The exchange that follows is left to `passes`.
+/// Takes one worker's cells through the phases of a tick. The exchange that follows is left to `exchange`.
 class Worker {
  public:
   Worker(const Plan& plan, const Executor& executor, const RunOptions& options, const Placement& placement,
          Interconnect& interconnect)
-      : state_(plan, executor, options, placement, interconnect), passes_(state_) {}
+      : state_(plan, executor, options, placement, interconnect), exchange_(state_) {}
 
   /// Runs the game's start on the first worker.
   void start_world();
   /// Hands all entities to the cells that the layout now has, with no tick in between.
-  void spread(bool settles);
+  void spread(bool is_final);
 
   /// Also copies what the layers that start in this tick will read.
   void begin_tick(std::uint64_t tick, const TickInputs& inputs);
@@ -27,7 +27,7 @@ class Worker {
   void load(std::uint64_t tick, LayerInput input);
   LayerOutput run_layer();
 
-  Exchange& passes() { return passes_; }
+  Exchange& exchange() { return exchange_; }
   WorkerState& state() { return state_; }
   const WorkerState& state() const { return state_; }
 
@@ -35,7 +35,7 @@ class Worker {
   void copy_for_layers();
 
   WorkerState state_;
-  Exchange passes_;
+  Exchange exchange_;
   std::vector<LayerInput> layer_inputs_;
   /// Whether this tick's index and deliver phases have run.
   bool prepared_ = false;

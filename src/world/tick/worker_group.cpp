@@ -25,7 +25,7 @@ void WorkerGroup::each(FunctionRef<void(Worker&, std::size_t)> visit) const {
 void WorkerGroup::finish_exchange() const {
   for (std::atomic<bool> waiting = true; waiting.exchange(false);) {
     each([&](Worker& worker, std::size_t) {
-      if (!worker.passes().advance()) waiting = true;
+      if (!worker.exchange().advance()) waiting = true;
     });
     if (waiting) workers_.front()->state().interconnect.wait();
   }
@@ -33,8 +33,9 @@ void WorkerGroup::finish_exchange() const {
 
 void WorkerGroup::lay_out() const {
   constexpr int steps = 4;
-  WorkerState* lone = lone_worker();
-  if (lone != nullptr && lone->layout.range().count > 1 && lone->options.cells == 0) survey(*lone);
+  WorkerState* own_worker = cluster_worker();
+  if (own_worker != nullptr && own_worker->layout.range().count > 1 && own_worker->options.cells == 0)
+    propose_initial_layout(*own_worker);
   for (int step = 1; step <= steps; ++step) {
     each([&](Worker& worker, std::size_t) { worker.spread(step == steps); });
     finish_exchange();

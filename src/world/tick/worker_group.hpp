@@ -15,7 +15,7 @@ class WorkerGroup {
   /// `visit(worker, index)`, in parallel.
   void each(FunctionRef<void(Worker& worker, std::size_t index)> visit) const;
 
-  /// Advances all workers' passes to their end.
+  /// Advances every worker's exchange to its end.
   void finish_exchange() const;
   /// For entities that are in no cell yet: hands them out, splits, weighs the cells and spreads those over
   /// the workers.
@@ -25,7 +25,9 @@ class WorkerGroup {
   void raise_failures(std::uint64_t tick) const;
   TickStatistics statistics() const;
   /// Null unless it is part of a cluster.
-  WorkerState* lone_worker() const { return interconnects_.empty() ? &workers_.front()->state() : nullptr; }
+  WorkerState* cluster_worker() const {
+    return interconnects_.empty() ? &workers_.front()->state() : nullptr;
+  }
 
  private:
   Executor executor_;

@@ -19,9 +19,11 @@ struct WorkerState {
   ~WorkerState();
 
   OwnedCell& placeless() const { return *owned_cells.front(); }
-  std::span<const std::unique_ptr<OwnedCell>> cells() const { return std::span{owned_cells}.subspan(1); }
+  std::span<const std::unique_ptr<OwnedCell>> spatial_cells() const {
+    return std::span{owned_cells}.subspan(1);
+  }
   /// Throws `InputError` unless the cell is this worker's.
-  OwnedCell& owned_cell_at(const std::optional<CellKey>& cell) const;
+  OwnedCell& cell_at(const std::optional<CellKey>& cell) const;
   OwnedCell& owned_cell_of(const CellTree::Node& own_cell) const { return *by_serial_.at(own_cell.serial); }
 
   bool in_cluster() const { return placement.link != nullptr; }
@@ -41,7 +43,7 @@ struct WorkerState {
   /// Makes and drops cells so that they match the layout.
   void adopt_layout();
 
-  void each_owned_cell_in_parallel(FunctionRef<void(OwnedCell&)> visit) const;
+  void each_cell_in_parallel(FunctionRef<void(OwnedCell&)> visit) const;
 
   RunOptions options;
   const Placement& placement;
@@ -49,10 +51,10 @@ struct WorkerState {
   WorkerIndex self;
   Environment environment;
   Layout layout;
-  /// The cell without a cell, then the others in Morton order.
+  /// The cell without space, then the others in Morton order.
   std::vector<std::unique_ptr<OwnedCell>> owned_cells;
   Round round;
-  MessageState post;
+  MessageState messaging;
   /// What every worker proposed at the end of the last tick.
   std::vector<Proposal> proposals;
   /// What its cells took in the last few ticks, the latest first.

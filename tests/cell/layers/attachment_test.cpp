@@ -16,7 +16,7 @@ constexpr Position far_west{100, 100};
 constexpr Position far_east{900, 900};
 constexpr double quarter_turn = std::numbers::pi / 2;
 
-Game game_with_seats(Edges edges = Edges::clamp) {
+Game attaching_game(Edges edges = Edges::clamp) {
   WorldOptions world = square;
   world.edges = edges;
   world.attachment_reach = 4;
@@ -49,20 +49,20 @@ void drive(Query<Position, Vehicle> vehicles, const Time& time) {
   }
 }
 
-void expect_rider_stays_seated(const Game& game, const RunOptions& options) {
+void expect_rider_keeps_its_offset(const Game& game, const RunOptions& options) {
   World world{game, options};
   // Something that never moves in each quarter keeps the workers apart.
   for (const Position& post : {far_west, far_east, Position{100, 900}, Position{900, 100}})
     spawn(world, post);
   const EntityId vehicle = spawn(world, Position{480, 100}, Vehicle{});
-  const Vec3 seat{2, -1, 0.5};
-  const EntityId rider = spawn(world, Attached{vehicle, seat});
+  const Vec3 offset{2, -1, 0.5};
+  const EntityId rider = spawn(world, Attached{vehicle, offset});
   std::set<int> workers;
   std::set<std::pair<bool, bool>> quarters;
   for (int tick = 1; tick <= 400; ++tick) {
     world.step();
     const Position at = position_of(world, vehicle);
-    ASSERT_EQ(position_of(world, rider), at + seat) << "tick " << tick;
+    ASSERT_EQ(position_of(world, rider), at + offset) << "tick " << tick;
     quarters.emplace(at.x < 512, at.y < 512);
     const std::vector<CellInfo> cells = world.cells();
     const CellInfo& fullest = *std::ranges::max_element(cells, {}, &CellInfo::entities);
@@ -73,21 +73,22 @@ void expect_rider_stays_seated(const Game& game, const RunOptions& options) {
   EXPECT_EQ(workers.size(), std::size_t(options.workers));
 }
 
-TEST(Attachment, ARiderAt30MetresASecondIsInItsSeatAndCellAcrossBordersWorkersTeleportsAndTheEdge) {
-  Game game = game_with_seats(Edges::wrap);
+TEST(Attachment,
+     ARiderAt30MetresASecondKeepsItsOffsetAndItsParentsCellAcrossBordersWorkersTeleportsAndTheEdge) {
+  Game game = attaching_game(Edges::wrap);
   game.system<drive>();
-  on_each_layout([&](RunOptions options) { expect_rider_stays_seated(game, options); });
+  on_each_layout([&](RunOptions options) { expect_rider_keeps_its_offset(game, options); });
 }
 
 TEST(Attachment, ARiderFollowsAVehicleThatALayerMoves) {
-  Game game = game_with_seats(Edges::wrap);
+  Game game = attaching_game(Edges::wrap);
   game.layer("traffic", {.every = 4}).system<drive>();
-  on_each_layout([&](RunOptions options) { expect_rider_stays_seated(game, options); });
+  on_each_layout([&](RunOptions options) { expect_rider_keeps_its_offset(game, options); });
 }
 
 TEST(Attachment, AWholeChainJoinsOverAnyDistanceInOneTickAndFollowsANewParent) {
   on_each_layout([&](RunOptions options) {
-    World world{game_with_seats(), options};
+    World world{attaching_game(), options};
     const EntityId ship = spawn(world, far_west);
     const EntityId turret = spawn(world, far_east);
     const EntityId gunner = spawn(world, Position{100, 900});
@@ -110,7 +111,7 @@ TEST(Attachment, AWholeChainJoinsOverAnyDistanceInOneTickAndFollowsANewParent) {
 }
 
 TEST(Attachment, OffsetsAndOrientationsTurnWithEachParent) {
-  World world{game_with_seats(), four_cells};
+  World world{attaching_game(), four_cells};
   const EntityId ship = spawn(world, far_west, Orientation::heading(quarter_turn));
   // It passes its turn on without having an Orientation.
   const EntityId mast = spawn(world, Attached{ship, {2, 0, 0}, Orientation::around({1, 0, 0}, quarter_turn)});
@@ -124,8 +125,8 @@ TEST(Attachment, OffsetsAndOrientationsTurnWithEachParent) {
   EXPECT_LT(distance(turned.rotate({0, 0, 1}), Vec3{1, 0, 0}), 1e-6);
 }
 
-TEST(Attachment, ASeatAtExactlyTheReachSurvivesRounding) {
-  Game game = game_with_seats();
+TEST(Attachment, AnOffsetOfExactlyTheReachSurvivesRounding) {
+  Game game = attaching_game();
   game.system("turn", [](Query<Position, Orientation> ships, const Time& time) {
     for (auto [ship, position, orientation] : ships) {
       position.x = ship.random().uniform(5, 16);
@@ -140,7 +141,7 @@ TEST(Attachment, ASeatAtExactlyTheReachSurvivesRounding) {
 }
 
 TEST(Attachment, ARiderOutsideItsCellSeesIsSeenAndHearsWhereItIs) {
-  Game game = game_with_seats(Edges::wrap);
+  Game game = attaching_game(Edges::wrap);
   game.system("look", [](Query<Count> watchers, Near<With<Count>> near) {
     for (auto [watcher, seen] : watchers) seen.value = static_cast<int>(near.seen_by(watcher).size());
   });
@@ -165,7 +166,7 @@ TEST(Attachment, ARiderOutsideItsCellSeesIsSeenAndHearsWhereItIs) {
 TEST(Attachment, WhenAParentGoesEachChildDetachesOrDiesAsItChose) {
   on_each_layout([&](RunOptions options) {
     for (const bool dies : {true, false}) {
-      World world{game_with_seats(), options};
+      World world{attaching_game(), options};
       const EntityId ship = spawn(world, Position{511, 100});
       const EntityId sailor = spawn(world, Attached{ship, {2, 0, 0}});
       const EntityId hat = spawn(world, Attached{sailor, {0, 0, 1}, {}, WithoutParent::despawn});
@@ -185,7 +186,7 @@ TEST(Attachment, WhenAParentGoesEachChildDetachesOrDiesAsItChose) {
 
 TEST(Attachment, AParentThatNeverWasCountsAsGone) {
   on_each_layout([&](RunOptions options) {
-    World world{game_with_seats(), options};
+    World world{attaching_game(), options};
     const EntityId stays = spawn(world, far_west, Attached{EntityId{1}, {1, 0, 0}});
     spawn(world, far_east, Attached{.without_parent = WithoutParent::despawn});
     world.step();
@@ -198,7 +199,7 @@ TEST(Attachment, AParentThatNeverWasCountsAsGone) {
 Position centre_of(const Count& held) { return {double(held.value), 0}; }
 
 TEST(Attachment, AnEntityWithItsOwnCentreIsBackThereInTheTickItDetaches) {
-  Game game = game_with_seats();
+  Game game = attaching_game();
   game.centre(centre_of);
   World world{game, four_cells};
   const EntityId rider = spawn(world, Count{7}, Attached{spawn(world, far_east)});
@@ -212,7 +213,7 @@ TEST(Attachment, AnEntityWithItsOwnCentreIsBackThereInTheTickItDetaches) {
 TEST(AttachmentFaults, OfACycleOnlyTheNewLinksAreRefused) {
   on_each_layout([&](RunOptions options) {
     options.on_fault = OnFault::set_aside;
-    World world{game_with_seats(), options};
+    World world{attaching_game(), options};
     std::set<EntityId> refused;
     world.subscribe({}, [&](const auto& frame) {
       for (const Fault& fault : frame->faults) refused.insert(fault.entity);
@@ -239,7 +240,7 @@ TEST(AttachmentFaults, OfACycleOnlyTheNewLinksAreRefused) {
 }
 
 TEST(AttachmentFaults, ACycleStopsAWorldThatStopsOnFaults) {
-  World world{game_with_seats(), four_workers};
+  World world{attaching_game(), four_workers};
   const EntityId horse = spawn(world, far_west);
   const EntityId rider = spawn(world, Attached{horse});
   world.step();
@@ -248,8 +249,8 @@ TEST(AttachmentFaults, ACycleStopsAWorldThatStopsOnFaults) {
               AllOf(HasSubstr(to_string(horse)), HasSubstr(to_string(rider)), HasSubstr("makes a cycle")));
 }
 
-TEST(AttachmentFaults, ASeatBeyondTheReachIsReportedAndHeldAtIt) {
-  World world{game_with_seats(), {.on_fault = OnFault::set_aside, .threads = 1}};
+TEST(AttachmentFaults, AnOffsetBeyondTheReachIsReportedAndHeldAtIt) {
+  World world{attaching_game(), {.on_fault = OnFault::set_aside, .threads = 1}};
   std::vector<Fault> faults;
   world.subscribe({}, [&](const auto& frame) { faults = frame->faults; });
   const EntityId inner = spawn(world, Attached{spawn(world, far_west), {3, 0, 0}});
@@ -266,7 +267,7 @@ TEST(AttachmentFaults, AWorldNeedsAnAttachmentReachThatFits) {
   without.on_start([](Start start) { start.spawn(Attached{start.spawn(far_west)}); });
   EXPECT_THAT(error_from<Error>([&] { World{without, one_cell}; }), HasSubstr("attachment_reach above 0"));
 
-  Game too_wide = game_with_seats(Edges::wrap);
+  Game too_wide = attaching_game(Edges::wrap);
   too_wide.definition().world.attachment_reach = 256;
   EXPECT_THAT(error_from<UsageError>([&] { World{too_wide, one_cell}; }), HasSubstr("less than 256"));
 }

@@ -80,7 +80,7 @@ TEST(LayerTiming, ALayerOfEveryTickSeesNothingThatTheBaseLayerDoesInThatTick) {
   });
 }
 
-TEST(LayerTiming, SpawnsAddsRemovesAndTalliesLandTogether) {
+TEST(LayerTiming, SpawnsAddsRemovesAndTalliesApplyTogether) {
   Game game = game_with(west, Red{});
   game.system<hop>().component<Blue>().component<Score>();
   game.layer("slow", {.every = 4}).system("change", [](Query<Red> reds, Tally<Red> tally) {
@@ -116,7 +116,7 @@ TEST(LayerTiming, TimeInALayerIsThatOfItsRunAndStepsByItsPeriod) {
   EXPECT_THAT(only<Log>(from_later).values, ElementsAre(16, 25));
 }
 
-TEST(LayerTiming, WhatHasYetToLandIsInTheHash) {
+TEST(LayerTiming, PendingOutputIsInTheHash) {
   const auto hash_after_writing = [](int value) {
     Game game = game_with(west, Score{});
     game.layer("slow", {.every = 3}).system("write", [value](Query<Score> scorers) {

@@ -29,7 +29,7 @@ Game asking_one() {
   });
 }
 
-TEST(Answers, ASecondReplyInTheSameTickReturnsFalseInTheSameSystemOrAnother) {
+TEST(Replies, ASecondReplyInTheSameTickReturnsFalseInTheSameSystemOrAnother) {
   Game game = asking_one();
   game.system("first", [](Inbox<Inquiry, Red> requests) {
     for (auto [request, entity] : requests) {
@@ -45,7 +45,7 @@ TEST(Answers, ASecondReplyInTheSameTickReturnsFalseInTheSameSystemOrAnother) {
       [&](RunOptions options) { EXPECT_THAT(only<Log>(after(5, game, options)).values, ElementsAre(3001)); });
 }
 
-TEST(Answers, ASecondReplyInALaterTickReturnsFalseWhereverTheEntityHasGone) {
+TEST(Replies, ASecondReplyInALaterTickReturnsFalseWhereverTheEntityHasGone) {
   const auto add_answering = [](auto& systems) {
     systems.system("keep", [](Inbox<Inquiry, Red> requests) {
       for (auto [request, entity] : requests) entity.add(Promise{request.reply_to()});
@@ -66,7 +66,7 @@ TEST(Answers, ASecondReplyInALaterTickReturnsFalseWhereverTheEntityHasGone) {
   }
 }
 
-TEST(Answers, TheBackgroundWorkerAnswersOnceToo) {
+TEST(Replies, TheBackgroundWorkerAnswersOnceToo) {
   Game game = asking([](const Link&) { return background_worker; });
   game.on_start([](Start start) { start.spawn(Position{900, 900}, Blue{}, Log{}, Link{}); });
   game.global<Promise>().global<Count>();
@@ -79,7 +79,7 @@ TEST(Answers, TheBackgroundWorkerAnswersOnceToo) {
   EXPECT_THAT(only<Log>(world).values, ElementsAre(3001));
 }
 
-TEST(Answers, OfThoseToAReplyToThatWasPassedOnTheFirstArrivesForEachReceiver) {
+TEST(Replies, OfThoseToAReplyToThatWasPassedOnTheFirstArrivesForEachReceiver) {
   for (const bool to_area : {false, true}) {
     Game game = asking([=](const Link& link) {
       return to_area ? Destination{Sphere{{512, 100}, 50}} : Destination{link.to};

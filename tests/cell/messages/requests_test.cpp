@@ -7,9 +7,9 @@
 namespace shardless::test {
 namespace {
 
-struct Question {
+struct Request {
   int delay = 0;
-  static void describe(auto& field) { field("delay", &Question::delay); }
+  static void describe(auto& field) { field("delay", &Request::delay); }
 };
 
 struct Pending {
@@ -36,27 +36,27 @@ Game asking(int delay) {
   });
   game.system("circle", circle<Red>).system("ask", [=](Query<const Link, Pending> askers, const Time& time) {
     for (auto [asker, link, pending] : askers) {
-      if (time.tick == 1) pending.request = asker.request(link.to, Question{delay}, 5);
+      if (time.tick == 1) pending.request = asker.request(link.to, Request{delay}, 5);
     }
   });
   game.system("answer",
-              [](Inbox<Question, Owed> questions, Query<Count, const Owed> helpers, const Time& time) {
-                for (auto [question, helper, owed] : questions)
-                  owed = {question.reply_to(), tick_of(time) + question->delay};
+              [](Inbox<Request, Owed> requests, Query<Count, const Owed> helpers, const Time& time) {
+                for (auto [request, helper, owed] : requests)
+                  owed = {request.reply_to(), tick_of(time) + request->delay};
                 for (auto [helper, sent, owed] : helpers) {
                   if (owed.tick == tick_of(time) && helper.reply(owed.to, Note{})) ++sent.value;
                 }
               });
   game.system("learn", [](Inbox<Note, Log, const Pending> answers,
-                          Inbox<Returned<Question>, Log, const Pending> timeouts, const Time& time) {
+                          Inbox<Returned<Request>, Log, const Pending> timeouts, const Time& time) {
     for (auto [answer, asker, log, pending] : answers) {
       EXPECT_EQ(answer.request_id(), pending.request);
       log.values.push_back(tick_of(time));
     }
-    for (auto [question, asker, log, pending] : timeouts) {
-      EXPECT_EQ(question.request_id(), pending.request);
-      EXPECT_EQ(question.reason(), ReturnReason::timed_out);
-      EXPECT_FALSE(question.reply(Note{}));
+    for (auto [request, asker, log, pending] : timeouts) {
+      EXPECT_EQ(request.request_id(), pending.request);
+      EXPECT_EQ(request.reason(), ReturnReason::timed_out);
+      EXPECT_FALSE(request.reply(Note{}));
       log.values.push_back(-tick_of(time));
     }
   });
@@ -97,14 +97,14 @@ TEST(Requests, EveryEntityInAnAreaCanReplyToTheBackgroundWorker) {
     for (const int number : {1, 2, 3}) start.spawn(Position{300.0 * number, 300.0 * number}, Count{number});
   });
   game.background("ask", [](Background worker, const Time& time) {
-    if (time.tick == 1) worker.request(Box{{}, {700, 700}}, Question{}, 4);
+    if (time.tick == 1) worker.request(Box{{}, {700, 700}}, Request{}, 4);
     if (time.tick == 1) worker.request(Topic{"nobody's"}, Note{9}, 4);
   });
-  game.system("answer", [](Inbox<Question, const Count> questions) {
-    for (auto [question, entity, count] : questions) question.reply(Note{count.value});
+  game.system("answer", [](Inbox<Request, const Count> requests) {
+    for (auto [request, entity, count] : requests) request.reply(Note{count.value});
   });
   game.background("answers", record<Note>).background("time-outs", record<Returned<Note>>);
-  game.background("none", [](Mail<Returned<Question>> timed_out) { EXPECT_TRUE(timed_out.empty()); });
+  game.background("none", [](Mail<Returned<Request>> timed_out) { EXPECT_TRUE(timed_out.empty()); });
   on_each_layout([&](RunOptions options) {
     EXPECT_THAT(recorded(after(8, game, options)), UnorderedElementsAre(3001, 3002, 5009));
   });

@@ -85,7 +85,7 @@ std::string BruteForce::check_list(EntityId witness, const std::vector<Sighting>
                                    std::optional<double> radius) {
   const auto self = bodies_.find(witness);
   if (self == bodies_.end()) return found.empty() ? "" : "it has no position, but has neighbours";
-  // Offsets are floats. On the lattice they are exact, and so is the verdict on an edge.
+  // Offsets are floats. On the lattice they are exact, and so is the result on an edge.
   const double tolerance = recipe_->on_lattice ? 0 : 1e-5 * recipe_->widest_box();
   std::size_t matched = 0;
   for (const auto& [id, body] : bodies_) {

@@ -91,7 +91,7 @@ void add_thinking(Layer& layer, const std::string& name, double reach) {
   using Others = NearIn<Dimensions, const Mind, Optional<const Other>>;
   layer.system(name + " looks", [reach](Query<Own> thinkers, Others near, const Time& time) {
     for (auto [thinker, own] : thinkers) {
-      // Some values stay as they were, and so do not land.
+      // Some values stay as they were, and so are not sent back.
       if (thinker.random().chance(0.2)) continue;
       for (auto [id, offset, mind, other] : near.seen_by(thinker)) {
         remember(own.mind, id.value + mind.memory + (other != nullptr ? other->mind.memory : 0));
@@ -136,9 +136,9 @@ void add_layers(Game& game, const Recipe& recipe) {
   add_dealings<Mind>(game, "Mind", recipe);
   game.background("review", [recipe](Background worker, Totals<Badge> totals, Mail<Unclaimed<Memo>> lost) {
     Random random = worker.random();
-    std::uint64_t news = content_hash(encode(totals.all()));
-    for (const auto memo : lost) news = combine(news, memo->value);
-    worker.send(any_destination(recipe, random, {}), Memo{news});
+    std::uint64_t digest = content_hash(encode(totals.all()));
+    for (const auto memo : lost) digest = combine(digest, memo->value);
+    worker.send(any_destination(recipe, random, {}), Memo{digest});
   });
 }
 

@@ -114,7 +114,8 @@ TEST(RandomWorlds, EveryLayoutAndStoreHasTheHashAndFaultsOfOneCellAtEveryTick) {
   EXPECT_TRUE(holds([&] {
     const Recipe recipe = any_recipe();
     Recipe for_reference = recipe;
-    // The hash covers changes that have yet to land, and the hook makes its own in another way on each store.
+    // The hash covers changes that have yet to be applied, and the hook makes its own in another way on each
+    // store.
     for_reference.on_entt = recipe.on_entt && std::ranges::count(recipe.features, motion_in_a_layer) > 0;
     World reference{make_game(for_reference), one_cell(recipe)};
     World world{make_game(recipe), any_layout(recipe)};

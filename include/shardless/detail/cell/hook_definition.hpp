@@ -22,12 +22,12 @@ struct HookNames {
 
 /// One of those names is ambiguous in it exactly if `Hooks` has a member of that name, of any kind or access.
 template <class Hooks>
-struct HookProbe : std::conditional_t<std::is_final_v<Hooks>, CellHooks, Hooks>, HookNames {};
+struct HookNameTest : std::conditional_t<std::is_final_v<Hooks>, CellHooks, Hooks>, HookNames {};
 
 template <class Hooks>
-concept HasOnlyCallableHooks = (requires { &HookProbe<Hooks>::tick; } || requires { &Hooks::tick; }) &&
-                               (requires { &HookProbe<Hooks>::centre; } || requires { &Hooks::centre; }) &&
-                               (requires { &HookProbe<Hooks>::box; } || requires { &Hooks::box; });
+concept HasOnlyCallableHooks = (requires { &HookNameTest<Hooks>::tick; } || requires { &Hooks::tick; }) &&
+                               (requires { &HookNameTest<Hooks>::centre; } || requires { &Hooks::centre; }) &&
+                               (requires { &HookNameTest<Hooks>::box; } || requires { &Hooks::box; });
 
 template <class Hooks, class Owner, class... Parameters>
 auto tick_of(void (Owner::*tick)(Cell&, Parameters...)) {

@@ -25,7 +25,7 @@ Delivered delivered_to(const InboxState& inbox, Row entity);
 
 /// What `Inbox` and `Drain` share. `Reader::read(row, message)` makes one item.
 template <class Reader, class... Terms>
-class Received {
+class InboxRange {
   using List = TermList<Terms...>;
   using Item = decltype(Reader::read(Row{}, std::declval<const MessageRef&>()));
 
@@ -97,7 +97,7 @@ class Received {
     Delivered delivered_;
   };
 
-  explicit Received(InboxState& state) : state_(&state) {}
+  explicit InboxRange(InboxState& state) : state_(&state) {}
 
   Iterator begin() const { return Iterator{open(*state_)}; }
   std::default_sentinel_t end() const { return {}; }

@@ -11,7 +11,7 @@ class NearState;
 
 /// What one search found, as columns of 32-bit words: the offset, then the components, then the id.
 /// Copies of the first neighbour fill each column up to a multiple of `sum_lanes`.
-struct Found {
+struct SearchResult {
   const std::uint32_t* words = nullptr;
   std::size_t stride = 0;
   std::uint32_t count = 0;
@@ -23,7 +23,8 @@ struct Found {
 inline constexpr float no_radius = -1;
 
 /// The result stays valid until the caller clears its `in_use`.
-Found& search(const NearState& near, const Batch& batch, std::uint32_t row, float radius, bool with_ids);
+SearchResult& search(const NearState& near, const Batch& batch, std::uint32_t row, float radius,
+                     bool with_ids);
 [[noreturn]] void refuse_radius(const NearState& near, double radius);
 
 /// Small plain components lie in the index word by word, so that lanes can load them. Others lie there
@@ -72,7 +73,7 @@ template <class T>
   return value;
 }
 
-/// Reads neighbours out of a `Found`.
+/// Reads neighbours out of a `SearchResult`.
 template <int Dimensions, class... Terms>
 class NeighbourReader {
   using List = TermList<Terms...>;
@@ -114,7 +115,7 @@ class NeighbourReader {
   }
 
  public:
-  explicit NeighbourReader(const Found& found) : words_(found.words), stride_(found.stride) {}
+  explicit NeighbourReader(const SearchResult& found) : words_(found.words), stride_(found.stride) {}
 
   EntityId id(std::size_t neighbour) const {
     constexpr std::size_t column = column_of(List::size);
