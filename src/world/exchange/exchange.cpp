@@ -6,6 +6,7 @@
 #include "world/exchange/entity_transfer.hpp"
 #include "world/exchange/handover.hpp"
 #include "world/messages/home_routing.hpp"
+#include "world/messages/outbox_exchange.hpp"
 #include "world/messages/router.hpp"
 #include "world/tick/shared_failure.hpp"
 

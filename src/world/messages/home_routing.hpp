@@ -2,24 +2,9 @@
 
 #include "world/tick/worker_state.hpp"
 
-/// What messages, tallies and globals do in the first round of a tick. A message goes to a home if only
-/// that can know where its recipients are; the router takes all the rest of the way in the second round.
+/// The first leg of a message. It goes to a home in the first round if only that can know where its
+/// recipients are; the router takes it the rest of the way in the second.
 namespace shardless {
-
-/// Once the cells have run: drops the messages that they were given. `inputs` are those among the tick's
-/// inputs.
-void drop_delivered_messages(WorkerState& worker, const MessageBuffers& inputs);
-
-/// In each pass: takes what the cells have produced, and keeps the directories up to date.
-void send_outboxes(WorkerState& worker);
-/// Call it once the arrivals of the round were absorbed.
-void receive_outboxes(WorkerState& worker);
-/// After the last `receive_outboxes` of a tick.
-void finish_messages(WorkerState& worker);
-
-/// In the last round of a tick, so that the limit on timers holds for the world and not for each worker.
-void announce_timers(WorkerState& worker);
-void count_timers(WorkerState& worker);
 
 void send_to_homes(WorkerState& worker, RoutedMessages& routed, RecordKind kind);
 void receive_at_home(const WorkerState& worker, RoutedMessages& routed, RecordKind kind);

@@ -3,7 +3,7 @@
 #include "cell/phases/phases.hpp"
 #include "cell/trace_scope.hpp"
 #include "world/exchange/handover.hpp"
-#include "world/messages/home_routing.hpp"
+#include "world/messages/outbox_exchange.hpp"
 #include "world/messages/router.hpp"
 
 namespace shardless {
