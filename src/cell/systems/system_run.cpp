@@ -55,9 +55,8 @@ void refuse_foreign_writes(const CellData& cell, Stamp since) {
       throw UsageError(
           plan.is_base()
               ? fmt::format("it writes {}, which belongs to another layer", name)
-              : fmt::format(
-                    "it writes {0}, which does not belong to its layer; add layer.ownership.writes<{0}>()",
-                    name));
+              : fmt::format("it writes {0}, which does not belong to its layer; add layer.writes<{0}>()",
+                            name));
     });
   }
 }
