@@ -22,7 +22,7 @@ void check_delay_option(std::string_view name, double seconds) {
 
 Client::Impl::Impl(const Protocol& protocol, ClientOptions options, client_side::ClientPlatform platform)
     : protocol_(protocol),
-      own_(client_side::DecodingSchema::of(protocol::WireSchema::of(protocol))),
+      own_schema_(client_side::DecodingSchema::of(protocol::WireSchema::of(protocol))),
       options_(std::move(options)),
       platform_(std::move(platform)),
       reconnector_(options_, platform_, transport::link_options(protocol.definition().options)),
@@ -53,7 +53,7 @@ void Client::Impl::receive() {
   const absl::Cleanup finish = [this] { is_receiving_ = false; };
   now_ = platform_.now();
   if (replica) replica->set_time(now_);
-  if (echo) echo->set_time(now_);
+  if (delayed_replica) delayed_replica->set_time(now_);
   calls_.expire(now_);
   if (std::exchange(wants_new_connection, false)) {
     if (connection_) lose_connection("the client has asked for another connection", false);
@@ -73,9 +73,9 @@ void Client::Impl::receive() {
   connection_->receive(now_, *this);
   if (!connection_->is_finished()) return;
   using enum protocol::CloseCause;
-  const protocol::CloseStatus ending = *connection_->ending();
-  const bool is_refusal = ending.cause == wrong_version || ending.cause == violation;
-  lose_connection(ending.reason, is_dismissed_ || is_refusal || wants_to_leave);
+  const protocol::CloseStatus status = *connection_->ending();
+  const bool is_refusal = status.cause == wrong_version || status.cause == violation;
+  lose_connection(status.reason, is_dismissed_ || is_refusal || wants_to_leave);
 }
 
 void Client::Impl::flush() {
@@ -83,25 +83,26 @@ void Client::Impl::flush() {
 }
 
 void Client::Impl::on_welcome(ByteReader& in) {
-  const auto greeting = decode<protocol::Welcome>(in);
-  server_ = client_side::DecodingSchema::of(protocol::WireSchema::read(in));
-  if (const auto mismatch = own_->schema.mismatch(server_->schema))
+  const auto received = decode<protocol::Welcome>(in);
+  server_schema_ = client_side::DecodingSchema::of(protocol::WireSchema::read(in));
+  if (const auto mismatch = own_schema_->schema.mismatch(server_schema_->schema))
     throw InputError("the client does not suit the server: " + *mismatch);
-  client_side::Replica fresh{greeting, server_->schema, protocol_, options_.extra_delay_seconds};
+  client_side::Replica fresh{received, server_schema_->schema, protocol_, options_.extra_delay_seconds};
   if (replica) replica->clear(entity_callbacks);
   replica.emplace(std::move(fresh)).set_time(now_);
   if (options_.past_seconds > 0)
-    echo.emplace(client_side::Replica{greeting, server_->schema, protocol_, options_.extra_delay_seconds},
-                 options_.past_seconds);
-  welcome = greeting;
+    delayed_replica.emplace(
+        client_side::Replica{received, server_schema_->schema, protocol_, options_.extra_delay_seconds},
+        options_.past_seconds);
+  welcome = received;
   avatar = {};
   state = State::connected;
   ++connections_;
   send_reliably(encode(FromClient::ready));
-  if (cells_callback) tell_about_cells();
+  if (cells_callback) send_watch_cells();
   waiting_bytes_ = 0;
   for (const QueuedMessage& queued : std::exchange(waiting_, {})) {
-    if (queued.call == 0 || calls_.is_open(queued.call)) post(queued);
+    if (queued.call == 0 || calls_.is_open(queued.call)) transmit(queued);
   }
   if (connect_callback) connect_callback();
 }
@@ -109,9 +110,9 @@ void Client::Impl::on_welcome(ByteReader& in) {
 void Client::Impl::on_typed(bool is_reply, ByteReader& in) {
   const std::uint32_t call = is_reply ? in.number<std::uint32_t>() : 0;
   const std::uint64_t index = in.count();
-  if (index >= server_->schema.to_clients.size())
+  if (index >= server_schema_->schema.to_clients.size())
     throw InputError(fmt::format("there is no server message of type {}", index));
-  const std::string& type = server_->schema.to_clients[index].name;
+  const std::string& type = server_schema_->schema.to_clients[index].name;
   if (is_reply) return calls_.answer(call, type, in.raw(in.remaining()));
   if (any_message_callback) return any_message_callback(index, in.raw(in.remaining()));
   const auto found = message_callbacks.find(type);
@@ -152,7 +153,7 @@ bool Client::Impl::on_state(std::uint64_t /*packet*/, ByteView section) {
   if (state != State::connected) return false;
   if (options_.keeps_entities) {
     replica->apply(section, entity_callbacks);
-    if (echo) echo->add(section, avatar, replica->pace(), now_);
+    if (delayed_replica) delayed_replica->add(section, avatar, replica->pace(), now_);
   } else {
     protocol::BitReader bits{section};
     replica->skim(bits);
@@ -160,32 +161,32 @@ bool Client::Impl::on_state(std::uint64_t /*packet*/, ByteView section) {
   return true;
 }
 
-void Client::Impl::tell_about_cells() {
+void Client::Impl::send_watch_cells() {
   if (state == State::connected)
     send_reliably(encode(std::pair{FromClient::watch_cells, static_cast<bool>(cells_callback)}));
 }
 
 void Client::Impl::check_receivable(const detail::ValueType& type) const {
-  if (!protocol::find_type(own_->schema.to_clients, type.name))
+  if (!protocol::find_type(own_schema_->schema.to_clients, type.name))
     throw UsageError(fmt::format("{0} is not in the client's protocol; add to_clients<{0}>()", type.name));
 }
 
-void Client::Impl::post(const QueuedMessage& queued) {
-  const std::size_t index = protocol::find_type(server_->schema.from_clients, queued.type).value();
+void Client::Impl::transmit(const QueuedMessage& queued) {
+  const std::size_t index = protocol::find_type(server_schema_->schema.from_clients, queued.type).value();
   ByteWriter message = protocol::begin_message(queued.call != 0 ? FromClient::call : FromClient::message);
   if (queued.call != 0) encode(message, std::pair{queued.call, queued.timeout_ms});
   message.count(index);
   message.raw(queued.bytes.data(), queued.bytes.size());
   const Reliability reliability =
-      queued.call != 0 ? Reliability::reliable : server_->schema.from_clients[index].reliability;
+      queued.call != 0 ? Reliability::reliable : server_schema_->schema.from_clients[index].reliability;
   connection_->link().send(transport::channel_for(reliability), message.bytes());
 }
 
 const protocol::WireType& Client::Impl::own_type(const detail::ValueType& type) const {
-  const auto index = protocol::find_type(own_->schema.from_clients, type.name);
+  const auto index = protocol::find_type(own_schema_->schema.from_clients, type.name);
   if (!index)
     throw UsageError(fmt::format("{0} is not in the client's protocol; add from_clients<{0}>()", type.name));
-  return own_->schema.from_clients[*index];
+  return own_schema_->schema.from_clients[*index];
 }
 
 void Client::Impl::send(const protocol::WireType& type, const Bytes& bytes, std::optional<Call> call) {
@@ -215,7 +216,7 @@ void Client::Impl::send(const protocol::WireType& type, const Bytes& bytes, std:
                               state == State::ended ? now_ : platform_.now() + from_seconds(timeout_seconds),
                               std::move(call->done));
   }
-  if (state == State::connected) return post(queued);
+  if (state == State::connected) return transmit(queued);
   if (!must_wait) return;
   waiting_bytes_ += sizeof queued + bytes.size();
   waiting_.push_back(std::move(queued));

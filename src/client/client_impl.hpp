@@ -7,7 +7,7 @@
 
 namespace shardless {
 
-/// A client's dialogue with its gateway, over one connection after another.
+/// A client's side of the protocol, over one connection after another.
 class Client::Impl final : private protocol::Link::Handler {
  public:
   struct Call {
@@ -30,10 +30,10 @@ class Client::Impl final : private protocol::Link::Handler {
   /// Among the messages that its own protocol may send. Throws `UsageError`.
   const protocol::WireType& own_type(const detail::ValueType& type) const;
   void check_receivable(const detail::ValueType& type) const;
-  void tell_about_cells();
+  void send_watch_cells();
   ClientStatistics statistics() const;
   const Protocol& protocol() const { return protocol_; }
-  const protocol::WireSchema& server_schema() const { return server_->schema; }
+  const protocol::WireSchema& server_schema() const { return server_schema_->schema; }
   /// As of the last `receive`.
   Instant now() const { return now_; }
 
@@ -43,7 +43,7 @@ class Client::Impl final : private protocol::Link::Handler {
   EntityId avatar;
   /// That of the last connection, until the next is made.
   std::optional<client_side::Replica> replica;
-  std::optional<client_side::DelayedReplica> echo;
+  std::optional<client_side::DelayedReplica> delayed_replica;
   /// Both are acted on in the next `receive`, since a callback may ask for them.
   bool wants_new_connection = false;
   bool wants_to_leave = false;
@@ -76,17 +76,17 @@ class Client::Impl final : private protocol::Link::Handler {
 
   void on_welcome(ByteReader& in);
   void on_typed(bool is_reply, ByteReader& in);
-  void post(const QueuedMessage& queued);
+  void transmit(const QueuedMessage& queued);
   void lose_connection(std::string reason, bool is_final);
   void send_reliably(ByteView message) { connection_->link().send(protocol::LinkChannel::reliable, message); }
 
   Protocol protocol_;
-  std::shared_ptr<const client_side::DecodingSchema> own_;
+  std::shared_ptr<const client_side::DecodingSchema> own_schema_;
   ClientOptions options_;
   client_side::ClientPlatform platform_;
   client_side::Reconnector reconnector_;
   std::unique_ptr<transport::ClientConnection> connection_;
-  std::shared_ptr<const client_side::DecodingSchema> server_ = own_;
+  std::shared_ptr<const client_side::DecodingSchema> server_schema_ = own_schema_;
   bool is_dismissed_ = false;
   bool is_receiving_ = false;
   Instant now_;
@@ -100,7 +100,7 @@ class Client::Impl final : private protocol::Link::Handler {
 struct ClientAccess {
   using Impl = Client::Impl;
 
-  static Impl& parts(const Client& client) { return *client.parts_; }
+  static Impl& impl(const Client& client) { return *client.impl_; }
   static Client make(const Protocol& protocol, ClientOptions options, client_side::ClientPlatform platform) {
     return Client{std::make_unique<Client::Impl>(protocol, std::move(options), std::move(platform))};
   }

@@ -48,7 +48,7 @@ class InputClock {
   Bytes packet_after(std::uint64_t settled);
 
   std::uint64_t tick_ = 0;
-  /// The server's word on inputs up to this tick is out of date.
+  /// The server's report on inputs up to this tick is out of date.
   std::uint64_t last_jump_ = 0;
   Instant now_;
   /// Negative while it waits. It starts halfway, so that frames at the tick rate make one tick each.

@@ -74,7 +74,7 @@ std::unique_ptr<transport::Socket> Reconnector::open_socket(const Ticket& ticket
   } else if (!ticket.websocket.empty()) {
     socket = transport::connect_websocket(ticket.websocket, {options_->authorities_file});
   } else {
-    const protocol::Address gateway = protocol::ConnectToken::parse(ticket.token).terms.servers.at(0);
+    const protocol::Address gateway = protocol::ConnectToken::parse(ticket.token).parameters.servers.at(0);
     const protocol::Address own{gateway.is_loopback() ? gateway.host : decltype(gateway.host){}, 0,
                                 gateway.family};
     socket = std::make_unique<transport::UdpSocket>(

@@ -18,7 +18,7 @@ struct ClientPlatform {
 
 transport::PathConditions conditions_of(const NetworkConditions& conditions);
 
-/// Fetches tickets and opens connections, less and less often, until its patience ends.
+/// Fetches tickets and opens connections, less and less often, for up to `patience_seconds`.
 class Reconnector {
  public:
   Reconnector(const ClientOptions& options, const ClientPlatform& platform,

@@ -18,7 +18,7 @@ ClientSummary summary_of(const ClientSession& session, const transport::Connecti
           .loss = link.loss,
           .bytes_sent = link.bytes_sent,
           .bytes_received = link.bytes_received,
-          .in_view = session.stream.view.handles().in_use(),
+          .in_view = session.sender.view.handles().in_use(),
           .queued_bytes = link.send_queue};
 }
 
@@ -39,7 +39,7 @@ InterestShape placed_shape(const CompiledInterest::Node& node, const Position& c
 
 std::vector<InterestShape> shapes_of(const Viewer& viewer, const DVec3& facing, double tick_hz) {
   std::vector<InterestShape> shapes;
-  for (const CompiledInterest::Watch& watch : viewer.compiled_interest().watches) {
+  for (const CompiledInterest::Watch& watch : viewer.interest().watches) {
     std::vector<bool> is_negated(watch.nodes.size());
     for (std::size_t index = 0; index < watch.nodes.size(); ++index) {
       const CompiledInterest::Node& node = watch.nodes[index];
@@ -74,51 +74,50 @@ std::vector<ClientSummary> Gateway::clients(UserId after, std::size_t limit) con
 std::optional<ClientDetails> Gateway::details(UserId user) {
   ClientSession* const session = session_table_.find(user);
   if (session == nullptr) return std::nullopt;
-  if (!session->tally || session->tally->has_lapsed(now_))
-    session->tally =
-        std::make_unique<BandwidthMeter>(*replication_schema_, entity_cache_, *session->link, now_);
-  session->tally->renew(now_);
+  if (!session->meter || session->meter->has_lapsed(now_))
+    session->meter = std::make_unique<BandwidthMeter>(*schema_, entities_, *session->link, now_);
+  session->meter->renew(now_);
   const Viewer& viewer = session->viewer;
   ClientDetails details{.client = summary_of(*session, server_, now_),
                         .origin = viewer.origin(),
-                        .components = session->tally->bytes(),
-                        .seconds_counted = session->tally->seconds(now_)};
+                        .components = session->meter->bytes(),
+                        .seconds_counted = session->meter->seconds(now_)};
   // Between `apply` and `send`, the viewer may still go by an avatar that is one no more.
-  if (!viewer.has_compiled_interest() || viewer.self() != entity_cache_.avatar_of(user)) return details;
+  if (!viewer.has_interest() || viewer.self() != entities_.avatar_of(user)) return details;
 
-  const double tick_hz = replication_schema_->plan.world.tick_hz;
+  const double tick_hz = schema_->plan.world.tick_hz;
   details.shapes = shapes_of(
-      viewer, viewer.self() != no_slot ? entity_cache_.personal(viewer.self()).facing : DVec3{}, tick_hz);
-  for (const SlotIndex slot : session->stream.view.slots()) {
+      viewer, viewer.self() != no_slot ? entities_.avatar_data(viewer.self()).facing : DVec3{}, tick_hz);
+  for (const SlotIndex slot : session->sender.view.slots()) {
     if (slot == no_slot) continue;
-    const EntityCache::Outline& entity = entity_cache_[slot];
-    const Relevance verdict = viewer.judge(slot, true, {entity_cache_.frame()});
-    if (verdict.wanted == 0) continue;
-    details.entities.push_back({entity_cache_.id(slot),
+    const EntityCache::Entry& entity = entities_[slot];
+    const Relevance relevance = viewer.relevance_of(slot, true, {entities_.frame()});
+    if (relevance.wanted == 0) continue;
+    details.entities.push_back({entities_.id(slot),
                                 entity.is_placed ? std::optional{entity.position} : std::nullopt,
-                                tick_hz / verdict.period});
+                                tick_hz / relevance.period});
     if (details.entities.size() == ClientDetails::max_entities) break;
   }
   return details;
 }
 
 std::vector<QueueGauge> Gateway::queues() const {
-  std::size_t greeted = 0;
+  std::size_t not_ready = 0;
   std::size_t waiting = 0;
   std::size_t most_waiting = 0;
   for (const ClientSession* session : session_table_.sessions()) {
     const std::size_t bytes = session->link->statistics().send_queue;
-    greeted += session->is_ready ? 0 : 1;
+    not_ready += session->is_ready ? 0 : 1;
     waiting += bytes;
     most_waiting = std::max(most_waiting, bytes);
   }
   return {{"connections", session_table_.sessions().size(), listen_config_->max_clients},
-          {"connections_not_ready", greeted},
+          {"connections_not_ready", not_ready},
           {"input_bytes_not_durable", unacked_.bytes(), UnackedInputs::max_bytes},
           {"ticks_not_durable", unacked_.ticks()},
           {"bytes_for_all_clients", waiting},
           {"bytes_for_slowest_client", most_waiting,
-           transport::link_options(replication_schema_->protocol()).max_send_queue}};
+           transport::link_options(schema_->protocol()).max_send_queue}};
 }
 
 }  // namespace shardless::gateway

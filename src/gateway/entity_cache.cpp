@@ -11,13 +11,13 @@ using replication::personal_components;
 
 namespace {
 
-std::uint64_t read_word(const protocol::Quantiser& word, ByteReader& in) {
-  return protocol::low_bits(protocol::unzigzag(in.count()), word.bits());
+std::uint64_t read_word(const protocol::Quantiser& quantiser, ByteReader& in) {
+  return protocol::low_bits(protocol::unzigzag(in.count()), quantiser.bits());
 }
 
-void update_is_plain(EntityCache::Outline& outline) {
-  outline.is_plain = outline.fate == EntityCache::Fate::present && outline.is_placed &&
-                     !outline.is_always_relevant && !outline.has_second_owner && !outline.is_oversized;
+void update_is_plain(EntityCache::Entry& entry) {
+  entry.is_plain = entry.state == EntityCache::State::present && entry.is_placed &&
+                   !entry.is_always_relevant && !entry.has_second_owner && !entry.is_oversized;
 }
 
 /// Its x axis, though it may not have a length of one.
@@ -40,78 +40,77 @@ SlotIndex EntityCache::avatar_of(UserId user) const {
   return found != avatars_.end() && found->first == user ? find(found->second) : no_slot;
 }
 
-void EntityCache::apply(std::span<const TickDelta> tick_deltas) {
-  for (const TickDelta& tick_delta : tick_deltas)
-    std::ranges::copy_if(tick_delta.destroyed, std::back_inserter(destroyed_),
+void EntityCache::apply(std::span<const TickDelta> deltas) {
+  for (const TickDelta& delta : deltas)
+    std::ranges::copy_if(delta.destroyed, std::back_inserter(destroyed_),
                          [&](EntityId id) { return find(id) != no_slot; });
-  if (!tick_deltas.front().has_entities) return;
+  if (!deltas.front().has_entities) return;
 
   ++frame_;
-  const double per_tick = replication_schema_->options().teleport_distance;
-  longest_move_ =
-      (per_tick != 0 ? per_tick : replication_schema_->plan.world.reach) *
-      static_cast<double>(tick_deltas.front().tick - std::exchange(tick_, tick_deltas.front().tick));
-  for (const TickDelta& tick_delta : tick_deltas) {
-    for (const Bytes& bytes : tick_delta.entities) {
+  const double per_tick = schema_->options().teleport_distance;
+  longest_move_ = (per_tick != 0 ? per_tick : schema_->plan.world.reach) *
+                  static_cast<double>(deltas.front().tick - std::exchange(tick_, deltas.front().tick));
+  for (const TickDelta& delta : deltas) {
+    for (const Bytes& bytes : delta.entities) {
       for (ByteReader in{bytes}; in.remaining() != 0;) read_entities(in);
     }
   }
   teleport_new_riders();
   for (const SlotIndex slot : resized_) check_size(slot);
   resized_.clear();
-  for (const EntityId id : std::exchange(destroyed_, {})) release(find(id), Fate::destroyed);
-  for (const TickDelta& tick_delta : tick_deltas) {
-    for (const EntityId id : tick_delta.released) release(find(id), Fate::released);
+  for (const EntityId id : std::exchange(destroyed_, {})) release(find(id), State::destroyed);
+  for (const TickDelta& delta : deltas) {
+    for (const EntityId id : delta.released) release(find(id), State::released);
   }
   if (!std::exchange(expects_all_, false)) return;
-  for (SlotIndex slot = 0; slot < slots(); ++slot) release(slot, Fate::released);
+  for (SlotIndex slot = 0; slot < slots(); ++slot) release(slot, State::released);
 }
 
-void EntityCache::release(SlotIndex slot, Fate fate) {
-  if (slot == no_slot || outlines_[slot].touched == frame_ || outlines_[slot].fate >= fate) return;
+void EntityCache::release(SlotIndex slot, State state) {
+  if (slot == no_slot || entries_[slot].touched == frame_ || entries_[slot].state >= state) return;
   list_avatar(slot, false);
-  outlines_[slot].fate = fate;
-  outlines_[slot].is_plain = false;
+  entries_[slot].state = state;
+  entries_[slot].is_plain = false;
   make_urgent(slot);
   if (!std::exchange(details_[slot].is_listed_as_gone, true)) gone_.push_back(slot);
 }
 
 void EntityCache::make_urgent(SlotIndex slot) {
-  if (!outlines_[slot].is_urgent) urgent_.push_back(slot);
-  outlines_[slot].is_urgent = true;
+  if (!entries_[slot].is_urgent) urgent_.push_back(slot);
+  entries_[slot].is_urgent = true;
 }
 
-void EntityCache::settle() {
-  for (const SlotIndex slot : urgent_) outlines_[slot].is_urgent = outlines_[slot].has_teleported = false;
+void EntityCache::end_frame() {
+  for (const SlotIndex slot : urgent_) entries_[slot].is_urgent = entries_[slot].has_teleported = false;
   urgent_.clear();
   teleport_origins_.clear();
   newly_oversized_.clear();
   std::erase_if(gone_, [&](SlotIndex slot) {
-    const bool is_back = outlines_[slot].fate == Fate::present;
-    if (!is_back && holders_[slot] != 0) return false;
+    const bool is_back = entries_[slot].state == State::present;
+    if (!is_back && pin_counts_[slot] != 0) return false;
     details_[slot].is_listed_as_gone = false;
     if (is_back) return true;
     by_id_.erase(ids_[slot].value);
-    outlines_[slot] = {};
+    entries_[slot] = {};
     details_[slot] = {std::pmr::vector<TrackedValue>{memory_}};
     vacant_.push_back(slot);
     return true;
   });
 }
 
-const EntityCache::Kind& EntityCache::kind_of(const ComponentSet& components) {
-  std::unique_ptr<Kind>& kind = kinds_[components];
-  if (kind) return *kind;
-  kind = std::make_unique<Kind>(Kind{components});
-  for (std::size_t wire = 0; wire < replication_schema_->components.size(); ++wire) {
-    const bool has = replication_schema_->has_wire_component(components, wire);
-    kind->first_tracks.push_back(has ? kind->tracks : Kind::absent);
+const EntityCache::Archetype& EntityCache::archetype_of(const ComponentSet& components) {
+  std::unique_ptr<Archetype>& archetype = archetypes_[components];
+  if (archetype) return *archetype;
+  archetype = std::make_unique<Archetype>(Archetype{components});
+  for (std::size_t wire = 0; wire < schema_->components.size(); ++wire) {
+    const bool has = schema_->has_wire_component(components, wire);
+    archetype->first_values.push_back(has ? archetype->value_count : Archetype::absent);
     if (!has) continue;
-    kind->tracks += static_cast<std::uint32_t>(replication_schema_->layout.components[wire].leaves.size());
-    kind->parts |= replication_schema_->layout.own_parts(wire);
+    archetype->value_count += static_cast<std::uint32_t>(schema_->layout.components[wire].leaves.size());
+    archetype->parts |= schema_->layout.own_parts(wire);
   }
-  has_always_relevant_ = has_always_relevant_ || components.has(replication_schema_->always_component);
-  return *kind;
+  has_always_relevant_ = has_always_relevant_ || components.has(schema_->always_component);
+  return *archetype;
 }
 
 SlotIndex EntityCache::slot_for(EntityId id) {
@@ -119,11 +118,11 @@ SlotIndex EntityCache::slot_for(EntityId id) {
   if (!is_new) return entry->second;
   if (vacant_.empty()) {
     vacant_.push_back(slots());
-    outlines_.emplace_back();
+    entries_.emplace_back();
     ids_.emplace_back();
     details_.push_back({std::pmr::vector<TrackedValue>{memory_}});
-    holders_.push_back(0);
-    changes_.resize(changes_.size() + replication_schema_->layout.parts.size());
+    pin_counts_.push_back(0);
+    changes_.resize(changes_.size() + schema_->layout.parts.size());
   }
   entry->second = vacant_.back();
   vacant_.pop_back();
@@ -132,113 +131,115 @@ SlotIndex EntityCache::slot_for(EntityId id) {
 }
 
 void EntityCache::list_avatar(SlotIndex slot, bool is_listed) {
-  const Outline& outline = outlines_[slot];
-  if (outline.fate != Fate::present || !outline.kind->components.has(avatar_component)) return;
+  const Entry& entry = entries_[slot];
+  if (entry.state != State::present || !entry.archetype->components.has(avatar_component)) return;
   ++avatars_version_;
   if (is_listed) {
-    avatars_.emplace(outline.owner, ids_[slot]);
+    avatars_.emplace(entry.owner, ids_[slot]);
   } else {
-    avatars_.erase({outline.owner, ids_[slot]});
+    avatars_.erase({entry.owner, ids_[slot]});
   }
 }
 
-void EntityCache::recast(SlotIndex slot, const Kind& kind, Owners owners) {
-  Outline& outline = outlines_[slot];
+void EntityCache::set_archetype(SlotIndex slot, const Archetype& archetype, Owners owners) {
+  Entry& entry = entries_[slot];
   Details& details = details_[slot];
   list_avatar(slot, false);
-  if (outline.kind != &kind) {
-    std::pmr::vector<TrackedValue> recast_tracks(kind.tracks, memory_);
-    for (std::size_t wire = 0; wire < kind.first_tracks.size() && outline.kind != nullptr; ++wire) {
-      if (const TrackedValue* former = tracks(slot, wire);
-          former != nullptr && kind.first_tracks[wire] != Kind::absent)
-        std::copy_n(former, replication_schema_->layout.components[wire].leaves.size(),
-                    recast_tracks.begin() + kind.first_tracks[wire]);
+  if (entry.archetype != &archetype) {
+    std::pmr::vector<TrackedValue> new_values(archetype.value_count, memory_);
+    for (std::size_t wire = 0; wire < archetype.first_values.size() && entry.archetype != nullptr; ++wire) {
+      if (const TrackedValue* former = leaf_values(slot, wire);
+          former != nullptr && archetype.first_values[wire] != Archetype::absent)
+        std::copy_n(former, schema_->layout.components[wire].leaves.size(),
+                    new_values.begin() + archetype.first_values[wire]);
     }
-    details.tracks = std::move(recast_tracks);
-    outline.tracks = details.tracks.data();
-    std::erase_if(details.blobs,
-                  [&](const auto& blob) { return kind.first_tracks[blob.first.first] == Kind::absent; });
+    details.leaf_values = std::move(new_values);
+    entry.leaf_values = details.leaf_values.data();
+    std::erase_if(details.blobs, [&](const auto& blob) {
+      return archetype.first_values[blob.first.first] == Archetype::absent;
+    });
   }
-  if (!kind.components.has(avatar_component)) {
-    details.personal.reset();
-  } else if (!details.personal || outline.kind != &kind) {
+  if (!archetype.components.has(avatar_component)) {
+    details.avatar_data.reset();
+  } else if (!details.avatar_data || entry.archetype != &archetype) {
     // A row that changes its table is sent whole.
-    details.personal = std::make_unique<Personal>();
+    details.avatar_data = std::make_unique<AvatarData>();
   }
-  outline.kind = &kind;
-  outline.parts = kind.parts;
-  outline.owner = owners.first;
-  outline.has_second_owner = owners.second != UserId{};
+  entry.archetype = &archetype;
+  entry.parts = archetype.parts;
+  entry.owner = owners.first;
+  entry.has_second_owner = owners.second != UserId{};
   details.second_owner = owners.second;
-  if (!kind.components.has(anchor_component)) details.ride.reset();
-  outline.fate = Fate::present;
-  outline.is_placed = kind.components.has(position_component);
-  outline.is_always_relevant = kind.components.has(replication_schema_->always_component);
-  update_is_plain(outline);
+  if (!archetype.components.has(anchor_component)) details.attachment.reset();
+  entry.state = State::present;
+  entry.is_placed = archetype.components.has(position_component);
+  entry.is_always_relevant = archetype.components.has(schema_->always_component);
+  update_is_plain(entry);
   list_avatar(slot, true);
   make_urgent(slot);
   resized_.push_back(slot);
 }
 
 std::size_t EntityCache::packed_size(SlotIndex slot, PartMask parts) const {
-  constexpr std::size_t headings = 64;
+  constexpr std::size_t headers = 64;
   constexpr std::size_t longest_word = 10;
-  std::size_t size = headings;
-  protocol::each_part(parts & outlines_[slot].parts, [&](unsigned part) {
-    size += longest_word * replication_schema_->layout.parts[part].leaves.size();
+  std::size_t size = headers;
+  protocol::each_part(parts & entries_[slot].parts, [&](unsigned part) {
+    size += longest_word * schema_->layout.parts[part].leaves.size();
   });
   for (const auto& [place, blob] : details_[slot].blobs) {
-    const protocol::Leaf& leaf = replication_schema_->layout.components[place.first].leaves[place.second];
+    const protocol::Leaf& leaf = schema_->layout.components[place.first].leaves[place.second];
     if (leaf.audience != Audience::nobody && ((parts >> leaf.part) & 1U) != 0) size += blob.bytes.size();
   }
   return size;
 }
 
 void EntityCache::check_size(SlotIndex slot) {
-  Outline& outline = outlines_[slot];
-  const bool is_oversized = packed_size(slot, outline.parts) > transport::max_engine_message;
-  if (is_oversized == outline.is_oversized) return;
-  outline.is_oversized = is_oversized;
-  update_is_plain(outline);
+  Entry& entry = entries_[slot];
+  const bool is_oversized = packed_size(slot, entry.parts) > transport::max_engine_message;
+  if (is_oversized == entry.is_oversized) return;
+  entry.is_oversized = is_oversized;
+  update_is_plain(entry);
   make_urgent(slot);
   if (is_oversized) newly_oversized_.push_back(slot);
 }
 
-void EntityCache::read_owners(SlotIndex slot, const Kind& kind, ByteReader& in) {
+void EntityCache::read_owners(SlotIndex slot, const Archetype& archetype, ByteReader& in) {
   Owners owners{UserId{in.count()}, {}};
-  if (kind.components.has(avatar_component) && kind.components.has(replication_schema_->owner_component))
+  if (archetype.components.has(avatar_component) && archetype.components.has(schema_->owner_component))
     owners.second = {in.count()};
   if (owners.second == owners.first) owners.second = {};
-  const Outline& outline = outlines_[slot];
-  if (outline.kind != &kind || Owners{outline.owner, second_owner(slot)} != owners ||
-      outline.fate != Fate::present)
-    recast(slot, kind, owners);
+  const Entry& entry = entries_[slot];
+  if (entry.archetype != &archetype || Owners{entry.owner, second_owner(slot)} != owners ||
+      entry.state != State::present)
+    set_archetype(slot, archetype, owners);
 }
 
 void EntityCache::read_entities(ByteReader& in) {
-  const Kind& kind = kind_of(decode_components(replication_schema_->plan.components, in));
-  const ComponentSet included = decode_components(replication_schema_->plan.components, in) & kind.components;
-  const ComponentSet personal = personal_components(*replication_schema_, kind.components) & included;
+  const Archetype& archetype = archetype_of(decode_components(schema_->plan.components, in));
+  const ComponentSet included = decode_components(schema_->plan.components, in) & archetype.components;
+  const ComponentSet for_avatar = personal_components(*schema_, archetype.components) & included;
   absl::InlinedVector<std::size_t, 16> wires;
-  for (std::size_t wire = 0; wire < replication_schema_->components.size(); ++wire) {
-    if (included.has(replication_schema_->components[wire]) && kind.first_tracks[wire] != Kind::absent)
+  for (std::size_t wire = 0; wire < schema_->components.size(); ++wire) {
+    if (included.has(schema_->components[wire]) && archetype.first_values[wire] != Archetype::absent)
       wires.push_back(wire);
   }
-  const bool has_count = kind.components.has(replication_schema_->teleports_component);
-  const bool rides = kind.components.has(anchor_component);
+  const bool has_count = archetype.components.has(schema_->teleports_component);
+  const bool is_attached = archetype.components.has(anchor_component);
   arriving_.resize(in.length());
   for (SlotIndex& slot : arriving_) {
     slot = slot_for(decode<EntityId>(in));
-    fetch_ahead(&outlines_[slot]);
+    fetch_ahead(&entries_[slot]);
   }
   for (std::size_t row = 0; row < arriving_.size(); ++row) {
-    if (constexpr std::size_t ahead = 4; row + ahead < arriving_.size()) fetch_values(arriving_[row + ahead]);
+    if (constexpr std::size_t ahead = 4; row + ahead < arriving_.size())
+      prefetch_values(arriving_[row + ahead]);
     const SlotIndex slot = arriving_[row];
-    read_owners(slot, kind, in);
-    Outline& outline = outlines_[slot];
-    const DVec2 former_place = outline.position.xy();
+    read_owners(slot, archetype, in);
+    Entry& entry = entries_[slot];
+    const DVec2 former_place = entry.position.xy();
     const std::uint8_t count = has_count ? in.number<std::uint8_t>() : 0;
-    bool has_teleported = std::exchange(outline.teleports, count) != count && has_count;
+    bool has_teleported = std::exchange(entry.teleports, count) != count && has_count;
     const std::uint64_t mask = in.count();
     for (std::size_t index = 0; index < wires.size(); ++index) {
       if (index < masked_components && ((mask >> index) & 1U) == 0) continue;
@@ -248,67 +249,69 @@ void EntityCache::read_entities(ByteReader& in) {
         read_component(slot, wires[index], in);
       }
     }
-    if (rides) has_teleported |= read_ride(slot, former_place, in);
+    if (is_attached) has_teleported |= read_attachment(slot, former_place, in);
     if (has_teleported) note_teleport(slot, former_place);
-    personal.each([&](TypeIndex component) {
-      read_personal(*details_[slot].personal, component, in.raw(in.length()));
+    for_avatar.each([&](TypeIndex component) {
+      read_avatar_data(*details_[slot].avatar_data, component, in.raw(in.length()));
     });
-    outline.touched = frame_;
+    entry.touched = frame_;
   }
 }
 
 void EntityCache::set(SlotIndex slot, std::size_t component, std::size_t leaf, std::uint64_t value) {
-  const protocol::Leaf& described = replication_schema_->layout.components[component].leaves[leaf];
-  TrackedValue& track = outlines_[slot].tracks[outlines_[slot].kind->first_tracks[component] + leaf];
-  if (track.changed() == 0) {
-    track = {value, frame_};
-  } else if (!track.set(value, described.word() != nullptr ? described.word()->bits() : 64, frame_)) {
+  const protocol::Leaf& leaf_layout = schema_->layout.components[component].leaves[leaf];
+  TrackedValue& tracked =
+      entries_[slot].leaf_values[entries_[slot].archetype->first_values[component] + leaf];
+  if (tracked.changed() == 0) {
+    tracked = {value, frame_};
+  } else if (!tracked.set(value, leaf_layout.quantiser() != nullptr ? leaf_layout.quantiser()->bits() : 64,
+                          frame_)) {
     return;
   }
-  if (described.audience != Audience::nobody)
-    changes_[(slot * replication_schema_->layout.parts.size()) + described.part] = frame_;
+  if (leaf_layout.audience != Audience::nobody)
+    changes_[(slot * schema_->layout.parts.size()) + leaf_layout.part] = frame_;
 }
 
 void EntityCache::read_component(SlotIndex slot, std::size_t component, ByteReader& in) {
-  const std::vector<protocol::Leaf>& leaves = replication_schema_->layout.components[component].leaves;
+  const std::vector<protocol::Leaf>& leaves = schema_->layout.components[component].leaves;
   for (std::size_t leaf = 0; leaf < leaves.size(); ++leaf) {
-    if (const protocol::Quantiser* word = leaves[leaf].word()) {
-      set(slot, component, leaf, read_word(*word, in));
+    if (const protocol::Quantiser* quantiser = leaves[leaf].quantiser()) {
+      set(slot, component, leaf, read_word(*quantiser, in));
       continue;
     }
     const std::uint64_t bits = in.count();
     const ByteView bytes = in.raw((bits / 8) + (bits % 8 != 0 ? 1 : 0));
     set(slot, component, leaf, content_hash(bytes));
-    if (tracks(slot, component)[leaf].changed() != frame_) continue;
+    if (leaf_values(slot, component)[leaf].changed() != frame_) continue;
     details_[slot].blobs[{component, leaf}] = {{bytes.begin(), bytes.end()}, bits};
     if (resized_.empty() || resized_.back() != slot) resized_.push_back(slot);
   }
 }
 
 bool EntityCache::read_position(SlotIndex slot, ByteReader& in) {
-  const std::vector<protocol::Leaf>& leaves = replication_schema_->layout.components.front().leaves;
+  const std::vector<protocol::Leaf>& leaves = schema_->layout.components.front().leaves;
   Position position;
   for (int axis = 0; axis < 3; ++axis) {
-    const protocol::Quantiser& word = *leaves[axis].word();
-    const std::uint64_t value = read_word(word, in);
-    position[axis] = word.value_of(value);
+    const protocol::Quantiser& quantiser = *leaves[axis].quantiser();
+    const std::uint64_t value = read_word(quantiser, in);
+    position[axis] = quantiser.value_of(value);
     set(slot, 0, axis, value);
   }
-  const Position former = std::exchange(outlines_[slot].position, position);
-  if (tracks(slot, 0)[protocol::teleport_word].changed() != 0) return is_teleport(former, position);
-  set(slot, 0, protocol::teleport_word, 0);
+  const Position former = std::exchange(entries_[slot].position, position);
+  if (leaf_values(slot, 0)[protocol::teleports_leaf].changed() != 0) return is_teleport(former, position);
+  set(slot, 0, protocol::teleports_leaf, 0);
   return false;
 }
 
-void EntityCache::read_personal(Personal& personal, TypeIndex component, ByteView bytes) {
+void EntityCache::read_avatar_data(AvatarData& avatar_data, TypeIndex component, ByteView bytes) {
   if (component == orientation_component) {
-    personal.facing =
-        replication_schema_->direction(x_axis_of(decode<Orientation>(bytes))).value_or(Personal{}.facing);
+    avatar_data.facing =
+        schema_->direction(x_axis_of(decode<Orientation>(bytes))).value_or(AvatarData{}.facing);
   } else if (component == subscriptions_component) {
-    personal.subscriptions = decode<Subscriptions>(bytes);
-  } else if (!std::ranges::equal(bytes, personal.interest)) {
-    personal.interest.assign(bytes.begin(), bytes.end());
-    personal.interest_version = ++interest_versions_;
+    avatar_data.subscriptions = decode<Subscriptions>(bytes);
+  } else if (!std::ranges::equal(bytes, avatar_data.interest)) {
+    avatar_data.interest.assign(bytes.begin(), bytes.end());
+    avatar_data.interest_version = ++interest_versions_;
   }
 }
 

@@ -25,35 +25,35 @@ inline constexpr SlotIndex no_slot = UINT32_MAX;
 /// A gateway's quantised copy of the entities that its clients may see.
 class EntityCache {
  public:
-  enum class Fate : std::uint8_t { present, released, destroyed, vacant };
+  enum class State : std::uint8_t { present, released, destroyed, vacant };
 
   /// What entities with the same components share.
-  struct Kind {
+  struct Archetype {
     static constexpr std::uint32_t absent = UINT32_MAX;
 
     ComponentSet components;
     PartMask parts = 0;
     /// By wire component.
-    std::vector<std::uint32_t> first_tracks{};
-    std::uint32_t tracks = 0;
+    std::vector<std::uint32_t> first_values{};
+    std::uint32_t value_count = 0;
   };
 
-  /// What every client's look at an entity needs, in one cache line.
-  struct alignas(64) Outline {
+  /// What every client reads of an entity, in one cache line.
+  struct alignas(64) Entry {
     Position position{};
     PartMask parts = 0;
     /// The first of its `Owners`.
     UserId owner{};
-    const Kind* kind = nullptr;
-    /// As many as the kind has.
-    TrackedValue* tracks = nullptr;
+    const Archetype* archetype = nullptr;
+    /// As many as the archetype has.
+    TrackedValue* leaf_values = nullptr;
     FrameNumber touched = 0;
-    Fate fate = Fate::vacant;
+    State state = State::vacant;
     /// Whether it is present and placed, and none of the last three below.
     bool is_plain = false;
     /// The entity's own count.
     std::uint8_t teleports = 0;
-    /// These two hold until `settle`.
+    /// These two hold until `end_frame`.
     bool is_urgent : 1 = false;
     bool has_teleported : 1 = false;
     bool is_placed : 1 = false;
@@ -69,7 +69,7 @@ class EntityCache {
     SlotIndex slot;
   };
 
-  struct Personal {
+  struct AvatarData {
     /// Encoded. Empty if the avatar has none.
     Bytes interest{};
     /// Differs whenever that does, also between avatars.
@@ -83,20 +83,19 @@ class EntityCache {
     std::size_t bits = 0;
   };
 
-  EntityCache(const ReplicationSchema& replication_schema, std::pmr::memory_resource& memory)
-      : replication_schema_(&replication_schema), memory_(&memory) {}
+  EntityCache(const ReplicationSchema& schema, std::pmr::memory_resource& memory)
+      : schema_(&schema), memory_(&memory) {}
 
-  /// Takes all tick deltas of one tick. After `expect_all`, whatever the first with entities leave out has
-  /// gone.
-  void apply(std::span<const TickDelta> tick_deltas);
+  /// Takes all deltas of one tick. After `expect_all`, whatever the first with entities leave out has gone.
+  void apply(std::span<const TickDelta> deltas);
   void expect_all() { expects_all_ = true; }
   /// Once all clients have looked at the frame.
-  void settle();
+  void end_frame();
 
   FrameNumber frame() const { return frame_; }
   std::size_t size() const { return by_id_.size(); }
-  SlotIndex slots() const { return static_cast<SlotIndex>(outlines_.size()); }
-  const Outline& operator[](SlotIndex slot) const { return outlines_[slot]; }
+  SlotIndex slots() const { return static_cast<SlotIndex>(entries_.size()); }
+  const Entry& operator[](SlotIndex slot) const { return entries_[slot]; }
   EntityId id(SlotIndex slot) const { return ids_[slot]; }
   SlotIndex find(EntityId id) const;
   /// Of several, the one with the lowest id.
@@ -106,81 +105,82 @@ class EntityCache {
   /// Changes whenever an avatar gets another interest.
   std::uint64_t interests_version() const { return interest_versions_; }
   bool has_always_relevant() const { return has_always_relevant_; }
-  /// Those that have come, gone, teleported, or changed their kind, owners or `is_oversized` since `settle`.
+  /// Those that have come, gone, teleported, or changed their archetype, owners or `is_oversized` since
+  /// `end_frame`.
   std::span<const SlotIndex> urgent() const { return urgent_; }
-  /// Both are since `settle` too.
+  /// Both are since `end_frame` too.
   std::span<const Origin> teleport_origins() const { return teleport_origins_; }
   std::span<const SlotIndex> newly_oversized() const { return newly_oversized_; }
 
   UserId second_owner(SlotIndex slot) const {
-    return outlines_[slot].has_second_owner ? details_[slot].second_owner : UserId{};
+    return entries_[slot].has_second_owner ? details_[slot].second_owner : UserId{};
   }
   bool is_owned_by(SlotIndex slot, UserId user) const {
-    return outlines_[slot].owner == user || second_owner(slot) == user;
+    return entries_[slot].owner == user || second_owner(slot) == user;
   }
   /// An upper bound, in bytes, for a message with those of these parts that it has.
   std::size_t packed_size(SlotIndex slot, PartMask parts) const;
 
   /// By part, the frame of its last change.
-  const FrameNumber* changes(SlotIndex slot) const {
-    return &changes_[slot * replication_schema_->layout.parts.size()];
+  const FrameNumber* changes(SlotIndex slot) const { return &changes_[slot * schema_->layout.parts.size()]; }
+  /// By leaf, or null if the entity lacks the wire component. A blob's value is its hash.
+  const TrackedValue* leaf_values(SlotIndex slot, std::size_t component) const {
+    const std::uint32_t first = entries_[slot].archetype->first_values[component];
+    return first == Archetype::absent ? nullptr : entries_[slot].leaf_values + first;
   }
-  /// By leaf, or null if the entity lacks the wire component. A blob's track holds its hash.
-  const TrackedValue* tracks(SlotIndex slot, std::size_t component) const {
-    const std::uint32_t first = outlines_[slot].kind->first_tracks[component];
-    return first == Kind::absent ? nullptr : outlines_[slot].tracks + first;
-  }
-  /// Brings its changes and its first tracks into the cache.
-  void fetch_values(SlotIndex slot) const {
+  /// Brings its changes and its first values into the CPU's cache.
+  void prefetch_values(SlotIndex slot) const {
     fetch_ahead(changes(slot));
-    fetch_ahead(outlines_[slot].tracks, 3 * cache_line);
+    fetch_ahead(entries_[slot].leaf_values, 3 * cache_line);
   }
   const Blob& blob(SlotIndex slot, std::size_t component, std::size_t leaf) const {
     return details_[slot].blobs.at({component, leaf});
   }
   /// Only for an avatar.
-  const Personal& personal(SlotIndex slot) const { return *details_[slot].personal; }
+  const AvatarData& avatar_data(SlotIndex slot) const { return *details_[slot].avatar_data; }
 
-  /// A slot is not used again while a client holds it. Threads may call these at the same time.
-  void hold(SlotIndex slot) const { std::atomic_ref{holders_[slot]}.fetch_add(1, std::memory_order_relaxed); }
-  void let_go(SlotIndex slot) const {
-    std::atomic_ref{holders_[slot]}.fetch_sub(1, std::memory_order_relaxed);
+  /// A slot is not used again while it is pinned by a client. Threads may call these at the same time.
+  void pin(SlotIndex slot) const {
+    std::atomic_ref{pin_counts_[slot]}.fetch_add(1, std::memory_order_relaxed);
+  }
+  void unpin(SlotIndex slot) const {
+    std::atomic_ref{pin_counts_[slot]}.fetch_sub(1, std::memory_order_relaxed);
   }
 
  private:
   struct Details {
-    std::pmr::vector<TrackedValue> tracks;
+    std::pmr::vector<TrackedValue> leaf_values;
     std::map<std::pair<std::size_t, std::size_t>, Blob> blobs{};
-    std::unique_ptr<Personal> personal{};
-    std::unique_ptr<AttachmentChain> ride{};
+    std::unique_ptr<AvatarData> avatar_data{};
+    std::unique_ptr<AttachmentChain> attachment{};
     UserId second_owner{};
     bool is_listed_as_gone = false;
   };
 
-  const Kind& kind_of(const ComponentSet& components);
+  const Archetype& archetype_of(const ComponentSet& components);
   SlotIndex slot_for(EntityId id);
   void read_entities(ByteReader& in);
-  void read_owners(SlotIndex slot, const Kind& kind, ByteReader& in);
-  void recast(SlotIndex slot, const Kind& kind, Owners owners);
+  void read_owners(SlotIndex slot, const Archetype& archetype, ByteReader& in);
+  void set_archetype(SlotIndex slot, const Archetype& archetype, Owners owners);
   void check_size(SlotIndex slot);
   /// These two return whether it has teleported.
   bool read_position(SlotIndex slot, ByteReader& in);
-  bool read_ride(SlotIndex slot, DVec2 former_place, ByteReader& in);
+  bool read_attachment(SlotIndex slot, DVec2 former_place, ByteReader& in);
   bool is_teleport(const Position& from, const Position& to) const {
-    const DVec3 move = replication_schema_->offset(from, to);
+    const DVec3 move = schema_->offset(from, to);
     return dot(move, move) > longest_move_ * longest_move_;
   }
   bool has_just_teleported(SlotIndex slot) const;
   void note_teleport(SlotIndex slot, DVec2 former_place);
   void teleport_new_riders();
   void read_component(SlotIndex slot, std::size_t component, ByteReader& in);
-  void read_personal(Personal& personal, TypeIndex component, ByteView bytes);
+  void read_avatar_data(AvatarData& avatar_data, TypeIndex component, ByteView bytes);
   void set(SlotIndex slot, std::size_t component, std::size_t leaf, std::uint64_t value);
   void list_avatar(SlotIndex slot, bool is_listed);
-  void release(SlotIndex slot, Fate fate);
+  void release(SlotIndex slot, State state);
   void make_urgent(SlotIndex slot);
 
-  const ReplicationSchema* replication_schema_;
+  const ReplicationSchema* schema_;
   std::pmr::memory_resource* memory_;
   FrameNumber frame_ = 0;
   std::uint64_t tick_ = 0;
@@ -188,13 +188,13 @@ class EntityCache {
   double longest_move_ = 0;
   bool expects_all_ = false;
   bool has_always_relevant_ = false;
-  absl::flat_hash_map<ComponentSet, std::unique_ptr<Kind>> kinds_;
+  absl::flat_hash_map<ComponentSet, std::unique_ptr<Archetype>> archetypes_;
   absl::flat_hash_map<std::uint64_t, SlotIndex> by_id_;
-  std::vector<Outline> outlines_;
+  std::vector<Entry> entries_;
   std::vector<EntityId> ids_;
   std::vector<Details> details_;
   std::vector<FrameNumber> changes_;
-  mutable std::vector<std::uint32_t> holders_;
+  mutable std::vector<std::uint32_t> pin_counts_;
   std::vector<SlotIndex> vacant_;
   std::vector<SlotIndex> urgent_;
   std::vector<SlotIndex> gone_;
@@ -205,7 +205,7 @@ class EntityCache {
   std::multimap<SlotIndex, Origin> new_riders_;
   /// Of the rows that are being read.
   std::vector<SlotIndex> arriving_;
-  /// Those of the entity cache that were destroyed in ticks that came without entities.
+  /// Cached entities that were destroyed in ticks that came without entities.
   std::vector<EntityId> destroyed_;
   std::set<std::pair<UserId, EntityId>> avatars_;
   std::uint64_t avatars_version_ = 1;

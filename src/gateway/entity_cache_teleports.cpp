@@ -5,25 +5,25 @@
 namespace shardless::gateway {
 
 bool EntityCache::has_just_teleported(SlotIndex slot) const {
-  return outlines_[slot].has_teleported && tracks(slot, 0) != nullptr &&
-         tracks(slot, 0)[protocol::teleport_word].changed() == frame_;
+  return entries_[slot].has_teleported && leaf_values(slot, 0) != nullptr &&
+         leaf_values(slot, 0)[protocol::teleports_leaf].changed() == frame_;
 }
 
 void EntityCache::note_teleport(SlotIndex slot, DVec2 former_place) {
-  const TrackedValue* position = tracks(slot, 0);
+  const TrackedValue* position = leaf_values(slot, 0);
   // It has no position, has only just got one, or is counted already.
-  if (position == nullptr || position[protocol::teleport_word].changed() == frame_) return;
+  if (position == nullptr || position[protocol::teleports_leaf].changed() == frame_) return;
   const unsigned bits =
-      replication_schema_->layout.components.front().leaves[protocol::teleport_word].word()->bits();
-  set(slot, 0, protocol::teleport_word,
-      protocol::low_bits(position[protocol::teleport_word].value() + 1, bits));
-  outlines_[slot].has_teleported = true;
+      schema_->layout.components.front().leaves[protocol::teleports_leaf].quantiser()->bits();
+  set(slot, 0, protocol::teleports_leaf,
+      protocol::low_bits(position[protocol::teleports_leaf].value() + 1, bits));
+  entries_[slot].has_teleported = true;
   make_urgent(slot);
   teleport_origins_.push_back({former_place, slot});
 }
 
-bool EntityCache::read_ride(SlotIndex slot, DVec2 former_place, ByteReader& in) {
-  std::unique_ptr<AttachmentChain>& kept = details_[slot].ride;
+bool EntityCache::read_attachment(SlotIndex slot, DVec2 former_place, ByteReader& in) {
+  std::unique_ptr<AttachmentChain>& kept = details_[slot].attachment;
   if (!kept) kept = std::make_unique<AttachmentChain>();
   const AttachmentChain former = std::exchange(*kept, decode<AttachmentChain>(in));
   if (former.chain == kept->chain)

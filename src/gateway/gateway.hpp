@@ -10,7 +10,7 @@ namespace shardless::gateway {
 
 using replication::Upload;
 
-/// Where a gateway meets its clients. It outlasts any one `Gateway`.
+/// A gateway's sockets and key. It outlasts any one `Gateway`.
 struct ListenConfig {
   std::vector<transport::Socket*> sockets{};
   protocol::Key key{};
@@ -30,7 +30,7 @@ struct ListenConfig {
 class Gateway {
  public:
   /// Throws `UsageError` for a mistake in the game's default interest.
-  Gateway(const ReplicationSchema& replication_schema, const ListenConfig& listen_config, GatewayId id,
+  Gateway(const ReplicationSchema& schema, const ListenConfig& listen_config, GatewayId id,
           protocol::UnixTime started);
 
   GatewayId id() const { return id_; }
@@ -38,17 +38,17 @@ class Gateway {
   Upload take_upload();
   /// The first upload of an epoch.
   Upload begin_epoch();
-  /// All tick deltas of the next tick, the one with the tick ack first.
-  void apply(std::span<TickDelta> tick_deltas, Instant now);
+  /// All deltas of the next tick, the one with the `TickAck` first.
+  void apply(std::span<TickDelta> deltas, Instant now);
   /// Call it at about the tick rate even while no tick comes.
   void send(Instant now);
   /// Tells the clients to connect again, here or elsewhere.
   void shut_down(const std::string& reason, Instant now) { session_table_.shut_down(reason, now); }
 
   /// It takes no client before.
-  bool has_had_a_tick() const { return entity_cache_.frame() != 0; }
+  bool has_had_a_tick() const { return entities_.frame() != 0; }
   /// Whether it cannot go on, and must make way for one with another id.
-  bool is_spent() const { return is_spent_; }
+  bool needs_restart() const { return needs_restart_; }
   GatewayStatistics statistics() const;
 
   /// The ready clients with the lowest user ids above `after`, in that order.
@@ -61,10 +61,9 @@ class Gateway {
  private:
   /// What one thread has while it sends.
   struct ThreadState {
-    ThreadState(const ReplicationSchema& replication_schema, const EntityCache& entity_cache)
-        : bench(replication_schema, entity_cache) {}
+    ThreadState(const ReplicationSchema& schema, const EntityCache& entities) : scratch(schema, entities) {}
 
-    SendScratch bench;
+    SendScratch scratch;
     transport::SendBatch outbox;
     std::uint64_t updates = 0;
     std::uint64_t bytes = 0;
@@ -72,36 +71,37 @@ class Gateway {
 
   void prepare(ClientSession& session, bool has_frame, float pace, Instant now);
   /// Serves the first. The others are those that follow.
-  void serve(std::span<ClientSession* const> sessions, const SendRound& beat, Instant now, ThreadState& hand);
-  void log_sparingly(std::string_view text);
+  void serve(std::span<ClientSession* const> sessions, const SendRound& round, Instant now,
+             ThreadState& thread);
+  void log_rate_limited(std::string_view text);
 
-  const ReplicationSchema* replication_schema_;
+  const ReplicationSchema* schema_;
   const ListenConfig* listen_config_;
   GatewayId id_;
-  Logger log_ = [this](std::string_view text) { log_sparingly(text); };
+  Logger log_ = [this](std::string_view text) { log_rate_limited(text); };
   Instant now_;
   Instant log_window_ = Instant::min();
   int lines_logged_ = 0;
-  std::shared_ptr<const CompiledInterest> usual_compiled_interest_;
+  std::shared_ptr<const CompiledInterest> default_interest_;
   GatewayStatistics statistics_;
   transport::ConnectionServer server_;
-  EntityCache entity_cache_{*replication_schema_, server_.memory()};
-  OmissionLog omissions_{entity_cache_, log_};
-  DueLists lists_{*replication_schema_, entity_cache_};
-  SubscriptionCounts demand_{*replication_schema_};
+  EntityCache entities_{*schema_, server_.memory()};
+  OmissionLog omissions_{entities_, log_};
+  DueLists lists_{*schema_, entities_};
+  SubscriptionCounts subscriptions_{*schema_};
   UnackedInputs unacked_{id_};
   SessionTable session_table_;
-  MessageFanout fanout_{*replication_schema_, entity_cache_, session_table_, log_};
+  MessageFanout fanout_{*schema_, entities_, session_table_, log_};
   Executor executor_;
-  std::deque<ThreadState> hands_;
+  std::deque<ThreadState> threads_;
 
   /// Of the entity cache's frame.
   std::uint64_t tick_ = 0;
-  Instant tick_came_;
-  PaceMeter pace_{replication_schema_->plan.world.tick_hz};
+  Instant last_tick_at_;
+  PaceMeter pace_{schema_->plan.world.tick_hz};
   FrameNumber sent_frame_ = 0;
-  bool has_other_past_ = false;
-  bool is_spent_ = false;
+  bool has_diverged_ = false;
+  bool needs_restart_ = false;
 };
 
 }  // namespace shardless::gateway

@@ -15,21 +15,21 @@ void OmissionLog::note_interest(EntityId avatar, std::string_view problem) {
   (*log_)(fmt::format("the Interest of entity {} counts as empty: {}", to_string(avatar), problem));
 }
 
-void OmissionLog::note_entity_cache() {
-  for (const SlotIndex slot : entity_cache_->newly_oversized()) {
+void OmissionLog::note_oversized() {
+  for (const SlotIndex slot : entities_->newly_oversized()) {
     count("entity_too_large", 1);
     (*log_)(fmt::format("entity {} of {} bytes cannot be sent; {} is the most",
-                        to_string(entity_cache_->id(slot)), entity_cache_->packed_size(slot, ~PartMask{}),
+                        to_string(entities_->id(slot)), entities_->packed_size(slot, ~PartMask{}),
                         transport::max_engine_message));
   }
 }
 
-void OmissionLog::note(SendScratch& bench) {
-  if (count("view_full", std::exchange(bench.beyond_view, 0))) {
+void OmissionLog::note(SendScratch& scratch) {
+  if (count("view_full", std::exchange(scratch.beyond_view, 0))) {
     (*log_)(fmt::format("a view has {} entities, the most, and others are left out; narrow its Interest",
                         protocol::max_in_view));
   }
-  if (count("unreliable_message", std::exchange(bench.messages_dropped, 0)))
+  if (count("unreliable_message", std::exchange(scratch.messages_dropped, 0)))
     (*log_)("unreliable messages to a client are dropped, since they come faster than it can be sent them");
 }
 

@@ -17,7 +17,7 @@ class TrackedValue {
 
   TrackedValue() = default;
   TrackedValue(std::uint64_t value, FrameNumber frame)
-      : value_(value), changed_(frame), leap_at_(frame), leap_(unbounded) {}
+      : value_(value), changed_(frame), outlier_at_(frame), outlier_(unbounded) {}
 
   std::uint64_t value() const { return value_; }
   FrameNumber changed() const { return changed_; }
@@ -31,10 +31,10 @@ class TrackedValue {
     auto stride = static_cast<std::uint32_t>(std::min<std::uint64_t>(length, unbounded));
     if (const FrameNumber periods = (frame / horizon) - (changed_ / horizon); periods != 0)
       strides_ = {0, periods == 1 ? strides_[0] : 0};
-    if (frame - leap_at_ > horizon) leap_ = 0;
-    if (stride > leap_) {
-      std::swap(stride, leap_);
-      leap_at_ = frame;
+    if (frame - outlier_at_ > horizon) outlier_ = 0;
+    if (stride > outlier_) {
+      std::swap(stride, outlier_);
+      outlier_at_ = frame;
     }
     strides_[0] = std::max(strides_[0], stride);
     value_ = value;
@@ -46,7 +46,7 @@ class TrackedValue {
   unsigned width_since(FrameNumber base) const {
     const FrameNumber steps = changed_ - base;
     const std::uint64_t stride = std::max(strides_[0], strides_[1]);
-    const std::uint64_t first = leap_at_ > base ? std::max<std::uint64_t>(leap_, stride) : stride;
+    const std::uint64_t first = outlier_at_ > base ? std::max<std::uint64_t>(outlier_, stride) : stride;
     if (steps > horizon || first == unbounded) return 0;
     return protocol::width_of(first + (stride * (steps - 1))) + 1;
   }
@@ -57,8 +57,8 @@ class TrackedValue {
   std::uint64_t value_ = 0;
   FrameNumber changed_ = 0;
   /// The longest step is kept apart, so that one teleport does not widen all later updates.
-  FrameNumber leap_at_ = 0;
-  std::uint32_t leap_ = 0;
+  FrameNumber outlier_at_ = 0;
+  std::uint32_t outlier_ = 0;
   /// The longest of the others, in this period of `horizon` frames and in the one before.
   std::array<std::uint32_t, 2> strides_{};
 };

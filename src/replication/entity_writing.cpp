@@ -11,7 +11,7 @@ void write_leaves(std::span<const protocol::Leaf> leaves, ByteView value, protoc
                   ByteWriter& out) {
   ByteReader in{value};
   for (const protocol::Leaf& leaf : leaves) {
-    if (const protocol::Quantiser* word = leaf.word()) {
+    if (const protocol::Quantiser* word = leaf.quantiser()) {
       out.count(protocol::zigzag(protocol::sign_extended(word->pack(in), word->bits())));
       continue;
     }
@@ -109,7 +109,7 @@ void write_entities(const ReplicationSchema& replication_schema, const Rows& row
       column->type().encode(value, column->at(row), 1);
       // The entity cache itself counts a position's teleports.
       const std::span leaves{replication_schema.layout.components[wire].leaves};
-      write_leaves(wire == 0 ? leaves.first(protocol::teleport_word) : leaves, value.bytes(), blob, out);
+      write_leaves(wire == 0 ? leaves.first(protocol::teleports_leaf) : leaves, value.bytes(), blob, out);
     }
     if (anchors != nullptr) encode(out, rides.of(anchors->as<Anchor>()[row]));
     write_personal(rows, row, personal, value, out);

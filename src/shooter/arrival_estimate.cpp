@@ -14,8 +14,8 @@ bool ArrivalEstimate::is_sound() const {
                              [](float number) { return number >= 0 && number < most; });
 }
 
-void ArrivalEstimate::steer(std::uint64_t tick, std::int64_t depth, std::uint64_t newest,
-                            InputTiming& timing) {
+void ArrivalEstimate::steer_clock(std::uint64_t tick, std::int64_t depth, std::uint64_t newest,
+                                  InputTiming& timing) {
   constexpr auto most = static_cast<float>(InputTiming::most_speed_change);
   constexpr float deepest = 8;
   constexpr std::uint32_t outage = 8;
@@ -46,7 +46,7 @@ void ArrivalEstimate::steer(std::uint64_t tick, std::int64_t depth, std::uint64_
   timing.speed = 1 + (is_starved ? most : std::clamp(urgency + (gain * (target - mean)), -most, most));
 }
 
-float ArrivalEstimate::believe(float claimed, float last, float step, InputTiming& timing) {
+float ArrivalEstimate::clamp_lag(float claimed, float last, float step, InputTiming& timing) {
   const float longest =
       std::max(2.0F * shooter::input_window, static_cast<float>(shooter::longest_rewind_seconds) / step + 1);
   // A client that makes several ticks in one frame saw one moment for them all.

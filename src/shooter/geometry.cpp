@@ -5,39 +5,40 @@
 namespace shardless::shooter {
 namespace {
 
-/// The share of its way at which a line enters a shape around the origin: 0 if it starts inside, and above 1
+/// The share of its path at which a line enters a shape around the origin: 0 if it starts inside, and above 1
 /// if it misses.
 using Entry = double;
 constexpr Entry no_entry = 2;
 
-Entry enter_sphere(DVec3 start, DVec3 way, double radius) {
+Entry enter_sphere(DVec3 start, DVec3 path, double radius) {
   const double outside = dot(start, start) - (radius * radius);
   if (outside <= 0) return 0;
-  const double approach = -dot(start, way);
-  const double discriminant = (approach * approach) - (dot(way, way) * outside);
-  return approach > 0 && discriminant >= 0 ? (approach - std::sqrt(discriminant)) / dot(way, way) : no_entry;
+  const double approach = -dot(start, path);
+  const double discriminant = (approach * approach) - (dot(path, path) * outside);
+  return approach > 0 && discriminant >= 0 ? (approach - std::sqrt(discriminant)) / dot(path, path)
+                                           : no_entry;
 }
 
-Entry enter_box(DVec3 start, DVec3 way, DVec3 half) {
+Entry enter_box(DVec3 start, DVec3 path, DVec3 half) {
   double first = 0;
   double last = 1;
   for (int axis = 0; axis < 3; ++axis) {
-    if (way[axis] == 0) {
+    if (path[axis] == 0) {
       if (std::abs(start[axis]) > half[axis]) return no_entry;
       continue;
     }
-    const double face = std::copysign(half[axis], way[axis]);
-    first = std::max(first, (-face - start[axis]) / way[axis]);
-    last = std::min(last, (face - start[axis]) / way[axis]);
+    const double face = std::copysign(half[axis], path[axis]);
+    first = std::max(first, (-face - start[axis]) / path[axis]);
+    last = std::min(last, (face - start[axis]) / path[axis]);
   }
   return first <= last ? first : no_entry;
 }
 
-Entry enter_capsule(DVec3 start, DVec3 way, DVec3 half) {
+Entry enter_capsule(DVec3 start, DVec3 path, DVec3 half) {
   const DVec3 cap{0, 0, std::max(half.z - half.x, 0.0)};
-  Entry side = enter_sphere({start.x, start.y, 0}, {way.x, way.y, 0}, half.x);
-  if (std::abs(start.z + (side * way.z)) > cap.z) side = no_entry;
-  return std::min({side, enter_sphere(start - cap, way, half.x), enter_sphere(start + cap, way, half.x)});
+  Entry side = enter_sphere({start.x, start.y, 0}, {path.x, path.y, 0}, half.x);
+  if (std::abs(start.z + (side * path.z)) > cap.z) side = no_entry;
+  return std::min({side, enter_sphere(start - cap, path, half.x), enter_sphere(start + cap, path, half.x)});
 }
 
 }  // namespace
@@ -58,41 +59,41 @@ Position Geometry::beside(const Position& place, const Position& other) const {
 }
 
 std::pair<DVec3, DVec3> Geometry::seen_from(const Position& centre, const Shot& shot) const {
-  const DVec3 way = shot.to.xyz() - shot.from.xyz();
+  const DVec3 path = shot.to.xyz() - shot.from.xyz();
   const DVec3 kept{1, 1, dimensions_ == 3 ? 1 : 0};
-  return {kept * (shot.from.xyz() - beside(centre, shot.from + (way / 2.0)).xyz()), kept * way};
+  return {kept * (shot.from.xyz() - beside(centre, shot.from + (path / 2.0)).xyz()), kept * path};
 }
 
 bool Geometry::passes(const Shot& shot, const Box& box, double margin) const {
   const DVec3 half = (box.max.xyz() - box.min.xyz()) / 2.0;
-  const auto [start, way] = seen_from(box.min + half, shot);
+  const auto [start, path] = seen_from(box.min + half, shot);
   for (int axis = 0; axis < 3; ++axis) {
     // It may meet another image of so large a box than the nearest.
-    if (sides_[axis] > 0 && (2 * (half[axis] + margin)) + std::abs(way[axis]) >= sides_[axis]) return true;
+    if (sides_[axis] > 0 && (2 * (half[axis] + margin)) + std::abs(path[axis]) >= sides_[axis]) return true;
   }
-  return enter_box(start, way, half + margin) <= 1;
+  return enter_box(start, path, half + margin) <= 1;
 }
 
 std::optional<Hit> Geometry::hit(const Shot& shot, const Pose& pose) const {
   if ((shot.groups & pose.shape.groups) == 0) return std::nullopt;
-  auto [start, way] = seen_from(pose.position, shot);
-  const double range = length(way);
+  auto [start, path] = seen_from(pose.position, shot);
+  const double range = length(path);
   if (pose.shape.kind != HitShape::Kind::sphere && pose.orientation != Orientation{}) {
     const Orientation back{-pose.orientation.xyz, pose.orientation.w};
     start = back.rotate(start);
-    way = back.rotate(way);
+    path = back.rotate(path);
   }
   const DVec3 half{pose.shape.half};
   Entry entry = no_entry;
   switch (pose.shape.kind) {
     case HitShape::Kind::sphere:
-      entry = enter_sphere(start, way, half.x);
+      entry = enter_sphere(start, path, half.x);
       break;
     case HitShape::Kind::box:
-      entry = enter_box(start, way, half);
+      entry = enter_box(start, path, half);
       break;
     case HitShape::Kind::capsule:
-      entry = enter_capsule(start, way, half);
+      entry = enter_capsule(start, path, half);
       break;
   }
   if (!(entry <= 1)) return std::nullopt;

@@ -44,7 +44,7 @@ class Geometry {
   std::optional<Hit> hit(const Shot& shot, const Pose& pose) const;
 
  private:
-  /// Where the shot starts, from there, and its way.
+  /// Where the shot starts, from there, and its path.
   std::pair<DVec3, DVec3> seen_from(const Position& centre, const Shot& shot) const;
 
   int dimensions_;

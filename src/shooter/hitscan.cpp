@@ -1,5 +1,5 @@
-// A shot takes three steps, each a message: a probe to all that are near its line, their grazes to the
-// background worker, and a hit for the nearest. A target that has left the line too far behind gets no probe,
+// A shot takes three steps, each a message: a query to all that are near its line, their contacts to the
+// background worker, and a hit for the nearest. A target that has left the line too far behind gets no query,
 // so the background worker tests its history in the second step. None of this depends on cell borders.
 
 #include <shardless/core/error.hpp>
@@ -35,44 +35,45 @@ struct ShotImpact {
   static void describe(auto& field) { field("hit", &ShotImpact::hit); }
 };
 
-std::optional<ShotContact> graze_of(const Message<ShotQuery>& probe, EntityId target,
-                                    const HitHistory& history, const Geometry& geometry) {
-  const Shot& shot = probe->shot;
-  const EntityId shooter = probe.sender().entity;
+std::optional<ShotContact> contact_of(const Message<ShotQuery>& query, EntityId target,
+                                      const HitHistory& history, const Geometry& geometry) {
+  const Shot& shot = query->shot;
+  const EntityId shooter = query.sender().entity;
   if (shooter == target || !history.is_passed_by(shot, geometry)) return std::nullopt;
   const double back = std::ceil(shot.lag);
-  if (!(back >= 0 && back <= static_cast<double>(probe.sent_tick()))) return std::nullopt;
+  if (!(back >= 0 && back <= static_cast<double>(query.sent_tick()))) return std::nullopt;
   const auto pose =
-      history.at(probe.sent_tick() - static_cast<std::uint64_t>(back), back - shot.lag, geometry);
+      history.at(query.sent_tick() - static_cast<std::uint64_t>(back), back - shot.lag, geometry);
   std::optional<Hit> hit = pose ? geometry.hit(shot, *pose) : std::nullopt;
   if (!hit) return std::nullopt;
   hit->shooter = shooter;
   hit->target = target;
-  hit->fired_tick = probe.sent_tick();
-  return ShotContact{probe->id, *hit};
+  hit->fired_tick = query.sent_tick();
+  return ShotContact{query->id, *hit};
 }
 
-void test_shots(Inbox<ShotQuery, const HitHistory> probes, const Ballistics& ballistics) {
-  for (auto [probe, target, history] : probes) {
-    if (const auto graze = graze_of(probe, target.id(), history, ballistics.geometry))
-      target.send(background_worker, *graze);
+void test_shots(Inbox<ShotQuery, const HitHistory> queries, const Ballistics& ballistics) {
+  for (auto [query, target, history] : queries) {
+    if (const auto contact = contact_of(query, target.id(), history, ballistics.geometry))
+      target.send(background_worker, *contact);
   }
 }
 
-/// Worlds of release 0.1 hold grazes that are on their way to the shooter, and so come as `strays`.
-void land_shots(Background worker, Mail<ShotContact> grazes, Mail<Unclaimed<ShotContact>> strays,
-                Mail<ShotQuery> probes, Mail<FastTarget> fast_targets, const Ballistics& ballistics) {
+/// Worlds of release 0.1 hold contacts that are on their way to the shooter, and so come as `unclaimed`.
+void land_shots(Background worker, Mail<ShotContact> contacts, Mail<Unclaimed<ShotContact>> unclaimed,
+                Mail<ShotQuery> queries, Mail<FastTarget> fast_targets, const Ballistics& ballistics) {
   std::map<std::uint64_t, Hit> nearest;
-  const auto note = [&](const ShotContact& graze) {
-    Hit& hit = nearest.try_emplace(graze.shot, graze.hit).first->second;
-    if (is_nearer(graze.hit, hit)) hit = graze.hit;
+  const auto note = [&](const ShotContact& contact) {
+    Hit& hit = nearest.try_emplace(contact.shot, contact.hit).first->second;
+    if (is_nearer(contact.hit, hit)) hit = contact.hit;
   };
-  for (const auto graze : grazes) note(*graze);
-  for (const auto graze : strays) note(*graze);
+  for (const auto contact : contacts) note(*contact);
+  for (const auto contact : unclaimed) note(*contact);
   for (const auto target : fast_targets) {
-    for (const auto probe : probes) {
-      if (const auto graze = graze_of(probe, target.sender().entity, target->history, ballistics.geometry))
-        note(*graze);
+    for (const auto query : queries) {
+      if (const auto contact =
+              contact_of(query, target.sender().entity, target->history, ballistics.geometry))
+        note(*contact);
     }
   }
   for (const auto& [shot, hit] : nearest) {
@@ -81,28 +82,28 @@ void land_shots(Background worker, Mail<ShotContact> grazes, Mail<Unclaimed<Shot
   }
 }
 
-void confirm_hits(Inbox<ShotImpact, Optional<const Avatar>> landings) {
-  for (auto [landing, shooter, avatar] : landings) {
-    const Hit& hit = landing->hit;
+void confirm_hits(Inbox<ShotImpact, Optional<const Avatar>> impacts) {
+  for (auto [impact, shooter, avatar] : impacts) {
+    const Hit& hit = impact->hit;
     if (avatar != nullptr)
       shooter.send(client_of(avatar->user), Effect<Hit>{hit.shooter, hit.fired_tick, hit});
   }
 }
 
 /// All within `radius` of the shot's line, and maybe more.
-Destination platform_of(const Shot& shot, double radius) {
+Destination destination_of(const Shot& shot, double radius) {
   const Domain& domain = Task::current().run.cell().plan().domain;
-  const DVec3 way = shot.to.xyz() - shot.from.xyz();
+  const DVec3 path = shot.to.xyz() - shot.from.xyz();
   bool is_too_wide = false;
   bool is_too_long = false;
   for (int axis = 0; axis < domain.dimensions(); ++axis) {
     if (!domain.wraps(axis)) continue;
     const double side = domain.bounds().max[axis] - domain.bounds().min[axis];
-    is_too_wide = is_too_wide || std::abs(way[axis]) + radius > side;
-    is_too_long = is_too_long || std::abs(way[axis]) > side;
+    is_too_wide = is_too_wide || std::abs(path[axis]) + radius > side;
+    is_too_long = is_too_long || std::abs(path[axis]) > side;
   }
   // A ray that would meet itself round a wrapping world is refused, which is right only if the shot does.
-  if (is_too_wide && !is_too_long) return Sphere{shot.from + (way / 2.0), (length(way) / 2) + radius};
+  if (is_too_wide && !is_too_long) return Sphere{shot.from + (path / 2.0), (length(path) / 2) + radius};
   return Ray{shot.from, shot.to, radius};
 }
 
@@ -122,10 +123,10 @@ Hitscan::Hitscan(const HitscanOptions& options, double tick_hz) : options_(optio
 void Hitscan::shoot(const Entity& shooter, Shot shot) const {
   shot.lag = shot.lag > 0 ? std::min(shot.lag, static_cast<float>(max_lag())) : 0;
   const double radius = options_.max_size + (options_.max_speed * std::ceil(shot.lag) / tick_hz_);
-  const ShotQuery probe{shooter.random().bits(), shot};
-  shooter.send(platform_of(shot, radius), probe);
-  // It arrives with the grazes, and with the histories of fast targets.
-  shooter.send_after(2, background_worker, probe);
+  const ShotQuery query{shooter.random().bits(), shot};
+  shooter.send(destination_of(shot, radius), query);
+  // It arrives with the contacts, and with the histories of fast targets.
+  shooter.send_after(2, background_worker, query);
 }
 
 void add_hitscan(Game& game, const HitscanOptions& options) {

@@ -18,26 +18,26 @@ class Rehearsal::Impl final : private persistence::WorldBackend {
       : network(options.seed, client_side::conditions_of(options.network)),
         game_(game),
         options_(options),
-        replication_schema_(game),
-        posts_(options.gateways) {
+        schema_(game),
+        hosts_(options.gateways) {
     if (!options_.log) options_.log = [](std::string_view) {};
-    for (Post& post : posts_) {
-      post.socket = std::make_unique<simulation::BufferedSocket>(network.open());
-      post.listen_config = {.sockets = {post.socket.get()},
+    for (GatewayHost& host : hosts_) {
+      host.socket = std::make_unique<simulation::BufferedSocket>(network.open());
+      host.listen_config = {.sockets = {host.socket.get()},
                             .key = key_,
-                            .public_addresses = {post.socket->address()},
+                            .public_addresses = {host.socket->address()},
                             .log = options_.log};
     }
     open_world();
-    for (std::size_t index = 0; index < posts_.size(); ++index) start_gateway(index);
+    for (std::size_t index = 0; index < hosts_.size(); ++index) start_gateway(index);
   }
 
   Client& connect(UserId user, ClientSetup setup) {
     setup.options.tickets = [this, user, data = setup.data, first = setup.gateway] {
-      for (std::size_t tried = 0; tried < posts_.size(); ++tried) {
-        const Post& post = posts_[(first + tried) % posts_.size()];
-        if (post.gateway)
-          return Ticket{transport::mint_token({user, post.socket->address().text(), data}, key_,
+      for (std::size_t tried = 0; tried < hosts_.size(); ++tried) {
+        const GatewayHost& host = hosts_[(first + tried) % hosts_.size()];
+        if (host.gateway)
+          return Ticket{transport::mint_token({user, host.socket->address().text(), data}, key_,
                                               date() + std::chrono::microseconds{1})};
       }
       throw Error("no gateway runs");
@@ -54,24 +54,24 @@ class Rehearsal::Impl final : private persistence::WorldBackend {
 
   void step(bool has_tick) {
     for (Client& client : clients_) client.flush();
-    for (std::size_t index = 0; index < posts_.size(); ++index) {
-      if (posts_[index].gateway && posts_[index].gateway->is_spent()) {
-        posts_[index].gateway->shut_down("the gateway starts afresh", now_);
+    for (std::size_t index = 0; index < hosts_.size(); ++index) {
+      if (hosts_[index].gateway && hosts_[index].gateway->needs_restart()) {
+        hosts_[index].gateway->shut_down("the gateway starts afresh", now_);
         kill_gateway(index);
         start_gateway(index);
       }
     }
-    for (const Post& post : posts_) post.socket->fill(now_);
+    for (const GatewayHost& host : hosts_) host.socket->fill(now_);
     each_gateway([&](gateway::Gateway& gateway) { gateway.receive(now_, date()); });
     if (has_tick) {
       gateway_link_->before_tick(*live, now_);
       live->step();
     }
     each_gateway([&](gateway::Gateway& gateway) { gateway.send(now_); });
-    for (const Post& post : posts_) post.socket->drain(now_);
-    now_ += from_seconds(1 / replication_schema_.plan.world.tick_hz);
-    for (Client& client : clients_) ClientAccess::parts(client).receive();
-    for (Client& client : clients_) ClientAccess::parts(client).errors.rethrow();
+    for (const GatewayHost& host : hosts_) host.socket->drain(now_);
+    now_ += from_seconds(1 / schema_.plan.world.tick_hz);
+    for (Client& client : clients_) ClientAccess::impl(client).receive();
+    for (Client& client : clients_) ClientAccess::impl(client).errors.rethrow();
   }
 
   void set_filter(std::function<bool(const Packet&)> filter) {
@@ -84,17 +84,16 @@ class Rehearsal::Impl final : private persistence::WorldBackend {
   }
 
   void kill_gateway(std::size_t index) {
-    std::optional<gateway::Gateway>& gateway = posts_.at(index).gateway;
+    std::optional<gateway::Gateway>& gateway = hosts_.at(index).gateway;
     if (gateway) gateway_link_->remove(gateway->id());
     gateway.reset();
   }
 
   void start_gateway(std::size_t index) {
-    Post& post = posts_.at(index);
+    GatewayHost& host = hosts_.at(index);
     // Those of an earlier rehearsal may be in the file.
     const replication::GatewayId id = combine(live->world().tick(), ++gateways_started_) | 1U;
-    if (!post.gateway)
-      gateway_link_->add(post.gateway.emplace(replication_schema_, post.listen_config, id, date()));
+    if (!host.gateway) gateway_link_->add(host.gateway.emplace(schema_, host.listen_config, id, date()));
   }
 
   void crash() {
@@ -106,7 +105,7 @@ class Rehearsal::Impl final : private persistence::WorldBackend {
   }
 
   GatewayStatistics statistics(std::size_t index) const {
-    const std::optional<gateway::Gateway>& gateway = posts_.at(index).gateway;
+    const std::optional<gateway::Gateway>& gateway = hosts_.at(index).gateway;
     return gateway ? gateway->statistics() : GatewayStatistics{};
   }
 
@@ -115,7 +114,7 @@ class Rehearsal::Impl final : private persistence::WorldBackend {
   double gateway_seconds = 0;
 
  private:
-  struct Post {
+  struct GatewayHost {
     std::unique_ptr<simulation::BufferedSocket> socket;
     gateway::ListenConfig listen_config;
     std::optional<gateway::Gateway> gateway;
@@ -129,8 +128,8 @@ class Rehearsal::Impl final : private persistence::WorldBackend {
 
   void each_gateway(FunctionRef<void(gateway::Gateway&)> work) {
     const double began = cpu_seconds();
-    for (Post& post : posts_) {
-      if (post.gateway) work(*post.gateway);
+    for (GatewayHost& host : hosts_) {
+      if (host.gateway) work(*host.gateway);
     }
     gateway_seconds += cpu_seconds() - began;
   }
@@ -142,7 +141,7 @@ class Rehearsal::Impl final : private persistence::WorldBackend {
   /// Before the journal is replayed, since a gateway may have missed its last ticks.
   void on_world(World& world) override {
     world.subscribe({}, [this](const auto&) { gateway_seconds -= cpu_seconds(); });
-    gateway_link_.emplace(replication_schema_, world);
+    gateway_link_.emplace(schema_, world);
     world.subscribe({}, [this](const auto&) { gateway_seconds += cpu_seconds(); });
     each_gateway([&](gateway::Gateway& gateway) { gateway_link_->add(gateway); });
     gateway_link_->before_replay();
@@ -150,10 +149,10 @@ class Rehearsal::Impl final : private persistence::WorldBackend {
 
   Game game_;
   RehearsalOptions options_;
-  replication::ReplicationSchema replication_schema_;
+  replication::ReplicationSchema schema_;
   protocol::Key key_ = protocol::random_key();
   Instant now_{std::chrono::seconds{1}};
-  std::vector<Post> posts_;
+  std::vector<GatewayHost> hosts_;
   std::uint64_t gateways_started_ = 0;
   std::optional<gateway::LocalGatewayLink> gateway_link_;
   std::unordered_map<protocol::Address, UserId, protocol::AddressHash> users_;
@@ -161,17 +160,17 @@ class Rehearsal::Impl final : private persistence::WorldBackend {
 };
 
 Rehearsal::Rehearsal(const Game& game, const RehearsalOptions& options)
-    : parts_(std::make_unique<Impl>(game, options)) {}
+    : impl_(std::make_unique<Impl>(game, options)) {}
 
 Rehearsal::~Rehearsal() {
-  parts_->set_filter({});
-  parts_->live.reset();
+  impl_->set_filter({});
+  impl_->live.reset();
 }
 
-Client& Rehearsal::connect(UserId user, const ClientSetup& setup) { return parts_->connect(user, setup); }
+Client& Rehearsal::connect(UserId user, const ClientSetup& setup) { return impl_->connect(user, setup); }
 
 void Rehearsal::step(std::uint64_t ticks) {
-  for (; ticks > 0; --ticks) parts_->step(true);
+  for (; ticks > 0; --ticks) impl_->step(true);
 }
 
 bool Rehearsal::step_until(const std::function<bool()>& holds, std::uint64_t most_ticks) {
@@ -183,21 +182,21 @@ bool Rehearsal::step_until(const std::function<bool()>& holds, std::uint64_t mos
 }
 
 void Rehearsal::idle(std::uint64_t ticks) {
-  for (; ticks > 0; --ticks) parts_->step(false);
+  for (; ticks > 0; --ticks) impl_->step(false);
 }
 
-const World& Rehearsal::world() const { return parts_->live->world(); }
-LiveWorld& Rehearsal::live() { return *parts_->live; }
+const World& Rehearsal::world() const { return impl_->live->world(); }
+LiveWorld& Rehearsal::live() { return *impl_->live; }
 void Rehearsal::set_network(const NetworkConditions& conditions) {
-  parts_->network.set_conditions(client_side::conditions_of(conditions));
+  impl_->network.set_conditions(client_side::conditions_of(conditions));
 }
 void Rehearsal::set_filter(std::function<bool(const Packet&)> filter) {
-  parts_->set_filter(std::move(filter));
+  impl_->set_filter(std::move(filter));
 }
-void Rehearsal::kill_gateway(std::size_t index) { parts_->kill_gateway(index); }
-void Rehearsal::start_gateway(std::size_t index) { parts_->start_gateway(index); }
-void Rehearsal::crash() { parts_->crash(); }
-GatewayStatistics Rehearsal::statistics(std::size_t gateway) const { return parts_->statistics(gateway); }
-double Rehearsal::gateway_seconds() const { return parts_->gateway_seconds; }
+void Rehearsal::kill_gateway(std::size_t index) { impl_->kill_gateway(index); }
+void Rehearsal::start_gateway(std::size_t index) { impl_->start_gateway(index); }
+void Rehearsal::crash() { impl_->crash(); }
+GatewayStatistics Rehearsal::statistics(std::size_t gateway) const { return impl_->statistics(gateway); }
+double Rehearsal::gateway_seconds() const { return impl_->gateway_seconds; }
 
 }  // namespace shardless

@@ -2,7 +2,7 @@
 
 namespace shardless::transport {
 
-using protocol::last_words_copies;
+using protocol::close_packet_copies;
 using protocol::max_payload;
 
 ClientConnection::ClientConnection(ByteView token, std::unique_ptr<Socket> socket, Instant now,
@@ -19,10 +19,11 @@ void ClientConnection::receive(Instant now, Link::Handler& handler, OnOutcome on
       [&](const Address&, std::string_view reason) { netcode_.lose_carrier(std::string{reason}); });
   netcode_.check_deadlines(now);
   if (is_finished()) {
-    link_.abandon(netcode_.ending());
+    link_.abandon(netcode_.close_status());
   } else {
     link_.update(now - handshake_time_, on_outcome);
-    const bool gave_up_connecting = link_.ending() && netcode_.state() != NetcodeClient::State::connected;
+    const bool gave_up_connecting =
+        link_.close_status() && netcode_.state() != NetcodeClient::State::connected;
     if (link_.is_finished() || gave_up_connecting) netcode_.disconnect();
   }
   if (is_finished()) transmit(now);
@@ -42,8 +43,8 @@ void ClientConnection::shut_down(std::string reason, Instant now) {
   if (is_finished()) return;
   link_.close(std::move(reason));
   std::array<std::byte, max_payload> packet;
-  const std::size_t size = link_.write_last_words(packet);
-  for (int copy = 0; copy < last_words_copies; ++copy) netcode_.send({packet.data(), size}, now);
+  const std::size_t size = link_.write_close(packet);
+  for (int copy = 0; copy < close_packet_copies; ++copy) netcode_.send({packet.data(), size}, now);
   netcode_.disconnect();
   transmit(now);
 }
@@ -55,6 +56,8 @@ void ClientConnection::transmit(Instant now) {
   if (is_finished() && !std::exchange(has_hung_up_, true)) socket_->hang_up(netcode_.server(), now);
 }
 
-const CloseStatus* ClientConnection::ending() const { return link_.ending() ? &*link_.ending() : nullptr; }
+const CloseStatus* ClientConnection::ending() const {
+  return link_.close_status() ? &*link_.close_status() : nullptr;
+}
 
 }  // namespace shardless::transport

@@ -6,8 +6,8 @@
 
 namespace shardless::transport {
 
+using protocol::close_packet_copies;
 using protocol::ignore_outcome;
-using protocol::last_words_copies;
 using protocol::max_payload;
 
 /// Takes one `receive`'s events from netcode through the links to the handler.
@@ -35,7 +35,7 @@ class ConnectionServer::Dispatch final : public NetcodeServer::Handler, public L
   }
 
   void on_disconnect(ClientIndex client, const CloseStatus& status) override {
-    server_->report_end(client, server_->clients_[client].link->ending().value_or(status), *handler_);
+    server_->report_end(client, server_->clients_[client].link->close_status().value_or(status), *handler_);
     server_->clients_[client] = {};
   }
 
@@ -90,7 +90,7 @@ void ConnectionServer::fetch(ClientIndex client, PrefetchStep what) const {
 
 void ConnectionServer::update_client(ClientIndex client, Instant now, Handler& handler) {
   Link& link = *clients_[client].link;
-  if (link.ending()) report_end(client, *link.ending(), handler);
+  if (link.close_status()) report_end(client, *link.close_status(), handler);
   if (clients_[client].stage == Stage::connected) return;
   link.update(now, ignore_outcome);
   // The client speaks first.
@@ -120,7 +120,7 @@ Link& ConnectionServer::link(ClientIndex client) {
 
 void ConnectionServer::write(ClientIndex client, Instant now, SendBatch& outbox, StateWriter state) {
   // In its last moments a client is written to by `receive`, after the handler has been told.
-  if (!link(client).ending()) write_packets(client, now, outbox, state);
+  if (!link(client).close_status()) write_packets(client, now, outbox, state);
 }
 
 void ConnectionServer::write_packets(ClientIndex client, Instant now, SendBatch& outbox, StateWriter state) {
@@ -134,10 +134,10 @@ void ConnectionServer::shut_down(const std::string& reason, Instant now, Handler
     Link* const link = clients_[client].link.get();
     if (link == nullptr) continue;
     link->close(reason);
-    report_end(client, *link->ending(), handler);
+    report_end(client, *link->close_status(), handler);
     std::array<std::byte, max_payload> packet;
-    const std::size_t size = link->write_last_words(packet);
-    for (int copy = 0; copy < last_words_copies; ++copy)
+    const std::size_t size = link->write_close(packet);
+    for (int copy = 0; copy < close_packet_copies; ++copy)
       netcode_.send(client, {packet.data(), size}, now, outbox_);
     drop(client, now);
   }

@@ -142,11 +142,11 @@ ClientIndex NetcodeServer::add_client(const Peer& peer, const PrivateToken& toke
                                            .is_confirmed = false,
                                            .last_sent = now,
                                            .last_received = now,
-                                           .silence_limit = silence_limit(token.terms),
-                                           .sealer = {protocol_id, token.terms.server_to_client},
-                                           .opener = {protocol_id, token.terms.client_to_server},
+                                           .silence_limit = silence_limit(token.parameters),
+                                           .sealer = {protocol_id, token.parameters.server_to_client},
+                                           .opener = {protocol_id, token.parameters.client_to_server},
                                            .client_id = token.client_id,
-                                           .identity = token.identity});
+                                           .identity = token.user_data});
   by_peer_.emplace(peer, client);
   sockets_[peer.socket]->admit(peer.address);
   send_keep_alive(client, now, outbox_);

@@ -173,7 +173,7 @@ void seal_as_token(ByteView contents, Datagrams& out) {
 /// so that the code behind the encryption is reached too.
 void run_netcode(ByteView bytes) {
   Pair pair;
-  const ConnectionParameters terms = ConnectToken::parse(pair.token).terms;
+  const ConnectionParameters terms = ConnectToken::parse(pair.token).parameters;
   std::uint64_t sequence = 100;
   for (ByteReader in{bytes}; in.remaining() != 0;) {
     const Step step = Step::read(in, max_payload);

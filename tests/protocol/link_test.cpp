@@ -152,8 +152,8 @@ TEST(LinkFormat, EachBreachEndsTheLinkAndTellsThePeerWhy) {
     Link link{{}, {}};
     Heard heard;
     link.receive(view(packet), {}, heard);
-    ASSERT_TRUE(link.ending());
-    EXPECT_EQ(link.ending()->cause, CloseCause::violation);
+    ASSERT_TRUE(link.close_status());
+    EXPECT_EQ(link.close_status()->cause, CloseCause::violation);
     EXPECT_THAT(next_packet(link, {}), AllOf(testing::StartsWith("\x82"), HasSubstr(reason)));
   }
 }
@@ -261,8 +261,9 @@ TEST(Link, ClosingDeliversQueuedMessagesAndThenTheReason) {
   EXPECT_FALSE(path.near.link.send(LinkChannel::reliable, view("too late")));
   path.run_for(4s);
   EXPECT_TRUE(path.far.heard.reliable == std::vector{noise(10'000, 1)});
-  ASSERT_TRUE(path.far.link.ending());
-  EXPECT_THAT(*path.far.link.ending(), testing::FieldsAre(CloseCause::closed, true, "the match is over"));
+  ASSERT_TRUE(path.far.link.close_status());
+  EXPECT_THAT(*path.far.link.close_status(),
+              testing::FieldsAre(CloseCause::closed, true, "the match is over"));
   EXPECT_TRUE(path.near.link.is_finished());
 }
 

@@ -147,7 +147,7 @@ TEST_F(Tokens, WithoutAnIssueTimeAreRefusedWithThatCause) {
   for (const std::int64_t issued :
        {std::int64_t{0}, micros / 1'000'000, micros / 1000, micros * 1000, INT64_MIN, INT64_MAX}) {
     const Bytes ticket =
-        foreign([&](PrivateToken& token) { token.identity.issued = UnixTime{UnixTime::duration{issued}}; });
+        foreign([&](PrivateToken& token) { token.user_data.issued = UnixTime{UnixTime::duration{issued}}; });
     EXPECT_THAT(outcome(ticket), HasSubstr("without a time of issue")) << issued;
   }
   EXPECT_THAT(warnings, ElementsAre(HasSubstr("lacks an issue time")));
@@ -155,7 +155,7 @@ TEST_F(Tokens, WithoutAnIssueTimeAreRefusedWithThatCause) {
 
 TEST_F(Tokens, ThatNameTwoServersAreRefusedWithBothAddresses) {
   const Bytes ticket = foreign([](PrivateToken& token) {
-    token.terms.servers.insert(token.terms.servers.begin(), Address::parse("10.9.8.6:4000"));
+    token.parameters.servers.insert(token.parameters.servers.begin(), Address::parse("10.9.8.6:4000"));
   });
   EXPECT_THAT(outcome(ticket, 11s), HasSubstr("names any address but its own"));
   EXPECT_THAT(warnings, ElementsAre(AllOf(HasSubstr("names 2 servers"), HasSubstr("10.9.8.6:4000"),
@@ -165,7 +165,7 @@ TEST_F(Tokens, ThatNameTwoServersAreRefusedWithBothAddresses) {
 TEST_F(Tokens, ThatCannotBeAnsweredAreLoggedOnceInTenSecondsForEachCause) {
   join(mint_token(terms(1), random_key(), date()), network.open());
   join(token({protocol_id + 1, door->address()}), network.open());
-  join(foreign([](PrivateToken& token) { token.identity.game_data_size = 241; }), network.open());
+  join(foreign([](PrivateToken& token) { token.user_data.game_data_size = 241; }), network.open());
   run_for(5s);
   EXPECT_THAT(warnings, testing::UnorderedElementsAre(HasSubstr("another key"),
                                                       HasSubstr("protocol id 0x1122334455667789"),
@@ -173,7 +173,7 @@ TEST_F(Tokens, ThatCannotBeAnsweredAreLoggedOnceInTenSecondsForEachCause) {
 }
 
 TEST_F(Tokens, WhoseTimeoutWouldEndThemAtOnceAreRefusedByTheClient) {
-  const Bytes ticket = foreign([](PrivateToken& token) { token.terms.timeout_seconds = 0; });
+  const Bytes ticket = foreign([](PrivateToken& token) { token.parameters.timeout_seconds = 0; });
   EXPECT_THAT([&] { ConnectToken::parse(ticket); }, ThrowsMessage<InputError>(HasSubstr("timeout is 0 s")));
 }
 

@@ -42,7 +42,7 @@ TEST(InputBuffer, AClientThatIsALittleLateFromItsFirstInputIsObeyedAndToldToHurr
   for (std::uint64_t tick = 101; tick < 200; ++tick) {
     const std::uint64_t newest = buffer.take({tick - lateness, {{Stick{.number = 7}}}}, tick, timing);
     applied = buffer.next({.tick = tick, .step = 1.0F / 60}, timing);
-    buffer.gauge.steer(tick, static_cast<std::int64_t>(buffer.taken - tick), newest, timing);
+    buffer.arrival.steer(tick, static_cast<std::int64_t>(buffer.taken - tick), newest, timing);
   }
   EXPECT_EQ(applied.input.number, 7U);
   EXPECT_EQ(timing.jump, 0);
@@ -224,9 +224,9 @@ TEST_F(Inputs, AClaimedLagCanNeitherLeapNorTurnTimeBack) {
 }
 
 TEST(InputBuffer, TheLongestRewindCanBeClaimedAtAHighTickRate) {
-  detail::ArrivalEstimate gauge;
+  detail::ArrivalEstimate arrival;
   InputTiming timing;
-  EXPECT_EQ(gauge.believe(480, 0, 1.0F / 240, timing), 480);
+  EXPECT_EQ(arrival.clamp_lag(480, 0, 1.0F / 240, timing), 480);
 }
 
 TEST_F(Inputs, TheyFollowTheAvatarToAnotherBodyAndANewConnection) {

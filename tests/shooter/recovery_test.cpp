@@ -126,7 +126,7 @@ TEST_F(Recovery, NoValueInItsInputBufferKeepsAnAvatarFromObeying) {
                      detail::InputBuffer<Stick>{.user = {1},
                                                 .taken = tick,
                                                 .waiting = {{tick, {}}},
-                                                .gauge = {.mean = nan, .spread = -5, .usual_lag = nan},
+                                                .arrival = {.mean = nan, .spread = -5, .usual_lag = nan},
                                                 .used_tick = world().tick() + 1}));
     play(60);
     expect_obedience(player);

@@ -88,7 +88,7 @@ class Client {
   explicit Client(const Protocol& protocol, ClientOptions options = {});
   Client(Client&& other) noexcept;
   Client& operator=(Client&& other) noexcept;
-  /// Says goodbye, but does not wait for messages that are still queued.
+  /// Closes the connection, but does not wait for messages that are still queued.
   ~Client();
 
   /// Receives, calls back, and sends. Call it once a frame; it never waits. If a callback throws, the rest
@@ -96,7 +96,7 @@ class Client {
   void update();
   /// Sends what is queued now, not in the next `update`.
   void flush();
-  /// Gives this connection up without a word, and makes another.
+  /// Gives this connection up without telling the server, and makes another.
   void reconnect();
   /// Leaves once its reliable messages have arrived. Go on with `update` until the state is `ended`.
   void disconnect();
@@ -134,9 +134,9 @@ class Client {
   void call(const Request& request, std::function<void(std::optional<Answer>)> done,
             double timeout_seconds = 5) {
     send_encoded(detail::value_type<Request>, encode(request), &detail::value_type<Answer>, timeout_seconds,
-                 [parts = parts_.get(), done = std::move(done)](std::optional<ByteView> bytes) {
+                 [impl = impl_.get(), done = std::move(done)](std::optional<ByteView> bytes) {
                    auto answer = bytes ? std::optional{decode<Answer>(*bytes)} : std::nullopt;
-                   if (done) call_back(*parts, [&] { done(std::move(answer)); });
+                   if (done) call_back(*impl, [&] { done(std::move(answer)); });
                  });
   }
 
@@ -144,11 +144,10 @@ class Client {
 
   template <class Content>
   void on(std::function<void(const Content&)> handle) {
-    on_message(detail::value_type<Content>,
-               [parts = parts_.get(), handle = std::move(handle)](ByteView bytes) {
-                 const auto message = decode<Content>(bytes);
-                 if (handle) call_back(*parts, [&] { handle(message); });
-               });
+    on_message(detail::value_type<Content>, [impl = impl_.get(), handle = std::move(handle)](ByteView bytes) {
+      const auto message = decode<Content>(bytes);
+      if (handle) call_back(*impl, [&] { handle(message); });
+    });
   }
   void on_enter(OnEntity handle);
   void on_change(OnEntity handle);
@@ -170,15 +169,15 @@ class Client {
   class Impl;
   friend struct ClientAccess;
 
-  explicit Client(std::unique_ptr<Impl> parts);
+  explicit Client(std::unique_ptr<Impl> impl);
 
   void send_encoded(const detail::ValueType& type, const Bytes& bytes, const detail::ValueType* answer,
                     double timeout_seconds, std::function<void(std::optional<ByteView>)> done);
   void on_message(const detail::ValueType& type, std::function<void(ByteView)> handle);
   /// Decoding stays outside of it, since bytes that make no sense are the server's fault.
-  static void call_back(Impl& parts, detail::FunctionRef<void()> call);
+  static void call_back(Impl& impl, detail::FunctionRef<void()> call);
 
-  std::unique_ptr<Impl> parts_;
+  std::unique_ptr<Impl> impl_;
 };
 
 }  // namespace shardless

@@ -18,8 +18,8 @@ enum class Departure : std::uint8_t {
 /// A client's copy of an entity. It is valid until the next `Client::update`; keep the id instead.
 class RemoteEntity {
  public:
-  RemoteEntity(const client_side::Replica& replica, const client_side::ReplicaEntity& copy)
-      : replica_(&replica), copy_(&copy) {}
+  RemoteEntity(const client_side::Replica& replica, const client_side::ReplicaEntity& entity)
+      : replica_(&replica), entity_(&entity) {}
 
   EntityId id() const;
   /// The server's tick of its latest update.
@@ -61,7 +61,7 @@ class RemoteEntity {
   std::optional<Bytes> bytes_of(const detail::ValueType& type, bool is_smooth) const;
 
   const client_side::Replica* replica_;
-  const client_side::ReplicaEntity* copy_;
+  const client_side::ReplicaEntity* entity_;
 };
 
 }  // namespace shardless

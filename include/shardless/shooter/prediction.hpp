@@ -96,7 +96,7 @@ class Predictor {
   std::optional<Bytes> bytes_of(EntityId id, const detail::ValueType& type) const;
   void on_effect(const detail::ValueType& type, std::function<void(Client::ByteView, bool)> handle);
 
-  std::unique_ptr<Impl> parts_;
+  std::unique_ptr<Impl> impl_;
 };
 
 /// Sends a client's inputs in time for their ticks, and runs the game's shared systems ahead of the server.

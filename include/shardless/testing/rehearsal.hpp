@@ -80,7 +80,7 @@ class Rehearsal {
  private:
   class Impl;
 
-  std::unique_ptr<Impl> parts_;
+  std::unique_ptr<Impl> impl_;
 };
 
 }  // namespace shardless

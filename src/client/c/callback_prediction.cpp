@@ -19,8 +19,8 @@ const Shape* input_in(const Shape& packet) {
 }  // namespace
 
 CallbackPrediction::CallbackPrediction(Client& client, const shardless_prediction& callbacks)
-    : client_(&client), link_(&ClientAccess::parts(client)), callbacks_(callbacks) {
-  const auto& decoding_schema = link_->replica->decoding_schema();
+    : client_(&client), client_impl_(&ClientAccess::impl(client)), callbacks_(callbacks) {
+  const auto& decoding_schema = client_impl_->replica->decoding_schema();
   const protocol::WireSchema& schema = decoding_schema->schema;
   const auto packet = protocol::find_type(schema.from_clients, "TimedInputs");
   const auto timing = protocol::find_type(schema.components, "InputTiming");
@@ -32,8 +32,9 @@ CallbackPrediction::CallbackPrediction(Client& client, const shardless_predictio
 }
 
 std::optional<InputTiming> CallbackPrediction::timing() const {
-  const client_side::ReplicaEntity* avatar = link_->replica->find(link_->avatar);
-  const auto bytes = avatar != nullptr ? link_->replica->bytes_of(*avatar, timing_index_) : std::nullopt;
+  const client_side::ReplicaEntity* avatar = client_impl_->replica->find(client_impl_->avatar);
+  const auto bytes =
+      avatar != nullptr ? client_impl_->replica->bytes_of(*avatar, timing_index_) : std::nullopt;
   return bytes ? std::optional{decode<InputTiming>(*bytes)} : std::nullopt;
 }
 
@@ -42,9 +43,9 @@ void CallbackPrediction::start() {
   shardless_value idle;
   idle.assign_zeros(input_);
   if (clock_) {
-    clock_->restart(*client_, link_->now(), idle.bytes());
+    clock_->restart(*client_, client_impl_->now(), idle.bytes());
   } else {
-    clock_.emplace(*client_, link_->now());
+    clock_.emplace(*client_, client_impl_->now());
   }
   inputs_.assign(input_window, idle);
   avatar_ = {};
@@ -66,7 +67,7 @@ void CallbackPrediction::make_tick() {
 
 void CallbackPrediction::reconcile() {
   // One that has lost its `Controls` has no timing, and the caller's state must not run away from it.
-  const client_side::ReplicaEntity* found = link_->replica->find(link_->avatar);
+  const client_side::ReplicaEntity* found = client_impl_->replica->find(client_impl_->avatar);
   if (found == nullptr || (found->id != avatar_ && !timing())) return;
   const client_side::ReplicaEntity& avatar = *found;
   const bool is_forced = avatar.id != avatar_;
@@ -83,17 +84,17 @@ void CallbackPrediction::reconcile() {
 }
 
 void CallbackPrediction::update() {
-  const std::optional<InputTiming> heard = timing();
-  if (clock_) clock_->advance(link_->now(), *client_, heard);
+  const std::optional<InputTiming> reported = timing();
+  if (clock_) clock_->advance(client_impl_->now(), *client_, reported);
   if (clock_ && clock_->is_far_behind()) clock_.reset();
-  if (!clock_ && !heard) return;
+  if (!clock_ && !reported) return;
   if (!clock_) start();
 
   // After a long frame the server's state can be ahead, and must wait.
   const bool is_ahead = clock_->tick() >= client_->tick();
   if (is_ahead) reconcile();
-  if (const auto packet = clock_->make_due_ticks(*client_, heard, [&] { make_tick(); }))
-    link_->send(*input_.type, *packet);
+  if (const auto packet = clock_->make_due_ticks(*client_, reported, [&] { make_tick(); }))
+    client_impl_->send(*input_.type, *packet);
   if (clock_->tick() < client_->tick()) start();
   if (!is_ahead) reconcile();
 }

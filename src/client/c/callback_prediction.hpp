@@ -25,7 +25,7 @@ class CallbackPrediction {
   void reconcile();
 
   Client* client_;
-  ClientAccess::Impl* link_;
+  ClientAccess::Impl* client_impl_;
   shardless_prediction callbacks_;
   DynamicValue::Kind input_;
   std::size_t timing_index_ = 0;

@@ -108,8 +108,8 @@ const DynamicValue::Kind& DynamicValue::kind() const {
 
 DynamicValue::Field DynamicValue::field(std::string_view path, std::initializer_list<Shape::Kind> kinds,
                                         std::string_view wanted) const {
-  const FieldPath way{*kind().shape, path};
-  Field found{way, &way.shape(), 0, way.find(bytes_)};
+  const FieldPath parsed{*kind().shape, path};
+  Field found{parsed, &parsed.shape(), 0, parsed.find(bytes_)};
   for (; std::ranges::count(kinds, found.shape->kind) == 0; ++found.optionals) {
     if (found.shape->kind != optional)
       throw UsageError(fmt::format("the field {:?} of {} is not {}", path, kind_.type->name, wanted));

@@ -14,7 +14,7 @@ class DynamicValue {
   /// As large as a message can be.
   static constexpr std::size_t max_bytes = std::size_t{512} << 10U;
 
-  /// The decoding schema keeps the type and the shape alive.
+  /// `decoding_schema` keeps the type and the shape alive.
   struct Kind {
     std::shared_ptr<const client_side::DecodingSchema> decoding_schema{};
     const protocol::WireType* type = nullptr;

@@ -36,7 +36,7 @@ shardless_event event_of(std::int32_t kind, EntityId entity = {}) {
 
 PollingClient::PollingClient(const shardless_options& options)
     : client(Protocol{{.max_message = DynamicValue::max_bytes}}, client_options(options, tickets)),
-      link_(ClientAccess::parts(client)) {
+      client_impl_(ClientAccess::impl(client)) {
   listen();
 }
 
@@ -50,7 +50,7 @@ void PollingClient::listen() {
   client.on_reset([this] { events.add(event_of(SHARDLESS_RESET)); });
   const auto note = [this](std::int32_t kind) {
     return [this, kind](const RemoteEntity& entity) {
-      changed_[entity.id().value] |= link_.replica->find(entity.id())->changed;
+      changed_[entity.id().value] |= client_impl_.replica->find(entity.id())->changed;
       events.add(event_of(kind, entity.id()));
     };
   };
@@ -64,7 +64,7 @@ void PollingClient::listen() {
   client.on_bytes([this](Client::ByteView bytes) {
     events.add(event_of(SHARDLESS_BYTES), {reinterpret_cast<const char*>(bytes.data()), bytes.size()});
   });
-  link_.any_message_callback = [this](std::size_t type, Client::ByteView bytes) {
+  client_impl_.any_message_callback = [this](std::size_t type, Client::ByteView bytes) {
     events.add(event_of(SHARDLESS_MESSAGE), kind_of(&WireSchema::to_clients, type), bytes);
   };
 }
@@ -79,11 +79,11 @@ void PollingClient::poll() {
   const absl::Cleanup finish = [this] { is_polling_ = false; };
   events.clear();
   changed_.clear();
-  link_.receive();
-  if (tickets.take_wish()) events.add(event_of(SHARDLESS_TICKET_WANTED));
-  if (is_connected()) link_.errors.guard([&] { update_prediction(); });
-  link_.flush();
-  link_.errors.rethrow();
+  client_impl_.receive();
+  if (tickets.take_request()) events.add(event_of(SHARDLESS_TICKET_WANTED));
+  if (is_connected()) client_impl_.errors.guard([&] { update_prediction(); });
+  client_impl_.flush();
+  client_impl_.errors.rethrow();
 }
 
 void PollingClient::update_prediction() {
@@ -115,7 +115,7 @@ const shardless_info& PollingClient::info() {
                   .tick_hz = client.tick_hz(),
                   .pace = client.pace(),
                   .smooth_tick = client.smooth_tick(),
-                  .position_step = protocol::predicted_position_step(link_.server_schema()),
+                  .position_step = protocol::predicted_position_step(client_impl_.server_schema()),
                   .predicted_tick = prediction_ ? prediction_->tick() : 0,
                   .predicted_phase = prediction_ ? prediction_->phase() : 0,
                   .round_trip_ms = path.round_trip_ms,
@@ -124,13 +124,13 @@ const shardless_info& PollingClient::info() {
 }
 
 std::size_t PollingClient::index_of(Types types, std::string_view name, std::string_view verb) const {
-  const auto index = protocol::find_type(link_.replica->decoding_schema()->schema.*types, name);
+  const auto index = protocol::find_type(client_impl_.replica->decoding_schema()->schema.*types, name);
   if (!index) throw UsageError(fmt::format("the server does not {} {:?}", verb, name));
   return *index;
 }
 
 DynamicValue::Kind PollingClient::kind_of(Types types, std::size_t index) const {
-  const auto& decoding_schema = link_.replica->decoding_schema();
+  const auto& decoding_schema = client_impl_.replica->decoding_schema();
   const protocol::WireType& type = (decoding_schema->schema.*types).at(index);
   return {decoding_schema, &type, &type.shape};
 }
@@ -142,26 +142,26 @@ std::span<const std::uint64_t> PollingClient::entities() {
 }
 
 bool PollingClient::read(EntityId id, std::string_view component, bool is_smooth, DynamicValue& into) const {
-  if (!link_.replica) return false;
-  const client_side::Replica& replica = *link_.replica;
+  if (!client_impl_.replica) return false;
+  const client_side::Replica& replica = *client_impl_.replica;
   const std::size_t index = index_of(&WireSchema::components, component, "replicate");
-  const client_side::ReplicaEntity* copy = replica.find(id);
-  if (copy == nullptr) return false;
-  const double tick = is_smooth ? replica.smooth_tick(copy) : HUGE_VAL;
-  std::optional<Bytes> bytes = replica.bytes_of(*copy, index, tick);
+  const client_side::ReplicaEntity* entity = replica.find(id);
+  if (entity == nullptr) return false;
+  const double tick = is_smooth ? replica.smooth_tick(entity) : HUGE_VAL;
+  std::optional<Bytes> bytes = replica.bytes_of(*entity, index, tick);
   if (!bytes) return false;
   if (index == 0)
-    bytes->push_back(static_cast<std::byte>(copy->histories[0].at(tick).from[protocol::teleport_word]));
+    bytes->push_back(static_cast<std::byte>(entity->histories[0].at(tick).from[protocol::teleports_leaf]));
   into.assign(kind_of(&WireSchema::components, index), std::move(*bytes));
   return true;
 }
 
 bool PollingClient::has_changed(EntityId id, std::string_view component) const {
-  if (!link_.replica) return false;
+  if (!client_impl_.replica) return false;
   const std::size_t index = index_of(&WireSchema::components, component, "replicate");
   const auto found = changed_.find(id.value);
   return found != changed_.end() &&
-         (found->second & link_.replica->decoding_schema()->layout.components[index].parts) != 0;
+         (found->second & client_impl_.replica->decoding_schema()->layout.components[index].parts) != 0;
 }
 
 bool PollingClient::compose(std::string_view type, DynamicValue& into) const {
@@ -180,7 +180,7 @@ const protocol::WireType& PollingClient::sendable_type_of(const DynamicValue& me
 }
 
 bool PollingClient::send(const DynamicValue& message) {
-  if (is_connected()) link_.send(sendable_type_of(message), message.bytes());
+  if (is_connected()) client_impl_.send(sendable_type_of(message), message.bytes());
   return is_connected();
 }
 
@@ -191,10 +191,11 @@ std::optional<std::uint64_t> PollingClient::call(const DynamicValue& request, st
       kind_of(&WireSchema::to_clients, index_of(&WireSchema::to_clients, answer_type, "send"));
   shardless_event answer = event_of(SHARDLESS_ANSWER);
   answer.call = calls_ + 1;
-  link_.send(sendable_type_of(request), request.bytes(),
-             {{kind.type->name, timeout_seconds, [this, kind, answer](std::optional<Client::ByteView> bytes) {
-                 bytes ? events.add(answer, kind, *bytes) : events.add(answer, kind.type->name);
-               }}});
+  client_impl_.send(
+      sendable_type_of(request), request.bytes(),
+      {{kind.type->name, timeout_seconds, [this, kind, answer](std::optional<Client::ByteView> bytes) {
+          bytes ? events.add(answer, kind, *bytes) : events.add(answer, kind.type->name);
+        }}});
   return ++calls_;
 }
 

@@ -46,7 +46,7 @@ class PollingClient {
   DynamicValue::Kind kind_of(Types types, std::size_t index) const;
   const protocol::WireType& sendable_type_of(const DynamicValue& message) const;
 
-  ClientAccess::Impl& link_;
+  ClientAccess::Impl& client_impl_;
   std::optional<shardless_prediction> callbacks_;
   std::optional<CallbackPrediction> prediction_;
   /// By entity, in the last poll.

@@ -22,7 +22,7 @@ class TicketHandoff {
   }
 
   /// True once for each wait.
-  bool take_wish() {
+  bool take_request() {
     const std::scoped_lock lock{mutex_};
     return std::exchange(is_wanted_, false);
   }

@@ -68,14 +68,14 @@ ClientCell::ClientCell(const Game& game, const Protocol& protocol, const protoco
 }
 
 EntityStates ClientCell::save(bool predicted) const {
-  EntityStates snapshot;
+  EntityStates states;
   for (const auto& table : cell_.store.tables()) {
     const Rows& rows = table->rows();
     const bool is_local = !rows.components().has(tag_);
     if (is_local && predicted) continue;
     const Role role = rows.components().has(avatar_component) ? Role::steered : Role::owned;
     for (std::uint32_t row = 0; row < rows.size(); ++row) {
-      EntityState& state = snapshot[rows.ids()[row]];
+      EntityState& state = states[rows.ids()[row]];
       state.role = is_local ? Role::local : role;
       rows.components().each([&](TypeIndex component) {
         if (is_local || (predicted_.has(component) == predicted && !given_.has(component)))
@@ -83,7 +83,7 @@ EntityStates ClientCell::save(bool predicted) const {
       });
     }
   }
-  return snapshot;
+  return states;
 }
 
 void ClientCell::insert(EntityId id, const EntityState& state) {
@@ -138,11 +138,11 @@ std::vector<EntityId> ClientCell::ids() const {
 }
 
 EntityState ClientCell::state_of(const client_side::Replica& replica,
-                                 const client_side::ReplicaEntity& copy) const {
-  const bool is_steered = (copy.parts & replica.parts_of(detail::value_type<InputTiming>)) != 0;
+                                 const client_side::ReplicaEntity& entity) const {
+  const bool is_steered = (entity.parts & replica.parts_of(detail::value_type<InputTiming>)) != 0;
   EntityState state{is_steered ? Role::steered : Role::owned};
   predicted_.each([&](TypeIndex component) {
-    if (const auto bytes = replica.bytes_of(copy, *plan_.components[component].type))
+    if (const auto bytes = replica.bytes_of(entity, *plan_.components[component].type))
       state.values.set(component, *bytes);
   });
   return state;
@@ -151,19 +151,19 @@ EntityState ClientCell::state_of(const client_side::Replica& replica,
 void ClientCell::replace_ghosts(const client_side::Replica& replica) {
   std::vector<const client_side::ReplicaEntity*> seen;
   std::uint64_t hash = 0;
-  for (const auto& [id, copy] : replica.copies()) fetch_ahead(copy);
-  for (const auto& [id, copy] : replica.copies()) {
-    const auto [kind, is_new] = ghost_kinds_.try_emplace(copy->parts);
+  for (const auto& [id, entity] : replica.by_id()) fetch_ahead(entity);
+  for (const auto& [id, entity] : replica.by_id()) {
+    const auto [kind, is_new] = ghost_kinds_.try_emplace(entity->parts);
     auto& [all, carried] = kind->second;
     if (is_new) {
-      replicated_.each([&, parts = copy->parts](TypeIndex component) {
+      replicated_.each([&, parts = entity->parts](TypeIndex component) {
         if ((replica.parts_of(*plan_.components[component].type) & parts) != 0) all.add(component);
       });
       if (!all.has(tag_)) carried = plan_.role_of(all).ghosted;
     }
     if (carried.empty()) continue;
-    seen.push_back(copy);
-    hash += combine(id, copy->tick);
+    seen.push_back(entity);
+    hash += combine(id, entity->tick);
   }
   const Geometry geometry{plan_.world.dimensions, replica.wrap()};
   if (std::exchange(ghosts_hash_, hash) == hash && !geometry.wraps()) return;
@@ -174,13 +174,13 @@ void ClientCell::replace_ghosts(const client_side::Replica& replica) {
       viewpoint = positions_of(table->rows()).front();
   }
   std::map<protocol::PartMask, GhostBatch> batches;
-  for (const client_side::ReplicaEntity* copy : seen) {
-    const auto& [all, carried] = ghost_kinds_.at(copy->parts);
-    Rows& rows =
-        batches.try_emplace(copy->parts, GhostBatch{all, Rows{plan_.components, carried}}).first->second.rows;
-    rows.begin_row(copy->id);
+  for (const client_side::ReplicaEntity* entity : seen) {
+    const auto& [all, carried] = ghost_kinds_.at(entity->parts);
+    Rows& rows = batches.try_emplace(entity->parts, GhostBatch{all, Rows{plan_.components, carried}})
+                     .first->second.rows;
+    rows.begin_row(entity->id);
     carried.each([&](TypeIndex component) {
-      append_value(rows.column(component), *replica.bytes_of(*copy, *plan_.components[component].type));
+      append_value(rows.column(component), *replica.bytes_of(*entity, *plan_.components[component].type));
     });
     Position& position = rows.column(position_component).as<Position>().back();
     position = geometry.beside(position, viewpoint);
@@ -192,19 +192,19 @@ void ClientCell::replace_ghosts(const client_side::Replica& replica) {
 void ClientCell::follow_unpredicted(const client_side::Replica& replica) {
   EntityStates others = rest();
   for (auto& [id, state] : others) {
-    const client_side::ReplicaEntity* copy = replica.find(id);
-    if (copy == nullptr) continue;
+    const client_side::ReplicaEntity* entity = replica.find(id);
+    if (entity == nullptr) continue;
     EncodedComponents& values = state.values;
     followed_.each([&](TypeIndex component) {
       values.erase(component);
-      if (const auto bytes = replica.bytes_of(*copy, *plan_.components[component].type))
+      if (const auto bytes = replica.bytes_of(*entity, *plan_.components[component].type))
         values.set(component, *bytes);
     });
   }
   load(predicted(), others);
 }
 
-void ClientCell::look_at(const client_side::Replica& replica) {
+void ClientCell::follow(const client_side::Replica& replica) {
   if (!plan_.space.views.empty()) replace_ghosts(replica);
   if (!followed_.empty()) follow_unpredicted(replica);
 }

@@ -31,9 +31,9 @@ class ClientCell {
   std::vector<EntityId> ids() const;
 
   /// The predicted components of one of the server's entities.
-  EntityState state_of(const client_side::Replica& replica, const client_side::ReplicaEntity& copy) const;
+  EntityState state_of(const client_side::Replica& replica, const client_side::ReplicaEntity& entity) const;
   /// Brings up to date the ghosts, and the server's components that only client-only systems read.
-  void look_at(const client_side::Replica& replica);
+  void follow(const client_side::Replica& replica);
 
   /// Runs a tick. A replay leaves out the client-only systems. `on_message` gets all that is sent.
   void step(std::uint64_t tick, const Bytes& controls, bool is_replay, OnMessage on_message);

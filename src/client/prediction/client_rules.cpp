@@ -32,7 +32,7 @@ class RuleCheck {
   RuleCheck(const GameDefinition& game, const Protocol& protocol, const ValueType& controls)
       : game_(&game), protocol_(&protocol), controls_(&controls) {}
 
-  void vet(const SystemDefinition& system) const {
+  void check(const SystemDefinition& system) const {
     for (const Parameter& parameter : system.parameters) {
       std::string problem = problem_with(parameter, system.is_shared);
       for (const detail::Term& term : parameter.terms) {
@@ -155,12 +155,12 @@ GameDefinition client_rules(const Game& game, const Protocol& protocol, const Va
   for (const auto& message : protocol.definition().to_clients) rules.client_bound.push_back(message.type);
   declare_server_types(whole, rules);
 
-  const RuleCheck vetting{whole, protocol, controls};
+  const RuleCheck checker{whole, protocol, controls};
   for (const SystemDefinition& system : whole.systems) {
-    if (system.is_shared) vetting.vet(rules.systems.emplace_back(system));
+    if (system.is_shared) checker.check(rules.systems.emplace_back(system));
   }
   for (const SystemDefinition& system : whole.client_systems) {
-    vetting.vet(system);
+    checker.check(system);
     rules.systems.emplace_back(system).call = [call = system.call, is_replaying](void* const* arguments) {
       if (!*is_replaying) call(arguments);
     };

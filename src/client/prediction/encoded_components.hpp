@@ -15,7 +15,7 @@ class EncodedComponents {
   /// Calls `visit(component, bytes)`, in order.
   void each(const auto& visit) const {
     for (std::size_t at = 0; at < block_.size(); at = end_of(at))
-      visit(static_cast<TypeIndex>(heading_at(at).component), value_at(at));
+      visit(static_cast<TypeIndex>(header_at(at).component), value_at(at));
   }
 
   ComponentSet components() const {
@@ -26,8 +26,8 @@ class EncodedComponents {
 
   std::optional<ByteView> find(TypeIndex component) const {
     const std::size_t at = place_for(component);
-    return at != block_.size() && heading_at(at).component == component ? std::optional{value_at(at)}
-                                                                        : std::nullopt;
+    return at != block_.size() && header_at(at).component == component ? std::optional{value_at(at)}
+                                                                       : std::nullopt;
   }
 
   void erase(TypeIndex component) {
@@ -38,32 +38,32 @@ class EncodedComponents {
   void set(TypeIndex component, ByteView value) {
     erase(component);
     const std::size_t at = place_for(component);
-    const Heading heading{component, static_cast<std::uint32_t>(value.size())};
-    block_.insert(block_.begin() + at, sizeof heading + value.size(), std::byte{});
-    std::memcpy(&block_[at], &heading, sizeof heading);
-    std::ranges::copy(value, block_.begin() + at + sizeof heading);
+    const Header header{component, static_cast<std::uint32_t>(value.size())};
+    block_.insert(block_.begin() + at, sizeof header + value.size(), std::byte{});
+    std::memcpy(&block_[at], &header, sizeof header);
+    std::ranges::copy(value, block_.begin() + at + sizeof header);
   }
 
   friend bool operator==(const EncodedComponents&, const EncodedComponents&) = default;
 
  private:
-  struct Heading {
+  struct Header {
     std::uint32_t component;
     std::uint32_t size;
   };
 
-  Heading heading_at(std::size_t at) const {
-    Heading heading{};
-    std::memcpy(&heading, &block_[at], sizeof heading);
-    return heading;
+  Header header_at(std::size_t at) const {
+    Header header{};
+    std::memcpy(&header, &block_[at], sizeof header);
+    return header;
   }
-  std::size_t end_of(std::size_t at) const { return at + sizeof(Heading) + heading_at(at).size; }
+  std::size_t end_of(std::size_t at) const { return at + sizeof(Header) + header_at(at).size; }
   ByteView value_at(std::size_t at) const {
-    return {block_.data() + at + sizeof(Heading), heading_at(at).size};
+    return {block_.data() + at + sizeof(Header), header_at(at).size};
   }
   std::size_t place_for(TypeIndex component) const {
     std::size_t at = 0;
-    while (at < block_.size() && heading_at(at).component < component) at = end_of(at);
+    while (at < block_.size() && header_at(at).component < component) at = end_of(at);
     return at;
   }
 

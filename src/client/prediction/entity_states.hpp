@@ -23,9 +23,9 @@ using EntityStates = std::map<EntityId, EntityState>;
 /// Names the first field in which they differ. Null stands for an entity that is not there.
 std::string describe_difference(const Schema& components, const EntityState* right, const EntityState* wrong);
 
-inline const EntityState* find_in(const EntityStates& snapshot, EntityId id) {
-  const auto found = snapshot.find(id);
-  return found != snapshot.end() ? &found->second : nullptr;
+inline const EntityState* find_in(const EntityStates& states, EntityId id) {
+  const auto found = states.find(id);
+  return found != states.end() ? &found->second : nullptr;
 }
 
 }  // namespace shardless::shooter

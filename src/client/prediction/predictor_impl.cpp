@@ -32,7 +32,7 @@ void require_of_prediction(std::string_view name, double value) {
 Predictor::Impl::Impl(Client& its_client, const Game& game, const PredictionOptions& options,
                       const Types& types)
     : client(its_client),
-      link_(ClientAccess::parts(client)),
+      client_impl_(ClientAccess::impl(client)),
       game_(game),
       options_(options),
       types_(types),
@@ -41,7 +41,7 @@ Predictor::Impl::Impl(Client& its_client, const Game& game, const PredictionOpti
   require_of_prediction("smoothing_seconds", options.smoothing_seconds);
   require_of_prediction("max_smoothed_distance", options.max_smoothed_distance);
   require_of_prediction("max_ping_for_hits_ms", options.max_ping_for_hits_ms);
-  const Protocol& protocol = link_.protocol();
+  const Protocol& protocol = client_impl_.protocol();
   if (std::ranges::count(protocol.definition().from_clients, types.packet,
                          &detail::ProtocolDefinition::Message::type) == 0)
     throw UsageError(
@@ -52,13 +52,13 @@ Predictor::Impl::Impl(Client& its_client, const Game& game, const PredictionOpti
 
 Predictor::Impl::~Impl() {
   for (const auto& [type, callback] : effect_callbacks_)
-    link_.message_callbacks.erase(std::string{type->name});
+    client_impl_.message_callbacks.erase(std::string{type->name});
 }
 
 void Predictor::Impl::on_effect(const ValueType& type, OnEffect handle) {
-  link_.check_receivable(type);
+  client_impl_.check_receivable(type);
   effect_callbacks_[&type] = std::move(handle);
-  link_.message_callbacks[std::string{type.name}] = [this, &type](Client::ByteView effect) {
+  client_impl_.message_callbacks[std::string{type.name}] = [this, &type](Client::ByteView effect) {
     note_effect(type, {effect.begin(), effect.end()}, false);
   };
 }
@@ -85,12 +85,12 @@ void Predictor::Impl::note_message(const ValueType& type, const MessageRef& mess
 
 std::optional<Hit> Predictor::Impl::trace(EntityId shooter, const Shot& shot) const {
   if (replica() == nullptr) return std::nullopt;
-  const bool has_turns = is_replicated(value_type<Orientation>, link_.protocol());
+  const bool has_turns = is_replicated(value_type<Orientation>, client_impl_.protocol());
   const protocol::PartMask shaped = replica()->parts_of(value_type<HitShape>);
   std::optional<Hit> nearest;
-  for (const auto& [id, copy] : replica()->copies()) {
-    if (copy->id == shooter || (copy->parts & shaped) == 0) continue;
-    const RemoteEntity target{*replica(), *copy};
+  for (const auto& [id, entity] : replica()->by_id()) {
+    if (entity->id == shooter || (entity->parts & shaped) == 0) continue;
+    const RemoteEntity target{*replica(), *entity};
     const std::optional<Position> position = target.smooth<Position>();
     const std::optional<Orientation> turn = has_turns ? target.smooth<Orientation>() : std::nullopt;
     std::optional<Hit> hit =
@@ -98,7 +98,7 @@ std::optional<Hit> Predictor::Impl::trace(EntityId shooter, const Shot& shot) co
                  : std::nullopt;
     if (!hit) continue;
     hit->shooter = shooter;
-    hit->target = copy->id;
+    hit->target = entity->id;
     hit->fired_tick = run ? run->timeline.tick() + 1 : 0;
     if (!nearest || is_nearer(*hit, *nearest)) nearest = hit;
   }
@@ -120,14 +120,15 @@ void Predictor::Impl::follow_connection() {
 
 void Predictor::Impl::drop_run() {
   run.reset();
-  cell.emplace(game_, link_.protocol(), link_.server_schema(), *types_.controls, client.user());
+  cell.emplace(game_, client_impl_.protocol(), client_impl_.server_schema(), *types_.controls, client.user());
 }
 
 void Predictor::Impl::start() {
-  client_side::InputClock clock = run ? std::move(run->clock) : client_side::InputClock{client, link_.now()};
-  clock.restart(client, link_.now(), idle_input_);
+  client_side::InputClock clock =
+      run ? std::move(run->clock) : client_side::InputClock{client, client_impl_.now()};
+  clock.restart(client, client_impl_.now(), idle_input_);
   run.emplace(Timeline{*cell, *replica()}, std::move(clock), Smoothing{options_, geometry()});
-  cell->look_at(*replica());
+  cell->follow(*replica());
   // It is too late for these, so the server will guess them.
   while (run->timeline.tick() < run->clock.tick())
     run->timeline.advance(client_side::encoded_controls(idle_input_, 0),
@@ -140,32 +141,32 @@ void Predictor::Impl::reconcile() {
   const auto silence = static_cast<std::uint64_t>(
       std::min<double>(client_side::round_trip_ticks(client) + spare_ticks, input_window));
   Smoothing::Places before = smoothing.places(timeline, clock.phase());
-  Timeline::Comparison verdict = timeline.compare(*replica(), silence);
-  if (options_.checks_rollback) verdict.from = verdict.from.value_or(client.tick());
-  if (verdict.from) {
+  Timeline::Comparison comparison = timeline.compare(*replica(), silence);
+  if (options_.checks_rollback) comparison.from = comparison.from.value_or(client.tick());
+  if (comparison.from) {
     ++statistics.rollbacks;
-    statistics.ticks_replayed += timeline.tick() - *verdict.from;
-    effects_.roll_back(*verdict.from, &value_type<Effect<Hit>>);
-    timeline.replay(*verdict.from, [&](const ValueType& type, const MessageRef& message) {
+    statistics.ticks_replayed += timeline.tick() - *comparison.from;
+    effects_.roll_back(*comparison.from, &value_type<Effect<Hit>>);
+    timeline.replay(*comparison.from, [&](const ValueType& type, const MessageRef& message) {
       note_message(type, message, true);
     });
-    for (const auto& [predicted, real] : verdict.renamed) {
+    for (const auto& [predicted, real] : comparison.renamed) {
       if (before.contains(predicted)) before[real] = before.at(predicted);
     }
     smoothing.hold(before, timeline, clock.phase());
   }
   timeline.forget_before(client.tick() - std::min(client.tick(), silence + 1));
-  if (!verdict.correction) return;
+  if (!comparison.correction) return;
   ++statistics.corrections;
   if (correction_callback)
-    link_.errors.guard([&] { std::function{correction_callback}(*verdict.correction); });
+    client_impl_.errors.guard([&] { std::function{correction_callback}(*comparison.correction); });
 }
 
 void Predictor::Impl::make_tick(FunctionRef<Bytes(float)> sample) {
   const float lag = run->clock.next_lag(client);
   // It stays idle if the game's callback throws.
   Bytes controls = client_side::encoded_controls(idle_input_, lag);
-  link_.errors.guard([&] { controls = sample(lag); });
+  client_impl_.errors.guard([&] { controls = sample(lag); });
   if (options_.checks_rollback) run->timeline.check_next(controls);
   run->timeline.advance(controls, [&](const ValueType& type, const MessageRef& message) {
     note_message(type, message, false);
@@ -175,20 +176,20 @@ void Predictor::Impl::make_tick(FunctionRef<Bytes(float)> sample) {
 }
 
 void Predictor::Impl::predict(FunctionRef<Bytes(float)> sample) {
-  const std::optional<InputTiming> heard = timing();
-  if (heard) cell->set_seed(heard->seed);
-  if (run) run->clock.advance(link_.now(), client, heard);
+  const std::optional<InputTiming> reported = timing();
+  if (reported) cell->set_seed(reported->seed);
+  if (run) run->clock.advance(client_impl_.now(), client, reported);
   if (run && run->clock.is_far_behind()) run.reset();
-  if (!run && !heard) return;
+  if (!run && !reported) return;
   if (!run) start();
-  run->smoothing.fade(in_seconds(link_.now() - std::exchange(updated_, link_.now())));
-  cell->look_at(*replica());
+  run->smoothing.fade(in_seconds(client_impl_.now() - std::exchange(updated_, client_impl_.now())));
+  cell->follow(*replica());
 
   // After a long frame the server's state can be ahead, and must wait.
   const bool is_ahead = run->timeline.tick() >= client.tick();
   if (is_ahead) reconcile();
-  if (const auto packet = run->clock.make_due_ticks(client, heard, [&] { make_tick(sample); }))
-    link_.send(link_.own_type(*types_.packet), *packet);
+  if (const auto packet = run->clock.make_due_ticks(client, reported, [&] { make_tick(sample); }))
+    client_impl_.send(client_impl_.own_type(*types_.packet), *packet);
   statistics.tick_hz = run->clock.tick_hz();
   if (run->timeline.tick() < client.tick()) {
     start();
@@ -198,10 +199,10 @@ void Predictor::Impl::predict(FunctionRef<Bytes(float)> sample) {
 }
 
 void Predictor::Impl::update(FunctionRef<Bytes(float)> sample) {
-  link_.receive();
+  client_impl_.receive();
   follow_connection();
   if (client.state() == Client::State::connected) {
-    link_.errors.guard([&] {
+    client_impl_.errors.guard([&] {
       try {
         predict(sample);
       } catch (...) {
@@ -211,14 +212,14 @@ void Predictor::Impl::update(FunctionRef<Bytes(float)> sample) {
       }
     });
   }
-  link_.flush();
+  client_impl_.flush();
   effects_.forget_old(client.tick());
   for (const auto& effect : std::exchange(due_effects_, {})) {
-    link_.errors.guard([&] {
+    client_impl_.errors.guard([&] {
       std::function{effect_callbacks_.at(std::get<0>(effect))}(std::get<1>(effect), std::get<2>(effect));
     });
   }
-  link_.errors.rethrow();
+  client_impl_.errors.rethrow();
 }
 
 }  // namespace shardless::shooter

@@ -29,7 +29,9 @@ class Predictor::Impl {
   std::optional<Hit> trace(EntityId shooter, const Shot& shot) const;
   bool predicts_hits() const { return client.statistics().round_trip_ms <= options_.max_ping_for_hits_ms; }
   /// Null before the first connection.
-  const client_side::Replica* replica() const { return link_.replica ? &*link_.replica : nullptr; }
+  const client_side::Replica* replica() const {
+    return client_impl_.replica ? &*client_impl_.replica : nullptr;
+  }
 
   Client& client;
   std::optional<ClientCell> cell;
@@ -49,7 +51,7 @@ class Predictor::Impl {
   void note_message(const ValueType& type, const MessageRef& message, bool is_replay);
   void note_effect(const ValueType& type, Bytes effect, bool is_predicted);
 
-  ClientAccess::Impl& link_;
+  ClientAccess::Impl& client_impl_;
   Game game_;
   PredictionOptions options_;
   Types types_;

@@ -17,7 +17,7 @@ class Smoothing {
   std::optional<Position> place_of(EntityId id, const Timeline& timeline, double phase) const {
     const std::optional<Position> latest = position_in(timeline.latest(), id);
     if (!latest) return std::nullopt;
-    const DVec3 step = way_to(position_in(timeline.previous(), id).value_or(*latest), *latest);
+    const DVec3 step = offset_to(position_in(timeline.previous(), id).value_or(*latest), *latest);
     const auto error = errors_.find(id);
     return *latest + ((1 - phase) * step) + (error != errors_.end() ? error->second : DVec3{});
   }
@@ -34,7 +34,7 @@ class Smoothing {
   void hold(const Places& before, const Timeline& timeline, double phase) {
     errors_.clear();
     for (const auto& [id, place] : places(timeline, phase)) {
-      if (before.contains(id)) errors_.emplace(id, way_to(before.at(id), place));
+      if (before.contains(id)) errors_.emplace(id, offset_to(before.at(id), place));
     }
   }
 
@@ -44,16 +44,16 @@ class Smoothing {
   }
 
  private:
-  static std::optional<Position> position_in(const EntityStates& snapshot, EntityId id) {
-    const EntityState* state = find_in(snapshot, id);
+  static std::optional<Position> position_in(const EntityStates& states, EntityId id) {
+    const EntityState* state = find_in(states, id);
     const auto bytes = state != nullptr ? state->values.find(position_component) : std::nullopt;
     return bytes ? std::optional{decode<Position>(*bytes)} : std::nullopt;
   }
 
   /// None that is too long to be smoothed.
-  DVec3 way_to(const Position& place, const Position& from) const {
-    const DVec3 way = geometry_.beside(place, from).xyz() - from.xyz();
-    return length(way) <= options_.max_smoothed_distance ? way : DVec3{};
+  DVec3 offset_to(const Position& place, const Position& from) const {
+    const DVec3 offset = geometry_.beside(place, from).xyz() - from.xyz();
+    return length(offset) <= options_.max_smoothed_distance ? offset : DVec3{};
   }
 
   PredictionOptions options_;

@@ -15,7 +15,7 @@ class Timeline {
   struct Comparison {
     /// The earliest tick whose state has changed.
     std::optional<std::uint64_t> from{};
-    /// None if entities have only come into its hands, or left them.
+    /// None if entities have only become predicted, or ceased to be.
     std::optional<Correction> correction{};
     /// Predicted spawns that the server has made in another tick, each with the server's id.
     std::vector<std::pair<EntityId, EntityId>> renamed{};
@@ -24,10 +24,10 @@ class Timeline {
   /// It starts from the replica's latest tick.
   Timeline(ClientCell& cell, const client_side::Replica& replica);
 
-  std::uint64_t tick() const { return moments_.back().tick; }
-  const EntityStates& latest() const { return moments_.back().state; }
+  std::uint64_t tick() const { return history_.back().tick; }
+  const EntityStates& latest() const { return history_.back().state; }
   const EntityStates& previous() const {
-    return moments_[moments_.size() - std::min<std::size_t>(moments_.size(), 2)].state;
+    return history_[history_.size() - std::min<std::size_t>(history_.size(), 2)].state;
   }
 
   void advance(Bytes controls, ClientCell::OnMessage on_message);
@@ -48,22 +48,22 @@ class Timeline {
     /// At its end.
     EntityStates state{};
     /// What the server has said of its end, which outlasts a rollback to an earlier tick.
-    std::map<EntityId, std::optional<EntityState>> facts{};
+    std::map<EntityId, std::optional<EntityState>> server_states{};
   };
 
   /// The oldest that it has, for a tick before that.
-  TickState& moment_of(std::uint64_t tick) {
-    return moments_[std::max(tick, moments_.front().tick) - moments_.front().tick];
+  TickState& state_at(std::uint64_t tick) {
+    return history_[std::max(tick, history_.front().tick) - history_.front().tick];
   }
-  /// Returns whether that has changed the moment's state.
-  static bool apply(TickState& moment, EntityId id, const std::optional<EntityState>& fact);
-  void learn(TickState& moment, EntityId id, std::optional<EntityState> fact, bool is_correction,
-             Comparison& verdict) const;
+  /// Returns whether that has changed that tick's state.
+  static bool apply(TickState& at_tick, EntityId id, const std::optional<EntityState>& server_state);
+  void learn(TickState& at_tick, EntityId id, std::optional<EntityState> server_state, bool is_correction,
+             Comparison& comparison) const;
   void compare_absent(const client_side::Replica& replica, std::vector<EntityId> newcomers,
-                      Comparison& verdict);
+                      Comparison& comparison);
 
   ClientCell* cell_;
-  std::deque<TickState> moments_;
+  std::deque<TickState> history_;
   /// The entities that the server has sent, each with the last tick that was compared.
   std::map<EntityId, std::uint64_t> compared_;
 };

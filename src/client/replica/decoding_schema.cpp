@@ -12,10 +12,9 @@ std::shared_ptr<const DecodingSchema> DecodingSchema::of(const protocol::WireSch
   const std::scoped_lock lock{mutex};
   std::erase_if(known, [](const auto& entry) { return entry.second.expired(); });
   auto& entry = known[{reinterpret_cast<const char*>(key.bytes().data()), key.size()}];
-  std::shared_ptr<const DecodingSchema> decoding_schema = entry.lock();
-  if (!decoding_schema)
-    entry = decoding_schema = std::shared_ptr<const DecodingSchema>{new DecodingSchema{schema}};
-  return decoding_schema;
+  std::shared_ptr<const DecodingSchema> shared = entry.lock();
+  if (!shared) entry = shared = std::shared_ptr<const DecodingSchema>{new DecodingSchema{schema}};
+  return shared;
 }
 
 }  // namespace shardless::client_side

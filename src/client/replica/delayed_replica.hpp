@@ -17,9 +17,9 @@ class DelayedReplica {
   }
 
   void set_time(Instant now) {
-    for (; !waiting_.empty() && waiting_.front().came + delay_ <= now; waiting_.pop_front()) {
+    for (; !waiting_.empty() && waiting_.front().arrived + delay_ <= now; waiting_.pop_front()) {
       const StateSection& section = waiting_.front();
-      replica_.set_time(section.came);
+      replica_.set_time(section.arrived);
       replica_.set_pace(section.pace);
       replica_.apply(section.bytes, {});
       avatar_ = section.avatar;
@@ -31,7 +31,7 @@ class DelayedReplica {
 
  private:
   struct StateSection {
-    Instant came;
+    Instant arrived;
     Bytes bytes;
     EntityId avatar;
     double pace;

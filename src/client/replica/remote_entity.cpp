@@ -11,12 +11,12 @@ Position position_between(const protocol::PartLayout& layout, const Box& wrap,
   const auto& [from, to, share] = between;
   Position position;
   for (int axis = 0; axis < 3; ++axis) {
-    const protocol::Quantiser& word = *layout.components.front().leaves[axis].word();
-    position[axis] = word.value_of(from[axis]);
-    if (from[protocol::teleport_word] != to[protocol::teleport_word] || from[axis] == to[axis]) continue;
+    const protocol::Quantiser& quantiser = *layout.components.front().leaves[axis].quantiser();
+    position[axis] = quantiser.value_of(from[axis]);
+    if (from[protocol::teleports_leaf] != to[protocol::teleports_leaf] || from[axis] == to[axis]) continue;
     const double side = wrap.max[axis] - wrap.min[axis];
-    const double way = word.value_of(to[axis]) - position[axis];
-    position[axis] += share * (side > 0 ? std::remainder(way, side) : way);
+    const double offset = quantiser.value_of(to[axis]) - position[axis];
+    position[axis] += share * (side > 0 ? std::remainder(offset, side) : offset);
     if (side > 0) position[axis] -= side * std::floor((position[axis] - wrap.min[axis]) / side);
   }
   return position;
@@ -33,55 +33,55 @@ std::optional<std::size_t> client_side::Replica::wire_index(const detail::ValueT
 
 protocol::PartMask client_side::Replica::parts_of(const detail::ValueType& type) const {
   const auto index = wire_index(type);
-  return index ? decoding_schema_->layout.components[*index].parts : 0;
+  return index ? schema_->layout.components[*index].parts : 0;
 }
 
-std::optional<Bytes> client_side::Replica::bytes_of(const ReplicaEntity& copy, const detail::ValueType& type,
-                                                    double tick) const {
+std::optional<Bytes> client_side::Replica::bytes_of(const ReplicaEntity& entity,
+                                                    const detail::ValueType& type, double tick) const {
   const auto index = wire_index(type);
-  return index ? bytes_of(copy, *index, tick) : std::nullopt;
+  return index ? bytes_of(entity, *index, tick) : std::nullopt;
 }
 
-std::optional<Bytes> client_side::Replica::bytes_of(const ReplicaEntity& copy, std::size_t index,
+std::optional<Bytes> client_side::Replica::bytes_of(const ReplicaEntity& entity, std::size_t index,
                                                     double tick) const {
-  const auto& components = decoding_schema_->layout.components;
-  if ((decoding_schema_->layout.own_parts(index) & copy.parts) == 0) return std::nullopt;
+  const auto& components = schema_->layout.components;
+  if ((schema_->layout.own_parts(index) & entity.parts) == 0) return std::nullopt;
   // Only the packed one knows to glide the short way round.
   if (const auto exact = components[index].exact_copy;
-      exact && tick == HUGE_VAL && (components[*exact].parts & copy.parts) != 0)
+      exact && tick == HUGE_VAL && (components[*exact].parts & entity.parts) != 0)
     index = *exact;
   if (index == 0)
-    return encode(position_between(decoding_schema_->layout, welcome_.wrap, copy.histories.front().at(tick)));
+    return encode(position_between(schema_->layout, welcome_.wrap, entity.histories.front().at(tick)));
 
   ByteWriter out;
   for (const protocol::Leaf& leaf : components[index].leaves) {
-    if (leaf.audience == Audience::nobody || ((copy.parts >> leaf.part) & 1U) == 0) {
+    if (leaf.audience == Audience::nobody || ((entity.parts >> leaf.part) & 1U) == 0) {
       out.raw(leaf.initial.data(), leaf.initial.size());
       continue;
     }
-    const client_side::ValueHistory& history = copy.histories[leaf.part];
+    const client_side::ValueHistory& history = entity.histories[leaf.part];
     const auto [from, to, share] = history.at(tick);
-    if (leaf.word() == nullptr) {
+    if (leaf.quantiser() == nullptr) {
       out.raw(history.blob(leaf.place).data(), history.blob(leaf.place).size());
-    } else if (leaf.word()->is_continuous()) {
-      leaf.word()->unpack_between(from[leaf.place], to[leaf.place], share, out);
+    } else if (leaf.quantiser()->is_continuous()) {
+      leaf.quantiser()->unpack_between(from[leaf.place], to[leaf.place], share, out);
     } else {
-      leaf.word()->unpack(from[leaf.place], out);
+      leaf.quantiser()->unpack(from[leaf.place], out);
     }
   }
   return out.take();
 }
 
-EntityId RemoteEntity::id() const { return copy_->id; }
-std::uint64_t RemoteEntity::tick() const { return copy_->tick; }
-double RemoteEntity::smooth_tick() const { return replica_->smooth_tick(copy_); }
+EntityId RemoteEntity::id() const { return entity_->id; }
+std::uint64_t RemoteEntity::tick() const { return entity_->tick; }
+double RemoteEntity::smooth_tick() const { return replica_->smooth_tick(entity_); }
 
 bool RemoteEntity::has(const detail::ValueType& type, bool changed) const {
-  return (replica_->parts_of(type) & (changed ? copy_->changed : copy_->parts)) != 0;
+  return (replica_->parts_of(type) & (changed ? entity_->changed : entity_->parts)) != 0;
 }
 
 std::optional<Bytes> RemoteEntity::bytes_of(const detail::ValueType& type, bool is_smooth) const {
-  return replica_->bytes_of(*copy_, type, is_smooth ? smooth_tick() : HUGE_VAL);
+  return replica_->bytes_of(*entity_, type, is_smooth ? smooth_tick() : HUGE_VAL);
 }
 
 }  // namespace shardless

@@ -36,61 +36,61 @@ class Replica {
 
   std::uint64_t tick() const { return tick_; }
   /// The tick that is shown of this entity, or with none of those that come in every tick.
-  double smooth_tick(const ReplicaEntity* copy = nullptr) const;
+  double smooth_tick(const ReplicaEntity* entity = nullptr) const;
   std::uint64_t updates() const { return updates_; }
   const ReplicaEntity* find(EntityId id) const;
   std::vector<RemoteEntity> entities() const;
   /// In no order.
-  const auto& copies() const { return by_id_; }
+  const auto& by_id() const { return by_id_; }
   const Box& wrap() const { return welcome_.wrap; }
-  const std::shared_ptr<const DecodingSchema>& decoding_schema() const { return decoding_schema_; }
+  const std::shared_ptr<const DecodingSchema>& decoding_schema() const { return schema_; }
   /// Of the component with that index in the server's schema, as of that tick or the latest that it has.
   /// The latest is exact for an entity that the client predicts.
-  std::optional<Bytes> bytes_of(const ReplicaEntity& copy, std::size_t index, double tick = HUGE_VAL) const;
+  std::optional<Bytes> bytes_of(const ReplicaEntity& entity, std::size_t index, double tick = HUGE_VAL) const;
 
   // These throw `UsageError` for a type that is not in the client's protocol.
 
   /// An entity has the component if it has one of these.
   PartMask parts_of(const detail::ValueType& type) const;
-  std::optional<Bytes> bytes_of(const ReplicaEntity& copy, const detail::ValueType& type,
+  std::optional<Bytes> bytes_of(const ReplicaEntity& entity, const detail::ValueType& type,
                                 double tick = HUGE_VAL) const;
 
  private:
   std::optional<std::size_t> wire_index(const detail::ValueType& type) const;
 
   /// What a handle stands for.
-  struct Holder {
+  struct HandleSlot {
     /// Of the last time that an entity came whole or went. Whatever is older is void.
     std::uint64_t tick = 0;
-    std::unique_ptr<ReplicaEntity> copy{};
+    std::unique_ptr<ReplicaEntity> entity{};
   };
   using Values = std::span<const StateSection::Value>;
 
   /// Brings the histories that the section adds to into the cache, each step for all of them at once.
-  void fetch_for(const StateSection& section) const;
+  void prefetch_for(const StateSection& section) const;
   void take_entity(const StateSection::Entry& entry, std::uint64_t tick, Values values,
                    std::span<Bytes> blobs, const EntityCallbacks& callbacks);
   /// Returns the parts that have come or gone.
   PartMask admit_entity(const StateSection::Entry& entry, std::uint64_t tick,
                         const EntityCallbacks& callbacks);
-  void remove(Holder& holder, Departure why, const EntityCallbacks& callbacks);
+  void remove(HandleSlot& slot, Departure why, const EntityCallbacks& callbacks);
 
   protocol::Welcome welcome_;
-  std::shared_ptr<const DecodingSchema> decoding_schema_;
+  std::shared_ptr<const DecodingSchema> schema_;
   /// Those of the client's own protocol. One that the server hides has none.
   absl::flat_hash_map<const detail::ValueType*, std::optional<std::size_t>> components_;
   double extra_delay_;
   ServerClock clock_;
   /// For the network. All entities have it in common, so that a shot can name one moment.
-  InterpolationDelay lag_{0.25};
+  InterpolationDelay delay_{0.25};
   std::uint64_t tick_;
   std::uint64_t updates_ = 0;
-  std::vector<Holder> handles_;
+  std::vector<HandleSlot> handles_;
   GroupTables group_tables_;
   absl::flat_hash_map<std::uint64_t, const ReplicaEntity*> by_id_;
   /// Each with whether it is new. They are told of once the section is read, so that references within it
   /// resolve.
-  std::vector<std::pair<EntityId, bool>> news_;
+  std::vector<std::pair<EntityId, bool>> events_;
 };
 
 }  // namespace shardless::client_side

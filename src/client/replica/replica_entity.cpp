@@ -33,21 +33,21 @@ void ValueHistory::append(std::uint64_t tick) {
   ++count_;
 }
 
-std::span<std::uint64_t> ValueHistory::add(std::uint64_t tick, std::size_t leaves, std::uint64_t pace) {
+std::span<std::uint64_t> ValueHistory::add(std::uint64_t tick, std::size_t leaves, std::uint64_t interval) {
   stride_ = static_cast<std::uint32_t>(leaves + 1);
-  if (!empty() && tick - tick_ > (2 * pace) + 1) append(tick - pace);
+  if (!empty() && tick - tick_ > (2 * interval) + 1) append(tick - interval);
   append(tick);
   return {ring_.data() + offset_of(count_ - 1U) + 1, leaves};
 }
 
 void ValueHistory::forget_before(double tick) {
-  // The delay bounds them, but for a server that states an absurd pace.
+  // The delay bounds them, but for a server that states an absurd interval.
   constexpr std::size_t max_rows = std::size_t{1} << 20U;
   for (; count_ > max_rows || (count_ > 1 && static_cast<double>(*row(1)) <= tick); --count_)
     first_ = (first_ + 1U) & (capacity_ - 1U);
 }
 
-void ValueHistory::fetch() const {
+void ValueHistory::prefetch() const {
   if (empty()) return;
   for (const std::size_t index : {1U, 2U, count_ - 1U, count_ + 0U, count_ + 1U}) fetch_ahead(row(index));
 }

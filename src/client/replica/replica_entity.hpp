@@ -22,12 +22,12 @@ class ValueHistory {
   std::span<const std::uint64_t> latest() const { return {row(count_ - 1U) + 1, stride_ - 1U}; }
   Between at(double tick) const;
 
-  /// Returns the new row's words, which start as the former's. After a gap of more than two `pace`s, the
+  /// Returns the new row's words, which start as the former's. After a gap of more than two intervals, the
   /// entity is taken to have been at rest for most of it.
-  std::span<std::uint64_t> add(std::uint64_t tick, std::size_t leaves, std::uint64_t pace);
+  std::span<std::uint64_t> add(std::uint64_t tick, std::size_t leaves, std::uint64_t interval);
   void forget_before(double tick);
   /// Brings into the cache what those two will need.
-  void fetch() const;
+  void prefetch() const;
 
   /// Encoded, by leaf. Only the latest are kept.
   const Bytes& blob(std::size_t place) const { return blobs_->at(place); }
@@ -60,7 +60,7 @@ class InterpolationDelay {
     const double most = max_change_ * std::max(now - since_, 0.0);
     return from_ + std::clamp(target_ - from_, -most, most);
   }
-  void aim(double target, double now) {
+  void set_target(double target, double now) {
     from_ = target_ == 0 ? target : at(now);
     target_ = target;
     since_ = now;
@@ -79,9 +79,9 @@ struct ReplicaEntity {
   PartMask parts = 0;
   PartMask changed = 0;
   std::uint64_t tick = 0;
-  std::uint64_t pace = 0;
-  /// For its pace.
-  InterpolationDelay lag{0.5};
+  std::uint64_t interval = 0;
+  /// For its update interval.
+  InterpolationDelay delay{0.5};
   /// By part.
   std::vector<ValueHistory> histories{};
 };

@@ -24,7 +24,7 @@ struct StateSection {
   struct Entry {
     protocol::Run run = protocol::Run::end;
     std::uint32_t handle = 0;
-    std::uint64_t pace = 0;
+    std::uint64_t interval = 0;
     protocol::PartMask parts = 0;
     /// Only if it comes whole.
     EntityId id{};
@@ -49,11 +49,11 @@ class SectionReader {
   std::size_t leaves_of(unsigned part) const { return part_starts_[part + 1] - part_starts_[part]; }
 
  private:
-  using Forms = absl::InlinedVector<StateSection::Value, 32>;
+  using LeafFormats = absl::InlinedVector<StateSection::Value, 32>;
 
   /// The leaves that each entity of the run has, without their bits.
-  void read_forms(const StateSection::Entry& heading, protocol::BitReader& in, Forms& forms) const;
-  void read_entity(const StateSection::Entry& entry, const Forms& forms, protocol::BitReader& in,
+  void read_formats(const StateSection::Entry& header, protocol::BitReader& in, LeafFormats& formats) const;
+  void read_entity(const StateSection::Entry& entry, const LeafFormats& formats, protocol::BitReader& in,
                    StateSection& section) const;
 
   const protocol::PartLayout* layout_;

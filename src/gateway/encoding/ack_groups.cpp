@@ -6,52 +6,49 @@ namespace shardless::gateway {
 namespace {
 
 /// The processor follows a longer list by itself.
-void fetch_start_of(std::span<const GroupMember> members) {
+void prefetch_start_of(std::span<const GroupMember> members) {
   fetch_ahead(members.data(), std::min(members.size_bytes(), 16 * cache_line));
 }
 
-/// Leaves no member index vacant. The client may pass over what comes late for a member index that has
-/// changed hands, so all join anew.
-void close_ranks(AckGroup& group, FrameNumber frame) {
-  std::pmr::vector<GroupMember> member_indices{group.member_indices.get_allocator()};
-  member_indices.reserve(group.size);
+/// Closes the gaps between members. The client may skip a late update for an index that has been reassigned,
+/// so all members join anew.
+void compact(AckGroup& group, FrameNumber frame) {
+  std::pmr::vector<GroupMember> members{group.members.get_allocator()};
+  members.reserve(group.size);
   group.each_member([&](MemberIndex /*member_index*/, const GroupMember& member) {
-    member_indices.push_back({member.slot, member.handle, group.base_of(member), frame});
+    members.push_back({member.slot, member.handle, group.base_of(member), frame});
   });
-  group.member_indices = std::move(member_indices);
+  group.members = std::move(members);
 }
 
 }  // namespace
 
 MemberIndex AckGroup::vacant_member_index() const {
-  if (size == member_indices.size()) return size;
-  return static_cast<MemberIndex>(std::ranges::find(member_indices, no_slot, &GroupMember::slot) -
-                                  member_indices.begin());
+  if (size == members.size()) return size;
+  return static_cast<MemberIndex>(std::ranges::find(members, no_slot, &GroupMember::slot) - members.begin());
 }
 
 void AckGroup::add(MemberIndex member_index, GroupMember member) {
   // The client has it from no sooner than it has the others.
   if (member.base >= latest && acknowledged != 0 && size != 0) member.joined = 0;
-  if (member_index == member_indices.capacity())
-    member_indices.reserve(transport::HugePool::rounded((member_indices.size() + 1) * sizeof member) /
-                           sizeof member);
-  if (member_index == member_indices.size()) member_indices.emplace_back();
-  member_indices[member_index] = member;
+  if (member_index == members.capacity())
+    members.reserve(transport::HugePool::rounded((members.size() + 1) * sizeof member) / sizeof member);
+  if (member_index == members.size()) members.emplace_back();
+  members[member_index] = member;
   ++size;
 }
 
 void AckGroup::remove(MemberIndex member_index) {
-  member_indices[member_index] = {};
+  members[member_index] = {};
   --size;
-  while (!member_indices.empty() && member_indices.back().slot == no_slot) member_indices.pop_back();
-  if (member_indices.capacity() > 4 * (member_indices.size() + 4))
-    member_indices = {member_indices, member_indices.get_allocator()};
+  while (!members.empty() && members.back().slot == no_slot) members.pop_back();
+  if (members.capacity() > 4 * (members.size() + 4)) members = {members, members.get_allocator()};
 }
 
 void AckGroups::clear() {
   groups_.clear();
   is_full_ = false;
-  pressing_.clear();
+  due_now_.clear();
   series_.clear();
   turns_.clear();
 }
@@ -61,7 +58,7 @@ std::optional<AckGroupIndex> AckGroups::index_for(SlotIndex slot, PartMask parts
     if (series.period == period && series.parts == parts) return series.index_of(slot);
   }
   if (period > max_period) return std::nullopt;
-  if (series_.size() == max_series || groups_.size() + period > protocol::max_group_tables) {
+  if (series_.size() == max_series || groups_.size() + period > protocol::max_groups) {
     is_full_ = true;
     return std::nullopt;
   }
@@ -69,7 +66,7 @@ std::optional<AckGroupIndex> AckGroups::index_for(SlotIndex slot, PartMask parts
   series_.insert(std::ranges::upper_bound(series_, period, {}, &Series::period), series);
   groups_.reserve(groups_.size() + period);
   for (std::uint32_t phase = 0; phase < period; ++phase)
-    groups_.push_back({.member_indices = std::pmr::vector<GroupMember>{groups_.get_allocator()},
+    groups_.push_back({.members = std::pmr::vector<GroupMember>{groups_.get_allocator()},
                        .parts = parts,
                        .period = static_cast<std::uint8_t>(period)});
   return series.index_of(slot);
@@ -79,11 +76,10 @@ std::optional<GroupPosition> AckGroups::find(SlotIndex slot, FrameNumber except)
   for (const Series& series : series_) {
     const AckGroupIndex index = series.index_of(slot);
     if (groups_[index].latest == except) continue;
-    const std::span<const GroupMember> member_indices{groups_[index].member_indices};
-    fetch_start_of(member_indices);
-    if (const auto found = std::ranges::find(member_indices, slot, &GroupMember::slot);
-        found != member_indices.end())
-      return GroupPosition{index, static_cast<MemberIndex>(found - member_indices.begin())};
+    const std::span<const GroupMember> members{groups_[index].members};
+    prefetch_start_of(members);
+    if (const auto found = std::ranges::find(members, slot, &GroupMember::slot); found != members.end())
+      return GroupPosition{index, static_cast<MemberIndex>(found - members.begin())};
   }
   return std::nullopt;
 }
@@ -91,8 +87,8 @@ std::optional<GroupPosition> AckGroups::find(SlotIndex slot, FrameNumber except)
 bool AckGroups::begin_turn(AckGroupIndex index, FrameNumber frame) {
   AckGroup& group = groups_[index];
   if (group.latest == frame) return false;
-  if (group.member_indices.size() > std::size_t{3} * (group.size + 4U)) close_ranks(group, frame);
-  group.covered = std::exchange(group.is_pressing, false) ? 0 : group.latest;
+  if (group.members.size() > std::size_t{3} * (group.size + 4U)) compact(group, frame);
+  group.covered = std::exchange(group.is_due_now, false) ? 0 : group.latest;
   group.latest = frame;
   group.relies_on_earlier = false;
   turns_.push_back({frame, index});
@@ -100,7 +96,7 @@ bool AckGroups::begin_turn(AckGroupIndex index, FrameNumber frame) {
 }
 
 void AckGroups::end_turns(FrameNumber frame) {
-  pressing_.clear();
+  due_now_.clear();
   for (auto turn = turns_.rbegin(); turn != turns_.rend() && turn->frame == frame; ++turn) {
     AckGroup& group = groups_[turn->group];
     turn->is_complete = group.covered == 0 || !group.relies_on_earlier;
@@ -119,27 +115,27 @@ void AckGroups::on_settled(FrameNumber frame) {
     group.is_broken = turn->is_lost || (group.is_broken && !turn->is_complete);
     if (!group.is_broken) group.acknowledged = turn->frame;
     if (!turn->is_lost) continue;
-    for (GroupMember& member : group.member_indices) {
+    for (GroupMember& member : group.members) {
       if (member.announced == turn->frame) member.announced = GroupMember::never;
     }
     // A complete turn that is on its way makes up for it.
-    if (group.complete <= turn->frame && !std::exchange(group.is_pressing, true))
-      pressing_.push_back(turn->group);
+    if (group.complete <= turn->frame && !std::exchange(group.is_due_now, true))
+      due_now_.push_back(turn->group);
   }
   turns_.erase(turns_.begin(), turn);
 }
 
-void AckGroups::fetch_groups(const SendRound& beat) const {
-  each_due(beat, [&](AckGroupIndex index) { fetch_ahead(&groups_[index]); });
+void AckGroups::prefetch_groups(const SendRound& round) const {
+  each_due(round, [&](AckGroupIndex index) { fetch_ahead(&groups_[index]); });
   for (const Turn& turn : std::span{turns_.data(), std::min(turns_.size(), series_.size())})
     fetch_ahead(&groups_[turn.group]);
 }
 
-void AckGroups::fetch_members(const SendRound& beat) const {
-  each_due(beat, [&](AckGroupIndex index) { fetch_start_of(groups_[index].member_indices); });
+void AckGroups::prefetch_members(const SendRound& round) const {
+  each_due(round, [&](AckGroupIndex index) { prefetch_start_of(groups_[index].members); });
 }
 
-void AckGroups::fetch_groups_of(SlotIndex slot) const {
+void AckGroups::prefetch_groups_of(SlotIndex slot) const {
   for (const Series& series : series_) fetch_ahead(&groups_[series.index_of(slot)]);
 }
 

@@ -8,13 +8,13 @@
 
 namespace shardless::gateway {
 
-/// A member's place in its group, and in the client's group table of that.
+/// A member's place in its group, and in the client's table of that group.
 using MemberIndex = std::uint16_t;
 
 struct GroupMember {
   static constexpr FrameNumber never = UINT32_MAX;
 
-  /// None for a vacant member index.
+  /// `no_slot` if this index is vacant.
   SlotIndex slot = no_slot;
   Handle handle = 0;
   /// The frame as of which the client was known to have it when it joined, or 0 for none.
@@ -28,8 +28,8 @@ struct GroupMember {
 /// Entities of one client's view that have the same parts, and their turns in the same frames. They are sent
 /// and acknowledged together, so a turn reads one short list and writes nothing for any of them.
 struct alignas(cache_line) AckGroup {
-  bool suits(const Relevance& verdict) const {
-    return verdict.wanted == parts && verdict.period == period && verdict.is_even;
+  bool suits(const Relevance& relevance) const {
+    return relevance.wanted == parts && relevance.period == period && relevance.has_one_rate;
   }
   /// The frame as of which the client is known to have it, or 0.
   FrameNumber base_of(const GroupMember& member) const {
@@ -46,14 +46,14 @@ struct alignas(cache_line) AckGroup {
   void remove(MemberIndex member_index);
   /// Calls `visit(member_index, member)`.
   void each_member(const auto& visit) const {
-    for (std::size_t member_index = 0; member_index < member_indices.size(); ++member_index) {
-      if (member_indices[member_index].slot != no_slot)
-        visit(static_cast<MemberIndex>(member_index), member_indices[member_index]);
+    for (std::size_t member_index = 0; member_index < members.size(); ++member_index) {
+      if (members[member_index].slot != no_slot)
+        visit(static_cast<MemberIndex>(member_index), members[member_index]);
     }
   }
 
   /// The last is not vacant.
-  std::pmr::vector<GroupMember> member_indices;
+  std::pmr::vector<GroupMember> members;
   PartMask parts = 0;
   // Frames of its turns.
   FrameNumber latest = 0;
@@ -70,7 +70,7 @@ struct alignas(cache_line) AckGroup {
   /// A turn was lost, so only a complete one proves anything.
   bool is_broken = false;
   /// It does not wait for its turn, and then sends all that is not acknowledged.
-  bool is_pressing = false;
+  bool is_due_now = false;
 };
 
 using AckGroupIndex = std::uint16_t;
@@ -80,14 +80,14 @@ struct GroupPosition {
   MemberIndex member_index = 0;
 };
 
-/// One client's groups, and their turns whose fate is open.
+/// One client's groups, and their turns that are neither acknowledged nor lost yet.
 class AckGroups {
  public:
   explicit AckGroups(std::pmr::memory_resource& memory) : groups_(&memory) {}
 
   AckGroup& operator[](AckGroupIndex index) { return groups_[index]; }
   const GroupMember& operator[](GroupPosition place) const {
-    return groups_[place.group].member_indices[place.member_index];
+    return groups_[place.group].members[place.member_index];
   }
   std::span<const AckGroup> all() const { return groups_; }
   /// Whether one has been refused for lack of room.
@@ -99,16 +99,16 @@ class AckGroups {
   /// It passes over the groups whose latest turn was in `except`.
   std::optional<GroupPosition> find(SlotIndex slot, FrameNumber except = UINT32_MAX) const;
 
-  /// Calls `visit(index)` for those whose turn it is or that are pressing, for some twice.
-  void each_due(const SendRound& beat, const auto& visit) const {
+  /// Calls `visit(index)` for those whose turn it is or that are due now, for some twice.
+  void each_due(const SendRound& round, const auto& visit) const {
     for (const Series& series : series_) {
-      std::uint32_t phase = (series.period - (beat.frame % series.period)) % series.period;
-      for (std::uint32_t left = std::min<std::uint32_t>(beat.frames, series.period); left > 0; --left) {
+      std::uint32_t phase = (series.period - (round.frame % series.period)) % series.period;
+      for (std::uint32_t left = std::min<std::uint32_t>(round.frames, series.period); left > 0; --left) {
         visit(static_cast<AckGroupIndex>(series.first + phase));
         phase = phase + 1 == series.period ? 0 : phase + 1;
       }
     }
-    for (const AckGroupIndex index : pressing_) visit(index);
+    for (const AckGroupIndex index : due_now_) visit(index);
   }
   /// Returns false if it has had one in this frame.
   bool begin_turn(AckGroupIndex index, FrameNumber frame);
@@ -118,11 +118,11 @@ class AckGroups {
   /// All that was sent before this frame has been acknowledged or lost.
   void on_settled(FrameNumber frame);
 
-  // These bring into the cache what a beat will need. The second needs what the first has fetched.
-  void fetch_groups(const SendRound& beat) const;
-  void fetch_members(const SendRound& beat) const;
+  // These bring into the CPU's cache what a round will need. The second needs what the first has fetched.
+  void prefetch_groups(const SendRound& round) const;
+  void prefetch_members(const SendRound& round) const;
   /// The groups that the slot may be in.
-  void fetch_groups_of(SlotIndex slot) const;
+  void prefetch_groups_of(SlotIndex slot) const;
 
  private:
   static constexpr std::uint32_t max_period = 128;
@@ -147,7 +147,7 @@ class AckGroups {
 
   std::pmr::vector<AckGroup> groups_;
   bool is_full_ = false;
-  absl::InlinedVector<AckGroupIndex, 8> pressing_;
+  absl::InlinedVector<AckGroupIndex, 8> due_now_;
   /// The quickest first.
   absl::InlinedVector<Series, 6> series_;
   /// The oldest first.

@@ -9,29 +9,29 @@ namespace shardless::gateway {
 /// Counts what one client's bytes are spent on, while someone asks.
 class BandwidthMeter {
  public:
-  BandwidthMeter(const ReplicationSchema& replication_schema, const EntityCache& entity_cache,
-                 const protocol::Link& link, Instant now);
+  BandwidthMeter(const ReplicationSchema& schema, const EntityCache& entities, const protocol::Link& link,
+                 Instant now);
 
   void renew(Instant now) { asked_ = now; }
   bool has_lapsed(Instant now) const { return now - asked_ > std::chrono::seconds{10}; }
-  /// For an entity that has gone into a packet in this frame, under that run's heading.
-  void add(SlotIndex slot, ByteView heading, std::size_t bits);
+  /// For an entity that has gone into a packet in this frame, under that run's header.
+  void add(SlotIndex slot, ByteView run_header, std::size_t bits);
 
   double seconds(Instant now) const { return in_seconds(now - began_); }
   /// They add up to all that the link has sent since the start.
   std::vector<ComponentBytes> bytes() const;
 
  private:
-  struct Forms {
+  struct LeafFormats {
     protocol::BitReader bits;
     protocol::WidthCode widths{};
   };
 
-  /// Reads the leaf's form, and returns how many bits its value has taken.
-  std::size_t bits_of_leaf(SlotIndex slot, std::size_t component, unsigned leaf, Forms* forms);
+  /// Reads the leaf's format, and returns how many bits its value has taken.
+  std::size_t bits_of_leaf(SlotIndex slot, std::size_t component, unsigned leaf, LeafFormats* formats);
 
-  const ReplicationSchema* replication_schema_;
-  const EntityCache* entity_cache_;
+  const ReplicationSchema* schema_;
+  const EntityCache* entities_;
   const protocol::Link* link_;
   protocol::LinkStatistics at_start_;
   Instant began_;

@@ -11,11 +11,11 @@ BitWidthModel::BitWidthModel(const protocol::PartLayout& layout, protocol::PartM
       Leaf& leaf = leaves_.emplace_back(Leaf{static_cast<std::uint16_t>(part.component),
                                              static_cast<std::uint16_t>(part.leaves[place]),
                                              static_cast<std::uint8_t>(index)});
-      const protocol::Quantiser* word = layout.leaf(part, place).word();
-      if (word == nullptr) continue;
-      leaf.word_bits = static_cast<std::uint8_t>(word->bits());
-      leaf.has_deltas = word->has_deltas();
-      if (!word->has_length()) leaf.alone = leaf.word_bits;
+      const protocol::Quantiser* quantiser = layout.leaf(part, place).quantiser();
+      if (quantiser == nullptr) continue;
+      leaf.word_bits = static_cast<std::uint8_t>(quantiser->bits());
+      leaf.has_deltas = quantiser->has_deltas();
+      if (!quantiser->has_length()) leaf.alone = leaf.word_bits;
     }
   });
   if (leaves_.size() > max_leaves) leaves_ = std::vector<Leaf>{};

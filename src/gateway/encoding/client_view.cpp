@@ -4,14 +4,14 @@ namespace shardless::gateway {
 
 ClientView::~ClientView() {
   for (const SlotIndex slot : slots()) {
-    if (slot != no_slot) entity_cache_->let_go(slot);
+    if (slot != no_slot) entities_->unpin(slot);
   }
 }
 
 std::vector<SlotIndex> ClientView::slots() const {
   std::vector<SlotIndex> slots(handles_.end(), no_slot);
-  for (Row row = 0; row < holdings_.end(); ++row) {
-    if (holdings_.has(row)) slots[holdings_[row].handle] = holdings_[row].slot;
+  for (Row row = 0; row < ungrouped_.end(); ++row) {
+    if (ungrouped_.has(row)) slots[ungrouped_[row].handle] = ungrouped_[row].slot;
   }
   for (const AckGroup& group : groups_.all())
     group.each_member(
@@ -20,17 +20,17 @@ std::vector<SlotIndex> ClientView::slots() const {
 }
 
 bool ClientView::has(SlotIndex slot) const {
-  const Row row = holdings_.find(slot);
-  return row == no_row ? groups_.find(slot).has_value() : counts(holdings_[row]);
+  const Row row = ungrouped_.find(slot);
+  return row == no_row ? groups_.find(slot).has_value() : counts(ungrouped_[row]);
 }
 
 void ClientView::forget_baselines() {
-  disband();
-  for (Row row = 0; row < holdings_.end(); ++row) {
-    UngroupedEntity& holding = holdings_[row];
-    if (!holdings_.has(row) || holding.stage == UngroupedEntity::Stage::leaving) continue;
-    restart(holding, UngroupedEntity::Stage::entering, holding.parts);
-    holdings_.set_turn(row, entity_cache_->frame());
+  ungroup_all();
+  for (Row row = 0; row < ungrouped_.end(); ++row) {
+    UngroupedEntity& entry = ungrouped_[row];
+    if (!ungrouped_.has(row) || entry.stage == UngroupedEntity::Stage::leaving) continue;
+    restart(entry, UngroupedEntity::Stage::entering, entry.parts);
+    ungrouped_.set_turn(row, entities_->frame());
   }
 }
 
@@ -39,61 +39,62 @@ void ClientView::on_settled(FrameNumber frame) {
   groups_.on_settled(frame);
 }
 
-void ClientView::plan(const DueLists& lists, const ViewPass& look) {
-  SendScratch& bench = look.bench;
-  const bool has_jumped = look.viewer.has_jumped();
+void ClientView::plan(const DueLists& lists, const ViewPass& pass) {
+  SendScratch& scratch = pass.scratch;
+  const bool needs_full_scan = pass.viewer.needs_full_scan();
   // A new interest may need other groups than those that fill the table.
-  if (look.beat.frame < strained_until_ || (has_jumped && groups_.is_full())) disband();
-  bench.search_results.begin(entity_cache_->slots());
-  bench.updates.clear();
-  holdings_.list_due(look.beat.frame, has_jumped ? UINT32_MAX : look.beat.frames, bench.due);
-  for (const Row row : bench.due) bench.search_results.set_known(holdings_[row].slot);
-  take_turns(look);
-  lists.search(look.viewer, bench.search_results);
-  if (look.viewer.compiled_interest().is_rings) {
-    for (const SlotIndex slot : bench.search_results.found()) groups_.fetch_groups_of(slot);
+  if (pass.round.frame < congested_until_ || (needs_full_scan && groups_.is_full())) ungroup_all();
+  scratch.search_results.begin(entities_->slots());
+  scratch.updates.clear();
+  ungrouped_.list_due(pass.round.frame, needs_full_scan ? UINT32_MAX : pass.round.frames, scratch.due);
+  for (const Row row : scratch.due) scratch.search_results.set_known(ungrouped_[row].slot);
+  take_turns(pass);
+  lists.search(pass.viewer, scratch.search_results);
+  if (pass.viewer.interest().is_rings) {
+    for (const SlotIndex slot : scratch.search_results.found()) groups_.prefetch_groups_of(slot);
   } else {
-    for (const SlotIndex slot : bench.search_results.found()) fetch_ahead(&(*entity_cache_)[slot]);
-    for (const GroupPosition place : bench.stragglers) {
-      entity_cache_->fetch_values(groups_[place].slot);
-      look.viewer.fetch_compared(groups_[place].slot);
+    for (const SlotIndex slot : scratch.search_results.found()) fetch_ahead(&(*entities_)[slot]);
+    for (const GroupPosition place : scratch.slow_members) {
+      entities_->prefetch_values(groups_[place].slot);
+      pass.viewer.prefetch_compared(groups_[place].slot);
     }
-    for (const SlotIndex slot : bench.search_results.found()) look.viewer.fetch_compared(slot);
+    for (const SlotIndex slot : scratch.search_results.found()) pass.viewer.prefetch_compared(slot);
   }
 
-  for (const Row row : bench.due) look_at(row, look);
-  for (const GroupPosition place : bench.stragglers) look_at(place, look);
-  for (const SlotIndex slot : bench.search_results.found()) look_for(slot, look);
-  groups_.end_turns(look.beat.frame);
+  for (const Row row : scratch.due) evaluate(row, pass);
+  for (const GroupPosition place : scratch.slow_members) evaluate(place, pass);
+  for (const SlotIndex slot : scratch.search_results.found()) evaluate_candidate(slot, pass);
+  groups_.end_turns(pass.round.frame);
 }
 
-void ClientView::plan_singly(const ViewPass& look) {
-  look.bench.packed_runs.clear();
-  for (const Row row : disband()) look_at(row, look);
+void ClientView::plan_ungrouped(const ViewPass& pass) {
+  pass.scratch.packed_runs.clear();
+  for (const Row row : ungroup_all()) evaluate(row, pass);
 }
 
-void ClientView::look_for(SlotIndex slot, const ViewPass& look) {
-  if (!(*entity_cache_)[slot].is_urgent && !std::ranges::binary_search(look.viewer.nearest_changes, slot)) {
-    const Relevance if_held = look.viewer.judge(slot, true, look.beat);
-    if (if_held.wanted == 0) return;
+void ClientView::evaluate_candidate(SlotIndex slot, const ViewPass& pass) {
+  if (!(*entities_)[slot].is_urgent && !std::ranges::binary_search(pass.viewer.nearest_changes, slot)) {
+    const Relevance if_in_view = pass.viewer.relevance_of(slot, true, pass.round);
+    if (if_in_view.wanted == 0) return;
     // The search for a quicker watch has found it. That for its own will, when its turn comes.
-    if (if_held.due == 0 && !look.viewer.has_jumped() && look.viewer.judge(slot, false, look.beat).due == 0)
+    if (if_in_view.due == 0 && !pass.viewer.needs_full_scan() &&
+        pass.viewer.relevance_of(slot, false, pass.round).due == 0)
       return;
   }
-  if (const Row row = holdings_.find(slot); row != no_row) return look_at(row, look);
+  if (const Row row = ungrouped_.find(slot); row != no_row) return evaluate(row, pass);
   // The members of a group that has had its turn are not among those found.
-  if (const auto place = groups_.find(slot, look.beat.frame)) return look_at(*place, look);
+  if (const auto place = groups_.find(slot, pass.round.frame)) return evaluate(*place, pass);
 
-  const Relevance verdict = look.viewer.judge(slot, false, look.beat);
-  if (verdict.wanted == 0) return;
+  const Relevance relevance = pass.viewer.relevance_of(slot, false, pass.round);
+  if (relevance.wanted == 0) return;
   if (handles_.in_use() == protocol::max_in_view) {
-    ++look.bench.beyond_view;
+    ++pass.scratch.beyond_view;
     return;
   }
-  entity_cache_->hold(slot);
+  entities_->pin(slot);
   const Handle handle = handles_.take();
-  if (join({slot, handle}, verdict, look)) return;
-  look_at(holdings_.add({.slot = slot, .handle = handle, .since = look.beat.frame}, 0), look);
+  if (join({slot, handle}, relevance, pass)) return;
+  evaluate(ungrouped_.add({.slot = slot, .handle = handle, .since = pass.round.frame}, 0), pass);
 }
 
 }  // namespace shardless::gateway

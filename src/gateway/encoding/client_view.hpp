@@ -7,17 +7,16 @@ namespace shardless::gateway {
 
 /// What one thread works with while it serves clients.
 struct SendScratch {
-  SendScratch(const ReplicationSchema& replication_schema, const EntityCache& entity_cache)
-      : encoder(replication_schema, entity_cache) {}
+  SendScratch(const ReplicationSchema& schema, const EntityCache& entities) : encoder(schema, entities) {}
 
   Encoder encoder;
   SectionWriter writer{encoder};
   PackedRuns packed_runs{encoder};
-  /// Of holdings. Those of members go straight to the packed runs or the writer.
+  /// Of ungrouped entities. Those of group members go straight to the packed runs or the writer.
   std::vector<Update> updates;
   std::vector<Row> due;
-  /// The members that need a look of their own.
-  std::vector<GroupPosition> stragglers;
+  /// The group members that the fast path could not settle.
+  std::vector<GroupPosition> slow_members;
   SearchResults search_results;
   SectionLog log;
   /// Counts for `OmissionLog`.
@@ -25,24 +24,20 @@ struct SendScratch {
   std::uint64_t messages_dropped = 0;
 };
 
-/// One client's beat.
+/// What one client is served with in one send round.
 struct ViewPass {
   const Viewer& viewer;
-  SendRound beat;
-  SendScratch& bench;
+  SendRound round;
+  SendScratch& scratch;
 };
 
 /// What one client has of the world, what it has acknowledged of that, and what it lacks. An entity in view
-/// is looked at only when its turn comes. It is a member of a group if it can be. It is a holding while it
-/// leaves, or if its parts have several rates, or it is large, or the connection is strained.
+/// is looked at only when its turn comes. It is a member of a group if it can be. It is ungrouped while it
+/// leaves, or if its parts have several rates, or it is large, or the connection is congested.
 class ClientView {
  public:
-  ClientView(const ReplicationSchema& replication_schema, const EntityCache& entity_cache,
-             std::pmr::memory_resource& memory)
-      : entity_cache_(&entity_cache),
-        handles_(memory),
-        groups_(memory),
-        holdings_(replication_schema.layout.parts.size()) {}
+  ClientView(const ReplicationSchema& schema, const EntityCache& entities, std::pmr::memory_resource& memory)
+      : entities_(&entities), handles_(memory), groups_(memory), ungrouped_(schema.layout.parts.size()) {}
   ClientView(const ClientView&) = delete;
   ClientView& operator=(const ClientView&) = delete;
   ~ClientView();
@@ -55,24 +50,24 @@ class ClientView {
   bool has(SlotIndex slot) const;
   /// Calls `visit(slot)` for all that it `has`.
   void each_slot(const auto& visit) const {
-    for (Row row = 0; row < holdings_.end(); ++row) {
-      if (holdings_.has(row) && counts(holdings_[row])) visit(holdings_[row].slot);
+    for (Row row = 0; row < ungrouped_.end(); ++row) {
+      if (ungrouped_.has(row) && counts(ungrouped_[row])) visit(ungrouped_[row].slot);
     }
     for (const AckGroup& group : groups_.all())
       group.each_member([&](MemberIndex /*member_index*/, const GroupMember& member) { visit(member.slot); });
   }
 
-  /// Finds what the client lacks. All that members lack must be sent; each of `bench.updates` is then either
-  /// sent or kept back.
-  void plan(const DueLists& lists, const ViewPass& look);
+  /// Finds what the client lacks. All that members lack must be sent; each of `scratch.updates` is then
+  /// either sent or deferred.
+  void plan(const DueLists& lists, const ViewPass& pass);
   /// Once the writer knows the width of the handles.
-  void write_packed_runs(SendScratch& bench) { bench.packed_runs.write(groups_, bench.writer); }
-  /// Not all can be sent. What members lack is added to `bench.updates`, so that it can wait.
-  void plan_singly(const ViewPass& look);
-  /// Keeps entities apart until that frame, so that only what is lost or kept back is sent again.
-  void strain_until(FrameNumber frame) { strained_until_ = frame; }
+  void write_packed_runs(SendScratch& scratch) { scratch.packed_runs.write(groups_, scratch.writer); }
+  /// Not all can be sent. What members lack is added to `scratch.updates`, so that it can wait.
+  void plan_ungrouped(const ViewPass& pass);
+  /// Keeps entities apart until that frame, so that only what is lost or deferred is sent again.
+  void set_congested_until(FrameNumber frame) { congested_until_ = frame; }
   void on_sent(const Update& update, bool is_in_message = false);
-  void on_kept_back(Row row);
+  void on_deferred(Row row);
   /// For a section that was sent in `frame`.
   void on_acknowledged(LogView log, FrameNumber frame, bool was_in_message = false);
   void on_lost(LogView log, FrameNumber frame, FrameNumber next_plan);
@@ -80,49 +75,49 @@ class ClientView {
   void on_settled(FrameNumber frame);
   /// Has all be sent whole again.
   void forget_baselines();
-  void trim() { holdings_.trim(); }
+  void trim() { ungrouped_.trim(); }
 
  private:
-  bool counts(const UngroupedEntity& holding) const {
-    return holding.stage != UngroupedEntity::Stage::leaving || holding.since == entity_cache_->frame();
+  bool counts(const UngroupedEntity& entry) const {
+    return entry.stage != UngroupedEntity::Stage::leaving || entry.since == entities_->frame();
   }
-  void look_for(SlotIndex slot, const ViewPass& look);
+  void evaluate_candidate(SlotIndex slot, const ViewPass& pass);
 
-  // For holdings.
-  struct Shortfall;
+  // For ungrouped entities.
+  struct StaleParts;
   /// Also brings what is acknowledged up to date.
-  Shortfall find_lack(Row row, PartMask due);
-  void look_at(Row row, const ViewPass& look);
-  void leave(Row row, SendScratch& bench);
-  void restart(UngroupedEntity& holding, UngroupedEntity::Stage stage, PartMask parts) const;
+  StaleParts find_stale_parts(Row row, PartMask due);
+  void evaluate(Row row, const ViewPass& pass);
+  void leave(Row row, SendScratch& scratch);
+  void restart(UngroupedEntity& entry, UngroupedEntity::Stage stage, PartMask parts) const;
   void acknowledge(Row row, Run run, PartMask parts, FrameNumber frame);
   void drop(Row row);
   /// The frame of the last update, if that is known to have arrived, and else 0.
-  FrameNumber arrived(const UngroupedEntity& holding) const {
-    return holding.is_covered && !holding.is_in_message && holding.sent < unsettled_from_ ? holding.sent : 0;
+  FrameNumber arrived(const UngroupedEntity& entry) const {
+    return entry.is_covered && !entry.is_in_message && entry.sent < unsettled_from_ ? entry.sent : 0;
   }
   /// Whether the acknowledgement of such a run is left for each entity's next turn to find, which spares a
   /// cache miss.
   bool is_left_for_later(const RunLog& run, FrameNumber sent) const {
-    return run.is_complete && run.pace > entity_cache_->frame() - sent && run.run == Run::update;
+    return run.is_complete && run.interval > entities_->frame() - sent && run.run == Run::update;
   }
 
   // For members.
-  void take_turns(const ViewPass& look);
-  void take_turn(AckGroupIndex index, const ViewPass& look);
-  void look_at(GroupPosition place, const ViewPass& look);
+  void take_turns(const ViewPass& pass);
+  void take_turn(AckGroupIndex index, const ViewPass& pass);
+  void evaluate(GroupPosition place, const ViewPass& pass);
   /// Returns whether there is a group for it. If its turn is now, it is sent.
-  bool join(GroupMember member, const Relevance& verdict, const ViewPass& look);
-  Row make_holding(const AckGroup& group, const GroupMember& member);
-  /// Makes holdings of all members, and returns those.
-  std::vector<Row> disband();
+  bool join(GroupMember member, const Relevance& relevance, const ViewPass& pass);
+  Row ungroup(const AckGroup& group, const GroupMember& member);
+  /// Takes all members out of their groups, and returns their rows.
+  std::vector<Row> ungroup_all();
 
-  const EntityCache* entity_cache_;
+  const EntityCache* entities_;
   FrameNumber unsettled_from_ = 0;
-  FrameNumber strained_until_ = 0;
+  FrameNumber congested_until_ = 0;
   Handles handles_;
   AckGroups groups_;
-  UngroupedTable holdings_;
+  UngroupedTable ungrouped_;
 };
 
 }  // namespace shardless::gateway

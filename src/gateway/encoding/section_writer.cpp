@@ -4,9 +4,9 @@ namespace shardless::gateway {
 
 void SectionWriter::clear() {
   for (const std::uint32_t format : formats_used_) {
-    RunBucket& pile = piles_[format];
-    pile.updates.clear();
-    pile.holdings = pile.bits = pile.written = 0;
+    RunBucket& bucket = buckets_[format];
+    bucket.updates.clear();
+    bucket.ungrouped_count = bucket.bits = bucket.written = 0;
   }
   formats_used_.clear();
   packed_runs_.clear();
@@ -21,8 +21,8 @@ std::size_t SectionWriter::members_written_in_packed_runs() const {
   return members;
 }
 
-void SectionWriter::open_pile(std::uint32_t format) {
-  if (format >= piles_.size()) piles_.resize(encoder_->formats());
+void SectionWriter::open_bucket(std::uint32_t format) {
+  if (format >= buckets_.size()) buckets_.resize(encoder_->formats());
   formats_used_.push_back(format);
 }
 
@@ -32,7 +32,7 @@ void SectionWriter::begin(std::uint64_t tick, Handle handles) {
 }
 
 std::size_t SectionWriter::size_alone(const Update& update) const {
-  return (header_bits + encoder_->format(update.record.format).heading.bits + 1 + handle_bits_ +
+  return (header_bits + encoder_->format(update.record.format).run_header.bits + 1 + handle_bits_ +
           update.record.bits + 7) /
          8;
 }
@@ -49,22 +49,22 @@ std::optional<std::size_t> SectionWriter::add_within(std::span<const Update> upd
   constexpr std::size_t per_packet = packet_overhead + 16;
   constexpr std::size_t count_bits = 21;
   const auto most_bits = static_cast<std::size_t>(
-      std::max(8 * (budget - per_packet) * sure_room / (sure_room + per_packet), 0.0));
+      std::max(8 * (budget - per_packet) * guaranteed_room / (guaranteed_room + per_packet), 0.0));
   std::size_t bits = packed_run_bits_.size();
-  each_pile([&](const Encoder::Format& format, const RunBucket& pile) {
-    bits += format.heading.bits + count_bits + pile.bits + (pile.updates.size() * handle_bits_);
+  each_bucket([&](const Encoder::Format& format, const RunBucket& bucket) {
+    bits += format.run_header.bits + count_bits + bucket.bits + (bucket.updates.size() * handle_bits_);
   });
   if (bits > most_bits) return std::nullopt;
   for (std::size_t index = 0; index < updates.size(); ++index) {
     const Encoder::Record& record = updates[index].record;
-    const bool is_first = record.format >= piles_.size() || piles_[record.format].updates.empty();
+    const bool is_first = record.format >= buckets_.size() || buckets_[record.format].updates.empty();
     bits += handle_bits_ + record.bits +
-            (is_first ? encoder_->format(record.format).heading.bits + count_bits : 0);
+            (is_first ? encoder_->format(record.format).run_header.bits + count_bits : 0);
     if (bits > most_bits) return index;
-    RunBucket& pile = pile_for(record.format);
-    pile.updates.push_back(updates[index]);
-    pile.bits += record.bits;
-    ++pile.holdings;
+    RunBucket& bucket = bucket_for(record.format);
+    bucket.updates.push_back(updates[index]);
+    bucket.bits += record.bits;
+    ++bucket.ungrouped_count;
   }
   return updates.size();
 }
@@ -75,7 +75,7 @@ bool SectionWriter::take_all(std::vector<Update>& updates, double budget) {
   return fits;
 }
 
-void SectionWriter::take_foremost(std::vector<Update>& updates, double budget) {
+void SectionWriter::take_by_priority(std::vector<Update>& updates, double budget) {
   const auto most = static_cast<std::ptrdiff_t>(
       std::clamp<double>(8 * budget / handle_bits_, 0, static_cast<double>(updates.size())));
   std::ranges::partial_sort(updates, updates.begin() + most, std::greater{}, &Update::priority);
@@ -91,7 +91,7 @@ void SectionWriter::write_header() {
 
 void SectionWriter::write_run(std::span<const Update> run) {
   const Encoder::Format& format = encoder_->format(run.front().record.format);
-  encoder_->write_heading(format, out_);
+  encoder_->write_run_header(format, out_);
   out_.put_count(run.size());
   std::size_t bits = 0;
   for (const Update& update : run) bits += handle_bits_ + update.record.bits;
@@ -108,16 +108,16 @@ void SectionWriter::log_run(std::span<const Update> run, SectionLog& log) const 
   const std::uint32_t is_complete = std::ranges::all_of(run, &Update::is_complete) ? 1 : 0;
   log.push_back(static_cast<std::uint32_t>(run.size() << RunLog::count_shift) |
                 (is_complete << RunLog::complete_bit) |
-                (std::min(format.pace, RunLog::max_pace) << RunLog::pace_shift) |
+                (std::min(format.interval, RunLog::max_interval) << RunLog::interval_shift) |
                 static_cast<std::uint32_t>(format.run));
   log.push_back(static_cast<std::uint32_t>(format.parts));
   log.push_back(static_cast<std::uint32_t>(format.parts >> 32U));
   for (const Update& update : run) log.push_back(update.row);
 }
 
-std::size_t SectionWriter::count_within(const RunBucket& pile, std::int64_t bits) const {
-  const std::span<const Update> rest = std::span{pile.updates}.subspan(pile.written);
-  if (std::cmp_less_equal(pile.bits + (rest.size() * handle_bits_), bits)) return rest.size();
+std::size_t SectionWriter::count_within(const RunBucket& bucket, std::int64_t bits) const {
+  const std::span<const Update> rest = std::span{bucket.updates}.subspan(bucket.written);
+  if (std::cmp_less_equal(bucket.bits + (rest.size() * handle_bits_), bits)) return rest.size();
   std::size_t count = 0;
   for (; count < rest.size(); ++count) {
     bits -= handle_bits_ + rest[count].record.bits;
@@ -133,17 +133,17 @@ std::size_t SectionWriter::write(std::span<std::byte> room, SectionLog& log) {
     out_.append(&packed_run_bits_.bytes()[packed_runs_[next_packed_run_].start],
                 packed_runs_[next_packed_run_].bits);
   for (; next_ < formats_used_.size(); ++next_) {
-    RunBucket& pile = piles_[formats_used_[next_]];
-    const std::size_t used = out_.size() + encoder_->format(formats_used_[next_]).heading.bits +
-                             BitWriter::size_of_count(pile.updates.size() - pile.written);
-    const std::size_t count = count_within(pile, (8 * std::ssize(room)) - static_cast<std::int64_t>(used));
+    RunBucket& bucket = buckets_[formats_used_[next_]];
+    const std::size_t used = out_.size() + encoder_->format(formats_used_[next_]).run_header.bits +
+                             BitWriter::size_of_count(bucket.updates.size() - bucket.written);
+    const std::size_t count = count_within(bucket, (8 * std::ssize(room)) - static_cast<std::int64_t>(used));
     if (count == 0) break;
-    const std::span<const Update> run = std::span{pile.updates}.subspan(pile.written, count);
+    const std::span<const Update> run = std::span{bucket.updates}.subspan(bucket.written, count);
     write_run(run);
-    pile.written += count;
-    if (const std::size_t members = pile.updates.size() - pile.holdings; pile.written > members)
-      log_run(run.last(std::min(count, pile.written - members)), log);
-    if (pile.written < pile.updates.size()) break;
+    bucket.written += count;
+    if (const std::size_t members = bucket.updates.size() - bucket.ungrouped_count; bucket.written > members)
+      log_run(run.last(std::min(count, bucket.written - members)), log);
+    if (bucket.written < bucket.updates.size()) break;
   }
   if (out_.bytes().size() > room.size() || (out_.size() == header_bits && !has_written_all())) return 0;
   std::ranges::copy(out_.bytes(), room.begin());

@@ -9,37 +9,39 @@ namespace shardless::gateway {
 struct Update {
   Encoder::Record record;
   Handle handle = 0;
-  // The rest is only for a holding's.
+  // The rest is only for an ungrouped entity.
   Row row = no_row;
   float priority = 0;
   /// Whether it has all that the client lacks of the entity.
   bool is_complete = false;
 };
 
-/// The holdings that a section had: for each run its count and flags, its parts in two halves, and its rows.
+/// The ungrouped entities that a section had: for each run its count and flags, its parts in two halves, and
+/// its rows.
 using SectionLog = std::vector<std::uint32_t>;
 using LogView = std::span<const std::uint32_t>;
 
 struct RunLog {
   static constexpr unsigned complete_bit = protocol::run_kind_bits;
-  static constexpr unsigned pace_shift = complete_bit + 1;
-  static constexpr std::uint32_t max_pace = 255;
-  static constexpr unsigned count_shift = pace_shift + protocol::width_of(max_pace);
+  static constexpr unsigned interval_shift = complete_bit + 1;
+  static constexpr std::uint32_t max_interval = 255;
+  static constexpr unsigned count_shift = interval_shift + protocol::width_of(max_interval);
 
   Run run;
   /// Whether all its updates were.
   bool is_complete;
-  std::uint32_t pace;
+  std::uint32_t interval;
   PartMask parts;
   std::span<const Row> rows;
 };
 
 inline void each_run(LogView log, const auto& visit) {
   for (std::size_t at = 0; at < log.size(); at += 3 + (log[at] >> RunLog::count_shift)) {
-    visit(RunLog{
-        static_cast<Run>(protocol::low_bits(log[at], protocol::run_kind_bits)),
-        ((log[at] >> RunLog::complete_bit) & 1U) != 0, (log[at] >> RunLog::pace_shift) & RunLog::max_pace,
-        log[at + 1] | (PartMask{log[at + 2]} << 32U), log.subspan(at + 3, log[at] >> RunLog::count_shift)});
+    visit(RunLog{static_cast<Run>(protocol::low_bits(log[at], protocol::run_kind_bits)),
+                 ((log[at] >> RunLog::complete_bit) & 1U) != 0,
+                 (log[at] >> RunLog::interval_shift) & RunLog::max_interval,
+                 log[at + 1] | (PartMask{log[at + 2]} << 32U),
+                 log.subspan(at + 3, log[at] >> RunLog::count_shift)});
   }
 }
 
@@ -49,12 +51,12 @@ class SectionWriter {
   /// What a packet costs beside its section, all the way down to UDP's payload.
   static constexpr std::size_t packet_overhead = 32;
   /// A section of up to this size finds room in a packet.
-  static constexpr std::size_t sure_room = 1000;
+  static constexpr std::size_t guaranteed_room = 1000;
 
-  /// The updates of one format: first those of members, and then those of holdings.
+  /// The updates of one format: first those of members, and then those of ungrouped entities.
   struct RunBucket {
     std::vector<Update> updates;
-    std::size_t holdings = 0;
+    std::size_t ungrouped_count = 0;
     /// Without the handles.
     std::size_t bits = 0;
     std::size_t written = 0;
@@ -65,9 +67,9 @@ class SectionWriter {
   /// After each client.
   void clear();
   [[gnu::always_inline]] void add_member(Handle handle, const Encoder::Record& record) {
-    RunBucket& pile = pile_for(record.format);
-    pile.updates.push_back({record, handle});
-    pile.bits += record.bits;
+    RunBucket& bucket = bucket_for(record.format);
+    bucket.updates.push_back({record, handle});
+    bucket.bits += record.bits;
   }
 
   /// After the plan.
@@ -87,16 +89,16 @@ class SectionWriter {
   /// Takes the updates, if they and those of the members fit into so many bytes. If not, it is then clear.
   bool take_all(std::vector<Update>& updates, double budget);
   /// Takes those of the highest priority that fit, and leaves the rest in `updates`.
-  void take_foremost(std::vector<Update>& updates, double budget);
+  void take_by_priority(std::vector<Update>& updates, double budget);
   /// Writes as many as fit. With none it writes only the header.
   std::size_t write(std::span<std::byte> room, SectionLog& log);
   bool has_written_all() const { return next_ == formats_used_.size() && has_written_packed_runs(); }
   bool has_written_packed_runs() const { return next_packed_run_ == packed_runs_.size(); }
   std::size_t members_written_in_packed_runs() const;
 
-  /// Calls `visit(format, pile)`.
-  void each_pile(const auto& visit) const {
-    for (const std::uint32_t format : formats_used_) visit(encoder_->format(format), piles_[format]);
+  /// Calls `visit(format, bucket)`.
+  void each_bucket(const auto& visit) const {
+    for (const std::uint32_t format : formats_used_) visit(encoder_->format(format), buckets_[format]);
   }
 
  private:
@@ -109,16 +111,16 @@ class SectionWriter {
 
   static constexpr std::size_t header_bits = protocol::tick_bits + protocol::handle_width_bits;
 
-  [[gnu::always_inline]] RunBucket& pile_for(std::uint32_t format) {
-    if (format >= piles_.size() || piles_[format].updates.empty()) [[unlikely]]
-      open_pile(format);
-    return piles_[format];
+  [[gnu::always_inline]] RunBucket& bucket_for(std::uint32_t format) {
+    if (format >= buckets_.size() || buckets_[format].updates.empty()) [[unlikely]]
+      open_bucket(format);
+    return buckets_[format];
   }
-  void open_pile(std::uint32_t format);
+  void open_bucket(std::uint32_t format);
   /// Adds the first that fit, and returns how many. None if the members' do not fit.
   std::optional<std::size_t> add_within(std::span<const Update> updates, double budget);
-  /// How many of the pile's unwritten ones fit into so many bits.
-  std::size_t count_within(const RunBucket& pile, std::int64_t bits) const;
+  /// How many of the bucket's unwritten ones fit into so many bits.
+  std::size_t count_within(const RunBucket& bucket, std::int64_t bits) const;
   void write_header();
   void write_run(std::span<const Update> run);
   void log_run(std::span<const Update> run, SectionLog& log) const;
@@ -127,7 +129,7 @@ class SectionWriter {
   std::uint64_t tick_ = 0;
   unsigned handle_bits_ = 0;
   /// By format. Only those in `formats_used_` are not empty.
-  std::vector<RunBucket> piles_;
+  std::vector<RunBucket> buckets_;
   std::vector<std::uint32_t> formats_used_;
   /// Into `formats_used_`: the first that is not all written.
   std::size_t next_ = 0;

@@ -29,7 +29,7 @@ void UngroupedTable::make_index(std::size_t places) {
   }
 }
 
-Row UngroupedTable::add(const UngroupedEntity& holding, FrameNumber acknowledged_frame) {
+Row UngroupedTable::add(const UngroupedEntity& entry, FrameNumber acknowledged_frame) {
   if (4 * size() >= 3 * index_.size()) make_index(2 * index_.size());
   if (vacant_.empty()) {
     vacant_.push_back(end());
@@ -40,10 +40,10 @@ Row UngroupedTable::add(const UngroupedEntity& holding, FrameNumber acknowledged
   std::ranges::pop_heap(vacant_, std::greater{});
   const Row row = vacant_.back();
   vacant_.pop_back();
-  rows_[row] = holding;
-  set_turn(row, holding.since);
+  rows_[row] = entry;
+  set_turn(row, entry.since);
   std::ranges::fill(acknowledged(row), acknowledged_frame);
-  index_[place_of(holding.slot)] = entry_for(holding.slot, row);
+  index_[place_of(entry.slot)] = entry_for(entry.slot, row);
   return row;
 }
 

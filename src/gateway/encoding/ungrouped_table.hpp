@@ -7,13 +7,13 @@
 
 namespace shardless::gateway {
 
-/// A holding's place in its table.
+/// An ungrouped entity's place in its table.
 using Row = std::uint32_t;
 inline constexpr Row no_row = UINT32_MAX;
 
 /// One entity in one client's view, if it is in no group.
 struct UngroupedEntity {
-  enum class Stage : std::uint8_t { vacant, entering, held, leaving };
+  enum class Stage : std::uint8_t { vacant, entering, in_view, leaving };
 
   PartMask parts = 0;
   SlotIndex slot = no_slot;
@@ -23,18 +23,18 @@ struct UngroupedEntity {
   FrameNumber since = 0;
   /// 0 if the client has never been told of it.
   FrameNumber sent = 0;
-  /// For how many beats the budget has kept it back.
+  /// For how many rounds the budget has deferred it.
   std::uint16_t waited = 0;
   Stage stage = Stage::vacant;
   /// It does not wait for its turn.
-  bool is_pressing = false;
+  bool is_due_now = false;
   /// What was sent last had all that was not acknowledged, and is not known to be lost.
   bool is_covered = false;
   /// A record that is too large for a packet is on its way.
   bool is_in_message = false;
 };
 
-/// The table of one client's holdings. Mostly these are only the few that are leaving, which lie within the
+/// One client's ungrouped entities. Mostly these are only the few that are leaving, which lie within the
 /// object.
 class UngroupedTable {
  public:
@@ -49,8 +49,8 @@ class UngroupedTable {
   std::span<FrameNumber> acknowledged(Row row) { return {&acknowledged_[std::size_t{row} * parts_], parts_}; }
 
   Row find(SlotIndex slot) const;
-  /// Other holdings may move in memory, but keep their rows.
-  Row add(const UngroupedEntity& holding, FrameNumber acknowledged_frame);
+  /// Other entries may move in memory, but keep their rows.
+  Row add(const UngroupedEntity& entry, FrameNumber acknowledged_frame);
   void remove(Row row);
   /// Gives back the memory of a burst.
   void trim();

@@ -9,7 +9,7 @@ using replication::ReplicationSchema;
 
 using NodeKind = detail::ConstraintNode::Kind;
 
-/// An `Interest`, checked and resolved. Any number of clients can look through one.
+/// An `Interest`, checked and resolved. Any number of clients can share one.
 struct CompiledInterest {
   struct Node {
     NodeKind kind = NodeKind::everything;
@@ -40,7 +40,7 @@ struct CompiledInterest {
   };
 
   /// A node whose entities can be listed without trying all. It is never an operator.
-  struct Cover {
+  struct CandidateSource {
     Node node;
     // Set for each frame by whoever makes the lists.
     mutable std::uint32_t due_list = 0;
@@ -59,7 +59,7 @@ struct CompiledInterest {
     std::array<double, 2> squared_radius{};
     std::vector<Node> nodes{};
     /// Together they hold all that it matches.
-    std::vector<Cover> covers{};
+    std::vector<CandidateSource> sources{};
   };
 
   /// The squared distances at which an entity in view comes at one rate: above `inner`, up to `outer`.
@@ -70,9 +70,9 @@ struct CompiledInterest {
   };
 
   /// Throws `InputError`.
-  CompiledInterest(const ReplicationSchema& replication_schema, const Interest& interest);
+  CompiledInterest(const ReplicationSchema& schema, const Interest& interest);
 
-  /// It is empty unless the compiled interest `is_rings`.
+  /// It is empty unless `is_rings`.
   Ring ring_of(std::uint32_t period) const;
 
   /// The quickest first, and of those the weightiest.

@@ -8,60 +8,59 @@ bool names_entities(const CompiledInterest::Node& node) {
 }
 
 SlotGrid::Sector sector_of(const Viewer& viewer, const CompiledInterest::Node& shape) {
-  if (shape.kind != NodeKind::cone || viewer.replication_schema().plan.world.dimensions != 2 ||
-      viewer.self() == no_slot)
+  if (shape.kind != NodeKind::cone || viewer.schema().plan.world.dimensions != 2 || viewer.self() == no_slot)
     return {};
   return {DVec2{viewer.direction_of(shape)}, shape.cosine};
 }
 
 }  // namespace
 
-void DueLists::begin(const SendRound& beat) {
-  beat_ = beat;
+void DueLists::begin(const SendRound& round) {
+  round_ = round;
   by_key_.clear();
   always_relevant_.clear();
-  for (SlotIndex slot = 0; entity_cache_->has_always_relevant() && slot < entity_cache_->slots(); ++slot) {
-    if ((*entity_cache_)[slot].is_always_relevant) always_relevant_.push_back(slot);
+  for (SlotIndex slot = 0; entities_->has_always_relevant() && slot < entities_->slots(); ++slot) {
+    if ((*entities_)[slot].is_always_relevant) always_relevant_.push_back(slot);
   }
 }
 
 void DueLists::prepare(const Viewer& viewer) {
-  const CompiledInterest& compiled_interest = viewer.compiled_interest();
-  const bool needs_due = std::exchange(compiled_interest.listed_in, beat_.frame) != beat_.frame;
-  const bool needs_full = (viewer.has_jumped() || compiled_interest.has_nearest) &&
-                          std::exchange(compiled_interest.fully_listed_in, beat_.frame) != beat_.frame;
+  const CompiledInterest& interest = viewer.interest();
+  const bool needs_due = std::exchange(interest.listed_in, round_.frame) != round_.frame;
+  const bool needs_full = (viewer.needs_full_scan() || interest.has_nearest) &&
+                          std::exchange(interest.fully_listed_in, round_.frame) != round_.frame;
   if (!needs_due && !needs_full) return;
-  for (const CompiledInterest::Watch& watch : compiled_interest.watches) {
-    for (const CompiledInterest::Cover& cover : watch.covers) {
-      if (names_entities(cover.node)) continue;
-      if (needs_due) cover.due_list = list_for(cover.node, watch.period);
-      if (needs_due && !entity_cache_->urgent().empty()) cover.urgent_list = list_for(cover.node, urgent);
-      if (needs_full) cover.full_list = list_for(cover.node, 1);
+  for (const CompiledInterest::Watch& watch : interest.watches) {
+    for (const CompiledInterest::CandidateSource& source : watch.sources) {
+      if (names_entities(source.node)) continue;
+      if (needs_due) source.due_list = list_for(source.node, watch.period);
+      if (needs_due && !entities_->urgent().empty()) source.urgent_list = list_for(source.node, urgent);
+      if (needs_full) source.full_list = list_for(source.node, 1);
     }
   }
 }
 
 void DueLists::pick_slots(std::uint32_t period) {
   picked_.clear();
-  if (period == urgent) return picked_.assign(entity_cache_->urgent().begin(), entity_cache_->urgent().end());
-  for (std::uint32_t phase = 0; phase < std::min(beat_.frames, period); ++phase) {
-    for (SlotIndex slot = (phase + period - (beat_.frame % period)) % period; slot < entity_cache_->slots();
+  if (period == urgent) return picked_.assign(entities_->urgent().begin(), entities_->urgent().end());
+  for (std::uint32_t phase = 0; phase < std::min(round_.frames, period); ++phase) {
+    for (SlotIndex slot = (phase + period - (round_.frame % period)) % period; slot < entities_->slots();
          slot += period) {
-      if ((*entity_cache_)[slot].fate == EntityCache::Fate::present) picked_.push_back(slot);
+      if ((*entities_)[slot].state == EntityCache::State::present) picked_.push_back(slot);
     }
   }
 }
 
 std::optional<std::uint64_t> DueLists::value_in(const CompiledInterest::Node& node, SlotIndex slot) const {
-  const EntityCache::Outline& entity = (*entity_cache_)[slot];
+  const EntityCache::Entry& entity = (*entities_)[slot];
   if (node.kind == NodeKind::everything) return 0;
   if (node.kind == NodeKind::owned)
     return entity.owner != UserId{} ? std::optional{entity.owner.value} : std::nullopt;
   if (node.kind == NodeKind::has)
-    return entity.kind->components.has(static_cast<TypeIndex>(node.component)) ? std::optional{0}
-                                                                               : std::nullopt;
-  const TrackedValue* tracks = entity_cache_->tracks(slot, node.component);
-  return tracks != nullptr ? std::optional{node.compared(tracks[node.leaf].value())} : std::nullopt;
+    return entity.archetype->components.has(static_cast<TypeIndex>(node.component)) ? std::optional{0}
+                                                                                    : std::nullopt;
+  const TrackedValue* leaf_values = entities_->leaf_values(slot, node.component);
+  return leaf_values != nullptr ? std::optional{node.compared(leaf_values[node.leaf].value())} : std::nullopt;
 }
 
 std::uint32_t DueLists::list_for(const CompiledInterest::Node& node, std::uint32_t period) {
@@ -75,16 +74,16 @@ std::uint32_t DueLists::list_for(const CompiledInterest::Node& node, std::uint32
   pick_slots(period);
   if (node.is_shape()) {
     const auto origins =
-        period == urgent ? entity_cache_->teleport_origins() : std::span<const EntityCache::Origin>{};
+        period == urgent ? entities_->teleport_origins() : std::span<const EntityCache::Origin>{};
     // Between a half and the whole of the radius.
-    list.grid.build(*entity_cache_, picked_, origins, std::ldexp(0.5, static_cast<int>(level)));
+    list.grid.build(*entities_, picked_, origins, std::ldexp(0.5, static_cast<int>(level)));
     return entry->second;
   }
   list.by_value.clear();
   for (const SlotIndex slot : picked_) {
     if (const auto value = value_in(node, slot)) list.by_value.emplace_back(*value, slot);
-    if (node.kind == NodeKind::owned && (*entity_cache_)[slot].has_second_owner)
-      list.by_value.emplace_back(entity_cache_->second_owner(slot).value, slot);
+    if (node.kind == NodeKind::owned && (*entities_)[slot].has_second_owner)
+      list.by_value.emplace_back(entities_->second_owner(slot).value, slot);
   }
   if (!std::ranges::is_sorted(list.by_value)) std::ranges::sort(list.by_value);
   return entry->second;
@@ -93,7 +92,7 @@ std::uint32_t DueLists::list_for(const CompiledInterest::Node& node, std::uint32
 void DueLists::search(const Viewer& viewer, const CompiledInterest::Node& node, std::uint32_t list,
                       bool leaving_too, SearchResults& found) const {
   const auto add = [&](std::uint64_t id) {
-    if (const SlotIndex slot = entity_cache_->find({id}); slot != no_slot) found.add(slot);
+    if (const SlotIndex slot = entities_->find({id}); slot != no_slot) found.add(slot);
   };
   if (node.is_shape()) {
     const std::optional<Position> centre = viewer.centre_of(node);
@@ -101,8 +100,8 @@ void DueLists::search(const Viewer& viewer, const CompiledInterest::Node& node, 
     const double radius = (node.outer_radius() + (leaving_too ? 2 * node.margin : 0)) * (1 + 1e-9);
     const SlotGrid::Sector sector = leaving_too ? SlotGrid::Sector{} : sector_of(viewer, node);
     if (centre)
-      replication_schema_->each_image(
-          *centre, radius, [&](DVec2 image) { lists_[list].grid.find(image, radius, sector, found); });
+      schema_->each_image(*centre, radius,
+                          [&](DVec2 image) { lists_[list].grid.find(image, radius, sector, found); });
   } else if (node.kind == NodeKind::entity) {
     add(node.value);
   } else if (node.kind == NodeKind::referenced) {
@@ -121,37 +120,38 @@ void DueLists::search(const Viewer& viewer, SearchResults& found) const {
   if (viewer.self() != no_slot) found.add(viewer.self());
   for (const SlotIndex slot : always_relevant_) found.add(slot);
   for (const SlotIndex slot : viewer.nearest_changes) found.add(slot);
-  const CompiledInterest& compiled_interest = viewer.compiled_interest();
-  for (const CompiledInterest::Watch& watch : compiled_interest.watches) {
+  const CompiledInterest& interest = viewer.interest();
+  for (const CompiledInterest::Watch& watch : interest.watches) {
     if (watch.nearest != 0) {
-      for (const SlotIndex slot : viewer.nearest[&watch - compiled_interest.watches.data()]) found.add(slot);
+      for (const SlotIndex slot : viewer.nearest[&watch - interest.watches.data()]) found.add(slot);
       continue;
     }
-    for (const CompiledInterest::Cover& cover : watch.covers) {
-      search(viewer, cover.node, viewer.has_jumped() ? cover.full_list : cover.due_list, false, found);
-      if (!entity_cache_->urgent().empty() && !names_entities(cover.node))
-        search(viewer, cover.node, cover.urgent_list, true, found);
+    for (const CompiledInterest::CandidateSource& source : watch.sources) {
+      search(viewer, source.node, viewer.needs_full_scan() ? source.full_list : source.due_list, false,
+             found);
+      if (!entities_->urgent().empty() && !names_entities(source.node))
+        search(viewer, source.node, source.urgent_list, true, found);
     }
   }
 }
 
-void DueLists::choose_nearest(Viewer& viewer, std::size_t watch_index, bool is_anew,
+void DueLists::choose_nearest(Viewer& viewer, std::size_t watch_index, bool from_scratch,
                               SearchResults& scratch) const {
-  const CompiledInterest::Watch& watch = viewer.compiled_interest().watches[watch_index];
+  const CompiledInterest::Watch& watch = viewer.interest().watches[watch_index];
   const std::vector<SlotIndex> former = std::exchange(viewer.nearest[watch_index], {});
-  scratch.begin(entity_cache_->slots());
+  scratch.begin(entities_->slots());
   for (const SlotIndex slot : former) scratch.add(slot);
-  for (const CompiledInterest::Cover& cover : watch.covers)
-    search(viewer, cover.node, is_anew ? cover.full_list : cover.urgent_list, true, scratch);
+  for (const CompiledInterest::CandidateSource& source : watch.sources)
+    search(viewer, source.node, from_scratch ? source.full_list : source.urgent_list, true, scratch);
 
   // Ids settle ties, since slots depend on the layout.
   std::vector<std::tuple<double, EntityId, SlotIndex>> ranked;
   for (const SlotIndex slot : scratch.found()) {
-    const EntityCache::Outline& entity = (*entity_cache_)[slot];
-    if (viewer.origin() && entity.is_placed && entity.fate == EntityCache::Fate::present &&
+    const EntityCache::Entry& entity = (*entities_)[slot];
+    if (viewer.origin() && entity.is_placed && entity.state == EntityCache::State::present &&
         viewer.matches(watch.nodes.data(), slot, std::ranges::binary_search(former, slot)))
-      ranked.emplace_back(length(replication_schema_->offset(*viewer.origin(), entity.position)),
-                          entity_cache_->id(slot), slot);
+      ranked.emplace_back(length(schema_->offset(*viewer.origin(), entity.position)), entities_->id(slot),
+                          slot);
   }
   const auto count = static_cast<std::ptrdiff_t>(std::min<std::size_t>(watch.nearest, ranked.size()));
   std::ranges::nth_element(ranked, ranked.begin() + count);
@@ -163,13 +163,14 @@ void DueLists::choose_nearest(Viewer& viewer, std::size_t watch_index, bool is_a
 
 void DueLists::choose_nearest(Viewer& viewer, SearchResults& scratch) const {
   viewer.nearest_changes.clear();
-  const auto is_urgent = [&](SlotIndex slot) { return (*entity_cache_)[slot].is_urgent; };
+  const auto is_urgent = [&](SlotIndex slot) { return (*entities_)[slot].is_urgent; };
   for (std::size_t index = 0; index < viewer.nearest.size(); ++index) {
-    const CompiledInterest::Watch& watch = viewer.compiled_interest().watches[index];
+    const CompiledInterest::Watch& watch = viewer.interest().watches[index];
     if (watch.nearest == 0) continue;
-    const bool is_anew = viewer.has_jumped() || beat_.phase(viewer.self(), watch.period) < beat_.frames ||
-                         std::ranges::any_of(viewer.nearest[index], is_urgent);
-    if (is_anew || !entity_cache_->urgent().empty()) choose_nearest(viewer, index, is_anew, scratch);
+    const bool from_scratch = viewer.needs_full_scan() ||
+                              round_.phase(viewer.self(), watch.period) < round_.frames ||
+                              std::ranges::any_of(viewer.nearest[index], is_urgent);
+    if (from_scratch || !entities_->urgent().empty()) choose_nearest(viewer, index, from_scratch, scratch);
   }
   std::ranges::sort(viewer.nearest_changes);
 }

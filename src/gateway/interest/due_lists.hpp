@@ -5,14 +5,14 @@
 
 namespace shardless::gateway {
 
-/// The lists of entities that all clients search in one beat. A list for a watch holds only those whose turn
+/// The lists of entities that all clients search in one round. A list for a watch holds only those whose turn
 /// it is at its rate, so a search costs about as much as the updates that it leads to.
 class DueLists {
  public:
-  DueLists(const ReplicationSchema& replication_schema, const EntityCache& entity_cache)
-      : replication_schema_(&replication_schema), entity_cache_(&entity_cache) {}
+  DueLists(const ReplicationSchema& schema, const EntityCache& entities)
+      : schema_(&schema), entities_(&entities) {}
 
-  void begin(const SendRound& beat);
+  void begin(const SendRound& round);
   /// Makes the lists that the viewer needs. For one thread at a time.
   void prepare(const Viewer& viewer);
 
@@ -31,8 +31,9 @@ class DueLists {
     std::vector<std::pair<std::uint64_t, SlotIndex>> by_value;
   };
 
-  /// Unless `is_anew`, the only candidates are those that it has chosen and those that are urgent.
-  void choose_nearest(Viewer& viewer, std::size_t watch_index, bool is_anew, SearchResults& scratch) const;
+  /// Unless `from_scratch`, the only candidates are those that it has chosen and those that are urgent.
+  void choose_nearest(Viewer& viewer, std::size_t watch_index, bool from_scratch,
+                      SearchResults& scratch) const;
   std::uint32_t list_for(const CompiledInterest::Node& node, std::uint32_t period);
   void pick_slots(std::uint32_t period);
   std::optional<std::uint64_t> value_in(const CompiledInterest::Node& node, SlotIndex slot) const;
@@ -40,9 +41,9 @@ class DueLists {
   void search(const Viewer& viewer, const CompiledInterest::Node& node, std::uint32_t list, bool leaving_too,
               SearchResults& found) const;
 
-  const ReplicationSchema* replication_schema_;
-  const EntityCache* entity_cache_;
-  SendRound beat_;
+  const ReplicationSchema* schema_;
+  const EntityCache* entities_;
+  SendRound round_;
   /// By period, kind, and the node's component and leaf or the size of its shape.
   absl::flat_hash_map<std::tuple<std::uint32_t, NodeKind, std::uint32_t, std::uint32_t>, std::uint32_t>
       by_key_;

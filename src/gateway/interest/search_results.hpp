@@ -7,7 +7,7 @@ namespace shardless::gateway {
 /// What searches have found, each once, and without those that were known before.
 class SearchResults {
  public:
-  /// Forgets all. The entity cache has so many slots, and one more may stand for none.
+  /// Forgets all. There are so many slots, and one more may stand for none.
   void begin(SlotIndex slots) {
     if (round_ == UINT32_MAX) std::ranges::fill(known_in_, round_ = 0);
     ++round_;

@@ -4,7 +4,7 @@
 
 namespace shardless::gateway {
 
-void SlotGrid::build(const EntityCache& entity_cache, std::span<const SlotIndex> slots,
+void SlotGrid::build(const EntityCache& entities, std::span<const SlotIndex> slots,
                      std::span<const EntityCache::Origin> origins, double bucket_side) {
   constexpr std::size_t least_side = 16;
   scale_ = 1 / bucket_side;
@@ -13,8 +13,8 @@ void SlotGrid::build(const EntityCache& entity_cache, std::span<const SlotIndex>
   starts_.assign((side_ * side_) + 2, 0);
   const auto each_placed = [&](const auto& visit) {
     for (const SlotIndex slot : slots) {
-      const Position& position = entity_cache[slot].position;
-      if (entity_cache[slot].is_placed)
+      const Position& position = entities[slot].position;
+      if (entities[slot].is_placed)
         visit(index_of(bucket_of(position.x), bucket_of(position.y)), Point{position.xy(), slot});
     }
     for (const auto& [place, slot] : origins)

@@ -9,7 +9,7 @@ namespace shardless::gateway {
 class SlotGrid {
  public:
   /// Leaves out those without a position. Those in `origins` are found there too.
-  void build(const EntityCache& entity_cache, std::span<const SlotIndex> slots,
+  void build(const EntityCache& entities, std::span<const SlotIndex> slots,
              std::span<const EntityCache::Origin> origins, double bucket_side);
   /// The offsets whose product with `direction` is at least `cosine` times their length. By default, all.
   struct Sector {

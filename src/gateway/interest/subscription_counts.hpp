@@ -11,8 +11,8 @@ using replication::SubscriptionKey;
 class SubscriptionCounts {
  public:
   /// What one client adds to it.
-  struct Share {
-    std::vector<SubscriptionKey> wants;
+  struct ClientKeys {
+    std::vector<SubscriptionKey> keys;
     /// What they were worked out from.
     std::uint64_t version = 0;
     std::optional<Position> origin;
@@ -20,13 +20,12 @@ class SubscriptionCounts {
     double slack = 0;
   };
 
-  explicit SubscriptionCounts(const ReplicationSchema& replication_schema)
-      : replication_schema_(&replication_schema) {}
+  explicit SubscriptionCounts(const ReplicationSchema& schema) : schema_(&schema) {}
 
-  void add(const SubscriptionKey& want);
-  void remove(const SubscriptionKey& want);
-  void follow(const Viewer& viewer, Share& share);
-  void withdraw(Share& share);
+  void add(const SubscriptionKey& key);
+  void remove(const SubscriptionKey& key);
+  void follow(const Viewer& viewer, ClientKeys& client);
+  void withdraw(ClientKeys& client);
 
   SubscriptionChanges take_changes() { return std::exchange(changes_, {}); }
   /// Makes the changes those from nothing, for a new epoch.
@@ -34,9 +33,9 @@ class SubscriptionCounts {
 
  private:
   /// Returns how far the tiles go beyond the disc.
-  double add_tiles(const Position& centre, double radius, std::vector<SubscriptionKey>& wants) const;
+  double add_tiles(const Position& centre, double radius, std::vector<SubscriptionKey>& keys) const;
 
-  const ReplicationSchema* replication_schema_;
+  const ReplicationSchema* schema_;
   absl::flat_hash_map<SubscriptionKey, std::uint32_t> counts_;
   SubscriptionChanges changes_;
 };

@@ -13,66 +13,69 @@ std::uint64_t field_key(const CompiledInterest::Node& node) {
 
 }  // namespace
 
-std::optional<std::string> Viewer::follow_avatar(const std::shared_ptr<const CompiledInterest>& usual) {
-  has_jumped_ = !compiled_interest_;
+std::optional<std::string> Viewer::follow_avatar(
+    const std::shared_ptr<const CompiledInterest>& default_interest) {
+  needs_full_scan_ = !interest_;
   bool may_have_other_interest =
-      std::exchange(interests_version_, entity_cache_->interests_version()) != interests_version_;
-  if (std::exchange(avatars_version_, entity_cache_->avatars_version()) != avatars_version_) {
+      std::exchange(interests_version_, entities_->interests_version()) != interests_version_;
+  if (std::exchange(avatars_version_, entities_->avatars_version()) != avatars_version_) {
     may_have_other_interest = true;
-    self_ = entity_cache_->avatar_of(user_);
-    const EntityId avatar = self_ != no_slot ? entity_cache_->id(self_) : EntityId{};
-    has_jumped_ = std::exchange(avatar_, avatar) != avatar || has_jumped_;
+    self_ = entities_->avatar_of(user_);
+    const EntityId avatar = self_ != no_slot ? entities_->id(self_) : EntityId{};
+    needs_full_scan_ = std::exchange(avatar_, avatar) != avatar || needs_full_scan_;
   }
   origin_.reset();
-  if (self_ != no_slot && (*entity_cache_)[self_].is_placed) origin_ = (*entity_cache_)[self_].position;
-  if (origin_ && (*entity_cache_)[self_].is_urgent) {
-    const std::uint64_t teleports = entity_cache_->tracks(self_, 0)[protocol::teleport_word].value();
-    has_jumped_ = std::exchange(teleports_, teleports) != teleports || has_jumped_;
+  if (self_ != no_slot && (*entities_)[self_].is_placed) origin_ = (*entities_)[self_].position;
+  if (origin_ && (*entities_)[self_].is_urgent) {
+    const std::uint64_t teleports = entities_->leaf_values(self_, 0)[protocol::teleports_leaf].value();
+    needs_full_scan_ = std::exchange(teleports_, teleports) != teleports || needs_full_scan_;
   }
 
   std::optional<std::string> problem;
   std::uint64_t interest_version = interest_version_;
   if (may_have_other_interest)
-    interest_version = self_ != no_slot ? entity_cache_->personal(self_).interest_version : 0;
-  if (std::exchange(interest_version_, interest_version) != interest_version || !compiled_interest_)
-    problem = take_interest(usual);
-  if (is_compiled_interest_new_ && !has_jumped_ && entity_cache_->frame() >= calm_until_) {
-    has_jumped_ = true;
-    calm_until_ = entity_cache_->frame() + replication_schema_->ticks_in(1);
+    interest_version = self_ != no_slot ? entities_->avatar_data(self_).interest_version : 0;
+  if (std::exchange(interest_version_, interest_version) != interest_version || !interest_)
+    problem = take_interest(default_interest);
+  if (is_interest_new_ && !needs_full_scan_ && entities_->frame() >= next_full_scan_) {
+    needs_full_scan_ = true;
+    next_full_scan_ = entities_->frame() + schema_->ticks_in(1);
   }
-  is_compiled_interest_new_ = is_compiled_interest_new_ && !has_jumped_;
-  if (!compiled_interest_->referenced.empty() || !references_.empty()) read_references();
+  is_interest_new_ = is_interest_new_ && !needs_full_scan_;
+  if (!interest_->referenced.empty() || !references_.empty()) read_references();
   return problem;
 }
 
-std::optional<std::string> Viewer::take_interest(const std::shared_ptr<const CompiledInterest>& usual) {
+std::optional<std::string> Viewer::take_interest(
+    const std::shared_ptr<const CompiledInterest>& default_interest) {
   std::optional<std::string> problem;
   try {
-    compiled_interest_ =
-        interest_version_ == 0
-            ? usual
-            : std::make_shared<const CompiledInterest>(
-                  *replication_schema_, decode<Interest>(entity_cache_->personal(self_).interest));
+    interest_ = interest_version_ == 0
+                    ? default_interest
+                    : std::make_shared<const CompiledInterest>(
+                          *schema_, decode<Interest>(entities_->avatar_data(self_).interest));
   } catch (const InputError& error) {
-    compiled_interest_ = std::make_shared<const CompiledInterest>(*replication_schema_, Interest{});
+    interest_ = std::make_shared<const CompiledInterest>(*schema_, Interest{});
     problem = error.what();
   }
-  nearest.resize(compiled_interest_->has_nearest ? compiled_interest_->watches.size() : 0);
+  nearest.resize(interest_->has_nearest ? interest_->watches.size() : 0);
   for (std::size_t index = 0; index < nearest.size(); ++index) {
-    if (compiled_interest_->watches[index].nearest == 0) nearest[index].clear();
+    if (interest_->watches[index].nearest == 0) nearest[index].clear();
   }
   ++version_;
-  is_compiled_interest_new_ = true;
+  is_interest_new_ = true;
   const std::uint64_t hash = problem ? combine(content_hash(*problem), avatar_.value) : 0;
   return std::exchange(problem_hash_, hash) != hash ? problem : std::nullopt;
 }
 
 void Viewer::read_references() {
   const auto each_leaf = [&](const auto& visit) {
-    for (const CompiledInterest::Node& node : compiled_interest_->referenced) {
-      const TrackedValue* tracks = self_ != no_slot ? entity_cache_->tracks(self_, node.component) : nullptr;
-      for (std::uint32_t index = node.leaf; tracks != nullptr && index < node.leaf + node.leaves; ++index)
-        visit(node, index, tracks[index].value());
+    for (const CompiledInterest::Node& node : interest_->referenced) {
+      const TrackedValue* leaf_values =
+          self_ != no_slot ? entities_->leaf_values(self_, node.component) : nullptr;
+      for (std::uint32_t index = node.leaf; leaf_values != nullptr && index < node.leaf + node.leaves;
+           ++index)
+        visit(node, index, leaf_values[index].value());
     }
   };
   std::uint64_t hash = 0;
@@ -83,13 +86,13 @@ void Viewer::read_references() {
 
   references_.clear();
   each_leaf([&](const CompiledInterest::Node& node, std::uint32_t index, std::uint64_t value) {
-    const protocol::Leaf& leaf = replication_schema_->layout.components[node.component].leaves[index];
+    const protocol::Leaf& leaf = schema_->layout.components[node.component].leaves[index];
     std::vector<std::uint64_t> ids;
-    if (leaf.word() == nullptr) {
-      protocol::BitReader blob{entity_cache_->blob(self_, node.component, index).bytes};
+    if (leaf.quantiser() == nullptr) {
+      protocol::BitReader blob{entities_->blob(self_, node.component, index).bytes};
       ByteWriter unused;
       leaf.packer.unpack(blob, unused, &ids);
-    } else if (leaf.word()->is_entity()) {
+    } else if (leaf.quantiser()->is_entity()) {
       ids.push_back(value);
     }
     for (const std::uint64_t id : ids) references_.emplace_back(id, field_key(node));
@@ -99,7 +102,7 @@ void Viewer::read_references() {
 }
 
 bool Viewer::is_too_large(SlotIndex slot, PartMask parts) const {
-  return entity_cache_->packed_size(slot, parts) > transport::max_engine_message;
+  return entities_->packed_size(slot, parts) > transport::max_engine_message;
 }
 
 std::optional<Position> Viewer::centre_of(const CompiledInterest::Node& shape) const {
@@ -109,15 +112,17 @@ std::optional<Position> Viewer::centre_of(const CompiledInterest::Node& shape) c
 
 std::optional<std::uint64_t> Viewer::value_of(const CompiledInterest::Node& node) const {
   if (node.kind == NodeKind::equals) return node.value;
-  const TrackedValue* tracks = self_ != no_slot ? entity_cache_->tracks(self_, node.component) : nullptr;
-  return tracks != nullptr ? std::optional{node.compared(tracks[node.leaf].value())} : std::nullopt;
+  const TrackedValue* leaf_values =
+      self_ != no_slot ? entities_->leaf_values(self_, node.component) : nullptr;
+  return leaf_values != nullptr ? std::optional{node.compared(leaf_values[node.leaf].value())} : std::nullopt;
 }
 
-bool Viewer::shape_holds(const CompiledInterest::Node& shape, const Position& position, bool is_held) const {
+bool Viewer::shape_holds(const CompiledInterest::Node& shape, const Position& position,
+                         bool is_in_view) const {
   const std::optional<Position> centre = centre_of(shape);
   if (!centre) return false;
-  DVec3 offset = replication_schema_->offset(*centre, position);
-  const double margin = is_held ? shape.margin : 0;
+  DVec3 offset = schema_->offset(*centre, position);
+  const double margin = is_in_view ? shape.margin : 0;
   if (shape.kind == NodeKind::box) {
     const DVec3 beyond = abs(offset) - shape.extent;
     return std::max({beyond.x, beyond.y, beyond.z}) <= margin;
@@ -129,63 +134,61 @@ bool Viewer::shape_holds(const CompiledInterest::Node& shape, const Position& po
   return self_ != no_slot && dot(offset, direction_of(shape)) >= distance * shape.cosine;
 }
 
-Relevance Viewer::judge_by_each_watch(SlotIndex slot, bool is_held, const SendRound& beat, PartMask allowed,
-                                      double squared_distance) const {
-  Relevance verdict;
-  for (const CompiledInterest::Watch& watch : compiled_interest_->watches) {
-    if (watch.is_band && squared_distance > watch.squared_radius[is_held ? 1 : 0]) continue;
-    const PartMask parts = allowed & watch.parts & ~verdict.wanted;
-    if (parts == 0 || (!watch.is_band && !matches(watch.nodes.data(), slot, is_held))) continue;
-    if (watch.nearest != 0 &&
-        !std::ranges::binary_search(nearest[&watch - compiled_interest_->watches.data()], slot))
+Relevance Viewer::relevance_by_watch(SlotIndex slot, bool is_in_view, const SendRound& round,
+                                     PartMask allowed, double squared_distance) const {
+  Relevance relevance;
+  for (const CompiledInterest::Watch& watch : interest_->watches) {
+    if (watch.is_band && squared_distance > watch.squared_radius[is_in_view ? 1 : 0]) continue;
+    const PartMask parts = allowed & watch.parts & ~relevance.wanted;
+    if (parts == 0 || (!watch.is_band && !matches(watch.nodes.data(), slot, is_in_view))) continue;
+    if (watch.nearest != 0 && !std::ranges::binary_search(nearest[&watch - interest_->watches.data()], slot))
       continue;
-    if (verdict.wanted != 0 && watch.period != verdict.period) verdict.is_even = false;
-    if (verdict.wanted == 0 || (parts & position_part) != 0) verdict.period = watch.period;
-    if (verdict.wanted == 0) verdict.weight = watch.weight;
-    const std::uint32_t phase = beat.phase(slot, watch.period);
-    verdict.wanted |= parts;
-    verdict.due |= phase < beat.frames ? parts : 0;
-    verdict.wait = std::min(verdict.wait, watch.period - phase);
-    if (verdict.wanted == allowed) break;
+    if (relevance.wanted != 0 && watch.period != relevance.period) relevance.has_one_rate = false;
+    if (relevance.wanted == 0 || (parts & position_part) != 0) relevance.period = watch.period;
+    if (relevance.wanted == 0) relevance.weight = watch.weight;
+    const std::uint32_t phase = round.phase(slot, watch.period);
+    relevance.wanted |= parts;
+    relevance.due |= phase < round.frames ? parts : 0;
+    relevance.wait = std::min(relevance.wait, watch.period - phase);
+    if (relevance.wanted == allowed) break;
   }
-  return verdict;
+  return relevance;
 }
 
-bool Viewer::matches(const CompiledInterest::Node* node, SlotIndex slot, bool is_held) const {
-  const EntityCache::Outline& entity = (*entity_cache_)[slot];
+bool Viewer::matches(const CompiledInterest::Node* node, SlotIndex slot, bool is_in_view) const {
+  const EntityCache::Entry& entity = (*entities_)[slot];
   switch (node->kind) {
     case NodeKind::everything:
       return true;
     case NodeKind::self:
       return slot == self_;
     case NodeKind::owned:
-      return entity_cache_->is_owned_by(slot, user_);
+      return entities_->is_owned_by(slot, user_);
     case NodeKind::entity:
-      return entity_cache_->id(slot).value == node->value;
+      return entities_->id(slot).value == node->value;
     case NodeKind::has:
-      return entity.kind->components.has(static_cast<TypeIndex>(node->component));
+      return entity.archetype->components.has(static_cast<TypeIndex>(node->component));
     case NodeKind::equals:
     case NodeKind::same: {
-      const TrackedValue* tracks = entity_cache_->tracks(slot, node->component);
-      return tracks != nullptr && value_of(*node) == node->compared(tracks[node->leaf].value());
+      const TrackedValue* leaf_values = entities_->leaf_values(slot, node->component);
+      return leaf_values != nullptr && value_of(*node) == node->compared(leaf_values[node->leaf].value());
     }
     case NodeKind::referenced:
-      return std::ranges::binary_search(references_,
-                                        std::pair{entity_cache_->id(slot).value, field_key(*node)});
+      return std::ranges::binary_search(references_, std::pair{entities_->id(slot).value, field_key(*node)});
     case NodeKind::negation:
       // The margin of what is left out keeps out those who are out already.
-      return !matches(node + 1, slot, !is_held);
+      return !matches(node + 1, slot, !is_in_view);
     case NodeKind::all_of:
     case NodeKind::any_of: {
       const bool decisive = node->kind == NodeKind::any_of;
       for (const CompiledInterest::Node* operand = node + 1; operand != node + node->size;
            operand += operand->size) {
-        if (matches(operand, slot, is_held) == decisive) return decisive;
+        if (matches(operand, slot, is_in_view) == decisive) return decisive;
       }
       return !decisive;
     }
     default:
-      return entity.is_placed && shape_holds(*node, entity.position, is_held);
+      return entity.is_placed && shape_holds(*node, entity.position, is_in_view);
   }
 }
 

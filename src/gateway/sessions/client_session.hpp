@@ -10,7 +10,7 @@ namespace shardless::gateway {
 
 /// All that a gateway has of one client.
 struct ClientSession {
-  ClientSession(const ReplicationSchema& replication_schema, const EntityCache& entity_cache,
+  ClientSession(const ReplicationSchema& schema, const EntityCache& entities,
                 std::pmr::memory_resource& memory, transport::ClientIndex client, protocol::Link& its_link,
                 UserId its_user, std::uint64_t its_connection, Duration silence_limit, Instant now)
       : index(client),
@@ -18,9 +18,9 @@ struct ClientSession {
         user(its_user),
         connection(its_connection),
         arrived(now),
-        validator(replication_schema, user, connection, silence_limit, now),
-        viewer(replication_schema, entity_cache, user),
-        stream(replication_schema, entity_cache, memory) {}
+        validator(schema, user, connection, silence_limit, now),
+        viewer(schema, entities, user),
+        sender(schema, entities, memory) {}
 
   /// Ends the connection, and tells the client not to make another.
   void dismiss(std::string reason) const {
@@ -35,8 +35,8 @@ struct ClientSession {
     statistics.packets_lost += counts.packets_lost;
   }
 
-  /// Brings into the cache all that lies before one of its members.
-  void fetch_up_to(const auto& member) const {
+  /// Brings into the CPU's cache all that lies before one of its members.
+  void prefetch_up_to(const auto& member) const {
     fetch_ahead(this, reinterpret_cast<const std::byte*>(&member) - reinterpret_cast<const std::byte*>(this));
   }
 
@@ -55,11 +55,11 @@ struct ClientSession {
   EntityId avatar;
   std::uint64_t bytes_counted = 0;
   /// Only while the inspector looks at it.
-  std::unique_ptr<BandwidthMeter> tally;
+  std::unique_ptr<BandwidthMeter> meter;
   InputValidator validator;
   Viewer viewer;
-  SubscriptionCounts::Share demand;
-  StateSender stream;
+  SubscriptionCounts::ClientKeys subscriptions;
+  StateSender sender;
 };
 
 }  // namespace shardless::gateway

@@ -7,10 +7,10 @@
 
 namespace shardless::gateway {
 
-InputValidator::Allowance::Allowance(double per_second, double least_burst, Instant now)
+InputValidator::RateLimiter::RateLimiter(double per_second, double least_burst, Instant now)
     : per_second_(per_second), most_(std::max(10 * per_second, least_burst)), left_(most_), filled_(now) {}
 
-bool InputValidator::Allowance::spend(double amount, Instant now, Duration silence_limit) {
+bool InputValidator::RateLimiter::spend(double amount, Instant now, Duration silence_limit) {
   const Duration pause = now - std::exchange(filled_, now);
   // After a silence reliable messages come all at once, so the allowance must outlast the longest one.
   constexpr double seconds_to_catch_up = 5;
@@ -22,23 +22,23 @@ bool InputValidator::Allowance::spend(double amount, Instant now, Duration silen
   return true;
 }
 
-InputValidator::InputValidator(const ReplicationSchema& replication_schema, UserId user,
-                               std::uint64_t connection, Duration silence_limit, Instant now)
-    : replication_schema_(&replication_schema),
+InputValidator::InputValidator(const ReplicationSchema& schema, UserId user, std::uint64_t connection,
+                               Duration silence_limit, Instant now)
+    : schema_(&schema),
       user_(user),
       connection_(connection),
       silence_limit_(silence_limit),
-      bytes_(replication_schema.options().input_bytes_per_second,
-             static_cast<double>(replication_schema.protocol().max_message), now),
-      flood_(flood_factor * replication_schema.options().input_bytes_per_second,
-             flood_factor * static_cast<double>(replication_schema.protocol().max_message), now) {
-  for (const double per_second : replication_schema.rate_limits) messages_.emplace_back(per_second, 1, now);
+      bytes_(schema.options().input_bytes_per_second, static_cast<double>(schema.protocol().max_message),
+             now),
+      flood_(flood_factor * schema.options().input_bytes_per_second,
+             flood_factor * static_cast<double>(schema.protocol().max_message), now) {
+  for (const double per_second : schema.rate_limits) messages_.emplace_back(per_second, 1, now);
 }
 
-void InputValidator::weigh(std::size_t bytes, Instant now) {
+void InputValidator::count_bytes(std::size_t bytes, Instant now) {
   if (flood_.spend(static_cast<double>(bytes), now, silence_limit_)) return;
   throw InputError(fmt::format("it sends over {} times input_bytes_per_second, which is {}", flood_factor,
-                               replication_schema_->options().input_bytes_per_second));
+                               schema_->options().input_bytes_per_second));
 }
 
 bool InputValidator::take(bool is_call, ByteReader& in, Instant now, ByteWriter& input) {
@@ -52,13 +52,12 @@ bool InputValidator::take(bool is_call, ByteReader& in, Instant now, ByteWriter&
     last_call_ = call;
     input.number((connection_ << 32U) | call);
     const double seconds = std::min(in.number<std::uint32_t>() / 1000.0, protocol::max_call_seconds);
-    input.number(
-        static_cast<std::uint32_t>(std::max<std::uint64_t>(replication_schema_->ticks_in(seconds), 2)));
+    input.number(static_cast<std::uint32_t>(std::max<std::uint64_t>(schema_->ticks_in(seconds), 2)));
   }
   const std::uint64_t index = in.count();
   if (index >= messages_.size())
     throw InputError(fmt::format("there is no client message of type {}", index));
-  const protocol::WireType& type = replication_schema_->schema().from_clients[index];
+  const protocol::WireType& type = schema_->wire_schema.from_clients[index];
   const ByteView value = in.raw(in.remaining());
   if (value.size() > type.max_bytes)
     throw InputError(
@@ -68,9 +67,9 @@ bool InputValidator::take(bool is_call, ByteReader& in, Instant now, ByteWriter&
   if (is_too_frequent || !bytes_.spend(static_cast<double>(value.size()), now, silence_limit_)) {
     if (type.reliability == Reliability::unreliable && !is_call) return false;
     throw InputError(is_too_frequent ? fmt::format("{} comes too often; its per_second is {}", type.name,
-                                                   replication_schema_->rate_limits[index])
+                                                   schema_->rate_limits[index])
                                      : fmt::format("it sends too much; input_bytes_per_second is {}",
-                                                   replication_schema_->options().input_bytes_per_second));
+                                                   schema_->options().input_bytes_per_second));
   }
   ByteReader fields{value};
   if (!protocol::skip_finite(type.shape, fields))

@@ -13,11 +13,11 @@ using replication::ReplicationSchema;
 class InputValidator {
  public:
   /// `silence_limit` is its token's time-out.
-  InputValidator(const ReplicationSchema& replication_schema, UserId user, std::uint64_t connection,
+  InputValidator(const ReplicationSchema& schema, UserId user, std::uint64_t connection,
                  Duration silence_limit, Instant now);
 
   /// For all that the client sends, even if it is then dropped. Throws `InputError` for a flood.
-  void weigh(std::size_t bytes, Instant now);
+  void count_bytes(std::size_t bytes, Instant now);
   /// Reads what follows the kind, and makes `input` of it. Returns false for a message that is dropped, and
   /// throws `InputError` for one that must end the connection.
   bool take(bool is_call, ByteReader& in, Instant now, ByteWriter& input);
@@ -30,9 +30,9 @@ class InputValidator {
  private:
   static constexpr double flood_factor = 4;
 
-  class Allowance {
+  class RateLimiter {
    public:
-    Allowance(double per_second, double least_burst, Instant now);
+    RateLimiter(double per_second, double least_burst, Instant now);
     bool spend(double amount, Instant now, Duration silence_limit);
 
    private:
@@ -42,14 +42,14 @@ class InputValidator {
     Instant filled_;
   };
 
-  const ReplicationSchema* replication_schema_;
+  const ReplicationSchema* schema_;
   UserId user_;
   std::uint64_t connection_;
   std::uint32_t last_call_ = 0;
   Duration silence_limit_;
-  Allowance bytes_;
-  Allowance flood_;
-  absl::InlinedVector<Allowance, 2> messages_;
+  RateLimiter bytes_;
+  RateLimiter flood_;
+  absl::InlinedVector<RateLimiter, 2> messages_;
 };
 
 }  // namespace shardless::gateway

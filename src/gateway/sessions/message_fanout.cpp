@@ -8,23 +8,23 @@ namespace shardless::gateway {
 
 using protocol::FromGateway;
 
-MessageFanout::MessageFanout(const ReplicationSchema& replication_schema, const EntityCache& entity_cache,
+MessageFanout::MessageFanout(const ReplicationSchema& schema, const EntityCache& entities,
                              SessionTable& session_table, const Logger& log)
-    : replication_schema_(&replication_schema),
-      entity_cache_(&entity_cache),
+    : schema_(&schema),
+      entities_(&entities),
       session_table_(&session_table),
       log_(&log),
-      hooks_(replication_schema.options().hooks ? replication_schema.options().hooks() : nullptr) {}
+      hooks_(schema.options().hooks ? schema.options().hooks() : nullptr) {}
 
-void MessageFanout::take(std::vector<OutboundMessage> outbound_messages) {
-  std::ranges::sort(outbound_messages, [](const OutboundMessage& left, const OutboundMessage& right) {
+void MessageFanout::take(std::vector<OutboundMessage> messages) {
+  std::ranges::sort(messages, [](const OutboundMessage& left, const OutboundMessage& right) {
     return in_canonical_order({&left.envelope, nullptr, nullptr}, {&right.envelope, nullptr, nullptr});
   });
-  for (const auto& [envelope, type, bytes] : outbound_messages) {
+  for (const auto& [envelope, type, bytes] : messages) {
     const auto index = static_cast<std::uint32_t>(pending_.size());
     const bool is_addressed = envelope.route == Route::client || envelope.route == Route::subscribed_clients;
     if (envelope.route == Route::viewers) {
-      const SlotIndex slot = entity_cache_->find({envelope.target});
+      const SlotIndex slot = entities_->find({envelope.target});
       if (slot == no_slot) continue;
       viewed_[slot].push_back(index);
     } else {
@@ -42,7 +42,7 @@ void MessageFanout::take(std::vector<OutboundMessage> outbound_messages) {
     message.raw(bytes.data(), bytes.size());
     pending.message = std::make_shared<const FramedMessage>(message.take());
     if (!is_reply)
-      pending.channel = transport::channel_for(replication_schema_->schema().to_clients.at(type).reliability);
+      pending.channel = transport::channel_for(schema_->wire_schema.to_clients.at(type).reliability);
   }
 }
 
@@ -58,15 +58,15 @@ bool MessageFanout::is_for(const Pending& pending, ClientSession& session) {
          session.validator.has_made(pending.envelope.request);
 }
 
-void MessageFanout::hand_over(const Pending& pending, ClientSession& session) {
+void MessageFanout::send_to(const Pending& pending, ClientSession& session) {
   if (!pending.message) return session.dismiss(pending.kick_reason);
   if (pending.channel == protocol::LinkChannel::reliable)
-    return session.stream.messages.send(*session.link, pending.message);
+    return session.sender.messages.send(*session.link, pending.message);
   session.link->send(pending.channel, pending.message->frame);
 }
 
 void MessageFanout::deliver(ClientSession& session) const {
-  session.stream.messages.advance(*session.link);
+  session.sender.messages.advance(*session.link);
   if (pending_.empty()) return;
   absl::InlinedVector<std::uint32_t, 32> own;
   const auto add = [&](Route route, std::uint64_t target) {
@@ -75,12 +75,12 @@ void MessageFanout::deliver(ClientSession& session) const {
   };
   add(Route::client, session.user.value);
   if (session.viewer.self() != no_slot) {
-    for (const Topic topic : entity_cache_->personal(session.viewer.self()).subscriptions.topics)
+    for (const Topic topic : entities_->avatar_data(session.viewer.self()).subscriptions.topics)
       add(Route::subscribed_clients, topic.hash());
   }
   // Looking one entity up in a view costs about as much as going through so many.
   constexpr std::size_t cost_of_search = 16;
-  const ClientView& view = session.stream.view;
+  const ClientView& view = session.sender.view;
   if (view.handles().in_use() < cost_of_search * viewed_.size()) {
     view.each_slot([&](SlotIndex slot) {
       if (const auto found = viewed_.find(slot); found != viewed_.end())
@@ -97,15 +97,15 @@ void MessageFanout::deliver(ClientSession& session) const {
   }
   using Indices = std::span<const std::uint32_t>;
   for (const std::uint32_t index : own.empty() ? Indices{broadcast_} : Indices{own}) {
-    if (is_for(pending_[index], session)) hand_over(pending_[index], session);
+    if (is_for(pending_[index], session)) send_to(pending_[index], session);
   }
 }
 
-void MessageFanout::report_cells(std::span<const TickDelta> tick_deltas, const TickAck& tick_ack) {
-  if (!tick_deltas.front().cells) return;
-  CellsReport report{tick_deltas.front().tick, tick_ack.entities, tick_ack.handovers};
-  for (const TickDelta& tick_delta : tick_deltas)
-    std::ranges::copy(tick_delta.cells.value(), std::back_inserter(report.cells));
+void MessageFanout::report_cells(std::span<const TickDelta> deltas, const TickAck& ack) {
+  if (!deltas.front().cells) return;
+  CellsReport report{deltas.front().tick, ack.entities, ack.handovers};
+  for (const TickDelta& delta : deltas)
+    std::ranges::copy(delta.cells.value(), std::back_inserter(report.cells));
   report.cell_count = report.cells.size();
   report.cells.resize(std::min(report.cell_count, CellsReport::max_cells));
   ByteWriter message = protocol::begin_message(FromGateway::cells);
@@ -119,9 +119,9 @@ void MessageFanout::report_cells(std::span<const TickDelta> tick_deltas, const T
   }
 }
 
-void MessageFanout::run_hooks(std::span<const TickDelta> tick_deltas) {
-  tick_ = tick_deltas.front().tick;
-  const auto comings = session_table_->take_comings();
+void MessageFanout::run_hooks(std::span<const TickDelta> deltas) {
+  tick_ = deltas.front().tick;
+  const auto presence_changes = session_table_->take_presence_changes();
   if (!hooks_) return;
   const auto guarded = [&](const auto& call) {
     try {
@@ -132,13 +132,13 @@ void MessageFanout::run_hooks(std::span<const TickDelta> tick_deltas) {
       (*log_)("a gateway hook has thrown something that is no std::exception");
     }
   };
-  for (const auto& coming : comings)
+  for (const auto& change : presence_changes)
     guarded([&] {
-      coming.second ? hooks_->on_connect(*this, coming.first) : hooks_->on_disconnect(*this, coming.first);
+      change.second ? hooks_->on_connect(*this, change.first) : hooks_->on_disconnect(*this, change.first);
     });
-  for (const TickDelta& tick_delta : tick_deltas) {
-    for (const auto& told : tick_delta.cell_bytes)
-      guarded([&] { hooks_->on_cell_bytes(*this, told.first, told.second); });
+  for (const TickDelta& delta : deltas) {
+    for (const auto& from_cell : delta.cell_bytes)
+      guarded([&] { hooks_->on_cell_bytes(*this, from_cell.first, from_cell.second); });
   }
   guarded([&] { hooks_->on_tick(*this); });
 }
@@ -153,22 +153,21 @@ std::vector<UserId> MessageFanout::users() const {
 }
 
 std::optional<Position> MessageFanout::position_of(UserId user) const {
-  const SlotIndex slot = entity_cache_->avatar_of(user);
-  return slot != no_slot && (*entity_cache_)[slot].is_placed ? std::optional{(*entity_cache_)[slot].position}
-                                                             : std::nullopt;
+  const SlotIndex slot = entities_->avatar_of(user);
+  return slot != no_slot && (*entities_)[slot].is_placed ? std::optional{(*entities_)[slot].position}
+                                                         : std::nullopt;
 }
 
 void MessageFanout::send_from_hook(UserId user, ByteWriter message, ByteView content,
                                    Reliability reliability) {
-  if (content.size() > replication_schema_->protocol().max_message) {
+  if (content.size() > schema_->protocol().max_message) {
     throw UsageError(fmt::format("cannot send a client {} bytes: ProtocolOptions::max_message is {}",
-                                 content.size(), replication_schema_->protocol().max_message));
+                                 content.size(), schema_->protocol().max_message));
   }
   message.raw(content.data(), content.size());
   if (ClientSession* session = session_table_->find(user)) {
-    hand_over(
-        {{}, transport::channel_for(reliability), std::make_shared<const FramedMessage>(message.take())},
-        *session);
+    send_to({{}, transport::channel_for(reliability), std::make_shared<const FramedMessage>(message.take())},
+            *session);
   }
 }
 
@@ -177,13 +176,12 @@ void MessageFanout::send_bytes(UserId user, ByteView bytes, Reliability reliabil
 }
 
 void MessageFanout::send_encoded(UserId user, std::string_view type, const Bytes& bytes) {
-  const auto index = protocol::find_type(replication_schema_->schema().to_clients, type);
+  const auto index = protocol::find_type(schema_->wire_schema.to_clients, type);
   if (!index)
     throw UsageError(fmt::format("{0} cannot be sent to clients; add protocol.to_clients<{0}>()", type));
   ByteWriter message = protocol::begin_message(FromGateway::message);
   message.count(*index);
-  send_from_hook(user, std::move(message), bytes,
-                 replication_schema_->schema().to_clients[*index].reliability);
+  send_from_hook(user, std::move(message), bytes, schema_->wire_schema.to_clients[*index].reliability);
 }
 
 void MessageFanout::kick(UserId user, std::string reason) {

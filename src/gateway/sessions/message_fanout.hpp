@@ -5,22 +5,22 @@
 
 namespace shardless::gateway {
 
-/// The way out for messages: the world's, and those of the game's gateway hooks.
+/// Delivers messages to clients: the world's, and those of the game's gateway hooks.
 class MessageFanout final : private Relay {
  public:
-  MessageFanout(const ReplicationSchema& replication_schema, const EntityCache& entity_cache,
-                SessionTable& session_table, const Logger& log);
+  MessageFanout(const ReplicationSchema& schema, const EntityCache& entities, SessionTable& session_table,
+                const Logger& log);
 
   /// Takes one tick's messages. They wait until the clients' views are up to date.
-  void take(std::vector<OutboundMessage> outbound_messages);
+  void take(std::vector<OutboundMessage> messages);
   /// For one client; threads may serve different ones at the same time.
   void deliver(ClientSession& session) const;
   /// After all clients.
   void clear();
 
   /// For a tick that comes for the first time.
-  void run_hooks(std::span<const TickDelta> tick_deltas);
-  void report_cells(std::span<const TickDelta> tick_deltas, const TickAck& tick_ack);
+  void run_hooks(std::span<const TickDelta> deltas);
+  void report_cells(std::span<const TickDelta> deltas, const TickAck& ack);
 
  private:
   struct Pending {
@@ -32,7 +32,7 @@ class MessageFanout final : private Relay {
   };
 
   static bool is_for(const Pending& pending, ClientSession& session);
-  static void hand_over(const Pending& pending, ClientSession& session);
+  static void send_to(const Pending& pending, ClientSession& session);
 
   std::uint64_t tick() const override { return tick_; }
   std::vector<UserId> users() const override;
@@ -42,8 +42,8 @@ class MessageFanout final : private Relay {
   void send_encoded(UserId user, std::string_view type, const Bytes& bytes) override;
   void send_from_hook(UserId user, ByteWriter message, ByteView content, Reliability reliability);
 
-  const ReplicationSchema* replication_schema_;
-  const EntityCache* entity_cache_;
+  const ReplicationSchema* schema_;
+  const EntityCache* entities_;
   SessionTable* session_table_;
   const Logger* log_;
   std::unique_ptr<GatewayHooks> hooks_;

@@ -26,14 +26,14 @@ class MessageQueue {
  public:
   static constexpr std::size_t max_bytes = std::size_t{16} << 20U;
   /// A client that takes nothing for so long is given all that waits, which overflows its link.
-  static constexpr double patience_seconds = 2;
+  static constexpr double max_stall_seconds = 2;
 
-  explicit MessageQueue(const ReplicationSchema& replication_schema);
+  explicit MessageQueue(const ReplicationSchema& schema);
 
   void send(protocol::Link& link, const std::shared_ptr<const FramedMessage>& message);
   /// Call it once for each frame, before `send`.
   void advance(protocol::Link& link) {
-    if (waiting_) hand_over(link);
+    if (waiting_) flush(link);
   }
 
  private:
@@ -46,10 +46,10 @@ class MessageQueue {
   };
 
   bool fits(const protocol::Link& link, const FramedMessage& message) const;
-  void hand_over(protocol::Link& link);
+  void flush(protocol::Link& link);
 
   std::uint32_t room_;
-  std::uint32_t patience_frames_;
+  std::uint32_t max_stalled_frames_;
   std::unique_ptr<Waiting> waiting_;
 };
 

@@ -11,25 +11,24 @@ using replication::Eviction;
 
 using Logger = std::function<void(std::string_view text)>;
 
-/// The way in: it greets a gateway's clients, keeps the list of them, and puts what they do into the unacked
-/// inputs.
+/// Welcomes a gateway's clients, keeps the list of them, and adds what they do to the `UnackedInputs`.
 class SessionTable final : public transport::ConnectionServer::Handler {
  public:
   struct Dependencies {
-    const ReplicationSchema& replication_schema;
-    const EntityCache& entity_cache;
+    const ReplicationSchema& schema;
+    const EntityCache& entities;
     transport::ConnectionServer& server;
     UnackedInputs& unacked;
-    SubscriptionCounts& demand;
+    SubscriptionCounts& subscriptions;
     GatewayStatistics& statistics;
     const Logger& log;
   };
 
   /// Connections are numbered on from `first_connection`.
-  SessionTable(const Dependencies& ties, std::uint64_t first_connection);
+  SessionTable(const Dependencies& dependencies, std::uint64_t first_connection);
 
-  void receive(Instant now, protocol::UnixTime date, std::uint64_t tick, bool is_world_still);
-  /// Ends all connections without a word to the world, which gives their users time to come back.
+  void receive(Instant now, protocol::UnixTime date, std::uint64_t tick, bool is_world_paused);
+  /// Ends all connections without telling the world, which gives their users time to come back.
   void shut_down(const std::string& reason, Instant now);
   void evict(const Eviction& eviction) const;
 
@@ -37,36 +36,38 @@ class SessionTable final : public transport::ConnectionServer::Handler {
   ClientSession* find(UserId user) const;
   /// In no order, but that of `sort_by_place`.
   std::span<ClientSession* const> sessions() const { return sessions_; }
-  /// Neighbours are sent the same records, which are then still in the cache.
+  /// Neighbours are sent the same records, which are then still in the CPU's cache.
   void sort_by_place();
   /// The users that have become ready or gone since the last call, each with which.
-  std::vector<std::pair<UserId, bool>> take_comings() { return std::exchange(comings_, {}); }
+  std::vector<std::pair<UserId, bool>> take_presence_changes() {
+    return std::exchange(presence_changes_, {});
+  }
 
-  void on_connect(transport::ClientIndex client, const protocol::TokenUserData& identity) override;
+  void on_connect(transport::ClientIndex client, const protocol::TokenUserData& user_data) override;
   void expect(transport::ClientIndex client, transport::PrefetchStep what) const override;
   void on_message(transport::ClientIndex client, protocol::LinkChannel channel, ByteView message) override;
   bool on_state(transport::ClientIndex client, std::uint64_t packet, ByteView section) override;
-  void on_disconnect(transport::ClientIndex client, const protocol::CloseStatus& ending) override;
-  void on_refusal(std::uint64_t user, const protocol::CloseStatus& ending) override;
+  void on_disconnect(transport::ClientIndex client, const protocol::CloseStatus& status) override;
+  void on_refusal(std::uint64_t user, const protocol::CloseStatus& status) override;
 
  private:
   void admit(ClientSession& session);
   void watch_cells(ClientSession& session, bool watches);
-  double seconds_to_come_back(const ClientSession& session, const protocol::CloseStatus& ending) const;
+  double reconnect_grace_seconds(const ClientSession& session, const protocol::CloseStatus& status) const;
 
-  Dependencies ties_;
-  Bytes schema_;
+  Dependencies dependencies_;
+  Bytes encoded_schema_;
   ByteWriter input_;
   std::uint64_t next_connection_;
   Instant now_;
   std::uint64_t tick_ = 0;
-  bool is_world_still_ = false;
+  bool is_world_paused_ = false;
   bool is_shutting_down_ = false;
   /// By client index.
-  std::vector<transport::HugePool::Owned<ClientSession>> seats_;
+  std::vector<transport::HugePool::Owned<ClientSession>> by_index_;
   std::vector<ClientSession*> sessions_;
   absl::flat_hash_map<std::uint64_t, ClientSession*> by_user_;
-  std::vector<std::pair<UserId, bool>> comings_;
+  std::vector<std::pair<UserId, bool>> presence_changes_;
 };
 
 }  // namespace shardless::gateway

@@ -42,23 +42,24 @@ void UnackedInputs::forget_up_to(std::uint64_t durable) {
   }
 }
 
-bool UnackedInputs::confirm(std::uint64_t tick, const TickAck& tick_ack) {
-  // The tick's own outbound messages are still to come.
-  forget_up_to(std::min(tick_ack.durable, tick - 1));
+bool UnackedInputs::confirm(std::uint64_t tick, const TickAck& ack) {
+  // The tick's own messages are still to come.
+  forget_up_to(std::min(ack.durable, tick - 1));
   current_ = tick;
   is_first_run_ = tick > published_;
   if (is_first_run_) published_ = tick;
   if (tick <= durable_) return false;
   Tick& record = ticks_[tick];
-  record.receipts = tick_ack.receipts;
-  return std::exchange(record.input_hash, tick_ack.input_hash) != tick_ack.input_hash && !is_first_run_;
+  record.receipts = ack.receipts;
+  return std::exchange(record.input_hash, ack.input_hash) != ack.input_hash && !is_first_run_;
 }
 
-bool UnackedInputs::is_new(const OutboundMessage& dispatch) {
+bool UnackedInputs::is_new(const OutboundMessage& message) {
   if (current_ <= durable_) return false;
-  const std::uint64_t heading =
-      combine(identity_of(dispatch.envelope), dispatch.envelope.target + dispatch.type);
-  return ticks_[current_].dispatched.insert(content_hash(dispatch.bytes, heading)).second || is_first_run_;
+  const std::uint64_t envelope_hash =
+      combine(identity_of(message.envelope), message.envelope.target + message.type);
+  return ticks_[current_].message_hashes.insert(content_hash(message.bytes, envelope_hash)).second ||
+         is_first_run_;
 }
 
 }  // namespace shardless::gateway

@@ -16,8 +16,8 @@ using replication::OutboundMessage;
 using replication::ResumeState;
 using replication::TickAck;
 
-/// All that a gateway must remember of the ticks that a crash could take back: its clients' client events, to
-/// hand them in again, and what it has published, so as not to do that twice.
+/// All that a gateway must remember of the ticks that a crash could take back: its clients' events, to hand
+/// them in again, and what it has published, so as not to do that twice.
 class UnackedInputs {
  public:
   static constexpr std::size_t max_bytes = std::size_t{256} << 20U;
@@ -37,9 +37,9 @@ class UnackedInputs {
 
   /// Call it for each tick of an epoch in order. Returns whether the tick had other inputs when it was
   /// published.
-  bool confirm(std::uint64_t tick, const TickAck& tick_ack);
-  /// For the outbound messages of that tick. It is true once for each.
-  bool is_new(const OutboundMessage& dispatch);
+  bool confirm(std::uint64_t tick, const TickAck& ack);
+  /// For the messages of that tick. It is true once for each.
+  bool is_new(const OutboundMessage& message);
   /// Whether that tick has come for the first time.
   bool is_first_run() const { return is_first_run_; }
 
@@ -47,7 +47,7 @@ class UnackedInputs {
   struct Tick {
     std::uint64_t input_hash = 0;
     std::vector<BatchAck> receipts{};
-    absl::flat_hash_set<std::uint64_t> dispatched{};
+    absl::flat_hash_set<std::uint64_t> message_hashes{};
   };
 
   void forget_up_to(std::uint64_t durable);
@@ -56,7 +56,7 @@ class UnackedInputs {
   std::deque<InputBatch> batches_;
   std::uint64_t last_serial_ = 0;
   std::uint64_t uploaded_ = 0;
-  /// The last batch takes more client events until it has been uploaded once.
+  /// The last batch takes more events until it has been uploaded once.
   bool is_open_ = false;
   std::size_t bytes_ = 0;
 

@@ -49,8 +49,8 @@ inline constexpr std::uint32_t max_in_view = 1U << 20U;
 
 enum class Run : std::uint8_t { end, left, destroyed, whole, update, packed_run };
 
-/// A packed run names its entities by their member indices in a group table, which the client keeps.
-inline constexpr std::uint32_t max_group_tables = 1024;
+/// A packed run names its entities by their index in a group, whose members the client keeps track of.
+inline constexpr std::uint32_t max_groups = 1024;
 inline constexpr std::uint32_t max_group_size = 1024;
 
 /// A message with nothing in it but its kind so far.

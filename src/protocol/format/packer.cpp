@@ -8,14 +8,14 @@ namespace shardless::protocol {
 
 Packer::Packer(const Shape& shape, const Packing& packing) : kind_(shape.kind), size_(shape.size) {
   if (Quantiser::fits(shape, packing)) {
-    word_.emplace(shape, packing);
+    quantiser_.emplace(shape, packing);
     return;
   }
   for (const Shape& part : shape.parts) parts_.emplace_back(part, packing.with(part.packing));
 }
 
 void Packer::pack(ByteReader& in, BitWriter& out) const {
-  if (word_) return word_->write(word_->pack(in), out);
+  if (quantiser_) return quantiser_->write(quantiser_->pack(in), out);
   std::size_t repeats = kind_ == Shape::Kind::array ? size_ : 1;
   if (kind_ == Shape::Kind::string) return out.put_bytes(in.raw(in.length()));
   if (kind_ == Shape::Kind::list) {
@@ -31,10 +31,10 @@ void Packer::pack(ByteReader& in, BitWriter& out) const {
 }
 
 void Packer::unpack(BitReader& in, ByteWriter& out, std::vector<std::uint64_t>* ids) const {
-  if (word_) {
-    const std::uint64_t word = word_->read(in);
-    if (ids != nullptr && word_->is_entity()) ids->push_back(word);
-    return word_->unpack(word, out);
+  if (quantiser_) {
+    const std::uint64_t word = quantiser_->read(in);
+    if (ids != nullptr && quantiser_->is_entity()) ids->push_back(word);
+    return quantiser_->unpack(word, out);
   }
   std::size_t repeats = kind_ == Shape::Kind::array ? size_ : 1;
   if (kind_ == Shape::Kind::string) {
@@ -55,7 +55,7 @@ void Packer::unpack(BitReader& in, ByteWriter& out, std::vector<std::uint64_t>* 
 }
 
 void Packer::round(ByteReader& in, ByteWriter& out) const {
-  if (word_) return word_->unpack(word_->pack(in), out);
+  if (quantiser_) return quantiser_->unpack(quantiser_->pack(in), out);
   if (kind_ == Shape::Kind::record) {
     for (const Packer& part : parts_) part.round(in, out);
     return;

@@ -18,13 +18,13 @@ class Packer {
   /// Writes what packing and then unpacking would.
   void round(ByteReader& in, ByteWriter& out) const;
 
-  /// Null unless the value is one word.
-  const Quantiser* word() const { return word_ ? &*word_ : nullptr; }
+  /// Null unless the value packs into one integer, a word.
+  const Quantiser* quantiser() const { return quantiser_ ? &*quantiser_ : nullptr; }
 
  private:
   Shape::Kind kind_;
   std::uint32_t size_;
-  std::optional<Quantiser> word_;
+  std::optional<Quantiser> quantiser_;
   std::vector<Packer> parts_;
 };
 

@@ -25,7 +25,7 @@ struct Leaf {
   /// Its place among the leaves of that part.
   unsigned place = 0;
 
-  const Quantiser* word() const { return packer.word(); }
+  const Quantiser* quantiser() const { return packer.quantiser(); }
 };
 
 /// Cuts components into leaves, and groups those into parts: what everyone is sent of a component, and what

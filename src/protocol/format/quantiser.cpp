@@ -217,9 +217,9 @@ void Quantiser::unpack_between(std::uint64_t from, std::uint64_t to, double shar
   }
   const bool is_angle = packing_.kind == PackingKind::angle;
   const double start = value_of(from);
-  double way = value_of(to) - start;
-  if (is_angle) way = std::remainder(way, full_turn);
-  const double value = std::isfinite(way) ? start + (way * share) : start;
+  double offset = value_of(to) - start;
+  if (is_angle) offset = std::remainder(offset, full_turn);
+  const double value = std::isfinite(offset) ? start + (offset * share) : start;
   write_value(is_angle ? std::remainder(value, full_turn) : value, out);
 }
 

@@ -6,7 +6,8 @@
 
 namespace shardless::protocol {
 
-/// The widths of the deltas in one heading. The axes of a vector mostly have the same, which takes one bit.
+/// The widths of the deltas in one run's header. The axes of a vector mostly have the same, which takes one
+/// bit.
 class WidthCode {
  public:
   void write(unsigned width, unsigned word_bits, BitWriter& out) {

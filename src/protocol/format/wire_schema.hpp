@@ -39,7 +39,7 @@ struct WireSchema {
 
 std::optional<std::size_t> find_type(std::span<const WireType> types, std::string_view name);
 
-/// On the wire a position has a fourth word, which changes with each teleport.
-inline constexpr std::size_t teleport_word = 3;
+/// On the wire a position has a fourth leaf, which changes with each teleport.
+inline constexpr std::size_t teleports_leaf = 3;
 
 }  // namespace shardless::protocol

@@ -47,10 +47,10 @@ void Handshake::on_request(const Peer& peer, ByteView datagram, Datagrams& out) 
   if (!token) return;
   TokenTag tag;
   std::ranges::copy(std::span{sealed->bytes}.last<tag_size>(), tag.begin());
-  if (const auto objection = tokens_.claim(*token, sealed->expires, tag, peer))
-    return object(*objection, *token, peer, out);
+  if (const auto rejection = tokens_.claim(*token, sealed->expires, tag, peer))
+    return reject(*rejection, *token, peer, out);
   if (clients_.contains(token->client_id)) {
-    return object({Drop::already_connected, std::nullopt,
+    return reject({Drop::already_connected, std::nullopt,
                    "its token's client id is connected already; a minter must draw each at random"},
                   *token, peer, out);
   }
@@ -62,19 +62,19 @@ bool Handshake::begin_handshake(const PrivateToken& token, const TokenTag& tag, 
                                 Datagrams& out) {
   if (const auto known = handshakes_.find(peer); known != handshakes_.end()) {
     if (known->second.tag == tag) return true;
-    forget_one_of(known->second.token.identity.user);
+    forget_one_of(known->second.token.user_data.user);
     handshakes_.erase(known);
   }
   const auto past = [&](std::string_view name, std::size_t limit) {
-    object({Drop::too_many_handshakes, std::nullopt, fmt::format("{} is {}", name, limit)}, token, peer, out);
+    reject({Drop::too_many_handshakes, std::nullopt, fmt::format("{} is {}", name, limit)}, token, peer, out);
     return false;
   };
   if (handshakes_.size() >= options_.max_handshakes) return past("max_handshakes", options_.max_handshakes);
-  std::size_t& count = counts_of_users_[token.identity.user];
+  std::size_t& count = counts_of_users_[token.user_data.user];
   if (count >= options_.max_connections_of_user)
     return past("max_connections_of_user", options_.max_connections_of_user);
   ++count;
-  handshakes_[peer] = {tag, token, now_ + std::min(silence_limit(token.terms), longest_handshake)};
+  handshakes_[peer] = {tag, token, now_ + std::min(silence_limit(token.parameters), longest_handshake)};
   return true;
 }
 
@@ -89,13 +89,13 @@ std::optional<PrivateToken> Handshake::on_response(const Peer& peer, const Seale
   const PrivateToken& token = handshake->second.token;
   PacketOpener::Buffer buffer;
   const auto challenge =
-      PacketOpener{options_.protocol_id, token.terms.client_to_server}.open(packet, buffer, *drops_);
+      PacketOpener{options_.protocol_id, token.parameters.client_to_server}.open(packet, buffer, *drops_);
   if (!challenge) return std::nullopt;
   if (!is_challenge_for(token, *challenge)) return refuse(Drop::damaged);
   if (clients_.contains(token.client_id)) return refuse(Drop::already_connected);
   if (deny_if_full(token, peer, out)) return std::nullopt;
-  if (const auto objection = tokens_.spend(token, handshake->second.tag)) {
-    object(*objection, token, peer, out);
+  if (const auto rejection = tokens_.spend(token, handshake->second.tag)) {
+    reject(*rejection, token, peer, out);
     return std::nullopt;
   }
   if (const double lead = tokens_.lead_seconds(token); lead >= 1) {
@@ -106,7 +106,7 @@ std::optional<PrivateToken> Handshake::on_response(const Peer& peer, const Seale
           lead);
     });
   }
-  clients_.emplace(token.client_id, token.identity.user);
+  clients_.emplace(token.client_id, token.user_data.user);
   return std::move(handshakes_.extract(handshake).mapped().token);
 }
 
@@ -119,7 +119,7 @@ void Handshake::release(std::uint64_t client_id) { forget_one_of(clients_.extrac
 void Handshake::forget_stale_handshakes() {
   std::erase_if(handshakes_, [&](const auto& entry) {
     const bool is_stale = entry.second.deadline < now_;
-    if (is_stale) forget_one_of(entry.second.token.identity.user);
+    if (is_stale) forget_one_of(entry.second.token.user_data.user);
     return is_stale;
   });
 }
@@ -147,21 +147,21 @@ std::optional<PrivateToken> Handshake::open_token(const SealedToken& sealed, con
                 [] { return std::string{"its token was minted with another key, or is damaged"}; });
 }
 
-void Handshake::object(const TokenRejection& objection, const PrivateToken& token, const Peer& peer,
+void Handshake::reject(const TokenRejection& rejection, const PrivateToken& token, const Peer& peer,
                        Datagrams& out) {
-  drops_->count(objection.kind);
-  if (objection.denial)
-    answer(token, PacketType::denied, std::as_bytes(std::span{&*objection.denial, 1}), peer, out);
-  if (objection.reason.empty()) return;
-  warnings_->add(objection.kind, now_, [&] {
-    return fmt::format("user {} at {} is refused: {}", token.identity.user, peer.address.text(),
-                       objection.reason);
+  drops_->count(rejection.kind);
+  if (rejection.denial)
+    answer(token, PacketType::denied, std::as_bytes(std::span{&*rejection.denial, 1}), peer, out);
+  if (rejection.reason.empty()) return;
+  warnings_->add(rejection.kind, now_, [&] {
+    return fmt::format("user {} at {} is refused: {}", token.user_data.user, peer.address.text(),
+                       rejection.reason);
   });
 }
 
 bool Handshake::deny_if_full(const PrivateToken& token, const Peer& peer, Datagrams& out) {
   if (clients_.size() < options_.max_clients) return false;
-  object({Drop::server_full, std::nullopt,
+  reject({Drop::server_full, std::nullopt,
           fmt::format("the server is full; max_clients is {}", options_.max_clients)},
          token, peer, out);
   answer(token, PacketType::denied, {}, peer, out);
@@ -172,7 +172,7 @@ Challenge Handshake::make_challenge(const PrivateToken& token) {
   PlainChallenge plain{};
   SpanWriter contents{plain};
   contents.number(token.client_id);
-  token.identity.write(contents);
+  token.user_data.write(contents);
   Challenge challenge{};
   SpanWriter out{challenge};
   out.number(challenge_sequence_);
@@ -190,7 +190,7 @@ bool Handshake::is_challenge_for(const PrivateToken& token, ByteView challenge) 
 
 void Handshake::answer(const PrivateToken& token, PacketType type, ByteView body, const Peer& peer,
                        Datagrams& out) {
-  PacketSealer{options_.protocol_id, token.terms.server_to_client, answer_sequence_++}.seal(
+  PacketSealer{options_.protocol_id, token.parameters.server_to_client, answer_sequence_++}.seal(
       type, body, peer.address, out);
 }
 

@@ -49,7 +49,7 @@ class Handshake {
   std::optional<PrivateToken> open_token(const SealedToken& sealed, const Peer& peer);
   bool begin_handshake(const PrivateToken& token, const TokenTag& tag, const Peer& peer, Datagrams& out);
   void forget_one_of(std::uint64_t user);
-  void object(const TokenRejection& objection, const PrivateToken& token, const Peer& peer, Datagrams& out);
+  void reject(const TokenRejection& rejection, const PrivateToken& token, const Peer& peer, Datagrams& out);
   bool deny_if_full(const PrivateToken& token, const Peer& peer, Datagrams& out);
   Challenge make_challenge(const PrivateToken& token);
   bool is_challenge_for(const PrivateToken& token, ByteView challenge) const;

@@ -6,8 +6,8 @@ namespace shardless::protocol {
 
 NetcodeClient::NetcodeClient(ByteView token, Instant now)
     : token_(ConnectToken::parse(token)),
-      sealer_(token_.sealed.protocol_id, token_.terms.client_to_server),
-      opener_(token_.sealed.protocol_id, token_.terms.server_to_client),
+      sealer_(token_.sealed.protocol_id, token_.parameters.client_to_server),
+      opener_(token_.sealed.protocol_id, token_.parameters.server_to_client),
       started_(now),
       last_heard_(now),
       next_send_(now) {
@@ -64,10 +64,10 @@ void NetcodeClient::check_deadlines(Instant now) {
   if (state_ != State::connected && in_seconds(now - started_) >= static_cast<double>(lifetime))
     return end({CloseCause::token_expired, false,
                 fmt::format("the token expired before {} took it", server().text())});
-  if (now - last_heard_ <= silence_limit(token_.terms)) return;
-  CloseStatus silence{
-      CloseCause::timed_out, false,
-      fmt::format("the server at {} was silent for {} s", server().text(), token_.terms.timeout_seconds)};
+  if (now - last_heard_ <= silence_limit(token_.parameters)) return;
+  CloseStatus silence{CloseCause::timed_out, false,
+                      fmt::format("the server at {} was silent for {} s", server().text(),
+                                  token_.parameters.timeout_seconds)};
   if (state_ == State::connected) return end(std::move(silence));
   if (state_ == State::requesting) silence.reason += "; it cannot be reached, or does not accept the token";
   try_next_server(std::move(silence), now);
@@ -105,14 +105,14 @@ void NetcodeClient::enter(State state, Instant now) {
 }
 
 void NetcodeClient::try_next_server(CloseStatus failure, Instant now) {
-  if (server_index_ + 1 == token_.terms.servers.size()) return end(std::move(failure));
+  if (server_index_ + 1 == token_.parameters.servers.size()) return end(std::move(failure));
   ++server_index_;
   enter(State::requesting, now);
 }
 
-void NetcodeClient::end(CloseStatus ending) {
+void NetcodeClient::end(CloseStatus close_status) {
   state_ = State::ended;
-  ending_ = std::move(ending);
+  close_status_ = std::move(close_status);
 }
 
 }  // namespace shardless::protocol

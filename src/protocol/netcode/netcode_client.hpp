@@ -27,17 +27,17 @@ class NetcodeClient {
 
   /// The caller sends these, and clears them.
   Datagrams& outgoing() { return batch_; }
-  const Address& server() const { return token_.terms.servers[server_index_]; }
+  const Address& server() const { return token_.parameters.servers[server_index_]; }
   State state() const { return state_; }
   /// Once the state is `ended`.
-  const CloseStatus& ending() const { return ending_; }
+  const CloseStatus& close_status() const { return close_status_; }
   const Drops& drops() const { return drops_; }
 
  private:
   bool expects(PacketType type) const;
   void enter(State state, Instant now);
   void try_next_server(CloseStatus failure, Instant now);
-  void end(CloseStatus ending);
+  void end(CloseStatus close_status);
 
   ConnectToken token_;
   /// It counts on from one server to the next, since they share the key.
@@ -50,7 +50,7 @@ class NetcodeClient {
   Instant next_send_;
   Challenge challenge_{};
   Datagrams batch_;
-  CloseStatus ending_;
+  CloseStatus close_status_;
   Drops drops_;
 };
 

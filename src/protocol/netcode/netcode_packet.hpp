@@ -43,8 +43,8 @@ using Challenge = std::array<std::byte, 308>;
 inline constexpr Duration netcode_interval = std::chrono::milliseconds{100};
 inline constexpr int disconnect_copies = 10;
 
-inline Duration silence_limit(const ConnectionParameters& terms) {
-  return terms.timeout_seconds < 0 ? Duration::max() : std::chrono::seconds{terms.timeout_seconds};
+inline Duration silence_limit(const ConnectionParameters& parameters) {
+  return parameters.timeout_seconds < 0 ? Duration::max() : std::chrono::seconds{parameters.timeout_seconds};
 }
 
 void write_request(const SealedToken& token, const Address& server, Datagrams& out);

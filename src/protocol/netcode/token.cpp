@@ -67,11 +67,11 @@ void TokenUserData::write(SpanWriter& out) const {
 }
 
 TokenUserData TokenUserData::read(ByteReader& in) {
-  TokenUserData identity;
-  identity.user = in.number<std::uint64_t>();
-  identity.issued = UnixTime{UnixTime::duration{in.number<std::int64_t>()}};
-  read_into(in, identity.game_data);
-  return identity;
+  TokenUserData user_data;
+  user_data.user = in.number<std::uint64_t>();
+  user_data.issued = UnixTime{UnixTime::duration{in.number<std::int64_t>()}};
+  read_into(in, user_data.game_data);
+  return user_data;
 }
 
 void ConnectionParameters::write(SpanWriter& out) const {
@@ -88,27 +88,27 @@ void ConnectionParameters::write(SpanWriter& out) const {
 }
 
 ConnectionParameters ConnectionParameters::read(ByteReader& in) {
-  ConnectionParameters terms;
-  terms.timeout_seconds = in.number<std::int32_t>();
-  if (terms.timeout_seconds == 0)
+  ConnectionParameters parameters;
+  parameters.timeout_seconds = in.number<std::int32_t>();
+  if (parameters.timeout_seconds == 0)
     throw InputError("the token's timeout is 0 s; it must be from 1 up, or negative for none");
   const auto count = in.number<std::uint32_t>();
   if (count < 1 || count > max_token_servers)
     throw InputError(
         fmt::format("the token has {} addresses; it must have 1 to {}", count, max_token_servers));
-  while (terms.servers.size() < count) terms.servers.push_back(read_token_address(in));
-  read_into(in, terms.client_to_server);
-  read_into(in, terms.server_to_client);
-  return terms;
+  while (parameters.servers.size() < count) parameters.servers.push_back(read_token_address(in));
+  read_into(in, parameters.client_to_server);
+  read_into(in, parameters.server_to_client);
+  return parameters;
 }
 
 SealedToken PrivateToken::seal(std::uint64_t protocol_id, std::uint64_t expires, const Key& key) const {
   PlainToken plain{};
   SpanWriter out{plain};
   out.number(client_id);
-  terms.write(out);
-  identity.write(out);
-  out.number(identity.game_data_size);
+  parameters.write(out);
+  user_data.write(out);
+  out.number(user_data.game_data_size);
   SealedToken sealed{.protocol_id = protocol_id, .expires = expires};
   fill_randomly(sealed.nonce);
   encrypt(sealed.bytes.data(), plain, associated_with(sealed), sealed.nonce, key);
@@ -120,8 +120,8 @@ std::optional<PrivateToken> PrivateToken::open(const SealedToken& sealed, const 
   if (!decrypt(plain.data(), sealed.bytes, associated_with(sealed), sealed.nonce, key)) return std::nullopt;
   ByteReader in{plain};
   PrivateToken token{in.number<std::uint64_t>(), ConnectionParameters::read(in), TokenUserData::read(in)};
-  token.identity.game_data_size = in.number<std::uint8_t>();
-  if (token.identity.game_data_size > token.identity.game_data.size())
+  token.user_data.game_data_size = in.number<std::uint8_t>();
+  if (token.user_data.game_data_size > token.user_data.game_data.size())
     throw InputError("the token states a size for its data that is over the limit");
   return token;
 }
@@ -129,12 +129,12 @@ std::optional<PrivateToken> PrivateToken::open(const SealedToken& sealed, const 
 Bytes mint_token(const TokenOptions& options, const Key& key, UnixTime now) {
   check_token_options(options);
   const auto timeout = static_cast<std::int32_t>(std::max<std::int64_t>(options.timeout.count(), -1));
-  PrivateToken token{.terms = {timeout, {options.server}, random_key(), random_key()},
-                     .identity = {.user = options.user, .issued = now}};
+  PrivateToken token{.parameters = {timeout, {options.server}, random_key(), random_key()},
+                     .user_data = {.user = options.user, .issued = now}};
   // A server ignores an id that is connected, so the user's own would lock them out after a silent drop.
   fill_randomly(std::as_writable_bytes(std::span{&token.client_id, 1}));
-  std::ranges::copy(options.game_data, token.identity.game_data.begin());
-  token.identity.game_data_size = static_cast<std::uint8_t>(options.game_data.size());
+  std::ranges::copy(options.game_data, token.user_data.game_data.begin());
+  token.user_data.game_data_size = static_cast<std::uint8_t>(options.game_data.size());
   const auto expires = std::chrono::ceil<std::chrono::seconds>(now + options.lifetime);
   const SealedToken sealed = token.seal(options.protocol_id, unix_seconds(expires), key);
 
@@ -146,7 +146,7 @@ Bytes mint_token(const TokenOptions& options, const Key& key, UnixTime now) {
   out.number(sealed.expires);
   out.raw(sealed.nonce);
   out.raw(sealed.bytes);
-  token.terms.write(out);
+  token.parameters.write(out);
   return bytes;
 }
 
@@ -163,7 +163,7 @@ ConnectToken ConnectToken::parse(ByteView bytes) {
   if (token.created > token.sealed.expires) throw InputError("the token expires before it was created");
   read_into(in, token.sealed.nonce);
   read_into(in, token.sealed.bytes);
-  token.terms = ConnectionParameters::read(in);
+  token.parameters = ConnectionParameters::read(in);
   return token;
 }
 

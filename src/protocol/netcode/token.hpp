@@ -78,7 +78,7 @@ struct SealedToken {
 struct ConnectToken {
   std::uint64_t created = 0;
   SealedToken sealed;
-  ConnectionParameters terms;
+  ConnectionParameters parameters;
 
   /// Throws `InputError`.
   static ConnectToken parse(ByteView bytes);
@@ -87,8 +87,8 @@ struct ConnectToken {
 /// A token as the server sees it.
 struct PrivateToken {
   std::uint64_t client_id = 0;
-  ConnectionParameters terms;
-  TokenUserData identity;
+  ConnectionParameters parameters;
+  TokenUserData user_data;
 
   SealedToken seal(std::uint64_t protocol_id, std::uint64_t expires, const Key& key) const;
   /// Nothing if the key is wrong or a byte was changed. Throws `InputError` if the minter wrote nonsense.

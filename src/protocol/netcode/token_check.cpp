@@ -38,27 +38,27 @@ void TokenCheck::observe(Instant now, UnixTime wall) {
 }
 
 double TokenCheck::lead_seconds(const PrivateToken& token) const {
-  return std::chrono::duration<double>{token.identity.issued - clock_.date()}.count();
+  return std::chrono::duration<double>{token.user_data.issued - clock_.date()}.count();
 }
 
-std::optional<TokenRejection> TokenCheck::check_addresses(const ConnectionParameters& terms) const {
-  for (const Address& server : terms.servers) {
+std::optional<TokenRejection> TokenCheck::check_addresses(const ConnectionParameters& parameters) const {
+  for (const Address& server : parameters.servers) {
     if (std::ranges::count(own_addresses_, server) != 0) continue;
     const std::string own = own_addresses_.front().text();
     return TokenRejection{
         Drop::wrong_server, Denial::wrong_server,
-        terms.servers.size() == 1
+        parameters.servers.size() == 1
             ? fmt::format("its token names the server {}, but this one's public address is {}", server.text(),
                           own)
             : fmt::format("its token names {} servers, among them {}, and could be spent at each; it must "
                           "name only this one's public address, {}",
-                          terms.servers.size(), server.text(), own)};
+                          parameters.servers.size(), server.text(), own)};
   }
   return std::nullopt;
 }
 
 std::optional<TokenRejection> TokenCheck::check_times(const PrivateToken& token, std::uint64_t expires) {
-  const UnixTime issued = token.identity.issued;
+  const UnixTime issued = token.user_data.issued;
   if (!has_issue_time(issued, expires, clock_.date())) {
     return TokenRejection{
         Drop::no_issue_time, Denial::no_issue_time,
@@ -101,9 +101,9 @@ TokenCheck::Use TokenCheck::remember(const TokenTag& tag, UnixTime issued, const
 
 std::optional<TokenRejection> TokenCheck::claim(const PrivateToken& token, std::uint64_t expires,
                                                 const TokenTag& tag, const Peer& peer) {
-  if (auto objection = check_addresses(token.terms)) return objection;
-  if (auto objection = check_times(token, expires)) return objection;
-  const Use use = remember(tag, token.identity.issued, {peer});
+  if (auto rejection = check_addresses(token.parameters)) return rejection;
+  if (auto rejection = check_times(token, expires)) return rejection;
+  const Use use = remember(tag, token.user_data.issued, {peer});
   if (use.peer != peer)
     return TokenRejection{Drop::replayed_token, Denial::spent,
                           "its token has been used before; each connection needs a fresh one"};
@@ -116,7 +116,7 @@ std::optional<TokenRejection> TokenCheck::spend(const PrivateToken& token, const
   const auto use = uses_.find(tag);
   if (use == uses_.end()) return TokenRejection{Drop::token_before_start};
   try {
-    spent_->add({token.identity.issued, tag});
+    spent_->add({token.user_data.issued, tag});
   } catch (const Error& error) {
     // For any other token, the time of a restart does as well unless the clock is set back.
     if (lead_seconds(token) > 0) {

@@ -40,7 +40,7 @@ class TokenCheck {
 
   /// Before any other call, and whenever time has passed.
   void observe(Instant now, UnixTime wall);
-  /// Unless there is an objection, the token belongs to the peer from here on.
+  /// Unless it is rejected, the token belongs to the peer from here on.
   std::optional<TokenRejection> claim(const PrivateToken& token, std::uint64_t expires, const TokenTag& tag,
                                       const Peer& peer);
   /// For a token that was claimed, and is about to connect.
@@ -54,7 +54,7 @@ class TokenCheck {
     bool is_spent = false;
   };
 
-  std::optional<TokenRejection> check_addresses(const ConnectionParameters& terms) const;
+  std::optional<TokenRejection> check_addresses(const ConnectionParameters& parameters) const;
   std::optional<TokenRejection> check_times(const PrivateToken& token, std::uint64_t expires);
   Use remember(const TokenTag& tag, UnixTime issued, const Use& use);
 

@@ -6,7 +6,7 @@
 
 namespace shardless::protocol {
 
-/// Which of the peer's packets have come, and which of them the peer may not know that of.
+/// Which of the peer's packets have come, and which of them it may still need an acknowledgement of.
 class AckTracker {
  public:
   using Bits = std::array<std::byte, Acknowledgement::max_bytes>;
@@ -18,7 +18,7 @@ class AckTracker {
     if (wide < 0 || !seen_.is_new(number)) return std::nullopt;
     if (number >= end_) {
       end_ = number + 1;
-      newest_came_ = now;
+      newest_arrived_at_ = now;
     }
     seen_.add(number);
     unconfirmed_ = std::min(unconfirmed_, number);
@@ -40,7 +40,7 @@ class AckTracker {
     for (std::uint64_t age = 0; age < std::min(8 * used.size(), end_); ++age) {
       if (accepted_.has(end_ - 1 - age)) used[age / 8] |= std::byte{1} << (age % 8);
     }
-    const auto delay = std::chrono::floor<std::chrono::milliseconds>(now - newest_came_).count();
+    const auto delay = std::chrono::floor<std::chrono::milliseconds>(now - newest_arrived_at_).count();
     return {static_cast<std::uint16_t>(end_ - 1),
             static_cast<std::uint8_t>(std::clamp<std::int64_t>(delay, 0, Acknowledgement::unknown_delay)),
             used};
@@ -49,7 +49,7 @@ class AckTracker {
  private:
   std::uint64_t end_ = 0;
   std::uint64_t unconfirmed_ = 0;
-  Instant newest_came_;
+  Instant newest_arrived_at_;
   SequenceWindow seen_;
   SequenceWindow accepted_;
 };

@@ -8,7 +8,7 @@ namespace shardless::protocol {
 namespace {
 
 /// A peer answers with its next tick.
-constexpr Duration answer_allowance = std::chrono::milliseconds{50};
+constexpr Duration max_ack_delay = std::chrono::milliseconds{50};
 constexpr Duration longest_probe_interval = std::chrono::milliseconds{250};
 
 }  // namespace
@@ -16,10 +16,10 @@ constexpr Duration longest_probe_interval = std::chrono::milliseconds{250};
 void InFlightPackets::add(const SentPacket& packet) {
   if (size_ == ring_.size()) resize_ring(std::max(smallest_ring, 2 * size_));
   at(first_ + size_++) = packet;
-  if (!packet.wants_answer) return;
-  if (asked_end_ <= seen_end_) waiting_since_ = packet.sent;
-  asked_end_ = next_number();
-  last_asked_ = packet.sent;
+  if (!packet.is_ack_eliciting) return;
+  if (eliciting_end_ <= seen_end_) waiting_since_ = packet.sent;
+  eliciting_end_ = next_number();
+  last_eliciting_ = packet.sent;
 }
 
 void InFlightPackets::resize_ring(std::size_t capacity) {
@@ -65,13 +65,13 @@ void InFlightPackets::measure(Duration sample) {
 }
 
 void InFlightPackets::note_late_arrival(std::uint64_t number) {
-  for (std::uint64_t end = next_number(); end > first_ && at(end - 1).told_up_to > number; --end)
-    at(end - 1).told_up_to = number;
+  for (std::uint64_t end = next_number(); end > first_ && at(end - 1).acked_up_to > number; --end)
+    at(end - 1).acked_up_to = number;
 }
 
-Duration InFlightPackets::patience() const {
+Duration InFlightPackets::loss_timeout() const {
   const Duration round_trip = std::max(round_trip_, latest_round_trip_);
-  return round_trip + std::max(4 * jitter_, round_trip / 8) + answer_allowance;
+  return round_trip + std::max(4 * jitter_, round_trip / 8) + max_ack_delay;
 }
 
 void InFlightPackets::settle(Instant now,
@@ -79,9 +79,9 @@ void InFlightPackets::settle(Instant now,
   while (size_ > 0) {
     const SentPacket packet = at(first_);
     const bool is_passed = first_ < seen_end_;
-    const bool is_known = packet.is_acknowledged || (is_passed && !packet.wants_answer);
+    const bool is_known = packet.is_acknowledged || (is_passed && !packet.is_ack_eliciting);
     if (!is_known && size_ <= 2 * max_packets &&
-        now - packet.sent <= (is_passed ? std::min(patience(), max_wait) : max_wait))
+        now - packet.sent <= (is_passed ? std::min(loss_timeout(), max_wait) : max_wait))
       return;
     --size_;
     on_settled(first_++, packet);
@@ -89,11 +89,12 @@ void InFlightPackets::settle(Instant now,
 }
 
 bool InFlightPackets::needs_probe(Instant now) const {
-  return asked_end_ > seen_end_ && now - last_asked_ > std::min(patience(), longest_probe_interval);
+  return eliciting_end_ > seen_end_ &&
+         now - last_eliciting_ > std::min(loss_timeout(), longest_probe_interval);
 }
 
 bool InFlightPackets::is_stalled(Instant now) const {
-  return asked_end_ > seen_end_ && now - waiting_since_ > 2 * patience() + longest_probe_interval;
+  return eliciting_end_ > seen_end_ && now - waiting_since_ > 2 * loss_timeout() + longest_probe_interval;
 }
 
 }  // namespace shardless::protocol

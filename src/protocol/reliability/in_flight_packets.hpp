@@ -14,14 +14,15 @@ struct SentPacket {
   Instant sent;
   Range segment;
   /// Its acknowledgement told all about the peer's packets below this number.
-  std::uint64_t told_up_to = 0;
+  std::uint64_t acked_up_to = 0;
   std::uint16_t size = 0;
   bool has_state = false;
-  bool wants_answer = false;
+  bool is_ack_eliciting = false;
   bool is_acknowledged = false;
 };
 
-/// The packets that were sent and whose fate is open, and the round trip that their acknowledgements show.
+/// The packets that were sent and are neither acknowledged nor lost yet, and the round trip that their
+/// acknowledgements show.
 ///
 /// A packet is lost only once a later one is known to have come, so acknowledgements that are merely late are
 /// never taken for loss. If nothing is heard, a probe supplies that later packet.
@@ -35,7 +36,7 @@ class InFlightPackets {
   std::uint64_t next_number() const { return first_ + size_; }
   std::size_t size() const { return size_; }
   /// How many packets were sent after the newest that the peer is known to have seen.
-  std::uint64_t unheard() const { return next_number() - seen_end_; }
+  std::uint64_t unanswered() const { return next_number() - seen_end_; }
 
   void add(const SentPacket& packet);
   /// Returns the round trip, if it shows one. Throws `InputError` if it names a packet that was never sent.
@@ -43,7 +44,7 @@ class InFlightPackets {
                                detail::FunctionRef<void(const SentPacket&)> on_acknowledged);
   /// The peer's packet of this number came late, so the packets sent meanwhile did not tell of it.
   void note_late_arrival(std::uint64_t number);
-  /// Hands over the oldest packets, as far as their fate is known.
+  /// Hands over the oldest packets, as far as they are acknowledged or lost.
   void settle(Instant now, detail::FunctionRef<void(std::uint64_t number, const SentPacket&)> on_settled);
 
   bool needs_probe(Instant now) const;
@@ -62,14 +63,14 @@ class InFlightPackets {
   SentPacket& at(std::uint64_t number) { return ring_[number & (ring_.size() - 1)]; }
   void resize_ring(std::size_t capacity);
   void measure(Duration sample);
-  Duration patience() const;
+  Duration loss_timeout() const;
 
   std::uint64_t first_ = 0;
   std::size_t size_ = 0;
-  /// One past the newest packet that the peer has seen, and past the newest that wants an answer.
+  /// One past the newest packet that the peer has seen, and past the newest that is ack-eliciting.
   std::uint64_t seen_end_ = 0;
-  std::uint64_t asked_end_ = 0;
-  Instant last_asked_;
+  std::uint64_t eliciting_end_ = 0;
+  Instant last_eliciting_;
   Instant waiting_since_;
   bool is_measured_ = false;
   Duration round_trip_{};

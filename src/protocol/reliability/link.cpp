@@ -11,11 +11,11 @@ namespace {
 
 constexpr Duration repeat_interval = std::chrono::milliseconds{100};
 constexpr Duration tidy_interval = std::chrono::seconds{1};
-constexpr Duration longest_greeting = std::chrono::seconds{15};
-constexpr Duration longest_drain = std::chrono::seconds{2};
-constexpr Duration longest_parting = std::chrono::seconds{1};
+constexpr Duration version_timeout = std::chrono::seconds{15};
+constexpr Duration drain_timeout = std::chrono::seconds{2};
+constexpr Duration close_timeout = std::chrono::seconds{1};
 /// Further on, 16 bits would no longer tell the peer a packet's number.
-constexpr std::uint64_t max_unheard_packets = 30'000;
+constexpr std::uint64_t max_unanswered_packets = 30'000;
 
 }  // namespace
 
@@ -60,7 +60,7 @@ bool Link::send(LinkChannel channel, ByteView message) {
 bool Link::send(LinkChannel channel, const MessageFrame& frame) {
   check_size(frame.message().size());
   if (frame.is_compressed() && !options_.compresses) return send(channel, frame.message());
-  if (ending_) return false;
+  if (close_status_) return false;
   if (channel == LinkChannel::unreliable) {
     if (unreliable_out_.queued() + frame.size() > options_.max_unreliable_queue) {
       ++counts_.messages_dropped;
@@ -82,8 +82,8 @@ bool Link::send(LinkChannel channel, const MessageFrame& frame) {
 
 void Link::receive(ByteView payload, Instant now, Handler& handler) {
   now_ = now;
-  if (is_farewell(payload)) {
-    if (!ending_) ending_ = read_farewell(payload);
+  if (is_close_packet(payload)) {
+    if (!close_status_) close_status_ = read_close_packet(payload);
     return enter(Phase::finished);
   }
   if (phase_ > Phase::draining) return;
@@ -98,28 +98,28 @@ void Link::read_packet(ByteView payload, Instant now, Handler& handler) {
   ByteReader in{payload};
   const LinkHeader header = LinkHeader::read(in, options_.version);
   if (!check_version(header, handler)) return;
-  const auto number = arrivals_.admit(header.number, now);
+  const auto number = acks_.admit(header.number, now);
   if (!number) return;
   ++counts_.packets_received;
   counts_.bytes_received += payload.size();
-  flight_.note_late_arrival(*number);
+  in_flight_.note_late_arrival(*number);
   if (!header.acknowledgement.bits.empty()) read_acknowledgement(header.acknowledgement, now);
-  owes_answer_ = owes_answer_ || header.is_probe || in.remaining() != 0;
+  owes_ack_ = owes_ack_ || header.is_probe || in.remaining() != 0;
 
-  // Nobody weighs what would be unpacked from here on, and a small packet can hold megabytes.
-  if (ending_) return arrivals_.accept(*number);
+  // No rate limit covers what would be unpacked from here on, and a small packet can hold megabytes.
+  if (close_status_) return acks_.accept(*number);
 
   const auto deliver_on = [&](LinkChannel channel) {
     return [this, &handler, channel](ByteView message) {
-      if (!ending_) handler.on_message(channel, message);
+      if (!close_status_) handler.on_message(channel, message);
     };
   };
   const bool is_kept = !header.has_reliable ||
                        reliable_in_.read_segment(in, options_.max_message, deliver_on(LinkChannel::reliable));
   if (header.has_unreliable)
     unreliable_in_.read_items(in, options_.max_message, deliver_on(LinkChannel::unreliable));
-  if (is_kept && (in.remaining() == 0 || ending_ || handler.on_state(*number, in.raw(in.remaining()))))
-    arrivals_.accept(*number);
+  if (is_kept && (in.remaining() == 0 || close_status_ || handler.on_state(*number, in.raw(in.remaining()))))
+    acks_.accept(*number);
 }
 
 bool Link::check_version(const LinkHeader& header, Handler& handler) {
@@ -132,13 +132,13 @@ bool Link::check_version(const LinkHeader& header, Handler& handler) {
   if (has_heard_peer_) return true;
   if (!header.version) throw InputError("the first packet states no version");
   has_heard_peer_ = true;
-  if (!ending_) handler.on_open();
+  if (!close_status_) handler.on_open();
   return true;
 }
 
 void Link::read_acknowledgement(const Acknowledgement& acknowledgement, Instant now) {
-  const auto round_trip = flight_.read(acknowledgement, now, [&](const SentPacket& packet) {
-    arrivals_.confirm(packet.told_up_to);
+  const auto round_trip = in_flight_.read(acknowledgement, now, [&](const SentPacket& packet) {
+    acks_.confirm(packet.acked_up_to);
     if (packet.segment.end != 0) reliable_out_.on_acknowledged(packet.segment);
   });
   peer_has_heard_us_ = true;
@@ -147,16 +147,16 @@ void Link::read_acknowledgement(const Acknowledgement& acknowledgement, Instant 
 
 void Link::update(Instant now, OnOutcome on_outcome) {
   now_ = now;
-  flight_.settle(now,
-                 [&](std::uint64_t number, const SentPacket& packet) { settle(number, packet, on_outcome); });
-  rate_.refill(now, flight_.is_stalled(now));
+  in_flight_.settle(
+      now, [&](std::uint64_t number, const SentPacket& packet) { settle(number, packet, on_outcome); });
+  rate_.refill(now, in_flight_.is_stalled(now));
   advance_phase();
   if (now >= next_tidy_) tidy();
 }
 
 void Link::settle(std::uint64_t number, const SentPacket& packet, OnOutcome on_outcome) {
   // The peer need not answer the others, so its silence says nothing of them.
-  if (!packet.wants_answer) return;
+  if (!packet.is_ack_eliciting) return;
   constexpr double loss_memory = 64;
   counts_.loss += ((packet.is_acknowledged ? 0 : 1) - counts_.loss) / loss_memory;
   rate_.on_settled(packet, now_);
@@ -169,12 +169,12 @@ void Link::settle(std::uint64_t number, const SentPacket& packet, OnOutcome on_o
 
 void Link::advance_phase() {
   const Duration elapsed = now_ - phase_started_;
-  if (phase_ == Phase::running && !has_heard_peer_ && elapsed > longest_greeting) {
+  if (phase_ == Phase::running && !has_heard_peer_ && elapsed > version_timeout) {
     fail(CloseCause::timed_out,
-         fmt::format("no version was stated within {} s", in_seconds(longest_greeting)));
-  } else if (phase_ == Phase::draining && (reliable_out_.queued() == 0 || elapsed > longest_drain)) {
-    enter(Phase::parting);
-  } else if (phase_ == Phase::parting && elapsed > longest_parting) {
+         fmt::format("no version was stated within {} s", in_seconds(version_timeout)));
+  } else if (phase_ == Phase::draining && (reliable_out_.queued() == 0 || elapsed > drain_timeout)) {
+    enter(Phase::closing);
+  } else if (phase_ == Phase::closing && elapsed > close_timeout) {
     enter(Phase::finished);
   }
 }
@@ -182,7 +182,7 @@ void Link::advance_phase() {
 void Link::tidy() {
   next_tidy_ = now_ + tidy_interval;
   counts_.messages_dropped += unreliable_out_.drop_stale();
-  flight_.trim();
+  in_flight_.trim();
   reliable_out_.trim();
   reliable_in_.trim();
   unreliable_out_.trim();
@@ -190,45 +190,45 @@ void Link::tidy() {
 }
 
 bool Link::may_send_content() const {
-  return rate_.budget() > 0 && flight_.size() < InFlightPackets::max_packets;
+  return rate_.budget() > 0 && in_flight_.size() < InFlightPackets::max_packets;
 }
 
 std::size_t Link::allowance() const {
-  if (ending_ || !may_send_content()) return 0;
+  if (close_status_ || !may_send_content()) return 0;
   const double budget = std::min(
-      rate_.budget(), static_cast<double>((InFlightPackets::max_packets - flight_.size()) * max_payload));
+      rate_.budget(), static_cast<double>((InFlightPackets::max_packets - in_flight_.size()) * max_payload));
   const auto messages = static_cast<double>(reliable_out_.waiting() + unreliable_out_.queued());
   // Every third packet is the state's, however many messages wait.
   return static_cast<std::size_t>(std::max(budget - messages, budget / 3));
 }
 
 std::size_t Link::write(std::span<std::byte, max_payload> packet, Instant now, StateWriter state) {
-  if (phase_ <= Phase::draining && flight_.unheard() >= max_unheard_packets)
-    fail(CloseCause::timed_out, fmt::format("{} packets in a row went unanswered", max_unheard_packets));
+  if (phase_ <= Phase::draining && in_flight_.unanswered() >= max_unanswered_packets)
+    fail(CloseCause::timed_out, fmt::format("{} packets in a row went unanswered", max_unanswered_packets));
   if (phase_ > Phase::draining) {
     if (phase_ == Phase::finished || now < next_repeat_) return 0;
     next_repeat_ = now + repeat_interval;
-    return write_last_words(packet);
+    return write_close(packet);
   }
 
   AckTracker::Bits bits;
   LinkHeader header{.version = peer_has_heard_us_ ? std::nullopt : std::optional{options_.version},
-                    .is_probe = peer_has_heard_us_ ? flight_.needs_probe(now) : now >= next_repeat_,
-                    .number = static_cast<std::uint16_t>(flight_.next_number()),
-                    .acknowledgement = arrivals_.acknowledgement(now, bits)};
+                    .is_probe = peer_has_heard_us_ ? in_flight_.needs_probe(now) : now >= next_repeat_,
+                    .number = static_cast<std::uint16_t>(in_flight_.next_number()),
+                    .acknowledgement = acks_.acknowledgement(now, bits)};
   SpanWriter out{packet};
   SpanWriter head{out.skip(header.size())};
-  SentPacket record{.sent = now, .segment = {}, .told_up_to = arrivals_.end()};
+  SentPacket record{.sent = now, .segment = {}, .acked_up_to = acks_.end()};
   if (may_send_content()) write_content(out, header, record, state);
-  record.wants_answer = header.is_probe || out.size() > header.size();
-  if (!record.wants_answer && !owes_answer_) return 0;
+  record.is_ack_eliciting = header.is_probe || out.size() > header.size();
+  if (!record.is_ack_eliciting && !owes_ack_) return 0;
 
   header.write(head);
   record.size = static_cast<std::uint16_t>(out.size());
-  flight_.add(record);
+  in_flight_.add(record);
   rate_.spend(out.size());
-  owes_answer_ = false;
-  if (record.wants_answer) next_repeat_ = now + repeat_interval;
+  owes_ack_ = false;
+  if (record.is_ack_eliciting) next_repeat_ = now + repeat_interval;
   ++counts_.packets_sent;
   counts_.bytes_sent += out.size();
   return out.size();
@@ -236,8 +236,8 @@ std::size_t Link::write(std::span<std::byte, max_payload> packet, Instant now, S
 
 void Link::write_content(SpanWriter& out, LinkHeader& header, SentPacket& record, StateWriter state) {
   const auto write_state = [&] {
-    if (ending_ || out.room() == 0) return false;
-    record.has_state = !out.skip(state(flight_.next_number(), out.rest())).empty();
+    if (close_status_ || out.room() == 0) return false;
+    record.has_state = !out.skip(state(in_flight_.next_number(), out.rest())).empty();
     return record.has_state;
   };
   const Turn turn = std::exchange(turn_, Turn::reliable);
@@ -257,19 +257,19 @@ void Link::write_content(SpanWriter& out, LinkHeader& header, SentPacket& record
 }
 
 void Link::close(std::string reason) {
-  if (ending_) return;
-  ending_ = CloseStatus{CloseCause::closed, false, std::move(reason)};
+  if (close_status_) return;
+  close_status_ = CloseStatus{CloseCause::closed, false, std::move(reason)};
   enter(Phase::draining);
 }
 
-void Link::abandon(const CloseStatus& ending) {
-  if (!ending_) ending_ = ending;
+void Link::abandon(const CloseStatus& close_status) {
+  if (!close_status_) close_status_ = close_status;
   enter(Phase::finished);
 }
 
 void Link::fail(CloseCause cause, std::string reason) {
-  if (!ending_) ending_ = CloseStatus{cause, false, std::move(reason)};
-  if (phase_ < Phase::parting) enter(Phase::parting);
+  if (!close_status_) close_status_ = CloseStatus{cause, false, std::move(reason)};
+  if (phase_ < Phase::closing) enter(Phase::closing);
 }
 
 void Link::enter(Phase phase) {
@@ -277,16 +277,16 @@ void Link::enter(Phase phase) {
   phase_started_ = next_repeat_ = now_;
 }
 
-std::size_t Link::write_last_words(std::span<std::byte, max_payload> packet) const {
+std::size_t Link::write_close(std::span<std::byte, max_payload> packet) const {
   SpanWriter out{packet};
-  write_farewell(ending_.value(), out);
+  write_close_packet(close_status_.value(), out);
   return out.size();
 }
 
 LinkStatistics Link::statistics() const {
   LinkStatistics statistics = counts_;
-  statistics.round_trip = flight_.round_trip();
-  statistics.jitter = flight_.jitter();
+  statistics.round_trip = in_flight_.round_trip();
+  statistics.jitter = in_flight_.jitter();
   statistics.send_rate = rate_.rate();
   statistics.send_queue = reliable_out_.queued();
   return statistics;

@@ -59,8 +59,8 @@ inline constexpr auto no_state = [](std::uint64_t /*packet*/, std::span<std::byt
 };
 inline constexpr auto ignore_outcome = [](std::uint64_t /*packet*/, bool /*is_acknowledged*/) {};
 
-/// How often a carrier that cannot wait sends the last words.
-inline constexpr int last_words_copies = 3;
+/// How often a carrier that cannot wait sends the close packet.
+inline constexpr int close_packet_copies = 3;
 
 /// One side of a connection, above whatever carries its payloads: acknowledgements, two channels of messages,
 /// state sections and the send rate. The carrier may lose, double and reorder payloads, but must not change
@@ -102,19 +102,19 @@ class Link {
   /// Takes no more messages, and hands nothing more over. Further packets bring the peer the reliable
   /// messages that are queued, if they can soon, and then the reason.
   void close(std::string reason);
-  /// The carrier is gone, so nothing more can be sent. An earlier ending stands.
-  void abandon(const CloseStatus& ending);
+  /// The carrier is gone, so nothing more can be sent. An earlier close status stands.
+  void abandon(const CloseStatus& close_status);
   /// Writes the reason for a carrier that cannot wait. The link must have ended.
-  std::size_t write_last_words(std::span<std::byte, max_payload> packet) const;
+  std::size_t write_close(std::span<std::byte, max_payload> packet) const;
 
-  bool is_open() const { return has_heard_peer_ && !ending_; }
-  const std::optional<CloseStatus>& ending() const { return ending_; }
+  bool is_open() const { return has_heard_peer_ && !close_status_; }
+  const std::optional<CloseStatus>& close_status() const { return close_status_; }
   /// It has ended and has nothing more to send.
   bool is_finished() const { return phase_ == Phase::finished; }
   LinkStatistics statistics() const;
 
  private:
-  enum class Phase : std::uint8_t { running, draining, parting, finished };
+  enum class Phase : std::uint8_t { running, draining, closing, finished };
   /// Who goes first in a packet. It passes on while messages are backed up, so that none starves.
   enum class Turn : std::uint8_t { reliable, unreliable, state };
 
@@ -135,21 +135,21 @@ class Link {
   Turn turn_ = Turn::reliable;
   bool has_heard_peer_ = false;
   bool peer_has_heard_us_ = false;
-  bool owes_answer_ = false;
+  bool owes_ack_ = false;
   Instant now_;
   Instant phase_started_;
-  /// When the greeting, or the farewell, is repeated.
+  /// When the version probe, or the close packet, is repeated.
   Instant next_repeat_;
   Instant next_tidy_;
   LinkStatistics counts_;
-  InFlightPackets flight_;
+  InFlightPackets in_flight_;
   SendRate rate_;
-  AckTracker arrivals_;
+  AckTracker acks_;
   ReliableSender reliable_out_;
   UnreliableSender unreliable_out_;
   ReliableReceiver reliable_in_;
   UnreliableReceiver unreliable_in_;
-  std::optional<CloseStatus> ending_;
+  std::optional<CloseStatus> close_status_;
 };
 
 }  // namespace shardless::protocol

@@ -5,7 +5,7 @@
 namespace shardless::protocol {
 namespace {
 
-constexpr unsigned farewell_flag = 0x80;
+constexpr unsigned close_flag = 0x80;
 constexpr unsigned version_flag = 0x40;
 constexpr unsigned probe_flag = 0x20;
 constexpr unsigned reliable_flag = 0x10;
@@ -54,22 +54,23 @@ LinkHeader LinkHeader::read(ByteReader& in, std::uint16_t own_version) {
   return header;
 }
 
-bool is_farewell(ByteView packet) {
-  return !packet.empty() && (static_cast<unsigned>(packet[0]) & farewell_flag) != 0;
+bool is_close_packet(ByteView packet) {
+  return !packet.empty() && (static_cast<unsigned>(packet[0]) & close_flag) != 0;
 }
 
-void write_farewell(const CloseStatus& ending, SpanWriter& out) {
-  const CloseCause cause = ending.cause <= CloseCause::overflow ? ending.cause : CloseCause::closed;
-  out.number<std::uint8_t>(farewell_flag | static_cast<unsigned>(cause));
-  const ByteView reason = std::as_bytes(std::span{ending.reason});
+void write_close_packet(const CloseStatus& close_status, SpanWriter& out) {
+  const CloseCause cause =
+      close_status.cause <= CloseCause::overflow ? close_status.cause : CloseCause::closed;
+  out.number<std::uint8_t>(close_flag | static_cast<unsigned>(cause));
+  const ByteView reason = std::as_bytes(std::span{close_status.reason});
   std::size_t size = std::min(reason.size(), max_reason);
   // Not in the middle of a UTF-8 character.
   while (size > 0 && size < reason.size() && (reason[size] & std::byte{0xc0}) == std::byte{0x80}) --size;
   out.raw(reason.first(size));
 }
 
-CloseStatus read_farewell(ByteView packet) {
-  const auto cause = static_cast<CloseCause>(static_cast<unsigned>(packet[0]) & ~farewell_flag);
+CloseStatus read_close_packet(ByteView packet) {
+  const auto cause = static_cast<CloseCause>(static_cast<unsigned>(packet[0]) & ~close_flag);
   const ByteView reason = packet.subspan(1, std::min(packet.size() - 1, max_reason));
   return {cause <= CloseCause::overflow ? cause : CloseCause::closed,
           true,

@@ -37,13 +37,13 @@ struct LinkHeader {
   static LinkHeader read(ByteReader& in, std::uint16_t own_version);
 };
 
-// A farewell is a packet of its own kind, which is the same in every version.
+// The close packet is the same in every version.
 
 inline constexpr std::size_t max_reason = 1024;
 
-bool is_farewell(ByteView packet);
+bool is_close_packet(ByteView packet);
 /// Cuts the reason to `max_reason` bytes.
-void write_farewell(const CloseStatus& ending, SpanWriter& out);
-CloseStatus read_farewell(ByteView packet);
+void write_close_packet(const CloseStatus& close_status, SpanWriter& out);
+CloseStatus read_close_packet(ByteView packet);
 
 }  // namespace shardless::protocol

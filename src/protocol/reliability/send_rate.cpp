@@ -70,8 +70,8 @@ void SendRate::judge(Duration sending, Duration settling) {
   const double loss = round_.lost / round_.packets;
   const double sent = round_.bytes / in_seconds(sending);
   // The path has just carried more than we now send, so whatever it still does is not of our making.
-  const bool is_blameless = last_step_ == Step::below_carried;
-  if (is_blameless) background_loss_ = (background_loss_ + loss) / 2;
+  const bool is_path_to_blame = last_step_ == Step::below_carried;
+  if (is_path_to_blame) background_loss_ = (background_loss_ + loss) / 2;
   background_loss_ = std::min({background_loss_, recent_loss_ + tolerated_loss, max_background_loss});
   const bool is_lossy = loss > background_loss_ + tolerated_loss;
 
@@ -80,7 +80,7 @@ void SendRate::judge(Duration sending, Duration settling) {
   const Duration before = std::exchange(last_quickest_, round_.quickest);
   const bool is_timed = round_.quickest != Duration::max();
   const bool is_level = !is_lossy && std::chrono::abs(round_.quickest - before) < level_within;
-  if (is_timed && is_level && last_step_ != Step::none && (is_blameless || sent < 0.8 * rate_))
+  if (is_timed && is_level && last_step_ != Step::none && (is_path_to_blame || sent < 0.8 * rate_))
     base_round_trip_ = round_.quickest;
   const bool queues =
       is_timed && round_.quickest - base_round_trip_ > std::max(tolerated_queueing, base_round_trip_ / 8);

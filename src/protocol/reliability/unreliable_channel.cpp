@@ -40,39 +40,39 @@ void UnreliableSender::push(const MessageFrame& frame) {
 }
 
 void UnreliableSender::push_item(ByteView head, ByteView body, bool starts_message) {
-  const Label label{static_cast<std::uint16_t>(head.size() + body.size()), starts_message, round_};
-  queue_.push(std::as_bytes(std::span{&label, 1}));
+  const ItemHeader header{static_cast<std::uint16_t>(head.size() + body.size()), starts_message, round_};
+  queue_.push(std::as_bytes(std::span{&header, 1}));
   queue_.push(head);
   queue_.push(body);
 }
 
-UnreliableSender::Label UnreliableSender::next_label() {
-  Label label{};
-  std::memcpy(&label, queue_.bytes().data(), sizeof label);
-  return label;
+UnreliableSender::ItemHeader UnreliableSender::next_header() {
+  ItemHeader header{};
+  std::memcpy(&header, queue_.bytes().data(), sizeof header);
+  return header;
 }
 
 std::size_t UnreliableSender::drop_stale() {
   std::size_t dropped = 0;
   while (!queue_.empty()) {
-    const Label label = next_label();
-    if (label.round == round_ || (dropped == 0 && !label.starts_message)) break;
-    if (label.starts_message) ++dropped;
-    queue_.pop(sizeof label + label.size);
+    const ItemHeader header = next_header();
+    if (header.round == round_ || (dropped == 0 && !header.starts_message)) break;
+    if (header.starts_message) ++dropped;
+    queue_.pop(sizeof header + header.size);
   }
   ++round_;
   return dropped;
 }
 
-bool UnreliableSender::next_fits(std::size_t room) { return !queue_.empty() && next_label().size < room; }
+bool UnreliableSender::next_fits(std::size_t room) { return !queue_.empty() && next_header().size < room; }
 
 void UnreliableSender::write_items(SpanWriter& out) {
   std::byte& count = out.skip(1)[0];
   unsigned items = 0;
-  for (; items < 255 && !queue_.empty() && next_label().size <= out.room(); ++items) {
-    const std::size_t size = next_label().size;
-    out.raw(queue_.bytes().subspan(sizeof(Label), size));
-    queue_.pop(sizeof(Label) + size);
+  for (; items < 255 && !queue_.empty() && next_header().size <= out.room(); ++items) {
+    const std::size_t size = next_header().size;
+    out.raw(queue_.bytes().subspan(sizeof(ItemHeader), size));
+    queue_.pop(sizeof(ItemHeader) + size);
   }
   count = static_cast<std::byte>(items);
 }

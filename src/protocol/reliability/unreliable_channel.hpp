@@ -25,14 +25,14 @@ class UnreliableSender {
 
  private:
   /// It stands before each item in the queue.
-  struct Label {
+  struct ItemHeader {
     std::uint16_t size;
     bool starts_message;
     std::uint8_t round;
   };
 
   void push_item(ByteView head, ByteView body, bool starts_message);
-  Label next_label();
+  ItemHeader next_header();
 
   ByteQueue queue_;
   std::uint16_t next_id_ = 0;

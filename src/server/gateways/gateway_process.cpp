@@ -75,7 +75,7 @@ class GatewayProcess {
 
   void follow_cluster() {
     const auto [heard, heard_at] = last_announcement_.latest().value_or(cluster::LastAnnouncement::Latest{});
-    if (gateway_runner_.gateway().is_spent()) renew("the world has gone on without it");
+    if (gateway_runner_.gateway().needs_restart()) renew("the world has gone on without it");
     if (heard.epoch > epoch_ && heard.workers > 0 && !heard.over) join(heard);
     // The last tick before a pause may be announced after its tick delta has come, and no other tick delta
     // follows.

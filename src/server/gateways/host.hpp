@@ -18,7 +18,7 @@ class Host {
 
   /// Runs one tick, with what clients have done, and sends them what has come of it.
   void step() {
-    if (gateway_runner_->gateway().is_spent()) {
+    if (gateway_runner_->gateway().needs_restart()) {
       gateway_link_.remove(gateway_runner_->gateway().id());
       gateway_runner_->renew("it has run out of frame numbers");
       gateway_link_.add(gateway_runner_->gateway());

@@ -23,9 +23,10 @@ struct ArrivalEstimate {
   /// Only an edit makes it otherwise.
   bool is_sound() const;
   /// `depth` is negative while inputs are missing. `newest` is of those that have come in this tick, or 0.
-  void steer(std::uint64_t tick, std::int64_t depth, std::uint64_t newest, shooter::InputTiming& timing);
+  void steer_clock(std::uint64_t tick, std::int64_t depth, std::uint64_t newest,
+                   shooter::InputTiming& timing);
   /// The nearest to the claimed lag that an honest client could have.
-  float believe(float claimed, float last, float step, shooter::InputTiming& timing);
+  float clamp_lag(float claimed, float last, float step, shooter::InputTiming& timing);
 
   static void describe(auto& field) {
     field("mean", &ArrivalEstimate::mean);
@@ -60,7 +61,7 @@ struct InputBuffer {
   /// What a guess repeats.
   Controls last{};
   std::vector<std::uint64_t> late_presses{};
-  ArrivalEstimate gauge{};
+  ArrivalEstimate arrival{};
   /// The last tick that it was in use, and that was not taken back.
   std::uint64_t used_tick = 0;
 
@@ -75,7 +76,7 @@ struct InputBuffer {
       late_presses.clear();
     }
     std::erase_if(waiting, [&](const auto& entry) { return entry.first < now || entry.first > taken; });
-    if (!gauge.is_sound()) gauge = {};
+    if (!arrival.is_sound()) arrival = {};
   }
 
   /// Returns the tick of its last input.
@@ -91,7 +92,7 @@ struct InputBuffer {
         waiting.emplace_back(tick, controls);
         continue;
       }
-      timing.late += gauge.usual_lag ? 1 : 0;
+      timing.late += arrival.usual_lag ? 1 : 0;
       last.input = controls.input;
       if constexpr (HasPresses<Input>) {
         if (controls.input.presses != 0 && late_presses.size() < shooter::input_window)
@@ -105,10 +106,10 @@ struct InputBuffer {
     constexpr float longest_guess_seconds = 0.5F;
     if (!waiting.empty() && waiting.front().first == time.tick) {
       const Controls& due = waiting.front().second;
-      last = {due.input, gauge.believe(due.lag, last.lag, time.step, timing)};
+      last = {due.input, arrival.clamp_lag(due.lag, last.lag, time.step, timing)};
       waiting.erase(waiting.begin());
     } else {
-      timing.guessed += gauge.usual_lag ? 1 : 0;
+      timing.guessed += arrival.usual_lag ? 1 : 0;
       const std::uint64_t silence = time.tick - std::min(taken, time.tick);
       if (static_cast<float>(silence) * time.step > longest_guess_seconds) last.input = {};
       if constexpr (HasPresses<Input>) last.input.presses = 0;
@@ -124,7 +125,7 @@ struct InputBuffer {
     field("waiting", &InputBuffer::waiting);
     field("last", &InputBuffer::last);
     field("late_presses", &InputBuffer::late_presses);
-    field("gauge", &InputBuffer::gauge);
+    field("gauge", &InputBuffer::arrival);
     field("used_tick", &InputBuffer::used_tick);
   }
 
@@ -185,7 +186,8 @@ void take_inputs(Query<Optional<shooter::Controls<Input>>, const Avatar, InputBu
     for (const auto packet : packets.of(entity))
       newest = std::max(newest, buffer.take(*packet, time.tick, timing));
     const shooter::Controls<Input> due = buffer.next(time, timing);
-    buffer.gauge.steer(time.tick, static_cast<std::int64_t>(buffer.taken - time.tick), newest, timing);
+    buffer.arrival.steer_clock(time.tick, static_cast<std::int64_t>(buffer.taken - time.tick), newest,
+                               timing);
 
     if (controls == nullptr) {
       if (kept_timing != nullptr) entity.template remove<shooter::InputTiming>();
