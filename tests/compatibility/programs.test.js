@@ -6,7 +6,7 @@ import { join } from "node:path";
 import test from "node:test";
 import { fileURLToPath } from "node:url";
 
-import { Dialogue } from "../../web/client/src/dialogue.js";
+import { GatewayReceiver } from "../../web/client/src/gateway-receiver.js";
 import { Program, startGame, temporaryFolder } from "../web/support/game.js";
 
 const kept = (name) => fileURLToPath(new URL(`0.1/${name}`, import.meta.url));
@@ -45,11 +45,12 @@ test("the browser client decodes its stream", () => {
   const nothing = () => {};
   const entities = new Map();
   const host = { entities, seconds: () => 0, extraDelaySeconds: 0, emit: nothing, send: nothing, onWelcome: nothing };
-  const dialogue = new Dialogue({ ...host, onMessage: (type, { text, number }) => notes.push([type, text, number]) });
+  const onMessage = (type, { text, number }) => notes.push([type, text, number]);
+  const receiver = new GatewayReceiver({ ...host, onMessage });
   for (const line of readFileSync(kept("stream.txt"), "utf8").trimEnd().split("\n")) {
     const [kind, digits] = line.split(" ");
-    if (kind === "message") dialogue.onMessage(Buffer.from(digits, "hex"), true);
-    else dialogue.onSection(Buffer.from(digits, "hex"));
+    if (kind === "message") receiver.onMessage(Buffer.from(digits, "hex"), true);
+    else receiver.onSection(Buffer.from(digits, "hex"));
   }
   assert.deepEqual(notes, [["Note", "ahoy", -5n]]);
   assert.equal(entities.size, 60);

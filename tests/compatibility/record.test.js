@@ -7,7 +7,7 @@ import { join } from "node:path";
 import test from "node:test";
 
 import { connect, developmentTickets } from "../../web/client/src/client.js";
-import { Dialogue } from "../../web/client/src/dialogue.js";
+import { GatewayReceiver } from "../../web/client/src/gateway-receiver.js";
 import { startGame } from "../web/support/game.js";
 import { until } from "../web/support/wait.js";
 
@@ -16,8 +16,8 @@ test("a visit is recorded", async (t) => {
   assert.ok(!existsSync(world), "that release has been recorded");
   const lines = [];
   for (const [kind, method] of Object.entries({ message: "onMessage", section: "onSection" })) {
-    const real = Dialogue.prototype[method];
-    t.mock.method(Dialogue.prototype, method, function (bytes, ...rest) {
+    const real = GatewayReceiver.prototype[method];
+    t.mock.method(GatewayReceiver.prototype, method, function (bytes, ...rest) {
       if (kind === "message" || lines.length > 0) lines.push(`${kind} ${Buffer.from(bytes).toString("hex")}\n`);
       return real.call(this, bytes, ...rest);
     });

@@ -10,14 +10,14 @@ import { promisify } from "node:util";
 
 import { startGame, temporaryFolder, withHello } from "./support/game.js";
 import { samples } from "./support/manual.js";
-import { patienceMs } from "./support/wait.js";
+import { timeoutMs } from "./support/wait.js";
 
 const repository = fileURLToPath(new URL("../..", import.meta.url));
 
 test("the package installs offline, and the manual's samples run and pass a strict type check", withHello, async (t) => {
   const project = temporaryFolder();
   const run = (program, ...flags) =>
-    promisify(execFile)(program, flags, { cwd: project, timeout: 2 * patienceMs }).then(
+    promisify(execFile)(program, flags, { cwd: project, timeout: 2 * timeoutMs }).then(
       ({ stdout }) => stdout,
       (error) => assert.fail(error.message + error.stdout),
     );

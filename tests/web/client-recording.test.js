@@ -4,8 +4,8 @@ import assert from "node:assert/strict";
 import test from "node:test";
 
 import { ProtocolError } from "../../web/client/src/bytes.js";
-import { Dialogue } from "../../web/client/src/dialogue.js";
-import { Rosters } from "../../web/client/src/rosters.js";
+import { GatewayReceiver } from "../../web/client/src/gateway-receiver.js";
+import { GroupTables } from "../../web/client/src/group-tables.js";
 import { Program, startGame } from "./support/game.js";
 import { assertSameFields } from "./support/medley.js";
 
@@ -14,8 +14,8 @@ const components = ["Position", "Medley", "Packed", "Orientation", "Bag", "Boss"
 function listener(emit) {
   const nothing = () => {};
   const host = { entities: new Map(), now: 0, seconds: () => host.now, extraDelaySeconds: 0, emit };
-  const dialogue = new Dialogue(Object.assign(host, { send: nothing, onWelcome: nothing, onMessage: nothing }));
-  const take = (kind, bytes) => (kind === "message" ? dialogue.onMessage(bytes, true) : dialogue.onSection(bytes));
+  const receiver = new GatewayReceiver(Object.assign(host, { send: nothing, onWelcome: nothing, onMessage: nothing }));
+  const take = (kind, bytes) => (kind === "message" ? receiver.onMessage(bytes, true) : receiver.onSection(bytes));
   return { host, take };
 }
 
@@ -42,7 +42,7 @@ test("a recorded stream", async (t) => {
     .map(({ words }) => [words[0], Buffer.from(words[1], "hex")]);
 
   await t.test("gives the events, latest values and smooth values that it gave in C++", (t) => {
-    const rolls = t.mock.method(Rosters.prototype, "readRoll");
+    const packedRuns = t.mock.method(GroupTables.prototype, "readRoll");
     // In the order in which the recorder prints them.
     const told = [];
     const { host, take } = listener((event, entity, why) => {
@@ -75,7 +75,7 @@ test("a recorded stream", async (t) => {
     assert.deepEqual(told, []);
     for (const name of components) assert.ok(compared.has(`changed ${name}`), name);
     assert.ok(compared.has("smooth Packed"));
-    assert.ok(rolls.mock.callCount() > 0);
+    assert.ok(packedRuns.mock.callCount() > 0);
   });
 
   await t.test("is ignored until its welcome, and so is a kind of message from a later release", () => {

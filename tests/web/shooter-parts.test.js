@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import test from "node:test";
 
-import { History } from "../../web/client/src/history.js";
+import { ValueHistory } from "../../web/client/src/value-history.js";
 import { EffectLog } from "../../web/client/src/shooter/effect-log.js";
 import { entryOf } from "../../web/client/src/shooter/geometry.js";
 import { InputClock, inputWindow } from "../../web/client/src/shooter/input-clock.js";
@@ -57,7 +57,7 @@ test("an input clock that has fallen behind the server still repeats what is uns
 });
 
 test("a history reaches back as far as the longest delay", () => {
-  const history = new History({ tick: 0, leaves: [0] });
+  const history = new ValueHistory({ tick: 0, leaves: [0] });
   const delay = 60 * 60;
   for (let tick = 1; tick <= 4000; ++tick) {
     history.add({ tick, leaves: [tick] }, 1);

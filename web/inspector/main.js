@@ -3,25 +3,25 @@ import { mountOutage } from "./bar/outage.js";
 import { mountTimeline } from "./bar/timeline.js";
 import { mountTotals } from "./bar/totals.js";
 import { mountDock } from "./dock/dock.js";
-import { mountFinder } from "./entity/finder.js";
-import { mountWatcher } from "./entity/watcher.js";
+import { mountEntitySearch } from "./entity/search.js";
+import { mountEntityPanel } from "./entity/panel.js";
 import { mountMap } from "./map/map.js";
-import { Link } from "./server/link.js";
-import { Session } from "./session.js";
+import { ServerConnection } from "./server/connection.js";
+import { AppState } from "./app_state.js";
 import { mountKeys } from "./ui/keys.js";
 
-const link = new Link();
-mountOutage(link);
-const session = new Session(link, await link.open());
+const connection = new ServerConnection();
+mountOutage(connection);
+const app = new AppState(connection, await connection.open());
 for (const mount of [
   mountTotals,
   mountControls,
   mountMap,
   mountTimeline,
-  mountFinder,
-  mountWatcher,
+  mountEntitySearch,
+  mountEntityPanel,
   mountDock,
 ]) {
-  mount(session);
+  mount(app);
 }
 mountKeys();

@@ -4,7 +4,7 @@ import { delimiter, join } from "node:path";
 
 import { chromium } from "playwright-core";
 
-import { patienceMs } from "./wait.js";
+import { timeoutMs } from "./wait.js";
 
 function findChromium() {
   const folders = process.env.PATH.split(delimiter);
@@ -39,7 +39,7 @@ export async function launchChromium(t, { expectedErrors = [] } = {}) {
     /** Opens a page with storage of its own. `options` are those of Playwright's newPage. */
     async open(url, options = {}) {
       const page = await browser.newPage({ viewport: { width: 1280, height: 800 }, ...options });
-      page.setDefaultTimeout(patienceMs);
+      page.setDefaultTimeout(timeoutMs);
       page.on("pageerror", (error) => problems.push(`uncaught: ${error.stack}`));
       page.on("console", (message) => {
         const text = `${message.text()} (${message.location().url})`;

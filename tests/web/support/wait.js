@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
 
 /** Generous, since the machine may be slow and busy. */
-export const patienceMs = 90_000;
+export const timeoutMs = 90_000;
 
 /** Asks `check` until it gives something true, and returns that. */
 export async function until(event, check) {
-  const deadline = performance.now() + patienceMs;
+  const deadline = performance.now() + timeoutMs;
   for (;;) {
     const result = await check();
     if (result) return result;

@@ -11,12 +11,12 @@ const unknownDelay = 255;
 export const longBitsMark = 7;
 
 /** The server's packets. */
-export class Arrivals {
+export class AckTracker {
   /** One past the newest number. */
   end = 0;
-  /** The server knows the fate of all below it. */
+  /** The server has had the acknowledgement of all below it. */
   confirmed = 0;
-  #newestCame = 0;
+  #newestArrivedAt = 0;
   /** Each accepted number, in its place modulo the size. */
   #accepted = new Float64Array(windowSize).fill(-1);
 
@@ -29,7 +29,7 @@ export class Arrivals {
     const number = widen(lowBits, 16, this.end);
     if (number < this.end) return false;
     this.end = number + 1;
-    this.#newestCame = now;
+    this.#newestArrivedAt = now;
     return true;
   }
 
@@ -48,7 +48,7 @@ export class Arrivals {
       if (this.#accepted[number % windowSize] === number) bits[age >> 3] |= 1 << (age & 7);
     }
     const fields = new ByteWriter();
-    if (bits.length > 0) fields.integer(this.end - 1, 2).u8(Math.min(1000 * (now - this.#newestCame), unknownDelay));
+    if (bits.length > 0) fields.integer(this.end - 1, 2).u8(Math.min(1000 * (now - this.#newestArrivedAt), unknownDelay));
     if (bits.length >= longBitsMark) fields.u8(bits.length);
     return { fields: fields.raw(bits).bytes, mark: Math.min(bits.length, longBitsMark) };
   }
@@ -57,13 +57,13 @@ export class Arrivals {
 /**
  * @typedef {object} SentPacket
  * @property {number} time
- * @property {boolean} wantsAnswer
- * @property {number} toldUpTo `Arrivals.end` when it was sent
+ * @property {boolean} isAckEliciting
+ * @property {number} ackedUpTo `AckTracker.end` when it was sent
  * @property {Segment} [segment]
  */
 
-/** The client's packets whose fate is open. */
-export class Flight {
+/** The client's packets that are neither acknowledged nor lost yet. */
+export class InFlightPackets {
   nextNumber = 0;
   /** How many of them must be answered. */
   unanswered = 0;
@@ -85,7 +85,7 @@ export class Flight {
   add(packet) {
     this.#packets.push(packet);
     ++this.nextNumber;
-    if (packet.wantsAnswer) ++this.unanswered;
+    if (packet.isAckEliciting) ++this.unanswered;
     if (this.#packets.length > windowSize) this.#settleOldest(false);
   }
 
@@ -108,7 +108,7 @@ export class Flight {
   /** @param {boolean} hasArrived */
   #settleOldest(hasArrived) {
     const packet = /** @type {SentPacket} */ (this.#packets.shift());
-    if (packet.wantsAnswer) {
+    if (packet.isAckEliciting) {
       --this.unanswered;
       this.loss += ((hasArrived ? 0 : 1) - this.loss) / 64;
     }

@@ -2,11 +2,11 @@
 
 import { textOf } from "./bytes.js";
 import { recordOf } from "./values.js";
-import { wordFor } from "./word.js";
+import { quantiserFor } from "./quantiser.js";
 
 /** @import { BitReader } from "./bits.js" */
 /** @import { Shape } from "./schema.js" */
-/** @import { Codec } from "./word.js" */
+/** @import { Codec } from "./quantiser.js" */
 
 /**
  * A kept value is handed out many times, so nobody may change it.
@@ -23,8 +23,8 @@ export function deeplyFrozen(value) {
  * @returns {(reader: BitReader) => unknown}
  */
 function readerOf(shape) {
-  const word = wordFor(shape);
-  if (word) return (reader) => word.value(word.read(reader));
+  const quantiser = quantiserFor(shape);
+  if (quantiser) return (reader) => quantiser.value(quantiser.read(reader));
   const inner = shape.inner.map(readerOf);
   const [readItem] = inner;
   switch (shape.kind) {

@@ -1,4 +1,4 @@
-// ChaCha20-Poly1305 as in RFC 8439, which WebCrypto lacks.
+// ChaCha20-Poly1305 (RFC 8439). WebCrypto lacks it, and an npm library would make the C++ build need Node.
 
 import { viewOf } from "./bytes.js";
 

@@ -1,6 +1,6 @@
 // The entry point; docs/guide/browser-client.md is the manual.
 
-import { defaultWebSocket } from "./dialler.js";
+import { defaultWebSocket } from "./reconnector.js";
 import { Client } from "./game-client.js";
 import { requireWithin } from "./numbers.js";
 import { developmentTickets } from "./tickets.js";
@@ -31,8 +31,8 @@ export async function connect(options = {}) {
     WebSocket,
     ...others
   } = options;
-  const [stray] = Object.keys(others);
-  if (stray !== undefined) throw new TypeError(`connect has no option ${stray}`);
+  const [unknownKey] = Object.keys(others);
+  if (unknownKey !== undefined) throw new TypeError(`connect has no option ${unknownKey}`);
   if (typeof tickets !== "function")
     throw new TypeError("tickets must be a function that gives a fresh ticket each time");
   if (!(patienceSeconds > 0)) throw new RangeError(`patienceSeconds is ${patienceSeconds}; it must be above 0`);

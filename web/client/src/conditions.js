@@ -10,8 +10,8 @@ const maxWaiting = 4096;
 
 /** @param {NetworkConditions} conditions */
 export function checkedConditions({ delayMs = 0, jitterMs = 0, loss = 0, ...others }) {
-  const [stray] = Object.keys(others);
-  if (stray !== undefined) throw new TypeError(`there is no condition ${stray}, only delayMs, jitterMs and loss`);
+  const [unknownKey] = Object.keys(others);
+  if (unknownKey !== undefined) throw new TypeError(`there is no condition ${unknownKey}, only delayMs, jitterMs and loss`);
   requireWithin("delayMs", delayMs, longestDelayMs);
   requireWithin("jitterMs", jitterMs, longestDelayMs);
   requireWithin("loss", loss, 1);
@@ -31,7 +31,7 @@ export class DelayLine {
     this.#conditions = conditions;
   }
 
-  /** Draws the fate of one packet. */
+  /** Whether the next packet is lost. */
   loses() {
     return Math.random() < this.#conditions().loss;
   }

@@ -9,20 +9,20 @@ import { seconds } from "./time.js";
 /** @import { NetworkConditions } from "./types.js" */
 
 /**
- * @typedef {object} Ending
+ * @typedef {object} CloseStatus
  * @property {string} reason
  * @property {boolean} isRefusal Another connection would end the same way.
  */
 
-const Farewell = { closed: 0x80, wrongVersion: 0x81, violation: 0x82 };
+const CloseCause = { closed: 0x80, wrongVersion: 0x81, violation: 0x82 };
 const maxReason = 1024;
 const repeatSeconds = 0.1;
 const drainSeconds = 2;
-const tendMs = 20;
+const updateMs = 20;
 /** The packets of one tick come in a burst, and share an acknowledgement. */
-const answerSeconds = 0.01;
+const ackDelaySeconds = 0.01;
 
-/** One WebSocket, from the handshake to the farewell. */
+/** One WebSocket, from the handshake to the close packet. */
 export class Connection {
   #socket;
   #netcode;
@@ -30,7 +30,7 @@ export class Connection {
   #link;
   #arriving;
   #departing;
-  #timer = setInterval(() => this.#tend(), tendMs);
+  #timer = setInterval(() => this.#update(), updateMs);
   /** @type {"opening" | "requesting" | "responding" | "connected" | "ended"} */
   #state = "opening";
   /** @type {Uint8Array} */
@@ -47,7 +47,7 @@ export class Connection {
    * @param {WebSocket} socket One that is still opening
    * @param {Netcode} netcode
    * @param {Receiver} receiver
-   * @param {{conditions: () => Required<NetworkConditions>, onEnd: (ending: Ending) => void}} client
+   * @param {{conditions: () => Required<NetworkConditions>, onEnd: (status: CloseStatus) => void}} client
    */
   constructor(socket, netcode, receiver, { conditions, onEnd }) {
     this.#socket = socket;
@@ -93,7 +93,7 @@ export class Connection {
   }
 
   /**
-   * Says farewell once its reliable messages have arrived.
+   * Closes once its reliable messages have arrived.
    * @param {string} reason
    */
   leave(reason) {
@@ -101,7 +101,7 @@ export class Connection {
   }
 
   /**
-   * Ends without a word.
+   * Ends without telling the server.
    * @param {string} reason
    */
   drop(reason, isRefusal = false) {
@@ -147,32 +147,32 @@ export class Connection {
       this.#receivePayload(body);
     }
     // Timers hardly run in a hidden tab, so the server's packets keep the connection alive.
-    if (this.#lastHeard - this.#lastSent >= answerSeconds) this.#tend();
+    if (this.#lastHeard - this.#lastSent >= ackDelaySeconds) this.#update();
   }
 
   /** @param {Uint8Array} payload */
   #receivePayload(payload) {
-    if (payload[0] >= Farewell.closed) {
-      const isRefusal = payload[0] === Farewell.wrongVersion || payload[0] === Farewell.violation;
+    if (payload[0] >= CloseCause.closed) {
+      const isRefusal = payload[0] === CloseCause.wrongVersion || payload[0] === CloseCause.violation;
       return this.#disconnect(textOf(payload.subarray(1, 1 + maxReason)), isRefusal);
     }
     if (this.#arriving.loses()) return;
     try {
       this.#link.receive(payload, this.#lastHeard);
     } catch (error) {
-      this.#sayFarewell(
-        error instanceof VersionError ? Farewell.wrongVersion : Farewell.violation,
+      this.#sendClose(
+        error instanceof VersionError ? CloseCause.wrongVersion : CloseCause.violation,
         String(Object(error).message),
       );
       if (!(error instanceof ProtocolError)) throw error;
     }
   }
 
-  #tend() {
+  #update() {
     const now = seconds();
     const { timeoutSeconds, lifetimeSeconds } = this.#netcode;
     if (this.#leaving && (this.statistics.sendQueue === 0 || now > this.#leaving.deadline)) {
-      this.#sayFarewell(Farewell.closed, this.#leaving.reason);
+      this.#sendClose(CloseCause.closed, this.#leaving.reason);
     } else if (this.#state !== "connected" && now - this.#started >= lifetimeSeconds) {
       this.drop("the token expired before the server took it");
     } else if (now - this.#lastHeard > timeoutSeconds) {
@@ -195,12 +195,12 @@ export class Connection {
   }
 
   /**
-   * @param {number} farewell
+   * @param {number} cause
    * @param {string} reason
    */
-  #sayFarewell(farewell, reason) {
-    this.#sendSealed(PacketType.payload, new ByteWriter().u8(farewell).raw(utf8(reason).subarray(0, maxReason)).bytes);
-    this.#disconnect(reason, farewell !== Farewell.closed);
+  #sendClose(cause, reason) {
+    this.#sendSealed(PacketType.payload, new ByteWriter().u8(cause).raw(utf8(reason).subarray(0, maxReason)).bytes);
+    this.#disconnect(reason, cause !== CloseCause.closed);
   }
 
   /**

@@ -1,28 +1,28 @@
-import { shortWay } from "./numbers.js";
+import { shortestOffset } from "./numbers.js";
 import { findType } from "./schema.js";
 
-/** @import { History, Lag } from "./history.js" */
+/** @import { ValueHistory, InterpolationDelay } from "./value-history.js" */
 /** @import { Component } from "./layout.js" */
 /** @import { ServerClock } from "./server-clock.js" */
 /** @import { Components, GameTypes, Position } from "./types.js" */
 
 /**
  * What the entities of one connection share.
- * @typedef {object} World
+ * @typedef {object} SharedState
  * @property {Component[]} components
  * @property {ServerClock} clock
- * @property {Lag} lag For the network. All entities have it in common, so that a shot can name one moment.
+ * @property {InterpolationDelay} delay For the network. All entities share it, so that a shot can name one moment.
  * @property {{step: number, min: number, side: number}[]} axes One that does not wrap has a side of 0.
  */
 
 /**
  * What the replica keeps of an entity.
- * @typedef {object} Copy
+ * @typedef {object} ReplicaEntity
  * @property {string} id
  * @property {number} tick
- * @property {number} pace
- * @property {Lag} lag For its pace
- * @property {(History | undefined)[]} histories By part
+ * @property {number} interval
+ * @property {InterpolationDelay} delay For its update interval
+ * @property {(ValueHistory | undefined)[]} histories By part
  * @property {number[]} changed Parts
  */
 
@@ -30,17 +30,17 @@ const teleportsLeaf = 3;
 
 /**
  * The tick that is shown of that entity, or with none of those that come in every tick.
- * @param {World} world
- * @param {Copy} [copy]
+ * @param {SharedState} shared
+ * @param {ReplicaEntity} [stored]
  */
-export function smoothTickOf({ clock, lag }, copy) {
+export function smoothTickOf({ clock, delay }, stored) {
   const now = clock.ticks();
-  return now - lag.at(now) - (copy?.lag.at(now) ?? 1);
+  return now - delay.at(now) - (stored?.delay.at(now) ?? 1);
 }
 
 /**
  * Goes the short way round a wrapping world, and not at all across a teleport.
- * @param {World["axes"]} axes
+ * @param {SharedState["axes"]} axes
  * @param {{from: any[], to: any[], share: number}} between
  * @returns {Position}
  */
@@ -49,9 +49,9 @@ function positionBetween(axes, { from, to, share }) {
     const { step, min, side } = axes[axis];
     const start = from[axis] * step;
     if (from[axis] === to[axis] || from[teleportsLeaf] !== to[teleportsLeaf]) return start;
-    const way = to[axis] * step - start;
-    if (side === 0) return start + share * way;
-    const place = start + share * shortWay(way, side);
+    const offset = to[axis] * step - start;
+    if (side === 0) return start + share * offset;
+    const place = start + share * shortestOffset(offset, side);
     return place - side * Math.floor((place - min) / side);
   };
   return { x: along(0), y: along(1), z: along(2) };
@@ -62,32 +62,32 @@ function positionBetween(axes, { from, to, share }) {
  * @template {GameTypes} [Game=GameTypes]
  */
 export class Entity {
-  #world;
-  #copy;
+  #shared;
+  #stored;
 
   /**
    * Only a client makes entities.
-   * @param {World} world
-   * @param {Copy} copy
+   * @param {SharedState} shared
+   * @param {ReplicaEntity} stored
    */
-  constructor(world, copy) {
-    this.#world = world;
-    this.#copy = copy;
+  constructor(shared, stored) {
+    this.#shared = shared;
+    this.#stored = stored;
     /**
      * 16 hexadecimal digits.
      * @readonly
      */
-    this.id = copy.id;
+    this.id = stored.id;
   }
 
   /** The server's tick of its latest update. */
   get tick() {
-    return this.#copy.tick;
+    return this.#stored.tick;
   }
 
   /** The server's tick that `smooth` shows. */
   get smoothTick() {
-    return smoothTickOf(this.#world, this.#copy);
+    return smoothTickOf(this.#shared, this.#stored);
   }
 
   /** @param {keyof Components<Game> & string} name */
@@ -101,7 +101,7 @@ export class Entity {
    */
   changed(name) {
     const { parts, exactCopy } = this.#component(name);
-    return this.#copy.changed.some((part) => parts.includes(part) || exactCopy?.parts.includes(part));
+    return this.#stored.changed.some((part) => parts.includes(part) || exactCopy?.parts.includes(part));
   }
 
   /**
@@ -128,12 +128,12 @@ export class Entity {
 
   /** @param {string} name */
   #component(name) {
-    return findType(this.#world.components, name, "replicates");
+    return findType(this.#shared.components, name, "replicates");
   }
 
   /** @param {Component} component */
   #has({ parts }) {
-    return parts.some((part) => this.#copy.histories[part]);
+    return parts.some((part) => this.#stored.histories[part]);
   }
 
   /**
@@ -142,8 +142,8 @@ export class Entity {
    * @returns {any}
    */
   #valueAt(name, tick) {
-    const { histories } = this.#copy;
-    if (name === "Position") return histories[0] && positionBetween(this.#world.axes, histories[0].at(tick));
+    const { histories } = this.#stored;
+    if (name === "Position") return histories[0] && positionBetween(this.#shared.axes, histories[0].at(tick));
     const component = this.#component(name);
     if (!this.#has(component)) return undefined;
     return component.assemble(({ codec, initial, part, place }) => {

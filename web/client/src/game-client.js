@@ -1,14 +1,14 @@
 import { checkedConditions } from "./conditions.js";
 import { Connection } from "./connection.js";
-import { Dialler } from "./dialler.js";
-import { Dialogue, watchCellsMessage } from "./dialogue.js";
+import { Reconnector } from "./reconnector.js";
+import { GatewayReceiver, watchCellsMessage } from "./gateway-receiver.js";
 import { Listeners } from "./listeners.js";
-import { Post } from "./post.js";
+import { Outbox } from "./outbox.js";
 import { findType } from "./schema.js";
 import { frameSeconds } from "./time.js";
 
-/** @import { Ending } from "./connection.js" */
-/** @import { Session } from "./dialogue.js" */
+/** @import { CloseStatus } from "./connection.js" */
+/** @import { Session } from "./gateway-receiver.js" */
 /** @import { Entity } from "./entity.js" */
 /** @import { Netcode } from "./netcode.js" */
 /** @import { CellsReport, ClientOptions, Events, GameTypes, NetworkConditions, PastWorld, Reply, Statistics } from "./types.js" */
@@ -32,8 +32,8 @@ export class Client {
   #entities = new Map();
   #events = new Listeners();
   #messages = new Listeners();
-  #post = new Post();
-  #dialler;
+  #outbox = new Outbox();
+  #reconnector;
   #delays;
   #conditions;
   #onFirstWelcome;
@@ -48,7 +48,7 @@ export class Client {
    * @param {Required<Omit<ClientOptions, "signal">>} options
    * @param {() => void} onFirstWelcome
    */
-  constructor({ extraDelaySeconds, pastSeconds, conditions, ...dialling }, onFirstWelcome) {
+  constructor({ extraDelaySeconds, pastSeconds, conditions, ...connecting }, onFirstWelcome) {
     /**
      * Gives the reason, once the client has ended for good.
      * @type {Promise<string>}
@@ -59,12 +59,12 @@ export class Client {
     this.#conditions = checkedConditions(conditions);
     this.#onFirstWelcome = onFirstWelcome;
     this.#events.add("avatar", (id) => (this.#avatarId = id));
-    this.#dialler = new Dialler({
-      ...dialling,
+    this.#reconnector = new Reconnector({
+      ...connecting,
       onSocket: (socket, netcode) => this.#open(socket, netcode),
       onGiveUp: (reason) => this.#end(reason),
     });
-    this.#dialler.begin();
+    this.#reconnector.begin();
   }
 
   get state() {
@@ -146,9 +146,9 @@ export class Client {
    * @returns {PastWorld<Game>}
    */
   past() {
-    const { echo } = this.#session;
-    if (!echo) throw new TypeError("the client keeps no past; give connect the option pastSeconds");
-    return echo.world();
+    const { delayedReplica } = this.#session;
+    if (!delayedReplica) throw new TypeError("the client keeps no past; give connect the option pastSeconds");
+    return delayedReplica.world();
   }
 
   /**
@@ -196,7 +196,7 @@ export class Client {
    * @param {Game["fromClients"][Type]} [message]
    */
   send(type, message) {
-    this.#post.send(type, message);
+    this.#outbox.send(type, message);
   }
 
   /**
@@ -208,10 +208,10 @@ export class Client {
    * @returns {Promise<Reply<Game>>}
    */
   call(type, request, { timeoutSeconds = 5 } = {}) {
-    return this.#post.call(type, request, timeoutSeconds);
+    return this.#outbox.call(type, request, timeoutSeconds);
   }
 
-  /** Gives the present connection up without a word, and makes another. */
+  /** Gives the present connection up without telling the server, and makes another. */
   reconnect() {
     if (this.#state === "connected") this.#connection?.drop("the client has asked for another connection");
   }
@@ -229,7 +229,7 @@ export class Client {
    * @param {Netcode} netcode
    */
   #open(socket, netcode) {
-    const dialogue = new Dialogue({
+    const receiver = new GatewayReceiver({
       entities: this.#entities,
       seconds: frameSeconds,
       ...this.#delays,
@@ -237,12 +237,12 @@ export class Client {
       send: (message, isReliable) => connection.send(message, isReliable),
       onWelcome: (session) => this.#onWelcome(connection, session),
       onMessage: (type, value) => this.#messages.emit(type, value),
-      onReply: (call, type, value) => this.#post.answer(call, type, value),
+      onReply: (call, type, value) => this.#outbox.answer(call, type, value),
     });
     /** @type {Connection} */
-    const connection = new Connection(socket, netcode, dialogue, {
+    const connection = new Connection(socket, netcode, receiver, {
       conditions: () => this.#conditions,
-      onEnd: (ending) => this.#onLoss(ending, dialogue.isDismissed),
+      onEnd: (status) => this.#onLoss(status, receiver.isDismissed),
     });
     this.#connection = connection;
   }
@@ -255,28 +255,28 @@ export class Client {
     if (this.#connections > 0) this.#session.replica.clear();
     // A listener may have closed the client.
     if (this.#state === "ended") return;
-    this.#dialler.stop();
+    this.#reconnector.stop();
     this.#session = { connection, ...session };
     this.#avatarId = null;
     this.#state = "connected";
-    this.#post.connect(connection, this.schema.fromClients);
+    this.#outbox.connect(connection, this.schema.fromClients);
     if (this.#events.has("cells")) this.#tellAboutCells();
     if (++this.#connections === 1) this.#onFirstWelcome();
     else this.#events.emit("reconnect");
   }
 
   /**
-   * @param {Ending} ending
+   * @param {CloseStatus} status
    * @param {boolean} isDismissed
    */
   #onLoss({ reason, isRefusal }, isDismissed) {
     this.#connection = undefined;
     if (isRefusal || isDismissed || this.#isLeaving || this.#state === "ended") return this.#end(reason);
     this.#problem = reason;
-    if (this.#state === "connecting") return this.#dialler.retry(reason);
+    if (this.#state === "connecting") return this.#reconnector.retry(reason);
     this.#state = "connecting";
-    this.#post.disconnect(reason, false);
-    this.#dialler.begin();
+    this.#outbox.disconnect(reason, false);
+    this.#reconnector.begin();
     this.#events.emit("disconnect", reason);
   }
 
@@ -285,9 +285,9 @@ export class Client {
     if (this.#state === "ended") return;
     this.#state = "ended";
     this.#problem = reason;
-    this.#dialler.stop();
+    this.#reconnector.stop();
     this.#connection?.drop(reason);
-    this.#post.disconnect(reason, true);
+    this.#outbox.disconnect(reason, true);
     this.#onEnded(reason);
     this.#events.emit("disconnect", reason);
   }

@@ -3,7 +3,7 @@
 
 import { ByteReader, ByteWriter, ProtocolError, widen } from "./bytes.js";
 
-/** The largest `ProtocolOptions::max_message`, and the heading of a message. */
+/** The largest `ProtocolOptions::max_message`, and the header of a message. */
 export const maxMessage = 512 * 1024 + 32;
 export const fragmentSize = 1024;
 export const fragmentMark = 1;

@@ -4,10 +4,10 @@ import { blobFor, deeplyFrozen } from "./blob.js";
 import { ByteReader, ProtocolError } from "./bytes.js";
 import { Audience } from "./schema.js";
 import { decode, recordOf } from "./values.js";
-import { wordFor } from "./word.js";
+import { quantiserFor } from "./quantiser.js";
 
 /** @import { Shape, Type } from "./schema.js" */
-/** @import { Codec } from "./word.js" */
+/** @import { Codec } from "./quantiser.js" */
 
 /**
  * @typedef {object} Leaf
@@ -40,17 +40,17 @@ const maxParts = 64;
  * @returns {Assemble}
  */
 function cut(shape, initial, leaves) {
-  const word = wordFor(shape);
-  if (!word && shape.kind === "record") {
+  const quantiser = quantiserFor(shape);
+  if (!quantiser && shape.kind === "record") {
     const fields = shape.inner.map((field) => cut(field, initial, leaves));
     return (valueOf) => recordOf(shape, (_, index) => fields[index](valueOf));
   }
-  if (!word && shape.kind === "array" && shape.size <= maxSpreadItems) {
+  if (!quantiser && shape.kind === "array" && shape.size <= maxSpreadItems) {
     const items = Array.from({ length: shape.size }, () => cut(shape.inner[0], initial, leaves));
     return (valueOf) => items.map((item) => item(valueOf));
   }
   if (leaves.length === maxLeaves) throw new ProtocolError(`a component has over ${maxLeaves} numbers outside lists`);
-  const codec = word ?? blobFor(shape);
+  const codec = quantiser ?? blobFor(shape);
   const leaf = { codec, audience: shape.audience, initial: deeplyFrozen(decode(shape, initial)), part: -1, place: 0 };
   leaves.push(leaf);
   return (valueOf) => valueOf(leaf);

@@ -1,6 +1,6 @@
 // The link packets of docs/internals/protocol.md, for a carrier that keeps their order.
 
-import { Arrivals, Flight, longBitsMark } from "./acknowledgements.js";
+import { AckTracker, InFlightPackets, longBitsMark } from "./acknowledgements.js";
 import { ByteReader, ByteWriter, ProtocolError } from "./bytes.js";
 import { ReliableReceiver, UnreliableReceiver } from "./incoming.js";
 import { maxSendQueue, ReliableSender, UnreliableSender } from "./outgoing.js";
@@ -22,19 +22,19 @@ export class VersionError extends ProtocolError {}
 
 export class Link {
   #receiver;
-  #arrivals = new Arrivals();
+  #acks = new AckTracker();
   #reliableIn = new ReliableReceiver();
   #unreliableIn = new UnreliableReceiver();
   #reliableOut = new ReliableSender();
   #unreliableOut = new UnreliableSender();
-  #flight = new Flight(({ segment, toldUpTo }, hasArrived) => {
-    if (hasArrived) this.#arrivals.confirmed = toldUpTo;
+  #inFlight = new InFlightPackets(({ segment, ackedUpTo }, hasArrived) => {
+    if (hasArrived) this.#acks.confirmed = ackedUpTo;
     if (segment) this.#reliableOut.settle(segment, hasArrived);
   });
   #counts = { packetsSent: 0, packetsReceived: 0, bytesSent: 0, bytesReceived: 0 };
   #isHeard = false;
-  #owesAnswer = false;
-  #lastAsked = -Infinity;
+  #owesAck = false;
+  #lastEliciting = -Infinity;
 
   /** @param {Receiver} receiver */
   constructor(receiver) {
@@ -42,7 +42,7 @@ export class Link {
   }
 
   get statistics() {
-    const { roundTrip, jitter, loss } = this.#flight;
+    const { roundTrip, jitter, loss } = this.#inFlight;
     const sendQueue = this.#reliableOut.queued;
     return { roundTripMs: 1000 * roundTrip, jitterMs: 1000 * jitter, loss, ...this.#counts, sendQueue };
   }
@@ -76,23 +76,23 @@ export class Link {
           `version ${version} of the wire format was offered to a side that speaks version ${wireVersion}`,
         );
       }
-    } else if (this.#arrivals.end === 0) {
+    } else if (this.#acks.end === 0) {
       throw new ProtocolError("the first packet states no version");
     }
-    if (!this.#arrivals.admit(packet.unsigned(2), now)) return;
+    if (!this.#acks.admit(packet.unsigned(2), now)) return;
     ++this.#counts.packetsReceived;
     this.#counts.bytesReceived += payload.length;
     if (flags & longBitsMark) {
-      this.#flight.readAcknowledgement(packet, flags & longBitsMark, now);
+      this.#inFlight.readAcknowledgement(packet, flags & longBitsMark, now);
       this.#isHeard = true;
     }
-    if (flags & Flag.probe || packet.remaining > 0) this.#owesAnswer = true;
+    if (flags & Flag.probe || packet.remaining > 0) this.#owesAck = true;
 
     const receiver = this.#receiver;
     const isKept =
       !(flags & Flag.reliable) || this.#reliableIn.readSegment(packet, (message) => receiver.onMessage(message, true));
     if (flags & Flag.unreliable) this.#unreliableIn.readItems(packet, (message) => receiver.onMessage(message, false));
-    if (isKept && (packet.remaining === 0 || receiver.onSection(packet.rest()))) this.#arrivals.acceptNewest();
+    if (isKept && (packet.remaining === 0 || receiver.onSection(packet.rest()))) this.#acks.acceptNewest();
   }
 
   /**
@@ -100,20 +100,20 @@ export class Link {
    * @param {number} now
    */
   write(now) {
-    const { fields, mark } = this.#arrivals.acknowledgement(now);
+    const { fields, mark } = this.#acks.acknowledgement(now);
     const header = new ByteWriter();
     if (!this.#isHeard) header.integer(wireVersion, 2);
-    header.integer(this.#flight.nextNumber, 2).raw(fields);
+    header.integer(this.#inFlight.nextNumber, 2).raw(fields);
 
     const content = new ByteWriter();
-    const maySend = this.#flight.unanswered < maxUnanswered;
+    const maySend = this.#inFlight.unanswered < maxUnanswered;
     const segment = maySend ? this.#reliableOut.writeSegment(content) : undefined;
     const hasItems =
       maySend && this.#unreliableOut.writeItems(content, maxPayload - 1 - header.size - content.size, now);
-    const isWaiting = !this.#isHeard || this.#flight.unanswered > 0;
-    const isProbe = isWaiting && now - this.#lastAsked >= probeSeconds;
-    const wantsAnswer = isProbe || content.size > 0;
-    if (!wantsAnswer && !this.#owesAnswer) return undefined;
+    const isWaiting = !this.#isHeard || this.#inFlight.unanswered > 0;
+    const isProbe = isWaiting && now - this.#lastEliciting >= probeSeconds;
+    const isAckEliciting = isProbe || content.size > 0;
+    if (!isAckEliciting && !this.#owesAck) return undefined;
 
     const flags =
       (this.#isHeard ? 0 : Flag.version) |
@@ -124,9 +124,9 @@ export class Link {
       .u8(flags | mark)
       .raw(header.bytes)
       .raw(content.bytes);
-    this.#flight.add({ time: now, wantsAnswer, toldUpTo: this.#arrivals.end, segment });
-    this.#owesAnswer = false;
-    if (wantsAnswer) this.#lastAsked = now;
+    this.#inFlight.add({ time: now, isAckEliciting, ackedUpTo: this.#acks.end, segment });
+    this.#owesAck = false;
+    if (isAckEliciting) this.#lastEliciting = now;
     ++this.#counts.packetsSent;
     this.#counts.bytesSent += bytes.length;
     return bytes;

@@ -12,9 +12,9 @@ export const clamp = (value, least, most) => Math.min(Math.max(value, least), mo
 
 /**
  * The shortest way round a circle of that length to the same place.
- * @type {(way: number, circle: number) => number}
+ * @type {(offset: number, circle: number) => number}
  */
-export const shortWay = (way, circle) => way - circle * nearest(way / circle);
+export const shortestOffset = (offset, circle) => offset - circle * nearest(offset / circle);
 
 /**
  * How many bits it needs.

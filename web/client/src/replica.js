@@ -1,38 +1,38 @@
 import { BitReader } from "./bits.js";
 import { ProtocolError, widen } from "./bytes.js";
 import { Entity, smoothTickOf } from "./entity.js";
-import { History, Lag } from "./history.js";
+import { ValueHistory, InterpolationDelay } from "./value-history.js";
 import { layOut } from "./layout.js";
-import { Rosters } from "./rosters.js";
+import { GroupTables } from "./group-tables.js";
 import { ServerClock } from "./server-clock.js";
 import { idText, isSame } from "./values.js";
 
-/** @import { ReplicaHost, Welcome } from "./dialogue.js" */
-/** @import { Copy } from "./entity.js" */
+/** @import { ReplicaHost, Welcome } from "./gateway-receiver.js" */
+/** @import { ReplicaEntity } from "./entity.js" */
 /** @import { Departure } from "./types.js" */
-/** @import { Codec } from "./word.js" */
+/** @import { Codec } from "./quantiser.js" */
 
 /**
  * What a handle stands for.
- * @typedef {object} Holder
+ * @typedef {object} HandleSlot
  * @property {number} tick Of the last time that an entity came whole or went. Whatever is older is void.
- * @property {{copy: Copy, entity: Entity} | undefined} held
+ * @property {{stored: ReplicaEntity, entity: Entity} | undefined} current
  */
 
-/** @typedef {{place: number, codec: Codec, width: number}} Form How a leaf is sent. A width of 0 is on its own. */
-/** @typedef {{part: number, forms: Form[]}} SentPart */
-/** @typedef {{tick: number, isWhole: boolean, pace: number, parts: SentPart[], now: number}} Heading */
+/** @typedef {{place: number, codec: Codec, width: number}} LeafFormat How a leaf is sent. A width of 0 is on its own. */
+/** @typedef {{part: number, formats: LeafFormat[]}} SentPart */
+/** @typedef {{tick: number, isWhole: boolean, interval: number, parts: SentPart[], now: number}} RunHeader */
 
-const Run = { end: 0, left: 1, destroyed: 2, whole: 3, update: 4, roll: 5 };
+const Run = { end: 0, left: 1, destroyed: 2, whole: 3, update: 4, packedRun: 5 };
 const tickBits = 24;
 const runKindBits = 3;
 const maxHandleBits = 20;
 /**
  * All that comes for it is void.
- * @type {Holder}
+ * @type {HandleSlot}
  */
-const nobody = { tick: Infinity, held: undefined };
-const maxLagChange = { network: 0.25, pace: 0.5 };
+const discarded = { tick: Infinity, current: undefined };
+const maxDelayChange = { network: 0.25, interval: 0.5 };
 
 /** The entities that one connection has brought. Sections may come in any order, and none takes an entity back in time. */
 export class Replica {
@@ -40,16 +40,16 @@ export class Replica {
   updates = 0;
   #host;
   #parts;
-  #world;
+  #shared;
   #extraDelay;
-  /** @type {Map<number, Holder>} */
-  #holders = new Map();
-  #rosters = new Rosters();
+  /** @type {Map<number, HandleSlot>} */
+  #slots = new Map();
+  #groupTables = new GroupTables();
   /**
    * They are told of once their section is read, so that references within it resolve.
    * @type {{event: "enter" | "change", entity: Entity}[]}
    */
-  #news = [];
+  #events = [];
 
   /**
    * @param {Welcome} welcome
@@ -67,17 +67,17 @@ export class Replica {
     this.#host = host;
     this.#parts = parts;
     this.clock = new ServerClock(tickHz, host.seconds);
-    this.#world = { components, axes, clock: this.clock, lag: new Lag(maxLagChange.network) };
+    this.#shared = { components, axes, clock: this.clock, delay: new InterpolationDelay(maxDelayChange.network) };
     this.#extraDelay = host.extraDelaySeconds * tickHz;
   }
 
   get smoothTick() {
-    return smoothTickOf(this.#world);
+    return smoothTickOf(this.#shared);
   }
 
   /** Makes room for the entities of the next connection. */
   clear() {
-    for (const holder of this.#holders.values()) this.#remove(holder, "reconnected");
+    for (const slot of this.#slots.values()) this.#remove(slot, "reconnected");
   }
 
   /** @param {Uint8Array} section */
@@ -86,7 +86,7 @@ export class Replica {
       this.#readSection(new BitReader(section));
     } finally {
       const { entities, emit } = this.#host;
-      for (const { event, entity } of this.#news.splice(0)) if (entities.get(entity.id) === entity) emit(event, entity);
+      for (const { event, entity } of this.#events.splice(0)) if (entities.get(entity.id) === entity) emit(event, entity);
     }
   }
 
@@ -96,7 +96,7 @@ export class Replica {
     if (tick > this.tick) {
       this.clock.hear((this.tick = tick));
       // The one tick more covers a lost packet.
-      this.#world.lag.aim(1 + 2.5 * this.clock.jitter + this.#extraDelay, this.clock.ticks());
+      this.#shared.delay.setTarget(1 + 2.5 * this.clock.jitter + this.#extraDelay, this.clock.ticks());
     }
     const handleBits = reader.bits(5);
     if (handleBits === 0 || handleBits > maxHandleBits)
@@ -104,144 +104,146 @@ export class Replica {
     while (reader.remaining >= runKindBits) {
       const run = reader.bits(runKindBits);
       if (run === Run.end) break;
-      if (run > Run.roll) throw new ProtocolError("damaged data: there is no such kind of run");
-      const heading = run >= Run.whole && this.#readHeading(reader, tick, run === Run.whole);
-      if (heading && run === Run.roll) {
-        this.#rosters.readRoll(reader, handleBits, tick, (handle) =>
-          this.#readEntity(reader, heading, handle === undefined ? nobody : this.#holder(handle)),
+      if (run > Run.packedRun) throw new ProtocolError("damaged data: there is no such kind of run");
+      const header = run >= Run.whole && this.#readRunHeader(reader, tick, run === Run.whole);
+      if (header && run === Run.packedRun) {
+        this.#groupTables.readPackedRun(reader, handleBits, tick, (handle) =>
+          this.#readEntity(reader, header, handle === undefined ? discarded : this.#slot(handle)),
         );
         continue;
       }
       for (let left = reader.gamma(); left > 0; --left) {
-        const holder = this.#holder(reader.bits(handleBits));
-        if (heading) {
-          this.#readEntity(reader, heading, holder);
-        } else if (tick > holder.tick) {
-          holder.tick = tick;
-          this.#remove(holder, run === Run.left ? "leftView" : "destroyed");
+        const slot = this.#slot(reader.bits(handleBits));
+        if (header) {
+          this.#readEntity(reader, header, slot);
+        } else if (tick > slot.tick) {
+          slot.tick = tick;
+          this.#remove(slot, run === Run.left ? "leftView" : "destroyed");
         }
       }
     }
   }
 
   /** @param {number} handle */
-  #holder(handle) {
-    let holder = this.#holders.get(handle);
-    if (!holder) this.#holders.set(handle, (holder = { tick: 0, held: undefined }));
-    return holder;
+  #slot(handle) {
+    let slot = this.#slots.get(handle);
+    if (!slot) this.#slots.set(handle, (slot = { tick: 0, current: undefined }));
+    return slot;
   }
 
   /**
    * @param {BitReader} reader
    * @param {number} tick
    * @param {boolean} isWhole
-   * @returns {Heading}
+   * @returns {RunHeader}
    */
-  #readHeading(reader, tick, isWhole) {
-    const pace = reader.gamma();
+  #readRunHeader(reader, tick, isWhole) {
+    const interval = reader.gamma();
     /** @type {SentPart[]} */
     const parts = [];
-    for (let part = 0; part < this.#parts.length; ++part) if (reader.bits(1) === 1) parts.push({ part, forms: [] });
+    for (let part = 0; part < this.#parts.length; ++part) if (reader.bits(1) === 1) parts.push({ part, formats: [] });
     let last = { size: 0, width: 0 };
     /** @param {number} size */
     const readWidth = (size) => {
       if (size !== last.size || reader.bits(1) === 0) last = { size, width: reader.bits(size) };
       return last.width;
     };
-    for (const { part, forms } of parts) {
+    for (const { part, formats } of parts) {
       this.#parts[part].forEach((codec, place) => {
         if (isWhole || reader.bits(1) === 1)
-          forms.push({ place, codec, width: isWhole || !codec.formBits ? 0 : readWidth(codec.formBits) });
+          formats.push({ place, codec, width: isWhole || !codec.widthBits ? 0 : readWidth(codec.widthBits) });
       });
     }
-    return { tick, isWhole, pace, parts, now: this.clock.ticks() };
+    return { tick, isWhole, interval, parts, now: this.clock.ticks() };
   }
 
   /**
    * Reads all before it changes anything, so that damaged data leaves no entity half made.
    * @param {BitReader} reader
-   * @param {Heading} heading
-   * @param {Holder} holder
+   * @param {RunHeader} header
+   * @param {HandleSlot} slot
    */
-  #readEntity(reader, heading, holder) {
+  #readEntity(reader, header, slot) {
     ++this.updates;
-    const id = heading.isWhole ? idText(reader.bigBits(64)) : undefined;
-    const histories = heading.isWhole ? undefined : holder.held?.copy.histories;
-    const values = heading.parts.map(({ part, forms }) => {
+    const id = header.isWhole ? idText(reader.bigBits(64)) : undefined;
+    const histories = header.isWhole ? undefined : slot.current?.stored.histories;
+    const values = header.parts.map(({ part, formats }) => {
       const leaves = histories?.[part]?.latest.leaves.slice() ?? [];
-      for (const { place, codec, width } of forms) {
+      for (const { place, codec, width } of formats) {
         leaves[place] = width > 0 ? codec.readDelta?.(reader, width, leaves[place] ?? 0) : codec.read(reader);
       }
       return leaves;
     });
-    if (heading.tick <= holder.tick) return;
-    const changed = id === undefined ? [] : this.#admitEntity(heading, id, holder);
-    if (!holder.held) return;
+    if (header.tick <= slot.tick) return;
+    const changed = id === undefined ? [] : this.#admitEntity(header, id, slot);
+    if (!slot.current) return;
 
-    const { copy, entity } = holder.held;
-    const { tick, pace, parts, now } = heading;
+    const { stored, entity } = slot.current;
+    const { tick, interval, parts, now } = header;
     for (let index = 0; index < parts.length; ++index) {
-      if (this.#takePart(heading, copy, parts[index], values[index])) changed.push(parts[index].part);
+      if (this.#takePart(header, stored, parts[index], values[index])) changed.push(parts[index].part);
     }
-    if (copy.tick === 0 || changed.length > 0) this.#news.push({ event: copy.tick === 0 ? "enter" : "change", entity });
-    if (changed.length > 0 || tick > copy.tick) copy.changed = changed;
-    if (tick < copy.tick) return;
-    copy.tick = tick;
-    copy.pace = pace;
-    copy.lag.aim(pace, now);
+    if (stored.tick === 0 || changed.length > 0)
+      this.#events.push({ event: stored.tick === 0 ? "enter" : "change", entity });
+    if (changed.length > 0 || tick > stored.tick) stored.changed = changed;
+    if (tick < stored.tick) return;
+    stored.tick = tick;
+    stored.interval = interval;
+    stored.delay.setTarget(interval, now);
   }
 
   /**
    * Returns whether the part has come or changed.
-   * @param {Heading} heading
-   * @param {Copy} copy
+   * @param {RunHeader} header
+   * @param {ReplicaEntity} stored
    * @param {SentPart} sent
    * @param {unknown[]} leaves
    */
-  #takePart({ tick, isWhole, pace }, copy, { part, forms }, leaves) {
-    const history = copy.histories[part];
+  #takePart({ tick, isWhole, interval }, stored, { part, formats }, leaves) {
+    const history = stored.histories[part];
     if (!history) {
-      if (isWhole) copy.histories[part] = new History({ tick, leaves });
+      if (isWhole) stored.histories[part] = new ValueHistory({ tick, leaves });
       return isWhole;
     }
     const former = history.latest;
     if (tick <= former.tick) return false;
-    history.add({ tick, leaves }, Math.max(copy.pace, pace));
-    history.forgetBefore(smoothTickOf(this.#world, copy) - pace);
-    return forms.some(({ place }) => !isSame(former.leaves[place], leaves[place]));
+    history.add({ tick, leaves }, Math.max(stored.interval, interval));
+    history.forgetBefore(smoothTickOf(this.#shared, stored) - interval);
+    return formats.some(({ place }) => !isSame(former.leaves[place], leaves[place]));
   }
 
   /**
    * Returns the parts that have gone.
-   * @param {Heading} heading
+   * @param {RunHeader} header
    * @param {string | null} id
-   * @param {Holder} holder
+   * @param {HandleSlot} slot
    */
-  #admitEntity({ tick, parts }, id, holder) {
-    if (holder.held?.copy.id !== id) this.#remove(holder, "leftView");
-    if (!holder.held) {
+  #admitEntity({ tick, parts }, id, slot) {
+    if (slot.current?.stored.id !== id) this.#remove(slot, "leftView");
+    if (!slot.current) {
       const { entities } = this.#host;
       if (id === null || entities.has(id)) throw new ProtocolError("damaged data: an entity has no id, or two handles");
       const histories = this.#parts.map(() => undefined);
-      const copy = { id, tick: 0, pace: 0, lag: new Lag(maxLagChange.pace), histories, changed: [] };
-      holder.held = { copy, entity: new Entity(this.#world, copy) };
-      entities.set(id, holder.held.entity);
+      const delay = new InterpolationDelay(maxDelayChange.interval);
+      const stored = { id, tick: 0, interval: 0, delay, histories, changed: [] };
+      slot.current = { stored, entity: new Entity(this.#shared, stored) };
+      entities.set(id, slot.current.entity);
     }
-    holder.tick = tick;
-    const { histories } = holder.held.copy;
+    slot.tick = tick;
+    const { histories } = slot.current.stored;
     const gone = [...histories.keys()].filter((part) => histories[part] && !parts.some((sent) => sent.part === part));
     for (const part of gone) histories[part] = undefined;
     return gone;
   }
 
   /**
-   * @param {Holder} holder
+   * @param {HandleSlot} slot
    * @param {Departure} why
    */
-  #remove(holder, why) {
-    if (!holder.held) return;
-    const { entity } = holder.held;
-    holder.held = undefined;
+  #remove(slot, why) {
+    if (!slot.current) return;
+    const { entity } = slot.current;
+    slot.current = undefined;
     this.#host.entities.delete(entity.id);
     this.#host.emit("leave", entity, why);
   }

@@ -46,8 +46,8 @@ export const exact = { kind: "exact", bits: 0, step: 0, min: 0, max: 0 };
  * @param {Shape} shape
  * @returns {boolean}
  */
-const isHollow = ({ kind, size, inner }) =>
-  kind === "array" ? size === 0 : kind === "record" && inner.every(isHollow);
+const takesNoBytes = ({ kind, size, inner }) =>
+  kind === "array" ? size === 0 : kind === "record" && inner.every(takesNoBytes);
 
 /** @param {Shape} shape */
 function isSound({ kind, name, size, packing, audience, inner }) {
@@ -55,7 +55,7 @@ function isSound({ kind, name, size, packing, audience, inner }) {
   if (!kind || !packing.kind || audience > Audience.nobody || name === "__proto__") return false;
   if (kind === "record") return true;
   if (kind === "optional") return inner.length === 1;
-  if (kind === "array" || kind === "list") return inner.length === 1 && size <= maxArray && !isHollow(inner[0]);
+  if (kind === "array" || kind === "list") return inner.length === 1 && size <= maxArray && !takesNoBytes(inner[0]);
   const sizes = { bool: [1], signed: [1, 2, 4, 8], unsigned: [1, 2, 4, 8], float: [4, 8], id: [8], string: [size] };
   return inner.length === 0 && sizes[kind].includes(size);
 }

@@ -144,9 +144,9 @@ function write(shape, given, path, writer) {
         "an object",
       );
       const names = inner.map((field) => field.name);
-      const stray = Object.keys(record).find((name) => !names.includes(name));
-      if (stray !== undefined)
-        throw new TypeError(`${path} has no field ${stray}; it has ${names.join(", ") || "none"}`);
+      const unknownKey = Object.keys(record).find((name) => !names.includes(name));
+      if (unknownKey !== undefined)
+        throw new TypeError(`${path} has no field ${unknownKey}; it has ${names.join(", ") || "none"}`);
       for (const field of inner) write(field, record[field.name], `${path}.${field.name}`, writer);
       return writer;
     }

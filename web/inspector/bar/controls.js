@@ -1,4 +1,4 @@
-/** @import { Session } from '../session.js' */
+/** @import { AppState } from '../app_state.js' */
 import { asApiError } from "../server/api.js";
 import { find, setText } from "../ui/dom.js";
 import { whole } from "../ui/format.js";
@@ -7,9 +7,9 @@ import { toast } from "../ui/toast.js";
 
 /**
  * Pause, resume, step and snapshot.
- * @param {Session} session
+ * @param {AppState} app
  */
-export function mountControls({ link, status }) {
+export function mountControls({ connection, status }) {
   const pause = find("#pause", HTMLButtonElement);
   const step = find("#step", HTMLFormElement);
   const snapshot = find("#snapshot", HTMLButtonElement);
@@ -20,22 +20,22 @@ export function mountControls({ link, status }) {
    * @param {object} [body]
    * @returns {Promise<{tick: number} | null>} Null if it was refused.
    */
-  async function order(path, body) {
+  async function command(path, body) {
     try {
-      return await link.order(path, body);
+      return await connection.command(path, body);
     } catch (error) {
       toast(`Could not ${path}: ${asApiError(error).message}`, "bad");
       return null;
     }
   }
 
-  pause.addEventListener("click", () => order(isHalted() ? "resume" : "pause"));
+  pause.addEventListener("click", () => command(isHalted() ? "resume" : "pause"));
   step.addEventListener("submit", (event) => {
     event.preventDefault();
-    order("step", { ticks: find("input", HTMLInputElement, step).valueAsNumber });
+    command("step", { ticks: find("input", HTMLInputElement, step).valueAsNumber });
   });
   snapshot.addEventListener("click", async () => {
-    const started = await order("snapshot");
+    const started = await command("snapshot");
     if (started) toast(`Saving a snapshot of tick ${whole(started.tick)}`, "good");
   });
   bindKeys(["P"], "Pause or resume", () => pause.click());

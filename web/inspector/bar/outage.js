@@ -1,4 +1,4 @@
-/** @import { Link } from '../server/link.js' */
+/** @import { ServerConnection } from '../server/connection.js' */
 import { byId, find, setText } from "../ui/dom.js";
 
 const HEADLINES = {
@@ -26,11 +26,11 @@ export function showState(text, tone) {
 
 /**
  * Says why nothing moves, and dims what is then out of date.
- * @param {Link} link
+ * @param {ServerConnection} connection
  */
-export function mountOutage(link) {
+export function mountOutage(connection) {
   const banner = byId("outage");
-  link.outage.watch((outage) => {
+  connection.outage.watch((outage) => {
     document.body.classList.toggle("stale", outage !== null);
     banner.hidden = true;
     if (!outage) {

@@ -1,5 +1,5 @@
 /** @import { History } from '../server/types.js' */
-/** @import { Session } from '../session.js' */
+/** @import { AppState } from '../app_state.js' */
 import { get } from "../server/api.js";
 import { byId, element, find, KeyedViews, setText } from "../ui/dom.js";
 import { whole } from "../ui/format.js";
@@ -11,9 +11,9 @@ const PERIOD_MS = 1000;
 
 /**
  * Scrubs through the saved world.
- * @param {Session} session
+ * @param {AppState} app
  */
-export function mountTimeline({ at, link, status }) {
+export function mountTimeline({ at, connection, status }) {
   const root = byId("timeline");
   const scrub = find("#scrub", HTMLInputElement);
   const typed = find("#past-tick", HTMLInputElement);
@@ -56,7 +56,7 @@ export function mountTimeline({ at, link, status }) {
   /** @param {number} ticks */
   async function goBy(ticks) {
     // The world may have run on since the last status, as it has just before a pause.
-    if (at.value === null) await link.catchUp();
+    if (at.value === null) await connection.catchUp();
     const tick = (at.value ?? status.value.tick) + ticks;
     if (at.value !== null || tick <= last) goTo(tick);
   }
@@ -71,7 +71,7 @@ export function mountTimeline({ at, link, status }) {
     else if (at.value !== null) goTo(at.value);
   }
 
-  link.poll(PERIOD_MS, refresh, (problem) => (root.title = problem));
+  connection.poll(PERIOD_MS, refresh, (problem) => (root.title = problem));
   scrub.addEventListener("input", () => goTo(scrub.valueAsNumber));
   scrub.addEventListener("pointerdown", () => (isHeld = true));
   for (const type of ["pointerup", "pointercancel"]) addEventListener(type, () => (isHeld = false));

@@ -1,4 +1,4 @@
-/** @import { Session } from '../session.js' */
+/** @import { AppState } from '../app_state.js' */
 import { byId } from "../ui/dom.js";
 import { Figures } from "../ui/figures.js";
 import { milliseconds, rounded, whole } from "../ui/format.js";
@@ -11,15 +11,15 @@ const EDGES = { open: "unbounded", clamp: "bounded", wrap: "wrapping" };
 
 /**
  * Shows which game this is, and how the live world is doing.
- * @param {Session} session
+ * @param {AppState} app
  */
-export function mountTotals({ game, link, status }) {
+export function mountTotals({ game, connection, status }) {
   document.title = `${game.name} · World Inspector`;
   byId("game-name").textContent = game.name;
   byId("game-facts").textContent = `${game.dimensions}D · ${EDGES[game.edges]} · ${rounded(game.tick_hz)} Hz`;
 
   const figures = new Figures(byId("totals"));
-  watchAll([status, link.outage], () => {
+  watchAll([status, connection.outage], () => {
     const {
       tick,
       entities,
@@ -29,7 +29,7 @@ export function mountTotals({ game, link, status }) {
       steps_left: stepsLeft,
       is_replay: isReplay,
     } = status.value;
-    const ms = mean(link.ticks.slice(-TICKS_AVERAGED).map((each) => each.ms));
+    const ms = mean(connection.ticks.slice(-TICKS_AVERAGED).map((each) => each.ms));
     figures.show({
       Tick: whole(tick),
       Entities: whole(entities),
@@ -37,7 +37,7 @@ export function mountTotals({ game, link, status }) {
       Workers: whole(workers),
       "Tick time": milliseconds(ms),
     });
-    if (link.outage.value) return;
+    if (connection.outage.value) return;
     if (stepsLeft > 0) showState("Stepping", "warn");
     else if (paused) showState(isReplay ? "Replay paused" : "Paused", "warn");
     else if (isReplay) showState("Replaying", "good");

@@ -1,5 +1,5 @@
 /** @import { ClientDetail } from '../server/types.js' */
-/** @import { Session } from '../session.js' */
+/** @import { AppState } from '../app_state.js' */
 import { getIfThere } from "../server/api.js";
 import { element, setText } from "../ui/dom.js";
 import { byteRate, counted, entityCount, milliseconds, percent, whole } from "../ui/format.js";
@@ -13,9 +13,9 @@ const PERIOD_MS = 250;
 
 /**
  * Watches the chosen client, for the map too, and so also while its own tab is hidden.
- * @param {Session} session
+ * @param {AppState} app
  */
-export function clientDetail({ client, clientDetail: latest, game, isFollowing, link, selected }) {
+export function clientDetail({ client, clientDetail: latest, game, isFollowing, connection, selected }) {
   const formatX = (/** @type {number} */ seconds) => `${whole(seconds)} s`;
   const roundTrip = new Plot({ title: "Round trip", format: milliseconds, formatX, least: 1 });
   const loss = new Plot({ title: "Loss", format: percent, formatX, least: 0.02 });
@@ -92,8 +92,8 @@ export function clientDetail({ client, clientDetail: latest, game, isFollowing, 
     components.show([], "");
   }
 
-  link.renewals.watch(() => (gateway = ""));
-  const refresh = link.poll(PERIOD_MS, fetchClient, (problem) => problem && setText(summary, problem));
+  connection.invalidations.watch(() => (gateway = ""));
+  const refresh = connection.poll(PERIOD_MS, fetchClient, (problem) => problem && setText(summary, problem));
   client.watch((chosen) => {
     latest.value = null;
     hint.hidden = chosen !== null;

@@ -1,5 +1,5 @@
 /** @import { Client, Gateway } from '../server/types.js' */
-/** @import { Session } from '../session.js' */
+/** @import { AppState } from '../app_state.js' */
 /** @import { Panel } from './dock.js' */
 /** @import { ClientOrder } from './gateways.js' */
 import { element, KeyedViews, setText } from "../ui/dom.js";
@@ -16,12 +16,12 @@ const PAGE_SIZE = 100;
 
 /**
  * The counts and clients of all gateways, or of one.
- * @param {Session} session
+ * @param {AppState} app
  * @param {() => void} wake Brings the next refresh forward.
  * @returns {Panel}
  */
-export function clientsPanel(session, wake) {
-  const { client, game } = session;
+export function clientsPanel(app, wake) {
+  const { client, game } = app;
   const select = element("select", { ariaLabel: "Gateway", onchange: startOver });
   /** @type {KeyedViews<{root: Element}>} */
   const choices = new KeyedViews(select);
@@ -95,7 +95,7 @@ export function clientsPanel(session, wake) {
     table.root,
   );
   const tools = element("div", { className: "panel-tools" }, select, search, pager.root);
-  return { name: "Clients", tools, parts: [list, clientDetail(session)], refresh };
+  return { name: "Clients", tools, parts: [list, clientDetail(app)], refresh };
 }
 
 /**

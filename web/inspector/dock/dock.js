@@ -1,4 +1,4 @@
-/** @import { Session } from '../session.js' */
+/** @import { AppState } from '../app_state.js' */
 import { byId, element, setText } from "../ui/dom.js";
 import { bindKeys, rove } from "../ui/keys.js";
 import { Signal, watchAll } from "../ui/signal.js";
@@ -24,20 +24,20 @@ const PERIOD_MS = 500;
 
 /**
  * The tabs of tables and plots. Only the one that shows is refreshed.
- * @param {Session} session
+ * @param {AppState} app
  */
-export function mountDock(session) {
-  /** @type {((session: Session, wake: () => void) => Panel)[]} */
+export function mountDock(app) {
+  /** @type {((app: AppState, wake: () => void) => Panel)[]} */
   const makers = [
     ticksPanel,
     workersPanel,
     systemsPanel,
     queuesPanel,
-    ...(session.game.has_clients ? [clientsPanel] : []),
-    ...(session.game.has_services ? [servicesPanel] : []),
+    ...(app.game.has_clients ? [clientsPanel] : []),
+    ...(app.game.has_services ? [servicesPanel] : []),
     faultsPanel,
   ];
-  const panels = makers.map((make) => make(session, () => refresh()));
+  const panels = makers.map((make) => make(app, () => refresh()));
   const current = new Signal(0);
   const isOpen = new Signal(true);
 
@@ -58,7 +58,7 @@ export function mountDock(session) {
   byId("panels").append(...pages);
   rove(byId("tabs"), () => 1)();
 
-  const refresh = session.link.poll(
+  const refresh = app.connection.poll(
     PERIOD_MS,
     async () => (isOpen.value ? panels[current.value].refresh() : undefined),
     (problem) => setText(byId("dock-problem"), problem),

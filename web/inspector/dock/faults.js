@@ -1,5 +1,5 @@
 /** @import { Fault, Faults } from '../server/types.js' */
-/** @import { Session } from '../session.js' */
+/** @import { AppState } from '../app_state.js' */
 /** @import { Panel } from './dock.js' */
 import { get } from "../server/api.js";
 import { element, setText } from "../ui/dom.js";
@@ -10,7 +10,7 @@ const NONE = "–";
 
 /**
  * The recent faults, each with a way to its entity, and the counts of all.
- * @param {Session} session
+ * @param {AppState} app
  * @returns {Panel}
  */
 export function faultsPanel({ at, isFollowing, selected, status }) {

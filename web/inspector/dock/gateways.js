@@ -1,6 +1,6 @@
 /** @import { Parameters } from '../server/api.js' */
 /** @import { Client, Gateway } from '../server/types.js' */
-/** @import { Session } from '../session.js' */
+/** @import { AppState } from '../app_state.js' */
 import { get, getIfThere } from "../server/api.js";
 
 /** The most that the API lists at once. */
@@ -9,7 +9,7 @@ const MOST_LISTED = 1000;
 /** @typedef {{name: keyof Client, sign: number}} ClientOrder */
 
 /**
- * @param {Session['game']} game
+ * @param {AppState['game']} game
  * @returns {Promise<{id: string, label: string}[]>}
  */
 export async function listGateways(game) {
@@ -17,7 +17,7 @@ export async function listGateways(game) {
 }
 
 /**
- * One stretch of the clients of several gateways, in an order over all of them.
+ * One range of the clients of several gateways, in an order over all of them.
  * @param {string[]} ids
  * @param {{user: string, order: ClientOrder, offset: number, limit: number}} wanted
  * @returns {Promise<{gateways: (Gateway & {id: string})[], list: Client[]}>} Without gateways that have gone.
@@ -25,7 +25,7 @@ export async function listGateways(game) {
 export async function listClients(ids, { user, order, offset, limit }) {
   const skipped = ids.length === 1 ? offset : 0;
   const search = { user, sort: `${order.sign < 0 ? "-" : ""}${order.name}` };
-  const answers = await Promise.all(ids.map((id) => listStretch(id, search, skipped, offset + limit)));
+  const answers = await Promise.all(ids.map((id) => listRange(id, search, skipped, offset + limit)));
   const gateways = answers.filter((answer) => answer !== null);
   const clients = gateways.flatMap(({ list }) => list);
   // For a moment, a user who has moved is on two gateways. The newer connection counts.
@@ -43,13 +43,13 @@ export async function listClients(ids, { user, order, offset, limit }) {
  * @param {number} end
  * @returns {Promise<Gateway & {id: string} | null>}
  */
-async function listStretch(id, search, offset, end) {
+async function listRange(id, search, offset, end) {
   const limit = Math.min(end - offset, MOST_LISTED);
   /** @type {Gateway | null} */
   const answer = await getIfThere(`gateways/${id}`, { ...search, offset, limit });
   if (!answer) return null;
   const hasMore = offset + limit < Math.min(end, answer.matches);
-  const rest = hasMore ? await listStretch(id, search, offset + limit, end) : null;
+  const rest = hasMore ? await listRange(id, search, offset + limit, end) : null;
   return { ...answer, id, list: [...answer.list, ...(rest?.list ?? [])] };
 }
 

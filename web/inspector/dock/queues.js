@@ -1,5 +1,5 @@
 /** @import { Queue } from '../server/types.js' */
-/** @import { Session } from '../session.js' */
+/** @import { AppState } from '../app_state.js' */
 /** @import { Panel } from './dock.js' */
 import { get, getIfThere } from "../server/api.js";
 import { compact, percent, whole } from "../ui/format.js";
@@ -13,7 +13,7 @@ const MOST_GATEWAYS = 8;
 /** @typedef {Queue & {key: string, owner: string, peak: number, colour: string}} Row */
 
 /**
- * @param {Session} session
+ * @param {AppState} app
  * @returns {Panel}
  */
 export function queuesPanel({ game }) {

@@ -1,5 +1,5 @@
 /** @import { System, SystemTime } from '../server/types.js' */
-/** @import { Session } from '../session.js' */
+/** @import { AppState } from '../app_state.js' */
 /** @import { Panel } from './dock.js' */
 import { get } from "../server/api.js";
 import { milliseconds, percent } from "../ui/format.js";
@@ -14,7 +14,7 @@ const SYSTEMS_PLOTTED = 5;
 /** @typedef {System & SystemTime & {place: number, share: number}} Row */
 
 /**
- * @param {Session} session
+ * @param {AppState} app
  * @returns {Panel}
  */
 export function systemsPanel({ game }) {

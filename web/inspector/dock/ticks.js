@@ -1,5 +1,5 @@
 /** @import { TickMeasure } from '../server/types.js' */
-/** @import { Session } from '../session.js' */
+/** @import { AppState } from '../app_state.js' */
 /** @import { Format } from '../ui/format.js' */
 /** @import { Column } from '../ui/table.js' */
 /** @import { Panel } from './dock.js' */
@@ -37,10 +37,10 @@ function summary(title, summarise) {
 }
 
 /**
- * @param {Session} session
+ * @param {AppState} app
  * @returns {Panel}
  */
-export function ticksPanel({ game, link }) {
+export function ticksPanel({ game, connection }) {
   /** @type {Table<Row>} */
   const table = new Table({
     label: "Ticks",
@@ -78,7 +78,7 @@ export function ticksPanel({ game, link }) {
   ];
 
   async function refresh() {
-    const { ticks } = link;
+    const { ticks } = connection;
     table.show(
       MEASURES.map(([measure, name, format]) => ({
         name,

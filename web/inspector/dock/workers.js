@@ -1,5 +1,5 @@
 /** @import { Worker } from '../server/types.js' */
-/** @import { Session } from '../session.js' */
+/** @import { AppState } from '../app_state.js' */
 /** @import { Panel } from './dock.js' */
 import { get } from "../server/api.js";
 import { bytes, compact, milliseconds, whole } from "../ui/format.js";
@@ -8,7 +8,7 @@ import { Plot } from "../ui/plot.js";
 import { numberColumn, Table } from "../ui/table.js";
 
 /**
- * @param {Session} session
+ * @param {AppState} app
  * @returns {Panel}
  */
 export function workersPanel({ game }) {

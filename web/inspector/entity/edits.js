@@ -1,4 +1,4 @@
-/** @import { Link } from '../server/link.js' */
+/** @import { ServerConnection } from '../server/connection.js' */
 /** @import { Edit, Edits, Status } from '../server/types.js' */
 import { get, post } from "../server/api.js";
 import { Signal } from "../ui/signal.js";
@@ -14,19 +14,19 @@ function targetOf({ entity, component, field }) {
 export class EditLog {
   /** The last of each field. @type {Signal<Map<string, Edit & {isDropped?: boolean}>>} */
   latest = new Signal(new Map());
-  #link;
+  #connection;
   #status;
   /** What `latest` is as of. */
   #known = { session: "", count: 0, durableTick: 0 };
 
   /**
-   * @param {Link} link
+   * @param {ServerConnection} connection
    * @param {Signal<Status>} status
    */
-  constructor(link, status) {
-    this.#link = link;
+  constructor(connection, status) {
+    this.#connection = connection;
     this.#status = status;
-    const refresh = link.poll(
+    const refresh = connection.poll(
       PERIOD_MS,
       () => this.#fetch(),
       () => {},
@@ -46,7 +46,7 @@ export class EditLog {
     const edit = await post(`entities/${entity}`, json);
     // The server may go away before it is next asked.
     this.latest.value = new Map(this.latest.value).set(targetOf(edit), edit);
-    this.#link.refresh();
+    this.#connection.refresh();
   }
 
   async #fetch() {

@@ -1,4 +1,4 @@
-/** @import { Session } from '../session.js' */
+/** @import { AppState } from '../app_state.js' */
 /** @import { Field } from './fields.js' */
 import { asApiError } from "../server/api.js";
 import { element, setText } from "../ui/dom.js";
@@ -28,7 +28,7 @@ export class FieldRow {
     this.#note,
   );
 
-  #session;
+  #app;
   #entity;
   #component;
   /** @type {Field | null} */
@@ -36,12 +36,12 @@ export class FieldRow {
   #tick = 0;
 
   /**
-   * @param {Session} session
+   * @param {AppState} app
    * @param {string} entity
    * @param {string} component
    */
-  constructor(session, entity, component) {
-    this.#session = session;
+  constructor(app, entity, component) {
+    this.#app = app;
     this.#entity = entity;
     this.#component = component;
     this.#input.addEventListener("keydown", (event) => {
@@ -52,7 +52,7 @@ export class FieldRow {
       else this.#close();
     });
     this.#input.addEventListener("blur", () => document.hasFocus() && this.#close());
-    this.#jump.addEventListener("click", () => (session.selected.value = String(this.#field?.value)));
+    this.#jump.addEventListener("click", () => (app.selected.value = String(this.#field?.value)));
   }
 
   /**
@@ -61,7 +61,7 @@ export class FieldRow {
    * @param {Note} [note] About an edit of it.
    */
   show(field, tick, note) {
-    const { at, status } = this.#session;
+    const { at, status } = this.#app;
     const { path, type, value, text } = field;
     if (tick !== this.#tick) {
       this.root.classList.toggle("changed", this.#field !== null && text !== this.#field.text);
@@ -106,7 +106,7 @@ export class FieldRow {
     this.#refuse("");
     try {
       const target = `"component": ${JSON.stringify(this.#component)}, "field": ${JSON.stringify(this.#field.path)}`;
-      await this.#session.edits.send(this.#entity, `{${target}, "value": ${typedJson(this.#field, typed)}}`);
+      await this.#app.edits.send(this.#entity, `{${target}, "value": ${typedJson(this.#field, typed)}}`);
       this.#close();
     } catch (error) {
       this.#refuse(

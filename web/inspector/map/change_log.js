@@ -20,7 +20,7 @@ const WORDING = [
 export function logChanges({ tick, changes }) {
   const list = byId("changes");
   for (const [kind, words] of WORDING) {
-    const count = changes.news.filter((mark) => mark.kind === kind).length;
+    const count = changes.newMarks.filter((mark) => mark.kind === kind).length;
     if (count === 0) continue;
     const when = element("span", { className: "muted number" }, `tick ${whole(tick)}`);
     list.append(element("li", {}, swatch(INK[kind], "outline"), element("span", {}, words(count)), when));

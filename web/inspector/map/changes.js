@@ -30,7 +30,7 @@ export class Changes {
   /** @type {Mark[]} */
   marks = [];
   /** Those that this answer brought. @type {Mark[]} */
-  news = [];
+  newMarks = [];
   /** @type {Map<string, Flow>} */
   flows = new Map();
 
@@ -47,8 +47,8 @@ export class Changes {
       const ageing = hasRun ? this.#arrival - previous.#arrival : STEP_AGEING_MS;
       this.time = previous.time + (tick === previous.#tick ? 0 : ageing);
 
-      this.news = compare(previous.#cells, this.#cells).map((change) => ({ ...change, time: this.time }));
-      this.marks = [...previous.marks.filter(({ time }) => this.time - time < MARK_MS), ...this.news];
+      this.newMarks = compare(previous.#cells, this.#cells).map((change) => ({ ...change, time: this.time }));
+      this.marks = [...previous.marks.filter(({ time }) => this.time - time < MARK_MS), ...this.newMarks];
       this.flows = new Map([...previous.flows].filter(([, flow]) => this.#lasts(flow)));
     }
     for (const { from, to, count } of handovers) {

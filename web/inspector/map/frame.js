@@ -8,7 +8,7 @@ import { Dots } from "./dots.js";
 
 /** @typedef {Cell & {area: Rectangle, process: string}} PlacedCell */
 /**
- * @typedef {object} Question
+ * @typedef {object} MapQuery
  * @property {string} key Frames of one key show the same things, if not the same place or tick.
  * @property {Plane} plane
  * @property {Grid} grid
@@ -24,7 +24,7 @@ const LOAD_EASING = 0.15;
 export class Frame {
   /**
    * @param {MapAnswer} answer
-   * @param {Question} question
+   * @param {MapQuery} query
    * @param {Frame | null} previous The last of that key.
    */
   constructor(answer, { key, plane, grid, processes, isPast, isRunning }, previous) {

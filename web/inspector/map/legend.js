@@ -1,4 +1,4 @@
-/** @import { Session } from '../session.js' */
+/** @import { AppState } from '../app_state.js' */
 /** @import { Ramp } from '../ui/palette.js' */
 /** @import { Colouring } from './colouring.js' */
 /** @import { Frame } from './frame.js' */
@@ -8,7 +8,7 @@ import { byId, element, KeyedViews, setText, swatch } from "../ui/dom.js";
 import { compact, counted, entityCount, milliseconds, whole } from "../ui/format.js";
 import { DENSITY_RAMP, INK, LOAD_RAMP, seriesColour } from "../ui/palette.js";
 
-const MOST_OF_A_SORT = 6;
+const MOST_LINES_OF_A_KIND = 6;
 
 /** @typedef {{key: string, make: () => Node, name: string, figure?: string}} Line */
 
@@ -21,16 +21,16 @@ export class Legend {
    * @param {Frame} frame
    * @param {Colouring} colouring
    * @param {MapOptions} options
-   * @param {Session} session
+   * @param {AppState} app
    * @param {Rectangle} view
    */
-  show(frame, colouring, options, session, view) {
+  show(frame, colouring, options, app, view) {
     const showsDots = options.entities.value && !frame.density;
     const showsWorkers =
       (options.cells.value && !colouring.isByLoad) ||
       (showsDots && !colouring.isByKind) ||
       options.ghosts.value;
-    const client = options.interest.value && !frame.isPast && session.clientDetail.value;
+    const client = options.interest.value && !frame.isPast && app.clientDetail.value;
     const ghosts = frame.density ? "zoom in" : whole(frame.dots.ghosts.length);
     const lines = [
       options.entities.value && frame.density && densityLine(frame.density),
@@ -136,7 +136,7 @@ function workerLines({ cells }) {
  * @param {string} sort
  */
 function limited(lines, sort) {
-  if (lines.length <= MOST_OF_A_SORT) return lines;
-  const shown = lines.slice(0, MOST_OF_A_SORT - 1);
+  if (lines.length <= MOST_LINES_OF_A_KIND) return lines;
+  const shown = lines.slice(0, MOST_LINES_OF_A_KIND - 1);
   return [...shown, swatchLine("transparent", sort, `and ${lines.length - shown.length} more ${sort}s`)];
 }

@@ -1,5 +1,5 @@
 /** @import { Point } from '../server/types.js' */
-/** @import { Session } from '../session.js' */
+/** @import { AppState } from '../app_state.js' */
 /** @import { Frame } from './frame.js' */
 import { get } from "../server/api.js";
 import { byId, find, freshContext, setText } from "../ui/dom.js";
@@ -9,7 +9,7 @@ import { Camera } from "./camera.js";
 import { logChanges } from "./change_log.js";
 import { Colouring } from "./colouring.js";
 import { drawScene } from "./draw/scene.js";
-import { Feed } from "./feed.js";
+import { MapLoader } from "./loader.js";
 import { bindGestures } from "./gestures.js";
 import { Legend } from "./legend.js";
 import { MapOptions } from "./options.js";
@@ -18,9 +18,9 @@ import { showCount, showScale, showTip } from "./readout.js";
 /** The least that a fit shows, in multiples of the world's reach. */
 const LEAST_FIT_REACHES = 2;
 
-/** @param {Session} session */
-export function mountMap(session) {
-  new MapView(session).start();
+/** @param {AppState} app */
+export function mountMap(app) {
+  new MapView(app).start();
 }
 
 /** Joins the user's moves, the server's answers and the canvas. */
@@ -28,9 +28,9 @@ class MapView {
   #canvas = find("#canvas", HTMLCanvasElement);
   #camera = new Camera();
   #legend = new Legend();
-  #session;
+  #app;
   #options;
-  #feed;
+  #loader;
   /** @type {{x: number, y: number} | null} */
   #pointer = null;
   #isDrawDue = false;
@@ -38,16 +38,16 @@ class MapView {
   /** Until the user moves the view, it fits the world again when the window changes. */
   #isFitted = true;
 
-  /** @param {Session} session */
-  constructor(session) {
-    this.#session = session;
-    this.#options = new MapOptions(session);
-    this.#feed = new Feed(session, this.#camera, this.#options);
+  /** @param {AppState} app */
+  constructor(app) {
+    this.#app = app;
+    this.#options = new MapOptions(app);
+    this.#loader = new MapLoader(app, this.#camera, this.#options);
   }
 
   start() {
-    const { at, clientDetail, selected, entity, isFollowing } = this.#session;
-    const { frame, problem } = this.#feed;
+    const { at, clientDetail, selected, entity, isFollowing } = this.#app;
+    const { frame, problem } = this.#loader;
     bindGestures(this.#canvas, {
       pan: (right, down) => {
         isFollowing.value = false;
@@ -75,7 +75,7 @@ class MapView {
       this.#redraw(),
     );
     watchAll([frame, problem, at], () => this.#showNote());
-    this.#feed.start(() => this.#fitIfDue());
+    this.#loader.start(() => this.#fitIfDue());
   }
 
   /** @param {() => void} change */
@@ -87,7 +87,7 @@ class MapView {
 
   async #fitIfDue() {
     if (!this.#isFitDue) return;
-    const { at, game } = this.#session;
+    const { at, game } = this.#app;
     const plane = this.#options.plane.value;
     const area = plane.bounds ?? plane.rectangle((await get("extent", { at: at.value })).box ?? game.bounds);
     this.#measure();
@@ -107,11 +107,11 @@ class MapView {
    * @param {number} radius
    */
   #pick(x, y, radius) {
-    const frame = this.#feed.frame.value;
+    const frame = this.#loader.frame.value;
     const place = this.#camera.placeAt(x, y);
-    if (frame?.density) this.#feed.pickAt(place);
+    if (frame?.density) this.#loader.pickAt(place);
     const id = frame?.dots.nearest(place, radius / this.#camera.scale);
-    if (id) this.#session.selected.value = id;
+    if (id) this.#app.selected.value = id;
   }
 
   #redraw() {
@@ -126,16 +126,16 @@ class MapView {
   #draw() {
     this.#measure();
     const context = freshContext(this.#canvas);
-    const frame = this.#feed.frame.value;
+    const frame = this.#loader.frame.value;
     if (!frame || frame.plane !== this.#options.plane.value) return;
     if (frame.dots.glide(performance.now())) this.#redraw();
     const selection = this.#selection(frame);
-    if (selection && this.#session.isFollowing.value) {
+    if (selection && this.#app.isFollowing.value) {
       this.#camera.centre = selection;
       this.#isFitted = false;
     }
     const scene = { context, camera: this.#camera, frame, colouring: new Colouring(frame, this.#options) };
-    drawScene(scene, this.#options, this.#session, selection);
+    drawScene(scene, this.#options, this.#app, selection);
     showScale(this.#camera, frame);
   }
 
@@ -144,19 +144,19 @@ class MapView {
    * @param {Frame} frame
    */
   #selection({ dots, plane }) {
-    const { selected, entity } = this.#session;
+    const { selected, entity } = this.#app;
     const position = entity.value?.components.find(({ name }) => name === "Position")?.value;
     return dots.placeOf(selected.value) ?? (position ? plane.place(/** @type {Point} */ (position)) : null);
   }
 
   #describe() {
-    const frame = this.#feed.frame.value;
+    const frame = this.#loader.frame.value;
     if (!frame) return;
     this.#legend.show(
       frame,
       new Colouring(frame, this.#options),
       this.#options,
-      this.#session,
+      this.#app,
       this.#camera.view(),
     );
     showCount(this.#camera, frame);
@@ -164,13 +164,13 @@ class MapView {
   }
 
   #showNote() {
-    const at = this.#session.at.value;
-    const frame = this.#feed.frame.value;
+    const at = this.#app.at.value;
+    const frame = this.#loader.frame.value;
     const hasArrived = frame?.isPast && frame.tick === at;
     const past = at === null ? "" : `${hasArrived ? "Saved world at" : "Replaying to"} tick ${whole(at)}`;
     const note = byId("map-note");
-    setText(note, this.#feed.problem.value || past);
-    note.dataset.tone = this.#feed.problem.value ? "bad" : "warn";
+    setText(note, this.#loader.problem.value || past);
+    note.dataset.tone = this.#loader.problem.value ? "bad" : "warn";
     note.hidden = note.textContent === "";
   }
 }

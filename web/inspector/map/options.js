@@ -1,23 +1,23 @@
-/** @import { Session } from '../session.js' */
+/** @import { AppState } from '../app_state.js' */
 import { element, find } from "../ui/dom.js";
 import { Signal } from "../ui/signal.js";
 import { Plane } from "./geometry.js";
 import { Slice } from "./slice.js";
 
 /** With less room than this, the options would hide most of the map. */
-const ROOMY = "(min-width: 900px) and (min-height: 600px)";
+const LARGE_SCREEN = "(min-width: 900px) and (min-height: 600px)";
 
 /** The user's choices of what the map shows, and the card that offers them. */
 export class MapOptions {
   #card = find("#map-options", HTMLDetailsElement);
   #root = find(".options", HTMLElement, this.#card);
-  #roomy = matchMedia(ROOMY);
+  #largeScreen = matchMedia(LARGE_SCREEN);
 
-  /** @param {Session} session */
-  constructor(session) {
-    const { game } = session;
-    this.#card.open = this.#roomy.matches;
-    this.#roomy.addEventListener("change", () => (this.#card.open = this.#roomy.matches));
+  /** @param {AppState} app */
+  constructor(app) {
+    const { game } = app;
+    this.#card.open = this.#largeScreen.matches;
+    this.#largeScreen.addEventListener("change", () => (this.#card.open = this.#largeScreen.matches));
     this.entityColour = choice("Colour entities by", ["Kind", "Worker"]);
     this.cellColour = choice("Colour cells by", ["Worker", "Load"]);
     this.entities = this.#addSwitch("Entities", true, this.entityColour.root);
@@ -41,7 +41,7 @@ export class MapOptions {
     const planes = choice("Plane", ["xy", "xz", "yz"]);
     this.plane = new Signal(new Plane(game, "xy"));
     planes.chosen.watch((name) => (this.plane.value = new Plane(game, name)));
-    this.slice = new Slice(session, this.plane);
+    this.slice = new Slice(app, this.plane);
     if (game.dimensions === 3) {
       this.#addRow("Plane", planes.root);
       this.slice.addTo(this.#root, this.#addSwitch("Slice", false, this.slice.caption));
@@ -50,7 +50,7 @@ export class MapOptions {
 
   /** How far from the map's left edge the card covers it for good. In a small window it is open only briefly. */
   get coveredWidth() {
-    return this.#card.open && this.#roomy.matches ? this.#card.offsetWidth : 0;
+    return this.#card.open && this.#largeScreen.matches ? this.#card.offsetWidth : 0;
   }
 
   get signals() {

@@ -1,5 +1,5 @@
 /** @import { Worker } from '../server/types.js' */
-/** @import { Session } from '../session.js' */
+/** @import { AppState } from '../app_state.js' */
 import { get } from "../server/api.js";
 
 const FRESH_MS = 5000;
@@ -11,10 +11,10 @@ export class Processes {
   #fetchedAt = -Infinity;
   #status;
 
-  /** @param {Session} session */
-  constructor({ link, status }) {
+  /** @param {AppState} app */
+  constructor({ connection, status }) {
     this.#status = status;
-    link.renewals.watch(() => (this.#fetchedAt = -Infinity));
+    connection.invalidations.watch(() => (this.#fetchedAt = -Infinity));
   }
 
   async labels() {

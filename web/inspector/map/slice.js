@@ -1,5 +1,5 @@
 /** @import { Box } from '../server/types.js' */
-/** @import { Session } from '../session.js' */
+/** @import { AppState } from '../app_state.js' */
 /** @import { Plane } from './geometry.js' */
 import { asApiError, get, toNumber } from "../server/api.js";
 import { element } from "../ui/dom.js";
@@ -12,7 +12,7 @@ export class Slice {
   /** Null for all of it. */
   range = new Signal(/** @type {{near: number, far: number} | null} */ (null));
   caption = element("span", { className: "muted number" });
-  #session;
+  #app;
   #plane;
   #middle = element("input", { type: "range", min: "0", max: "100", value: "50" });
   #thickness = element("input", { type: "range", min: "1", max: "100", value: "10" });
@@ -20,13 +20,13 @@ export class Slice {
   #span;
 
   /**
-   * @param {Session} session
+   * @param {AppState} app
    * @param {Signal<Plane>} plane
    */
-  constructor(session, plane) {
-    this.#session = session;
+  constructor(app, plane) {
+    this.#app = app;
     this.#plane = plane;
-    this.#span = session.game.bounds;
+    this.#span = app.game.bounds;
   }
 
   /**
@@ -49,7 +49,7 @@ export class Slice {
 
   async #measure() {
     try {
-      this.#span = (await get("extent", { at: this.#session.at.value })).box ?? this.#span;
+      this.#span = (await get("extent", { at: this.#app.at.value })).box ?? this.#span;
     } catch (error) {
       toast(`Could not measure the world: ${asApiError(error).message}`, "bad");
     }

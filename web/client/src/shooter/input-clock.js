@@ -8,7 +8,7 @@ export class InputClock {
   /** Ticks in a second, at present. */
   tickHz = 0;
   #tick;
-  /** The server's word on inputs up to this tick is out of date. */
+  /** The server's report on inputs up to this tick is out of date. */
   #lastJump;
   #now;
   /** Negative while it waits. It starts halfway, so that frames at the tick rate make one tick each. */

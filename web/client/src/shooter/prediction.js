@@ -61,8 +61,8 @@ export class Prediction {
   constructor(client, options) {
     const { predicts, sample, step, ...tuning } = options;
     const { smoothingSeconds = 0.1, maxSmoothedDistance = 4, maxPingForHitsMs = 220, ...others } = tuning;
-    const [stray] = Object.keys(others);
-    if (stray !== undefined) throw new TypeError(`a Prediction has no option ${stray}`);
+    const [unknownKey] = Object.keys(others);
+    if (unknownKey !== undefined) throw new TypeError(`a Prediction has no option ${unknownKey}`);
     if (!Array.isArray(predicts) || typeof sample !== "function" || typeof step !== "function")
       throw new TypeError("a Prediction needs the array predicts, and the functions sample and step");
     for (const [name, value] of Object.entries({ smoothingSeconds, maxSmoothedDistance, maxPingForHitsMs }))
@@ -73,10 +73,10 @@ export class Prediction {
     this.#step = step;
     this.#maxPingForHitsMs = maxPingForHitsMs;
     this.#smoothing = new Smoothing({ smoothingSeconds, maxSmoothedDistance });
-    this.#server = this.#meetServer();
+    this.#server = this.#readServerTypes();
     client.on("reconnect", () => {
       this.#run = undefined;
-      this.#server = this.#meetServer();
+      this.#server = this.#readServerTypes();
     });
   }
 
@@ -154,7 +154,7 @@ export class Prediction {
   }
 
   /** What holds for one connection. */
-  #meetServer() {
+  #readServerTypes() {
     const { schema, tickHz } = this.#client;
     const packet = findType(schema.fromClients, "TimedInputs", "takes");
     const [, inputs] = packet.shape.inner;
@@ -170,9 +170,9 @@ export class Prediction {
         /** @type {Input} */ (decode(shape, new ByteReader(encode({ ...packet, name: "input", shape }, input)))),
       /** @type {(state: State) => State} */
       narrowed: (state) => this.#stateOf((name, index) => narrowed(shapes[index], state[name])),
-      /** @type {(fact: State, own: State | undefined) => string | undefined} */
-      correction: (fact, own) =>
-        this.#predicts.map((name, index) => correctionOf(shapes[index], fact[name], own?.[name], name)).find(Boolean),
+      /** @type {(actual: State, own: State | undefined) => string | undefined} */
+      correction: (actual, own) =>
+        this.#predicts.map((name, index) => correctionOf(shapes[index], actual[name], own?.[name], name)).find(Boolean),
       effects: new EffectLog(tickHz),
     };
   }
@@ -245,14 +245,14 @@ export class Prediction {
     if (isSameAvatar && tick <= run.compared) return;
     Object.assign(run, { avatar, compared: tick });
 
-    const fact = avatar && this.#stateOf((name) => avatar.get(name));
+    const actual = avatar && this.#stateOf((name) => avatar.get(name));
     const own = timeline.stateAt(tick);
-    const difference = isSameAvatar && fact ? this.#server.correction(fact, own) : undefined;
+    const difference = isSameAvatar && actual ? this.#server.correction(actual, own) : undefined;
     // One that is too small to be a correction would still add up.
-    if (!isSameAvatar || !isSame(fact, own)) {
+    if (!isSameAvatar || !isSame(actual, own)) {
       const before = isSameAvatar ? this.#smoothing.place(timeline, clock.phase) : undefined;
       this.#server.effects.rollBack(tick, "Hit");
-      this.#counts.ticksReplayed += timeline.replay(tick, fact);
+      this.#counts.ticksReplayed += timeline.replay(tick, actual);
       this.#smoothing.hold(before, timeline, clock.phase);
     }
     timeline.forgetBefore(atRest - 1);

@@ -21,7 +21,7 @@ export class Smoothing {
   place(timeline, phase) {
     const latest = timeline.latest?.Position;
     if (!latest) return undefined;
-    return plus(plus(latest, this.#wayTo(timeline.previous?.Position, latest), 1 - phase), this.#error);
+    return plus(plus(latest, this.#offsetTo(timeline.previous?.Position, latest), 1 - phase), this.#error);
   }
 
   /**
@@ -32,7 +32,7 @@ export class Smoothing {
    */
   hold(before, timeline, phase) {
     this.#error = zero;
-    this.#error = this.#wayTo(before, this.place(timeline, phase));
+    this.#error = this.#offsetTo(before, this.place(timeline, phase));
   }
 
   /** @param {number} seconds */
@@ -46,8 +46,8 @@ export class Smoothing {
    * @param {Position | undefined} place
    * @param {Position | undefined} from
    */
-  #wayTo(place, from) {
-    const way = place && from ? minus(place, from) : zero;
-    return lengthOf(way) <= this.#options.maxSmoothedDistance ? way : zero;
+  #offsetTo(place, from) {
+    const offset = place && from ? minus(place, from) : zero;
+    return lengthOf(offset) <= this.#options.maxSmoothedDistance ? offset : zero;
   }
 }

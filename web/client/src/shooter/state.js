@@ -1,6 +1,6 @@
 // Holds a predicted value against the server's.
 
-import { nearest, shortWay } from "../numbers.js";
+import { nearest, shortestOffset } from "../numbers.js";
 import { recordOf } from "../values.js";
 
 /** @import { Shape } from "../schema.js" */
@@ -29,12 +29,12 @@ export function narrowed(shape, value) {
 /**
  * Whether two numbers are nearer than the field's packing could show.
  * @param {Shape} shape
- * @param {number} fact
+ * @param {number} actual
  * @param {number} own
  */
-function isNear({ kind, packing }, fact, own) {
-  const gap = Math.abs(packing.kind === "angle" ? shortWay(fact - own, 2 * Math.PI) : fact - own);
-  if (packing.kind === "exact") return kind === "float" && gap <= floatTolerance * Math.max(Math.abs(fact), 1);
+function isNear({ kind, packing }, actual, own) {
+  const gap = Math.abs(packing.kind === "angle" ? shortestOffset(actual - own, 2 * Math.PI) : actual - own);
+  if (packing.kind === "exact") return kind === "float" && gap <= floatTolerance * Math.max(Math.abs(actual), 1);
   if (packing.kind === "angle") return gap <= Math.PI / 2 ** packing.bits;
   return gap <= (packing.kind === "quaternion" ? 2 ** (1 - packing.bits) : packing.step / 2);
 }
@@ -42,21 +42,21 @@ function isNear({ kind, packing }, fact, own) {
 /**
  * The first difference that is large enough to be a correction, such as `Position.x is 3.5, not 3.25`.
  * @param {Shape} shape
- * @param {any} fact
+ * @param {any} actual
  * @param {any} own
  * @param {string} path
  * @returns {string | undefined}
  */
-export function correctionOf(shape, fact, own, path) {
-  if (Object.is(fact, own) || fact === own) return undefined;
-  if (shape.kind === "optional") return correctionOf(shape.inner[0], fact, own, path);
-  if (!(fact instanceof Object && own instanceof Object)) {
-    const areNumbers = [fact, own].every((value) => typeof value === "number" || typeof value === "bigint");
-    return areNumbers && isNear(shape, Number(fact), Number(own)) ? undefined : `${path} is ${fact}, not ${own}`;
+export function correctionOf(shape, actual, own, path) {
+  if (Object.is(actual, own) || actual === own) return undefined;
+  if (shape.kind === "optional") return correctionOf(shape.inner[0], actual, own, path);
+  if (!(actual instanceof Object && own instanceof Object)) {
+    const areNumbers = [actual, own].every((value) => typeof value === "number" || typeof value === "bigint");
+    return areNumbers && isNear(shape, Number(actual), Number(own)) ? undefined : `${path} is ${actual}, not ${own}`;
   }
-  for (const key of Object.keys({ ...fact, ...own })) {
+  for (const key of Object.keys({ ...actual, ...own })) {
     const inner = shape.inner.find(({ name }) => name === key) ?? shape.inner[0];
-    const found = correctionOf(inner, fact[key], own[key], `${path}.${key}`);
+    const found = correctionOf(inner, actual[key], own[key], `${path}.${key}`);
     if (found) return found;
   }
   return undefined;

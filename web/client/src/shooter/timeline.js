@@ -8,7 +8,7 @@
 export class Timeline {
   #step;
   /** @type {{tick: number, input?: Input, state?: State}[]} Each has the state at its end. */
-  #moments;
+  #history;
 
   /**
    * @param {number} tick
@@ -16,30 +16,30 @@ export class Timeline {
    */
   constructor(tick, step) {
     this.#step = step;
-    this.#moments = [{ tick }];
+    this.#history = [{ tick }];
   }
 
   get tick() {
-    return this.#moments[0].tick + this.#moments.length - 1;
+    return this.#history[0].tick + this.#history.length - 1;
   }
 
   get latest() {
-    return this.#moments.at(-1)?.state;
+    return this.#history.at(-1)?.state;
   }
 
   get previous() {
-    return this.#moments.at(-2)?.state;
+    return this.#history.at(-2)?.state;
   }
 
   /** @param {Input} input */
   advance(input) {
     const [tick, state] = [this.tick + 1, this.latest];
-    this.#moments.push({ tick, input, state: state && this.#step(state, tick, input, false) });
+    this.#history.push({ tick, input, state: state && this.#step(state, tick, input, false) });
   }
 
   /** @param {number} tick */
   stateAt(tick) {
-    return this.#moments[this.#indexOf(tick)].state;
+    return this.#history[this.#indexOf(tick)].state;
   }
 
   /**
@@ -48,16 +48,16 @@ export class Timeline {
    * @param {State | undefined} state
    */
   replay(from, state) {
-    const [first, ...later] = this.#moments.slice(this.#indexOf(from));
+    const [first, ...later] = this.#history.slice(this.#indexOf(from));
     first.state = state;
-    for (const moment of later)
-      moment.state = state &&= this.#step(state, moment.tick, /** @type {Input} */ (moment.input), true);
+    for (const entry of later)
+      entry.state = state &&= this.#step(state, entry.tick, /** @type {Input} */ (entry.input), true);
     return later.length;
   }
 
   /** @param {number} tick */
   forgetBefore(tick) {
-    this.#moments.splice(0, Math.min(this.#indexOf(tick), this.#moments.length - 2));
+    this.#history.splice(0, Math.min(this.#indexOf(tick), this.#history.length - 2));
   }
 
   /**
@@ -65,6 +65,6 @@ export class Timeline {
    * @param {number} tick
    */
   #indexOf(tick) {
-    return Math.max(tick - this.#moments[0].tick, 0);
+    return Math.max(tick - this.#history[0].tick, 0);
   }
 }

@@ -3,11 +3,11 @@
 export const axes = /** @type {const} */ (["x", "y", "z"]);
 export const zero = Object.freeze({ x: 0, y: 0, z: 0 });
 
-/** @type {(start: Vector, way: Vector, times?: number) => Vector} */
-export const plus = (start, way, times = 1) => ({
-  x: start.x + times * way.x,
-  y: start.y + times * way.y,
-  z: start.z + times * way.z,
+/** @type {(start: Vector, offset: Vector, times?: number) => Vector} */
+export const plus = (start, offset, times = 1) => ({
+  x: start.x + times * offset.x,
+  y: start.y + times * offset.y,
+  z: start.z + times * offset.z,
 });
 
 /** @type {(left: Vector, right: Vector) => Vector} */
@@ -23,5 +23,5 @@ export const cross = (left, right) => ({
   z: left.x * right.y - left.y * right.x,
 });
 
-/** @param {Vector} way */
-export const lengthOf = (way) => Math.sqrt(dot(way, way));
+/** @param {Vector} offset */
+export const lengthOf = (offset) => Math.sqrt(dot(offset, offset));

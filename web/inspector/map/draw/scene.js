@@ -1,4 +1,4 @@
-/** @import { Session } from '../../session.js' */
+/** @import { AppState } from '../../app_state.js' */
 /** @import { Camera } from '../camera.js' */
 /** @import { Colouring } from '../colouring.js' */
 /** @import { Frame } from '../frame.js' */
@@ -15,12 +15,12 @@ import { drawInterest } from "./interest.js";
 /**
  * @param {Scene} scene
  * @param {MapOptions} options
- * @param {Session} session
+ * @param {AppState} app
  * @param {Place | null} selection
  */
-export function drawScene(scene, options, session, selection) {
+export function drawScene(scene, options, app, selection) {
   const { context, camera, frame } = scene;
-  const interest = options.interest.value && !frame.isPast ? session.clientDetail.value : null;
+  const interest = options.interest.value && !frame.isPast ? app.clientDetail.value : null;
   /** @type {(isShown: unknown, draw: (scene: Scene) => void) => void} */
   const layer = (isShown, draw) => {
     if (!isShown) return;

@@ -1,4 +1,4 @@
-/** @import { Link, Opening } from './server/link.js' */
+/** @import { ServerConnection, InitialState } from './server/connection.js' */
 /** @import { ClientDetail, Entity } from './server/types.js' */
 import { EditLog } from "./entity/edits.js";
 import { abandonPast } from "./server/api.js";
@@ -8,7 +8,7 @@ import { Signal } from "./ui/signal.js";
 const SCRUB_GRACE_MS = 300;
 
 /** What the parts of the page share: one game, and what the user has chosen in it. */
-export class Session {
+export class AppState {
   /** The tick of the saved world that shows, or null for the live one. @type {Signal<number | null>} */
   at = new Signal(/** @type {number | null} */ (null));
   /** The selected entity's id. */
@@ -23,14 +23,14 @@ export class Session {
   clientDetail = new Signal(/** @type {ClientDetail | null} */ (null));
 
   /**
-   * @param {Link} link
-   * @param {Opening} opening
+   * @param {ServerConnection} connection
+   * @param {InitialState} initial
    */
-  constructor(link, { game, status }) {
-    this.link = link;
+  constructor(connection, { game, status }) {
+    this.connection = connection;
     this.game = game;
     this.status = status;
-    this.edits = new EditLog(link, status);
+    this.edits = new EditLog(connection, status);
     this.at.watch((tick) => abandonPast(tick === null ? 0 : SCRUB_GRACE_MS));
   }
 }

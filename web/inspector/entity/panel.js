@@ -1,5 +1,5 @@
 /** @import { Entity } from '../server/types.js' */
-/** @import { Session } from '../session.js' */
+/** @import { AppState } from '../app_state.js' */
 /** @import { Note } from './field_row.js' */
 import { getIfThere } from "../server/api.js";
 import { byId, element, KeyedViews, setText, swatch } from "../ui/dom.js";
@@ -16,10 +16,10 @@ const PERIOD_MS = 125;
 
 /**
  * Shows the selected entity's fields as they change.
- * @param {Session} session
+ * @param {AppState} app
  */
-export function mountWatcher(session) {
-  const { at, edits, entity, game, isFollowing, link, selected, status } = session;
+export function mountEntityPanel(app) {
+  const { at, edits, entity, game, isFollowing, connection, selected, status } = app;
   const types = new Map(game.components.map(({ name, type }) => [name, type]));
   /** @type {KeyedViews<ComponentView>} */
   const components = new KeyedViews(byId("components"));
@@ -69,7 +69,7 @@ export function mountWatcher(session) {
         rows
           .show(
             fields.map(({ path }) => path),
-            () => new FieldRow(session, id, name),
+            () => new FieldRow(app, id, name),
           )
           .forEach((row, place) => row.show(fields[place], tick, notes.get(fields[place].path)));
         // The API can also edit what has no row of its own.
@@ -98,7 +98,7 @@ export function mountWatcher(session) {
     show();
   }
 
-  const refresh = link.poll(PERIOD_MS, fetchEntity, (why) => why && setText(problem, why));
+  const refresh = connection.poll(PERIOD_MS, fetchEntity, (why) => why && setText(problem, why));
   selected.watch((id) => {
     fetched = "";
     entity.value = shownEntity = null;
@@ -111,7 +111,7 @@ export function mountWatcher(session) {
     refresh();
   });
   watchAll([edits.latest, at], show);
-  watchAll([at, link.renewals], () => {
+  watchAll([at, connection.invalidations], () => {
     fetched = "";
     refresh();
   });

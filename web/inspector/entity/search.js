@@ -1,4 +1,4 @@
-/** @import { Session } from '../session.js' */
+/** @import { AppState } from '../app_state.js' */
 import { asApiError, get } from "../server/api.js";
 import { byId, element, find, KeyedViews, setText } from "../ui/dom.js";
 import { whole } from "../ui/format.js";
@@ -14,9 +14,9 @@ const COLUMNS = 2;
 
 /**
  * Finds an entity by its id, or lists those that have a component.
- * @param {Session} session
+ * @param {AppState} app
  */
-export function mountFinder({ at, filter, game, link, selected, status }) {
+export function mountEntitySearch({ at, filter, game, connection, selected, status }) {
   const idInput = find("#find-id", HTMLInputElement);
   const component = find("#find-component", HTMLSelectElement);
   const onlyFound = find("#only-found", HTMLInputElement);
@@ -25,7 +25,7 @@ export function mountFinder({ at, filter, game, link, selected, status }) {
   const found = new KeyedViews(byId("found"));
   const keepTabStop = rove(byId("found"), () => COLUMNS);
   const pager = new Pager(PAGE_SIZE, () => refresh());
-  let listed = { question: "", tick: 0, time: 0 };
+  let listed = { query: "", tick: 0, time: 0 };
 
   function markSelected() {
     for (const button of found.parent.children)
@@ -34,16 +34,16 @@ export function mountFinder({ at, filter, game, link, selected, status }) {
 
   async function list() {
     const parameters = { component: component.value, at: at.value, ...pager.parameters };
-    const [question, tick] = [JSON.stringify(parameters), at.value ?? status.value.tick];
+    const [query, tick] = [JSON.stringify(parameters), at.value ?? status.value.tick];
     const isFresh =
       tick === listed.tick || performance.now() < listed.time + status.value.entities / ENTITIES_PER_MS;
-    if (question === listed.question && isFresh) return;
+    if (query === listed.query && isFresh) return;
     /** @type {{count: number, ids: string[]}} */
     const { count, ids } = await get("entities", parameters);
     if (parameters.after !== pager.parameters.after) return;
     const page = pager.pageOf(ids, String);
     if (!page) return;
-    listed = { question, tick, time: performance.now() };
+    listed = { query, tick, time: performance.now() };
     setText(
       byId("found-count"),
       parameters.component ? `${whole(count)} with ${parameters.component}` : whole(count),
@@ -70,7 +70,7 @@ export function mountFinder({ at, filter, game, link, selected, status }) {
     filter.value = onlyFound.checked ? component.value : "";
   }
 
-  const refresh = link.poll(PERIOD_MS, list, (why) => why && setText(byId("found-count"), why));
+  const refresh = connection.poll(PERIOD_MS, list, (why) => why && setText(byId("found-count"), why));
   component.append(
     ...game.components
       .map(({ name }) => name)
@@ -94,8 +94,8 @@ export function mountFinder({ at, filter, game, link, selected, status }) {
     idInput.select();
   });
   selected.watch(markSelected);
-  watchAll([at, link.renewals], () => {
-    listed.question = "";
+  watchAll([at, connection.invalidations], () => {
+    listed.query = "";
     refresh();
   });
   applyFilter();

@@ -1,10 +1,10 @@
 import { Replica } from "./replica.js";
 
-/** @import { Host, Welcome } from "./dialogue.js" */
+/** @import { Host, Welcome } from "./gateway-receiver.js" */
 /** @import { Entity } from "./entity.js" */
 
 /** A second replica, which gets all that the first does some seconds later. */
-export class Echo {
+export class DelayedReplica {
   #host;
   #replica;
   /** @type {Map<string, Entity<any>>} */
@@ -13,7 +13,7 @@ export class Echo {
   #avatarId = null;
   /** The replica's own time. */
   #now = 0;
-  /** @type {{came: number, section: Uint8Array, avatarId: string | null, pace: number}[]} */
+  /** @type {{arrived: number, section: Uint8Array, avatarId: string | null, pace: number}[]} */
   #waiting = [];
 
   /**
@@ -31,7 +31,7 @@ export class Echo {
    * @param {number} pace
    */
   add(section, avatarId, pace) {
-    this.#waiting.push({ came: this.#host.seconds(), section: section.slice(), avatarId, pace });
+    this.#waiting.push({ arrived: this.#host.seconds(), section: section.slice(), avatarId, pace });
     this.#catchUp();
   }
 
@@ -42,9 +42,9 @@ export class Echo {
 
   #catchUp() {
     const then = this.#host.seconds() - this.#host.pastSeconds;
-    for (; this.#waiting[0]?.came <= then; this.#waiting.shift()) {
-      const { came, section, avatarId, pace } = this.#waiting[0];
-      this.#now = came;
+    for (; this.#waiting[0]?.arrived <= then; this.#waiting.shift()) {
+      const { arrived, section, avatarId, pace } = this.#waiting[0];
+      this.#now = arrived;
       if (pace !== this.#replica.clock.pace) this.#replica.clock.pace = pace;
       this.#replica.apply(section);
       this.#avatarId = avatarId;

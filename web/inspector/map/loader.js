@@ -1,6 +1,6 @@
 /** @import { Parameters } from '../server/api.js' */
 /** @import { MapAnswer } from '../server/types.js' */
-/** @import { Session } from '../session.js' */
+/** @import { AppState } from '../app_state.js' */
 /** @import { Camera } from './camera.js' */
 /** @import { Place, Rectangle } from './geometry.js' */
 /** @import { MapOptions } from './options.js' */
@@ -22,29 +22,29 @@ const MAX_ENTITIES = 12_000;
 const FEW_ENTITIES = 10_000;
 
 /** Fetches what is in view: one request at a time, and none while neither the view nor the world changes. */
-export class Feed {
+export class MapLoader {
   frame = new Signal(/** @type {Frame | null} */ (null));
   problem = new Signal("");
-  #session;
+  #app;
   #camera;
   #options;
   #processes;
   #asked = "";
   #isMoving = false;
   /** @type {((parameters: Parameters) => Promise<void>) | null} */
-  #errand = null;
+  #pendingPick = null;
 
   /**
-   * @param {Session} session
+   * @param {AppState} app
    * @param {Camera} camera
    * @param {MapOptions} options
    */
-  constructor(session, camera, options) {
-    this.#session = session;
+  constructor(app, camera, options) {
+    this.#app = app;
     this.#camera = camera;
     this.#options = options;
-    this.#processes = new Processes(session);
-    session.link.renewals.watch(() => (this.#asked = ""));
+    this.#processes = new Processes(app);
+    app.connection.invalidations.watch(() => (this.#asked = ""));
   }
 
   /** @param {() => Promise<void>} prepare Runs before each request, and may move the camera. */
@@ -53,7 +53,7 @@ export class Feed {
       await prepare();
       await this.#fetch();
     };
-    this.#session.link.poll(SHORTEST_PERIOD_MS, job, (problem) => (this.problem.value = problem));
+    this.#app.connection.poll(SHORTEST_PERIOD_MS, job, (problem) => (this.problem.value = problem));
   }
 
   /**
@@ -62,7 +62,7 @@ export class Feed {
    */
   pickAt(place) {
     const reach = PICK_PIXELS / this.#camera.scale;
-    this.#errand = async (parameters) => {
+    this.#pendingPick = async (parameters) => {
       /** @type {MapAnswer} */
       const answer = await get("map", {
         ...parameters,
@@ -72,12 +72,12 @@ export class Feed {
         ghosts: 0,
       });
       const id = new Dots(answer, this.#options.plane.value, null, false).nearest(place, Infinity);
-      if (id) this.#session.selected.value = id;
+      if (id) this.#app.selected.value = id;
     };
   }
 
   async #fetch() {
-    const { at, filter, status } = this.#session;
+    const { at, filter, status } = this.#app;
     const {
       plane: { value: plane },
       layer,
@@ -91,9 +91,9 @@ export class Feed {
     const limit = entities.value || ghosts.value ? most : 1;
     const parameters = { ...subject, ...grid, limit, ghosts: Number(ghosts.value), at: at.value };
 
-    const errand = this.#errand;
-    this.#errand = null;
-    if (errand) return errand(parameters);
+    const pendingPick = this.#pendingPick;
+    this.#pendingPick = null;
+    if (pendingPick) return pendingPick(parameters);
 
     const asked = JSON.stringify([parameters, at.value ?? status.value.tick]);
     if (asked === this.#asked && !this.#isMoving) return;

@@ -1,4 +1,4 @@
-import { typedMessage } from "./dialogue.js";
+import { typedMessage } from "./gateway-receiver.js";
 import { findType } from "./schema.js";
 import { encode } from "./values.js";
 
@@ -13,24 +13,24 @@ import { encode } from "./values.js";
  * @property {(reason: string) => void} fail
  */
 
-/** @typedef {{type: Type, bytes: Uint8Array, call?: Call}} Letter */
+/** @typedef {{type: Type, bytes: Uint8Array, call?: Call}} QueuedMessage */
 
 const maxOpenCalls = 4096;
 const maxCallSeconds = 60;
 /** They must all find room in the link's queue at once. */
 const maxWaitingBytes = 512 * 1024;
-const letterOverhead = 32;
+const queuedOverhead = 32;
 
 /** @type {(left: Shape, right: Shape) => boolean} */
 const isAlike = (left, right) => JSON.stringify(left) === JSON.stringify(right);
 
 /** A client's messages and calls, over one connection after another. */
-export class Post {
+export class Outbox {
   /** @type {Type[]} */
   #types = [];
   /** @type {Connection | undefined} */
   #connection;
-  /** @type {Letter[]} */
+  /** @type {QueuedMessage[]} */
   #waiting = [];
   #waitingBytes = 0;
   /** @type {Map<number, Call>} */
@@ -52,7 +52,7 @@ export class Post {
       const type = types.find(({ name }) => name === former.name);
       if (!type || !isAlike(type.shape, former.shape) || bytes.length > type.maxBytes)
         call?.fail("the server has changed that type");
-      else if (!call || this.#calls.has(call.number)) this.#post({ type, bytes, call });
+      else if (!call || this.#calls.has(call.number)) this.#transmit({ type, bytes, call });
     }
   }
 
@@ -71,7 +71,7 @@ export class Post {
    * @param {unknown} value
    */
   send(name, value) {
-    this.#post(this.#letter(name, value));
+    this.#transmit(this.#encode(name, value));
   }
 
   /**
@@ -105,7 +105,7 @@ export class Post {
           reject(new Error(`the call ${name} got no reply: ${reason}`));
         },
       };
-      this.#post({ ...this.#letter(name, value), call });
+      this.#transmit({ ...this.#encode(name, value), call });
       const timer = setTimeout(() => call.fail(`${timeoutSeconds} s have passed`), 1000 * timeoutSeconds);
       this.#calls.set(call.number, call);
       if (this.#endedBy !== undefined) call.fail(this.#endedBy);
@@ -125,24 +125,24 @@ export class Post {
    * @param {string} name
    * @param {unknown} value
    */
-  #letter(name, value) {
+  #encode(name, value) {
     const type = findType(this.#types, name, "takes");
     return { type, bytes: encode(type, value) };
   }
 
-  /** @param {Letter} letter */
-  #post(letter) {
-    const { type, bytes, call } = letter;
+  /** @param {QueuedMessage} queued */
+  #transmit(queued) {
+    const { type, bytes, call } = queued;
     const isReliable = type.isReliable || call !== undefined;
     if (this.#connection)
       return this.#connection.send(typedMessage(this.#types.indexOf(type), bytes, call), isReliable);
     if (!isReliable || this.#endedBy !== undefined) return;
-    if (this.#waitingBytes + bytes.length + letterOverhead > maxWaitingBytes) {
+    if (this.#waitingBytes + bytes.length + queuedOverhead > maxWaitingBytes) {
       throw new RangeError(
         `cannot send a ${type.name}: at most ${maxWaitingBytes} bytes of messages can wait for a connection`,
       );
     }
-    this.#waitingBytes += bytes.length + letterOverhead;
-    this.#waiting.push(letter);
+    this.#waitingBytes += bytes.length + queuedOverhead;
+    this.#waiting.push(queued);
   }
 }

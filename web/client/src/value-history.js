@@ -6,7 +6,7 @@ import { clamp } from "./numbers.js";
 const maxRows = 2 ** 20;
 
 /** The recent values of one part of one entity. It always has a row. */
-export class History {
+export class ValueHistory {
   #rows;
 
   /** @param {Row} row */
@@ -16,13 +16,13 @@ export class History {
   }
 
   /**
-   * After a gap of more than two paces, the entity is taken to have been at rest for most of it.
+   * After a gap of more than two intervals, the entity is taken to have been at rest for most of it.
    * @param {Row} row
-   * @param {number} pace
+   * @param {number} interval
    */
-  add(row, pace) {
-    if (row.tick - this.latest.tick > 2 * pace + 1)
-      this.#rows.push({ tick: row.tick - pace, leaves: this.latest.leaves });
+  add(row, interval) {
+    if (row.tick - this.latest.tick > 2 * interval + 1)
+      this.#rows.push({ tick: row.tick - interval, leaves: this.latest.leaves });
     this.#rows.push((this.latest = row));
   }
 
@@ -51,7 +51,7 @@ export class History {
 }
 
 /** A part of how many ticks in the past an entity is drawn. It changes gently, so the entity never jumps or goes back. */
-export class Lag {
+export class InterpolationDelay {
   #from = 0;
   #target = 0;
   #since = 0;
@@ -72,7 +72,7 @@ export class Lag {
    * @param {number} target
    * @param {number} now
    */
-  aim(target, now) {
+  setTarget(target, now) {
     this.#from = this.#target === 0 ? target : this.at(now);
     this.#target = target;
     this.#since = now;

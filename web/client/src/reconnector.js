@@ -27,8 +27,8 @@ function tokenOf(ticket) {
     : new Uint8Array(token);
 }
 
-/** Fetches tickets and opens sockets, less and less often, until its patience ends. */
-export class Dialler {
+/** Fetches tickets and opens sockets, less and less often, for up to `patienceSeconds`. */
+export class Reconnector {
   #options;
   #series = new AbortController();
   #pauseMs = firstPauseMs;
@@ -36,7 +36,7 @@ export class Dialler {
   /** @type {number | undefined} */
   #retryTimer;
   /** @type {number | undefined} */
-  #patienceTimer;
+  #giveUpTimer;
 
   /**
    * @param {object} options
@@ -57,7 +57,7 @@ export class Dialler {
     this.#series = new AbortController();
     this.#pauseMs = firstPauseMs;
     this.#problem = "the first attempt is still under way";
-    this.#patienceTimer = setTimeout(
+    this.#giveUpTimer = setTimeout(
       () => onGiveUp(`no connection within ${patienceSeconds} s: ${this.#problem}`),
       Math.min(1000 * patienceSeconds, longestTimerMs),
     );
@@ -75,7 +75,7 @@ export class Dialler {
   stop() {
     this.#series.abort();
     clearTimeout(this.#retryTimer);
-    clearTimeout(this.#patienceTimer);
+    clearTimeout(this.#giveUpTimer);
   }
 
   async #attempt() {

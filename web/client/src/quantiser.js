@@ -1,7 +1,7 @@
 // One number, or one quaternion, as state sections hold it.
 
 import { ProtocolError, widen } from "./bytes.js";
-import { clamp, nearest, shortWay, widthOf } from "./numbers.js";
+import { clamp, nearest, shortestOffset, widthOf } from "./numbers.js";
 import { exact } from "./schema.js";
 import { idText, recordOf } from "./values.js";
 
@@ -51,7 +51,7 @@ function bitsOf(shape) {
   return bits;
 }
 
-class NumberWord {
+class NumberQuantiser {
   #kind;
   #size;
   #packing;
@@ -72,7 +72,7 @@ class NumberWord {
     this.#hasLength =
       this.#isQuantised || (this.#packing === exact && size > 2 && (kind === "signed" || kind === "unsigned"));
     /** The bits that tell a delta's width; none if it has no deltas. */
-    this.formBits = this.#bits > 4 && kind !== "id" ? this.#lengthBits : 0;
+    this.widthBits = this.#bits > 4 && kind !== "id" ? this.#lengthBits : 0;
   }
 
   /**
@@ -124,10 +124,10 @@ class NumberWord {
   between(from, to, share) {
     if (from === to || this.#kind !== "float") return this.value(from);
     const start = this.#real(from);
-    const way = this.#real(to) - start;
+    const offset = this.#real(to) - start;
     if (this.#packing.kind === "angle")
-      return this.#narrowed(shortWay(start + share * shortWay(way, fullTurn), fullTurn));
-    return this.#narrowed(Number.isFinite(way) ? start + way * share : start);
+      return this.#narrowed(shortestOffset(start + share * shortestOffset(offset, fullTurn), fullTurn));
+    return this.#narrowed(Number.isFinite(offset) ? start + offset * share : start);
   }
 
   /** @param {number} word */
@@ -171,7 +171,7 @@ class NumberWord {
   }
 }
 
-class QuaternionWord {
+class QuaternionQuantiser {
   #shape;
   #bits;
 
@@ -240,7 +240,7 @@ class QuaternionWord {
  * @property {(reader: BitReader) => any} read
  * @property {(kept: any) => unknown} value
  * @property {(from: any, to: any, share: number) => unknown} [between] Without it, only the latest is shown.
- * @property {number} [formBits]
+ * @property {number} [widthBits]
  * @property {(reader: BitReader, width: number, latest: any) => any} [readDelta]
  */
 
@@ -249,8 +249,8 @@ class QuaternionWord {
  * @param {Shape} shape
  * @returns {Codec | undefined}
  */
-export function wordFor(shape) {
-  if (shape.kind !== "string" && shape.kind !== "record" && shape.inner.length === 0) return new NumberWord(shape);
+export function quantiserFor(shape) {
+  if (shape.kind !== "string" && shape.kind !== "record" && shape.inner.length === 0) return new NumberQuantiser(shape);
   const sizes = shape.packing.kind === "quaternion" ? floatsIn(shape) : [];
-  return sizes.length === 4 && new Set(sizes).size === 1 ? new QuaternionWord(shape) : undefined;
+  return sizes.length === 4 && new Set(sizes).size === 1 ? new QuaternionQuantiser(shape) : undefined;
 }

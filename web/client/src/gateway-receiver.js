@@ -1,7 +1,7 @@
 // What a gateway and a client say on one connection; see docs/internals/replication-format.md.
 
 import { ByteReader, ByteWriter, ProtocolError } from "./bytes.js";
-import { Echo } from "./echo.js";
+import { DelayedReplica } from "./delayed-replica.js";
 import { Replica } from "./replica.js";
 import { readSchema } from "./schema.js";
 import { decode, idText } from "./values.js";
@@ -27,7 +27,7 @@ import { decode, idText } from "./values.js";
  */
 
 /** @typedef {Pick<Host, "entities" | "seconds" | "extraDelaySeconds" | "emit">} ReplicaHost */
-/** @typedef {{welcome: Welcome, replica: Replica, echo: Echo | undefined}} Session */
+/** @typedef {{welcome: Welcome, replica: Replica, delayedReplica: DelayedReplica | undefined}} Session */
 
 const FromGateway = {
   welcome: 0,
@@ -93,7 +93,7 @@ function readPace(reader) {
   return pace;
 }
 
-export class Dialogue {
+export class GatewayReceiver {
   /** The gateway has told the client not to come back. */
   isDismissed = false;
   #host;
@@ -110,9 +110,9 @@ export class Dialogue {
   /** @param {Uint8Array} section */
   onSection(section) {
     if (!this.#session) return false;
-    const { replica, echo } = this.#session;
+    const { replica, delayedReplica } = this.#session;
     replica.apply(section);
-    echo?.add(section, this.#avatarId, replica.clock.pace);
+    delayedReplica?.add(section, this.#avatarId, replica.clock.pace);
     return true;
   }
 
@@ -130,8 +130,8 @@ export class Dialogue {
 
   /** @param {Welcome} welcome */
   #begin(welcome) {
-    const echo = this.#host.pastSeconds > 0 ? new Echo(welcome, this.#host) : undefined;
-    this.#session = { welcome, replica: new Replica(welcome, this.#host), echo };
+    const delayedReplica = this.#host.pastSeconds > 0 ? new DelayedReplica(welcome, this.#host) : undefined;
+    this.#session = { welcome, replica: new Replica(welcome, this.#host), delayedReplica };
     this.#host.send(Uint8Array.of(FromClient.ready), true);
     this.#host.onWelcome(this.#session);
   }
