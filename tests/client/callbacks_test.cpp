@@ -1,6 +1,6 @@
 // What becomes of a client whose callbacks throw.
 
-#include "replication/stage.hpp"
+#include "replication/test_server.hpp"
 
 namespace shardless::test {
 namespace {
@@ -18,12 +18,12 @@ void echo_lines(Mail<Unclaimed<Line>> lines) {
   }
 }
 
-class ThrowingCallbacks : public testing::Test, public Stage {
+class ThrowingCallbacks : public testing::Test, public TestServer {
  protected:
   ThrowingCallbacks()
-      : Stage({.protocol = usual_protocol().from_clients<Line>().to_clients<Line>(),
-               .gateway = {.shows_cells = true},
-               .extend = [](Game& game) { game.background<echo_lines>(); }}),
+      : TestServer({.protocol = usual_protocol().from_clients<Line>().to_clients<Line>(),
+                    .gateway = {.shows_cells = true},
+                    .extend = [](Game& game) { game.background<echo_lines>(); }}),
         client(join(1).client) {}
 
   /// Notes the event, and throws it as the error that a client takes for the server's if it is let through.

@@ -17,17 +17,17 @@ Script script_of(std::span<const std::byte> bytes) {
   return script;
 }
 
-Script sound_client(const parlour::RawSession& session) {
-  using namespace parlour;
+Script sound_client(const echo_game::RawSession& session) {
+  using namespace echo_game;
   using protocol::FromClient;
   return {
       {false, encode(FromClient::ready)},        {false, encode(std::pair{FromClient::watch_cells, true})},
       {true, session.message(Blip{0.5F, true})}, {false, session.message(Question{21}, 1)},
-      {false, session.message(Note{1, "text"})}, {false, session.message(Wish{Wish::tell_all, 3})},
-      {false, session.message(Note{2})},         {false, session.message(Wish{Wish::be_reborn})}};
+      {false, session.message(Note{1, "text"})}, {false, session.message(Command{Command::tell_all, 3})},
+      {false, session.message(Note{2})},         {false, session.message(Command{Command::be_reborn})}};
 }
 
-void play(parlour::RawSession& session, const Script& script) noexcept {
+void play(echo_game::RawSession& session, const Script& script) noexcept {
   for (const auto& [is_unreliable, message] : script) {
     session.send(message,
                  is_unreliable ? protocol::LinkChannel::unreliable : protocol::LinkChannel::reliable);
@@ -39,13 +39,13 @@ void play(parlour::RawSession& session, const Script& script) noexcept {
 /// Nothing that a client sends may throw out of the gateway or the world.
 void run_gateway(std::span<const std::byte> bytes) {
   const Script script = script_of(bytes);
-  parlour::RawSession session;
+  echo_game::RawSession session;
   play(session, script);
-  if (!session.ending().empty()) throw InputError(session.ending());
+  if (!session.close_reason().empty()) throw InputError(session.close_reason());
 }
 
 std::vector<Bytes> client_seeds() {
-  parlour::RawSession session;
+  echo_game::RawSession session;
   play(session, sound_client(session));
   session.step(10);
   return {encode(session.heard)};
@@ -84,29 +84,30 @@ struct Prompter final : transport::ConnectionServer::Handler {
 
 void run_client(std::span<const std::byte> bytes) {
   const Script script = script_of(bytes);
-  const protocol::UnixTime date = parlour::RawSession::date + std::chrono::seconds{1};
+  const protocol::UnixTime date = echo_game::RawSession::date + std::chrono::seconds{1};
   const protocol::Key key{std::byte{1}};
   transport::MemoryNetwork network{1};
   const auto socket = network.open();
   transport::ConnectionServer server{
       {{transport::protocol_id, key, {socket->address()}, 1}, transport::link_options({})},
       {socket.get()},
-      parlour::RawSession::date};
+      echo_game::RawSession::date};
   Instant now{std::chrono::seconds{1}};
   const Bytes token = transport::mint_token({{1}, socket->address().text()}, key, date);
-  Client client = ClientAccess::make(parlour::protocol(), {.tickets = [&] { return Ticket{token}; }},
+  Client client = ClientAccess::make(echo_game::protocol(), {.tickets = [&] { return Ticket{token}; }},
                                      {[&] { return now; }, [&] { return network.open(); }});
   const auto read = [](const RemoteEntity& entity) {
     entity.smooth<Position>();
-    entity.get<parlour::Score>();
+    entity.get<echo_game::Score>();
   };
   client.on_enter(read);
   client.on_change(read);
   client.on_leave([&](const RemoteEntity& entity, Departure /*why*/) { read(entity); });
-  client.on<parlour::Note>([](const parlour::Note& /*note*/) {});
-  client.on<parlour::News>([](const parlour::News& /*news*/) {});
+  client.on<echo_game::Note>([](const echo_game::Note& /*note*/) {});
+  client.on<echo_game::News>([](const echo_game::News& /*news*/) {});
   client.watch_cells([](const CellsReport& /*report*/) {});
-  client.call<parlour::Note>(parlour::Question{}, [](const std::optional<parlour::Note>& /*answer*/) {});
+  client.call<echo_game::Note>(echo_game::Question{},
+                               [](const std::optional<echo_game::Note>& /*answer*/) {});
 
   Prompter prompter;
   const auto step = [&]() noexcept {
@@ -126,7 +127,7 @@ void run_client(std::span<const std::byte> bytes) {
 }  // namespace
 
 Target gateway_target() {
-  return {"gateway", [] { return std::vector<Bytes>{encode(sound_client(parlour::RawSession{}))}; },
+  return {"gateway", [] { return std::vector<Bytes>{encode(sound_client(echo_game::RawSession{}))}; },
           run_gateway};
 }
 

@@ -29,14 +29,14 @@ struct Stride {
   static void describe(auto& field) { field("metres", &Stride::metres); }
 };
 
-struct UnackedInputs {
+struct PendingLines {
   std::vector<std::string> lines{};
-  static void describe(auto& field) { field("lines", &UnackedInputs::lines); }
+  static void describe(auto& field) { field("lines", &PendingLines::lines); }
 };
 
-struct Errand {
+struct Forwarded {
   ReplyTo to{};
-  static void describe(auto& field) { field("to", &Errand::to); }
+  static void describe(auto& field) { field("to", &Forwarded::to); }
 };
 
 constexpr std::size_t longest = 200;
@@ -62,14 +62,14 @@ class Mistakes : public testing::Test {
                     .from_clients<Gear>()
                     .from_clients<Stride>()
                     .to_clients<Line>());
-    stage.emplace(game,
-                  RehearsalOptions{.run = {.on_fault = OnFault::set_aside, .threads = 1, .workers = 2}});
-    stage->live().subscribe({}, [&](const auto& frame) {
+    rehearsal.emplace(game,
+                      RehearsalOptions{.run = {.on_fault = OnFault::set_aside, .threads = 1, .workers = 2}});
+    rehearsal->live().subscribe({}, [&](const auto& frame) {
       faults.insert(faults.end(), frame->faults.begin(), frame->faults.end());
     });
-    Client& client = stage->connect(UserId{7});
+    Client& client = rehearsal->connect(UserId{7});
     client.on<Line>([&](const Line& line) { heard.push_back(line.text); });
-    EXPECT_TRUE(stage->step_until([&] { return static_cast<bool>(client.avatar()); }));
+    EXPECT_TRUE(rehearsal->step_until([&] { return static_cast<bool>(client.avatar()); }));
     avatar = client.avatar();
     return client;
   }
@@ -77,7 +77,7 @@ class Mistakes : public testing::Test {
   void chat(Client& client) {
     for (const std::string& text : {std::string{"hi"}, std::string(longest - 2, 'a'), std::string{"bye"}})
       client.send(Line{text});
-    stage->step(10);
+    rehearsal->step(10);
     EXPECT_THAT(heard, ElementsAre("Ann: hi", "Ann: bye"));
     EXPECT_THAT(faults, ElementsAre(Field(&Fault::problem, HasSubstr("max_message"))));
   }
@@ -92,14 +92,14 @@ class Mistakes : public testing::Test {
     });
   }
 
-  double x() const { return stage->world().get<Position>(avatar).value().x; }
+  double x() const { return rehearsal->world().get<Position>(avatar).value().x; }
   bool leaves(Client& client) {
     client.disconnect();
-    return stage->step_until([&] { return !stage->world().get<Avatar>(avatar); }, 100);
+    return rehearsal->step_until([&] { return !rehearsal->world().get<Avatar>(avatar); }, 100);
   }
 
   Game game;
-  std::optional<Rehearsal> stage;
+  std::optional<Rehearsal> rehearsal;
   EntityId avatar;
   std::vector<Fault> faults;
   std::vector<std::string> heard;
@@ -114,24 +114,24 @@ TEST_F(Mistakes, ALineThatIsTooLongToRelayCostsThatLine) {
 }
 
 TEST_F(Mistakes, OneThatWaitsInAComponentDoesNotBlockItsChannel) {
-  game.on_start([](Start start) { start.spawn(UnackedInputs{}, Avatar{UserId{7}}); });
+  game.on_start([](Start start) { start.spawn(PendingLines{}, Avatar{UserId{7}}); });
   game.on_start([](Start start) { start.spawn(Position{}, Avatar{UserId{7}}); });
-  game.system("relay", [](Query<UnackedInputs> channels) {
-    for (auto [channel, unacked] : channels) {
-      for (const std::string& line : std::exchange(unacked.lines, {})) channel.send(all_clients, Line{line});
+  game.system("relay", [](Query<PendingLines> channels) {
+    for (auto [channel, pending] : channels) {
+      for (const std::string& line : std::exchange(pending.lines, {})) channel.send(all_clients, Line{line});
     }
   });
-  game.system("queue", [](Inbox<Line, UnackedInputs> lines) {
-    for (auto [line, channel, unacked] : lines) unacked.lines.push_back("Ann: " + line->text);
+  game.system("queue", [](Inbox<Line, PendingLines> lines) {
+    for (auto [line, channel, pending] : lines) pending.lines.push_back("Ann: " + line->text);
   });
   chat(start());
 }
 
 TEST_F(Mistakes, OneThatWaitsInAGlobalDoesNotEndTheWorld) {
-  game.global<UnackedInputs>().background(
-      "relay", [](Background worker, Mail<Unclaimed<Line>> lines, UnackedInputs& unacked) {
-        for (const std::string& line : std::exchange(unacked.lines, {})) worker.send(all_clients, Line{line});
-        for (const auto line : lines) unacked.lines.push_back("Ann: " + line->text);
+  game.global<PendingLines>().background(
+      "relay", [](Background worker, Mail<Unclaimed<Line>> lines, PendingLines& pending) {
+        for (const std::string& line : std::exchange(pending.lines, {})) worker.send(all_clients, Line{line});
+        for (const auto line : lines) pending.lines.push_back("Ann: " + line->text);
       });
   chat(start());
 }
@@ -147,7 +147,7 @@ TEST_F(Mistakes, AGameCanStillCatchASendThatIsTooLong) {
     }
   });
   start().send(Line{std::string(longest - 2, 'a')});
-  stage->step(10);
+  rehearsal->step(10);
   EXPECT_THAT(heard, ElementsAre("too long"));
   EXPECT_THAT(faults, IsEmpty());
 }
@@ -155,11 +155,11 @@ TEST_F(Mistakes, AGameCanStillCatchASendThatIsTooLong) {
 TEST_F(Mistakes, AnAvatarThatIsSetAsideComesBackWithItsUsersNextMessage) {
   Client& client = start();
   client.send(Stride{1e300});
-  stage->step(10);
-  ASSERT_TRUE(stage->world().get<SetAside>(avatar));
+  rehearsal->step(10);
+  ASSERT_TRUE(rehearsal->world().get<SetAside>(avatar));
   client.send(Stride{2});
   client.send(Stride{3});
-  stage->step(10);
+  rehearsal->step(10);
   EXPECT_EQ(x(), 5);
   EXPECT_THAT(faults, ElementsAre(Field(&Fault::user, UserId{7})));
 }
@@ -168,10 +168,10 @@ TEST_F(Mistakes, OneThatTheGameKeepsAsideGetsOnlyItsDisconnected) {
   game.system("watch", [](Query<SetAside>) {});
   Client& client = start();
   client.send(Stride{1e300});
-  stage->step(10);
+  rehearsal->step(10);
   client.send(Stride{2});
-  stage->step(10);
-  EXPECT_TRUE(stage->world().get<SetAside>(avatar));
+  rehearsal->step(10);
+  EXPECT_TRUE(rehearsal->world().get<SetAside>(avatar));
   EXPECT_TRUE(leaves(client));
 }
 
@@ -179,14 +179,14 @@ TEST_F(Mistakes, AnAvatarThatFailsInEveryTickStillObeysAndCanBeMended) {
   add_gears();
   Client& client = start();
   client.send(Gear{7});
-  stage->step(10);
+  rehearsal->step(10);
   client.send(Stride{2});
-  stage->step(10);
+  rehearsal->step(10);
   EXPECT_EQ(x(), 2);
   client.send(Gear{1});
-  stage->step(10);
+  rehearsal->step(10);
   faults.clear();
-  stage->step(10);
+  rehearsal->step(10);
   EXPECT_THAT(faults, IsEmpty());
 }
 
@@ -194,7 +194,7 @@ TEST_F(Mistakes, AnAvatarThatFailsInEveryTickStillLeavesWithItsUser) {
   add_gears();
   Client& client = start();
   client.send(Gear{7});
-  stage->step(10);
+  rehearsal->step(10);
   EXPECT_TRUE(leaves(client));
 }
 
@@ -206,14 +206,14 @@ TEST_F(Mistakes, AnAvatarWhoseBoxFailsInEveryTickStillObeysAndCanBeMendedOrLeave
   Client& client = start();
   const auto after = [&](const auto& message) {
     client.send(message);
-    stage->step(10);
-    return stage->world().get<SetAside>(avatar).has_value();
+    rehearsal->step(10);
+    return rehearsal->world().get<SetAside>(avatar).has_value();
   };
   EXPECT_TRUE(after(Gear{7}));
   EXPECT_TRUE(after(Stride{2}));
   EXPECT_EQ(x(), 2);
   EXPECT_FALSE(after(Gear{1}));
-  EXPECT_EQ(stage->world().get<Reach>(avatar).value().max.x, 2);
+  EXPECT_EQ(rehearsal->world().get<Reach>(avatar).value().max.x, 2);
   EXPECT_TRUE(after(Gear{7}));
   EXPECT_TRUE(leaves(client));
 }
@@ -245,8 +245,8 @@ TEST_F(Mistakes, AThrowAtAConnectedGivesItsUserNoSecondAvatar) {
     for (auto [arrival, player, gear] : arrivals) static_cast<void>(std::vector<int>{}.at(gear.index));
   });
   start();
-  stage->step(10);
-  EXPECT_EQ(stage->world().size(), 1U);
+  rehearsal->step(10);
+  EXPECT_EQ(rehearsal->world().size(), 1U);
 }
 
 TEST_F(Mistakes, BadValuesInOneTickAfterAnotherAreEachTakenBack) {
@@ -259,10 +259,10 @@ TEST_F(Mistakes, BadValuesInOneTickAfterAnotherAreEachTakenBack) {
   Client& client = start();
   for (int tick = 0; tick < 5; ++tick) {
     client.send(Gear{7});
-    stage->step();
+    rehearsal->step();
   }
-  stage->step(10);
-  EXPECT_EQ(stage->world().get<Gear>(avatar).value().index, 0U);
+  rehearsal->step(10);
+  EXPECT_EQ(rehearsal->world().get<Gear>(avatar).value().index, 0U);
 }
 
 TEST_F(Mistakes, OfSeveralRepliesToAClientsCallTheFirstArrivesAndTheRestAreUnclaimed) {
@@ -270,18 +270,18 @@ TEST_F(Mistakes, OfSeveralRepliesToAClientsCallTheFirstArrivesAndTheRestAreUncla
     for (const double x : {-500, 0, 500}) start.spawn(Position{x, x}, Subscriptions{{Topic{"shops"}}});
   });
   game.system("pass on", [](Inbox<Gear, const Avatar> calls) {
-    for (auto [call, player, own] : calls) player.send(Topic{"shops"}, Errand{call.reply_to()});
+    for (auto [call, player, own] : calls) player.send(Topic{"shops"}, Forwarded{call.reply_to()});
   });
-  game.system("answer", [](Inbox<Errand> errands) {
-    for (auto [errand, shop] : errands) shop.reply(errand->to, Line{"sword"});
+  game.system("answer", [](Inbox<Forwarded> requests) {
+    for (auto [request, shop] : requests) shop.reply(request->to, Line{"sword"});
   });
-  game.global<UnackedInputs>().background("keep", [](Mail<Unclaimed<Line>> rest, UnackedInputs& unacked) {
-    for (const auto line : rest) unacked.lines.push_back(line->text);
+  game.global<PendingLines>().background("keep", [](Mail<Unclaimed<Line>> rest, PendingLines& pending) {
+    for (const auto line : rest) pending.lines.push_back(line->text);
   });
   start().call<Line>(Gear{}, [&](const std::optional<Line>& line) { heard.push_back(line.value().text); });
-  stage->step(10);
+  rehearsal->step(10);
   EXPECT_THAT(heard, ElementsAre("sword"));
-  EXPECT_THAT(stage->world().global<UnackedInputs>().lines, ElementsAre("sword", "sword"));
+  EXPECT_THAT(rehearsal->world().global<PendingLines>().lines, ElementsAre("sword", "sword"));
 }
 
 }  // namespace

@@ -2,7 +2,7 @@
 
 #include <shardless/shardless.hpp>
 
-namespace shardless::parlour {
+namespace shardless::echo_game {
 namespace {
 
 const Topic guild{"guild"};
@@ -35,8 +35,8 @@ void serve_spectators(Mail<Unclaimed<Reconnected>> returns, Mail<Unclaimed<Disco
   for (const auto event : departures) record(event, {}, "disconnected");
 }
 
-void keep_diary(Mail<Entry> entries, Diary& diary) {
-  for (const auto entry : entries) diary.entries.push_back(*entry);
+void keep_diary(Mail<Entry> entries, EventLog& events_of) {
+  for (const auto entry : entries) events_of.entries.push_back(*entry);
 }
 
 void listen(Inbox<Note, Score> notes, Inbox<Question> questions, Inbox<Blip> blips) {
@@ -49,17 +49,17 @@ void listen(Inbox<Note, Score> notes, Inbox<Question> questions, Inbox<Blip> bli
   for (auto [blip, player] : blips) record(blip, player.id(), "blip");
 }
 
-struct Wishes : CellHooks {
-  static void tick(Cell& cell, Inbox<Wish, const Avatar> wishes) {
-    for (auto [wish, player, avatar] : wishes) {
-      const std::array audiences{client_of({wish->number}), viewers_of(player.id()), clients_on(guild),
+struct CommandHooks : CellHooks {
+  static void tick(Cell& cell, Inbox<Command, const Avatar> commands) {
+    for (auto [command, player, avatar] : commands) {
+      const std::array audiences{client_of({command->number}), viewers_of(player.id()), clients_on(guild),
                                  all_clients};
-      if (wish->kind < audiences.size())
-        player.send(audiences.at(wish->kind), News{avatar.user, wish->number});
-      if (wish->kind == Wish::kick) player.send(client_of({wish->number}), Kick{"for rudeness"});
-      if (wish->kind == Wish::join_guild) player.add(Subscriptions{{guild}});
-      if (wish->kind == Wish::tell_gateways) cell.tell_gateways(encode(wish->number));
-      if (wish->kind != Wish::be_reborn) continue;
+      if (command->kind < audiences.size())
+        player.send(audiences.at(command->kind), News{avatar.user, command->number});
+      if (command->kind == Command::kick) player.send(client_of({command->number}), Kick{"for rudeness"});
+      if (command->kind == Command::join_guild) player.add(Subscriptions{{guild}});
+      if (command->kind == Command::tell_gateways) cell.tell_gateways(encode(command->number));
+      if (command->kind != Command::be_reborn) continue;
       player.spawn(Position{300, 300}, avatar, Score{});
       player.remove<Avatar>();
     }
@@ -78,7 +78,7 @@ void see_off(Inbox<Reconnected> returns, Inbox<Disconnected> departures) {
 void look_about(Query<const Position, const Score> /*players*/, Near<With<Score>> /*near*/) {}
 
 Protocol shown(const ProtocolOptions& options) {
-  return Protocol{options}.replicate<Score>().to_clients<Note>().to_clients<News>().from_clients<Wish>();
+  return Protocol{options}.replicate<Score>().to_clients<Note>().to_clients<News>().from_clients<Command>();
 }
 
 }  // namespace
@@ -96,11 +96,11 @@ Protocol protocol() {
 
 Game game(GatewayOptions options) {
   Game game{{.edges = Edges::clamp, .bounds = {.max = {400, 400}}}};
-  game.system<listen>().hooks<Wishes>().system<see_off>().system<look_about>();
-  game.global<Diary>().background<greet>().background<serve_spectators>().background<keep_diary>();
+  game.system<listen>().hooks<CommandHooks>().system<see_off>().system<look_about>();
+  game.global<EventLog>().background<greet>().background<serve_spectators>().background<keep_diary>();
   options.interest = Interest{}.watch(where::sphere(25));
   serve(game, protocol(), options);
   return game;
 }
 
-}  // namespace shardless::parlour
+}  // namespace shardless::echo_game

@@ -3,7 +3,7 @@
 #include <shardless/gateway/serve.hpp>
 
 /// A game that writes down all that its users do, and echoes or passes on what they say.
-namespace shardless::parlour {
+namespace shardless::echo_game {
 
 /// Users from this one up get no avatar. The others' stand at x = 10 * user, and see 25 far.
 inline constexpr std::uint64_t first_spectator = 100;
@@ -39,7 +39,7 @@ struct Question {
 };
 
 /// The first four have an avatar send `News`.
-struct Wish {
+struct Command {
   enum Kind : std::uint8_t {
     tell_user,
     tell_viewers,
@@ -53,8 +53,8 @@ struct Wish {
   Kind kind = tell_all;
   std::uint32_t number = 0;
   static void describe(auto& field) {
-    field("kind", &Wish::kind);
-    field("number", &Wish::number);
+    field("kind", &Command::kind);
+    field("number", &Command::number);
   }
 };
 
@@ -81,9 +81,9 @@ struct Entry {
   }
 };
 
-struct Diary {
+struct EventLog {
   std::vector<Entry> entries{};
-  static void describe(auto& field) { field("entries", &Diary::entries); }
+  static void describe(auto& field) { field("entries", &EventLog::entries); }
 };
 
 /// With no limits of its own, as a careless client might have it.
@@ -93,4 +93,4 @@ Protocol protocol();
 /// Its world is 400 by 400.
 Game game(GatewayOptions options = {});
 
-}  // namespace shardless::parlour
+}  // namespace shardless::echo_game

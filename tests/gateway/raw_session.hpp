@@ -7,7 +7,7 @@
 #include "transport/memory/memory_network.hpp"
 #include "transport/ticket.hpp"
 
-namespace shardless::parlour {
+namespace shardless::echo_game {
 
 /// The game, a gateway, and a connection to it on which user 1 can send any bytes.
 class RawSession final : private protocol::Link::Handler {
@@ -35,7 +35,7 @@ class RawSession final : private protocol::Link::Handler {
   }
 
   /// Empty while the connection lasts.
-  std::string ending() const { return client_.ending() != nullptr ? client_.ending()->reason : ""; }
+  std::string close_reason() const { return client_.ending() != nullptr ? client_.ending()->reason : ""; }
   GatewayStatistics statistics() const { return gateway_.statistics(); }
   gateway::Gateway& gateway() { return gateway_; }
   LiveWorld& live() { return live_; }
@@ -46,8 +46,7 @@ class RawSession final : private protocol::Link::Handler {
     using protocol::FromClient;
     ByteWriter out = protocol::begin_message(call ? FromClient::call : FromClient::message);
     if (call) encode(out, std::pair{*call, std::uint32_t{1000}});
-    out.count(
-        protocol::find_type(replication_schema_.schema().from_clients, detail::type_name<Content>()).value());
+    out.count(protocol::find_type(schema_.schema().from_clients, detail::type_name<Content>()).value());
     encode(out, content);
     return out.take();
   }
@@ -69,17 +68,17 @@ class RawSession final : private protocol::Link::Handler {
 
   Instant now_{std::chrono::seconds{1}};
   Game game_ = game({.shows_cells = true});
-  replication::ReplicationSchema replication_schema_{game_};
+  replication::ReplicationSchema schema_{game_};
   transport::MemoryNetwork network_{1};
   std::unique_ptr<transport::Socket> socket_ = network_.open();
   gateway::ListenConfig listen_config_{{socket_.get()}, protocol::random_key(), {socket_->address()}};
-  gateway::Gateway gateway_{replication_schema_, listen_config_, 7, date};
+  gateway::Gateway gateway_{schema_, listen_config_, 7, date};
   LiveWorld live_{game_, {.run = {.threads = 1}}};
-  gateway::LocalGatewayLink gateway_link_{replication_schema_, live_.world()};
+  gateway::LocalGatewayLink gateway_link_{schema_, live_.world()};
   transport::ClientConnection client_{
       transport::mint_token({{1}, socket_->address().text()}, listen_config_.key,
                             date + std::chrono::seconds{1}),
       network_.open(), now_, transport::link_options({})};
 };
 
-}  // namespace shardless::parlour
+}  // namespace shardless::echo_game

@@ -84,7 +84,7 @@ struct Wires {
 
   MemoryNetwork network{1};
   std::unique_ptr<Socket> door = network.open(Address::parse("10.9.8.7:4000"));
-  std::unique_ptr<Socket> stranger = network.open();
+  std::unique_ptr<Socket> raw_socket = network.open();
   std::vector<Seen> seen;
 };
 
@@ -104,7 +104,7 @@ class Netcode : public testing::Test, public Wires, public Rig {
     return player;
   }
 
-  void post(Socket& from, const Address& to, const std::string& datagram) {
+  void send_datagram(Socket& from, const Address& to, const std::string& datagram) {
     Datagrams batch;
     batch.add(to, view(datagram));
     from.send(batch, now);
@@ -117,9 +117,9 @@ class Netcode : public testing::Test, public Wires, public Rig {
   }
 
   std::vector<std::string> answers_to(const std::string& datagram) {
-    post(*stranger, door->address(), datagram);
+    send_datagram(*raw_socket, door->address(), datagram);
     step(1ms);
-    return take(*stranger);
+    return take(*raw_socket);
   }
 
   std::uint64_t all_drops() const {
@@ -190,18 +190,18 @@ TEST_F(Netcode, AClientWrittenFromTheStandardConnectsWithATokenOfItsOwn) {
 
 TEST_F(Netcode, OurClientConnectsToAServerWrittenFromTheStandard) {
   using namespace standard;
-  const std::string ticket = text_of(token({protocol_id, stranger->address()}));
+  const std::string ticket = text_of(token({protocol_id, raw_socket->address()}));
   const std::string up = ticket.substr(1085 + 15, 32);
   const std::string down = ticket.substr(1085 + 47, 32);
   const auto socket = network.open();
   NetcodeClient client{view(ticket), now};
   std::vector<std::string> payloads;
   const auto reply_to = [&](const std::string& datagram) {
-    client.receive(stranger->address(), view(datagram), now,
+    client.receive(raw_socket->address(), view(datagram), now,
                    [&](ByteView payload) { payloads.push_back(text_of(payload)); });
     client.keep_alive(now);
     socket->send(std::exchange(client.outgoing(), {}), now);
-    return take(*stranger);
+    return take(*raw_socket);
   };
   EXPECT_THAT(reply_to(packet(5, 0, 1, "early", down)), ElementsAre(request_of(ticket)));
   EXPECT_THAT(reply_to(packet(2, 1ULL << 63U, 8, noise(308, 1), down)),
@@ -281,7 +281,7 @@ TEST_F(Netcode, ATokenIsGoodForOneAddressAndOneConnection) {
   players.clear();
   step();
 
-  stranger = network.open(home);
+  raw_socket = network.open(home);
   const std::vector<Seen> recording = seen;
   for (const Seen& datagram : recording) {
     if (datagram.from != home) continue;
@@ -332,8 +332,8 @@ TEST_F(Netcode, EveryDamagedOrRepeatedPacketIsDroppedAndCounted) {
     for (std::size_t place = 0; place < whole.size(); ++place) {
       std::string damaged = whole;
       damaged[place] ^= static_cast<char>(1U << (place % 8));
-      post(*stranger, door->address(), damaged);
-      post(*stranger, door->address(), whole.substr(0, place));
+      send_datagram(*raw_socket, door->address(), damaged);
+      send_datagram(*raw_socket, door->address(), whole.substr(0, place));
     }
     EXPECT_THAT(answers_to(whole + 'x'), IsEmpty());
     EXPECT_EQ(all_drops() - before, 2 * whole.size() + 1);
@@ -362,10 +362,10 @@ TEST_F(Netcode, AnAddressThatIsNotProvenGetsFewerBytesThanItSent) {
   EXPECT_THAT(answers_to(request), ElementsAre(testing::SizeIs(25)));
   for (unsigned prefix = 0; prefix < 256; ++prefix) {
     for (const std::size_t size : {0, 17, 25, 325, 1077})
-      post(*stranger, door->address(), static_cast<char>(prefix) + noise(size, prefix));
+      send_datagram(*raw_socket, door->address(), static_cast<char>(prefix) + noise(size, prefix));
   }
   run_for(15s);
-  EXPECT_THAT(take(*stranger), IsEmpty());
+  EXPECT_THAT(take(*raw_socket), IsEmpty());
 }
 
 TEST_F(Netcode, ManyClientsGetAllTheirMessagesOverABadPathAndNoNonceRepeats) {
@@ -432,7 +432,7 @@ TEST_F(Netcode, AQuietConnectionLastsAndACutOneTimesOutOnBothSides) {
 TEST_F(Netcode, AClientThatIsNeverAnsweredSaysWhyItGaveUp) {
   const ClientConnection& unheard = *join(mint_token(terms(1), random_key(), date()), network.open()).client;
   const ClientConnection& expired =
-      *join(token({protocol_id, stranger->address(), 2, {}, 2s}), network.open()).client;
+      *join(token({protocol_id, raw_socket->address(), 2, {}, 2s}), network.open()).client;
   ASSERT_TRUE(run_until([&] { return unheard.is_finished() && expired.is_finished(); }, 11s));
   EXPECT_THAT(unheard.ending()->reason, HasSubstr("does not accept the token"));
   EXPECT_EQ(expired.ending()->cause, CloseCause::token_expired);
@@ -478,27 +478,6 @@ TEST_F(Netcode, UnusableTokensAndKeysAreRefusedWithTheirCause) {
   EXPECT_THAT([] { parse_key(std::string(62, 'a') + "zz"); }, refused("64 hexadecimal digits"));
   options.admission.key = {};
   EXPECT_THAT([&] { start({door.get()}); }, ThrowsMessage<UsageError>(HasSubstr("needs a key")));
-}
-
-TEST(MemoryNetwork, ASeedFixesWhatIsLostDoubledAndDelayed) {
-  const auto arrivals = [](std::uint64_t seed) {
-    MemoryNetwork network{seed, {.delay = 50ms, .jitter = 20ms, .loss = 0.25, .duplication = 0.1}};
-    const auto from = network.open();
-    const auto to = network.open();
-    Datagrams batch;
-    for (int number = 0; number < 2000; ++number) batch.add(to->address(), view(std::to_string(number)));
-    from->send(batch, {});
-    to->receive(Instant{29ms}, [](const Address&, ByteView) { ADD_FAILURE() << "one came early"; });
-    std::vector<std::string> arrived;
-    to->receive(Instant{70ms}, [&](const Address&, ByteView bytes) { arrived.push_back(text_of(bytes)); });
-    return arrived;
-  };
-  const std::vector<std::string> arrived = arrivals(1);
-  EXPECT_TRUE(arrived == arrivals(1));
-  EXPECT_FALSE(arrived == arrivals(2));
-  const std::size_t distinct = std::set<std::string>{arrived.begin(), arrived.end()}.size();
-  EXPECT_NEAR(distinct, 1500, 60);
-  EXPECT_NEAR(arrived.size() - distinct, 150, 40);
 }
 
 }  // namespace

@@ -36,7 +36,7 @@ class Tokens : public testing::Test, public TokenNetwork, public Rig {
     SpanWriter out{std::span{bytes}.subspan(netcode_version.size() + 24)};
     out.raw(sealed.nonce);
     out.raw(sealed.bytes);
-    contents.terms.write(out);
+    contents.parameters.write(out);
     return bytes;
   }
 

@@ -1,6 +1,6 @@
 // Random worlds, interests and networks, against a model that tries every entity with every watch.
 
-#include "replication/stage.hpp"
+#include "replication/test_server.hpp"
 
 namespace shardless::test {
 namespace {
@@ -55,7 +55,7 @@ struct Rule {
   std::function<bool(Question)> holds;
 };
 
-struct Outlook {
+struct RandomInterest {
   Interest interest;
   std::vector<Rule> rules;
 };
@@ -68,8 +68,8 @@ class Trial {
         wraps_(seed % 3 == 0),
         has_height_(seed % 3 == 1),
         names_components_(seed % 2 == 0),
-        usual_(outlook()),
-        stage_(
+        usual_(random_interest()),
+        server_(
             {.world = {.dimensions = has_height_ ? 3 : 2,
                        .edges = wraps_ ? Edges::wrap : Edges::open,
                        .bounds = wraps_ ? Box{.max = {side, side}} : Box{},
@@ -79,9 +79,9 @@ class Trial {
              .run = {.seed = seed, .threads = 1, .workers = 1 + random_.below(3), .shuffle = seed % 4},
              .seed = seed,
              .gateways = 2}) {
-    stage_.rehearsal.live().subscribe({}, [this](const auto&) { remember(); });
+    server_.rehearsal.live().subscribe({}, [this](const auto&) { remember(); });
     for (std::uint64_t user = 1; user <= users; ++user) {
-      Client& client = stage_.rehearsal.connect(UserId{user}, {.gateway = user % 2});
+      Client& client = server_.rehearsal.connect(UserId{user}, {.gateway = user % 2});
       clients_.push_back(&client);
       client.on_enter([this, user](const RemoteEntity& entity) {
         EXPECT_TRUE(in_view_.emplace(user, entity.id()).second);
@@ -94,32 +94,32 @@ class Trial {
       });
     }
     while (ids_.size() < 40) ids_.push_back(spawn());
-    stage_.step();
-    for (std::uint64_t user = 1; user <= users; ++user) stage_.set(any_id(), avatar_of(user));
+    server_.step();
+    for (std::uint64_t user = 1; user <= users; ++user) server_.set(any_id(), avatar_of(user));
   }
 
   void storm() {
     for (int tick = 0; tick < 80; ++tick) {
       if (tick % 40 == 0) {
         const double delay = random_.uniform(0, 300);
-        stage_.rehearsal.set_network(
+        server_.rehearsal.set_network(
             {delay, random_.uniform(0, delay), random_.uniform(0, 0.3), random_.uniform(0, 0.3)});
       }
       for (int edits = random_.below(6); edits > 0; --edits) random_.chance(0.6) ? edit_value() : edit_role();
       // The gateways fall behind, and have to cover several ticks at once.
       if (random_.chance(0.1))
-        stage_.rehearsal.live().step(random_.chance(0.03) ? 130 : 1 + random_.below(4));
-      stage_.step();
+        server_.rehearsal.live().step(random_.chance(0.03) ? 130 : 1 + random_.below(4));
+      server_.step();
     }
   }
 
   void calm() {
     for (const EntityId id : ids_) {
-      stage_.submit(edit::remove<Pace>(id));
-      stage_.submit(edit::remove<Healing>(id));
+      server_.submit(edit::remove<Movement>(id));
+      server_.submit(edit::remove<Healing>(id));
     }
-    stage_.rehearsal.set_network({});
-    stage_.step(80);
+    server_.rehearsal.set_network({});
+    server_.step(80);
   }
 
   void check_views() {
@@ -136,13 +136,13 @@ class Trial {
         EXPECT_EQ(entity.has_value(), expected != Values{});
       }
     }
-    EXPECT_EQ(stage_.log, "");
+    EXPECT_EQ(server_.log, "");
   }
 
   std::size_t states_checked = 0;
 
  private:
-  const World& world() const { return stage_.world(); }
+  const World& world() const { return server_.world(); }
   EntityId any_id() { return ids_.empty() ? EntityId{1} : ids_[random_.below(ids_.size())]; }
   double whole(std::int64_t low, std::int64_t high) {
     return static_cast<double>(random_.between(low, high));
@@ -152,7 +152,7 @@ class Trial {
   }
   Position place() { return Position::at(wraps_ ? vector(0, 255) : vector(-128, 127)); }
   EntityId spawn() {
-    return stage_.spawn(place(), Pace{vector(-2, 2)}, Health{}, Team{random_.below<std::uint8_t>(3)});
+    return server_.spawn(place(), Movement{vector(-2, 2)}, Health{}, Team{random_.below<std::uint8_t>(3)});
   }
 
   std::set<UserId> owners_of(EntityId id) const {
@@ -235,8 +235,8 @@ class Trial {
             [=](Question asked) { return left.holds(asked) || right.holds(asked); }};
   }
 
-  Outlook outlook() {
-    Outlook made;
+  RandomInterest random_interest() {
+    RandomInterest made;
     for (int watches = 1 + random_.below(3); watches > 0; --watches) {
       constexpr std::array rates{0.0, 0.0, 7.0, 2.0, 0.7};
       made.interest.watch(made.rules.emplace_back(rule(2)).constraint,
@@ -253,23 +253,23 @@ class Trial {
     const EntityId id = any_id();
     switch (random_.below(10)) {
       case 0:
-        return stage_.set(id, place());
+        return server_.set(id, place());
       case 1:
-        return stage_.set(id, Pace{vector(-9, 9)});
+        return server_.set(id, Movement{vector(-9, 9)});
       case 2:
-        return stage_.set(id, Health{static_cast<int>(random_.bits() >> random_.below(64))});
+        return server_.set(id, Health{static_cast<int>(random_.bits() >> random_.below(64))});
       case 3:
-        return stage_.set(id, Healing{1 + random_.below<std::uint64_t>(5)});
+        return server_.set(id, Healing{1 + random_.below<std::uint64_t>(5)});
       case 4:
-        return stage_.set(id, Team{random_.below<std::uint8_t>(3)});
+        return server_.set(id, Team{random_.below<std::uint8_t>(3)});
       case 5:
-        return stage_.set(id, Purse{random_.below(1000), random_.below(3)});
+        return server_.set(id, Purse{random_.below(1000), random_.below(3)});
       case 6:
-        return stage_.set(id, Bag{std::vector(random_.chance(0.1) ? 400 : 2, random_.below(1 << 30))});
+        return server_.set(id, Bag{std::vector(random_.chance(0.1) ? 400 : 2, random_.below(1 << 30))});
       case 7:
-        return stage_.set(id, Boss{});
+        return server_.set(id, Boss{});
       default:
-        stage_.submit(slots[random_.below(slots.size())].removal(id));
+        server_.submit(slots[random_.below(slots.size())].removal(id));
     }
   }
 
@@ -279,23 +279,23 @@ class Trial {
     const EntityId id = any_id();
     const int choice = random_.below(20);
     if (choice < 5) {
-      stage_.despawn(id);
+      server_.despawn(id);
       *std::ranges::find(ids_, id) = spawn();
     } else if (choice < 9) {
-      stage_.set(id, Owner{user});
+      server_.set(id, Owner{user});
     } else if (choice == 9) {
-      stage_.set(id, AlwaysRelevant{});
+      server_.set(id, AlwaysRelevant{});
     } else if (choice == 10) {
-      stage_.submit(edit::remove<AlwaysRelevant>(id));
+      server_.submit(edit::remove<AlwaysRelevant>(id));
     } else if (choice == 11 || !avatar) {
-      if (avatar && random_.chance(0.7)) stage_.submit(edit::remove<Avatar>(avatar));
-      stage_.set(id, Avatar{user});
+      if (avatar && random_.chance(0.7)) server_.submit(edit::remove<Avatar>(avatar));
+      server_.set(id, Avatar{user});
     } else if (choice == 12) {
-      stage_.submit(edit::remove<Interest>(avatar));
+      server_.submit(edit::remove<Interest>(avatar));
     } else if (choice < 15) {
-      stage_.set(avatar, Friends{id, {any_id(), any_id()}});
+      server_.set(avatar, Friends{id, {any_id(), any_id()}});
     } else {
-      stage_.set(avatar, (outlooks_[avatar] = outlook()).interest);
+      server_.set(avatar, (interests_[avatar] = random_interest()).interest);
     }
   }
 
@@ -337,7 +337,8 @@ class Trial {
   Values selected(Question question) const {
     Values values = history_.at(question.entity).rbegin()->second.as_seen_by(question.user);
     if (question.entity == question.avatar || world().get<AlwaysRelevant>(question.entity)) return values;
-    const Outlook& own = world().get<Interest>(question.avatar) ? outlooks_.at(question.avatar) : usual_;
+    const RandomInterest& own =
+        world().get<Interest>(question.avatar) ? interests_.at(question.avatar) : usual_;
     for (std::size_t index = 0; index < slots.size(); ++index) {
       bool is_wanted = false;
       for (std::size_t watch = 0; watch < own.rules.size(); ++watch) {
@@ -355,12 +356,12 @@ class Trial {
   bool has_height_;
   bool names_components_;
   std::vector<EntityId> ids_;
-  Outlook usual_;
-  std::map<EntityId, Outlook> outlooks_;
+  RandomInterest usual_;
+  std::map<EntityId, RandomInterest> interests_;
   /// By the tick of each change.
   std::map<EntityId, std::map<std::uint64_t, Record>> history_;
   std::set<std::pair<std::uint64_t, EntityId>> in_view_;
-  Stage stage_;
+  TestServer server_;
   std::vector<const Client*> clients_;
 };
 

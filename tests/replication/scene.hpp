@@ -1,14 +1,15 @@
 #pragma once
 
-#include "replication/stage.hpp"
+#include "replication/test_server.hpp"
 
 namespace shardless::test {
 
 /// User 1's avatar, and entities that are named by the letters from `a`.
-class Scene : public Stage {
+class Scene : public TestServer {
  public:
-  explicit Scene(const std::vector<Position>& places, const Setting& setting = {}, Position own = {510, 510})
-      : Stage(setting), avatar(spawn(own, avatar_of(1), Interest{})), player(join(1)) {
+  explicit Scene(const std::vector<Position>& places, const ServerSetup& setup = {},
+                 Position own = {510, 510})
+      : TestServer(setup), avatar(spawn(own, avatar_of(1), Interest{})), player(join(1)) {
     for (const Position& place : places) ids_.push_back(spawn(place));
     step();
   }

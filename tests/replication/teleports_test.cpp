@@ -1,14 +1,14 @@
 // Which moves clients draw as teleports, above all those of riders.
 
-#include "replication/stage.hpp"
+#include "replication/test_server.hpp"
 
 namespace shardless::test {
 namespace {
 
 /// A ship at x = 505, just before a cell's border, with a turret on it and a gunner on that.
-class Riders : public testing::TestWithParam<double>, public Stage {
+class Riders : public testing::TestWithParam<double>, public TestServer {
  protected:
-  Riders() : Stage(setting()) {
+  Riders() : TestServer(setup()) {
     ship = spawn(Position{505, 10}, Teleports{3}, Orientation{});
     step();
     turret = spawn(Attached{.parent = ship, .offset = {2, 0, 0}}, Teleports{});
@@ -37,14 +37,16 @@ class Riders : public testing::TestWithParam<double>, public Stage {
     return places;
   }
 
-  Player& join(std::uint64_t user) { return Stage::join(user, {.options = {.extra_delay_seconds = 0.025}}); }
+  Player& join(std::uint64_t user) {
+    return TestServer::join(user, {.options = {.extra_delay_seconds = 0.025}});
+  }
 
   EntityId ship;
   EntityId turret;
   EntityId gunner;
 
  private:
-  static Setting setting() {
+  static ServerSetup setup() {
     WorldOptions world = square;
     world.attachment_reach = 8;
     return {.world = world, .run = {.threads = 1, .cells = 4, .workers = 2}};
@@ -91,7 +93,7 @@ TEST_P(Riders, GlideIntoAndOutOfTheirSeatsUnlessTheParentTeleportsAsTheyBoard) {
   const Player& player = watch(where::everything());
   set(walkers[0], Attached{.parent = ship});
   submit(edit::remove<Attached>(gunner));
-  set(gunner, Pace{{-0.5, 0, 0}});
+  set(gunner, Movement{{-0.5, 0, 0}});
   auto places = drawn(player);
   EXPECT_GT(places[walkers[0]].size(), 2U);
   EXPECT_TRUE(places[gunner].upper_bound(507.5) != places[gunner].find(508));

@@ -42,7 +42,7 @@ TEST(InputBuffer, AClientThatIsALittleLateFromItsFirstInputIsObeyedAndToldToHurr
   for (std::uint64_t tick = 101; tick < 200; ++tick) {
     const std::uint64_t newest = buffer.take({tick - lateness, {{Stick{.number = 7}}}}, tick, timing);
     applied = buffer.next({.tick = tick, .step = 1.0F / 60}, timing);
-    buffer.arrival.steer(tick, static_cast<std::int64_t>(buffer.taken - tick), newest, timing);
+    buffer.arrival.steer_clock(tick, static_cast<std::int64_t>(buffer.taken - tick), newest, timing);
   }
   EXPECT_EQ(applied.input.number, 7U);
   EXPECT_EQ(timing.jump, 0);

@@ -99,7 +99,7 @@ class AckGroups {
   /// It passes over the groups whose latest turn was in `except`.
   std::optional<GroupPosition> find(SlotIndex slot, FrameNumber except = UINT32_MAX) const;
 
-  /// Calls `visit(index)` for those whose turn it is or that are due now, for some twice.
+  /// Calls `visit(index)` for those whose turn it is or that are `is_due_now`, for some twice.
   void each_due(const SendRound& round, const auto& visit) const {
     for (const Series& series : series_) {
       std::uint32_t phase = (series.period - (round.frame % series.period)) % series.period;

@@ -64,7 +64,7 @@ class ClientView {
   void write_packed_runs(SendScratch& scratch) { scratch.packed_runs.write(groups_, scratch.writer); }
   /// Not all can be sent. What members lack is added to `scratch.updates`, so that it can wait.
   void plan_ungrouped(const ViewPass& pass);
-  /// Keeps entities apart until that frame, so that only what is lost or deferred is sent again.
+  /// Keeps entities out of groups until that frame, so that only what is lost or deferred is sent again.
   void set_congested_until(FrameNumber frame) { congested_until_ = frame; }
   void on_sent(const Update& update, bool is_in_message = false);
   void on_deferred(Row row);

@@ -1,6 +1,6 @@
 // What one entity's excess costs the other players, and how it is told.
 
-#include "replication/stage.hpp"
+#include "replication/test_server.hpp"
 
 namespace shardless::test {
 namespace {
@@ -13,29 +13,29 @@ Bag random_bag(std::size_t items, std::uint64_t seed) {
 }
 
 TEST(Excess, AnEntityThatOutgrowsTheLimitLeavesOnlyTheViewsThatWantTooMuchOfIt) {
-  Stage stage;
-  const EntityId id = stage.spawn(Position{1, 1}, Pace{{1, 0, 0}}, Bag{});
-  stage.spawn(avatar_of(2), Interest{}.watch<Position>(where::everything()));
-  Player& greedy = stage.join(1);
-  const Player& modest = stage.join(2);
-  stage.set(id, random_bag(70'000, 1));
-  stage.step(5);
+  TestServer server;
+  const EntityId id = server.spawn(Position{1, 1}, Movement{{1, 0, 0}}, Bag{});
+  server.spawn(avatar_of(2), Interest{}.watch<Position>(where::everything()));
+  Player& greedy = server.join(1);
+  const Player& modest = server.join(2);
+  server.set(id, random_bag(70'000, 1));
+  server.step(5);
   EXPECT_EQ(greedy.left[id], 1);
-  EXPECT_EQ(modest.get<Position>(id).value().x, stage.world().get<Position>(id)->x);
-  EXPECT_THAT(stage.log, HasSubstr("entity " + to_string(id) + " of "));
-  EXPECT_EQ(stage.rehearsal.statistics().not_sent["entity_too_large"], 1U);
+  EXPECT_EQ(modest.get<Position>(id).value().x, server.world().get<Position>(id)->x);
+  EXPECT_THAT(server.log, HasSubstr("entity " + to_string(id) + " of "));
+  EXPECT_EQ(server.rehearsal.statistics().not_sent["entity_too_large"], 1U);
 }
 
 TEST(Excess, ALargeEntityThatKeepsChangingHoldsUpNoOtherAndStaysWithinTheBudget) {
-  Stage stage{{.gateway = {.bytes_per_second = 20'000}}};
-  const EntityId walker = stage.spawn(Position{1, 1}, Pace{{1, 0, 0}});
-  const EntityId hoarder = stage.spawn(Position{1, 1}, Bag{});
-  Player& player = stage.join(1);
+  TestServer server{{.gateway = {.bytes_per_second = 20'000}}};
+  const EntityId walker = server.spawn(Position{1, 1}, Movement{{1, 0, 0}});
+  const EntityId hoarder = server.spawn(Position{1, 1}, Bag{});
+  Player& player = server.join(1);
   const std::uint64_t before = player.client.statistics().bytes_received;
   for (std::uint64_t tick = 0; tick < 100; ++tick) {
-    stage.set(hoarder, random_bag(4000, tick));
-    stage.step();
-    ASSERT_EQ(player.client.find(walker).value().tick(), stage.world().tick());
+    server.set(hoarder, random_bag(4000, tick));
+    server.step();
+    ASSERT_EQ(player.client.find(walker).value().tick(), server.world().tick());
   }
   EXPECT_GE(player.changed[hoarder], 4);
   EXPECT_LT(player.client.statistics().bytes_received - before, 125'000U);
@@ -47,7 +47,7 @@ struct Speech {
 };
 
 /// An entity with a `Boss` tells everyone 2.4 MB in one tick.
-Setting with_orators(Reliability reliability) {
+ServerSetup with_orators(Reliability reliability) {
   return {.protocol = usual_protocol().to_clients<Speech>(reliability), .extend = [](Game& game) {
             game.system("speak", [](Query<With<Boss>> orators) {
               for (auto [orator] : orators) {
@@ -60,29 +60,29 @@ Setting with_orators(Reliability reliability) {
 }
 
 TEST(Excess, ABurstOfReliableMessagesArrivesInOrderAndEndsOnlyAConnectionThatTakesNothing) {
-  Stage stage{with_orators(Reliability::reliable)};
-  Client& listener = stage.join(1).client;
-  stage.join(2);
-  stage.rehearsal.set_filter([](const Rehearsal::Packet& packet) { return packet.user != UserId{2}; });
+  TestServer server{with_orators(Reliability::reliable)};
+  Client& listener = server.join(1).client;
+  server.join(2);
+  server.rehearsal.set_filter([](const Rehearsal::Packet& packet) { return packet.user != UserId{2}; });
   std::uint64_t heard = 0;
   listener.on<Speech>(
       [&](const Speech& speech) { EXPECT_EQ(speech.words.items[0], random_bag(1, heard++).items[0]); });
-  stage.spawn(Boss{});
-  EXPECT_TRUE(stage.rehearsal.step_until([&] { return heard == 40 && !stage.log.empty(); }));
+  server.spawn(Boss{});
+  EXPECT_TRUE(server.rehearsal.step_until([&] { return heard == 40 && !server.log.empty(); }));
   EXPECT_EQ(listener.statistics().connections, 1U);
-  EXPECT_THAT(stage.log, HasSubstr("user 2 is cut off: \"reliable messages are sent faster"));
+  EXPECT_THAT(server.log, HasSubstr("user 2 is cut off: \"reliable messages are sent faster"));
 }
 
 TEST(Excess, UnreliableMessagesThatAreDroppedAreCountedAndLogged) {
-  Stage stage{with_orators(Reliability::unreliable)};
-  Client& listener = stage.join(1).client;
+  TestServer server{with_orators(Reliability::unreliable)};
+  Client& listener = server.join(1).client;
   std::uint64_t heard = 0;
   listener.on<Speech>([&](const Speech&) { ++heard; });
-  stage.spawn(Boss{});
-  stage.step(100);
+  server.spawn(Boss{});
+  server.step(100);
   EXPECT_LT(heard, 40U);
-  EXPECT_EQ(heard + stage.rehearsal.statistics().not_sent["unreliable_message"], 40U);
-  EXPECT_THAT(stage.log, HasSubstr("unreliable messages to a client are dropped"));
+  EXPECT_EQ(heard + server.rehearsal.statistics().not_sent["unreliable_message"], 40U);
+  EXPECT_THAT(server.log, HasSubstr("unreliable messages to a client are dropped"));
 }
 
 }  // namespace

@@ -1,24 +1,24 @@
 // Crowds that are large and alike enough to be sent in packed runs.
 
 #include "client/replica/replica.hpp"
-#include "replication/stage.hpp"
+#include "replication/test_server.hpp"
 
 namespace shardless::test {
 namespace {
 
 /// Walkers, and a client that is held to what the world was at the tick of each update.
-class Parade {
+class Crowd {
  public:
-  explicit Parade(std::uint64_t seed) : stage({.world = torus, .seed = seed}), random_(mix(seed)) {
-    stage.rehearsal.live().subscribe({}, [this](const auto&) {
-      stage.world().each<const Position>(
-          [&](EntityId id, const Position& position) { past_[{id, stage.world().tick()}] = position; });
+  explicit Crowd(std::uint64_t seed) : server({.world = torus, .seed = seed}), random_(mix(seed)) {
+    server.rehearsal.live().subscribe({}, [this](const auto&) {
+      server.world().each<const Position>(
+          [&](EntityId id, const Position& position) { past_[{id, server.world().tick()}] = position; });
     });
     // Bands take a path of their own through the gateway.
-    stage.spawn(Position{512, 512}, avatar_of(1),
-                seed % 2 == 1 ? watching(where::everything()) : Interest{}.bands({{250, 0}, {800, 10}}));
+    server.spawn(Position{512, 512}, avatar_of(1),
+                 seed % 2 == 1 ? watching(where::everything()) : Interest{}.bands({{250, 0}, {800, 10}}));
     grow_to(200);
-    player = &stage.join(1);
+    player = &server.join(1);
     player->inspect = [this](const RemoteEntity& entity) {
       const Position truth = past_.at({entity.id(), entity.tick()});
       EXPECT_LT(length(entity.get<Position>().value().xyz() - truth.xyz()), 0.009)
@@ -29,29 +29,29 @@ class Parade {
   void grow_to(std::size_t count) {
     while (walkers_.size() < count)
       walkers_.push_back(
-          stage.spawn(Position{random_.uniform(200, 800), random_.uniform(200, 800)}, stride()));
+          server.spawn(Position{random_.uniform(200, 800), random_.uniform(200, 800)}, stride()));
   }
   void shrink_to(std::size_t count) {
     while (walkers_.size() > count) {
       std::swap(walkers_[random_.below(walkers_.size())], walkers_.back());
-      stage.despawn(walkers_.back());
+      server.despawn(walkers_.back());
       walkers_.pop_back();
     }
   }
-  /// One stops, one sets off, and one runs faster than the usual form allows.
+  /// One stops, one sets off, and one runs faster than the common format allows.
   void stir() {
-    for (const Pace pace : {Pace{}, stride(), Pace{10.0 * stride().step}})
-      stage.set(walkers_[random_.below(walkers_.size())], pace);
+    for (const Movement movement : {Movement{}, stride(), Movement{10.0 * stride().step}})
+      server.set(walkers_[random_.below(walkers_.size())], movement);
   }
   void halt() {
-    for (const EntityId id : walkers_) stage.set(id, Pace{});
+    for (const EntityId id : walkers_) server.set(id, Movement{});
   }
 
-  Stage stage;
+  TestServer server;
   Player* player = nullptr;
 
  private:
-  Pace stride() { return {{random_.uniform(-0.1, 0.1), random_.uniform(-0.1, 0.1), 0}}; }
+  Movement stride() { return {{random_.uniform(-0.1, 0.1), random_.uniform(-0.1, 0.1), 0}}; }
 
   Random random_;
   std::vector<EntityId> walkers_;
@@ -59,45 +59,45 @@ class Parade {
 };
 
 TEST(PackedRuns, AnUpdateInACrowdTakesFewerBitsThanItsValuesAndAHandle) {
-  Parade parade{1};
-  parade.stage.step(20);
-  const GatewayStatistics before = parade.stage.rehearsal.statistics();
-  parade.stage.step(20);
-  const GatewayStatistics after = parade.stage.rehearsal.statistics();
+  Crowd crowd{1};
+  crowd.server.step(20);
+  const GatewayStatistics before = crowd.server.rehearsal.statistics();
+  crowd.server.step(20);
+  const GatewayStatistics after = crowd.server.rehearsal.statistics();
   const std::uint64_t updates = after.updates - before.updates;
   EXPECT_GT(updates, 3900U);
   // A step of up to 10 cm takes at least five bits for each axis, and a handle eight.
   EXPECT_LT(8 * (after.bytes_sent - before.bytes_sent), 18 * updates);
 }
 
-TEST(PackedRuns, SeatsChangeHandsOnABadNetworkAndNoEntityGetsAnothersValues) {
+TEST(PackedRuns, IndicesAreReassignedOnABadNetworkAndNoEntityGetsAnothersValues) {
   for (std::uint64_t seed = 1; seed <= 4; ++seed) {
     SCOPED_TRACE(seed);
-    Parade parade{seed};
-    parade.stage.rehearsal.set_network({100, 100, 0.04 * static_cast<double>(seed - 1), 0.1});
+    Crowd crowd{seed};
+    crowd.server.rehearsal.set_network({100, 100, 0.04 * static_cast<double>(seed - 1), 0.1});
     for (int tick = 0; tick < 80; ++tick) {
       const std::size_t size = tick / 20 == 2 ? 30 : 200;
-      parade.shrink_to(size - 3);
-      parade.grow_to(size);
-      parade.stir();
-      parade.stage.step();
+      crowd.shrink_to(size - 3);
+      crowd.grow_to(size);
+      crowd.stir();
+      crowd.server.step();
     }
-    parade.halt();
-    parade.stage.step(60);
-    EXPECT_EQ(parade.stage.differences(*parade.player), 0U);
+    crowd.halt();
+    crowd.server.step(60);
+    EXPECT_EQ(crowd.server.differences(*crowd.player), 0U);
   }
 }
 
-TEST(PackedRuns, ARosterOrSeatPastTheLimitIsRefused) {
+TEST(PackedRuns, AGroupOrIndexPastTheLimitIsRefused) {
   const Protocol protocol{};
-  for (const auto& [group_table, first] : {std::pair{1024U, 0U}, {0U, 1024U}}) {
+  for (const auto& [group, first] : {std::pair{1024U, 0U}, {0U, 1024U}}) {
     protocol::BitWriter out;
     out.put(100, protocol::tick_bits);
     out.put(1, protocol::handle_width_bits);
     out.put(static_cast<unsigned>(protocol::Run::packed_run), protocol::run_kind_bits);
     out.put_count(1);
     out.put(0, 1);
-    for (const unsigned number : {group_table + 1, first + 1, 1U}) out.put_count(number);
+    for (const unsigned number : {group + 1, first + 1, 1U}) out.put_count(number);
     out.put(0, 2);
     client_side::Replica replica{
         {.tick = 99, .tick_hz = 20}, protocol::WireSchema::of(protocol), protocol, 0};

@@ -158,7 +158,8 @@ TEST(Nearest, SpawnsDespawnsAndTeleportsChangeThemAtOnceHoweverSlowTheirRate) {
 
 TEST(Nearest, ASlowWatchAlwaysHoldsItsCountWhileTheyChangePlaces) {
   Scene scene{{}};
-  for (int index = 0; index < 30; ++index) scene.spawn(Position{300.0 + (7 * index), 512}, Pace{{2, 0, 0}});
+  for (int index = 0; index < 30; ++index)
+    scene.spawn(Position{300.0 + (7 * index), 512}, Movement{{2, 0, 0}});
   scene.seen(Interest{}.nearest(3, where::everything(), 2));
   for (int tick = 0; tick < 80; ++tick) {
     scene.step();

@@ -167,7 +167,7 @@ TEST(Rates, BandsSendWhatIsFartherLessOftenDownToBelowOneHertz) {
 
 TEST(Rates, EachComponentComesAtTheHighestRateOfTheWatchesThatNameIt) {
   Scene scene{{}};
-  const EntityId id = scene.spawn(Position{10, 10}, Pace{{1, 0, 0}}, Health{}, Healing{}, Boss{});
+  const EntityId id = scene.spawn(Position{10, 10}, Movement{{1, 0, 0}}, Health{}, Healing{}, Boss{});
   scene.seen(Interest{}
                  .watch<Position, Health>(where::everything(), {.hz = 2})
                  .watch<Position>(where::has<Boss>(), {.hz = 10})
@@ -259,13 +259,13 @@ TEST(Interests, ABadOneIsRefusedAtTheStartOrElseLoggedAndCountsAsEmpty) {
       {watching(where::self(), {.priority = 0}), "a priority above 0"},
       {watching(where::has<Stranger>()), "a component that the game lacks"},
       {watching(where::same(&Healing::every)), "add replicate<Healing>()"},
-      {Interest{}.watch<Pace>(where::self()), "add replicate<Pace>()"},
+      {Interest{}.watch<Movement>(where::self()), "add replicate<Movement>()"},
       {watching(deep), "nests over 16 deep"},
       {watching(wide), "over 1024 nodes"},
       {watching(Constraint{std::vector<detail::ConstraintNode>{}}), "malformed"},
       {Interest{std::vector<Watch>(65)}, "65 watches; max_watches is 64"}};
   for (const auto& bad : cases) {
-    EXPECT_THAT(usage_error([&] { Stage{{.gateway = {.interest = bad.first}}}.step(); }),
+    EXPECT_THAT(usage_error([&] { TestServer{{.gateway = {.interest = bad.first}}}.step(); }),
                 HasSubstr(bad.second));
     Scene scene{{{511, 510}}};
     EXPECT_EQ(scene.seen(bad.first), "");
@@ -276,53 +276,53 @@ TEST(Interests, ABadOneIsRefusedAtTheStartOrElseLoggedAndCountsAsEmpty) {
 }
 
 TEST(Regions, AGatewayIsSentOnlyWhatItsOwnClientsLookAt) {
-  Stage stage{{.gateway = {.interest = watching(where::sphere(40))},
-               .run = {.threads = 1, .cells = 16, .workers = 2},
-               .gateways = 2}};
+  TestServer server{{.gateway = {.interest = watching(where::sphere(40))},
+                     .run = {.threads = 1, .cells = 16, .workers = 2},
+                     .gateways = 2}};
   for (int x = 8; x < 1024; x += 16) {
-    for (int y = 8; y < 1024; y += 16) stage.spawn(Position::at(DVec2{x, y}));
+    for (int y = 8; y < 1024; y += 16) server.spawn(Position::at(DVec2{x, y}));
   }
-  const EntityId avatar = stage.spawn(Position{100, 500}, avatar_of(1));
-  Player& player = stage.join(1);
+  const EntityId avatar = server.spawn(Position{100, 500}, avatar_of(1));
+  Player& player = server.join(1);
   const auto check = [&] {
-    const DVec2 centre = stage.world().get<Position>(avatar)->xy();
+    const DVec2 centre = server.world().get<Position>(avatar)->xy();
     std::size_t near = 0;
-    stage.world().each<const Position>(
+    server.world().each<const Position>(
         [&](EntityId, const Position& position) { near += length(position.xy() - centre) <= 40 ? 1 : 0; });
     EXPECT_EQ(player.client.entities().size(), near);
-    EXPECT_LT(stage.rehearsal.statistics(0).entities, 100U);
-    EXPECT_EQ(stage.rehearsal.statistics(1).entities, 0U);
+    EXPECT_LT(server.rehearsal.statistics(0).entities, 100U);
+    EXPECT_EQ(server.rehearsal.statistics(1).entities, 0U);
   };
-  stage.set(avatar, Pace{{3, 1, 0}});
+  server.set(avatar, Movement{{3, 1, 0}});
   for (int tick = 0; tick < 200; ++tick) {
-    stage.step();
+    server.step();
     check();
   }
-  stage.set(avatar, Position{100, 100});
-  stage.step(3);
+  server.set(avatar, Position{100, 100});
+  server.step(3);
   check();
   player.client.disconnect();
-  stage.step(20);
-  EXPECT_EQ(stage.rehearsal.statistics(0).entities, 0U);
+  server.step(20);
+  EXPECT_EQ(server.rehearsal.statistics(0).entities, 0U);
 }
 
 TEST(Regions, GhostsAreNeverSentAndHandoversDoNotShow) {
-  Stage stage{{.run = {.threads = 1, .workers = 3, .shuffle = 5}, .extend = [](Game& game) {
-                 game.system("look", [](Query<With<Pace>>, Near<const Health>) {});
-               }}};
+  TestServer server{{.run = {.threads = 1, .workers = 3, .shuffle = 5}, .extend = [](Game& game) {
+                       game.system("look", [](Query<With<Movement>>, Near<const Health>) {});
+                     }}};
   for (int index = 0; index < 20; ++index)
-    stage.spawn(Position{470.0 + index, 505.0 + index}, Pace{{0.5, 0, 0}}, Health{}, Healing{});
-  const Player& player = stage.join(1);
+    server.spawn(Position{470.0 + index, 505.0 + index}, Movement{{0.5, 0, 0}}, Health{}, Healing{});
+  const Player& player = server.join(1);
   const std::uint64_t updates = player.client.statistics().updates;
   std::size_t ghosts = 0;
   for (int tick = 0; tick < 100; ++tick) {
-    stage.step();
-    ASSERT_EQ(stage.differences(player), 0U);
-    for (const CellInfo& cell : stage.world().cells()) ghosts += cell.ghosts;
+    server.step();
+    ASSERT_EQ(server.differences(player), 0U);
+    for (const CellInfo& cell : server.world().cells()) ghosts += cell.ghosts;
   }
   EXPECT_GT(ghosts, 100U);
   EXPECT_EQ(player.client.statistics().updates, updates + (20 * 100));
-  EXPECT_EQ(stage.rehearsal.statistics().entities, 20U);
+  EXPECT_EQ(server.rehearsal.statistics().entities, 20U);
   EXPECT_TRUE(player.left.empty());
 }
 
@@ -333,12 +333,12 @@ void age(Query<Purse> mortals) {
 }
 
 TEST(Regions, WhatALayerDoesArrivesInTheTickInWhichItLands) {
-  Stage stage{{.run = {.threads = 1, .cells = 4, .workers = 2},
-               .extend = [](Game& game) { game.layer("slow", {.every = 4}).system<age>(); }}};
-  const EntityId id = stage.spawn(Position{470, 510}, Pace{{1, 0, 0}}, Purse{});
-  Player& player = stage.join(1);
-  for (; stage.world().alive(id); stage.step())
-    ASSERT_EQ(player.get<Purse>(id).value().rank, stage.world().get<Purse>(id)->rank);
+  TestServer server{{.run = {.threads = 1, .cells = 4, .workers = 2},
+                     .extend = [](Game& game) { game.layer("slow", {.every = 4}).system<age>(); }}};
+  const EntityId id = server.spawn(Position{470, 510}, Movement{{1, 0, 0}}, Purse{});
+  Player& player = server.join(1);
+  for (; server.world().alive(id); server.step())
+    ASSERT_EQ(player.get<Purse>(id).value().rank, server.world().get<Purse>(id)->rank);
   EXPECT_EQ(player.destroyed[id], 1);
   EXPECT_EQ(player.entered[id], 1);
 }

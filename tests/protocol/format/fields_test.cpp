@@ -1,7 +1,7 @@
 // How values of each type and packing arrive.
 
 #include "client/replica/replica.hpp"
-#include "replication/stage.hpp"
+#include "replication/test_server.hpp"
 
 #include <numbers>
 #include <sstream>
@@ -77,9 +77,10 @@ struct Hoard {
 };
 
 /// One entity, and a client that sees it.
-struct Showcase : Stage {
+struct Showcase : TestServer {
   explicit Showcase(const GatewayOptions& options = {})
-      : Stage({.protocol = usual_protocol().replicate<Medley, Packed, Orientation>(), .gateway = options}) {}
+      : TestServer(
+            {.protocol = usual_protocol().replicate<Medley, Packed, Orientation>(), .gateway = options}) {}
 
   template <class Component>
   Component sent(const Component& value) {
@@ -207,11 +208,11 @@ TEST(Packings, AHiddenFieldOrAChangeWithinOneStepSendsNothing) {
 }
 
 TEST(Packings, AWholeComponentCanBeForItsOwnerOrForNobody) {
-  Stage stage{{.protocol = Protocol{}.replicate<Health>(owner_only).replicate<Team>(server_only),
-               .gateway = {.interest = watching(where::equals(&Team::id, 1))}}};
-  const EntityId id = stage.spawn(Position{}, Health{7}, Team{1}, Owner{UserId{1}});
-  const Player& owner = stage.join(1);
-  const Player& other = stage.join(2);
+  TestServer server{{.protocol = Protocol{}.replicate<Health>(owner_only).replicate<Team>(server_only),
+                     .gateway = {.interest = watching(where::equals(&Team::id, 1))}}};
+  const EntityId id = server.spawn(Position{}, Health{7}, Team{1}, Owner{UserId{1}});
+  const Player& owner = server.join(1);
+  const Player& other = server.join(2);
   EXPECT_EQ(owner.get<Health>(id).value().value, 7);
   EXPECT_FALSE(owner.get<Team>(id));
   EXPECT_TRUE(other.sees(id));
@@ -265,7 +266,7 @@ Bag bag_of(std::size_t items, std::uint64_t seed) {
 TEST(LargeEntities, OneThatFitsNoPacketArrivesAndChangesWhileTheAvatarMoves) {
   for (const std::size_t items : {210, 225, 10'000}) {
     Showcase show;
-    show.spawn(Position{}, Pace{{0.5, 0, 0}}, avatar_of(1));
+    show.spawn(Position{}, Movement{{0.5, 0, 0}}, avatar_of(1));
     show.rehearsal.set_network({.delay_ms = 50, .jitter_ms = 30, .loss = 0.1});
     for (std::uint64_t seed = 1; seed <= 3; ++seed) {
       const Bag bag = bag_of(items, seed);
@@ -300,8 +301,8 @@ TEST(Protocols, AMistakeIsNamedByServerAndClientAlike) {
       {Protocol{}.replicate<Health>(ranged(0, HUGE_VAL)), "Health: ranged needs"},
       {Protocol{}.replicate<Health>(flags(33)), "flags takes 1 to 32 bits"},
       {Protocol{}.replicate<Health>(angle(8)), "angle is for a float or a double"},
-      {Protocol{}.replicate<Pace>(angle(33)), "takes 2 to 32 bits"},
-      {Protocol{}.replicate<Pace>(quaternion()), "quaternion is for four floats"},
+      {Protocol{}.replicate<Movement>(angle(33)), "takes 2 to 32 bits"},
+      {Protocol{}.replicate<Movement>(quaternion()), "quaternion is for four floats"},
       {Protocol{}.replicate<Orientation>(quaternion(21)), "takes 2 to 20 bits"},
       {Protocol{}.replicate<Position>(quantised(1)), "set ProtocolOptions::position_step"},
       {Protocol{{.position_step = 0}}, "Position: quantised needs a step above 0"},
@@ -309,8 +310,9 @@ TEST(Protocols, AMistakeIsNamedByServerAndClientAlike) {
       {Protocol{}.replicate<Hoard>(), "'gold' can be neither owner_only nor server_only"},
       {Protocol{}.to_clients<Purse>(), "since Purse is a message"}};
   for (const auto& bad : cases) {
-    EXPECT_THAT(usage_error([&] { Stage{{.protocol = bad.first}}.step(); }), HasSubstr(bad.second));
-    EXPECT_THAT(usage_error([&] { Stage{}.connect(1, {.protocol = bad.first}); }), HasSubstr(bad.second));
+    EXPECT_THAT(usage_error([&] { TestServer{{.protocol = bad.first}}.step(); }), HasSubstr(bad.second));
+    EXPECT_THAT(usage_error([&] { TestServer{}.connect(1, {.protocol = bad.first}); }),
+                HasSubstr(bad.second));
   }
 }
 
@@ -325,7 +327,7 @@ TEST(Format, TheExampleInTheManualMeansWhatItSays) {
   const Bytes whole = from_hex("64 00 00 61 ef 00 00 00 00 00 00 00 40 81 3e 00 00 87 16");
   const Bytes update = from_hex("65 00 00 81 7b a0 00");
   const Bytes announced = from_hex("66 00 00 a1 7b e0 d2 00");
-  const Bytes seated = from_hex("67 00 00 a1 7b e0 67");
+  const Bytes by_index = from_hex("67 00 00 a1 7b e0 67");
   const Bytes destroyed = from_hex("68 00 00 41 01");
   const Protocol protocol = Protocol{}.replicate<Health>();
   client_side::Replica replica{{.tick = 99, .tick_hz = 20}, protocol::WireSchema::of(protocol), protocol, 0};
@@ -337,12 +339,12 @@ TEST(Format, TheExampleInTheManualMeansWhatItSays) {
     EXPECT_EQ(replica.entities().at(0).get<Position>(), Position{10.25});
     EXPECT_EQ(replica.entities().at(0).get<Health>().value().value, 90);
   }
-  for (const auto& [section, x] : {std::pair{seated, 10.25}, {announced, 10.5}, {seated, 10.75}}) {
+  for (const auto& [section, x] : {std::pair{by_index, 10.25}, {announced, 10.5}, {by_index, 10.75}}) {
     replica.apply(section, {});
     EXPECT_EQ(replica.entities().at(0).get<Position>(), Position{x});
   }
   std::vector<Departure> departures;
-  for (const Bytes& section : {destroyed, update, seated, whole, destroyed})
+  for (const Bytes& section : {destroyed, update, by_index, whole, destroyed})
     replica.apply(section, {.leave = [&](const RemoteEntity&, Departure why) { departures.push_back(why); }});
   EXPECT_EQ(departures, std::vector{Departure::destroyed});
   EXPECT_TRUE(replica.entities().empty());

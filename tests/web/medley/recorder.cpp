@@ -116,12 +116,12 @@ int main(int argc, char** argv) {
   if (argc != 2) return 2;
   const ClientOptions options{.tickets = development_tickets({.url = argv[1]}),
                               .conditions = {.delay_ms = 40, .jitter_ms = 30, .loss = 0.1}};
-  const client_side::ClientPlatform surroundings;
-  client_side::Reconnector dialler{options, surroundings, transport::link_options({})};
+  const client_side::ClientPlatform platform;
+  client_side::Reconnector reconnector{options, platform, transport::link_options({})};
   const auto wait = [] { std::this_thread::sleep_for(std::chrono::milliseconds{10}); };
   std::string problem;
   std::unique_ptr<transport::ClientConnection> connection;
-  for (; !connection && problem.empty(); wait()) connection = dialler.poll(surroundings.now(), problem);
+  for (; !connection && problem.empty(); wait()) connection = reconnector.poll(platform.now(), problem);
   if (!connection) {
     std::cerr << problem << '\n';
     return 1;
@@ -129,7 +129,7 @@ int main(int argc, char** argv) {
 
   medley::Recorder recorder{connection->link()};
   for (; !recorder.has_seen_enough(); wait()) {
-    const Instant now = surroundings.now();
+    const Instant now = platform.now();
     recorder.set_time(now);
     connection->receive(now, recorder);
     connection->write(now);

@@ -12,9 +12,9 @@ namespace shardless::test {
 using testing::HasSubstr;
 
 /// Metres in each tick.
-struct Pace {
+struct Movement {
   DVec3 step{};
-  static void describe(auto& field) { field("step", &Pace::step); }
+  static void describe(auto& field) { field("step", &Movement::step); }
 };
 
 /// Adds one to the `Health` every so many ticks.
@@ -62,8 +62,8 @@ struct Friends {
 
 struct Boss {};
 
-inline void walk(Query<Position, const Pace> walkers) {
-  for (auto [walker, position, pace] : walkers) position += pace.step;
+inline void walk(Query<Position, const Movement> walkers) {
+  for (auto [walker, position, movement] : walkers) position += movement.step;
 }
 
 inline void heal(Query<Health, const Healing> patients, const Time& time) {
@@ -77,7 +77,7 @@ inline Protocol usual_protocol(const ProtocolOptions& options = {}) {
 inline constexpr WorldOptions square{.edges = Edges::clamp, .bounds = {.max = {1024, 1024}}, .tick_hz = 20};
 inline constexpr WorldOptions torus{.edges = Edges::wrap, .bounds = {.max = {1024, 1024}}, .tick_hz = 20};
 
-struct Setting {
+struct ServerSetup {
   WorldOptions world = square;
   Protocol protocol = usual_protocol();
   GatewayOptions gateway{};
@@ -121,14 +121,14 @@ struct Player {
 };
 
 /// A rehearsal of the small game above. Edits show in the next tick.
-class Stage {
+class TestServer {
  public:
-  explicit Stage(const Setting& setting = {})
-      : rehearsal(game_for(setting), {.run = setting.run,
-                                      .network = setting.network,
-                                      .seed = setting.seed,
-                                      .gateways = setting.gateways,
-                                      .log = [this](std::string_view text) { (log += text) += '\n'; }}) {}
+  explicit TestServer(const ServerSetup& setup = {})
+      : rehearsal(game_for(setup), {.run = setup.run,
+                                    .network = setup.network,
+                                    .seed = setup.seed,
+                                    .gateways = setup.gateways,
+                                    .log = [this](std::string_view text) { (log += text) += '\n'; }}) {}
 
   EntityId submit(Bytes bytes) { return rehearsal.live().submit({.bytes = std::move(bytes)}); }
   EntityId spawn(const auto&... components) { return submit(edit::spawn(components...)); }
@@ -174,11 +174,11 @@ class Stage {
   Rehearsal rehearsal;
 
  private:
-  static Game game_for(const Setting& setting) {
-    Game game{setting.world};
+  static Game game_for(const ServerSetup& setup) {
+    Game game{setup.world};
     game.system<walk>().system<heal>();
-    if (setting.extend) setting.extend(game);
-    serve(game, setting.protocol, setting.gateway);
+    if (setup.extend) setup.extend(game);
+    serve(game, setup.protocol, setup.gateway);
     return game;
   }
 

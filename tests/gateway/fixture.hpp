@@ -10,7 +10,7 @@
 #include <list>
 #include <numeric>
 
-namespace shardless::parlour {
+namespace shardless::echo_game {
 
 using testing::ElementsAre;
 using testing::HasSubstr;
@@ -26,8 +26,8 @@ inline Numbers count_to(std::uint32_t end) {
 }
 
 /// A client, and what it has been told.
-struct Guest {
-  explicit Guest(Client& its_client) : client(its_client) {
+struct TestClient {
+  explicit TestClient(Client& its_client) : client(its_client) {
     client.on<Note>([this](const Note& note) {
       echoes.push_back(note.number);
       texts.push_back(note.text);
@@ -47,64 +47,64 @@ struct Guest {
 };
 
 /// The game on the seeded network.
-class Stage : public testing::Test {
+class GatewayTest : public testing::Test {
  protected:
   void open(RehearsalOptions options = {}, const GatewayOptions& gateway = {}) {
     options.run.threads = 1;
     options.log = [this](std::string_view line) { log.append(line).push_back('\n'); };
-    stage.reset();
-    guests_.clear();
-    stage = std::make_unique<Rehearsal>(game(gateway), options);
+    rehearsal.reset();
+    clients_.clear();
+    rehearsal = std::make_unique<Rehearsal>(game(gateway), options);
   }
 
-  Guest& arrive(std::uint64_t user, const ClientSetup& setup = {}) {
-    if (!stage) open();
-    return guests_.emplace_back(stage->connect({user}, setup));
+  TestClient& connect(std::uint64_t user, const ClientSetup& setup = {}) {
+    if (!rehearsal) open();
+    return clients_.emplace_back(rehearsal->connect({user}, setup));
   }
 
   /// Returns once it sees its avatar, if it is to get one.
-  Guest& join(std::uint64_t user, const ClientSetup& setup = {}) {
-    Guest& guest = arrive(user, setup);
-    const Client& client = guest.client;
+  TestClient& join(std::uint64_t user, const ClientSetup& setup = {}) {
+    TestClient& player = connect(user, setup);
+    const Client& client = player.client;
     until([&] {
-      return user < first_spectator ? client.find(client.avatar()).has_value() : !diary(user).empty();
+      return user < first_spectator ? client.find(client.avatar()).has_value() : !events_of(user).empty();
     });
-    return guest;
+    return player;
   }
 
   void until(const std::function<bool()>& holds) {
-    if (!stage->step_until(holds)) throw std::runtime_error{"waited in vain; the log:\n" + log};
+    if (!rehearsal->step_until(holds)) throw std::runtime_error{"waited in vain; the log:\n" + log};
   }
 
   std::vector<Entry> entries(std::uint64_t user) const {
-    std::vector<Entry> all = stage->world().global<Diary>().entries;
+    std::vector<Entry> all = rehearsal->world().global<EventLog>().entries;
     std::erase_if(all, [&](const Entry& entry) { return entry.user.value != user; });
     return all;
   }
 
-  Texts diary(std::uint64_t user) const {
+  Texts events_of(std::uint64_t user) const {
     Texts events;
     for (const Entry& entry : entries(user)) events.push_back(entry.event);
     return events;
   }
 
   void silence(std::uint64_t user) {
-    stage->set_filter([user](const Rehearsal::Packet& packet) { return packet.user.value != user; });
+    rehearsal->set_filter([user](const Rehearsal::Packet& packet) { return packet.user.value != user; });
   }
 
   KeepOptions kept(const std::string& name = "world.db") const {
-    return {.file = folder.path(name), .build = "parlour"};
+    return {.file = folder.path(name), .build = "echo_game"};
   }
 
   support::TemporaryFolder folder;
   std::string log;
 
  private:
-  std::list<Guest> guests_;
+  std::list<TestClient> clients_;
 
  protected:
-  /// It goes first, since its clients call the guests back.
-  std::unique_ptr<Rehearsal> stage;
+  /// It goes first, since its clients call back into `clients_`.
+  std::unique_ptr<Rehearsal> rehearsal;
 };
 
-}  // namespace shardless::parlour
+}  // namespace shardless::echo_game

@@ -1,0 +1,153 @@
+// Inputs on their way from gateways to a world that crashes or loses touch with them.
+
+#include "gateway/raw_session.hpp"
+#include "persistence/world_backend.hpp"
+#include "support/temporary_folder.hpp"
+
+#include <gmock/gmock.h>
+
+namespace shardless::echo_game {
+namespace {
+
+TEST(InputSequencer, AGatewayThatWasTakenForLostIsToldToHaveItsClientsConnectAgain) {
+  using namespace gateway;
+  const Game played = game();
+  const ReplicationSchema schema{played};
+  LiveWorld live{played, {.run = {.threads = 1}}};
+  std::map<GatewayId, replication::TickDelta> last;
+  replication::WorldEndpoint endpoint{
+      schema, live.world(), [&](std::uint64_t /*tick*/, std::map<GatewayId, replication::TickDelta> deltas) {
+        last = std::move(deltas);
+      }};
+  const auto step = [&] {
+    endpoint.sequencer.submit(live);
+    endpoint.issue_orders();
+    live.step();
+  };
+  endpoint.sequencer.take(7, {.batches = {{1, {{ClientEvent::Kind::connect, UserId{1}, 55}}}}});
+  step();
+  endpoint.sequencer.lose(7);
+  step();
+  endpoint.sequencer.take(7, {.past = ResumeState{.published = 2, .durable = 1}});
+  step();
+  EXPECT_THAT(last.at(7).tick_ack.value().evictions, testing::ElementsAre(Eviction{UserId{1}, 55, false}));
+}
+
+/// A world and the unacknowledged inputs of three gateways, with wires between them that lag and that a crash
+/// empties. Each gateway has one user, whose id is its own.
+class LaggingGateways : public testing::TestWithParam<int>, private persistence::WorldBackend {
+ protected:
+  struct RemoteGateway {
+    explicit RemoteGateway(replication::GatewayId id) : unacked(id) {}
+
+    gateway::UnackedInputs unacked;
+    std::deque<replication::Upload> uploads;
+    std::deque<replication::TickDelta> deltas;
+    std::vector<std::uint32_t> sent;
+    std::vector<std::uint32_t> echoed;
+  };
+
+  LaggingGateways() {
+    for (const replication::GatewayId id : {1, 2, 3})
+      gateways.emplace(id, id).first->second.unacked.add({replication::ClientEvent::Kind::connect, {id}, id});
+    open_world();
+  }
+
+  void crash() {
+    keep_.resume_before = live->durable_tick() + 1;
+    live.reset();
+    open_world();
+  }
+
+  void step(double chance_of_delivery) {
+    for (auto& [id, remote] : gateways) {
+      remote.uploads.push_back({remote.unacked.take_new()});
+      for (; !remote.uploads.empty() && random.chance(chance_of_delivery); remote.uploads.pop_front())
+        endpoint_->sequencer.take(id, remote.uploads.front());
+    }
+    endpoint_->sequencer.submit(*live);
+    endpoint_->issue_orders();
+    live->step();
+    deliver(chance_of_delivery);
+  }
+
+  void deliver(double chance) {
+    for (auto& [id, remote] : gateways) {
+      for (; !remote.deltas.empty() && random.chance(chance); remote.deltas.pop_front()) {
+        const replication::TickDelta& delta = remote.deltas.front();
+        EXPECT_THAT(delta.tick_ack.value().disowned, testing::IsEmpty());
+        EXPECT_FALSE(remote.unacked.confirm(delta.tick, delta.tick_ack.value())) << "at tick " << delta.tick;
+        for (const replication::OutboundMessage& message : delta.outbound_messages) {
+          if (remote.unacked.is_new(message)) remote.echoed.push_back(decode<Note>(message.bytes).number);
+        }
+      }
+    }
+  }
+
+  Random random{static_cast<std::uint64_t>(GetParam())};
+  std::map<replication::GatewayId, RemoteGateway> gateways;
+
+ private:
+  void open_world() { live.emplace(LiveWorldAccess::open(game_, {{.threads = 1}, keep_}, *this)); }
+
+  void on_world(World& world) override {
+    endpoint_.emplace(schema_, world, [this](std::uint64_t /*tick*/, const auto& deltas) {
+      for (const auto& [id, delta] : deltas) gateways.at(id).deltas.push_back(delta);
+    });
+    for (auto& [id, remote] : gateways) {
+      remote.uploads.clear();
+      remote.deltas.clear();
+      const std::optional<replication::ResumeState> past = remote.unacked.rewind();
+      endpoint_->sequencer.take(
+          id, {remote.unacked.take_new(), {{{replication::SubscriptionKey::Kind::user, 0, id}, true}}, past});
+    }
+    endpoint_->issue_orders();
+  }
+
+  support::TemporaryFolder folder_;
+  /// The only snapshots are the test's own.
+  KeepOptions keep_{.file = folder_.path("world.db"), .recovery_seconds = 1e6, .build = "echo_game"};
+  Game game_ = game();
+  replication::ReplicationSchema schema_{game_};
+  std::optional<replication::WorldEndpoint> endpoint_;
+
+ protected:
+  std::optional<LiveWorld> live;
+};
+
+TEST_P(LaggingGateways, NeitherLoseNorDoubleAMessageWhateverEachHasHadOfTheWorldWhenItCrashes) {
+  for (int tick = 0; tick < 5; ++tick) step(1);
+  for (int round = 0; round < 250; ++round) {
+    for (auto& [id, remote] : gateways) {
+      if (random.chance(0.5)) continue;
+      const Note note{remote.sent.emplace_back(round)};
+      remote.unacked.add({replication::ClientEvent::Kind::message, {id}, id}, edit::send(UserId{id}, note));
+    }
+    step(0.55);
+    if (random.chance(0.05)) live->flush();
+    if (random.chance(0.02)) {
+      deliver(1);
+      live->snapshot();
+    }
+    while (random.chance(0.06)) {
+      crash();
+      deliver(0.7);
+    }
+  }
+  for (int tick = 0; tick < 250; ++tick) step(1);
+
+  std::map<UserId, std::size_t> notes_taken;
+  live->world().each<const Avatar, const Score>(
+      [&](EntityId /*id*/, const Avatar& avatar, const Score& score) {
+        notes_taken[avatar.user] += score.notes;
+      });
+  for (const auto& [id, remote] : gateways) {
+    EXPECT_EQ(notes_taken[UserId{id}], remote.sent.size());
+    EXPECT_EQ(remote.echoed, remote.sent);
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Seed, LaggingGateways, testing::Range(1, 9));
+
+}  // namespace
+}  // namespace shardless::echo_game
