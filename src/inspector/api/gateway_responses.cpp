@@ -1,6 +1,7 @@
 #include "inspector/api/gateway_responses.hpp"
 
 #include "base/text/number_text.hpp"
+#include "gateway/statistics_fields.hpp"
 #include "inspector/api/json_object.hpp"
 #include "inspector/api/parameters.hpp"
 #include "inspector/monitoring/metrics.hpp"
@@ -19,20 +20,14 @@ std::string clients_response(const gateway::Gateway& gateway, ClientList& client
     return JsonObject{}.add("reason", drop.first).add("count", drop.second);
   };
   JsonObject response;
-  response.add("clients", counts.clients)
-      .add("entities", counts.entities)
-      .add("connections", counts.connections)
-      .add("updates", counts.updates)
-      .add("bytes_sent", counts.bytes_sent)
-      .add("messages_taken", counts.messages_taken)
-      .add("messages_dropped", counts.messages_dropped)
-      .add("violations", counts.violations)
-      .add("resets", counts.resets)
-      .add("packets_dropped", json_array(counts.packets_dropped, drop_json))
-      .add("not_sent", json_array(counts.not_sent, drop_json))
-      .add("packets_sent", counts.packets_sent)
-      .add("packets_lost", counts.packets_lost)
-      .add("queues", gateway.queues());
+  gateway::each_field(counts, [&]<class Value>(const gateway::StatisticsField& field, const Value& value) {
+    if constexpr (std::same_as<Value, gateway::CountsByReason>) {
+      response.add(field.key, json_array(value, drop_json));
+    } else {
+      response.add(field.key, value);
+    }
+  });
+  response.add("queues", gateway.queues());
   clients.add_to(response, gateway, request);
   return response.json();
 }

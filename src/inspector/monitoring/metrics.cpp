@@ -2,6 +2,7 @@
 
 #include "base/process/this_process.hpp"
 #include "base/system/cpu_time.hpp"
+#include "gateway/statistics_fields.hpp"
 #include "inspector/api/responses.hpp"
 
 #include <prometheus/metric_family.h>
@@ -139,24 +140,14 @@ std::string service_metrics(std::span<const ServiceGauge> services) {
 
 std::string gateway_metrics(const GatewayStatistics& counts, std::span<const QueueGauge> queues) {
   Metrics metrics{"shardless_gateway_"};
-  metrics.add("clients", "Clients that are connected.", counts.clients);
-  metrics.add("entities", "Entities in the regions that clients look at.", counts.entities);
-  metrics.add("connections_total", "Connections that were made.", counts.connections);
-  metrics.add("updates_total", "States of one entity sent to one client.", counts.updates);
-  metrics.add("sent_bytes_total", "Bytes of all payloads to clients.", counts.bytes_sent);
-  metrics.add("messages_taken_total", "Messages taken from clients.", counts.messages_taken);
-  metrics.add("messages_dropped_total", "Unreliable messages from clients that were dropped.",
-              counts.messages_dropped);
-  metrics.add("violations_total", "Connections ended for breaking a rule.", counts.violations);
-  metrics.add("resets_total", "Times that the world came back with another past.", counts.resets);
-  for (const auto& [reason, count] : counts.packets_dropped)
-    metrics.add("packets_dropped_total", "Packets that were refused, or that found no room.", count,
-                {{"reason", reason}});
-  for (const auto& [reason, count] : counts.not_sent)
-    metrics.add("not_sent_total", "What was left out of what clients are sent.", count, {{"reason", reason}});
-  metrics.add("packets_sent_total", "Packets sent to clients.", counts.packets_sent);
-  metrics.add("packets_lost_total", "Packets with state or messages that no client acknowledged.",
-              counts.packets_lost);
+  gateway::each_field(counts, [&]<class Value>(const gateway::StatisticsField& field, const Value& value) {
+    if constexpr (std::same_as<Value, gateway::CountsByReason>) {
+      for (const auto& [reason, count] : value)
+        metrics.add(field.metric, field.help, count, {{"reason", reason}});
+    } else {
+      metrics.add(field.metric, field.help, value);
+    }
+  });
   metrics.add_queues(queues);
   return metrics.text();
 }

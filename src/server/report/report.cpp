@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "base/process/this_process.hpp"
+#include "gateway/statistics_fields.hpp"
 #include "world/query/gauges.hpp"
 
 namespace shardless::server {
@@ -31,18 +32,12 @@ Json json_of(const Result::Entries& entries) {
   return object;
 }
 
-Json json_of(const GatewayStatistics& gateway) {
-  return {{"clients", gateway.clients},
-          {"connections", gateway.connections},
-          {"updates", gateway.updates},
-          {"bytes_sent", gateway.bytes_sent},
-          {"messages_taken", gateway.messages_taken},
-          {"messages_dropped", gateway.messages_dropped},
-          {"violations", gateway.violations},
-          {"packets_dropped", gateway.packets_dropped},
-          {"packets_sent", gateway.packets_sent},
-          {"packets_lost", gateway.packets_lost},
-          {"not_sent", gateway.not_sent}};
+Json json_of(const GatewayStatistics& counts) {
+  Json object;
+  gateway::each_field(counts, [&](const gateway::StatisticsField& field, const auto& value) {
+    if (field.is_in_run_report) object[field.key] = value;
+  });
+  return object;
 }
 
 std::string text_of(const Json& json, int indent) {
