@@ -42,7 +42,7 @@ test("a recorded stream", async (t) => {
     .map(({ words }) => [words[0], Buffer.from(words[1], "hex")]);
 
   await t.test("gives the events, latest values and smooth values that it gave in C++", (t) => {
-    const packedRuns = t.mock.method(GroupTables.prototype, "readRoll");
+    const packedRuns = t.mock.method(GroupTables.prototype, "readPackedRun");
     // In the order in which the recorder prints them.
     const told = [];
     const { host, take } = listener((event, entity, why) => {

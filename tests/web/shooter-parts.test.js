@@ -126,8 +126,8 @@ test("a difference is a correction only if the field's packing could show it", (
 });
 
 test("a shot meets spheres, capsules and turned boxes where it enters them", () => {
-  const entry = (kind, half, position, turn) =>
-    entryOf({ from: at(0), to: at(10) }, { position, turn, shape: { kind, half } });
+  const entry = (kind, half, position, orientation) =>
+    entryOf({ from: at(0), to: at(10) }, { position, orientation, shape: { kind, half } });
   assert.equal(entry(0, at(1), at(5)), 0.4);
   assert.ok(entry(0, at(1), at(5, 1.01)) > 1);
   assert.equal(entry(2, at(1, 1, 3), at(5, 0, 1.5)), 0.4);
