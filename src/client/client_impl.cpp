@@ -73,7 +73,7 @@ void Client::Impl::receive() {
   connection_->receive(now_, *this);
   if (!connection_->is_finished()) return;
   using enum protocol::CloseCause;
-  const protocol::CloseStatus status = *connection_->ending();
+  const protocol::CloseStatus status = *connection_->close_status();
   const bool is_refusal = status.cause == wrong_version || status.cause == violation;
   lose_connection(status.reason, is_dismissed_ || is_refusal || wants_to_leave);
 }

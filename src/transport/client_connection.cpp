@@ -56,7 +56,7 @@ void ClientConnection::transmit(Instant now) {
   if (is_finished() && !std::exchange(has_hung_up_, true)) socket_->hang_up(netcode_.server(), now);
 }
 
-const CloseStatus* ClientConnection::ending() const {
+const CloseStatus* ClientConnection::close_status() const {
   return link_.close_status() ? &*link_.close_status() : nullptr;
 }
 

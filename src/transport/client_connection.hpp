@@ -34,7 +34,7 @@ class ClientConnection {
   const Link& link() const { return link_; }
   bool is_connected() const { return link_.is_open(); }
   /// Null until the connection has ended or failed.
-  const CloseStatus* ending() const;
+  const CloseStatus* close_status() const;
   bool is_finished() const { return netcode_.state() == NetcodeClient::State::ended; }
   const Drops& drops() const { return netcode_.drops(); }
 

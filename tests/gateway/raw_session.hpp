@@ -35,7 +35,9 @@ class RawSession final : private protocol::Link::Handler {
   }
 
   /// Empty while the connection lasts.
-  std::string close_reason() const { return client_.ending() != nullptr ? client_.ending()->reason : ""; }
+  std::string close_reason() const {
+    return client_.close_status() != nullptr ? client_.close_status()->reason : "";
+  }
   GatewayStatistics statistics() const { return gateway_.statistics(); }
   gateway::Gateway& gateway() { return gateway_; }
   LiveWorld& live() { return live_; }

@@ -319,7 +319,7 @@ TEST_F(Netcode, AFullServerSaysSo) {
   connect(token(terms(1)));
   const ClientConnection& late = *join(token(terms(2)), network.open()).client;
   ASSERT_TRUE(run_until([&] { return late.is_finished(); }, 1s));
-  EXPECT_THAT(*late.ending(),
+  EXPECT_THAT(*late.close_status(),
               testing::FieldsAre(CloseCause::denied, true, "the server at 10.9.8.7:4000 is full"));
   EXPECT_EQ(server->drops()[Drop::server_full], 1);
 }
@@ -407,7 +407,8 @@ TEST_F(Netcode, AnotherVersionIsRefusedAndBothSidesLearnBothNumbers) {
   const Player& player = join(token(terms(1)), network.open(), {.version = 9});
   ASSERT_TRUE(run_until([&] { return player.client->is_finished(); }));
   const auto both_numbers = AllOf(HasSubstr("version 9"), HasSubstr("version 1"));
-  EXPECT_THAT(*player.client->ending(), testing::FieldsAre(CloseCause::wrong_version, true, both_numbers));
+  EXPECT_THAT(*player.client->close_status(),
+              testing::FieldsAre(CloseCause::wrong_version, true, both_numbers));
   EXPECT_THAT(guests.refusals.at(1), testing::FieldsAre(CloseCause::wrong_version, false, both_numbers));
   EXPECT_EQ(player.heard.opens + guests.heard[1].opens, 0);
 }
@@ -424,7 +425,7 @@ TEST_F(Netcode, AQuietConnectionLastsAndACutOneTimesOutOnBothSides) {
               testing::FieldsAre(CloseCause::timed_out, false, "the client was silent for 10 s"));
   EXPECT_FALSE(client.link().send(LinkChannel::reliable, view("anyone?")));
   client.link().close("a later reason");
-  EXPECT_THAT(*client.ending(),
+  EXPECT_THAT(*client.close_status(),
               testing::FieldsAre(CloseCause::timed_out, false, HasSubstr("silent for 10 s")));
   EXPECT_THAT([&] { server->link(0); }, ThrowsMessage<UsageError>(HasSubstr("not connected")));
 }
@@ -434,8 +435,8 @@ TEST_F(Netcode, AClientThatIsNeverAnsweredSaysWhyItGaveUp) {
   const ClientConnection& expired =
       *join(token({protocol_id, raw_socket->address(), 2, {}, 2s}), network.open()).client;
   ASSERT_TRUE(run_until([&] { return unheard.is_finished() && expired.is_finished(); }, 11s));
-  EXPECT_THAT(unheard.ending()->reason, HasSubstr("does not accept the token"));
-  EXPECT_EQ(expired.ending()->cause, CloseCause::token_expired);
+  EXPECT_THAT(unheard.close_status()->reason, HasSubstr("does not accept the token"));
+  EXPECT_EQ(expired.close_status()->cause, CloseCause::token_expired);
 }
 
 TEST_F(Netcode, AUserConnectsAgainWhileTheirOldConnectionLingers) {
@@ -457,8 +458,8 @@ TEST_F(Netcode, EachWayOfLeavingBringsItsReasonToTheOtherSide) {
   server->shut_down("restarting", now, guests);
   step();
   for (const Player& player : players) ASSERT_TRUE(player.client->is_finished());
-  EXPECT_THAT(*players[0].client->ending(), testing::FieldsAre(CloseCause::closed, true, "kicked"));
-  EXPECT_THAT(*players[3].client->ending(), testing::FieldsAre(CloseCause::closed, true, "restarting"));
+  EXPECT_THAT(*players[0].client->close_status(), testing::FieldsAre(CloseCause::closed, true, "kicked"));
+  EXPECT_THAT(*players[3].client->close_status(), testing::FieldsAre(CloseCause::closed, true, "restarting"));
   EXPECT_THAT(guests.present, IsEmpty());
 }
 

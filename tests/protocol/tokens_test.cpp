@@ -43,9 +43,9 @@ class Tokens : public testing::Test, public TokenNetwork, public Rig {
   /// "connected", or why the client has given up.
   std::string outcome(const Bytes& ticket, Duration longest = 500ms) {
     const ClientConnection& client = *join(ticket, network.open()).client;
-    if (!run_until([&] { return client.is_connected() || client.ending() != nullptr; }, longest))
+    if (!run_until([&] { return client.is_connected() || client.close_status() != nullptr; }, longest))
       return "no answer";
-    return client.is_connected() ? "connected" : client.ending()->reason;
+    return client.is_connected() ? "connected" : client.close_status()->reason;
   }
 
   support::TemporaryFolder folder;

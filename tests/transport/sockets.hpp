@@ -33,15 +33,15 @@ inline void expect_whole_visit(Rig& rig, std::unique_ptr<Socket> socket, const A
   for (const std::string& message : messages)
     player.client->link().send(LinkChannel::reliable, view(message));
   ASSERT_TRUE(step_until(
-      rig, [&] { return rig.guests.heard[user].reliable.size() == 2 || player.client->ending(); }));
-  ASSERT_EQ(player.client->ending(), nullptr) << player.client->ending()->reason;
+      rig, [&] { return rig.guests.heard[user].reliable.size() == 2 || player.client->close_status(); }));
+  ASSERT_EQ(player.client->close_status(), nullptr) << player.client->close_status()->reason;
   for (const std::string& message : messages) rig.link_to(user).send(LinkChannel::reliable, view(message));
   ASSERT_TRUE(step_until(rig, [&] { return player.heard.reliable.size() == 2; }));
   rig.link_to(user).close("goodbye");
   ASSERT_TRUE(step_until(rig, [&] { return player.client->is_finished(); }));
   EXPECT_TRUE(rig.guests.heard[user].reliable == messages);
   EXPECT_TRUE(player.heard.reliable == messages);
-  EXPECT_THAT(*player.client->ending(), testing::FieldsAre(CloseCause::closed, true, "goodbye"));
+  EXPECT_THAT(*player.client->close_status(), testing::FieldsAre(CloseCause::closed, true, "goodbye"));
 }
 
 }  // namespace shardless::transport

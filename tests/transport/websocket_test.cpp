@@ -15,7 +15,7 @@ using testing::StartsWith;
 
 CloseStatus failure_of(Rig& rig, std::unique_ptr<Socket> socket) {
   const ClientConnection& client = *rig.join(rig.token(rig.terms(99)), std::move(socket)).client;
-  return step_until(rig, [&] { return client.is_finished(); }) ? *client.ending() : CloseStatus{};
+  return step_until(rig, [&] { return client.is_finished(); }) ? *client.close_status() : CloseStatus{};
 }
 
 /// Writes a self-signed certificate for one IP address, as NAME.crt and NAME.key.
@@ -112,7 +112,7 @@ TEST(WebSocket, ATokenSpentOnOneCarrierIsRefusedOnTheOther) {
     EXPECT_EQ(rig.guests.endings[user].reason, "done");
     const ClientConnection& second = *rig.join(ticket, open(!web_first)).client;
     ASSERT_TRUE(step_until(rig, [&] { return second.is_finished(); }));
-    EXPECT_THAT(second.ending()->reason, HasSubstr("has seen the token before"));
+    EXPECT_THAT(second.close_status()->reason, HasSubstr("has seen the token before"));
     EXPECT_EQ(rig.guests.heard[user].opens, 1);
     rig.players.clear();
   }

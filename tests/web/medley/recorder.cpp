@@ -133,8 +133,8 @@ int main(int argc, char** argv) {
     recorder.set_time(now);
     connection->receive(now, recorder);
     connection->write(now);
-    if (const protocol::CloseStatus* ending = connection->ending()) {
-      std::cerr << ending->reason << '\n';
+    if (const protocol::CloseStatus* status = connection->close_status()) {
+      std::cerr << status->reason << '\n';
       return 1;
     }
   }
