@@ -85,7 +85,7 @@ void SnapshotContents::read_types() {
 }
 
 void SnapshotContents::add_items(persistence::Block& block) {
-  const BlockLabel& label = block.subject;
+  const BlockLabel& label = block.label;
   if (!label.layer.empty() && !manifest_.layers.contains(label.layer))
     throw InputError("damaged data: a block names no layer");
   // They are no state, and can differ between two layouts of one world.

@@ -15,7 +15,7 @@ void SnapshotBuilder::add(const BlockLabel& label, const std::vector<Value>& row
   }
   persistence::Block& block = open_[{label, types}];
   if (block.rows++ == 0) {
-    block.subject = label;
+    block.label = label;
     for (const std::uint32_t type : types) block.columns.push_back({type});
   }
   std::size_t size = 0;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "../../examples/hello/protocol.hpp"
+#include "support/polling.hpp"
 #include "support/process_matchers.hpp"
 #include "support/process_report.hpp"
 #include "transport/ticket.hpp"
@@ -81,13 +82,11 @@ class Hello : public testing::Test {
 
   /// The players are updated meanwhile.
   void until(const std::string& event, const std::function<bool()>& has_happened) {
-    const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds{90};
-    while (!has_happened()) {
-      if (std::chrono::steady_clock::now() > deadline)
-        throw std::runtime_error{"waited in vain for " + event};
-      std::this_thread::sleep_for(std::chrono::milliseconds{20});
+    const auto update_and_check = [&] {
       for (Player& player : players) player.client.update();
-    }
+      return has_happened();
+    };
+    support::wait_until(event, update_and_check, {.interval = std::chrono::milliseconds{20}});
   }
 
   /// Returns once it and all others see each other.

@@ -351,13 +351,13 @@ TEST_F(Tool, VerifyFindsEachDamagedOrMissingPart) {
 TEST_F(Tool, VerifyLooksBehindTheChecksums) {
   save("twice");
   rewrite("twice", [](persistence::Block& block) {
-    if (block.subject == persistence::BlockLabel{})
+    if (block.label == persistence::BlockLabel{})
       std::ranges::copy(encode(EntityId{7}), block.columns[0].bytes.begin());
   });
   EXPECT_THAT(tool({"verify", "twice"}), Found("entity 0000000000000007 is there twice"));
   save("short");
   rewrite("short", [](persistence::Block& block) {
-    if (block.subject.kind == persistence::BlockLabel::Kind::global) block.columns[0].bytes.pop_back();
+    if (block.label.kind == persistence::BlockLabel::Kind::global) block.columns[0].bytes.pop_back();
   });
   EXPECT_THAT(tool({"verify", "short"}), Found("the snapshot of tick 10: Census: damaged data"));
   EXPECT_THAT(tool({"export", "short"}), Refused("Census: damaged data"));

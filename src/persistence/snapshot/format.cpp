@@ -26,7 +26,7 @@ bool has_right_columns(const Block& block, const Manifest& manifest) {
   // The first column takes bytes for each row, which bounds what a damaged count can cost.
   if (count == 0 || block.rows > std::max<std::size_t>(block.columns.front().bytes.size(), 1)) return false;
   const bool is_single = count == 1 && block.rows == 1;
-  switch (block.subject.kind) {
+  switch (block.label.kind) {
     case BlockLabel::Kind::entities:
       for (std::size_t column = 1; column < count; ++column) {
         if (!is(column, Role::component)) return false;
@@ -41,9 +41,9 @@ bool has_right_columns(const Block& block, const Manifest& manifest) {
     case BlockLabel::Kind::reports:
       return count == 1 && is(0, Role::engine, "report");
     case BlockLabel::Kind::messages:
-      return count == 3 && std::ranges::find(queue_names, block.subject.name) != queue_names.end() &&
+      return count == 3 && std::ranges::find(queue_names, block.label.name) != queue_names.end() &&
              is(0, Role::engine, "envelope") && is(1, Role::engine, "area") &&
-             is(2, block.subject.name == queue_names.back() ? Role::component : Role::message);
+             is(2, block.label.name == queue_names.back() ? Role::component : Role::message);
   }
   return false;
 }
@@ -114,7 +114,7 @@ Manifest open_manifest(std::span<const std::byte> sealed) {
 
 Bytes seal_block(const Block& block, std::uint64_t tick, std::uint64_t key) {
   ByteWriter out;
-  encode(out, block.subject);
+  encode(out, block.label);
   out.count(block.rows);
   out.count(block.columns.size());
   for (const auto& [type, bytes] : block.columns) {
@@ -128,7 +128,7 @@ Bytes seal_block(const Block& block, std::uint64_t tick, std::uint64_t key) {
 Block decode_block(std::span<const std::byte> bytes, const Manifest& manifest, std::uint64_t part) {
   const auto* own_types = manifest.parts.empty() ? nullptr : &manifest.parts.at(part).types;
   ByteReader in{bytes};
-  Block block{.subject = decode<BlockLabel>(in), .rows = read_small_count(in)};
+  Block block{.label = decode<BlockLabel>(in), .rows = read_small_count(in)};
   for (std::size_t left = in.length(); left > 0; --left) {
     const std::uint64_t type = in.count();
     if (type >= (own_types != nullptr ? own_types->size() : manifest.types.size()))

@@ -155,7 +155,7 @@ struct Block {
     Bytes bytes{};
   };
 
-  BlockLabel subject{};
+  BlockLabel label{};
   std::uint32_t rows = 0;
   std::vector<Values> columns{};
 };
@@ -169,7 +169,7 @@ std::uint64_t block_key(const Manifest& manifest, std::uint64_t index);
 Bytes seal_manifest(const Manifest& manifest);
 Bytes seal_block(const Block& block, std::uint64_t tick, std::uint64_t key);
 
-/// These throw `InputError`. A block is then known to have the columns that its subject calls for.
+/// These throw `InputError`. A block is then known to have the columns that its label calls for.
 Manifest open_manifest(std::span<const std::byte> sealed);
 Block open_block(std::span<const std::byte> sealed, const Manifest& manifest, std::uint64_t index);
 

@@ -18,13 +18,13 @@ class SnapshotReader {
       : manifest_(manifest), types_(types), capture_(capture), plan_(*capture.plan) {}
 
   void read(const Block& block) {
-    if (block.subject.kind == BlockLabel::Kind::entities) return read_entities(block);
-    if (block.subject.kind == BlockLabel::Kind::messages) return read_messages(block);
-    if (block.subject.kind == BlockLabel::Kind::partial_totals) return read_partial_totals(block);
-    if (block.subject.kind == BlockLabel::Kind::reports) return read_reports(block);
-    if (!singles_.emplace(block.subject, block.columns.front().type).second)
+    if (block.label.kind == BlockLabel::Kind::entities) return read_entities(block);
+    if (block.label.kind == BlockLabel::Kind::messages) return read_messages(block);
+    if (block.label.kind == BlockLabel::Kind::partial_totals) return read_partial_totals(block);
+    if (block.label.kind == BlockLabel::Kind::reports) return read_reports(block);
+    if (!singles_.emplace(block.label, block.columns.front().type).second)
       throw InputError("damaged data: a global or a tally is there twice");
-    block.subject.kind == BlockLabel::Kind::global ? read_global(block) : read_totals(block);
+    block.label.kind == BlockLabel::Kind::global ? read_global(block) : read_totals(block);
   }
 
   /// Checks what no single block shows.
@@ -44,19 +44,19 @@ class SnapshotReader {
 
  private:
   /// What has yet to land is due at a tick that follows from the layer's period.
-  Capture::Share& share_of(const BlockLabel& subject, bool has_yet_to_land) {
-    if (subject.layer.empty()) return capture_.shares.front();
-    const auto stored = manifest_.layers.find(subject.layer);
+  Capture::Share& share_of(const BlockLabel& label, bool has_yet_to_land) {
+    if (label.layer.empty()) return capture_.shares.front();
+    const auto stored = manifest_.layers.find(label.layer);
     if (stored == manifest_.layers.end()) throw InputError("damaged data: a block names no layer");
     for (const auto& layer : plan_.layers) {
-      if (layer->layer.name == subject.layer &&
+      if (layer->layer.name == label.layer &&
           (!has_yet_to_land || layer->layer.options.every == stored->second.every))
         return capture_.shares[layer->number];
     }
     throw InputError(
         fmt::format("layer {:?} has work under way, but is gone or has another period; let the old build "
                     "stop at a tick that is a multiple of {}, with no message waiting for the layer",
-                    subject.layer, stored->second.every));
+                    label.layer, stored->second.every));
   }
 
   void read_entities(const Block& block) {
@@ -73,14 +73,14 @@ class SnapshotReader {
     rows.begin_rows(ids, block.rows);
     expect_end(ids);
     ids_.insert(ids_.end(), rows.ids().begin(), rows.ids().end());
-    if (block.subject.layer.empty()) entities_ += block.rows;
+    if (block.label.layer.empty()) entities_ += block.rows;
     for (const Block::Values& column : std::span{block.columns}.subspan(1)) {
       const TypeReader& reader = types_[column.type];
       if (reader.type != nullptr)
         reader.append(column.bytes, block.rows, rows.column(plan_.components.index_of(*reader.type)));
     }
-    check_positions(plan_, rows, block.subject.layer.empty());
-    share_of(block.subject, true).entities.push_back(std::move(rows));
+    check_positions(plan_, rows, block.label.layer.empty());
+    share_of(block.label, true).entities.push_back(std::move(rows));
   }
 
   void read_global(const Block& block) {
@@ -106,25 +106,25 @@ class SnapshotReader {
 
   void read_totals(const Block& block) {
     auto totals = decode_whole<detail::GroupedTotals>(block.columns.front().bytes);
-    const auto tally = find_tally(block.subject.name);
-    if (!tally && totals.all.count != 0) lost_tallies_.push_back(block.subject.name);
+    const auto tally = find_tally(block.label.name);
+    if (!tally && totals.all.count != 0) lost_tallies_.push_back(block.label.name);
     if (!tally) return;
     saved_tallies_.insert(*tally);
     capture_.totals[*tally] = std::make_shared<detail::GroupedTotals>(std::move(totals));
   }
 
   void read_partial_totals(const Block& block) {
-    const auto tally = find_tally(block.subject.name);
-    if (!tally && is_dropped(plan_, block.subject.name)) return;
-    if (!tally) refuse_missing_type("tally", block.subject.name);
+    const auto tally = find_tally(block.label.name);
+    if (!tally && is_dropped(plan_, block.label.name)) return;
+    if (!tally) refuse_missing_type("tally", block.label.name);
     const auto partial = decode_whole<Bytes>(block.columns.front().bytes);
     ByteReader in{partial};
-    share_of(block.subject, true).tallies[*tally].absorb(in);
+    share_of(block.label, true).tallies[*tally].absorb(in);
     expect_end(in);
   }
 
   void read_reports(const Block& block) {
-    FaultReport& report = share_of(block.subject, true).report;
+    FaultReport& report = share_of(block.label, true).report;
     ByteReader in{block.columns.front().bytes};
     for (std::uint32_t row = 0; row < block.rows; ++row) {
       const auto part = decode<FaultReport>(in);
@@ -136,24 +136,24 @@ class SnapshotReader {
     expect_end(in);
   }
 
-  std::optional<ChannelIndex> channel_for(const BlockLabel& subject, MessageStage queue,
+  std::optional<ChannelIndex> channel_for(const BlockLabel& label, MessageStage queue,
                                           const ValueType& type) const {
     const bool for_base = queue < MessageStage::waiting;
-    if (for_base != subject.layer.empty())
+    if (for_base != label.layer.empty())
       throw InputError("damaged data: messages are in another layer's queue");
     if (queue == MessageStage::output_changes)
       return plan_.channels.for_layer_changes(plan_.components.index_of(type));
     // None if the game no longer reads such returned or unclaimed messages.
-    return plan_.channels.find({&type, subject.returned, subject.unclaimed});
+    return plan_.channels.find({&type, label.returned, label.unclaimed});
   }
 
   void read_messages(const Block& block) {
     const TypeReader& reader = types_[block.columns[2].type];
     if (reader.type == nullptr) return;
     const auto queue =
-        static_cast<MessageStage>(std::ranges::find(queue_names, block.subject.name) - queue_names.begin());
-    MessageBuffers& buffers = share_of(block.subject, queue > MessageStage::waiting).messages[queue];
-    const auto channel = channel_for(block.subject, queue, *reader.type);
+        static_cast<MessageStage>(std::ranges::find(queue_names, block.label.name) - queue_names.begin());
+    MessageBuffers& buffers = share_of(block.label, queue > MessageStage::waiting).messages[queue];
+    const auto channel = channel_for(block.label, queue, *reader.type);
     if (!channel) return;
     Column values{*reader.type};
     reader.append(block.columns[2].bytes, block.rows, values);

@@ -52,7 +52,7 @@ class SnapshotWriter {
 
   void finish() {
     if (rows_ == 0) return;
-    Block block{subject_, std::exchange(rows_, 0)};
+    Block block{label_, std::exchange(rows_, 0)};
     for (std::size_t column = 0; column < types_.size(); ++column)
       block.columns.push_back({types_[column], columns_[column].take()});
     const std::uint64_t key = block_key(part_, manifest_.blocks++);
@@ -68,13 +68,13 @@ class SnapshotWriter {
   }
 
   /// Goes on with the open block if it is of the same sort and not yet large.
-  void begin(const BlockLabel& subject, const std::vector<std::uint32_t>& types) {
+  void begin(const BlockLabel& label, const std::vector<std::uint32_t>& types) {
     constexpr std::size_t large = std::size_t{2} << 20U;
     std::size_t bytes = 0;
     for (const ByteWriter& column : columns_) bytes += column.size();
-    if (bytes < large && subject == subject_ && types == types_) return;
+    if (bytes < large && label == label_ && types == types_) return;
     finish();
-    subject_ = subject;
+    label_ = label;
     types_ = types;
     columns_.resize(types.size());
   }
@@ -87,10 +87,10 @@ class SnapshotWriter {
       types.push_back(type_of(Role::component, entry.type->name,
                               entry.transient ? +[] { return Shape{}; } : entry.type->shape));
     }
-    const BlockLabel subject{.kind = BlockLabel::Kind::entities, .layer = layer};
+    const BlockLabel label{.kind = BlockLabel::Kind::entities, .layer = layer};
     for (std::uint32_t first = 0; first < rows.size(); first += rows_at_once) {
       const std::uint32_t count = std::min(rows_at_once, rows.size() - first);
-      begin(subject, types);
+      begin(label, types);
       columns_.front().raw(&rows.ids()[first], count * sizeof(EntityId));
       for (std::size_t slot = 0; slot < rows.slots().size(); ++slot) {
         const Column& column = rows.column(rows.slots()[slot]);
@@ -110,12 +110,12 @@ class SnapshotWriter {
                             type_of(Role::engine, "area", &shape_of<std::optional<Area>>),
                             type_of(lands ? Role::component : Role::message, type.name,
                                     transient ? +[] { return Shape{}; } : type.shape)};
-    const BlockLabel subject{BlockLabel::Kind::messages,
-                             std::string{queue_names.at(static_cast<std::size_t>(queue))}, layer,
-                             plan.channel.returned, plan.channel.unclaimed};
+    const BlockLabel label{BlockLabel::Kind::messages,
+                           std::string{queue_names.at(static_cast<std::size_t>(queue))}, layer,
+                           plan.channel.returned, plan.channel.unclaimed};
     for (std::uint32_t index = 0; index < buffer.size(); ++index) {
       const MessageRef message = buffer[index];
-      begin(subject, types);
+      begin(label, types);
       encode(columns_[0], portable(*message.envelope));
       encode(columns_[1], message.area != nullptr ? std::optional{*message.area} : std::nullopt);
       if (!transient) type.encode(columns_[2], message.value, 1);
@@ -131,8 +131,8 @@ class SnapshotWriter {
   }
 
   template <class Value>
-  void write_single(const BlockLabel& subject, std::string_view type, const Value& value) {
-    begin(subject, {type_of(Role::engine, type, &shape_of<Value>)});
+  void write_single(const BlockLabel& label, std::string_view type, const Value& value) {
+    begin(label, {type_of(Role::engine, type, &shape_of<Value>)});
     encode(columns_.front(), value);
     rows_ = 1;
     finish();
@@ -146,7 +146,7 @@ class SnapshotWriter {
   std::map<std::pair<Role, std::string_view>, std::uint32_t> type_indices_;
 
   // The open block.
-  BlockLabel subject_;
+  BlockLabel label_;
   std::vector<std::uint32_t> types_;
   std::vector<ByteWriter> columns_;
   std::uint32_t rows_ = 0;

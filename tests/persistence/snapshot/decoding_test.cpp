@@ -34,7 +34,7 @@ struct OpenSnapshot {
 TEST(Decoding, ASnapshotThatHoldsAnEntityAGlobalOrATallyTwiceIsRefused) {
   const OpenSnapshot sound;
   for (const persistence::Block& block : sound.blocks) {
-    if (block.subject.kind == persistence::BlockLabel::Kind::messages) continue;
+    if (block.label.kind == persistence::BlockLabel::Kind::messages) continue;
     OpenSnapshot doubled = sound;
     doubled.blocks.push_back(block);
     EXPECT_THAT(doubled.error(), HasSubstr("is there twice"));
