@@ -57,7 +57,7 @@ int main(int argc, char** argv) {
 
   std::vector<std::pair<Position, Walker>> walkers;
   populate(count, [&](Position position, Walker walker) { walkers.emplace_back(position, walker); });
-  std::vector<Heard> heard(count);
+  std::vector<Received> received(count);
   std::vector<Item> entities;
   std::vector<Item> messages;
 
@@ -65,10 +65,10 @@ int main(int argc, char** argv) {
   for (std::uint64_t tick = 1; tick <= ticks; ++tick) {
     if (tree_of == "entities") {
       join(entities, messages,
-           [&](std::uint32_t sender, std::uint32_t entity) { heard[entity].add(sender); });
+           [&](std::uint32_t sender, std::uint32_t entity) { received[entity].add(sender); });
     } else {
       join(messages, entities,
-           [&](std::uint32_t entity, std::uint32_t sender) { heard[entity].add(sender); });
+           [&](std::uint32_t entity, std::uint32_t sender) { received[entity].add(sender); });
     }
     entities.clear();
     messages.clear();
@@ -81,7 +81,7 @@ int main(int argc, char** argv) {
   const std::chrono::duration<double, std::milli> took = std::chrono::steady_clock::now() - started;
 
   Summary summary;
-  for (const auto& [position, walker] : walkers) summary.add(walker, heard[walker.number]);
+  for (const auto& [position, walker] : walkers) summary.add(walker, received[walker.number]);
   fmt::print("{{\"ms_per_tick\": {}, \"result\": {{\"deliveries\": {}, \"checksum\": {}}}}}\n",
              took.count() / ticks, summary.deliveries, summary.checksum);
 }

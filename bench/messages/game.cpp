@@ -22,8 +22,8 @@ struct Target {
   static void describe(auto& field) { field("id", &Target::id); }
 };
 
-void hear(Inbox<Greeting, Heard> greetings) {
-  for (auto [greeting, entity, heard] : greetings) heard.add(greeting->sender);
+void receive(Inbox<Greeting, Received> greetings) {
+  for (auto [greeting, entity, received] : greetings) received.add(greeting->sender);
 }
 
 void walk(Query<Position, const Walker> walkers) {
@@ -60,8 +60,8 @@ int main(int argc, char** argv) {
   program.option("--areas", areas, "Let every tenth entity send to the area around it instead");
   program.on_finish([](const World& world, Result& result) {
     Summary summary;
-    world.each<const Walker, const Heard>(
-        [&](EntityId, const Walker& walker, const Heard& heard) { summary.add(walker, heard); });
+    world.each<const Walker, const Received>(
+        [&](EntityId, const Walker& walker, const Received& received) { summary.add(walker, received); });
     result.set("deliveries", summary.deliveries).set("checksum", summary.checksum);
   });
 
@@ -69,10 +69,10 @@ int main(int argc, char** argv) {
     Game game{{.reach = radius}};
     game.global<Roster>().on_start([&](Start start, Roster& roster) {
       populate(entities, [&](Position position, Walker walker) {
-        roster.ids.push_back(start.spawn(position, walker, Heard{}, Target{}));
+        roster.ids.push_back(start.spawn(position, walker, Received{}, Target{}));
       });
     });
-    game.component<Target>().system<hear>().system<walk>();
+    game.component<Target>().system<receive>().system<walk>();
     return areas ? game.system<greet_all_around>() : game.system<choose_another>().system<greet_another>();
   });
 }

@@ -25,7 +25,7 @@ struct Walker {
   }
 };
 
-struct Heard {
+struct Received {
   std::uint32_t count = 0;
   /// The sum of the senders' numbers.
   std::uint32_t senders = 0;
@@ -36,8 +36,8 @@ struct Heard {
   }
 
   static void describe(auto& field) {
-    field("count", &Heard::count);
-    field("senders", &Heard::senders);
+    field("count", &Received::count);
+    field("senders", &Received::senders);
   }
 };
 
@@ -46,9 +46,9 @@ struct Summary {
   /// Depends on who got what from whom.
   std::uint32_t checksum = 0;
 
-  void add(const Walker& walker, const Heard& heard) {
-    deliveries += heard.count;
-    checksum += static_cast<std::uint32_t>(shardless::combine(walker.number, heard.senders));
+  void add(const Walker& walker, const Received& received) {
+    deliveries += received.count;
+    checksum += static_cast<std::uint32_t>(shardless::combine(walker.number, received.senders));
   }
 };
 

@@ -229,7 +229,7 @@ void EntityCache::read_entities(ByteReader& in) {
   arriving_.resize(in.length());
   for (SlotIndex& slot : arriving_) {
     slot = slot_for(decode<EntityId>(in));
-    fetch_ahead(&entries_[slot]);
+    prefetch_memory(&entries_[slot]);
   }
   for (std::size_t row = 0; row < arriving_.size(); ++row) {
     if (constexpr std::size_t ahead = 4; row + ahead < arriving_.size())

@@ -130,8 +130,8 @@ class EntityCache {
   }
   /// Brings its changes and its first values into the CPU's cache.
   void prefetch_values(SlotIndex slot) const {
-    fetch_ahead(changes(slot));
-    fetch_ahead(entries_[slot].leaf_values, 3 * cache_line);
+    prefetch_memory(changes(slot));
+    prefetch_memory(entries_[slot].leaf_values, 3 * cache_line);
   }
   const Blob& blob(SlotIndex slot, std::size_t component, std::size_t leaf) const {
     return details_[slot].blobs.at({component, leaf});

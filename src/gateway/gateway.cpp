@@ -34,18 +34,18 @@ class Prefetcher {
       : sessions_(sessions), server_(&server), round_(round) {}
 
   void prefetch_session() const {
-    if (const ClientSession* session = ahead(3)) fetch_ahead(session, sizeof(ClientSession));
+    if (const ClientSession* session = ahead(3)) prefetch_memory(session, sizeof(ClientSession));
   }
   void prefetch_groups() const {
     if (const ClientSession* session = ahead(2)) {
       session->sender.view.groups().prefetch_groups(round_);
       session->sender.view.handles().prefetch();
-      server_->fetch(session->index, transport::PrefetchStep::slot);
+      server_->prefetch(session->index, transport::PrefetchStep::slot);
     }
   }
   void prefetch_link() const {
     if (const ClientSession* session = ahead(1))
-      server_->fetch(session->index, transport::PrefetchStep::state);
+      server_->prefetch(session->index, transport::PrefetchStep::state);
   }
   void prefetch_members() const {
     if (const ClientSession* session = ahead(1)) session->sender.view.groups().prefetch_members(round_);

@@ -89,7 +89,7 @@ void write_entities(const ReplicationSchema& replication_schema, const Rows& row
   for (const PublishedRow& fed : which) encode(out, rows.ids()[fed.row]);
   for (std::size_t place = 0; place < which.size(); ++place) {
     if (constexpr std::size_t ahead = 4; place + ahead < which.size())
-      fetch_ahead(&digests[which[place + ahead].digests], 2 * cache_line);
+      prefetch_memory(&digests[which[place + ahead].digests], 2 * cache_line);
     const std::uint32_t row = which[place].row;
     std::uint64_t mask = 0;
     for (std::size_t index = 0; index < std::min(columns.size(), masked_components); ++index) {

@@ -25,7 +25,7 @@ class ConnectionServer::Dispatch final : public NetcodeServer::Handler, public L
   }
 
   void expect(ClientIndex client, PrefetchStep what) const override {
-    server_->fetch_link(client, what);
+    server_->prefetch_link(client, what);
     handler_->expect(client, what);
   }
 
@@ -78,14 +78,14 @@ void ConnectionServer::receive(Instant now, UnixTime date, Handler& handler) {
   flush(outbox_, now);
 }
 
-void ConnectionServer::fetch_link(ClientIndex client, PrefetchStep what) const {
-  what == PrefetchStep::slot ? fetch_ahead(&clients_[client])
-                             : fetch_ahead(clients_[client].link.get(), sizeof(Link));
+void ConnectionServer::prefetch_link(ClientIndex client, PrefetchStep what) const {
+  what == PrefetchStep::slot ? prefetch_memory(&clients_[client])
+                             : prefetch_memory(clients_[client].link.get(), sizeof(Link));
 }
 
-void ConnectionServer::fetch(ClientIndex client, PrefetchStep what) const {
-  netcode_.fetch(client, what);
-  fetch_link(client, what);
+void ConnectionServer::prefetch(ClientIndex client, PrefetchStep what) const {
+  netcode_.prefetch(client, what);
+  prefetch_link(client, what);
 }
 
 void ConnectionServer::update_client(ClientIndex client, Instant now, Handler& handler) {

@@ -54,7 +54,7 @@ class ConnectionServer {
   void flush(SendBatch& outbox, Instant now) { netcode_.flush(outbox, now); }
   /// Tells all clients the reason and drops them, without waiting for queued messages.
   void shut_down(const std::string& reason, Instant now, Handler& handler);
-  void fetch(ClientIndex client, PrefetchStep what) const;
+  void prefetch(ClientIndex client, PrefetchStep what) const;
 
   /// For all that is kept of a client, which must go before the server does.
   HugePool& memory() { return netcode_.memory(); }
@@ -75,7 +75,7 @@ class ConnectionServer {
     Stage stage = Stage::handshaking;
   };
 
-  void fetch_link(ClientIndex client, PrefetchStep what) const;
+  void prefetch_link(ClientIndex client, PrefetchStep what) const;
   void write_packets(ClientIndex client, Instant now, SendBatch& outbox, StateWriter state);
   void update_client(ClientIndex client, Instant now, Handler& handler);
   void report_end(ClientIndex client, const CloseStatus& status, Handler& handler);

@@ -71,9 +71,9 @@ void NetcodeServer::watch_sockets(Instant now) {
   }
 }
 
-void NetcodeServer::fetch(ClientIndex client, PrefetchStep what) const {
-  if (what == PrefetchStep::slot) return fetch_ahead(&slots_[client]);
-  fetch_ahead(slots_[client].get(), offsetof(Slot, client_id));
+void NetcodeServer::prefetch(ClientIndex client, PrefetchStep what) const {
+  if (what == PrefetchStep::slot) return prefetch_memory(&slots_[client]);
+  prefetch_memory(slots_[client].get(), offsetof(Slot, client_id));
 }
 
 void NetcodeServer::read_inbox(std::uint32_t socket, Instant now, Handler& handler) {
@@ -81,7 +81,7 @@ void NetcodeServer::read_inbox(std::uint32_t socket, Instant now, Handler& handl
   std::array<std::optional<ClientIndex>, inbox_size + ahead> senders;
   const auto expect = [&](std::size_t index, PrefetchStep what) {
     if (!senders[index]) return;
-    fetch(*senders[index], what);
+    prefetch(*senders[index], what);
     handler.expect(*senders[index], what);
   };
   for (std::size_t index = 0; index < inbox_.size(); ++index) {

@@ -66,7 +66,7 @@ class NetcodeServer {
   void send(ClientIndex client, ByteView payload, Instant now, SendBatch& outbox);
   void flush(SendBatch& outbox, Instant now);
   void disconnect(ClientIndex client, Instant now);
-  void fetch(ClientIndex client, PrefetchStep what) const;
+  void prefetch(ClientIndex client, PrefetchStep what) const;
 
   /// For all that is kept of a client.
   HugePool& memory() { return memory_; }

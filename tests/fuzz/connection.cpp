@@ -131,15 +131,16 @@ std::vector<Bytes> link_seeds() {
   return seeds;
 }
 
-/// A server, and a client that has a sound token for it.
+/// A server, and a client that has a valid token for it.
 struct Pair {
   MemoryNetwork network{1};
-  std::unique_ptr<Socket> door = network.open(server_address);
-  ConnectionServer server{
-      {{.key = server_key, .public_addresses = {server_address}}, small_limits}, {door.get()}, server_start};
+  std::unique_ptr<Socket> server_socket = network.open(server_address);
+  ConnectionServer server{{{.key = server_key, .public_addresses = {server_address}}, small_limits},
+                          {server_socket.get()},
+                          server_start};
   Bytes token = mint_token({.server = server_address}, server_key, today);
   std::unique_ptr<Socket> opened = network.open();
-  Socket* home = opened.get();
+  Socket* client_socket = opened.get();
   ClientConnection client{token, std::move(opened), {}, small_limits};
   Instant now{};
   Sink sink;
@@ -178,7 +179,7 @@ void run_netcode(ByteView bytes) {
   for (ByteReader in{bytes}; in.remaining() != 0;) {
     const Step step = Step::read(in, max_payload);
     const bool is_down = (step.control & to_client) != 0;
-    const Address to = is_down ? pair.home->address() : server_address;
+    const Address to = is_down ? pair.client_socket->address() : server_address;
     Datagrams batch;
     if ((step.control & is_token) != 0) {
       seal_as_token(step.bytes, batch);
@@ -188,7 +189,7 @@ void run_netcode(ByteView bytes) {
     } else {
       batch.add(to, step.bytes);
     }
-    (is_down ? *pair.door : *pair.home).send(batch, pair.now);
+    (is_down ? *pair.server_socket : *pair.client_socket).send(batch, pair.now);
     pair.step((step.control & is_late) != 0 ? 6s : 20ms);
   }
 }

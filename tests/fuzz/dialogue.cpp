@@ -17,7 +17,7 @@ Script script_of(std::span<const std::byte> bytes) {
   return script;
 }
 
-Script sound_client(const echo_game::RawSession& session) {
+Script valid_client(const echo_game::RawSession& session) {
   using namespace echo_game;
   using protocol::FromClient;
   return {
@@ -46,13 +46,13 @@ void run_gateway(std::span<const std::byte> bytes) {
 
 std::vector<Bytes> client_seeds() {
   echo_game::RawSession session;
-  play(session, sound_client(session));
+  play(session, valid_client(session));
   session.step(10);
   return {encode(session.heard)};
 }
 
 /// A gateway that says only what it is told to.
-struct Prompter final : transport::ConnectionServer::Handler {
+struct ScriptedServer final : transport::ConnectionServer::Handler {
   void on_connect(transport::ClientIndex index, const protocol::TokenUserData& /*identity*/) override {
     client = index;
   }
@@ -109,25 +109,25 @@ void run_client(std::span<const std::byte> bytes) {
   client.call<echo_game::Note>(echo_game::Question{},
                                [](const std::optional<echo_game::Note>& /*answer*/) {});
 
-  Prompter prompter;
+  ScriptedServer scripted;
   const auto step = [&]() noexcept {
     now += std::chrono::milliseconds{33};
     client.update();
-    server.receive(now, date, prompter);
+    server.receive(now, date, scripted);
   };
-  while (!prompter.client) step();
+  while (!scripted.client) step();
   for (const auto& [is_section, line] : script) {
-    prompter.say(server, now, is_section, line);
+    scripted.say(server, now, is_section, line);
     step();
     std::ranges::for_each(client.entities(), read);
   }
-  if (client.state() != Client::State::connected || !prompter.client) throw InputError(client.problem());
+  if (client.state() != Client::State::connected || !scripted.client) throw InputError(client.problem());
 }
 
 }  // namespace
 
 Target gateway_target() {
-  return {"gateway", [] { return std::vector<Bytes>{encode(sound_client(echo_game::RawSession{}))}; },
+  return {"gateway", [] { return std::vector<Bytes>{encode(valid_client(echo_game::RawSession{}))}; },
           run_gateway};
 }
 

@@ -33,21 +33,21 @@ void drain(WirePeer& peer, Instant now, const auto& take) {
 }
 
 /// What one peer hears of another that loses some of its frames, each without its checksum.
-Bytes heard_with_loss(int one_in) {
+Bytes received_with_loss(int one_in) {
   WirePeer near = busy_peer(0);
   WirePeer far = busy_peer(1);
-  ByteWriter heard;
+  ByteWriter received;
   int count = 0;
   for (Instant now{}; now < Instant{std::chrono::milliseconds{300}}; now += std::chrono::milliseconds{30}) {
     drain(near, now, [&](auto bytes) { far.receive(*cluster::read_frame(bytes), now); });
     drain(far, now, [&](auto bytes) {
       if (++count % one_in == 0) return;
       near.receive(*cluster::read_frame(bytes), now);
-      heard.number(static_cast<std::uint8_t>(bytes.size() - sizeof(std::uint64_t)));
-      heard.raw(bytes.data(), bytes.size() - sizeof(std::uint64_t));
+      received.number(static_cast<std::uint8_t>(bytes.size() - sizeof(std::uint64_t)));
+      received.raw(bytes.data(), bytes.size() - sizeof(std::uint64_t));
     });
   }
-  return heard.take();
+  return received.take();
 }
 
 /// A wire's handler must not throw, so here not even `InputError` is a refusal.
@@ -68,7 +68,8 @@ void run_frames(std::span<const std::byte> bytes) noexcept {
 }  // namespace
 
 Target frame_target() {
-  return {"frame", [] { return std::vector{heard_with_loss(2), heard_with_loss(3), heard_with_loss(100)}; },
+  return {"frame",
+          [] { return std::vector{received_with_loss(2), received_with_loss(3), received_with_loss(100)}; },
           run_frames};
 }
 

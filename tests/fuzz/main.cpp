@@ -44,7 +44,7 @@ extern "C" int LLVMFuzzerInitialize(int* argc, char*** argv) {
     std::exit(2);
   }
   static std::string seeds = write_seeds();
-  // Sound parts of one snapshot all reach the same code, so libFuzzer would keep only a few.
+  // Valid parts of one snapshot all reach the same code, so libFuzzer would keep only a few.
   static std::string keep_seeds = "-keep_seed=1";
   words.insert(words.end(), {seeds.data(), keep_seeds.data(), nullptr});
   *argc += 2;

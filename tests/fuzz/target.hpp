@@ -8,7 +8,7 @@ namespace shardless::fuzz {
 
 struct Target {
   std::string_view name;
-  /// Sound inputs to start from. `run` must accept each.
+  /// Valid inputs to start from. `run` must accept each.
   std::vector<Bytes> (*seeds)();
   /// Throws `InputError` to refuse the bytes. Anything else that it throws is a fault.
   void (*run)(std::span<const std::byte> bytes);

@@ -26,7 +26,7 @@ void require(bool holds, const char* rule) {
   if (!holds) throw std::logic_error{rule};
 }
 
-/// A manifest or one block, as it is behind its checksum, with the rest of its snapshot left sound.
+/// A manifest or one block, as it is behind its checksum, with the rest of its snapshot left valid.
 class SnapshotParts {
  public:
   static const SnapshotParts& get() {
@@ -98,7 +98,7 @@ void run_journal(std::span<const std::byte> bytes) {
       persistence::open_segment({1, 9, persistence::seal(bytes, combine(1, 9))});
   require(persistence::runs_alike(segment.build, segment.build, 1, 9), "a build runs as itself");
   require(encode(persistence::open_segment(persistence::seal_segment(segment))) == encode(segment),
-          "a stretch of the journal reads back as it was written");
+          "a journal segment reads back as it was written");
 }
 
 std::vector<Bytes> input_seeds() {
@@ -128,7 +128,7 @@ void run_input(std::span<const std::byte> bytes) {
   }
 }
 
-enum class BatchPart : std::uint8_t { rows, letter, tally };
+enum class BatchPart : std::uint8_t { rows, message, tally };
 
 std::vector<Bytes> batch_seeds() {
   std::vector<Bytes> seeds;
@@ -143,11 +143,11 @@ std::vector<Bytes> batch_seeds() {
     for (const Rows& rows : share.entities) add(BatchPart::rows, [&](ByteWriter& out) { rows.encode(out); });
     for (const PartialTally& tally : share.tallies)
       add(BatchPart::tally, [&](ByteWriter& out) { tally.encode(out); });
-    for (const auto& [queue, letters] : share.letters) {
-      for (const MessageBuffer& parcel : letters.parcels()) {
-        if (parcel.empty()) continue;
-        add(BatchPart::letter, [&](ByteWriter& out) {
-          encode_letter(out, capture.plan->channels, parcel.channel(), parcel[0]);
+    for (const auto& [queue, buffers] : share.letters) {
+      for (const MessageBuffer& buffer : buffers.parcels()) {
+        if (buffer.empty()) continue;
+        add(BatchPart::message, [&](ByteWriter& out) {
+          encode_letter(out, capture.plan->channels, buffer.channel(), buffer[0]);
         });
       }
     }
@@ -163,11 +163,11 @@ Bytes decoded_and_encoded(std::span<const std::byte> bytes) {
   encode(out, part);
   if (part == BatchPart::rows) {
     Rows::decode(plan.components, in).encode(out);
-  } else if (part == BatchPart::letter) {
-    MessageBuffers bag;
-    bag.add_decoded(plan.channels, in);
-    bag.each([&](ChannelIndex channel, const MessageRef& letter) {
-      encode_letter(out, plan.channels, channel, letter);
+  } else if (part == BatchPart::message) {
+    MessageBuffers buffers;
+    buffers.add_decoded(plan.channels, in);
+    buffers.each([&](ChannelIndex channel, const MessageRef& message) {
+      encode_letter(out, plan.channels, channel, message);
     });
   } else {
     PartialTally tally;

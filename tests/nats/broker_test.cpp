@@ -68,7 +68,7 @@ class BrokerContract : public testing::TestWithParam<std::string> {
     broker = nats->connect();
   }
 
-  std::unique_ptr<AnyNats> nats;
+  std::unique_ptr<TestNats> nats;
   std::unique_ptr<nats::Broker> broker;
 };
 

@@ -38,12 +38,12 @@ inline std::unique_ptr<nats::Broker> connect_to(const std::string& address,
 }
 
 /// A NATS of either kind, with its clock.
-class AnyNats {
+class TestNats {
  public:
-  AnyNats() = default;
-  AnyNats(const AnyNats&) = delete;
-  AnyNats& operator=(const AnyNats&) = delete;
-  virtual ~AnyNats() = default;
+  TestNats() = default;
+  TestNats(const TestNats&) = delete;
+  TestNats& operator=(const TestNats&) = delete;
+  virtual ~TestNats() = default;
 
   virtual Clock& clock() = 0;
   virtual std::unique_ptr<nats::Broker> connect() = 0;
@@ -61,7 +61,7 @@ class AnyNats {
   }
 };
 
-struct RealNats final : AnyNats {
+struct RealNats final : TestNats {
   explicit RealNats(support::NatsServersOptions options = {}) : servers(std::move(options)) {}
 
   Clock& clock() override { return system_clock(); }
@@ -70,7 +70,7 @@ struct RealNats final : AnyNats {
   support::NatsServers servers;
 };
 
-struct NatsInMemory final : AnyNats {
+struct NatsInMemory final : TestNats {
   explicit NatsInMemory(std::uint64_t seed = 1, const simulation::NatsFaults& faults = {},
                         std::size_t max_payload = std::size_t{1} << 20U)
       : time(seed, 1000h), server(time, seed, faults, max_payload) {}
@@ -86,7 +86,7 @@ struct NatsInMemory final : AnyNats {
 struct WorldClient {
   struct GaveUp : std::exception {};
 
-  WorldClient(AnyNats& nats, std::uint64_t writer, const std::string& name = "world")
+  WorldClient(TestNats& nats, std::uint64_t writer, const std::string& name = "world")
       : broker(nats.connect()),
         world(*broker, nats.clock(), name, writer,
               [this, &nats,

@@ -7,7 +7,7 @@ namespace shardless::transport {
 /// One end of a path, with what it sends and what came of that.
 struct Side {
   Link link;
-  Heard heard{};
+  Received received{};
   /// What it offers in each tick.
   std::size_t state_bytes = 0;
   std::size_t state_bytes_refused = 0;
@@ -54,7 +54,7 @@ struct Path {
     due_.clear();
     side.inbox.take_due(now, due_);
     for (std::size_t index = 0; index < due_.size(); ++index)
-      side.link.receive(due_.bytes(index), now, side.heard);
+      side.link.receive(due_.bytes(index), now, side.received);
     side.link.update(
         now, [&](std::uint64_t packet, bool arrived) { side.outcomes.emplace_back(packet, arrived); });
     std::size_t left = side.state_bytes;

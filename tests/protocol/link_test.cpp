@@ -22,15 +22,15 @@ TEST(LinkFormat, PacketsHaveTheBytesThatTheManualShows) {
   EXPECT_EQ(next_packet(client, {}, "S"), first);
 
   Link server{{}, {}};
-  Heard heard;
-  server.receive(view(first), {}, heard);
-  EXPECT_THAT(heard.reliable, ElementsAre("hi"));
-  EXPECT_THAT(heard.unreliable, ElementsAre("yo"));
-  EXPECT_EQ(heard.states.at(0), "S");
+  Received received;
+  server.receive(view(first), {}, received);
+  EXPECT_THAT(received.reliable, ElementsAre("hi"));
+  EXPECT_THAT(received.unreliable, ElementsAre("yo"));
+  EXPECT_EQ(received.states.at(0), "S");
   const std::string answer = "\x61\x01\x00\x00\x00\x00\x00\x14\x01"s;
   EXPECT_EQ(next_packet(server, Instant{20ms}), answer);
 
-  client.receive(view(answer), Instant{120ms}, heard);
+  client.receive(view(answer), Instant{120ms}, received);
   EXPECT_EQ(client.statistics().round_trip, 100ms);
   EXPECT_EQ(next_packet(client, Instant{120ms}), "\x01\x01\x00\x00\x00\x00\x01"s);
   client.close("bye");
@@ -40,14 +40,15 @@ TEST(LinkFormat, PacketsHaveTheBytesThatTheManualShows) {
 
 TEST(LinkFormat, FragmentsAndCompressedFramesAreReadAsTheManualSays) {
   Link link{{}, {}};
-  Heard heard;
+  Received received;
   const std::string message = noise(1030, 1);
   const std::string frame = "\x8c\x10" + message;
-  link.receive(view("\x48\x01\x00\x01\x00\x01\x01\x07\x00\x88\x08\x01"s + frame.substr(1024)), {}, heard);
-  link.receive(view("\x48\x01\x00\x00\x00\x01\x01\x07\x00\x88\x08\x00"s + frame.substr(0, 1024)), {}, heard);
+  link.receive(view("\x48\x01\x00\x01\x00\x01\x01\x07\x00\x88\x08\x01"s + frame.substr(1024)), {}, received);
+  link.receive(view("\x48\x01\x00\x00\x00\x01\x01\x07\x00\x88\x08\x00"s + frame.substr(0, 1024)), {},
+               received);
   // A zstd frame of one block, which repeats a letter 200 times.
-  link.receive(view("\x08\x02\x00\x01\x15\x28\xb5\x2f\xfd\x20\xc8\x43\x06\x00z"s), {}, heard);
-  EXPECT_THAT(heard.unreliable, ElementsAre(message, std::string(200, 'z')));
+  link.receive(view("\x08\x02\x00\x01\x15\x28\xb5\x2f\xfd\x20\xc8\x43\x06\x00z"s), {}, received);
+  EXPECT_THAT(received.unreliable, ElementsAre(message, std::string(200, 'z')));
 }
 
 TEST(LinkFormat, EachBreachEndsTheLinkAndTellsThePeerWhy) {
@@ -69,8 +70,8 @@ TEST(LinkFormat, EachBreachEndsTheLinkAndTellsThePeerWhy) {
   for (const auto& [packet, reason] : breaches) {
     SCOPED_TRACE(reason);
     Link link{{}, {}};
-    Heard heard;
-    link.receive(view(packet), {}, heard);
+    Received received;
+    link.receive(view(packet), {}, received);
     ASSERT_TRUE(link.close_status());
     EXPECT_EQ(link.close_status()->cause, CloseCause::violation);
     EXPECT_THAT(next_packet(link, {}), AllOf(testing::StartsWith("\x82"), HasSubstr(reason)));
@@ -81,9 +82,9 @@ TEST(Link, AReliableMessageIsAsPromptAfterThePacketNumbersWrap) {
   for (const std::uint64_t packets : {33'000U, 70'000U}) {
     Path path{{.delay = 50ms}};
     const auto time_of = [&](const std::string& message) {
-      const std::size_t before = path.far.heard.reliable.size();
+      const std::size_t before = path.far.received.reliable.size();
       path.near.link.send(LinkChannel::reliable, view(message));
-      return path.run_until([&] { return path.far.heard.reliable.size() > before; });
+      return path.run_until([&] { return path.far.received.reliable.size() > before; });
     };
     path.near.state_bytes = 1;
     const Duration first = time_of("first");
@@ -91,8 +92,8 @@ TEST(Link, AReliableMessageIsAsPromptAfterThePacketNumbersWrap) {
     path.run_until([&] { return path.near.link.statistics().packets_sent >= end; }, 1h);
     EXPECT_EQ(time_of("second"), first);
     path.run_for(1s);
-    EXPECT_THAT(path.far.heard.reliable, ElementsAre("first", "second"));
-    EXPECT_GT(path.far.heard.states.rbegin()->first, packets);
+    EXPECT_THAT(path.far.received.reliable, ElementsAre("first", "second"));
+    EXPECT_GT(path.far.received.states.rbegin()->first, packets);
     EXPECT_EQ(path.near.link.statistics().packets_lost, 0);
   }
 }
@@ -104,7 +105,7 @@ TEST(Link, TheReliableStreamRunsPastItsOffsetsWrap) {
   for (std::size_t sent = 0; intact < 300 && path.now < Instant{10min}; path.step()) {
     for (; sent < std::min<std::size_t>(intact + 10, 300); ++sent)
       path.near.link.send(LinkChannel::reliable, view(message));
-    intact += std::ranges::count(std::exchange(path.far.heard.reliable, {}), message);
+    intact += std::ranges::count(std::exchange(path.far.received.reliable, {}), message);
   }
   EXPECT_EQ(intact, 300);
 }
@@ -117,7 +118,7 @@ TEST(Link, AnOversizedMessageFailsAtTheCallAndTheOthersArrive) {
               ThrowsMessage<UsageError>(AllOf(HasSubstr("65537 bytes"), HasSubstr("max_message is 65536"))));
   EXPECT_TRUE(path.near.link.send(LinkChannel::reliable, view("ten bytes.")));
   path.run_for(5s);
-  EXPECT_TRUE((path.far.heard.reliable == std::vector<std::string>{largest, "ten bytes."}));
+  EXPECT_TRUE((path.far.received.reliable == std::vector<std::string>{largest, "ten bytes."}));
 }
 
 TEST(Link, MessagesOfEverySizeNearABoundaryArriveOnBothChannels) {
@@ -131,8 +132,8 @@ TEST(Link, MessagesOfEverySizeNearABoundaryArriveOnBothChannels) {
       path.run_for(200ms);
     }
   }
-  EXPECT_TRUE(path.far.heard.reliable == sent);
-  EXPECT_TRUE(path.far.heard.unreliable == sent);
+  EXPECT_TRUE(path.far.received.reliable == sent);
+  EXPECT_TRUE(path.far.received.unreliable == sent);
 }
 
 TEST(Link, ALargeMessageTravelsCompressed) {
@@ -140,7 +141,7 @@ TEST(Link, ALargeMessageTravelsCompressed) {
   const std::string message(60'000, 'a');
   path.near.link.send(LinkChannel::reliable, view(message));
   path.run_for(1s);
-  EXPECT_TRUE(path.far.heard.reliable == std::vector{message});
+  EXPECT_TRUE(path.far.received.reliable == std::vector{message});
   EXPECT_LT(path.near.link.statistics().bytes_sent, 200);
 }
 
@@ -152,8 +153,8 @@ TEST(Link, UnreliableMessagesThatCannotLeaveAreDroppedAndCounted) {
     queued += path.near.link.send(LinkChannel::unreliable, view(message)) ? 1 : 0;
   EXPECT_EQ(queued, 130);
   path.run_for(10s);
-  EXPECT_LT(path.far.heard.unreliable.size(), 40);
-  EXPECT_EQ(path.far.heard.unreliable.size() + path.near.link.statistics().messages_dropped, 200);
+  EXPECT_LT(path.far.received.unreliable.size(), 40);
+  EXPECT_EQ(path.far.received.unreliable.size() + path.near.link.statistics().messages_dropped, 200);
   EXPECT_TRUE(path.near.link.is_open());
 }
 
@@ -167,9 +168,9 @@ TEST(Link, NoKindOfTrafficStarvesTheOthers) {
       path.near.link.send(LinkChannel::unreliable, view(message));
     }
   }
-  EXPECT_GT(path.far.heard.reliable.size(), 60);
-  EXPECT_GT(path.far.heard.unreliable.size(), 60);
-  EXPECT_GT(path.far.heard.states.size(), 60);
+  EXPECT_GT(path.far.received.reliable.size(), 60);
+  EXPECT_GT(path.far.received.unreliable.size(), 60);
+  EXPECT_GT(path.far.received.states.size(), 60);
 }
 
 TEST(Link, ClosingDeliversQueuedMessagesAndThenTheReason) {
@@ -179,7 +180,7 @@ TEST(Link, ClosingDeliversQueuedMessagesAndThenTheReason) {
   path.near.link.close("the match is over");
   EXPECT_FALSE(path.near.link.send(LinkChannel::reliable, view("too late")));
   path.run_for(4s);
-  EXPECT_TRUE(path.far.heard.reliable == std::vector{noise(10'000, 1)});
+  EXPECT_TRUE(path.far.received.reliable == std::vector{noise(10'000, 1)});
   ASSERT_TRUE(path.far.link.close_status());
   EXPECT_THAT(*path.far.link.close_status(),
               testing::FieldsAre(CloseCause::closed, true, "the match is over"));
@@ -212,8 +213,8 @@ std::size_t check_outcomes(const Side& sender, const Side& receiver) {
   auto sent = sender.states_sent.begin();
   for (const auto& [packet, is_acknowledged] : sender.outcomes) {
     EXPECT_EQ(packet, sent->first);
-    const auto arrived = receiver.heard.states.find(packet);
-    if (arrived == receiver.heard.states.end()) {
+    const auto arrived = receiver.received.states.find(packet);
+    if (arrived == receiver.received.states.end()) {
       EXPECT_FALSE(is_acknowledged) << packet;
     } else {
       EXPECT_TRUE(arrived->second == sent->second) << packet;
@@ -233,20 +234,20 @@ TEST(StateSections, EachHasOneTrueOutcomeInOrder) {
   path.run_for(3s);
   EXPECT_EQ(check_outcomes(path.near, path.far), 0);
   EXPECT_EQ(check_outcomes(path.far, path.near), 0);
-  EXPECT_NEAR(path.far.heard.states.size(), 0.8 * 1800, 100);
+  EXPECT_NEAR(path.far.received.states.size(), 0.8 * 1800, 100);
 }
 
 TEST(StateSections, ADeclinedOneIsReportedLostAndItsPacketsMessageComesOnce) {
   Path path{{.delay = 50ms}};
   path.run_for(1s);
-  path.far.heard.declines = true;
+  path.far.received.declines = true;
   path.near.link.send(LinkChannel::reliable, view("once"));
   path.near.state_bytes = 10;
   path.step();
   path.near.state_bytes = 0;
   path.run_for(1s);
   EXPECT_THAT(path.near.outcomes, ElementsAre(testing::Pair(testing::_, false)));
-  EXPECT_THAT(path.far.heard.reliable, ElementsAre("once"));
+  EXPECT_THAT(path.far.received.reliable, ElementsAre("once"));
   EXPECT_EQ(path.near.link.statistics().send_queue, 0);
 }
 
@@ -284,8 +285,8 @@ TEST(Soak, ASecondOfDelayWithAQuarterLostAndAQuarterDoubledLosesNothingReliable)
     path.near.state_bytes = path.far.state_bytes = 0;
     path.run_for(40s);
     for (const auto& [from, to] : {std::pair{&path.near, &path.far}, {&path.far, &path.near}}) {
-      EXPECT_TRUE(to->heard.reliable == sent[from]);
-      std::vector<std::string>& unreliable = to->heard.unreliable;
+      EXPECT_TRUE(to->received.reliable == sent[from]);
+      std::vector<std::string>& unreliable = to->received.unreliable;
       std::ranges::sort(unreliable);
       std::ranges::sort(sent[from]);
       EXPECT_TRUE(std::ranges::includes(sent[from], unreliable)) << "one is damaged or doubled";

@@ -83,7 +83,7 @@ struct Wires {
   };
 
   MemoryNetwork network{1};
-  std::unique_ptr<Socket> door = network.open(Address::parse("10.9.8.7:4000"));
+  std::unique_ptr<Socket> server_socket = network.open(Address::parse("10.9.8.7:4000"));
   std::unique_ptr<Socket> raw_socket = network.open();
   std::vector<Seen> seen;
 };
@@ -95,7 +95,7 @@ class Netcode : public testing::Test, public Wires, public Rig {
       seen.push_back({from, to, text_of(bytes)});
       return true;
     });
-    start({door.get()});
+    start({server_socket.get()});
   }
 
   Player& connect(const Bytes& ticket) {
@@ -117,7 +117,7 @@ class Netcode : public testing::Test, public Wires, public Rig {
   }
 
   std::vector<std::string> answers_to(const std::string& datagram) {
-    send_datagram(*raw_socket, door->address(), datagram);
+    send_datagram(*raw_socket, server_socket->address(), datagram);
     step(1ms);
     return take(*raw_socket);
   }
@@ -182,10 +182,10 @@ TEST_F(Netcode, AClientWrittenFromTheStandardConnectsWithATokenOfItsOwn) {
               ElementsAre(packet(4, 0, 1, little(0, 4) + little(16'384, 4), down)));
   EXPECT_THAT(answers_to(packet(5, 1000, 2, "\x48\x01\x00\x00\x00\x01\x04hi"s, up)),
               ElementsAre(packet(5, 1, 1, "\x61\x01\x00\x00\x00\x00\x00\x00\x01"s, down)));
-  EXPECT_THAT(guests.heard[77].unreliable, ElementsAre("hi"));
-  EXPECT_EQ(text_of(guests.identities[77].given_data()), "red");
+  EXPECT_THAT(events.received[77].unreliable, ElementsAre("hi"));
+  EXPECT_EQ(text_of(events.identities[77].given_data()), "red");
   answers_to(packet(6, 1001, 8, "", up));
-  EXPECT_THAT(guests.endings.at(77), testing::FieldsAre(CloseCause::closed, true, ""));
+  EXPECT_THAT(events.closes.at(77), testing::FieldsAre(CloseCause::closed, true, ""));
 }
 
 TEST_F(Netcode, OurClientConnectsToAServerWrittenFromTheStandard) {
@@ -222,7 +222,7 @@ TEST_F(Netcode, OurClientConnectsToAServerWrittenFromTheStandard) {
 TEST_F(Netcode, BadTokensAreCountedByCause) {
   const Key& key = options.admission.key;
   expect_dropped(mint_token(terms(1), random_key(), date()), Drop::wrong_key);
-  expect_dropped(token({protocol_id + 1, door->address()}), Drop::wrong_protocol);
+  expect_dropped(token({protocol_id + 1, server_socket->address()}), Drop::wrong_protocol);
   expect_dropped(token({protocol_id, Address::parse("10.9.8.7:4001")}), Drop::wrong_server);
   expect_dropped(mint_token(terms(1), key, epoch - 1us), Drop::token_before_start);
   expect_dropped(mint_token(terms(1), key, date() + 100ms), Drop::token_from_future);
@@ -238,7 +238,7 @@ TEST_F(Netcode, BadTokensAreCountedByCause) {
 TEST_F(Netcode, AnswersToOneTokenDoNotRepeatTheirNumbersAfterARestart) {
   const std::string request = standard::request_of(text_of(token(terms(1))));
   const std::uint64_t first = standard::sequence_of(answers_to(request).at(0));
-  start({door.get()});
+  start({server_socket.get()});
   EXPECT_NE(standard::sequence_of(answers_to(request).at(0)), first);
 }
 
@@ -252,13 +252,13 @@ TEST_F(Netcode, WhatAClientSendsOnceItIsDismissedIsAcknowledgedButNotUnpacked) {
   link_to(1).send(LinkChannel::reliable, view(last));
   link_to(1).close("kicked");
   ASSERT_TRUE(run_until([&] { return player.client->is_finished(); }));
-  EXPECT_TRUE(player.heard.reliable == std::vector{last});
+  EXPECT_TRUE(player.received.reliable == std::vector{last});
   EXPECT_EQ(player.client->link().statistics().send_queue, 0);
 }
 
 TEST_F(Netcode, OneUserCannotTakeAllHandshakes) {
   options.admission.max_connections_of_user = 2;
-  start({door.get()});
+  start({server_socket.get()});
   Player& first = connect(token(terms(1)));
   connect(token(terms(1)));
   const ClientConnection& third = *join(token(terms(1)), network.open()).client;
@@ -288,14 +288,14 @@ TEST_F(Netcode, ATokenIsGoodForOneAddressAndOneConnection) {
     EXPECT_THAT(answers_to(datagram.bytes), IsEmpty());
   }
   expect_dropped(ticket, Drop::replayed_token);
-  start({door.get()});
+  start({server_socket.get()});
   expect_dropped(ticket, Drop::token_before_start);
-  EXPECT_EQ(guests.heard[1].opens, 1);
+  EXPECT_EQ(events.received[1].opens, 1);
 }
 
 TEST_F(Netcode, ATokenThatHadToBeForgottenStaysRefused) {
   options.admission.max_remembered_tokens = 2;
-  start({door.get()});
+  start({server_socket.get()});
   const Bytes first = token(terms(1));
   connect(first).client->shut_down("", now);
   connect(token(terms(2)));
@@ -305,8 +305,8 @@ TEST_F(Netcode, ATokenThatHadToBeForgottenStaysRefused) {
 
 TEST_F(Netcode, HandshakesAreLimitedAndAStaleOneMakesRoom) {
   options.admission.max_handshakes = 1;
-  start({door.get()});
-  answers_to(standard::request_of(text_of(token({protocol_id, door->address(), 1, {}, 30s, 2s}))));
+  start({server_socket.get()});
+  answers_to(standard::request_of(text_of(token({protocol_id, server_socket->address(), 1, {}, 30s, 2s}))));
   const Instant before = now;
   connect(token(terms(2)));
   EXPECT_GT(now - before, 2s);
@@ -315,7 +315,7 @@ TEST_F(Netcode, HandshakesAreLimitedAndAStaleOneMakesRoom) {
 
 TEST_F(Netcode, AFullServerSaysSo) {
   options.admission.max_clients = 1;
-  start({door.get()});
+  start({server_socket.get()});
   connect(token(terms(1)));
   const ClientConnection& late = *join(token(terms(2)), network.open()).client;
   ASSERT_TRUE(run_until([&] { return late.is_finished(); }, 1s));
@@ -332,8 +332,8 @@ TEST_F(Netcode, EveryDamagedOrRepeatedPacketIsDroppedAndCounted) {
     for (std::size_t place = 0; place < whole.size(); ++place) {
       std::string damaged = whole;
       damaged[place] ^= static_cast<char>(1U << (place % 8));
-      send_datagram(*raw_socket, door->address(), damaged);
-      send_datagram(*raw_socket, door->address(), whole.substr(0, place));
+      send_datagram(*raw_socket, server_socket->address(), damaged);
+      send_datagram(*raw_socket, server_socket->address(), whole.substr(0, place));
     }
     EXPECT_THAT(answers_to(whole + 'x'), IsEmpty());
     EXPECT_EQ(all_drops() - before, 2 * whole.size() + 1);
@@ -349,20 +349,20 @@ TEST_F(Netcode, EveryDamagedOrRepeatedPacketIsDroppedAndCounted) {
   answers_to(standard::packet(4, 2000, 2, standard::little(0, 8), up));
   answers_to(standard::packet(6, 3, 1, "", up));
   EXPECT_EQ(server->drops()[Drop::replayed_packet], 2);
-  EXPECT_THAT(guests.heard[1].unreliable, ElementsAre("hi"));
-  EXPECT_THAT(guests.endings, IsEmpty());
+  EXPECT_THAT(events.received[1].unreliable, ElementsAre("hi"));
+  EXPECT_THAT(events.closes, IsEmpty());
 }
 
 TEST_F(Netcode, AnAddressThatIsNotProvenGetsFewerBytesThanItSent) {
   options.admission.max_clients = 1;
-  start({door.get()});
+  start({server_socket.get()});
   const std::string request = standard::request_of(text_of(token(terms(1))));
   EXPECT_THAT(answers_to(request), ElementsAre(testing::SizeIs(333)));
   connect(token(terms(2)));
   EXPECT_THAT(answers_to(request), ElementsAre(testing::SizeIs(25)));
   for (unsigned prefix = 0; prefix < 256; ++prefix) {
     for (const std::size_t size : {0, 17, 25, 325, 1077})
-      send_datagram(*raw_socket, door->address(), static_cast<char>(prefix) + noise(size, prefix));
+      send_datagram(*raw_socket, server_socket->address(), static_cast<char>(prefix) + noise(size, prefix));
   }
   run_for(15s);
   EXPECT_THAT(take(*raw_socket), IsEmpty());
@@ -372,7 +372,7 @@ TEST_F(Netcode, ManyClientsGetAllTheirMessagesOverABadPathAndNoNonceRepeats) {
   network.set_conditions({.delay = 1s, .jitter = 100ms, .loss = 0.25, .duplication = 0.25});
   std::vector<std::string> sent;
   for (std::uint64_t user = 0; user < 8; ++user) join(token(terms(user)), network.open());
-  ASSERT_TRUE(run_until([&] { return guests.present.size() == players.size(); }));
+  ASSERT_TRUE(run_until([&] { return events.present.size() == players.size(); }));
   for (std::size_t count = 0; count < 300; ++count, step()) {
     sent.push_back(noise(count, count));
     for (std::uint64_t user = 0; user < players.size(); ++user) {
@@ -382,12 +382,12 @@ TEST_F(Netcode, ManyClientsGetAllTheirMessagesOverABadPathAndNoNonceRepeats) {
   }
   run_for(30s);
   for (std::uint64_t user = 0; user < players.size(); ++user) {
-    EXPECT_TRUE(players[user].heard.reliable == sent);
-    EXPECT_TRUE(guests.heard[user].reliable == sent);
+    EXPECT_TRUE(players[user].received.reliable == sent);
+    EXPECT_TRUE(events.received[user].reliable == sent);
   }
   EXPECT_GT(server->drops()[Drop::replayed_packet], 100);
   players[0].client->shut_down("", now);
-  server->shut_down("", now, guests);
+  server->shut_down("", now, events);
 
   // Each client has a key for each direction.
   std::set<std::tuple<std::uint8_t, std::uint8_t, std::uint64_t>> nonces;
@@ -409,8 +409,8 @@ TEST_F(Netcode, AnotherVersionIsRefusedAndBothSidesLearnBothNumbers) {
   const auto both_numbers = AllOf(HasSubstr("version 9"), HasSubstr("version 1"));
   EXPECT_THAT(*player.client->close_status(),
               testing::FieldsAre(CloseCause::wrong_version, true, both_numbers));
-  EXPECT_THAT(guests.refusals.at(1), testing::FieldsAre(CloseCause::wrong_version, false, both_numbers));
-  EXPECT_EQ(player.heard.opens + guests.heard[1].opens, 0);
+  EXPECT_THAT(events.refusals.at(1), testing::FieldsAre(CloseCause::wrong_version, false, both_numbers));
+  EXPECT_EQ(player.received.opens + events.received[1].opens, 0);
 }
 
 TEST_F(Netcode, AQuietConnectionLastsAndACutOneTimesOutOnBothSides) {
@@ -419,9 +419,9 @@ TEST_F(Netcode, AQuietConnectionLastsAndACutOneTimesOutOnBothSides) {
   network.set_conditions({.loss = 1});
   run_for(9s);
   EXPECT_TRUE(client.is_connected());
-  EXPECT_THAT(guests.endings, IsEmpty());
+  EXPECT_THAT(events.closes, IsEmpty());
   run_for(2s);
-  EXPECT_THAT(guests.endings.at(1),
+  EXPECT_THAT(events.closes.at(1),
               testing::FieldsAre(CloseCause::timed_out, false, "the client was silent for 10 s"));
   EXPECT_FALSE(client.link().send(LinkChannel::reliable, view("anyone?")));
   client.link().close("a later reason");
@@ -442,7 +442,7 @@ TEST_F(Netcode, AClientThatIsNeverAnsweredSaysWhyItGaveUp) {
 TEST_F(Netcode, AUserConnectsAgainWhileTheirOldConnectionLingers) {
   connect(token(terms(1))).is_frozen = true;
   connect(token(terms(1)));
-  EXPECT_EQ(guests.present.size(), 2);
+  EXPECT_EQ(events.present.size(), 2);
 }
 
 TEST_F(Netcode, EachWayOfLeavingBringsItsReasonToTheOtherSide) {
@@ -452,15 +452,15 @@ TEST_F(Netcode, EachWayOfLeavingBringsItsReasonToTheOtherSide) {
   players[1].client->link().close("bored");
   players[2].client->shut_down("quit", now);
   run_for(500ms);
-  EXPECT_THAT(players[0].heard.reliable, ElementsAre("last"));
-  EXPECT_THAT(guests.endings.at(1), testing::FieldsAre(CloseCause::closed, true, "bored"));
-  EXPECT_THAT(guests.endings.at(2), testing::FieldsAre(CloseCause::closed, true, "quit"));
-  server->shut_down("restarting", now, guests);
+  EXPECT_THAT(players[0].received.reliable, ElementsAre("last"));
+  EXPECT_THAT(events.closes.at(1), testing::FieldsAre(CloseCause::closed, true, "bored"));
+  EXPECT_THAT(events.closes.at(2), testing::FieldsAre(CloseCause::closed, true, "quit"));
+  server->shut_down("restarting", now, events);
   step();
   for (const Player& player : players) ASSERT_TRUE(player.client->is_finished());
   EXPECT_THAT(*players[0].client->close_status(), testing::FieldsAre(CloseCause::closed, true, "kicked"));
   EXPECT_THAT(*players[3].client->close_status(), testing::FieldsAre(CloseCause::closed, true, "restarting"));
-  EXPECT_THAT(guests.present, IsEmpty());
+  EXPECT_THAT(events.present, IsEmpty());
 }
 
 TEST_F(Netcode, UnusableTokensAndKeysAreRefusedWithTheirCause) {
@@ -478,7 +478,7 @@ TEST_F(Netcode, UnusableTokensAndKeysAreRefusedWithTheirCause) {
   EXPECT_EQ(parse_key(key_text(options.admission.key)), options.admission.key);
   EXPECT_THAT([] { parse_key(std::string(62, 'a') + "zz"); }, refused("64 hexadecimal digits"));
   options.admission.key = {};
-  EXPECT_THAT([&] { start({door.get()}); }, ThrowsMessage<UsageError>(HasSubstr("needs a key")));
+  EXPECT_THAT([&] { start({server_socket.get()}); }, ThrowsMessage<UsageError>(HasSubstr("needs a key")));
 }
 
 }  // namespace

@@ -11,14 +11,14 @@ namespace {
 /// It comes before the rig, whose sockets must go first.
 struct TokenNetwork {
   MemoryNetwork network{1};
-  std::unique_ptr<Socket> door = network.open(Address::parse("10.9.8.7:4000"));
+  std::unique_ptr<Socket> server_socket = network.open(Address::parse("10.9.8.7:4000"));
 };
 
 class Tokens : public testing::Test, public TokenNetwork, public Rig {
  protected:
   Tokens() {
     options.spent_tokens_file = folder.path("spent");
-    start({door.get()});
+    start({server_socket.get()});
     step();
   }
 
@@ -66,28 +66,28 @@ TEST_F(Tokens, ThatWereSpentAheadOfTheirTimeStaySpentAfterRestarts) {
   options.admission.max_remembered_tokens = 4;
   std::vector<Bytes> spent;
   for (int restart = 0; restart < 2; ++restart) {
-    start({door.get()});
+    start({server_socket.get()});
     for (int count = 0; count < 2; ++count) ASSERT_EQ(outcome(spent.emplace_back(minted(7s))), "connected");
   }
-  start({door.get()});
+  start({server_socket.get()});
   for (const Bytes& ticket : spent) EXPECT_THAT(outcome(ticket), HasSubstr("has seen the token before"));
   now += 8s;
-  start({door.get()});
+  start({server_socket.get()});
   EXPECT_THAT(outcome(spent.back()), HasSubstr("older than its own start"));
 }
 
 TEST_F(Tokens, StaySpentWhenTheServerRestartsWithItsClockSetBack) {
   const Bytes ticket = minted();
   ASSERT_EQ(outcome(ticket), "connected");
-  start({door.get()});
+  start({server_socket.get()});
   clock_error = -10s;
-  start({door.get()});
+  start({server_socket.get()});
   EXPECT_THAT(outcome(ticket), HasSubstr("has seen the token before"));
 }
 
 TEST_F(Tokens, FromTheFutureAreRefusedIfTheyCannotBeWrittenDown) {
   options.spent_tokens_file = folder.path("absent/spent");
-  start({door.get()});
+  start({server_socket.get()});
   EXPECT_THAT(outcome(minted(7s)), HasSubstr("the minter's clock is ahead"));
   EXPECT_THAT(warnings, ElementsAre(AllOf(HasSubstr("s ahead"), HasSubstr("absent/spent: No such file"))));
   EXPECT_EQ(outcome(minted()), "connected");
@@ -95,7 +95,7 @@ TEST_F(Tokens, FromTheFutureAreRefusedIfTheyCannotBeWrittenDown) {
 
 TEST_F(Tokens, ThatAreForgottenBeforeTheirTimeLockNobodyOut) {
   options.admission.max_remembered_tokens = 2;
-  start({door.get()});
+  start({server_socket.get()});
   for (int count = 0; count < 6; ++count) EXPECT_EQ(outcome(minted(3600s)), "connected");
   for (int count = 0; count < 4; ++count) EXPECT_EQ(outcome(minted()), "connected");
 }
@@ -113,7 +113,7 @@ TEST_F(Tokens, AreJudgedAsBeforeWhenOnlyTheServersClockIsStepped) {
   for (const std::chrono::seconds error : {3600s, -3600s, 40s, -100s}) {
     clock_error = {};
     const Bytes earlier = minted();
-    start({door.get()});
+    start({server_socket.get()});
     step();
     const Bytes stale = minted();
     const ClientConnection& present = *join(minted(), network.open()).client;
@@ -132,7 +132,7 @@ TEST_F(Tokens, AreTakenAsSoonAsTheServersClockIsSetRight) {
   for (const std::chrono::seconds error : {3600s, -3600s, 10s, -10s}) {
     const Bytes earlier = minted();
     clock_error = error;
-    start({door.get()});
+    start({server_socket.get()});
     step();
     clock_error = {};
     const Bytes spent = minted();
@@ -164,7 +164,7 @@ TEST_F(Tokens, ThatNameTwoServersAreRefusedWithBothAddresses) {
 
 TEST_F(Tokens, ThatCannotBeAnsweredAreLoggedOnceInTenSecondsForEachCause) {
   join(mint_token(terms(1), random_key(), date()), network.open());
-  join(token({protocol_id + 1, door->address()}), network.open());
+  join(token({protocol_id + 1, server_socket->address()}), network.open());
   join(foreign([](PrivateToken& token) { token.user_data.game_data_size = 241; }), network.open());
   run_for(5s);
   EXPECT_THAT(warnings, testing::UnorderedElementsAre(HasSubstr("another key"),
@@ -181,8 +181,8 @@ TEST_F(Tokens, BringTheirDataWholeAtEverySize) {
   for (std::size_t size = 0; size <= 240; size += size < 5 ? 1 : 47) {
     std::string data(size, '\0');
     if (size > 1) data[0] = 7;
-    ASSERT_EQ(outcome(token({protocol_id, door->address(), size, view(data)})), "connected");
-    EXPECT_EQ(text_of(guests.identities[size].given_data()), data);
+    ASSERT_EQ(outcome(token({protocol_id, server_socket->address(), size, view(data)})), "connected");
+    EXPECT_EQ(text_of(events.identities[size].given_data()), data);
   }
 }
 

@@ -8,7 +8,7 @@ namespace {
 using namespace std::string_literals;
 using testing::StartsWith;
 
-TEST(Http, AnAnswerMayComeFromAnotherThreadOrNeverOrAfterTheServerHasGone) {
+TEST(Http, AResponseMayComeFromAnotherThreadOrNeverOrAfterTheServerHasGone) {
   Respond kept;
   std::optional<std::jthread> helper;
   {
@@ -60,15 +60,15 @@ TEST(Http, RequestsReachTheirRoutesDecoded) {
   for (const char* const path : {"/files/../x", "/files/%2e%2e", "/files/a%5cb", "/files/%00", "/files/%4"})
     EXPECT_THAT(answer(path), StartsWith("400")) << path;
   PlainStream stream{web};
-  stream.say("GET /files/1 HTTP/1.1\r\n\r\nGET /files/2 HTTP/1.1\r\nConnection: close\r\n\r\n");
-  EXPECT_THAT(stream.hear(), AllOf(HasSubstr("/files/1"), testing::EndsWith("/files/2")));
+  stream.write("GET /files/1 HTTP/1.1\r\n\r\nGET /files/2 HTTP/1.1\r\nConnection: close\r\n\r\n");
+  EXPECT_THAT(stream.read(), AllOf(HasSubstr("/files/1"), testing::EndsWith("/files/2")));
 }
 
 TEST(Http, ARequestPastALimitIsRefusedWithTheSettingsName) {
   WebServer web{{.max_header_bytes = 1000, .max_body_bytes = 100}};
   web.route("POST", "/", [](const HttpRequest& request) { return HttpResponse{200, request.body}; });
   const auto answer = [&](const std::string& rest) {
-    return PlainStream{web}.say("POST / HTTP/1.1\r\nConnection: close\r\n" + rest).hear();
+    return PlainStream{web}.write("POST / HTTP/1.1\r\nConnection: close\r\n" + rest).read();
   };
   const auto too_large = AllOf(StartsWith("HTTP/1.1 413"), HasSubstr("max_body_bytes, which is 100"));
   const auto too_long = AllOf(StartsWith("HTTP/1.1 431"), HasSubstr("max_header_bytes, which is 1000"));
@@ -94,12 +94,12 @@ TEST(Http, ConnectionsAreLimitedAndASlowOneIsClosed) {
   const std::string request = "GET / HTTP/1.1\r\n\r\n";
   {
     PlainStream first{small};
-    EXPECT_EQ(first.say(request).hear("404"), "HTTP/1.1 404");
-    EXPECT_EQ(PlainStream{small}.say(request).hear("404"), "");
+    EXPECT_EQ(first.write(request).read("404"), "HTTP/1.1 404");
+    EXPECT_EQ(PlainStream{small}.write(request).read("404"), "");
   }
-  EXPECT_TRUE(eventually([&] { return !PlainStream{small}.say(request).hear("404").empty(); }));
-  const WebServer impatient{{.idle_timeout = 50ms}};
-  EXPECT_EQ(PlainStream{impatient}.say("GET / HT").hear(), "");
+  EXPECT_TRUE(eventually([&] { return !PlainStream{small}.write(request).read("404").empty(); }));
+  const WebServer short_timeout{{.idle_timeout = 50ms}};
+  EXPECT_EQ(PlainStream{short_timeout}.write("GET / HT").read(), "");
   EXPECT_THAT([&] { WebServer{{.address = small.address()}}; }, ThrowsMessage<Error>(HasSubstr("in use")));
 }
 
@@ -108,7 +108,7 @@ TEST(Http, ALargeBodyThatNoRouteTakesIsNotWaitedFor) {
   web.route("GET", "/*", [](const HttpRequest&) { return HttpResponse{200, "page"}; });
   for (const auto& [line, status] : {std::pair{"POST /x", "405"}, {"GET /x", "200"}, {"POST /../x", "400"}}) {
     for (const char* const size : {"Content-Length: 1000000", "Transfer-Encoding: chunked"}) {
-      EXPECT_THAT(PlainStream{web}.say(line + " HTTP/1.1\r\n"s + size + "\r\n\r\n").hear(),
+      EXPECT_THAT(PlainStream{web}.write(line + " HTTP/1.1\r\n"s + size + "\r\n\r\n").read(),
                   StartsWith("HTTP/1.1 "s + status));
     }
   }
@@ -123,7 +123,8 @@ TEST(Http, UnfinishedBodiesAreLimitedInAllAndSmallOnesStillPass) {
   {
     // The server has read the second header by the time that it serves another connection.
     PlainStream unfinished{web};
-    unfinished.say("GET / HTTP/1.1\r\n\r\nPOST / HTTP/1.1\r\nContent-Length: 40000\r\n\r\nx").hear("POST\n");
+    unfinished.write("GET / HTTP/1.1\r\n\r\nPOST / HTTP/1.1\r\nContent-Length: 40000\r\n\r\nx")
+        .read("POST\n");
     EXPECT_EQ(post(100).status, 200);
     EXPECT_THAT(post(20'000).body, HasSubstr("max_all_request_bytes, which is 50000"));
   }
@@ -136,7 +137,7 @@ TEST(Http, UnreadResponsesAreLimitedInAllAndEqualOnesCountOnce) {
     return HttpResponse{200, std::string(20'000'000, request.path[1])};
   });
   const auto head_of = [](PlainStream& stream, const std::string& path) {
-    return stream.say("GET " + path + " HTTP/1.1\r\n\r\n").hear("\r\n\r\n");
+    return stream.write("GET " + path + " HTTP/1.1\r\n\r\n").read("\r\n\r\n");
   };
   {
     std::deque<PlainStream> stalled;
@@ -151,36 +152,36 @@ TEST(Http, UnreadResponsesAreLimitedInAllAndEqualOnesCountOnce) {
   }));
 }
 
-TEST(Http, ARushOfSlowRequestsLeavesWebSocketsTheirTurns) {
-  constexpr int rush = 20;
+TEST(Http, ABurstOfSlowRequestsLeavesWebSocketsTheirTurns) {
+  constexpr int burst = 20;
   const std::string request = "GET /slow HTTP/1.1\r\n\r\n";
   std::deque<PlainStream> streams;
   std::atomic<int> handled = 0;
-  std::atomic<int> handled_before_ping = rush;
+  std::atomic<int> handled_before_ping = burst;
   WebServer web{{.idle_timeout = 10min}};
   Socket& socket = web.websocket("/play");
   PlainStream player{web};
   player.upgrade();
-  for (int count = 0; count < rush; ++count) streams.emplace_back(web).say(request).hear("path\n");
+  for (int count = 0; count < burst; ++count) streams.emplace_back(web).write(request).read("path\n");
   // It acts for the peers, so that all requests are there before the player's message.
   web.route("GET", "/slow", [&](const HttpRequest&) {
-    for (std::size_t index = 1; handled == 0 && index < rush; ++index) streams[index].say(request);
-    if (handled == 1) player.say("\x82\x84\0\0\0\0ping"s);
+    for (std::size_t index = 1; handled == 0 && index < burst; ++index) streams[index].write(request);
+    if (handled == 1) player.write("\x82\x84\0\0\0\0ping"s);
     socket.receive({}, [&](const Address&, ByteView) { handled_before_ping = handled.load(); });
     std::this_thread::sleep_for(10ms);
     ++handled;
     return HttpResponse{};
   });
-  streams[0].say(request);
-  ASSERT_TRUE(eventually([&] { return handled == rush; }));
-  EXPECT_LT(handled_before_ping, rush / 2);
+  streams[0].write(request);
+  ASSERT_TRUE(eventually([&] { return handled == burst; }));
+  EXPECT_LT(handled_before_ping, burst / 2);
 }
 
 TEST(Http, AHeaderOfManySmallFieldsIsRefused) {
   const WebServer web{{}};
   std::string request = "GET / HTTP/1.1\r\n";
   for (int count = 0; count < 101; ++count) request += "a:\r\n";
-  EXPECT_THAT(PlainStream{web}.say(request + "\r\n").hear(), HasSubstr("max_header_fields, which is 100"));
+  EXPECT_THAT(PlainStream{web}.write(request + "\r\n").read(), HasSubstr("max_header_fields, which is 100"));
 }
 
 TEST(Http, ARequestIsLocalOnlyIfItsPeerHostAndOriginAllAre) {

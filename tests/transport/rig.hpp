@@ -33,12 +33,12 @@ inline std::string text_of(ByteView bytes) {
 inline std::string noise(std::size_t size, std::uint64_t seed) {
   Random random{seed};
   std::string text(size, '\0');
-  for (char& letter : text) letter = static_cast<char>(random.bits());
+  for (char& character : text) character = static_cast<char>(random.bits());
   return text;
 }
 
 /// All that a link has handed over.
-struct Heard final : Link::Handler {
+struct Received final : Link::Handler {
   int opens = 0;
   bool declines = false;
   std::vector<std::string> reliable;
@@ -57,36 +57,36 @@ struct Heard final : Link::Handler {
 };
 
 /// All that a server has handed over, by user.
-struct Guests final : ConnectionServer::Handler {
+struct ServerEvents final : ConnectionServer::Handler {
   std::map<ClientIndex, std::uint64_t> present;
   std::map<std::uint64_t, TokenUserData> identities;
-  std::map<std::uint64_t, Heard> heard;
-  std::map<std::uint64_t, CloseStatus> endings;
+  std::map<std::uint64_t, Received> received;
+  std::map<std::uint64_t, CloseStatus> closes;
   std::map<std::uint64_t, CloseStatus> refusals;
 
   void on_connect(ClientIndex client, const TokenUserData& identity) override {
     EXPECT_TRUE(present.emplace(client, identity.user).second);
     identities[identity.user] = identity;
-    heard[identity.user].on_open();
+    received[identity.user].on_open();
   }
   void on_message(ClientIndex client, LinkChannel channel, ByteView message) override {
-    heard[present.at(client)].on_message(channel, message);
+    received[present.at(client)].on_message(channel, message);
   }
   bool on_state(ClientIndex client, std::uint64_t packet, ByteView section) override {
-    return heard[present.at(client)].on_state(packet, section);
+    return received[present.at(client)].on_state(packet, section);
   }
-  void on_disconnect(ClientIndex client, const CloseStatus& ending) override {
-    endings[present.at(client)] = ending;
+  void on_disconnect(ClientIndex client, const CloseStatus& status) override {
+    closes[present.at(client)] = status;
     present.erase(client);
   }
-  void on_refusal(std::uint64_t user, const CloseStatus& ending) override { refusals[user] = ending; }
+  void on_refusal(std::uint64_t user, const CloseStatus& status) override { refusals[user] = status; }
 };
 
 /// A server and its clients on any sockets, stepped by one thread in simulated time.
 struct Rig {
   struct Player {
     std::unique_ptr<ClientConnection> client;
-    Heard heard{};
+    Received received{};
     bool is_frozen = false;
   };
 
@@ -96,7 +96,7 @@ struct Rig {
   Instant now{};
   ServerOptions options{.admission = {.protocol_id = protocol_id, .key = random_key()}};
   std::optional<ConnectionServer> server;
-  Guests guests;
+  ServerEvents events;
   std::deque<Player> players;
   SendBatch outbox;
   /// How far the server's wall clock is ahead of `date`.
@@ -110,7 +110,7 @@ struct Rig {
     if (options.admission.public_addresses.empty())
       options.admission.public_addresses = {sockets[0]->address()};
     server.emplace(options, sockets, date() + clock_error);
-    guests.present.clear();
+    events.present.clear();
     now += 1ms;
   }
 
@@ -125,7 +125,7 @@ struct Rig {
   }
 
   Link& link_to(std::uint64_t user) {
-    for (const auto& [client, its_user] : guests.present) {
+    for (const auto& [client, its_user] : events.present) {
       if (its_user == user) return server->link(client);
     }
     throw std::logic_error{"that user is not connected"};
@@ -133,16 +133,16 @@ struct Rig {
 
   void step(Duration duration = tick) {
     now += duration;
-    server->receive(now, date() + clock_error, guests);
+    server->receive(now, date() + clock_error, events);
     std::ranges::move(server->take_warnings(), std::back_inserter(warnings));
-    for (const auto& [client, user] : guests.present) {
+    for (const auto& [client, user] : events.present) {
       server->link(client).update(now, ignore_outcome);
       server->write(client, now, outbox);
     }
     server->flush(outbox, now);
     for (Player& player : players) {
       if (player.is_frozen) continue;
-      player.client->receive(now, player.heard);
+      player.client->receive(now, player.received);
       player.client->write(now);
     }
   }

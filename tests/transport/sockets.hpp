@@ -25,7 +25,7 @@ inline const Address loopback = Address::parse("127.0.0.1:0");
 }
 
 /// Connects, exchanges large messages both ways, and is dismissed.
-inline void expect_whole_visit(Rig& rig, std::unique_ptr<Socket> socket, const Address& server) {
+inline void expect_whole_session(Rig& rig, std::unique_ptr<Socket> socket, const Address& server) {
   const std::uint64_t user = rig.players.size();
   const Rig::Player& player =
       rig.join(rig.token({Rig::protocol_id, server, user, {}, 600s, 600s}), std::move(socket));
@@ -33,14 +33,14 @@ inline void expect_whole_visit(Rig& rig, std::unique_ptr<Socket> socket, const A
   for (const std::string& message : messages)
     player.client->link().send(LinkChannel::reliable, view(message));
   ASSERT_TRUE(step_until(
-      rig, [&] { return rig.guests.heard[user].reliable.size() == 2 || player.client->close_status(); }));
+      rig, [&] { return rig.events.received[user].reliable.size() == 2 || player.client->close_status(); }));
   ASSERT_EQ(player.client->close_status(), nullptr) << player.client->close_status()->reason;
   for (const std::string& message : messages) rig.link_to(user).send(LinkChannel::reliable, view(message));
-  ASSERT_TRUE(step_until(rig, [&] { return player.heard.reliable.size() == 2; }));
+  ASSERT_TRUE(step_until(rig, [&] { return player.received.reliable.size() == 2; }));
   rig.link_to(user).close("goodbye");
   ASSERT_TRUE(step_until(rig, [&] { return player.client->is_finished(); }));
-  EXPECT_TRUE(rig.guests.heard[user].reliable == messages);
-  EXPECT_TRUE(player.heard.reliable == messages);
+  EXPECT_TRUE(rig.events.received[user].reliable == messages);
+  EXPECT_TRUE(player.received.reliable == messages);
   EXPECT_THAT(*player.client->close_status(), testing::FieldsAre(CloseCause::closed, true, "goodbye"));
 }
 

@@ -17,24 +17,24 @@ TEST(Address, ItsTextReadsBackAndAnythingElseIsRefused) {
     EXPECT_THAT([&] { Address::parse(text); }, ThrowsMessage<InputError>(HasSubstr("address"))) << text;
 }
 
-TEST(Udp, ClientsVisitOverIpv4AndIpv6) {
+TEST(Udp, ClientsConnectOverIpv4AndIpv6) {
   UdpSocket v4{loopback};
   UdpSocket v6{Address::parse("[::1]:0")};
   Rig rig;
   rig.options.admission.public_addresses = {v4.address(), v6.address()};
   rig.start({&v4, &v6});
-  expect_whole_visit(rig, std::make_unique<UdpSocket>(loopback), v4.address());
-  expect_whole_visit(rig, std::make_unique<UdpSocket>(Address::parse("[::1]:0")), v6.address());
+  expect_whole_session(rig, std::make_unique<UdpSocket>(loopback), v4.address());
+  expect_whole_session(rig, std::make_unique<UdpSocket>(Address::parse("[::1]:0")), v6.address());
 }
 
-TEST(Udp, AnImpairedSocketDelaysAndLosesButTheVisitSucceeds) {
-  UdpSocket door{loopback};
+TEST(Udp, AnImpairedSocketDelaysAndLosesButTheSessionSucceeds) {
+  UdpSocket server_socket{loopback};
   Rig rig;
-  rig.start({&door});
+  rig.start({&server_socket});
   const PathConditions conditions{.delay = 20ms, .loss = 0.1, .duplication = 0.2};
-  expect_whole_visit(rig,
-                     std::make_unique<ImpairedSocket>(std::make_unique<UdpSocket>(loopback), conditions, 1),
-                     door.address());
+  expect_whole_session(rig,
+                       std::make_unique<ImpairedSocket>(std::make_unique<UdpSocket>(loopback), conditions, 1),
+                       server_socket.address());
   EXPECT_GT(rig.players[0].client->link().statistics().round_trip, 35ms);
   EXPECT_GT(rig.server->drops()[Drop::replayed_packet], 0);
 }
@@ -64,15 +64,16 @@ TEST(Udp, ABatchArrivesInOrderPastADatagramThatCannotBeSent) {
 
 TEST(Udp, AServerOnAllAddressesAnswersEachClientFromTheOneThatItWroteTo) {
   for (const char* const all : {"0.0.0.0", "::"}) {
-    UdpSocket door{Address::parse(all, 0)};
+    UdpSocket server_socket{Address::parse(all, 0)};
     Rig rig;
     for (const char* const host : {"127.0.0.2", "127.0.0.3", "127.0.0.1", "::1"}) {
-      const Address address = Address::parse(host, door.address().port);
-      if (address.family <= door.address().family) rig.options.admission.public_addresses.push_back(address);
+      const Address address = Address::parse(host, server_socket.address().port);
+      if (address.family <= server_socket.address().family)
+        rig.options.admission.public_addresses.push_back(address);
     }
-    rig.start({&door});
+    rig.start({&server_socket});
     for (const Address& address : rig.options.admission.public_addresses) {
-      expect_whole_visit(rig, std::make_unique<UdpSocket>(Address{.family = address.family}), address);
+      expect_whole_session(rig, std::make_unique<UdpSocket>(Address{.family = address.family}), address);
       EXPECT_EQ(rig.players.back().client->drops()[Drop::unknown_peer], 0);
     }
   }
@@ -80,14 +81,14 @@ TEST(Udp, AServerOnAllAddressesAnswersEachClientFromTheOneThatItWroteTo) {
 
 TEST(Udp, SocketsShareAPortToMakeUpForASmallBufferAndOverflowsAreCounted) {
   constexpr std::size_t senders = 100;
-  const auto arrivals_at = [](UdpSocket& door) {
+  const auto arrivals_at = [](UdpSocket& server_socket) {
     Datagrams batch;
-    batch.add(door.address(), view("hello"));
+    batch.add(server_socket.address(), view("hello"));
     for (std::size_t count = 0; count < senders; ++count) UdpSocket{loopback}.send(batch, {});
     std::size_t arrived = 0;
     EXPECT_TRUE(eventually([&] {
-      door.receive({}, [&](const Address&, ByteView) { ++arrived; });
-      return arrived + door.drops()[Drop::receive_buffer_full] == senders;
+      server_socket.receive({}, [&](const Address&, ByteView) { ++arrived; });
+      return arrived + server_socket.drops()[Drop::receive_buffer_full] == senders;
     }));
     return arrived;
   };

@@ -13,12 +13,12 @@ inline std::string url_of(const WebServer& web, const std::string& scheme, const
   return scheme + "://" + web.address().text() + path;
 }
 
-/// A TCP connection that says exactly what it is given.
+/// A TCP connection that sends exactly what it is given.
 class PlainStream {
  public:
   explicit PlainStream(const WebServer& web) : handle_(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
-    const timeval patience{120, 0};
-    setsockopt(handle_, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
+    const timeval timeout{120, 0};
+    setsockopt(handle_, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout);
     const sockaddr_in server{AF_INET, htons(web.address().port), {htonl(INADDR_LOOPBACK)}, {}};
     EXPECT_EQ(connect(handle_, reinterpret_cast<const sockaddr*>(&server), sizeof server), 0);
   }
@@ -26,16 +26,16 @@ class PlainStream {
   PlainStream& operator=(const PlainStream&) = delete;
   ~PlainStream() { close(handle_); }
 
-  PlainStream& say(const std::string& text) {
+  PlainStream& write(const std::string& text) {
     send(handle_, text.data(), text.size(), MSG_NOSIGNAL);
     return *this;
   }
 
   /// Up to and with `end`, or else until the server closes.
-  std::string hear(std::string_view end = {}) const {
+  std::string read(std::string_view end = {}) const {
     std::string text;
-    for (char letter = 0; end.empty() || !text.ends_with(end); text += letter) {
-      const auto size = recv(handle_, &letter, 1, 0);
+    for (char character = 0; end.empty() || !text.ends_with(end); text += character) {
+      const auto size = recv(handle_, &character, 1, 0);
       EXPECT_FALSE(size < 0 && errno == EAGAIN) << "the server neither spoke nor closed";
       if (size <= 0) break;
     }
@@ -43,9 +43,10 @@ class PlainStream {
   }
 
   std::string upgrade() {
-    return say("GET /play HTTP/1.1\r\nHost: localhost\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n"
+    return write(
+               "GET /play HTTP/1.1\r\nHost: localhost\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n"
                "Sec-WebSocket-Version: 13\r\nSec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==\r\n\r\n")
-        .hear("\r\n\r\n");
+        .read("\r\n\r\n");
   }
 
  private:

@@ -55,12 +55,12 @@ std::string next_hang_up(Socket& socket) {
   return said;
 }
 
-TEST(WebSocket, ClientsVisitOverIpv4AndIpv6AndAWrongPathIsReported) {
+TEST(WebSocket, ClientsConnectOverIpv4AndIpv6AndAWrongPathIsReported) {
   for (const Address& address : {loopback, Address::parse("[::1]:0")}) {
     WebServer web{{.address = address}};
     Rig rig;
     rig.start({&web.websocket("/play")});
-    expect_whole_visit(rig, connect_websocket(url_of(web, "ws", "/play")), web.address());
+    expect_whole_session(rig, connect_websocket(url_of(web, "ws", "/play")), web.address());
     EXPECT_THAT(failure_of(rig, connect_websocket(url_of(web, "ws", "/work"))),
                 testing::FieldsAre(CloseCause::carrier_lost, false, HasSubstr("cannot open the WebSocket")));
   }
@@ -75,7 +75,7 @@ TEST(WebSocket, OverTlsOnlyATrustedCertificateForTheRightHostIsTaken) {
   WebServer web{{.certificate_file = folder.path("ours.crt"), .private_key_file = folder.path("ours.key")}};
   Rig rig;
   rig.start({&web.websocket("/play")});
-  expect_whole_visit(rig, connect_websocket(url_of(web, "wss", "/play"), trusts_ours), web.address());
+  expect_whole_session(rig, connect_websocket(url_of(web, "wss", "/play"), trusts_ours), web.address());
   EXPECT_EQ(fetch(url_of(web, "https", "/play"), {}, trusts_ours).status, 426);
   EXPECT_THAT(failure_of(rig, connect_websocket(url_of(web, "wss", "/play"), trusts_other)).reason,
               HasSubstr("its certificate is refused"));
@@ -94,7 +94,7 @@ TEST(WebSocket, OverTlsOnlyATrustedCertificateForTheRightHostIsTaken) {
   EXPECT_THAT(serve_with("absent.key"), ThrowsMessage<InputError>(HasSubstr("No such file")));
 }
 
-TEST(WebSocket, ATokenSpentOnOneCarrierIsRefusedOnTheOther) {
+TEST(WebSocket, ATokenSpentOnOneTransportIsRefusedOnTheOther) {
   UdpSocket udp{loopback};
   WebServer web{{}};
   Rig rig;
@@ -108,12 +108,12 @@ TEST(WebSocket, ATokenSpentOnOneCarrierIsRefusedOnTheOther) {
     ClientConnection& first = *rig.join(ticket, open(web_first)).client;
     ASSERT_TRUE(step_until(rig, [&] { return first.is_connected(); }));
     first.shut_down("done", rig.now);
-    ASSERT_TRUE(step_until(rig, [&] { return rig.guests.endings.contains(user); }));
-    EXPECT_EQ(rig.guests.endings[user].reason, "done");
+    ASSERT_TRUE(step_until(rig, [&] { return rig.events.closes.contains(user); }));
+    EXPECT_EQ(rig.events.closes[user].reason, "done");
     const ClientConnection& second = *rig.join(ticket, open(!web_first)).client;
     ASSERT_TRUE(step_until(rig, [&] { return second.is_finished(); }));
     EXPECT_THAT(second.close_status()->reason, HasSubstr("has seen the token before"));
-    EXPECT_EQ(rig.guests.heard[user].opens, 1);
+    EXPECT_EQ(rig.events.received[user].opens, 1);
     rig.players.clear();
   }
 }
@@ -126,13 +126,13 @@ TEST(WebSocket, AStalledReaderIsClosedAtItsLimitAndTheOthersMissNoTick) {
   for (std::uint64_t user = 0; user <= stalled; ++user)
     rig.join(rig.token({Rig::protocol_id, web.address(), user, {}, 600s, 600s}),
              connect_websocket(url_of(web, "ws", "/play")));
-  ASSERT_TRUE(step_until(rig, [&] { return rig.guests.present.size() == 10; }));
+  ASSERT_TRUE(step_until(rig, [&] { return rig.events.present.size() == 10; }));
   rig.players[stalled].is_frozen = true;
 
   const std::string message = noise(100'000 / 30, 1);
   std::size_t longest_queue = 0;
   for (std::size_t ticks = 1; ticks <= 330; ++ticks) {
-    for (const auto& [client, user] : rig.guests.present) {
+    for (const auto& [client, user] : rig.events.present) {
       rig.server->link(client).send(LinkChannel::reliable, view(message));
       longest_queue = std::max(longest_queue, rig.server->link(client).statistics().send_queue);
     }
@@ -141,7 +141,8 @@ TEST(WebSocket, AStalledReaderIsClosedAtItsLimitAndTheOthersMissNoTick) {
     ASSERT_TRUE(eventually([&] {
       rig.step({});
       for (std::uint64_t user = 0; user < stalled; ++user) {
-        if (rig.players[user].heard.reliable.size() < ticks || rig.link_to(user).statistics().send_queue != 0)
+        if (rig.players[user].received.reliable.size() < ticks ||
+            rig.link_to(user).statistics().send_queue != 0)
           return false;
       }
       return true;
@@ -149,12 +150,12 @@ TEST(WebSocket, AStalledReaderIsClosedAtItsLimitAndTheOthersMissNoTick) {
   }
   EXPECT_THAT(longest_queue, AllOf(testing::Gt(1'000'000), testing::Le(1 << 20)));
   EXPECT_THAT(
-      rig.guests.endings,
+      rig.events.closes,
       ElementsAre(testing::Pair(stalled, testing::FieldsAre(CloseCause::overflow, false,
                                                             HasSubstr("max_send_queue, which is 1048576")))));
 }
 
-TEST(ConnectionServer, ThreadsWriteToDifferentClientsAtOnceOnEveryCarrier) {
+TEST(ConnectionServer, ThreadsWriteToDifferentClientsAtOnceOnEveryTransport) {
   MemoryNetwork network{1};
   const auto memory = network.open();
   UdpSocket udp{loopback};
@@ -167,12 +168,12 @@ TEST(ConnectionServer, ThreadsWriteToDifferentClientsAtOnceOnEveryCarrier) {
     rig.join(rig.token({Rig::protocol_id, memory->address(), user + 1}), network.open());
     rig.join(rig.token(rig.terms(user + 2)), connect_websocket(url_of(web, "ws", "/play")));
   }
-  ASSERT_TRUE(step_until(rig, [&] { return rig.guests.present.size() == 6; }));
+  ASSERT_TRUE(step_until(rig, [&] { return rig.events.present.size() == 6; }));
   const std::vector<std::string> messages(10, std::string(600, 'a') + noise(600, 1));
   const auto serve = [&](std::uint64_t half) {
     SendBatch outbox;
     for (const std::string& message : messages) {
-      for (const auto& [client, user] : rig.guests.present) {
+      for (const auto& [client, user] : rig.events.present) {
         if (user / 3 != half) continue;
         rig.server->link(client).send(LinkChannel::reliable, view(message));
         rig.server->link(client).update(rig.now, ignore_outcome);
@@ -185,8 +186,8 @@ TEST(ConnectionServer, ThreadsWriteToDifferentClientsAtOnceOnEveryCarrier) {
   serve(1);
   other.join();
   for (const Rig::Player& player : rig.players) {
-    ASSERT_TRUE(step_until(rig, [&] { return player.heard.reliable.size() >= messages.size(); }));
-    EXPECT_TRUE(player.heard.reliable == messages);
+    ASSERT_TRUE(step_until(rig, [&] { return player.received.reliable.size() >= messages.size(); }));
+    EXPECT_TRUE(player.received.reliable == messages);
   }
 }
 
@@ -195,10 +196,10 @@ TEST(WebSocket, AVanishedClientIsNoticedWithoutATimeout) {
   Rig rig;
   rig.start({&web.websocket("/play")});
   rig.join(rig.token(rig.terms(1)), connect_websocket(url_of(web, "ws", "/play")));
-  ASSERT_TRUE(step_until(rig, [&] { return rig.guests.present.size() == 1; }));
+  ASSERT_TRUE(step_until(rig, [&] { return rig.events.present.size() == 1; }));
   rig.players.clear();
-  ASSERT_TRUE(step_until(rig, [&] { return rig.guests.present.empty(); }));
-  EXPECT_EQ(rig.guests.endings.at(1).cause, CloseCause::carrier_lost);
+  ASSERT_TRUE(step_until(rig, [&] { return rig.events.present.empty(); }));
+  EXPECT_EQ(rig.events.closes.at(1).cause, CloseCause::carrier_lost);
 }
 
 TEST(WebSocket, EachBinaryMessageIsOneDatagramAndAReaderThatFallsBehindIsClosed) {
@@ -206,7 +207,7 @@ TEST(WebSocket, EachBinaryMessageIsOneDatagramAndAReaderThatFallsBehindIsClosed)
   Socket& socket = web.websocket("/play");
   PlainStream stream{web};
   ASSERT_THAT(stream.upgrade(), StartsWith("HTTP/1.1 101"));
-  stream.say("\x82\x84\0\0\0\0ping"s);
+  stream.write("\x82\x84\0\0\0\0ping"s);
   Datagrams batch;
   ASSERT_TRUE(eventually([&] {
     socket.receive({}, [&](const Address& from, ByteView bytes) { batch.add(from, bytes); });
@@ -214,7 +215,7 @@ TEST(WebSocket, EachBinaryMessageIsOneDatagramAndAReaderThatFallsBehindIsClosed)
   }));
   socket.admit(batch.peer(0));
   socket.send(batch, {});
-  EXPECT_EQ(stream.hear("ping"), "\x82\x04ping");
+  EXPECT_EQ(stream.read("ping"), "\x82\x04ping");
   for (int count = 0; count < 10; ++count) batch.add(Address{batch.peer(0)}, view(noise(1200, 1)));
   socket.send(batch, {});
   EXPECT_THAT(next_hang_up(socket), HasSubstr("max_websocket_queue, which is 10000"));
@@ -228,33 +229,33 @@ TEST(WebSocket, TextAnOversizedMessageOrNoTokenEndsIt) {
     {
       PlainStream stream{web};
       stream.upgrade();
-      stream.say(frame).hear();
+      stream.write(frame).read();
     }
     EXPECT_THAT(next_hang_up(socket), HasSubstr(reason));
   }
-  WebServer impatient{{.idle_timeout = 100ms}};
-  impatient.websocket("/play");
-  PlainStream stream{impatient};
+  WebServer short_timeout{{.idle_timeout = 100ms}};
+  short_timeout.websocket("/play");
+  PlainStream stream{short_timeout};
   stream.upgrade();
-  EXPECT_EQ(stream.hear(), "");
+  EXPECT_EQ(stream.read(), "");
 }
 
 TEST(WebSocket, ConnectionsWithoutATokenMakeWayForAPlayerAndNeverEndOne) {
   WebServer web{{.idle_timeout = 10min, .max_anonymous_connections = 3}};
   Rig rig;
   rig.start({&web.websocket("/play")});
-  std::deque<PlainStream> strangers;
+  std::deque<PlainStream> anonymous;
   for (std::uint64_t user = 1; user <= 2; ++user) {
     for (int count = 0; count < 3; ++count) {
-      ASSERT_THAT(strangers.emplace_back(web).upgrade(), StartsWith("HTTP/1.1 101"));
-      strangers.emplace_back(web).say("GET / HT");
+      ASSERT_THAT(anonymous.emplace_back(web).upgrade(), StartsWith("HTTP/1.1 101"));
+      anonymous.emplace_back(web).write("GET / HT");
     }
     rig.join(rig.token({Rig::protocol_id, web.address(), user, {}, 600s, 600s}),
              connect_websocket(url_of(web, "ws", "/play")));
-    ASSERT_TRUE(step_until(rig, [&] { return rig.guests.present.size() == user; }));
+    ASSERT_TRUE(step_until(rig, [&] { return rig.events.present.size() == user; }));
   }
-  for (std::size_t index = 0; index + 2 < strangers.size(); ++index) EXPECT_EQ(strangers[index].hear(), "");
-  EXPECT_THAT(rig.guests.endings, IsEmpty());
+  for (std::size_t index = 0; index + 2 < anonymous.size(); ++index) EXPECT_EQ(anonymous[index].read(), "");
+  EXPECT_THAT(rig.events.closes, IsEmpty());
 }
 
 TEST(WebSocket, OneWithoutATokenGetsLittleRoomInEitherDirection) {
@@ -262,7 +263,7 @@ TEST(WebSocket, OneWithoutATokenGetsLittleRoomInEitherDirection) {
   Socket& socket = web.websocket("/play");
   PlainStream stream{web};
   stream.upgrade();
-  for (int count = 0; count < 100; ++count) stream.say("\x82\x84\0\0\0\0ping"s);
+  for (int count = 0; count < 100; ++count) stream.write("\x82\x84\0\0\0\0ping"s);
   ASSERT_TRUE(eventually([&] { return socket.drops()[Drop::too_many_handshakes] == 96; }));
   Datagrams batch;
   socket.receive({}, [&](const Address& from, ByteView) {

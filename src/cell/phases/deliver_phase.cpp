@@ -8,9 +8,9 @@ namespace {
 
 /// An envelope can straddle two cache lines.
 void prefetch(const MessageRef& message) {
-  fetch_ahead(&message.envelope->sender);
-  fetch_ahead(&message.envelope->reason);
-  fetch_ahead(message.value);
+  prefetch_memory(&message.envelope->sender);
+  prefetch_memory(&message.envelope->reason);
+  prefetch_memory(message.value);
 }
 
 /// Puts one channel's messages into the inboxes of a cell's entities.

@@ -151,7 +151,7 @@ EntityState ClientCell::state_of(const client_side::Replica& replica,
 void ClientCell::replace_ghosts(const client_side::Replica& replica) {
   std::vector<const client_side::ReplicaEntity*> seen;
   std::uint64_t hash = 0;
-  for (const auto& [id, entity] : replica.by_id()) fetch_ahead(entity);
+  for (const auto& [id, entity] : replica.by_id()) prefetch_memory(entity);
   for (const auto& [id, entity] : replica.by_id()) {
     const auto [kind, is_new] = ghost_kinds_.try_emplace(entity->parts);
     auto& [all, carried] = kind->second;

@@ -94,8 +94,8 @@ void Replica::prefetch_for(const StateSection& section) const {
     }
   };
   for (const StateSection::Entry& entry : section.entries)
-    fetch_ahead(handles_[entry.handle].entity.get(), sizeof(ReplicaEntity));
-  each_history([](const ValueHistory& history) { fetch_ahead(&history); });
+    prefetch_memory(handles_[entry.handle].entity.get(), sizeof(ReplicaEntity));
+  each_history([](const ValueHistory& history) { prefetch_memory(&history); });
   each_history([](const ValueHistory& history) { history.prefetch(); });
 }
 
@@ -149,7 +149,7 @@ void Replica::apply(ByteView bytes, const EntityCallbacks& callbacks) {
   schema_->reader.read(in, tick, group_tables_, section);
   for (const StateSection::Entry& entry : section.entries) {
     if (entry.handle >= handles_.size()) handles_.resize(entry.handle + 1);
-    fetch_ahead(&handles_[entry.handle]);
+    prefetch_memory(&handles_[entry.handle]);
   }
   prefetch_for(section);
   events_.clear();

@@ -49,7 +49,7 @@ void ValueHistory::forget_before(double tick) {
 
 void ValueHistory::prefetch() const {
   if (empty()) return;
-  for (const std::size_t index : {1U, 2U, count_ - 1U, count_ + 0U, count_ + 1U}) fetch_ahead(row(index));
+  for (const std::size_t index : {1U, 2U, count_ - 1U, count_ + 0U, count_ + 1U}) prefetch_memory(row(index));
 }
 
 void ValueHistory::set_blob(std::size_t place, Bytes bytes) {

@@ -7,7 +7,7 @@ namespace {
 
 /// The processor follows a longer list by itself.
 void prefetch_start_of(std::span<const GroupMember> members) {
-  fetch_ahead(members.data(), std::min(members.size_bytes(), 16 * cache_line));
+  prefetch_memory(members.data(), std::min(members.size_bytes(), 16 * cache_line));
 }
 
 /// Closes the gaps between members. The client may skip a late update for an index that has been reassigned,
@@ -126,9 +126,9 @@ void AckGroups::on_settled(FrameNumber frame) {
 }
 
 void AckGroups::prefetch_groups(const SendRound& round) const {
-  each_due(round, [&](AckGroupIndex index) { fetch_ahead(&groups_[index]); });
+  each_due(round, [&](AckGroupIndex index) { prefetch_memory(&groups_[index]); });
   for (const Turn& turn : std::span{turns_.data(), std::min(turns_.size(), series_.size())})
-    fetch_ahead(&groups_[turn.group]);
+    prefetch_memory(&groups_[turn.group]);
 }
 
 void AckGroups::prefetch_members(const SendRound& round) const {
@@ -136,7 +136,7 @@ void AckGroups::prefetch_members(const SendRound& round) const {
 }
 
 void AckGroups::prefetch_groups_of(SlotIndex slot) const {
-  for (const Series& series : series_) fetch_ahead(&groups_[series.index_of(slot)]);
+  for (const Series& series : series_) prefetch_memory(&groups_[series.index_of(slot)]);
 }
 
 }  // namespace shardless::gateway

@@ -53,7 +53,7 @@ void ClientView::plan(const DueLists& lists, const ViewPass& pass) {
   if (pass.viewer.interest().is_rings) {
     for (const SlotIndex slot : scratch.search_results.found()) groups_.prefetch_groups_of(slot);
   } else {
-    for (const SlotIndex slot : scratch.search_results.found()) fetch_ahead(&(*entities_)[slot]);
+    for (const SlotIndex slot : scratch.search_results.found()) prefetch_memory(&(*entities_)[slot]);
     for (const GroupPosition place : scratch.slow_members) {
       entities_->prefetch_values(groups_[place].slot);
       pass.viewer.prefetch_compared(groups_[place].slot);

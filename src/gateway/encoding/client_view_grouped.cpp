@@ -110,7 +110,7 @@ void ClientView::take_turn(AckGroupIndex index, const ViewPass& pass) {
     scratch.search_results.set_known(std::min(member.slot, none));
   if (!pass.viewer.interest().is_rings) {
     return group.each_member([&](MemberIndex member_index, const GroupMember& member) {
-      fetch_ahead(&(*entities_)[member.slot]);
+      prefetch_memory(&(*entities_)[member.slot]);
       scratch.slow_members.push_back({index, member_index});
     });
   }

@@ -27,7 +27,7 @@ class Handles {
     return handle;
   }
   void give_back(Handle handle) { spare_.push_back(handle); }
-  void prefetch() const { fetch_ahead(spare_.data() + spare_.size()); }
+  void prefetch() const { prefetch_memory(spare_.data() + spare_.size()); }
 
  private:
   std::pmr::vector<Handle> spare_;

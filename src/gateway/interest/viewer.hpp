@@ -69,7 +69,7 @@ class Viewer {
   void prefetch_compared(SlotIndex slot) const {
     for (const auto& [component, leaf] : interest_->compared) {
       if (const TrackedValue* leaf_values = entities_->leaf_values(slot, component))
-        fetch_ahead(leaf_values + leaf);
+        prefetch_memory(leaf_values + leaf);
     }
   }
   /// `is_in_view` grants the margins.

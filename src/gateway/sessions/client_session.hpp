@@ -37,7 +37,8 @@ struct ClientSession {
 
   /// Brings into the CPU's cache all that lies before one of its members.
   void prefetch_up_to(const auto& member) const {
-    fetch_ahead(this, reinterpret_cast<const std::byte*>(&member) - reinterpret_cast<const std::byte*>(this));
+    prefetch_memory(this,
+                    reinterpret_cast<const std::byte*>(&member) - reinterpret_cast<const std::byte*>(this));
   }
 
   transport::ClientIndex index;

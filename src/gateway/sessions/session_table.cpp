@@ -108,7 +108,7 @@ void SessionTable::watch_cells(ClientSession& session, bool watches) {
 
 void SessionTable::expect(transport::ClientIndex client, transport::PrefetchStep what) const {
   if (client >= by_index_.size()) return;
-  if (what == transport::PrefetchStep::slot) return fetch_ahead(&by_index_[client]);
+  if (what == transport::PrefetchStep::slot) return prefetch_memory(&by_index_[client]);
   if (const ClientSession* session = by_index_[client].get()) session->prefetch_up_to(session->viewer);
 }
 

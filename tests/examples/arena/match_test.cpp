@@ -8,45 +8,45 @@ namespace arena {
 namespace {
 
 TEST_F(Arena, WallsStopAPlayerADoorOpensAndADashIsQuickerAllWithoutACorrection) {
-  Gamer& gamer = join({7, 1});
-  const std::uint64_t corrections = gamer.prediction.statistics().corrections;
-  gamer.held.move_along({0, 1});
+  TestPlayer& player = join({7, 1});
+  const std::uint64_t corrections = player.prediction.statistics().corrections;
+  player.held.move_along({0, 1});
   play(60);
-  EXPECT_EQ(place_of(gamer.body()), DVec2(7, 4 - body_half));
+  EXPECT_EQ(place_of(player.body()), DVec2(7, 4 - body_half));
 
   const EntityId door = find<Obstacle>({14, 5});
   EXPECT_TRUE(get<Obstacle>(door).is_solid);
-  gamer.held.move_along({1, 1});
-  until([&] { return place_of(gamer.body()).y > 7; });
+  player.held.move_along({1, 1});
+  until([&] { return place_of(player.body()).y > 7; });
   EXPECT_FALSE(get<Obstacle>(door).is_solid);
 
-  gamer.held.move_along({0, 1});
+  player.held.move_along({0, 1});
   play(10);
-  const double before = place_of(gamer.body()).y;
-  press(gamer, Press::dash);
-  EXPECT_NEAR(place_of(gamer.body()).y - before, 4, 0.1);
+  const double before = place_of(player.body()).y;
+  press(player, Press::dash);
+  EXPECT_NEAR(place_of(player.body()).y - before, 4, 0.1);
   until([&] { return get<Obstacle>(door).is_solid; });
-  EXPECT_EQ(gamer.prediction.statistics().corrections, corrections);
+  EXPECT_EQ(player.prediction.statistics().corrections, corrections);
 }
 
 TEST_F(Arena, APlayerPushesACrateAcrossACellBorderWithFewCorrections) {
-  Gamer& gamer = join({42, 43});
+  TestPlayer& player = join({42, 43});
   const EntityId crate = find<Obstacle>({45, 43});
-  const std::uint64_t corrections = gamer.prediction.statistics().corrections;
-  gamer.held.move_along({1, 0});
+  const std::uint64_t corrections = player.prediction.statistics().corrections;
+  player.held.move_along({1, 0});
   until([&] { return place_of(crate).x > 52; });
-  EXPECT_NEAR(place_of(crate).x - place_of(gamer.body()).x, 0.75 + body_half, 0.1);
-  EXPECT_LE(gamer.prediction.statistics().corrections - corrections, 3U);
+  EXPECT_NEAR(place_of(crate).x - place_of(player.body()).x, 0.75 + body_half, 0.1);
+  EXPECT_LE(player.prediction.statistics().corrections - corrections, 3U);
 }
 
 TEST_F(Arena, ThePlatformCarriesAPlayerOverLavaThatBurnsAnotherAndAHealingPlaceMendsThat) {
-  Gamer& rider = join({15, 29});
+  TestPlayer& rider = join({15, 29});
   put(rider.body(), Map::platform_near({}, world().tick()) + 1.0);
   submit(edit::set(rider.body(), HitPoints{}));
   play(30);
   const std::uint64_t corrections = rider.prediction.statistics().corrections;
   const DVec2 start = place_of(rider.body());
-  Gamer& wader = join({48 + 35, 29});
+  TestPlayer& wader = join({48 + 35, 29});
   play(60);
   EXPECT_GT(place_of(rider.body()).x, start.x + 3);
   EXPECT_EQ(get<HitPoints>(rider.body()).value, 100);
@@ -57,10 +57,10 @@ TEST_F(Arena, ThePlatformCarriesAPlayerOverLavaThatBurnsAnotherAndAHealingPlaceM
 }
 
 TEST_F(Arena, ARifleKillsAnEnemyButNoMateAndEveryoneSeesTheScore) {
-  Gamer& blue = join({20, 46});
-  Gamer& red = join({30, 46});
-  Gamer& mate = join({25, 46});
-  Gamer& far = join({90, 94});
+  TestPlayer& blue = join({20, 46});
+  TestPlayer& red = join({30, 46});
+  TestPlayer& mate = join({25, 46});
+  TestPlayer& far = join({90, 94});
   blue.held.aim_at({1, 0});
   blue.held.trigger = true;
   until([&] { return get<Status>(red.body()).is_dead; });
@@ -78,8 +78,8 @@ TEST_F(Arena, ARifleKillsAnEnemyButNoMateAndEveryoneSeesTheScore) {
 }
 
 TEST_F(Arena, AWallShieldsARocketHurtsAFreezeHoldsAndAPulseHeals) {
-  Gamer& blue = join({27, 36});
-  Gamer& red = join({27, 41});
+  TestPlayer& blue = join({27, 36});
+  TestPlayer& red = join({27, 41});
   blue.held.trigger = true;
   press(blue, Press::heal, {27, 41});
   play(60);
@@ -105,8 +105,8 @@ TEST_F(Arena, AWallShieldsARocketHurtsAFreezeHoldsAndAPulseHeals) {
 }
 
 TEST_F(Arena, EnemiesAreSeenNearbyAndInTheViewConeAndMatesAtHalfRateAlsoAfterAChangeOfTeam) {
-  Gamer& viewer = join({20, 47});
-  Gamer& other = join({50, 47});
+  TestPlayer& viewer = join({20, 47});
+  TestPlayer& other = join({50, 47});
   const auto updates_in_a_second = [&] {
     other.held.move_along({place_of(other.body()).x < 50 ? 1 : -1, 0});
     play(15);
@@ -134,10 +134,10 @@ TEST_F(Arena, EnemiesAreSeenNearbyAndInTheViewConeAndMatesAtHalfRateAlsoAfterACh
 
 TEST_F(Arena, AnIdlePlayerIsKickedWithTheirSquadButNeitherABusyOneNorTheAi) {
   open({.free_ai = 1, .idle_seconds = 3});
-  Gamer& idle = join({20, 47});
+  TestPlayer& idle = join({20, 47});
   const EntityId body = idle.body();
   const EntityId follower = summon(idle);
-  Gamer& busy = join({90, 94});
+  TestPlayer& busy = join({90, 94});
   busy.held.move_along({1, 0});
   play(400);
   EXPECT_EQ(idle.client.state(), Client::State::ended);
@@ -157,14 +157,14 @@ TEST_F(Arena, ARecordedMatchReplaysToTheSameHashOnOtherLayouts) {
       game, RehearsalOptions{.run = {.threads = 1, .cells = 1}, .keep = keep, .network = {60, 20, 0.05}});
   std::list<Robot> robots;
   for (std::uint64_t user = 10; user < 14; ++user) robots.emplace_back(stage->connect({user}), Random{user});
-  Gamer& gamer = gamers.emplace_back(stage->connect({1}), map);
+  TestPlayer& player = players.emplace_back(stage->connect({1}), map);
   Random random{5};
   for (int tick = 0; tick < 600; ++tick) {
     for (Robot& robot : robots) robot.update();
     if (tick % 10 == 0)
-      gamer.held.presses = static_cast<std::uint16_t>((1U << random.below(15U)) | bit_of(Press::summon));
-    if (tick % 30 == 0) gamer.held.move_along(random.direction2());
-    gamer.held.aim_at(5.0F * random.direction2());
+      player.held.presses = static_cast<std::uint16_t>((1U << random.below(15U)) | bit_of(Press::summon));
+    if (tick % 30 == 0) player.held.move_along(random.direction2());
+    player.held.aim_at(5.0F * random.direction2());
     play(1);
   }
   std::uint32_t kills = 0;

@@ -6,38 +6,38 @@ namespace {
 using Squads = Arena;
 
 TEST_F(Squads, TheAiHasAWorkerOfItsOwnAndAFollowerFindsItsWayRoundWallsAndLava) {
-  Gamer& gamer = join({14, 22});
-  const EntityId follower = summon(gamer);
+  TestPlayer& player = join({14, 22});
+  const EntityId follower = summon(player);
   for (const CellInfo& cell : world().cells("ai")) {
     for (const CellInfo& base : world().cells()) EXPECT_NE(cell.worker, base.worker);
   }
   for (const DVec2 place : {DVec2{10, 15}, DVec2{24, 35}, DVec2{90, 90}}) {
-    put(gamer.body(), place);
+    put(player.body(), place);
     until([&] { return distance(place_of(follower), place) < 3.5; });
   }
   EXPECT_EQ(get<HitPoints>(follower).value, 100);
 }
 
 TEST_F(Squads, OneHasAtMostEightFollowersWhoChangeTeamWithIt) {
-  Gamer& gamer = join({14, 22});
+  TestPlayer& player = join({14, 22});
   for (int summons = 0; summons < 30; ++summons) {
-    gamer.held.presses = bit_of(Press::summon);
+    player.held.presses = bit_of(Press::summon);
     play(2);
   }
-  press(gamer, Press::defect);
+  press(player, Press::defect);
   play(30);
   std::vector<int> teams;
   world().each<const Team>([&](EntityId, Team team) { teams.push_back(team.id); });
   EXPECT_EQ(teams, std::vector<int>(1 + max_followers, 1));
-  EXPECT_EQ(gamer.prediction.get<Badge>(gamer.body())->followers, max_followers);
+  EXPECT_EQ(player.prediction.get<Badge>(player.body())->followers, max_followers);
 }
 
 TEST_F(Squads, TheyMoveStopBuildAndRetreat) {
-  Gamer& gamer = join({14, 22});
-  const EntityId follower = summon(gamer);
-  press(gamer, Order::move, {34, 22});
+  TestPlayer& player = join({14, 22});
+  const EntityId follower = summon(player);
+  press(player, Order::move, {34, 22});
   until([&] { return place_of(follower).x > 24; });
-  press(gamer, Order::stop);
+  press(player, Order::stop);
   play(10);
   const DVec2 stopped = place_of(follower);
   play(60);
@@ -51,56 +51,56 @@ TEST_F(Squads, TheyMoveStopBuildAndRetreat) {
     });
     return count;
   };
-  press(gamer, Order::build, {34, 22});
+  press(player, Order::build, {34, 22});
   until([&] { return barricades() != 0; });
   EXPECT_LT(distance(place_of(find<Obstacle>({34, 22})), DVec2{34, 22}), 3);
   play(120);
   EXPECT_EQ(barricades(), 1);
 
   submit(edit::set(follower, HitPoints{10}));
-  press(gamer, Order::retreat);
+  press(player, Order::retreat);
   until([&] { return get<HitPoints>(follower).value == 100; });
 }
 
 TEST_F(Squads, OnTheMoveTheyHoldFireInDefenceTheyHoldGroundAndInAttackTheyCloseIn) {
-  Gamer& gamer = join({14, 47});
-  const EntityId follower = summon(gamer);
-  press(gamer, Order::move, {24, 47});
-  Gamer& enemy = join({35, 47});
+  TestPlayer& player = join({14, 47});
+  const EntityId follower = summon(player);
+  press(player, Order::move, {24, 47});
+  TestPlayer& enemy = join({35, 47});
   submit(edit::set(enemy.body(), HitPoints{10'000, 10'000}));
   play(120);
   EXPECT_EQ(get<HitPoints>(enemy.body()).value, 10'000);
 
-  press(gamer, Order::defend, {24, 47});
+  press(player, Order::defend, {24, 47});
   until([&] { return get<HitPoints>(enemy.body()).value < 9900; });
   EXPECT_LT(distance(place_of(follower), DVec2{24, 47}), 3.5);
-  press(gamer, Order::attack, {24, 47});
+  press(player, Order::attack, {24, 47});
   until([&] { return distance(place_of(follower), place_of(enemy.body())) < 5.5; });
 }
 
 TEST_F(Squads, ARecruitJoinsAndIsFreeAgainOnceItsCommanderHasLeft) {
   open({.free_ai = 1});
   const EntityId free = find<Mind>({});
-  Gamer& gamer = join({24, 47});
-  const EntityId follower = summon(gamer);
+  TestPlayer& player = join({24, 47});
+  const EntityId follower = summon(player);
   submit(edit::set(free, Position{32, 47}, Badge{.order = Order::stop}));
-  press(gamer, Order::recruit, {26, 47});
-  until([&] { return get<Badge>(free).commander == gamer.client.user(); });
-  press(gamer, Order::move, {44, 47});
+  press(player, Order::recruit, {26, 47});
+  until([&] { return get<Badge>(free).commander == player.client.user(); });
+  press(player, Order::move, {44, 47});
   until([&] { return place_of(free).x > 40; });
-  EXPECT_EQ(get<Badge>(gamer.body()).followers, 2);
+  EXPECT_EQ(get<Badge>(player.body()).followers, 2);
 
-  gamer.client.disconnect();
+  player.client.disconnect();
   until([&] { return !world().alive(follower); });
   EXPECT_EQ(get<Badge>(free).commander, UserId{});
   EXPECT_EQ(get<Badge>(free).order, Order::roam);
 }
 
 TEST_F(Squads, APlayerSwapsBodiesWithAFollowerOnAnotherWorkerAndTheOldBodyObeys) {
-  Gamer& gamer = join({14, 22});
-  const EntityId first = gamer.body();
-  const EntityId second = summon(gamer);
-  press(gamer, Order::stop);
+  TestPlayer& player = join({14, 22});
+  const EntityId first = player.body();
+  const EntityId second = summon(player);
+  press(player, Order::stop);
   put(second, {14, 70});
   play(30);
   const auto worker_of = [&](EntityId body) {
@@ -112,35 +112,35 @@ TEST_F(Squads, APlayerSwapsBodiesWithAFollowerOnAnotherWorkerAndTheOldBodyObeys)
     return std::ranges::find_if(cells, holds)->worker;
   };
   ASSERT_NE(worker_of(first), worker_of(second));
-  press(gamer, Press::swap);
-  EXPECT_EQ(gamer.body(), second);
+  press(player, Press::swap);
+  EXPECT_EQ(player.body(), second);
   EXPECT_FALSE(world().get<Avatar>(first));
-  EXPECT_TRUE(gamer.prediction.predicts(second));
+  EXPECT_TRUE(player.prediction.predicts(second));
 
-  const std::uint64_t corrections = gamer.prediction.statistics().corrections;
-  gamer.held.move_along({1, 0});
+  const std::uint64_t corrections = player.prediction.statistics().corrections;
+  player.held.move_along({1, 0});
   play(30);
-  gamer.held.move_along({});
+  player.held.move_along({});
   EXPECT_GT(place_of(second).x, 16);
-  EXPECT_EQ(gamer.prediction.statistics().corrections, corrections);
-  press(gamer, Order::follow);
+  EXPECT_EQ(player.prediction.statistics().corrections, corrections);
+  press(player, Order::follow);
   until([&] { return distance(place_of(first), place_of(second)) < 3.5; });
-  EXPECT_EQ(gamer.body(), second);
+  EXPECT_EQ(player.body(), second);
 }
 
 TEST_F(Squads, OnDeathAPlayerTakesOverALivingFollowerAtOnce) {
-  Gamer& gamer = join({14, 22});
-  const EntityId first = gamer.body();
-  const EntityId fallen = summon(gamer);
-  const EntityId heir = summon(gamer);
-  press(gamer, Order::stop);
+  TestPlayer& player = join({14, 22});
+  const EntityId first = player.body();
+  const EntityId fallen = summon(player);
+  const EntityId heir = summon(player);
+  press(player, Order::stop);
   put(heir, {40, 22});
   play(30);
   kill(fallen);
   kill(first);
   EXPECT_LE(until([&] { return world().get<Avatar>(heir).has_value(); }), 6);
   play(200);
-  EXPECT_EQ(gamer.body(), heir);
+  EXPECT_EQ(player.body(), heir);
   EXPECT_FALSE(world().alive(first) || world().alive(fallen));
 }
 

@@ -12,8 +12,8 @@
 
 namespace arena {
 
-struct Gamer {
-  Gamer(Client& its_client, const Map& map) : client(its_client), prediction(client, rules(map)) {}
+struct TestPlayer {
+  TestPlayer(Client& its_client, const Map& map) : client(its_client), prediction(client, rules(map)) {}
 
   EntityId body() const { return client.avatar(); }
 
@@ -33,21 +33,21 @@ class Arena : public testing::Test {
   }
 
   /// The first is blue, the second red, and so on.
-  Gamer& join(DVec2 place) {
+  TestPlayer& join(DVec2 place) {
     if (!stage) open();
-    Gamer& gamer = gamers.emplace_back(stage->connect({gamers.size() + 1}), map);
-    until([&] { return gamer.prediction.tick() != 0; });
-    put(gamer.body(), place);
+    TestPlayer& player = players.emplace_back(stage->connect({players.size() + 1}), map);
+    until([&] { return player.prediction.tick() != 0; });
+    put(player.body(), place);
     play(60);
-    return gamer;
+    return player;
   }
 
   void play(std::uint64_t ticks) {
     for (; ticks > 0; --ticks) {
-      for (Gamer& gamer : gamers) {
-        gamer.prediction.update([&] {
-          const Command command = gamer.held;
-          gamer.held.presses = 0;
+      for (TestPlayer& player : players) {
+        player.prediction.update([&] {
+          const Command command = player.held;
+          player.held.presses = 0;
           return command;
         });
       }
@@ -65,15 +65,15 @@ class Arena : public testing::Test {
     return ticks;
   }
 
-  void press(Gamer& gamer, auto button, DVec2 pointer = {}) {
-    if (pointer != DVec2{}) gamer.held.aim_at(pointer - place_of(gamer.body()));
-    gamer.held.presses = bit_of(button);
+  void press(TestPlayer& player, auto button, DVec2 pointer = {}) {
+    if (pointer != DVec2{}) player.held.aim_at(pointer - place_of(player.body()));
+    player.held.presses = bit_of(button);
     play(20);
   }
 
-  EntityId summon(Gamer& gamer) {
-    press(gamer, Press::summon);
-    return get<Squad>(gamer.body()).followers.back().id;
+  EntityId summon(TestPlayer& player) {
+    press(player, Press::summon);
+    return get<Squad>(player.body()).followers.back().id;
   }
 
   void submit(Bytes edit) { stage->live().submit({.bytes = std::move(edit)}); }
@@ -99,7 +99,7 @@ class Arena : public testing::Test {
 
   Map map{2};
   std::unique_ptr<Rehearsal> stage;
-  std::list<Gamer> gamers;
+  std::list<TestPlayer> players;
 };
 
 }  // namespace arena

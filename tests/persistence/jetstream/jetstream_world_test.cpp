@@ -79,7 +79,7 @@ void change(Storage& storage, std::uint64_t seed) {
   }
 }
 
-void expect_to_act_like_sqlite(AnyNats& nats, std::uint64_t seed, std::uint64_t steps) {
+void expect_to_act_like_sqlite(TestNats& nats, std::uint64_t seed, std::uint64_t steps) {
   const support::TemporaryFolder folder;
   const auto file = persistence::open_sqlite(folder.path("world"), persistence::OpenMode::write);
   WorldClient claimant{nats, 1};
@@ -187,7 +187,7 @@ TEST(JetStreamWorld, OnlyTheLatestClaimantWritesButAnyoneAddsBlocks) {
   EXPECT_EQ(successor.storage->block(id, UINT64_MAX), bytes_of("a worker's"));
 }
 
-void expect_one_winner_of_each_race(AnyNats& nats, int trials, std::size_t term_size) {
+void expect_one_winner_of_each_race(TestNats& nats, int trials, std::size_t term_size) {
   std::deque<WorldClient> members;
   for (std::uint64_t writer = 0; writer < 4; ++writer) members.emplace_back(nats, writer).world.create();
   for (int trial = 0; trial < trials; ++trial) {
