@@ -9,6 +9,7 @@
 namespace shardless::transport {
 namespace {
 
+using namespace protocol;
 using namespace std::chrono_literals;
 
 constexpr Key server_key{std::byte{1}};
