@@ -106,7 +106,7 @@ std::vector<Bytes> input_seeds() {
   const sample::Hit hit{1};
   return {edit::spawn(Position{1, 2}, sample::Health{}, sample::awkward_values(), Reach::of(3)),
           edit::spawn(Position{}, Attached{.parent = entity}, Avatar{}, Subscriptions{}),
-          edit::set(entity, Position{3, 4}, sample::ClusterBackend{}),
+          edit::set(entity, Position{3, 4}, sample::Leader{}),
           edit::remove<Position, sample::Health>(entity),
           edit::despawn(entity),
           edit::send(entity, hit),
@@ -143,11 +143,11 @@ std::vector<Bytes> batch_seeds() {
     for (const Rows& rows : share.entities) add(BatchPart::rows, [&](ByteWriter& out) { rows.encode(out); });
     for (const PartialTally& tally : share.tallies)
       add(BatchPart::tally, [&](ByteWriter& out) { tally.encode(out); });
-    for (const auto& [queue, buffers] : share.letters) {
-      for (const MessageBuffer& buffer : buffers.parcels()) {
+    for (const auto& [queue, buffers] : share.messages) {
+      for (const MessageBuffer& buffer : buffers.buffers()) {
         if (buffer.empty()) continue;
         add(BatchPart::message, [&](ByteWriter& out) {
-          encode_letter(out, capture.plan->channels, buffer.channel(), buffer[0]);
+          encode_message(out, capture.plan->channels, buffer.channel(), buffer[0]);
         });
       }
     }
@@ -167,7 +167,7 @@ Bytes decoded_and_encoded(std::span<const std::byte> bytes) {
     MessageBuffers buffers;
     buffers.add_decoded(plan.channels, in);
     buffers.each([&](ChannelIndex channel, const MessageRef& message) {
-      encode_letter(out, plan.channels, channel, message);
+      encode_message(out, plan.channels, channel, message);
     });
   } else {
     PartialTally tally;
