@@ -1,5 +1,6 @@
 #include "cluster/follower.hpp"
 
+#include "base/system/activity.hpp"
 #include "cluster/orders.hpp"
 #include "ecs/job_thread.hpp"
 #include "persistence/snapshot/snapshot.hpp"
@@ -12,27 +13,33 @@ namespace {
 class Follower {
  public:
   Follower(const Game& game, WireLink& link, const Placement& placement, const RunOptions& own,
-           persistence::Storage* shared_storage, RemoteGatewayLink* gateway_link)
+           persistence::Storage* shared_storage, RemoteGatewayLink* gateway_link, std::uint64_t& begun_tick)
       : plan_(std::make_shared<const Plan>(game.definition())),
         link_(link),
         placement_(placement),
         own_(own),
         shared_storage_(shared_storage),
         gateway_link_(gateway_link),
+        begun_tick_(&begun_tick),
         writer_(*placement.clock) {}
 
-  void obey(Order order, const Bytes& details) {
+  void execute(Order order, const Bytes& details) {
     if (order == Order::restore) {
       link_.collect(encode(read(decode<RestoreOrder>(details))));
     } else if (order == Order::start) {
       const RunOptions options = decode<StartOrder>(details).with(own_);
       world_ = restored_ ? WorldAccess::restore(*std::exchange(restored_, std::nullopt), options, placement_)
                          : WorldAccess::start(plan_, options, placement_);
-      if (gateway_link_ != nullptr) gateway_link_->on_world(*world_);
+      if (gateway_link_ != nullptr) gateway_link_->attach(*world_);
     } else if (!world_) {
       throw InputError("damaged data: an order came before the start");
     } else if (order == Order::gateways && gateway_link_ != nullptr) {
-      gateway_link_->obey(details);
+      gateway_link_->apply(details);
+    } else if (order == Order::step) {
+      *begun_tick_ = world_->tick() + 1;
+      WorldAccess::execute(*world_, order, details);
+      const TimedActivity activity{Activity::Kind::gateway};
+      if (gateway_link_ != nullptr) gateway_link_->publish(*world_, {});
     } else if (order == Order::save) {
       writer_.start(
           [this, capture = std::make_shared<Capture>(WorldAccess::capture(*world_))] { write(*capture); });
@@ -85,6 +92,7 @@ class Follower {
   const RunOptions& own_;
   persistence::Storage* shared_storage_;
   RemoteGatewayLink* gateway_link_;
+  std::uint64_t* begun_tick_;
   std::optional<Capture> restored_;
   std::optional<World> world_;
   JobThread writer_;
@@ -93,12 +101,13 @@ class Follower {
 }  // namespace
 
 void follow(const Game& game, WireLink& link, const Placement& placement, const RunOptions& own,
-            persistence::Storage* shared_storage, RemoteGatewayLink* gateway_link) {
-  Follower follower{game, link, placement, own, shared_storage, gateway_link};
+            persistence::Storage* shared_storage, RemoteGatewayLink* gateway_link,
+            std::uint64_t& begun_tick) {
+  Follower follower{game, link, placement, own, shared_storage, gateway_link, begun_tick};
   try {
     while (true) {
       const auto [order, details] = link.next_order();
-      follower.obey(order, details);
+      follower.execute(order, details);
     }
   } catch (const Interrupted&) {
     return;

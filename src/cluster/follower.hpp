@@ -10,7 +10,8 @@ namespace shardless::cluster {
 
 /// Runs one worker's share of a world as the first worker orders, until the wire is hung up. `shared` is null
 /// if only the first worker has the storage open. Of `own`, only the threads and the SIMD count.
+/// `begun_tick` is set at the start of each tick.
 void follow(const Game& game, WireLink& link, const Placement& placement, const RunOptions& own,
-            persistence::Storage* shared_storage, RemoteGatewayLink* gateway_link = nullptr);
+            persistence::Storage* shared_storage, RemoteGatewayLink* gateway_link, std::uint64_t& begun_tick);
 
 }  // namespace shardless::cluster

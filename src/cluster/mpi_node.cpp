@@ -10,20 +10,20 @@
 namespace shardless::cluster {
 namespace {
 
-class MpiDriver final : public ClusterDriver {
+class MpiCoordinator final : public Coordinator {
  public:
-  MpiDriver(const MpiOptions& options, WireLink& link)
+  MpiCoordinator(const MpiOptions& options, WireLink& link)
       : options_(&options), backend_(link, {.link = &link}), demand_(options.tick_seconds) {
     demand_.begin_epoch(system_clock().now(), static_cast<int>(link.workers()));
   }
 
   LiveWorld open(const Game& game, LiveOptions options) override {
-    return LiveWorldAccess::open(game, options, backend_);
+    return LiveWorldAccess::open(game, options, &backend_, nullptr);
   }
   void after_tick(LiveWorld& live) override {
     demand_.add_tick(system_clock().now(), busy_seconds_of(live.world()));
   }
-  Directive course() override { return options_->stop_requested() ? Directive::stop : Directive::go_on; }
+  Directive directive() override { return options_->stop_requested() ? Directive::stop : Directive::go_on; }
   int workers_wanted() const override { return demand_.wanted(); }
 
  private:
@@ -32,15 +32,15 @@ class MpiDriver final : public ClusterDriver {
   WorkerDemand demand_;
 };
 
-Outcome coordinate_ranks(const MpiOptions& options, WireLink& link, const DriverLoop& loop) {
+Outcome coordinate_ranks(const MpiOptions& options, WireLink& link, const CoordinatorLoop& loop) {
   try {
     const std::vector<Bytes> others = link.collect({});
     for (std::size_t rank = 1; rank <= others.size(); ++rank) {
       if (const auto mismatch = decode<Fingerprint>(others[rank - 1]).mismatch(options.fingerprint))
         throw InputError(fmt::format("the cluster refuses rank {}: {}", rank, *mismatch));
     }
-    MpiDriver driver{options, link};
-    return loop(driver).value();
+    MpiCoordinator coordinator{options, link};
+    return loop(coordinator).value();
   } catch (...) {
     return Outcome::from_exception();
   }
@@ -59,7 +59,8 @@ bool is_finished_soon(Wire& wire) {
 
 }  // namespace
 
-Outcome run_mpi_node(const Game& game, const MpiOptions& options, MpiWire& wire, const DriverLoop& loop) {
+Outcome run_mpi_node(const Game& game, const MpiOptions& options, MpiWire& wire,
+                     const CoordinatorLoop& loop) {
   WireLink link{wire};
   if (wire.self() == 0) {
     Outcome outcome = coordinate_ranks(options, link, loop);
@@ -68,7 +69,8 @@ Outcome run_mpi_node(const Game& game, const MpiOptions& options, MpiWire& wire,
   }
   try {
     link.collect(encode(options.fingerprint));
-    follow(game, link, {.link = &link}, options.run, nullptr);
+    std::uint64_t begun_tick = 0;
+    follow(game, link, {.link = &link}, options.run, nullptr, nullptr, begun_tick);
   } catch (...) {
     if (!is_finished_soon(wire)) throw;
   }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cluster/coordinator/cluster_driver.hpp"
+#include "cluster/coordinator/coordinator.hpp"
 #include "cluster/membership/fingerprint.hpp"
 #include "cluster/wire/mpi_wire.hpp"
 
@@ -17,6 +17,6 @@ struct MpiOptions {
 
 /// Runs one rank's share of a world, and returns how the run has ended. It throws for a failure of this rank
 /// alone, after which the caller must abort them all.
-Outcome run_mpi_node(const Game& game, const MpiOptions& options, MpiWire& wire, const DriverLoop& loop);
+Outcome run_mpi_node(const Game& game, const MpiOptions& options, MpiWire& wire, const CoordinatorLoop& loop);
 
 }  // namespace shardless::cluster

@@ -1,6 +1,6 @@
 #include "cluster/node.hpp"
 
-#include "cluster/coordinator/coordinator.hpp"
+#include "cluster/coordinator/nats_coordinator.hpp"
 #include "cluster/coordinator/suspect_tick.hpp"
 #include "cluster/follower.hpp"
 #include "cluster/membership/retry_policy.hpp"
@@ -14,7 +14,7 @@ namespace {
 class Node {
  public:
   Node(const Game& game, const NodeOptions& options, nats::Broker& broker, Clock& clock,
-       const DriverLoop& loop)
+       const CoordinatorLoop& loop)
       : game_(game),
         options_(options),
         broker_(broker),
@@ -85,7 +85,7 @@ class Node {
     Term next = next_term(term);
     has_joined_ = true;
     bool has_claimed = false;
-    context_.room.write([&] { has_claimed = jetstream_.claim(latest, encode(next)); });
+    context_.space_reclaimer.write([&] { has_claimed = jetstream_.claim(latest, encode(next)); });
     if (!has_claimed) return;
     coordinates_ = true;
     run_as_coordinator(next, expired_in(term));
@@ -142,9 +142,9 @@ class Node {
       options_.log(fmt::format("coordinating epoch {} with {} worker{}", term.epoch,
                                assignment->members.size(), assignment->members.size() == 1 ? "" : "s"));
       run_epoch(*assignment, [&](WireLink& link) {
-        Coordinator driver{context_, term, link, *assignment};
+        NatsCoordinator coordinator{context_, term, link, *assignment};
         try {
-          term.outcome = loop_(driver);
+          term.outcome = loop_(coordinator);
         } catch (...) {
           term.outcome = Outcome::from_exception();
         }
@@ -166,10 +166,9 @@ class Node {
     run_epoch(assignment, [&](WireLink& link) {
       options_.log(fmt::format("worker {} of {} in epoch {}", link.self(), link.workers(), assignment.epoch));
       const auto storage = options_.in_file ? nullptr : jetstream_.storage();
-      const Placement placement{&context_.clock, &link, assignment.pinned,
-                                [this](std::uint64_t tick) { context_.tick = tick; }};
+      const Placement placement{&context_.clock, &link, assignment.pinned};
       try {
-        follow(game_, link, placement, options_.run, storage.get(), context_.gateway_link);
+        follow(game_, link, placement, options_.run, storage.get(), context_.gateway_link, context_.tick);
       } catch (...) {
         // If the game has failed, the coordinator knows too, and is about to end the run for all.
         if (!membership_.await_epoch_end(options_.lease)) throw;
@@ -217,7 +216,7 @@ class Node {
   const Game& game_;
   const NodeOptions& options_;
   nats::Broker& broker_;
-  const DriverLoop& loop_;
+  const CoordinatorLoop& loop_;
   Membership membership_;
   RetryPolicy retry_policy_;
   persistence::JetStreamWorld jetstream_;
@@ -233,7 +232,7 @@ class Node {
 }  // namespace
 
 std::optional<Outcome> run_node(const Game& game, const NodeOptions& options, nats::Broker& broker,
-                                Clock& clock, const DriverLoop& loop) {
+                                Clock& clock, const CoordinatorLoop& loop) {
   return Node{game, options, broker, clock, loop}.run();
 }
 

@@ -9,6 +9,6 @@ namespace shardless::cluster {
 /// none if this process has left a world that goes on. Throws `InputError` if it is refused, and any other
 /// error for a failure of its own, which the others survive.
 std::optional<Outcome> run_node(const Game& game, const NodeOptions& options, nats::Broker& broker,
-                                Clock& clock, const DriverLoop& loop);
+                                Clock& clock, const CoordinatorLoop& loop);
 
 }  // namespace shardless::cluster

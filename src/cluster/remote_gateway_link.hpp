@@ -2,13 +2,14 @@
 
 #include "cluster/membership/control_messages.hpp"
 #include "nats/broker.hpp"
+#include "persistence/pipeline/gateway_link.hpp"
 #include "world/tick/cluster_link.hpp"
 
 namespace shardless::cluster {
 
 /// What serves the cluster's gateways beside one worker, for one epoch. Whatever waits may throw
 /// `Interrupted`.
-class RemoteGatewayLink {
+class RemoteGatewayLink : public persistence::GatewayLink {
  public:
   struct Dependencies {
     nats::Broker& broker;
@@ -24,20 +25,10 @@ class RemoteGatewayLink {
     std::function<void(std::string_view text)> log;
   };
 
-  RemoteGatewayLink() = default;
-  RemoteGatewayLink(const RemoteGatewayLink&) = delete;
-  RemoteGatewayLink& operator=(const RemoteGatewayLink&) = delete;
-  virtual ~RemoteGatewayLink() = default;
+  /// On all workers but the first: the details of an `Order::gateways`.
+  virtual void apply(const Bytes& /*details*/) {}
 
-  /// Once the world has been started or restored, before any journal is replayed.
-  virtual void on_world(const World& world) = 0;
-
-  /// On the others: the details of an `Order::gateways`.
-  virtual void obey(const Bytes& /*details*/) {}
-
-  /// On the first worker, before each tick that is not from the journal.
-  virtual void before_tick(LiveWorld& /*live*/) {}
-  /// Whether the world is running ticks again that clients have seen already.
+  /// On the first worker: whether the world is running ticks again that clients have seen already.
   virtual bool is_behind() const { return false; }
   /// On the thread that writes the snapshot of this tick, which is completed only afterwards.
   virtual void await_snapshot(std::uint64_t /*tick*/) {}

@@ -1,38 +1,34 @@
 #pragma once
 
 #include "gateway/gateway.hpp"
+#include "persistence/pipeline/gateway_link.hpp"
 #include "replication/world_endpoint.hpp"
 
 namespace shardless::gateway {
 
-using replication::WorldEndpoint;
-
-/// Ties a world to gateways that are in its own process.
-class LocalGatewayLink {
+/// Links a world to gateways in its own process. Receiving from clients and sending to them is up to whoever
+/// owns the gateways.
+class LocalGatewayLink : public persistence::GatewayLink {
  public:
-  /// It must last for as long as the world steps.
-  LocalGatewayLink(const ReplicationSchema& replication_schema, const World& world)
-      : endpoint_(replication_schema, world,
-                  [this](std::uint64_t, std::map<GatewayId, TickDelta> tick_deltas) {
-                    on_tick_deltas(std::move(tick_deltas));
-                  }) {}
+  LocalGatewayLink(const ReplicationSchema& schema, std::function<Instant()> now)
+      : schema_(&schema), now_(std::move(now)) {}
 
-  /// The gateway must last until `remove`.
+  /// Only once a world is attached. The gateway must last until `remove`, and is kept for the next world.
   void add(Gateway& gateway);
   void remove(GatewayId gateway);
 
-  /// Hands in what the clients have done. The tick's tick deltas are applied as of `now`; sending is up to
-  /// the caller.
-  void before_tick(LiveWorld& live, Instant now);
-  /// For the ticks of a journal.
-  void before_replay() { endpoint_.issue_orders(); }
+  void attach(const World& world) override;
+  std::vector<persistence::GatewayRecord> take_inputs(const World& world,
+                                                      std::uint64_t durable_tick) override;
+  void publish(const World& world, const persistence::TickRecord& record) override;
 
  private:
-  void on_tick_deltas(std::map<GatewayId, TickDelta> tick_deltas);
-
-  WorldEndpoint endpoint_;
+  const ReplicationSchema* schema_;
+  std::function<Instant()> now_;
+  std::optional<replication::WorldEndpoint> endpoint_;
   std::map<GatewayId, Gateway*> gateways_;
-  Instant now_;
+  /// A tick's deltas are applied as of its start.
+  Instant tick_began_at_;
 };
 
 }  // namespace shardless::gateway

@@ -1,6 +1,11 @@
 #include "persistence/checkpointer.hpp"
 
+#include "base/system/activity.hpp"
+#include "cell/faults/tick_failure.hpp"
+#include "persistence/jetstream/jetstream_world.hpp"
 #include "world/query/world_query.hpp"
+
+#include <fmt/format.h>
 
 namespace shardless::persistence {
 
@@ -27,9 +32,35 @@ Checkpointer::Checkpointer(Storage& storage, WorldBackend& backend, const World&
 /// A replay has no idle time for layers to run in.
 double Checkpointer::layer_seconds() const { return layer_seconds_of(*world_); }
 
-void Checkpointer::after_tick(const Frame& frame, double seconds) {
-  const bool hashes = options_.hash_every != 0 && frame.tick % options_.hash_every == 0;
-  journal_.add(frame, hashes ? std::optional{world_->state_hash()} : std::nullopt);
+void Checkpointer::end_tick(TickRecord record) {
+  const double seconds = in_seconds(clock_->now() - tick_began_at_);
+  writing([&] {
+    const std::uint64_t tick = world_->tick();
+    const bool hashes = options_.hash_every != 0 && tick % options_.hash_every == 0;
+    journal_.add(tick, std::move(record), had_faults(*world_),
+                 hashes ? std::optional{world_->state_hash()} : std::nullopt);
+    snapshot_if_due(seconds);
+  });
+}
+
+void Checkpointer::writing(FunctionRef<void()> action) {
+  const TimedActivity activity{Activity::Kind::storage};
+  try {
+    action();
+  } catch (const Interrupted&) {
+    throw;
+  } catch (const Fenced&) {
+    throw;
+  } catch (const TickFailure&) {
+    // A snapshot waits for the layers, and so finds what they have thrown.
+    throw;
+  } catch (const Error& error) {
+    throw Error(fmt::format("{}; {} holds the world up to tick {}", error.what(), storage_->name(),
+                            journal_.durable_tick()));
+  }
+}
+
+void Checkpointer::snapshot_if_due(double seconds) {
   seconds_since_ += seconds + layer_seconds() - layer_seconds_seen_;
   layer_seconds_seen_ = layer_seconds();
 
@@ -38,7 +69,8 @@ void Checkpointer::after_tick(const Frame& frame, double seconds) {
   if (!writer_.busy() || must_finish) wait_for_snapshot();
   // An idle world would otherwise go for hours on a journal that only this build can read.
   constexpr std::chrono::minutes longest_gap{10};
-  const bool is_due = seconds_since_ + seconds >= budget / 2 || clock_->now() - begun_at_ > longest_gap;
+  const bool is_due =
+      seconds_since_ + seconds >= budget / 2 || clock_->now() - snapshot_began_at_ > longest_gap;
   if (!is_due || writer_.busy()) return;
   // A snapshot waits for layers, so a tick at which none is running is worth waiting a while for.
   if (seconds_since_ + seconds > 0.75 * budget || !is_any_layer_running(*world_)) snapshot();
@@ -56,7 +88,7 @@ void Checkpointer::snapshot() {
   wait_for_snapshot();
   const auto capture = std::make_shared<Capture>(backend_->capture(*world_));
   snapshot_tick_ = capture->tick;
-  begun_at_ = clock_->now();
+  snapshot_began_at_ = clock_->now();
   seconds_before_ = std::exchange(seconds_since_, 0);
   writer_.start([this, capture] {
     try {

@@ -29,15 +29,21 @@ class Checkpointer {
   Checkpointer(Storage& storage, WorldBackend& backend, const World& world, KeepOptions options,
                const Start& start, std::function<void()> before_snapshot);
 
-  /// `seconds` is what the tick took. These all throw a failure to write.
-  void after_tick(const Frame& frame, double seconds);
+  /// Starts timing the work that a recovery would have to do again.
+  void begin_tick() { tick_began_at_ = clock_->now(); }
+  /// These all throw a failure to write.
+  void end_tick(TickRecord record);
   void snapshot();
   void flush();
+  /// Runs `action`, which writes. Its failure is one at run time, whatever SQLite makes of it, and says how
+  /// far the world is stored.
+  void writing(FunctionRef<void()> action);
 
   bool is_saving() { return writer_.busy(); }
   JournalWriter& journal() { return journal_; }
 
  private:
+  void snapshot_if_due(double seconds);
   void wait_for_snapshot();
   double layer_seconds() const;
 
@@ -51,7 +57,8 @@ class Checkpointer {
   JournalWriter journal_;
 
   std::optional<std::uint64_t> snapshot_tick_;
-  Instant begun_at_ = clock_->now();
+  Instant tick_began_at_;
+  Instant snapshot_began_at_ = clock_->now();
   /// What replay would take from the last snapshot that was begun, and from the one before to that.
   double seconds_since_ = 0;
   double seconds_before_ = 0;

@@ -1,6 +1,4 @@
 #include "base/system/activity.hpp"
-#include "cell/faults/tick_failure.hpp"
-#include "persistence/jetstream/jetstream_world.hpp"
 #include "persistence/journal/playback.hpp"
 #include "persistence/recovery.hpp"
 #include "persistence/services/services.hpp"
@@ -27,24 +25,24 @@ LiveOptions checked(LiveOptions options) {
 
 }  // namespace
 
-class LiveWorld::Parts {
+class LiveWorld::Parts final : private persistence::InputSource {
  public:
-  Parts(const Game& game, const LiveOptions& chosen, persistence::WorldBackend* given)
+  Parts(const Game& game, const LiveOptions& chosen, persistence::WorldBackend* given,
+        persistence::GatewayLink* gateways)
       : options_(checked(chosen)) {
     persistence::WorldBackend& backend = given != nullptr ? *given : own_backend_;
     persistence::check_migrations(Plan{game.definition()});
     if (!options_.record.file.empty()) recorder_.emplace(game, options_.record);
+    pipeline_ = {&backend, gateways, recorder_ ? &*recorder_ : nullptr};
     std::optional<persistence::Recovered> recovered;
     storage_ = backend.open(options_.keep);
     if (storage_) {
-      persistence::naming_file(storage_->name(), [&] {
-        recovered =
-            persistence::recover(game, *storage_, backend, options_, recorder_ ? &*recorder_ : nullptr);
-      });
+      persistence::naming_file(
+          storage_->name(), [&] { recovered = persistence::recover(game, *storage_, options_, pipeline_); });
     }
     resumed = recovered.has_value();
     world.emplace(resumed ? std::move(recovered->world) : backend.start(game, options_.run));
-    if (!resumed) backend.on_world(*world);
+    if (gateways != nullptr && !resumed) gateways->attach(*world);
     if (recorder_ && !resumed) recorder_->start(*world);
     call_keys_ = resumed ? recovered->start.call_keys : persistence::CallKeys::draw(0);
     if (storage_) {
@@ -53,8 +51,8 @@ class LiveWorld::Parts {
           resumed ? recovered->start
                   : persistence::Checkpointer::Start{persistence::build_of(game, keep.build, keep.flags),
                                                      persistence::settings_of(game, keep.flags), call_keys_};
-      checkpointer_.emplace(*storage_, backend, *world, options_.keep, start, [this] { sync_recording(); });
-      world->subscribe({.inputs = true}, [this](const auto& frame) { frame_ = frame; });
+      pipeline_.checkpointer = &checkpointer_.emplace(*storage_, backend, *world, options_.keep, start,
+                                                      [this] { sync_recording(); });
     }
     if (resumed) pending = std::move(recovered->pending);
     for (const WorldInput& input : pending) world->submit(input);
@@ -67,20 +65,8 @@ class LiveWorld::Parts {
     const TimedActivity activity{Activity::Kind::services};
     if (std::exchange(stopped_, true))
       throw UsageError("the world cannot step, because it was closed or its last tick failed");
-    if (services_) {
-      services_->release(durable_tick());
-      services_->submit_finished();
-    }
-    const Clock& clock = clock_of(*world);
-    const Instant began = clock.now();
-    world->step();
+    pipeline_.run_tick(*world, *this);
     std::erase_if(pending, [&](const WorldInput& input) { return input.tick <= world->tick(); });
-    if (recorder_) {
-      const TimedActivity recording{Activity::Kind::recording};
-      recorder_->record(*world);
-    }
-    const double took = in_seconds(clock.now() - began);
-    if (checkpointer_) keeping([&] { checkpointer_->after_tick(*std::exchange(frame_, nullptr), took); });
     if (services_ && services_->take_new_calls() && checkpointer_) checkpointer_->journal().hurry();
     if (services_) services_->release(durable_tick());
     stopped_ = false;
@@ -90,14 +76,14 @@ class LiveWorld::Parts {
     WorldInput input{.tick = pending.empty() ? world->tick() + 1 : pending.back().tick,
                      .bytes = std::move(bytes)};
     world->submit(input);
-    if (checkpointer_) keeping([&] { checkpointer_->journal().add_pending(input); });
+    if (checkpointer_) checkpointer_->writing([&] { checkpointer_->journal().add_pending(input); });
     return pending.emplace_back(std::move(input));
   }
 
   std::size_t unstored_inputs() { return checkpointer_ ? checkpointer_->journal().unwritten_pending() : 0; }
 
   void wait_for_inputs() {
-    if (checkpointer_) keeping([&] { checkpointer_->journal().wait_for_pending(); });
+    if (checkpointer_) checkpointer_->writing([&] { checkpointer_->journal().wait_for_pending(); });
   }
 
   std::uint64_t durable_tick() {
@@ -114,17 +100,17 @@ class LiveWorld::Parts {
     // The journal would lack the snapshot's own tick.
     if (checkpointer_ && stopped_)
       throw UsageError("the world cannot be saved, because its last tick did not finish");
-    if (checkpointer_) keeping([&] { checkpointer_->snapshot(); });
+    if (checkpointer_) checkpointer_->writing([&] { checkpointer_->snapshot(); });
   }
 
   void flush() {
-    if (checkpointer_) keeping([&] { checkpointer_->flush(); });
+    if (checkpointer_) checkpointer_->writing([&] { checkpointer_->flush(); });
     sync_recording();
   }
 
   void wait_for_services() {
     if (!services_) return;
-    if (checkpointer_) keeping([&] { checkpointer_->journal().wait_for(world->tick()); });
+    if (checkpointer_) checkpointer_->writing([&] { checkpointer_->journal().wait_for(world->tick()); });
     services_->release(durable_tick());
     services_->wait();
   }
@@ -132,11 +118,13 @@ class LiveWorld::Parts {
   void close() {
     if (services_ && !checkpointer_) services_->finish();
     if (services_) services_->stop();
-    if (!std::exchange(stopped_, true) && checkpointer_) keeping([&] { checkpointer_->snapshot(); });
+    if (!std::exchange(stopped_, true) && checkpointer_)
+      checkpointer_->writing([&] { checkpointer_->snapshot(); });
     flush();
     if (const auto warning = recorder_ && !closed_at_ ? recorder_->warning() : std::nullopt)
       options_.warn(*warning);
     closed_at_ = durable_tick();
+    pipeline_.checkpointer = nullptr;
     checkpointer_.reset();
     storage_.reset();
     const TimedActivity activity{Activity::Kind::services};
@@ -144,26 +132,23 @@ class LiveWorld::Parts {
   }
 
  private:
-  void sync_recording() {
-    if (recorder_) recorder_->sync();
+  persistence::TickRecord take_inputs(World& stepped) override {
+    if (services_) {
+      services_->release(durable_tick());
+      services_->submit_finished();
+    }
+    persistence::TickRecord record;
+    if (!checkpointer_ && pipeline_.gateways == nullptr) return record;
+    std::ranges::copy(queued_inputs(stepped), std::back_inserter(record.inputs));
+    if (pipeline_.gateways != nullptr) {
+      const TimedActivity activity{Activity::Kind::gateway};
+      record.gateways = pipeline_.gateways->take_inputs(stepped, durable_tick());
+    }
+    return record;
   }
 
-  /// A failure to write is one at run time, whatever SQLite makes of it.
-  void keeping(FunctionRef<void()> action) {
-    const TimedActivity activity{Activity::Kind::storage};
-    try {
-      action();
-    } catch (const Interrupted&) {
-      throw;
-    } catch (const persistence::Fenced&) {
-      throw;
-    } catch (const TickFailure&) {
-      // A snapshot waits for the layers, and so finds what they have thrown.
-      throw;
-    } catch (const Error& error) {
-      throw Error(fmt::format("{}; {} holds the world up to tick {}", error.what(), storage_->name(),
-                              durable_tick()));
-    }
+  void sync_recording() {
+    if (recorder_) recorder_->sync();
   }
 
   LiveOptions options_;
@@ -178,7 +163,7 @@ class LiveWorld::Parts {
 
  private:
   persistence::CallKeys call_keys_;
-  std::shared_ptr<const Frame> frame_;
+  persistence::Pipeline pipeline_;
   std::optional<persistence::Checkpointer> checkpointer_;
   std::optional<persistence::Services> services_;
   bool stopped_ = false;
@@ -186,12 +171,12 @@ class LiveWorld::Parts {
 };
 
 LiveWorld::LiveWorld(const Game& game, const LiveOptions& options)
-    : parts_(std::make_unique<Parts>(game, options, nullptr)) {}
+    : parts_(std::make_unique<Parts>(game, options, nullptr, nullptr)) {}
 LiveWorld::LiveWorld(std::unique_ptr<Parts> parts) : parts_(std::move(parts)) {}
 
 LiveWorld LiveWorldAccess::open(const Game& game, const LiveOptions& options,
-                                persistence::WorldBackend& backend) {
-  return LiveWorld{std::make_unique<LiveWorld::Parts>(game, options, &backend)};
+                                persistence::WorldBackend* backend, persistence::GatewayLink* gateways) {
+  return LiveWorld{std::make_unique<LiveWorld::Parts>(game, options, backend, gateways)};
 }
 
 bool LiveWorldAccess::is_saving(LiveWorld& live) { return live.parts_->is_saving(); }

@@ -46,7 +46,7 @@ class Recovery {
            storage_.journal_after(0).empty();
   }
 
-  Recovered run(Recorder* recorder) {
+  Recovered run(const Pipeline& pipeline) {
     if (snapshots_.empty())
       throw InputError(start_.damaged.empty() ? "it holds no snapshot to resume from"
                                               : "it is damaged: no snapshot has a sound manifest");
@@ -59,9 +59,9 @@ class Recovery {
     choose_limit();
     World world = restore_newest();
     if (!damage_.empty()) check_fit_for_writing();
-    backend_.on_world(world);
-    if (recorder != nullptr) recorder->resume(world);
-    replay(world, recorder);
+    if (pipeline.gateways != nullptr) pipeline.gateways->attach(world);
+    if (pipeline.recorder != nullptr) pipeline.recorder->resume(world);
+    replay(world, pipeline);
     read_pending(world);
     report(world);
     drop_the_rest(world);
@@ -157,18 +157,13 @@ class Recovery {
         {keep_.allow_changed_assets, [&](std::string_view path) { lost_fields_.emplace_back(path); }});
   }
 
-  void replay(World& world, Recorder* recorder) {
+  void replay(World& world, const Pipeline& pipeline) {
     const Instant began = clock_of(world).now();
-    std::uint64_t last_sound = world.tick();
-    while (world.tick() < playback_->last_tick()) {
-      playback_->step(world);
-      const std::size_t verified = playback_->hashes_verified();
-      if (const auto mismatch = playback_->check(world)) {
-        throw InputError(fmt::format("{}; --resume-before {} goes on from the last tick that agreed",
-                                     *mismatch, last_sound + 1));
-      }
-      if (playback_->hashes_verified() > verified) last_sound = world.tick();
-      if (recorder != nullptr) recorder->record(world);
+    try {
+      while (world.tick() < playback_->last_tick()) pipeline.run_tick(world, *playback_);
+    } catch (const HashMismatch& mismatch) {
+      throw InputError(fmt::format("{}; --resume-before {} goes on from the last tick that agreed",
+                                   mismatch.what(), playback_->last_verified_tick() + 1));
     }
     start_.recovery_seconds = in_seconds(clock_of(world).now() - began);
     if (options_.run.on_fault == OnFault::stop) WorldAccess::stop_on_faults(world);
@@ -266,11 +261,11 @@ std::set<std::uint64_t> ticks_resumed_before(Storage& storage, std::span<const S
   return ticks;
 }
 
-std::optional<Recovered> recover(const Game& game, Storage& storage, WorldBackend& backend,
-                                 const LiveOptions& options, Recorder* recorder) {
-  Recovery recovery{game, storage, backend, options};
+std::optional<Recovered> recover(const Game& game, Storage& storage, const LiveOptions& options,
+                                 const Pipeline& pipeline) {
+  Recovery recovery{game, storage, *pipeline.backend, options};
   if (recovery.is_new_world()) return std::nullopt;
-  return recovery.run(recorder);
+  return recovery.run(pipeline);
 }
 
 }  // namespace shardless::persistence

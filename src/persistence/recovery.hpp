@@ -1,6 +1,7 @@
 #pragma once
 
 #include "persistence/checkpointer.hpp"
+#include "persistence/pipeline/pipeline.hpp"
 #include "persistence/recording/recorder.hpp"
 
 namespace shardless::persistence {
@@ -13,9 +14,10 @@ struct Recovered {
 };
 
 /// Restores the last snapshot and replays the journal, or returns none if the storage has no world yet. It
-/// writes only once the world is back, and only to drop what the options say to drop. `recorder` may be null.
-std::optional<Recovered> recover(const Game& game, Storage& storage, WorldBackend& backend,
-                                 const LiveOptions& options, Recorder* recorder);
+/// writes only once the world is back, and only to drop what the options say to drop. The pipeline has a
+/// backend, and no checkpointer.
+std::optional<Recovered> recover(const Game& game, Storage& storage, const LiveOptions& options,
+                                 const Pipeline& pipeline);
 
 /// The values of `KeepOptions::resume_before` that have acted on the world with these snapshots.
 std::set<std::uint64_t> ticks_resumed_before(Storage& storage, std::span<const Snapshot> snapshots);

@@ -16,9 +16,11 @@ struct Replay::Parts {
     const auto source = persistence::open_location(location, options.nats);
     const std::uint64_t from =
         persistence::naming_file(source->name(), [&] { return open(game, *source, options); });
-    verify();
-    while (world->tick() < from) advance();
-    if (recorder) recorder->start(*world);
+    playback->verify(*world);
+    while (world->tick() < from) pipeline.run_tick(*world, *playback);
+    if (!recorder) return;
+    recorder->start(*world);
+    pipeline.recorder = &*recorder;
   }
 
   /// Returns the tick to start at. It passes over snapshots that are damaged.
@@ -83,15 +85,6 @@ struct Replay::Parts {
     return persistence::describe_other_build(other_build, build, settings, snapshots);
   }
 
-  void verify() {
-    if (const auto mismatch = playback->check(*world)) throw Error(*mismatch);
-  }
-
-  void advance() {
-    playback->step(*world);
-    verify();
-  }
-
   std::string build;
   persistence::StoredSettings settings;
   std::function<void(std::string_view)> warn;
@@ -99,6 +92,7 @@ struct Replay::Parts {
   std::optional<persistence::Playback> playback;
   std::optional<World> world;
   std::optional<persistence::Recorder> recorder;
+  persistence::Pipeline pipeline;
 };
 
 Replay::Replay(const Game& game, const std::string& location, const ReplayOptions& options)
@@ -117,10 +111,8 @@ std::uint64_t Replay::last_tick() const { return parts_->playback->last_tick(); 
 std::size_t Replay::hashes_verified() const { return parts_->playback->hashes_verified(); }
 
 void Replay::step(std::uint64_t ticks) {
-  for (; ticks > 0 && world().tick() < last_tick(); --ticks) {
-    parts_->advance();
-    if (parts_->recorder) parts_->recorder->record(world());
-  }
+  for (; ticks > 0 && world().tick() < last_tick(); --ticks)
+    parts_->pipeline.run_tick(*parts_->world, *parts_->playback);
 }
 
 void Replay::close() {

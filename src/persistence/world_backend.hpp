@@ -1,5 +1,6 @@
 #pragma once
 
+#include "persistence/pipeline/gateway_link.hpp"
 #include "persistence/services/service_gauge.hpp"
 #include "persistence/storage/history.hpp"
 #include "world/query/capture.hpp"
@@ -22,8 +23,8 @@ class WorldBackend {
   virtual World start(const Game& game, const RunOptions& options);
   virtual World restore(const Game& game, Storage& storage, const Snapshot& snapshot,
                         const RunOptions& options, const RestoreOptions& restoring);
-  /// Once the world has been started or restored, before any journal is replayed.
-  virtual void on_world(World& /*world*/) {}
+  /// Before every tick, those of the journal too.
+  virtual void before_tick(std::uint64_t /*tick*/) {}
 
   /// The first half of a snapshot, between two ticks.
   virtual Capture capture(const World& world);
@@ -35,10 +36,11 @@ class WorldBackend {
 
 namespace shardless {
 
-/// What the parts above `storage` may do with a live world, beyond its public interface.
+/// What the parts above `persistence` may do with a live world, beyond its public interface.
 struct LiveWorldAccess {
-  /// `backend` must outlive it.
-  static LiveWorld open(const Game& game, const LiveOptions& options, persistence::WorldBackend& backend);
+  /// Either may be null. They must last for as long as the world steps.
+  static LiveWorld open(const Game& game, const LiveOptions& options, persistence::WorldBackend* backend,
+                        persistence::GatewayLink* gateways);
   /// Whether another snapshot would have to wait for the last.
   static bool is_saving(LiveWorld& live);
   /// Submits an input that outlasts a crash or a change of workers before its tick, if the world is kept.

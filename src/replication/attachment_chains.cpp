@@ -10,7 +10,7 @@ AttachmentChain AttachmentChains::of(const Anchor& anchor) {
     const std::optional<Location> location = is_new ? store_->find(parent) : std::nullopt;
     if (!location) break;
     const Rows& rows = store_->table(location->table).rows();
-    const Column* teleports = rows.find(replication_schema_->teleports_component);
+    const Column* teleports = rows.find(schema_->teleports_component);
     path_.push_back(
         {.parent = parent,
          .teleports = teleports != nullptr ? teleports->as<Teleports>()[location->row].count : 0U});

@@ -29,13 +29,12 @@ struct AttachmentChain {
 /// Finds the rides in one cell, and follows each link once. The cell must not change meanwhile.
 class AttachmentChains {
  public:
-  AttachmentChains(const ReplicationSchema& replication_schema, const Store& store)
-      : replication_schema_(&replication_schema), store_(&store) {}
+  AttachmentChains(const ReplicationSchema& schema, const Store& store) : schema_(&schema), store_(&store) {}
 
   AttachmentChain of(const Anchor& anchor);
 
  private:
-  const ReplicationSchema* replication_schema_;
+  const ReplicationSchema* schema_;
   const Store* store_;
   /// By parent.
   absl::flat_hash_map<std::uint64_t, AttachmentChain> known_;

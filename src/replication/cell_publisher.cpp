@@ -5,8 +5,8 @@
 namespace shardless::replication {
 namespace {
 
-ComponentSet fed_components(const ReplicationSchema& replication_schema, const Table& table) {
-  return replication_schema.cached | personal_components(replication_schema, table.components());
+ComponentSet fed_components(const ReplicationSchema& schema, const Table& table) {
+  return schema.cached | personal_components(schema, table.components());
 }
 
 /// An entity that is set aside has left the game, as far as clients go.
@@ -25,12 +25,8 @@ std::vector<Location> named_in(const SubscriptionSet& subscriptions, const Store
 /// Writes those of the rows that are wanted: whole if they are new, and else what has changed.
 class CellPublisher::TableWriter {
  public:
-  TableWriter(CellPublisher& feed, const ReplicationSchema& replication_schema, const Table& table,
-              Stamp since)
-      : feed_(&feed),
-        replication_schema_(&replication_schema),
-        table_(&table),
-        fed_(fed_components(replication_schema, table)) {
+  TableWriter(CellPublisher& feed, const ReplicationSchema& schema, const Table& table, Stamp since)
+      : feed_(&feed), schema_(&schema), table_(&table), fed_(fed_components(schema, table)) {
     (fed_ & table.components()).each([&](TypeIndex component) {
       if (table.changed({component}, since)) changed_.add(component);
     });
@@ -42,7 +38,7 @@ class CellPublisher::TableWriter {
     Sent& sent = entry->second;
     if (std::exchange(sent.wanted, feed_->since_) == feed_->since_) return;
     if (is_new) sent.place = take_place();
-    const PublishedRow fed{row, sent.place * replication_schema_->components.size()};
+    const PublishedRow fed{row, sent.place * schema_->components.size()};
     if (std::exchange(sent.table, table_->index()) != table_->index() || is_new) {
       fresh_.push_back(fed);
     } else if (has_changed_) {
@@ -51,9 +47,8 @@ class CellPublisher::TableWriter {
   }
 
   void write(AttachmentChains& rides) const {
-    write_entities(*replication_schema_, table_->rows(), fresh_, fed_, true, feed_->digests_, rides,
-                   feed_->entities);
-    write_entities(*replication_schema_, table_->rows(), known_, changed_, false, feed_->digests_, rides,
+    write_entities(*schema_, table_->rows(), fresh_, fed_, true, feed_->digests_, rides, feed_->entities);
+    write_entities(*schema_, table_->rows(), known_, changed_, false, feed_->digests_, rides,
                    feed_->entities);
   }
 
@@ -61,7 +56,7 @@ class CellPublisher::TableWriter {
   std::uint32_t take_place() const {
     std::vector<std::uint32_t>& vacant = feed_->vacant_places_;
     if (vacant.empty()) {
-      const std::size_t each = replication_schema_->components.size();
+      const std::size_t each = schema_->components.size();
       vacant.push_back(static_cast<std::uint32_t>(feed_->digests_.size() / each));
       feed_->digests_.resize(feed_->digests_.size() + each);
     }
@@ -71,7 +66,7 @@ class CellPublisher::TableWriter {
   }
 
   CellPublisher* feed_;
-  const ReplicationSchema* replication_schema_;
+  const ReplicationSchema* schema_;
   const Table* table_;
   ComponentSet fed_;
   ComponentSet changed_;
@@ -104,15 +99,15 @@ CellPublisher::News CellPublisher::read_news(const SubscriptionSet& subscription
   return news;
 }
 
-void CellPublisher::release_unwanted(const ReplicationSchema& replication_schema,
-                                     const SubscriptionSet& subscriptions, const Store& store) {
+void CellPublisher::release_unwanted(const ReplicationSchema& schema, const SubscriptionSet& subscriptions,
+                                     const Store& store) {
   absl::erase_if(sent_, [&](const auto& entry) {
     const auto& [id, sent] = entry;
     if (sent.wanted == since_) return false;
     if (const auto location = store.find({id})) {
       const Table& table = store.table(location->table);
-      if (is_fed(table) && (subscriptions.wants_all_of(table) ||
-                            subscriptions.wants_row(replication_schema, table.rows(), location->row)))
+      if (is_fed(table) &&
+          (subscriptions.wants_all_of(table) || subscriptions.wants_row(schema, table.rows(), location->row)))
         return false;
     }
     released.push_back({id});
@@ -125,37 +120,34 @@ void CellPublisher::release_all() {
   for (const auto& [id, sent] : std::exchange(sent_, {})) released.push_back({id});
 }
 
-void CellPublisher::run(const ReplicationSchema& replication_schema, const SubscriptionSet& subscriptions,
-                        Store& store, const Box* region) {
+void CellPublisher::run(const ReplicationSchema& schema, const SubscriptionSet& subscriptions, Store& store,
+                        const Box* region) {
   const News news = read_news(subscriptions, region);
   const Stamp since = std::exchange(since_, store.checkpoint());
   const std::vector<Location> named = named_in(subscriptions, store);
-  AttachmentChains rides{replication_schema, store};
+  AttachmentChains rides{schema, store};
   for (const auto& table : store.tables()) {
     const bool wants_all = subscriptions.wants_all_of(*table);
-    const bool has_owners =
-        table->components().has_any({avatar_component, replication_schema.owner_component});
+    const bool has_owners = table->components().has_any({avatar_component, schema.owner_component});
     const bool is_searched = wants_all || has_tiles_ || has_owners;
     if (table->size() == 0 || !is_fed(*table) || (!is_searched && named.empty())) continue;
-    TableWriter writer{*this, replication_schema, *table, since};
+    TableWriter writer{*this, schema, *table, since};
     const auto search = [&](Chunk chunk) {
       for (std::uint32_t row = chunk.first; row < chunk.last; ++row) {
-        if (wants_all || subscriptions.wants_row(replication_schema, table->rows(), row)) writer.add(row);
+        if (wants_all || subscriptions.wants_row(schema, table->rows(), row)) writer.add(row);
       }
     };
     const bool is_rescanned = news.wants_more || (has_owners && news.has_new_users);
     if (is_searched)
-      table->each_changed_chunk(fed_components(replication_schema, *table), is_rescanned ? 0 : since, search);
+      table->each_changed_chunk(fed_components(schema, *table), is_rescanned ? 0 : since, search);
     for (const Location& location : named) {
       if (location.table == table->index()) writer.add(location.row);
     }
     writer.write(rides);
   }
-  const auto has_changed = [&](const auto& table) {
-    return table->changed(replication_schema.cached, since);
-  };
+  const auto has_changed = [&](const auto& table) { return table->changed(schema.cached, since); };
   if (news.wants_less || std::ranges::any_of(store.tables(), has_changed))
-    release_unwanted(replication_schema, subscriptions, store);
+    release_unwanted(schema, subscriptions, store);
 }
 
 }  // namespace shardless::replication

@@ -9,7 +9,7 @@ namespace shardless::replication {
 class CellPublisher {
  public:
   /// `region` is where the cell's entities can be, or null if they have no position.
-  void run(const ReplicationSchema& replication_schema, const SubscriptionSet& subscriptions, Store& store,
+  void run(const ReplicationSchema& schema, const SubscriptionSet& subscriptions, Store& store,
            const Box* region);
   /// The cell has gone.
   void release_all();
@@ -30,7 +30,7 @@ class CellPublisher {
   };
 
   News read_news(const SubscriptionSet& subscriptions, const Box* region);
-  void release_unwanted(const ReplicationSchema& replication_schema, const SubscriptionSet& subscriptions,
+  void release_unwanted(const ReplicationSchema& schema, const SubscriptionSet& subscriptions,
                         const Store& store);
 
   absl::flat_hash_map<std::uint64_t, Sent> sent_;

@@ -2,7 +2,7 @@
 
 namespace shardless::replication {
 
-void DeltaPublisher::obey(const PublishOrder& order) {
+void DeltaPublisher::apply(const PublishOrder& order) {
   if (order.ends) {
     subscribers_.erase(order.gateway);
     return;
@@ -12,44 +12,44 @@ void DeltaPublisher::obey(const PublishOrder& order) {
   subscriber.entities_from = order.entities_from;
 }
 
-std::map<GatewayId, TickDelta> DeltaPublisher::cut(std::uint64_t tick) {
+std::map<GatewayId, TickDelta> DeltaPublisher::make_deltas(std::uint64_t tick) {
   constexpr double seconds_between_cells = 0.5;
-  std::map<GatewayId, TickDelta> tick_deltas;
+  std::map<GatewayId, TickDelta> deltas;
   for (auto& [id, subscriber] : subscribers_) {
-    TickDelta& tick_delta = tick_deltas[id];
-    tick_delta.tick = tick;
-    tick_delta.has_entities = tick >= subscriber.entities_from;
-    tick_delta.cell_bytes = world_.bytes_for_gateways();
-    if (tick_delta.has_entities) add_entities(subscriber, tick_delta);
-    add_destroyed(tick_delta, tick <= subscriber.entities_from);
-    if (tick_delta.has_entities && subscriber.subscriptions.has({SubscriptionKey::Kind::cells}) &&
-        tick % replication_schema_->ticks_in(seconds_between_cells) == 0)
-      tick_delta.cells = world_.cell_infos();
+    TickDelta& delta = deltas[id];
+    delta.tick = tick;
+    delta.has_entities = tick >= subscriber.entities_from;
+    delta.cell_bytes = world_.bytes_for_gateways();
+    if (delta.has_entities) add_entities(subscriber, delta);
+    add_destroyed(delta, tick <= subscriber.entities_from);
+    if (delta.has_entities && subscriber.subscriptions.has({SubscriptionKey::Kind::cells}) &&
+        tick % schema_->ticks_in(seconds_between_cells) == 0)
+      delta.cells = world_.cell_infos();
   }
-  if (!tick_deltas.empty()) add_outbound_messages(tick_deltas);
-  return tick_deltas;
+  if (!deltas.empty()) add_outbound_messages(deltas);
+  return deltas;
 }
 
-void DeltaPublisher::add_outbound_messages(std::map<GatewayId, TickDelta>& tick_deltas) const {
+void DeltaPublisher::add_outbound_messages(std::map<GatewayId, TickDelta>& deltas) const {
   const auto add = [&](ChannelIndex channel, const MessageRef& message) {
     const Envelope& envelope = *message.envelope;
     if (!leads_to_clients(envelope.route)) return;
     ByteWriter value;
-    replication_schema_->plan.channels[channel].channel.type->encode(value, message.value, 1);
-    const OutboundMessage dispatch{envelope, replication_schema_->wire_messages[channel], value.take()};
+    schema_->plan.channels[channel].channel.type->encode(value, message.value, 1);
+    const OutboundMessage dispatch{envelope, schema_->wire_messages[channel], value.take()};
     for (const auto& [id, subscriber] : subscribers_) {
       if (envelope.route != Route::client ||
           subscriber.subscriptions.has({SubscriptionKey::Kind::user, 0, envelope.target}))
-        tick_deltas[id].outbound_messages.push_back(dispatch);
+        deltas[id].outbound_messages.push_back(dispatch);
     }
   };
   world_.each_buffer_in_flight([&](const MessageBuffer& buffer) {
-    if (!replication_schema_->plan.channels[buffer.channel()].max_to_clients) return;
+    if (!schema_->plan.channels[buffer.channel()].max_to_clients) return;
     for (std::uint32_t index = 0; index < buffer.size(); ++index) add(buffer.channel(), buffer[index]);
   });
 }
 
-void DeltaPublisher::add_entities(Subscriber& subscriber, TickDelta& tick_delta) const {
+void DeltaPublisher::add_entities(Subscriber& subscriber, TickDelta& delta) const {
   auto former = std::exchange(subscriber.cells, {});
   const std::vector<LocalView::CellView> cells = world_.cells();
   std::vector<CellPublisher*> publishers;
@@ -59,28 +59,28 @@ void DeltaPublisher::add_entities(Subscriber& subscriber, TickDelta& tick_delta)
   }
   world_.run_in_parallel(cells.size(), [&](std::size_t index) {
     const Box territory = cells[index].territory.value_or(Box{});
-    const DVec3 beyond{replication_schema_->plan.world.attachment_reach};
+    const DVec3 beyond{schema_->plan.world.attachment_reach};
     const Box region{territory.min - beyond, territory.max + beyond};
-    publishers[index]->run(*replication_schema_, subscriber.subscriptions, *cells[index].store,
+    publishers[index]->run(*schema_, subscriber.subscriptions, *cells[index].store,
                            cells[index].territory ? &region : nullptr);
   });
   for (auto& [key, feed] : former) feed.release_all();
   for (auto* feeds : {&subscriber.cells, &former}) {
     for (auto& [key, feed] : *feeds) {
-      if (feed.entities.size() != 0) tick_delta.entities.push_back(feed.entities.take());
-      std::ranges::copy(std::exchange(feed.released, {}), std::back_inserter(tick_delta.released));
+      if (feed.entities.size() != 0) delta.entities.push_back(feed.entities.take());
+      std::ranges::copy(std::exchange(feed.released, {}), std::back_inserter(delta.released));
     }
   }
   subscriber.subscriptions.settle();
 }
 
-void DeltaPublisher::add_destroyed(TickDelta& tick_delta, bool is_new_to_gateway) const {
+void DeltaPublisher::add_destroyed(TickDelta& delta, bool is_new_to_gateway) const {
   // Layers and attachments can despawn an entity after it has left the worker that was sending it.
-  const Plan& plan = replication_schema_->plan;
+  const Plan& plan = schema_->plan;
   const bool names_all = is_new_to_gateway || !plan.layers.empty() || plan.attaches();
-  std::ranges::sort(tick_delta.released);
-  std::ranges::copy_if(world_.despawned(), std::back_inserter(tick_delta.destroyed), [&](EntityId id) {
-    return names_all || std::ranges::binary_search(tick_delta.released, id);
+  std::ranges::sort(delta.released);
+  std::ranges::copy_if(world_.despawned(), std::back_inserter(delta.destroyed), [&](EntityId id) {
+    return names_all || std::ranges::binary_search(delta.released, id);
   });
 }
 

@@ -9,12 +9,11 @@ namespace shardless::replication {
 class DeltaPublisher {
  public:
   /// The world, or what it is moved into, must outlive it.
-  DeltaPublisher(const ReplicationSchema& replication_schema, const World& world)
-      : replication_schema_(&replication_schema), world_(world) {}
+  DeltaPublisher(const ReplicationSchema& schema, const World& world) : schema_(&schema), world_(world) {}
 
-  void obey(const PublishOrder& order);
+  void apply(const PublishOrder& order);
   /// Call it after every tick. The tick deltas have no tick ack.
-  std::map<GatewayId, TickDelta> cut(std::uint64_t tick);
+  std::map<GatewayId, TickDelta> make_deltas(std::uint64_t tick);
 
  private:
   struct Subscriber {
@@ -23,11 +22,11 @@ class DeltaPublisher {
     std::map<LocalView::CellId, CellPublisher> cells;
   };
 
-  void add_outbound_messages(std::map<GatewayId, TickDelta>& tick_deltas) const;
-  void add_entities(Subscriber& subscriber, TickDelta& tick_delta) const;
-  void add_destroyed(TickDelta& tick_delta, bool is_new_to_gateway) const;
+  void add_outbound_messages(std::map<GatewayId, TickDelta>& deltas) const;
+  void add_entities(Subscriber& subscriber, TickDelta& delta) const;
+  void add_destroyed(TickDelta& delta, bool is_new_to_gateway) const;
 
-  const ReplicationSchema* replication_schema_;
+  const ReplicationSchema* schema_;
   LocalView world_;
   std::map<GatewayId, Subscriber> subscribers_;
 };

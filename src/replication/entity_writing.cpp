@@ -49,41 +49,39 @@ void write_personal(const Rows& rows, std::uint32_t row, const ComponentSet& per
 
 }  // namespace
 
-ComponentSet personal_components(const ReplicationSchema& replication_schema,
-                                 const ComponentSet& components) {
+ComponentSet personal_components(const ReplicationSchema& schema, const ComponentSet& components) {
   if (!components.has(avatar_component)) return {};
-  return components &
-         ComponentSet{replication_schema.interest_component, subscriptions_component, orientation_component};
+  return components & ComponentSet{schema.interest_component, subscriptions_component, orientation_component};
 }
 
-Owners owners_of(const ReplicationSchema& replication_schema, const Rows& rows, std::uint32_t row) {
-  const Column* owners = rows.find(replication_schema.owner_component);
+Owners owners_of(const ReplicationSchema& schema, const Rows& rows, std::uint32_t row) {
+  const Column* owners = rows.find(schema.owner_component);
   const UserId owner = owners != nullptr ? owners->as<Owner>()[row].user : UserId{};
   const Column* avatars = rows.find(avatar_component);
   return avatars != nullptr ? Owners{avatars->as<Avatar>()[row].user, owner} : Owners{owner, {}};
 }
 
-void write_entities(const ReplicationSchema& replication_schema, const Rows& rows,
-                    std::span<const PublishedRow> which, ComponentSet included, bool fresh,
-                    std::span<std::uint64_t> digests, AttachmentChains& rides, ByteWriter& out) {
+void write_entities(const ReplicationSchema& schema, const Rows& rows, std::span<const PublishedRow> which,
+                    ComponentSet included, bool fresh, std::span<std::uint64_t> digests,
+                    AttachmentChains& rides, ByteWriter& out) {
   if (which.empty()) return;
-  const Column* teleports = rows.find(replication_schema.teleports_component);
+  const Column* teleports = rows.find(schema.teleports_component);
   const Column* anchors = rows.find(anchor_component);
   const bool has_two_owners =
-      rows.components().has(avatar_component) && rows.components().has(replication_schema.owner_component);
+      rows.components().has(avatar_component) && rows.components().has(schema.owner_component);
   included = included & rows.components();
   encode_components(out, rows.components());
   encode_components(out, included);
   out.count(which.size());
 
   absl::InlinedVector<PublishedColumn, 16> columns;
-  for (std::size_t wire = 0, rank = 0; wire < replication_schema.components.size(); ++wire) {
-    if (!replication_schema.has_wire_component(rows.components(), wire)) continue;
-    if (included.has(replication_schema.components[wire]))
-      columns.push_back({rows.find(replication_schema.components[wire]), wire, rank});
+  for (std::size_t wire = 0, rank = 0; wire < schema.components.size(); ++wire) {
+    if (!schema.has_wire_component(rows.components(), wire)) continue;
+    if (included.has(schema.components[wire]))
+      columns.push_back({rows.find(schema.components[wire]), wire, rank});
     ++rank;
   }
-  const ComponentSet personal = personal_components(replication_schema, rows.components()) & included;
+  const ComponentSet personal = personal_components(schema, rows.components()) & included;
   ByteWriter value{ByteWriter::Nans::unify};
   protocol::BitWriter blob;
   for (const PublishedRow& fed : which) encode(out, rows.ids()[fed.row]);
@@ -97,7 +95,7 @@ void write_entities(const ReplicationSchema& replication_schema, const Rows& row
       const bool has_changed = note_change(*column, row, digests[which[place].digests + rank]);
       mask |= std::uint64_t{has_changed || fresh} << index;
     }
-    const Owners owners = owners_of(replication_schema, rows, row);
+    const Owners owners = owners_of(schema, rows, row);
     out.count(owners.first.value);
     if (has_two_owners) out.count(owners.second.value);
     if (teleports != nullptr) out.number(teleports->as<Teleports>()[row].count);
@@ -108,7 +106,7 @@ void write_entities(const ReplicationSchema& replication_schema, const Rows& row
       value.clear();
       column->type().encode(value, column->at(row), 1);
       // The entity cache itself counts a position's teleports.
-      const std::span leaves{replication_schema.layout.components[wire].leaves};
+      const std::span leaves{schema.layout.components[wire].leaves};
       write_leaves(wire == 0 ? leaves.first(protocol::teleports_leaf) : leaves, value.bytes(), blob, out);
     }
     if (anchors != nullptr) encode(out, rides.of(anchors->as<Anchor>()[row]));

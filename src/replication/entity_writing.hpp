@@ -6,11 +6,11 @@
 namespace shardless::replication {
 
 /// Those of `components` that only a gateway's own user needs, and only of an avatar.
-ComponentSet personal_components(const ReplicationSchema& replication_schema, const ComponentSet& components);
+ComponentSet personal_components(const ReplicationSchema& schema, const ComponentSet& components);
 
 /// The user of the row's `Avatar`, or else of its `Owner`; and that of its `Owner` if it has both.
 using Owners = std::pair<UserId, UserId>;
-Owners owners_of(const ReplicationSchema& replication_schema, const Rows& rows, std::uint32_t row);
+Owners owners_of(const ReplicationSchema& schema, const Rows& rows, std::uint32_t row);
 
 /// A row, and a digest of what the gateway has of each of its cached components.
 struct PublishedRow {
@@ -27,8 +27,8 @@ inline constexpr std::size_t masked_components = 64;
 /// leaves, its `AttachmentChain`, and the personal components that are included. The second owner, the count
 /// and the ride are there only if the row has the components for them. Unless the rows are `fresh`, it leaves
 /// out what their digests show to be unchanged.
-void write_entities(const ReplicationSchema& replication_schema, const Rows& rows,
-                    std::span<const PublishedRow> which, ComponentSet included, bool fresh,
-                    std::span<std::uint64_t> digests, AttachmentChains& rides, ByteWriter& out);
+void write_entities(const ReplicationSchema& schema, const Rows& rows, std::span<const PublishedRow> which,
+                    ComponentSet included, bool fresh, std::span<std::uint64_t> digests,
+                    AttachmentChains& rides, ByteWriter& out);
 
 }  // namespace shardless::replication

@@ -27,8 +27,7 @@ bool SubscriptionSet::has_tile_in(const Box& region) const {
   });
 }
 
-bool SubscriptionSet::wants_row(const ReplicationSchema& replication_schema, const Rows& rows,
-                                std::uint32_t row) const {
+bool SubscriptionSet::wants_row(const ReplicationSchema& schema, const Rows& rows, std::uint32_t row) const {
   if (const Column* positions = rows.find(position_component)) {
     const Position& position = positions->as<Position>()[row];
     for (const auto& [level, count] : levels_) {
@@ -40,7 +39,7 @@ bool SubscriptionSet::wants_row(const ReplicationSchema& replication_schema, con
   const auto is_wanted = [&](UserId user) {
     return user != UserId{} && has({SubscriptionKey::Kind::user, 0, user.value});
   };
-  const Owners owners = owners_of(replication_schema, rows, row);
+  const Owners owners = owners_of(schema, rows, row);
   return is_wanted(owners.first) || is_wanted(owners.second) || entities_.contains(rows.ids()[row].value);
 }
 

@@ -24,7 +24,7 @@ class SubscriptionSet {
     return wants_everything_ || table.components().has_any(components_);
   }
   /// For a table that it does not want all of.
-  bool wants_row(const ReplicationSchema& replication_schema, const Rows& rows, std::uint32_t row) const;
+  bool wants_row(const ReplicationSchema& schema, const Rows& rows, std::uint32_t row) const;
 
  private:
   absl::flat_hash_set<SubscriptionKey> wants_;

@@ -1,28 +1,21 @@
 #include "replication/world_endpoint.hpp"
 
-#include "base/system/activity.hpp"
-#include "world/query/capture.hpp"
-
 namespace shardless::replication {
 
-WorldEndpoint::WorldEndpoint(const ReplicationSchema& replication_schema, const World& world,
-                             OnDeltas on_tick_deltas)
-    : sequencer(replication_schema, world.tick() + 1),
-      publisher_(replication_schema, world),
-      on_tick_deltas_(std::move(on_tick_deltas)) {
-  WorldAccess::subscribe(world, {.inputs = true}, [this](const std::shared_ptr<const Frame>& frame) {
-    const TimedActivity activity{Activity::Kind::gateway};
-    const TickAck tick_ack = sequencer.account(*frame);
-    std::map<GatewayId, TickDelta> tick_deltas = publisher_.cut(frame->tick);
-    for (auto& [gateway, tick_delta] : tick_deltas) tick_delta.tick_ack = tick_ack;
-    on_tick_deltas_(frame->tick, std::move(tick_deltas));
-  });
-}
+WorldEndpoint::WorldEndpoint(const ReplicationSchema& schema, const World& world)
+    : sequencer(schema, world.tick() + 1), publisher_(schema, world) {}
 
 std::vector<PublishOrder> WorldEndpoint::issue_orders() {
   std::vector<PublishOrder> orders = sequencer.take_orders();
-  for (const PublishOrder& order : orders) publisher_.obey(order);
+  for (const PublishOrder& order : orders) publisher_.apply(order);
   return orders;
+}
+
+std::map<GatewayId, TickDelta> WorldEndpoint::make_deltas(const World& world, const TickRecord& record) {
+  const TickAck ack = sequencer.acknowledge(world, record);
+  std::map<GatewayId, TickDelta> deltas = publisher_.make_deltas(world.tick());
+  for (auto& [gateway, delta] : deltas) delta.tick_ack = ack;
+  return deltas;
 }
 
 }  // namespace shardless::replication

@@ -8,23 +8,19 @@ namespace shardless::replication {
 /// The world's side of its gateways on the first worker, for one epoch.
 class WorldEndpoint {
  public:
-  /// It is given all tick deltas of this process at the end of each tick.
-  using OnDeltas = std::function<void(std::uint64_t tick, std::map<GatewayId, TickDelta> tick_deltas)>;
+  /// The world, or what it is moved into, must outlive its use.
+  WorldEndpoint(const ReplicationSchema& schema, const World& world);
 
-  /// The world, or what it is moved into, must not step once this has gone.
-  WorldEndpoint(const ReplicationSchema& replication_schema, const World& world, OnDeltas on_tick_deltas);
-  WorldEndpoint(const WorldEndpoint&) = delete;
-  WorldEndpoint& operator=(const WorldEndpoint&) = delete;
-
-  /// Before each tick, after any `InputSequencer::submit`. Returns what the feeders of other processes must
-  /// obey too.
+  /// Before each tick, after any `InputSequencer::take_inputs`. Returns what the publishers of other
+  /// processes must apply too.
   std::vector<PublishOrder> issue_orders();
+  /// After every tick: what this process has for each gateway.
+  std::map<GatewayId, TickDelta> make_deltas(const World& world, const TickRecord& record);
 
   InputSequencer sequencer;
 
  private:
   DeltaPublisher publisher_;
-  OnDeltas on_tick_deltas_;
 };
 
 }  // namespace shardless::replication

@@ -95,9 +95,9 @@ void run_program(const detail::ProgramDefinition& program, int argc, const char*
   if (!flags.cluster.in_cluster()) warn_of_lone_ranks(context.log);
   if (launch) return work_for_launcher(context, *launch);
   if (flags.cluster.workers)
-    return conclude(launch_workers(context, {argv, argv + argc}), context.log, report_file);
-  conclude(flags.cluster.in_cluster() ? join_cluster(context) : Runner{context}.run().value(), context.log,
-           report_file);
+    return report_outcome(launch_workers(context, {argv, argv + argc}), context.log, report_file);
+  report_outcome(flags.cluster.in_cluster() ? join_cluster(context) : run_locally(context), context.log,
+                 report_file);
 }
 
 }  // namespace

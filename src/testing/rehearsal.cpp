@@ -11,8 +11,28 @@
 #include <list>
 
 namespace shardless {
+namespace {
 
-class Rehearsal::Impl final : private persistence::WorldBackend {
+/// Publishing counts as the gateway's work.
+class TimedGatewayLink final : public gateway::LocalGatewayLink {
+ public:
+  TimedGatewayLink(const replication::ReplicationSchema& schema, std::function<Instant()> now,
+                   double& seconds)
+      : LocalGatewayLink(schema, std::move(now)), seconds_(&seconds) {}
+
+  void publish(const World& world, const persistence::TickRecord& record) override {
+    const double began = cpu_seconds();
+    LocalGatewayLink::publish(world, record);
+    *seconds_ += cpu_seconds() - began;
+  }
+
+ private:
+  double* seconds_;
+};
+
+}  // namespace
+
+class Rehearsal::Impl {
  public:
   Impl(const Game& game, const RehearsalOptions& options)
       : network(options.seed, client_side::conditions_of(options.network)),
@@ -63,10 +83,7 @@ class Rehearsal::Impl final : private persistence::WorldBackend {
     }
     for (const GatewayHost& host : hosts_) host.socket->fill(now_);
     each_gateway([&](gateway::Gateway& gateway) { gateway.receive(now_, date()); });
-    if (has_tick) {
-      gateway_link_->before_tick(*live, now_);
-      live->step();
-    }
+    if (has_tick) live->step();
     each_gateway([&](gateway::Gateway& gateway) { gateway.send(now_); });
     for (const GatewayHost& host : hosts_) host.socket->drain(now_);
     now_ += from_seconds(1 / schema_.plan.world.tick_hz);
@@ -85,7 +102,7 @@ class Rehearsal::Impl final : private persistence::WorldBackend {
 
   void kill_gateway(std::size_t index) {
     std::optional<gateway::Gateway>& gateway = hosts_.at(index).gateway;
-    if (gateway) gateway_link_->remove(gateway->id());
+    if (gateway) gateway_link_.remove(gateway->id());
     gateway.reset();
   }
 
@@ -93,7 +110,8 @@ class Rehearsal::Impl final : private persistence::WorldBackend {
     GatewayHost& host = hosts_.at(index);
     // Those of an earlier rehearsal may be in the file.
     const replication::GatewayId id = combine(live->world().tick(), ++gateways_started_) | 1U;
-    if (!host.gateway) gateway_link_->add(host.gateway.emplace(schema_, host.listen_config, id, date()));
+    if (!host.gateway)
+      gateway_link_.add(host.gateway.emplace(schema_, host.listen_config, id, date()));
   }
 
   void crash() {
@@ -135,16 +153,8 @@ class Rehearsal::Impl final : private persistence::WorldBackend {
   }
 
   void open_world() {
-    live.emplace(LiveWorldAccess::open(game_, {options_.run, options_.keep, {}, options_.log}, *this));
-  }
-
-  /// Before the journal is replayed, since a gateway may have missed its last ticks.
-  void on_world(World& world) override {
-    world.subscribe({}, [this](const auto&) { gateway_seconds -= cpu_seconds(); });
-    gateway_link_.emplace(schema_, world);
-    world.subscribe({}, [this](const auto&) { gateway_seconds += cpu_seconds(); });
-    each_gateway([&](gateway::Gateway& gateway) { gateway_link_->add(gateway); });
-    gateway_link_->before_replay();
+    live.emplace(LiveWorldAccess::open(game_, {options_.run, options_.keep, {}, options_.log}, nullptr,
+                                       &gateway_link_));
   }
 
   Game game_;
@@ -154,7 +164,7 @@ class Rehearsal::Impl final : private persistence::WorldBackend {
   Instant now_{std::chrono::seconds{1}};
   std::vector<GatewayHost> hosts_;
   std::uint64_t gateways_started_ = 0;
-  std::optional<gateway::LocalGatewayLink> gateway_link_;
+  TimedGatewayLink gateway_link_{schema_, [this] { return now_; }, gateway_seconds};
   std::unordered_map<protocol::Address, UserId, protocol::AddressHash> users_;
   std::list<Client> clients_;
 };

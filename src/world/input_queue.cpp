@@ -35,6 +35,11 @@ EntityId InputQueue::add(const WorldInput& input, std::uint64_t next_tick) {
   return spawned;
 }
 
+std::span<const WorldInput> InputQueue::queued(std::uint64_t tick) const {
+  const auto found = waiting_.find(tick);
+  return found != waiting_.end() ? std::span{found->second.as_given} : std::span<const WorldInput>{};
+}
+
 TickInputs InputQueue::take(std::uint64_t tick, std::vector<WorldInput>& as_given) {
   auto entry = waiting_.extract(tick);
   if (entry.empty()) return {};

@@ -17,6 +17,8 @@ class InputQueue {
   EntityId add(const WorldInput& input, std::uint64_t next_tick);
 
   std::size_t size() const { return size_; }
+  /// In the order added.
+  std::span<const WorldInput> queued(std::uint64_t tick) const;
 
   /// The tick's inputs. All but the messages are by sender and then in the order added, also in `as_given`.
   TickInputs take(std::uint64_t tick, std::vector<WorldInput>& as_given);

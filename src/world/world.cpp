@@ -85,7 +85,6 @@ void World::State::step() {
   const TraceScope whole{environment, TraceScope::Kind::tick, "tick"};
   std::vector<WorldInput> given;
   const TickInputs due = inputs.take(tick + 1, given);
-  if (placement.before_tick) placement.before_tick(tick + 1);
   if (remote_workers) remote_workers->step(given);
   base.each([&](Worker& worker, std::size_t) { worker.begin_tick(tick + 1, due); });
   for (std::size_t layer = 0; layer < layers.size(); ++layer) {
@@ -101,6 +100,7 @@ void World::State::step() {
   base.each([](Worker& worker, std::size_t) { worker.exchange().begin(true); });
   base.finish_exchange();
   std::vector<Fault> faults = gather_tick_reports(tick + 1);
+  had_faults = !faults.empty();
   ++tick;
   in_tick = false;
   phase.emplace(environment, TraceScope::Kind::phase, "publish");
@@ -125,10 +125,6 @@ World WorldAccess::start(std::shared_ptr<const Plan> plan, const RunOptions& opt
 }
 
 void WorldAccess::stop_on_faults(World& world) { world.state_->stop_on_faults(); }
-
-void WorldAccess::subscribe(const World& world, const FrameOptions& options, World::Subscriber subscriber) {
-  world.state_->publisher.subscribe(world.state_->plan, options, std::move(subscriber));
-}
 
 World::World(std::unique_ptr<State> state) : state_(std::move(state)) {}
 World::World(World&&) noexcept = default;

@@ -48,6 +48,7 @@ struct World::State {
   std::vector<Dropped> dropped;
   /// What the cells of all processes took in the last tick, added up.
   double busy_seconds = 0;
+  bool had_faults = false;
   bool in_tick = false;
 
  private:

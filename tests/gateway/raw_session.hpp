@@ -2,6 +2,7 @@
 
 #include "gateway/game.hpp"
 #include "gateway/local_gateway_link.hpp"
+#include "persistence/world_backend.hpp"
 #include "protocol/format/message_kinds.hpp"
 #include "transport/client_connection.hpp"
 #include "transport/memory/memory_network.hpp"
@@ -26,7 +27,6 @@ class RawSession final : private protocol::Link::Handler {
     for (; ticks > 0; --ticks) {
       client_.write(now_);
       gateway_.receive(now_, date + std::chrono::seconds{1});
-      gateway_link_.before_tick(live_, now_);
       live_.step();
       gateway_.send(now_);
       now_ += std::chrono::milliseconds{33};
@@ -75,8 +75,8 @@ class RawSession final : private protocol::Link::Handler {
   std::unique_ptr<transport::Socket> socket_ = network_.open();
   gateway::ListenConfig listen_config_{{socket_.get()}, protocol::random_key(), {socket_->address()}};
   gateway::Gateway gateway_{schema_, listen_config_, 7, date};
-  LiveWorld live_{game_, {.run = {.threads = 1}}};
-  gateway::LocalGatewayLink gateway_link_{schema_, live_.world()};
+  gateway::LocalGatewayLink gateway_link_{schema_, [this] { return now_; }};
+  LiveWorld live_ = LiveWorldAccess::open(game_, {.run = {.threads = 1}}, nullptr, &gateway_link_);
   transport::ClientConnection client_{
       transport::mint_token({{1}, socket_->address().text()}, listen_config_.key,
                             date + std::chrono::seconds{1}),

@@ -24,7 +24,7 @@ test("the package installs offline, and the manual's samples run and pass a stri
   const npm = (...flags) => run("npm", ...flags, "--offline", "--no-audit", "--cache", join(project, "cache"));
   writeFileSync(join(project, "package.json"), '{"type": "module"}');
   await npm("pack", join(repository, "web/client"));
-  await npm("install", `../browser/${readdirSync(project).find((name) => name.endsWith(".tgz"))}`);
+  await npm("install", `./${readdirSync(project).find((name) => name.endsWith(".tgz"))}`);
   symlinkSync(join(repository, "node_modules/ws"), join(project, "node_modules/ws"));
 
   const { url } = await startGame(t, "hello");

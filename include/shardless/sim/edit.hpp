@@ -8,7 +8,8 @@
 namespace shardless::edit {
 namespace detail {
 
-/// Journals hold these numbers, so add only at the end. A `mark` does nothing but stand there.
+/// Journals hold these numbers, so add only at the end. A `mark` does nothing; journals before
+/// version 3 have them.
 enum class Kind : std::uint8_t {
   spawn,
   despawn,

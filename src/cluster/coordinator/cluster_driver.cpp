@@ -1,4 +1,4 @@
-#include "cluster/coordinator/cluster_driver.hpp"
+#include "cluster/coordinator/coordinator.hpp"
 
 #include "persistence/jetstream/jetstream_world.hpp"
 #include "world/tick/cluster_link.hpp"

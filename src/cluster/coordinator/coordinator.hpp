@@ -1,63 +1,69 @@
 #pragma once
 
-#include "cluster/coordinator/cluster_backend.hpp"
-#include "cluster/coordinator/space_reclaimer.hpp"
-#include "cluster/coordinator/worker_demand.hpp"
-#include "cluster/membership/membership.hpp"
+#include <shardless/storage/live_world.hpp>
 
 namespace shardless::cluster {
 
-/// What lasts from one epoch of a process to the next.
-struct NodeContext {
-  const NodeOptions& options;
-  Clock& clock;
-  Membership& membership;
-  persistence::JetStreamWorld& shared;
-  SpaceReclaimer room{options, clock, shared};
-  WorkerDemand demand{options.tick_seconds};
-  /// The last that this process has begun in its epoch, or 0.
-  std::uint64_t tick = 0;
-  /// That of its epoch, if any.
-  RemoteGatewayLink* gateway_link = nullptr;
-};
+/// How a run has ended, which every process of it is told.
+struct Outcome {
+  enum class Kind : std::uint8_t { success, failure, bad_input };
 
-/// The driver of one epoch on NATS. It keeps the term's suspicion up to date, so that whoever leads next can
-/// tell whether the same tick has killed again.
-class Coordinator final : public ClusterDriver, private ClusterBackend {
- public:
-  Coordinator(NodeContext& node, Term& term, WireLink& link, const Assignment& assignment);
+  Kind kind = Kind::success;
+  std::string problem{};
+  /// For machines and for people. Both are empty if the run never got that far.
+  std::string report{};
+  std::string summary{};
 
-  LiveWorld open(const Game& game, LiveOptions options) override;
-  void take_inputs(LiveWorld& live) override;
-  void after_tick(LiveWorld& live) override;
-  bool is_behind() const override {
-    return node_->gateway_link != nullptr && node_->gateway_link->is_behind();
+  /// Call inside a `catch`. What does not end the whole run is thrown again.
+  static Outcome from_exception();
+  /// Throws what it tells of, unless that is success.
+  void raise() const;
+
+  static void describe(auto& field) {
+    field("kind", &Outcome::kind);
+    field("problem", &Outcome::problem);
+    field("report", &Outcome::report);
+    field("summary", &Outcome::summary);
   }
-  Directive course() override { return node_->membership.directive(); }
-  int workers_wanted() const override { return node_->demand.wanted() + pinned_; }
-  std::optional<bool> paused() const override { return node_->membership.paused(); }
-  void announce_pause(bool paused) override { node_->membership.announce_pause(paused); }
-  std::uint64_t step_goal() const override { return node_->membership.step_goal(); }
-  void announce_step_goal(std::uint64_t tick) override { node_->membership.announce_step_goal(tick); }
-  std::map<MemberId, std::string> gateways() const override { return node_->membership.gateways(); }
-
- private:
-  std::unique_ptr<persistence::Storage> open(const KeepOptions& keep) override;
-  void on_world(World& world) override;
-  void await_snapshot(std::uint64_t tick) override;
-  bool shares_storage() const override { return !node_->options.in_file; }
-
-  void before_tick(std::uint64_t tick);
-  void note_survival();
-  void amend();
-
-  NodeContext* node_;
-  Term* term_;
-  ClusterLink* peers_;
-  int workers_;
-  int pinned_;
-  Instant opened_at_;
-  std::uint64_t opening_tick_ = 0;
 };
+
+enum class Directive : std::uint8_t {
+  go_on,
+  /// Close the world, so that other workers can go on with it.
+  hand_on,
+  /// Close the world, and end the run.
+  stop,
+};
+
+/// The first worker's side of a cluster, for as long as the workers stay the same.
+class Coordinator {
+ public:
+  Coordinator() = default;
+  Coordinator(const Coordinator&) = delete;
+  Coordinator& operator=(const Coordinator&) = delete;
+  virtual ~Coordinator() = default;
+
+  /// Starts or resumes the world on all workers. It must not outlive this.
+  virtual LiveWorld open(const Game& game, LiveOptions options) = 0;
+  virtual void after_tick(LiveWorld& live) = 0;
+  /// Whether the next tick is one that clients have seen before, so that it need not wait for its time.
+  virtual bool is_behind() const { return false; }
+  virtual Directive directive() = 0;
+  virtual int workers_wanted() const = 0;
+
+  /// As the last coordinator has left it, if there was one.
+  virtual std::optional<bool> paused() const { return std::nullopt; }
+  virtual void announce_pause(bool /*paused*/) {}
+  /// The tick that the paused world is being stepped to, or 0. It too passes from one coordinator to the
+  /// next.
+  virtual std::uint64_t step_goal() const { return 0; }
+  virtual void announce_step_goal(std::uint64_t /*tick*/) {}
+  /// Their labels, by id.
+  virtual std::map<std::uint64_t, std::string> gateways() const { return {}; }
+};
+
+/// Opens the world, steps it while the directive is `go_on`, and closes it. Returns nothing to hand it on.
+/// The cluster's own exceptions must pass through; any other ends the run.
+using CoordinatorLoop = std::function<std::optional<Outcome>(Coordinator& coordinator)>;
 
 }  // namespace shardless::cluster

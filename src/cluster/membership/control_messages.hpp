@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cluster/coordinator/cluster_driver.hpp"
+#include "cluster/coordinator/coordinator.hpp"
 #include "cluster/membership/fingerprint.hpp"
 
 #include <shardless/core/error.hpp>

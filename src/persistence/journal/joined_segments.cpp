@@ -25,6 +25,7 @@ bool extend_segment(Segment& segment, Segment next) {
   segment.last_tick = next.last_tick;
   segment.has_faults = segment.has_faults || next.has_faults;
   std::ranges::move(next.inputs, std::back_inserter(segment.inputs));
+  std::ranges::move(next.gateways, std::back_inserter(segment.gateways));
   segment.hashes.merge(next.hashes);
   segment.resumed_before.merge(next.resumed_before);
   return true;

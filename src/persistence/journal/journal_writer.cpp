@@ -9,6 +9,12 @@ constexpr std::chrono::milliseconds write_after{250};
 constexpr std::chrono::milliseconds stall_after{900};
 constexpr std::size_t stall_above_bytes = std::size_t{64} << 20U;
 
+std::size_t memory_of(std::span<const WorldInput> inputs) {
+  std::size_t bytes = inputs.size_bytes();
+  for (const WorldInput& input : inputs) bytes += input.bytes.size();
+  return bytes;
+}
+
 }  // namespace
 
 JournalWriter::JournalWriter(Storage& storage, Clock& clock, Segment blank, std::uint64_t durable_tick,
@@ -79,23 +85,26 @@ void JournalWriter::wait(std::unique_lock<std::mutex>& lock, std::uint64_t tick)
   if (failure_) std::rethrow_exception(failure_);
 }
 
-void JournalWriter::add(const Frame& frame, std::optional<std::string> state_hash) {
+void JournalWriter::add(std::uint64_t tick, TickRecord record, bool has_faults,
+                        std::optional<std::string> state_hash) {
   std::unique_lock lock{mutex_};
   if (!open_) {
     open_ = blank_;
-    open_->first_tick = frame.tick;
+    open_->first_tick = tick;
     opened_at_ = clock_->now();
     open_bytes_ = 0;
     changed_.notify_all();
   }
-  open_->last_tick = added_ = frame.tick;
-  open_->has_faults = open_->has_faults || !frame.faults.empty();
-  for (const WorldInput& input : frame.inputs)
-    open_bytes_ += sizeof(WorldInput) + open_->inputs.emplace_back(input).bytes.size();
-  if (state_hash) open_->hashes.emplace(frame.tick, std::move(*state_hash));
+  open_->last_tick = added_ = tick;
+  open_->has_faults = open_->has_faults || has_faults;
+  open_bytes_ += memory_of(record.inputs);
+  std::ranges::move(record.inputs, std::back_inserter(open_->inputs));
+  for (GatewayRecord& gateway : record.gateways)
+    open_bytes_ += memory_of(open_->gateways.emplace_back(std::move(gateway)).inputs);
+  if (state_hash) open_->hashes.emplace(tick, std::move(*state_hash));
   const bool behind =
       clock_->now() - writing_since_.value_or(opened_at_) > stall_after || open_bytes_ > stall_above_bytes;
-  wait(lock, behind ? frame.tick : 0);
+  wait(lock, behind ? tick : 0);
 }
 
 void JournalWriter::add_pending(WorldInput input) {

@@ -3,8 +3,6 @@
 #include "base/system/clock.hpp"
 #include "persistence/storage/history.hpp"
 
-#include <shardless/world/frame.hpp>
-
 namespace shardless::persistence {
 
 /// Writes the journal on a thread of its own, a few ticks at a time. Once a write has failed, every call but
@@ -21,7 +19,7 @@ class JournalWriter {
   ~JournalWriter();
 
   /// Waits while the disk is so far behind that a crash could lose more than a second.
-  void add(const Frame& frame, std::optional<std::string> state_hash);
+  void add(std::uint64_t tick, TickRecord record, bool has_faults, std::optional<std::string> state_hash);
   /// Stores an input at once, and until its tick is durable. Their ticks must not fall.
   void add_pending(WorldInput input);
   /// How many of the latest of those are not stored yet.

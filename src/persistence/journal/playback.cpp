@@ -5,6 +5,19 @@
 #include <fmt/core.h>
 
 namespace shardless::persistence {
+namespace {
+
+/// Moves `next` past them, and past any of the ticks before the snapshot that the playback starts from.
+template <class Entry>
+std::vector<Entry> take_entries_of(std::uint64_t tick, std::vector<Entry>& entries, std::size_t& next) {
+  std::vector<Entry> taken;
+  for (; next < entries.size() && entries[next].tick <= tick; ++next) {
+    if (entries[next].tick == tick) taken.push_back(std::move(entries[next]));
+  }
+  return taken;
+}
+
+}  // namespace
 
 const Snapshot* snapshot_for(std::span<const Snapshot> snapshots, std::uint64_t tick,
                              const std::string& build) {
@@ -28,7 +41,7 @@ World restore_snapshot(const Game& game, Storage& storage, const Snapshot& snaps
 
 Playback::Playback(std::vector<StoredSegment> segments, std::uint64_t start,
                    std::span<const Snapshot> snapshots, const std::string& build, std::uint64_t limit)
-    : segments_(std::move(segments)), last_tick_(start) {
+    : segments_(std::move(segments)), last_tick_(start), last_verified_tick_(start) {
   for (const StoredSegment& stored : segments_) {
     const Segment segment = open_segment(stored);
     const std::uint64_t last = std::min(stored.last_tick, limit);
@@ -45,29 +58,29 @@ Playback::Playback(std::vector<StoredSegment> segments, std::uint64_t start,
   }
 }
 
-std::optional<std::string> Playback::check(const World& world) {
+void Playback::verify(const World& world) {
   const auto recorded = hashes_.find(world.tick());
-  if (recorded == hashes_.end()) return std::nullopt;
+  if (recorded == hashes_.end()) return;
   if (const std::string hash = world.state_hash(); hash != recorded->second) {
-    return fmt::format(
+    throw HashMismatch(fmt::format(
         "the replay has the state hash {} at tick {}, but {} was recorded; the game steps outside "
         "the promise, or depends on something that has changed, such as a file or a shared library",
-        hash, world.tick(), recorded->second);
+        hash, world.tick(), recorded->second));
   }
   ++verified_;
-  return std::nullopt;
+  last_verified_tick_ = world.tick();
 }
 
-void Playback::step(World& world) {
+TickRecord Playback::take_inputs(World& world) {
   const std::uint64_t tick = world.tick() + 1;
   if (open_.last_tick < tick) {
     open_ = open_segment(segments_.at(next_segment_++));
-    next_input_ = 0;
+    next_input_ = next_gateway_record_ = 0;
   }
-  for (; next_input_ < open_.inputs.size() && open_.inputs[next_input_].tick <= tick; ++next_input_) {
-    if (open_.inputs[next_input_].tick == tick) world.submit(open_.inputs[next_input_]);
-  }
-  world.step();
+  TickRecord record{take_entries_of(tick, open_.inputs, next_input_),
+                    take_entries_of(tick, open_.gateways, next_gateway_record_)};
+  for (const WorldInput& input : record.inputs) world.submit(input);
+  return record;
 }
 
 }  // namespace shardless::persistence

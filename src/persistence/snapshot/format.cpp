@@ -10,6 +10,8 @@
 
 #include <algorithm>
 
+#include <numeric>
+
 namespace shardless::persistence {
 namespace {
 
@@ -71,12 +73,13 @@ void check_format_version(std::uint64_t version) {
   if (version == 0) throw InputError("damaged data: there is no format version 0");
 }
 
-Bytes upgraded(std::span<const std::byte> bytes, std::size_t added_fields) {
+Bytes upgraded(std::span<const std::byte> bytes, const AddedFields& added) {
   ByteReader in{bytes};
   const std::uint64_t version = in.count();
   check_format_version(version);
   const auto rest = in.raw(in.remaining());
-  Bytes fields(rest.size() + (version == 1 ? added_fields : 0));
+  const auto missing = std::span{added}.subspan(version - 1);
+  Bytes fields(std::reduce(missing.begin(), missing.end(), rest.size()));
   std::ranges::copy(rest, fields.begin());
   return fields;
 }
@@ -96,7 +99,7 @@ Bytes seal_manifest(const Manifest& manifest) {
 }
 
 Manifest decode_manifest(std::span<const std::byte> bytes) {
-  auto manifest = decode_whole<Manifest>(upgraded(bytes, 4));
+  auto manifest = decode_whole<Manifest>(upgraded(bytes, {4, 0}));
   std::set<std::pair<Role, std::string_view>> names;
   for (const StoredType& type : manifest.types) {
     if (type.role > Role::global) throw InputError("damaged data: a type has no role");

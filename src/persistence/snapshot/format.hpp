@@ -12,7 +12,7 @@
 /// `Envelope`, or to how `PartialTally` and `ExactSum` encode themselves.
 namespace shardless::persistence {
 
-inline constexpr std::uint32_t format_version = 2;
+inline constexpr std::uint32_t format_version = 3;
 
 /// What a later release has stored, which must not be taken for damage.
 class NewerFormat : public InputError {
@@ -23,9 +23,12 @@ class NewerFormat : public InputError {
 /// Throws `NewerFormat`, or `InputError` for a version that there never was.
 void check_format_version(std::uint64_t version);
 
-/// Takes a manifest or a segment of any version, and returns its fields as today's version has them. Version
-/// 2 added `added_fields` at the end, each of which is one zero byte when it is empty.
-Bytes upgraded(std::span<const std::byte> bytes, std::size_t added_fields);
+/// How many fields a stored struct has gained at its end, in each version from 2 on.
+using AddedFields = std::array<std::size_t, format_version - 1>;
+
+/// Takes a manifest or a segment of any version, and returns its fields as today's version has them. Each
+/// field that was added is one zero byte when it is empty.
+Bytes upgraded(std::span<const std::byte> bytes, const AddedFields& added);
 
 /// The game's flags and options, as texts by name.
 using StoredSettings = std::map<std::string, std::string>;

@@ -15,7 +15,7 @@ namespace {
 
 Segment decode_segment(const StoredSegment& stored) {
   return decode_whole<Segment>(
-      upgraded(unseal(stored.sealed, combine(stored.first_tick, stored.last_tick)), 1));
+      upgraded(unseal(stored.sealed, combine(stored.first_tick, stored.last_tick)), {1, 1}));
 }
 
 }  // namespace
@@ -107,6 +107,7 @@ void cut_history(Storage& storage, std::uint64_t after_tick, std::vector<Snapsho
     Segment kept = open_segment(later.front());
     kept.last_tick = after_tick;
     std::erase_if(kept.inputs, [&](const WorldInput& input) { return input.tick > after_tick; });
+    std::erase_if(kept.gateways, [&](const GatewayRecord& record) { return record.tick > after_tick; });
     kept.hashes.erase(kept.hashes.upper_bound(after_tick), kept.hashes.end());
     last = seal_segment(kept);
   }

@@ -1,10 +1,10 @@
 #pragma once
 
+#include "persistence/journal/tick_record.hpp"
 #include "persistence/snapshot/format.hpp"
 #include "persistence/storage/storage.hpp"
 
 #include <shardless/core/error.hpp>
-#include <shardless/world/input.hpp>
 
 /// What a storage holds, opened and checked. None of it needs the game.
 namespace shardless::persistence {
@@ -16,12 +16,20 @@ struct Segment {
   std::string build{};
   /// Whether a fault was contained in one of the ticks.
   bool has_faults = false;
-  /// In the order in which they applied.
+  /// By tick, and then in the order in which they were submitted.
   std::vector<WorldInput> inputs{};
   /// The state hashes after some of the ticks.
   std::map<std::uint64_t, std::string> hashes{};
   /// As in a manifest. Version 1 lacks it.
   std::set<std::uint64_t> resumed_before{};
+  /// Ordered like `inputs`, and within a tick after `inputs`. Before version 3, those hold the gateways' too.
+  std::vector<GatewayRecord> gateways{};
+
+  std::size_t input_count() const {
+    std::size_t count = inputs.size();
+    for (const GatewayRecord& record : gateways) count += record.inputs.size();
+    return count;
+  }
 
   static void describe(auto& field) {
     field("first_tick", &Segment::first_tick);
@@ -31,6 +39,7 @@ struct Segment {
     field("inputs", &Segment::inputs);
     field("hashes", &Segment::hashes);
     field("resumed_before", &Segment::resumed_before);
+    field("gateways", &Segment::gateways);
   }
 };
 

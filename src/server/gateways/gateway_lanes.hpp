@@ -6,7 +6,7 @@
 namespace shardless::server {
 
 /// From every worker.
-inline constexpr cluster::Lane tick_deltas_lane = 0;
+inline constexpr cluster::Lane deltas_lane = 0;
 /// To the first worker.
 inline constexpr cluster::Lane uploads_lane = 1;
 /// To the first worker: the last tick that the gateway has had in this epoch.

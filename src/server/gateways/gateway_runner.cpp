@@ -27,7 +27,7 @@ void GatewayRunner::renew(const std::string& reason) {
   front_->set_gateway_ready(false);
 }
 
-void GatewayRunner::tend() {
+void GatewayRunner::poll() {
   const TimedActivity activity{Activity::Kind::gateway};
   const Instant now = system_clock().now();
   gateway_->receive(now, protocol::unix_now());

@@ -27,7 +27,7 @@ class GatewayRunner {
   void renew(const std::string& reason);
 
   /// Receives. It also sends, if no tick has done so for too long.
-  void tend();
+  void poll();
   /// After a tick.
   void send();
 

@@ -34,7 +34,7 @@ std::vector<std::string> without_nats_secrets(std::vector<std::string> command) 
 }
 
 std::unique_ptr<nats::Broker> connect_unless_stopped(RunContext& context, const nats::NatsAddress& address) {
-  auto broker = connect_patiently(context, address);
+  auto broker = connect_with_retries(context, address);
   if (!broker) throw StoppedEarly{};
   return broker;
 }
@@ -91,7 +91,7 @@ class Launcher {
         gateways_.start_missing(pool_.command(), launch_);
         pool_.resize(size_, launch_, coordinator);
       }
-      if (pool_.empty()) return departure();
+      if (pool_.empty()) return drained_outcome();
     }
   }
 
@@ -113,7 +113,7 @@ class Launcher {
   void on_outage(const nats::Unavailable& why) {
     if (context_.stop.received() && !server_ && pool_.empty()) throw StoppedEarly{};
     if (system_clock().now() - reading_since_ > from_seconds(flags_.patience_seconds)) throw why;
-    if (!server_ && outages_.admit(SteadyClock::now())) context_.log.warn(still_trying(why, flags_));
+    if (!server_ && outages_.admit(SteadyClock::now())) context_.log.warn(retry_notice(why, flags_));
     restart_dead_server();
     system_clock().sleep_for(launcher_pause);
   }
@@ -178,7 +178,7 @@ cluster::Outcome launch_workers(RunContext& context, std::vector<std::string> co
   try {
     return Launcher{context, std::move(command)}.run();
   } catch (const StoppedEarly&) {
-    return departure();
+    return drained_outcome();
   }
 }
 

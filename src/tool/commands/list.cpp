@@ -42,7 +42,7 @@ Listing read_listing(persistence::Storage& storage) {
           journal.back().last_tick + 1 != segment.first_tick)
         journal.push_back({segment.first_tick, segment.last_tick, segment.build});
       journal.back().last_tick = segment.last_tick;
-      journal.back().inputs += segment.inputs.size();
+      journal.back().inputs += segment.input_count();
     } catch (const InputError&) {
       ++listing.damaged_parts;
     }

@@ -59,7 +59,8 @@ class Verifier {
     };
     if (segment.first_tick != stored.first_tick || segment.last_tick != stored.last_tick ||
         !is_inside(segment.first_tick) ||
-        !std::ranges::all_of(segment.inputs, is_inside, &WorldInput::tick)) {
+        !std::ranges::all_of(segment.inputs, is_inside, &WorldInput::tick) ||
+        !std::ranges::all_of(segment.gateways, is_inside, &persistence::GatewayRecord::tick)) {
       throw InputError(fmt::format("the journal of ticks {} to {} holds other ticks", stored.first_tick,
                                    stored.last_tick));
     }

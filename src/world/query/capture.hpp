@@ -64,8 +64,6 @@ struct WorldAccess {
 
   /// From now on a fault stops the world, whatever its options said.
   static void stop_on_faults(World& world);
-  /// For a part that may read the world but not step it.
-  static void subscribe(const World& world, const FrameOptions& options, World::Subscriber subscriber);
   /// On the other workers of a cluster: does what the first one has ordered, to this process's share.
   static void execute(World& world, Order order, const Bytes& details);
 

@@ -20,6 +20,12 @@ std::shared_ptr<const Plan> shared_plan_of(const World& world) {
 
 Clock& clock_of(const World& world) { return *WorldAccess::state(world).placement.clock; }
 
+std::span<const WorldInput> queued_inputs(const World& world) {
+  return WorldAccess::state(world).inputs.queued(world.tick() + 1);
+}
+
+bool had_faults(const World& world) { return WorldAccess::state(world).had_faults; }
+
 std::size_t queued_input_count(const World& world) { return WorldAccess::state(world).inputs.size(); }
 
 const OpenCalls& open_calls_of(const World& world) { return background_host_of(world).messaging.calls; }

@@ -17,6 +17,10 @@ std::shared_ptr<const Plan> shared_plan_of(const World& world);
 Clock& clock_of(const World& world);
 
 std::size_t queued_input_count(const World& world);
+/// Those that have been submitted for the next tick, in that order.
+std::span<const WorldInput> queued_inputs(const World& world);
+/// Whether a fault was contained in the last tick.
+bool had_faults(const World& world);
 /// The whole world's, but none on the other workers of a cluster.
 const OpenCalls& open_calls_of(const World& world);
 

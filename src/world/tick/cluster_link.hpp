@@ -58,8 +58,6 @@ struct Placement {
   ClusterLink* link = nullptr;
   /// By layer, how many of the last workers run nothing else. Empty: as the game asks.
   std::vector<int> pinned{};
-  /// Is told of each tick before it begins.
-  std::function<void(std::uint64_t tick)> before_tick{};
 };
 
 }  // namespace shardless

@@ -62,9 +62,9 @@ void SimulatedCluster::run(Process& process) {
   std::optional<cluster::Outcome> outcome;
   std::string error;
   try {
-    outcome =
-        cluster::run_node(game, process.options, *broker, *process.clock,
-                          [&](cluster::ClusterDriver& driver) { return coordinate(process, game, driver); });
+    outcome = cluster::run_node(
+        game, process.options, *broker, *process.clock,
+        [&](cluster::Coordinator& coordinator) { return coordinate(process, game, coordinator); });
   } catch (const std::exception& thrown) {
     error = thrown.what();
   }
@@ -80,24 +80,24 @@ void SimulatedCluster::run(Process& process) {
 
 /// The outcome's summary is the last tick, and its report the hash.
 std::optional<cluster::Outcome> SimulatedCluster::coordinate(Process& process, const Game& game,
-                                                             cluster::ClusterDriver& driver) {
+                                                             cluster::Coordinator& coordinator) {
   LiveOptions options = setup.live;
   options.run.seed = setup.seed;
   options.run.threads = 1;
   options.keep.build = process.setup.code;
   options.log = process.options.log;
-  LiveWorld live = driver.open(game, options);
+  LiveWorld live = coordinator.open(game, options);
   const World& world = live.world();
   const std::uint64_t opened_at = world.tick();
   checker.check_replay(process.epoch, opened_at);
   auto directive = cluster::Directive::go_on;
-  while (world.tick() < last_tick_ && (directive = driver.course()) == cluster::Directive::go_on) {
+  while (world.tick() < last_tick_ && (directive = coordinator.directive()) == cluster::Directive::go_on) {
     const Instant due = clock.now() + setup.pace;
     step(process, live);
-    driver.after_tick(live);
+    coordinator.after_tick(live);
     if (live.durable_tick() > opened_at) checker.check_durable(process.epoch, live.durable_tick());
     if (process.epoch >= progress_.epoch)
-      progress_ = {process.epoch, world.tick(), world.options().workers, driver.workers_wanted()};
+      progress_ = {process.epoch, world.tick(), world.options().workers, coordinator.workers_wanted()};
     process.clock->sleep_for(due - clock.now());
   }
   live.close();

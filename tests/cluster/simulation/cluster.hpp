@@ -112,7 +112,7 @@ class SimulatedCluster {
   void signal_activity(Activity activity);
   void log(Process& process, std::string_view text);
   std::optional<cluster::Outcome> coordinate(Process& process, const Game& game,
-                                             cluster::ClusterDriver& driver);
+                                             cluster::Coordinator& coordinator);
   void step(Process& process, LiveWorld& live);
 
   Random random_;

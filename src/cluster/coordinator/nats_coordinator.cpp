@@ -1,5 +1,6 @@
-#include "cluster/coordinator/coordinator.hpp"
+#include "cluster/coordinator/nats_coordinator.hpp"
 
+#include "base/system/activity.hpp"
 #include "world/query/world_query.hpp"
 
 #include <numeric>
@@ -8,21 +9,20 @@ namespace shardless::cluster {
 namespace {
 
 /// The journal is at most a second behind, so a tick that kills all processes is among those of this time.
-constexpr std::chrono::seconds careful_for{2};
+constexpr std::chrono::seconds flush_each_tick_for{2};
 
 }  // namespace
 
-Coordinator::Coordinator(NodeContext& node, Term& term, WireLink& link, const Assignment& assignment)
-    : ClusterBackend(
-          link, {&node.clock, &link, assignment.pinned, [this](std::uint64_t tick) { before_tick(tick); }}),
+NatsCoordinator::NatsCoordinator(NodeContext& node, Term& term, WireLink& link, const Assignment& assignment)
+    : ClusterBackend(link, {&node.clock, &link, assignment.pinned}),
       node_(&node),
       term_(&term),
-      peers_(&link),
+      link_(&link),
       workers_(static_cast<int>(link.workers())),
       pinned_(std::reduce(assignment.pinned.begin(), assignment.pinned.end())) {}
 
-std::unique_ptr<persistence::Storage> Coordinator::open(const KeepOptions& keep) {
-  if (shares_storage()) return node_->shared.storage();
+std::unique_ptr<persistence::Storage> NatsCoordinator::open(const KeepOptions& keep) {
+  if (shares_storage()) return node_->jetstream.storage();
   // A former coordinator has the file until it wakes up, or is killed.
   const Instant deadline = node_->clock.now() + 10 * node_->options.lease;
   while (true) {
@@ -35,19 +35,19 @@ std::unique_ptr<persistence::Storage> Coordinator::open(const KeepOptions& keep)
   }
 }
 
-LiveWorld Coordinator::open(const Game& game, LiveOptions options) {
+LiveWorld NatsCoordinator::open(const Game& game, LiveOptions options) {
   const bool begins_run = !node_->membership.started();
   if (!begins_run) {
     // They were meant for the history that the run began with.
     options.keep.resume_before.reset();
     options.keep.discard_journal = false;
   }
-  if (node_->room.needs_pruning()) node_->room.prune();
-  LiveWorld live = LiveWorldAccess::open(game, options, *this);
+  if (node_->space_reclaimer.needs_pruning()) node_->space_reclaimer.prune();
+  LiveWorld live = LiveWorldAccess::open(game, options, this, node_->gateway_link);
   // A run that keeps less than the last may have no room for a snapshot until then.
-  if (begins_run && live.resumed()) node_->room.prune();
-  note_survival();
-  if (!std::exchange(term_->started, true)) amend();
+  if (begins_run && live.resumed()) node_->space_reclaimer.prune();
+  clear_suspect_tick();
+  if (!std::exchange(term_->started, true)) store_term();
   opening_tick_ = live.world().tick();
   if (term_->suspect.tick <= opening_tick_) term_->suspect.tick = 0;
   if (term_->suspect.tick == SuspectTick::first_new_tick) term_->suspect.tick = opening_tick_ + 1;
@@ -57,47 +57,41 @@ LiveWorld Coordinator::open(const Game& game, LiveOptions options) {
   return live;
 }
 
-void Coordinator::on_world(World& world) {
-  if (node_->gateway_link != nullptr) node_->gateway_link->on_world(world);
-}
-
-void Coordinator::await_snapshot(std::uint64_t tick) {
+void NatsCoordinator::await_snapshot(std::uint64_t tick) {
   if (node_->gateway_link != nullptr) node_->gateway_link->await_snapshot(tick);
 }
 
-void Coordinator::take_inputs(LiveWorld& live) {
-  if (node_->gateway_link != nullptr) node_->gateway_link->before_tick(live);
-}
+void NatsCoordinator::store_term() { node_->jetstream.update_term(encode(*term_)); }
 
-void Coordinator::amend() { node_->shared.update_term(encode(*term_)); }
-
-void Coordinator::note_survival() {
+void NatsCoordinator::clear_suspect_tick() {
   if (!std::exchange(term_->suspect.retrying, false)) return;
   term_->suspect.tick = 0;
-  amend();
+  store_term();
 }
 
-void Coordinator::before_tick(std::uint64_t tick) {
+void NatsCoordinator::before_tick(std::uint64_t tick) {
+  const TimedActivity activity{Activity::Kind::cluster};
   if (node_->membership.epoch_end()) throw Interrupted{};
-  note_survival();
+  clear_suspect_tick();
   node_->tick = tick;
   if (tick != term_->suspect.tick) return;
-  // A worker that has died since the last tick must not count against this one. Any question shows that.
-  peers_->order(Order::cells, encode(std::size_t{0}));
-  peers_->collect({});
+  // A worker that has died since the last tick must not count against this one. Any query shows that.
+  link_->order(Order::cells, encode(std::size_t{0}));
+  link_->collect({});
   term_->suspect.retrying = true;
-  amend();
+  store_term();
 }
 
-void Coordinator::after_tick(LiveWorld& live) {
-  note_survival();
+void NatsCoordinator::after_tick(LiveWorld& live) {
+  clear_suspect_tick();
   const Instant now = node_->clock.now();
   if (term_->suspect.flushes_each_tick) {
     live.flush();
-    term_->suspect.flushes_each_tick = now - opened_at_ < careful_for;
-    if (!term_->suspect.flushes_each_tick) amend();
+    term_->suspect.flushes_each_tick = now - opened_at_ < flush_each_tick_for;
+    if (!term_->suspect.flushes_each_tick) store_term();
   }
-  if (live.durable_tick() > opening_tick_ && std::exchange(term_->suspect.failed_epochs, 0) != 0) amend();
+  if (live.durable_tick() > opening_tick_ && std::exchange(term_->suspect.failed_epochs, 0) != 0)
+    store_term();
   node_->demand.add_tick(now, busy_seconds_of(live.world()));
   node_->membership.report(live.world().tick(), workers_wanted());
 }

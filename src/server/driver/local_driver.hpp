@@ -1,0 +1,31 @@
+#pragma once
+
+#include "gateway/local_gateway_link.hpp"
+#include "server/driver/live_driver.hpp"
+
+namespace shardless::server {
+
+/// Runs a world in this process, with a gateway beside it if the game has clients.
+class LocalDriver final : public LiveDriver {
+ public:
+  using LiveDriver::LiveDriver;
+  LocalDriver(const LocalDriver&) = delete;
+  LocalDriver& operator=(const LocalDriver&) = delete;
+  /// The world goes before its gateway.
+  ~LocalDriver() override { drop_world(); }
+
+  void tick() override;
+  cluster::Directive directive() override;
+  void add_totals(RunTotals& totals) override;
+  void expose(inspector::InspectedWorld& inspected) override;
+  std::chrono::milliseconds idle() override;
+  bool release() override;
+
+ private:
+  LiveWorld open_world(const LiveOptions& options) override;
+
+  std::unique_ptr<GatewayRunner> gateway_;
+  std::optional<gateway::LocalGatewayLink> link_;
+};
+
+}  // namespace shardless::server
