@@ -26,7 +26,8 @@ struct AttachmentChain {
   }
 };
 
-/// Finds the rides in one cell, and follows each link once. The cell must not change meanwhile.
+/// Finds the chains of attachments in one cell, and follows each link once. The cell must not change
+/// meanwhile.
 class AttachmentChains {
  public:
   AttachmentChains(const ReplicationSchema& schema, const Store& store) : schema_(&schema), store_(&store) {}

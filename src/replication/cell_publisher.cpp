@@ -5,12 +5,12 @@
 namespace shardless::replication {
 namespace {
 
-ComponentSet fed_components(const ReplicationSchema& schema, const Table& table) {
+ComponentSet published_components(const ReplicationSchema& schema, const Table& table) {
   return schema.cached | personal_components(schema, table.components());
 }
 
 /// An entity that is set aside has left the game, as far as clients go.
-bool is_fed(const Table& table) { return !table.components().has(set_aside_component); }
+bool is_published(const Table& table) { return !table.components().has(set_aside_component); }
 
 std::vector<Location> named_in(const SubscriptionSet& subscriptions, const Store& store) {
   std::vector<Location> named;
@@ -22,96 +22,102 @@ std::vector<Location> named_in(const SubscriptionSet& subscriptions, const Store
 
 }  // namespace
 
-/// Writes those of the rows that are wanted: whole if they are new, and else what has changed.
+/// Writes those of the rows that are subscribed to: whole if they are new, and else what has changed.
 class CellPublisher::TableWriter {
  public:
-  TableWriter(CellPublisher& feed, const ReplicationSchema& schema, const Table& table, Stamp since)
-      : feed_(&feed), schema_(&schema), table_(&table), fed_(fed_components(schema, table)) {
-    (fed_ & table.components()).each([&](TypeIndex component) {
+  TableWriter(CellPublisher& publisher, const ReplicationSchema& schema, const Table& table, Stamp since)
+      : publisher_(&publisher),
+        schema_(&schema),
+        table_(&table),
+        published_(published_components(schema, table)) {
+    (published_ & table.components()).each([&](TypeIndex component) {
       if (table.changed({component}, since)) changed_.add(component);
     });
-    has_changed_ = table.changed(fed_, since);
+    has_changed_ = table.changed(published_, since);
   }
 
   void add(std::uint32_t row) {
-    const auto [entry, is_new] = feed_->sent_.try_emplace(table_->rows().ids()[row].value);
+    const auto [entry, is_new] = publisher_->sent_.try_emplace(table_->rows().ids()[row].value);
     Sent& sent = entry->second;
-    if (std::exchange(sent.wanted, feed_->since_) == feed_->since_) return;
-    if (is_new) sent.place = take_place();
-    const PublishedRow fed{row, sent.place * schema_->components.size()};
+    if (std::exchange(sent.covered_at, publisher_->since_) == publisher_->since_) return;
+    if (is_new) sent.slot = allocate_slot();
+    const PublishedRow published{row, sent.slot * schema_->components.size()};
     if (std::exchange(sent.table, table_->index()) != table_->index() || is_new) {
-      fresh_.push_back(fed);
+      new_rows_.push_back(published);
     } else if (has_changed_) {
-      known_.push_back(fed);
+      known_rows_.push_back(published);
     }
   }
 
-  void write(AttachmentChains& rides) const {
-    write_entities(*schema_, table_->rows(), fresh_, fed_, true, feed_->digests_, rides, feed_->entities);
-    write_entities(*schema_, table_->rows(), known_, changed_, false, feed_->digests_, rides,
-                   feed_->entities);
+  void write(AttachmentChains& chains) const {
+    write_entities(*schema_, table_->rows(), new_rows_, published_, true, publisher_->digests_, chains,
+                   publisher_->entities);
+    write_entities(*schema_, table_->rows(), known_rows_, changed_, false, publisher_->digests_, chains,
+                   publisher_->entities);
   }
 
  private:
-  std::uint32_t take_place() const {
-    std::vector<std::uint32_t>& vacant = feed_->vacant_places_;
-    if (vacant.empty()) {
+  std::uint32_t allocate_slot() const {
+    std::vector<std::uint32_t>& free_slots = publisher_->free_slots_;
+    if (free_slots.empty()) {
       const std::size_t each = schema_->components.size();
-      vacant.push_back(static_cast<std::uint32_t>(feed_->digests_.size() / each));
-      feed_->digests_.resize(feed_->digests_.size() + each);
+      free_slots.push_back(static_cast<std::uint32_t>(publisher_->digests_.size() / each));
+      publisher_->digests_.resize(publisher_->digests_.size() + each);
     }
-    const std::uint32_t place = vacant.back();
-    vacant.pop_back();
-    return place;
+    const std::uint32_t slot = free_slots.back();
+    free_slots.pop_back();
+    return slot;
   }
 
-  CellPublisher* feed_;
+  CellPublisher* publisher_;
   const ReplicationSchema* schema_;
   const Table* table_;
-  ComponentSet fed_;
+  ComponentSet published_;
   ComponentSet changed_;
   bool has_changed_;
-  std::vector<PublishedRow> fresh_;
-  std::vector<PublishedRow> known_;
+  std::vector<PublishedRow> new_rows_;
+  std::vector<PublishedRow> known_rows_;
 };
 
-/// What the changes to the wants mean for this cell.
-struct CellPublisher::News {
-  bool wants_more = false;
+/// What the changes to the subscriptions mean for this cell.
+struct CellPublisher::SubscriptionEffects {
+  bool adds_entities = false;
   bool has_new_users = false;
-  bool wants_less = false;
+  bool drops_entities = false;
 };
 
-CellPublisher::News CellPublisher::read_news(const SubscriptionSet& subscriptions, const Box* region) {
-  News news;
+CellPublisher::SubscriptionEffects CellPublisher::effects_of(const SubscriptionSet& subscriptions,
+                                                             const Box* region) {
+  SubscriptionEffects effects;
   bool tiles_changed = since_ == 0 && region != nullptr;
-  for (const auto& [want, holds] : subscriptions.news()) {
-    const bool is_tile = want.kind == SubscriptionKey::Kind::tile;
-    if (is_tile && (region == nullptr || !overlap(want.tile_bounds(), *region, 2))) continue;
+  for (const auto& [key, is_subscribed] : subscriptions.changes()) {
+    const bool is_tile = key.kind == SubscriptionKey::Kind::tile;
+    if (is_tile && (region == nullptr || !overlap(key.tile_bounds(), *region, 2))) continue;
     tiles_changed = tiles_changed || is_tile;
-    news.wants_less = news.wants_less || !holds;
-    news.has_new_users = news.has_new_users || (holds && want.kind == SubscriptionKey::Kind::user);
-    news.wants_more =
-        news.wants_more || (holds && (is_tile || want.kind == SubscriptionKey::Kind::component ||
-                                      want.kind == SubscriptionKey::Kind::everything));
+    effects.drops_entities = effects.drops_entities || !is_subscribed;
+    effects.has_new_users =
+        effects.has_new_users || (is_subscribed && key.kind == SubscriptionKey::Kind::user);
+    effects.adds_entities =
+        effects.adds_entities || (is_subscribed && (is_tile || key.kind == SubscriptionKey::Kind::component ||
+                                                    key.kind == SubscriptionKey::Kind::everything));
   }
   if (tiles_changed) has_tiles_ = subscriptions.has_tile_in(*region);
-  return news;
+  return effects;
 }
 
-void CellPublisher::release_unwanted(const ReplicationSchema& schema, const SubscriptionSet& subscriptions,
-                                     const Store& store) {
+void CellPublisher::release_unsubscribed(const ReplicationSchema& schema,
+                                         const SubscriptionSet& subscriptions, const Store& store) {
   absl::erase_if(sent_, [&](const auto& entry) {
     const auto& [id, sent] = entry;
-    if (sent.wanted == since_) return false;
+    if (sent.covered_at == since_) return false;
     if (const auto location = store.find({id})) {
       const Table& table = store.table(location->table);
-      if (is_fed(table) &&
-          (subscriptions.wants_all_of(table) || subscriptions.wants_row(schema, table.rows(), location->row)))
+      if (is_published(table) && (subscriptions.covers_table(table) ||
+                                  subscriptions.covers_row(schema, table.rows(), location->row)))
         return false;
     }
     released.push_back({id});
-    vacant_places_.push_back(sent.place);
+    free_slots_.push_back(sent.slot);
     return true;
   });
 }
@@ -122,32 +128,32 @@ void CellPublisher::release_all() {
 
 void CellPublisher::run(const ReplicationSchema& schema, const SubscriptionSet& subscriptions, Store& store,
                         const Box* region) {
-  const News news = read_news(subscriptions, region);
+  const SubscriptionEffects effects = effects_of(subscriptions, region);
   const Stamp since = std::exchange(since_, store.checkpoint());
   const std::vector<Location> named = named_in(subscriptions, store);
-  AttachmentChains rides{schema, store};
+  AttachmentChains chains{schema, store};
   for (const auto& table : store.tables()) {
-    const bool wants_all = subscriptions.wants_all_of(*table);
+    const bool covers_all = subscriptions.covers_table(*table);
     const bool has_owners = table->components().has_any({avatar_component, schema.owner_component});
-    const bool is_searched = wants_all || has_tiles_ || has_owners;
-    if (table->size() == 0 || !is_fed(*table) || (!is_searched && named.empty())) continue;
+    const bool is_searched = covers_all || has_tiles_ || has_owners;
+    if (table->size() == 0 || !is_published(*table) || (!is_searched && named.empty())) continue;
     TableWriter writer{*this, schema, *table, since};
     const auto search = [&](Chunk chunk) {
       for (std::uint32_t row = chunk.first; row < chunk.last; ++row) {
-        if (wants_all || subscriptions.wants_row(schema, table->rows(), row)) writer.add(row);
+        if (covers_all || subscriptions.covers_row(schema, table->rows(), row)) writer.add(row);
       }
     };
-    const bool is_rescanned = news.wants_more || (has_owners && news.has_new_users);
+    const bool is_rescanned = effects.adds_entities || (has_owners && effects.has_new_users);
     if (is_searched)
-      table->each_changed_chunk(fed_components(schema, *table), is_rescanned ? 0 : since, search);
+      table->each_changed_chunk(published_components(schema, *table), is_rescanned ? 0 : since, search);
     for (const Location& location : named) {
       if (location.table == table->index()) writer.add(location.row);
     }
-    writer.write(rides);
+    writer.write(chains);
   }
   const auto has_changed = [&](const auto& table) { return table->changed(schema.cached, since); };
-  if (news.wants_less || std::ranges::any_of(store.tables(), has_changed))
-    release_unwanted(schema, subscriptions, store);
+  if (effects.drops_entities || std::ranges::any_of(store.tables(), has_changed))
+    release_unsubscribed(schema, subscriptions, store);
 }
 
 }  // namespace shardless::replication

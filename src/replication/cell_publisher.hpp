@@ -5,7 +5,7 @@
 
 namespace shardless::replication {
 
-/// What one cell has sent one gateway. Its work follows what has changed in the wanted regions.
+/// What one cell has sent one gateway. Its work follows what has changed in the subscribed regions.
 class CellPublisher {
  public:
   /// `region` is where the cell's entities can be, or null if they have no position.
@@ -19,23 +19,23 @@ class CellPublisher {
   std::vector<EntityId> released;
 
  private:
-  struct News;
+  struct SubscriptionEffects;
   class TableWriter;
   struct Sent {
     std::uint32_t table = 0;
     /// Its digests start at this multiple of the number of wire components.
-    std::uint32_t place = 0;
-    /// The `since_` of the last run that found it wanted.
-    Stamp wanted = 0;
+    std::uint32_t slot = 0;
+    /// The `since_` of the last run that found it subscribed to.
+    Stamp covered_at = 0;
   };
 
-  News read_news(const SubscriptionSet& subscriptions, const Box* region);
-  void release_unwanted(const ReplicationSchema& schema, const SubscriptionSet& subscriptions,
-                        const Store& store);
+  SubscriptionEffects effects_of(const SubscriptionSet& subscriptions, const Box* region);
+  void release_unsubscribed(const ReplicationSchema& schema, const SubscriptionSet& subscriptions,
+                            const Store& store);
 
   absl::flat_hash_map<std::uint64_t, Sent> sent_;
   std::vector<std::uint64_t> digests_;
-  std::vector<std::uint32_t> vacant_places_;
+  std::vector<std::uint32_t> free_slots_;
   /// 0 before the first run.
   Stamp since_ = 0;
   bool has_tiles_ = false;

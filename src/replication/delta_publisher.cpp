@@ -36,11 +36,11 @@ void DeltaPublisher::add_outbound_messages(std::map<GatewayId, TickDelta>& delta
     if (!leads_to_clients(envelope.route)) return;
     ByteWriter value;
     schema_->plan.channels[channel].channel.type->encode(value, message.value, 1);
-    const OutboundMessage dispatch{envelope, schema_->wire_messages[channel], value.take()};
+    const OutboundMessage outbound{envelope, schema_->wire_messages[channel], value.take()};
     for (const auto& [id, subscriber] : subscribers_) {
       if (envelope.route != Route::client ||
           subscriber.subscriptions.has({SubscriptionKey::Kind::user, 0, envelope.target}))
-        deltas[id].outbound_messages.push_back(dispatch);
+        deltas[id].outbound_messages.push_back(outbound);
     }
   };
   world_.each_buffer_in_flight([&](const MessageBuffer& buffer) {
@@ -64,14 +64,14 @@ void DeltaPublisher::add_entities(Subscriber& subscriber, TickDelta& delta) cons
     publishers[index]->run(*schema_, subscriber.subscriptions, *cells[index].store,
                            cells[index].territory ? &region : nullptr);
   });
-  for (auto& [key, feed] : former) feed.release_all();
-  for (auto* feeds : {&subscriber.cells, &former}) {
-    for (auto& [key, feed] : *feeds) {
-      if (feed.entities.size() != 0) delta.entities.push_back(feed.entities.take());
-      std::ranges::copy(std::exchange(feed.released, {}), std::back_inserter(delta.released));
+  for (auto& [cell, publisher] : former) publisher.release_all();
+  for (auto* cell_publishers : {&subscriber.cells, &former}) {
+    for (auto& [cell, publisher] : *cell_publishers) {
+      if (publisher.entities.size() != 0) delta.entities.push_back(publisher.entities.take());
+      std::ranges::copy(std::exchange(publisher.released, {}), std::back_inserter(delta.released));
     }
   }
-  subscriber.subscriptions.settle();
+  subscriber.subscriptions.clear_changes();
 }
 
 void DeltaPublisher::add_destroyed(TickDelta& delta, bool is_new_to_gateway) const {

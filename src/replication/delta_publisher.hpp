@@ -5,14 +5,14 @@
 
 namespace shardless::replication {
 
-/// The world's side of its gateways, in one process: it cuts each tick into a tick delta for each of them.
+/// The world's side of its gateways, in one process: it makes a delta of each tick for each of them.
 class DeltaPublisher {
  public:
   /// The world, or what it is moved into, must outlive it.
   DeltaPublisher(const ReplicationSchema& schema, const World& world) : schema_(&schema), world_(world) {}
 
   void apply(const PublishOrder& order);
-  /// Call it after every tick. The tick deltas have no tick ack.
+  /// Call it after every tick. The deltas have no `TickAck`.
   std::map<GatewayId, TickDelta> make_deltas(std::uint64_t tick);
 
  private:

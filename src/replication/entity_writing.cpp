@@ -32,9 +32,9 @@ struct PublishedColumn {
 /// A system that may write a component marks whole chunks, though it mostly changes few of their rows.
 bool note_change(const Column& column, std::uint32_t row, std::uint64_t& digest) {
   if (!column.type().trivial) return true;
-  const std::uint64_t fresh =
+  const std::uint64_t are_new =
       content_hash({static_cast<const std::byte*>(column.at(row)), column.type().size});
-  return std::exchange(digest, fresh) != fresh;
+  return std::exchange(digest, are_new) != are_new;
 }
 
 void write_personal(const Rows& rows, std::uint32_t row, const ComponentSet& personal, ByteWriter& value,
@@ -62,8 +62,8 @@ Owners owners_of(const ReplicationSchema& schema, const Rows& rows, std::uint32_
 }
 
 void write_entities(const ReplicationSchema& schema, const Rows& rows, std::span<const PublishedRow> which,
-                    ComponentSet included, bool fresh, std::span<std::uint64_t> digests,
-                    AttachmentChains& rides, ByteWriter& out) {
+                    ComponentSet included, bool are_new, std::span<std::uint64_t> digests,
+                    AttachmentChains& chains, ByteWriter& out) {
   if (which.empty()) return;
   const Column* teleports = rows.find(schema.teleports_component);
   const Column* anchors = rows.find(anchor_component);
@@ -93,7 +93,7 @@ void write_entities(const ReplicationSchema& schema, const Rows& rows, std::span
     for (std::size_t index = 0; index < std::min(columns.size(), masked_components); ++index) {
       const auto& [column, wire, rank] = columns[index];
       const bool has_changed = note_change(*column, row, digests[which[place].digests + rank]);
-      mask |= std::uint64_t{has_changed || fresh} << index;
+      mask |= std::uint64_t{has_changed || are_new} << index;
     }
     const Owners owners = owners_of(schema, rows, row);
     out.count(owners.first.value);
@@ -109,7 +109,7 @@ void write_entities(const ReplicationSchema& schema, const Rows& rows, std::span
       const std::span leaves{schema.layout.components[wire].leaves};
       write_leaves(wire == 0 ? leaves.first(protocol::teleports_leaf) : leaves, value.bytes(), blob, out);
     }
-    if (anchors != nullptr) encode(out, rides.of(anchors->as<Anchor>()[row]));
+    if (anchors != nullptr) encode(out, chains.of(anchors->as<Anchor>()[row]));
     write_personal(rows, row, personal, value, out);
   }
 }

@@ -22,13 +22,13 @@ struct PublishedRow {
 /// A row's mask has a bit for so many of the included components. Any further ones are always sent.
 inline constexpr std::size_t masked_components = 64;
 
-/// Quantises some rows for a `EntityCache`: their components, those that are `included`, their count and
+/// Quantises some rows for an `EntityCache`: their components, those that are `included`, their count and
 /// their ids. Then for each its owners, its count of teleports, a mask of the included that follow, their
 /// leaves, its `AttachmentChain`, and the personal components that are included. The second owner, the count
-/// and the ride are there only if the row has the components for them. Unless the rows are `fresh`, it leaves
+/// and the chain are there only if the row has the components for them. Unless the rows `are_new`, it leaves
 /// out what their digests show to be unchanged.
 void write_entities(const ReplicationSchema& schema, const Rows& rows, std::span<const PublishedRow> which,
-                    ComponentSet included, bool fresh, std::span<std::uint64_t> digests,
-                    AttachmentChains& rides, ByteWriter& out);
+                    ComponentSet included, bool are_new, std::span<std::uint64_t> digests,
+                    AttachmentChains& chains, ByteWriter& out);
 
 }  // namespace shardless::replication

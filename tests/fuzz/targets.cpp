@@ -89,7 +89,8 @@ std::vector<Bytes> journal_seeds() {
                                      .build = "first-0 with --skip-system a, b@3,c@8-",
                                      .inputs = {{2, 5, edit::despawn(EntityId{7})}},
                                      .hashes = {{4, "hash"}},
-                                     .resumed_before = {6}};
+                                     .resumed_before = {6},
+ .gateways = {{3, 7, 1, {{0, 5, edit::despawn(EntityId{8})}}}}};
   return {persistence::unseal(persistence::seal_segment(segment).sealed, combine(1, 9))};
 }
 
