@@ -2,7 +2,7 @@
 
 #include <shardless/core/random.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sodium.h>
 
 #include <array>

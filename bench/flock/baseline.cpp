@@ -3,7 +3,7 @@
 #include <shardless/core/random.hpp>
 
 #include <absl/strings/numbers.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <chrono>
 

@@ -5,7 +5,7 @@
 #include "server/endpoints/http_endpoint.hpp"
 #include "transport/web/web_client.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <atomic>
 

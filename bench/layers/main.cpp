@@ -2,7 +2,7 @@
 
 #include <shardless/shardless.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <chrono>
 #include <thread>

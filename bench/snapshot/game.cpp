@@ -3,7 +3,7 @@
 
 #include <shardless/shardless.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "flock/game.hpp"
 #include "support/main.hpp"

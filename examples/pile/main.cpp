@@ -1,6 +1,6 @@
 // Crates that fall into a pile in the middle of the world, where four cells meet. Bullet moves them.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <fstream>
 

@@ -1,7 +1,7 @@
 #include <shardless/core/bytes.hpp>
 #include <shardless/core/error.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>

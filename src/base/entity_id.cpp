@@ -1,6 +1,6 @@
 #include <shardless/core/entity_id.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardless {
 

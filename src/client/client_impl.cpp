@@ -3,7 +3,7 @@
 #include "transport/ticket.hpp"
 
 #include <absl/cleanup/cleanup.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardless {
 

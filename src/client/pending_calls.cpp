@@ -1,6 +1,6 @@
 #include "client/pending_calls.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardless::client_side {
 

@@ -4,7 +4,7 @@
 #include "transport/udp/udp_socket.hpp"
 #include "transport/web/web_client.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardless {
 namespace {

@@ -5,7 +5,7 @@
 #include "cluster/follower.hpp"
 #include "world/query/world_query.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardless::cluster {
 namespace {

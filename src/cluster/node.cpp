@@ -6,7 +6,7 @@
 #include "cluster/membership/retry_policy.hpp"
 #include "cluster/wire/broker_wire.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardless::cluster {
 namespace {

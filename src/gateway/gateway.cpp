@@ -2,7 +2,7 @@
 
 #include "transport/ticket.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardless::gateway {
 namespace {
@@ -109,9 +109,9 @@ Upload Gateway::begin_epoch() {
   for (const ClientSession* session : session_table_.sessions()) {
     if (session->is_ready) unacked_.add({ClientEvent::Kind::presence, session->user, session->connection});
   }
-  const std::optional<ResumeState> past = unacked_.rewind();
+  const std::optional<ResumeState> resume = unacked_.rewind();
   Upload upload = take_upload();
-  upload.past = past;
+  upload.resume = resume;
   return upload;
 }
 
@@ -119,7 +119,7 @@ void Gateway::apply(std::span<TickDelta> deltas, Instant now) {
   const TickAck& ack = deltas.front().tick_ack.value();
   // Frame numbers last for over a year at 60 ticks a second.
   needs_restart_ =
-      needs_restart_ || std::ranges::count(ack.disowned, id_) != 0 || entities_.frame() >= UINT32_MAX / 2;
+      needs_restart_ || std::ranges::count(ack.rejected, id_) != 0 || entities_.frame() >= UINT32_MAX / 2;
   if (needs_restart_) return;
   now_ = last_tick_at_ = now;
   has_diverged_ = unacked_.confirm(deltas.front().tick, ack) || has_diverged_;

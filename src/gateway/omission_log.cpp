@@ -2,7 +2,7 @@
 
 #include "transport/ticket.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardless::gateway {
 

@@ -5,7 +5,7 @@
 #include "persistence/journal/playback.hpp"
 #include "persistence/storage/location.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardless::inspector {
 namespace {

@@ -8,7 +8,7 @@
 #include "inspector/monitoring/watchdog.hpp"
 #include "persistence/world_backend.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardless::inspector {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "inspector/api/json_object.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 

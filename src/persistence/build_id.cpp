@@ -4,6 +4,7 @@
 #include "persistence/skipped_systems.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

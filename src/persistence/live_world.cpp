@@ -5,7 +5,7 @@
 #include "persistence/snapshot/snapshot.hpp"
 #include "world/query/world_query.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardless {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <shardless/storage/replay.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardless {
 struct Replay::Parts {

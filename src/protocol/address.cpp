@@ -5,7 +5,7 @@
 #include <shardless/core/error.hpp>
 #include <shardless/core/hash.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <boost/asio/ip/address.hpp>
 
 #include <algorithm>

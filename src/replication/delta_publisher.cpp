@@ -8,7 +8,7 @@ void DeltaPublisher::apply(const PublishOrder& order) {
     return;
   }
   Subscriber& subscriber = subscribers_[order.gateway];
-  subscriber.subscriptions.change(order.wants);
+  subscriber.subscriptions.change(order.subscriptions);
   subscriber.entities_from = order.entities_from;
 }
 

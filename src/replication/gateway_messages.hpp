@@ -33,8 +33,10 @@ struct SubscriptionKey {
 
   friend auto operator<=>(const SubscriptionKey&, const SubscriptionKey&) = default;
   template <class State>
-  friend State AbslHashValue(State state, const SubscriptionKey& want) {  // NOLINT(*-identifier-naming)
-    return State::combine(std::move(state), want.key, (want.level << 8U) | static_cast<unsigned>(want.kind));
+  friend State AbslHashValue(State state,
+                             const SubscriptionKey& subscription) {  // NOLINT(*-identifier-naming)
+    return State::combine(std::move(state), subscription.key,
+                          (subscription.level << 8U) | static_cast<unsigned>(subscription.kind));
   }
   static void describe(auto& field) {
     field("kind", &SubscriptionKey::kind);
@@ -43,7 +45,7 @@ struct SubscriptionKey {
   }
 };
 
-/// Each want with whether it now holds, in the order in which they changed.
+/// Each key with whether it is now subscribed to, in the order in which they changed.
 using SubscriptionChanges = std::vector<std::pair<SubscriptionKey, bool>>;
 
 /// Something that a client has done.
@@ -76,7 +78,7 @@ struct InputBatch {
 
   static void describe(auto& field) {
     field("serial", &InputBatch::serial);
-    field("deeds", &InputBatch::events);
+    field("events", &InputBatch::events);
     field("bytes", &InputBatch::bytes);
   }
 };
@@ -100,44 +102,44 @@ struct ResumeState {
   std::uint64_t published = 0;
   std::uint64_t durable = 0;
   /// Of all gateways, for the ticks between the two.
-  std::vector<BatchAck> receipts{};
+  std::vector<BatchAck> batch_acks{};
 
   static void describe(auto& field) {
     field("published", &ResumeState::published);
     field("durable", &ResumeState::durable);
-    field("receipts", &ResumeState::receipts);
+    field("batch_acks", &ResumeState::batch_acks);
   }
 };
 
-/// From a gateway to the first worker. The first of an epoch has all its wants, and all batches that are not
-/// durable.
+/// From a gateway to the first worker. The first of an epoch has all its subscriptions, and all batches that
+/// are not durable.
 struct Upload {
   std::vector<InputBatch> batches{};
-  SubscriptionChanges wants{};
-  std::optional<ResumeState> past{};
+  SubscriptionChanges subscriptions{};
+  std::optional<ResumeState> resume{};
 
-  bool empty() const { return batches.empty() && wants.empty(); }
+  bool empty() const { return batches.empty() && subscriptions.empty(); }
   static void describe(auto& field) {
-    field("bundles", &Upload::batches);
-    field("wants", &Upload::wants);
-    field("past", &Upload::past);
+    field("batches", &Upload::batches);
+    field("subscriptions", &Upload::subscriptions);
+    field("resume", &Upload::resume);
   }
 };
 
-/// From the first worker to all, before a tick: how to feed one gateway from then on.
+/// From the first worker to all, before a tick: what to publish to one gateway from then on.
 struct PublishOrder {
   static constexpr std::uint64_t never = UINT64_MAX;
 
   GatewayId gateway = 0;
   bool ends = false;
-  SubscriptionChanges wants{};
+  SubscriptionChanges subscriptions{};
   /// Before this tick, it is sent no entities.
   std::uint64_t entities_from = never;
 
   static void describe(auto& field) {
     field("gateway", &PublishOrder::gateway);
     field("ends", &PublishOrder::ends);
-    field("wants", &PublishOrder::wants);
+    field("subscriptions", &PublishOrder::subscriptions);
     field("entities_from", &PublishOrder::entities_from);
   }
 };
@@ -170,24 +172,24 @@ struct Eviction {
   }
 };
 
-/// What the first worker adds to its tick delta.
+/// What the first worker adds to its `TickDelta`.
 struct TickAck {
   /// Of all the tick's inputs.
   std::uint64_t input_hash = 0;
   std::uint64_t durable = 0;
-  std::vector<BatchAck> receipts{};
+  std::vector<BatchAck> batch_acks{};
   std::vector<Eviction> evictions{};
   /// Gateways whose past the world cannot join up with.
-  std::vector<GatewayId> disowned{};
+  std::vector<GatewayId> rejected{};
   std::size_t entities = 0;
   std::size_t handovers = 0;
 
   static void describe(auto& field) {
     field("input_hash", &TickAck::input_hash);
     field("durable", &TickAck::durable);
-    field("receipts", &TickAck::receipts);
+    field("batch_acks", &TickAck::batch_acks);
     field("evictions", &TickAck::evictions);
-    field("disowned", &TickAck::disowned);
+    field("rejected", &TickAck::rejected);
     field("entities", &TickAck::entities);
     field("handovers", &TickAck::handovers);
   }
@@ -209,14 +211,14 @@ struct TickDelta {
 
   static void describe(auto& field) {
     field("tick", &TickDelta::tick);
-    field("dispatches", &TickDelta::outbound_messages);
+    field("outbound_messages", &TickDelta::outbound_messages);
     field("cell_bytes", &TickDelta::cell_bytes);
     field("has_entities", &TickDelta::has_entities);
     field("entities", &TickDelta::entities);
     field("released", &TickDelta::released);
     field("destroyed", &TickDelta::destroyed);
     field("cells", &TickDelta::cells);
-    field("ledger", &TickDelta::tick_ack);
+    field("tick_ack", &TickDelta::tick_ack);
   }
 };
 

@@ -25,19 +25,19 @@ std::uint64_t hash_record(const TickRecord& record) {
 }  // namespace
 
 void InputSequencer::receive(GatewayId gateway, Upload upload) {
-  const auto [entry, is_new] = gateways_.try_emplace(gateway, GatewayState{std::move(upload.past)});
+  const auto [entry, is_new] = gateways_.try_emplace(gateway, GatewayState{std::move(upload.resume)});
   GatewayState& state = entry->second;
   if (is_new && state.resume) {
     state.is_rejected = state.resume->published + 1 < next_tick_;
     // No snapshot is completed before the gateways have had its tick, so what they say of those ticks holds.
-    for (const BatchAck& ack : state.resume->receipts) {
+    for (const BatchAck& ack : state.resume->batch_acks) {
       if (ack.gateway == gateway && ack.tick < first_tick_)
         last_batches_[gateway] = std::max(last_batches_[gateway], ack.serial);
     }
   }
   std::ranges::move(upload.batches, std::back_inserter(state.batches));
-  if (is_new || !upload.wants.empty())
-    std::ranges::move(upload.wants, std::back_inserter(orders_[gateway].wants));
+  if (is_new || !upload.subscriptions.empty())
+    std::ranges::move(upload.subscriptions, std::back_inserter(orders_[gateway].subscriptions));
 }
 
 void InputSequencer::remove(GatewayId gateway) {
@@ -80,7 +80,7 @@ void InputSequencer::admit_new_gateways() {
       if (session.gateway == 0 && session.connection != 0) evictions_.push_back({user, session.connection});
     }
     // One gateway may have had a tick that another has not, which took inputs of that other.
-    for (const BatchAck& ack : state.resume->receipts) {
+    for (const BatchAck& ack : state.resume->batch_acks) {
       const auto sender = gateways_.find(ack.gateway);
       if (sender != gateways_.end() && ack.tick >= next_tick_)
         sender->second.former_ticks[ack.tick] = ack.serial;
@@ -201,10 +201,10 @@ TickAck InputSequencer::acknowledge(const World& world, const TickRecord& record
   for (const GatewayRecord& taken : record.gateways) {
     if (taken.gateway == 0) continue;
     last_batches_[taken.gateway] = taken.last_batch;
-    ack.receipts.push_back({taken.gateway, taken.last_batch, taken.tick});
+    ack.batch_acks.push_back({taken.gateway, taken.last_batch, taken.tick});
   }
   for (const auto& [gateway, state] : gateways_) {
-    if (state.is_rejected) ack.disowned.push_back(gateway);
+    if (state.is_rejected) ack.rejected.push_back(gateway);
   }
   return ack;
 }

@@ -2,7 +2,7 @@
 #include "replication/replication_schema.hpp"
 #include "replication/user_sessions.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardless {
 namespace {

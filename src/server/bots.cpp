@@ -1,6 +1,6 @@
 #include <shardless/app/bots.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include <list>

@@ -1,7 +1,7 @@
 #include <shardless/app/program.hpp>
 #include <shardless/core/error.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "server/driver/cluster_run.hpp"
 #include "server/exit_code.hpp"

@@ -9,7 +9,7 @@
 #include "cell/systems/system_run.hpp"
 #include "shooter/systems.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardless::shooter {
 namespace {

@@ -1,6 +1,6 @@
 #include "space/area.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -110,8 +110,7 @@ class Rehearsal::Impl {
     GatewayHost& host = hosts_.at(index);
     // Those of an earlier rehearsal may be in the file.
     const replication::GatewayId id = combine(live->world().tick(), ++gateways_started_) | 1U;
-    if (!host.gateway)
-      gateway_link_.add(host.gateway.emplace(schema_, host.listen_config, id, date()));
+    if (!host.gateway) gateway_link_.add(host.gateway.emplace(schema_, host.listen_config, id, date()));
   }
 
   void crash() {

@@ -3,7 +3,7 @@
 #include "base/fields/shape_encoding.hpp"
 #include "tool/engine_types.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

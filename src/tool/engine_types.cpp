@@ -7,7 +7,7 @@
 #include <shardless/core/error.hpp>
 #include <shardless/sim/tally.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

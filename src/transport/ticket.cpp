@@ -4,7 +4,7 @@
 #include <shardless/core/text_file.hpp>
 
 #include <absl/strings/ascii.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 

@@ -1,6 +1,6 @@
 #include "shardless/core/maths.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include <array>

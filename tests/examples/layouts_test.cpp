@@ -1,6 +1,6 @@
 #include <shardless/world/world.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <csignal>
 #include <thread>

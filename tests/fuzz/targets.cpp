@@ -90,7 +90,7 @@ std::vector<Bytes> journal_seeds() {
                                      .inputs = {{2, 5, edit::despawn(EntityId{7})}},
                                      .hashes = {{4, "hash"}},
                                      .resumed_before = {6},
- .gateways = {{3, 7, 1, {{0, 5, edit::despawn(EntityId{8})}}}}};
+                                     .gateways = {{3, 7, 1, {{0, 5, edit::despawn(EntityId{8})}}}}};
   return {persistence::unseal(persistence::seal_segment(segment).sealed, combine(1, 9))};
 }
 

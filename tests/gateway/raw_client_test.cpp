@@ -72,10 +72,10 @@ TEST_F(RawClient, IsEvictedInTheNextEpochIfItsUserMovedInATickThatItsGatewayMiss
   const Game same = game();
   const replication::ReplicationSchema schema{same};
   replication::InputSequencer sequencer{schema, session.live().world().tick() + 1};
-  sequencer.take(9, {});
-  sequencer.take(session.gateway().id(), session.gateway().begin_epoch());
-  sequencer.submit(session.live());
-  EXPECT_THAT(sequencer.account({}).evictions,
+  sequencer.receive(9, {});
+  sequencer.receive(session.gateway().id(), session.gateway().begin_epoch());
+  sequencer.take_inputs(session.live().world(), 0);
+  EXPECT_THAT(sequencer.acknowledge(session.live().world(), {}).evictions,
               testing::Contains(testing::FieldsAre(UserId{1}, testing::Ne(5), true)));
 }
 

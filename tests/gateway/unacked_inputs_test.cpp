@@ -13,29 +13,30 @@ TEST(InputSequencer, AGatewayThatWasTakenForLostIsToldToHaveItsClientsConnectAga
   using namespace gateway;
   const Game played = game();
   const ReplicationSchema schema{played};
-  LiveWorld live{played, {.run = {.threads = 1}}};
+  World world{played, {.threads = 1}};
   std::map<GatewayId, replication::TickDelta> last;
-  replication::WorldEndpoint endpoint{
-      schema, live.world(), [&](std::uint64_t /*tick*/, std::map<GatewayId, replication::TickDelta> deltas) {
-        last = std::move(deltas);
-      }};
+  replication::WorldEndpoint endpoint{schema, world};
   const auto step = [&] {
-    endpoint.sequencer.submit(live);
+    const replication::TickRecord record{.gateways = endpoint.sequencer.take_inputs(world, world.tick())};
     endpoint.issue_orders();
-    live.step();
+    for (const replication::GatewayRecord& given : record.gateways) {
+      for (const WorldInput& input : given.inputs) world.submit(input);
+    }
+    world.step();
+    last = endpoint.make_deltas(world, record);
   };
-  endpoint.sequencer.take(7, {.batches = {{1, {{ClientEvent::Kind::connect, UserId{1}, 55}}}}});
+  endpoint.sequencer.receive(7, {.batches = {{1, {{ClientEvent::Kind::connect, UserId{1}, 55}}}}});
   step();
-  endpoint.sequencer.lose(7);
+  endpoint.sequencer.remove(7);
   step();
-  endpoint.sequencer.take(7, {.past = ResumeState{.published = 2, .durable = 1}});
+  endpoint.sequencer.receive(7, {.resume = ResumeState{.published = 2, .durable = 1}});
   step();
   EXPECT_THAT(last.at(7).tick_ack.value().evictions, testing::ElementsAre(Eviction{UserId{1}, 55, false}));
 }
 
 /// A world and the unacknowledged inputs of three gateways, with wires between them that lag and that a crash
 /// empties. Each gateway has one user, whose id is its own.
-class LaggingGateways : public testing::TestWithParam<int>, private persistence::WorldBackend {
+class LaggingGateways : public testing::TestWithParam<int>, private persistence::GatewayLink {
  protected:
   struct RemoteGateway {
     explicit RemoteGateway(replication::GatewayId id) : unacked(id) {}
@@ -63,10 +64,8 @@ class LaggingGateways : public testing::TestWithParam<int>, private persistence:
     for (auto& [id, remote] : gateways) {
       remote.uploads.push_back({remote.unacked.take_new()});
       for (; !remote.uploads.empty() && random.chance(chance_of_delivery); remote.uploads.pop_front())
-        endpoint_->sequencer.take(id, remote.uploads.front());
+        endpoint_->sequencer.receive(id, remote.uploads.front());
     }
-    endpoint_->sequencer.submit(*live);
-    endpoint_->issue_orders();
     live->step();
     deliver(chance_of_delivery);
   }
@@ -75,7 +74,7 @@ class LaggingGateways : public testing::TestWithParam<int>, private persistence:
     for (auto& [id, remote] : gateways) {
       for (; !remote.deltas.empty() && random.chance(chance); remote.deltas.pop_front()) {
         const replication::TickDelta& delta = remote.deltas.front();
-        EXPECT_THAT(delta.tick_ack.value().disowned, testing::IsEmpty());
+        EXPECT_THAT(delta.tick_ack.value().rejected, testing::IsEmpty());
         EXPECT_FALSE(remote.unacked.confirm(delta.tick, delta.tick_ack.value())) << "at tick " << delta.tick;
         for (const replication::OutboundMessage& message : delta.outbound_messages) {
           if (remote.unacked.is_new(message)) remote.echoed.push_back(decode<Note>(message.bytes).number);
@@ -88,18 +87,29 @@ class LaggingGateways : public testing::TestWithParam<int>, private persistence:
   std::map<replication::GatewayId, RemoteGateway> gateways;
 
  private:
-  void open_world() { live.emplace(LiveWorldAccess::open(game_, {{.threads = 1}, keep_}, *this)); }
+  void open_world() { live.emplace(LiveWorldAccess::open(game_, {{.threads = 1}, keep_}, nullptr, this)); }
 
-  void on_world(World& world) override {
-    endpoint_.emplace(schema_, world, [this](std::uint64_t /*tick*/, const auto& deltas) {
-      for (const auto& [id, delta] : deltas) gateways.at(id).deltas.push_back(delta);
-    });
+  std::vector<persistence::GatewayRecord> take_inputs(const World& world,
+                                                      std::uint64_t durable_tick) override {
+    auto records = endpoint_->sequencer.take_inputs(world, durable_tick);
+    endpoint_->issue_orders();
+    return records;
+  }
+
+  void publish(const World& world, const persistence::TickRecord& record) override {
+    for (const auto& [id, delta] : endpoint_->make_deltas(world, record))
+      gateways.at(id).deltas.push_back(delta);
+  }
+
+  void attach(const World& world) override {
+    endpoint_.emplace(schema_, world);
     for (auto& [id, remote] : gateways) {
       remote.uploads.clear();
       remote.deltas.clear();
-      const std::optional<replication::ResumeState> past = remote.unacked.rewind();
-      endpoint_->sequencer.take(
-          id, {remote.unacked.take_new(), {{{replication::SubscriptionKey::Kind::user, 0, id}, true}}, past});
+      const std::optional<replication::ResumeState> resume = remote.unacked.rewind();
+      endpoint_->sequencer.receive(
+          id,
+          {remote.unacked.take_new(), {{{replication::SubscriptionKey::Kind::user, 0, id}, true}}, resume});
     }
     endpoint_->issue_orders();
   }

@@ -4,7 +4,7 @@
 #include "nats/support.hpp"
 #include "support/process_matchers.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <netinet/in.h>
 #include <openssl/err.h>
 #include <openssl/ssl.h>

@@ -2,7 +2,7 @@
 #include "support/process_matchers.hpp"
 
 #include <absl/strings/escaping.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sodium.h>
 
 namespace shardless::test {

@@ -1,6 +1,7 @@
 #include "support/nats_servers.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
 #include "support/polling.hpp"

@@ -6,7 +6,7 @@
 
 #include <shardless/storage/live_world.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardless::test {
 namespace {

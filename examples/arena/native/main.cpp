@@ -6,7 +6,7 @@
 #include "rules.hpp"
 #include "window.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace arena {
 namespace {

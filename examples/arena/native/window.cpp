@@ -2,7 +2,7 @@
 
 #include "palette.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <thread>
 

@@ -3,7 +3,7 @@
 #include <shardless/core/error.hpp>
 #include <shardless/core/hash.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

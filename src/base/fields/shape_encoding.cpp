@@ -6,6 +6,7 @@
 #include <shardless/detail/base/codec.hpp>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

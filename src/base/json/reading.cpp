@@ -8,6 +8,7 @@
 #include <shardless/core/error.hpp>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "shardless/core/random.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <numbers>

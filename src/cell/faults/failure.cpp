@@ -2,7 +2,7 @@
 
 #include "cell/faults/tick_failure.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

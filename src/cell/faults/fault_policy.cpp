@@ -4,7 +4,7 @@
 #include "cell/faults/rollback.hpp"
 #include "cell/hook_runner.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardless {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "cell/phases/commit.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardless {
 namespace {

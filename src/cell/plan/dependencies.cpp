@@ -1,6 +1,7 @@
 #include "cell/plan/dependencies.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace shardless {
 namespace {

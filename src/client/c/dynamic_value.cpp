@@ -2,7 +2,7 @@
 
 #include "base/fields/field_path.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <utility>

@@ -3,7 +3,7 @@
 #include "protocol/format/exact_copies.hpp"
 
 #include <absl/cleanup/cleanup.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardless::c {
 namespace {

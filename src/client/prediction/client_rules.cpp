@@ -4,7 +4,7 @@
 #include <shardless/gateway/serve.hpp>
 #include <shardless/shooter/hit_points.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardless::shooter {
 namespace {

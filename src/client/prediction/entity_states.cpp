@@ -1,6 +1,6 @@
 #include "client/prediction/entity_states.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardless::shooter {
 namespace {

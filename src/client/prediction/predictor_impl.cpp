@@ -3,7 +3,7 @@
 #include "client/prediction/client_rules.hpp"
 #include "shooter/systems.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardless::shooter {
 

@@ -1,6 +1,6 @@
 #include "client/prediction/timeline.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardless::shooter {
 namespace {

@@ -1,6 +1,6 @@
 #include "client/replica/replica.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardless {
 namespace {

@@ -3,7 +3,7 @@
 #include "cluster/orders.hpp"
 #include "persistence/snapshot/snapshot.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardless::cluster {
 

@@ -2,7 +2,7 @@
 
 #include "persistence/storage/retention.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardless::cluster {
 namespace {

@@ -1,6 +1,6 @@
 #include "cluster/coordinator/suspect_tick.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardless::cluster {
 

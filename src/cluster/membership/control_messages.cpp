@@ -1,6 +1,6 @@
 #include "cluster/membership/control_messages.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardless::cluster {
 

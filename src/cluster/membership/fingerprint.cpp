@@ -4,7 +4,7 @@
 #include "cell/plan/plan.hpp"
 #include "persistence/journal/playback.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardless::cluster {
 

@@ -1,6 +1,6 @@
 #include "cluster/membership/member_list.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardless::cluster {
 namespace {

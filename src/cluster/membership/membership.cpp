@@ -2,7 +2,7 @@
 
 #include "cluster/membership/membership.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardless::cluster {
 

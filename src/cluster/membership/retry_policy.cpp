@@ -1,6 +1,6 @@
 #include "cluster/membership/retry_policy.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardless::cluster {
 

@@ -1,6 +1,6 @@
 #include "gateway/interest/compiled_interest.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <numbers>
 

@@ -3,7 +3,7 @@
 #include "cell/messages/message_buffer.hpp"
 #include "protocol/format/message_kinds.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardless::gateway {
 

@@ -24,17 +24,18 @@ std::vector<InputBatch> UnackedInputs::take_new() {
 std::optional<ResumeState> UnackedInputs::rewind() {
   uploaded_ = 0;
   if (!published_) return std::nullopt;
-  ResumeState past{*published_, durable_};
+  ResumeState resume{*published_, durable_};
   for (const auto& [number, tick] : ticks_)
-    std::ranges::copy(tick.receipts, std::back_inserter(past.receipts));
-  return past;
+    std::ranges::copy(tick.batch_acks, std::back_inserter(resume.batch_acks));
+  return resume;
 }
 
 void UnackedInputs::forget_up_to(std::uint64_t durable) {
   durable_ = std::max(durable_, durable);
   for (; !ticks_.empty() && ticks_.begin()->first <= durable_; ticks_.erase(ticks_.begin())) {
-    for (const BatchAck& receipt : ticks_.begin()->second.receipts) {
-      for (; receipt.gateway == gateway_ && !batches_.empty() && batches_.front().serial <= receipt.serial;
+    for (const BatchAck& batch_ack : ticks_.begin()->second.batch_acks) {
+      for (;
+           batch_ack.gateway == gateway_ && !batches_.empty() && batches_.front().serial <= batch_ack.serial;
            batches_.pop_front()) {
         bytes_ -= (batches_.front().events.size() * sizeof(ClientEvent)) + batches_.front().bytes.size();
       }
@@ -50,7 +51,7 @@ bool UnackedInputs::confirm(std::uint64_t tick, const TickAck& ack) {
   if (is_first_run_) published_ = tick;
   if (tick <= durable_) return false;
   Tick& record = ticks_[tick];
-  record.receipts = ack.receipts;
+  record.batch_acks = ack.batch_acks;
   return std::exchange(record.input_hash, ack.input_hash) != ack.input_hash && !is_first_run_;
 }
 

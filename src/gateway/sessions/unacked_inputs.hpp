@@ -46,7 +46,7 @@ class UnackedInputs {
  private:
   struct Tick {
     std::uint64_t input_hash = 0;
-    std::vector<BatchAck> receipts{};
+    std::vector<BatchAck> batch_acks{};
     absl::flat_hash_set<std::uint64_t> message_hashes{};
   };
 

@@ -4,7 +4,7 @@
 #include "cell/phases/edits.hpp"
 #include "world/query/lookup.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardless::inspector {
 namespace {

@@ -6,7 +6,7 @@
 #include "inspector/api/parameters.hpp"
 #include "inspector/monitoring/metrics.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardless::inspector {
 namespace {

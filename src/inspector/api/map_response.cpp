@@ -3,7 +3,7 @@
 #include "world/query/scan.hpp"
 
 #include <absl/strings/escaping.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardless::inspector {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sodium.h>
 
 #include <algorithm>

@@ -4,7 +4,7 @@
 #include "inspector/http/static_files.hpp"
 #include "inspector/monitoring/metrics.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardless::inspector {
 namespace {

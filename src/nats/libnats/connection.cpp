@@ -3,7 +3,7 @@
 #include "base/system/entropy.hpp"
 #include "base/text/number_text.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 

@@ -1,7 +1,7 @@
 #include "nats/libnats/connection.hpp"
 
 #include <absl/strings/escaping.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include <algorithm>

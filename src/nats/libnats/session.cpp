@@ -3,7 +3,7 @@
 #include <absl/cleanup/cleanup.h>
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <openssl/ssl.h>
 
 #include <atomic>

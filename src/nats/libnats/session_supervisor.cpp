@@ -2,7 +2,7 @@
 
 #include "base/system/entropy.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <future>

@@ -1,6 +1,6 @@
 #include "persistence/jetstream/fenced_log.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardless::persistence {
 namespace {

@@ -3,7 +3,7 @@
 #include "persistence/jetstream/blocks.hpp"
 #include "persistence/storage/copying.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <set>

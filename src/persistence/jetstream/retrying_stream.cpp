@@ -1,6 +1,6 @@
 #include "persistence/jetstream/retrying_stream.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardless::persistence {
 

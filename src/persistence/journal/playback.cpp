@@ -2,7 +2,7 @@
 
 #include "persistence/snapshot/snapshot.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardless::persistence {
 namespace {

@@ -10,6 +10,7 @@
 
 #include <absl/strings/str_split.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace shardless::persistence {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <shardless/core/error.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardless::persistence {
 namespace {

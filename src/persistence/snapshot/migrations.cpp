@@ -4,7 +4,7 @@
 #include "persistence/snapshot/conversion.hpp"
 #include "persistence/snapshot/snapshot.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

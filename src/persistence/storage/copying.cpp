@@ -4,7 +4,7 @@
 #include "persistence/journal/joined_segments.hpp"
 #include "persistence/storage/history.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <filesystem>

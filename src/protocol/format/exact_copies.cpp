@@ -5,7 +5,7 @@
 
 #include <shardless/sim/predicted.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardless::protocol {
 namespace {

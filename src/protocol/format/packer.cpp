@@ -1,6 +1,6 @@
 #include "protocol/format/packer.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

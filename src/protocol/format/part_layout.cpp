@@ -4,7 +4,7 @@
 
 #include <shardless/core/hash.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardless::protocol {
 namespace {

@@ -5,7 +5,7 @@
 #include <shardless/core/error.hpp>
 #include <shardless/detail/base/codec.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardless::protocol {
 namespace {

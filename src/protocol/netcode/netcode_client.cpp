@@ -1,6 +1,6 @@
 #include "protocol/netcode/netcode_client.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardless::protocol {
 

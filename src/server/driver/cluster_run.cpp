@@ -1,7 +1,7 @@
 #include "server/driver/cluster_run.hpp"
 
 #include <absl/strings/str_join.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <thread>

@@ -3,7 +3,7 @@
 #include <shardless/core/error.hpp>
 #include <shardless/storage/save.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardless::server {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <shardless/core/error.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/system/entropy.hpp"
 #include "inspector/monitoring/overrun_report.hpp"

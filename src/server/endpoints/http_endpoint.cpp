@@ -2,7 +2,7 @@
 
 #include "inspector/http/static_files.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardless::server {
 namespace {

@@ -6,7 +6,7 @@
 #include "persistence/storage/history.hpp"
 #include "transport/ticket.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

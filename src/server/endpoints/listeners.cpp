@@ -5,7 +5,7 @@
 #include "base/text/number_text.hpp"
 #include "transport/ticket.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 

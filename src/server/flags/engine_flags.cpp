@@ -3,7 +3,7 @@
 #include <shardless/core/error.hpp>
 
 #include <absl/strings/ascii.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardless::server {
 namespace {

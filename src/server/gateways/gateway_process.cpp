@@ -7,7 +7,7 @@
 #include "persistence/jetstream/jetstream_world.hpp"
 #include "server/gateways/gateway_lanes.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <future>
 

@@ -4,7 +4,7 @@
 #include "replication/world_endpoint.hpp"
 #include "server/gateways/gateway_lanes.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardless::server {
 namespace {

@@ -1,6 +1,6 @@
 #include "server/launcher/gateway_pool.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <csignal>
 

@@ -1,6 +1,6 @@
 #include "server/launcher/launch_info.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <sstream>
 

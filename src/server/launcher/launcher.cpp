@@ -1,6 +1,6 @@
 #include "server/launcher/launcher.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/rate_limit.hpp"
 #include "base/system/entropy.hpp"

@@ -1,6 +1,6 @@
 #include "server/launcher/worker_pool.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <filesystem>

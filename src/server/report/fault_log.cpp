@@ -1,6 +1,6 @@
 #include "server/report/fault_log.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardless::server {
 namespace {

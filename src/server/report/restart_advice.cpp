@@ -7,6 +7,7 @@
 #include <shardless/storage/replay.hpp>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace shardless::server {
 namespace {

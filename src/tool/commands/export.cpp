@@ -3,7 +3,7 @@
 #include "tool/text.hpp"
 #include "tool/world_file.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardless::tool {
 namespace {

@@ -3,7 +3,7 @@
 #include "tool/json_writing.hpp"
 #include "tool/text.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardless::tool {
 namespace {

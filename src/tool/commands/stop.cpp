@@ -2,7 +2,7 @@
 #include "tool/commands.hpp"
 #include "tool/text.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardless::tool {
 namespace {

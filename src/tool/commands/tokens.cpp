@@ -7,7 +7,7 @@
 
 #include <absl/strings/escaping.h>
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstring>
 

@@ -2,7 +2,7 @@
 #include "tool/text.hpp"
 #include "tool/world_file.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -2,7 +2,7 @@
 
 #include <shardless/core/error.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardless::transport {
 

@@ -4,7 +4,7 @@
 
 #include <shardless/core/error.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/ip/udp.hpp>
 #include <boost/asio/ip/v6_only.hpp>

@@ -1,6 +1,6 @@
 #include "transport/web/websocket_hub.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardless::transport {
 

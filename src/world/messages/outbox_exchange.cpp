@@ -2,7 +2,7 @@
 
 #include "cell/messages/replies.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <shardless/core/error.hpp>
 
 namespace shardless {

@@ -3,7 +3,7 @@
 #include "support/process.hpp"
 #include "support/temporary_folder.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace support {
 

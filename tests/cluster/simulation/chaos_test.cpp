@@ -1,6 +1,6 @@
 #include "cluster/simulation/chaos.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 namespace shardless::simulation {

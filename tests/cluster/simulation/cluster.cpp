@@ -3,7 +3,7 @@
 #include "cluster/node.hpp"
 #include "support/polling.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

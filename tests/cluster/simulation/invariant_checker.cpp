@@ -3,7 +3,7 @@
 #include "persistence/jetstream/log_record.hpp"
 #include "persistence/storage/history.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

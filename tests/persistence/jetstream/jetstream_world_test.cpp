@@ -1,7 +1,7 @@
 #include "nats/support.hpp"
 #include "persistence/jetstream/log_record.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardless::test {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "support/simulated/server.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardless::simulation {
 namespace {

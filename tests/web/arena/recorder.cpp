@@ -7,6 +7,7 @@
 #include <shardless/world/world.hpp>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace arena {
 namespace {

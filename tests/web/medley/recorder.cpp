@@ -7,6 +7,7 @@
 #include "transport/ticket.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <iostream>
 #include <thread>

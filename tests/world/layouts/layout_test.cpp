@@ -2,7 +2,7 @@
 
 #include <shardless/storage/save.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 #include <rapidcheck.h>
 

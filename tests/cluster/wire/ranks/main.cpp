@@ -3,7 +3,7 @@
 #include "cluster/wire/messages.hpp"
 #include "cluster/wire/mpi_wire.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <filesystem>
