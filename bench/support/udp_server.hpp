@@ -1,7 +1,8 @@
 #pragma once
 
+#include "persistence/world_backend.hpp"
 #include "server/driver/pacer.hpp"
-#include "server/gateways/host.hpp"
+#include "server/gateways/gateway_runner.hpp"
 #include "support/timing.hpp"
 
 #include <thread>
@@ -17,8 +18,10 @@ class UdpServer {
       : gateway_runner_(game, listen_, http_endpoint_,
                         options.run.threads != 0 ? options.run.threads : Executor::cores(),
                         [](std::string_view) {}),
-        live_(game, options),
-        pacer_(game.definition().world.tick_hz, server::SteadyClock::now()) {}
+        live_(LiveWorldAccess::open(game, options, nullptr, &link_)),
+        pacer_(game.definition().world.tick_hz, server::SteadyClock::now()) {
+    link_.add(gateway_runner_.gateway());
+  }
 
   LiveWorld& live() { return live_; }
   GatewayStatistics statistics() { return gateway_runner_.gateway().statistics(); }
@@ -37,10 +40,10 @@ class UdpServer {
     using server::SteadyClock;
     std::uint64_t on_time = 0;
     for (; ticks > 0; --ticks) {
-      for (; SteadyClock::now() < pacer_.due(); gateway_runner_.tend())
+      for (; SteadyClock::now() < pacer_.due(); gateway_runner_.poll())
         std::this_thread::sleep_until(
             std::min(pacer_.due(), SteadyClock::now() + server::GatewayRunner::longest_sleep));
-      last_tick_ms_ = milliseconds([&] { host_.step(); });
+      last_tick_ms_ = milliseconds([&] { gateway_runner_.tick(live_, link_); });
       on_time += SteadyClock::now() <= pacer_.due() + pacer_.period() ? 1 : 0;
       pacer_.finish_tick(SteadyClock::now());
     }
@@ -55,8 +58,8 @@ class UdpServer {
   inspector::RequestQueue closed_;
   server::HttpEndpoint http_endpoint_{listen_, closed_, {}};
   server::GatewayRunner gateway_runner_;
+  gateway::LocalGatewayLink link_{gateway_runner_.replication_schema(), [] { return system_clock().now(); }};
   LiveWorld live_;
-  server::Host host_{gateway_runner_, live_};
   server::Pacer pacer_;
   double last_tick_ms_ = 0;
 };

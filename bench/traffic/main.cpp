@@ -125,7 +125,8 @@ int main(int argc, char** argv) {
   for (WorkerIndex worker = 1; worker < workers; ++worker) {
     others.emplace_back([&, worker] {
       cluster::WireLink link{network.wire(worker)};
-      cluster::follow(game, link, {&clock, &link}, options, nullptr);
+      std::uint64_t begun_tick = 0;
+      cluster::follow(game, link, {&clock, &link}, options, nullptr, nullptr, begun_tick);
     });
   }
   cluster::WireLink link{network.wire(0)};

@@ -14,7 +14,7 @@ struct ClusterSize {
   int birds;
 };
 
-/// What a worker sends in a tick, on average, if each has a square of the world. docs/guide/cluster.md
+/// What a worker sends in a tick, on average, if each has a square of the world. docs/internals/cost-model.md
 /// explains it.
 struct TrafficModel {
   using ReductionTree = shardless::cluster::ReductionTree;

@@ -11,26 +11,6 @@
 #include <list>
 
 namespace shardless {
-namespace {
-
-/// Publishing counts as the gateway's work.
-class TimedGatewayLink final : public gateway::LocalGatewayLink {
- public:
-  TimedGatewayLink(const replication::ReplicationSchema& schema, std::function<Instant()> now,
-                   double& seconds)
-      : LocalGatewayLink(schema, std::move(now)), seconds_(&seconds) {}
-
-  void publish(const World& world, const persistence::TickRecord& record) override {
-    const double began = cpu_seconds();
-    LocalGatewayLink::publish(world, record);
-    *seconds_ += cpu_seconds() - began;
-  }
-
- private:
-  double* seconds_;
-};
-
-}  // namespace
 
 class Rehearsal::Impl {
  public:
@@ -131,6 +111,23 @@ class Rehearsal::Impl {
   double gateway_seconds = 0;
 
  private:
+  /// Publishing counts as the gateway's work.
+  class TimedGatewayLink final : public gateway::LocalGatewayLink {
+   public:
+    TimedGatewayLink(const replication::ReplicationSchema& schema, std::function<Instant()> now,
+                     double& seconds)
+        : LocalGatewayLink(schema, std::move(now)), seconds_(&seconds) {}
+
+    void publish(const World& world, const persistence::TickRecord& record) override {
+      const double began = cpu_seconds();
+      LocalGatewayLink::publish(world, record);
+      *seconds_ += cpu_seconds() - began;
+    }
+
+   private:
+    double* seconds_;
+  };
+
   struct GatewayHost {
     std::unique_ptr<simulation::BufferedSocket> socket;
     gateway::ListenConfig listen_config;

@@ -198,8 +198,8 @@ TEST_F(HelloSlowly, AWebSocketClientThatStopsReadingIsClosedAndTheOthersMissNoth
   std::list<Player> stalled;
   stalled.splice(stalled.end(), players, players.begin());
   std::uint64_t seed = 0;
-  for (int round = 0; log().find("cut off") == std::string::npos; ++round) {
-    ASSERT_LT(round, 60) << "over twice the limit has been offered";
+  // One and a half times the limit.
+  for (int round = 0; round < 36; ++round) {
     for (Player& player : players) {
       for (int line = 0; line < 10; ++line) {
         std::string noise(480, ' ');
@@ -213,6 +213,7 @@ TEST_F(HelloSlowly, AWebSocketClientThatStopsReadingIsClosedAndTheOthersMissNoth
               [&] { return listener.heard[speaker.client.avatar()].size() == speaker.said.size(); });
     }
   }
+  until("the stall to be noticed", [&] { return log().find("cut off") != std::string::npos; });
   EXPECT_THAT(last_between(log(), "user 1 is cut off", '\n'), HasSubstr("max_send_queue, which is 1048576"));
   talk_until();
   expect_only_pauses();

@@ -20,11 +20,11 @@ class GatewayJournal : public GatewayTest {
       first.send(Note{number});
       second.send(Note{number});
       // One sender's inputs from both sides, whose order the journal must keep.
-      server->live().submit({0, 1, edit::send(UserId{1}, Note{number + 1})});
-      server->step();
+      rehearsal->live().submit({0, 1, edit::send(UserId{1}, Note{number + 1})});
+      rehearsal->step();
     }
-    server->step(5);
-    server->live().flush();
+    rehearsal->step(5);
+    rehearsal->live().flush();
   }
 
   persistence::Segment whole_journal() const {
@@ -59,8 +59,8 @@ TEST_F(GatewayJournal, HasOneRecordForEachGatewayAndTickAndNoneOfTheirInputsElse
 TEST_F(GatewayJournal, ReplaysToTheHashOfEveryTick) {
   Replay replay{game(), kept().file, {.from = 0, .build = kept().build}};
   replay.step(replay.last_tick());
-  EXPECT_EQ(replay.world().state_hash(), server->world().state_hash());
-  EXPECT_GE(replay.hashes_verified(), server->world().tick());
+  EXPECT_EQ(replay.world().state_hash(), rehearsal->world().state_hash());
+  EXPECT_GE(replay.hashes_verified(), rehearsal->world().tick());
 }
 
 }  // namespace

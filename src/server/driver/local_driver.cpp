@@ -1,7 +1,6 @@
 #include "server/driver/local_driver.hpp"
 
 #include "base/process/this_process.hpp"
-#include "base/system/activity.hpp"
 #include "persistence/world_backend.hpp"
 
 namespace shardless::server {
@@ -16,18 +15,7 @@ LiveWorld LocalDriver::open_world(const LiveOptions& options) {
   return opened;
 }
 
-void LocalDriver::tick() {
-  if (!gateway_) return live().step();
-  const TimedActivity activity{Activity::Kind::gateway};
-  if (gateway_->gateway().needs_restart()) {
-    link_->remove(gateway_->gateway().id());
-    gateway_->renew("it has run out of frame numbers");
-    link_->add(gateway_->gateway());
-  }
-  gateway_->gateway().receive(system_clock().now(), protocol::unix_now());
-  live().step();
-  gateway_->send();
-}
+void LocalDriver::tick() { gateway_ ? gateway_->tick(live(), *link_) : live().step(); }
 
 cluster::Directive LocalDriver::directive() {
   return world().ended() || context().stop.received() ? cluster::Directive::stop : cluster::Directive::go_on;

@@ -35,6 +35,18 @@ void GatewayRunner::poll() {
   answer_questions();
 }
 
+void GatewayRunner::tick(LiveWorld& live, gateway::LocalGatewayLink& link) {
+  const TimedActivity activity{Activity::Kind::gateway};
+  if (gateway_->needs_restart()) {
+    link.remove(gateway_->id());
+    renew("it has run out of frame numbers");
+    link.add(*gateway_);
+  }
+  gateway_->receive(system_clock().now(), protocol::unix_now());
+  live.step();
+  send();
+}
+
 void GatewayRunner::send() {
   const TimedActivity activity{Activity::Kind::gateway};
   sent_at_ = system_clock().now();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "gateway/local_gateway_link.hpp"
 #include "inspector/api/client_list.hpp"
 #include "inspector/monitoring/watchdog.hpp"
 #include "server/endpoints/listeners.hpp"
@@ -28,6 +29,8 @@ class GatewayRunner {
 
   /// Receives. It also sends, if no tick has done so for too long.
   void poll();
+  /// Receives, steps a world in this process, and sends. The world was opened with the link.
+  void tick(LiveWorld& live, gateway::LocalGatewayLink& link);
   /// After a tick.
   void send();
 
