@@ -16,6 +16,18 @@ static_assert(decltype(first_signal)::is_always_lock_free);
 
 std::atomic<bool> out_of_cpu_time{false};
 
+#if defined(__PIE__) || !defined(__PIC__)
+// Open MPI 5 links UCX, which takes over SIGHUP as it is loaded, even under nohup. The first of these runs
+// before any shared library's constructor, and the second before the game's own. Only an executable can have
+// the first.
+struct sigaction inherited_hangup_action;
+void save_hangup_action() { sigaction(SIGHUP, nullptr, &inherited_hangup_action); }
+[[gnu::section(".preinit_array"), gnu::used]] void (*const save_at_start)() = save_hangup_action;
+[[gnu::constructor(101)]] void restore_hangup_action() {
+  sigaction(SIGHUP, &inherited_hangup_action, nullptr);
+}
+#endif
+
 void on_signal(int number) {
   if (number == SIGXCPU) out_of_cpu_time = true;
   const SteadyClock::time_point now = SteadyClock::now();

@@ -68,5 +68,13 @@ TEST_F(CleanShutdown, AHangUpOrTheLimitOnCpuTimeEndsOnASnapshot) {
   }
 }
 
+TEST_F(CleanShutdown, UnderNohupAHangUpStaysIgnored) {
+  Process process{{"/usr/bin/env", "--ignore-signal=HUP", WALKERS_PROGRAM, "--http-port", "0"}, here};
+  process.wait_for_errors("serving");
+  const Finished mask =
+      run({"/bin/sed", "-n", "s/^SigIgn://p", "/proc/" + std::to_string(process.id()) + "/status"});
+  EXPECT_EQ(std::stoull(mask.output, nullptr, 16) >> (SIGHUP - 1) & 1U, 1U);
+}
+
 }  // namespace
 }  // namespace support
