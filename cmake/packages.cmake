@@ -1,4 +1,4 @@
-# What CPack makes: a tarball, and a package for Debian 12 that brings all that a game needs to build.
+# What CPack makes: a tarball, and a Debian package that brings all that a game needs to build.
 set(CPACK_GENERATOR DEB TGZ)
 set(CPACK_PACKAGE_CONTACT Shardless)
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "C++20 engine for huge real-time worlds")

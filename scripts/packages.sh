@@ -1,12 +1,20 @@
 # shellcheck shell=bash
-# The Debian 12 packages that each job needs.
+# The packages that each job needs, on Debian 12 and 13.
+
+# Prints 12 or 13, or nothing on any other system.
+debian_version() {
+  if grep -qsx ID=debian /etc/os-release; then sed -n 's/^VERSION_ID="\(1[23]\)"$/\1/p' /etc/os-release; fi
+}
 
 packages_for() {
+  # Debian 12's default Boost is too old.
+  local boost=1.81
+  [[ $(debian_version) != 13 ]] || boost=1.83
   case $1 in
     engine)
       echo g++ cmake ninja-build ccache pkgconf libabsl-dev libfmt-dev libglm-dev libhwy-dev libtbb-dev \
         libxxhash-dev libcli11-dev libtomlplusplus-dev nlohmann-json3-dev libspdlog-dev libpng-dev \
-        libsqlite3-dev libzstd-dev libboost1.81-dev libssl-dev libsodium-dev prometheus-cpp-dev \
+        libsqlite3-dev libzstd-dev "libboost$boost-dev" libssl-dev libsodium-dev prometheus-cpp-dev \
         liburiparser-dev rapidjson-dev
       ;;
     nats) echo libnats-dev ;;
@@ -15,18 +23,17 @@ packages_for() {
     mpi) echo libopenmpi-dev openmpi-bin ;;
     lammps) echo lammps ;;
     benchmarks) echo ca-certificates ;;
-    tests) echo libgtest-dev libgmock-dev librapidcheck-dev ;;
+    tests) echo libgtest-dev libgmock-dev librapidcheck-dev mold ;;
     node) if ! hash node npm 2>/dev/null; then echo nodejs npm; fi ;;
     browser) echo chromium fonts-liberation ;;
     desktop) echo xvfb xdotool ;;
     consumers) echo curl git make wget ;;
     lint) echo clang-19 clang-format-19 clang-tidy-19 clang-tools-19 shellcheck ;;
+    debootstrap) echo debootstrap rsync ca-certificates ;;
     sanitizers) echo clang-19 libclang-rt-19-dev llvm-19 ;;
     *) fail "there is no package group '$1'" ;;
   esac
 }
-
-is_debian_12() { grep -qsx ID=debian /etc/os-release && grep -qsx 'VERSION_ID="12"' /etc/os-release; }
 
 is_installed() { dpkg-query --show --showformat='${db:Status-Status}\n' "$1" 2>/dev/null | grep -qx installed; }
 
@@ -41,8 +48,8 @@ need() {
   done
   ((${#missing[@]} > 0)) || return 0
 
-  if ! is_debian_12; then
-    say "This is not Debian 12, so nothing is installed. You need your system's equivalents of: ${missing[*]}"
+  if [[ -z $(debian_version) ]]; then
+    say "This is not Debian 12 or 13, so nothing is installed. You need your system's equivalents of: ${missing[*]}"
     return 0
   fi
   if ((EUID != 0)); then
@@ -63,19 +70,20 @@ need() {
   fi
 }
 
-# Unpacks promtool into build/tools/, unless it is on the PATH. Installing its package would start a service.
+# Unpacks promtool into build/tools/, unless it is on the PATH. On Debian 12, installing it would start a service.
 need_promtool() {
   local folder=build/tools
   if command -v promtool >/dev/null || [[ -x $folder/promtool ]]; then return 0; fi
-  if ! is_debian_12; then
-    say "This is not Debian 12, so promtool is not fetched. It comes with Prometheus."
+  if [[ -z $(debian_version) ]]; then
+    say "This is not Debian 12 or 13, so promtool is not fetched. It comes with Prometheus."
     return 0
   fi
-  say "Unpacking promtool from Debian's prometheus package"
-  local download
+  local download package=prometheus
+  [[ $(debian_version) == 12 ]] || package=promtool
+  say "Unpacking promtool from Debian's $package package"
   download=$(mktemp -d)
   mkdir -p "$folder"
-  if (cd "$download" && apt-get download -qq -o APT::Sandbox::User="$(id -un)" prometheus); then
+  if (cd "$download" && apt-get download -qq -o APT::Sandbox::User="$(id -un)" "$package"); then
     dpkg --fsys-tarfile "$download"/*.deb | tar -x -C "$folder" --strip-components=3 ./usr/bin/promtool
   else
     say "apt could not fetch it; try again after apt-get update"

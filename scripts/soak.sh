@@ -29,5 +29,5 @@ export -f run_batch
 batch=100
 for ((begun = 0; begun < seeds; begun += batch)); do
   echo $((first + begun)) $((seeds - begun < batch ? seeds - begun : batch)) "${simulate[@]}"
-done | xargs -L 1 -P "$jobs" bash -c 'run_batch "$@"' soak || fail "a seed has failed; ./run soak 1 SEED tells its story"
+done | xargs -L 1 -P "$jobs" bash -c 'run_batch "$@"' soak || fail "a seed has failed; ./run soak 1 SEED traces it"
 say "all $seeds seeds passed"

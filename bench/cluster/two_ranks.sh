@@ -2,5 +2,5 @@
 # Runs a program as two MPI ranks of this machine, which talk through shared memory.
 set -euo pipefail
 
-exec mpirun --allow-run-as-root --oversubscribe --bind-to none -n 2 \
-  --mca pml ob1 --mca btl self,vader --mca oob_tcp_if_include lo "$@"
+export OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader OMPI_MCA_oob_tcp_if_include=lo
+exec mpirun --allow-run-as-root --oversubscribe --bind-to none -n 2 "$@"

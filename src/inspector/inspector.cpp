@@ -169,7 +169,7 @@ void Inspector::take_edit(PendingRequest& pending) {
   ApiResponse response = ApiResponse::of([&]() -> ApiResponse {
     check_parameters(pending.request(), {});
     LiveWorld& live = need_live_world();
-    const WorldInput& input =
+    const WorldInput input =
         LiveWorldAccess::submit_durably(live, requested_edit(world(), pending.request()));
     return {200, list_edit(input).members().add("session", session_).json()};
   });

@@ -180,7 +180,7 @@ LiveWorld LiveWorldAccess::open(const Game& game, const LiveOptions& options,
 }
 
 bool LiveWorldAccess::is_saving(LiveWorld& live) { return live.parts_->is_saving(); }
-const WorldInput& LiveWorldAccess::submit_durably(LiveWorld& live, Bytes input) {
+WorldInput LiveWorldAccess::submit_durably(LiveWorld& live, Bytes input) {
   return live.parts_->submit_durably(std::move(input));
 }
 std::size_t LiveWorldAccess::unstored_inputs(LiveWorld& live) { return live.parts_->unstored_inputs(); }

@@ -45,7 +45,7 @@ struct LiveWorldAccess {
   static bool is_saving(LiveWorld& live);
   /// Submits an input that outlasts a crash or a change of workers before its tick, if the world is kept.
   /// That is the next tick, unless earlier such inputs wait for a later one.
-  static const WorldInput& submit_durably(LiveWorld& live, Bytes input);
+  static WorldInput submit_durably(LiveWorld& live, Bytes input);
   /// How many of the latest of those are not stored yet.
   static std::size_t unstored_inputs(LiveWorld& live);
   static void wait_for_inputs(LiveWorld& live);

@@ -6,8 +6,8 @@
 
 #include <shardless/testing/rehearsal.hpp>
 
-#include <absl/strings/escaping.h>
 #include <gmock/gmock.h>
+#include <boost/algorithm/hex.hpp>
 
 #include <filesystem>
 #include <fstream>
@@ -46,7 +46,7 @@ TEST_F(FirstRelease, ItsStreamDecodesToItsWorld) {
   std::optional<client_side::Replica> replica;
   std::ifstream stream{RELEASES "/0.1/stream.txt"};
   for (std::string kind, digits; stream >> kind >> digits;) {
-    const std::string text = absl::HexStringToBytes(digits);
+    const std::string text = boost::algorithm::unhex(digits);
     ByteReader in{std::as_bytes(std::span{text})};
     if (kind == "section") {
       replica.value().apply(in.raw(in.remaining()), {});

@@ -162,7 +162,7 @@ class Game {
   /// Needed only to set options, or for a component that no system's signature names.
   template <class Component>
   Game& component(const ComponentOptions& options = {}) {
-    definition_.components.push_back(
+    definition_.add_component(
         {&detail::value_type<Component>, options.reach, options.ghosted, options.transient});
     return *this;
   }

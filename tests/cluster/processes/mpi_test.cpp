@@ -11,9 +11,11 @@ namespace {
 class Ranks : public HerdTest {
  protected:
   Process& start_ranks(int ranks, const Words& flags, const std::string& quirk_of_last = {}) {
-    const Words all = joined({"--cluster", "mpi", "--threads", "1"}, flags);
-    const Words last = joined({":", "-n", "1", "env", "QUIRK=" + quirk_of_last, HERD_PROGRAM}, all);
-    return start(joined(all, last), {.wrapper = mpirun(ranks - 1, {})});
+    // Open MPI 5.0.7 crashes if it is given a command of its own for the last rank.
+    const std::string script = "[ $OMPI_COMM_WORLD_RANK != " + std::to_string(ranks - 1) +
+                               " ] || export QUIRK=" + quirk_of_last + "; exec \"$@\"";
+    return start(joined({"--cluster", "mpi", "--threads", "1"}, flags),
+                 {.wrapper = mpirun(ranks, {"/bin/sh", "-c", script, "rank"})});
   }
 };
 

@@ -2,6 +2,7 @@
 
 #include <shardless/detail/base/codec.hpp>
 
+#include <algorithm>
 #include <memory>
 
 namespace shardless::detail {

@@ -78,6 +78,11 @@ struct GameDefinition {
   double position_step = 0;
   /// Clients glide no longer move of one tick. 0: the world's reach.
   double teleport_distance = 0;
+
+  /// Inlined several times in a row, it makes GCC 14 warn of an overflow that is not there.
+  [[gnu::noinline]] void add_component(const ComponentDefinition& component) {
+    components.push_back(component);
+  }
 };
 
 }  // namespace shardless::detail
