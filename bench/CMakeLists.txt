@@ -70,3 +70,6 @@ if(TARGET EnTT::EnTT)
   add_executable(bench_ecs ecs/game.cpp)
   target_link_libraries(bench_ecs PRIVATE shardless_world EnTT::EnTT fmt::fmt)
 endif()
+
+shardless_precompile(game bench_arena bench_crowd bench_ecs bench_faults bench_inspector bench_layers bench_messages
+                     bench_scenery bench_snapshot bench_traffic)

@@ -18,11 +18,14 @@ function(shardless_part name)
     target_compile_options(shardless_${name} PRIVATE -O0)
   endif()
   # Most of the time goes into headers, so compiling files together is several times quicker.
-  set_target_properties(shardless_${name} PROPERTIES UNITY_BUILD ${SHARDLESS_UNITY_BUILD} UNITY_BUILD_BATCH_SIZE 24)
+  set_target_properties(shardless_${name} PROPERTIES UNITY_BUILD ${SHARDLESS_UNITY_BUILD}
+                        UNITY_BUILD_BATCH_SIZE ${SHARDLESS_UNITY_BATCH})
   if(shardless_component STREQUAL "client")
     # Game engines load a client as a plug-in.
     set_target_properties(shardless_${name} PROPERTIES POSITION_INDEPENDENT_CODE ON)
     target_compile_options(shardless_${name} PRIVATE -fno-semantic-interposition)
+  else()
+    cmake_language(EVAL CODE "cmake_language(DEFER CALL shardless_precompile libraries shardless_${name})")
   endif()
   shardless_offer(shardless_${name} "${part_AS}")
 endfunction()

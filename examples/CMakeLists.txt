@@ -14,3 +14,6 @@ if(TARGET PkgConfig::bullet)
 endif()
 # For the linters. The tests build it as users do, outside this tree.
 add_subdirectory(starter EXCLUDE_FROM_ALL)
+
+shardless_precompile(game arena arena_bots arena_rules arena_server epidemic flock hello hello_bots life melt pile
+                     shockwave)

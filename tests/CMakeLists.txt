@@ -213,6 +213,7 @@ add_subdirectory(web)
 add_subdirectory(manual)
 add_subdirectory(inspector)
 add_subdirectory(examples/native)
+shardless_precompile(game arena_recorder herd medley shop troubles walkers)
 
 if(SHARDLESS_SANITIZER STREQUAL "address" AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
   add_subdirectory(fuzz)

@@ -6,7 +6,7 @@ set_target_properties(troubles PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRE
 target_link_libraries(troubles PRIVATE shardless::server)
 
 function(http_test name)
-  node_test(Http ${name} NEEDS ${ARGN} PROGRAMS walkers troubles shardless hello hello_bots arena
+  node_test(Http ${name} NEEDS ${ARGN} PROGRAMS walkers troubles shardless hello hello_bots
             ENVIRONMENT PROMTOOL_PROGRAM=${SHARDLESS_PROMTOOL})
 endfunction()
 
@@ -20,5 +20,5 @@ http_test(monitoring SHARDLESS_PROMTOOL hello)
 http_test(cluster SHARDLESS_PROMTOOL hello PkgConfig::nats)
 if(NOT SHARDLESS_SANITIZER)
   http_test(mpi PkgConfig::mpi)
-  http_test(demo arena)
+  node_test(Http demo NEEDS arena PROGRAMS arena)
 endif()

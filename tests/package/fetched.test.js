@@ -7,7 +7,7 @@ import test from "node:test";
 import { pathToFileURL } from "node:url";
 
 import { temporaryFolder } from "../web/support/game.js";
-import { assertServesBots, build, newGame, repository, run } from "./support.js";
+import { assertServesBots, build, newGame, quickestBuild, repository, run } from "./support.js";
 
 test("a new game fetches the engine from git, builds no more of it than it needs, and serves bots", async (t) => {
   // A repository of the files as they are, committed or not.
@@ -18,8 +18,8 @@ test("a new game fetches the engine from git, builds no more of it than it needs
   git("--work-tree=.", "-c", "user.name=test", "-c", "user.email=test@localhost", "commit", "--message=All");
 
   const folder = newGame();
-  // This type of build is the quickest. No other in CI is without NATS and MPI, as the demo is.
-  const options = ["-DCMAKE_BUILD_TYPE=None", "-DSHARDLESS_WITH_NATS=OFF", "-DSHARDLESS_WITH_MPI=OFF"];
+  // No other build in CI is without NATS and MPI, as the demo is.
+  const options = [...quickestBuild, "-DSHARDLESS_WITH_NATS=OFF", "-DSHARDLESS_WITH_MPI=OFF"];
   build(folder, "-GNinja", `-DSHARDLESS_GIT=${pathToFileURL(origin)}`, ...options);
   const built = readFileSync(join(folder, "build/.ninja_log"), "utf8");
   assert.match(built, /shardless-build\/src\/libshardless_server\.a/);

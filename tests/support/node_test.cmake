@@ -1,4 +1,6 @@
 find_program(SHARDLESS_NODE node)
+# Under a sanitizer, only the programs that some test runs are built.
+add_custom_target(node_test_programs ALL)
 
 # Makes NAME.test.js of the current folder one test, which needs Node but none of its packages.
 # Each of NEEDS is a target or the variable of a program. ENVIRONMENT gains HELLO_PROGRAM for each of PROGRAMS like hello.
@@ -19,6 +21,7 @@ function(node_test suite name)
   endforeach()
   foreach(program IN LISTS test_PROGRAMS)
     if(TARGET ${program})
+      add_dependencies(node_test_programs ${program})
       string(TOUPPER ${program} variable)
       list(APPEND test_ENVIRONMENT "${variable}_PROGRAM=$<TARGET_FILE:${program}>")
     endif()
