@@ -69,6 +69,14 @@ class GridScale {
 
   /// `fixed` of the bucket's centre, as x, y and z.
   std::array<std::uint32_t, 3> centre_of(const Bucket& bucket) const;
+  /// The position as the kernels have it, relative to such a centre.
+  std::array<float, 3> offset_from(const std::array<std::uint32_t, 3>& origin,
+                                   const Position& position) const {
+    const auto along = [&](double coordinate, std::size_t axis) {
+      return static_cast<float>(static_cast<std::int32_t>(fixed(coordinate) - origin[axis])) * unit();
+    };
+    return {along(position.x, 0), along(position.y, 1), dimensions_ == 3 ? along(position.z, 2) : 0};
+  }
 
  private:
   int dimensions_;

@@ -1,6 +1,7 @@
 #include "space/neighbour_index.hpp"
 
 #include <atomic>
+#include <numeric>
 
 namespace shardless {
 namespace {
@@ -119,6 +120,34 @@ void NeighbourIndex::collect(std::size_t level, const Bucket& centre, std::vecto
         runs.push_back(still);
       } else {
         for (std::int64_t x = first.x; x < first.x + 3; ++x) merge_bucket(active, *settled, {z, y, x}, runs);
+      }
+    }
+  }
+}
+
+void NeighbourIndex::collect_id(std::size_t level, const Bucket& centre, std::uint64_t id,
+                                std::vector<SlotRun>& runs) const {
+  const auto search = [&](const Grid* grid, const Bucket& bucket, bool is_settled) {
+    if (grid == nullptr) return;
+    const SlotRange slots = grid->slots(bucket, 1);
+    // A bucket is sorted by id.
+    std::uint32_t slot = slots.first;
+    for (std::uint32_t end = slots.last; slot < end;) {
+      const std::uint32_t middle = std::midpoint(slot, end);
+      grid->id(middle) < id ? slot = middle + 1 : end = middle;
+    }
+    for (; slot < slots.last && grid->id(slot) == id; ++slot) {
+      if (!is_settled || !removed_[grid->tag(slot)]) runs.push_back(grid->run({slot, slot + 1}));
+    }
+  };
+  const Grid* active = grid_at(active_, level);
+  const Grid* settled = grid_at(settled_, level);
+  const int layers = layout_.dimensions == 3 ? 1 : 0;
+  for (std::int64_t z = centre.z - layers; z <= centre.z + layers; ++z) {
+    for (std::int64_t y = centre.y - 1; y <= centre.y + 1; ++y) {
+      for (std::int64_t x = centre.x - 1; x <= centre.x + 1; ++x) {
+        search(settled, {z, y, x}, true);
+        search(active, {z, y, x}, false);
       }
     }
   }

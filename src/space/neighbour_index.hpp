@@ -31,6 +31,9 @@ class NeighbourIndex {
 
   /// Appends what is in the bucket and those around it, in order.
   void collect(std::size_t level, const Bucket& centre, std::vector<SlotRun>& runs) const;
+  /// The same for the slots with this id alone, one run for each. A wrapping world may show an entity twice.
+  void collect_id(std::size_t level, const Bucket& centre, std::uint64_t id,
+                  std::vector<SlotRun>& runs) const;
 
  private:
   void merge_bucket(const Grid* active, const Grid& settled, const Bucket& bucket,

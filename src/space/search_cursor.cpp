@@ -23,17 +23,14 @@ bool SearchCursor::gather(const NeighbourIndex& index, const Kernels& kernels, s
 
 void SearchCursor::prepare_searchers(const GridScale& scale, const Candidates& candidates,
                                      const Points& searchers, std::size_t most) {
-  const auto from_origin = [scale, origin = candidates.origin](double coordinate, std::size_t axis) {
-    return static_cast<float>(static_cast<std::int32_t>(scale.fixed(coordinate) - origin[axis])) *
-           scale.unit();
-  };
+  // Copies, which the compiler can keep in registers.
+  const GridScale own_scale = scale;
+  const std::array<std::uint32_t, 3> origin = candidates.origin;
   const auto holds = scale.test_for(candidates.bucket);
-  const bool has_height = scale.dimensions() == 3;
   std::uint32_t row = 0;
   do {
     const Position& centre = centres_[row] = searchers.positions[row];
-    searchers_[row].centre = {from_origin(centre.x, 0), from_origin(centre.y, 1),
-                              has_height ? from_origin(centre.z, 2) : 0};
+    searchers_[row].centre = own_scale.offset_from(origin, centre);
     searchers_[row].self = searchers.ids[row].value;
     ++row;
   } while (row < most && holds(searchers.positions[row]));

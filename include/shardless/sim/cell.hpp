@@ -103,10 +103,10 @@ class Cell {
   detail::Row own_row() const;
   const void* find_resource(std::type_index type, std::string_view name) const;
   void* find_state(std::type_index type, std::string_view name, std::shared_ptr<void> (*make)()) const;
-  detail::QueryState& find_query(std::vector<detail::Term> (*terms)());
+  detail::QueryState& find_query(std::vector<detail::QueryTerm> (*terms)());
   const void* find(EntityId id, const detail::ValueType& component) const;
   const void* find_ghost(EntityId id, const detail::ValueType& component) const;
-  void each_ghost_batch(const std::vector<detail::Term>& terms,
+  void each_ghost_batch(const std::vector<detail::QueryTerm>& terms,
                         detail::FunctionRef<void(const detail::Batch&)> visit) const;
   const detail::MailView& find_unfiltered(const detail::Channel& channel);
 

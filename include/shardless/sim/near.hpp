@@ -110,7 +110,13 @@ class NearIn {
   }
 
   /// `(id, offset, components...)` of another entity, if `seen_by(entity)` has it.
-  auto find(const Entity& entity, EntityId id) const { return seen_by(entity).find(id); }
+  auto find(const Entity& entity, EntityId id) const {
+    const detail::SearchResult found =
+        detail::search_id(*state_, *entity.row().batch, entity.row().index, id);
+    const detail::NeighbourReader<Dimensions, Terms...> reader{found};
+    using Item = decltype(reader.item(0));
+    return found.count != 0 ? std::optional<Item>{reader.item(0)} : std::optional<Item>{};
+  }
 
  private:
   const detail::NearState* state_;

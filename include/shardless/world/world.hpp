@@ -109,7 +109,7 @@ class World {
   const void* find(EntityId id, const detail::ValueType& component) const;
   const void* find_global(const detail::ValueType& type) const;
   detail::Groups find_totals(std::type_index tally, std::string_view name) const;
-  void each_batch(const std::vector<detail::Term>& terms,
+  void each_batch(const std::vector<detail::QueryTerm>& terms,
                   detail::FunctionRef<void(const detail::Batch&)> visit) const;
 
   std::unique_ptr<State> state_;

@@ -94,7 +94,7 @@ void Plan::add_engine_state(const detail::GameDefinition& game) {
   for (const detail::SystemDefinition& system : game.systems) {
     for (const detail::Parameter& parameter : system.parameters) {
       faults.names_set_aside =
-          faults.names_set_aside || std::ranges::any_of(parameter.terms, [](const detail::Term& term) {
+          faults.names_set_aside || std::ranges::any_of(parameter.terms, [](const detail::QueryTerm& term) {
             return term.type == &detail::value_type<SetAside> && term.use != detail::Use::without;
           });
     }

@@ -13,8 +13,8 @@
 namespace shardless {
 
 using detail::Parameter;
+using detail::QueryTerm;
 using detail::ResourceDefinition;
-using detail::Term;
 using detail::Use;
 
 Plan::Plan(const detail::GameDefinition& game, std::size_t layer_number)
@@ -152,11 +152,11 @@ void Plan::add_components(const detail::GameDefinition& game) {
   }
   for (const auto& system : game.systems) {
     for (const Parameter& parameter : system.parameters) {
-      for (const Term& term : parameter.terms) components.add(*term.type);
+      for (const QueryTerm& term : parameter.terms) components.add(*term.type);
     }
   }
   for (const auto& derivation : game.derivations) {
-    for (const Term& term : derivation.terms) components.add(*term.type);
+    for (const QueryTerm& term : derivation.terms) components.add(*term.type);
   }
 }
 
@@ -173,11 +173,11 @@ void Plan::add_resources(const detail::GameDefinition& game) {
   schedule.read_by_cells.resize(resources.size());
 }
 
-QueryPlan Plan::plan_query(const std::vector<Term>& terms) const {
+QueryPlan Plan::plan_query(const std::vector<QueryTerm>& terms) const {
   QueryPlan query;
   Filter& filter = query.filter;
   filter.excluded.add(set_aside_component);
-  for (const Term& term : terms) {
+  for (const QueryTerm& term : terms) {
     const TypeIndex component = components.index_of(*term.type);
     query.components.push_back(component);
     filter.excluded.remove(component);

@@ -144,7 +144,7 @@ class Plan : public GameTypes {
   /// Whether a system of this layer can run for such an entity, or see it.
   bool concerns(const ComponentSet& entity_components) const;
 
-  QueryPlan plan_query(const std::vector<detail::Term>& terms) const;
+  QueryPlan plan_query(const std::vector<detail::QueryTerm>& terms) const;
   /// The reach of an entity with these components, unless it has a `Reach`.
   float reach_of(const ComponentSet& entity_components) const;
   TableRole role_of(const ComponentSet& entity_components) const;

@@ -11,13 +11,13 @@ namespace shardless {
 namespace {
 
 using detail::Parameter;
+using detail::QueryTerm;
 using detail::ResourceDefinition;
-using detail::Term;
 using detail::Use;
 using Kind = Parameter::Kind;
 using Stage = SystemPlan::Stage;
 
-std::string term_text(const Term& term) {
+std::string term_text(const QueryTerm& term) {
   if (term.use == Use::with) return fmt::format("With<{}>", term.type->name);
   if (term.use == Use::without) return fmt::format("Without<{}>", term.type->name);
   return term.optional ? fmt::format("Optional<{}>", term.type->name) : std::string{term.type->name};
@@ -56,7 +56,7 @@ std::size_t SystemPlanner::plan_view(const Parameter& near, const SystemPlan& sy
                                  kind, plan_.world.dimensions));
   }
   std::vector<std::string> texts;
-  for (const Term& term : near.terms) texts.push_back(term_text(term));
+  for (const QueryTerm& term : near.terms) texts.push_back(term_text(term));
   const std::string name = fmt::format("{}<{}>", kind, fmt::join(texts, ", "));
   const bool is_rounded = system.is_shared && plan_.prediction.position_step != 0;
   const auto same = std::ranges::find_if(plan_.space.views, [&](const ViewPlan& view) {
@@ -75,7 +75,7 @@ std::size_t SystemPlanner::plan_view(const Parameter& near, const SystemPlan& sy
   ViewPlan view{name, query.filter, {}, {}, GridScale{plan_.world.dimensions, reach}, reach_from, is_rounded};
   view.filter.required.add(position_component);
   for (std::size_t index = 0; index < near.terms.size(); ++index) {
-    const Term& term = near.terms[index];
+    const QueryTerm& term = near.terms[index];
     if (term.use != Use::read) continue;
     view.values.push_back(query.components[index]);
     view.layouts.push_back({term.type->size, static_cast<std::uint32_t>(detail::lane_words(term)),

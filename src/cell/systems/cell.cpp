@@ -56,7 +56,9 @@ void* Cell::find_state(std::type_index type, std::string_view name, std::shared_
   return state;
 }
 
-detail::QueryState& Cell::find_query(std::vector<detail::Term> (*terms)()) { return run_->query_for(terms); }
+detail::QueryState& Cell::find_query(std::vector<detail::QueryTerm> (*terms)()) {
+  return run_->query_for(terms);
+}
 
 const void* Cell::find(EntityId id, const ValueType& component) const {
   const Store& store = run_->cell().store;
@@ -71,7 +73,7 @@ const void* Cell::find_ghost(EntityId id, const ValueType& component) const {
   return rows != nullptr ? value_in(*rows, row, index) : nullptr;
 }
 
-void Cell::each_ghost_batch(const std::vector<detail::Term>& terms,
+void Cell::each_ghost_batch(const std::vector<detail::QueryTerm>& terms,
                             FunctionRef<void(const detail::Batch&)> visit) const {
   const QueryPlan query = run_->cell().plan().plan_query(terms);
   std::vector<void*> columns;

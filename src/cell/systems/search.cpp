@@ -2,6 +2,7 @@
 
 #include "cell/systems/system_run.hpp"
 #include "cell/view_index.hpp"
+#include "space/id_lookup.hpp"
 #include "space/search_cursor.hpp"
 
 #include <shardless/core/error.hpp>
@@ -58,6 +59,20 @@ SearchResult& search(const NearState& near, const Batch& batch, std::uint32_t ro
   borrowed.simd = kernels.simd;
   borrowed.in_use = true;
   return borrowed;
+}
+
+SearchResult search_id(const NearState& near, const Batch& batch, std::uint32_t row, EntityId id) {
+  // It refuses a thread that runs no system.
+  Task::current();
+  if (batch.start_positions == nullptr) return {};
+  thread_local IdLookup lookup;
+  const SlotRun found = lookup.find(near.view->index(), near.cell->environment.settings.kernels,
+                                    {batch.start_positions + row, batch.ids + row, 1}, id);
+  SearchResult result;
+  result.count = found.count;
+  result.words = found.columns.words;
+  result.stride = found.columns.stride;
+  return result;
 }
 
 void refuse_radius(const NearState& near, double radius) {

@@ -81,7 +81,7 @@ detail::Ordinals& SystemRun::ordinals_of(const Table& table) {
   return ordinals->counts;
 }
 
-detail::QueryState& SystemRun::query_for(std::vector<detail::Term> (*terms)()) {
+detail::QueryState& SystemRun::query_for(std::vector<detail::QueryTerm> (*terms)()) {
   const std::scoped_lock lock{marking_};
   auto found = hook_queries_.find(terms);
   if (found == hook_queries_.end())

@@ -49,7 +49,7 @@ class SystemRun {
   /// For a hook: the store's state when this call began.
   Stamp began() const { return began_; }
   /// For a hook: what it asks of its cell without having named it as a parameter.
-  detail::QueryState& query_for(std::vector<detail::Term> (*terms)());
+  detail::QueryState& query_for(std::vector<detail::QueryTerm> (*terms)());
   const detail::MailView& unfiltered(ChannelIndex channel);
 
  private:
@@ -94,7 +94,7 @@ class SystemRun {
 
   Cell handle_{*this};
   Stamp began_ = 0;
-  std::map<std::vector<detail::Term> (*)(), HookQuery> hook_queries_;
+  std::map<std::vector<detail::QueryTerm> (*)(), HookQuery> hook_queries_;
   std::map<ChannelIndex, HookMail> hook_mail_;
 
   EntityId own_id_;

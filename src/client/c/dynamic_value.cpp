@@ -148,8 +148,8 @@ std::optional<std::string_view> DynamicValue::text(std::string_view path) const 
   const Field found = field(path, {string}, "a string");
   if (!found.bytes) return std::nullopt;
   ByteReader in{*found.bytes};
-  const auto letters = in.raw(in.length());
-  return std::string_view{reinterpret_cast<const char*>(letters.data()), letters.size()};
+  const auto characters = in.raw(in.length());
+  return std::string_view{reinterpret_cast<const char*>(characters.data()), characters.size()};
 }
 
 std::optional<std::size_t> DynamicValue::count(std::string_view path) const {

@@ -12,7 +12,7 @@ namespace shardless::c {
 class EventQueue {
  public:
   void add(const shardless_event& event, std::string text = {}) {
-    Kept& kept = kept_.emplace_back(Kept{event, std::move(text)});
+    OwnedEvent& kept = kept_.emplace_back(OwnedEvent{event, std::move(text)});
     kept.event.text = kept.text.c_str();
     kept.event.text_size = kept.text.size();
   }
@@ -31,13 +31,13 @@ class EventQueue {
   }
 
  private:
-  struct Kept {
+  struct OwnedEvent {
     shardless_event event;
     std::string text;
     shardless_value value{};
   };
 
-  std::deque<Kept> kept_;
+  std::deque<OwnedEvent> kept_;
   std::size_t taken_ = 0;
 };
 

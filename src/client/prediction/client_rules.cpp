@@ -35,7 +35,7 @@ class RuleCheck {
   void check(const SystemDefinition& system) const {
     for (const Parameter& parameter : system.parameters) {
       std::string problem = problem_with(parameter, system.is_shared);
-      for (const detail::Term& term : parameter.terms) {
+      for (const detail::QueryTerm& term : parameter.terms) {
         if (problem.empty()) problem = system.is_shared ? shared_problem(term, parameter) : own_problem(term);
       }
       if (!problem.empty())
@@ -63,7 +63,7 @@ class RuleCheck {
     return {};
   }
 
-  std::string shared_problem(const detail::Term& term, const Parameter& parameter) const {
+  std::string shared_problem(const detail::QueryTerm& term, const Parameter& parameter) const {
     const ValueType& type = *term.type;
     if (&type == &value_type<HitPoints> && term.use == detail::Use::write)
       return "writes HitPoints, but only the server changes health; send a HealthChange";
@@ -80,9 +80,10 @@ class RuleCheck {
     return {};
   }
 
-  std::string own_problem(const detail::Term& term) const {
+  std::string own_problem(const detail::QueryTerm& term) const {
     const auto shares_it = [&](const SystemDefinition& system, const Parameter& parameter) {
-      return system.is_shared && std::ranges::count(parameter.terms, term.type, &detail::Term::type) != 0;
+      return system.is_shared &&
+             std::ranges::count(parameter.terms, term.type, &detail::QueryTerm::type) != 0;
     };
     if (term.use != detail::Use::write || !has_parameter(game_->systems, shares_it)) return {};
     return fmt::format("writes {}, which is predicted; give it a component of its own", term.type->name);
@@ -98,7 +99,7 @@ void declare_server_types(const GameDefinition& game, GameDefinition& rules) {
   for (const auto* systems : {&game.systems, &game.background_systems}) {
     for (const SystemDefinition& system : *systems) {
       for (const Parameter& parameter : system.parameters) {
-        for (const detail::Term& term : parameter.terms)
+        for (const detail::QueryTerm& term : parameter.terms)
           rules.components.push_back({term.type, std::nullopt, false});
         if (parameter.kind == Parameter::Kind::inbox || parameter.kind == Parameter::Kind::mail)
           rules.messages.push_back({parameter.channel.type, 1});
@@ -139,7 +140,7 @@ GameDefinition client_rules(const Game& game, const Protocol& protocol, const Va
   const GameDefinition& whole = game.definition();
   if (std::ranges::none_of(whole.systems, [&](const SystemDefinition& system) {
         return !system.parameters.empty() &&
-               std::ranges::count(system.parameters.front().terms, &controls, &detail::Term::type) != 0;
+               std::ranges::count(system.parameters.front().terms, &controls, &detail::QueryTerm::type) != 0;
       }))
     throw UsageError("the game takes no inputs of this type; make it with shooter::game<Input>");
 

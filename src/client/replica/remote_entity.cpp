@@ -7,7 +7,7 @@ namespace {
 
 /// Goes the short way round a wrapping world, and not at all across a teleport.
 Position position_between(const protocol::PartLayout& layout, const Box& wrap,
-                          client_side::ValueHistory::Between between) {
+                          client_side::ValueHistory::InterpolationSpan between) {
   const auto& [from, to, share] = between;
   Position position;
   for (int axis = 0; axis < 3; ++axis) {

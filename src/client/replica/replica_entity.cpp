@@ -6,7 +6,7 @@
 
 namespace shardless::client_side {
 
-ValueHistory::Between ValueHistory::at(double tick) const {
+ValueHistory::InterpolationSpan ValueHistory::at(double tick) const {
   const auto tick_of = [&](std::size_t index) { return static_cast<double>(*row(index)); };
   if (tick >= static_cast<double>(tick_)) return {latest().data(), latest().data(), 0};
   // Rows are forgotten only when another comes, so an entity at rest can have many from before the moment.

@@ -10,7 +10,7 @@ using protocol::PartMask;
 class ValueHistory {
  public:
   /// Two rows, and how far a moment is from the one to the other.
-  struct Between {
+  struct InterpolationSpan {
     const std::uint64_t* from;
     const std::uint64_t* to;
     double share;
@@ -20,7 +20,7 @@ class ValueHistory {
   std::uint64_t tick() const { return tick_; }
   /// One word for each leaf.
   std::span<const std::uint64_t> latest() const { return {row(count_ - 1U) + 1, stride_ - 1U}; }
-  Between at(double tick) const;
+  InterpolationSpan at(double tick) const;
 
   /// Returns the new row's words, which start as the former's. After a gap of more than two intervals, the
   /// entity is taken to have been at rest for most of it.

@@ -34,6 +34,18 @@ std::vector<Sighting> list(const auto& neighbours) {
   return sightings;
 }
 
+/// It tries some neighbours, and their companions, which are often just out of sight.
+bool finds_what_it_sees(const auto& near, const Entity& entity) {
+  const auto seen = near.seen_by(entity);
+  const auto agrees = [&](EntityId id) { return near.find(entity, id) == seen.find(id); };
+  const std::size_t step = 1 + (seen.size() / 4);
+  std::size_t index = 0;
+  for (auto [id, offset, mind] : seen) {
+    if (index++ % step == 0 && !(near.find(entity, id) && agrees(id) && agrees(mind.companion))) return false;
+  }
+  return true;
+}
+
 template <int Dimensions>
 void witness(Query<With<Mind>> minds, NearIn<Dimensions, const Mind> near, const Time& time, double reach) {
   for (auto [entity] : minds) {
@@ -43,8 +55,7 @@ void witness(Query<With<Mind>> minds, NearIn<Dimensions, const Mind> near, const
     Witness witness{time.tick, radius, list(within), list(near.seen_by(entity))};
     for (const Sighting& sighting : witness.within) rest -= sighting.memory;
     witness.consistent = rest == 0 && within.size() == witness.within.size() &&
-                         !near.find(entity, entity.id()) &&
-                         (witness.seen.empty() || near.find(entity, witness.seen.back().id));
+                         !near.find(entity, entity.id()) && finds_what_it_sees(near, entity);
     entity.add(std::move(witness));
   }
 }

@@ -193,7 +193,7 @@ void move_to_a_layer(Game& game, const Recipe& recipe) {
   };
   const auto is_cell = [](const Parameter& parameter) { return parameter.kind == Parameter::Kind::cell; };
   const auto writes_position = [](const Parameter& parameter) {
-    return std::ranges::any_of(parameter.terms, [](const detail::Term& term) {
+    return std::ranges::any_of(parameter.terms, [](const detail::QueryTerm& term) {
       return term.type == &detail::value_type<Position> && term.use == detail::Use::write;
     });
   };

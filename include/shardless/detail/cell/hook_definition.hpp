@@ -48,7 +48,7 @@ auto tick_of(void (*tick)(Cell&, Parameters...)) {
 struct Derivation {
   std::string name;
   const ValueType* result;
-  std::vector<Term> terms;
+  std::vector<QueryTerm> terms;
   std::function<void(void* const* columns, std::uint32_t row, void* result)> compute;
 };
 

@@ -25,15 +25,17 @@ inline constexpr float no_radius = -1;
 /// The result stays valid until the caller clears its `in_use`.
 SearchResult& search(const NearState& near, const Batch& batch, std::uint32_t row, float radius,
                      bool with_ids);
+/// Only that entity, if it is seen. The result stays valid until the thread's next call.
+SearchResult search_id(const NearState& near, const Batch& batch, std::uint32_t row, EntityId id);
 [[noreturn]] void refuse_radius(const NearState& near, double radius);
 
 /// Small plain components lie in the index word by word, so that lanes can load them. Others lie there
 /// as a pointer to a copy.
-constexpr bool lies_in_lanes(const Term& term) {
+constexpr bool lies_in_lanes(const QueryTerm& term) {
   return term.type->trivial && !term.optional && term.type->size <= 32;
 }
 
-constexpr std::size_t lane_words(const Term& term) {
+constexpr std::size_t lane_words(const QueryTerm& term) {
   if (term.use != Use::read) return 0;
   return ((lies_in_lanes(term) ? term.type->size : sizeof(void*)) + 3) / 4;
 }

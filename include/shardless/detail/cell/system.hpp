@@ -29,7 +29,7 @@ struct Parameter {
   };
 
   Kind kind;
-  std::vector<Term> terms{};
+  std::vector<QueryTerm> terms{};
   int dimensions = 0;
   /// For a singleton, global, asset or tally.
   std::type_index resource = typeid(void);

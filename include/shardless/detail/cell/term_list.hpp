@@ -11,7 +11,7 @@ namespace shardless::detail {
 enum class Use : std::uint8_t { read, write, with, without };
 
 /// One template argument of a `Query` or `Near`, at run time.
-struct Term {
+struct QueryTerm {
   const ValueType* type = nullptr;
   Use use = Use::read;
   bool optional = false;
@@ -27,7 +27,7 @@ struct TermOf {
   static constexpr bool yields = How == Use::read || How == Use::write;
   static constexpr bool writes = How == Use::write;
   static constexpr bool optional = IsOptional;
-  static constexpr Term term{&value_type<Component>, How, IsOptional};
+  static constexpr QueryTerm term{&value_type<Component>, How, IsOptional};
 
   static Yield at(void* column, std::size_t row) {
     auto* const values = static_cast<Pointer>(column);
@@ -85,7 +85,7 @@ struct TermList {
     return index;
   }
 
-  static std::vector<Term> terms() { return {TermTraits<Terms>::term...}; }
+  static std::vector<QueryTerm> terms() { return {TermTraits<Terms>::term...}; }
 };
 
 }  // namespace shardless::detail
