@@ -131,12 +131,12 @@ bool is_one_of(std::string_view word, std::initializer_list<std::string_view> wo
 
 /// The word that LAMMPS puts in a heading's comment, without the suffix of an accelerator.
 std::string style_of(const Record& heading) {
-  std::string style = heading.comment();
-  style.resize(std::min(style.find_first_of(" \t"), style.size()));
+  const std::string comment = heading.comment();
+  std::string_view style = std::string_view{comment}.substr(0, comment.find_first_of(" \t"));
   for (const std::string_view suffix : {"/kk", "/omp", "/opt", "/gpu", "/intel"}) {
-    if (style.ends_with(suffix)) style.resize(style.size() - suffix.size());
+    if (style.ends_with(suffix)) style.remove_suffix(suffix.size());
   }
-  return style;
+  return std::string{style};
 }
 
 class Reader {

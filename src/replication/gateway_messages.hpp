@@ -33,10 +33,8 @@ struct SubscriptionKey {
 
   friend auto operator<=>(const SubscriptionKey&, const SubscriptionKey&) = default;
   template <class State>
-  friend State AbslHashValue(State state,
-                             const SubscriptionKey& subscription) {  // NOLINT(*-identifier-naming)
-    return State::combine(std::move(state), subscription.key,
-                          (subscription.level << 8U) | static_cast<unsigned>(subscription.kind));
+  friend State AbslHashValue(State state, const SubscriptionKey& of) {  // NOLINT(*-identifier-naming)
+    return State::combine(std::move(state), of.key, (of.level << 8U) | static_cast<unsigned>(of.kind));
   }
   static void describe(auto& field) {
     field("kind", &SubscriptionKey::kind);

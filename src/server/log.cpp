@@ -11,14 +11,14 @@ namespace shardless::server {
 
 std::string one_line(std::string_view text) {
   std::string line;
-  for (const char letter : text) {
-    const auto byte = static_cast<unsigned char>(letter);
-    if (letter == '\n') {
+  for (const char character : text) {
+    const auto byte = static_cast<unsigned char>(character);
+    if (character == '\n') {
       line += "\\n";
     } else if (byte < 0x20 || byte == 0x7f) {
       line += fmt::format("\\x{:02x}", byte);
     } else {
-      line += letter;
+      line += character;
     }
   }
   return line;

@@ -62,7 +62,7 @@ class ConnectionServer::Dispatch final : public NetcodeServer::Handler, public L
 ConnectionServer::ConnectionServer(const ServerOptions& options, std::vector<Socket*> sockets,
                                    UnixTime started)
     : link_options_(options.link),
-      netcode_(options.admission, std::move(sockets), started, std::move(options.spent_tokens_file)) {
+      netcode_(options.admission, std::move(sockets), started, options.spent_tokens_file) {
   link_options_.check();
 }
 

@@ -49,8 +49,8 @@ class HugePool final : public std::pmr::memory_resource {
   /// Larger ones come from the heap.
   static constexpr std::size_t largest_piece = std::size_t{16} << 10U;
 
-  struct Spare {
-    Spare* next;
+  struct FreeBlock {
+    FreeBlock* next;
   };
 
   static bool is_pooled(std::size_t bytes, std::size_t alignment);
@@ -63,7 +63,7 @@ class HugePool final : public std::pmr::memory_resource {
   /// At the end of the last page.
   std::size_t unused_ = 0;
   /// By size in cache lines.
-  std::array<Spare*, (largest_piece / cache_line) + 1> spares_{};
+  std::array<FreeBlock*, (largest_piece / cache_line) + 1> spares_{};
 };
 
 }  // namespace shardless::transport

@@ -43,7 +43,8 @@ void* HugePool::do_allocate(std::size_t bytes, std::size_t alignment) {
   if (!is_pooled(bytes, alignment)) return std::pmr::new_delete_resource()->allocate(bytes, alignment);
   const std::size_t size = rounded(bytes);
   const std::scoped_lock lock{mutex_};
-  if (Spare*& spare = spares_[size / cache_line]; spare != nullptr) return std::exchange(spare, spare->next);
+  if (FreeBlock*& spare = spares_[size / cache_line]; spare != nullptr)
+    return std::exchange(spare, spare->next);
   if (unused_ < size) {
     pages_.push_back(map_huge_page());
     unused_ = huge_page;
@@ -55,8 +56,8 @@ void HugePool::do_deallocate(void* piece, std::size_t bytes, std::size_t alignme
   if (!is_pooled(bytes, alignment))
     return std::pmr::new_delete_resource()->deallocate(piece, bytes, alignment);
   const std::scoped_lock lock{mutex_};
-  Spare*& spare = spares_[rounded(bytes) / cache_line];
-  spare = new (piece) Spare{spare};
+  FreeBlock*& spare = spares_[rounded(bytes) / cache_line];
+  spare = new (piece) FreeBlock{spare};
 }
 
 }  // namespace shardless::transport

@@ -40,6 +40,17 @@ test("the command verifies its world, and the game resumes it", async (t) => {
   assert.equal(report.result.visits, 1);
 });
 
+test("the command lists and copies its journal, which has a gateway's inputs", async (t) => {
+  const [world, copy] = ["world.db", "copy.db"].map((name) => join(temporaryFolder(), name));
+  copyFileSync(kept("world.db"), world);
+  await outputOf(t, "shardless", ["copy", world, copy]);
+  for (const file of [world, copy]) {
+    await outputOf(t, "shardless", ["verify", file]);
+    const { journal } = JSON.parse(await outputOf(t, "shardless", ["list", "--json", file]));
+    assert.deepEqual(journal, [{ first_tick: 1, last_tick: 74, inputs: 6, build: "cda60b052219d1a6-60a28964" }]);
+  }
+});
+
 test("the browser client decodes its stream", () => {
   const notes = [];
   const nothing = () => {};

@@ -206,7 +206,7 @@ TEST(Http, ARequestIsLocalOnlyIfItsPeerHostAndOriginAllAre) {
 TEST(Http, UrlsAreSplitOrRefused) {
   EXPECT_THAT(Url::parse("wss://game.example?a#b"),
               testing::FieldsAre(true, "game.example", "game.example", 443, "/?a"));
-  EXPECT_THAT(Url::parse("ws://[::1]:81/play"), testing::FieldsAre(false, "[::1]:81", "::1", 81, "/play"));
+  EXPECT_THAT(Url::parse("WS://[::1]:81/play"), testing::FieldsAre(false, "[::1]:81", "::1", 81, "/play"));
   for (const char* const url :
        {"ftp://a/", "ws:a", "ws://", "ws://a:70000", "ws://me@a/", "ws://::1/", "ws://a/b c"})
     EXPECT_THAT([&] { Url::parse(url); }, ThrowsMessage<InputError>(HasSubstr("URL"))) << url;

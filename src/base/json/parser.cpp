@@ -76,7 +76,7 @@ class TreeBuilder {
   }
 
  private:
-  struct Open {
+  struct OpenContainer {
     JsonNode node;
     std::size_t values_before;
     /// Of the member that is being read.
@@ -86,7 +86,7 @@ class TreeBuilder {
 
   std::string path() const {
     std::string text;
-    for (const Open& level : open_)
+    for (const OpenContainer& level : open_)
       text = level.node.kind == Kind::array ? fmt::format("{}[{}]", text, level.index)
                                             : path_to(text, level.key);
     return text;
@@ -114,7 +114,7 @@ class TreeBuilder {
     }
     if (++values_ > max_json_values)
       refuse_at(path(), fmt::format("it has more values than the limit of {}", max_json_values));
-    Open& parent = open_.back();
+    OpenContainer& parent = open_.back();
     if (visit_ != nullptr && open_.size() == 2 && parent.node.kind == Kind::array) {
       (*visit_)(open_.front().key, {node, path()});
       values_ = parent.values_before;
@@ -127,7 +127,7 @@ class TreeBuilder {
   }
 
   const Visit* visit_;
-  std::vector<Open> open_;
+  std::vector<OpenContainer> open_;
   JsonNode root_;
   std::size_t values_ = 0;
 };

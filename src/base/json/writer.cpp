@@ -5,10 +5,18 @@
 #include <shardless/core/error.hpp>
 
 #include <fmt/format.h>
-#include <rapidjson/prettywriter.h>
 
 #include <algorithm>
 #include <utility>
+
+// RapidJSON 1.1 adds to a null pointer to see whether its empty stack has room.
+#ifdef __clang__
+#pragma clang attribute push(__attribute__((no_sanitize("pointer-overflow"))), apply_to = function)
+#endif
+#include <rapidjson/prettywriter.h>
+#ifdef __clang__
+#pragma clang attribute pop
+#endif
 
 namespace shardless {
 

@@ -41,13 +41,13 @@ constexpr DoubleDouble split(DoubleDouble x, unsigned count = 26) {
   return {high, (x.high - high) + x.low};
 }
 
-struct Whole {
+struct NearestInteger {
   double value;
   std::int64_t integer;
 };
 
 /// The nearest whole number, for |x| < 2^51. Adding the shift pushes the fraction out of the significand.
-constexpr Whole nearest_whole(double x) {
+constexpr NearestInteger nearest_whole(double x) {
   constexpr double shift = 0x1.8p52;
   const double shifted = x + shift;
   return {shifted - shift, std::bit_cast<std::int64_t>(shifted) - std::bit_cast<std::int64_t>(shift)};

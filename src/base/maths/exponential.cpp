@@ -31,7 +31,7 @@ inline double exp_of(double x, double correction) {
     return x < 0 ? 0 : infinity;
   }
   constexpr DoubleDouble step = split(ln2 / steps, 35);  // times an 18-bit count, still exact
-  const Whole count = nearest_whole(x * (steps / ln2.high));
+  const NearestInteger count = nearest_whole(x * (steps / ln2.high));
   const double r = (x - count.value * step.high) + (correction - count.value * step.low);
   const double r2 = r * r;
   const double growth = r + r2 * ((0.5 + r * (1.0 / 6)) + r2 * (1.0 / 24 + r * (1.0 / 120)));
@@ -88,7 +88,7 @@ inline LogParts log_parts(double x) {
   const auto bits = std::bit_cast<std::int64_t>(x);
   const std::int64_t exponent = (bits - std::bit_cast<std::int64_t>(0.75)) >> 52;
   const auto significand = std::bit_cast<double>(bits - (exponent << 52));
-  const Whole index = nearest_whole(significand * steps);
+  const NearestInteger index = nearest_whole(significand * steps);
   const TableEntry& knot = knots[static_cast<std::size_t>(index.integer) - first_knot];
   const double position = index.value / steps;
   const double offset = significand - position;

@@ -31,7 +31,7 @@ constexpr std::array<double, 4> directions{1, -1, -1, 1};
 
 /// For 0 <= y <= x, where no product overflows or underflows.
 inline DoubleDouble shallow_angle(DoubleDouble y, DoubleDouble x) {
-  const Whole index = nearest_whole(y.high / x.high * steps);
+  const NearestInteger index = nearest_whole(y.high / x.high * steps);
   const double slope = index.value / steps;
   const DoubleDouble rise = split(y);
   const DoubleDouble run = split(x);
@@ -61,7 +61,7 @@ inline float float_angle_of(double y, double x, bool leftward) {
   const double rise = std::min(x, y);
   const double run = std::max(x, y);
   const std::size_t octant = (y > x ? 1U : 0U) + (leftward ? 2U : 0U);
-  const Whole index = nearest_whole(rise * steps / run);
+  const NearestInteger index = nearest_whole(rise * steps / run);
   const double slope = index.value / steps;
   const double r = (rise - slope * run) / (run + slope * rise);
   const double r2 = r * r;

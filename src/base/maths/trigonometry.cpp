@@ -90,7 +90,7 @@ inline Angle reduce(double x) {
     // Cody and Waite's reduction: 28-bit parts of the step, times a 25-bit count, are exact.
     constexpr double first = head(step.high, 28);
     constexpr DoubleDouble others = split(ordered_sum(step.high - first, step.low), 28);
-    const Whole count = nearest_whole(x * (1 / step.high));
+    const NearestInteger count = nearest_whole(x * (1 / step.high));
     const DoubleDouble near = exact_sum(x - count.value * first, -count.value * others.high);
     // Right beside a step, cancellation leaves too few good bits.
     if (std::abs(near.high) >= x * 0x1p-40) {

@@ -27,7 +27,7 @@ Wire::Message WireInbox::receive(Lane lane) {
   std::unique_lock lock{mutex_};
   Queue& queue = queue_of(lane);
   queue.changed.wait(lock, [&] { return hung_up_ || !queue.messages.empty(); });
-  return *take(queue);
+  return take(queue).value();
 }
 
 void WireInbox::hang_up() {

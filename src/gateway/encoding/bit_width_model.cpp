@@ -24,11 +24,11 @@ BitWidthModel::BitWidthModel(const protocol::PartLayout& layout, protocol::PartM
 
 std::uint8_t BitWidthModel::cheapest_width(const Counts& counts) {
   const std::uint64_t all = std::reduce(counts.begin(), counts.end());
-  std::uint64_t misfits = all;
+  std::uint64_t too_wide = all;
   std::pair<std::uint64_t, std::uint8_t> cheapest{UINT64_MAX, 0};
   for (std::uint8_t width = 0; width < unfixed; ++width) {
-    misfits -= counts[width];
-    cheapest = std::min(cheapest, {(all * width) + (misfits * cost_of_own_run), width});
+    too_wide -= counts[width];
+    cheapest = std::min(cheapest, {(all * width) + (too_wide * cost_of_own_run), width});
   }
   return cheapest.second;
 }

@@ -28,7 +28,7 @@ bool send_member(AckGroup& group, GroupPosition place, const GroupMember& member
 /// One bit for each member of a block.
 struct BlockMasks {
   /// Those who may not belong in the group any more, or have not had its acknowledged turn.
-  std::uint64_t doubtful = 0;
+  std::uint64_t uncertain = 0;
   /// Of the rest, those whose record in the common format is cached.
   std::uint64_t common = 0;
   /// The others, unless they are known not to have changed.
@@ -54,7 +54,7 @@ BlockMasks classify_block(const AckGroup& group, std::size_t first, const Entity
   const GroupMember* const members = &group.members[first];
   std::uint64_t* const contents = &packed_run.contents[first];
   std::uint64_t taken = 0;
-  std::uint64_t doubtful = 0;
+  std::uint64_t uncertain = 0;
   std::uint64_t common = 0;
   std::uint64_t unchanged = 0;
   for (std::size_t member_index = std::min(PackedRun::block, group.members.size() - first);
@@ -63,19 +63,19 @@ BlockMasks classify_block(const AckGroup& group, std::size_t first, const Entity
     const EntityCache::Entry& entity = entities[slot];
     const DVec3 offset = schema.offset(origin, entity.position);
     const double squared_distance = dot(offset, offset);
-    const int doubts = int{squared_distance <= ring.inner} | int{squared_distance > ring.outer} |
-                       int{!entity.is_plain} | int{entity.owner == user} |
-                       int{(entity.parts & watched) != parts} |
-                       int{members[member_index].joined > acknowledged};
+    const int is_uncertain = int{squared_distance <= ring.inner} | int{squared_distance > ring.outer} |
+                             int{!entity.is_plain} | int{entity.owner == user} |
+                             int{(entity.parts & watched) != parts} |
+                             int{members[member_index].joined > acknowledged};
     const Encoder::Record record = encoder.cached_update(prepared, slot);
     contents[member_index] = record.content;
     taken += taken + std::uint64_t{members[member_index].slot != no_slot};
-    doubtful += doubtful + static_cast<std::uint64_t>(doubts);
+    uncertain += uncertain + static_cast<std::uint64_t>(is_uncertain);
     common += common + std::uint64_t{record.format == prepared.common};
     unchanged += unchanged + std::uint64_t{record.format == Encoder::unchanged};
   }
-  const std::uint64_t plain = taken & ~doubtful;
-  return {taken & doubtful, plain & common, plain & ~common & ~unchanged};
+  const std::uint64_t plain = taken & ~uncertain;
+  return {taken & uncertain, plain & common, plain & ~common & ~unchanged};
 }
 
 void each_member_index(std::size_t first, std::uint64_t mask, const auto& visit) {
@@ -117,9 +117,9 @@ void ClientView::take_turn(AckGroupIndex index, const ViewPass& pass) {
   for (std::size_t first = 0; first < group.members.size(); first += PackedRun::block) {
     const BlockMasks masks = classify_block(group, first, *entities_, pass, packed_run);
     packed_run.present[first / PackedRun::block] = masks.common;
-    each_member_index(first, masks.doubtful | masks.uncommon, [&](MemberIndex member_index) {
+    each_member_index(first, masks.uncertain | masks.uncommon, [&](MemberIndex member_index) {
       entities_->prefetch_values(group.members[member_index].slot);
-      if (((masks.doubtful >> (member_index - first)) & 1U) != 0)
+      if (((masks.uncertain >> (member_index - first)) & 1U) != 0)
         groups_.prefetch_groups_of(group.members[member_index].slot);
       scratch.slow_members.push_back({index, member_index});
     });

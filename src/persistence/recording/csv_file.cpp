@@ -72,7 +72,7 @@ void CsvFile::sync() {
 
 std::string csv_text(std::string_view text) {
   std::string field = "\"'";
-  for (const char letter : text) field.append(letter == '"' ? 2 : 1, letter);
+  for (const char character : text) field.append(character == '"' ? 2 : 1, character);
   return field + "\"";
 }
 

@@ -12,7 +12,7 @@ class AbandonedCalls {
     return *left;
   }
 
-  void add(Services::Running running) {
+  void add(Services::RunningService running) {
     join_returned();
     const std::scoped_lock lock{mutex_};
     threads_.push_back(std::move(running));
@@ -21,13 +21,14 @@ class AbandonedCalls {
   /// Returns whether that was all of them.
   bool join_returned() {
     const std::scoped_lock lock{mutex_};
-    threads_.remove_if([](const Services::Running& running) { return !running.service->is_in_call(); });
+    threads_.remove_if(
+        [](const Services::RunningService& running) { return !running.service->is_in_call(); });
     return threads_.empty();
   }
 
  private:
   std::mutex mutex_;
-  std::list<Services::Running> threads_;
+  std::list<Services::RunningService> threads_;
 };
 
 }  // namespace

@@ -35,7 +35,7 @@ class Services {
   /// By name.
   std::vector<ServiceGauge> gauges() const;
 
-  struct Running {
+  struct RunningService {
     std::shared_ptr<ServiceThread> service;
     std::unique_ptr<Clock::Thread> thread{};
   };
@@ -47,7 +47,7 @@ class Services {
   World* world_;
   Warn warn_;
   double wait_seconds_;
-  std::map<std::string, Running> services_;
+  std::map<std::string, RunningService> services_;
 };
 
 /// Waits at most so long for the calls that any `Services` of this process has left running. Returns whether

@@ -8,7 +8,7 @@
 
 namespace shardless::persistence {
 
-void check_positions(const Plan& plan, const Rows& rows, bool has_landed) {
+void check_positions(const Plan& plan, const Rows& rows, bool is_applied) {
   const auto refuse = [&](std::uint32_t row, const std::string& problem) {
     throw InputError(fmt::format("entity {} does not fit the game: {}", to_string(rows.ids()[row]), problem));
   };
@@ -21,7 +21,7 @@ void check_positions(const Plan& plan, const Rows& rows, bool has_landed) {
   const Column* anchors = rows.find(anchor_component);
   if (anchors != nullptr && !rows.components().has_all({position_component, attached_component}))
     throw InputError("damaged data: an entity has an anchor, but no place or parent");
-  for (std::uint32_t row = 0; has_landed && rows.components().has(position_component) && row < rows.size();
+  for (std::uint32_t row = 0; is_applied && rows.components().has(position_component) && row < rows.size();
        ++row) {
     const Position place = anchors != nullptr ? anchors->as<Anchor>()[row].root : positions_of(rows)[row];
     Position confined = place;

@@ -6,8 +6,8 @@
 /// Checks of what a snapshot holds against the game. Each throws `InputError`.
 namespace shardless::persistence {
 
-/// A layer's spawns may be outside the world's bounds until they have landed.
-void check_positions(const Plan& plan, const Rows& rows, bool has_landed);
+/// A layer's spawns may be outside the world's bounds until they are applied.
+void check_positions(const Plan& plan, const Rows& rows, bool is_applied);
 
 void check_message(const Plan& plan, const ChannelPlan& channel, MessageStage queue, const Envelope& envelope,
                    const std::optional<Area>& area, const void* value);

@@ -13,9 +13,9 @@ namespace {
 /// Escapes all that SQLite could take for anything but a path, `:memory:` included.
 std::string uri_of(const std::string& path) {
   std::string uri = "file:";
-  for (const char letter : std::filesystem::absolute(path).string()) {
-    const bool special = letter == '%' || letter == '?' || letter == '#';
-    uri += special ? fmt::format("%{:02X}", static_cast<int>(letter)) : std::string{letter};
+  for (const char character : std::filesystem::absolute(path).string()) {
+    const bool special = character == '%' || character == '?' || character == '#';
+    uri += special ? fmt::format("%{:02X}", static_cast<int>(character)) : std::string{character};
   }
   return uri;
 }

@@ -22,11 +22,11 @@ constexpr std::ptrdiff_t max_dots_in_line = 1000;
 void check_depth(const std::string& path, std::string_view text) {
   std::size_t line = 1;
   std::ptrdiff_t dots = 0;
-  for (const char letter : text) {
-    if (letter == '\n') {
+  for (const char character : text) {
+    if (character == '\n') {
       ++line;
       dots = 0;
-    } else if (letter == '.' && ++dots > max_dots_in_line) {
+    } else if (character == '.' && ++dots > max_dots_in_line) {
       throw InputError{fmt::format("{}:{}: a line may have at most {} dots", path, line, max_dots_in_line)};
     }
   }

@@ -19,10 +19,10 @@ constexpr std::size_t max_typing_slips = 2;
 std::size_t edit_distance(std::string_view from, std::string_view to) {
   std::vector<std::size_t> row(to.size() + 1);
   std::iota(row.begin(), row.end(), std::size_t{0});
-  for (const char letter : from) {
+  for (const char character : from) {
     std::size_t diagonal = row[0]++;
     for (std::size_t at = 1; at < row.size(); ++at) {
-      const std::size_t replaced = diagonal + (letter == to[at - 1] ? 0 : 1);
+      const std::size_t replaced = diagonal + (character == to[at - 1] ? 0 : 1);
       diagonal = std::exchange(row[at], std::min({replaced, row[at] + 1, row[at - 1] + 1}));
     }
   }
@@ -42,8 +42,8 @@ void check_names(const std::vector<Setting>& settings) {
   std::set<std::string> keys{"help"};
   for (const Setting& setting : settings) {
     const std::string key = key_of(setting.name);
-    const bool one_word = !key.empty() && std::ranges::all_of(key, [](char letter) {
-      return letter == '-' || absl::ascii_isalnum(letter);
+    const bool one_word = !key.empty() && std::ranges::all_of(key, [](char character) {
+      return character == '-' || absl::ascii_isalnum(character);
     });
     const bool is_flag = setting.name.size() == key.size() + 2;
     const bool is_argument = setting.positional() && setting.kind == Setting::Kind::input_file;

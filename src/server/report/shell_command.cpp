@@ -12,19 +12,19 @@ namespace shardless::server {
 namespace {
 
 std::string shell_word(const std::string& word) {
-  const auto is_plain = [](char letter) {
-    return absl::ascii_isalnum(letter) ||
-           std::string_view{"%+,-./:=@_"}.find(letter) != std::string_view::npos;
+  const auto is_plain = [](char character) {
+    return absl::ascii_isalnum(character) ||
+           std::string_view{"%+,-./:=@_"}.find(character) != std::string_view::npos;
   };
   if (!word.empty() && std::ranges::all_of(word, is_plain)) return word;
-  if (std::ranges::none_of(word, [](char letter) { return absl::ascii_iscntrl(letter); }))
+  if (std::ranges::none_of(word, [](char character) { return absl::ascii_iscntrl(character); }))
     return "'" + absl::StrReplaceAll(word, {{"'", R"('\'')"}}) + "'";
   // Only this form keeps a control character on one line.
   std::string escaped = "$'";
-  for (const char letter : word) {
-    escaped += absl::ascii_iscntrl(letter) || letter == '\'' || letter == '\\'
-                   ? fmt::format("\\{:03o}", static_cast<int>(letter))
-                   : std::string(1, letter);
+  for (const char character : word) {
+    escaped += absl::ascii_iscntrl(character) || character == '\'' || character == '\\'
+                   ? fmt::format("\\{:03o}", static_cast<int>(character))
+                   : std::string(1, character);
   }
   return escaped + "'";
 }

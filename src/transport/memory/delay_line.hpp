@@ -36,7 +36,7 @@ class DelayLine {
   std::uint64_t dropped() const { return dropped_; }
 
  private:
-  struct Held {
+  struct DelayedDatagram {
     Address peer;
     Bytes bytes;
   };
@@ -54,7 +54,7 @@ class DelayLine {
   void release(const Delivery& delivery, Datagrams& out);
 
   std::vector<Delivery> heap_;
-  std::vector<Held> slots_;
+  std::vector<DelayedDatagram> slots_;
   std::vector<std::size_t> free_slots_;
   std::uint64_t pushed_ = 0;
   std::uint64_t dropped_ = 0;

@@ -42,7 +42,8 @@ Url Url::parse(std::string_view text) {
     throw InputError("a URL cannot hold a space or a control character");
   const std::pair<std::string, std::string> parts =
       absl::StrSplit(std::string{text.substr(0, text.find('#'))}, absl::MaxSplits("://", 1));
-  const auto& [scheme, rest] = parts;
+  const std::string scheme = absl::AsciiStrToLower(parts.first);
+  const std::string& rest = parts.second;
   Url url;
   url.is_secure = scheme == "https" || scheme == "wss";
   if (!url.is_secure && scheme != "http" && scheme != "ws")

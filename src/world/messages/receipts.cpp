@@ -79,7 +79,7 @@ void Receipts::collect(WorkerState& worker, const MessageBuffers& inputs) {
 }
 
 void Receipts::send(WorkerState& worker) {
-  Open open = std::exchange(outgoing_, {});
+  PendingReceipt open = std::exchange(outgoing_, {});
   const std::vector<std::uint64_t> receipts = std::exchange(outgoing_receipts_, {});
   if (worker.self == background_host) {
     waiting_.messages.absorb(open.messages);
@@ -114,7 +114,7 @@ void Receipts::receive(const WorkerState& worker) {
 void Receipts::finish(WorkerState& worker, MessageBuffers& unclaimed) {
   const Channels& channels = worker.environment.plan.channels;
   const auto receipts = std::exchange(receipts_, {});
-  const Open open = std::exchange(waiting_, {});
+  const PendingReceipt open = std::exchange(waiting_, {});
   open.messages.each([&](ChannelIndex channel, const MessageRef& message) {
     if (!receipts.contains(identity_of(*message.envelope)))
       unclaimed.buffer(channels, channel).add_copy(message);

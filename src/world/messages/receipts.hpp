@@ -25,16 +25,16 @@ class Receipts {
   void finish(WorkerState& worker, MessageBuffers& unclaimed);
 
  private:
-  struct Open {
+  struct PendingReceipt {
     /// On their `Unclaimed` channels.
     MessageBuffers messages;
     /// The channels and identities of those that the game does not read there.
     std::vector<std::pair<ChannelIndex, std::uint64_t>> to_count;
   };
 
-  Open outgoing_;
+  PendingReceipt outgoing_;
   std::vector<std::uint64_t> outgoing_receipts_;
-  Open waiting_;
+  PendingReceipt waiting_;
   absl::flat_hash_set<std::uint64_t> receipts_;
 };
 

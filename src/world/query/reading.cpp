@@ -124,7 +124,7 @@ std::vector<FieldText> World::fields(EntityId id) const {
   return fields;
 }
 
-void World::each_batch(const std::vector<detail::Term>& terms,
+void World::each_batch(const std::vector<detail::QueryTerm>& terms,
                        FunctionRef<void(const detail::Batch&)> visit) const {
   const QueryPlan query = state_->plan.plan_query(terms);
   std::vector<void*> columns;

@@ -15,6 +15,11 @@
 namespace medley {
 namespace {
 
+std::string hexadecimal(std::span<const std::byte> bytes) {
+  return fmt::format(
+      "{:02x}", fmt::join(std::span{reinterpret_cast<const std::uint8_t*>(bytes.data()), bytes.size()}, ""));
+}
+
 using protocol::FromClient;
 
 template <class... Components>
@@ -57,7 +62,7 @@ class Recorder final : public protocol::Link::Handler {
   void on_open() override {}
 
   void on_message(protocol::LinkChannel /*channel*/, ByteView message) override {
-    std::cout << fmt::format("message {:02x}\n", fmt::join(message, ""));
+    std::cout << "message " << hexadecimal(message) << '\n';
     ByteReader in{message};
     const auto kind = decode<protocol::FromGateway>(in);
     if (kind == protocol::FromGateway::welcome) on_welcome(in);
@@ -72,7 +77,7 @@ class Recorder final : public protocol::Link::Handler {
 
   bool on_state(std::uint64_t packet, ByteView section) override {
     if (!replica_) return false;
-    std::cout << fmt::format("section {:02x}\n", fmt::join(section, ""));
+    std::cout << "section " << hexadecimal(section) << '\n';
     replica_->apply(section, callbacks_);
     late_ += packet < std::exchange(last_packet_, packet) ? 1 : 0;
     return true;
