@@ -103,3 +103,14 @@ need_node_modules() {
   npm ci --ignore-scripts --no-audit --no-fund >&2 || fail "npm ci failed"
   cp package-lock.json "$installed"
 }
+
+# Prints the clang-tidy to use. Version 22 does not look into system headers, and so takes half the time of Debian's.
+quickest_clang_tidy() {
+  local prefix=$PWD/build/tools/clang
+  if [[ ! -x $prefix/bin/clang-tidy ]] && command -v micromamba >/dev/null; then
+    say "Fetching clang-tidy 22 from conda-forge into $prefix"
+    micromamba create --yes --quiet --prefix "$prefix" -c conda-forge clang-tools=22.1 clang-22=22.1 >&2 ||
+      say "That failed, so Debian's is used"
+  fi
+  if [[ -x $prefix/bin/clang-tidy ]]; then echo "$prefix/bin/clang-tidy"; else echo clang-tidy-19; fi
+}

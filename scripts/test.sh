@@ -7,4 +7,5 @@ need engine cluster mpi examples benchmarks tests lammps node browser desktop
 need_node_modules
 need_promtool
 build test build
-ctest --preset test --parallel "$jobs" "$@"
+# Many tests mostly wait for other processes.
+ctest --preset test --parallel "$((jobs + 1))" "$@"

@@ -9,10 +9,11 @@ export folder=build/lint/UnifiedSource
 configure lint "$folder"
 # A batch is checked by the settings of the folder that it is in.
 cp tests/.clang-tidy "$folder/tests/"
-export passed=build/lint/passed
+clang_tidy=$(quickest_clang_tidy)
+export clang_tidy passed=build/lint/passed
 mkdir -p "$passed"
 settings=$({
-  clang-tidy-19 --version
+  "$clang_tidy" --version
   find .clang-tidy include src examples bench tests -name .clang-tidy -exec cat {} +
 } | sha256sum)
 
@@ -33,7 +34,7 @@ changed_sources() {
 
 tidy_one() {
   local output
-  if output=$(clang-tidy-19 -p "$folder" --quiet "$1" 2>&1); then
+  if output=$("$clang_tidy" -p "$folder" --quiet "$1" 2>&1); then
     touch "$passed/$2"
   else
     grep -v ' generated\.$' <<<"$output"

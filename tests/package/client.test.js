@@ -6,7 +6,7 @@ import { join } from "node:path";
 import test from "node:test";
 
 import { Program, startGame, temporaryFolder } from "../web/support/game.js";
-import { build, quickestBuild, repository, run } from "./support.js";
+import { build, repository, run } from "./support.js";
 
 const serverPackages = ["CLI11", "EnTT", "hwy", "nlohmann_json", "spdlog", "SQLite3", "TBB", "tomlplusplus"];
 const withoutThem = serverPackages.map((name) => `-DCMAKE_DISABLE_FIND_PACKAGE_${name}=ON`);
@@ -32,7 +32,7 @@ async function assertClientsPlay(t, prefix) {
 
 test("it builds and installs without the server's dependencies, and makes no call of Linux's", async (t) => {
   const [built, prefix] = [temporaryFolder(), temporaryFolder()];
-  const options = ["-DSHARDLESS_BUILD_SERVER=OFF", "-DSHARDLESS_PORTABLE_SOCKETS=ON", ...quickestBuild];
+  const options = ["-DSHARDLESS_BUILD_SERVER=OFF", "-DSHARDLESS_PORTABLE_SOCKETS=ON", "-DCMAKE_BUILD_TYPE=None"];
   run(repository, "cmake", "-GNinja", "-B", built, ...options, ...withoutThem);
   run(built, "cmake", "--build", ".");
   run(built, "cmake", "--install", ".", "--prefix", prefix);

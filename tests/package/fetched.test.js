@@ -7,7 +7,7 @@ import test from "node:test";
 import { pathToFileURL } from "node:url";
 
 import { temporaryFolder } from "../web/support/game.js";
-import { assertServesBots, build, newGame, quickestBuild, repository, run } from "./support.js";
+import { assertServesBots, build, newGame, repository, run } from "./support.js";
 
 test("a new game fetches the engine from git, builds no more of it than it needs, and serves bots", async (t) => {
   // A repository of the files as they are, committed or not.
@@ -19,7 +19,9 @@ test("a new game fetches the engine from git, builds no more of it than it needs
 
   const folder = newGame();
   // No other build in CI is without NATS and MPI, as the demo is.
-  const options = [...quickestBuild, "-DSHARDLESS_WITH_NATS=OFF", "-DSHARDLESS_WITH_MPI=OFF"];
+  const options = ["-DSHARDLESS_WITH_NATS=OFF", "-DSHARDLESS_WITH_MPI=OFF"];
+  const launcher = join(repository, "tests/package/reuse_object.sh");
+  options.push(`-DCMAKE_CXX_COMPILER_LAUNCHER=${launcher}`, "-DCMAKE_BUILD_TYPE=None");
   build(folder, "-GNinja", `-DSHARDLESS_GIT=${pathToFileURL(origin)}`, ...options);
   const built = readFileSync(join(folder, "build/.ninja_log"), "utf8");
   assert.match(built, /shardless-build\/src\/libshardless_server\.a/);

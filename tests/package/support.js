@@ -7,8 +7,6 @@ import { Program, startGame, temporaryFolder } from "../web/support/game.js";
 
 export const repository = fileURLToPath(new URL("../..", import.meta.url));
 
-export const quickestBuild = ["-DCMAKE_BUILD_TYPE=None", "-DSHARDLESS_UNITY_BATCH=0"];
-
 /** Gives all that the command has printed, and fails with that if the command does. */
 export function run(folder, program, ...flags) {
   const { status, stdout, stderr, error } = spawnSync(program, flags, { cwd: folder, encoding: "utf8" });

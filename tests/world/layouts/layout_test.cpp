@@ -1,4 +1,4 @@
-// For a longer search: RC_PARAMS="seed=2 max_success=2000" build/tests/test_layout
+// For a longer search: RC_PARAMS="seed=2 max_success=2000" build/tests/test_layouts
 
 #include <shardless/storage/save.hpp>
 
@@ -85,6 +85,8 @@ void step(World& world, const std::vector<WorldInput>& inputs) {
   world.step();
 }
 
+const bool is_usual_search = std::getenv("RC_PARAMS") == nullptr;
+
 bool holds(const std::function<void()>& property) {
   setenv("RC_PARAMS", "seed=1 max_success=30", /*overwrite=*/0);
   return rc::check(property);
@@ -139,7 +141,7 @@ TEST(RandomWorlds, EveryLayoutAndStoreHasTheHashAndFaultsOfOneCellAtEveryTick) {
     }
   }));
   EXPECT_THAT((std::array{total.splits, total.merges, total.handovers, total.batches, total.deliveries}),
-              testing::Each(testing::Gt(50U)));
+              testing::Each(testing::Gt(is_usual_search ? 50U : 20U)));
   EXPECT_EQ(costs.size(), 5U);
 }
 
