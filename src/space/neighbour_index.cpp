@@ -105,6 +105,15 @@ void NeighbourIndex::merge_bucket(const Grid* active, const Grid& settled, const
   while (moving.first < moving.last) append(*active, moving.first++);
 }
 
+std::uint32_t NeighbourIndex::occupancy(const Position& position) const {
+  const Bucket bucket = scale(0).bucket_of(position);
+  std::uint32_t count = 0;
+  for (const Grid* grid : {grid_at(active_, 0), grid_at(settled_, 0)}) {
+    if (grid != nullptr) count += grid->run(grid->slots(bucket, 1)).count;
+  }
+  return count;
+}
+
 void NeighbourIndex::collect(std::size_t level, const Bucket& centre, std::vector<SlotRun>& runs) const {
   const Grid* active = grid_at(active_, level);
   const Grid* settled = grid_at(settled_, level);

@@ -29,6 +29,8 @@ class NeighbourIndex {
   void rebuild(Tier tier, std::span<const EntitySpan> spans);
   void remove_settled(std::uint32_t settled_tag);
 
+  /// How many slots the bucket of this position has, including those of removed entities.
+  std::uint32_t occupancy(const Position& position) const;
   /// Appends what is in the bucket and those around it, in order.
   void collect(std::size_t level, const Bucket& centre, std::vector<SlotRun>& runs) const;
   /// The same for the slots with this id alone, one run for each. A wrapping world may show an entity twice.

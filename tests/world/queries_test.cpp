@@ -133,6 +133,51 @@ TEST(Neighbours, AComponentsReachLimitsTheRadiusOfQueriesThatRequireIt) {
   EXPECT_THAT(error_from<UsageError>([&] { world.step(); }), HasSubstr("101, but the reach of Red is 100"));
 }
 
+TEST(Neighbours, InACrowdAreFoundByIdExactlyIfTheyAreSeen) {
+  WorldOptions wrapping = square;
+  wrapping.edges = Edges::wrap;
+  Game game{wrapping};
+  // The crowd lies across both seams. Enough stand still to fill the settled tier, and some of those vanish.
+  game.on_start([](Start start) {
+    Random random = start.random();
+    const auto place = [&] { return Position{random.uniform(-16, 16), random.uniform(-16, 16)}; };
+    for (int number = 0; number < 300; ++number) {
+      start.spawn(place(), Count{number});
+      start.spawn(place(), Count{number}, Red{});
+      start.spawn(place(), Count{number}, Blue{});
+    }
+    for (const float reach : {2.0F, 100.0F}) start.spawn(place(), Count{}, Reach::of(reach));
+    for (int watcher = 0; watcher < 4; ++watcher) start.spawn(place(), Score{});
+  });
+  game.system("walk", [](Query<Position, With<Red>> walkers) {
+    for (auto [walker, position] : walkers) position.x += 0.01;
+  });
+  game.system("vanish", [](Query<const Count, With<Blue>> standing, const Time& time) {
+    for (auto [entity, count] : standing) {
+      if (time.tick == 6 && count.value % 2 == 0) entity.despawn();
+    }
+  });
+  std::vector<EntityId> all;
+  game.system("watch", [&](Query<Score> watchers, Near<const Position, With<Count>> near) {
+    for (auto [watcher, score] : watchers) {
+      const auto seen = near.seen_by(watcher);
+      score.value = 0;
+      for (const EntityId id : all) {
+        const auto found = near.find(watcher, id);
+        EXPECT_TRUE(found == seen.find(id)) << to_string(id);
+        score.value += found ? 1 : 0;
+      }
+      EXPECT_EQ(score.value, seen.size());
+    }
+  });
+  on_each_layout([&](RunOptions options) {
+    World world{game, options};
+    all = ids_of<>(world);
+    for (int tick = 1; tick <= 10; ++tick) world.step();
+    EXPECT_THAT(values_of<Score>(world), Each(AllOf(Gt(100), Lt(750))));
+  });
+}
+
 TEST(Neighbours, AcrossTheSeamOfAWrappingWorldHaveTheShortOffsetAndAPositionToMatch) {
   Game game{{.edges = Edges::wrap, .bounds = square.bounds}};
   game.on_start([](Start start) {

@@ -111,8 +111,9 @@ class NearIn {
 
   /// `(id, offset, components...)` of another entity, if `seen_by(entity)` has it.
   auto find(const Entity& entity, EntityId id) const {
-    const detail::SearchResult found =
-        detail::search_id(*state_, *entity.row().batch, entity.row().index, id);
+    const detail::Row row = entity.row();
+    if (!detail::is_crowded(*state_, *row.batch, row.index)) return seen_by(entity).find(id);
+    const detail::SearchResult found = detail::search_id(*state_, *row.batch, row.index, id);
     const detail::NeighbourReader<Dimensions, Terms...> reader{found};
     using Item = decltype(reader.item(0));
     return found.count != 0 ? std::optional<Item>{reader.item(0)} : std::optional<Item>{};

@@ -61,10 +61,16 @@ SearchResult& search(const NearState& near, const Batch& batch, std::uint32_t ro
   return borrowed;
 }
 
-SearchResult search_id(const NearState& near, const Batch& batch, std::uint32_t row, EntityId id) {
+bool is_crowded(const NearState& near, const Batch& batch, std::uint32_t row) {
+  // At about this many in a bucket, the two take equally long.
+  constexpr std::uint32_t break_even = 48;
   // It refuses a thread that runs no system.
   Task::current();
-  if (batch.start_positions == nullptr) return {};
+  return batch.start_positions != nullptr &&
+         near.view->index().occupancy(batch.start_positions[row]) > break_even;
+}
+
+SearchResult search_id(const NearState& near, const Batch& batch, std::uint32_t row, EntityId id) {
   thread_local IdLookup lookup;
   const SlotRun found = lookup.find(near.view->index(), near.cell->environment.settings.kernels,
                                     {batch.start_positions + row, batch.ids + row, 1}, id);

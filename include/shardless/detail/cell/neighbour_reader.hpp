@@ -25,7 +25,9 @@ inline constexpr float no_radius = -1;
 /// The result stays valid until the caller clears its `in_use`.
 SearchResult& search(const NearState& near, const Batch& batch, std::uint32_t row, float radius,
                      bool with_ids);
-/// Only that entity, if it is seen. The result stays valid until the thread's next call.
+/// Whether so many are near that `search_id` is quicker than a search, which shares work between rows.
+bool is_crowded(const NearState& near, const Batch& batch, std::uint32_t row);
+/// Only that entity, if a crowded row sees it. The result stays valid until the thread's next call.
 SearchResult search_id(const NearState& near, const Batch& batch, std::uint32_t row, EntityId id);
 [[noreturn]] void refuse_radius(const NearState& near, double radius);
 
