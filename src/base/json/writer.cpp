@@ -107,8 +107,10 @@ JsonWriter& JsonWriter::null() {
 }
 
 JsonWriter& JsonWriter::raw(std::string_view json) {
-  // The type only tells RapidJSON that this is no key.
-  state_->writer.RawValue(json.data(), json.size(), rapidjson::kObjectType);
+  // RapidJSON would copy byte by byte, so it writes only the separator. The type tells it that this is no
+  // key.
+  state_->writer.RawValue("", 0, rapidjson::kObjectType);
+  state_->output += json;
   return *this;
 }
 

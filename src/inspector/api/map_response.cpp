@@ -68,10 +68,9 @@ JsonObject density_json(const Bins& bins) {
     bytes[2 * bin] = static_cast<char>(count & 0xffU);
     bytes[(2 * bin) + 1] = static_cast<char>(count >> 8U);
   }
-  return JsonObject{}
-      .add("columns", bins.columns)
-      .add("rows", bins.rows)
-      .add("counts", absl::Base64Escape(bytes));
+  // Base64 needs no escapes, and looking for them would take longer than the scan.
+  const JsonText counts{fmt::format("\"{}\"", absl::Base64Escape(bytes))};
+  return JsonObject{}.add("columns", bins.columns).add("rows", bins.rows).add("counts", counts);
 }
 
 /// The lists that entities and ghosts share.
