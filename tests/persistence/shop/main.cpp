@@ -5,6 +5,7 @@
 #include <sqlite3.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <cstdio>
 
 using namespace shardless;
@@ -63,7 +64,8 @@ class Accounts {
     return row;
   }
 
-  int calls = 0;
+  /// `on_finish` reads it while a call may still hang.
+  std::atomic<int> calls = 0;
 
  private:
   static std::int64_t run(sqlite3* database, const std::string& sql) {
@@ -125,7 +127,7 @@ int main(int argc, char** argv) {
       distinct_swords.insert(character.swords.begin(), character.swords.end());
       swords += character.swords.size();
     });
-    result.set("calls", accounts.calls)
+    result.set("calls", accounts.calls.load())
         .set("characters", world.size() - flags.visitors)
         .set("swords", swords);
     result.set("distinct_accounts", distinct_accounts.size()).set("distinct_swords", distinct_swords.size());
