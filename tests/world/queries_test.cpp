@@ -133,14 +133,20 @@ TEST(Neighbours, AComponentsReachLimitsTheRadiusOfQueriesThatRequireIt) {
   EXPECT_THAT(error_from<UsageError>([&] { world.step(); }), HasSubstr("101, but the reach of Red is 100"));
 }
 
-TEST(Neighbours, InACrowdAreFoundByIdExactlyIfTheyAreSeen) {
+template <int Dimensions>
+void expect_find_to_agree_with_seen_by_in_a_crowd() {
   WorldOptions wrapping = square;
+  wrapping.dimensions = Dimensions;
+  wrapping.bounds.max.z = Dimensions == 3 ? 1024 : 0;
   wrapping.edges = Edges::wrap;
   Game game{wrapping};
-  // The crowd lies across both seams. Enough stand still to fill the settled tier, and some of those vanish.
+  // The crowd lies across all seams. Enough stand still to fill the settled tier, and some of those vanish.
   game.on_start([](Start start) {
     Random random = start.random();
-    const auto place = [&] { return Position{random.uniform(-16, 16), random.uniform(-16, 16)}; };
+    const auto place = [&] {
+      return Position{random.uniform(-16, 16), random.uniform(-16, 16),
+                      Dimensions == 3 ? random.uniform(-12, 12) : 0};
+    };
     for (int number = 0; number < 300; ++number) {
       start.spawn(place(), Count{number});
       start.spawn(place(), Count{number}, Red{});
@@ -158,7 +164,7 @@ TEST(Neighbours, InACrowdAreFoundByIdExactlyIfTheyAreSeen) {
     }
   });
   std::vector<EntityId> all;
-  game.system("watch", [&](Query<Score> watchers, Near<const Position, With<Count>> near) {
+  game.system("watch", [&](Query<Score> watchers, NearIn<Dimensions, const Position, With<Count>> near) {
     for (auto [watcher, score] : watchers) {
       const auto seen = near.seen_by(watcher);
       score.value = 0;
@@ -176,6 +182,11 @@ TEST(Neighbours, InACrowdAreFoundByIdExactlyIfTheyAreSeen) {
     for (int tick = 1; tick <= 10; ++tick) world.step();
     EXPECT_THAT(values_of<Score>(world), Each(AllOf(Gt(100), Lt(750))));
   });
+}
+
+TEST(Neighbours, InACrowdAreFoundByIdExactlyIfTheyAreSeen) {
+  expect_find_to_agree_with_seen_by_in_a_crowd<2>();
+  expect_find_to_agree_with_seen_by_in_a_crowd<3>();
 }
 
 TEST(Neighbours, AcrossTheSeamOfAWrappingWorldHaveTheShortOffsetAndAPositionToMatch) {
