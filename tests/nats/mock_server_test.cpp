@@ -170,5 +170,27 @@ TEST(MockNatsSlowly, AHandshakeThatWasLeftBehindMayEndWhileTheProcessExits) {
   EXPECT_EXIT(exit_while_a_handshake_ends(), testing::ExitedWithCode(0), "did not end within");
 }
 
+/// The reply is destroyed only after the exit handlers that connecting has registered, as one may be that a
+/// subscription's thread still holds.
+[[noreturn]] void receive_while_the_process_exits() {
+  static const nats::ReservedPort port;
+  static const MockServer server{port.number(),
+                                 [](int socket) { answer_with(socket, "NATS/1.0\r\n\r\n", R"({"seq":7})"); }};
+  static std::shared_ptr<nats::Broker> broker;
+  std::atexit([] {
+    fmt::print(stderr, "stored as {}\n", broker->append("s.a", {}, 0).value());
+    broker.reset();
+    std::this_thread::sleep_for(std::chrono::milliseconds{300});
+  });
+  broker = connect_to(address_at(port));
+  std::exit(0);
+}
+
+// A leak changes the exit code under AddressSanitizer.
+TEST(MockNats, AMessageThatComesWhileTheProcessExitsIsNotLeaked) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  EXPECT_EXIT(receive_while_the_process_exits(), testing::ExitedWithCode(0), "stored as 7");
+}
+
 }  // namespace
 }  // namespace shardless::test

@@ -6,7 +6,6 @@
 #include <fmt/format.h>
 #include <openssl/ssl.h>
 
-#include <atomic>
 #include <cstring>
 #include <fstream>
 #include <utility>
@@ -19,7 +18,6 @@ constexpr std::int64_t write_ms = 1000;
 /// A silent server is given up after three of these.
 constexpr std::int64_t ping_ms = 1000;
 constexpr int unanswered_pings = 2;
-constexpr std::int64_t close_ms = 1000;
 /// A subscription drops what comes past either. There is room for the full windows of several peers.
 constexpr int pending_messages = 1 << 20;
 constexpr int pending_bytes = 256 << 20;
@@ -41,9 +39,8 @@ void expect_ok(natsStatus status) {
   if (status != NATS_OK) throw Error("libnats failed: " + last_error_text(status));
 }
 
-/// A handshake that was left behind may end while the process exits, and needs OpenSSL and libnats then.
-std::atomic<int> running_handshakes = 0;
-/// Only the process's first call to OpenSSL can ask for that.
+/// A handshake that was left behind may end while the process exits, and needs OpenSSL then. Only the
+/// process's first call to OpenSSL can ask for that.
 [[maybe_unused]] const int keeps_openssl_at_exit = OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, nullptr);
 
 thread_local bool is_connecting = false;
@@ -56,21 +53,15 @@ void adjust_tls_context(void* context, void* /*data*/, CRYPTO_EX_DATA* /*all*/, 
   if (is_connecting) SSL_CTX_set_options(static_cast<SSL_CTX*>(context), SSL_OP_IGNORE_UNEXPECTED_EOF);
 }
 
-/// libnats has threads and memory for the whole process, which must go before its own exit handler runs.
-struct Library {
-  Library() {
-    // The game may have opened it too.
-    const natsStatus status = nats_Open(-1);
-    if (status != NATS_ILLEGAL_STATE) expect_ok(status);
-    // libnats hides its contexts, but OpenSSL shows each new one to this callback.
-    SSL_CTX_get_ex_new_index(0, nullptr, adjust_tls_context, nullptr, nullptr);
-  }
-  Library(const Library&) = delete;
-  Library& operator=(const Library&) = delete;
-  ~Library() {
-    if (running_handshakes == 0) nats_CloseAndWait(close_ms);
-  }
-};
+/// It is never closed. That would stop the thread that frees messages while others may still destroy some.
+/// libnats's own exit handler leaves an open library alone.
+void open_library() {
+  // The game may have opened it too.
+  const natsStatus status = nats_Open(-1);
+  if (status != NATS_ILLEGAL_STATE) expect_ok(status);
+  // libnats hides its contexts, but OpenSSL shows each new one to this callback.
+  SSL_CTX_get_ex_new_index(0, nullptr, adjust_tls_context, nullptr, nullptr);
+}
 
 void expect_readable(const std::string& file, std::string_view what) {
   std::ifstream stream{file};
@@ -120,7 +111,8 @@ void set_security(natsOptions* to, const NatsEndpoint& server, const NatsOptions
 }
 
 Options options_for(const NatsEndpoint& server, const NatsOptions& from) {
-  static const Library library;
+  static std::once_flag opening;
+  std::call_once(opening, open_library);
   natsOptions* to = nullptr;
   expect_ok(natsOptions_Create(&to));
   Options options{to};
@@ -180,12 +172,8 @@ std::span<const std::byte> bytes_of(const natsMsg& message) {
 
 LibnatsSession::LibnatsSession(NatsEndpoint server, const NatsOptions& options, const std::string& name)
     : server_(std::move(server)) {
-  ++running_handshakes;
   is_connecting = true;
-  const absl::Cleanup finish = [] {
-    is_connecting = false;
-    --running_handshakes;
-  };
+  const absl::Cleanup finish = [] { is_connecting = false; };
   const Options settings = options_for(server_, options);
   natsConnection* made = nullptr;
   const natsStatus status = natsConnection_Connect(&made, settings.get());
