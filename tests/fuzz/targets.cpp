@@ -107,6 +107,8 @@ std::vector<Bytes> input_seeds() {
   const sample::Hit hit{1};
   return {edit::spawn(Position{1, 2}, sample::Health{}, sample::awkward_values(), Reach::of(3)),
           edit::spawn(Position{}, Attached{.parent = entity}, Avatar{}, Subscriptions{}),
+          edit::spawn(Position{50, 50}, sample::Health{INT32_MIN}, sample::Intent{INT32_MAX}),
+          edit::send(Sphere{{50, 50}, 20}, sample::Hit{INT32_MIN}),
           edit::set(entity, Position{3, 4}, sample::Leader{}),
           edit::remove<Position, sample::Health>(entity),
           edit::despawn(entity),

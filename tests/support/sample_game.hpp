@@ -94,6 +94,9 @@ inline Everything awkward_values() {
           .maybes = {std::nullopt, std::optional<int>{}, 5}};
 }
 
+/// Wraps round, since the fuzzers put any number into the state.
+inline void add(int& total, std::int64_t amount) { total = static_cast<int>(total + amount); }
+
 inline void populate(Start start) {
   start.spawn(awkward_values());
   const EntityId leader = start.spawn(Position{50, 50}, Health{77777}, Intent{}, Leader{});
@@ -114,14 +117,14 @@ inline void act(Query<Position, const Health> all, Tally<Health> healths, const 
 }
 
 inline void suffer(Inbox<Hit, Health> hits, Inbox<Returned<Hit>, Health> returned) {
-  for (auto [hit, target, health] : hits) health.value -= hit->damage;
-  for (auto [hit, sender, health] : returned) health.value += hit->damage;
+  for (auto [hit, target, health] : hits) add(health.value, -std::int64_t{hit->damage});
+  for (auto [hit, sender, health] : returned) add(health.value, hit->damage);
 }
 
 inline void think(Query<Intent, const Position> all, Inbox<Hit, Intent> hits, Tally<Intent> intents) {
-  for (auto [hit, target, intent] : hits) intent.step += hit->damage;
+  for (auto [hit, target, intent] : hits) add(intent.step, hit->damage);
   for (auto [entity, intent, position] : all) {
-    ++intent.step;
+    add(intent.step, 1);
     for (const double term : {position.x - 100, 1e100, 1e-100}) intents.add(term);
     entity.send(entity.id(), Hit{4});
     entity.send_after(7, entity.id(), Hit{5});
