@@ -13,8 +13,10 @@ target_compile_options(fuzz PRIVATE -fsanitize=fuzzer)
 target_link_options(fuzz PRIVATE -fsanitize=fuzzer)
 
 function(shardless_fuzz target runs)
-  # Without a folder to keep what it finds in, each run starts from the same seeds.
-  add_test(NAME Fuzz.${target} COMMAND fuzz --target=${target} -seed=1 -runs=${runs} -timeout=60)
+  # Without a folder to keep what it finds in, each run starts from the same seeds. Progress is left out, so that
+  # the output of a failure starts with its cause.
+  add_test(NAME Fuzz.${target} COMMAND fuzz --target=${target} -seed=1 -runs=${runs} -timeout=60 -verbosity=0
+                                       -print_funcs=0)
   set_tests_properties(Fuzz.${target} PROPERTIES LABELS fuzz TIMEOUT 600)
 endfunction()
 
