@@ -20,6 +20,9 @@ target_link_libraries(bench_messages PRIVATE shardless::server)
 add_executable(messages_baseline messages/baseline.cpp)
 target_link_libraries(messages_baseline PRIVATE shardless_base absl::strings Boost::headers fmt::fmt)
 
+add_executable(bench_everyday everyday/game.cpp)
+target_link_libraries(bench_everyday PRIVATE shardless_world fmt::fmt)
+
 add_executable(bench_layers layers/main.cpp)
 target_link_libraries(bench_layers PRIVATE shardless_world fmt::fmt)
 

@@ -19,7 +19,7 @@ CellData::CellData(const Environment& shared, const CellPlace& where)
   if (plan().hooks.store) adapter = plan().hooks.store->make(*this);
   if (plan().hooks.any) hook_runner = std::make_unique<HookRunner>(*this);
   views.reserve(plan().space.views.size());
-  for (const ViewPlan& view : plan().space.views) views.emplace_back(view);
+  for (const ViewPlan& view : plan().space.views) views.emplace_back(view, environment);
 }
 
 CellData::~CellData() = default;
@@ -39,7 +39,7 @@ void CellData::insert(Rows& rows) {
   // A layer compares with the copies to find what it has changed.
   ComponentSet copied =
       environment.settings.survives_faults || !plan().is_base() ? state.role.written : ComponentSet{};
-  if (state.role.searches_after_moving) copied.add(position_component);
+  copied = copied | state.role.read_after_writing;
   copied.each([&](TypeIndex component) {
     state.start_copies.emplace_back(component, Column{*plan().components[component].type});
   });
@@ -51,11 +51,16 @@ void CellData::report(Location entity, Failure failure) {
   failures.push_back(std::move(failure));
 }
 
+const Column* CellData::start_column(const Table& table, TypeIndex component) const {
+  for (const auto& [copied, copy] : tables[table.index()].start_copies) {
+    if (copied == component) return &copy;
+  }
+  return table.rows().find(component);
+}
+
 const Position* CellData::start_positions(const Table& table) const {
-  if (!table.components().has(position_component)) return nullptr;
-  const auto& copies = tables[table.index()].start_copies;
-  const bool copied = !copies.empty() && copies.front().first == position_component;
-  return copied ? copies.front().second.as<Position>().data() : positions_of(table.rows()).data();
+  const Column* column = start_column(table, position_component);
+  return column != nullptr ? column->as<Position>().data() : nullptr;
 }
 
 }  // namespace shardless

@@ -27,9 +27,7 @@ struct TableState {
   std::vector<std::pair<TypeIndex, Column>> start_copies{};
   /// Rows whose position may have changed since their order was last looked at.
   std::size_t unsorted_rows = 0;
-  /// Ticks to wait between such looks, which grows while they find little to do.
-  std::uint32_t sort_interval = 1;
-  std::uint32_t ticks_unsorted = 0;
+  std::uint32_t ticks_until_sort = 0;
   /// Built when an area message comes, and kept until a position changes.
   std::optional<AreaIndex> areas{};
   Stamp areas_built = 0;
@@ -95,6 +93,8 @@ struct CellData {
   }
   /// Lists a failure of the engine's own work for an entity, which it fills in with its user.
   void report(Location entity, Failure failure);
+  /// Null if the table lacks the component. It shows the start of the tick to whatever `Near` can read of it.
+  const Column* start_column(const Table& table, TypeIndex component) const;
   const Position* start_positions(const Table& table) const;
   /// Makes it if the system has not run here before.
   SystemRun& run_of(const SystemPlan& system);

@@ -5,6 +5,7 @@
 #include "cell/keys.hpp"
 #include "cell/messages/message_buffer.hpp"
 #include "ecs/executor.hpp"
+#include "space/neighbours/kernels.hpp"
 
 #include <shardless/sim/trace.hpp>
 

@@ -17,6 +17,8 @@ struct GhostBatch {
   /// All that the entities have; `rows` holds only what neighbours read.
   ComponentSet components;
   Rows rows;
+  /// The rest of that, as each ghost's address in its source's column; see `TableRole::shared_with_ghosts`.
+  std::vector<std::pair<TypeIndex, std::vector<const void*>>> shared{};
   /// Set once another batch has taken its place.
   bool gone = false;
 };

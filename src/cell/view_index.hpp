@@ -1,61 +1,53 @@
 #pragma once
 
 #include "cell/cell_data.hpp"
-#include "space/neighbour_index.hpp"
+#include "space/neighbours/neighbour_index.hpp"
 
 namespace shardless {
 
-/// Keeps one view's neighbour index in step with a cell, and decides which chunks and ghost batches are
-/// in which tier.
+static_assert(chunk_rows == max_chunk_size);
+
+/// Keeps one view's neighbour index pointing at the start-of-tick state of a cell's tables and ghosts.
 class ViewIndex {
  public:
-  explicit ViewIndex(const ViewPlan& view);
+  ViewIndex(const ViewPlan& view, const Environment& environment);
 
   const ViewPlan& view() const { return *view_; }
-  const NeighbourIndex& index() const { return index_; }
+  const NeighbourIndex& index() const { return *index_; }
+  /// The index's chunk for each of the table's. Empty if the view does not show the table.
+  std::span<const ChunkId> chunks_of(std::uint32_t table) const {
+    return table < tables_.size() ? tables_[table].chunks : std::span<const ChunkId>{};
+  }
 
-  /// Returns how many rows it had to index.
-  std::size_t refresh(const CellData& cell, Stamp since);
+  void refresh(const CellData& cell, Stamp since);
+  /// Call it when the tick's systems have run. Returns how many rows they had to index.
+  std::size_t finish_searches() { return index_->finish_searches(); }
 
  private:
-  /// A tag in the settled tier, or one of these.
-  using Place = std::uint32_t;
-  static constexpr Place fresh = UINT32_MAX;
-  static constexpr Place quiet = UINT32_MAX - 1;
-
-  struct TablePlaces {
-    const Table* table;
-    float reach;
-    std::vector<Place> chunks{};
-    bool all_settled = false;
+  /// What the index has of one table or batch of ghosts.
+  struct Indexed {
+    std::vector<ChunkId> chunks{};
+    /// If the view is rounded: for each chunk, the values that rounding changes.
+    std::vector<std::vector<std::pair<TypeIndex, Column>>> rounded{};
   };
-  struct BatchPlace {
-    std::shared_ptr<const GhostBatch> batch;
-    float reach;
-    Place place = fresh;
+  struct IndexedGhosts : Indexed {
+    std::shared_ptr<const GhostBatch> batch{};
   };
-  /// `visit(place, rows, first, last, reach, is_ghost)`
-  void each_span(bool settled_too, const auto& visit);
+  /// Null if the rows lack the component.
+  using ColumnOf = FunctionRef<const Column*(TypeIndex)>;
 
-  bool note_table_changes(const CellData& cell, Stamp since);
-  bool note_ghost_changes(const CellData& cell);
-  void unsettle(Place& place);
-  void make_room_for_boxes(const Rows& rows, float reach);
-  bool worth_settling();
-  std::size_t rebuild(NeighbourIndex::Tier tier, const Plan& plan);
+  void refresh_table(const CellData& cell, const Table& table, Stamp since);
+  void refresh_ghosts(const CellData& cell);
+  void resize(Indexed& indexed, std::size_t rows);
+  void round(const Plan& plan, Indexed& indexed, Chunk chunk, ColumnOf column_of) const;
+  void point_at(const Indexed& indexed, std::span<const EntityId> ids, float reach, ColumnOf column_of,
+                const GhostBatch* ghosts);
 
   const ViewPlan* view_;
-  NeighbourIndex index_;
-  std::size_t tables_seen_ = 0;
-  std::vector<TablePlaces> tables_;
-  std::vector<BatchPlace> batches_;
-  /// Values that the index points at, for each tier.
-  std::array<std::vector<Column>, 2> copies_;
-  /// The rows of each settled span.
-  std::vector<std::uint32_t> settled_sizes_;
-  std::size_t settled_rows_ = 0;
-  /// Unchanged rows that were indexed again since the settled tier was built.
-  std::size_t wasted_rows_ = 0;
+  std::unique_ptr<NeighbourIndex> index_;
+  /// By the table's index.
+  std::vector<Indexed> tables_;
+  std::vector<IndexedGhosts> ghosts_;
 };
 
 }  // namespace shardless

@@ -24,7 +24,7 @@ class AreaIndex {
   const Domain* domain_;
   double typical_radius_;
   Box bounds_;
-  GridScale scale_;
+  BucketScale scale_;
   BucketOrder order_;
   /// By slot.
   std::vector<std::uint32_t> points_;

@@ -11,6 +11,7 @@ namespace shardless {
 namespace {
 
 using Edge = Domain::Axis::Edge;
+using Doubles [[gnu::vector_size(16)]] = double;
 
 double confined(double value, const Domain::Axis& axis) {
   if (axis.edge != Edge::wrap) return std::clamp(value, axis.min, axis.max);
@@ -27,7 +28,6 @@ double confined(double value, const Domain::Axis& axis) {
 void include(Box& box, std::span<const Position> positions) {
   if (positions.empty()) return;
   // Two positions are three pairs of numbers, whose comparisons do not wait for each other.
-  using Doubles [[gnu::vector_size(16)]] = double;
   const std::array last{positions.back(), positions.back()};
   auto least = std::bit_cast<std::array<Doubles, 3>>(last);
   auto most = least;
@@ -43,6 +43,31 @@ void include(Box& box, std::span<const Position> positions) {
   for (std::size_t half = 0; half < 2; ++half)
     include(box, {std::bit_cast<std::array<Position, 2>>(least)[half],
                   std::bit_cast<std::array<Position, 2>>(most)[half]});
+}
+
+std::uint64_t outside_bits(const Box& box, std::span<const Position> positions, int axes) {
+  using Bits [[gnu::vector_size(16)]] = std::uint64_t;
+  const auto outside = [&](std::size_t number, Doubles least, Doubles end) {
+    Doubles pair;
+    std::memcpy(&pair, reinterpret_cast<const std::byte*>(positions.data()) + (number * sizeof(double)),
+                sizeof pair);
+    return ~std::bit_cast<Bits>((pair >= least) & (pair < end));
+  };
+  const auto [least, end] = box;
+  // From the last two positions to the first, so that each bit ends in its place.
+  std::size_t row = positions.size() / 2 * 2;
+  Bits first{row != positions.size() && !inside(box, positions.back(), axes) ? 1U : 0U, 0};
+  Bits second{};
+  Bits heights{};
+  for (; row != 0; row -= 2) {
+    first = (first << 2U) | (outside((3 * row) - 6, Doubles{least.x, least.y}, Doubles{end.x, end.y}) & 1U);
+    second = (second << 2U) | (outside((3 * row) - 3, Doubles{least.x, least.y}, Doubles{end.x, end.y}) & 2U);
+    if (axes == 2) continue;
+    const Doubles pair{positions[row - 2].z, positions[row - 1].z};
+    heights = (heights << 2U) | (~std::bit_cast<Bits>((pair >= least.z) & (pair < end.z)) & Bits{1, 2});
+  }
+  const Bits all = first | second | heights;
+  return all[0] | all[1];
 }
 
 double extent_of(const Reach& reach, int axes) {
@@ -66,6 +91,13 @@ Domain::Domain(int dimensions, const std::array<Axis, 3>& axes, double widest_re
       for (const double shift : {-side, side}) images_.emplace_back(image)[index] = shift;
     }
   }
+}
+
+bool Domain::all_valid(std::span<const Position> positions) const {
+  bool all = true;
+  each_outside({Position::at(-limit_.xyz()), limit_}, positions, 3,
+               [&](std::uint32_t row) { all = all && valid(positions[row]); });
+  return all;
 }
 
 bool Domain::valid(const Reach& reach) const {
@@ -93,12 +125,10 @@ std::string Domain::problem(const Reach& reach) const {
 }
 
 void Domain::confine(std::span<Position> positions) const {
-  const Box bounds = bounds_;
-  for (Position& position : positions) {
-    if (inside(bounds, position, 3)) [[likely]]
-      continue;
-    for (int axis = 0; axis < 3; ++axis) position[axis] = confined(position[axis], axes_.at(axis));
-  }
+  each_outside(bounds_, positions, 3, [&](std::uint32_t row) {
+    for (int axis = 0; axis < 3; ++axis)
+      positions[row][axis] = confined(positions[row][axis], axes_.at(axis));
+  });
 }
 
 }  // namespace shardless

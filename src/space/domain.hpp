@@ -2,7 +2,9 @@
 
 #include <shardless/core/position.hpp>
 
+#include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
 #include <span>
 #include <string>
@@ -45,6 +47,18 @@ inline void include(Box& box, const Box& other) {
 
 void include(Box& box, std::span<const Position> positions);
 
+/// A bit for each of at most 64 positions, which is set if it is not `inside` the box, or not a number.
+std::uint64_t outside_bits(const Box& box, std::span<const Position> positions, int axes);
+
+/// Calls `visit(index)` for each position that is not `inside` the box, in order.
+void each_outside(const Box& box, std::span<const Position> positions, int axes, const auto& visit) {
+  for (std::size_t first = 0; first < positions.size(); first += 64) {
+    const auto some = positions.subspan(first, std::min<std::size_t>(64, positions.size() - first));
+    for (std::uint64_t bits = outside_bits(box, some, axes); bits != 0; bits &= bits - 1)
+      visit(static_cast<std::uint32_t>(first) + static_cast<std::uint32_t>(std::countr_zero(bits)));
+  }
+}
+
 /// The farthest that a box extends from its entity along any of the first `axes` axes.
 double extent_of(const Reach& reach, int axes);
 
@@ -73,11 +87,9 @@ class Domain {
   }
   bool valid(const Reach& reach) const;
 
-  template <class Value>
-  bool all_valid(std::span<const Value> values) const {
-    unsigned all = 1;
-    for (const Value& value : values) all &= static_cast<unsigned>(valid(value));
-    return all != 0;
+  bool all_valid(std::span<const Position> positions) const;
+  bool all_valid(std::span<const Reach> boxes) const {
+    return std::ranges::all_of(boxes, [&](const Reach& box) { return valid(box); });
   }
 
   /// Why `valid` is false.

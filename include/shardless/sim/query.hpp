@@ -16,9 +16,12 @@ using RowRange = FunctionRef<void(const Batch& batch, std::uint32_t begin, std::
 
 /// The batches that match, none empty. From now on their writable columns count as changed.
 std::span<const Batch> open(QueryState& query);
+/// The same batches, for reading.
+std::span<const Batch> visible(const QueryState& query);
 std::size_t count(const QueryState& query);
 Row find(QueryState& query, EntityId id);
 void run_in_parallel(QueryState& query, RowRange body);
+void run_in_parallel(const QueryState& query, const Batch& batch, RowRange body);
 
 /// Records, while an exception unwinds, which entity the system was at.
 void blame(EntityId id);
@@ -111,6 +114,8 @@ class Query {
 
   /// How many entities of this cell match, which depends on the layout.
   std::size_t local_count() const { return detail::count(*state_); }
+
+  detail::QueryState& state() const { return *state_; }
 
  private:
   static Columns columns_of([[maybe_unused]] const detail::Batch& batch) {

@@ -7,6 +7,7 @@
 #include "cell/store_adapter.hpp"
 #include "cell/systems/system_run.hpp"
 
+#include <absl/cleanup/cleanup.h>
 #include <absl/container/inlined_vector.h>
 
 namespace shardless {
@@ -75,6 +76,9 @@ std::vector<Failure> try_systems(CellData& cell, const SystemPlan* end) {
 
 bool run_phase(CellData& cell) {
   if (!has_work(cell)) return true;
+  const absl::Cleanup finish_searches = [&] {
+    for (ViewIndex& view : cell.views) cell.rows_indexed += view.finish_searches();
+  };
   std::vector<Failure> failures = try_systems(cell);
   if (!cell.environment.settings.survives_faults) {
     std::ranges::move(failures, std::back_inserter(cell.failures));

@@ -40,6 +40,17 @@ Plan::Plan(const detail::GameDefinition& game, std::size_t layer_number)
   add_hooks(game);
   add_roundings(game);
   add_layers(game);
+  find_shareable();
+}
+
+void Plan::find_shareable() {
+  // Hooks and roundings read a ghost's columns.
+  if (hooks.any || !prediction.roundings.empty()) return;
+  for (const ViewPlan& view : space.views) {
+    for (const TypeIndex component : view.values) {
+      if (detail::is_costly_to_copy(*components[component].type)) space.shareable.add(component);
+    }
+  }
 }
 
 void Plan::add_systems(const detail::GameDefinition& game) {

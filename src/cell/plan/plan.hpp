@@ -20,12 +20,14 @@ struct TableRole {
   bool active = false;
   /// What their ghosts carry. Empty if nobody can see them.
   ComponentSet ghosted;
+  /// Those of these that ghosts within the worker point at, in place of a copy.
+  ComponentSet shared_with_ghosts;
   float reach = 0;
   ComponentSet written;
-  /// Whether a search from one of them can come after its position was written.
-  bool searches_after_moving = false;
-  /// The view whose buckets their rows are best ordered by.
-  const ViewPlan* order = nullptr;
+  /// What a search, from them or for them, can read after a system has written it.
+  ComponentSet read_after_writing;
+  /// Whether they search for neighbours, or are found as such.
+  bool is_searched = false;
   /// Whether the directory must know where they are.
   bool tracked = false;
   /// By channel, in any layer.
@@ -75,6 +77,8 @@ struct SpacePlan {
   /// What ghosts carry for hooks.
   ComponentSet always_ghosted;
   std::vector<Box> whole_regions;
+  /// What is too costly to copy for ghosts. While there is any, no cell commits until all have run.
+  ComponentSet shareable;
 };
 
 struct MessagePlan {
@@ -186,6 +190,7 @@ class Plan : public GameTypes {
   void add_engine_state(const detail::GameDefinition& game);
   void add_hooks(const detail::GameDefinition& game);
   void add_roundings(const detail::GameDefinition& game);
+  void find_shareable();
 
   void add_layers(const detail::GameDefinition& game);
   void list_components();

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "cell/plan/channels.hpp"
-#include "space/grid.hpp"
 
 namespace shardless {
 
@@ -18,8 +17,7 @@ struct ViewPlan {
   std::string name;
   Filter filter;
   std::vector<TypeIndex> values;
-  std::vector<ValueLayout> layouts;
-  GridScale scale;
+  double reach;
   /// The component that declared the reach, if it is not the world's.
   std::optional<TypeIndex> reach_from;
   /// Whether it shows neighbours as clients get them, so that shared systems read the same on both sides.

@@ -72,14 +72,10 @@ std::size_t SystemPlanner::plan_view(const Parameter& near, const SystemPlan& sy
   });
   const double reach =
       plan_.declared_reach_[reach_from.value_or(position_component)].value_or(plan_.world.reach);
-  ViewPlan view{name, query.filter, {}, {}, GridScale{plan_.world.dimensions, reach}, reach_from, is_rounded};
+  ViewPlan view{name, query.filter, {}, reach, reach_from, is_rounded};
   view.filter.required.add(position_component);
   for (std::size_t index = 0; index < near.terms.size(); ++index) {
-    const QueryTerm& term = near.terms[index];
-    if (term.use != Use::read) continue;
-    view.values.push_back(query.components[index]);
-    view.layouts.push_back({term.type->size, static_cast<std::uint32_t>(detail::lane_words(term)),
-                            !detail::lies_in_lanes(term)});
+    if (near.terms[index].use == Use::read) view.values.push_back(query.components[index]);
   }
   plan_.space.widest_view = std::max(plan_.space.widest_view, reach);
   plan_.space.views.push_back(std::move(view));

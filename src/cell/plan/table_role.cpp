@@ -22,12 +22,12 @@ bool Plan::is_claimed_in_any_layer(ChannelIndex channel, const ComponentSet& ent
 TableRole Plan::role_of(const ComponentSet& entity_components) const {
   TableRole role;
   role.reach = reach_of(entity_components);
+  ComponentSet searched;
   for (const ViewPlan& view : space.views) {
     if (!view.filter.matches(entity_components)) continue;
-    role.ghosted = role.ghosted | ((view.filter.reads | ComponentSet{position_component, reach_component}) &
-                                   entity_components);
-    role.order = &view;
+    searched = searched | view.filter.reads | ComponentSet{position_component, reach_component};
   }
+  role.ghosted = searched & entity_components;
   const bool placed = entity_components.has(position_component);
   const bool set_aside = entity_components.has(set_aside_component);
   if (placed && !set_aside && (is_base() || hooks.any) && entity_components.has_any(space.always_ghosted)) {
@@ -39,27 +39,33 @@ TableRole Plan::role_of(const ComponentSet& entity_components) const {
   for (const ChannelIndex channel : channels.indices())
     role.claims.push_back(is_claimed_in_any_layer(channel, entity_components));
 
-  std::size_t first_move = schedule.waves.size();
   std::optional<std::size_t> last_search;
+  for (const SystemPlan& system : schedule.systems) {
+    if (!system.views.empty()) last_search = std::max(last_search, {system.wave});
+  }
+  ComponentSet written_by_then;
   for (const SystemPlan& system : schedule.systems) {
     for (const QueryPlan& query : system.queries) {
       if (!query.filter.matches(entity_components)) continue;
       role.active = role.active || !query.by_mail;
       role.written = role.written | (query.filter.writes & entity_components);
-      if (query.filter.writes.has(position_component)) first_move = std::min(first_move, system.wave);
-      if (system.views.empty() || !placed) continue;
-      last_search = std::max(last_search, {system.wave});
-      role.order = &space.views[system.views.front()];
+      if (last_search >= system.wave) written_by_then = written_by_then | query.filter.writes;
+      if (!system.views.empty()) searched.add(position_component);
     }
   }
-  role.searches_after_moving = last_search >= first_move;
   if (hooks.any) {
     // A hook can do anything to any entity.
     role.active = !set_aside;
     role.written = entity_components;
     if (messaging.answered_component) role.written.remove(*messaging.answered_component);
-    role.searches_after_moving = placed && !space.views.empty();
+    written_by_then = role.written;
+    if (!space.views.empty()) searched.add(position_component);
   }
+  role.is_searched = searched.has(position_component) && placed;
+  (space.shareable & role.ghosted).each([&](TypeIndex component) {
+    if (!role.written.has(component)) role.shared_with_ghosts.add(component);
+  });
+  role.read_after_writing = searched & written_by_then & entity_components;
   return role;
 }
 

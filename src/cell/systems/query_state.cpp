@@ -87,6 +87,8 @@ Row QueryState::find(EntityId id) {
 
 std::span<const Batch> open(QueryState& query) { return query.open(); }
 
+std::span<const Batch> visible(const QueryState& query) { return query.visible(); }
+
 Row find(QueryState& query, EntityId id) { return query.find(id); }
 
 std::size_t count(const QueryState& query) {
@@ -108,6 +110,13 @@ void run_in_parallel(QueryState& query, RowRange body) {
       if (row_in_batch(first) < row_in_batch(last)) body(batch, row_in_batch(first), row_in_batch(last));
       start = end;
     }
+  });
+}
+
+void run_in_parallel(const QueryState& query, const Batch& batch, RowRange body) {
+  query.run().split(batch.size - batch.first, [&](std::size_t first, std::size_t last) {
+    body(batch, batch.first + static_cast<std::uint32_t>(first),
+         batch.first + static_cast<std::uint32_t>(last));
   });
 }
 

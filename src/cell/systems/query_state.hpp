@@ -44,13 +44,6 @@ class QueryState {
   std::atomic<bool> opened_ = false;
 };
 
-/// One `Near` of one system in one cell.
-class NearState {
- public:
-  const CellData* cell;
-  const ViewIndex* view;
-};
-
 /// Appends one pointer for each term of the query.
 void append_columns(const QueryPlan& query, const Rows& rows, std::vector<void*>& columns);
 

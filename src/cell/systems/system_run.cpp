@@ -4,7 +4,6 @@
 #include "base/system/clock.hpp"
 #include "cell/store_adapter.hpp"
 #include "cell/trace_scope.hpp"
-#include "cell/view_index.hpp"
 
 #include <shardless/core/error.hpp>
 
@@ -67,7 +66,7 @@ SystemRun::SystemRun(CellData& cell, const SystemPlan& system)
     : cell_(&cell), system_(&system), slots_(system.arguments.size()), arguments_(system.arguments.size()) {
   for (const QueryPlan& query : system.queries)
     queries_.push_back(std::make_unique<detail::QueryState>(*this, query));
-  for (const ViewIndex& view : cell.views) nears_.push_back({&cell, &view});
+  for (const std::size_t view : system.views) nears_.try_emplace(view, *this, cell.views[view]);
   tasks_.push_back(std::make_unique<Task>(*this));
   if (system.exclusive) own_id_ = cell.place.id;
   if (system.stage == SystemPlan::Stage::background) own_row_.kind = Sender::Kind::background;
@@ -113,7 +112,7 @@ void* SystemRun::bind(const SystemPlan::Argument& argument, std::size_t position
     case Kind::query:
       return queries_[argument.index].get();
     case Kind::near:
-      return &nears_[argument.index];
+      return static_cast<detail::NearState*>(&nears_.at(argument.index));
     case Kind::resource:
       return environment.resource(argument.index, system_->stage);
     case Kind::start:
@@ -153,6 +152,7 @@ void SystemRun::bind() {
   ++call_;
   if (system_->exclusive) began_ = cell_->store.checkpoint();
   for (const auto& query : queries_) query->bind();
+  for (auto& [view, near] : nears_) near.bind();
   for (std::size_t position = 0; position < arguments_.size(); ++position)
     arguments_[position] = bind(system_->arguments[position], position);
 }
@@ -228,6 +228,7 @@ void SystemRun::run(FunctionRef<void(Cell&)> call) {
     task.failures.push_back(failure_from_exception(
         *system_, task.blamed, task.blamed ? task.blamed_message : MessageCursor::unwound));
   }
+  for (auto& [view, near] : nears_) near.release();
   cell_->system_seconds[system_->index] += in_seconds(std::chrono::steady_clock::now() - began);
 }
 

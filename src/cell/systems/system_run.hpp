@@ -1,5 +1,6 @@
 #pragma once
 
+#include "cell/systems/bound_near.hpp"
 #include "cell/systems/inbox_state.hpp"
 #include "cell/systems/task.hpp"
 
@@ -80,7 +81,8 @@ class SystemRun {
   /// Whether the source that is no entity has counted its actions since the keys changed.
   bool has_counted_ = false;
   std::vector<std::unique_ptr<detail::QueryState>> queries_;
-  std::vector<detail::NearState> nears_;
+  /// By view.
+  std::map<std::size_t, BoundNear> nears_;
   /// By the position of their parameter.
   std::map<std::size_t, detail::InboxState> inboxes_;
   std::map<std::size_t, detail::MailState> mail_;

@@ -2,6 +2,7 @@
 
 #include "cell/layers/layer_changes.hpp"
 #include "cell/phases/phases.hpp"
+#include "cell/phases/row_order.hpp"
 #include "cell/trace_scope.hpp"
 #include "world/exchange/entity_transfer.hpp"
 #include "world/exchange/handover.hpp"
@@ -50,6 +51,7 @@ void Exchange::receive_first_round() {
   worker.each_cell_in_parallel([&](OwnedCell& cell) {
     absorb_arrivals(cell);
     if (places) finish_positions(cell.data);
+    if (is_last) order_rows(cell.data);
     if (worker.environment.plan.has_directory()) cell.data.subscribers.refresh(cell.data.store);
     if (is_last) cell.ghost_sender.update(cell.outgoing_ghosts);
   });

@@ -14,7 +14,7 @@ struct OutgoingGhosts {
 /// Works out which other cells need copies of one cell's entities, and sends only what they lack.
 class GhostSender {
  public:
-  GhostSender(CellData& cell, const Layout& layout, const CellKey& key);
+  GhostSender(CellData& cell, const Layout& layout, const CellKey& key, WorkerIndex worker);
 
   void update(std::vector<OutgoingGhosts>& out);
 
@@ -27,8 +27,9 @@ class GhostSender {
     /// For each chunk, the rows whose box leaves the cell.
     std::vector<std::vector<std::uint32_t>> chunks;
     std::vector<Recipient> recipients;
+    /// Where the columns were that ghosts point into.
+    std::vector<const void*> shared_columns;
   };
-  class Distribution;
 
   bool find_border_rows(const Table& table, Stamp since);
   void distribute(const Table& table, bool rows_changed, std::vector<OutgoingGhosts>& out);
@@ -36,6 +37,7 @@ class GhostSender {
   CellData* cell_;
   const Layout* layout_;
   CellKey key_;
+  WorkerIndex worker_;
   Box interior_;
   std::vector<TableBorder> tables_;
   Stamp updated_ = 0;

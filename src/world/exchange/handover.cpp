@@ -51,21 +51,20 @@ void find_placed_leavers(const OwnedCell& cell, const Layout& layout, const Tabl
   const bool stays = cell.address.cell && !cell.data.place.retiring;
   const Box territory = stays ? layout.partition().territory(*cell.address.cell) : empty_box;
   const int axes = layout.partition().axes();
-  const auto find = [&](TypeIndex component, const auto& position_of) {
-    table.each_changed_chunk({component}, since, [&](Chunk chunk) {
+  if (const Column* column = table.rows().find(anchor_component)) {
+    const auto anchors = column->as<Anchor>();
+    table.each_changed_chunk({anchor_component}, since, [&](Chunk chunk) {
       for (std::uint32_t row = chunk.first; row < chunk.last; ++row) {
-        if (!inside(territory, position_of(row), axes)) [[unlikely]]
-          leavers.add(row, position_of(row));
+        if (!inside(territory, anchors[row].root, axes)) leavers.add(row, anchors[row].root);
       }
     });
-  };
-  if (const Column* column = table.rows().find(anchor_component)) {
-    find(anchor_component,
-         [anchors = column->as<Anchor>()](std::uint32_t row) -> auto& { return anchors[row].root; });
-  } else {
-    find(position_component,
-         [positions = positions_of(table.rows())](std::uint32_t row) -> auto& { return positions[row]; });
+    return;
   }
+  table.each_changed_chunk({position_component}, since, [&](Chunk chunk) {
+    const auto positions = positions_of(table.rows()).subspan(chunk.first, chunk.last - chunk.first);
+    each_outside(territory, positions, axes,
+                 [&](std::uint32_t row) { leavers.add(chunk.first + row, positions[row]); });
+  });
 }
 
 void find_placeless_leavers(const OwnedCell& cell, const Layout& layout, const Table& table, Stamp since,

@@ -19,6 +19,6 @@ OwnedCell::OwnedCell(const Environment& environment, const Layout& layout, const
     : address(at),
       serial(cell_serial),
       data(environment, place_of(layout, at)),
-      ghost_sender(data, layout, key()) {}
+      ghost_sender(data, layout, key(), at.worker) {}
 
 }  // namespace shardless

@@ -35,6 +35,8 @@ struct OwnedCell {
   std::vector<Handover> departures;
   std::vector<Rows> arrivals;
   std::vector<OutgoingGhosts> outgoing_ghosts;
+  /// Whether its systems have run in this tick, and nothing has stopped the world.
+  bool may_commit = false;
   Stamp departed = 0;
   Stamp published = 0;
 

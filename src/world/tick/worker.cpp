@@ -89,16 +89,31 @@ void Worker::begin_tick(std::uint64_t tick, const TickInputs& inputs) {
 }
 
 void Worker::run_tick(const TickInputs& inputs) {
-  // One cell goes through all these phases at once, while its entities are in the cache.
-  run_cells(state_, [&](OwnedCell& owned) {
-    const bool hosts_background = owned.address == CellAddress{background_host};
-    if (!prepared_) prepare(owned);
-    if (!in_phase(owned, "run", run_phase) || (hosts_background && !run_background(owned.data))) return;
+  const auto hosts_background = [](const OwnedCell& owned) {
+    return owned.address == CellAddress{background_host};
+  };
+  const auto commit = [&](OwnedCell& owned) {
+    if (!std::exchange(owned.may_commit, false)) return;
     in_phase(owned, "commit", [&](CellData& cell) {
-      commit_phase(cell, inputs.edits, hosts_background);
+      commit_phase(cell, inputs.edits, hosts_background(owned));
       collect_departures(owned, state_.layout);
     });
+  };
+  // One cell goes through all these phases at once, while its entities are in the cache, unless the ghosts in
+  // others point into its tables.
+  const bool commits_later = !state_.environment.plan.space.shareable.empty();
+  run_cells(state_, [&](OwnedCell& owned) {
+    if (!prepared_) prepare(owned);
+    owned.may_commit =
+        in_phase(owned, "run", run_phase) && (!hosts_background(owned) || run_background(owned.data));
+    if (!commits_later) commit(owned);
   });
+  if (commits_later) {
+    state_.each_cell_in_parallel([&](OwnedCell& owned) {
+      const TraceScope traced{owned.data, TraceScope::Kind::cell, "cell"};
+      commit(owned);
+    });
+  }
   state_.gather_reports();
   drop_delivered_messages(state_, inputs.messages);
 }

@@ -51,8 +51,6 @@ struct SystemDefinition {
   bool is_last = false;
 };
 
-double reach_of(const NearState& near);
-
 template <class Declared, class Bare = std::remove_cvref_t<Declared>>
 struct ParameterTraits {
   static_assert(
@@ -93,8 +91,7 @@ struct ParameterTraits<Declared, NearIn<Dimensions, Terms...>> : EntityParameter
     return {.kind = Parameter::Kind::near, .terms = TermList<Terms...>::terms(), .dimensions = Dimensions};
   }
   static NearIn<Dimensions, Terms...> make(void* argument) {
-    const auto& state = *static_cast<const NearState*>(argument);
-    return {state, reach_of(state)};
+    return NearIn<Dimensions, Terms...>{*static_cast<const NearState*>(argument)};
   }
 };
 

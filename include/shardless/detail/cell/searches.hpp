@@ -1,0 +1,71 @@
+#pragma once
+
+#include <shardless/detail/base/function_ref.hpp>
+#include <shardless/detail/cell/batch.hpp>
+#include <shardless/detail/cell/lanes.hpp>
+
+/// The compiled functions behind `Near`.
+namespace shardless::detail {
+
+class QueryState;
+
+/// One `Near` of one system in one cell, as far as a game's own code reads it.
+struct NearState {
+  /// As `NeighbourReader` takes them.
+  const void* const* arrays = nullptr;
+  /// Stands for this call of the system, and no other call or `Near` in the process.
+  std::uint64_t call = 0;
+  float reach = 0;
+};
+
+/// It stays valid until the caller clears `in_use`.
+struct SearchResult {
+  NeighbourColumns found;
+  bool in_use = false;
+};
+
+/// Marks a search for everything that an entity sees.
+inline constexpr float no_radius = -1;
+
+SearchResult& search(const NearState& near, Row row, float radius);
+SearchResult& search_nearest(const NearState& near, Row row, float radius, std::size_t count);
+Neighbour search_nearest(const NearState& near, Row row, float radius);
+Neighbour search_id(const NearState& near, Row row, EntityId id);
+[[noreturn]] void refuse_radius(const NearState& near, double radius);
+
+/// The same sum for every row of a table.
+struct SumRequest {
+  const NearState* near;
+  float radius;
+  const LaneKernels* kernels;
+  /// What the kernels take.
+  const void* pairs;
+};
+
+/// Writes a `Summed` for each row of the batch, on all threads. Returns false if lanes cannot do the work, or
+/// if the function has thrown, which the caller then has to meet row by row.
+bool sum_rows(const SumRequest& request, const Batch& batch, void* results);
+
+inline constexpr std::size_t max_compared_captures = 64;
+
+/// What one thread knows of the sum that it has asked for last with some function.
+struct SumMemo {
+  std::uint64_t call = 0;
+  const Position* table = nullptr;
+  float radius = 0;
+  std::uint32_t first_row = 0;
+  std::uint32_t asked = 0;
+  /// A `Summed` for each row of the table, once that is done.
+  const void* results = nullptr;
+  std::array<std::byte, max_compared_captures> captures{};
+};
+
+/// Notes that a row asks for this sum, whose function has these bytes. Once row after row has, it sums for
+/// the whole table, and returns the results.
+const void* sum_ahead(SumMemo& memo, const SumRequest& request, Row row, std::span<const std::byte> captures);
+/// The same for the number of neighbours. The results are `Summed<std::uint32_t>`.
+const void* count_ahead(const NearState& near, Row row, float radius);
+
+[[noreturn]] void refuse_unsummed_entity();
+
+}  // namespace shardless::detail
