@@ -22,6 +22,10 @@ target_link_libraries(messages_baseline PRIVATE shardless_base absl::strings Boo
 
 add_executable(bench_everyday everyday/game.cpp)
 target_link_libraries(bench_everyday PRIVATE shardless_world fmt::fmt)
+add_executable(everyday_baseline everyday/baseline.cpp)
+target_link_libraries(everyday_baseline PRIVATE shardless_base fmt::fmt)
+add_executable(flock_lanes flock/lanes.cpp)
+target_link_libraries(flock_lanes PRIVATE shardless_base fmt::fmt)
 
 add_executable(bench_layers layers/main.cpp)
 target_link_libraries(bench_layers PRIVATE shardless_world fmt::fmt)
@@ -74,5 +78,5 @@ if(TARGET EnTT::EnTT)
   target_link_libraries(bench_ecs PRIVATE shardless_world EnTT::EnTT fmt::fmt)
 endif()
 
-shardless_precompile(game bench_arena bench_crowd bench_ecs bench_faults bench_inspector bench_layers bench_messages
+shardless_precompile(game bench_arena bench_crowd bench_ecs bench_everyday bench_faults bench_inspector bench_layers bench_messages
                      bench_scenery bench_snapshot bench_traffic)

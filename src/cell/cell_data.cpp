@@ -58,6 +58,11 @@ const Column* CellData::start_column(const Table& table, TypeIndex component) co
   return table.rows().find(component);
 }
 
+const InSpace* CellData::start_spaces(const Table& table) const {
+  const Column* column = start_column(table, in_space_component);
+  return column != nullptr ? column->as<InSpace>().data() : nullptr;
+}
+
 const Position* CellData::start_positions(const Table& table) const {
   const Column* column = start_column(table, position_component);
   return column != nullptr ? column->as<Position>().data() : nullptr;

@@ -9,7 +9,7 @@
 #include "cell/messages/outbox.hpp"
 #include "cell/messages/topic_subscribers.hpp"
 #include "ecs/store.hpp"
-#include "space/area_index.hpp"
+#include "space/area_indexes.hpp"
 
 #include <shardless/sim/cell_info.hpp>
 
@@ -29,7 +29,7 @@ struct TableState {
   std::size_t unsorted_rows = 0;
   std::uint32_t ticks_until_sort = 0;
   /// Built when an area message comes, and kept until a position changes.
-  std::optional<AreaIndex> areas{};
+  std::optional<AreaIndexes> areas{};
   Stamp areas_built = 0;
 };
 
@@ -96,6 +96,7 @@ struct CellData {
   /// Null if the table lacks the component. It shows the start of the tick to whatever `Near` can read of it.
   const Column* start_column(const Table& table, TypeIndex component) const;
   const Position* start_positions(const Table& table) const;
+  const InSpace* start_spaces(const Table& table) const;
   /// Makes it if the system has not run here before.
   SystemRun& run_of(const SystemPlan& system);
 
@@ -138,6 +139,8 @@ struct CellData {
   std::vector<EntityId> despawned;
   std::vector<AddressChange> address_changes;
   std::vector<UnresolvedLink> unresolved_links;
+  /// With repeats.
+  std::vector<EntityId> spawned_into;
   Outbox outbox;
   std::size_t rows_indexed = 0;
   std::size_t deliveries = 0;

@@ -42,6 +42,7 @@ void ViewIndex::round(const Plan& plan, Indexed& indexed, Chunk chunk, ColumnOf 
 void ViewIndex::point_at(const Indexed& indexed, std::span<const EntityId> ids, float reach,
                          ColumnOf column_of, const GhostBatch* ghosts) {
   const Column* const positions = column_of(position_component);
+  const Column* const spaces = column_of(in_space_component);
   const Column* const boxes = column_of(reach_component);
   absl::InlinedVector<const Column*, 8> columns;
   for (const TypeIndex component : view_->values) columns.push_back(column_of(component));
@@ -66,6 +67,7 @@ void ViewIndex::point_at(const Indexed& indexed, std::span<const EntityId> ids, 
     index_->chunks().set(indexed.chunks[index],
                          {.positions = static_cast<const Position*>(array_of(position_component, positions)),
                           .ids = &ids[chunk.first],
+.spaces = spaces != nullptr ? &spaces->as<InSpace>()[chunk.first] : nullptr,
                           .boxes = boxes != nullptr ? &boxes->as<Reach>()[chunk.first] : nullptr,
                           .reach = reach,
                           .count = chunk.last - chunk.first},
@@ -74,7 +76,7 @@ void ViewIndex::point_at(const Indexed& indexed, std::span<const EntityId> ids, 
 }
 
 void ViewIndex::refresh_table(const CellData& cell, const Table& table, Stamp since) {
-  const ComponentSet geometry{position_component, reach_component};
+  const ComponentSet geometry{position_component, reach_component, in_space_component};
   // The index points at the other values, so a write to them changes nothing in it.
   const ComponentSet watched = view_->is_rounded ? geometry | view_->filter.reads : geometry;
   if (!table.changed(watched, since) || !view_->filter.matches(table.components())) return;

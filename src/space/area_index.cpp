@@ -22,21 +22,16 @@ double bucket_size(const Box& bounds, double count, int dimensions, double typic
 
 }  // namespace
 
-AreaIndex::AreaIndex(const Domain& domain, std::span<const Position> points, double typical_radius)
+AreaIndex::AreaIndex(const Domain& domain, std::span<const Position> points, std::span<const std::uint32_t> rows, double typical_radius)
     : domain_(&domain),
-      typical_radius_(typical_radius),
       bounds_(bounds_of(points)),
       scale_(domain.dimensions(),
              bucket_size(bounds_, static_cast<double>(points.size()), domain.dimensions(), typical_radius)) {
   const auto order = order_.group(scale_, points, bounds_);
   points_.assign(order.begin(), order.end());
+  if (!rows.empty()) std::ranges::transform(order, points_.begin(), [&](std::uint32_t point) { return rows[point]; });
   positions_.resize(order.size());
   std::ranges::transform(order, positions_.begin(), [&](std::uint32_t point) { return points[point].xyz(); });
-}
-
-bool AreaIndex::suits(double typical_radius) const {
-  constexpr double alike = 16;
-  return typical_radius <= typical_radius_ * alike && typical_radius_ <= typical_radius * alike;
 }
 
 /// `part` is where the area is among the points once they are moved by `image`.

@@ -43,19 +43,19 @@ void find_nearest(const Partition& partition, const Node& node, const Position& 
   if (dot(offset, offset) >= best.distance_squared) return;
   if (node.is_cell()) best = {&node, dot(offset, offset)};
   // The position's own branch goes first, so that on a border it wins the tie.
-  const unsigned own = partition.branch(node.middle, position);
-  for (unsigned other = 0; other < partition.child_count(); ++other) {
+  const unsigned own = node.key.splits_by_group() ? 0 : partition.branch(node.middle, position);
+  for (unsigned other = 0; other < partition.child_count(node.key); ++other) {
     if (const auto& child = node.children[own ^ other]) find_nearest(partition, *child, position, best);
   }
 }
 
 /// Returns whether the node is left with nothing in it.
 bool remove_below(Node& node, const CellKey& key) {
-  if (node.key.depth == key.depth) {
+  if (!node.key.is_above(key)) {
     node.serial = 0;
     return true;
   }
-  auto& child = node.children[key.branch(node.key.depth)];
+  auto& child = node.children[node.key.branch_to(key)];
   if (remove_below(*child, key)) child.reset();
   return std::ranges::none_of(node.children, [](const auto& other) { return other != nullptr; });
 }
@@ -69,41 +69,48 @@ CellTree::CellTree(const Partition& partition)
 
 const Node* CellTree::find(const CellKey& key) const {
   const Node* node = root_.get();
-  while (node != nullptr && node->key.depth < key.depth)
-    node = node->children[key.branch(node->key.depth)].get();
+  while (node != nullptr && node->key.is_above(key))
+    node = node->children[node->key.branch_to(key)].get();
   return node != nullptr && node->is_cell() ? node : nullptr;
 }
 
-CellKey CellTree::locate(const Position& position) const {
+const Node* CellTree::top_of(SpaceGroup group) const {
   const Node* node = root_.get();
-  if (!node->is_cell() && !partition_.may_split(node->key)) return node->key;
+  while (node != nullptr && !node->is_cell() && node->key.splits_by_group())
+    node = node->children[node->key.branch_to(group)].get();
+  return node;
+}
+
+CellKey CellTree::locate(const Place& place) const {
+  const Node* node = root_.get();
   while (!node->is_cell()) {
-    const unsigned branch = partition_.branch(node->middle, position);
-    if (!node->children[branch]) return partition_.descend(node->key.child(branch), position, least_depth_);
+    const unsigned branch = partition_.branch(node->key, node->middle, place);
+    if (!node->children[branch]) return partition_.descend(node->key.child(branch), place, least_depth_);
     node = node->children[branch].get();
   }
   return node->key;
 }
 
-const Node& CellTree::nearest(const Position& position) const {
-  if (const Node* holder = find(locate(position))) return *holder;
+const Node& CellTree::nearest(const Place& place) const {
+  if (const Node* holder = find(locate(place))) return *holder;
   Nearest best;
-  find_nearest(partition_, *root_, position, best);
+  if (const Node* top = top_of(place.group)) find_nearest(partition_, *top, place.position, best);
+  if (best.cell == nullptr) find_nearest(partition_, *root_, place.position, best);
   return *best.cell;
 }
 
 void CellTree::each(Visit visit) const { each_below(*root_, visit); }
 
-void CellTree::each_overlapping(const Box& box, Visit visit) const {
-  each_overlapping_below(partition_, *root_, box, visit);
+void CellTree::each_overlapping(SpaceGroup group, const Box& box, Visit visit) const {
+  if (const Node* top = top_of(group)) each_overlapping_below(partition_, *top, box, visit);
 }
 
 /// Makes the path to the key, turning any cell on the way into an inner node.
 Node& CellTree::reach(const CellKey& key) {
   Node* node = root_.get();
-  while (node->key.depth < key.depth) {
+  while (node->key.is_above(key)) {
     if (std::exchange(node->serial, 0) != 0) --size_;
-    const unsigned branch = key.branch(node->key.depth);
+    const unsigned branch = node->key.branch_to(key);
     auto& child = node->children[branch];
     if (!child) {
       const CellKey child_key = node->key.child(branch);

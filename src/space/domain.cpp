@@ -11,7 +11,6 @@ namespace shardless {
 namespace {
 
 using Edge = Domain::Axis::Edge;
-using Doubles [[gnu::vector_size(16)]] = double;
 
 double confined(double value, const Domain::Axis& axis) {
   if (axis.edge != Edge::wrap) return std::clamp(value, axis.min, axis.max);
@@ -24,51 +23,6 @@ double confined(double value, const Domain::Axis& axis) {
 }
 
 }  // namespace
-
-void include(Box& box, std::span<const Position> positions) {
-  if (positions.empty()) return;
-  // Two positions are three pairs of numbers, whose comparisons do not wait for each other.
-  const std::array last{positions.back(), positions.back()};
-  auto least = std::bit_cast<std::array<Doubles, 3>>(last);
-  auto most = least;
-  for (std::size_t row = 0; row + 1 < positions.size(); row += 2) {
-    for (std::size_t part = 0; part < least.size(); ++part) {
-      Doubles pair;
-      std::memcpy(&pair, reinterpret_cast<const std::byte*>(&positions[row]) + (part * sizeof pair),
-                  sizeof pair);
-      least[part] = least[part] < pair ? least[part] : pair;
-      most[part] = most[part] > pair ? most[part] : pair;
-    }
-  }
-  for (std::size_t half = 0; half < 2; ++half)
-    include(box, {std::bit_cast<std::array<Position, 2>>(least)[half],
-                  std::bit_cast<std::array<Position, 2>>(most)[half]});
-}
-
-std::uint64_t outside_bits(const Box& box, std::span<const Position> positions, int axes) {
-  using Bits [[gnu::vector_size(16)]] = std::uint64_t;
-  const auto outside = [&](std::size_t number, Doubles least, Doubles end) {
-    Doubles pair;
-    std::memcpy(&pair, reinterpret_cast<const std::byte*>(positions.data()) + (number * sizeof(double)),
-                sizeof pair);
-    return ~std::bit_cast<Bits>((pair >= least) & (pair < end));
-  };
-  const auto [least, end] = box;
-  // From the last two positions to the first, so that each bit ends in its place.
-  std::size_t row = positions.size() / 2 * 2;
-  Bits first{row != positions.size() && !inside(box, positions.back(), axes) ? 1U : 0U, 0};
-  Bits second{};
-  Bits heights{};
-  for (; row != 0; row -= 2) {
-    first = (first << 2U) | (outside((3 * row) - 6, Doubles{least.x, least.y}, Doubles{end.x, end.y}) & 1U);
-    second = (second << 2U) | (outside((3 * row) - 3, Doubles{least.x, least.y}, Doubles{end.x, end.y}) & 2U);
-    if (axes == 2) continue;
-    const Doubles pair{positions[row - 2].z, positions[row - 1].z};
-    heights = (heights << 2U) | (~std::bit_cast<Bits>((pair >= least.z) & (pair < end.z)) & Bits{1, 2});
-  }
-  const Bits all = first | second | heights;
-  return all[0] | all[1];
-}
 
 double extent_of(const Reach& reach, int axes) {
   float extent = 0;

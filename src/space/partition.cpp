@@ -14,15 +14,22 @@ constexpr std::uint64_t width_at(int depth) {
 }  // namespace
 
 CellKey CellKey::child(unsigned index) const {
-  CellKey key{corner, static_cast<std::uint8_t>(depth + 1)};
+  CellKey key = *this;
+  if (splits_by_group()) {
+    key.group += index * groups_in_child();
+    key.group_depth = static_cast<std::uint8_t>(key.group == 0 ? group_levels : group_depth + 1);
+    return key;
+  }
+  ++key.depth;
   for (unsigned axis = 0; axis < 3; ++axis) key.corner[axis] += ((index >> axis) & 1U) * width_at(key.depth);
   return key;
 }
 
-unsigned CellKey::branch(int ancestor_depth) const {
+unsigned CellKey::branch_to(const CellKey& below) const {
+  if (splits_by_group()) return branch_to(below.group);
   unsigned index = 0;
   for (unsigned axis = 0; axis < 3; ++axis) {
-    if ((corner[axis] & width_at(ancestor_depth + 1)) != 0) index |= 1U << axis;
+    if ((below.corner[axis] & width_at(depth + 1)) != 0) index |= 1U << axis;
   }
   return index;
 }
@@ -35,7 +42,8 @@ std::strong_ordering operator<=>(const CellKey& left, const CellKey& right) {
   for (const std::size_t axis : {1U, 0U}) {
     if (first_difference(axis) > first_difference(deciding)) deciding = axis;
   }
-  return std::tie(left.corner[deciding], left.depth) <=> std::tie(right.corner[deciding], right.depth);
+  return std::tie(left.group, left.corner[deciding], left.group_depth, left.depth) <=>
+ std::tie(right.group, right.corner[deciding], right.group_depth, right.depth);
 }
 
 Partition::Partition(const Box& bounds, int axes, std::vector<Box> whole_regions)
@@ -83,15 +91,15 @@ Position Partition::middle(const CellKey& key) const {
 }
 
 bool Partition::may_split(const CellKey& key) const {
-  return std::ranges::none_of(whole_regions_, [&](const Box& region) {
+  return key.splits_by_group() || std::ranges::none_of(whole_regions_, [&](const Box& region) {
     const Position centre = middle(key);
     return inside(territory(key), region.min, axes_) &&
            branch(centre, region.min) != branch(centre, region.max);
   });
 }
 
-CellKey Partition::descend(CellKey key, const Position& position, int depth) const {
-  while (key.depth < depth && may_split(key)) key = key.child(branch(middle(key), position));
+CellKey Partition::descend(CellKey key, const Place& place, int depth) const {
+  while (key.depth < depth && may_split(key)) key = key.child(branch(key, middle(key), place));
   return key;
 }
 

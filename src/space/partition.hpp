@@ -2,6 +2,9 @@
 
 #include "space/domain.hpp"
 
+#include <shardless/core/hash.hpp>
+#include <shardless/core/space.hpp>
+
 #include <compare>
 #include <cstdint>
 
@@ -9,25 +12,69 @@ namespace shardless {
 
 inline constexpr int max_cell_depth = 40;
 
-/// Names a node of the quadtree or octree.
+/// The spaces that always share their cells. The open world is alone in group 0, and the others are spread over
+/// the groups from 2^16 to 2^17.
+using SpaceGroup = std::uint32_t;
+inline constexpr int group_levels = 9;
+inline constexpr SpaceGroup end_of_groups = 1U << 17U;
+
+constexpr SpaceGroup group_of(EntityId space) {
+  return space ? static_cast<SpaceGroup>(mix(space.value) >> 48U) | (1U << 16U) : 0;
+}
+
+/// All that decides an entity's cell.
+struct Place {
+  Position position{};
+  SpaceGroup group = 0;
+
+  static void describe(auto& field) {
+    field("position", &Place::position);
+    field("group", &Place::group);
+  }
+};
+
+/// Names a node of the cell tree. The root parts the open world from the other spaces, and the next levels part
+/// those by group, so that small spaces share a cell. Below each single group is a quadtree or octree.
 struct CellKey {
   /// The lower corner, counted in cells of the greatest depth.
   std::array<std::uint64_t, 3> corner{};
+  /// In the quadtree or octree.
   std::uint8_t depth = 0;
+  /// The first of its groups, and how many of the levels that part them are above it.
+  SpaceGroup group = 0;
+  std::uint8_t group_depth = 0;
 
-  /// Bit n of `index` selects the upper half of axis n.
+  bool splits_by_group() const { return group_depth < group_levels; }
+  bool holds(SpaceGroup other) const { return other - group < group_count(); }
+  /// For two keys on one path from the root.
+  bool is_above(const CellKey& other) const { return group_depth < other.group_depth || depth < other.depth; }
+  /// Whether it can name a node. It is for keys that came from outside.
+  bool is_sound() const {
+    return depth <= max_cell_depth && group_depth <= group_levels && group < end_of_groups &&
+           (depth == 0 || !splits_by_group());
+  }
+
+  /// Below a single group, bit n of `index` selects the upper half of axis n.
   CellKey child(unsigned index) const;
-  /// Which child of its ancestor at `ancestor_depth` this lies in.
-  unsigned branch(int ancestor_depth) const;
+  /// Which of its children a key below it lies in.
+  unsigned branch_to(const CellKey& below) const;
+  /// The same for a group that it holds, if it splits by group.
+  unsigned branch_to(SpaceGroup held) const { return (held - group) / groups_in_child(); }
 
   friend bool operator==(const CellKey&, const CellKey&) = default;
-  /// Along the Morton curve, a parent before its children.
+  /// By group and then along the Morton curve, a parent before its children.
   friend std::strong_ordering operator<=>(const CellKey& left, const CellKey& right);
 
   static void describe(auto& field) {
     field("corner", &CellKey::corner);
     field("depth", &CellKey::depth);
+    field("group", &CellKey::group);
+    field("group_depth", &CellKey::group_depth);
   }
+
+ private:
+  SpaceGroup groups_in_child() const { return 1U << static_cast<unsigned>(2 * (group_levels - 1 - group_depth)); }
+  SpaceGroup group_count() const { return splits_by_group() ? 4 * groups_in_child() : 1; }
 };
 
 /// The geometry of cells. The root is a cube, so cells are cubes in a world of any proportions.
@@ -36,7 +83,10 @@ class Partition {
   Partition(const Box& bounds, int axes, std::vector<Box> whole_regions = {});
 
   int axes() const { return axes_; }
-  unsigned child_count() const { return 1U << static_cast<unsigned>(axes_); }
+  unsigned child_count(const CellKey& key) const {
+    if (key.splits_by_group()) return key.group_depth == 0 ? 2 : 4;
+    return 1U << static_cast<unsigned>(axes_);
+  }
   double side(int depth) const { return std::ldexp(side_, -depth); }
 
   /// The greatest depth whose cells are at least this wide.
@@ -53,11 +103,15 @@ class Partition {
            (axes_ == 3 && position.z >= middle.z ? 4U : 0U);
   }
 
+  unsigned branch(const CellKey& key, const Position& middle, const Place& place) const {
+    return key.splits_by_group() ? key.branch_to(place.group) : branch(middle, place.position);
+  }
+
   /// False if a border between its children would run through a region that is kept whole.
   bool may_split(const CellKey& key) const;
 
-  /// The descendant at `depth` that holds the position, or the last one above it that may exist.
-  CellKey descend(CellKey key, const Position& position, int depth) const;
+  /// The descendant at `depth` that holds the place, or the last one above it that may exist.
+  CellKey descend(CellKey key, const Place& place, int depth) const;
 
  private:
   double border(int axis, std::uint64_t corner) const;

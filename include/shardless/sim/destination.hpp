@@ -4,6 +4,7 @@
 #include <shardless/core/entity_id.hpp>
 #include <shardless/core/hash.hpp>
 
+#include <concepts>
 #include <set>
 
 namespace shardless {
@@ -79,6 +80,9 @@ enum class Route : std::uint8_t {
   nearest_cell,
 };
 
+/// Set in the route of an input whose area is followed by its space.
+inline constexpr std::uint8_t route_names_space = 0x80;
+
 constexpr bool has_area(Route route) { return route >= Route::sphere && route <= Route::nearest_cell; }
 constexpr bool leads_to_clients(Route route) { return route >= Route::client && route <= Route::all_clients; }
 
@@ -98,7 +102,7 @@ inline Clients clients_on(Topic topic) { return {detail::Route::subscribed_clien
 inline constexpr Clients all_clients{detail::Route::all_clients};
 
 /// Anything that a message can be sent to. An area holds the entities whose position is inside it or on
-/// its edge when the message arrives.
+/// its edge when the message arrives. It lies in the sender's space; see `in_space`.
 struct Destination {
   // NOLINTBEGIN(google-explicit-constructor): a call names the destination, not this type
   Destination(EntityId entity) : route(detail::Route::entity), target(entity.value) {}
@@ -115,8 +119,21 @@ struct Destination {
   // NOLINTEND(google-explicit-constructor)
 
   detail::Route route;
+  /// For an area, its space.
   std::uint64_t target = 0;
   detail::Area area{};
+  bool names_space = false;
 };
+
+/// An area or `NearestCell` in this space. No id stands for the open world.
+template <class Where>
+  requires std::same_as<Where, Sphere> || std::same_as<Where, Box> || std::same_as<Where, Ray> ||
+           std::same_as<Where, NearestCell>
+Destination in_space(EntityId space, const Where& where) {
+  Destination destination{where};
+  destination.target = space.value;
+  destination.names_space = true;
+  return destination;
+}
 
 }  // namespace shardless

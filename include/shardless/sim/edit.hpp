@@ -36,12 +36,10 @@ Bytes encode_edit(Kind kind, EntityId entity, const Components&... components) {
 
 template <class Content>
 void encode_message(ByteWriter& out, const Destination& to, const Content& message) {
-  encode(out, to.route);
-  if (shardless::detail::has_area(to.route)) {
-    encode(out, to.area);
-  } else {
-    encode(out, to.target);
-  }
+  const std::uint8_t flag = to.names_space ? shardless::detail::route_names_space : 0;
+  encode(out, static_cast<std::uint8_t>(static_cast<std::uint8_t>(to.route) | flag));
+  if (shardless::detail::has_area(to.route)) encode(out, to.area);
+  if (!shardless::detail::has_area(to.route) || to.names_space) encode(out, to.target);
   encode(out, std::string{shardless::detail::type_name<Content>()});
   encode(out, message);
 }

@@ -32,12 +32,26 @@ class NearIn {
 
   /// Another entity, if `seen_by(entity)` has it.
   std::optional<Item> find(const Entity& entity, EntityId id) const {
-    return reader().item(detail::search_id(*state_, entity.row(), id));
+    detail::Neighbour found;
+    if (!detail::search_id(*state_, entity.row(), id, found)) return std::nullopt;
+    return reader().item(found);
   }
 
   /// The nearest of `within(entity, radius)`. A tie goes by a hash of both ids, so it favours nobody.
   std::optional<Item> nearest(const Entity& entity, double radius) const {
-    return reader().item(detail::search_nearest(*state_, entity.row(), checked(radius)));
+    static constinit thread_local detail::SumMemo memo;
+    const float narrowed = checked(radius);
+    const detail::Row row = entity.row();
+    const auto* const ahead = memo.has_results_for(*state_, row, narrowed)
+                                  ? static_cast<const detail::NearestAhead*>(memo.results)
+                                  : detail::nearest_ahead(memo, *state_, row, narrowed);
+    if (ahead != nullptr && ahead[row.index].is_known) {
+      if (ahead[row.index].neighbour.entry == detail::no_entry) return std::nullopt;
+      return reader().item(ahead[row.index].neighbour);
+    }
+    detail::Neighbour found;
+    if (!detail::search_nearest(*state_, row, narrowed, found)) return std::nullopt;
+    return reader().item(found);
   }
 
   /// At most the `count` nearest of them, nearest first.

@@ -35,12 +35,11 @@ class Neighbours {
   /// The search waits for first use, since a sum may not need it.
   Neighbours(const detail::NearState& near, detail::Row row, float radius)
       : near_(&near), row_(row), radius_(radius) {}
-  Neighbours(const detail::NearState& near, detail::SearchResult& result) : near_(&near), result_(&result) {}
+  Neighbours(const detail::NearState& near, const detail::SearchResult& result)
+      : near_(&near), count_(result.found.count), has_searched_(true), result_(result) {}
   Neighbours(const Neighbours&) = delete;
   Neighbours& operator=(const Neighbours&) = delete;
-  ~Neighbours() {
-    if (result_ != nullptr) result_->in_use = false;
-  }
+  ~Neighbours() { result_.release(); }
 
   Iterator begin() const { return {reader(), found()}; }
   std::default_sentinel_t end() const { return {}; }
@@ -48,7 +47,7 @@ class Neighbours {
   std::size_t size() const {
     if (count_ != unknown) return count_;
     const void* counts =
-        result_ == nullptr && radius_ >= 0 ? detail::count_ahead(*near_, row_, radius_) : nullptr;
+        !has_searched_ && radius_ >= 0 ? detail::count_ahead(*near_, row_, radius_) : nullptr;
     return count_ = counts != nullptr
                         ? static_cast<const detail::Summed<std::uint32_t>*>(counts)[row_.index].count
                         : found().count;
@@ -110,27 +109,28 @@ class Neighbours {
     static constinit thread_local detail::SumMemo memo;
     constexpr std::size_t size = std::is_empty_v<Function> ? 0 : sizeof(Function);
     const std::span<const std::byte> captures{reinterpret_cast<const std::byte*>(pairs.function), size};
-    if (memo.call == near_->call && memo.table == row_.batch->start_positions && memo.radius == radius_ &&
-        memo.results != nullptr &&
+    if (memo.has_results_for(*near_, row_, radius_) &&
         (size == 0 || std::memcmp(memo.captures.data(), captures.data(), size) == 0))
       return memo.results;
     return detail::sum_ahead(
-        memo, {near_, radius_, &detail::lane_kernels<detail::PairFunction<Reader, Function>>, &pairs}, row_,
+        memo, {near_, radius_, &detail::lane_kernels<detail::LaneSum<detail::PairFunction<Reader, Function>>>, &pairs}, row_,
         captures);
   }
 
   Reader reader() const { return Reader{near_->arrays}; }
 
   const detail::NeighbourColumns& found() const {
-    if (result_ == nullptr) result_ = &detail::search(*near_, row_, radius_);
-    return result_->found;
+    if (!has_searched_) result_ = detail::search(*near_, row_, radius_);
+    has_searched_ = true;
+    return result_.found;
   }
 
   const detail::NearState* near_;
   detail::Row row_{};
   float radius_ = detail::no_radius;
   mutable std::uint32_t count_ = unknown;
-  mutable detail::SearchResult* result_ = nullptr;
+  mutable bool has_searched_ = false;
+  mutable detail::SearchResult result_;
 };
 
 }  // namespace shardless

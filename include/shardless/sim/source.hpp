@@ -14,7 +14,12 @@ class Source {
  public:
   explicit Source(detail::Row row) : row_(row) {}
 
-  /// The entity exists from the end of this tick; its id is known now.
+  /// The space that an entity was in at the start of the tick, or that a message's area is in. No id stands for
+  /// the open world.
+  EntityId space() const { return detail::space_of(row_); }
+
+  /// The entity exists from the end of this tick; its id is known now. One with a position is in `space()`,
+  /// unless it is given an `InSpace`.
   template <class... Components>
   EntityId spawn(Components... components) const {
     static_assert(detail::all_different<Components...>,

@@ -21,10 +21,10 @@ class Sums {
        auto suits_lanes) {
     for (const detail::Batch& batch : detail::visible(query)) {
       Part& part =
-          parts_.emplace_back(Part{batch.table, batch.first, std::vector<Summed>(batch.size - batch.first)});
+          parts_.emplace_back(Part{batch.table, batch.first, std::vector<Summed>(batch.size - batch.first, none_)});
       pairs.columns = batch.columns;
       if constexpr (suits_lanes) {
-        if (detail::sum_rows({&near, radius, &detail::lane_kernels<Pairs>, &pairs}, batch, part.sums.data()))
+        if (detail::sum_rows({&near, radius, &detail::lane_kernels<detail::LaneSum<Pairs>>, &pairs}, batch, part.sums.data()))
           continue;
       }
       detail::run_in_parallel(query, batch,
@@ -50,15 +50,15 @@ class Sums {
   static void sum_singly(const detail::NearState& near, float radius, const auto& pairs,
                          const detail::Batch& batch, std::uint32_t row, std::span<Summed> sums) {
     for (Summed& summed : sums) {
-      detail::SearchResult& result = detail::search(near, {&batch, row}, radius);
+      const detail::SearchResult result = detail::search(near, {&batch, row}, radius);
       try {
         summed = {pairs.sum(result.found, row), result.found.count};
       } catch (...) {
-        result.in_use = false;
+        result.release();
         detail::blame(batch.ids[row]);
         throw;
       }
-      result.in_use = false;
+      result.release();
       ++row;
     }
   }

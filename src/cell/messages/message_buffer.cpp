@@ -19,7 +19,7 @@ void MessageBuffer::add_envelope(const Envelope& envelope, const Area* area) {
   if (envelope.route != Route::entity || envelope.sender_kind <= Sender::Kind::service)
     may_need_receipts_ = true;
   if (!envelope.has_area()) return;
-  envelopes_.back().target = areas_.size();
+  area_places_.resize(envelopes_.size(), static_cast<std::uint32_t>(areas_.size()));
   areas_.push_back(*area);
 }
 
@@ -73,7 +73,7 @@ void MessageBuffers::add_decoded(const Channels& channels, ByteReader& in) {
 }
 
 void encode_route(ByteWriter& out, const MessageRef& message) {
-  encode(out, portable(*message.envelope));
+  encode(out, *message.envelope);
   if (message.envelope->has_area()) encode(out, *message.area);
 }
 

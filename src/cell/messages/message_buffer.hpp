@@ -43,7 +43,7 @@ class MessageBuffer {
 
   MessageRef operator[](std::uint32_t index) const {
     const Envelope& envelope = envelopes_[index];
-    return {&envelope, values_.at(index), envelope.has_area() ? &areas_[envelope.target] : nullptr};
+    return {&envelope, values_.at(index), envelope.has_area() ? &areas_[area_places_[index]] : nullptr};
   }
 
   void add_moved(const Envelope& envelope, const Area* area, void* value);
@@ -59,6 +59,8 @@ class MessageBuffer {
   std::vector<Envelope> envelopes_;
   Column values_;
   std::vector<Area> areas_;
+  /// By message, up to the last that has an area.
+  std::vector<std::uint32_t> area_places_;
 };
 
 /// Messages of any channels.
@@ -88,12 +90,6 @@ class MessageBuffers {
 
 /// Throws `InputError` for what no sender could have made.
 void check_decoded(const Envelope& envelope, const Area& area);
-
-/// Without where its area is kept, which depends on the layout.
-inline Envelope portable(Envelope envelope) {
-  if (envelope.has_area()) envelope.target = 0;
-  return envelope;
-}
 
 /// The envelope and area, the same on every layout.
 void encode_route(ByteWriter& out, const MessageRef& message);

@@ -14,7 +14,7 @@ Envelope envelope_for(const Task& task, Row source, const Destination& to) {
   const Batch& batch = *source.batch;
   return {.sender = batch.ids[source.index].value,
           .sent = task.run.cell().environment.sending_tick(),
-          .target = to.target,
+          .target = has_area(to.route) && !to.names_space ? space_of(source).value : to.target,
           .ordinal = next_ordinal(source),
           .system = task.run.system().index,
           .sender_kind = batch.kind,

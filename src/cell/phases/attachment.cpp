@@ -1,6 +1,7 @@
 #include "cell/phases/attachment.hpp"
 
 #include "cell/phases/commit.hpp"
+#include "cell/spaces.hpp"
 
 #include <fmt/format.h>
 
@@ -15,6 +16,10 @@ const Component* component_at(const CellData& cell, Location entity, TypeIndex c
 
 EntityId id_at(const CellData& cell, Location entity) {
   return cell.store.table(entity.table).rows().ids()[entity.row];
+}
+
+EntityId space_of(const CellData& cell, Location entity) {
+  return space_at(spaces_of(cell.store.table(entity.table).rows()), entity.row);
 }
 
 /// An attached entity counts even without a position, since it is about to get one.
@@ -64,7 +69,7 @@ class Placer {
     bool visited = false;
     /// Whether its chain ends at an entity of this cell that is attached to nothing.
     bool rooted = false;
-    Position root{};
+    ChainRoot root{};
     Position position{};
     Orientation orientation{};
   };
@@ -87,7 +92,7 @@ class Placer {
     } else if (next) {
       const Position& position = *component_at<Position>(cell_, *next, position_component);
       const auto* orientation = component_at<Orientation>(cell_, *next, orientation_component);
-      above = {true, true, position, position, orientation != nullptr ? *orientation : Orientation{}};
+      above = {true, true, {position, space_of(cell_, *next)}, position, orientation != nullptr ? *orientation : Orientation{}};
     }
     for (; !chain_.empty(); chain_.pop_back()) {
       const Location child = chain_.back();
@@ -106,7 +111,9 @@ class Placer {
     keep_within_reach(child, transform);
     keep_within_limit(child, transform);
     set(child, position_component, transform.position, positions_);
-    set(child, anchor_component, Anchor{link.parent, transform.root}, anchors_);
+    set(child, anchor_component, Anchor{link.parent, transform.root.position}, anchors_);
+    if (space_of(cell_, child) != transform.root.space)
+      set(child, in_space_component, InSpace{transform.root.space}, spaces_);
     const auto* orientation = component_at<Orientation>(cell_, child, orientation_component);
     if (orientation != nullptr) overwrite(child, orientation_component, *orientation, transform.orientation);
     return transform;
@@ -117,10 +124,10 @@ class Placer {
     const double reach = cell_.plan().world.attachment_reach;
     bool is_reported = false;
     for (int axis = 0; axis < 3; ++axis) {
-      const double offset = transform.position[axis] - transform.root[axis];
+      const double offset = transform.position[axis] - transform.root.position[axis];
       if (std::abs(offset) <= reach) continue;
       transform.position[axis] =
-          transform.root[axis] + (std::isnan(offset) ? 0 : std::copysign(reach, offset));
+          transform.root.position[axis] + (std::isnan(offset) ? 0 : std::copysign(reach, offset));
       // Rounding alone can put an entity that is meant to be at the reach just beyond it.
       if (std::abs(offset) <= (reach * (1 + 1e-5)) + 1e-6) continue;
       if (std::exchange(is_reported, true)) continue;
@@ -173,6 +180,7 @@ class Placer {
   std::vector<Change> changes_;
   Column positions_{detail::value_type<Position>};
   Column anchors_{detail::value_type<Anchor>};
+  Column spaces_{detail::value_type<InSpace>};
 };
 
 }  // namespace
@@ -193,24 +201,30 @@ bool drop_broken_links(CellData& cell) {
 
 void place_attached(CellData& cell) { Placer{cell}.run(); }
 
-std::optional<Position> root_position(const CellData& cell, EntityId entity) {
+std::optional<ChainRoot> root_of(const CellData& cell, EntityId entity) {
   const auto found = find_parent(cell, entity);
   if (!found) return std::nullopt;
-  if (const auto* anchor = component_at<Anchor>(cell, *found, anchor_component)) return anchor->root;
+  if (const auto* anchor = component_at<Anchor>(cell, *found, anchor_component))
+    return ChainRoot{anchor->root, space_of(cell, *found)};
   if (component_at<Attached>(cell, *found, attached_component) != nullptr) return std::nullopt;
-  return *component_at<Position>(cell, *found, position_component);
+  return ChainRoot{*component_at<Position>(cell, *found, position_component), space_of(cell, *found)};
 }
 
 void apply_resolutions(CellData& cell, std::span<const LinkResolution> resolutions) {
   std::vector<Change> changes;
   Column anchors{detail::value_type<Anchor>};
+  Column spaces{detail::value_type<InSpace>};
   for (const auto& [id, kind, root] : resolutions) {
     const Location child = cell.store.find(id).value();
-    const Anchor anchor{component_at<Attached>(cell, child, attached_component)->parent, root};
+    const Anchor anchor{component_at<Attached>(cell, child, attached_component)->parent, root.position};
     if (kind == LinkResolution::Kind::accepted) {
       changes.push_back({child, 0, Change::Kind::add, anchor_component, &anchors,
                          static_cast<std::uint32_t>(anchors.size())});
       anchors.append_copies(&anchor, 1);
+      if (space_of(cell, child) == root.space) continue;
+      changes.push_back({child, 1, Change::Kind::add, in_space_component, &spaces, static_cast<std::uint32_t>(spaces.size())});
+      const InSpace in_space{root.space};
+      spaces.append_copies(&in_space, 1);
     } else if (kind == LinkResolution::Kind::no_parent) {
       orphan(cell, child, changes);
     } else {

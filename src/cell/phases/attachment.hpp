@@ -13,8 +13,19 @@ bool drop_broken_links(CellData& cell);
 /// Puts each entity whose chain of parents ends in this cell into its place.
 void place_attached(CellData& cell);
 
-/// The position of the entity at the top of this one's chain. None if the entity cannot be a parent yet.
-std::optional<Position> root_position(const CellData& cell, EntityId entity);
+/// Where the entity at the top of a chain is. The whole chain is in its space.
+struct ChainRoot {
+  Position position{};
+  EntityId space{};
+
+  static void describe(auto& field) {
+    field("position", &ChainRoot::position);
+    field("space", &ChainRoot::space);
+  }
+};
+
+/// None if the entity cannot be a parent yet.
+std::optional<ChainRoot> root_of(const CellData& cell, EntityId entity);
 
 /// What the world has found out about an unresolved link.
 struct LinkResolution {
@@ -22,7 +33,7 @@ struct LinkResolution {
 
   EntityId child;
   Kind kind;
-  Position root{};
+  ChainRoot root{};
 };
 
 /// After `accepted`, the child is handed over to its parent's cell and placed there.

@@ -4,6 +4,7 @@
 #include "cell/phases/commit.hpp"
 #include "cell/phases/derive.hpp"
 #include "cell/phases/phases.hpp"
+#include "cell/spaces.hpp"
 
 namespace shardless {
 namespace {
@@ -51,7 +52,7 @@ void commit_phase(CellData& cell, std::span<const Edit> edits, bool takes_spawns
   store_reply_records(cell, take_reply_records(cell), answered, changes);
   apply_changes(cell, changes);
   each_task(cell, [&](Task& task) {
-    for (Rows& rows : task.spawns.groups()) cell.insert(rows);
+    for (Rows& rows : task.spawns.groups()) insert_spawned(cell, rows);
     task.added_values.clear();
   });
   for (const Edit& edit : edits) {

@@ -2,6 +2,7 @@
 #include "cell/faults/avatars.hpp"
 #include "cell/messages/replies.hpp"
 #include "cell/phases/phases.hpp"
+#include "cell/spaces.hpp"
 
 namespace shardless {
 namespace {
@@ -59,10 +60,10 @@ class Deliverer {
       if (!claims(table->index()) || table->size() == 0 || !table->components().has(position_component))
         continue;
       TableState& state = cell_.tables[table->index()];
-      const bool moved = table->changed({position_component}, state.areas_built);
+      const bool moved = table->changed({position_component, in_space_component}, state.areas_built);
       if (moved) moving_->push_back(table->index());
       if (moved || !state.areas || !state.areas->suits(typical)) {
-        state.areas.emplace(cell_.plan().domain, positions_of(table->rows()), typical);
+        state.areas.emplace(cell_.plan().domain, spaces_of(table->rows()), table->size(), typical);
         state.areas_built = cell_.store.checkpoint();
       }
       area_tables_.push_back(table->index());
@@ -72,7 +73,9 @@ class Deliverer {
   bool deliver_to_area(std::uint32_t index) {
     bool claimed = false;
     for (const std::uint32_t table : area_tables_) {
-      const auto rows = cell_.tables[table].areas->find(*box_.messages[index].area);
+      const MessageRef& message = box_.messages[index];
+      const auto rows = cell_.tables[table].areas->find(positions_of(cell_.store.table(table).rows()),
+                                                        {message.envelope->target}, *message.area);
       if (rows.empty()) continue;
       std::vector<Delivery>& deliveries = box_.deliveries_to(table);
       deliveries.resize(deliveries.size() + rows.size());

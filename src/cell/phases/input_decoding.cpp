@@ -17,7 +17,10 @@ void check_all_read(const ByteReader& in) {
 
 /// `too_late` marks a reply whose request has timed out.
 void decode_message(const Plan& plan, ByteReader& in, Envelope envelope, bool too_late, TickInputs& into) {
-  envelope.route = decode<Route>(in);
+  const auto kind = decode<std::uint8_t>(in);
+  const auto route = static_cast<Route>(kind & ~unsigned{detail::route_names_space});
+  const bool names_space = route != Route{kind} && has_area(route);
+  envelope.route = names_space ? route : Route{kind};
   if (envelope.route > Route::nearest_cell || envelope.route == Route::service ||
       leads_to_clients(envelope.route))
     throw InputError(fmt::format("there is no destination of kind {}", static_cast<int>(envelope.route)));
@@ -27,9 +30,8 @@ void decode_message(const Plan& plan, ByteReader& in, Envelope envelope, bool to
     area.is_box = envelope.route == Route::box;
     if (envelope.route == Route::sphere || envelope.route == Route::nearest_cell) area.to = area.from;
     if (const auto problem = normalise(area, plan.domain)) throw InputError("in an input, " + *problem);
-  } else {
-    envelope.target = in.number<std::uint64_t>();
   }
+  envelope.target = !envelope.has_area() || names_space ? in.number<std::uint64_t>() : 0;
   const auto name = decode<std::string>(in);
   auto channel = plan.channels.for_sending(name);
   if (!channel) throw InputError(fmt::format("an input names the message {:?}, which the game lacks", name));

@@ -4,6 +4,7 @@
 
 #include <shardless/core/entity_id.hpp>
 #include <shardless/core/position.hpp>
+#include <shardless/core/space.hpp>
 
 namespace shardless {
 
@@ -16,7 +17,9 @@ inline constexpr TypeIndex subscriptions_component = 4;
 inline constexpr TypeIndex attached_component = 5;
 inline constexpr TypeIndex orientation_component = 6;
 inline constexpr TypeIndex anchor_component = 7;
-inline constexpr TypeIndex first_game_component = 8;
+inline constexpr TypeIndex space_component = 8;
+inline constexpr TypeIndex in_space_component = 9;
+inline constexpr TypeIndex first_game_component = 10;
 
 /// What the engine adds to an attached entity once it is with its parent. The entity belongs to the cell that
 /// holds `root`, the position of the top of its chain.

@@ -87,7 +87,7 @@ void Plan::add_systems(const detail::GameDefinition& game) {
   for (std::size_t wave = 0; wave < schedule.waves.size(); ++wave) {
     for (const std::size_t system : schedule.waves[wave]) schedule.systems[system].wave = wave;
   }
-  engine.store_commit.wave = engine.departure.wave = engine.attachment.wave = schedule.waves.size();
+  engine.store_commit.wave = engine.departure.wave = engine.attachment.wave = engine.spaces.wave = schedule.waves.size();
 }
 
 void Plan::add_services(const detail::GameDefinition& game) {
@@ -107,6 +107,10 @@ void Plan::add_services(const detail::GameDefinition& game) {
 void Plan::add_hooks(const detail::GameDefinition& game) {
   hooks.store = game.store;
   hooks.any = std::ranges::any_of(schedule.systems, &SystemPlan::exclusive);
+  for (const detail::Derivation& derivation : game.derivations) {
+    if (components.index_of(*derivation.result) == position_component)
+      space.position_sources.push_back(plan_query(derivation.terms).filter);
+  }
   if (!is_base()) return;
   for (const detail::HooksDefinition& definition : game.hooks) {
     if (std::ranges::find(hooks.classes, definition.type, &detail::HooksDefinition::type) !=
@@ -147,6 +151,8 @@ void Plan::add_components(const detail::GameDefinition& game) {
   components.add(detail::value_type<Attached>);
   components.add(detail::value_type<Orientation>);
   components.add(detail::value_type<Anchor>);
+  components.add(detail::value_type<Space>);
+  components.add(detail::value_type<InSpace>);
   declared_reach_.resize(Schema::max_types);
   for (const auto& [type, reach, ghosted, transient] : game.components) {
     const TypeIndex component = components.add(*type);

@@ -54,8 +54,9 @@ struct EngineSystems {
   SystemPlan arrival;
   SystemPlan store_commit;
   SystemPlan departure;
-  /// These three are only names.
+  /// These four are only names.
   SystemPlan attachment{.name = "attachment"};
+  SystemPlan spaces{.name = "spaces"};
   SystemPlan tallies{.name = "tallies"};
   SystemPlan inputs{.name = "inputs"};
 };
@@ -77,6 +78,8 @@ struct SpacePlan {
   /// What ghosts carry for hooks.
   ComponentSet always_ghosted;
   std::vector<Box> whole_regions;
+  /// What positions are derived from.
+  std::vector<Filter> position_sources;
   /// What is too costly to copy for ghosts. While there is any, no cell commits until all have run.
   ComponentSet shareable;
 };
@@ -151,6 +154,8 @@ class Plan : public GameTypes {
   QueryPlan plan_query(const std::vector<detail::QueryTerm>& terms) const;
   /// The reach of an entity with these components, unless it has a `Reach`.
   float reach_of(const ComponentSet& entity_components) const;
+  /// Whether such an entity has a position by the end of the tick.
+  bool gets_position(const ComponentSet& entity_components) const;
   TableRole role_of(const ComponentSet& entity_components) const;
 
   /// Why the value cannot be given to an entity, which can be so only for one of the engine's.

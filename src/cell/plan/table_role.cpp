@@ -14,6 +14,11 @@ float Plan::reach_of(const ComponentSet& entity_components) const {
   return static_cast<float>(reach.value_or(world.reach));
 }
 
+bool Plan::gets_position(const ComponentSet& entity_components) const {
+  return entity_components.has_any({position_component, attached_component}) ||
+         std::ranges::any_of(space.position_sources, [&](const Filter& source) { return source.matches(entity_components); });
+}
+
 bool Plan::is_claimed_in_any_layer(ChannelIndex channel, const ComponentSet& entity_components) const {
   const auto claims = [&](const Plan& plan) { return plan.channels[channel].claimed_by(entity_components); };
   return claims(*this) || std::ranges::any_of(layers, [&](const auto& other) { return claims(*other); });
@@ -22,10 +27,11 @@ bool Plan::is_claimed_in_any_layer(ChannelIndex channel, const ComponentSet& ent
 TableRole Plan::role_of(const ComponentSet& entity_components) const {
   TableRole role;
   role.reach = reach_of(entity_components);
+  const ComponentSet geometry{position_component, reach_component, in_space_component};
   ComponentSet searched;
   for (const ViewPlan& view : space.views) {
     if (!view.filter.matches(entity_components)) continue;
-    searched = searched | view.filter.reads | ComponentSet{position_component, reach_component};
+    searched = searched | view.filter.reads | geometry;
   }
   role.ghosted = searched & entity_components;
   const bool placed = entity_components.has(position_component);
@@ -33,7 +39,7 @@ TableRole Plan::role_of(const ComponentSet& entity_components) const {
   if (placed && !set_aside && (is_base() || hooks.any) && entity_components.has_any(space.always_ghosted)) {
     role.ghosted =
         role.ghosted |
-        ((space.always_ghosted | ComponentSet{position_component, reach_component}) & entity_components);
+        ((space.always_ghosted | geometry) & entity_components);
   }
   role.tracked = tracks(entity_components);
   for (const ChannelIndex channel : channels.indices())
@@ -66,6 +72,8 @@ TableRole Plan::role_of(const ComponentSet& entity_components) const {
     if (!role.written.has(component)) role.shared_with_ghosts.add(component);
   });
   role.read_after_writing = searched & written_by_then & entity_components;
+  // Any system may ask for an entity's space, or spawn or send into it.
+  if (role.written.has(in_space_component)) role.read_after_writing.add(in_space_component);
   return role;
 }
 

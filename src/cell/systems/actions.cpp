@@ -79,8 +79,12 @@ void shardless::spawn_as(EntityId id, detail::Row parent, std::span<const detail
     set.add(index);
     indices.push_back(index);
   }
+  const InSpace inherited{detail::space_of(parent)};
+  const bool inherits = inherited.space && !set.has(in_space_component) && plan.gets_position(set);
+  if (inherits) set.add(in_space_component);
   Rows& rows = task.spawns.group(set);
   rows.begin_row(id);
+  if (inherits) rows.column(in_space_component).append_copies(&inherited, 1);
   for (std::size_t at = 0; at < indices.size(); ++at)
     rows.column(indices[at]).append_moved(components[at].value, 1);
 }

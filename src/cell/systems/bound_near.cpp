@@ -16,14 +16,15 @@ struct BoundNear::Ahead {
         table(batch.table),
         radius(request.radius),
         captures(bytes.begin(), bytes.end()),
-        job(request, batch, results.take(batch.size * request.kernels->result_size).data()),
+        results(batch.size * request.kernels->result_size),
+        job(request, batch, results.data()),
         unfinished(static_cast<std::ptrdiff_t>(job.slice_count())) {}
 
   const detail::LaneKernels* kernels;
   std::uint32_t table;
   float radius;
   std::vector<std::byte> captures;
-  Scratch<std::byte> results;
+  std::vector<std::byte> results;
   SumJob job;
   std::atomic<std::size_t> next_slice = 0;
   std::latch unfinished;
@@ -39,6 +40,15 @@ void BoundNear::bind() {
   static std::atomic<std::uint64_t> last_call = 0;
   call = last_call.fetch_add(1, std::memory_order_relaxed) + 1;
   arrays = index().chunks().arrays();
+}
+
+Searchers BoundNear::searchers(detail::Row row, std::uint32_t most) const {
+  const detail::Batch& batch = *row.batch;
+  const std::uint32_t limit = std::min({most, std::uint32_t{Searchers::most}, batch.size - row.index,
+                                        chunk_rows - (row.index % chunk_rows)});
+  std::uint32_t count = batch.start_spaces != nullptr ? 1 : limit;
+  while (count < limit && batch.start_spaces[row.index + count].space == batch.start_spaces[row.index].space) ++count;
+  return {{batch.start_positions + row.index, count}, entry_of(row)};
 }
 
 void BoundNear::release() {
@@ -111,7 +121,7 @@ const void* count_ahead(const NearState& near, Row row, float radius) {
     using Reader = NeighbourReader<Dimensions, TermList<>>;
     using Pairs = PairFunction<Reader, decltype(nothing)>;
     const Pairs pairs{Reader{nullptr}, &nothing};
-    return sum_ahead(memo, {&near, radius, &lane_kernels<Pairs>, &pairs}, row, {});
+    return sum_ahead(memo, {&near, radius, &lane_kernels<LaneSum<Pairs>>, &pairs}, row, {});
   };
   return BoundNear::of(near).index().dimensions() == 2 ? count(std::integral_constant<int, 2>{})
                                                        : count(std::integral_constant<int, 3>{});

@@ -27,14 +27,14 @@ class BoundNear : public detail::NearState {
   const ViewIndex& view() const { return *view_; }
   const NeighbourIndex& index() const { return view_->index(); }
 
-  /// The row has a position.
-  Searcher searcher(detail::Row row) const {
+  /// `no_entry` if the view does not show the row.
+  Entry entry_of(detail::Row row) const {
     const std::span<const ChunkId> chunks = view_->chunks_of(row.batch->table);
-    return {row.batch->start_positions + row.index,
-            chunks.empty()
-                ? detail::no_entry
-                : (chunks[row.index / chunk_rows] << detail::entry_row_bits) + (row.index % chunk_rows)};
+    if (chunks.empty()) return detail::no_entry;
+    return (chunks[row.index / chunk_rows] << detail::entry_row_bits) + (row.index % chunk_rows);
   }
+  /// The row, which has a position, and as many of the next as can search with it, up to `most` in all.
+  Searchers searchers(detail::Row row, std::uint32_t most) const;
 
   /// The results of this sum for the batch's table, or null. Threads that ask for the same share the work.
   const void* sum_ahead(const detail::SumRequest& request, const detail::Batch& batch,

@@ -1,6 +1,7 @@
 // The compiled side of `Cell`.
 
 #include "cell/hook_runner.hpp"
+#include "cell/spaces.hpp"
 #include "cell/systems/system_run.hpp"
 
 #include <shardless/core/error.hpp>
@@ -82,7 +83,7 @@ void Cell::each_ghost_batch(const std::vector<detail::QueryTerm>& terms,
       continue;
     columns.clear();
     detail::append_columns(query, batch->rows, columns);
-    visit({.ids = batch->rows.ids().data(), .columns = columns.data(), .size = batch->rows.size()});
+    visit({.ids = batch->rows.ids().data(), .start_spaces = spaces_of(batch->rows), .columns = columns.data(), .size = batch->rows.size()});
   }
 }
 

@@ -27,6 +27,7 @@ void QueryState::bind() {
     if (table->size() == 0) continue;
     batches_.push_back({.ids = table->rows().ids().data(),
                         .start_positions = cell.start_positions(*table),
+                        .start_spaces = cell.start_spaces(*table),
                         .columns = columns_.data() + columns_.size(),
                         .ordinals = &run_->ordinals_of(*table),
                         .size = table->size(),

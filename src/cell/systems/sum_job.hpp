@@ -11,6 +11,7 @@ class SumJob {
   /// Whether there can be such a job.
   static bool is_possible(const detail::SumRequest& request, const detail::Batch& batch);
 
+  /// The `results` start as zeros, which those of rows that are left out stay.
   SumJob(const detail::SumRequest& request, const detail::Batch& batch, void* results);
 
   std::size_t slice_count() const { return groups_.slice_count(); }

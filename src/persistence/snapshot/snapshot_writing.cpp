@@ -116,7 +116,7 @@ class SnapshotWriter {
     for (std::uint32_t index = 0; index < buffer.size(); ++index) {
       const MessageRef message = buffer[index];
       begin(label, types);
-      encode(columns_[0], portable(*message.envelope));
+      encode(columns_[0], *message.envelope);
       encode(columns_[1], message.area != nullptr ? std::optional{*message.area} : std::nullopt);
       if (!transient) type.encode(columns_[2], message.value, 1);
       ++rows_;

@@ -2,6 +2,7 @@
 
 #include "space/domain.hpp"
 #include "space/neighbours/kernels.hpp"
+#include "space/space_runs.hpp"
 
 #include <shardless/core/entity_id.hpp>
 
@@ -15,6 +16,7 @@ inline constexpr std::uint32_t max_chunk_size = 1U << detail::entry_row_bits;
 struct EntityChunk {
   const Position* positions = nullptr;
   const EntityId* ids = nullptr;
+  const InSpace* spaces = nullptr;
   /// Null if every box is the position plus and minus `reach`.
   const Reach* boxes = nullptr;
   float reach = 0;
@@ -36,7 +38,7 @@ class Chunks {
   ChunkId add();
   /// Says where the chunk is now. A value's array is null if the entities lack it.
   void set(ChunkId id, const EntityChunk& chunk, std::span<const void* const> values);
-  /// Its entities, or their positions or boxes, are not what they were.
+  /// Its entities, or their positions, spaces or boxes, are not what they were.
   void mark_moved(ChunkId id);
   void remove(ChunkId id);
 

@@ -12,11 +12,11 @@ using detail::Neighbour;
 /// The memory for what a search finds. The third offset means nothing in two dimensions.
 class FoundList : public detail::NeighbourColumns {
  public:
-  /// Where the next `more` go.
+  /// Returns the first column, with room for `more`.
   std::uint32_t* make_room(std::size_t more) {
     if (count + more + column_padding > stride) [[unlikely]]
       grow(count + more);
-    return memory_.data() + count;
+    return memory_.data();
   }
 
   Neighbour operator[](std::size_t index) const {

@@ -41,11 +41,8 @@ void sort_buckets(std::span<GridPoint> points, const std::uint32_t* starts, Grid
 }  // namespace
 
 void Grid::lay_out(const GridScale& scale, std::span<const PointRun> runs, const Box& bounds) {
-  const auto strip_of = [&](const Position& position) {
-    return Strip{scale.dimensions() == 3 ? scale.strip(position.z) : 0, scale.strip(position.y)};
-  };
-  least_strip_ = strip_of(bounds.min);
-  const Strip most = strip_of(bounds.max);
+  least_strip_ = strip_of(scale, bounds.min);
+  const Strip most = strip_of(scale, bounds.max);
   strips_along_y_ = static_cast<std::uint64_t>(most.y - least_strip_.y + 1);
   strips_along_z_ = static_cast<std::uint64_t>(most.z - least_strip_.z + 1);
   occupied_.clear();
@@ -53,7 +50,7 @@ void Grid::lay_out(const GridScale& scale, std::span<const PointRun> runs, const
   if (strips > std::min((16.0 * size_) + 256, 0x1p30)) {
     for (const PointRun& run : runs) {
       for (const Position& position : std::span{run.positions, run.count})
-        occupied_.push_back(strip_of(position));
+        occupied_.push_back(strip_of(scale, position));
     }
     std::ranges::sort(occupied_);
     occupied_.erase(std::ranges::unique(occupied_).begin(), occupied_.end());
@@ -74,14 +71,14 @@ void Grid::place(const GridScale scale, std::span<const PointRun> runs, IdOf id_
   std::uint32_t* const starts = starts_.take(buckets + 1).data();
   std::fill_n(starts, buckets + 1, 0);
 
-  struct Place {
+  struct Rank {
     std::uint32_t bucket;
     std::uint32_t rank;
   };
-  thread_local Scratch<Place> place_memory;
-  Place* const places = place_memory.take(size_).data();
+  thread_local Scratch<Rank> place_memory;
+  Rank* const places = place_memory.take(size_).data();
   const auto count_points = [&](const auto& line_at) {
-    Place* next = places;
+    Rank* next = places;
     const auto least = static_cast<std::uint64_t>(least_x_);
     const std::size_t in_line = buckets_in_line_;
     const unsigned shift = shift_;
@@ -107,7 +104,7 @@ void Grid::place(const GridScale scale, std::span<const PointRun> runs, IdOf id_
 
   thread_local Scratch<GridPoint> point_memory;
   const std::span<GridPoint> points = point_memory.take(size_);
-  const Place* next = places;
+  const Rank* next = places;
   for (const PointRun run : runs) {
     for (std::uint32_t row = 0; row < run.count; ++row, ++next) {
       const Position& position = run.positions[row];

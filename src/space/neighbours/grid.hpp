@@ -26,6 +26,10 @@ struct Strip {
   friend auto operator<=>(const Strip&, const Strip&) = default;
 };
 
+inline Strip strip_of(const GridScale& scale, const Position& position) {
+  return {scale.dimensions() == 3 ? scale.strip(position.z) : 0, scale.strip(position.y)};
+}
+
 /// Points in the order (strip, x, id), which is the same in every cell. To find a stretch of a strip, each
 /// is cut into buckets. Their width suits the density and shows in no result.
 class Grid {

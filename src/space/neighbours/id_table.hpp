@@ -15,7 +15,7 @@ class IdTable {
  public:
   /// Empties it, and makes room for this many.
   void reset(std::size_t count) {
-    shift_ = 63 - static_cast<unsigned>(std::bit_width(count));
+    shift_ = 62 - static_cast<unsigned>(std::bit_width(count));
     std::ranges::fill(heads_.take(std::size_t{1} << (64 - shift_)), end);
     nodes_.take(count);
     size_ = 0;

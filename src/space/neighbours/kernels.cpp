@@ -72,16 +72,17 @@ HWY_INLINE std::uint32_t filter(const Region& region, const FilterJob& job) {
   const std::size_t out_stride = job.out_stride;
   const std::uint32_t* const in = job.words;
   std::uint32_t* const first_out = job.out;
-  std::uint32_t* out = first_out;
-  for (const SlotRange range : job.ranges) {
+  std::uint32_t* const ends = job.ends;
+  std::uint32_t* out = first_out + job.count;
+  for (const Probe& probe : job.probes) {
+    const SlotRange range = probe.slots;
     std::size_t slot = range.first;
-    // Even for an empty range, since whether it is one is hard to predict.
     do {
       Floats offsets[Dimensions];  // NOLINT(*-avoid-c-arrays): std::array would drop the vector attributes
       Floats squared = hn::Zero(floats);
       for (std::size_t axis = 0; axis < Dimensions; ++axis) {
         const Words steps =
-            hn::Sub(hn::LoadU(words, in + ((axis + 1) * stride) + slot), hn::Set(words, own.centre[axis]));
+            hn::Sub(hn::LoadU(words, in + ((axis + 1) * stride) + slot), hn::Set(words, probe.centre[axis]));
         offsets[axis] =
             hn::Mul(hn::ConvertTo(floats, hn::BitCast(integers, steps)), hn::Set(floats, own.unit));
         const Floats gap =
@@ -91,7 +92,7 @@ HWY_INLINE std::uint32_t filter(const Region& region, const FilterJob& job) {
       }
       const Words entries = hn::LoadU(words, in + slot);
       const Mask is_other = hn::And(hn::FirstN(words, std::min(lanes, range.last - slot)),
-                                    hn::Ne(entries, hn::Set(words, own.self)));
+                                    hn::Ne(entries, hn::Set(words, probe.self)));
       const Mask keep =
           hn::And(is_other, hn::RebindMask(words, hn::Le(squared, hn::Set(floats, own.radius_squared))));
       const Compactor pack{keep};
@@ -101,6 +102,7 @@ HWY_INLINE std::uint32_t filter(const Region& region, const FilterJob& job) {
       out += hn::CountTrue(words, keep);
       slot += lanes;
     } while (slot < range.last);
+    ends[probe.searcher] = static_cast<std::uint32_t>(out - first_out);
   }
   return static_cast<std::uint32_t>(out - first_out);
 }

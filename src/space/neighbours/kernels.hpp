@@ -19,25 +19,36 @@ inline constexpr std::size_t column_padding = 16;
 /// each other's cache sets.
 inline std::size_t stride_for(std::size_t count) { return (((count + column_padding + 15) / 16) | 1U) * 16; }
 
-/// All points within some distance of a box, which may be a point.
-struct Region {
+/// Some slots in which to look for one searcher.
+struct Probe {
   /// The lower 32 bits in fixed point. They wrap, so the difference of nearby values is exact anywhere.
   std::array<std::uint32_t, 3> centre;
+  /// Is never found.
+  Entry self;
+  SlotRange slots;
+  std::uint32_t searcher;
+};
+
+/// All points within some distance of a box around a centre. The box may be a point.
+struct Region {
   std::array<float, 3> half_size;
   float radius_squared;
   float unit;
-  /// Is never found.
-  Entry self;
 };
 
 struct FilterJob {
   /// Columns: the entries, then the coordinates.
   const std::uint32_t* words;
   std::size_t stride;
-  std::span<const SlotRange> ranges;
+  /// None is empty.
+  std::span<const Probe> probes;
   /// Columns: the entries, then the offsets from the centre.
   std::uint32_t* out;
   std::size_t out_stride;
+  /// How many the columns hold already.
+  std::uint32_t count;
+  /// By searcher: gets how many they hold after its last probe.
+  std::uint32_t* ends;
 };
 
 /// Every width gives the same bits.
@@ -45,8 +56,8 @@ struct Kernels {
   using Filter = std::uint32_t (*)(const Region& region, const FilterJob& job);
 
   Simd simd;
-  /// For two and for three dimensions. Each writes the slots that lie in the region, in their order, and
-  /// returns how many they are.
+  /// For two and for three dimensions. Each appends the slots that lie in the region, in their order, and
+  /// returns how many the columns then hold.
   std::array<Filter, 2> filters;
 };
 

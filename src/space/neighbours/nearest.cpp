@@ -11,52 +11,39 @@ std::size_t levels_for_ratio(std::size_t ratio, int dimensions) {
   return dimensions == 2 ? (doublings + 1) / 2 : (doublings + 2) / 3;
 }
 
-/// About how many entities of the position's own strip are within the level's radius.
-std::size_t count_beside(const Level& level, const Position& position) {
-  const GridScale& scale = level.scale;
-  const Strip strip{scale.dimensions() == 3 ? scale.strip(position.z) : 0, scale.strip(position.y)};
-  const std::int64_t x = scale.fixed(position.x);
-  const std::int64_t extent = scale.fixed(scale.radius());
-  std::size_t count = 0;
-  for (const Grid* grid : {level.active.get(), level.settled.get()}) {
-    if (grid == nullptr) continue;
-    const SlotRange slots = grid->slots(strip, grid->stretch(x - extent, x + extent));
-    count += slots.last - slots.first;
-  }
-  return count;
-}
-
 /// Finds at least the `count` nearest, in a radius that starts where it should hold a few more and doubles.
 /// That radius depends on the cell, but whatever it leaves out is farther than all that it finds.
-void find_enough(const NeighbourIndex& index, const Searcher& searcher, float radius, std::size_t count,
+void find_enough(const SpaceIndex& space, const Searchers& searcher, float radius, std::size_t count,
                  FoundList& found) {
   constexpr std::size_t crowded = 32;
-  const std::size_t usual = index.level_for_spacing();
-  std::size_t number =
-      std::max(index.level_for(radius),
-               usual - std::min(usual, levels_for_ratio((count + 1) / 2, index.dimensions())));
-  const Level* level = &index.level_or_coarser(number);
-  const std::size_t beside = count_beside(*level, *searcher.position);
-  if (beside > crowded * count && &level->scale == &index.scale(number)) [[unlikely]] {
+  const NeighbourIndex& index = space.whole();
+  const std::size_t usual = space.level_for_spacing();
+  std::size_t number = std::max(index.level_for(radius),
+                                usual - std::min(usual, levels_for_ratio((count + 1) / 2, index.dimensions())));
+  const Level* level = &space.level_or_coarser(number, 1);
+  const std::size_t beside = count_beside(*level, searcher.positions.front());
+  if (beside > crowded * count && level->scale.radius() == index.scale(number).radius()) [[unlikely]] {
     number = std::min(number + levels_for_ratio(beside / (crowded / 4 * count), index.dimensions()),
-                      NeighbourIndex::level_count - 1);
-    level = &index.level_or_coarser(number);
+                      SpaceIndex::level_count - 1);
+    level = &space.level_or_coarser(number, 1);
   }
+  SearchEnds ends;  // NOLINT(*-member-init): it is only written
   for (float tried = index.scale(number).radius();; tried *= 2) {
     tried = std::min(tried, radius);
-    if (tried > 2 * level->scale.radius()) level = &index.level_or_coarser(index.level_for(tried));
-    find_within(index, *level, searcher, tried, found);
+    if (tried > 2 * level->scale.radius()) level = &space.level_or_coarser(index.level_for(tried), 1);
+    find_within(index, *level, searcher, tried, found, ends);
     if (found.count >= count || tried == radius) return;
   }
 }
 
 }  // namespace
 
-void find_nearest(const NeighbourIndex& index, const Searcher& searcher, EntityId own_id, float radius,
+void find_nearest(const SpaceIndex& space, const Searchers& searcher, EntityId own_id, float radius,
                   std::size_t count, FoundList& found) {
+  const NeighbourIndex& index = space.whole();
   found.count = 0;
   count = std::min<std::size_t>(count, UINT32_MAX);
-  if (count != 0) find_enough(index, searcher, radius, count, found);
+  if (count != 0) find_enough(space, searcher, radius, count, found);
   if (found.count < 2) return;
 
   // The squared distance, whose bits order as it does, above the place in the list.

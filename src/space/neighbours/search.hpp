@@ -1,40 +1,30 @@
 #pragma once
 
-#include "space/neighbours/found_list.hpp"
-#include "space/neighbours/neighbour_index.hpp"
+#include "space/neighbours/level_search.hpp"
 
-/// The searches of one entity. Each replaces what the list held. None finds an entity that the searcher does
-/// not see, and their results are the same on every layout.
+/// What entities see. The results are the same on every layout.
+///
+/// The functions that take `Searchers` replace what the list held with the neighbours of one after another. They
+/// return how many searchers they have served, which is at least one.
 namespace shardless {
+
+/// In the order of this level, which can be any but a wide one. `radius` is at most the index's reach.
+std::size_t find_within(const NeighbourIndex& index, const Level& level, const Searchers& searchers, float radius,
+                        FoundList& found, SearchEnds& ends);
+/// In the order of the level for that radius.
+std::size_t find_within(const SpaceIndex& space, const Searchers& searchers, float radius, FoundList& found,
+                        SearchEnds& ends);
+
+std::size_t find_seen(const SpaceIndex& space, const Searchers& searchers, FoundList& found, SearchEnds& ends);
 
 struct Searcher {
   const Position* position;
+  EntityId space;
   /// `no_entry` if it is not in the index.
   Entry self;
 };
 
-/// A box around a point that is near a known position.
-struct SearchBox {
-  const Position* anchor;
-  /// From the anchor to the box's centre, in fixed point.
-  std::array<std::int32_t, 3> shift{};
-  std::array<float, 3> half_size{};
-};
-
-/// Appends all entities of the level that are within `radius` of the box, whether they are seen or not, in
-/// the level's order. Their offsets are from the box's centre.
-void append_around(const NeighbourIndex& index, const Level& level, const SearchBox& box, float radius,
-                   Entry self, FoundList& found);
-
-/// In the order of this level, which can be any but a wide one. `radius` is at most the index's reach.
-void find_within(const NeighbourIndex& index, const Level& level, const Searcher& searcher, float radius,
-                 FoundList& found);
-/// In the order of the level for that radius.
-void find_within(const NeighbourIndex& index, const Searcher& searcher, float radius, FoundList& found);
-
-void find_seen(const NeighbourIndex& index, const Searcher& searcher, FoundList& found);
-
-/// Has `no_entry` unless `find_seen` would find it.
-Neighbour find_id(const NeighbourIndex& index, const Searcher& searcher, EntityId id);
+/// Returns false unless `find_seen` would find it.
+bool find_id(const NeighbourIndex& index, const Searcher& searcher, EntityId id, Neighbour& found);
 
 }  // namespace shardless

@@ -25,7 +25,7 @@ void AttachmentResolver::send_roots(WorkerState& worker) const {
   for (const auto& [child, link] : links_) parents.insert(link.parent);
   for (const EntityId parent : parents) {
     const OwnedCell* cell = worker.messaging.directory.owned_cell_of(parent);
-    const auto root = cell != nullptr ? root_position(cell->data, parent) : std::nullopt;
+    const auto root = cell != nullptr ? root_of(cell->data, parent) : std::nullopt;
     if (root) encode(worker.round.note(RecordKind::roots), std::pair{parent, *root});
   }
 }
@@ -68,7 +68,7 @@ std::vector<LinkResolution> AttachmentResolver::accepted_links() {
 bool AttachmentResolver::resolve(WorkerState& worker) {
   roots_.clear();
   worker.round.each_record(RecordKind::roots, [&](ByteReader& in, WorkerIndex) {
-    roots_.insert(decode<std::pair<EntityId, Position>>(in));
+    roots_.insert(decode<std::pair<EntityId, ChainRoot>>(in));
   });
   std::vector<LinkResolution> resolutions = refused_links();
   const bool all_hold = resolutions.empty();

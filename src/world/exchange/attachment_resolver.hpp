@@ -24,7 +24,7 @@ class AttachmentResolver {
 
   /// By child.
   std::map<EntityId, UnresolvedLink> links_;
-  std::map<EntityId, Position> roots_;
+  std::map<EntityId, ChainRoot> roots_;
 };
 
 }  // namespace shardless

@@ -31,6 +31,7 @@ void Exchange::send_first_round() {
   send_outboxes(worker);
   worker.messaging.replacements.send(worker, layer_output_ ? &layer_changes_.messages : nullptr);
   AttachmentResolver::send_links(worker);
+  spaces_.send_changes(worker);
   if (layer_output_) {
     send_to_homes(worker, layer_changes_, RecordKind::layer_changes);
   } else if (is_final_) {
@@ -40,11 +41,17 @@ void Exchange::send_first_round() {
   awaiting_ = Awaiting::first_round;
 }
 
+Exchange::Purpose Exchange::next_purpose() {
+  spaces_.receive_changes(*worker_);
+  if (attachments_.receive_links(*worker_)) return Purpose::attach;
+  if (layer_output_) return Purpose::apply_layers;
+  return is_final_ && spaces_.settle() ? Purpose::clear_spaces : Purpose::finish;
+}
+
 void Exchange::receive_first_round() {
   WorkerState& worker = *worker_;
   raise_shared_failure(worker);
-  purpose_ = attachments_.receive_links(worker) ? Purpose::attach
-                                                : (layer_output_ ? Purpose::apply_layers : Purpose::finish);
+  purpose_ = next_purpose();
   const bool is_last = purpose_ == Purpose::finish && is_final_;
   const bool places = std::exchange(arrivals_need_placing_, false);
   receive_handovers(worker);
@@ -119,7 +126,7 @@ void Exchange::apply_layer_output() {
   worker.restored_report = std::move(output.restored);
   begin_again([&](OwnedCell& cell) {
     apply_layer_changes(cell.data);
-    for (Rows& rows : cell.address.cell ? std::span<Rows>{} : output.spawns) cell.data.insert(rows);
+    for (Rows& rows : cell.address.cell ? std::span<Rows>{} : output.spawns) insert_spawned(cell.data, rows);
     finish_positions(cell.data);
   });
   layer_changes_ = {};
@@ -134,6 +141,8 @@ bool Exchange::advance() {
       attach();
     } else if (purpose_ == Purpose::apply_layers) {
       apply_layer_output();
+    } else if (purpose_ == Purpose::clear_spaces) {
+      begin_again([&](OwnedCell& cell) { spaces_.clear(cell); });
     } else {
       finish();
     }

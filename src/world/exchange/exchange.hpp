@@ -2,6 +2,7 @@
 
 #include "cell/layers/layer_run.hpp"
 #include "world/exchange/attachment_resolver.hpp"
+#include "world/exchange/open_spaces.hpp"
 #include "world/partition/balance.hpp"
 
 namespace shardless {
@@ -10,8 +11,8 @@ namespace shardless {
 /// true.
 ///
 /// A tick takes one pass of two rounds. Ghosts and messages go out only once every entity is where it will
-/// start the next tick, so a further pass comes first if an entity must join a parent in another cell, or a
-/// layer's changes must find their entities.
+/// start the next tick, so a further pass comes first if an entity must join a parent in another cell, a
+/// layer's changes must find their entities, or a space must be cleared.
 class Exchange {
  public:
   explicit Exchange(WorkerState& worker) : worker_(&worker), balancer_(worker) {}
@@ -26,9 +27,10 @@ class Exchange {
 
  private:
   enum class Awaiting : std::uint8_t { nothing, first_round, second_round };
-  enum class Purpose : std::uint8_t { attach, apply_layers, finish };
+  enum class Purpose : std::uint8_t { attach, apply_layers, clear_spaces, finish };
 
   void send_first_round();
+  Purpose next_purpose();
   void receive_first_round();
   void send_second_round();
   void finish();
@@ -39,6 +41,7 @@ class Exchange {
   WorkerState* worker_;
   Balancer balancer_;
   AttachmentResolver attachments_;
+  OpenSpaces spaces_;
   Awaiting awaiting_ = Awaiting::nothing;
   Purpose purpose_ = Purpose::finish;
   bool is_final_ = false;

@@ -99,7 +99,7 @@ class GhostBoxes::Descent {
         if (image[axis] != 0)
           is_seen = keep(axis, image[axis] < 0, image[axis] < 0 ? world.max[axis] : world.min[axis]);
       }
-      if (is_seen) descend(layout_->tree().root(), 0, 0);
+      if (is_seen) descend(*layout_->tree().top_of(own_key_.group), 0, 0);
     }
   }
 

@@ -9,10 +9,11 @@ class Departures {
  public:
   explicit Departures(const Layout& layout) : layout_(&layout) {}
 
-  void add(std::uint32_t row, const Position& position) {
+  void add(std::uint32_t row, const Place& place) {
     // Neighbouring rows mostly go to the same place.
-    if (last_ == nullptr || !inside(last_territory_, position, layout_->partition().axes())) {
-      const CellKey key = layout_->tree().locate(position);
+    if (last_ == nullptr || !last_key_.holds(place.group) ||
+        !inside(last_territory_, place.position, layout_->partition().axes())) {
+      const CellKey key = last_key_ = layout_->tree().locate(place);
       last_ = &by_address_[{layout_->owner(key), key}];
       last_territory_ = layout_->partition().territory(key);
     }
@@ -43,28 +44,34 @@ class Departures {
   std::map<CellAddress, std::vector<std::uint32_t>> by_address_;
   std::vector<std::uint32_t> all_;
   std::vector<std::uint32_t>* last_ = nullptr;
+  CellKey last_key_;
   Box last_territory_;
 };
 
 void find_placed_leavers(const OwnedCell& cell, const Layout& layout, const Table& table, Stamp since,
                          Departures& leavers) {
   const bool stays = cell.address.cell && !cell.data.place.retiring;
-  const Box territory = stays ? layout.partition().territory(*cell.address.cell) : empty_box;
+  const Box own = stays ? layout.partition().territory(cell.key()) : empty_box;
   const int axes = layout.partition().axes();
-  if (const Column* column = table.rows().find(anchor_component)) {
-    const auto anchors = column->as<Anchor>();
-    table.each_changed_chunk({anchor_component}, since, [&](Chunk chunk) {
-      for (std::uint32_t row = chunk.first; row < chunk.last; ++row) {
-        if (!inside(territory, anchors[row].root, axes)) leavers.add(row, anchors[row].root);
+  const Column* const anchors = table.rows().find(anchor_component);
+  const auto find_in_space = [&](EntityId space, SlotRange rows) {
+    const SpaceGroup group = group_of(space);
+    const Box& territory = cell.key().holds(group) ? own : empty_box;
+    if (anchors != nullptr) {
+      for (std::uint32_t row = rows.first; row < rows.last; ++row) {
+        const Position& root = anchors->as<Anchor>()[row].root;
+        if (!inside(territory, root, axes)) leavers.add(row, {root, group});
       }
-    });
-    return;
-  }
-  table.each_changed_chunk({position_component}, since, [&](Chunk chunk) {
-    const auto positions = positions_of(table.rows()).subspan(chunk.first, chunk.last - chunk.first);
+      return;
+    }
+    const auto positions = positions_of(table.rows()).subspan(rows.first, rows.last - rows.first);
     each_outside(territory, positions, axes,
-                 [&](std::uint32_t row) { leavers.add(chunk.first + row, positions[row]); });
-  });
+                 [&](std::uint32_t row) { leavers.add(rows.first + row, {positions[row], group}); });
+  };
+  table.each_changed_chunk({anchors != nullptr ? anchor_component : position_component, in_space_component}, since,
+                           [&](Chunk chunk) {
+                             each_space_run(spaces_of(table.rows()), {chunk.first, chunk.last}, find_in_space);
+                           });
 }
 
 void find_placeless_leavers(const OwnedCell& cell, const Layout& layout, const Table& table, Stamp since,
@@ -80,6 +87,7 @@ void find_placeless_leavers(const OwnedCell& cell, const Layout& layout, const T
 }  // namespace
 
 void collect_departures(OwnedCell& cell, const Layout& layout) {
+  cell.space_watch.note_changes(cell.data);
   Store& store = cell.data.store;
   const Stamp since = cell.data.place.retiring ? 0 : cell.departed;
   std::vector<Departures> by_table(store.tables().size(), Departures{layout});
@@ -103,6 +111,7 @@ void collect_departures(OwnedCell& cell, const Layout& layout) {
 void absorb_arrivals(OwnedCell& cell) {
   for (Rows& rows : cell.arrivals) cell.data.insert(rows);
   cell.arrivals.clear();
+  cell.space_watch.skip_changes(cell.data);
 }
 
 }  // namespace shardless

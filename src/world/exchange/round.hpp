@@ -30,6 +30,7 @@ enum class RecordKind : std::uint8_t {
   end_of_run,
   unresolved_links,
   roots,
+  spaces,
   layer_changes,
   replacements,
   ghosts,

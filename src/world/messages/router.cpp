@@ -104,14 +104,15 @@ class Router {
     area.radius += plan_.world.attachment_reach;
     const int dimensions = plan_.domain.dimensions();
     const Box reached = box_around(area);
-    if (last_cell_ != nullptr && contains(last_bounds_, reached, worker_.layout.partition().axes()))
+    const SpaceGroup group = group_of({message_.envelope->target});
+    if (last_cell_ != nullptr && last_cell_->key().holds(group) && contains(last_bounds_, reached, worker_.layout.partition().axes()))
       return put(*last_cell_);
     const bool is_ray = message_.envelope->route == Route::ray;
     cells_.clear();
     for (const DVec3& image : plan_.domain.images()) {
       const bool is_first = image == DVec3{0};
       if (!is_first && !overlap(reached, shifted(plan_.domain.bounds(), image), dimensions)) continue;
-      worker_.layout.tree().each_overlapping(shifted(reached, -image), [&](const CellTree::Node& cell) {
+      worker_.layout.tree().each_overlapping(group, shifted(reached, -image), [&](const CellTree::Node& cell) {
         if (is_ray && !clip(area, shifted(worker_.layout.partition().territory(cell.key), image), dimensions))
           return;
         if (is_first || std::ranges::find(cells_, &cell) == cells_.end()) cells_.push_back(&cell);
@@ -124,7 +125,7 @@ class Router {
   }
 
   void to_nearest_cell() {
-    cells_.assign(1, &worker_.layout.tree().nearest(message_.area->from));
+    cells_.assign(1, &worker_.layout.tree().nearest({message_.area->from, group_of({message_.envelope->target})}));
     to_cells();
   }
 

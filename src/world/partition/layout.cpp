@@ -44,7 +44,7 @@ void Layout::move_cuts(std::span<const Proposal> proposals) {
   std::vector<std::pair<CellKey, WorkerIndex>> before;
   tree_.each([&](const CellTree::Node& cell) { before.emplace_back(cell.key, owner(cell.key)); });
   for (const Proposal& proposal : proposals) {
-    for (const auto& [worker, start] : proposal.cuts) starts_.at(worker) = {start.corner, 0};
+    for (const auto& [worker, start] : proposal.cuts) starts_.at(worker) = {.corner = start.corner, .group = start.group};
   }
   std::ranges::sort(starts_);
   for (const auto& [key, worker] : before) {
@@ -71,7 +71,7 @@ void Layout::apply(std::span<const Proposal> proposals) {
 void Layout::create(std::span<const CellKey> keys) {
   for (const CellKey& key : keys) tree_.create(key);
   version_ += keys.size();
-  if (tree_.size() == 0) create(std::array{tree_.locate(tree_.root().middle)});
+  if (tree_.size() == 0) create(std::array{tree_.locate({tree_.root().middle})});
 }
 
 }  // namespace shardless

@@ -43,7 +43,7 @@ struct Proposal {
 };
 
 /// Comes after every cell. A worker that starts here has none.
-inline constexpr CellKey end_of_curve{{std::uint64_t{1} << max_cell_depth, 0, 0}, 0};
+inline constexpr CellKey end_of_curve{.group = end_of_groups};
 
 /// The workers that a layer's cells may be on.
 struct WorkerRange {

@@ -7,6 +7,8 @@ namespace {
 
 double load_of_row(const TableState& table) { return table.role.active ? 1 : 1.0 / 256; }
 
+bool is_deepest(const CellKey& key, int deepest) { return !key.splits_by_group() && key.depth >= deepest; }
+
 Box starting_area(const OwnedCell& root) {
   const Plan& plan = root.data.plan();
   if (plan.world.edges != Edges::open) return plan.domain.bounds();
@@ -40,9 +42,10 @@ void take_samples(const OwnedCell& cell, double load, std::vector<Sample>& sampl
     const double row_load = load_of_row(cell.data.tables[table->index()]);
     const auto stride = static_cast<std::size_t>(std::max(1.0, load / row_load));
     const auto positions = positions_of(table->rows());
+    const InSpace* const spaces = spaces_of(table->rows());
     for (std::size_t row = 0; row < positions.size(); row += stride) {
       samples.push_back(
-          {positions[row], row_load * static_cast<double>(std::min(stride, positions.size() - row))});
+          {{positions[row], group_of(space_at(spaces, row))}, row_load * static_cast<double>(std::min(stride, positions.size() - row))});
     }
   }
 }
@@ -50,15 +53,15 @@ void take_samples(const OwnedCell& cell, double load, std::vector<Sample>& sampl
 void Splitter::split(const CellKey& key, std::span<Sample> samples) {
   double load = 0;
   for (const Sample& sample : samples) load += sample.load;
-  if (load <= part_load || key.depth >= deepest || !partition.may_split(key)) {
+  if (load <= part_load || is_deepest(key, deepest) || !partition.may_split(key)) {
     parts.emplace_back(key, load);
     return;
   }
   splits.push_back(key);
   const Position middle = partition.middle(key);
-  for (unsigned child = 0; child < partition.child_count(); ++child) {
+  for (unsigned child = 0; child < partition.child_count(key); ++child) {
     const auto others = std::ranges::partition(
-        samples, [&](const Sample& sample) { return partition.branch(middle, sample.position) == child; });
+        samples, [&](const Sample& sample) { return partition.branch(key, middle, sample.place) == child; });
     split(key.child(child), samples.first(samples.size() - others.size()));
     samples = others;
   }
@@ -66,7 +69,7 @@ void Splitter::split(const CellKey& key, std::span<Sample> samples) {
 
 void plan_splits(const OwnedCell& cell, const Partition& partition, double share, int deepest,
                  std::vector<CellKey>& splits) {
-  if (!cell.address.cell || cell.address.cell->depth >= deepest) return;
+  if (!cell.address.cell || is_deepest(*cell.address.cell, deepest)) return;
   constexpr double samples_per_part = 512;
   const double part_load = share * load_of(cell);
   std::vector<Sample> samples;

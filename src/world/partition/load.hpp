@@ -15,11 +15,11 @@ double movable_load(double total, WorkerIndex workers);
 
 /// Stands for some entities near it.
 struct Sample {
-  Position position{};
+  Place place{};
   double load = 0;
 
   static void describe(auto& field) {
-    field("position", &Sample::position);
+    field("place", &Sample::place);
     field("load", &Sample::load);
   }
 };

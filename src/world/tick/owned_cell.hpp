@@ -1,6 +1,7 @@
 #pragma once
 
 #include "world/exchange/ghost_sender.hpp"
+#include "world/exchange/space_watch.hpp"
 
 namespace shardless {
 
@@ -31,6 +32,7 @@ struct OwnedCell {
   std::uint64_t serial;
   CellData data;
   GhostSender ghost_sender;
+  SpaceWatch space_watch;
 
   std::vector<Handover> departures;
   std::vector<Rows> arrivals;

@@ -34,7 +34,7 @@ WorkerState::~WorkerState() {
 
 OwnedCell& WorkerState::cell_at(const std::optional<CellKey>& cell) const {
   if (!cell) return placeless();
-  const CellTree::Node* node = cell->depth <= max_cell_depth ? layout.tree().find(*cell) : nullptr;
+  const CellTree::Node* node = cell->is_sound() ? layout.tree().find(*cell) : nullptr;
   const auto found = by_serial_.find(node != nullptr ? node->serial : 0);
   if (found == by_serial_.end())
     throw InputError("damaged data: a batch names a cell that is not on this worker");

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <shardless/core/position.hpp>
+#include <shardless/core/space.hpp>
 #include <shardless/detail/base/value_type.hpp>
 #include <shardless/sim/envelope.hpp>
 
@@ -17,6 +18,8 @@ struct Batch {
   const EntityId* ids = nullptr;
   /// Null for rows without a position.
   const Position* start_positions = nullptr;
+  /// Null for rows without `InSpace`.
+  const InSpace* start_spaces = nullptr;
   /// One array for each term of the query; null where an optional component is absent.
   void* const* columns = nullptr;
   Ordinals* ordinals = nullptr;
@@ -39,6 +42,13 @@ struct Row {
   const Batch* batch = nullptr;
   std::uint32_t index = 0;
 };
+
+inline EntityId space_of(Row source) {
+  const Batch& batch = *source.batch;
+  if (batch.start_spaces != nullptr) return batch.start_spaces[source.index].space;
+  const Envelope* const message = batch.messages != nullptr ? batch.messages[source.index].envelope : nullptr;
+  return {message != nullptr && message->has_area() ? message->target : 0};
+}
 
 std::uint64_t next_key(const Batch& batch, std::uint32_t row);
 EntityId spawn(const Batch& batch, std::uint32_t row, std::span<const TypedValue> components);

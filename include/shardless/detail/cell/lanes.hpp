@@ -113,38 +113,40 @@ template <std::size_t Lanes, class Pairs, std::size_t... Index>
   }
 }
 
-template <std::size_t Lanes, class Pairs>
-[[gnu::always_inline]] inline void sum_in_lanes(const void* pairs, const LaneGroup& group, void* results) {
-  sum_in_lanes<Lanes>(*static_cast<const Pairs*>(pairs), group, results,
-                      NumberIndices<Summed<typename Pairs::Result>>{});
-}
-
 template <class Pairs>
-[[gnu::flatten]] void sum_baseline(const void* pairs, const LaneGroup& group, void* results) {
-  sum_in_lanes<4, Pairs>(pairs, group, results);
+struct LaneSum {
+  using Result = Summed<typename Pairs::Result>;
+
+  template <std::size_t Lanes>
+  [[gnu::always_inline]] static void run(const void* pairs, const LaneGroup& group, void* results) {
+    sum_in_lanes<Lanes>(*static_cast<const Pairs*>(pairs), group, results, NumberIndices<Result>{});
+  }
+};
+
+template <class Work>
+[[gnu::flatten]] void run_baseline(const void* pairs, const LaneGroup& group, void* results) {
+  Work::template run<4>(pairs, group, results);
 }
 
 #ifdef __x86_64__
-template <class Pairs>
-[[gnu::flatten, gnu::target("avx2")]] void sum_avx2(const void* pairs, const LaneGroup& group,
-                                                    void* results) {
-  sum_in_lanes<8, Pairs>(pairs, group, results);
+template <class Work>
+[[gnu::flatten, gnu::target("avx2")]] void run_avx2(const void* pairs, const LaneGroup& group, void* results) {
+  Work::template run<8>(pairs, group, results);
 }
 
-template <class Pairs>
-[[gnu::flatten, gnu::target("avx512f,avx512vl,avx512dq,avx512bw")]] void sum_avx512(const void* pairs,
+template <class Work>
+[[gnu::flatten, gnu::target("avx512f,avx512vl,avx512dq,avx512bw")]] void run_avx512(const void* pairs,
                                                                                     const LaneGroup& group,
                                                                                     void* results) {
-  sum_in_lanes<16, Pairs>(pairs, group, results);
+  Work::template run<16>(pairs, group, results);
 }
 
-template <class Pairs>
-inline constexpr LaneKernels lane_kernels{sum_baseline<Pairs>, sum_avx2<Pairs>, sum_avx512<Pairs>,
-                                          sizeof(Summed<typename Pairs::Result>)};
+template <class Work>
+inline constexpr LaneKernels lane_kernels{run_baseline<Work>, run_avx2<Work>, run_avx512<Work>,
+                                          sizeof(typename Work::Result)};
 #else
-template <class Pairs>
-inline constexpr LaneKernels lane_kernels{sum_baseline<Pairs>, nullptr, nullptr,
-                                          sizeof(Summed<typename Pairs::Result>)};
+template <class Work>
+inline constexpr LaneKernels lane_kernels{run_baseline<Work>, nullptr, nullptr, sizeof(typename Work::Result)};
 #endif
 
 }  // namespace shardless::detail

@@ -58,8 +58,7 @@ class NeighbourReader<Dimensions, List, std::index_sequence<Index...>> {
     const Entry entry = found.entry(index);
     return {id(entry), offset(found, index), value<Index>(entry)...};
   }
-  std::optional<Item> item(const Neighbour& neighbour) const {
-    if (neighbour.entry == no_entry) return std::nullopt;
+  Item item(const Neighbour& neighbour) const {
     return Item{id(neighbour.entry),
                 offset_at<Offset>([&](std::size_t axis) { return neighbour.offset[axis]; }),
                 value<Index>(neighbour.entry)...};

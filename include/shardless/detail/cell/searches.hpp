@@ -18,19 +18,23 @@ struct NearState {
   float reach = 0;
 };
 
-/// It stays valid until the caller clears `in_use`.
+/// It stays valid until the caller releases it.
 struct SearchResult {
-  NeighbourColumns found;
-  bool in_use = false;
+  NeighbourColumns found{};
+  std::uint32_t* readers = nullptr;
+
+  void release() const {
+    if (readers != nullptr) --*readers;
+  }
 };
 
 /// Marks a search for everything that an entity sees.
 inline constexpr float no_radius = -1;
 
-SearchResult& search(const NearState& near, Row row, float radius);
-SearchResult& search_nearest(const NearState& near, Row row, float radius, std::size_t count);
-Neighbour search_nearest(const NearState& near, Row row, float radius);
-Neighbour search_id(const NearState& near, Row row, EntityId id);
+SearchResult search(const NearState& near, Row row, float radius);
+SearchResult search_nearest(const NearState& near, Row row, float radius, std::size_t count);
+bool search_nearest(const NearState& near, Row row, float radius, Neighbour& found);
+bool search_id(const NearState& near, Row row, EntityId id, Neighbour& found);
 [[noreturn]] void refuse_radius(const NearState& near, double radius);
 
 /// The same sum for every row of a table.
@@ -40,9 +44,10 @@ struct SumRequest {
   const LaneKernels* kernels;
   /// What the kernels take.
   const void* pairs;
+  bool finds_nearest = false;
 };
 
-/// Writes a `Summed` for each row of the batch, on all threads. Returns false if lanes cannot do the work, or
+/// Writes a `Summed` for each row of the batch over zeros, on all threads. Returns false if lanes cannot do the work, or
 /// if the function has thrown, which the caller then has to meet row by row.
 bool sum_rows(const SumRequest& request, const Batch& batch, void* results);
 
@@ -58,6 +63,10 @@ struct SumMemo {
   /// A `Summed` for each row of the table, once that is done.
   const void* results = nullptr;
   std::array<std::byte, max_compared_captures> captures{};
+
+  bool has_results_for(const NearState& near, Row row, float wanted) const {
+    return call == near.call && table == row.batch->start_positions && radius == wanted && results != nullptr;
+  }
 };
 
 /// Notes that a row asks for this sum, whose function has these bytes. Once row after row has, it sums for
@@ -65,6 +74,15 @@ struct SumMemo {
 const void* sum_ahead(SumMemo& memo, const SumRequest& request, Row row, std::span<const std::byte> captures);
 /// The same for the number of neighbours. The results are `Summed<std::uint32_t>`.
 const void* count_ahead(const NearState& near, Row row, float radius);
+
+struct NearestAhead {
+  Neighbour neighbour;
+  /// If not, the row must search by itself.
+  bool is_known;
+};
+
+/// The same for the nearest neighbour.
+const NearestAhead* nearest_ahead(SumMemo& memo, const NearState& near, Row row, float radius);
 
 [[noreturn]] void refuse_unsummed_entity();
 

@@ -1,0 +1,90 @@
+#include "space/neighbours/space_index.hpp"
+
+#include "space/neighbours/neighbour_index.hpp"
+
+namespace shardless {
+
+SpaceIndex::SpaceIndex(const NeighbourIndex& whole) : whole_(&whole) {}
+
+void SpaceIndex::drop(Tier tier) {
+  for (const auto& level : levels_) {
+    level->drop(tier);
+    level->misses.store(0, std::memory_order_relaxed);
+  }
+}
+
+void SpaceIndex::clear(Tier tier) {
+  drop(tier);
+  Members& members = tier == Tier::active ? active_ : settled_;
+  members.entries.clear();
+  members.count = 0;
+  members.bounds = empty_box;
+}
+
+void SpaceIndex::add(Tier tier, Entry first, std::span<const Position> positions) {
+  Members& members = tier == Tier::active ? active_ : settled_;
+  members.entries.push_back({first, first + static_cast<std::uint32_t>(positions.size())});
+  members.count += positions.size();
+  include(members.bounds, positions);
+}
+
+void SpaceIndex::finish_changes() {
+  for (const GridScale& scale : whole_->scales().subspan(levels_.size()))
+    levels_.push_back(std::make_unique<Level>(scale));
+  Box bounds = active_.bounds;
+  include(bounds, settled_.bounds);
+  const auto holds_enough = [&](double radius) {
+    auto in_cube = static_cast<double>(active_.count + settled_.count);
+    for (int axis = 0; axis < whole_->dimensions(); ++axis)
+      in_cube *= radius / std::max(bounds.max[axis] - bounds.min[axis], radius);
+    return in_cube > 1;
+  };
+  spacing_level_ = 0;
+  while (spacing_level_ + 1 < level_count && holds_enough(whole_->scale(spacing_level_ + 1).radius()))
+    ++spacing_level_;
+}
+
+std::vector<PointRun> SpaceIndex::runs_in(Tier tier, std::optional<std::size_t> only_class) const {
+  const Chunks& chunks = whole_->chunks();
+  std::vector<PointRun> runs;
+  for (const SlotRange entries : (tier == Tier::active ? active_ : settled_).entries) {
+    const ChunkId id = detail::chunk_of(entries.first);
+    if (tier == Tier::settled && !chunks.is_settled(id)) continue;
+    const EntityChunk& chunk = chunks[id];
+    const std::uint32_t alike = only_class && chunk.boxes != nullptr ? 1 : entries.last - entries.first;
+    for (Entry entry = entries.first; entry < entries.last; entry += alike) {
+      const std::uint32_t row = detail::row_of(entry);
+      if (!only_class || whole_->class_of(chunk.box(row)) == *only_class)
+        runs.push_back({chunk.positions + row, entry, alike});
+    }
+  }
+  return runs;
+}
+
+void SpaceIndex::build(Level& level, std::optional<std::size_t> only_class) const {
+  const auto members_of = [&](Tier tier) -> const Members& { return tier == Tier::active ? active_ : settled_; };
+  const auto is_needed = [&](Tier tier) {
+    return members_of(tier).count != 0 && (!only_class || whole_->may_have_class(tier, *only_class));
+  };
+  level.build(building_, is_needed, [&](Tier tier, Grid& grid) {
+    const std::vector<PointRun> runs = runs_in(tier, only_class);
+    if (runs.empty()) return false;
+    grid.build(level.scale, runs, members_of(tier).bounds,
+               [&](Entry entry) { return whole_->chunks().id(entry).value; });
+    whole_->count_indexed(grid.size());
+    return true;
+  });
+}
+
+const Level& SpaceIndex::substitute(std::size_t number, std::uint32_t searches) const {
+  // Radii that differ from entity to entity would otherwise build every level.
+  constexpr std::size_t rows_for_a_miss = 16;
+  if (levels_[number]->misses.fetch_add(searches, std::memory_order_relaxed) < active_.count / rows_for_a_miss) {
+    for (std::size_t coarser = number; coarser-- > 0;) {
+      if (levels_[coarser]->is_ready.load(std::memory_order_acquire)) return *levels_[coarser];
+    }
+  }
+  return level(number);
+}
+
+}  // namespace shardless
