@@ -24,6 +24,8 @@ add_executable(bench_everyday everyday/game.cpp)
 target_link_libraries(bench_everyday PRIVATE shardless_world fmt::fmt)
 add_executable(everyday_baseline everyday/baseline.cpp)
 target_link_libraries(everyday_baseline PRIVATE shardless_base fmt::fmt)
+add_executable(bench_spaces spaces/game.cpp)
+target_link_libraries(bench_spaces PRIVATE shardless_world fmt::fmt)
 add_executable(flock_lanes flock/lanes.cpp)
 target_link_libraries(flock_lanes PRIVATE shardless_base fmt::fmt)
 
@@ -79,4 +81,4 @@ if(TARGET EnTT::EnTT)
 endif()
 
 shardless_precompile(game bench_arena bench_crowd bench_ecs bench_everyday bench_faults bench_inspector bench_layers bench_messages
-                     bench_scenery bench_snapshot bench_traffic)
+                     bench_scenery bench_snapshot bench_spaces bench_traffic)

@@ -197,7 +197,8 @@ endif()
 if(TARGET flock_baseline)
   shardless_tests(bench LINK test_process)
   shardless_test_programs(bench run_benchmarks flock_baseline flock bench_messages messages_baseline bench_layers melt
-                          bench_arena bench_ecs bench_faults bench_scenery bench_inspector bench_snapshot bench_traffic bench_crowd crowd_baseline)
+                          bench_arena bench_ecs bench_faults bench_scenery bench_inspector bench_snapshot bench_traffic bench_crowd crowd_baseline
+                          flock_lanes bench_everyday everyday_baseline bench_spaces)
   if(TARGET PkgConfig::nats AND TARGET PkgConfig::mpi)
     target_compile_definitions(test_bench PRIVATE WITH_CLUSTERS)
   endif()

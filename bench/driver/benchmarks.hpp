@@ -11,6 +11,7 @@ Outcome cluster(const Options& options);
 Outcome crowd(const Options& options);
 Outcome ecs(const Options& options);
 Outcome evenness(const Options& options);
+Outcome everyday(const Options& options);
 Outcome faults(const Options& options);
 Outcome flock(const Options& options);
 Outcome inspector(const Options& options);
@@ -19,13 +20,14 @@ Outcome melt(const Options& options);
 Outcome messages(const Options& options);
 Outcome scenery(const Options& options);
 Outcome snapshot(const Options& options);
+Outcome spaces(const Options& options);
 Outcome traffic(const Options& options);
 
 inline std::map<std::string, Outcome (*)(const Options&)> benchmarks() {
   return {{"arena", arena},       {"cluster", cluster}, {"crowd", crowd},       {"ecs", ecs},
-          {"evenness", evenness}, {"faults", faults},   {"flock", flock},       {"inspector", inspector},
+          {"evenness", evenness}, {"everyday", everyday}, {"faults", faults},   {"flock", flock},       {"inspector", inspector},
           {"layers", layers},     {"melt", melt},       {"messages", messages}, {"scenery", scenery},
-          {"snapshot", snapshot}, {"traffic", traffic}};
+          {"snapshot", snapshot}, {"spaces", spaces}, {"traffic", traffic}};
 }
 
 }  // namespace bench

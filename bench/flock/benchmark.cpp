@@ -20,6 +20,19 @@ Case baseline(const std::string& kind, Size size) {
           {"flock_baseline", kind, std::to_string(size.birds), size.side(), std::to_string(size.ticks)}};
 }
 
+Case lanes(std::string name, Size size, int most_lanes) {
+  return {std::move(name),
+          {"flock_lanes", std::to_string(most_lanes), std::to_string(size.birds), std::to_string(size.ticks)}};
+}
+
+bool has_avx512() {
+#ifdef __x86_64__
+  return __builtin_cpu_supports("avx512bw");
+#else
+  return false;
+#endif
+}
+
 Case engine(std::string name, Size size, int threads, const std::string& flag = "--loop=false") {
   return {std::move(name),
           {"flock", "--birds", std::to_string(size.birds), "--side", size.side(), "--ticks",
@@ -47,8 +60,9 @@ Outcome flock(const Options& options) {
   const Size clumped{usual.birds, options.quick ? 2 : 20};
   std::vector<Case> cases{
       baseline("rtree", usual), baseline("grid", usual), engine("loop", usual, 1, "--loop"),
-      engine("one", usual, 1),  engine("two", usual, 2), engine("large", large, 1),
+      lanes("lanes", usual, 16), engine("one", usual, 1),  engine("two", usual, 2), engine("large", large, 1),
       engine("huge", huge, 1)};
+  if (has_avx512()) cases.insert(cases.end(), {lanes("lanes avx2", usual, 8), engine("avx2", usual, 1, "--simd=avx2")});
   const std::vector<Case> even = cases;
   cases.insert(cases.end(),
                {engine("clump one", clumped, 1, "--clump"), engine("clump two", clumped, 2, "--clump")});
@@ -63,16 +77,20 @@ Outcome flock(const Options& options) {
       .figures = {
           {"rtree", "ms/tick", ms("rtree")},
           {"grid", "ms/tick", ms("grid")},
+          {"lanes", "ms/tick", ms("lanes")},
           {"engine, plain loop, 1 thread", "ms/tick", ms("loop")},
           {"engine, 1 thread", "ms/tick", ms("one")},
           {"engine, 2 threads", "ms/tick", ms("two")},
           {"speed of rtree", "x grid", ms("grid") / ms("rtree")},
           {"speed of plain loop, 1 thread", "x grid", ms("grid") / ms("loop")},
-          {"speed of engine, 1 thread", "x grid", ms("grid") / ms("one"), at_least(5)},
-          {"speed of engine, 2 threads", "x grid", ms("grid") / ms("two"), at_least(9)},
+          {"speed of engine, 1 thread", "x grid", ms("grid") / ms("one")},
+          {"time of engine, 1 thread", "x lanes", ms("one") / ms("lanes"), at_most(1.5)},
+          {"speed of engine, 2 threads", "x 1 thread", ms("one") / ms("two"), at_least(1.8)},
           {"clump, 1 thread", "ms/tick", ms("clump one")},
           {"clump, speed of 2 threads", "x 1 thread", ms("clump one") / ms("clump two"), at_least(1.7)},
       }};
+  if (has_avx512())
+    outcome.figures.push_back({"time of engine on AVX2", "x lanes", ms("avx2") / ms("lanes avx2"), at_most(1.5)});
   for (const auto& [name, size] : {std::pair{"large", large}, {"huge", huge}}) {
     const std::string many = fmt::format("{} birds, 1 thread", size.birds);
     outcome.figures.insert(

@@ -33,7 +33,7 @@ Outcome melt(const Options& options) {
           {"LAMMPS, 1 core", "ms/tick", ms("lammps")},
           {"engine, 1 thread", "ms/tick", ms("one")},
           {"engine, 2 threads", "ms/tick", ms("two")},
-          {"speed of engine, 1 thread", "x LAMMPS", ms("lammps") / ms("one"), at_least(2)},
+          {"speed of engine, 1 thread", "x LAMMPS", ms("lammps") / ms("one"), at_least(3)},
           {"difference in potential energy per atom", "millionths",
            Series{{std::abs(energy("one") - energy("lammps")) * 1e6}}, at_most(100)},
       }};

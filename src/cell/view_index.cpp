@@ -1,6 +1,9 @@
 #include "cell/view_index.hpp"
 
+#include "base/system/prefetch.hpp"
 #include "cell/phases/rounding.hpp"
+
+#include <shardless/detail/cell/neighbour_reader.hpp>
 
 #include <absl/container/inlined_vector.h>
 
@@ -16,7 +19,28 @@ Chunk chunk_among(std::size_t rows, std::uint32_t index) {
 ViewIndex::ViewIndex(const ViewPlan& view, const Environment& environment)
     : view_(&view),
       index_(std::make_unique<NeighbourIndex>(environment.plan.world.dimensions, view.reach,
-                                              view.values.size(), environment.settings.kernels)) {}
+                                              view.values.size(), environment.settings.kernels)) {
+  constexpr std::size_t large = 32;
+  for (std::size_t value = 0; value < view.values.size(); ++value) {
+    const std::size_t size = environment.plan.components[view.values[value]].type->size;
+    if (size >= large) large_values_.emplace_back(value + 1, size);
+  }
+}
+
+void ViewIndex::prefetch_values(const detail::NeighbourColumns& found) const {
+  const std::size_t arrays_in_chunk = view_->values.size() + 1;
+  for (const auto& [array, size] : large_values_) {
+    const void* const* const arrays = index_->chunks().arrays() + array;
+    for (std::size_t index = 0; index < found.count; ++index) {
+      const Entry entry = found.entry(index);
+      const void* const values = arrays[detail::chunk_of(entry) * arrays_in_chunk];
+      if (values == nullptr) continue;
+      const auto* const value = static_cast<const std::byte*>(detail::value_address(values, detail::row_of(entry), size));
+      prefetch_memory(value);
+      prefetch_memory(value + size - 1);
+    }
+  }
+}
 
 void ViewIndex::resize(Indexed& indexed, std::size_t rows) {
   const std::size_t count = (rows + chunk_rows - 1) / chunk_rows;

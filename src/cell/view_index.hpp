@@ -19,6 +19,9 @@ class ViewIndex {
     return table < tables_.size() ? tables_[table].chunks : std::span<const ChunkId>{};
   }
 
+  /// Starts to load the neighbours' large components, so that a loop does not wait for one after another.
+  void prefetch_values(const detail::NeighbourColumns& found) const;
+
   void refresh(const CellData& cell, Stamp since);
   /// Call it when the tick's systems have run. Returns how many rows they had to index.
   std::size_t finish_searches() { return index_->finish_searches(); }
@@ -45,6 +48,8 @@ class ViewIndex {
 
   const ViewPlan* view_;
   std::unique_ptr<NeighbourIndex> index_;
+  /// The place among a chunk's arrays, and the size, of each large value.
+  std::vector<std::pair<std::size_t, std::size_t>> large_values_;
   /// By the table's index.
   std::vector<Indexed> tables_;
   std::vector<IndexedGhosts> ghosts_;

@@ -22,7 +22,7 @@ TEST(BenchmarkDriver, AQuickRunPrintsTheEngineBesideItsBaselinesAndJudgesNothing
   EXPECT_THAT(finished.output, testing::Not(testing::ContainsRegex(": met|MISSED")));
 
   const Report results{folder.read("results/flock.json")};
-  for (const std::string name : {"rtree", "grid", "engine, 1 thread", "engine, 2 threads"}) {
+  for (const std::string name : {"rtree", "grid", "lanes", "engine, 1 thread", "engine, 2 threads"}) {
     EXPECT_THAT(finished.output, testing::ContainsRegex("\n" + name + " +[0-9.]+ ms/tick"));
     EXPECT_GT(median_of(results, name), 0);
   }
@@ -40,6 +40,18 @@ TEST(BenchmarkDriver, TheEngineAndBothRtreesDeliverTheSameAreaMessages) {
   const Finished finished = run({RUN_BENCHMARKS_PROGRAM, "messages", "--quick", "--rounds", "1"});
   EXPECT_THAT(finished, Succeeded());
   EXPECT_THAT(finished.output, HasSubstr("speed of area messages"));
+}
+
+TEST(BenchmarkDriver, EverydayGamesDoTheWorkOfTheirPlainCode) {
+  const Finished finished = run({RUN_BENCHMARKS_PROGRAM, "everyday", "--quick", "--rounds", "1"});
+  EXPECT_THAT(finished, Succeeded());
+  EXPECT_THAT(finished.output, HasSubstr("bags, 2000 entities: speed"));
+}
+
+TEST(BenchmarkDriver, WalkersInManySpacesHearAboutAsMuchAsInOne) {
+  const TemporaryFolder folder;
+  ASSERT_THAT(run({RUN_BENCHMARKS_PROGRAM, "spaces", "--quick", "--rounds", "1", "--json", folder.path()}), Succeeded());
+  EXPECT_NEAR(median_of(Report{folder.read("spaces.json")}, "spaces of 100: shouts heard"), 1, 0.2);
 }
 
 TEST(BenchmarkDriver, MeltIsTimedBesideLammpsAndEachPrecisionIsNamed) {

@@ -159,7 +159,9 @@ Game scenery_with(int movers) {
 }
 
 TEST(CostFollowsChange, AStillWorldIndexesSendsAndPublishesNothing) {
-  World world{scenery_with(0), {.threads = 1, .cells = 16, .workers = 3}};
+  Game game{square};
+  game.on_start([](Start start) { fill(start, 100, Count{}, Score{}); }).system<look_around>();
+  World world{game, {.threads = 1, .cells = 16, .workers = 3}};
   std::size_t changes = 0;
   world.subscribe({.changes = components<Position, Count>()},
                   [&](const auto& frame) { changes = frame->changes.size(); });
@@ -184,10 +186,13 @@ TEST(CostFollowsChange, AFewMoversAmongStillEntitiesCostOnlyThemselves) {
   EXPECT_THAT(values_of<Score>(world), Each(Gt(0)));
 }
 
-TEST(CostFollowsChange, ChangingOneOfManyStillEntitiesIndexesOnlyItsChunkAgain) {
+TEST(CostFollowsChange, MovingOneOfManyStillEntitiesIndexesOnlyItsChunkAgainAndAnotherChangeNothing) {
   World world{scenery_with(1), one_cell};
   world.step(10);
   world.submit({.bytes = edit::set(ids_of<Without<Score>>(world).front(), Count{1})});
+  world.step(2);
+  EXPECT_EQ(world.statistics().indexed, 1U);
+  world.submit({.bytes = edit::set(ids_of<Without<Score>>(world).front(), Position{3, 3})});
   world.step(2);
   EXPECT_THAT(world.statistics().indexed, AllOf(Gt(1U), Le(513U)));
 }

@@ -11,54 +11,37 @@
 namespace shardless::detail {
 namespace {
 
-/// What one search has found for some rows in a row. A loop that asks for each is served several at a time.
-struct SearchedRows {
-  /// Zero unless further rows may be served from it.
-  std::uint64_t call = 0;
-  const Position* table = nullptr;
-  float radius = 0;
-  std::uint32_t first_row = 0;
-  std::uint32_t rows = 0;
-  /// How often it was asked.
-  std::uint32_t served = 0;
-  /// How many `SearchResult`s point into it.
-  std::uint32_t readers = 0;
-  SearchEnds ends{};
-  FoundList found;
+struct SearchMemory : SearchedRows {
+  FoundList list;
 
-  bool is_for(const NearState& near, Row row, float asked) const {
-    return call == near.call && table == row.batch->start_positions && radius == asked;
-  }
-
-  SearchResult lend(std::uint32_t searcher) {
-    const std::uint32_t first = searcher != 0 ? ends[searcher - 1] : 0;
-    ++served;
-    ++readers;
-    return {{found.words + first, found.stride, ends[searcher] - first}, &readers};
+  void hold(const NearState& near, Row row, float wanted, std::size_t searchers) {
+    call = near.call;
+    table = row.batch->start_positions;
+    radius = wanted;
+    first_row = row.index;
+    rows = static_cast<std::uint32_t>(searchers);
+    served = 0;
+    found = list;
   }
 };
 
-/// The thread's and not the cell's, so that their memory is still in the cache. The latest used comes first.
-std::vector<std::unique_ptr<SearchedRows>>& searched_rows() {
-  thread_local std::vector<std::unique_ptr<SearchedRows>> all;
-  return all;
-}
-constinit thread_local SearchedRows* latest_searched = nullptr;
-
-/// One that nobody reads, and that is for this search if any is.
-SearchedRows& choose_searched(const NearState& near, Row row, float radius) {
+/// One that has the row, or else one that nobody reads, and that is for this search if any is.
+SearchMemory& choose_memory(const NearState& near, Row row, float radius) {
   // One loop can make several searches for each row.
   constexpr std::size_t kept = 4;
-  auto& all = searched_rows();
+  // The thread's and not the cell's, so that they are still in the cache. The latest used comes first.
+  thread_local std::vector<std::unique_ptr<SearchMemory>> all;
   auto chosen = std::ranges::find_if(all, [&](const auto& one) { return one->is_for(near, row, radius); });
-  if (chosen == all.end() || ((*chosen)->readers != 0 && row.index - (*chosen)->first_row >= (*chosen)->rows)) {
-    const auto oldest = std::ranges::find_if(all.rbegin(), all.rend(), [](const auto& one) { return one->readers == 0; });
-    chosen = all.size() < kept || oldest == all.rend() ? all.insert(all.end(), std::make_unique<SearchedRows>())
+  if (chosen == all.end() || ((*chosen)->readers != 0 && !(*chosen)->has(row))) {
+    const auto oldest =
+        std::ranges::find_if(all.rbegin(), all.rend(), [](const auto& one) { return one->readers == 0; });
+    chosen = all.size() < kept || oldest == all.rend() ? all.insert(all.end(), std::make_unique<SearchMemory>())
                                                        : oldest.base() - 1;
-    (*chosen)->call = 0;
+    (*chosen)->rows = 0;
   }
   std::rotate(all.begin(), chosen, chosen + 1);
-  return *(latest_searched = all.front().get());
+  SearchedRows::latest = all.front().get();
+  return *all.front();
 }
 
 /// Null if the row has no position, or its space has nothing to find.
@@ -69,45 +52,37 @@ const SpaceIndex* space_for(const NearState& near, Row row) {
   return BoundNear::of(near).index().find(space_at(row.batch->start_spaces, row.index));
 }
 
-[[gnu::noinline]] SearchResult search_anew(const NearState& near, Row row, float radius) {
-  const SpaceIndex* const space = space_for(near, row);
-  if (space == nullptr) return {};
-  SearchedRows& searched = choose_searched(near, row, radius);
-  const std::uint32_t since_first = row.index - searched.first_row;
-  if (searched.call != 0 && since_first < searched.rows) return searched.lend(since_first);
-
-  // It grows while most of it is used, which bounds the waste.
-  const bool goes_on = searched.call != 0 && 2 * searched.served > since_first;
-  const Searchers searchers = BoundNear::of(near).searchers(row, goes_on ? 2 * searched.rows : 1);
-  searched.call = 0;
-  searched.rows = static_cast<std::uint32_t>(radius < 0 ? find_seen(*space, searchers, searched.found, searched.ends)
-                                                        : find_within(*space, searchers, radius, searched.found, searched.ends));
-  searched.call = near.call;
-  searched.table = row.batch->start_positions;
-  searched.radius = radius;
-  searched.first_row = row.index;
-  searched.served = 0;
-  return searched.lend(0);
-}
-
 }  // namespace
 
-SearchResult search(const NearState& near, Row row, float radius) {
-  SearchedRows* const latest = latest_searched;
-  if (latest == nullptr || row.index - latest->first_row >= latest->rows || !latest->is_for(near, row, radius) ||
-      near.call == 0)
-    return search_anew(near, row, radius);
-  return latest->lend(row.index - latest->first_row);
+SearchedRows& search_rows(const NearState& near, Row row, float radius) {
+  SearchMemory& memory = choose_memory(near, row, radius);
+  if (memory.has(row)) return memory;
+  // It grows while most of it is used, which bounds the waste.
+  const std::uint32_t last_rows = std::exchange(memory.rows, 0);
+  const bool goes_on = last_rows != 0 && 2 * memory.served > row.index - memory.first_row;
+  std::size_t served = 1;
+  memory.ends.front() = 0;
+  if (const SpaceIndex* const space = space_for(near, row)) {
+    const Searchers searchers = BoundNear::of(near).searchers(row, goes_on ? 2 * last_rows : 1);
+    served = radius < 0 ? find_seen(*space, searchers, memory.list, memory.ends)
+                        : find_within(*space, searchers, radius, memory.list, memory.ends);
+    // In a crowd, most were read for the rows before.
+    if (memory.list.count <= 8 * served) BoundNear::of(near).view().prefetch_values(memory.list);
+  }
+  memory.hold(near, row, radius, served);
+  return memory;
 }
 
 SearchResult search_nearest(const NearState& near, Row row, float radius, std::size_t count) {
   const SpaceIndex* const space = space_for(near, row);
   if (space == nullptr) return {};
-  // No search is for a radius that is not a number.
-  SearchedRows& searched = choose_searched(near, row, std::numeric_limits<float>::quiet_NaN());
-  find_nearest(*space, BoundNear::of(near).searchers(row, 1), row.batch->ids[row.index], radius, count, searched.found);
-  searched.ends.front() = searched.found.count;
-  return searched.lend(0);
+  // No other search matches this.
+  constexpr float own_radius = std::numeric_limits<float>::quiet_NaN();
+  SearchMemory& memory = choose_memory(near, row, own_radius);
+  find_nearest(*space, BoundNear::of(near).searchers(row, 1), row.batch->ids[row.index], radius, count, memory.list);
+  memory.ends.front() = memory.list.count;
+  memory.hold(near, row, own_radius, 1);
+  return memory.lend(row);
 }
 
 bool search_nearest(const NearState& near, Row row, float radius, Neighbour& found) {

@@ -6,10 +6,8 @@
 /// Finds the entities of one level that are near a place, whether they are seen from there or not.
 namespace shardless {
 
-/// Searchers that lie side by side in one chunk, and are in one space.
+/// Searchers that lie side by side in one chunk, and are in one space. They are at most `max_searchers`.
 struct Searchers {
-  static constexpr std::size_t most = 32;
-
   std::span<const Position> positions;
   /// `no_entry` if they are not in the index.
   Entry first;
@@ -27,8 +25,7 @@ struct SearchShape {
   std::array<std::int32_t, 3> shift{};
 };
 
-/// By searcher: how many the list holds after its own.
-using SearchEnds = std::array<std::uint32_t, Searchers::most>;
+using detail::SearchEnds;
 
 /// Appends what is in the shape for one searcher after another, in the level's order and with offsets from the
 /// box's centre. It stops early if they are very many, and returns how many searchers it has served.

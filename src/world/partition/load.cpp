@@ -57,8 +57,13 @@ void Splitter::split(const CellKey& key, std::span<Sample> samples) {
     parts.emplace_back(key, load);
     return;
   }
-  splits.push_back(key);
   const Position middle = partition.middle(key);
+  // Parting the spaces would leave one cell, and any split further down does that too.
+  const unsigned first = partition.branch(key, middle, samples.front().place);
+  if (key.splits_by_group() &&
+      std::ranges::all_of(samples, [&](const Sample& sample) { return key.branch_to(sample.place.group) == first; }))
+    return split(key.child(first), samples);
+  splits.push_back(key);
   for (unsigned child = 0; child < partition.child_count(key); ++child) {
     const auto others = std::ranges::partition(
         samples, [&](const Sample& sample) { return partition.branch(key, middle, sample.place) == child; });

@@ -35,6 +35,7 @@ class BruteForce {
     Position position;
     Reach box;
     std::uint64_t memory;
+    EntityId space;
   };
 
   DVec3 offset_between(const Body& from, const Body& to) const;

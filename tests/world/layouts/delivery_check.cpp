@@ -21,6 +21,7 @@ struct Listener {
   std::optional<Position> position;
   std::optional<Avatar> avatar;
   std::optional<Subscriptions> subscriptions;
+  InSpace in_space;
 };
 
 /// How far outside the area the point is, which is not positive inside it.
@@ -68,14 +69,14 @@ std::optional<bool> reaches(const Recipe& recipe, const Destination& to, const L
     case Route::nearest_cell:
       return false;
     default:
-      return listener.position ? in_area(recipe, to, *listener.position) : false;
+      return listener.position && listener.in_space.space.value == to.target ? in_area(recipe, to, *listener.position) : false;
   }
 }
 
 std::vector<Listener> listeners_of(const World& world) {
   std::vector<Listener> listeners;
   world.each<With<Mind>>([&](EntityId id) {
-    listeners.push_back({id, world.get<Position>(id), world.get<Avatar>(id), world.get<Subscriptions>(id)});
+    listeners.push_back({id, world.get<Position>(id), world.get<Avatar>(id), world.get<Subscriptions>(id), world.get<InSpace>(id).value_or(InSpace{})});
   });
   return listeners;
 }
@@ -88,8 +89,9 @@ DeliveryCheck::DeliveryCheck(Game& game, const Recipe& recipe) : recipe_(&recipe
       Random random = entity.random();
       if (!random.chance(0.4)) continue;
       const Probe probe{random.bits()};
-      const Destination to = any_destination(*recipe_, random, mind.companion);
+      Destination to = any_destination(*recipe_, random, mind.companion);
       entity.send(to, probe);
+      if (has_area(to.route)) to.target = entity.space().value;
       const std::scoped_lock lock{mutex_};
       sent_.insert_or_assign(probe.number, to);
       senders_[probe.number] = entity.id();

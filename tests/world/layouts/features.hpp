@@ -36,6 +36,7 @@ void add_edge_walkers(Game& game, const Recipe& recipe);
 void add_hook(Game& game, const Recipe& recipe);
 void claim_what_the_hook_writes(Layer& layer);
 
+void add_spaces(Game& game, const Recipe& recipe);
 void add_attachment(Game& game, const Recipe& recipe);
 void send_links(const Recipe& recipe, const World& world, Random& random, std::vector<WorldInput>& inputs);
 void add_layers(Game& game, const Recipe& recipe);

@@ -26,6 +26,12 @@ struct Diary {
   }
 };
 
+/// Owns memory and no system writes it, so ghosts can point at it.
+struct Heirloom {
+  std::string name;
+  static void describe(auto& field) { field("name", &Heirloom::name); }
+};
+
 /// Mostly stands still, and its size is no multiple of a word.
 struct Rock {
   std::array<std::uint8_t, 3> colour{};
@@ -242,6 +248,28 @@ void add_lookups(Game& game, const Recipe& /*recipe*/) {
   });
 }
 
+template <int Dimensions>
+void add_choices(Game& game, const Recipe& recipe) {
+  using Offset = glm::vec<Dimensions, float>;
+  const double reach = recipe.world.reach;
+  game.system("choose", [reach](Query<Mind> minds, NearIn<Dimensions> near) {
+    const auto pulls = near.sums(minds, reach / 3, [](Offset offset, const Mind& own) { return offset.x * own.warmth; });
+    minds.parallel_each([&](Entity entity, Mind& mind) {
+      remember(mind, bits_of(pulls[entity]) + pulls.count(entity));
+      if (const auto other = near.nearest(entity, reach)) remember(mind, std::get<EntityId>(*other).value);
+      for (auto [id, offset] : near.nearest(entity, reach / 2, 3)) remember(mind, id.value);
+      if (const auto other = near.within(entity, reach / 5).pick(entity.random()))
+        remember(mind, std::get<EntityId>(*other).value);
+    });
+  });
+  game.system("inherit", [reach](Query<Mind> minds, NearIn<Dimensions, const Heirloom> near) {
+    for (auto [entity, mind] : minds) {
+      for (auto [id, offset, heirloom] : near.within(entity, reach)) remember(mind, content_hash(heirloom.name));
+      if (mind.memory % 8 == 0) entity.add(Heirloom{std::string(mind.memory % 50, 'h')});
+    }
+  });
+}
+
 void send_edits(const Recipe& recipe, const World& world, Random& random, std::vector<WorldInput>& inputs) {
   const std::vector<EntityId> ids = world.entities();
   const auto anyone = [&] { return ids.empty() ? EntityId{1} : ids[random.below(ids.size())]; };
@@ -279,6 +307,8 @@ constexpr std::array features{
     Feature{"sums", add_sums<2>, add_sums<3>},
     Feature{"loops", add_loops<2>, add_loops<3>},
     Feature{"lookups", add_lookups<2>, add_lookups<3>},
+    Feature{"choices", add_choices<2>, add_choices<3>},
+    Feature{"spaces", add_spaces},
     Feature{.name = "edits", .inputs = send_edits},
     Feature{"subscriptions", add_subscriptions},
     Feature{.name = "gossip", .rules = add_gossip, .inputs = send_gossip},

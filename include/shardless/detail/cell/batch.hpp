@@ -41,6 +41,8 @@ using Slot = std::size_t;
 struct Row {
   const Batch* batch = nullptr;
   std::uint32_t index = 0;
+  /// With padding here, GCC passes a row through the stack, where loading it stalls.
+  std::uint32_t unused = 0;
 };
 
 inline EntityId space_of(Row source) {

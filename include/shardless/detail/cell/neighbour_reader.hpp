@@ -5,6 +5,7 @@
 #include <shardless/sim/entity.hpp>
 
 #include <optional>
+#include <utility>
 
 namespace shardless::detail {
 
@@ -15,6 +16,12 @@ constexpr bool is_small(const QueryTerm& term) {
 /// A chunk of ghosts may have the addresses of such values in place of copies. The lowest bit of its array's
 /// own address then says so.
 constexpr bool is_costly_to_copy(const ValueType& type) { return !type.trivial || type.size > 128; }
+
+inline const void* value_address(const void* values, std::uint32_t row, std::size_t size) {
+  const auto* const bytes = static_cast<const std::byte*>(values);
+  if ((reinterpret_cast<std::uintptr_t>(values) & 1U) == 0) return bytes + (row * size);
+  return reinterpret_cast<const void* const*>(bytes - 1)[row];
+}
 
 /// How a component is handed to code that only reads it. Const, so that writing to it does not compile.
 template <class Traits, class Value = const typename Traits::Component>
@@ -82,10 +89,8 @@ class NeighbourReader<Dimensions, List, std::index_sequence<Index...>> {
     const void* values = arrays_of(entry)[array];
     std::uint32_t row = row_of(entry);
     if constexpr (is_costly_to_copy(*Traits<Term>::term.type)) {
-      if ((reinterpret_cast<std::uintptr_t>(values) & 1U) != 0) {
-        values = reinterpret_cast<const void* const*>(static_cast<const std::byte*>(values) - 1)[row];
-        row = 0;
-      }
+      if (!Traits<Term>::optional || values != nullptr)
+        values = value_address(values, std::exchange(row, 0), sizeof(typename Traits<Term>::Component));
     }
     // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): the term's type restores it
     return Traits<Term>::at(const_cast<void*>(values), row);

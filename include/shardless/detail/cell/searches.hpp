@@ -31,7 +31,45 @@ struct SearchResult {
 /// Marks a search for everything that an entity sees.
 inline constexpr float no_radius = -1;
 
-SearchResult search(const NearState& near, Row row, float radius);
+/// What one search has found for some rows in a row. A loop that asks for each is served several at a time.
+struct SearchedRows {
+  std::uint64_t call = 0;
+  const Position* table = nullptr;
+  float radius = 0;
+  std::uint32_t first_row = 0;
+  std::uint32_t rows = 0;
+  /// How often it was asked.
+  std::uint32_t served = 0;
+  /// How many `SearchResult`s point into it.
+  std::uint32_t readers = 0;
+  NeighbourColumns found{};
+  SearchEnds ends{};
+
+  static inline constinit thread_local SearchedRows* latest = nullptr;
+
+  bool is_for(const NearState& near, Row row, float wanted) const {
+    return call == near.call && table == row.batch->start_positions && radius == wanted;
+  }
+  bool has(Row row) const { return row.index - first_row < rows; }
+
+  SearchResult lend(Row row) {
+    const std::uint32_t searcher = row.index - first_row;
+    const std::uint32_t first = searcher != 0 ? ends[searcher - 1] : 0;
+    ++served;
+    ++readers;
+    return {{found.words + first, found.stride, ends[searcher] - first}, &readers};
+  }
+};
+
+/// Returns some that have the row.
+SearchedRows& search_rows(const NearState& near, Row row, float radius);
+
+inline SearchResult search(const NearState& near, Row row, float radius) {
+  SearchedRows* const latest = SearchedRows::latest;
+  const bool has_row = latest != nullptr && latest->has(row) && latest->is_for(near, row, radius);
+  return (has_row ? *latest : search_rows(near, row, radius)).lend(row);
+}
+
 SearchResult search_nearest(const NearState& near, Row row, float radius, std::size_t count);
 bool search_nearest(const NearState& near, Row row, float radius, Neighbour& found);
 bool search_id(const NearState& near, Row row, EntityId id, Neighbour& found);

@@ -33,6 +33,11 @@ struct NeighbourColumns {
   }
 };
 
+inline constexpr std::size_t max_searchers = 32;
+
+/// For each of some searchers: how many neighbours their list holds after its own.
+using SearchEnds = std::array<std::uint32_t, max_searchers>;
+
 inline constexpr std::size_t max_lanes = 16;
 
 /// Searchers that lie close together, one for each lane, and all that may be in range of any of them. Both
