@@ -35,12 +35,7 @@ class NeighbourIndex {
     const std::uint32_t exponent = std::bit_cast<std::uint32_t>(reach_ / std::abs(radius)) >> 23U;
     return std::clamp<std::size_t>(exponent, 127, 127 + SpaceIndex::level_count - 1) - 127;
   }
-  /// Of each level, and then of each wide one.
-  std::span<const GridScale> scales() const { return scales_; }
   const GridScale& scale(std::size_t level) const { return scales_[level]; }
-  const GridScale& scale_of_class(std::size_t box_class) const {
-    return scales_[box_class == 0 ? 0 : SpaceIndex::level_count + box_class - 1];
-  }
 
   /// Every box holds all that is this near to its entity.
   float least_extent() const { return all_.least_extent; }

@@ -72,7 +72,7 @@ std::size_t find_seen(const SpaceIndex& space, const Searchers& searchers, Found
   for (std::size_t box_class = 0; box_class < extents.size(); ++box_class) {
     const float extent = extents[box_class];
     if (extent < 0) continue;
-    const Level& level = space.level_of_class(box_class);
+    const Level& level = space.level(SpaceIndex::level_of_class(box_class));
     const SearchShape cube{.half_size = {extent, extent, extent}};
     // Mostly all boxes are the same cube.
     if (index.least_extent() == extents.back()) return append_around(index, level, searchers, cube, found, ends);
@@ -93,7 +93,7 @@ std::size_t find_seen(const SpaceIndex& space, const Searchers& searchers, Found
   const auto is_seen = [&](Entry entry) {
     const EntityChunk& chunk = chunks[chunk_of(entry)];
     const Reach box = chunk.box(row_of(entry));
-    const GridScale& scale = index.scale_of_class(index.extents().size() == 1 ? 0 : index.class_of(box));
+    const GridScale& scale = index.scale(index.extents().size() == 1 ? 0 : SpaceIndex::level_of_class(index.class_of(box)));
     const Position& from = *searcher.position;
     const Position& to = chunk.positions[row_of(entry)];
     const std::array offset{scale.offset(from.x, to.x), scale.offset(from.y, to.y),

@@ -7,7 +7,7 @@ namespace shardless {
 SpaceIndex::SpaceIndex(const NeighbourIndex& whole) : whole_(&whole) {}
 
 void SpaceIndex::drop(Tier tier) {
-  for (const auto& level : levels_) {
+  for (const auto& level : made_) {
     level->drop(tier);
     level->misses.store(0, std::memory_order_relaxed);
   }
@@ -29,8 +29,6 @@ void SpaceIndex::add(Tier tier, Entry first, std::span<const Position> positions
 }
 
 void SpaceIndex::finish_changes() {
-  for (const GridScale& scale : whole_->scales().subspan(levels_.size()))
-    levels_.push_back(std::make_unique<Level>(scale));
   Box bounds = active_.bounds;
   include(bounds, settled_.bounds);
   const auto holds_enough = [&](double radius) {
@@ -61,7 +59,17 @@ std::vector<PointRun> SpaceIndex::runs_in(Tier tier, std::optional<std::size_t> 
   return runs;
 }
 
-void SpaceIndex::build(Level& level, std::optional<std::size_t> only_class) const {
+Level& SpaceIndex::make(std::size_t number) const {
+  std::atomic<Level*>& level = levels_.at(number);
+  if (Level* const made = level.load(std::memory_order_acquire)) return *made;
+  const std::scoped_lock lock{building_};
+  if (level == nullptr) level = made_.emplace_back(std::make_unique<Level>(whole_->scale(number))).get();
+  return *level;
+}
+
+const Level& SpaceIndex::build(std::size_t number) const {
+  Level& level = make(number);
+  const auto only_class = number < level_count ? std::nullopt : std::optional{number - level_count + 1};
   const auto members_of = [&](Tier tier) -> const Members& { return tier == Tier::active ? active_ : settled_; };
   const auto is_needed = [&](Tier tier) {
     return members_of(tier).count != 0 && (!only_class || whole_->may_have_class(tier, *only_class));
@@ -74,17 +82,18 @@ void SpaceIndex::build(Level& level, std::optional<std::size_t> only_class) cons
     whole_->count_indexed(grid.size());
     return true;
   });
+  return level;
 }
 
 const Level& SpaceIndex::substitute(std::size_t number, std::uint32_t searches) const {
   // Radii that differ from entity to entity would otherwise build every level.
   constexpr std::size_t rows_for_a_miss = 16;
-  if (levels_[number]->misses.fetch_add(searches, std::memory_order_relaxed) < active_.count / rows_for_a_miss) {
+  if (make(number).misses.fetch_add(searches, std::memory_order_relaxed) < active_.count / rows_for_a_miss) {
     for (std::size_t coarser = number; coarser-- > 0;) {
-      if (levels_[coarser]->is_ready.load(std::memory_order_acquire)) return *levels_[coarser];
+      if (const Level* const ready = if_ready(coarser)) return *ready;
     }
   }
-  return level(number);
+  return build(number);
 }
 
 }  // namespace shardless

@@ -41,18 +41,22 @@ class SpaceIndex {
 
   /// The finest level whose radius holds a few entities at their mean density.
   std::size_t level_for_spacing() const { return spacing_level_; }
-  const Level& level(std::size_t number) const { return ready(*levels_[number], std::nullopt); }
+  const Level& level(std::size_t number) const {
+    const Level* const ready = if_ready(number);
+    return ready != nullptr ? *ready : build(number);
+  }
   /// That level or, while too few searches have asked for it to be worth building, a coarser one.
   const Level& level_or_coarser(std::size_t number, std::uint32_t searches) const {
-    return levels_[number]->is_ready.load(std::memory_order_acquire) ? *levels_[number]
-                                                                     : substitute(number, searches);
+    const Level* const ready = if_ready(number);
+    return ready != nullptr ? *ready : substitute(number, searches);
   }
   /// That of class 0 also holds all other entities.
-  const Level& level_of_class(std::size_t box_class) const {
-    return box_class == 0 ? level(0) : ready(*levels_[level_count + box_class - 1], box_class);
-  }
+  static std::size_t level_of_class(std::size_t box_class) { return box_class == 0 ? 0 : level_count + box_class - 1; }
 
  private:
+  /// The widest box is less than 4^19 times the least reach.
+  static constexpr std::size_t wide_level_count = 19;
+
   struct Members {
     /// Each lies in one chunk.
     std::vector<SlotRange> entries;
@@ -60,12 +64,12 @@ class SpaceIndex {
     Box bounds = empty_box;
   };
 
-  const Level& ready(Level& level, std::optional<std::size_t> only_class) const {
-    if (!level.is_ready.load(std::memory_order_acquire)) [[unlikely]]
-      build(level, only_class);
-    return level;
+  const Level* if_ready(std::size_t number) const {
+    const Level* const made = levels_.at(number).load(std::memory_order_acquire);
+    return made != nullptr && made->is_ready.load(std::memory_order_acquire) ? made : nullptr;
   }
-  void build(Level& level, std::optional<std::size_t> only_class) const;
+  Level& make(std::size_t number) const;
+  const Level& build(std::size_t number) const;
   std::vector<PointRun> runs_in(Tier tier, std::optional<std::size_t> only_class) const;
   const Level& substitute(std::size_t number, std::uint32_t searches) const;
 
@@ -73,8 +77,9 @@ class SpaceIndex {
   Members active_;
   Members settled_;
   std::size_t spacing_level_ = 0;
-  /// One for each of the whole's scales.
-  std::vector<std::unique_ptr<Level>> levels_;
+  /// Null until a search asks for it, since a cell can hold thousands of spaces.
+  mutable std::array<std::atomic<Level*>, level_count + wide_level_count> levels_{};
+  mutable std::vector<std::unique_ptr<Level>> made_;
   mutable std::mutex building_;
 };
 
