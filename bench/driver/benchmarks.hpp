@@ -24,10 +24,10 @@ Outcome spaces(const Options& options);
 Outcome traffic(const Options& options);
 
 inline std::map<std::string, Outcome (*)(const Options&)> benchmarks() {
-  return {{"arena", arena},       {"cluster", cluster}, {"crowd", crowd},       {"ecs", ecs},
-          {"evenness", evenness}, {"everyday", everyday}, {"faults", faults},   {"flock", flock},       {"inspector", inspector},
-          {"layers", layers},     {"melt", melt},       {"messages", messages}, {"scenery", scenery},
-          {"snapshot", snapshot}, {"spaces", spaces}, {"traffic", traffic}};
+  return {{"arena", arena},         {"cluster", cluster},   {"crowd", crowd},   {"ecs", ecs},
+          {"evenness", evenness},   {"everyday", everyday}, {"faults", faults}, {"flock", flock},
+          {"inspector", inspector}, {"layers", layers},     {"melt", melt},     {"messages", messages},
+          {"scenery", scenery},     {"snapshot", snapshot}, {"spaces", spaces}, {"traffic", traffic}};
 }
 
 }  // namespace bench

@@ -21,8 +21,9 @@ Case baseline(const std::string& kind, Size size) {
 }
 
 Case lanes(std::string name, Size size, int most_lanes) {
-  return {std::move(name),
-          {"flock_lanes", std::to_string(most_lanes), std::to_string(size.birds), std::to_string(size.ticks)}};
+  return {
+      std::move(name),
+      {"flock_lanes", std::to_string(most_lanes), std::to_string(size.birds), std::to_string(size.ticks)}};
 }
 
 bool has_avx512() {
@@ -59,10 +60,11 @@ Outcome flock(const Options& options) {
   const Size huge = options.quick ? Size{200'000, 2} : Size{10'000'000, 100};
   const Size clumped{usual.birds, options.quick ? 2 : 20};
   std::vector<Case> cases{
-      baseline("rtree", usual), baseline("grid", usual), engine("loop", usual, 1, "--loop"),
-      lanes("lanes", usual, 16), engine("one", usual, 1),  engine("two", usual, 2), engine("large", large, 1),
-      engine("huge", huge, 1)};
-  if (has_avx512()) cases.insert(cases.end(), {lanes("lanes avx2", usual, 8), engine("avx2", usual, 1, "--simd=avx2")});
+      baseline("rtree", usual),  baseline("grid", usual), engine("loop", usual, 1, "--loop"),
+      lanes("lanes", usual, 16), engine("one", usual, 1), engine("two", usual, 2),
+      engine("large", large, 1), engine("huge", huge, 1)};
+  if (has_avx512())
+    cases.insert(cases.end(), {lanes("lanes avx2", usual, 8), engine("avx2", usual, 1, "--simd=avx2")});
   const std::vector<Case> even = cases;
   cases.insert(cases.end(),
                {engine("clump one", clumped, 1, "--clump"), engine("clump two", clumped, 2, "--clump")});
@@ -90,7 +92,8 @@ Outcome flock(const Options& options) {
           {"clump, speed of 2 threads", "x 1 thread", ms("clump one") / ms("clump two"), at_least(1.7)},
       }};
   if (has_avx512())
-    outcome.figures.push_back({"time of engine on AVX2", "x lanes", ms("avx2") / ms("lanes avx2"), at_most(1.5)});
+    outcome.figures.push_back(
+        {"time of engine on AVX2", "x lanes", ms("avx2") / ms("lanes avx2"), at_most(1.5)});
   for (const auto& [name, size] : {std::pair{"large", large}, {"huge", huge}}) {
     const std::string many = fmt::format("{} birds, 1 thread", size.birds);
     outcome.figures.insert(

@@ -1,5 +1,5 @@
-// Walkers in square rooms, one room to a space and one walker to 2 m². Each steers away from those within 2 m and
-// notes the nearest. One in fifty shouts to a disc in each tick.
+// Walkers in square rooms, one room to a space and one walker to 2 m². Each steers away from those within 2 m
+// and notes the nearest. One in fifty shouts to a disc in each tick.
 
 #include <shardless/shardless.hpp>
 
@@ -39,14 +39,17 @@ void listen(Inbox<Shout, Walker> shouts) {
 Game make_rooms(int spaces, int in_each) {
   const double side = std::sqrt(2.0 * in_each);
   Game game;
-  game.system<look>().system<listen>().system("walk", [side](Query<Position, Walker> walkers, const Time& time) {
-    for (auto [entity, position, walker] : walkers) {
-      position += walker.heading * 0.25F;
-      if (position.x < 0 || position.x > side) walker.heading.x = std::abs(walker.heading.x) * (position.x < 0 ? 1.0F : -1.0F);
-      if (position.y < 0 || position.y > side) walker.heading.y = std::abs(walker.heading.y) * (position.y < 0 ? 1.0F : -1.0F);
-      if ((entity.id().value + time.tick) % 50 == 0) entity.send(Sphere{position, 2}, Shout{});
-    }
-  });
+  game.system<look>().system<listen>().system(
+      "walk", [side](Query<Position, Walker> walkers, const Time& time) {
+        for (auto [entity, position, walker] : walkers) {
+          position += walker.heading * 0.25F;
+          if (position.x < 0 || position.x > side)
+            walker.heading.x = std::abs(walker.heading.x) * (position.x < 0 ? 1.0F : -1.0F);
+          if (position.y < 0 || position.y > side)
+            walker.heading.y = std::abs(walker.heading.y) * (position.y < 0 ? 1.0F : -1.0F);
+          if ((entity.id().value + time.tick) % 50 == 0) entity.send(Sphere{position, 2}, Shout{});
+        }
+      });
   return game.on_start([=](Start start) {
     Random random = start.random();
     for (int space = 0; space < std::max(spaces, 1); ++space) {
@@ -64,12 +67,13 @@ Game make_rooms(int spaces, int in_each) {
 
 int main(int argc, char** argv) {
   // No spaces stands for the open world.
-  return bench::run_with_numbers(argc, argv, {"SPACES", "IN_EACH", "TICKS"}, [](const std::vector<int>& numbers) {
-    World world{make_rooms(numbers[0], numbers[1]), {.threads = 1}};
-    const double nanoseconds =
-        everyday::time_ticks(std::max(numbers[0], 1) * numbers[1], numbers[2], [&] { world.step(); });
-    everyday::Work work;
-    world.each<const Walker>([&](EntityId, const Walker& walker) { work.add(false, walker.heard); });
-    work.print(nanoseconds);
-  });
+  return bench::run_with_numbers(
+      argc, argv, {"SPACES", "IN_EACH", "TICKS"}, [](const std::vector<int>& numbers) {
+        World world{make_rooms(numbers[0], numbers[1]), {.threads = 1}};
+        const double nanoseconds =
+            everyday::time_ticks(std::max(numbers[0], 1) * numbers[1], numbers[2], [&] { world.step(); });
+        everyday::Work work;
+        world.each<const Walker>([&](EntityId, const Walker& walker) { work.add(false, walker.heard); });
+        work.print(nanoseconds);
+      });
 }

@@ -5,8 +5,8 @@
 
 namespace shardless {
 
-/// Working memory that the thread keeps for its next use. Unlike a `thread_local`, it can be used by code that is
-/// entered again. It holds whatever its last user left.
+/// Working memory that the thread keeps for its next use. Unlike a `thread_local`, it can be used by code
+/// that is entered again. It holds whatever its last user left.
 template <class T>
 class Borrowed {
  public:

@@ -19,7 +19,7 @@ CellData::CellData(const Environment& shared, const CellPlace& where)
   if (plan().hooks.store) adapter = plan().hooks.store->make(*this);
   if (plan().hooks.any) hook_runner = std::make_unique<HookRunner>(*this);
   views.reserve(plan().space.views.size());
-  for (const ViewPlan& view : plan().space.views) views.emplace_back(view, environment);
+  for (const ViewPlan& view : plan().space.views) views.emplace_back(view, environment, place);
 }
 
 CellData::~CellData() = default;

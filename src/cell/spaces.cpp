@@ -8,9 +8,10 @@
 namespace shardless {
 
 void insert_spawned(CellData& cell, Rows& rows) {
-  each_space_run(spaces_of(rows), {0, static_cast<std::uint32_t>(rows.size())}, [&](EntityId space, SlotRange) {
-    if (space) cell.spawned_into.push_back(space);
-  });
+  each_space_run(spaces_of(rows), {0, static_cast<std::uint32_t>(rows.size())},
+                 [&](EntityId space, SlotRange) {
+                   if (space) cell.spawned_into.push_back(space);
+                 });
   cell.insert(rows);
 }
 

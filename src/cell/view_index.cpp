@@ -14,12 +14,20 @@ Chunk chunk_among(std::size_t rows, std::uint32_t index) {
   return {index, index * chunk_rows, std::min(static_cast<std::uint32_t>(rows), (index + 1) * chunk_rows)};
 }
 
+/// Where a cell's own entities can stand.
+Box home_of(const Plan& plan, const CellPlace& place) {
+  if (!place.bounds) return {empty_box.max, empty_box.min};
+  const DVec3 leeway{plan.world.attachment_reach + plan.prediction.position_step};
+  return {place.bounds->min - leeway, place.bounds->max + leeway};
+}
+
 }  // namespace
 
-ViewIndex::ViewIndex(const ViewPlan& view, const Environment& environment)
+ViewIndex::ViewIndex(const ViewPlan& view, const Environment& environment, const CellPlace& place)
     : view_(&view),
       index_(std::make_unique<NeighbourIndex>(environment.plan.world.dimensions, view.reach,
-                                              view.values.size(), environment.settings.kernels)) {
+                                              home_of(environment.plan, place), view.values.size(),
+                                              environment.settings.kernels)) {
   constexpr std::size_t large = 32;
   for (std::size_t value = 0; value < view.values.size(); ++value) {
     const std::size_t size = environment.plan.components[view.values[value]].type->size;
@@ -35,7 +43,8 @@ void ViewIndex::prefetch_values(const detail::NeighbourColumns& found) const {
       const Entry entry = found.entry(index);
       const void* const values = arrays[detail::chunk_of(entry) * arrays_in_chunk];
       if (values == nullptr) continue;
-      const auto* const value = static_cast<const std::byte*>(detail::value_address(values, detail::row_of(entry), size));
+      const auto* const value =
+          static_cast<const std::byte*>(detail::value_address(values, detail::row_of(entry), size));
       prefetch_memory(value);
       prefetch_memory(value + size - 1);
     }
@@ -91,10 +100,11 @@ void ViewIndex::point_at(const Indexed& indexed, std::span<const EntityId> ids, 
     index_->chunks().set(indexed.chunks[index],
                          {.positions = static_cast<const Position*>(array_of(position_component, positions)),
                           .ids = &ids[chunk.first],
-.spaces = spaces != nullptr ? &spaces->as<InSpace>()[chunk.first] : nullptr,
+                          .spaces = spaces != nullptr ? &spaces->as<InSpace>()[chunk.first] : nullptr,
                           .boxes = boxes != nullptr ? &boxes->as<Reach>()[chunk.first] : nullptr,
                           .reach = reach,
-                          .count = chunk.last - chunk.first},
+                          .count = chunk.last - chunk.first,
+                          .are_ghosts = ghosts != nullptr},
                          {values.data(), values.size()});
   }
 }

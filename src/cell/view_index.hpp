@@ -10,7 +10,7 @@ static_assert(chunk_rows == max_chunk_size);
 /// Keeps one view's neighbour index pointing at the start-of-tick state of a cell's tables and ghosts.
 class ViewIndex {
  public:
-  ViewIndex(const ViewPlan& view, const Environment& environment);
+  ViewIndex(const ViewPlan& view, const Environment& environment, const CellPlace& place);
 
   const ViewPlan& view() const { return *view_; }
   const NeighbourIndex& index() const { return *index_; }

@@ -117,8 +117,8 @@ void RegistryAdapter::defer_changes() {
   SystemRun& run = cell_->run_of(cell_->plan().engine.store_commit);
   run.run([&](Cell& cell) {
     for (const auto [entity] : cell.query<>()) {
-      const auto [batch, row] = entity.row();
-      defer_for_row(*batch, cell_->store.table(batch->table), row);
+      const detail::Row row = entity.row();
+      defer_for_row(*row.batch, cell_->store.table(row.batch->table), row.index);
     }
     for (const RegistryEntity& created : std::exchange(created_, {})) {
       if (registry_.valid(created.handle)) defer_spawn(created, cell.source().row());

@@ -22,14 +22,16 @@ double bucket_size(const Box& bounds, double count, int dimensions, double typic
 
 }  // namespace
 
-AreaIndex::AreaIndex(const Domain& domain, std::span<const Position> points, std::span<const std::uint32_t> rows, double typical_radius)
+AreaIndex::AreaIndex(const Domain& domain, std::span<const Position> points,
+                     std::span<const std::uint32_t> rows, double typical_radius)
     : domain_(&domain),
       bounds_(bounds_of(points)),
       scale_(domain.dimensions(),
              bucket_size(bounds_, static_cast<double>(points.size()), domain.dimensions(), typical_radius)) {
   const auto order = order_.group(scale_, points, bounds_);
   points_.assign(order.begin(), order.end());
-  if (!rows.empty()) std::ranges::transform(order, points_.begin(), [&](std::uint32_t point) { return rows[point]; });
+  if (!rows.empty())
+    std::ranges::transform(order, points_.begin(), [&](std::uint32_t point) { return rows[point]; });
   positions_.resize(order.size());
   std::ranges::transform(order, positions_.begin(), [&](std::uint32_t point) { return points[point].xyz(); });
 }

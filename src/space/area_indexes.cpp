@@ -4,8 +4,12 @@
 
 namespace shardless {
 
-AreaIndexes::AreaIndexes(const Domain& domain, const InSpace* spaces, std::uint32_t rows, double typical_radius)
-    : domain_(&domain), typical_radius_(typical_radius), rows_(rows_by_space(spaces, rows)), indexes_(rows_.size()) {
+AreaIndexes::AreaIndexes(const Domain& domain, const InSpace* spaces, std::uint32_t rows,
+                         double typical_radius)
+    : domain_(&domain),
+      typical_radius_(typical_radius),
+      rows_(rows_by_space(spaces, rows)),
+      indexes_(rows_.size()) {
   std::ranges::sort(rows_, {}, &SpaceRows::space);
 }
 

@@ -69,8 +69,7 @@ CellTree::CellTree(const Partition& partition)
 
 const Node* CellTree::find(const CellKey& key) const {
   const Node* node = root_.get();
-  while (node != nullptr && node->key.is_above(key))
-    node = node->children[node->key.branch_to(key)].get();
+  while (node != nullptr && node->key.is_above(key)) node = node->children[node->key.branch_to(key)].get();
   return node != nullptr && node->is_cell() ? node : nullptr;
 }
 

@@ -32,13 +32,15 @@ class CellTree {
   /// Null unless the key names a cell.
   const Node* find(const CellKey& key) const;
 
-  /// The cell that holds all of the group, or else the top of its quadtree or octree. Null if there is neither.
+  /// The cell that holds all of the group, or else the top of its quadtree or octree. Null if there is
+  /// neither.
   const Node* top_of(SpaceGroup group) const;
 
   /// The cell that holds the place, or else the one that `create` should make for it.
   CellKey locate(const Place& place) const;
 
-  /// The cell that holds the place, or else the closest one, of its group if that has any. There must be a cell.
+  /// The cell that holds the place, or else the closest one, of its group if that has any. There must be a
+  /// cell.
   const Node& nearest(const Place& place) const;
 
   /// In Morton order.

@@ -50,13 +50,23 @@ void include(Box& box, std::span<const Position> positions);
 /// A bit for each of at most 64 positions, which is set if it is not `inside` the box, or not a number.
 std::uint64_t outside_bits(const Box& box, std::span<const Position> positions, int axes);
 
-/// Calls `visit(index)` for each position that is not `inside` the box, in order.
-void each_outside(const Box& box, std::span<const Position> positions, int axes, const auto& visit) {
+/// Calls `visit(index)`, in order, for each position that is `inside` the box, or for each that is not.
+void each_on_side(bool is_inside, const Box& box, std::span<const Position> positions, int axes,
+                  const auto& visit) {
   for (std::size_t first = 0; first < positions.size(); first += 64) {
     const auto some = positions.subspan(first, std::min<std::size_t>(64, positions.size() - first));
-    for (std::uint64_t bits = outside_bits(box, some, axes); bits != 0; bits &= bits - 1)
+    const std::uint64_t flipped = is_inside ? UINT64_MAX >> (64 - some.size()) : 0;
+    for (std::uint64_t bits = outside_bits(box, some, axes) ^ flipped; bits != 0; bits &= bits - 1)
       visit(static_cast<std::uint32_t>(first) + static_cast<std::uint32_t>(std::countr_zero(bits)));
   }
+}
+
+void each_inside(const Box& box, std::span<const Position> positions, int axes, const auto& visit) {
+  each_on_side(true, box, positions, axes, visit);
+}
+
+void each_outside(const Box& box, std::span<const Position> positions, int axes, const auto& visit) {
+  each_on_side(false, box, positions, axes, visit);
 }
 
 /// The farthest that a box extends from its entity along any of the first `axes` axes.

@@ -43,7 +43,7 @@ std::strong_ordering operator<=>(const CellKey& left, const CellKey& right) {
     if (first_difference(axis) > first_difference(deciding)) deciding = axis;
   }
   return std::tie(left.group, left.corner[deciding], left.group_depth, left.depth) <=>
- std::tie(right.group, right.corner[deciding], right.group_depth, right.depth);
+         std::tie(right.group, right.corner[deciding], right.group_depth, right.depth);
 }
 
 Partition::Partition(const Box& bounds, int axes, std::vector<Box> whole_regions)
@@ -92,10 +92,10 @@ Position Partition::middle(const CellKey& key) const {
 
 bool Partition::may_split(const CellKey& key) const {
   return key.splits_by_group() || std::ranges::none_of(whole_regions_, [&](const Box& region) {
-    const Position centre = middle(key);
-    return inside(territory(key), region.min, axes_) &&
-           branch(centre, region.min) != branch(centre, region.max);
-  });
+           const Position centre = middle(key);
+           return inside(territory(key), region.min, axes_) &&
+                  branch(centre, region.min) != branch(centre, region.max);
+         });
 }
 
 CellKey Partition::descend(CellKey key, const Place& place, int depth) const {

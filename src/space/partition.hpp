@@ -12,8 +12,8 @@ namespace shardless {
 
 inline constexpr int max_cell_depth = 40;
 
-/// The spaces that always share their cells. The open world is alone in group 0, and the others are spread over
-/// the groups from 2^16 to 2^17.
+/// The spaces that always share their cells. The open world is alone in group 0, and the others are spread
+/// over the groups from 2^16 to 2^17.
 using SpaceGroup = std::uint32_t;
 inline constexpr int group_levels = 9;
 inline constexpr SpaceGroup end_of_groups = 1U << 17U;
@@ -33,8 +33,8 @@ struct Place {
   }
 };
 
-/// Names a node of the cell tree. The root parts the open world from the other spaces, and the next levels part
-/// those by group, so that small spaces share a cell. Below each single group is a quadtree or octree.
+/// Names a node of the cell tree. The root parts the open world from the other spaces, and the next levels
+/// part those by group, so that small spaces share a cell. Below each single group is a quadtree or octree.
 struct CellKey {
   /// The lower corner, counted in cells of the greatest depth.
   std::array<std::uint64_t, 3> corner{};
@@ -73,7 +73,9 @@ struct CellKey {
   }
 
  private:
-  SpaceGroup groups_in_child() const { return 1U << static_cast<unsigned>(2 * (group_levels - 1 - group_depth)); }
+  SpaceGroup groups_in_child() const {
+    return 1U << static_cast<unsigned>(2 * (group_levels - 1 - group_depth));
+  }
   SpaceGroup group_count() const { return splits_by_group() ? 4 * groups_in_child() : 1; }
 };
 

@@ -1,5 +1,5 @@
-// The functions of `domain.hpp` that go over many positions. Highway compiles this file once for each target, by
-// including it again. Comparisons are exact, so the target shows in no result.
+// The functions of `domain.hpp` that go over many positions. Highway compiles this file once for each target,
+// by including it again. Comparisons are exact, so the target shows in no result.
 #include "space/domain.hpp"
 
 #define HWY_DISABLED_TARGETS (~(HWY_SCALAR | HWY_EMU128 | HWY_AVX2 | HWY_NEON))
@@ -58,13 +58,15 @@ std::uint64_t find_outside(const Box& given, std::span<const Position> positions
   std::size_t row = 0;
   for (; row + positions_at_once <= positions.size(); row += positions_at_once) {
     const Coordinates next{positions[row]};
-    auto is_inside = hn::And(is_between(next.x, box.min.x, box.max.x), is_between(next.y, box.min.y, box.max.y));
+    auto is_inside =
+        hn::And(is_between(next.x, box.min.x, box.max.x), is_between(next.y, box.min.y, box.max.y));
     if (axes == 3) is_inside = hn::And(is_inside, is_between(next.z, box.min.z, box.max.z));
     std::array<std::uint8_t, 8> mask{};
     hn::StoreMaskBits(doubles, is_inside, mask.data());
     bits |= std::uint64_t{mask.front() ^ ((1U << positions_at_once) - 1)} << row;
   }
-  for (; row < positions.size(); ++row) bits |= std::uint64_t{inside(box, positions[row], axes) ? 0U : 1U} << row;
+  for (; row < positions.size(); ++row)
+    bits |= std::uint64_t{inside(box, positions[row], axes) ? 0U : 1U} << row;
   return bits;
 }
 
@@ -78,7 +80,9 @@ namespace shardless {
 HWY_EXPORT(include_all);
 HWY_EXPORT(find_outside);
 
-void include(Box& box, std::span<const Position> positions) { HWY_DYNAMIC_DISPATCH(include_all)(box, positions); }
+void include(Box& box, std::span<const Position> positions) {
+  HWY_DYNAMIC_DISPATCH(include_all)(box, positions);
+}
 
 std::uint64_t outside_bits(const Box& box, std::span<const Position> positions, int axes) {
   return HWY_DYNAMIC_DISPATCH(find_outside)(box, positions, axes);

@@ -9,7 +9,8 @@ void SpaceRows::gather(std::span<const Position> all, std::vector<std::uint32_t>
   rows.clear();
   positions.clear();
   for (const SlotRange run : runs) {
-    for (std::uint32_t row = run.first; row < run.last; ++row) positions.push_back(all[rows.emplace_back(row)]);
+    for (std::uint32_t row = run.first; row < run.last; ++row)
+      positions.push_back(all[rows.emplace_back(row)]);
   }
 }
 

@@ -33,7 +33,8 @@ struct SpaceRows {
   std::vector<SlotRange> runs{};
 
   /// Replaces what the two lists held with each of its rows, and that row's position among `all`.
-  void gather(std::span<const Position> all, std::vector<std::uint32_t>& rows, std::vector<Position>& positions) const;
+  void gather(std::span<const Position> all, std::vector<std::uint32_t>& rows,
+              std::vector<Position>& positions) const;
 };
 
 /// In the order in which the spaces first occur.

@@ -50,7 +50,8 @@ TEST(BenchmarkDriver, EverydayGamesDoTheWorkOfTheirPlainCode) {
 
 TEST(BenchmarkDriver, WalkersInManySpacesHearAboutAsMuchAsInOne) {
   const TemporaryFolder folder;
-  ASSERT_THAT(run({RUN_BENCHMARKS_PROGRAM, "spaces", "--quick", "--rounds", "1", "--json", folder.path()}), Succeeded());
+  ASSERT_THAT(run({RUN_BENCHMARKS_PROGRAM, "spaces", "--quick", "--rounds", "1", "--json", folder.path()}),
+              Succeeded());
   EXPECT_NEAR(median_of(Report{folder.read("spaces.json")}, "spaces of 100: shouts heard"), 1, 0.2);
 }
 

@@ -67,12 +67,14 @@ TEST(NeighbourChoice, TheNearestComeInOrderAndOnlyFromWithinTheRadius) {
   Game game{square};
   game.component<Red>().on_start([](Start start) {
     start.spawn(Position{511, 511}, Log{});
-    for (const int distance : {7, -2, 12, 5, -9}) start.spawn(Position{511.0 + distance, 511}, Count{distance});
+    for (const int distance : {7, -2, 12, 5, -9})
+      start.spawn(Position{511.0 + distance, 511}, Count{distance});
   });
   game.system("list", [](Query<Log> all, Near<const Count> near) {
     for (auto [entity, log] : all) {
       for (const auto& [radius, count] : {std::pair{16.0, 3U}, {9.0, 100U}, {16.0, 0U}, {1.9, 2U}}) {
-        for (auto [id, offset, other] : near.nearest(entity, radius, count)) log.values.push_back(other.value);
+        for (auto [id, offset, other] : near.nearest(entity, radius, count))
+          log.values.push_back(other.value);
         log.values.push_back(near.nearest(entity, radius) ? 0 : 99);
       }
       if (!near.within(entity, 1).pick(entity.random())) log.values.push_back(-99);
@@ -91,7 +93,8 @@ TEST(NeighbourChoice, TheNearestIsRightInAClumpAndFarFromIt) {
     Random random = start.random();
     for (int made = 0; made < 3000; ++made) {
       const double spread = made % 10 == 0 ? 200 : 0.3;
-      start.spawn(Position{512 + random.uniform(-spread, spread), 512 + random.uniform(-spread, spread)}, Score{});
+      start.spawn(Position{512 + random.uniform(-spread, spread), 512 + random.uniform(-spread, spread)},
+                  Score{});
     }
   });
   game.system("compare", [](Query<Score> all, Near<> near) {
@@ -99,7 +102,8 @@ TEST(NeighbourChoice, TheNearestIsRightInAClumpAndFarFromIt) {
       float least = HUGE_VALF;
       for (auto [id, offset] : near.within(entity, 16)) least = std::min(least, dot(offset, offset));
       const auto nearest = near.nearest(entity, 16);
-      score.value = least == (nearest ? dot(std::get<Vec2>(*nearest), std::get<Vec2>(*nearest)) : HUGE_VALF) ? 1 : 0;
+      score.value =
+          least == (nearest ? dot(std::get<Vec2>(*nearest), std::get<Vec2>(*nearest)) : HUGE_VALF) ? 1 : 0;
     }
   });
   World world{game, one_cell};

@@ -64,7 +64,8 @@ TEST(Spaces, ALookupByIdFindsOnlyWhatIsInTheSameOne) {
   on_each_layout([&](RunOptions options) {
     World world{game, options};
     const std::vector<EntityId> ids = ids_of<With<Score>>(world);
-    const EntityId wanted = *std::ranges::find(ids, 3, [&](EntityId id) { return world.get<Count>(id)->value; });
+    const EntityId wanted =
+        *std::ranges::find(ids, 3, [&](EntityId id) { return world.get<Count>(id)->value; });
     for (const EntityId id : ids) world.submit({.bytes = edit::set(id, Link{wanted})});
     world.step(2);
     EXPECT_THAT(values_of<Score>(world), ElementsAre(0, 0, 0, 0, 1, 1));
@@ -94,7 +95,8 @@ TEST(Spaces, APartyFromManyCellsEntersANewOneInOneTickAndIsStillReachedByIdAndTo
   const Topic party{"party"};
   Game game{square};
   game.on_start([=](Start start) {
-    for (const double x : {10, 500, 1000}) start.spawn(Position{x, 1024 - x}, Subscriptions{{party}}, Score{});
+    for (const double x : {10, 500, 1000})
+      start.spawn(Position{x, 1024 - x}, Subscriptions{{party}}, Score{});
   });
   game.component<Blue>().background("open", [=](Background worker, const Time& time) {
     if (time.tick == 3) worker.send(party, Shout{});
@@ -155,7 +157,8 @@ TEST(Spaces, ClosingOneDespawnsAllInItAndInTheSpacesWithinItInThatTick) {
     world.submit({.bytes = edit::set(space_with(world, 3), InSpace{outer})});
     world.step();
     std::size_t despawned = 0;
-    world.subscribe({.changes = components<Count>()}, [&](const auto& frame) { despawned += frame->despawned.size(); });
+    world.subscribe({.changes = components<Count>()},
+                    [&](const auto& frame) { despawned += frame->despawned.size(); });
     world.submit({.bytes = edit::remove<Space>(outer)});
     world.step();
     EXPECT_THAT(values_of<Count>(world), ElementsAre(-2, 1));
@@ -185,8 +188,9 @@ TEST(Spaces, EnteringOneThatIsNotOpenIsAFaultAndLosesNothing) {
       world.step();
     };
     World strict{three_spaces(), options};
-    EXPECT_THAT(error_from<Error>([&] { enter(strict); }),
-                HasSubstr("its InSpace names 0000000000000abc, but no entity with that id has the tag Space"));
+    EXPECT_THAT(
+        error_from<Error>([&] { enter(strict); }),
+        HasSubstr("its InSpace names 0000000000000abc, but no entity with that id has the tag Space"));
 
     options.on_fault = OnFault::set_aside;
     World world{three_spaces(), options};
@@ -213,8 +217,10 @@ TEST(Spaces, WhatIsAttachedIsInItsParentsSpace) {
   game.definition().world.attachment_reach = 4;
   on_each_layout([&](RunOptions options) {
     World world{game, options};
-    const EntityId rider = world.submit({.bytes = edit::spawn(Position{5, 5}, InSpace{space_with(world, 2)})});
-    const EntityId horse = world.submit({.bytes = edit::spawn(Position{900, 900}, InSpace{space_with(world, 3)})});
+    const EntityId rider =
+        world.submit({.bytes = edit::spawn(Position{5, 5}, InSpace{space_with(world, 2)})});
+    const EntityId horse =
+        world.submit({.bytes = edit::spawn(Position{900, 900}, InSpace{space_with(world, 3)})});
     world.submit({.bytes = edit::set(rider, Attached{.parent = horse})});
     world.submit({.bytes = edit::despawn(space_with(world, 2))});
     world.step();
@@ -235,7 +241,8 @@ Game matches(int spaces, int in_each) {
     Random random = start.random();
     for (int space = 0; space < spaces; ++space) {
       const InSpace in{start.spawn(Space{})};
-      for (int made = 0; made < in_each; ++made) start.spawn(Position{random.uniform(0, 1024), random.uniform(0, 1024)}, in);
+      for (int made = 0; made < in_each; ++made)
+        start.spawn(Position{random.uniform(0, 1024), random.uniform(0, 1024)}, in);
     }
   });
 }

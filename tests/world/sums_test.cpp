@@ -29,7 +29,8 @@ Game charged(const auto& system) {
     Random random = start.random();
     for (int made = 0; made < charges; ++made) {
       const Position place{random.uniform(482, 542), random.uniform(482, 542)};
-      const Charge charge{static_cast<float>(random.normal()), random.below<std::uint8_t>(3), random.uniform()};
+      const Charge charge{static_cast<float>(random.normal()), random.below<std::uint8_t>(3),
+                          random.uniform()};
       start.spawn(place, charge, Score{}, Count{made});
     }
   });
@@ -63,14 +64,17 @@ TEST(Sums, HaveTheBitsOfAPlainLoopWhateverTheFunctionCaptures) {
     all.parallel_each([&](Entity entity, Score& score, const Charge& own, const Count& count) {
       const auto others = near.within(entity, 4);
       const auto by_value = [&](float scale) {
-        return others.sum([scale](Vec2 offset, const Charge& other) { return push_of(offset, other, scale); });
+        return others.sum(
+            [scale](Vec2 offset, const Charge& other) { return push_of(offset, other, scale); });
       };
       const float mostly_same = count.value % 97 == 0 ? 3 : 2;
-      const bool is_right =
-          others.sum([](Vec2 offset, const Charge& other) { return push_of(offset, other, 1); }) == looped(others, 1) &&
-          by_value(mostly_same) == looped(others, mostly_same) &&
-          others.sum([&own](Vec2 offset, const Charge& other) { return push_of(offset, other, own.amount); }) ==
-              looped(others, own.amount);
+      const bool is_right = others.sum([](Vec2 offset, const Charge& other) {
+        return push_of(offset, other, 1);
+      }) == looped(others, 1) &&
+                            by_value(mostly_same) == looped(others, mostly_same) &&
+                            others.sum([&own](Vec2 offset, const Charge& other) {
+                              return push_of(offset, other, own.amount);
+                            }) == looped(others, own.amount);
       score.value = is_right ? 1 : 0;
     });
   });
@@ -125,7 +129,8 @@ TEST(Sums, AreRefusedForAnEntityOfAnotherQuery) {
     const auto sums = near.sums(none, 1, [](Vec2) { return 1; });
     for (auto [entity, score] : all) score.value = sums[entity];
   });
-  EXPECT_THAT(error_from<Error>([&] { World{game, one_cell}.step(); }), HasSubstr("does not match the query"));
+  EXPECT_THAT(error_from<Error>([&] { World{game, one_cell}.step(); }),
+              HasSubstr("does not match the query"));
 }
 
 /// Those with a `Count` from 700 to 709 are poisonous.
@@ -151,18 +156,21 @@ TEST(Sums, ThatThrowBlameOnlyTheEntitiesThatAPlainLoopWould) {
     return [all_ask](Query<Score, const Charge> all, Near<const Count> near) {
       for (auto [entity, score, own] : all) {
         if (!all_ask && own.kind == 0) continue;
-        for (auto [id, offset, other] : near.within(entity, 4)) score.value += unless_poisonous(offset, other);
+        for (auto [id, offset, other] : near.within(entity, 4))
+          score.value += unless_poisonous(offset, other);
       }
     };
   };
   const auto summing = [](Query<Score, const Charge> all, Near<const Count> near) {
     all.parallel_each([&](Entity entity, Score& score, const Charge& own) {
       if (own.kind != 0)
-        score.value = near.within(entity, 4).sum([](Vec2 offset, const Count& other) { return unless_poisonous(offset, other); });
+        score.value = near.within(entity, 4).sum(
+            [](Vec2 offset, const Count& other) { return unless_poisonous(offset, other); });
     });
   };
   const auto summing_for_all = [](Query<Score, const Charge> all, Near<const Count> near) {
-    const auto sums = near.sums(all, 4, [](Vec2 offset, const Count& other) { return unless_poisonous(offset, other); });
+    const auto sums =
+        near.sums(all, 4, [](Vec2 offset, const Count& other) { return unless_poisonous(offset, other); });
     for (auto [entity, score, own] : all) score.value = sums[entity];
   };
   const std::vector<EntityId> some = blamed_by(looping(false), one_cell);
@@ -183,7 +191,8 @@ TEST(Sums, AreDoneAheadForALoopThatAsksForMostEntitiesButNotForOneThatAsksForFew
     World world{charged([one_in](Query<Score, const Count> all, Near<> near) {
                   for (auto [entity, score, count] : all) {
                     if (count.value % one_in == 0)
-                      score.value = near.within(entity, 4).sum([](Vec2) { return ++calls_for_pairs != 0 ? 1 : 0; });
+                      score.value =
+                          near.within(entity, 4).sum([](Vec2) { return ++calls_for_pairs != 0 ? 1 : 0; });
                   }
                 }),
                 one_cell};

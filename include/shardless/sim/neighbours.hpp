@@ -113,8 +113,10 @@ class Neighbours {
         (size == 0 || std::memcmp(memo.captures.data(), captures.data(), size) == 0))
       return memo.results;
     return detail::sum_ahead(
-        memo, {near_, radius_, &detail::lane_kernels<detail::LaneSum<detail::PairFunction<Reader, Function>>>, &pairs}, row_,
-        captures);
+        memo,
+        {near_, radius_, &detail::lane_kernels<detail::LaneSum<detail::PairFunction<Reader, Function>>>,
+         &pairs},
+        row_, captures);
   }
 
   Reader reader() const { return Reader{near_->arrays}; }

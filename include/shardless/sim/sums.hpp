@@ -20,11 +20,12 @@ class Sums {
   Sums(const detail::NearState& near, detail::QueryState& query, float radius, Pairs pairs,
        auto suits_lanes) {
     for (const detail::Batch& batch : detail::visible(query)) {
-      Part& part =
-          parts_.emplace_back(Part{batch.table, batch.first, std::vector<Summed>(batch.size - batch.first, none_)});
+      Part& part = parts_.emplace_back(
+          Part{batch.table, batch.first, std::vector<Summed>(batch.size - batch.first, none_)});
       pairs.columns = batch.columns;
       if constexpr (suits_lanes) {
-        if (detail::sum_rows({&near, radius, &detail::lane_kernels<detail::LaneSum<Pairs>>, &pairs}, batch, part.sums.data()))
+        if (detail::sum_rows({&near, radius, &detail::lane_kernels<detail::LaneSum<Pairs>>, &pairs}, batch,
+                             part.sums.data()))
           continue;
       }
       detail::run_in_parallel(query, batch,

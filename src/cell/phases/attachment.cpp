@@ -92,7 +92,11 @@ class Placer {
     } else if (next) {
       const Position& position = *component_at<Position>(cell_, *next, position_component);
       const auto* orientation = component_at<Orientation>(cell_, *next, orientation_component);
-      above = {true, true, {position, space_of(cell_, *next)}, position, orientation != nullptr ? *orientation : Orientation{}};
+      above = {true,
+               true,
+               {position, space_of(cell_, *next)},
+               position,
+               orientation != nullptr ? *orientation : Orientation{}};
     }
     for (; !chain_.empty(); chain_.pop_back()) {
       const Location child = chain_.back();
@@ -222,7 +226,8 @@ void apply_resolutions(CellData& cell, std::span<const LinkResolution> resolutio
                          static_cast<std::uint32_t>(anchors.size())});
       anchors.append_copies(&anchor, 1);
       if (space_of(cell, child) == root.space) continue;
-      changes.push_back({child, 1, Change::Kind::add, in_space_component, &spaces, static_cast<std::uint32_t>(spaces.size())});
+      changes.push_back({child, 1, Change::Kind::add, in_space_component, &spaces,
+                         static_cast<std::uint32_t>(spaces.size())});
       const InSpace in_space{root.space};
       spaces.append_copies(&in_space, 1);
     } else if (kind == LinkResolution::Kind::no_parent) {

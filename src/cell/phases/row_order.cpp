@@ -34,7 +34,8 @@ std::vector<std::uint32_t> wanted_order(const Table& table, int dimensions) {
     Box bounds = empty_box;
     include(bounds, positions);
     const BucketScale scale{dimensions, side_holding(rows_in_bucket, bounds, positions.size(), dimensions)};
-    for (const std::uint32_t point : buckets.group(scale, positions, bounds)) order.push_back(is_all ? point : rows[point]);
+    for (const std::uint32_t point : buckets.group(scale, positions, bounds))
+      order.push_back(is_all ? point : rows[point]);
   }
   return order;
 }

@@ -87,7 +87,8 @@ void Plan::add_systems(const detail::GameDefinition& game) {
   for (std::size_t wave = 0; wave < schedule.waves.size(); ++wave) {
     for (const std::size_t system : schedule.waves[wave]) schedule.systems[system].wave = wave;
   }
-  engine.store_commit.wave = engine.departure.wave = engine.attachment.wave = engine.spaces.wave = schedule.waves.size();
+  engine.store_commit.wave = engine.departure.wave = engine.attachment.wave = engine.spaces.wave =
+      schedule.waves.size();
 }
 
 void Plan::add_services(const detail::GameDefinition& game) {

@@ -16,7 +16,8 @@ float Plan::reach_of(const ComponentSet& entity_components) const {
 
 bool Plan::gets_position(const ComponentSet& entity_components) const {
   return entity_components.has_any({position_component, attached_component}) ||
-         std::ranges::any_of(space.position_sources, [&](const Filter& source) { return source.matches(entity_components); });
+         std::ranges::any_of(space.position_sources,
+                             [&](const Filter& source) { return source.matches(entity_components); });
 }
 
 bool Plan::is_claimed_in_any_layer(ChannelIndex channel, const ComponentSet& entity_components) const {
@@ -37,9 +38,7 @@ TableRole Plan::role_of(const ComponentSet& entity_components) const {
   const bool placed = entity_components.has(position_component);
   const bool set_aside = entity_components.has(set_aside_component);
   if (placed && !set_aside && (is_base() || hooks.any) && entity_components.has_any(space.always_ghosted)) {
-    role.ghosted =
-        role.ghosted |
-        ((space.always_ghosted | geometry) & entity_components);
+    role.ghosted = role.ghosted | ((space.always_ghosted | geometry) & entity_components);
   }
   role.tracked = tracks(entity_components);
   for (const ChannelIndex channel : channels.indices())

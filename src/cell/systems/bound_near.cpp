@@ -47,7 +47,8 @@ Searchers BoundNear::searchers(detail::Row row, std::uint32_t most) const {
   const std::uint32_t limit = std::min({most, std::uint32_t{detail::max_searchers}, batch.size - row.index,
                                         chunk_rows - (row.index % chunk_rows)});
   std::uint32_t count = batch.start_spaces != nullptr ? 1 : limit;
-  while (count < limit && batch.start_spaces[row.index + count].space == batch.start_spaces[row.index].space) ++count;
+  while (count < limit && batch.start_spaces[row.index + count].space == batch.start_spaces[row.index].space)
+    ++count;
   return {{batch.start_positions + row.index, count}, entry_of(row)};
 }
 

@@ -83,7 +83,10 @@ void Cell::each_ghost_batch(const std::vector<detail::QueryTerm>& terms,
       continue;
     columns.clear();
     detail::append_columns(query, batch->rows, columns);
-    visit({.ids = batch->rows.ids().data(), .start_spaces = spaces_of(batch->rows), .columns = columns.data(), .size = batch->rows.size()});
+    visit({.ids = batch->rows.ids().data(),
+           .start_spaces = spaces_of(batch->rows),
+           .columns = columns.data(),
+           .size = batch->rows.size()});
   }
 }
 

@@ -14,12 +14,14 @@ struct VectorOf {
 
 /// A row stays open if it has a tie, or nothing in a radius that was cut short.
 template <std::size_t Dimensions, std::size_t Lanes>
-[[gnu::always_inline]] inline void nearest_in_lanes(const void* radius, const LaneGroup& group, void* results) {
+[[gnu::always_inline]] inline void nearest_in_lanes(const void* radius, const LaneGroup& group,
+                                                    void* results) {
   using Floats = typename VectorOf<float, Lanes>::Type;
   using Words = typename VectorOf<std::uint32_t, Lanes>::Type;
   const NeighbourColumns candidates = group.candidates;
   Floats own[Dimensions];  // NOLINT(*-avoid-c-arrays): std::array would drop the vector attribute
-  for (std::size_t axis = 0; axis < Dimensions; ++axis) std::memcpy(&own[axis], &group.offsets[axis], sizeof(Floats));
+  for (std::size_t axis = 0; axis < Dimensions; ++axis)
+    std::memcpy(&own[axis], &group.offsets[axis], sizeof(Floats));
   Words selves;
   std::memcpy(&selves, &group.selves, sizeof selves);
   const Floats endless = Floats{} + HUGE_VALF;
@@ -63,8 +65,9 @@ struct NearestSearch {
 }  // namespace
 
 const NearestAhead* nearest_ahead(SumMemo& memo, const NearState& near, Row row, float radius) {
-  const LaneKernels* const kernels = BoundNear::of(near).index().dimensions() == 2 ? &lane_kernels<NearestSearch<2>>
-                                                                                  : &lane_kernels<NearestSearch<3>>;
+  const LaneKernels* const kernels = BoundNear::of(near).index().dimensions() == 2
+                                         ? &lane_kernels<NearestSearch<2>>
+                                         : &lane_kernels<NearestSearch<3>>;
   return static_cast<const NearestAhead*>(sum_ahead(memo, {&near, radius, kernels, &radius, true}, row, {}));
 }
 

@@ -35,8 +35,9 @@ SearchMemory& choose_memory(const NearState& near, Row row, float radius) {
   if (chosen == all.end() || ((*chosen)->readers != 0 && !(*chosen)->has(row))) {
     const auto oldest =
         std::ranges::find_if(all.rbegin(), all.rend(), [](const auto& one) { return one->readers == 0; });
-    chosen = all.size() < kept || oldest == all.rend() ? all.insert(all.end(), std::make_unique<SearchMemory>())
-                                                       : oldest.base() - 1;
+    chosen = all.size() < kept || oldest == all.rend()
+                 ? all.insert(all.end(), std::make_unique<SearchMemory>())
+                 : oldest.base() - 1;
     (*chosen)->rows = 0;
   }
   std::rotate(all.begin(), chosen, chosen + 1);
@@ -79,7 +80,8 @@ SearchResult search_nearest(const NearState& near, Row row, float radius, std::s
   // No other search matches this.
   constexpr float own_radius = std::numeric_limits<float>::quiet_NaN();
   SearchMemory& memory = choose_memory(near, row, own_radius);
-  find_nearest(*space, BoundNear::of(near).searchers(row, 1), row.batch->ids[row.index], radius, count, memory.list);
+  find_nearest(*space, BoundNear::of(near).searchers(row, 1), row.batch->ids[row.index], radius, count,
+               memory.list);
   memory.ends.front() = memory.list.count;
   memory.hold(near, row, own_radius, 1);
   return memory.lend(row);
@@ -100,7 +102,8 @@ bool search_id(const NearState& near, Row row, EntityId id, Neighbour& found) {
   if (row.batch->start_positions == nullptr) return false;
   const BoundNear& bound = BoundNear::of(near);
   return find_id(bound.index(),
-                 {row.batch->start_positions + row.index, space_at(row.batch->start_spaces, row.index), bound.entry_of(row)},
+                 {row.batch->start_positions + row.index, space_at(row.batch->start_spaces, row.index),
+                  bound.entry_of(row)},
                  id, found);
 }
 

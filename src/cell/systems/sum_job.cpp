@@ -21,10 +21,12 @@ SumJob::Width SumJob::width_for(const detail::SumRequest& request) {
 
 SumJob::SumJob(const detail::SumRequest& request, const detail::Batch& batch, void* results)
     : width_(width_for(request)),
-      groups_(
-          BoundNear::of(*request.near).index(),
-          {{batch.start_positions, batch.size}, batch.start_spaces, BoundNear::of(*request.near).view().chunks_of(batch.table)},
-          request.radius, request.finds_nearest ? LaneGroups::Goal::nearest : LaneGroups::Goal::all_within, width_.lanes),
+      groups_(BoundNear::of(*request.near).index(),
+              {{batch.start_positions, batch.size},
+               batch.start_spaces,
+               BoundNear::of(*request.near).view().chunks_of(batch.table)},
+              request.radius,
+              request.finds_nearest ? LaneGroups::Goal::nearest : LaneGroups::Goal::all_within, width_.lanes),
       results_(results) {}
 
 void SumJob::run(std::size_t slice, const void* pairs) {

@@ -15,8 +15,8 @@ struct ByTier {
   std::unique_ptr<Built> settled{};
   std::atomic<bool> is_ready = false;
 
-  /// `fill(tier, built)` is called where one is missing and `is_needed(tier)`. It returns false if the tier has
-  /// nothing to put into it.
+  /// `fill(tier, built)` is called where one is missing and `is_needed(tier)`. It returns false if the tier
+  /// has nothing to put into it.
   void build(std::mutex& mutex, const auto& is_needed, const auto& fill) {
     const std::scoped_lock lock{mutex};
     if (is_ready.load(std::memory_order_relaxed)) return;
@@ -34,7 +34,8 @@ struct ByTier {
   void drop(Tier tier) {
     constexpr std::size_t most_spares = 8;
     is_ready.store(false, std::memory_order_relaxed);
-    if (tier == Tier::active && active && spares().size() < most_spares) spares().push_back(std::move(active));
+    if (tier == Tier::active && active && spares().size() < most_spares)
+      spares().push_back(std::move(active));
     (tier == Tier::active ? active : settled).reset();
   }
 

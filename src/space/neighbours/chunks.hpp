@@ -21,6 +21,8 @@ struct EntityChunk {
   const Reach* boxes = nullptr;
   float reach = 0;
   std::uint32_t count = 0;
+  /// Whether they can be far from all searchers.
+  bool are_ghosts = false;
 
   Reach box(std::uint32_t row) const { return boxes != nullptr ? boxes[row] : Reach::of(reach); }
 };

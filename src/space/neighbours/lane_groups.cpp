@@ -61,7 +61,8 @@ void LaneGroups::add_part(const SpaceIndex& space, const SpaceRows& rows, float 
 
   const std::uint32_t size = part.order().size();
   for (std::uint32_t first = 0; first < size; first += slice_slots)
-    slices_.push_back({static_cast<std::uint32_t>(parts_.size() - 1), {first, std::min(first + slice_slots, size)}});
+    slices_.push_back(
+        {static_cast<std::uint32_t>(parts_.size() - 1), {first, std::min(first + slice_slots, size)}});
 }
 
 LaneGroups::LaneGroups(const NeighbourIndex& index, const SearchingRows& rows, float radius, Goal goal,
@@ -140,15 +141,17 @@ void LaneGroups::fill(const Part& part, const Line& line, SlotRange members, Lan
     const std::int32_t centre = shape.shift[axis] = least + ((most - least) / 2);
     shape.half_size[axis] = static_cast<float>(most - centre) * unit;
     for (std::size_t quarter = 0; quarter < quarters; ++quarter) {
-      const Floats offsets = is_member(quarter) ? __builtin_convertvector(steps[quarter] - centre, Floats) * unit
-                                                : Floats{} + std::numeric_limits<float>::quiet_NaN();
+      const Floats offsets = is_member(quarter)
+                                 ? __builtin_convertvector(steps[quarter] - centre, Floats) * unit
+                                 : Floats{} + std::numeric_limits<float>::quiet_NaN();
       std::memcpy(&group.offsets[axis][4 * quarter], &offsets, sizeof offsets);
     }
   }
   candidates.count = 0;
   SearchEnds ends;  // NOLINT(*-member-init): it is only written
-  append_around(*index_, *part.level, {rows_.positions.subspan(line.rows[members.first], 1), detail::no_entry}, shape,
-                candidates, ends);
+  append_around(*index_, *part.level,
+                {rows_.positions.subspan(line.rows[members.first], 1), detail::no_entry}, shape, candidates,
+                ends);
   group.candidates = candidates;
 }
 
@@ -164,13 +167,16 @@ void LaneGroups::each_in_slice(std::size_t slice, detail::FunctionRef<void(const
   order.each_strip(slices_[slice].slots, [&](SlotRange strip) {
     list_searchers(part, strip, line);
     const auto apart = [&](std::uint32_t from, std::uint32_t to) {
-      return static_cast<std::uint64_t>(order.x(line.slots[to])) - static_cast<std::uint64_t>(order.x(line.slots[from]));
+      return static_cast<std::uint64_t>(order.x(line.slots[to])) -
+             static_cast<std::uint64_t>(order.x(line.slots[from]));
     };
     for (std::uint32_t begin = 0, end = 0; begin < line.count; begin = end) {
       const std::uint32_t limit = std::min(line.count, begin + static_cast<std::uint32_t>(lanes_));
       end = apart(begin, limit - 1) <= std::min(part.longest_group, 2 * part.widest_gap) ? limit : begin + 1;
-      while (end < limit && apart(begin, end) <= part.longest_group && apart(end - 1, end) <= part.widest_gap) ++end;
-      if (goal_ == Goal::nearest && count_beside(*part.level, rows_.positions[line.rows[begin]]) > crowded) continue;
+      while (end < limit && apart(begin, end) <= part.longest_group && apart(end - 1, end) <= part.widest_gap)
+        ++end;
+      if (goal_ == Goal::nearest && count_beside(*part.level, rows_.positions[line.rows[begin]]) > crowded)
+        continue;
       index_->dimensions() == 2 ? fill<2>(part, line, {begin, end}, group, *candidates)
                                 : fill<3>(part, line, {begin, end}, group, *candidates);
       visit(group);

@@ -28,7 +28,8 @@ class LaneGroups {
   static bool can_search(const NeighbourIndex& index, float radius) { return radius <= index.least_extent(); }
 
   /// A group has at most `lanes`. Searchers are left out if their space has nothing to find.
-  LaneGroups(const NeighbourIndex& index, const SearchingRows& rows, float radius, Goal goal, std::size_t lanes);
+  LaneGroups(const NeighbourIndex& index, const SearchingRows& rows, float radius, Goal goal,
+             std::size_t lanes);
 
   /// The groups come in slices, which threads may take at the same time.
   std::size_t slice_count() const { return slices_.size(); }
@@ -60,13 +61,15 @@ class LaneGroups {
   void add_part(const SpaceIndex& space, const SpaceRows& rows, float radius);
   void list_searchers(const Part& part, SlotRange slots, Line& line) const;
   template <int Dimensions>
-  void fill(const Part& part, const Line& line, SlotRange members, LaneGroup& group, FoundList& candidates) const;
+  void fill(const Part& part, const Line& line, SlotRange members, LaneGroup& group,
+            FoundList& candidates) const;
 
   const NeighbourIndex* index_;
   SearchingRows rows_;
   Goal goal_;
   std::size_t lanes_;
-  /// The first row of each of the index's chunks, if that is one of theirs. Empty unless all theirs are active.
+  /// The first row of each of the index's chunks, if that is one of theirs. Empty unless all theirs are
+  /// active.
   std::vector<std::uint32_t> first_rows_;
   std::vector<Part> parts_;
   std::vector<Slice> slices_;

@@ -59,7 +59,8 @@ class LevelSearch {
       const Entry self = searchers.entry(searcher);
       each_strip(window, [&](const Strip& strip, bool is_in_window) {
         if (count == probes.size()) [[unlikely]]
-          filter(grid, std::span{probes}.first(std::exchange(count, 0)), slots - std::exchange(filtered, slots));
+          filter(grid, std::span{probes}.first(std::exchange(count, 0)),
+                 slots - std::exchange(filtered, slots));
         const SlotRange range = grid.slots(strip, stretch);
         probes[count] = {window.centre, self, range, searcher};
         const std::uint32_t size = (range.last - range.first) * static_cast<std::uint32_t>(is_in_window);
@@ -68,24 +69,29 @@ class LevelSearch {
       });
     }
     filter(grid, std::span{probes}.first(count), slots - filtered);
-    for (std::size_t later = 1; later < searcher; ++later) (*ends_)[later] = std::max((*ends_)[later], (*ends_)[later - 1]);
+    for (std::size_t later = 1; later < searcher; ++later)
+      (*ends_)[later] = std::max((*ends_)[later], (*ends_)[later - 1]);
     return searcher;
   }
 
-  [[gnu::noinline]] std::size_t in_tiers(const Chunks& chunks, const Level& level, const Searchers& searchers) const {
+  [[gnu::noinline]] std::size_t in_tiers(const Chunks& chunks, const Level& level,
+                                         const Searchers& searchers) const {
     FoundList& found = *found_;
     const Window window = window_of(searchers.positions.front());
     const auto in_strip = [&](const Grid* grid, const Strip& strip) {
       if (grid == nullptr) return;
-      const Probe probe{window.centre, searchers.first, grid->slots(strip, grid->stretch(window.low[0], window.high[0])), 0};
-      if (probe.slots.first != probe.slots.last) filter(*grid, {&probe, 1}, probe.slots.last - probe.slots.first);
+      const Probe probe{window.centre, searchers.first,
+                        grid->slots(strip, grid->stretch(window.low[0], window.high[0])), 0};
+      if (probe.slots.first != probe.slots.last)
+        filter(*grid, {&probe, 1}, probe.slots.last - probe.slots.first);
     };
     each_strip(window, [&](const Strip& strip, bool is_in_window) {
       if (!is_in_window) return;
       const std::uint32_t first = found.count;
       in_strip(level.settled.get(), strip);
       if (chunks.has_stale_entries())
-        found.keep_if(first, [&](const Neighbour& other) { return chunks.is_settled(detail::chunk_of(other.entry)); });
+        found.keep_if(
+            first, [&](const Neighbour& other) { return chunks.is_settled(detail::chunk_of(other.entry)); });
       const std::uint32_t middle = found.count;
       in_strip(level.active.get(), strip);
       merge_strip(chunks, first, middle, found);
@@ -127,8 +133,8 @@ class LevelSearch {
 
   void filter(const Grid& grid, std::span<const Probe> probes, std::size_t slots) const {
     std::uint32_t* const out = found_->make_room(slots);
-    found_->count =
-        filter_(region_, {grid.words(), grid.stride(), probes, out, found_->stride, found_->count, ends_->data()});
+    found_->count = filter_(
+        region_, {grid.words(), grid.stride(), probes, out, found_->stride, found_->count, ends_->data()});
   }
 
   Kernels::Filter filter_;

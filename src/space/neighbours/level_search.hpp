@@ -27,8 +27,8 @@ struct SearchShape {
 
 using detail::SearchEnds;
 
-/// Appends what is in the shape for one searcher after another, in the level's order and with offsets from the
-/// box's centre. It stops early if they are very many, and returns how many searchers it has served.
+/// Appends what is in the shape for one searcher after another, in the level's order and with offsets from
+/// the box's centre. It stops early if they are very many, and returns how many searchers it has served.
 std::size_t append_around(const NeighbourIndex& index, const Level& level, const Searchers& searchers,
                           const SearchShape& shape, FoundList& found, SearchEnds& ends);
 

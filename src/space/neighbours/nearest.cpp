@@ -18,8 +18,9 @@ void find_enough(const SpaceIndex& space, const Searchers& searcher, float radiu
   constexpr std::size_t crowded = 32;
   const NeighbourIndex& index = space.whole();
   const std::size_t usual = space.level_for_spacing();
-  std::size_t number = std::max(index.level_for(radius),
-                                usual - std::min(usual, levels_for_ratio((count + 1) / 2, index.dimensions())));
+  std::size_t number =
+      std::max(index.level_for(radius),
+               usual - std::min(usual, levels_for_ratio((count + 1) / 2, index.dimensions())));
   const Level* level = &space.level_or_coarser(number, 1);
   const std::size_t beside = count_beside(*level, searcher.positions.front());
   if (beside > crowded * count && level->scale.radius() == index.scale(number).radius()) [[unlikely]] {

@@ -2,10 +2,12 @@
 
 namespace shardless {
 
-NeighbourIndex::NeighbourIndex(int dimensions, double reach, std::size_t value_count, const Kernels& kernels)
+NeighbourIndex::NeighbourIndex(int dimensions, double reach, const Box& home, std::size_t value_count,
+                               const Kernels& kernels)
     : dimensions_(dimensions),
       exact_reach_(reach),
       reach_(static_cast<float>(reach)),
+      home_(home),
       kernels_(kernels),
       chunks_(value_count) {
   for (std::size_t level = 0; level < SpaceIndex::level_count; ++level)
@@ -32,7 +34,8 @@ void NeighbourIndex::add_boxes(const EntityChunk& chunk, Boxes& boxes) const {
       boxes.least_extent = std::min({boxes.least_extent, -box.min[axis], box.max[axis]});
     const std::size_t box_class = class_of(box);
     if (boxes.extents.size() <= box_class) boxes.extents.resize(box_class + 1, -1);
-    boxes.extents[box_class] = std::max(boxes.extents[box_class], static_cast<float>(extent_of(box, dimensions_)));
+    boxes.extents[box_class] =
+        std::max(boxes.extents[box_class], static_cast<float>(extent_of(box, dimensions_)));
   }
 }
 
@@ -57,7 +60,8 @@ void NeighbourIndex::finish_changes() {
   if (!has_moved_) return;
   if (changes.settled) list_anew(Tier::settled, settled_ = {});
   list_anew(Tier::active, all_ = settled_);
-  for (std::size_t box_class = scales_.size() - SpaceIndex::level_count + 1; box_class < all_.extents.size(); ++box_class)
+  for (std::size_t box_class = scales_.size() - SpaceIndex::level_count + 1; box_class < all_.extents.size();
+       ++box_class)
     scales_.emplace_back(dimensions_, std::ldexp(exact_reach_, 2 * static_cast<int>(box_class)), 0);
   absl::erase_if(spaces_, [](const auto& space) { return space.second->empty(); });
   for (const auto& [space, index] : spaces_) index->finish_changes();

@@ -11,7 +11,9 @@ namespace shardless {
 /// the rest. Threads may use the const functions at the same time.
 class NeighbourIndex {
  public:
-  NeighbourIndex(int dimensions, double reach, std::size_t value_count, const Kernels& kernels);
+  /// All searchers are in `home`.
+  NeighbourIndex(int dimensions, double reach, const Box& home, std::size_t value_count,
+                 const Kernels& kernels);
   NeighbourIndex(const NeighbourIndex&) = delete;
   NeighbourIndex& operator=(const NeighbourIndex&) = delete;
   ~NeighbourIndex() = default;
@@ -25,6 +27,7 @@ class NeighbourIndex {
   void count_indexed(std::size_t rows) const { rows_indexed_.fetch_add(rows, std::memory_order_relaxed); }
 
   int dimensions() const { return dimensions_; }
+  const Box& home() const { return home_; }
   const Kernels& kernels() const { return kernels_; }
 
   /// Null if none of the entities is in that space.
@@ -68,6 +71,7 @@ class NeighbourIndex {
   int dimensions_;
   double exact_reach_;
   float reach_;
+  Box home_;
   Kernels kernels_;
   Chunks chunks_;
   bool has_moved_ = false;

@@ -15,7 +15,8 @@ bool is_in_box(const Reach& box, const std::array<float, 3>& offset, int dimensi
     return static_cast<unsigned>(box.min[axis] <= from_neighbour) &
            static_cast<unsigned>(from_neighbour <= box.max[axis]);
   };
-  return (is_within(0, -offset[0]) & is_within(1, -offset[1]) & (dimensions == 3 ? is_within(2, -offset[2]) : 1U)) != 0;
+  return (is_within(0, -offset[0]) & is_within(1, -offset[1]) &
+          (dimensions == 3 ? is_within(2, -offset[2]) : 1U)) != 0;
 }
 
 Reach box_of(const NeighbourIndex& index, Entry entry) {
@@ -42,8 +43,8 @@ Searchers first_of(const Searchers& searchers) { return {searchers.positions.fir
 
 }  // namespace
 
-std::size_t find_within(const NeighbourIndex& index, const Level& level, const Searchers& searchers, float radius,
-                        FoundList& found, SearchEnds& ends) {
+std::size_t find_within(const NeighbourIndex& index, const Level& level, const Searchers& searchers,
+                        float radius, FoundList& found, SearchEnds& ends) {
   found.count = 0;
   if (radius <= index.least_extent()) return append_around(index, level, searchers, {radius}, found, ends);
   append_around(index, level, first_of(searchers), {radius}, found, ends);
@@ -59,13 +60,15 @@ std::size_t find_within(const SpaceIndex& space, const Searchers& searchers, flo
   const NeighbourIndex& index = space.whole();
   const std::size_t wanted = index.level_for(radius);
   const Level& level = space.level_or_coarser(wanted, static_cast<std::uint32_t>(searchers.positions.size()));
-  if (level.scale.radius() == index.scale(wanted).radius()) return find_within(index, level, searchers, radius, found, ends);
+  if (level.scale.radius() == index.scale(wanted).radius())
+    return find_within(index, level, searchers, radius, found, ends);
   find_within(index, level, first_of(searchers), radius, found, ends);
   if (found.count > 1) sort_as_in(index.scale(wanted), index.chunks(), found);
   return 1;
 }
 
-std::size_t find_seen(const SpaceIndex& space, const Searchers& searchers, FoundList& found, SearchEnds& ends) {
+std::size_t find_seen(const SpaceIndex& space, const Searchers& searchers, FoundList& found,
+                      SearchEnds& ends) {
   const NeighbourIndex& index = space.whole();
   found.count = 0;
   const std::span<const float> extents = index.extents();
@@ -75,7 +78,8 @@ std::size_t find_seen(const SpaceIndex& space, const Searchers& searchers, Found
     const Level& level = space.level(SpaceIndex::level_of_class(box_class));
     const SearchShape cube{.half_size = {extent, extent, extent}};
     // Mostly all boxes are the same cube.
-    if (index.least_extent() == extents.back()) return append_around(index, level, searchers, cube, found, ends);
+    if (index.least_extent() == extents.back())
+      return append_around(index, level, searchers, cube, found, ends);
     const std::uint32_t first = found.count;
     append_around(index, level, first_of(searchers), cube, found, ends);
     found.keep_if(first, [&](const Neighbour& other) {
@@ -88,12 +92,14 @@ std::size_t find_seen(const SpaceIndex& space, const Searchers& searchers, Found
   return 1;
 }
 
-[[gnu::flatten]] bool find_id(const NeighbourIndex& index, const Searcher& searcher, EntityId id, Neighbour& found) {
+[[gnu::flatten]] bool find_id(const NeighbourIndex& index, const Searcher& searcher, EntityId id,
+                              Neighbour& found) {
   const Chunks& chunks = index.chunks();
   const auto is_seen = [&](Entry entry) {
     const EntityChunk& chunk = chunks[chunk_of(entry)];
     const Reach box = chunk.box(row_of(entry));
-    const GridScale& scale = index.scale(index.extents().size() == 1 ? 0 : SpaceIndex::level_of_class(index.class_of(box)));
+    const GridScale& scale =
+        index.scale(index.extents().size() == 1 ? 0 : SpaceIndex::level_of_class(index.class_of(box)));
     const Position& from = *searcher.position;
     const Position& to = chunk.positions[row_of(entry)];
     const std::array offset{scale.offset(from.x, to.x), scale.offset(from.y, to.y),
@@ -107,8 +113,9 @@ std::size_t find_seen(const SpaceIndex& space, const Searchers& searchers, Found
   };
   const ByTier<IdTable>& ids = index.ids();
   return (ids.active && ids.active->any_of(id, is_seen)) ||
-         (ids.settled &&
-          ids.settled->any_of(id, [&](Entry entry) { return chunks.is_settled(chunk_of(entry)) && is_seen(entry); }));
+         (ids.settled && ids.settled->any_of(id, [&](Entry entry) {
+           return chunks.is_settled(chunk_of(entry)) && is_seen(entry);
+         }));
 }
 
 }  // namespace shardless

@@ -42,19 +42,37 @@ void SpaceIndex::finish_changes() {
     ++spacing_level_;
 }
 
-std::vector<PointRun> SpaceIndex::runs_in(Tier tier, std::optional<std::size_t> only_class) const {
+/// Narrows `bounds` if it leaves out ghosts that no search of the level can reach.
+std::vector<PointRun> SpaceIndex::runs_in(Tier tier, std::size_t number, Box& bounds) const {
   const Chunks& chunks = whole_->chunks();
+  const bool is_wide = number >= level_count;
+  const bool is_fine = number >= 2 && !is_wide;
+  const GridScale& scale = whole_->scale(number);
+  const DVec3 margin{(2.01 * scale.radius()) + (8 * scale.unit()) + 0x1p-16};
+  const Box reached{whole_->home().min - margin, whole_->home().max + margin};
   std::vector<PointRun> runs;
   for (const SlotRange entries : (tier == Tier::active ? active_ : settled_).entries) {
     const ChunkId id = detail::chunk_of(entries.first);
     if (tier == Tier::settled && !chunks.is_settled(id)) continue;
     const EntityChunk& chunk = chunks[id];
-    const std::uint32_t alike = only_class && chunk.boxes != nullptr ? 1 : entries.last - entries.first;
-    for (Entry entry = entries.first; entry < entries.last; entry += alike) {
-      const std::uint32_t row = detail::row_of(entry);
-      if (!only_class || whole_->class_of(chunk.box(row)) == *only_class)
-        runs.push_back({chunk.positions + row, entry, alike});
+    const std::uint32_t first = detail::row_of(entries.first);
+    const std::uint32_t count = entries.last - entries.first;
+    const auto keep = [&](std::uint32_t at, std::uint32_t length) {
+      runs.push_back({chunk.positions + first + at, entries.first + at, length});
+    };
+    if (is_fine && chunk.are_ghosts) {
+      each_inside(reached, {chunk.positions + first, count}, whole_->dimensions(),
+                  [&](std::uint32_t at) { keep(at, 1); });
+      continue;
     }
+    const std::uint32_t alike = is_wide && chunk.boxes != nullptr ? 1 : count;
+    for (std::uint32_t at = 0; at < count; at += alike) {
+      if (!is_wide || level_of_class(whole_->class_of(chunk.box(first + at))) == number) keep(at, alike);
+    }
+  }
+  if (is_fine) {
+    bounds = {Position::at(glm::max(bounds.min.xyz(), reached.min.xyz())),
+              Position::at(glm::min(bounds.max.xyz(), reached.max.xyz()))};
   }
   return runs;
 }
@@ -69,16 +87,18 @@ Level& SpaceIndex::make(std::size_t number) const {
 
 const Level& SpaceIndex::build(std::size_t number) const {
   Level& level = make(number);
-  const auto only_class = number < level_count ? std::nullopt : std::optional{number - level_count + 1};
-  const auto members_of = [&](Tier tier) -> const Members& { return tier == Tier::active ? active_ : settled_; };
+  const auto members_of = [&](Tier tier) -> const Members& {
+    return tier == Tier::active ? active_ : settled_;
+  };
   const auto is_needed = [&](Tier tier) {
-    return members_of(tier).count != 0 && (!only_class || whole_->may_have_class(tier, *only_class));
+    return members_of(tier).count != 0 &&
+           (number < level_count || whole_->may_have_class(tier, number - level_count + 1));
   };
   level.build(building_, is_needed, [&](Tier tier, Grid& grid) {
-    const std::vector<PointRun> runs = runs_in(tier, only_class);
+    Box bounds = members_of(tier).bounds;
+    const std::vector<PointRun> runs = runs_in(tier, number, bounds);
     if (runs.empty()) return false;
-    grid.build(level.scale, runs, members_of(tier).bounds,
-               [&](Entry entry) { return whole_->chunks().id(entry).value; });
+    grid.build(level.scale, runs, bounds, [&](Entry entry) { return whole_->chunks().id(entry).value; });
     whole_->count_indexed(grid.size());
     return true;
   });

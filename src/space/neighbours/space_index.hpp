@@ -20,9 +20,9 @@ struct Level : ByTier<Grid> {
 
 /// The part of a `NeighbourIndex` that is about one space.
 ///
-/// Level n holds all entities, in strips that suit a radius of the reach halved n times. A box of class c
-/// extends up to 4^c times the reach, and each class above 0 has a wide level with only its own entities.
-/// Threads may use the const functions at the same time.
+/// Level n has strips that suit a radius of the reach halved n times, and serves up to twice that. A box of
+/// class c extends up to 4^c times the reach, and each class above 0 has a wide level with only its own
+/// entities. Threads may use the const functions at the same time.
 class SpaceIndex {
  public:
   static constexpr std::size_t level_count = 16;
@@ -51,7 +51,9 @@ class SpaceIndex {
     return ready != nullptr ? *ready : substitute(number, searches);
   }
   /// That of class 0 also holds all other entities.
-  static std::size_t level_of_class(std::size_t box_class) { return box_class == 0 ? 0 : level_count + box_class - 1; }
+  static std::size_t level_of_class(std::size_t box_class) {
+    return box_class == 0 ? 0 : level_count + box_class - 1;
+  }
 
  private:
   /// The widest box is less than 4^19 times the least reach.
@@ -70,7 +72,7 @@ class SpaceIndex {
   }
   Level& make(std::size_t number) const;
   const Level& build(std::size_t number) const;
-  std::vector<PointRun> runs_in(Tier tier, std::optional<std::size_t> only_class) const;
+  std::vector<PointRun> runs_in(Tier tier, std::size_t number, Box& bounds) const;
   const Level& substitute(std::size_t number, std::uint32_t searches) const;
 
   const NeighbourIndex* whole_;

@@ -68,9 +68,10 @@ void find_placed_leavers(const OwnedCell& cell, const Layout& layout, const Tabl
     each_outside(territory, positions, axes,
                  [&](std::uint32_t row) { leavers.add(rows.first + row, {positions[row], group}); });
   };
-  table.each_changed_chunk({anchors != nullptr ? anchor_component : position_component, in_space_component}, since,
-                           [&](Chunk chunk) {
-                             each_space_run(spaces_of(table.rows()), {chunk.first, chunk.last}, find_in_space);
+  table.each_changed_chunk({anchors != nullptr ? anchor_component : position_component, in_space_component},
+                           since, [&](Chunk chunk) {
+                             each_space_run(spaces_of(table.rows()), {chunk.first, chunk.last},
+                                            find_in_space);
                            });
 }
 

@@ -6,8 +6,8 @@ namespace {
 struct SpaceNote {
   EntityId space;
   std::int32_t change = 0;
-  /// Whether it has closed, or a system has spawned into it. No system can know that a space closes in the same
-  /// tick, or while its layer runs, so such a spawn is no mistake.
+  /// Whether it has closed, or a system has spawned into it. No system can know that a space closes in the
+  /// same tick, or while its layer runs, so such a spawn is no mistake.
   bool may_have_closed = false;
 
   static void describe(auto& field) {

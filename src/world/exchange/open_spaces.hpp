@@ -4,8 +4,8 @@
 
 namespace shardless {
 
-/// Which spaces are open. Every worker hears in the first round of each that opens or closes, and of each other
-/// id that an entity names, so all agree on whether any must be cleared.
+/// Which spaces are open. Every worker hears in the first round of each that opens or closes, and of each
+/// other id that an entity names, so all agree on whether any must be cleared.
 class OpenSpaces {
  public:
   void send_changes(WorkerState& worker) const;

@@ -105,18 +105,21 @@ class Router {
     const int dimensions = plan_.domain.dimensions();
     const Box reached = box_around(area);
     const SpaceGroup group = group_of({message_.envelope->target});
-    if (last_cell_ != nullptr && last_cell_->key().holds(group) && contains(last_bounds_, reached, worker_.layout.partition().axes()))
+    if (last_cell_ != nullptr && last_cell_->key().holds(group) &&
+        contains(last_bounds_, reached, worker_.layout.partition().axes()))
       return put(*last_cell_);
     const bool is_ray = message_.envelope->route == Route::ray;
     cells_.clear();
     for (const DVec3& image : plan_.domain.images()) {
       const bool is_first = image == DVec3{0};
       if (!is_first && !overlap(reached, shifted(plan_.domain.bounds(), image), dimensions)) continue;
-      worker_.layout.tree().each_overlapping(group, shifted(reached, -image), [&](const CellTree::Node& cell) {
-        if (is_ray && !clip(area, shifted(worker_.layout.partition().territory(cell.key), image), dimensions))
-          return;
-        if (is_first || std::ranges::find(cells_, &cell) == cells_.end()) cells_.push_back(&cell);
-      });
+      worker_.layout.tree().each_overlapping(
+          group, shifted(reached, -image), [&](const CellTree::Node& cell) {
+            if (is_ray &&
+                !clip(area, shifted(worker_.layout.partition().territory(cell.key), image), dimensions))
+              return;
+            if (is_first || std::ranges::find(cells_, &cell) == cells_.end()) cells_.push_back(&cell);
+          });
     }
     to_cells();
     if (cells_.size() != 1 || !workers_.empty()) return;
@@ -125,7 +128,8 @@ class Router {
   }
 
   void to_nearest_cell() {
-    cells_.assign(1, &worker_.layout.tree().nearest({message_.area->from, group_of({message_.envelope->target})}));
+    cells_.assign(
+        1, &worker_.layout.tree().nearest({message_.area->from, group_of({message_.envelope->target})}));
     to_cells();
   }
 

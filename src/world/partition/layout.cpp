@@ -44,7 +44,8 @@ void Layout::move_cuts(std::span<const Proposal> proposals) {
   std::vector<std::pair<CellKey, WorkerIndex>> before;
   tree_.each([&](const CellTree::Node& cell) { before.emplace_back(cell.key, owner(cell.key)); });
   for (const Proposal& proposal : proposals) {
-    for (const auto& [worker, start] : proposal.cuts) starts_.at(worker) = {.corner = start.corner, .group = start.group};
+    for (const auto& [worker, start] : proposal.cuts)
+      starts_.at(worker) = {.corner = start.corner, .group = start.group};
   }
   std::ranges::sort(starts_);
   for (const auto& [key, worker] : before) {

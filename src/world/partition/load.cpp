@@ -44,8 +44,8 @@ void take_samples(const OwnedCell& cell, double load, std::vector<Sample>& sampl
     const auto positions = positions_of(table->rows());
     const InSpace* const spaces = spaces_of(table->rows());
     for (std::size_t row = 0; row < positions.size(); row += stride) {
-      samples.push_back(
-          {{positions[row], group_of(space_at(spaces, row))}, row_load * static_cast<double>(std::min(stride, positions.size() - row))});
+      samples.push_back({{positions[row], group_of(space_at(spaces, row))},
+                         row_load * static_cast<double>(std::min(stride, positions.size() - row))});
     }
   }
 }
@@ -60,8 +60,9 @@ void Splitter::split(const CellKey& key, std::span<Sample> samples) {
   const Position middle = partition.middle(key);
   // Parting the spaces would leave one cell, and any split further down does that too.
   const unsigned first = partition.branch(key, middle, samples.front().place);
-  if (key.splits_by_group() &&
-      std::ranges::all_of(samples, [&](const Sample& sample) { return key.branch_to(sample.place.group) == first; }))
+  if (key.splits_by_group() && std::ranges::all_of(samples, [&](const Sample& sample) {
+        return key.branch_to(sample.place.group) == first;
+      }))
     return split(key.child(first), samples);
   splits.push_back(key);
   for (unsigned child = 0; child < partition.child_count(key); ++child) {

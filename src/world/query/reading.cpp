@@ -132,7 +132,10 @@ void World::each_batch(const std::vector<detail::QueryTerm>& terms,
     if (!query.filter.matches(table.components())) return;
     columns.clear();
     detail::append_columns(query, table.rows(), columns);
-    visit({.ids = table.rows().ids().data(), .start_spaces = spaces_of(table.rows()), .columns = columns.data(), .size = table.size()});
+    visit({.ids = table.rows().ids().data(),
+           .start_spaces = spaces_of(table.rows()),
+           .columns = columns.data(),
+           .size = table.size()});
   });
 }
 

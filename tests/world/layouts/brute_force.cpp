@@ -46,7 +46,8 @@ bool finds_what_it_sees(const auto& near, const Entity& entity) {
   return true;
 }
 
-bool finds_the_nearest(const auto& near, const Entity& entity, double radius, const std::vector<Sighting>& within) {
+bool finds_the_nearest(const auto& near, const Entity& entity, double radius,
+                       const std::vector<Sighting>& within) {
   const auto squared = [](const Sighting& sighting) { return dot(sighting.offset, sighting.offset); };
   const std::vector<Sighting> nearest = list(near.nearest(entity, radius, 4));
   std::vector<Sighting> sorted = within;
@@ -54,21 +55,24 @@ bool finds_the_nearest(const auto& near, const Entity& entity, double radius, co
   sorted.resize(std::min<std::size_t>(sorted.size(), 4));
   const auto first = near.nearest(entity, radius);
   return std::ranges::equal(nearest, sorted, {}, squared, squared) &&
-         (first ? std::get<EntityId>(*first) : EntityId{}) == (nearest.empty() ? EntityId{} : nearest.front().id);
+         (first ? std::get<EntityId>(*first) : EntityId{}) ==
+             (nearest.empty() ? EntityId{} : nearest.front().id);
 }
 
 template <int Dimensions>
 void witness(Query<With<Mind>> minds, NearIn<Dimensions, const Mind> near, const Time& time, double reach) {
   for (auto [entity] : minds) {
     // A radius that all share is searched for many at once.
-    const std::int64_t quarters = time.tick % 2 == 0 ? entity.random().between(0, 4) : 4 - static_cast<int>(time.tick / 2);
+    const std::int64_t quarters =
+        time.tick % 2 == 0 ? entity.random().between(0, 4) : 4 - static_cast<int>(time.tick / 2);
     const double radius = reach * static_cast<double>(quarters) / 4;
     const auto within = near.within(entity, radius);
     std::uint64_t rest = within.sum([](auto /*offset*/, const Mind& other) { return other.memory; });
     Witness witness{time.tick, radius, list(within), list(near.seen_by(entity))};
     for (const Sighting& sighting : witness.within) rest -= sighting.memory;
     witness.consistent = rest == 0 && within.size() == witness.within.size() &&
-                         !near.find(entity, entity.id()) && finds_what_it_sees(near, entity) && finds_the_nearest(near, entity, radius, witness.within);
+                         !near.find(entity, entity.id()) && finds_what_it_sees(near, entity) &&
+                         finds_the_nearest(near, entity, radius, witness.within);
     entity.add(std::move(witness));
   }
 }
@@ -88,9 +92,11 @@ void add_witnesses(Game& game, const Recipe& recipe) {
 
 BruteForce::BruteForce(const Recipe& recipe, const World& world) : recipe_(&recipe) {
   world.each<const Position, const Mind, Optional<const Reach>, Optional<Beacon>, Optional<const InSpace>>(
-      [&](EntityId id, const Position& position, const Mind& mind, const Reach* box, const Beacon* beacon, const InSpace* in_space) {
+      [&](EntityId id, const Position& position, const Mind& mind, const Reach* box, const Beacon* beacon,
+          const InSpace* in_space) {
         const double reach = std::max(recipe.world.reach, beacon != nullptr ? recipe.beacon_reach() : 0);
-        bodies_[id] = {position, box != nullptr ? *box : Reach::of(static_cast<float>(reach)), mind.memory, in_space != nullptr ? in_space->space : EntityId{}};
+        bodies_[id] = {position, box != nullptr ? *box : Reach::of(static_cast<float>(reach)), mind.memory,
+                       in_space != nullptr ? in_space->space : EntityId{}};
       });
 }
 

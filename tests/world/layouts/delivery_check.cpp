@@ -69,14 +69,17 @@ std::optional<bool> reaches(const Recipe& recipe, const Destination& to, const L
     case Route::nearest_cell:
       return false;
     default:
-      return listener.position && listener.in_space.space.value == to.target ? in_area(recipe, to, *listener.position) : false;
+      return listener.position && listener.in_space.space.value == to.target
+                 ? in_area(recipe, to, *listener.position)
+                 : false;
   }
 }
 
 std::vector<Listener> listeners_of(const World& world) {
   std::vector<Listener> listeners;
   world.each<With<Mind>>([&](EntityId id) {
-    listeners.push_back({id, world.get<Position>(id), world.get<Avatar>(id), world.get<Subscriptions>(id), world.get<InSpace>(id).value_or(InSpace{})});
+    listeners.push_back({id, world.get<Position>(id), world.get<Avatar>(id), world.get<Subscriptions>(id),
+                         world.get<InSpace>(id).value_or(InSpace{})});
   });
   return listeners;
 }

@@ -253,7 +253,8 @@ void add_choices(Game& game, const Recipe& recipe) {
   using Offset = glm::vec<Dimensions, float>;
   const double reach = recipe.world.reach;
   game.system("choose", [reach](Query<Mind> minds, NearIn<Dimensions> near) {
-    const auto pulls = near.sums(minds, reach / 3, [](Offset offset, const Mind& own) { return offset.x * own.warmth; });
+    const auto pulls =
+        near.sums(minds, reach / 3, [](Offset offset, const Mind& own) { return offset.x * own.warmth; });
     minds.parallel_each([&](Entity entity, Mind& mind) {
       remember(mind, bits_of(pulls[entity]) + pulls.count(entity));
       if (const auto other = near.nearest(entity, reach)) remember(mind, std::get<EntityId>(*other).value);
@@ -264,7 +265,8 @@ void add_choices(Game& game, const Recipe& recipe) {
   });
   game.system("inherit", [reach](Query<Mind> minds, NearIn<Dimensions, const Heirloom> near) {
     for (auto [entity, mind] : minds) {
-      for (auto [id, offset, heirloom] : near.within(entity, reach)) remember(mind, content_hash(heirloom.name));
+      for (auto [id, offset, heirloom] : near.within(entity, reach))
+        remember(mind, content_hash(heirloom.name));
       if (mind.memory % 8 == 0) entity.add(Heirloom{std::string(mind.memory % 50, 'h')});
     }
   });

@@ -18,7 +18,9 @@ struct SpaceOpened {
 
 struct SpaceCall {};
 
-EntityId any_space(const KnownSpaces& known, Random& random) { return known.ids[random.below(known.ids.size())]; }
+EntityId any_space(const KnownSpaces& known, Random& random) {
+  return known.ids[random.below(known.ids.size())];
+}
 
 void open_first_spaces(const Recipe& recipe, Start start, KnownSpaces& known) {
   Random random = start.random();
@@ -40,7 +42,8 @@ void wander(const Recipe& recipe, Entity entity, Mind& mind, InSpace* in_space, 
   if (random.chance(0.02)) entity.spawn(anywhere(recipe, random), Mind{mind.memory});
   if (!random.chance(0.01)) return;
   // One with a position lies in its maker's space, and closes with that.
-  const EntityId space = random.chance(0.5) ? entity.spawn(Space{}) : entity.spawn(Space{}, anywhere(recipe, random));
+  const EntityId space =
+      random.chance(0.5) ? entity.spawn(Space{}) : entity.spawn(Space{}, anywhere(recipe, random));
   entity.add(InSpace{space});
   entity.send(background_worker, SpaceOpened{space});
 }
@@ -51,7 +54,8 @@ void add_spaces(Game& game, const Recipe& recipe) {
   game.global<KnownSpaces>();
   game.on_start([recipe](Start start, KnownSpaces& known) { open_first_spaces(recipe, start, known); });
   game.system("wander", [recipe](Query<Mind, Optional<InSpace>> minds, const KnownSpaces& known) {
-    minds.parallel_each([&](Entity entity, Mind& mind, InSpace* in_space) { wander(recipe, entity, mind, in_space, known); });
+    minds.parallel_each(
+        [&](Entity entity, Mind& mind, InSpace* in_space) { wander(recipe, entity, mind, in_space, known); });
   });
   game.system("close", [](Query<Space> spaces) {
     for (auto [space] : spaces) {

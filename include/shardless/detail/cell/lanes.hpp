@@ -130,7 +130,8 @@ template <class Work>
 
 #ifdef __x86_64__
 template <class Work>
-[[gnu::flatten, gnu::target("avx2")]] void run_avx2(const void* pairs, const LaneGroup& group, void* results) {
+[[gnu::flatten, gnu::target("avx2")]] void run_avx2(const void* pairs, const LaneGroup& group,
+                                                    void* results) {
   Work::template run<8>(pairs, group, results);
 }
 
@@ -146,7 +147,8 @@ inline constexpr LaneKernels lane_kernels{run_baseline<Work>, run_avx2<Work>, ru
                                           sizeof(typename Work::Result)};
 #else
 template <class Work>
-inline constexpr LaneKernels lane_kernels{run_baseline<Work>, nullptr, nullptr, sizeof(typename Work::Result)};
+inline constexpr LaneKernels lane_kernels{run_baseline<Work>, nullptr, nullptr,
+                                          sizeof(typename Work::Result)};
 #endif
 
 }  // namespace shardless::detail

@@ -85,8 +85,8 @@ struct SumRequest {
   bool finds_nearest = false;
 };
 
-/// Writes a `Summed` for each row of the batch over zeros, on all threads. Returns false if lanes cannot do the work, or
-/// if the function has thrown, which the caller then has to meet row by row.
+/// Writes a `Summed` for each row of the batch over zeros, on all threads. Returns false if lanes cannot do
+/// the work, or if the function has thrown, which the caller then has to meet row by row.
 bool sum_rows(const SumRequest& request, const Batch& batch, void* results);
 
 inline constexpr std::size_t max_compared_captures = 64;
