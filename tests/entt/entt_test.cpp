@@ -86,6 +86,29 @@ TEST(Entt, GhostsHaveTheirTagAndWhateverIsDoneToThemIsGoneInTheNextTick) {
   EXPECT_THAT((values_of<Count, Without<Red>>(world)), ElementsAre(1, 2));
 }
 
+TEST(Entt, TheRegistryShowsTheSpacesOfEntitiesAndGhostsAndCreatesIntoOne) {
+  Game game{square};
+  use_entt<Count, Unseen<Log>>(game).on_start([](Start start) {
+    const InSpace room{start.spawn(Space{})};
+    start.spawn(Position{511, 100}, room, Log{});
+    start.spawn(Position{513, 100}, room, Count{1});
+  });
+  game.system("create", [](entt::registry& registry, const Time& time) {
+    if (time.tick != 1 || registry.view<Log>().empty()) return;
+    const entt::entity made = registry.create();
+    registry.emplace<InSpace>(made, registry.get<InSpace>(registry.view<Ghost>().front()));
+    registry.emplace<Position>(made, Position{5, 5});
+    registry.emplace<Count>(made, Count{2});
+  });
+  game.system("close", [](entt::registry& registry, const Time& time) {
+    if (time.tick == 3) registry.clear<Space>();
+  });
+  World world = after(2, game, four_cells);
+  EXPECT_THAT((values_of<Count, With<InSpace>>(world)), ElementsAre(1, 2));
+  world.step();
+  EXPECT_EQ(world.size(), 1U);
+}
+
 TEST(Entt, ABareCreateIsInTheRegistryAtOnceAndInTheWorldUnlessItIsDestroyedAgain) {
   Game game = neighbours();
   game.system("create", [](Cell& cell, entt::registry& registry, const Time& time) {

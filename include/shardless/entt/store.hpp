@@ -1,5 +1,6 @@
 #pragma once
 
+#include <shardless/core/space.hpp>
 #include <shardless/sim/game.hpp>
 
 #include <entt/entity/registry.hpp>
@@ -50,7 +51,8 @@ template <class... Components>
 Game& use_entt(Game& game) {
   detail::use_entt(game, {detail::pool<Components>..., detail::pool<Position>, detail::pool<Reach>,
                           detail::pool<Orientation>, detail::pool<Unseen<Attached>>,
-                          detail::pool<Unseen<Avatar>>, detail::pool<Unseen<Subscriptions>>});
+                          detail::pool<Unseen<Avatar>>, detail::pool<Unseen<Subscriptions>>,
+                          detail::pool<Unseen<Space>>, detail::pool<Unseen<InSpace>>});
   return game;
 }
 
