@@ -27,6 +27,12 @@ void extend(HitHistory::Stretch& stretch, const HitHistory::Change& change, cons
 
 }  // namespace
 
+void HitHistory::enter(EntityId new_space) {
+  if (std::exchange(space, new_space) == new_space) return;
+  recent = older = {};
+  fast_until = 0;
+}
+
 void HitHistory::add(const Change& change, std::uint64_t oldest, const Geometry& geometry) {
   if (empty()) {
     recent_since = change.tick;

@@ -47,8 +47,12 @@ struct HitHistory {
   /// The hash of the entity's `HitShape` while that is unusable, and the tick that has found it so.
   std::uint64_t bad_shape = 0;
   std::uint64_t bad_shape_tick = 0;
+  /// That of all the poses.
+  EntityId space{};
 
   bool empty() const { return recent.changes.empty(); }
+  /// Forgets the poses, if they are of another space.
+  void enter(EntityId new_space);
   /// It may forget what lies before `oldest`.
   void add(const Change& change, std::uint64_t oldest, const Geometry& geometry);
   /// Whether the shot comes near any of the poses.
@@ -70,6 +74,7 @@ struct HitHistory {
     field("fast_until", &HitHistory::fast_until);
     field("bad_shape", &HitHistory::bad_shape);
     field("bad_shape_tick", &HitHistory::bad_shape_tick);
+    field("space", &HitHistory::space);
   }
 };
 

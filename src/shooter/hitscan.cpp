@@ -39,7 +39,8 @@ std::optional<ShotContact> contact_of(const Message<ShotQuery>& query, EntityId 
                                       const HitHistory& history, const Geometry& geometry) {
   const Shot& shot = query->shot;
   const EntityId shooter = query.sender().entity;
-  if (shooter == target || !history.is_passed_by(shot, geometry)) return std::nullopt;
+  if (shooter == target || query->space != history.space || !history.is_passed_by(shot, geometry))
+    return std::nullopt;
   const double back = std::ceil(shot.lag);
   if (!(back >= 0 && back <= static_cast<double>(query.sent_tick()))) return std::nullopt;
   const auto pose =
@@ -123,7 +124,7 @@ Hitscan::Hitscan(const HitscanOptions& options, double tick_hz) : options_(optio
 void Hitscan::shoot(const Entity& shooter, Shot shot) const {
   shot.lag = shot.lag > 0 ? std::min(shot.lag, static_cast<float>(max_lag())) : 0;
   const double radius = options_.max_size + (options_.max_speed * std::ceil(shot.lag) / tick_hz_);
-  const ShotQuery query{shooter.random().bits(), shot};
+  const ShotQuery query{shooter.random().bits(), shot, shooter.space()};
   shooter.send(destination_of(shot, radius), query);
   // It arrives with the contacts, and with the histories of fast targets.
   shooter.send_after(2, background_worker, query);

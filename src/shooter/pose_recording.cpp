@@ -108,6 +108,7 @@ void record_poses(Query<const Position, const HitShape, Optional<const Orientati
   HitHistory fresh;
   for (auto [target, position, shape, orientation, teleports, anchor, kept] : targets) {
     HitHistory& history = kept != nullptr ? *kept : fresh;
+    history.enter(target.space());
     std::uint8_t count = teleports != nullptr ? teleports->count : 0;
     if (anchor != nullptr) count += teleports_above(anchor, riders, teleporters);
     recorder.record(history, {position, orientation != nullptr ? *orientation : Orientation{}, shape}, count);

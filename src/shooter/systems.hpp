@@ -33,10 +33,12 @@ struct ShotQuery {
 
   std::uint64_t id = 0;
   Shot shot{};
+  EntityId space{};
 
   static void describe(auto& field) {
     field("id", &ShotQuery::id);
     field("shot", &ShotQuery::shot);
+    field("space", &ShotQuery::space);
   }
 };
 

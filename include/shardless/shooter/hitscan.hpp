@@ -91,8 +91,8 @@ class Hitscan {
   /// Throws `UsageError` for options that make no sense.
   Hitscan(const HitscanOptions& options, double tick_hz);
 
-  /// Tests the shot against all `HitShape`s but the shooter's own, as they were `lag` ticks ago, however far
-  /// away they are.
+  /// Tests the shot against all other `HitShape`s in the shooter's space, as they were `lag` ticks ago,
+  /// however far away they are.
   void shoot(const Entity& shooter, Shot shot) const;
 
   const HitscanOptions& options() const { return options_; }

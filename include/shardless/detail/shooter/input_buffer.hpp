@@ -64,6 +64,9 @@ struct InputBuffer {
   ArrivalEstimate arrival{};
   /// The last tick that it was in use, and that was not taken back.
   std::uint64_t used_tick = 0;
+  /// The avatar's, and the tick at whose end it has come there.
+  EntityId space{};
+  std::uint64_t entered_tick = 0;
 
   /// Gives up the inputs of ticks that the avatar has missed. A press that has made one fail would else come
   /// again in each that follows.
@@ -119,6 +122,12 @@ struct InputBuffer {
     return with_late_presses(last);
   }
 
+  /// A player who saw another space has not aimed at the past of this one.
+  float lag_within(EntityId present_space, std::uint64_t now, float lag) {
+    if (std::exchange(space, present_space) != present_space) entered_tick = now - 1;
+    return entered_tick != 0 ? std::min(lag, static_cast<float>(now - entered_tick)) : lag;
+  }
+
   static void describe(auto& field) {
     field("user", &InputBuffer::user);
     field("taken", &InputBuffer::taken);
@@ -127,6 +136,8 @@ struct InputBuffer {
     field("late_presses", &InputBuffer::late_presses);
     field("gauge", &InputBuffer::arrival);
     field("used_tick", &InputBuffer::used_tick);
+    field("space", &InputBuffer::space);
+    field("entered_tick", &InputBuffer::entered_tick);
   }
 
  private:
@@ -185,7 +196,8 @@ void take_inputs(Query<Optional<shooter::Controls<Input>>, const Avatar, InputBu
     std::uint64_t newest = 0;
     for (const auto packet : packets.of(entity))
       newest = std::max(newest, buffer.take(*packet, time.tick, timing));
-    const shooter::Controls<Input> due = buffer.next(time, timing);
+    shooter::Controls<Input> due = buffer.next(time, timing);
+    due.lag = buffer.lag_within(entity.space(), time.tick, due.lag);
     buffer.arrival.steer_clock(time.tick, static_cast<std::int64_t>(buffer.taken - time.tick), newest,
                                timing);
 
