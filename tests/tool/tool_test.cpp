@@ -281,6 +281,27 @@ TEST_F(Tool, DiffNamesEachEntityFieldGlobalAndMessageThatChanged) {
               ContainsRegex("^message Hit from .* Hit.damage: 2 -> 20\n1 difference\n$"));
 }
 
+TEST_F(Tool, AnAreaMessageKeepsItsSpaceThroughExportAndImport) {
+  EntityId room;
+  game = Game{};
+  game.on_start([&](Start start) {
+    room = start.spawn(Space{});
+    start.spawn(Position{}, InSpace{room});
+    start.spawn(Position{});
+    start.send_after(12, in_space(room, Sphere{{}, 1}), RawMessage{});
+  });
+  std::vector<EntityId> heard_in;
+  game.system("listen", [&](Inbox<RawMessage, const Position> calls) {
+    for (auto [call, listener, position] : calls) heard_in.push_back(listener.space());
+  });
+  save("world");
+  const std::string json = exported("world");
+  EXPECT_THAT(json, HasSubstr(fmt::format(R"("target": "{}")", to_string(room))));
+  ASSERT_THAT(import(json), Succeeded());
+  open("new").step(5);
+  EXPECT_EQ(heard_in, std::vector{room});
+}
+
 TEST_F(Tool, DiffPrintsNoMoreThanItsLimit) {
   save("world");
   const Finished finished = tool({"diff", "world@0", "world@10", "--limit", "2"});
