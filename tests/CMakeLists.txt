@@ -110,6 +110,10 @@ target_compile_definitions(test_server PRIVATE REPOSITORY="${PROJECT_SOURCE_DIR}
 shardless_tests(layers FOLDERS cell/layers LINK shardless_world test_process)
 shardless_test_programs(layers walkers)
 
+add_executable(rooms support/rooms/main.cpp)
+set_target_properties(rooms PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(rooms PRIVATE shardless::server shardless::shooter)
+
 add_executable(shop persistence/shop/main.cpp)
 set_target_properties(shop PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_options(shop PRIVATE $<$<CONFIG:Release>:-O1>)
@@ -214,7 +218,7 @@ add_subdirectory(web)
 add_subdirectory(manual)
 add_subdirectory(inspector)
 add_subdirectory(examples/native)
-shardless_precompile(game arena_recorder herd medley shop troubles walkers)
+shardless_precompile(game arena_recorder herd medley rooms shop troubles walkers)
 
 if(SHARDLESS_SANITIZER STREQUAL "address" AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
   add_subdirectory(fuzz)

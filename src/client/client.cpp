@@ -23,6 +23,7 @@ Client::State Client::state() const { return impl_->state; }
 const std::string& Client::problem() const { return impl_->problem; }
 UserId Client::user() const { return {impl_->welcome.user}; }
 EntityId Client::avatar() const { return impl_->avatar; }
+EntityId Client::space() const { return impl_->replica ? impl_->replica->space() : EntityId{}; }
 std::uint64_t Client::tick() const { return impl_->replica ? impl_->replica->tick() : 0; }
 double Client::tick_hz() const { return impl_->welcome.tick_hz; }
 double Client::smooth_tick() const { return impl_->replica ? impl_->replica->smooth_tick() : 0; }
@@ -66,6 +67,9 @@ void Client::on_change(OnEntity handle) {
 }
 void Client::on_leave(std::function<void(const RemoteEntity&, Departure)> handle) {
   impl_->entity_callbacks.leave = impl_->errors.guarded(std::move(handle));
+}
+void Client::on_space(std::function<void(EntityId)> handle) {
+  impl_->entity_callbacks.space = impl_->errors.guarded(std::move(handle));
 }
 void Client::on_connect(std::function<void()> handle) {
   impl_->connect_callback = impl_->errors.guarded(std::move(handle));

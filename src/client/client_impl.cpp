@@ -152,11 +152,11 @@ void Client::Impl::on_message(protocol::LinkChannel channel, ByteView message) {
 bool Client::Impl::on_state(std::uint64_t /*packet*/, ByteView section) {
   if (state != State::connected) return false;
   if (options_.keeps_entities) {
-    replica->apply(section, entity_callbacks);
+    replica->apply(section, entity_callbacks, avatar);
     if (delayed_replica) delayed_replica->add(section, avatar, replica->pace(), now_);
   } else {
     protocol::BitReader bits{section};
-    replica->skim(bits);
+    replica->skim(bits, entity_callbacks);
   }
   return true;
 }

@@ -12,6 +12,7 @@ ClientSummary summary_of(const ClientSession& session, const transport::Connecti
   const protocol::LinkStatistics link = session.link->statistics();
   return {.user = std::to_string(session.user.value),
           .avatar = session.viewer.avatar(),
+          .space = session.viewer.space(),
           .address = server.peer(session.index).address.text(),
           .seconds = in_seconds(now - session.arrived),
           .round_trip_ms = 1000 * in_seconds(link.round_trip),

@@ -14,6 +14,7 @@ struct ClientSummary {
   /// In decimal.
   std::string user{};
   EntityId avatar{};
+  EntityId space{};
   std::string address{};
   double seconds = 0;
   double round_trip_ms = 0;
@@ -26,6 +27,7 @@ struct ClientSummary {
   static void describe(auto& field) {
     field("user", &ClientSummary::user);
     field("avatar", &ClientSummary::avatar);
+    field("space", &ClientSummary::space);
     field("address", &ClientSummary::address);
     field("seconds", &ClientSummary::seconds);
     field("round_trip_ms", &ClientSummary::round_trip_ms);

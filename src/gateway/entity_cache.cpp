@@ -17,7 +17,8 @@ std::uint64_t read_word(const protocol::Quantiser& quantiser, ByteReader& in) {
 
 void update_is_plain(EntityCache::Entry& entry) {
   entry.is_plain = entry.state == EntityCache::State::present && entry.is_placed &&
-                   !entry.is_always_relevant && !entry.has_second_owner && !entry.is_oversized;
+                   !entry.has_changed_space && !entry.is_always_relevant && !entry.has_second_owner &&
+                   !entry.is_oversized;
 }
 
 /// Its x axis, though it may not have a length of one.
@@ -56,6 +57,7 @@ void EntityCache::apply(std::span<const TickDelta> deltas) {
     }
   }
   teleport_new_riders();
+  std::ranges::stable_sort(space_changes_, {}, &SpaceChange::former);
   for (const SlotIndex slot : resized_) check_size(slot);
   resized_.clear();
   for (const EntityId id : std::exchange(destroyed_, {})) release(find(id), State::destroyed);
@@ -85,6 +87,10 @@ void EntityCache::end_frame() {
   urgent_.clear();
   teleport_origins_.clear();
   newly_oversized_.clear();
+  for (const SpaceChange& change : std::exchange(space_changes_, {})) {
+    entries_[change.slot].has_changed_space = false;
+    update_is_plain(entries_[change.slot]);
+  }
   std::erase_if(gone_, [&](SlotIndex slot) {
     const bool is_back = entries_[slot].state == State::present;
     if (!is_back && pin_counts_[slot] != 0) return false;
@@ -120,6 +126,7 @@ SlotIndex EntityCache::slot_for(EntityId id) {
     vacant_.push_back(slots());
     entries_.emplace_back();
     ids_.emplace_back();
+    spaces_.emplace_back();
     details_.push_back({std::pmr::vector<TrackedValue>{memory_}});
     pin_counts_.push_back(0);
     changes_.resize(changes_.size() + schema_->layout.parts.size());
@@ -226,6 +233,11 @@ void EntityCache::read_entities(ByteReader& in) {
   }
   const bool has_count = archetype.components.has(schema_->teleports_component);
   const bool is_attached = archetype.components.has(anchor_component);
+  const bool names_spaces = included.has(in_space_component);
+  // Rows that name none have stayed in theirs, unless they lack `InSpace`.
+  const bool keeps_space = !names_spaces && archetype.components.has(in_space_component);
+  const bool stands_for_space = replication::stands_for_space(archetype.components);
+  EntityId space;
   arriving_.resize(in.length());
   for (SlotIndex& slot : arriving_) {
     slot = slot_for(decode<EntityId>(in));
@@ -238,8 +250,11 @@ void EntityCache::read_entities(ByteReader& in) {
     read_owners(slot, archetype, in);
     Entry& entry = entries_[slot];
     const DVec2 former_place = entry.position.xy();
+    if (names_spaces && decode<bool>(in)) space = decode<EntityId>(in);
+    if (stands_for_space) space = ids_[slot];
+    bool has_teleported = !keeps_space && space != space_of(slot) && set_space(slot, space);
     const std::uint8_t count = has_count ? in.number<std::uint8_t>() : 0;
-    bool has_teleported = std::exchange(entry.teleports, count) != count && has_count;
+    has_teleported |= std::exchange(entry.teleports, count) != count && has_count;
     const std::uint64_t mask = in.count();
     for (std::size_t index = 0; index < wires.size(); ++index) {
       if (index < masked_components && ((mask >> index) & 1U) == 0) continue;

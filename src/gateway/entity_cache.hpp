@@ -49,7 +49,7 @@ class EntityCache {
     TrackedValue* leaf_values = nullptr;
     FrameNumber touched = 0;
     State state = State::vacant;
-    /// Whether it is present and placed, and none of the last three below.
+    /// Whether it is present and placed, and none of the last four below.
     bool is_plain = false;
     /// The entity's own count.
     std::uint8_t teleports = 0;
@@ -57,6 +57,9 @@ class EntityCache {
     bool is_urgent : 1 = false;
     bool has_teleported : 1 = false;
     bool is_placed : 1 = false;
+    bool is_in_space : 1 = false;
+    /// Until `end_frame`.
+    bool has_changed_space : 1 = false;
     bool is_always_relevant : 1 = false;
     bool has_second_owner : 1 = false;
     /// Whether all its parts together are too large to send.
@@ -66,6 +69,12 @@ class EntityCache {
   /// Where an entity was before a teleport.
   struct Origin {
     DVec2 place;
+    SlotIndex slot;
+  };
+
+  /// The space that an entity has left.
+  struct SpaceChange {
+    EntityId former;
     SlotIndex slot;
   };
 
@@ -105,13 +114,25 @@ class EntityCache {
   /// Changes whenever an avatar gets another interest.
   std::uint64_t interests_version() const { return interest_versions_; }
   bool has_always_relevant() const { return has_always_relevant_; }
-  /// Those that have come, gone, teleported, or changed their archetype, owners or `is_oversized` since
-  /// `end_frame`.
+  /// Those that have come, gone, teleported, or changed their archetype, owners, space or `is_oversized`
+  /// since `end_frame`.
   std::span<const SlotIndex> urgent() const { return urgent_; }
   /// Both are since `end_frame` too.
   std::span<const Origin> teleport_origins() const { return teleport_origins_; }
   std::span<const SlotIndex> newly_oversized() const { return newly_oversized_; }
+  /// Those that have left that space since `end_frame`.
+  std::span<const SpaceChange> changes_from(EntityId space) const {
+    return std::ranges::equal_range(space_changes_, space, {}, &SpaceChange::former);
+  }
 
+  EntityId space_of(SlotIndex slot) const { return entries_[slot].is_in_space ? spaces_[slot] : EntityId{}; }
+  /// An entity of the open world without a position is seen from all spaces.
+  bool is_in_all_spaces(SlotIndex slot) const {
+    return !entries_[slot].is_in_space && !entries_[slot].is_placed;
+  }
+  bool is_seen_from(EntityId space, SlotIndex slot) const {
+    return space_of(slot) == space || is_in_all_spaces(slot);
+  }
   UserId second_owner(SlotIndex slot) const {
     return entries_[slot].has_second_owner ? details_[slot].second_owner : UserId{};
   }
@@ -163,7 +184,8 @@ class EntityCache {
   void read_owners(SlotIndex slot, const Archetype& archetype, ByteReader& in);
   void set_archetype(SlotIndex slot, const Archetype& archetype, Owners owners);
   void check_size(SlotIndex slot);
-  /// These two return whether it has teleported.
+  /// These three return whether it has teleported.
+  bool set_space(SlotIndex slot, EntityId space);
   bool read_position(SlotIndex slot, ByteReader& in);
   bool read_attachment(SlotIndex slot, DVec2 former_place, ByteReader& in);
   bool is_teleport(const Position& from, const Position& to) const {
@@ -192,6 +214,8 @@ class EntityCache {
   absl::flat_hash_map<std::uint64_t, SlotIndex> by_id_;
   std::vector<Entry> entries_;
   std::vector<EntityId> ids_;
+  /// Only of those that are in one.
+  std::vector<EntityId> spaces_;
   std::vector<Details> details_;
   std::vector<FrameNumber> changes_;
   mutable std::vector<std::uint32_t> pin_counts_;
@@ -200,6 +224,8 @@ class EntityCache {
   std::vector<SlotIndex> gone_;
   std::vector<Origin> teleport_origins_;
   std::vector<SlotIndex> newly_oversized_;
+  /// By former space.
+  std::vector<SpaceChange> space_changes_;
   /// Of this frame: those that may have another size, and by parent those that ride on another chain.
   std::vector<SlotIndex> resized_;
   std::multimap<SlotIndex, Origin> new_riders_;

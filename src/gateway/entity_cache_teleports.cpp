@@ -22,6 +22,20 @@ void EntityCache::note_teleport(SlotIndex slot, DVec2 former_place) {
   teleport_origins_.push_back({former_place, slot});
 }
 
+bool EntityCache::set_space(SlotIndex slot, EntityId space) {
+  Entry& entry = entries_[slot];
+  const EntityId former = space_of(slot);
+  spaces_[slot] = space;
+  entry.is_in_space = static_cast<bool>(space);
+  if (entry.touched == 0) return false;
+  // The fast path for plain entities does not look at spaces.
+  entry.has_changed_space = true;
+  entry.is_plain = false;
+  make_urgent(slot);
+  space_changes_.push_back({former, slot});
+  return true;
+}
+
 bool EntityCache::read_attachment(SlotIndex slot, DVec2 former_place, ByteReader& in) {
   std::unique_ptr<AttachmentChain>& kept = details_[slot].attachment;
   if (!kept) kept = std::make_unique<AttachmentChain>();

@@ -157,6 +157,7 @@ void Gateway::prepare(ClientSession& session, bool has_frame, float pace, Instan
   if (std::exchange(session.avatar, session.viewer.avatar()) != session.avatar)
     session.link->send(protocol::LinkChannel::reliable,
                        encode(std::pair{protocol::FromGateway::avatar, session.avatar}));
+  if (session.viewer.has_changed_space()) session.sender.enter_space(session.viewer.space(), tick_);
   if (!has_diverged_) return;
   session.link->send(protocol::LinkChannel::reliable, encode(protocol::FromGateway::reset));
   session.sender.view.forget_baselines();
@@ -176,7 +177,7 @@ void Gateway::serve(std::span<ClientSession* const> sessions, const SendRound& r
     prefetcher.prefetch_groups();
     sender.view.plan(lists_, pass);
     prefetcher.prefetch_members();
-    fanout_.deliver(session);
+    fanout_.deliver(session, round);
     sender.prepare(*session.link, tick_, pass);
     server_.write(session.index, now, thread.outbox, [&](std::uint64_t packet, std::span<std::byte> room) {
       const std::size_t size = sender.write(packet, room, scratch);

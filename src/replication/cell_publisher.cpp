@@ -87,21 +87,23 @@ struct CellPublisher::SubscriptionEffects {
 };
 
 CellPublisher::SubscriptionEffects CellPublisher::effects_of(const SubscriptionSet& subscriptions,
-                                                             const Box* region) {
+                                                             const CellRegion* region) {
   SubscriptionEffects effects;
   bool tiles_changed = since_ == 0 && region != nullptr;
-  for (const auto& [key, is_subscribed] : subscriptions.changes()) {
+  bool selection_changed = since_ == 0;
+  for (const auto& [key, space, is_subscribed] : subscriptions.changes()) {
+    if (key.is_per_space() && region != nullptr && !region->key.holds(group_of(space))) continue;
     const bool is_tile = key.kind == SubscriptionKey::Kind::tile;
-    if (is_tile && (region == nullptr || !overlap(key.tile_bounds(), *region, 2))) continue;
+    if (is_tile && (region == nullptr || !overlap(key.tile_bounds(), region->box, 2))) continue;
     tiles_changed = tiles_changed || is_tile;
+    selection_changed = selection_changed || (key.is_per_space() && !is_tile);
     effects.drops_entities = effects.drops_entities || !is_subscribed;
     effects.has_new_users =
         effects.has_new_users || (is_subscribed && key.kind == SubscriptionKey::Kind::user);
-    effects.adds_entities =
-        effects.adds_entities || (is_subscribed && (is_tile || key.kind == SubscriptionKey::Kind::component ||
-                                                    key.kind == SubscriptionKey::Kind::everything));
+    effects.adds_entities = effects.adds_entities || (is_subscribed && key.is_per_space());
   }
   if (tiles_changed) has_tiles_ = subscriptions.has_tile_in(*region);
+  if (selection_changed) selection_ = subscriptions.selection_in(region);
   return effects;
 }
 
@@ -127,7 +129,7 @@ void CellPublisher::release_all() {
 }
 
 void CellPublisher::run(const ReplicationSchema& schema, const SubscriptionSet& subscriptions, Store& store,
-                        const Box* region) {
+                        const CellRegion* region) {
   const SubscriptionEffects effects = effects_of(subscriptions, region);
   const Stamp since = std::exchange(since_, store.checkpoint());
   const std::vector<Location> named = named_in(subscriptions, store);
@@ -135,7 +137,7 @@ void CellPublisher::run(const ReplicationSchema& schema, const SubscriptionSet& 
   for (const auto& table : store.tables()) {
     const bool covers_all = subscriptions.covers_table(*table);
     const bool has_owners = table->components().has_any({avatar_component, schema.owner_component});
-    const bool is_searched = covers_all || has_tiles_ || has_owners;
+    const bool is_searched = has_tiles_ || has_owners || selection_.covers(table->components());
     if (table->size() == 0 || !is_published(*table) || (!is_searched && named.empty())) continue;
     TableWriter writer{*this, schema, *table, since};
     const auto search = [&](Chunk chunk) {

@@ -10,7 +10,7 @@ class CellPublisher {
  public:
   /// `region` is where the cell's entities can be, or null if they have no position.
   void run(const ReplicationSchema& schema, const SubscriptionSet& subscriptions, Store& store,
-           const Box* region);
+           const CellRegion* region);
   /// The cell has gone.
   void release_all();
 
@@ -29,7 +29,7 @@ class CellPublisher {
     Stamp covered_at = 0;
   };
 
-  SubscriptionEffects effects_of(const SubscriptionSet& subscriptions, const Box* region);
+  SubscriptionEffects effects_of(const SubscriptionSet& subscriptions, const CellRegion* region);
   void release_unsubscribed(const ReplicationSchema& schema, const SubscriptionSet& subscriptions,
                             const Store& store);
 
@@ -39,6 +39,8 @@ class CellPublisher {
   /// 0 before the first run.
   Stamp since_ = 0;
   bool has_tiles_ = false;
+  /// Of the spaces that the cell can hold.
+  Selection selection_;
 };
 
 }  // namespace shardless::replication

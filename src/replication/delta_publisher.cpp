@@ -60,7 +60,7 @@ void DeltaPublisher::add_entities(Subscriber& subscriber, TickDelta& delta) cons
   world_.run_in_parallel(cells.size(), [&](std::size_t index) {
     const Box territory = cells[index].territory.value_or(Box{});
     const DVec3 beyond{schema_->plan.world.attachment_reach};
-    const Box region{territory.min - beyond, territory.max + beyond};
+    const CellRegion region{{territory.min - beyond, territory.max + beyond}, cells[index].key};
     publishers[index]->run(*schema_, subscriber.subscriptions, *cells[index].store,
                            cells[index].territory ? &region : nullptr);
   });

@@ -1,6 +1,7 @@
 #include "replication/entity_writing.hpp"
 
 #include "base/system/prefetch.hpp"
+#include "cell/spaces.hpp"
 
 #include <absl/container/inlined_vector.h>
 
@@ -47,7 +48,16 @@ void write_personal(const Rows& rows, std::uint32_t row, const ComponentSet& per
   });
 }
 
+void write_space(EntityId space, EntityId& last, ByteWriter& out) {
+  encode(out, space != last);
+  if (std::exchange(last, space) != space) encode(out, space);
+}
+
 }  // namespace
+
+EntityId space_of(const Rows& rows, std::uint32_t row) {
+  return stands_for_space(rows.components()) ? rows.ids()[row] : space_at(spaces_of(rows), row);
+}
 
 ComponentSet personal_components(const ReplicationSchema& schema, const ComponentSet& components) {
   if (!components.has(avatar_component)) return {};
@@ -84,6 +94,8 @@ void write_entities(const ReplicationSchema& schema, const Rows& rows, std::span
   const ComponentSet personal = personal_components(schema, rows.components()) & included;
   ByteWriter value{ByteWriter::Nans::unify};
   protocol::BitWriter blob;
+  const bool names_spaces = included.has(in_space_component);
+  EntityId last_space;
   for (const PublishedRow& fed : which) encode(out, rows.ids()[fed.row]);
   for (std::size_t place = 0; place < which.size(); ++place) {
     if (constexpr std::size_t ahead = 4; place + ahead < which.size())
@@ -98,6 +110,7 @@ void write_entities(const ReplicationSchema& schema, const Rows& rows, std::span
     const Owners owners = owners_of(schema, rows, row);
     out.count(owners.first.value);
     if (has_two_owners) out.count(owners.second.value);
+    if (names_spaces) write_space(space_of(rows, row), last_space, out);
     if (teleports != nullptr) out.number(teleports->as<Teleports>()[row].count);
     out.count(mask);
     for (std::size_t index = 0; index < columns.size(); ++index) {

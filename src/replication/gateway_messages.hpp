@@ -1,6 +1,7 @@
 #pragma once
 
 #include "replication/user_sessions.hpp"
+#include "space/partition.hpp"
 
 #include <shardless/sim/cell_info.hpp>
 #include <shardless/sim/envelope.hpp>
@@ -10,7 +11,7 @@ namespace shardless::replication {
 
 /// One reason for a gateway to be sent an entity.
 struct SubscriptionKey {
-  enum class Kind : std::uint8_t { tile, user, entity, component, everything, cells };
+  enum class Kind : std::uint8_t { tile, user, entity, component, everything, cells, space };
 
   /// A square of the plane, whose side is two to the power of `level`.
   static SubscriptionKey tile(unsigned level, std::int64_t x, std::int64_t y) {
@@ -25,6 +26,11 @@ struct SubscriptionKey {
     const Position corner{static_cast<std::int32_t>(key >> 32U) * side,
                           static_cast<std::int32_t>(key) * side};
     return {corner, corner + DVec2{side}};
+  }
+
+  /// Whether it is for the entities of one space.
+  bool is_per_space() const {
+    return kind == Kind::tile || kind == Kind::component || kind == Kind::everything;
   }
 
   Kind kind = Kind::tile;
@@ -43,7 +49,8 @@ struct SubscriptionKey {
   }
 };
 
-/// Each key with whether it is now subscribed to, in the order in which they changed.
+/// Each key with whether it is now subscribed to, in the order in which they changed. One that `is_per_space`
+/// is for the open world, unless it comes straight after a key of the kind `space`.
 using SubscriptionChanges = std::vector<std::pair<SubscriptionKey, bool>>;
 
 /// Something that a client has done.
@@ -204,7 +211,7 @@ struct TickDelta {
   /// Those that a cell no longer sends. Another may, in the same tick.
   std::vector<EntityId> released{};
   std::vector<EntityId> destroyed{};
-  std::optional<std::vector<CellInfo>> cells{};
+  std::optional<std::vector<std::pair<CellKey, CellInfo>>> cells{};
   std::optional<TickAck> tick_ack{};
 
   static void describe(auto& field) {

@@ -35,7 +35,7 @@ ReplicationSchema::ReplicationSchema(const Game& game)
       owner_component(plan.components.index_of(detail::value_type<Owner>)),
       teleports_component(plan.components.index_of(detail::value_type<Teleports>)),
       always_component(plan.components.index_of(detail::value_type<AlwaysRelevant>)),
-      cached{avatar_component, anchor_component, owner_component, teleports_component},
+      cached{avatar_component, anchor_component, in_space_component, owner_component, teleports_component},
       definition_(game.definition().gateway) {
   for (std::size_t wire = 0; wire < layout.components.size(); ++wire) {
     const std::string& name = schema().components[layout.components[wire].original.value_or(wire)].name;

@@ -93,7 +93,9 @@ enum {
   /// From a gateway hook, in `text`.
   SHARDLESS_BYTES = 9,
   /// The server has lost inputs in a crash, so the last second may turn out otherwise.
-  SHARDLESS_RESET = 10
+  SHARDLESS_RESET = 10,
+  /// The client is in another space, whose id is in `entity`. 0 is the open world.
+  SHARDLESS_SPACE = 11
 };
 enum { SHARDLESS_LEFT_VIEW = 0, SHARDLESS_DESTROYED = 1, SHARDLESS_RECONNECTED = 2 };
 
@@ -140,6 +142,8 @@ typedef struct {
   double round_trip_ms;
   double jitter_ms;
   double loss;
+  /// The space that is in view. 0 is the open world.
+  uint64_t space;
 } shardless_info;
 
 /// Valid until the next call for this client.

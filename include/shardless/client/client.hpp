@@ -56,6 +56,7 @@ struct PastWorld {
   EntityId avatar{};
   /// In order of id.
   std::vector<RemoteEntity> entities{};
+  EntityId space{};
 };
 
 /// Those that concern the link are for the present connection.
@@ -107,6 +108,8 @@ class Client {
   UserId user() const;
   /// The entity that the user has at present, if any.
   EntityId avatar() const;
+  /// The space that it has in view, which is that of its avatar. No id stands for the open world.
+  EntityId space() const;
   /// The latest that it has heard of.
   std::uint64_t tick() const;
   /// The moment that `RemoteEntity::smooth` shows of all entities that come in every tick.
@@ -153,6 +156,8 @@ class Client {
   void on_change(OnEntity handle);
   /// The entity can still be read.
   void on_leave(std::function<void(const RemoteEntity& entity, Departure why)> handle);
+  /// For each change of `space`: after the former's entities with a position have left, and before any enter.
+  void on_space(std::function<void(EntityId space)> handle);
   /// For each connection, and for the end of each. After the latter, `state` tells whether it tries again.
   void on_connect(std::function<void()> handle);
   void on_disconnect(std::function<void(const std::string& reason)> handle);

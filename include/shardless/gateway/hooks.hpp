@@ -14,6 +14,8 @@ class Relay {
   virtual std::vector<UserId> users() const = 0;
   /// Of the user's avatar.
   virtual std::optional<Position> position_of(UserId user) const = 0;
+  /// The same. No id stands for the open world.
+  virtual EntityId space_of(UserId user) const = 0;
 
   /// For `Client::on_bytes`. Throws `UsageError` past `ProtocolOptions::max_message`.
   virtual void send_bytes(UserId user, std::span<const std::byte> bytes, Reliability reliability) = 0;

@@ -70,9 +70,10 @@ void CallbackPrediction::reconcile() {
   const client_side::ReplicaEntity* found = client_impl_->replica->find(client_impl_->avatar);
   if (found == nullptr || (found->id != avatar_ && !timing())) return;
   const client_side::ReplicaEntity& avatar = *found;
-  const bool is_forced = avatar.id != avatar_;
+  const bool is_forced = avatar.id != avatar_ || avatar.space != space_;
   if ((!is_forced && avatar.tick <= compared_) || clock_->tick() - avatar.tick > inputs_.size()) return;
   avatar_ = avatar.id;
+  space_ = avatar.space;
   compared_ = avatar.tick;
   while (inputs_.size() > clock_->tick() - compared_) inputs_.pop_front();
 

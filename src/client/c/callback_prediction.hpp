@@ -34,6 +34,7 @@ class CallbackPrediction {
   std::deque<shardless_value> inputs_;
   /// The avatar that the caller's state is of, and the last tick that it was compared at.
   EntityId avatar_;
+  EntityId space_;
   std::uint64_t compared_ = 0;
 };
 

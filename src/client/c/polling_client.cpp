@@ -48,6 +48,7 @@ void PollingClient::listen() {
   client.on_disconnect(
       [this](const std::string& reason) { events.add(event_of(SHARDLESS_DISCONNECT), reason); });
   client.on_reset([this] { events.add(event_of(SHARDLESS_RESET)); });
+  client.on_space([this](EntityId space) { events.add(event_of(SHARDLESS_SPACE, space)); });
   const auto note = [this](std::int32_t kind) {
     return [this, kind](const RemoteEntity& entity) {
       changed_[entity.id().value] |= client_impl_.replica->find(entity.id())->changed;
@@ -120,7 +121,8 @@ const shardless_info& PollingClient::info() {
                   .predicted_phase = prediction_ ? prediction_->phase() : 0,
                   .round_trip_ms = path.round_trip_ms,
                   .jitter_ms = path.jitter_ms,
-                  .loss = path.loss};
+                  .loss = path.loss,
+                  .space = client.space().value};
 }
 
 std::size_t PollingClient::index_of(Types types, std::string_view name, std::string_view verb) const {

@@ -6,6 +6,7 @@
 #include "base/system/prefetch.hpp"
 #include "cell/phases/commit.hpp"
 #include "cell/phases/phases.hpp"
+#include "cell/spaces.hpp"
 #include "client/prediction/client_rules.hpp"
 #include "protocol/format/roundings.hpp"
 #include "shooter/geometry.hpp"
@@ -65,6 +66,8 @@ ClientCell::ClientCell(const Game& game, const Protocol& protocol, const protoco
       followed_.add(component);
     }
   }
+  predicted_.add(in_space_component);
+  followed_.remove(in_space_component);
 }
 
 EntityStates ClientCell::save(bool predicted) const {
@@ -78,6 +81,8 @@ EntityStates ClientCell::save(bool predicted) const {
       EntityState& state = states[rows.ids()[row]];
       state.role = is_local ? Role::local : role;
       rows.components().each([&](TypeIndex component) {
+        // The client cannot tell which way the server has of saying the open world.
+        if (component == in_space_component && !space_at(spaces_of(rows), row)) return;
         if (is_local || (predicted_.has(component) == predicted && !given_.has(component)))
           state.values.set(component, encoded_value(rows.column(component), row));
       });
@@ -141,10 +146,13 @@ EntityState ClientCell::state_of(const client_side::Replica& replica,
                                  const client_side::ReplicaEntity& entity) const {
   const bool is_steered = (entity.parts & replica.parts_of(detail::value_type<InputTiming>)) != 0;
   EntityState state{is_steered ? Role::steered : Role::owned};
-  predicted_.each([&](TypeIndex component) {
+  (predicted_ & replicated_).each([&](TypeIndex component) {
     if (const auto bytes = replica.bytes_of(entity, *plan_.components[component].type))
       state.values.set(component, *bytes);
   });
+  if (entity.space && (is_steered || state.values.find(position_component)))
+    state.values.set(in_space_component, encode(InSpace{entity.space}));
+  if (!space_in(state)) state.values.erase(in_space_component);
   return state;
 }
 
@@ -159,6 +167,7 @@ void ClientCell::replace_ghosts(const client_side::Replica& replica) {
       replicated_.each([&, parts = entity->parts](TypeIndex component) {
         if ((replica.parts_of(*plan_.components[component].type) & parts) != 0) all.add(component);
       });
+      if (space_) all.add(in_space_component);
       if (!all.has(tag_)) carried = plan_.role_of(all).ghosted;
     }
     if (carried.empty()) continue;
@@ -180,7 +189,10 @@ void ClientCell::replace_ghosts(const client_side::Replica& replica) {
                      .first->second.rows;
     rows.begin_row(entity->id);
     carried.each([&](TypeIndex component) {
-      append_value(rows.column(component), *replica.bytes_of(*entity, *plan_.components[component].type));
+      append_value(rows.column(component),
+                   component == in_space_component
+                       ? encode(InSpace{space_})
+                       : *replica.bytes_of(*entity, *plan_.components[component].type));
     });
     Position& position = rows.column(position_component).as<Position>().back();
     position = geometry.beside(position, viewpoint);
@@ -204,7 +216,21 @@ void ClientCell::follow_unpredicted(const client_side::Replica& replica) {
   load(predicted(), others);
 }
 
+void ClientCell::enter_space(EntityId space) {
+  space_ = space;
+  ghost_kinds_.clear();
+  ghosts_hash_ = 0;
+  cell_.ghosts.remove_if([](std::uint64_t) { return true; });
+  EntityStates others = rest();
+  std::erase_if(others, [&](const auto& entry) {
+    const EntityState& state = entry.second;
+    return state.role == Role::local && state.values.find(position_component) && space_in(state) != space;
+  });
+  load(predicted(), others);
+}
+
 void ClientCell::follow(const client_side::Replica& replica) {
+  if (replica.space() != space_) enter_space(replica.space());
   if (!plan_.space.views.empty()) replace_ghosts(replica);
   if (!followed_.empty()) follow_unpredicted(replica);
 }
@@ -231,6 +257,7 @@ void ClientCell::step(std::uint64_t tick, const Bytes& controls, bool is_replay,
   if (!cell_.failures.empty()) raise(cell_.failures.front(), tick);
   commit_phase(cell_, {}, false);
   cell_.despawned.clear();
+  cell_.spawned_into.clear();
   cell_.address_changes.clear();
   std::exchange(cell_.outbox, {}).now.each([&](ChannelIndex channel, const MessageRef& message) {
     on_message(*plan_.channels[channel].channel.type, message);

@@ -41,6 +41,8 @@ class ClientCell {
  private:
   EntityStates save(bool predicted) const;
   void insert(EntityId id, const EntityState& state);
+  /// The local entities of other spaces go.
+  void enter_space(EntityId space);
   void replace_ghosts(const client_side::Replica& replica);
   void follow_unpredicted(const client_side::Replica& replica);
 
@@ -58,6 +60,8 @@ class ClientCell {
   Environment environment_;
   CellData cell_;
 
+  /// That of the ghosts.
+  EntityId space_;
   /// By the parts that an entity has: all its components, and those that its ghost carries.
   absl::flat_hash_map<protocol::PartMask, std::pair<ComponentSet, ComponentSet>> ghost_kinds_;
   /// It changes with the ghosts.

@@ -77,8 +77,10 @@ void Predictor::Impl::note_message(const ValueType& type, const MessageRef& mess
     note_effect(type, effect.take(), true);
   } else if (&type == &value_type<ShotQuery> && !is_replay &&
              effect_callbacks_.contains(&value_type<Effect<Hit>>) && predicts_hits()) {
+    const auto& query = *static_cast<const ShotQuery*>(message.value);
+    // The shooter may be predicted to be in a space that is not in view yet.
     if (const auto hit =
-            trace({message.envelope->sender}, static_cast<const ShotQuery*>(message.value)->shot))
+            query.space == client.space() ? trace({message.envelope->sender}, query.shot) : std::nullopt)
       note_effect(value_type<Effect<Hit>>, encode(Effect<Hit>{hit->shooter, hit->fired_tick, *hit}), true);
   }
 }

@@ -21,13 +21,13 @@ class DelayedReplica {
       const StateSection& section = waiting_.front();
       replica_.set_time(section.arrived);
       replica_.set_pace(section.pace);
-      replica_.apply(section.bytes, {});
+      replica_.apply(section.bytes, {}, section.avatar);
       avatar_ = section.avatar;
     }
     replica_.set_time(now - delay_);
   }
 
-  PastWorld world() const { return {replica_.smooth_tick(), avatar_, replica_.entities()}; }
+  PastWorld world() const { return {replica_.smooth_tick(), avatar_, replica_.entities(), replica_.space()}; }
 
  private:
   struct StateSection {

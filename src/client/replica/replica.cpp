@@ -10,6 +10,11 @@ using protocol::Run;
 
 namespace {
 
+bool goes_with_its_space(EntityId id, PartMask parts, EntityId avatar) {
+  constexpr PartMask position_part = 1;
+  return (parts & position_part) != 0 && id != avatar;
+}
+
 /// Returns whether a word has changed.
 bool take_values(std::span<const StateSection::Value> values, std::span<Bytes> blobs,
                  std::span<std::uint64_t> words, ValueHistory& history) {
@@ -63,7 +68,7 @@ double Replica::smooth_tick(const ReplicaEntity* entity) const {
   return now - delay_.at(now) - (entity != nullptr ? entity->delay.at(now) : 1);
 }
 
-std::uint64_t Replica::skim(BitReader& section) {
+std::uint64_t Replica::take_tick(BitReader& section) {
   const auto tick = static_cast<std::uint64_t>(std::max<std::int64_t>(
       protocol::widen<protocol::tick_bits>(section.get(protocol::tick_bits), tick_), 0));
   if (tick > tick_) {
@@ -75,6 +80,23 @@ std::uint64_t Replica::skim(BitReader& section) {
   return tick;
 }
 
+bool Replica::take_space(BitReader& section, std::uint64_t tick, EntityId avatar,
+                         const EntityCallbacks& callbacks) {
+  const std::optional<protocol::SpaceEntry> stated = read_space(section, tick);
+  if (!stated || stated->tick <= space_.tick) return false;
+  // Their departures may come later, or in another packet. Those that have come along enter again.
+  for (HandleSlot& slot : handles_) {
+    if (slot.entity && goes_with_its_space(slot.entity->id, slot.entity->parts, avatar))
+      remove(slot, Departure::left_view, callbacks);
+  }
+  return std::exchange(space_, *stated).space != stated->space;
+}
+
+void Replica::skim(BitReader& section, const EntityCallbacks& callbacks) {
+  const std::uint64_t tick = take_tick(section);
+  if (take_space(section, tick, {}, callbacks) && callbacks.space) callbacks.space(space());
+}
+
 void Replica::remove(HandleSlot& slot, Departure why, const EntityCallbacks& callbacks) {
   if (!slot.entity) return;
   if (callbacks.leave) callbacks.leave({*this, *slot.entity}, why);
@@ -84,6 +106,7 @@ void Replica::remove(HandleSlot& slot, Departure why, const EntityCallbacks& cal
 
 void Replica::clear(const EntityCallbacks& callbacks) {
   for (HandleSlot& slot : handles_) remove(slot, Departure::reconnected, callbacks);
+  if (std::exchange(space_, {}).space && callbacks.space) callbacks.space({});
 }
 
 void Replica::prefetch_for(const StateSection& section) const {
@@ -110,6 +133,7 @@ PartMask Replica::admit_entity(const StateSection::Entry& entry, std::uint64_t t
     by_id_.emplace(entry.id.value, slot.entity.get());
   }
   slot.tick = tick;
+  if (tick >= space_.tick) slot.entity->space = space();
   protocol::each_part(slot.entity->parts & ~entry.parts,
                       [&](unsigned part) { slot.entity->histories[part] = {}; });
   return std::exchange(slot.entity->parts, entry.parts) ^ entry.parts;
@@ -128,10 +152,11 @@ void Replica::take_entity(const StateSection::Entry& entry, std::uint64_t tick, 
     values = {end, values.end()};
     ValueHistory& history = entity->histories[part];
     if (((entity->parts >> part) & 1U) == 0 || tick <= history.tick()) return;
+    const bool is_first_in_space = history.tick() < space_.tick;
     const auto words =
         history.add(tick, schema_->reader.leaves_of(part), std::max(entity->interval, entry.interval));
     if (take_values(own, blobs, words, history)) changed |= PartMask{1} << part;
-    history.forget_before(forgotten);
+    history.forget_before(is_first_in_space ? HUGE_VAL : forgotten);
   });
 
   if (entity->tick == 0 || changed != 0) events_.emplace_back(entity->id, entity->tick == 0);
@@ -142,9 +167,10 @@ void Replica::take_entity(const StateSection::Entry& entry, std::uint64_t tick, 
   entity->delay.set_target(static_cast<double>(entry.interval), clock_.ticks());
 }
 
-void Replica::apply(ByteView bytes, const EntityCallbacks& callbacks) {
+void Replica::apply(ByteView bytes, const EntityCallbacks& callbacks, EntityId avatar) {
   BitReader in{bytes};
-  const std::uint64_t tick = skim(in);
+  const std::uint64_t tick = take_tick(in);
+  const bool has_changed_space = take_space(in, tick, avatar, callbacks);
   StateSection section;
   schema_->reader.read(in, tick, group_tables_, section);
   for (const StateSection::Entry& entry : section.entries) {
@@ -159,6 +185,8 @@ void Replica::apply(ByteView bytes, const EntityCallbacks& callbacks) {
     HandleSlot& slot = handles_[entry.handle];
     updates_ += entry.run >= Run::whole ? 1 : 0;
     if (tick <= slot.tick) continue;
+    if (tick < space_.tick && entry.run == Run::whole && goes_with_its_space(entry.id, entry.parts, avatar))
+      continue;
     if (entry.run >= Run::whole) {
       take_entity(entry, tick, own, section.blobs, callbacks);
     } else {
@@ -166,6 +194,7 @@ void Replica::apply(ByteView bytes, const EntityCallbacks& callbacks) {
       remove(slot, entry.run == Run::left ? Departure::left_view : Departure::destroyed, callbacks);
     }
   }
+  if (has_changed_space && callbacks.space) callbacks.space(space());
   for (const auto& [id, is_new] : events_) {
     const Client::OnEntity& callback = is_new ? callbacks.enter : callbacks.change;
     if (const ReplicaEntity* entity = callback ? find(id) : nullptr) callback({*this, *entity});

@@ -14,6 +14,7 @@ struct EntityCallbacks {
   Client::OnEntity enter{};
   Client::OnEntity change{};
   std::function<void(const RemoteEntity& entity, Departure why)> leave{};
+  std::function<void(EntityId space)> space{};
 };
 
 /// The entities that one connection has brought. Sections may come in any order, and none takes an entity
@@ -24,10 +25,11 @@ class Replica {
   Replica(const protocol::Welcome& welcome, const protocol::WireSchema& schema, const Protocol& own,
           double extra_delay_seconds);
 
-  /// Throws `InputError`.
-  void apply(ByteView bytes, const EntityCallbacks& callbacks);
-  /// Reads nothing but its tick, which it returns.
-  std::uint64_t skim(protocol::BitReader& section);
+  /// The avatar stays in view through a change of space. Throws `InputError`.
+  void apply(ByteView bytes, const EntityCallbacks& callbacks, EntityId avatar = {});
+  /// In place of `apply`: reads nothing but the tick and the space.
+  void skim(protocol::BitReader& section, const EntityCallbacks& callbacks);
+  /// All leave, and it is back in the open world.
   void clear(const EntityCallbacks& callbacks);
   /// The moment that arrivals and `RemoteEntity::smooth` go by.
   void set_time(Instant now) { clock_.set_time(now); }
@@ -35,6 +37,7 @@ class Replica {
   double pace() const { return clock_.pace(); }
 
   std::uint64_t tick() const { return tick_; }
+  EntityId space() const { return space_.space; }
   /// The tick that is shown of this entity, or with none of those that come in every tick.
   double smooth_tick(const ReplicaEntity* entity = nullptr) const;
   std::uint64_t updates() const { return updates_; }
@@ -66,6 +69,10 @@ class Replica {
   };
   using Values = std::span<const StateSection::Value>;
 
+  std::uint64_t take_tick(protocol::BitReader& section);
+  /// Returns whether it is now in another space.
+  bool take_space(protocol::BitReader& section, std::uint64_t tick, EntityId avatar,
+                  const EntityCallbacks& callbacks);
   /// Brings the histories that the section adds to into the cache, each step for all of them at once.
   void prefetch_for(const StateSection& section) const;
   void take_entity(const StateSection::Entry& entry, std::uint64_t tick, Values values,
@@ -84,6 +91,7 @@ class Replica {
   /// For the network. All entities have it in common, so that a shot can name one moment.
   InterpolationDelay delay_{0.25};
   std::uint64_t tick_;
+  protocol::SpaceEntry space_;
   std::uint64_t updates_ = 0;
   std::vector<HandleSlot> handles_;
   GroupTables group_tables_;

@@ -84,6 +84,8 @@ struct ReplicaEntity {
   InterpolationDelay delay{0.5};
   /// By part.
   std::vector<ValueHistory> histories{};
+  /// The client's, as of `tick`. Only the avatar can be behind the replica in this.
+  EntityId space{};
 };
 
 }  // namespace shardless::client_side

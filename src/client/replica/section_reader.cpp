@@ -42,6 +42,15 @@ void read_packed_run(protocol::BitReader& in, unsigned handle_bits, std::uint64_
 
 }  // namespace
 
+std::optional<protocol::SpaceEntry> read_space(protocol::BitReader& in, std::uint64_t tick) {
+  if (protocol::BitReader{in}.get(protocol::handle_width_bits) != 0) return std::nullopt;
+  in.get(protocol::handle_width_bits);
+  const EntityId space{in.get(64)};
+  const std::uint64_t age = in.get_count() - 1;
+  if (age >= tick) throw InputError("damaged data: a space was entered before the first tick");
+  return protocol::SpaceEntry{space, tick - age};
+}
+
 SectionReader::SectionReader(const protocol::PartLayout& layout) : layout_(&layout) {
   for (const protocol::PartLayout::Part& part : layout.parts) {
     for (std::size_t place = 0; place < part.leaves.size(); ++place) {

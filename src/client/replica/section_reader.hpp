@@ -37,13 +37,16 @@ struct StateSection {
   std::vector<Bytes> blobs;
 };
 
+/// Reads what follows the tick, if that is a space. Throws `InputError`.
+std::optional<protocol::SpaceEntry> read_space(protocol::BitReader& in, std::uint64_t tick);
+
 /// Reads state sections by one schema.
 class SectionReader {
  public:
   /// The layout must outlive it.
   explicit SectionReader(const protocol::PartLayout& layout);
 
-  /// From after the tick. A packed run's entities become updates. Throws `InputError`.
+  /// From after the tick and the space. A packed run's entities become updates. Throws `InputError`.
   void read(protocol::BitReader& in, std::uint64_t tick, GroupTables& group_tables,
             StateSection& section) const;
   std::size_t leaves_of(unsigned part) const { return part_starts_[part + 1] - part_starts_[part]; }

@@ -26,13 +26,18 @@ void SectionWriter::open_bucket(std::uint32_t format) {
   formats_used_.push_back(format);
 }
 
-void SectionWriter::begin(std::uint64_t tick, Handle handles) {
+void SectionWriter::begin(std::uint64_t tick, Handle handles,
+                          const std::optional<protocol::SpaceEntry>& space) {
   tick_ = tick;
+  space_ = space;
+  header_bits_ = protocol::tick_bits + protocol::handle_width_bits;
+  if (space)
+    header_bits_ += protocol::handle_width_bits + 64 + BitWriter::size_of_count(tick - space->tick + 1);
   handle_bits_ = std::max(protocol::width_of(std::max(handles, 1U) - 1), 1U);
 }
 
 std::size_t SectionWriter::size_alone(const Update& update) const {
-  return (header_bits + encoder_->format(update.record.format).run_header.bits + 1 + handle_bits_ +
+  return (header_bits_ + encoder_->format(update.record.format).run_header.bits + 1 + handle_bits_ +
           update.record.bits + 7) /
          8;
 }
@@ -86,6 +91,11 @@ void SectionWriter::take_by_priority(std::vector<Update>& updates, double budget
 void SectionWriter::write_header() {
   out_.clear();
   out_.put(tick_, protocol::tick_bits);
+  if (space_) {
+    out_.put(0, protocol::handle_width_bits);
+    out_.put(space_->space.value, 64);
+    out_.put_count(tick_ - space_->tick + 1);
+  }
   out_.put(handle_bits_, protocol::handle_width_bits);
 }
 
@@ -145,7 +155,7 @@ std::size_t SectionWriter::write(std::span<std::byte> room, SectionLog& log) {
       log_run(run.last(std::min(count, bucket.written - members)), log);
     if (bucket.written < bucket.updates.size()) break;
   }
-  if (out_.bytes().size() > room.size() || (out_.size() == header_bits && !has_written_all())) return 0;
+  if (out_.bytes().size() > room.size() || (out_.size() == header_bits_ && !has_written_all())) return 0;
   std::ranges::copy(out_.bytes(), room.begin());
   return out_.bytes().size();
 }

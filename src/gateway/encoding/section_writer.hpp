@@ -73,7 +73,7 @@ class SectionWriter {
   }
 
   /// After the plan.
-  void begin(std::uint64_t tick, Handle handles);
+  void begin(std::uint64_t tick, Handle handles, const std::optional<protocol::SpaceEntry>& space);
   unsigned handle_bits() const { return handle_bits_; }
   /// `write(out)` writes a whole run of so many members, which must be far smaller than a packet.
   void add_packed_run(std::size_t members, const auto& write) {
@@ -109,8 +109,6 @@ class SectionWriter {
     std::size_t members = 0;
   };
 
-  static constexpr std::size_t header_bits = protocol::tick_bits + protocol::handle_width_bits;
-
   [[gnu::always_inline]] RunBucket& bucket_for(std::uint32_t format) {
     if (format >= buckets_.size() || buckets_[format].updates.empty()) [[unlikely]]
       open_bucket(format);
@@ -128,6 +126,8 @@ class SectionWriter {
   const Encoder* encoder_;
   std::uint64_t tick_ = 0;
   unsigned handle_bits_ = 0;
+  std::optional<protocol::SpaceEntry> space_;
+  std::size_t header_bits_ = 0;
   /// By format. Only those in `formats_used_` are not empty.
   std::vector<RunBucket> buckets_;
   std::vector<std::uint32_t> formats_used_;

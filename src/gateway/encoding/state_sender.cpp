@@ -11,6 +11,7 @@ void StateSender::settle(protocol::Link& link, Instant now, bool has_frame) {
     if (section == in_packets_.end() || section->packet != packet) return;
     if (is_acknowledged) {
       view.on_acknowledged({log, section->log_size}, section->frame);
+      if (section->frame >= space_frame_) unacknowledged_space_.reset();
     } else {
       view.on_lost({log, section->log_size}, section->frame, entities_->frame() + (has_frame ? 0 : 1));
     }
@@ -20,6 +21,12 @@ void StateSender::settle(protocol::Link& link, Instant now, bool has_frame) {
   in_packets_.erase(in_packets_.begin(), section);
   log_.erase(log_.begin(), log);
   view.on_settled(in_packets_.empty() ? UINT32_MAX : in_packets_.front().frame);
+}
+
+void StateSender::enter_space(EntityId space, std::uint64_t tick) {
+  unacknowledged_space_ = {space, tick};
+  space_frame_ = entities_->frame();
+  view.forget_baselines();
 }
 
 void StateSender::on_received(std::uint64_t serial) {
@@ -90,8 +97,8 @@ void StateSender::note_congestion() {
 void StateSender::prepare(protocol::Link& link, std::uint64_t tick, const ViewPass& pass) {
   SendScratch& scratch = pass.scratch;
   earn(pass.round.frames);
-  quiet_frames_left_ -= pass.round.frames;
-  scratch.writer.begin(tick, view.handles().end());
+  quiet_frames_left_ = unacknowledged_space_ ? 0 : quiet_frames_left_ - pass.round.frames;
+  scratch.writer.begin(tick, view.handles().end(), unacknowledged_space_);
   view.write_packed_runs(scratch);
 
   send_large_ones(link, scratch);

@@ -24,6 +24,8 @@ class StateSender {
   /// Returns how many entities were sent.
   std::size_t finish(const protocol::Link& link, SendScratch& scratch);
 
+  /// Before the view's plan. The client is told, and is sent whole all that it is to have from then on.
+  void enter_space(EntityId space, std::uint64_t tick);
   /// The client has the section that came in this message.
   void on_received(std::uint64_t serial);
 
@@ -58,6 +60,9 @@ class StateSender {
   double debt_ = 0;
   /// Frames until the client is told the time even if nothing has changed.
   std::int64_t quiet_frames_left_ = 0;
+  /// With the frame of that tick.
+  std::optional<protocol::SpaceEntry> unacknowledged_space_;
+  FrameNumber space_frame_ = 0;
   std::uint32_t packets_in_round_ = 0;
   std::uint32_t sent_in_messages_ = 0;
   /// The sections that are neither acknowledged nor lost yet, the oldest first, and their logs one after the

@@ -20,8 +20,9 @@ void DueLists::begin(const SendRound& round) {
   by_key_.clear();
   always_relevant_.clear();
   for (SlotIndex slot = 0; entities_->has_always_relevant() && slot < entities_->slots(); ++slot) {
-    if ((*entities_)[slot].is_always_relevant) always_relevant_.push_back(slot);
+    if ((*entities_)[slot].is_always_relevant) always_relevant_.add(*entities_, slot, 0);
   }
+  always_relevant_.sort();
 }
 
 void DueLists::prepare(const Viewer& viewer) {
@@ -81,11 +82,11 @@ std::uint32_t DueLists::list_for(const CompiledInterest::Node& node, std::uint32
   }
   list.by_value.clear();
   for (const SlotIndex slot : picked_) {
-    if (const auto value = value_in(node, slot)) list.by_value.emplace_back(*value, slot);
+    if (const auto value = value_in(node, slot)) list.by_value.add(*entities_, slot, *value);
     if (node.kind == NodeKind::owned && (*entities_)[slot].has_second_owner)
-      list.by_value.emplace_back(entities_->second_owner(slot).value, slot);
+      list.by_value.add(*entities_, slot, entities_->second_owner(slot).value);
   }
-  if (!std::ranges::is_sorted(list.by_value)) std::ranges::sort(list.by_value);
+  list.by_value.sort();
   return entry->second;
 }
 
@@ -100,8 +101,9 @@ void DueLists::search(const Viewer& viewer, const CompiledInterest::Node& node, 
     const double radius = (node.outer_radius() + (leaving_too ? 2 * node.margin : 0)) * (1 + 1e-9);
     const SlotGrid::Sector sector = leaving_too ? SlotGrid::Sector{} : sector_of(viewer, node);
     if (centre)
-      schema_->each_image(*centre, radius,
-                          [&](DVec2 image) { lists_[list].grid.find(image, radius, sector, found); });
+      schema_->each_image(*centre, radius, [&](DVec2 image) {
+        lists_[list].grid.find(viewer.space(), image, radius, sector, found);
+      });
   } else if (node.kind == NodeKind::entity) {
     add(node.value);
   } else if (node.kind == NodeKind::referenced) {
@@ -109,16 +111,14 @@ void DueLists::search(const Viewer& viewer, const CompiledInterest::Node& node, 
   } else if (node.kind != NodeKind::self) {
     std::optional<std::uint64_t> value = node.kind == NodeKind::owned ? viewer.user().value : 0;
     if (node.kind == NodeKind::equals || node.kind == NodeKind::same) value = viewer.value_of(node);
-    if (!value) return;
-    for (const auto& [same, slot] : std::ranges::equal_range(lists_[list].by_value, *value, {},
-                                                             &std::pair<std::uint64_t, SlotIndex>::first))
-      found.add(slot);
+    if (value) lists_[list].by_value.find(viewer.space(), *value, found);
   }
 }
 
 void DueLists::search(const Viewer& viewer, SearchResults& found) const {
   if (viewer.self() != no_slot) found.add(viewer.self());
-  for (const SlotIndex slot : always_relevant_) found.add(slot);
+  always_relevant_.find(viewer.space(), 0, found);
+  for (const auto& [former, slot] : entities_->changes_from(viewer.space())) found.add(slot);
   for (const SlotIndex slot : viewer.nearest_changes) found.add(slot);
   const CompiledInterest& interest = viewer.interest();
   for (const CompiledInterest::Watch& watch : interest.watches) {
@@ -149,6 +149,7 @@ void DueLists::choose_nearest(Viewer& viewer, std::size_t watch_index, bool from
   for (const SlotIndex slot : scratch.found()) {
     const EntityCache::Entry& entity = (*entities_)[slot];
     if (viewer.origin() && entity.is_placed && entity.state == EntityCache::State::present &&
+        entities_->is_seen_from(viewer.space(), slot) &&
         viewer.matches(watch.nodes.data(), slot, std::ranges::binary_search(former, slot)))
       ranked.emplace_back(length(schema_->offset(*viewer.origin(), entity.position)), entities_->id(slot),
                           slot);

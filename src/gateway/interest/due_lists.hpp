@@ -1,6 +1,7 @@
 #pragma once
 
 #include "gateway/interest/slot_grid.hpp"
+#include "gateway/interest/slots_by_value.hpp"
 #include "gateway/interest/viewer.hpp"
 
 namespace shardless::gateway {
@@ -16,7 +17,8 @@ class DueLists {
   /// Makes the lists that the viewer needs. For one thread at a time.
   void prepare(const Viewer& viewer);
 
-  /// Adds entities that may come into view, or are due at a higher rate than they were.
+  /// Adds entities that may come into view or have left the space, or are due at a higher rate than they
+  /// were.
   void search(const Viewer& viewer, SearchResults& found) const;
   /// For its watches with a `nearest`, each at its own rate, and at once for what is urgent.
   void choose_nearest(Viewer& viewer, SearchResults& scratch) const;
@@ -27,8 +29,7 @@ class DueLists {
 
   struct List {
     SlotGrid grid;
-    /// In order.
-    std::vector<std::pair<std::uint64_t, SlotIndex>> by_value;
+    SlotsByValue by_value;
   };
 
   /// Unless `from_scratch`, the only candidates are those that it has chosen and those that are urgent.
@@ -50,7 +51,7 @@ class DueLists {
   /// Those beyond the count of `by_key_` only keep their memory.
   std::vector<List> lists_;
   std::vector<SlotIndex> picked_;
-  std::vector<SlotIndex> always_relevant_;
+  SlotsByValue always_relevant_;
 };
 
 }  // namespace shardless::gateway

@@ -12,13 +12,14 @@ void SlotGrid::build(const EntityCache& entities, std::span<const SlotIndex> slo
       std::bit_ceil(std::max(least_side, static_cast<std::size_t>(2 * std::sqrt(slots.size())))));
   starts_.assign((side_ * side_) + 2, 0);
   const auto each_placed = [&](const auto& visit) {
+    const auto visit_point = [&](const Point& point) {
+      const auto bucket = bucket_of(entities.space_of(point.slot), point.place);
+      visit(index_of(bucket.x, bucket.y), point);
+    };
     for (const SlotIndex slot : slots) {
-      const Position& position = entities[slot].position;
-      if (entities[slot].is_placed)
-        visit(index_of(bucket_of(position.x), bucket_of(position.y)), Point{position.xy(), slot});
+      if (entities[slot].is_placed) visit_point({entities[slot].position.xy(), slot});
     }
-    for (const auto& [place, slot] : origins)
-      visit(index_of(bucket_of(place.x), bucket_of(place.y)), Point{place, slot});
+    for (const auto& [place, slot] : origins) visit_point({place, slot});
   };
   each_placed([&](std::size_t bucket, const Point&) { ++starts_[bucket + 2]; });
   std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
@@ -26,12 +27,15 @@ void SlotGrid::build(const EntityCache& entities, std::span<const SlotIndex> slo
   each_placed([&](std::size_t bucket, const Point& point) { points_[starts_[bucket + 1]++] = point; });
 }
 
-void SlotGrid::find(DVec2 centre, double radius, const Sector& sector, SearchResults& found) const {
+void SlotGrid::find(EntityId space, DVec2 centre, double radius, const Sector& sector,
+                    SearchResults& found) const {
   if (points_.empty()) return;
-  const std::int64_t left = bucket_of(centre.x - radius);
-  const std::int64_t bottom = bucket_of(centre.y - radius);
-  const std::int64_t columns = std::min(bucket_of(centre.x + radius) - left + 1, side_);
-  const std::int64_t rows = std::min(bucket_of(centre.y + radius) - bottom + 1, side_);
+  const auto first = bucket_of(space, centre - radius);
+  const auto last = bucket_of(space, centre + radius);
+  const std::int64_t left = first.x;
+  const std::int64_t bottom = first.y;
+  const std::int64_t columns = std::min<std::int64_t>(last.x - left + 1, side_);
+  const std::int64_t rows = std::min<std::int64_t>(last.y - bottom + 1, side_);
   const std::int64_t before_seam = std::min(columns, side_ - (left & (side_ - 1)));
   const double squared_radius = radius * radius;
   const bool is_sector = sector.cosine > -1;

@@ -5,7 +5,7 @@
 namespace shardless::gateway {
 
 /// Finds slots by their place in the plane. Its buckets repeat, so its size follows the count and not the
-/// area.
+/// area. Each space is shifted by its own number of buckets, so spaces on the same coordinates seldom meet.
 class SlotGrid {
  public:
   /// Leaves out those without a position. Those in `origins` are found there too.
@@ -17,8 +17,8 @@ class SlotGrid {
     double cosine = -1;
   };
 
-  /// Adds those within the sector of the disc.
-  void find(DVec2 centre, double radius, const Sector& sector, SearchResults& found) const;
+  /// Adds those within the sector of the disc. A few of other spaces may be among them.
+  void find(EntityId space, DVec2 centre, double radius, const Sector& sector, SearchResults& found) const;
 
  private:
   struct Point {
@@ -29,6 +29,10 @@ class SlotGrid {
   std::int64_t bucket_of(double coordinate) const {
     // Shifted so that the conversion rounds down.
     return static_cast<std::int64_t>((coordinate * scale_) + 0x1p40);
+  }
+  glm::vec<2, std::int64_t> bucket_of(EntityId space, DVec2 place) const {
+    return {bucket_of(place.x) + static_cast<std::uint32_t>(space.value),
+            bucket_of(place.y) + static_cast<std::uint32_t>(space.value >> 32U)};
   }
   std::size_t index_of(std::int64_t x, std::int64_t y) const {
     return static_cast<std::size_t>(((y & (side_ - 1)) * side_) + (x & (side_ - 1)));

@@ -14,24 +14,30 @@ void add_placeless(const ReplicationSchema& schema, const CompiledInterest::Node
 
 }  // namespace
 
-void SubscriptionCounts::add(const SubscriptionKey& key) {
-  if (counts_[key]++ == 0) changes_.emplace_back(key, true);
+void SubscriptionCounts::note_change(const KeyInSpace& changed, bool is_subscribed) {
+  const auto& [key, space] = changed;
+  if (space) changes_.emplace_back(SubscriptionKey{SubscriptionKey::Kind::space, 0, space.value}, true);
+  changes_.emplace_back(key, is_subscribed);
 }
 
-void SubscriptionCounts::remove(const SubscriptionKey& key) {
-  const auto entry = counts_.find(key);
+void SubscriptionCounts::add(const SubscriptionKey& key, EntityId space) {
+  if (counts_[key_in(key, space)]++ == 0) note_change(key_in(key, space), true);
+}
+
+void SubscriptionCounts::remove(const SubscriptionKey& key, EntityId space) {
+  const auto entry = counts_.find(key_in(key, space));
   if (--entry->second != 0) return;
+  note_change(entry->first, false);
   counts_.erase(entry);
-  changes_.emplace_back(key, false);
 }
 
 void SubscriptionCounts::rewind() {
   changes_.clear();
-  for (const auto& [key, count] : counts_) changes_.emplace_back(key, true);
+  for (const auto& [key, count] : counts_) note_change(key, true);
 }
 
 void SubscriptionCounts::withdraw(ClientKeys& client) {
-  for (const SubscriptionKey& key : std::exchange(client.keys, {})) remove(key);
+  for (const SubscriptionKey& key : std::exchange(client.keys, {})) remove(key, client.space);
 }
 
 double SubscriptionCounts::add_tiles(const Position& centre, double radius,
@@ -76,13 +82,16 @@ void SubscriptionCounts::follow(const Viewer& viewer, ClientKeys& client) {
     }
   }
   for (const auto& [id, field] : viewer.references()) keys.push_back({SubscriptionKey::Kind::entity, 0, id});
+  // The gateway itself subscribes to those of the open world.
+  if (viewer.space()) keys.push_back({SubscriptionKey::Kind::component, 0, schema_->always_component});
   client.slack = around && origin ? add_tiles(*origin, *around, keys) / 2 : HUGE_VAL;
   client.version = viewer.version();
   client.origin = origin;
-  if (keys == client.keys) return;
-  for (const SubscriptionKey& key : keys) add(key);
+  if (keys == client.keys && viewer.space() == client.space) return;
+  for (const SubscriptionKey& key : keys) add(key, viewer.space());
   withdraw(client);
   client.keys = std::move(keys);
+  client.space = viewer.space();
 }
 
 }  // namespace shardless::gateway

@@ -13,6 +13,7 @@ class SubscriptionCounts {
   /// What one client adds to it.
   struct ClientKeys {
     std::vector<SubscriptionKey> keys;
+    EntityId space;
     /// What they were worked out from.
     std::uint64_t version = 0;
     std::optional<Position> origin;
@@ -22,8 +23,9 @@ class SubscriptionCounts {
 
   explicit SubscriptionCounts(const ReplicationSchema& schema) : schema_(&schema) {}
 
-  void add(const SubscriptionKey& key);
-  void remove(const SubscriptionKey& key);
+  /// The space counts only for a key that is per space.
+  void add(const SubscriptionKey& key, EntityId space = {});
+  void remove(const SubscriptionKey& key, EntityId space = {});
   void follow(const Viewer& viewer, ClientKeys& client);
   void withdraw(ClientKeys& client);
 
@@ -32,11 +34,17 @@ class SubscriptionCounts {
   void rewind();
 
  private:
+  using KeyInSpace = std::pair<SubscriptionKey, EntityId>;
+
+  static KeyInSpace key_in(const SubscriptionKey& key, EntityId space) {
+    return {key, key.is_per_space() ? space : EntityId{}};
+  }
+  void note_change(const KeyInSpace& changed, bool is_subscribed);
   /// Returns how far the tiles go beyond the disc.
   double add_tiles(const Position& centre, double radius, std::vector<SubscriptionKey>& keys) const;
 
   const ReplicationSchema* schema_;
-  absl::flat_hash_map<SubscriptionKey, std::uint32_t> counts_;
+  absl::flat_hash_map<KeyInSpace, std::uint32_t> counts_;
   SubscriptionChanges changes_;
 };
 

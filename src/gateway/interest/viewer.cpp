@@ -24,6 +24,12 @@ std::optional<std::string> Viewer::follow_avatar(
     const EntityId avatar = self_ != no_slot ? entities_->id(self_) : EntityId{};
     needs_full_scan_ = std::exchange(avatar_, avatar) != avatar || needs_full_scan_;
   }
+  const EntityId space = self_ != no_slot ? entities_->space_of(self_) : EntityId{};
+  has_changed_space_ = std::exchange(space_, space) != space;
+  if (has_changed_space_) {
+    needs_full_scan_ = true;
+    ++version_;
+  }
   origin_.reset();
   if (self_ != no_slot && (*entities_)[self_].is_placed) origin_ = (*entities_)[self_].position;
   if (origin_ && (*entities_)[self_].is_urgent) {

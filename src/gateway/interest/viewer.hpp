@@ -40,14 +40,18 @@ class Viewer {
   /// Call it for each round. Returns what is wrong with a new interest, which then counts as empty, unless
   /// the same was wrong with the last.
   std::optional<std::string> follow_avatar(const std::shared_ptr<const CompiledInterest>& default_interest);
-  /// Whether all must be looked at, whatever its turn: for another avatar, a teleport, or a new interest.
+  /// Whether all must be looked at, whatever its turn: for another avatar or space, a teleport, or a new
+  /// interest.
   bool needs_full_scan() const { return needs_full_scan_; }
-  /// Changes with the interest and with `references`.
+  bool has_changed_space() const { return has_changed_space_; }
+  /// Changes with the interest, the space and `references`.
   std::uint64_t version() const { return version_; }
 
   UserId user() const { return user_; }
   SlotIndex self() const { return self_; }
   EntityId avatar() const { return avatar_; }
+  /// The avatar's, and the open world without one.
+  EntityId space() const { return space_; }
   const std::optional<Position>& origin() const { return origin_; }
   const ReplicationSchema& schema() const { return *schema_; }
   /// Not before the first `follow_avatar`.
@@ -98,6 +102,7 @@ class Viewer {
   std::optional<Position> origin_;
   std::shared_ptr<const CompiledInterest> interest_;
   EntityId avatar_;
+  EntityId space_;
   std::uint64_t avatars_version_ = 0;
   std::uint64_t interests_version_ = 0;
   /// Of the avatar's own.
@@ -105,6 +110,7 @@ class Viewer {
   std::uint64_t teleports_ = 0;
   std::uint64_t version_ = 0;
   bool needs_full_scan_ = false;
+  bool has_changed_space_ = false;
   /// Whether the interest is newer than the last full scan.
   bool is_interest_new_ = false;
   /// Until then a new interest causes no full scan, so that one in every tick stays cheap.
@@ -118,7 +124,7 @@ class Viewer {
 [[gnu::always_inline]] inline Relevance Viewer::relevance_ignoring_size(SlotIndex slot, bool is_in_view,
                                                                         const SendRound& round) const {
   const EntityCache::Entry& entity = (*entities_)[slot];
-  if (entity.state != EntityCache::State::present) return {};
+  if (entity.state != EntityCache::State::present || !entities_->is_seen_from(space_, slot)) return {};
   const PartMask allowed =
       entities_->is_owned_by(slot, user_) ? entity.parts : entity.parts & ~schema_->layout.owner_parts;
   if (slot == self_ || entity.is_always_relevant)

@@ -8,6 +8,22 @@ namespace shardless::gateway {
 
 using protocol::FromGateway;
 
+namespace {
+
+Bytes cells_message(std::span<const TickDelta> deltas, const TickAck& ack, SpaceGroup group) {
+  CellsReport report{deltas.front().tick, ack.entities, ack.handovers};
+  for (const TickDelta& delta : deltas) {
+    for (const auto& [key, cell] : delta.cells.value()) {
+      if (key.holds(group)) report.cells.push_back(cell);
+    }
+  }
+  report.cell_count = report.cells.size();
+  report.cells.resize(std::min(report.cell_count, CellsReport::max_cells));
+  return encode(std::pair{FromGateway::cells, report});
+}
+
+}  // namespace
+
 MessageFanout::MessageFanout(const ReplicationSchema& schema, const EntityCache& entities,
                              SessionTable& session_table, const Logger& log)
     : schema_(&schema),
@@ -65,7 +81,7 @@ void MessageFanout::send_to(const Pending& pending, ClientSession& session) {
   session.link->send(pending.channel, pending.message->frame);
 }
 
-void MessageFanout::deliver(ClientSession& session) const {
+void MessageFanout::deliver(ClientSession& session, const SendRound& round) const {
   session.sender.messages.advance(*session.link);
   if (pending_.empty()) return;
   absl::InlinedVector<std::uint32_t, 32> own;
@@ -81,14 +97,19 @@ void MessageFanout::deliver(ClientSession& session) const {
   // Looking one entity up in a view costs about as much as going through so many.
   constexpr std::size_t cost_of_search = 16;
   const ClientView& view = session.sender.view;
+  const auto add_viewed = [&](SlotIndex slot, std::span<const std::uint32_t> indices) {
+    // Those of the tick in which the two have parted were sent before that. Those of further ticks may not
+    // be.
+    if (round.frames == 1 || entities_->is_seen_from(session.viewer.space(), slot))
+      own.insert(own.end(), indices.begin(), indices.end());
+  };
   if (view.handles().in_use() < cost_of_search * viewed_.size()) {
     view.each_slot([&](SlotIndex slot) {
-      if (const auto found = viewed_.find(slot); found != viewed_.end())
-        own.insert(own.end(), found->second.begin(), found->second.end());
+      if (const auto found = viewed_.find(slot); found != viewed_.end()) add_viewed(slot, found->second);
     });
   } else {
     for (const auto& [slot, indices] : viewed_) {
-      if (view.has(slot)) own.insert(own.end(), indices.begin(), indices.end());
+      if (view.has(slot)) add_viewed(slot, indices);
     }
   }
   if (!own.empty()) {
@@ -103,18 +124,14 @@ void MessageFanout::deliver(ClientSession& session) const {
 
 void MessageFanout::report_cells(std::span<const TickDelta> deltas, const TickAck& ack) {
   if (!deltas.front().cells) return;
-  CellsReport report{deltas.front().tick, ack.entities, ack.handovers};
-  for (const TickDelta& delta : deltas)
-    std::ranges::copy(delta.cells.value(), std::back_inserter(report.cells));
-  report.cell_count = report.cells.size();
-  report.cells.resize(std::min(report.cell_count, CellsReport::max_cells));
-  ByteWriter message = protocol::begin_message(FromGateway::cells);
-  encode(message, report);
-  const protocol::MessageFrame frame{message.bytes()};
+  std::map<SpaceGroup, FramedMessage> reports;
   for (ClientSession* session : session_table_->sessions()) {
+    if (!session->watches_cells) continue;
+    const SpaceGroup group = group_of(session->viewer.space());
+    if (!reports.contains(group)) reports.try_emplace(group, cells_message(deltas, ack, group));
+    const protocol::MessageFrame& frame = reports.at(group).frame;
     // A client that is slow to take one report is spared the next.
-    if (session->watches_cells &&
-        session->link->statistics().send_queue < frame.size() + protocol::max_payload)
+    if (session->link->statistics().send_queue < frame.size() + protocol::max_payload)
       session->link->send(protocol::LinkChannel::reliable, frame);
   }
 }
@@ -156,6 +173,11 @@ std::optional<Position> MessageFanout::position_of(UserId user) const {
   const SlotIndex slot = entities_->avatar_of(user);
   return slot != no_slot && (*entities_)[slot].is_placed ? std::optional{(*entities_)[slot].position}
                                                          : std::nullopt;
+}
+
+EntityId MessageFanout::space_of(UserId user) const {
+  const SlotIndex slot = entities_->avatar_of(user);
+  return slot != no_slot ? entities_->space_of(slot) : EntityId{};
 }
 
 void MessageFanout::send_from_hook(UserId user, ByteWriter message, ByteView content,

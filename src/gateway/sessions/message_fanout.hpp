@@ -14,7 +14,7 @@ class MessageFanout final : private Relay {
   /// Takes one tick's messages. They wait until the clients' views are up to date.
   void take(std::vector<OutboundMessage> messages);
   /// For one client; threads may serve different ones at the same time.
-  void deliver(ClientSession& session) const;
+  void deliver(ClientSession& session, const SendRound& round) const;
   /// After all clients.
   void clear();
 
@@ -37,6 +37,7 @@ class MessageFanout final : private Relay {
   std::uint64_t tick() const override { return tick_; }
   std::vector<UserId> users() const override;
   std::optional<Position> position_of(UserId user) const override;
+  EntityId space_of(UserId user) const override;
   void send_bytes(UserId user, ByteView bytes, Reliability reliability) override;
   void kick(UserId user, std::string reason) override;
   void send_encoded(UserId user, std::string_view type, const Bytes& bytes) override;

@@ -53,15 +53,16 @@ ClientSession* SessionTable::find(UserId user) const {
 }
 
 void SessionTable::sort_by_place() {
-  std::vector<std::pair<std::uint64_t, transport::ClientIndex>> places;
+  std::vector<std::tuple<EntityId, std::uint64_t, transport::ClientIndex>> places;
   places.reserve(sessions_.size());
   for (const ClientSession* session : sessions_) {
     const DVec2 place = session->viewer.origin().value_or(Position{}).xy();
-    places.emplace_back(place_on_curve(place / dependencies_.schema.plan.world.reach), session->index);
+    places.emplace_back(session->viewer.space(),
+                        place_on_curve(place / dependencies_.schema.plan.world.reach), session->index);
   }
   std::ranges::sort(places);
   std::ranges::transform(places, sessions_.begin(),
-                         [&](const auto& place) { return by_index_[place.second].get(); });
+                         [&](const auto& place) { return by_index_[std::get<2>(place)].get(); });
 }
 
 void SessionTable::on_connect(transport::ClientIndex client, const protocol::TokenUserData& user_data) {

@@ -47,6 +47,13 @@ inline constexpr unsigned run_kind_bits = 3;
 /// The most entities that a client has in view.
 inline constexpr std::uint32_t max_in_view = 1U << 20U;
 
+/// A section states it, after a handle width of 0, until the client has acknowledged one that does.
+struct SpaceEntry {
+  EntityId space{};
+  /// Since when the client's view is of that space.
+  std::uint64_t tick = 0;
+};
+
 enum class Run : std::uint8_t { end, left, destroyed, whole, update, packed_run };
 
 /// A packed run names its entities by their index in a group, whose members the client keeps track of.

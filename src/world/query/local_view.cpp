@@ -13,13 +13,22 @@ std::vector<LocalView::CellView> LocalView::cells() const {
     const WorkerState& state = worker->state();
     for (const auto& cell : state.owned_cells) {
       CellView& view = views.emplace_back(CellView{{state.self, cell->serial}, &cell->data.store, {}});
-      if (cell->address.cell) view.territory = state.layout.partition().territory(cell->key());
+      if (!cell->address.cell) continue;
+      view.key = cell->key();
+      view.territory = state.layout.partition().territory(view.key);
     }
   }
   return views;
 }
 
-std::vector<CellInfo> LocalView::cell_infos() const { return describe_cells(workers_); }
+std::vector<std::pair<CellKey, CellInfo>> LocalView::cell_infos() const {
+  std::vector<std::pair<CellKey, CellInfo>> cells;
+  for (const auto& worker : workers_) {
+    for (const auto& cell : worker->state().spatial_cells())
+      cells.emplace_back(cell->key(), cell->data.info());
+  }
+  return cells;
+}
 
 void LocalView::run_in_parallel(std::size_t count, FunctionRef<void(std::size_t)> body) const {
   workers_.front()->state().environment.executor.for_each(count, body);

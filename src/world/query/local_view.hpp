@@ -2,6 +2,7 @@
 
 #include "cell/messages/message_buffer.hpp"
 #include "ecs/store.hpp"
+#include "space/partition.hpp"
 #include "world/exchange/interconnect.hpp"
 
 #include <shardless/world/world.hpp>
@@ -23,13 +24,15 @@ class LocalView {
     Store* store;
     /// None for the entities without a position.
     std::optional<Box> territory;
+    /// Only with a territory.
+    CellKey key{};
   };
 
   explicit LocalView(const World& world);
 
   std::vector<CellView> cells() const;
   /// Of the cells that have a territory.
-  std::vector<CellInfo> cell_infos() const;
+  std::vector<std::pair<CellKey, CellInfo>> cell_infos() const;
   /// Calls `body` for each index below `count`, on the world's threads.
   void run_in_parallel(std::size_t count, FunctionRef<void(std::size_t index)> body) const;
 

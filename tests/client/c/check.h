@@ -23,5 +23,7 @@ void shove(shardless_client* client, uint64_t sunk);
 void test_entities(shardless_client* client);
 void test_messages(shardless_client* client);
 void test_prediction(shardless_client* client);
+/// For the game `rooms`.
+void test_spaces(const char* url);
 /// Asks on the standard error for the server to be restarted.
 void test_reconnecting(const char* url);

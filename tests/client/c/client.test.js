@@ -10,7 +10,8 @@ test("a C program plays, and comes back by WebSocket to a restarted server", asy
   const game = await startGame(t, "ferry", ["--cells", "4"]);
   const token = join(temporaryFolder(), "token");
   writeFileSync(token, Buffer.from(await (await fetch(`${game.url}/token?user=77`)).arrayBuffer()));
-  const program = new Program(t, "c_client", [game.url, token]);
+  const rooms = await startGame(t, "rooms");
+  const program = new Program(t, "c_client", [game.url, token, rooms.url]);
   await program.waitForLog(/restart the server/);
   await game.stop();
   await startGame(t, "ferry", ["--http-port", new URL(game.url).port]);

@@ -1,4 +1,4 @@
-// Plays the ferry of the compatibility tests. Usage: c_client URL TOKEN_FILE
+// Plays the ferry of the compatibility tests. Usage: c_client URL TOKEN_FILE ROOMS_URL
 
 #include "check.h"
 
@@ -43,7 +43,7 @@ static void test_own_tickets(const char* token_file) {
 }
 
 int main(int argc, char** argv) {
-  CHECK(argc == 3);
+  CHECK(argc == 4);
   test_bad_arguments();
   test_own_tickets(argv[2]);
 
@@ -73,6 +73,7 @@ int main(int argc, char** argv) {
   CHECK(number_of(value, "y") == -6);
   shardless_free_value(value);
 
+  test_spaces(argv[3]);
   test_reconnecting(argv[1]);
   return 0;
 }

@@ -350,5 +350,22 @@ TEST(Format, TheExampleInTheManualMeansWhatItSays) {
   EXPECT_TRUE(replica.entities().empty());
 }
 
+TEST(Format, ASpaceThatWasEnteredBeforeTheFirstTickIsRefused) {
+  const Protocol protocol{};
+  client_side::Replica replica{{.tick = 99, .tick_hz = 20}, protocol::WireSchema::of(protocol), protocol, 0};
+  const auto state = [&](std::uint64_t gamma) {
+    protocol::BitWriter out;
+    out.put(100, protocol::tick_bits);
+    out.put(0, protocol::handle_width_bits);
+    out.put(7, 64);
+    out.put_count(gamma);
+    out.put(1, protocol::handle_width_bits);
+    replica.apply(out.bytes(), {});
+  };
+  EXPECT_THAT([&] { state(101); }, testing::ThrowsMessage<InputError>(HasSubstr("before the first tick")));
+  state(100);
+  EXPECT_EQ(replica.space(), EntityId{7});
+}
+
 }  // namespace
 }  // namespace shardless::test

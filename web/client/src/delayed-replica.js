@@ -37,7 +37,8 @@ export class DelayedReplica {
 
   world() {
     this.#catchUp();
-    return { smoothTick: this.#replica.smoothTick, avatarId: this.#avatarId, entities: this.#entities };
+    const { smoothTick, space } = this.#replica;
+    return { smoothTick, space, avatarId: this.#avatarId, entities: this.#entities };
   }
 
   #catchUp() {
@@ -46,7 +47,7 @@ export class DelayedReplica {
       const { arrived, section, avatarId, pace } = this.#waiting[0];
       this.#now = arrived;
       if (pace !== this.#replica.clock.pace) this.#replica.clock.pace = pace;
-      this.#replica.apply(section);
+      this.#replica.apply(section, avatarId);
       this.#avatarId = avatarId;
     }
     this.#now = then;

@@ -24,6 +24,7 @@ import { findType } from "./schema.js";
  * @property {InterpolationDelay} delay For its update interval
  * @property {(ValueHistory | undefined)[]} histories By part
  * @property {number[]} changed Parts
+ * @property {string | null} space
  */
 
 const teleportsLeaf = 3;
@@ -83,6 +84,11 @@ export class Entity {
   /** The server's tick of its latest update. */
   get tick() {
     return this.#stored.tick;
+  }
+
+  /** The client's space as of `tick`. */
+  get space() {
+    return this.#stored.space;
   }
 
   /** The server's tick that `smooth` shows. */

@@ -13,7 +13,7 @@ import { frameSeconds } from "./time.js";
 /** @import { Netcode } from "./netcode.js" */
 /** @import { CellsReport, ClientOptions, Events, GameTypes, NetworkConditions, PastWorld, Reply, Statistics } from "./types.js" */
 
-const eventNames = ["enter", "change", "leave", "avatar", "disconnect", "reconnect", "reset", "bytes"];
+const eventNames = ["enter", "change", "leave", "avatar", "space", "disconnect", "reconnect", "reset", "bytes"];
 const leavingReason = "the client has left";
 
 /**
@@ -133,6 +133,11 @@ export class Client {
   /** The user's entity, if there is one and it has come. */
   get avatar() {
     return this.#avatarId === null ? undefined : this.entities.get(this.#avatarId);
+  }
+
+  /** The id of the space in view, which is the avatar's. Null is the open world. */
+  get space() {
+    return this.#session.replica.space;
   }
 
   /** @returns {Statistics} */

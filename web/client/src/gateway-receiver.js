@@ -111,7 +111,7 @@ export class GatewayReceiver {
   onSection(section) {
     if (!this.#session) return false;
     const { replica, delayedReplica } = this.#session;
-    replica.apply(section);
+    replica.apply(section, this.#avatarId);
     delayedReplica?.add(section, this.#avatarId, replica.clock.pace);
     return true;
   }

@@ -38,6 +38,12 @@ const maxDelayChange = { network: 0.25, interval: 0.5 };
 export class Replica {
   /** Entities' states that it has read. */
   updates = 0;
+  /** @type {string | null} The one in view. Null is the open world. */
+  space = null;
+  /** The tick since which that is so. */
+  #spaceTick = 0;
+  /** @type {string | null} */
+  #avatarId = null;
   #host;
   #parts;
   #shared;
@@ -78,14 +84,21 @@ export class Replica {
   /** Makes room for the entities of the next connection. */
   clear() {
     for (const slot of this.#slots.values()) this.#remove(slot, "reconnected");
+    if (this.space !== null) this.#host.emit("space", (this.space = null));
   }
 
-  /** @param {Uint8Array} section */
-  apply(section) {
+  /**
+   * @param {Uint8Array} section
+   * @param {string | null} avatarId It stays in view through a change of space.
+   */
+  apply(section, avatarId = null) {
+    const formerSpace = this.space;
+    this.#avatarId = avatarId;
     try {
       this.#readSection(new BitReader(section));
     } finally {
       const { entities, emit } = this.#host;
+      if (this.space !== formerSpace) emit("space", this.space);
       for (const { event, entity } of this.#events.splice(0)) if (entities.get(entity.id) === entity) emit(event, entity);
     }
   }
@@ -98,7 +111,11 @@ export class Replica {
       // The one tick more covers a lost packet.
       this.#shared.delay.setTarget(1 + 2.5 * this.clock.jitter + this.#extraDelay, this.clock.ticks());
     }
-    const handleBits = reader.bits(5);
+    let handleBits = reader.bits(5);
+    if (handleBits === 0) {
+      this.#readSpace(reader, tick);
+      handleBits = reader.bits(5);
+    }
     if (handleBits === 0 || handleBits > maxHandleBits)
       throw new ProtocolError("damaged data: the handles have no sound width");
     while (reader.remaining >= runKindBits) {
@@ -122,6 +139,24 @@ export class Replica {
         }
       }
     }
+  }
+
+  /**
+   * @param {BitReader} reader
+   * @param {number} tick
+   */
+  #readSpace(reader, tick) {
+    const space = idText(reader.bigBits(64));
+    const since = tick + 1 - reader.gamma();
+    if (since < 1) throw new ProtocolError("damaged data: a space was entered before the first tick");
+    if (since <= this.#spaceTick) return;
+    // Their departures may come later, or in another packet. Those that have come along enter again.
+    for (const slot of this.#slots.values()) {
+      const stored = slot.current?.stored;
+      if (stored?.histories[0] && stored.id !== this.#avatarId) this.#remove(slot, "leftView");
+    }
+    this.space = space;
+    this.#spaceTick = since;
   }
 
   /** @param {number} handle */
@@ -174,7 +209,8 @@ export class Replica {
       }
       return leaves;
     });
-    if (header.tick <= slot.tick) return;
+    const isOfFormerSpace = header.isWhole && header.tick < this.#spaceTick && header.parts[0]?.part === 0;
+    if (header.tick <= slot.tick || (isOfFormerSpace && id !== this.#avatarId)) return;
     const changed = id === undefined ? [] : this.#admitEntity(header, id, slot);
     if (!slot.current) return;
 
@@ -208,7 +244,7 @@ export class Replica {
     const former = history.latest;
     if (tick <= former.tick) return false;
     history.add({ tick, leaves }, Math.max(stored.interval, interval));
-    history.forgetBefore(smoothTickOf(this.#shared, stored) - interval);
+    history.forgetBefore(former.tick < this.#spaceTick ? tick : smoothTickOf(this.#shared, stored) - interval);
     return formats.some(({ place }) => !isSame(former.leaves[place], leaves[place]));
   }
 
@@ -225,11 +261,12 @@ export class Replica {
       if (id === null || entities.has(id)) throw new ProtocolError("damaged data: an entity has no id, or two handles");
       const histories = this.#parts.map(() => undefined);
       const delay = new InterpolationDelay(maxDelayChange.interval);
-      const stored = { id, tick: 0, interval: 0, delay, histories, changed: [] };
+      const stored = { id, tick: 0, interval: 0, delay, histories, changed: [], space: null };
       slot.current = { stored, entity: new Entity(this.#shared, stored) };
       entities.set(id, slot.current.entity);
     }
     slot.tick = tick;
+    if (tick >= this.#spaceTick) slot.current.stored.space = this.space;
     const { histories } = slot.current.stored;
     const gone = [...histories.keys()].filter((part) => histories[part] && !parts.some((sent) => sent.part === part));
     for (const part of gone) histories[part] = undefined;

@@ -34,6 +34,7 @@
  * @property {(entity: Entity<Game>) => void} change
  * @property {(entity: Entity<Game>, why: Departure) => void} leave
  * @property {(id: string | null) => void} avatar The user has another entity, which may not be in view yet.
+ * @property {(id: string | null) => void} space Another is in view. Null is the open world.
  * @property {(reason: string) => void} disconnect `state` tells whether the client tries again.
  * @property {() => void} reconnect
  * @property {() => void} reset The server has lost inputs in a crash, so the last second may not have happened.
@@ -89,6 +90,7 @@
  * @typedef {object} PastWorld
  * @property {number} smoothTick
  * @property {string | null} avatarId
+ * @property {string | null} space
  * @property {ReadonlyMap<string, Entity<Game>>} entities
  */
 

@@ -22,6 +22,7 @@ import { trace } from "./trace.js";
  * @property {Timeline<Input>} timeline
  * @property {InputClock} clock
  * @property {Entity | undefined} avatar The one that it predicts
+ * @property {string | null} [space] That of the avatar, as of `compared`
  * @property {number} compared The latest tick that the server has confirmed or corrected
  */
 
@@ -243,14 +244,15 @@ export class Prediction {
     const tick = Math.max(avatar?.tick ?? 0, atRest);
     const isSameAvatar = avatar === run.avatar;
     if (isSameAvatar && tick <= run.compared) return;
-    Object.assign(run, { avatar, compared: tick });
+    const isInSameSpace = isSameAvatar && avatar?.space === run.space;
+    Object.assign(run, { avatar, space: avatar?.space, compared: tick });
 
     const actual = avatar && this.#stateOf((name) => avatar.get(name));
     const own = timeline.stateAt(tick);
     const difference = isSameAvatar && actual ? this.#server.correction(actual, own) : undefined;
     // One that is too small to be a correction would still add up.
-    if (!isSameAvatar || !isSame(actual, own)) {
-      const before = isSameAvatar ? this.#smoothing.place(timeline, clock.phase) : undefined;
+    if (!isInSameSpace || !isSame(actual, own)) {
+      const before = isInSameSpace ? this.#smoothing.place(timeline, clock.phase) : undefined;
       this.#server.effects.rollBack(tick, "Hit");
       this.#counts.ticksReplayed += timeline.replay(tick, actual);
       this.#smoothing.hold(before, timeline, clock.phase);

@@ -34,7 +34,7 @@
  * @typedef {object} Turn
  * @property {number} tick
  * @property {Input} input
- * @property {Entity} avatar For the components that are not predicted
+ * @property {Entity} avatar For its `space`, and the components that are not predicted
  * @property {(type: string, value: unknown) => void} show As `shooter::show`
  * @property {(shot: Shot) => void} shoot As `Hitscan::shoot`
  */
