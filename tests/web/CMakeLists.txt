@@ -1,6 +1,6 @@
 # Each NAME.test.js is one test. It finds the program flock in FLOCK_PROGRAM, and so on.
 set(programs flock life epidemic melt hello hello_bots shardless walkers shop herd medley medley_recorder
-    arena arena_recorder)
+    arena arena_recorder rooms)
 
 option(SHARDLESS_BROWSER_TESTS "Run the tests that need Node and Chromium" ON)
 if(SHARDLESS_SANITIZER OR NOT SHARDLESS_BUILD_EXAMPLES)

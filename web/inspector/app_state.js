@@ -16,6 +16,8 @@ export class AppState {
   /** Its last known state. */
   entity = new Signal(/** @type {Entity | null} */ (null));
   isFollowing = new Signal(false);
+  /** The id of the space that the map shows. Empty is the open world. */
+  space = new Signal("");
   /** The map shows only entities with this component, unless it is empty. */
   filter = new Signal("");
   /** The chosen client's user id, on whichever gateway. */

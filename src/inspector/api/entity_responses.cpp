@@ -25,8 +25,7 @@ FoundEntity find_entity(const World& world, EntityId id) {
 
 std::string search_response(const World& world, const ApiRequest& request) {
   const Parameters given{request, {"component", "after", "limit", "at"}};
-  IdSearch search{.after = {parse_id(given.text("after").value_or("0"))},
-                  .limit = given.whole("limit", 0, 1000).value_or(50)};
+  IdSearch search{.after = given.id("after"), .limit = given.whole("limit", 0, 1000).value_or(50)};
   if (const auto name = given.text("component")) search.component = component_named(world, *name);
   const FoundIds found = search_ids(world, search);
   return JsonObject{}.add("tick", world.tick()).add("count", found.count).add("ids", found.ids).json();
@@ -60,15 +59,15 @@ TypeIndex component_named(const World& world, const std::string& name) {
 std::string state_response(const World& world, const ApiRequest& request) {
   if (request.path == "map") return map_response(world, request);
   if (request.path == "entities") return search_response(world, request);
-  const bool is_of_all = request.path == "extent" || request.path == "hash";
-  const EntityId id = is_of_all ? EntityId{} : entity_in(request);
+  if (request.path == "extent") {
+    const EntityId space = Parameters{request, {"space", "at"}}.id("space");
+    return JsonObject{}.add("tick", world.tick()).add("box", extent_of(world, space)).json();
+  }
+  const bool is_hash = request.path == "hash";
+  const EntityId id = is_hash ? EntityId{} : entity_in(request);
   check_parameters(request, {"at"});
-  if (!is_of_all) return entity_response(world, id);
-  JsonObject response;
-  response.add("tick", world.tick());
-  return (request.path == "hash" ? response.add("state_hash", world.state_hash())
-                                 : response.add("box", extent_of(world)))
-      .json();
+  return is_hash ? JsonObject{}.add("tick", world.tick()).add("state_hash", world.state_hash()).json()
+                 : entity_response(world, id);
 }
 
 JsonObject ListedEdit::members() const {

@@ -15,7 +15,7 @@ Scan read_scan(const World& world, const ApiRequest& request) {
   constexpr std::uint64_t max_listed = 50'000;
   const Parameters given{request,
                          {"left", "right", "bottom", "top", "plane", "near", "far", "layer", "component",
-                          "columns", "rows", "limit", "ghosts", "at"}};
+                          "columns", "rows", "limit", "ghosts", "space", "at"}};
   const std::string plane = given.text("plane").value_or("xy");
   if (plane != "xy" && plane != "xz" && plane != "yz")
     throw InputError(fmt::format("plane takes xy, xz or yz, not '{}'", plane));
@@ -25,7 +25,8 @@ Scan read_scan(const World& world, const ApiRequest& request) {
             .columns = static_cast<std::uint32_t>(given.whole("columns", 1, max_bins).value_or(256)),
             .rows = static_cast<std::uint32_t>(given.whole("rows", 1, max_bins).value_or(256)),
             .limit = given.whole("limit", 0, max_listed).value_or(10'000),
-            .with_ghosts = given.whole("ghosts", 0, 1) == 1U};
+            .with_ghosts = given.whole("ghosts", 0, 1) == 1U,
+            .space = given.id("space")};
   if (const auto name = given.text("component")) scan.component = component_named(world, *name);
 
   const auto read_side = [&](int axis, const std::string& from, const std::string& to) {

@@ -34,6 +34,8 @@ std::optional<std::uint64_t> Parameters::whole(const std::string& name, std::uin
   return value;
 }
 
+EntityId Parameters::id(const std::string& name) const { return {parse_id(text(name).value_or("0"))}; }
+
 double Parameters::number(const std::string& name, std::optional<double> otherwise) const {
   const auto given = text(name);
   if (!given && !otherwise) throw InputError(fmt::format("the parameter {} is missing", name));

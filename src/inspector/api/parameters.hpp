@@ -23,6 +23,8 @@ class Parameters {
   std::optional<std::string> text(const std::string& name) const;
   std::optional<std::uint64_t> whole(const std::string& name, std::uint64_t least = 0,
                                      std::uint64_t most = UINT64_MAX) const;
+  /// None if it is not given.
+  EntityId id(const std::string& name) const;
   /// A finite one. Without `otherwise` it is required.
   double number(const std::string& name, std::optional<double> otherwise = {}) const;
 

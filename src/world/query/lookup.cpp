@@ -1,5 +1,6 @@
 #include "world/query/lookup.hpp"
 
+#include "cell/spaces.hpp"
 #include "world/scatter_gather.hpp"
 
 namespace shardless {
@@ -58,11 +59,15 @@ void widen_extent(std::optional<Box>& extent, const Position& position) {
   }
 }
 
-std::optional<Box> extent_in(const OwnedCell& cell) {
+std::optional<Box> extent_in(const OwnedCell& cell, EntityId space) {
   std::optional<Box> extent;
   for (const auto& table : cell.data.store.tables()) {
     if (!table->components().has(position_component)) continue;
-    for (const Position& position : positions_of(table->rows())) widen_extent(extent, position);
+    each_space_run(spaces_of(table->rows()), {0, table->size()}, [&](EntityId found, SlotRange rows) {
+      if (found != space) return;
+      for (const Position& position : positions_of(table->rows()).subspan(rows.first, rows.last - rows.first))
+        widen_extent(extent, position);
+    });
   }
   return extent;
 }
@@ -97,9 +102,11 @@ std::optional<FoundEntity> look_up(const World& world, EntityId id) {
   }));
 }
 
-std::optional<Box> extent_of(const World& world) {
-  return joined_extents(scatter_gather(
-      world, Order::extent, {}, [&] { return joined_extents(map_cells(owned_cells_of(world), extent_in)); }));
+std::optional<Box> extent_of(const World& world, EntityId space) {
+  return joined_extents(scatter_gather(world, Order::extent, encode(space), [&] {
+    return joined_extents(
+        map_cells(owned_cells_of(world), [&](const OwnedCell& cell) { return extent_in(cell, space); }));
+  }));
 }
 
 }  // namespace shardless

@@ -47,7 +47,7 @@ struct FoundEntity {
 /// It reads through all ids, since the cells' own maps of them would cost memory and time from then on.
 std::optional<FoundEntity> look_up(const World& world, EntityId id);
 
-/// The smallest box around all positions, if there are any.
-std::optional<Box> extent_of(const World& world);
+/// The smallest box around all positions in the space, if there are any.
+std::optional<Box> extent_of(const World& world, EntityId space);
 
 }  // namespace shardless

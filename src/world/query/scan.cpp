@@ -1,5 +1,6 @@
 #include "world/query/scan.hpp"
 
+#include "cell/spaces.hpp"
 #include "world/scatter_gather.hpp"
 
 namespace shardless {
@@ -65,8 +66,9 @@ class Scanner {
 
   ScanResult run() const {
     std::vector<const OwnedCell*> owned_cells = owned_cells_of(world_);
-    std::erase_if(owned_cells,
-                  [&](const OwnedCell* cell) { return !cell->address.cell || !in_view(region_of(*cell)); });
+    std::erase_if(owned_cells, [&](const OwnedCell* cell) {
+      return !cell->address.cell || !holds_space(cell->key()) || !in_view(region_of(*cell));
+    });
     ScanResult found{.cells = cells(owned_cells)};
     std::size_t at_most = 0;
     for (const OwnedCell* cell : owned_cells) at_most += cell->data.store.size();
@@ -94,6 +96,8 @@ class Scanner {
     return {territory.min - margin, territory.max + margin};
   }
 
+  bool holds_space(const CellKey& key) const { return key.holds(group_of(scan_.space)); }
+
   bool in_view(const Box& box, int axes = 3) const {
     for (int axis = 0; axis < axes; ++axis) {
       if (box.max[axis] < scan_.view.min[axis] || box.min[axis] > scan_.view.max[axis]) return false;
@@ -108,15 +112,21 @@ class Scanner {
 
   void each_in_view(const Rows& rows, const auto& visit) const {
     constexpr std::array axes{&Position::x, &Position::y, &Position::z};
-    const auto [low, high] = scan_.view;
-    const auto [across, up] = std::pair{axes.at(scan_.across), axes.at(scan_.up)};
+    const Position low = scan_.view.min;
+    const Position high = scan_.view.max;
+    const auto across = axes.at(scan_.across);
+    const auto up = axes.at(scan_.up);
     const std::span<const Position> positions = positions_of(rows);
-    for (std::uint32_t row = 0; row < positions.size(); ++row) {
-      const Position& at = positions[row];
-      if (at.x >= low.x && at.x <= high.x && at.y >= low.y && at.y <= high.y && at.z >= low.z &&
-          at.z <= high.z)
-        visit(row, DVec2{at.*across, at.*up});
-    }
+    const SlotRange all{0, static_cast<std::uint32_t>(positions.size())};
+    each_space_run(spaces_of(rows), all, [&](EntityId space, SlotRange run) {
+      if (space != scan_.space) return;
+      for (std::uint32_t row = run.first; row < run.last; ++row) {
+        const Position& at = positions[row];
+        if (at.x >= low.x && at.x <= high.x && at.y >= low.y && at.y <= high.y && at.z >= low.z &&
+            at.z <= high.z)
+          visit(row, DVec2{at.*across, at.*up});
+      }
+    });
   }
 
   std::vector<CellGauge> cells(std::span<const OwnedCell* const> owned_cells) const {
@@ -124,8 +134,9 @@ class Scanner {
     if (scan_.layer != 0) found = WorldAccess::state(world_).layers[scan_.layer - 1]->last_run().cells;
     for (const OwnedCell* owned : scan_.layer == 0 ? owned_cells : owned_cells.first(0))
       found.push_back(CellGauge::of(*owned));
-    std::erase_if(found,
-                  [&](const CellGauge& cell) { return !in_view(cell.info.bounds, partition_.axes()); });
+    std::erase_if(found, [&](const CellGauge& cell) {
+      return !holds_space(cell.key.value()) || !in_view(cell.info.bounds, partition_.axes());
+    });
     keep_largest_cells(found);
     return found;
   }

@@ -21,6 +21,7 @@ struct Scan {
   /// More entities than this are only counted in bins.
   std::size_t limit = 0;
   bool with_ghosts = false;
+  EntityId space{};
 
   static void describe(auto& field) {
     field("view", &Scan::view);
@@ -32,6 +33,7 @@ struct Scan {
     field("rows", &Scan::rows);
     field("limit", &Scan::limit);
     field("with_ghosts", &Scan::with_ghosts);
+    field("space", &Scan::space);
   }
 };
 

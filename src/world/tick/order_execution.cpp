@@ -45,7 +45,7 @@ Bytes respond(const World& world, Order order, const Bytes& details) {
     case Order::scan:
       return encode(scan_share(world, decode<Scan>(details)));
     case Order::extent:
-      return encode(extent_of(world));
+      return encode(extent_of(world, decode<EntityId>(details)));
     case Order::search:
       return encode(search_ids(world, decode<IdSearch>(details)));
     case Order::look_up:

@@ -7,6 +7,7 @@
 import { byId, element, KeyedViews, setText, swatch } from "../ui/dom.js";
 import { compact, counted, entityCount, milliseconds, whole } from "../ui/format.js";
 import { DENSITY_RAMP, INK, LOAD_RAMP, seriesColour } from "../ui/palette.js";
+import { clientInSpace } from "./spaces.js";
 
 const MOST_LINES_OF_A_KIND = 6;
 
@@ -30,7 +31,7 @@ export class Legend {
       (options.cells.value && !colouring.isByLoad) ||
       (showsDots && !colouring.isByKind) ||
       options.ghosts.value;
-    const client = options.interest.value && !frame.isPast && app.clientDetail.value;
+    const client = options.interest.value && !frame.isPast && clientInSpace(app);
     const ghosts = frame.density ? "zoom in" : whole(frame.dots.ghosts.length);
     const lines = [
       options.entities.value && frame.density && densityLine(frame.density),

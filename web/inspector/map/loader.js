@@ -77,7 +77,7 @@ export class MapLoader {
   }
 
   async #fetch() {
-    const { at, filter, status } = this.#app;
+    const { at, filter, space, status } = this.#app;
     const {
       plane: { value: plane },
       layer,
@@ -85,7 +85,8 @@ export class MapLoader {
       ghosts,
       entities,
     } = this.#options;
-    const subject = { plane: plane.name, layer: layer.value, component: filter.value, ...slice.range.value };
+    const shown = { space: space.value, layer: layer.value, component: filter.value };
+    const subject = { plane: plane.name, ...shown, ...slice.range.value };
     const grid = gridOf(this.#camera, plane.bounds);
     const most = this.frame.value?.density ? FEW_ENTITIES : MAX_ENTITIES;
     const limit = entities.value || ghosts.value ? most : 1;

@@ -14,6 +14,7 @@ import { bindGestures } from "./gestures.js";
 import { Legend } from "./legend.js";
 import { MapOptions } from "./options.js";
 import { showCount, showScale, showTip } from "./readout.js";
+import { spaceOf } from "./spaces.js";
 
 /** The least that a fit shows, in multiples of the world's reach. */
 const LEAST_FIT_REACHES = 2;
@@ -46,7 +47,7 @@ class MapView {
   }
 
   start() {
-    const { at, clientDetail, selected, entity, isFollowing } = this.#app;
+    const { at, clientDetail, selected, entity, isFollowing, space } = this.#app;
     const { frame, problem } = this.#loader;
     bindGestures(this.#canvas, {
       pan: (right, down) => {
@@ -68,7 +69,7 @@ class MapView {
       this.#isFitDue ||= this.#isFitted;
       this.#draw();
     }).observe(this.#canvas);
-    this.#options.plane.watch(() => (this.#isFitDue = !isFollowing.value));
+    watchAll([this.#options.plane, space], () => (this.#isFitDue = !isFollowing.value));
     frame.watch((latest) => latest && logChanges(latest));
     watchAll([frame, clientDetail, ...this.#options.signals], () => this.#describe());
     watchAll([frame, clientDetail, selected, entity, isFollowing, ...this.#options.signals], () =>
@@ -89,11 +90,12 @@ class MapView {
     if (!this.#isFitDue) return;
     const { at, game } = this.#app;
     const plane = this.#options.plane.value;
-    const area = plane.bounds ?? plane.rectangle((await get("extent", { at: at.value })).box ?? game.bounds);
+    const space = this.#app.space.value;
+    const area = plane.bounds ?? plane.rectangle((await get("extent", { at: at.value, space })).box ?? game.bounds);
     this.#measure();
     this.#move(() => this.#camera.fit(area, LEAST_FIT_REACHES * game.reach, this.#options.coveredWidth));
     this.#isFitted = true;
-    this.#isFitDue = plane !== this.#options.plane.value;
+    this.#isFitDue = plane !== this.#options.plane.value || space !== this.#app.space.value;
   }
 
   #measure() {
@@ -144,8 +146,9 @@ class MapView {
    * @param {Frame} frame
    */
   #selection({ dots, plane }) {
-    const { selected, entity } = this.#app;
-    const position = entity.value?.components.find(({ name }) => name === "Position")?.value;
+    const { selected, entity, space } = this.#app;
+    const here = entity.value && spaceOf(entity.value) === space.value ? entity.value : null;
+    const position = here?.components.find(({ name }) => name === "Position")?.value;
     return dots.placeOf(selected.value) ?? (position ? plane.place(/** @type {Point} */ (position)) : null);
   }
 

@@ -3,6 +3,7 @@ import { element, find } from "../ui/dom.js";
 import { Signal } from "../ui/signal.js";
 import { Plane } from "./geometry.js";
 import { Slice } from "./slice.js";
+import { spaceChooser } from "./spaces.js";
 
 /** With less room than this, the options would hide most of the map. */
 const LARGE_SCREEN = "(min-width: 900px) and (min-height: 600px)";
@@ -25,6 +26,8 @@ export class MapOptions {
     this.handovers = this.#addSwitch("Handovers", true);
     this.ghosts = this.#addSwitch("Ghosts", false);
     this.interest = game.has_clients ? this.#addSwitch("Interest", true) : new Signal(false);
+
+    this.#root.append(...spaceChooser(app));
 
     /** The number of the game's layer. */
     this.layer = new Signal(0);

@@ -40,7 +40,7 @@ export class Slice {
     ];
     parent.append(...rows);
     for (const row of rows) row.addEventListener("input", () => this.#cut(true));
-    watchAll([isOn, this.#plane], async () => {
+    watchAll([isOn, this.#plane, this.#app.space], async () => {
       for (const row of rows) row.hidden = !isOn.value;
       if (isOn.value) await this.#measure();
       this.#cut(isOn.value);
@@ -49,7 +49,8 @@ export class Slice {
 
   async #measure() {
     try {
-      this.#span = (await get("extent", { at: this.#app.at.value })).box ?? this.#span;
+      const { at, space } = this.#app;
+      this.#span = (await get("extent", { at: at.value, space: space.value })).box ?? this.#span;
     } catch (error) {
       toast(`Could not measure the world: ${asApiError(error).message}`, "bad");
     }

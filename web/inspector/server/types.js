@@ -98,8 +98,8 @@
  */
 
 /**
- * @typedef {Record<'user' | 'avatar' | 'address', string> & Record<'seconds' | 'round_trip_ms' | 'loss' | 'bytes_sent'
- *   | 'bytes_received' | 'sent_per_second' | 'received_per_second' | 'in_view' | 'queued_bytes', number>} Client
+ * @typedef {Record<'user' | 'avatar' | 'space' | 'address', string> & Record<'seconds' | 'round_trip_ms' | 'loss'
+ *   | 'bytes_sent' | 'bytes_received' | 'sent_per_second' | 'received_per_second' | 'in_view' | 'queued_bytes', number>} Client
  */
 
 /**

@@ -4,6 +4,7 @@
 /** @import { Frame } from '../frame.js' */
 /** @import { Place } from '../geometry.js' */
 /** @import { MapOptions } from '../options.js' */
+import { clientInSpace } from "../spaces.js";
 import { drawCellBorders, drawCellLabels, drawCellTints, drawMarks } from "./cells.js";
 import { drawDensity, drawDots, drawGhosts, drawSelection } from "./entities.js";
 import { drawGround } from "./ground.js";
@@ -20,7 +21,7 @@ import { drawInterest } from "./interest.js";
  */
 export function drawScene(scene, options, app, selection) {
   const { context, camera, frame } = scene;
-  const interest = options.interest.value && !frame.isPast ? app.clientDetail.value : null;
+  const interest = options.interest.value && !frame.isPast ? clientInSpace(app) : null;
   /** @type {(isShown: unknown, draw: (scene: Scene) => void) => void} */
   const layer = (isShown, draw) => {
     if (!isShown) return;
