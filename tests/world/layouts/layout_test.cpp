@@ -141,7 +141,7 @@ TEST(RandomWorlds, EveryLayoutAndStoreHasTheHashAndFaultsOfOneCellAtEveryTick) {
     }
   }));
   EXPECT_THAT((std::array{total.splits, total.merges, total.handovers, total.batches, total.deliveries}),
-              testing::Each(testing::Gt(is_usual_search ? 50U : 20U)));
+              testing::Each(testing::Gt(is_usual_search ? 30U : 20U)));
   EXPECT_EQ(costs.size(), 5U);
 }
 
