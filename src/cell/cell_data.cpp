@@ -30,12 +30,16 @@ SystemRun& CellData::run_of(const SystemPlan& system) {
 }
 
 void CellData::insert(Rows& rows) {
-  if (!rows.empty() && plan().tracks(rows.components())) {
+  if (rows.empty()) return;
+  if (plan().tracks(rows.components())) {
     for (const EntityId id : rows.ids()) address_changes.push_back({id, true});
   }
-  store.insert(rows);
-  if (tables.size() == store.tables().size()) return;
-  TableState& state = tables.emplace_back(TableState{plan().role_of(store.tables().back()->components())});
+  const std::uint64_t version = store.tables_version();
+  const Table& table = store.insert(rows);
+  if (table.serial() <= version) return;
+  tables.resize(store.index_limit());
+  TableState& state = tables[table.index()];
+  state.role = plan().role_of(table.components());
   // A layer compares with the copies to find what it has changed.
   ComponentSet copied =
       environment.settings.survives_faults || !plan().is_base() ? state.role.written : ComponentSet{};

@@ -22,7 +22,7 @@ class ViewIndex;
 
 /// What a cell keeps beside one table of its store.
 struct TableState {
-  TableRole role;
+  TableRole role{};
   /// Start-of-tick copies of the columns that will be needed after systems have written them.
   std::vector<std::pair<TypeIndex, Column>> start_copies{};
   /// Rows whose position may have changed since their order was last looked at.

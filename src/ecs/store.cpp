@@ -12,22 +12,46 @@ void report_id_clash(EntityId id) {
   throw Error(fmt::format("two live entities have the id {}; use another seed", to_string(id)));
 }
 
-void Store::insert(Rows& rows) {
-  if (rows.empty()) return;
+Table& Store::table_for(const ComponentSet& components) {
+  if (const auto known = by_components_.find(components); known != by_components_.end())
+    return *known->second;
+  // Taking the lowest index keeps short whatever others hold by index.
+  while (find_table(lowest_free_) != nullptr) ++lowest_free_;
+  if (lowest_free_ == by_index_.size()) by_index_.emplace_back();
+  auto& table = by_index_[lowest_free_];
+  table = std::make_unique<Table>(*schema_, components, lowest_free_, ++tables_version_, now_);
+  tables_.insert(tables_.begin() + lowest_free_, table.get());
+  by_components_.emplace(components, table.get());
+  return *table;
+}
+
+Table& Store::insert(Rows& rows) {
   constexpr std::size_t max_entities = std::numeric_limits<std::int32_t>::max();
   if (size_ + rows.size() > max_entities) {
     throw Error(fmt::format("a cell holds at most {} entities; allow more cells", max_entities));
   }
-  Table*& table = by_components_[rows.components()];
-  if (table == nullptr) {
-    const auto index = static_cast<std::uint32_t>(tables_.size());
-    table = tables_.emplace_back(std::make_unique<Table>(*schema_, rows.components(), index, now_)).get();
-  }
-  const std::uint32_t first = table->size();
+  Table& table = table_for(rows.components());
+  const std::uint32_t first = table.size();
   size_ += rows.size();
-  table->rows_.absorb(rows);
-  table->mark_rows(first, table->size());
+  table.rows_.absorb(rows);
+  table.mark_rows(first, table.size());
   all_located_ = false;
+  return table;
+}
+
+void Store::free_tables(std::span<const std::uint32_t> indices) {
+  if (indices.empty()) return;
+  ++tables_version_;
+  for (const std::uint32_t index : indices) {
+    by_components_.erase(by_index_[index]->components());
+    by_index_[index].reset();
+    lowest_free_ = std::min(lowest_free_, index);
+  }
+  while (!by_index_.empty() && !by_index_.back()) by_index_.pop_back();
+  tables_.clear();
+  for (const auto& table : by_index_) {
+    if (table) tables_.push_back(table.get());
+  }
 }
 
 void Store::erase(Table& table, RowList rows) {
@@ -73,7 +97,7 @@ void Store::locate_new_rows() const {
     for (std::uint32_t row = table->located_; row < ids.size(); ++row) {
       const Location here{table->index(), row};
       Location& known = locations_.try_emplace(ids[row].value, here).first->second;
-      const auto there = tables_[known.table]->rows().ids();
+      const auto there = by_index_[known.table]->rows().ids();
       if (known != here && known.row < there.size() && there[known.row] == ids[row])
         report_id_clash(ids[row]);
       known = here;

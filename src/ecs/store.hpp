@@ -26,15 +26,26 @@ class Store {
   const Schema& schema() const { return *schema_; }
   std::size_t size() const { return size_; }
 
-  /// Tables are never removed, and keep their index and address.
-  std::span<const std::unique_ptr<Table>> tables() const { return tables_; }
-  Table& table(std::uint32_t index) const { return *tables_[index]; }
+  /// In ascending order of index, with gaps where tables were freed. Each keeps its index and address.
+  std::span<Table* const> tables() const { return tables_; }
+  Table& table(std::uint32_t index) const { return *by_index_[index]; }
+  /// Null if no table has this index now.
+  Table* find_table(std::size_t index) const {
+    return index < by_index_.size() ? by_index_[index].get() : nullptr;
+  }
+  /// Above every table's index.
+  std::size_t index_limit() const { return by_index_.size(); }
+  /// Grows whenever a table is made or freed.
+  std::uint64_t tables_version() const { return tables_version_; }
 
   /// Returns a stamp that is later than every change so far and earlier than every change to come.
   Stamp checkpoint() { return now_++; }
 
-  /// Leaves `rows` empty.
-  void insert(Rows& rows);
+  /// Leaves `rows` empty. Returns the table that has them, which it makes if there is none.
+  Table& insert(Rows& rows);
+
+  /// The tables must be empty.
+  void free_tables(std::span<const std::uint32_t> indices);
 
   /// For moving values out of rows that the caller is about to `erase`.
   static Rows& contents(Table& table) { return table.rows_; }
@@ -53,12 +64,17 @@ class Store {
   void prefetch(EntityId id) const { locations_.prefetch(id.value); }
 
  private:
+  Table& table_for(const ComponentSet& components);
   void locate_new_rows() const;
 
   const Schema* schema_;
   Stamp now_ = 1;
   std::size_t size_ = 0;
-  std::vector<std::unique_ptr<Table>> tables_;
+  std::vector<std::unique_ptr<Table>> by_index_;
+  std::vector<Table*> tables_;
+  /// No index below this is free.
+  std::uint32_t lowest_free_ = 0;
+  std::uint64_t tables_version_ = 0;
   absl::flat_hash_map<ComponentSet, Table*> by_components_;
 
   mutable absl::flat_hash_map<std::uint64_t, Location> locations_;

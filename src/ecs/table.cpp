@@ -4,8 +4,13 @@
 
 namespace shardless {
 
-Table::Table(const Schema& schema, const ComponentSet& components, std::uint32_t index, const Stamp& now)
-    : rows_(schema, components), index_(index), now_(&now), column_stamps_(components.size()) {}
+Table::Table(const Schema& schema, const ComponentSet& components, std::uint32_t index, std::uint64_t serial,
+             const Stamp& now)
+    : rows_(schema, components),
+      index_(index),
+      serial_(serial),
+      now_(&now),
+      column_stamps_(components.size()) {}
 
 void Table::mark(Stamps& stamps, std::uint32_t first, std::uint32_t last) const {
   stamps.latest = *now_;

@@ -25,11 +25,15 @@ struct Chunk {
 /// different columns at the same time.
 class Table {
  public:
-  Table(const Schema& schema, const ComponentSet& components, std::uint32_t index, const Stamp& now);
+  Table(const Schema& schema, const ComponentSet& components, std::uint32_t index, std::uint64_t serial,
+        const Stamp& now);
 
   const Rows& rows() const { return rows_; }
   const ComponentSet& components() const { return rows_.components(); }
+  /// Once the table is freed, another may get its index.
   std::uint32_t index() const { return index_; }
+  /// The `Store::tables_version` that making this table led to.
+  std::uint64_t serial() const { return serial_; }
   std::uint32_t size() const { return rows_.size(); }
 
   std::uint32_t chunk_count() const { return (size() + chunk_rows - 1) / chunk_rows; }
@@ -62,6 +66,7 @@ class Table {
 
   Rows rows_;
   std::uint32_t index_;
+  std::uint64_t serial_;
   const Stamp* now_;
   Stamps row_stamps_;
   std::vector<Stamps> column_stamps_;

@@ -100,7 +100,13 @@ void RegistryAdapter::copy_row(const Rows& rows, std::uint32_t row, entt::entity
 void RegistryAdapter::load_entities() {
   const Store& store = cell_->store;
   std::vector<RegistryEntity> displaced = std::exchange(unseen_, {});
-  entities_by_row_.resize(store.tables().size());
+  // No hook need have asked between a table's last row leaving and the table being freed.
+  for (std::size_t index = 0; index < entities_by_row_.size(); ++index) {
+    const Table* table = store.find_table(index);
+    if (table == nullptr || !is_in_registry(*table))
+      std::ranges::copy(std::exchange(entities_by_row_[index], {}), std::back_inserter(displaced));
+  }
+  entities_by_row_.resize(store.index_limit());
   for (const auto& table : store.tables()) {
     if (!is_in_registry(*table)) continue;
     std::vector<RegistryEntity>& held_by_row = entities_by_row_[table->index()];

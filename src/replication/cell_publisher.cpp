@@ -42,7 +42,8 @@ class CellPublisher::TableWriter {
     if (std::exchange(sent.covered_at, publisher_->since_) == publisher_->since_) return;
     if (is_new) sent.slot = allocate_slot();
     const PublishedRow published{row, sent.slot * schema_->components.size()};
-    if (std::exchange(sent.table, table_->index()) != table_->index() || is_new) {
+    if (std::exchange(sent.table, table_->index()) != table_->index() || is_new ||
+        table_->serial() > publisher_->tables_version_) {
       new_rows_.push_back(published);
     } else if (has_changed_) {
       known_rows_.push_back(published);
@@ -154,7 +155,9 @@ void CellPublisher::run(const ReplicationSchema& schema, const SubscriptionSet& 
     writer.write(chains);
   }
   const auto has_changed = [&](const auto& table) { return table->changed(schema.cached, since); };
-  if (effects.drops_entities || std::ranges::any_of(store.tables(), has_changed))
+  const bool has_other_tables =
+      std::exchange(tables_version_, store.tables_version()) != store.tables_version();
+  if (effects.drops_entities || has_other_tables || std::ranges::any_of(store.tables(), has_changed))
     release_unsubscribed(schema, subscriptions, store);
 }
 

@@ -38,6 +38,8 @@ class CellPublisher {
   std::vector<std::uint32_t> free_slots_;
   /// 0 before the first run.
   Stamp since_ = 0;
+  /// The store's, as of the last run.
+  std::uint64_t tables_version_ = 0;
   bool has_tiles_ = false;
   /// Of the spaces that the cell can hold.
   Selection selection_;

@@ -54,6 +54,7 @@ void Mailbox::sort(const Store& store, bool made_in_order) {
   };
   for (std::uint32_t table = 0; table < by_table.size(); ++table) {
     std::vector<Delivery>& deliveries = by_table[table];
+    if (deliveries.empty()) continue;
     sort_by_row(deliveries, store.table(table).size());
     for (auto first = deliveries.begin(); first != deliveries.end() && !made_in_order;) {
       const auto last = std::find_if(first + 1, deliveries.end(),
@@ -69,12 +70,12 @@ void Mailbox::clear() {
   empty_and_trim(own);
   constexpr std::size_t most_spares = 8;
   constexpr std::size_t longest_spare = std::size_t{1} << 20U;
-  for (auto& deliveries : by_table) {
-    std::vector<Delivery> list = std::exchange(deliveries, {});
+  for (std::vector<Delivery>& list : by_table) {
     list.clear();
     if (list.capacity() != 0 && list.capacity() <= longest_spare && spare_lists().size() < most_spares)
       spare_lists().push_back(std::move(list));
   }
+  by_table.clear();
 }
 
 }  // namespace shardless

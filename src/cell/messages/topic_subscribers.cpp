@@ -26,6 +26,7 @@ void list_subscribers(const Rows& rows, std::vector<TopicSubscriber>& out) {
 void TopicSubscribers::refresh(Store& store) {
   const ComponentSet watched{avatar_component, subscriptions_component};
   const Stamp since = std::exchange(refreshed_, store.checkpoint());
+  if (by_table_.size() > store.index_limit()) by_table_.resize(store.index_limit());
   for (const auto& table : store.tables()) {
     if (!table->components().has_any(watched) || !table->changed(watched, since)) continue;
     if (by_table_.size() <= table->index()) by_table_.resize(table->index() + 1);

@@ -37,6 +37,7 @@ class Deliverer {
     for (std::uint32_t index = to_one; index < box_.messages.size(); ++index) deliver_to_many(index);
     box_.sort(cell_.store, to_one == 0);
     for (std::uint32_t table = 0; table < box_.by_table.size(); ++table) {
+      if (box_.by_table[table].empty()) continue;
       if (cell_.plan().is_base()) enforce_limit(table);
       keep_for_layers(table);
       cell_.deliveries += box_.by_table[table].size();

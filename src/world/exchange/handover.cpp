@@ -91,7 +91,7 @@ void collect_departures(OwnedCell& cell, const Layout& layout) {
   cell.space_watch.note_changes(cell.data);
   Store& store = cell.data.store;
   const Stamp since = cell.data.place.retiring ? 0 : cell.departed;
-  std::vector<Departures> by_table(store.tables().size(), Departures{layout});
+  std::vector<Departures> by_table(store.index_limit(), Departures{layout});
   for (const auto& table : store.tables()) {
     const auto find = table->components().has_any({position_component, anchor_component})
                           ? find_placed_leavers
