@@ -49,6 +49,29 @@ void CellData::insert(Rows& rows) {
   });
 }
 
+void CellData::free_unused_tables() {
+  // A few are kept for longer, so that a tag that comes and goes does not make its table anew each time.
+  constexpr std::size_t most_kept = 32;
+  constexpr std::uint32_t longest_kept = 64;
+  std::size_t kept = 0;
+  std::vector<std::uint32_t> unused;
+  for (const Table* table : store.tables()) {
+    TableState& state = tables[table->index()];
+    if (table->size() != 0 || table->changed({}, indexed)) {
+      state.ticks_unused = 0;
+    } else if (++state.ticks_unused > longest_kept || ++kept > most_kept) {
+      unused.push_back(table->index());
+      state = {};
+    }
+  }
+  if (unused.empty()) return;
+  store.free_tables(unused);
+  tables.resize(store.index_limit());
+  for (const auto& run : runs) {
+    if (run) run->forget_tables(unused);
+  }
+}
+
 void CellData::report(Location entity, Failure failure) {
   failure.entity = store.table(entity.table).rows().ids()[entity.row];
   failure.user = user_of(*this, entity).value_or(UserId{});

@@ -31,6 +31,8 @@ struct TableState {
   /// Built when an area message comes, and kept until a position changes.
   std::optional<AreaIndexes> areas{};
   Stamp areas_built = 0;
+  /// For how many whole ticks it has been empty.
+  std::uint32_t ticks_unused = 0;
 };
 
 /// Where a cell is, which only hooks get to know.
@@ -86,6 +88,9 @@ struct CellData {
 
   /// Leaves `rows` empty.
   void insert(Rows& rows);
+  /// Call before the tick's index is made. A table goes only after it has been empty for a whole tick, so
+  /// whatever follows the store in every tick has seen its rows leave.
+  void free_unused_tables();
 
   const Plan& plan() const { return environment.plan; }
   CellInfo info() const {
@@ -103,7 +108,7 @@ struct CellData {
   const Environment& environment;
   CellPlace place;
   Store store;
-  /// One for each table of the store.
+  /// By the index of the store's table.
   std::vector<TableState> tables;
   Ghosts ghosts;
   /// One for each view of the plan.

@@ -1,6 +1,7 @@
 #include "ecs/rows.hpp"
 
 #include <algorithm>
+#include <functional>
 
 namespace shardless {
 
@@ -98,11 +99,19 @@ ComponentSet decode_components(const Schema& schema, ByteReader& in) {
 
 Rows& RowGroups::group(const ComponentSet& components) {
   if (groups_.empty() || groups_[last_used_].components() != components) {
-    const auto found = std::ranges::find(groups_, components, &Rows::components);
-    last_used_ = static_cast<std::size_t>(found - groups_.begin());
-    if (found == groups_.end()) groups_.emplace_back(*schema_, components);
+    const auto [place, is_new] = places_.try_emplace(components, groups_.size());
+    if (is_new) groups_.emplace_back(*schema_, components);
+    last_used_ = place->second;
   }
   return groups_[last_used_];
+}
+
+void RowGroups::drop_empty() {
+  if (std::erase_if(groups_, std::mem_fn(&Rows::empty)) == 0) return;
+  last_used_ = 0;
+  places_.clear();
+  for (std::size_t place = 0; place < groups_.size(); ++place)
+    places_.emplace(groups_[place].components(), place);
 }
 
 }  // namespace shardless

@@ -67,9 +67,14 @@ class RowGroups {
   Rows& group(const ComponentSet& components);
   std::span<Rows> groups() { return groups_; }
 
+  /// Frees the groups that have no rows.
+  void drop_empty();
+
  private:
   const Schema* schema_;
   std::vector<Rows> groups_;
+  /// Into `groups_`.
+  absl::flat_hash_map<ComponentSet, std::size_t> places_;
   std::size_t last_used_ = 0;
 };
 

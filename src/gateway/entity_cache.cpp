@@ -2,6 +2,7 @@
 
 #include "transport/ticket.hpp"
 
+#include <absl/container/flat_hash_set.h>
 #include <absl/container/inlined_vector.h>
 
 namespace shardless::gateway {
@@ -104,7 +105,15 @@ void EntityCache::end_frame() {
   });
 }
 
+void EntityCache::drop_unused_archetypes() {
+  absl::flat_hash_set<const Archetype*> used;
+  for (const Entry& entry : entries_) used.insert(entry.archetype);
+  absl::erase_if(archetypes_, [&](const auto& known) { return !used.contains(known.second.get()); });
+}
+
 const EntityCache::Archetype& EntityCache::archetype_of(const ComponentSet& components) {
+  // At least half of them are then unused, which pays for the search.
+  if (archetypes_.size() > (2 * entries_.size()) + 64) drop_unused_archetypes();
   std::unique_ptr<Archetype>& archetype = archetypes_[components];
   if (archetype) return *archetype;
   archetype = std::make_unique<Archetype>(Archetype{components});

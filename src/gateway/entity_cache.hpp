@@ -178,6 +178,7 @@ class EntityCache {
     bool is_listed_as_gone = false;
   };
 
+  void drop_unused_archetypes();
   const Archetype& archetype_of(const ComponentSet& components);
   SlotIndex slot_for(EntityId id);
   void read_entities(ByteReader& in);

@@ -3,6 +3,7 @@
 #include <shardless/entt/store.hpp>
 
 #include "cell/hooks/store_access.hpp"
+#include "support/tags.hpp"
 
 namespace shardless::test {
 
@@ -184,6 +185,26 @@ struct Physics : CellHooks {
     }
   }
 };
+
+TEST(Entt, TheRegistryLosesEntitiesWhoseTablesWereFreedWhileNoHookAsked) {
+  Game game{square};
+  use_entt<Count>(game).on_start([](Start start) {
+    for (int index = 0; index < 100; ++index) start.spawn(Position{100, 100}, Count{index});
+  });
+  shuffle_tags<Count>(game);
+  game.system("die", [](Query<const Count> all, const Time& time) {
+    for (auto [entity, count] : all) {
+      if (time.tick == 4 && count.value >= 3) entity.despawn();
+    }
+  });
+  std::vector<std::size_t> sizes;
+  game.system("count", [&](Cell& cell) {
+    if (cell.has_space() && cell.read<Time>().tick % 8 == 4)
+      sizes.push_back(registry_of(cell).view<Count>().size());
+  });
+  after(20, game);
+  EXPECT_THAT(sizes, ElementsAre(100, 3, 3));
+}
 
 TEST(Entt, ACellLocalComponentLastsUntilItsEntityLeavesTheCell) {
   EXPECT_THAT(logs_of(after(5, neighbours().hooks<Physics>(), four_cells)),

@@ -1,6 +1,7 @@
 // What goes wrong between a server and a client: loss, reordering and crowds.
 
 #include "replication/test_server.hpp"
+#include "support/tags.hpp"
 
 namespace shardless::test {
 namespace narrow {
@@ -32,6 +33,20 @@ TEST(Replication, NoClientGetsAPositionThatIsNotFinite) {
     EXPECT_FALSE(player.sees(victim));
     EXPECT_NEAR(player.get<Position>(other).value().x, server.world().get<Position>(other)->x, 0.005);
   }
+}
+
+TEST(Replication, AClientFollowsEntitiesWithEverNewSetsOfComponents) {
+  TestServer server{{.extend = shuffle_tags<Health>}};
+  std::vector<EntityId> ids(50);
+  for (EntityId& id : ids) id = server.spawn(Position{500, 500}, Health{}, Healing{});
+  const Player& player = server.join(1);
+  server.step(20);
+  for (const EntityId id : ids) server.set(id, Healing{1000});
+  server.despawn(ids.front());
+  server.step(10);
+  EXPECT_EQ(server.differences(player), 0U);
+  EXPECT_EQ(player.destroyed, (std::map<EntityId, int>{{ids.front(), 1}}));
+  EXPECT_THAT(player.left, testing::IsEmpty());
 }
 
 TEST(Replication, APositionFarFromTheOriginIsWithinOneStep) {

@@ -78,6 +78,8 @@ std::vector<Change> take_changes(CellData& cell) {
     changes.insert(changes.end(), task.changes.begin(), task.changes.end());
     task.changes.clear();
     task.events.clear();
+    // The others keep their memory, since the next tick is likely to spawn the same kinds.
+    task.spawns.drop_empty();
   });
   return changes;
 }

@@ -18,6 +18,7 @@ void copy_start_state(const Table& table, TableState& state, Stamp since) {
 }  // namespace
 
 void index_phase(CellData& cell) {
+  cell.free_unused_tables();
   const Stamp since = std::exchange(cell.indexed, cell.store.checkpoint());
   for (const auto& table : cell.store.tables()) copy_start_state(*table, cell.tables[table->index()], since);
   for (ViewIndex& view : cell.views) view.refresh(cell, since);

@@ -15,9 +15,11 @@ void append_columns(const QueryPlan& query, const Rows& rows, std::vector<void*>
 
 void QueryState::bind() {
   const CellData& cell = run_->cell();
-  for (; tables_seen_ < cell.store.tables().size(); ++tables_seen_) {
-    const Table& table = *cell.store.tables()[tables_seen_];
-    if (plan_->filter.matches(table.components())) tables_.push_back(&table);
+  if (std::exchange(tables_version_, cell.store.tables_version()) != cell.store.tables_version()) {
+    tables_.clear();
+    for (const Table* table : cell.store.tables()) {
+      if (plan_->filter.matches(table->components())) tables_.push_back(table);
+    }
   }
   opened_.store(false, std::memory_order_relaxed);
   batches_.clear();

@@ -33,7 +33,7 @@ class QueryState {
 
   SystemRun* run_;
   const QueryPlan* plan_;
-  std::size_t tables_seen_ = 0;
+  std::uint64_t tables_version_ = 0;
   std::vector<const Table*> tables_;
   std::vector<Batch> batches_;
   std::span<const Batch> visible_;

@@ -80,6 +80,12 @@ detail::Ordinals& SystemRun::ordinals_of(const Table& table) {
   return ordinals->counts;
 }
 
+void SystemRun::forget_tables(std::span<const std::uint32_t> indices) {
+  for (const std::uint32_t index : indices) {
+    if (index < ordinals_.size()) ordinals_[index].reset();
+  }
+}
+
 detail::QueryState& SystemRun::query_for(std::vector<detail::QueryTerm> (*terms)()) {
   const std::scoped_lock lock{marking_};
   auto found = hook_queries_.find(terms);

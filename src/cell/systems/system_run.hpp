@@ -42,6 +42,7 @@ class SystemRun {
   void split(std::size_t count, FunctionRef<void(std::size_t first, std::size_t last)> body);
 
   detail::Ordinals& ordinals_of(const Table& table);
+  void forget_tables(std::span<const std::uint32_t> indices);
   /// Guards change stamps against the tasks of this run.
   std::mutex& marking() { return marking_; }
 

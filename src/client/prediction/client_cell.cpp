@@ -159,6 +159,8 @@ EntityState ClientCell::state_of(const client_side::Replica& replica,
 void ClientCell::replace_ghosts(const client_side::Replica& replica) {
   std::vector<const client_side::ReplicaEntity*> seen;
   std::uint64_t hash = 0;
+  // At least half of them are then kinds that no entity has any more.
+  if (ghost_kinds_.size() > (2 * replica.by_id().size()) + 64) ghost_kinds_.clear();
   for (const auto& [id, entity] : replica.by_id()) prefetch_memory(entity);
   for (const auto& [id, entity] : replica.by_id()) {
     const auto [kind, is_new] = ghost_kinds_.try_emplace(entity->parts);

@@ -7,6 +7,7 @@
 #include <ostream>
 
 #include "features.hpp"
+#include "support/tags.hpp"
 
 namespace shardless::random_game {
 namespace {
@@ -138,6 +139,8 @@ void add_changing_components(Game& game, const Recipe& recipe) {
     for (auto [writer, diary, mind] : writers) diary.entries.push_front(mind.memory & 0xffffU);
   });
 }
+
+void add_many_tables(Game& game, const Recipe& /*recipe*/) { test::shuffle_tags<Mind>(game); }
 
 void add_boxes(Game& game, const Recipe& recipe) {
   game.system("reshape", [recipe](Query<Optional<Reach>, With<Drift>> movers) {
@@ -301,6 +304,7 @@ constexpr std::array features{
     Feature{"teleports", add_teleports},
     Feature{"births and deaths", add_births_and_deaths},
     Feature{"changing components", add_changing_components},
+    Feature{"many tables", add_many_tables},
     Feature{"boxes", add_boxes},
     Feature{"rocks", add_rocks},
     Feature{"leaving space", add_leaving_space},
