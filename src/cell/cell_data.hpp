@@ -47,17 +47,20 @@ struct CellPlace {
   bool retiring = false;
 };
 
-/// An attached entity whose chain of parents does not end in its own cell.
+/// An attached entity whose chain of parents is not known to end in its own cell.
 struct UnresolvedLink {
   EntityId child;
   EntityId parent;
   /// Whether the game made it in this tick.
   bool is_new = false;
+  /// Whether, without its parent, the child is despawned or has no position, and so is no parent either.
+  bool needs_parent = false;
 
   static void describe(auto& field) {
     field("child", &UnresolvedLink::child);
     field("parent", &UnresolvedLink::parent);
     field("is_new", &UnresolvedLink::is_new);
+    field("needs_parent", &UnresolvedLink::needs_parent);
   }
 };
 

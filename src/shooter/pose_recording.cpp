@@ -85,18 +85,39 @@ class PoseRecorder {
   std::uint64_t ended_;
 };
 
-/// Those of all that an entity rides on, which are in its cell.
-std::uint8_t teleports_above(const Anchor* anchor, const Query<const Anchor>& riders,
-                             const Query<const Teleports>& teleporters) {
-  std::uint8_t count = 0;
-  // An edit can close a chain.
-  for (std::size_t left = riders.local_count(); anchor != nullptr && left > 0; --left) {
-    if (const auto parent = teleporters.local(anchor->parent)) count += parent->get<Teleports>().count;
-    const auto rider = riders.local(anchor->parent);
-    anchor = rider ? &rider->get<Anchor>() : nullptr;
+/// Counts the teleports of all that an entity rides on, which are in its cell. It follows each link once.
+class TeleportsAbove {
+ public:
+  TeleportsAbove(Query<const Anchor> riders, Query<const Teleports> teleporters)
+      : riders_(riders), teleporters_(teleporters) {}
+
+  std::uint8_t of(const Anchor& start) {
+    std::optional<std::uint8_t> count = 0;
+    for (const Anchor* anchor = &start; anchor != nullptr;) {
+      const auto [entry, is_new] = by_parent_.try_emplace(anchor->parent.value);
+      if (!is_new) {
+        count = entry->second;
+        break;
+      }
+      path_.push_back(anchor->parent);
+      const auto rider = riders_.local(anchor->parent);
+      anchor = rider ? &rider->get<Anchor>() : nullptr;
+    }
+    for (; !path_.empty(); path_.pop_back()) {
+      if (const auto parent = teleporters_.local(path_.back()); parent && count)
+        *count += parent->get<Teleports>().count;
+      by_parent_[path_.back().value] = count;
+    }
+    return count.value_or(0);
   }
-  return count;
-}
+
+ private:
+  Query<const Anchor> riders_;
+  Query<const Teleports> teleporters_;
+  /// None on a chain that an edit has closed.
+  absl::flat_hash_map<std::uint64_t, std::optional<std::uint8_t>> by_parent_;
+  std::vector<EntityId> path_;
+};
 
 void record_poses(Query<const Position, const HitShape, Optional<const Orientation>,
                         Optional<const Teleports>, Optional<const Anchor>, Optional<HitHistory>>
@@ -105,12 +126,13 @@ void record_poses(Query<const Position, const HitShape, Optional<const Orientati
                   Query<const Teleports> teleporters, const Hitscan& hitscan, const Ballistics& ballistics,
                   const Time& time) {
   const PoseRecorder recorder{hitscan, ballistics.geometry, time.tick};
+  TeleportsAbove teleports_above{riders, teleporters};
   HitHistory fresh;
   for (auto [target, position, shape, orientation, teleports, anchor, kept] : targets) {
     HitHistory& history = kept != nullptr ? *kept : fresh;
     history.enter(target.space());
     std::uint8_t count = teleports != nullptr ? teleports->count : 0;
-    if (anchor != nullptr) count += teleports_above(anchor, riders, teleporters);
+    if (anchor != nullptr) count += teleports_above.of(*anchor);
     recorder.record(history, {position, orientation != nullptr ? *orientation : Orientation{}, shape}, count);
     if (recorder.has_outrun_shots(history)) target.send(background_worker, FastTarget{history});
     if (kept == nullptr) target.add(std::exchange(fresh, {}));

@@ -217,7 +217,10 @@ TEST_F(Shots, ARiderIsNotHitOnTheWayOfItsParentsTeleport) {
   with_riders.attachment_reach = 3;
   open_with_turrets(with_riders);
   const EntityId parent = submit(edit::spawn(Position{0, 0}, Teleports{}));
-  submit(edit::spawn(Position{}, Attached{parent, {0, 1, 0}}, HitShape::sphere(0.05F)));
+  // Whichever comes second finds the links above it counted already.
+  const EntityId seat = submit(edit::spawn(Position{}, Attached{parent}));
+  for (const float y : {1.0F, 2.0F})
+    submit(edit::spawn(Position{}, Attached{seat, {0, y, 0}}, HitShape::sphere(0.05F)));
   play(5);
   submit(edit::set(parent, Position{0.4, 0}, Teleports{1}));
   EXPECT_FALSE(outcome_of({.from = {0.2, -5}, .to = {0.2, 5}, .lag = 1.5}));

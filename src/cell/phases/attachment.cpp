@@ -50,6 +50,22 @@ void orphan(const CellData& cell, Location child, std::vector<Change>& changes) 
   }
 }
 
+bool needs_parent(const CellData& cell, Location child) {
+  if (component_at<Attached>(cell, child, attached_component)->without_parent == WithoutParent::despawn)
+    return true;
+  ComponentSet detached = cell.store.table(child.table).components();
+  detached.remove(attached_component);
+  detached.remove(anchor_component);
+  return !cell.plan().gets_position(detached);
+}
+
+UnresolvedLink link_at(const CellData& cell, Location child) {
+  return {.child = id_at(cell, child),
+          .parent = component_at<Attached>(cell, child, attached_component)->parent,
+          .is_new = component_at<Anchor>(cell, child, anchor_component) == nullptr,
+          .needs_parent = needs_parent(cell, child)};
+}
+
 /// Walks each chain of parents once, and places its entities from the top down.
 class Placer {
  public:
@@ -172,9 +188,8 @@ class Placer {
   }
 
   void mark_unresolved(Location child) {
-    const bool is_new = component_at<Anchor>(cell_, child, anchor_component) == nullptr;
-    cell_.unresolved_links.push_back({id_at(cell_, child), link_of(child)->parent, is_new});
-    if (!is_new) changes_.push_back({child, 0, Change::Kind::remove, anchor_component});
+    if (!cell_.unresolved_links.emplace_back(link_at(cell_, child)).is_new)
+      changes_.push_back({child, 0, Change::Kind::remove, anchor_component});
   }
 
   CellData& cell_;
@@ -189,16 +204,41 @@ class Placer {
 
 }  // namespace
 
+void add_further_orphans(std::vector<UnresolvedLink>& orphans, std::span<const UnresolvedLink> others) {
+  if (std::ranges::none_of(orphans, &UnresolvedLink::needs_parent)) return;
+  // Each parent's children form a list. Its links count from 1, so that 0 ends it.
+  absl::flat_hash_map<std::uint64_t, std::size_t> first_child(others.size());
+  std::vector<std::size_t> next_child;
+  for (const UnresolvedLink& link : others)
+    next_child.push_back(std::exchange(first_child[link.parent.value], next_child.size() + 1));
+  for (std::size_t done = 0; done < orphans.size(); ++done) {
+    const auto children = first_child.find(orphans[done].child.value);
+    if (!orphans[done].needs_parent || children == first_child.end()) continue;
+    for (std::size_t child = children->second; child != 0; child = next_child[child - 1])
+      orphans.push_back(others[child - 1]);
+  }
+}
+
 bool drop_broken_links(CellData& cell) {
   std::vector<Change> changes;
+  std::vector<UnresolvedLink> orphans;
+  std::vector<Location> held;
   each_with(cell, anchor_component, [&](Location child) {
     const auto* link = component_at<Attached>(cell, child, attached_component);
     if (link == nullptr || link->parent != component_at<Anchor>(cell, child, anchor_component)->parent) {
       changes.push_back({child, 0, Change::Kind::remove, anchor_component});
-    } else if (!find_parent(cell, link->parent)) {
-      orphan(cell, child, changes);
+    } else if (find_parent(cell, link->parent)) {
+      held.push_back(child);
+    } else {
+      orphans.push_back(link_at(cell, child));
     }
   });
+  if (!orphans.empty()) {
+    std::vector<UnresolvedLink> others;
+    for (const Location child : held) others.push_back(link_at(cell, child));
+    add_further_orphans(orphans, others);
+  }
+  for (const UnresolvedLink& link : orphans) orphan(cell, cell.store.find(link.child).value(), changes);
   apply_changes(cell, changes);
   return !changes.empty();
 }

@@ -6,8 +6,11 @@
 /// is left in the cell's `unresolved_links` for the world to resolve.
 namespace shardless {
 
+/// Adds to `orphans`, whose parents are gone, those of the `others` that lose theirs as a result.
+void add_further_orphans(std::vector<UnresolvedLink>& orphans, std::span<const UnresolvedLink> others);
+
 /// Ends the links that the game has ended, and deals with those whose parent is gone. Returns whether there
-/// were any, since that can leave further orphans.
+/// were any, since their positions are then to be derived and confined.
 bool drop_broken_links(CellData& cell);
 
 /// Puts each entity whose chain of parents ends in this cell into its place.

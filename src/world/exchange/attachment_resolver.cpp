@@ -30,13 +30,23 @@ void AttachmentResolver::send_roots(WorkerState& worker) const {
   }
 }
 
+std::vector<LinkResolution> AttachmentResolver::orphaned_links() const {
+  std::vector<UnresolvedLink> orphans;
+  std::vector<UnresolvedLink> others;
+  for (const auto& [child, link] : links_)
+    (links_.contains(link.parent) || roots_.contains(link.parent) ? others : orphans).push_back(link);
+  add_further_orphans(orphans, others);
+  std::vector<LinkResolution> resolutions;
+  for (const UnresolvedLink& link : orphans)
+    resolutions.push_back({link.child, LinkResolution::Kind::no_parent});
+  return resolutions;
+}
+
 /// Of a cycle, the links that were made in this tick are refused.
 std::vector<LinkResolution> AttachmentResolver::refused_links() const {
-  std::vector<LinkResolution> resolutions;
+  std::vector<LinkResolution> resolutions = orphaned_links();
   std::map<EntityId, EntityId> reached_from;
   for (const auto& [start, link] : links_) {
-    if (!links_.contains(link.parent) && !roots_.contains(link.parent))
-      resolutions.push_back({start, LinkResolution::Kind::no_parent});
     EntityId next = start;
     while (links_.contains(next) && reached_from.try_emplace(next, start).second)
       next = links_.at(next).parent;

@@ -19,6 +19,7 @@ class AttachmentResolver {
   bool resolve(WorkerState& worker);
 
  private:
+  std::vector<LinkResolution> orphaned_links() const;
   std::vector<LinkResolution> refused_links() const;
   std::vector<LinkResolution> accepted_links();
 

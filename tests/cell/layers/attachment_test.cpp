@@ -1,5 +1,6 @@
 #include <numbers>
 
+#include "cell/phases/attachment.hpp"
 #include "world/support.hpp"
 
 namespace shardless::test {
@@ -208,6 +209,59 @@ TEST(Attachment, AnEntityWithItsOwnCentreIsBackThereInTheTickItDetaches) {
   world.submit({.bytes = edit::remove<Attached>(rider)});
   world.step();
   EXPECT_EQ(position_of(world, rider), (Position{7, 0}));
+}
+
+TEST(Attachment, OrphansAreFoundAllTheWayDownToOneThatCanDoWithoutItsParent) {
+  const auto link = [](std::uint64_t child, std::uint64_t parent, bool needs_parent) {
+    return UnresolvedLink{.child = {child}, .parent = {parent}, .needs_parent = needs_parent};
+  };
+  std::vector orphans{link(2, 1, true), link(20, 1, false)};
+  add_further_orphans(orphans,
+                      std::array{link(5, 4, false), link(4, 3, true), link(3, 2, true), link(6, 5, true),
+                                 link(7, 3, true), link(21, 20, true), link(31, 30, true)});
+  std::set<std::uint64_t> children;
+  for (const UnresolvedLink& orphan : orphans) children.insert(orphan.child.value);
+  EXPECT_THAT(children, ElementsAre(2, 3, 4, 5, 7, 20));
+}
+
+TEST(Attachment, ALongChainGoesInOneTickWhetherItsRootDiesOrNeverWas) {
+  on_each_layout([&](RunOptions options) {
+    for (const bool has_root : {true, false}) {
+      World world{attaching_game(), options};
+      const EntityId root = has_root ? spawn(world, far_west) : EntityId{1};
+      EntityId last = root;
+      for (int link = 0; link < 2000; ++link)
+        last = spawn(world, Attached{.parent = last, .without_parent = WithoutParent::despawn});
+      const EntityId survivor = spawn(world, far_west, Attached{last});
+      const EntityId rider =
+          spawn(world, Attached{.parent = survivor, .without_parent = WithoutParent::despawn});
+      if (has_root) {
+        world.step();
+        world.submit({.bytes = edit::despawn(root)});
+      }
+      world.step();
+      EXPECT_THAT(world.entities(), testing::UnorderedElementsAre(survivor, rider));
+      EXPECT_THAT(ids_of<const Attached>(world), ElementsAre(rider));
+    }
+  });
+}
+
+TEST(Attachment, ADetachedEntityStaysAParentOnlyIfItHasOrGetsAPosition) {
+  Game game = attaching_game();
+  game.centre(centre_of);
+  on_each_layout([&](RunOptions options) {
+    World world{game, options};
+    const EntityId root = spawn(world, far_west);
+    const EntityId placeless = spawn(world, Attached{root});
+    const EntityId centred = spawn(world, Count{7}, Attached{placeless});
+    const EntityId rider = spawn(world, Attached{centred});
+    world.step();
+    world.submit({.bytes = edit::despawn(root)});
+    for (const EntityId id : {placeless, centred}) world.submit({.bytes = edit::remove<Position>(id)});
+    world.step();
+    EXPECT_THAT(ids_of<const Attached>(world), ElementsAre(rider));
+    EXPECT_EQ(position_of(world, rider), (Position{7, 0}));
+  });
 }
 
 TEST(AttachmentFaults, OfACycleOnlyTheNewLinksAreRefused) {
