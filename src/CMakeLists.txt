@@ -62,7 +62,8 @@ shardless_part(space PUBLIC shardless_base PRIVATE absl::flat_hash_map absl::inl
 # Highway includes these files again for each CPU target.
 set_source_files_properties(space/neighbours/kernels.cpp space/position_kernels.cpp
                             PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-shardless_part(cell PUBLIC shardless_ecs shardless_space PRIVATE absl::flat_hash_map absl::flat_hash_set PkgConfig::sodium)
+shardless_part(cell PUBLIC shardless_ecs shardless_space HEADERS Boost::headers
+               PRIVATE absl::flat_hash_map absl::flat_hash_set PkgConfig::sodium)
 shardless_part(shooter AS shooter FOLDERS shooter client/prediction PUBLIC shardless_client shardless_cell
                PRIVATE absl::flat_hash_map absl::flat_hash_set)
 

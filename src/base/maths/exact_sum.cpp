@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace shardless {
 namespace {
@@ -29,8 +30,7 @@ std::int64_t* ExactSum::digits_from(int first, int count) {
 }
 
 void ExactSum::carry() {
-  if (whole_ != 0) add_to_digits(static_cast<std::uint64_t>(std::abs(whole_)), -lowest_exponent, whole_ < 0);
-  whole_ = 0;
+  if (head_ != 0) add_to_digits(std::exchange(head_, 0));
   uncarried_ = 0;
   for (std::size_t digit = 0; digit < digits_.size(); ++digit) {
     const std::int64_t over = digits_[digit] >> 32U;
@@ -43,38 +43,38 @@ void ExactSum::carry() {
   }
 }
 
-void ExactSum::add_to_digits(double value) {
+void ExactSum::add_to_rest(double value) {
   if (!std::isfinite(value)) {
     not_finite_ += value;
-    return;
+  } else if (value != 0) {
+    add_to_digits(value);
+    count_additions(1);
   }
+}
+
+void ExactSum::add_to_digits(double value) {
   const auto bits = std::bit_cast<std::uint64_t>(value);
   const auto exponent = static_cast<unsigned>((bits >> 52U) & 0x7ffU);
   const std::uint64_t mantissa = (bits & ((1ULL << 52U) - 1)) | (exponent == 0 ? 0 : 1ULL << 52U);
-  add_to_digits(mantissa, exponent == 0 ? 0 : exponent - 1, value < 0);
-  count_additions(1);
-}
-
-void ExactSum::add_to_digits(std::uint64_t size, unsigned place, bool is_negative) {
-  const Uint128 shifted = Uint128{size} << (place % 32);
+  const unsigned place = exponent == 0 ? 0 : exponent - 1;
+  const Uint128 shifted = Uint128{mantissa} << (place % 32);
   std::int64_t* digits = digits_from(static_cast<int>(place / 32), 3);
   for (unsigned digit = 0; digit < 3; ++digit) {
     const auto part = static_cast<std::int64_t>((shifted >> (32 * digit)) & digit_mask);
-    digits[digit] += is_negative ? -part : part;
+    digits[digit] += value < 0 ? -part : part;
   }
 }
 
 void ExactSum::add(const ExactSum& other) {
   not_finite_ += other.not_finite_;
-  whole_ += other.whole_;
-  if (!other.digits_.empty()) {
-    std::int64_t* digits = digits_from(other.first_, static_cast<int>(other.digits_.size()));
-    for (const std::int64_t digit : other.digits_) *digits++ += digit;
-  }
+  add(other.head_);
+  if (other.digits_.empty()) return;
+  std::int64_t* digits = digits_from(other.first_, static_cast<int>(other.digits_.size()));
+  for (const std::int64_t digit : other.digits_) *digits++ += digit;
   count_additions(other.uncarried_ + 1);
 }
 
-double ExactSum::value() const {
+double ExactSum::rounded() const {
   if (std::isnan(not_finite_)) return std::numeric_limits<double>::quiet_NaN();
   if (not_finite_ != 0) return not_finite_;
   ExactSum size = *this;
@@ -94,9 +94,9 @@ double ExactSum::value() const {
     top = (top << 32U) | static_cast<std::uint64_t>(digits[digit - 1]);
   if (std::any_of(digits.data(), digits.data() + dropped, [](std::int64_t digit) { return digit != 0; }))
     top |= 1U;
-  const double rounded = std::ldexp(static_cast<double>(top),
+  const double nearest = std::ldexp(static_cast<double>(top),
                                     (32 * (size.first_ + static_cast<int>(dropped))) + lowest_exponent);
-  return negative ? -rounded : rounded;
+  return negative ? -nearest : nearest;
 }
 
 void ExactSum::encode(ByteWriter& out) const {

@@ -9,10 +9,18 @@
 namespace shardless {
 
 /// Part of what was added to one tally in one tick. Parts can be merged in any order.
+///
+/// The first few keys, and those that come often, have a running total. The values of the others are only
+/// listed, which takes an eighth of the memory, and are sorted by key at the end.
 class PartialTally {
  public:
-  bool empty() const { return groups_.empty(); }
-  std::size_t size() const { return groups_.size(); }
+  struct Finished {
+    detail::Groups groups;
+    /// With those that were not kept.
+    std::size_t keys;
+  };
+
+  bool empty() const { return groups_.empty() && entries_.empty() && absorbed_.empty(); }
 
   void add(std::int64_t key, double value);
   /// Leaves `other` empty.
@@ -25,7 +33,10 @@ class PartialTally {
   void absorb(ByteReader& in);
 
   /// Keeps the groups with the lowest keys. The others count only in `all`.
-  detail::Groups finish(std::size_t max_groups) const;
+  Finished finish(std::size_t max_groups) const;
+
+  /// Values that are listed and not yet part of a running total.
+  std::size_t listed() const;
 
  private:
   struct Group {
@@ -33,11 +44,28 @@ class PartialTally {
     Total total;
     ExactSum sum;
 
+    void add(double value);
     void add(const Group& other);
     Total finish() const;
   };
+  struct Entry {
+    std::int64_t key;
+    double value;
+  };
+  class InKeyOrder;
+
+  static constexpr std::size_t first_groups = 256;
+  static constexpr std::size_t first_fold = std::size_t{1} << 14U;
+
+  static void sort(std::vector<Entry>& entries);
+  void add(std::int64_t key, const Group& group);
+  void fold_frequent_keys();
 
   absl::flat_hash_map<std::int64_t, Group> groups_;
+  std::vector<Entry> entries_;
+  /// The lists of other parts. None is empty.
+  std::vector<std::vector<Entry>> absorbed_;
+  std::size_t fold_at_ = first_fold;
 };
 
 }  // namespace shardless

@@ -80,15 +80,17 @@ void finish_tallies(WorkerState& worker) {
   const std::vector<TallyPlan>& plans = worker.environment.plan.tallies;
   const std::size_t limit = worker.environment.plan.messaging.max_tally_keys;
   for (std::size_t tally = 0; tally < plans.size(); ++tally) {
-    const PartialTally& added = worker.messaging.outbox.tally(tally);
-    worker.environment.totals[tally] = added.finish(limit);
-    if (added.size() <= limit) continue;
+    // The last tick's totals go first, so that the two never take memory together.
+    worker.environment.totals[tally] = std::make_shared<detail::GroupedTotals>();
+    const auto [groups, keys] = worker.messaging.outbox.tally(tally).finish(limit);
+    worker.environment.totals[tally] = groups;
+    if (keys <= limit) continue;
     worker.failures.push_back(
         {&worker.environment.plan.engine.tallies,
          {},
          fmt::format(
              "the tally {} was given {} keys in one tick, and keeps the lowest; max_tally_groups is {}",
-             plans[tally].name, added.size(), limit)});
+             plans[tally].name, keys, limit)});
   }
   worker.messaging.outbox.tallies.clear();
 }
