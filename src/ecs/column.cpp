@@ -2,6 +2,8 @@
 
 #include "base/scratch.hpp"
 
+#include <absl/container/inlined_vector.h>
+
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
@@ -16,13 +18,14 @@ std::byte* no_memory() {
   return &nowhere;
 }
 
+bool may_be_overaligned(std::size_t value_size) { return value_size % (2 * alignof(std::max_align_t)) == 0; }
+
 /// Aligning to a cache line pays in a table, but costs more than it gains in the many small message buffers.
 std::byte* allocate(std::size_t count, std::size_t value_size) {
   constexpr std::size_t line = detail::max_value_alignment;
   const std::size_t bytes = count * value_size;
   if (bytes == 0) return no_memory();
-  const bool may_be_overaligned = value_size % (2 * alignof(std::max_align_t)) == 0;
-  void* memory = bytes < 16384 && !may_be_overaligned
+  void* memory = bytes < 16384 && !may_be_overaligned(value_size)
                      ? std::malloc(bytes)
                      : std::aligned_alloc(line, (bytes + line - 1) / line * line);
   if (memory == nullptr) throw std::bad_alloc{};
@@ -78,6 +81,15 @@ Column::~Column() {
 }
 
 void Column::reallocate(std::size_t capacity) {
+  // The C library grows a large block by remapping its pages, where a copy would touch twice as many.
+  constexpr std::size_t large = std::size_t{1} << 18U;
+  if (plain() && size_ * type_->size >= large && !may_be_overaligned(type_->size)) {
+    void* grown = std::realloc(data_, capacity * type_->size);
+    if (grown == nullptr) throw std::bad_alloc{};
+    data_ = static_cast<std::byte*>(grown);
+    capacity_ = capacity;
+    return;
+  }
   std::byte* fresh = allocate(capacity, type_->size);
   if (plain()) {
     std::memmove(fresh, data_, size_ * type_->size);
@@ -156,14 +168,47 @@ void Column::assign(std::size_t row, const void* values, std::size_t count) {
   }
 }
 
-void Column::swap_remove(std::size_t row) {
-  const std::size_t last = size_ - 1;
-  if (row != last && plain()) assign(row, at(last));
-  if (row != last && !plain()) {
-    type_->destroy(at(row), 1);
-    type_->move_construct(at(row), at(last), 1);
+void Column::distribute(RowList rows, RowList places, RowList counts, std::span<Column* const> to) {
+  absl::InlinedVector<std::byte*, 16> ends;
+  for (std::size_t place = 0; place < to.size(); ++place)
+    ends.push_back(static_cast<std::byte*>(to[place]->extend(counts[place])));
+  if (!plain()) {
+    for (std::size_t next = 0; next < rows.size(); ++next) to[places[next]]->push(at(rows[next]));
+    return;
   }
-  resize(last);
+  with_size(type_->size, [rows, places, data = data_, end = ends.data()](auto size) {
+    for (std::size_t next = 0; next < rows.size(); ++next)
+      std::memcpy(std::exchange(end[places[next]], end[places[next]] + size), data + (rows[next] * size),
+                  size);
+  });
+  for (std::size_t place = 0; place < to.size(); ++place) to[place]->size_ += counts[place];
+}
+
+void Column::absorb(Column& from) {
+  if (size_ == 0) {
+    std::swap(*this, from);
+  } else {
+    append_moved(from.data_, from.size_);
+    from.resize(0);
+  }
+}
+
+void Column::swap_remove(RowList rows) {
+  if (plain()) {
+    with_size(type_->size, [rows, data = data_, end = size_](auto size) {
+      for (std::size_t done = 1; done <= rows.size(); ++done)
+        std::memmove(data + (rows[rows.size() - done] * size), data + ((end - done) * size), size);
+    });
+    size_ -= rows.size();
+    return;
+  }
+  for (std::size_t left = rows.size(); left > 0; --left) {
+    if (const std::size_t row = rows[left - 1]; row != size_ - 1) {
+      type_->destroy(at(row), 1);
+      type_->move_construct(at(row), at(size_ - 1), 1);
+    }
+    resize(size_ - 1);
+  }
 }
 
 void Column::permute(RowList order) {

@@ -2,6 +2,7 @@
 
 #include "base/fields/schema.hpp"
 
+#include <cstring>
 #include <span>
 
 namespace shardless {
@@ -34,14 +35,26 @@ class Column {
 
   /// New rows are value-initialised.
   void resize(std::size_t size);
+  /// Moves from the value.
+  void push(void* value) {
+    if (size_ == capacity_ || !plain()) return append_moved(value, 1);
+    std::memcpy(at(size_++), value, type_->size);
+  }
   void append_copies(const void* values, std::size_t count);
   void append_moved(void* values, std::size_t count);
   void append_copies(const Column& from, RowList rows);
   void append_moved(Column& from, RowList rows);
   void assign(std::size_t row, const void* values, std::size_t count = 1);
 
-  /// Fills the hole with the last row.
-  void swap_remove(std::size_t row);
+  /// Moves each of the `rows` to the end of the column `to[places[i]]`, which gets `counts[places[i]]` in
+  /// all.
+  void distribute(RowList rows, RowList places, RowList counts, std::span<Column* const> to);
+
+  /// Leaves `from` empty. If this is empty, nothing is copied.
+  void absorb(Column& from);
+
+  /// `rows` are in ascending order. From the last to the first, each is replaced by the column's last row.
+  void swap_remove(RowList rows);
 
   /// Row i becomes what row `order[i]` was.
   void permute(RowList order);

@@ -44,7 +44,13 @@ class ComponentSet {
     for (std::size_t word = 0; word < left.words_.size(); ++word) left.words_[word] |= right.words_[word];
     return left;
   }
-  friend bool operator==(const ComponentSet&, const ComponentSet&) = default;
+  /// The default one calls `memcmp`.
+  friend bool operator==(const ComponentSet& left, const ComponentSet& right) {
+    std::uint64_t different = 0;
+    for (std::size_t word = 0; word < left.words_.size(); ++word)
+      different |= left.words_[word] ^ right.words_[word];
+    return different == 0;
+  }
 
   template <class State>
   friend State AbslHashValue(State state, const ComponentSet& set) {  // NOLINT(*-identifier-naming)

@@ -15,10 +15,6 @@ Rows::Rows(const Schema& schema, const ComponentSet& components)
   });
 }
 
-std::size_t Rows::slot_of(TypeIndex component) const {
-  return static_cast<std::size_t>(std::ranges::find(slots_, component) - slots_.begin());
-}
-
 void Rows::append_copies(const Rows& from, RowList rows) {
   ids_.append_copies(from.ids_, rows);
   for (std::size_t slot = 0; slot < slots_.size(); ++slot) {
@@ -35,25 +31,31 @@ void Rows::append_copies(const Rows& from) {
 void Rows::append_moved(Rows& from, RowList rows) {
   ids_.append_moved(from.ids_, rows);
   for (std::size_t slot = 0; slot < slots_.size(); ++slot) {
-    columns_[slot].append_moved(from.column(slots_[slot]), rows);
+    if (from.components_.has(slots_[slot])) columns_[slot].append_moved(from.column(slots_[slot]), rows);
+  }
+}
+
+void Rows::distribute(RowList rows, RowList places, RowList counts, std::span<Rows* const> to) {
+  std::vector<Column*> columns(to.size());
+  std::ranges::transform(to, columns.begin(), [](Rows* other) { return &other->ids_; });
+  ids_.distribute(rows, places, counts, columns);
+  for (std::size_t slot = 0; slot < slots_.size(); ++slot) {
+    std::ranges::transform(to, columns.begin(), [&](Rows* other) { return &other->columns_[slot]; });
+    columns_[slot].distribute(rows, places, counts, columns);
   }
 }
 
 void Rows::absorb(Rows& from) {
-  if (empty()) {
-    std::swap(*this, from);
-    return;
-  }
-  ids_.append_moved(from.ids_.at(0), from.size());
+  ids_.absorb(from.ids_);
   for (std::size_t slot = 0; slot < slots_.size(); ++slot) {
-    columns_[slot].append_moved(from.columns_[slot].at(0), from.size());
+    if (from.components_.has(slots_[slot])) columns_[slot].absorb(from.column(slots_[slot]));
   }
   from.clear();
 }
 
-void Rows::swap_remove(std::uint32_t row) {
-  ids_.swap_remove(row);
-  for (Column& column : columns_) column.swap_remove(row);
+void Rows::swap_remove(RowList rows) {
+  ids_.swap_remove(rows);
+  for (Column& column : columns_) column.swap_remove(rows);
 }
 
 void Rows::permute(RowList order) {
@@ -97,13 +99,13 @@ ComponentSet decode_components(const Schema& schema, ByteReader& in) {
   return components;
 }
 
-Rows& RowGroups::group(const ComponentSet& components) {
+std::size_t RowGroups::place_of(const ComponentSet& components) {
   if (groups_.empty() || groups_[last_used_].components() != components) {
     const auto [place, is_new] = places_.try_emplace(components, groups_.size());
     if (is_new) groups_.emplace_back(*schema_, components);
     last_used_ = place->second;
   }
-  return groups_[last_used_];
+  return last_used_;
 }
 
 void RowGroups::drop_empty() {

@@ -16,7 +16,11 @@ class Rows {
   std::span<const EntityId> ids() const { return ids_.as<EntityId>(); }
 
   /// The column's place among the columns, which are in ascending order of component.
-  std::size_t slot_of(TypeIndex component) const;
+  std::size_t slot_of(TypeIndex component) const {
+    std::size_t slot = 0;
+    while (slot < slots_.size() && slots_[slot] != component) ++slot;
+    return slot;
+  }
   std::span<const TypeIndex> slots() const { return slots_; }
 
   /// The component must be present.
@@ -27,20 +31,24 @@ class Rows {
   }
 
   /// The caller then appends one value to every column.
-  void begin_row(EntityId id) { ids_.append_copies(&id, 1); }
+  void begin_row(EntityId id) { ids_.push(&id); }
 
   /// `from` has at least these components.
   void append_copies(const Rows& from, RowList rows);
+  /// The caller appends to the columns that `from` lacks.
   void append_moved(Rows& from, RowList rows);
 
   void append_copies(const Rows& from);
   /// Reads this many ids. The caller then appends as many values to every column.
   void begin_rows(ByteReader& ids, std::size_t count) { ids_.append_decoded(ids, count); }
 
-  /// `from` has the same components, and is left empty.
+  /// Like `Column::distribute`, to rows with the same components. It reads these rows only once, in order.
+  void distribute(RowList rows, RowList places, RowList counts, std::span<Rows* const> to);
+
+  /// Like `append_moved` for all rows. It leaves `from` empty.
   void absorb(Rows& from);
 
-  void swap_remove(std::uint32_t row);
+  void swap_remove(RowList rows);
   void permute(RowList order);
   void clear();
   void trim();
@@ -64,7 +72,11 @@ class RowGroups {
   explicit RowGroups(const Schema& schema) : schema_(&schema) {}
 
   /// Valid until the next call.
-  Rows& group(const ComponentSet& components);
+  Rows& group(const ComponentSet& components) { return groups_[place_of(components)]; }
+  /// The group's index in `groups`.
+  std::size_t place_of(const ComponentSet& components);
+  /// The one that was last asked for, if any.
+  Rows* last_used() { return groups_.empty() ? nullptr : &groups_[last_used_]; }
   std::span<Rows> groups() { return groups_; }
 
   /// Frees the groups that have no rows.

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include <limits>
+#include <utility>
 
 namespace shardless {
 
@@ -54,20 +55,38 @@ void Store::free_tables(std::span<const std::uint32_t> indices) {
   }
 }
 
-void Store::erase(Table& table, RowList rows) {
+void Store::erase(Table& table, RowList rows, Returning returning) {
   if (rows.empty()) return;
   size_ -= rows.size();
-  for (std::size_t left = rows.size(); left > 0; --left) {
-    const std::uint32_t row = rows[left - 1];
-    if (!locations_.empty()) locations_.erase(table.rows_.ids()[row].value);
-    table.rows_.swap_remove(row);
-    table.located_ = std::min(table.located_, table.size());
-    if (row < table.located_) locations_[table.rows_.ids()[row].value] = {table.index(), row};
+  if (returning == Returning::no && !locations_.empty()) {
+    for (const std::uint32_t row : rows) locations_.erase(table.rows_.ids()[row].value);
+  }
+  table.rows_.swap_remove(rows);
+  table.located_ = std::min(table.located_, table.size());
+  for (const std::uint32_t row : rows) {
+    if (row >= table.located_) break;
+    locations_[table.rows_.ids()[row].value] = {table.index(), row};
+  }
+  std::uint32_t marked = 0;
+  for (const std::uint32_t row : rows) {
+    if (row < marked) continue;
     table.mark_rows(row, row + 1);
+    marked = ((row / chunk_rows) + 1) * chunk_rows;
   }
   // The last chunk lost rows too, unless it is now full.
   if (table.size() % chunk_rows != 0) table.mark_rows(table.size() - 1, table.size());
   table.rows_.trim();
+}
+
+Rows Store::take_rows(Table& table, Returning returning) {
+  Rows rows = std::exchange(table.rows_, Rows{*schema_, table.components()});
+  size_ -= rows.size();
+  if (returning == Returning::no && !locations_.empty()) {
+    for (const EntityId id : rows.ids()) locations_.erase(id.value);
+  }
+  table.located_ = 0;
+  table.mark_rows(0, 0);
+  return rows;
 }
 
 void Store::clear() {
@@ -97,7 +116,8 @@ void Store::locate_new_rows() const {
     for (std::uint32_t row = table->located_; row < ids.size(); ++row) {
       const Location here{table->index(), row};
       Location& known = locations_.try_emplace(ids[row].value, here).first->second;
-      const auto there = by_index_[known.table]->rows().ids();
+      const Table* former = find_table(known.table);
+      const auto there = former != nullptr ? former->rows().ids() : std::span<const EntityId>{};
       if (known != here && known.row < there.size() && there[known.row] == ids[row])
         report_id_clash(ids[row]);
       known = here;

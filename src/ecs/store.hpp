@@ -50,8 +50,14 @@ class Store {
   /// For moving values out of rows that the caller is about to `erase`.
   static Rows& contents(Table& table) { return table.rows_; }
 
+  /// Whether erased entities are inserted again before the next `find`, which saves forgetting their places.
+  enum class Returning : bool { no, yes };
+
   /// `rows` are in ascending order. Others of the table may move.
-  void erase(Table& table, RowList rows);
+  void erase(Table& table, RowList rows, Returning returning = Returning::no);
+
+  /// Erases all rows of the table, and returns them without copying.
+  Rows take_rows(Table& table, Returning returning = Returning::no);
 
   void clear();
 

@@ -68,6 +68,17 @@ TEST(Tables, QueriesNeighboursAndMessagesFindEachEntityOnceWhileTablesComeAndGo)
   });
 }
 
+TEST(Tables, AnEntityIsFoundByIdAfterTheTableWhereItWasLastFoundHasGone) {
+  Game game{square};
+  game.component<Red>().on_start([](Start start) { start.spawn(Position{}, Count{7}); });
+  game.system("paint", [](Query<With<Count>> all) { all.each([](Entity entity) { entity.add<Red>(); }); });
+  World world{game, one_cell};
+  const EntityId id = world.entities().front();
+  EXPECT_FALSE(world.get<Red>(id));
+  world.step(80);
+  EXPECT_TRUE(world.get<Red>(id));
+}
+
 TEST(RowGroups, KeepOnlyThoseThatHaveRows) {
   Schema schema{"component"};
   const TypeIndex red = schema.add(detail::value_type<Red>);

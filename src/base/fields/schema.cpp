@@ -34,6 +34,7 @@ TypeIndex Schema::add(const ValueType& type) {
   const auto index = static_cast<TypeIndex>(entries_.size());
   entries_.push_back({&type, type.shape(), content_hash(type.name)});
   indices_.emplace(&type, index);
+  recent_[place_in_recent(type)] = {&type, index};
   return index;
 }
 
@@ -44,7 +45,7 @@ std::optional<TypeIndex> Schema::find(std::string_view name) const {
   return std::nullopt;
 }
 
-TypeIndex Schema::index_of(const ValueType& type) const {
+TypeIndex Schema::look_up(const ValueType& type) const {
   if (const auto known = find(type)) return *known;
   throw UsageError(
       fmt::format("no system's signature names the {0} {1}; add game.{0}<{1}>()", kind_, type.name));

@@ -41,7 +41,10 @@ class Schema {
   std::optional<TypeIndex> find(std::string_view name) const;
 
   /// Throws `UsageError` for a type that was never added.
-  TypeIndex index_of(const ValueType& type) const;
+  TypeIndex index_of(const ValueType& type) const {
+    const Recent& recent = recent_[place_in_recent(type)];
+    return recent.type == &type ? recent.index : look_up(type);
+  }
 
   /// Reads an index that came from outside.
   TypeIndex read_index(ByteReader& in) const;
@@ -50,9 +53,21 @@ class Schema {
   std::size_t size() const { return entries_.size(); }
 
  private:
+  struct Recent {
+    const ValueType* type = nullptr;
+    TypeIndex index = 0;
+  };
+
+  static std::size_t place_in_recent(const ValueType& type) {
+    return reinterpret_cast<std::uintptr_t>(&type) / sizeof type % max_types;
+  }
+  TypeIndex look_up(const ValueType& type) const;
+
   std::string_view kind_;
   std::vector<Entry> entries_;
   absl::flat_hash_map<const ValueType*, TypeIndex> indices_;
+  /// By a type's address, the last one added. Each spawn, add and send asks, and this saves it a hash.
+  std::vector<Recent> recent_ = std::vector<Recent>(max_types);
 };
 
 }  // namespace shardless

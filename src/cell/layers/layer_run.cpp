@@ -63,10 +63,12 @@ class OutputWriter {
   }
 
   void add_change(const Change& change) {
-    add(cell_.store.table(change.entity.table).rows().ids()[change.entity.row],
-        static_cast<LayerChange>(change.kind),
-        change.kind == Change::Kind::despawn ? set_aside_component : change.component,
-        change.values != nullptr ? change.values->at(change.value) : nullptr, change.order);
+    std::uint32_t row = change.entity.row;
+    for (const EntityId id : change.ids(cell_.store)) {
+      add(id, static_cast<LayerChange>(change.kind),
+          change.kind == Change::Kind::despawn ? set_aside_component : change.component,
+          change.value_for(row++), change.order);
+    }
   }
 
  private:
@@ -126,7 +128,7 @@ LayerOutput take_output(CellData& cell) {
   for (const auto& table : cell.store.tables()) writer.add_writes(*table);
   for (const Change& change : take_changes(cell)) writer.add_change(change);
   each_task(cell, [&](Task& task) {
-    task.added_values.clear();
+    task.changes.clear();
     for (Rows& rows : task.spawns.groups()) {
       if (!rows.empty()) output.spawns.emplace_back(cell.plan().components, rows.components()).absorb(rows);
     }

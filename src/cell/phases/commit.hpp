@@ -10,7 +10,7 @@ void each_task(const CellData& cell, FunctionRef<void(Task&)> visit);
 bool report_runs(CellData& cell);
 
 /// Ends the systems' part of the tick: drops their mail and events, and returns the changes that they
-/// deferred. The values of those last until the tasks' `added_values` are cleared.
+/// deferred. The values of those last until the tasks' `changes` are cleared.
 std::vector<Change> take_changes(CellData& cell);
 
 /// Moves what the run's tasks have spawned into the cell.

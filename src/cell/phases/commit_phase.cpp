@@ -53,7 +53,7 @@ void commit_phase(CellData& cell, std::span<const Edit> edits, bool takes_spawns
   apply_changes(cell, changes);
   each_task(cell, [&](Task& task) {
     for (Rows& rows : task.spawns.groups()) insert_spawned(cell, rows);
-    task.added_values.clear();
+    task.changes.clear();
   });
   for (const Edit& edit : edits) {
     if (edit.kind != edit::detail::Kind::spawn || takes_spawns) apply_edit(cell, edit);

@@ -120,8 +120,9 @@ std::vector<Failure> try_derivations(CellData& cell) {
   // An entity that is about to be despawned, or to get other components, may never need the value.
   absl::flat_hash_set<std::uint64_t> changing;
   each_task(cell, [&](const Task& task) {
-    for (const Change& change : task.changes)
-      changing.insert(cell.store.table(change.entity.table).rows().ids()[change.entity.row].value);
+    for (const Change& change : task.changes.changes()) {
+      for (const EntityId id : change.ids(cell.store)) changing.insert(id.value);
+    }
   });
   std::erase_if(failures, [&](const Failure& failure) { return changing.contains(failure.entity.value); });
   return failures;

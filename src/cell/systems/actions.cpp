@@ -2,14 +2,11 @@
 
 #include "cell/systems/system_run.hpp"
 
-#include <absl/container/inlined_vector.h>
-
 namespace shardless::detail {
 namespace {
 
-Change change_for(const Task& task, const Batch& batch, std::uint32_t row, Change::Kind kind) {
-  const std::uint64_t system = task.run.system().index;
-  return {{batch.table, row}, (system << 32U) | next_ordinal({&batch, row}), kind};
+std::uint64_t next_order(const Task& task, const Batch& batch, std::uint32_t row) {
+  return (std::uint64_t{task.run.system().index} << 32U) | next_ordinal({&batch, row});
 }
 
 }  // namespace
@@ -29,8 +26,7 @@ EntityId spawn(const Batch& batch, std::uint32_t row, std::span<const TypedValue
 void despawn(const Batch& batch, std::uint32_t row) {
   Task& task = Task::current();
   if (batch.inert) return;
-  act_for({&batch, row},
-          [&] { task.changes.push_back(change_for(task, batch, row, Change::Kind::despawn)); });
+  act_for({&batch, row}, [&] { task.changes.despawn({batch.table, row}, next_order(task, batch, row)); });
 }
 
 void add(const Batch& batch, std::uint32_t row, TypedValue component) {
@@ -38,14 +34,11 @@ void add(const Batch& batch, std::uint32_t row, TypedValue component) {
   if (batch.inert) return;
   act_for({&batch, row}, [&] {
     const Plan& plan = task.run.cell().plan();
-    Change change = change_for(task, batch, row, Change::Kind::add);
-    change.component = plan.components.index_of(*component.type);
-    if (auto problem = plan.problem_with(change.component, component.value))
-      return task.fail({&batch, row}, cost_of_bad(change.component), std::move(*problem));
-    change.values = &task.added_values.try_emplace(change.component, *component.type).first->second;
-    change.value = static_cast<std::uint32_t>(change.values->size());
-    change.values->append_moved(component.value, 1);
-    task.changes.push_back(change);
+    const std::uint64_t order = next_order(task, batch, row);
+    const TypeIndex index = plan.components.index_of(*component.type);
+    if (auto problem = plan.problem_with(index, component.value))
+      return task.fail({&batch, row}, cost_of_bad(index), std::move(*problem));
+    task.changes.add({batch.table, row}, order, index, component.value);
   });
 }
 
@@ -53,9 +46,8 @@ void remove(const Batch& batch, std::uint32_t row, const ValueType& component) {
   Task& task = Task::current();
   if (batch.inert) return;
   act_for({&batch, row}, [&] {
-    Change change = change_for(task, batch, row, Change::Kind::remove);
-    change.component = task.run.cell().plan().components.index_of(component);
-    task.changes.push_back(change);
+    const std::uint64_t order = next_order(task, batch, row);
+    task.changes.remove({batch.table, row}, order, task.run.cell().plan().components.index_of(component));
   });
 }
 
@@ -70,21 +62,25 @@ shardless::EntityId shardless::next_id(detail::Row source) {
 void shardless::spawn_as(EntityId id, detail::Row parent, std::span<const detail::TypedValue> components) {
   Task& task = Task::current();
   const Plan& plan = task.run.cell().plan();
-  ComponentSet set;
-  absl::InlinedVector<TypeIndex, 16> indices;
+  // Most spawns are like the last, and need no set of components.
+  Rows* rows = task.spawns.last_used();
+  bool is_alike = rows != nullptr && rows->slots().size() == components.size();
   for (const detail::TypedValue& component : components) {
     const TypeIndex index = plan.components.index_of(*component.type);
     if (const auto problem = plan.problem_with(index, component.value))
       return task.fail(parent, Fault::Cost::tick, "an entity was not spawned: " + *problem);
-    set.add(index);
-    indices.push_back(index);
+    is_alike = is_alike && rows->components().has(index);
   }
   const InSpace inherited{detail::space_of(parent)};
-  const bool inherits = inherited.space && !set.has(in_space_component) && plan.gets_position(set);
-  if (inherits) set.add(in_space_component);
-  Rows& rows = task.spawns.group(set);
-  rows.begin_row(id);
-  if (inherits) rows.column(in_space_component).append_copies(&inherited, 1);
-  for (std::size_t at = 0; at < indices.size(); ++at)
-    rows.column(indices[at]).append_moved(components[at].value, 1);
+  if (!is_alike || inherited.space) {
+    ComponentSet set;
+    for (const detail::TypedValue& component : components) set.add(plan.components.index_of(*component.type));
+    const bool inherits = inherited.space && !set.has(in_space_component) && plan.gets_position(set);
+    if (inherits) set.add(in_space_component);
+    rows = &task.spawns.group(set);
+    if (inherits) rows->column(in_space_component).append_copies(&inherited, 1);
+  }
+  rows->begin_row(id);
+  for (const detail::TypedValue& component : components)
+    rows->column(plan.components.index_of(*component.type)).push(component.value);
 }

@@ -10,7 +10,8 @@
 
 namespace shardless {
 
-Task::Task(SystemRun& owner) : run(owner), spawns(owner.cell().plan().components) {}
+Task::Task(SystemRun& owner)
+    : run(owner), spawns(owner.cell().plan().components), changes(owner.cell().plan().components) {}
 
 void Task::fail(detail::Row source, Fault::Cost cost, std::string problem) {
   const detail::Batch& batch = *source.batch;
@@ -33,7 +34,6 @@ void Task::fail(detail::Row source, Fault::Cost cost, std::string problem) {
 void Task::discard() {
   for (Rows& rows : spawns.groups()) rows.clear();
   changes.clear();
-  added_values.clear();
   outbox = {};
   events.clear();
   failures.clear();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cell/cell_data.hpp"
+#include "cell/systems/changes.hpp"
 #include "cell/systems/ordinals.hpp"
 
 #include <shardless/sim/inbox.hpp>
@@ -8,20 +9,6 @@
 #include <utility>
 
 namespace shardless {
-
-/// A deferred change to one entity's set of components.
-struct Change {
-  enum class Kind : std::uint8_t { add, remove, despawn };
-
-  Location entity;
-  /// Sorts the changes of one entity.
-  std::uint64_t order;
-  Kind kind;
-  TypeIndex component = 0;
-  /// Where the value of an `add` waits.
-  Column* values = nullptr;
-  std::uint32_t value = 0;
-};
 
 /// All that one thread writes, besides components, while it runs a system. Nothing in here is shared.
 struct Task {
@@ -55,8 +42,7 @@ struct Task {
 
   SystemRun& run;
   RowGroups spawns;
-  std::vector<Change> changes;
-  std::map<TypeIndex, Column> added_values;
+  ChangeList changes;
   Outbox outbox;
   /// Each one's target is the table and row of its entity.
   MessageBuffers events;
@@ -99,7 +85,7 @@ inline std::uint32_t next_ordinal(detail::Row source) {
 /// A new id for something that the source makes.
 EntityId next_id(detail::Row source);
 
-/// Defers a spawn in the current task.
+/// Defers a spawn in the current task. The components are all different.
 void spawn_as(EntityId id, detail::Row parent, std::span<const detail::TypedValue> components);
 
 }  // namespace shardless

@@ -1,51 +1,54 @@
 #include "world/exchange/handover.hpp"
 
 #include "cell/hook_runner.hpp"
+#include "world/exchange/destinations.hpp"
 
 namespace shardless {
 namespace {
 
+/// The rows that leave one table.
 class Departures {
  public:
-  explicit Departures(const Layout& layout) : layout_(&layout) {}
+  explicit Departures(const Layout& layout) : destinations_(layout) {}
 
-  void add(std::uint32_t row, const Place& place) {
-    // Neighbouring rows mostly go to the same place.
-    if (last_ == nullptr || !last_key_.holds(place.group) ||
-        !inside(last_territory_, place.position, layout_->partition().axes())) {
-      const CellKey key = last_key_ = layout_->tree().locate(place);
-      last_ = &by_address_[{layout_->owner(key), key}];
-      last_territory_ = layout_->partition().territory(key);
-    }
-    last_->push_back(row);
-    all_.push_back(row);
+  void add(std::uint32_t row, const auto& place_or_worker) {
+    rows_.push_back(row);
+    numbers_.push_back(destinations_.of(place_or_worker));
   }
 
-  void add(std::uint32_t row, WorkerIndex worker) {
-    by_address_[{worker}].push_back(row);
-    all_.push_back(row);
+  void reserve(std::size_t rows) {
+    rows_.reserve(rows);
+    numbers_.reserve(rows);
   }
 
   void list(const Table& table, std::vector<EntityId>& ids) const {
-    for (const std::uint32_t row : all_) ids.push_back(table.rows().ids()[row]);
+    for (const std::uint32_t row : rows_) ids.push_back(table.rows().ids()[row]);
   }
 
   void hand_over(OwnedCell& cell, Table& table) const {
-    for (const auto& [address, rows] : by_address_) {
+    if (rows_.empty()) return;
+    const auto addresses = destinations_.addresses();
+    std::vector<std::uint32_t> counts(addresses.size());
+    for (const std::uint32_t place : numbers_) ++counts[place];
+    const std::size_t first = cell.departures.size();
+    for (std::size_t place = 0; place < addresses.size(); ++place) {
+      const CellAddress& address = addresses[place];
+      if (address.cell) cell.handed_over.emplace_back(*address.cell, counts[place]);
+      if (counts[place] == table.size())
+        return cell.departures.push_back({address, cell.data.store.take_rows(table)});
       cell.departures.push_back({address, Rows{cell.data.plan().components, table.components()}});
-      cell.departures.back().rows.append_moved(Store::contents(table), rows);
-      if (address.cell) cell.handed_over.emplace_back(*address.cell, rows.size());
     }
-    cell.data.store.erase(table, all_);
+    std::vector<Rows*> to;
+    for (Handover& handover : std::span{cell.departures}.subspan(first)) to.push_back(&handover.rows);
+    Store::contents(table).distribute(rows_, numbers_, counts, to);
+    cell.data.store.erase(table, rows_);
   }
 
  private:
-  const Layout* layout_;
-  std::map<CellAddress, std::vector<std::uint32_t>> by_address_;
-  std::vector<std::uint32_t> all_;
-  std::vector<std::uint32_t>* last_ = nullptr;
-  CellKey last_key_;
-  Box last_territory_;
+  Destinations destinations_;
+  std::vector<std::uint32_t> rows_;
+  /// For each of the rows, the number of its destination.
+  std::vector<std::uint32_t> numbers_;
 };
 
 void find_placed_leavers(const OwnedCell& cell, const Layout& layout, const Table& table, Stamp since,
@@ -53,6 +56,7 @@ void find_placed_leavers(const OwnedCell& cell, const Layout& layout, const Tabl
   const bool stays = cell.address.cell && !cell.data.place.retiring;
   const Box own = stays ? layout.partition().territory(cell.key()) : empty_box;
   const int axes = layout.partition().axes();
+  if (!stays) leavers.reserve(table.size());
   const Column* const anchors = table.rows().find(anchor_component);
   const auto find_in_space = [&](EntityId space, SlotRange rows) {
     const SpaceGroup group = group_of(space);
@@ -60,13 +64,13 @@ void find_placed_leavers(const OwnedCell& cell, const Layout& layout, const Tabl
     if (anchors != nullptr) {
       for (std::uint32_t row = rows.first; row < rows.last; ++row) {
         const Position& root = anchors->as<Anchor>()[row].root;
-        if (!inside(territory, root, axes)) leavers.add(row, {root, group});
+        if (!inside(territory, root, axes)) leavers.add(row, Place{root, group});
       }
       return;
     }
     const auto positions = positions_of(table.rows()).subspan(rows.first, rows.last - rows.first);
     each_outside(territory, positions, axes,
-                 [&](std::uint32_t row) { leavers.add(rows.first + row, {positions[row], group}); });
+                 [&](std::uint32_t row) { leavers.add(rows.first + row, Place{positions[row], group}); });
   };
   table.each_changed_chunk({anchors != nullptr ? anchor_component : position_component, in_space_component},
                            since, [&](Chunk chunk) {
