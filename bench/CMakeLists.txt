@@ -63,6 +63,13 @@ add_executable(bench_snapshot snapshot/game.cpp)
 target_include_directories(bench_snapshot PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(bench_snapshot PRIVATE shardless_persistence fmt::fmt)
 
+foreach(name IN ITEMS chain tables tally)
+  add_executable(bench_${name} ecs/${name}.cpp)
+  target_include_directories(bench_${name} PRIVATE ${PROJECT_SOURCE_DIR}/src)
+  target_link_libraries(bench_${name} PRIVATE shardless_world shardless_server_base fmt::fmt)
+  shardless_precompile(game bench_${name})
+endforeach()
+
 add_executable(bench_scenery scenery/game.cpp)
 target_link_libraries(bench_scenery PRIVATE shardless_world fmt::fmt)
 

@@ -24,7 +24,7 @@ struct Fuel {
   static void describe(auto& field) { field("litres", &Fuel::litres); }
 };
 
-enum class Job : std::uint8_t { none, spawn, loop, each, add, remove, despawn };
+enum class Job : std::uint8_t { none, spawn, loop, each, add, remove, add_some, remove_some, despawn };
 
 struct Field {
   double side;
@@ -34,6 +34,14 @@ struct Field {
 
 /// Slow, so that few change their cell.
 Velocity drift(Random& random) { return {Vec3{0.001F * random.direction2(), 0}}; }
+
+/// One entity in `one_in`, at random, and others in each round.
+struct Choice {
+  std::uint64_t one_in = 1;
+  std::uint64_t round = 0;
+
+  bool has(std::uint64_t id) const { return combine(id, round) <= UINT64_MAX / one_in; }
+};
 
 /// A world in which each tick does one job.
 class Engine {
@@ -55,6 +63,8 @@ class Engine {
 
   /// The last tick's time within the systems that move.
   double loop_ms = 0;
+  /// Which entities `add_some` and `remove_some` change.
+  Choice choice;
 
  private:
   Game make_game(int count, Field field) {
@@ -80,6 +90,11 @@ class Engine {
     return game.system("change", [this](Query<With<Velocity>> movers) {
       if (job_ == Job::add) movers.each([](Entity mover) { mover.add(Fuel{1}); });
       if (job_ == Job::remove) movers.each([](Entity mover) { mover.remove<Fuel>(); });
+      if (job_ == Job::add_some || job_ == Job::remove_some) {
+        movers.each([chosen = choice, adds = job_ == Job::add_some](Entity mover) {
+          if (chosen.has(mover.id().value)) adds ? mover.add(Fuel{1}) : mover.remove<Fuel>();
+        });
+      }
       if (job_ == Job::despawn) movers.each([](Entity mover) { mover.despawn(); });
     });
   }
@@ -139,6 +154,22 @@ void measure(int count) {
   print("remove", engine.time(Job::remove),
         for_all([&](entt::entity entity) { registry.erase<Fuel>(entity); }));
   if (engine.fuelled() != 0) throw Error("not all have lost the component");
+  for (const auto& [name, one_in] : {std::pair{"few", 100U}, {"half", 2U}, {"all", 1U}}) {
+    std::vector<double> pairs;
+    std::vector<double> baselines;
+    for (std::uint64_t round = 0; round < rounds; ++round) {
+      const Choice choice = engine.choice = {one_in, round};
+      const double add_ms = engine.time(Job::add_some);
+      pairs.push_back(add_ms + engine.time(Job::remove_some));
+      const double baseline_add_ms = for_all([&](entt::entity entity) {
+        if (choice.has(entt::to_integral(entity))) registry.emplace<Fuel>(entity, 1.0F);
+      });
+      baselines.push_back(baseline_add_ms + for_all([&](entt::entity entity) {
+                            if (choice.has(entt::to_integral(entity))) registry.erase<Fuel>(entity);
+                          }));
+    }
+    print(name, bench::quantile(pairs, 0.5), bench::quantile(baselines, 0.5));
+  }
   print("despawn", engine.time(Job::despawn),
         for_all([&](entt::entity entity) { registry.destroy(entity); }));
   fmt::print(R"("left": {}}})", engine.world().size() + group.size());

@@ -138,6 +138,16 @@ TEST(BenchmarkDriver, QueriesSceneryAndDisturbedTicksAreTimed) {
   EXPECT_GE(median_of(evenness, "crowd: 99th percentile"), 1);
 }
 
+TEST(BenchmarkDriver, TalliesTablesAndChainsAreMeasuredAtTwoSizes) {
+  const TemporaryFolder folder;
+  ASSERT_THAT(run({RUN_BENCHMARKS_PROGRAM, "growth", "--quick", "--rounds", "1", "--json", folder.path()}),
+              Succeeded());
+  const Report growth{folder.read("growth.json")};
+  EXPECT_GT(median_of(growth, "with a key for each entity"), 0);
+  EXPECT_GT(median_of(growth, "memory with new sets"), 1);
+  EXPECT_GT(median_of(growth, "chain with a missing root"), 0);
+}
+
 TEST(BenchmarkDriver, FaultsAreTimedInEachKindOfLoop) {
   const TemporaryFolder folder;
   ASSERT_THAT(run({RUN_BENCHMARKS_PROGRAM, "faults", "--quick", "--rounds", "1", "--json", folder.path()}),
