@@ -11,20 +11,21 @@ void SlotGrid::build(const EntityCache& entities, std::span<const SlotIndex> slo
   side_ = static_cast<std::int64_t>(
       std::bit_ceil(std::max(least_side, static_cast<std::size_t>(2 * std::sqrt(slots.size())))));
   starts_.assign((side_ * side_) + 2, 0);
-  const auto each_placed = [&](const auto& visit) {
-    const auto visit_point = [&](const Point& point) {
-      const auto bucket = bucket_of(entities.space_of(point.slot), point.place);
-      visit(index_of(bucket.x, bucket.y), point);
-    };
-    for (const SlotIndex slot : slots) {
-      if (entities[slot].is_placed) visit_point({entities[slot].position.xy(), slot});
-    }
-    for (const auto& [place, slot] : origins) visit_point({place, slot});
+  unsorted_.resize(slots.size() + origins.size());
+  Point* end = unsorted_.data();
+  const auto add = [&](DVec2 place, SlotIndex slot) {
+    const auto bucket = bucket_of(entities.space_of(slot), place);
+    const auto index = static_cast<std::uint32_t>(index_of(bucket.x, bucket.y));
+    *end++ = {place, slot, index};
+    ++starts_[index + 2];
   };
-  each_placed([&](std::size_t bucket, const Point&) { ++starts_[bucket + 2]; });
+  for (const SlotIndex slot : slots) {
+    if (entities[slot].is_placed) add(entities[slot].position.xy(), slot);
+  }
+  for (const auto& [place, slot] : origins) add(place, slot);
   std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
   points_.resize(starts_.back());
-  each_placed([&](std::size_t bucket, const Point& point) { points_[starts_[bucket + 1]++] = point; });
+  for (const Point& point : std::span{unsorted_.data(), end}) points_[starts_[point.bucket + 1]++] = point;
 }
 
 void SlotGrid::find(EntityId space, DVec2 centre, double radius, const Sector& sector,

@@ -24,6 +24,7 @@ class SlotGrid {
   struct Point {
     DVec2 place;
     SlotIndex slot;
+    std::uint32_t bucket;
   };
 
   std::int64_t bucket_of(double coordinate) const {
@@ -43,6 +44,8 @@ class SlotGrid {
   std::int64_t side_ = 1;
   std::vector<std::uint32_t> starts_;
   std::vector<Point> points_;
+  /// Only keeps its memory between builds.
+  std::vector<Point> unsorted_;
 };
 
 }  // namespace shardless::gateway
