@@ -89,7 +89,7 @@ class Neighbours {
     return reader().item(all, random.below(all.count));
   }
   // NOLINTNEXTLINE(cppcoreguidelines-rvalue-reference-param-not-moved): a stream is used up by drawing
-  std::optional<Item> pick(Random&& random) const { return pick(random); }
+  std::optional<Item> pick(Random&& stream) const { return pick(stream); }
 
  private:
   static constexpr std::uint32_t unknown = UINT32_MAX;
