@@ -36,6 +36,11 @@ void listen(Inbox<Shout, Walker> shouts) {
   for (auto [shout, entity, walker] : shouts) ++walker.heard;
 }
 
+float inwards(double place, double side, float heading) {
+  if (place < 0) return std::abs(heading);
+  return place > side ? -std::abs(heading) : heading;
+}
+
 Game make_rooms(int spaces, int in_each) {
   const double side = std::sqrt(2.0 * in_each);
   Game game;
@@ -43,10 +48,8 @@ Game make_rooms(int spaces, int in_each) {
       "walk", [side](Query<Position, Walker> walkers, const Time& time) {
         for (auto [entity, position, walker] : walkers) {
           position += walker.heading * 0.25F;
-          if (position.x < 0 || position.x > side)
-            walker.heading.x = std::abs(walker.heading.x) * (position.x < 0 ? 1.0F : -1.0F);
-          if (position.y < 0 || position.y > side)
-            walker.heading.y = std::abs(walker.heading.y) * (position.y < 0 ? 1.0F : -1.0F);
+          walker.heading = {inwards(position.x, side, walker.heading.x),
+                            inwards(position.y, side, walker.heading.y)};
           if ((entity.id().value + time.tick) % 50 == 0) entity.send(Sphere{position, 2}, Shout{});
         }
       });

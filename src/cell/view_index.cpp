@@ -14,6 +14,16 @@ Chunk chunk_among(std::size_t rows, std::uint32_t index) {
   return {index, index * chunk_rows, std::min(static_cast<std::uint32_t>(rows), (index + 1) * chunk_rows)};
 }
 
+/// The addresses that ghosts have in place of values, marked as `detail::value_address` expects. Null if they
+/// have none.
+const void* shared_array(const GhostBatch* ghosts, TypeIndex component, std::uint32_t first) {
+  if (ghosts == nullptr) return nullptr;
+  for (const auto& [shared, addresses] : ghosts->shared) {
+    if (shared == component) return reinterpret_cast<const std::byte*>(&addresses[first]) + 1;
+  }
+  return nullptr;
+}
+
 /// Where a cell's own entities can stand.
 Box home_of(const Plan& plan, const CellPlace& place) {
   if (!place.bounds) return {empty_box.max, empty_box.min};
@@ -88,12 +98,7 @@ void ViewIndex::point_at(const Indexed& indexed, std::span<const EntityId> ids, 
           if (rounded == component) return copy.at(0);
         }
       }
-      if (column != nullptr) return column->at(chunk.first);
-      if (ghosts == nullptr) return nullptr;
-      for (const auto& [shared, addresses] : ghosts->shared) {
-        if (shared == component) return reinterpret_cast<const std::byte*>(&addresses[chunk.first]) + 1;
-      }
-      return nullptr;
+      return column != nullptr ? column->at(chunk.first) : shared_array(ghosts, component, chunk.first);
     };
     for (std::size_t value = 0; value < values.size(); ++value)
       values[value] = array_of(view_->values[value], columns[value]);

@@ -62,8 +62,8 @@ class ChangeApplier {
   /// A component that the table has gets its value there, and moves with the others.
   void store_values(Table& table, Rows& destination, std::uint32_t first, std::uint32_t last) const {
     ComponentSet decided;
-    for (auto next = current_.rbegin(); next != current_.rend(); ++next) {
-      const Change& change = **next;
+    for (std::size_t left = current_.size(); left > 0; --left) {
+      const Change& change = *current_[left - 1];
       const bool counts = change.kind == Change::Kind::add && !decided.has(change.component);
       decided.add(change.component);
       if (!counts) continue;

@@ -3,6 +3,17 @@
 #include "cell/plan/plan.hpp"
 
 namespace shardless {
+namespace {
+
+std::optional<std::size_t> last_wave_that_searches(const SchedulePlan& schedule) {
+  std::optional<std::size_t> last;
+  for (const SystemPlan& system : schedule.systems) {
+    if (!system.views.empty()) last = std::max(last, {system.wave});
+  }
+  return last;
+}
+
+}  // namespace
 
 float Plan::reach_of(const ComponentSet& entity_components) const {
   std::optional<double> reach;
@@ -44,10 +55,7 @@ TableRole Plan::role_of(const ComponentSet& entity_components) const {
   for (const ChannelIndex channel : channels.indices())
     role.claims.push_back(is_claimed_in_any_layer(channel, entity_components));
 
-  std::optional<std::size_t> last_search;
-  for (const SystemPlan& system : schedule.systems) {
-    if (!system.views.empty()) last_search = std::max(last_search, {system.wave});
-  }
+  const std::optional<std::size_t> last_search = last_wave_that_searches(schedule);
   ComponentSet written_by_then;
   for (const SystemPlan& system : schedule.systems) {
     for (const QueryPlan& query : system.queries) {

@@ -106,7 +106,8 @@ const void* sum_ahead(SumMemo& memo, const SumRequest& request, Row row,
   }
   if (memo.results != nullptr || memo.asked == given_up) return memo.results;
   const std::uint32_t passed = row.index - memo.first_row;
-  if (++memo.asked < evidence || passed + 1 < evidence || passed / rows_for_one >= memo.asked) return nullptr;
+  ++memo.asked;
+  if (memo.asked < evidence || passed + 1 < evidence || passed / rows_for_one >= memo.asked) return nullptr;
   // It refuses a thread that runs no system.
   Task::current();
   memo.asked = given_up;

@@ -21,7 +21,7 @@ struct SearchMemory : SearchedRows {
     first_row = row.index;
     rows = static_cast<std::uint32_t>(searchers);
     served = 0;
-    found = list;
+    found = {list.words, list.stride, list.count};
   }
 };
 

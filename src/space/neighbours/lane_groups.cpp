@@ -152,7 +152,7 @@ void LaneGroups::fill(const Part& part, const Line& line, SlotRange members, Lan
   append_around(*index_, *part.level,
                 {rows_.positions.subspan(line.rows[members.first], 1), detail::no_entry}, shape, candidates,
                 ends);
-  group.candidates = candidates;
+  group.candidates = {candidates.words, candidates.stride, candidates.count};
 }
 
 void LaneGroups::each_in_slice(std::size_t slice, detail::FunctionRef<void(const LaneGroup&)> visit) const {

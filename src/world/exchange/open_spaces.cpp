@@ -42,7 +42,8 @@ void OpenSpaces::send_changes(WorkerState& worker) const {
 void OpenSpaces::receive_changes(const WorkerState& worker) {
   worker.round.each_record(RecordKind::spaces, [&](ByteReader& in, WorkerIndex) {
     const auto note = decode<SpaceNote>(in);
-    if ((open_[note.space] += note.change) == 0) open_.erase(note.space);
+    const std::int32_t count = open_[note.space] += note.change;
+    if (count == 0) open_.erase(note.space);
     doubtful_[note.space] |= note.may_have_closed;
   });
 }
