@@ -15,7 +15,7 @@ packages_for() {
       echo g++ cmake ninja-build ccache pkgconf libabsl-dev libfmt-dev libglm-dev libhwy-dev libtbb-dev \
         libxxhash-dev libcli11-dev libtomlplusplus-dev nlohmann-json3-dev libspdlog-dev libpng-dev \
         libsqlite3-dev libzstd-dev "libboost$boost-dev" libssl-dev libsodium-dev prometheus-cpp-dev \
-        liburiparser-dev rapidjson-dev
+        liburiparser-dev rapidjson-dev zlib1g-dev
       ;;
     nats) echo libnats-dev ;;
     cluster) echo libnats-dev nats-server openssl iproute2 ;;
@@ -23,7 +23,7 @@ packages_for() {
     mpi) echo libopenmpi-dev openmpi-bin ;;
     lammps) echo lammps ;;
     benchmarks) echo ca-certificates ;;
-    tests) echo libgtest-dev libgmock-dev librapidcheck-dev mold ;;
+    tests) echo libgtest-dev libgmock-dev librapidcheck-dev mold zstd ;;
     node) if ! hash node npm 2>/dev/null; then echo nodejs npm; fi ;;
     browser) echo chromium fonts-liberation ;;
     desktop) echo xvfb xdotool ;;

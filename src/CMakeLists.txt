@@ -94,7 +94,7 @@ else()
 endif()
 
 shardless_part(persistence PUBLIC shardless_world shardless_nats
-               PRIVATE absl::flat_hash_map absl::strings PkgConfig::zstd SQLite::SQLite3)
+               PRIVATE absl::flat_hash_map absl::strings PkgConfig::zstd SQLite::SQLite3 ZLIB::ZLIB)
 
 shardless_part(cluster PUBLIC shardless_persistence PRIVATE absl::flat_hash_map absl::flat_hash_set)
 # The batches are then the same with and without MPI.

@@ -3,6 +3,7 @@
 #include "base/system/activity.hpp"
 #include "cell/faults/tick_failure.hpp"
 #include "persistence/jetstream/jetstream_world.hpp"
+#include "persistence/recording/recorder.hpp"
 #include "world/query/world_query.hpp"
 
 #include <fmt/format.h>
@@ -10,14 +11,14 @@
 namespace shardless::persistence {
 
 Checkpointer::Checkpointer(Storage& storage, WorldBackend& backend, const World& world, KeepOptions options,
-                           const Start& start, std::function<void()> before_snapshot)
+                           const Start& start, Recorder* recorder)
     : storage_(&storage),
       backend_(&backend),
       world_(&world),
       clock_(&clock_of(world)),
       options_(std::move(options)),
       start_(start),
-      before_snapshot_(std::move(before_snapshot)),
+      recorder_(recorder),
       journal_(storage, *clock_, {.build = start.build, .resumed_before = start.resumed_before}, world.tick(),
                start.pending_until),
       snapshot_tick_(start.snapshot_tick),
@@ -90,7 +91,9 @@ void Checkpointer::snapshot() {
   snapshot_tick_ = capture->tick;
   snapshot_began_at_ = clock_->now();
   seconds_before_ = std::exchange(seconds_since_, 0);
-  writer_.start([this, capture] {
+  // Asked for here, so that a frame ends with this tick and a resume need not rewrite one.
+  const auto wait_for_recording = recorder_ != nullptr ? recorder_->request_sync() : nullptr;
+  writer_.start([this, capture, wait_for_recording] {
     try {
       const SnapshotId id = storage_->begin_snapshot();
       Manifest manifest = backend_->write(*capture, start_.build, *storage_, id);
@@ -100,7 +103,7 @@ void Checkpointer::snapshot() {
       // Freeing it here keeps that off the world's thread.
       capture->shares.clear();
       journal_.wait_for(manifest.tick);
-      before_snapshot_();
+      if (wait_for_recording) wait_for_recording();
       storage_->complete_snapshot({id, seal_manifest(manifest)});
       pruner_.request();
     } catch (...) {

@@ -7,6 +7,8 @@
 
 namespace shardless::persistence {
 
+class Recorder;
+
 /// Keeps a running world in a storage: journals each tick, and decides when to take a snapshot.
 class Checkpointer {
  public:
@@ -25,9 +27,9 @@ class Checkpointer {
     std::optional<std::uint64_t> pending_until{};
   };
 
-  /// `before_snapshot` is called on another thread, before a snapshot becomes visible.
+  /// A snapshot becomes visible only once `recorder`, which may be null, has its tick on the disk.
   Checkpointer(Storage& storage, WorldBackend& backend, const World& world, KeepOptions options,
-               const Start& start, std::function<void()> before_snapshot);
+               const Start& start, Recorder* recorder);
 
   /// Starts timing the work that a recovery would have to do again.
   void begin_tick() { tick_began_at_ = clock_->now(); }
@@ -53,7 +55,7 @@ class Checkpointer {
   Clock* clock_;
   KeepOptions options_;
   Start start_;
-  std::function<void()> before_snapshot_;
+  Recorder* recorder_;
   JournalWriter journal_;
 
   std::optional<std::uint64_t> snapshot_tick_;

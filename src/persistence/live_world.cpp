@@ -51,8 +51,8 @@ class LiveWorld::Parts final : private persistence::InputSource {
           resumed ? recovered->start
                   : persistence::Checkpointer::Start{persistence::build_of(game, keep.build, keep.flags),
                                                      persistence::settings_of(game, keep.flags), call_keys_};
-      pipeline_.checkpointer = &checkpointer_.emplace(*storage_, backend, *world, options_.keep, start,
-                                                      [this] { sync_recording(); });
+      pipeline_.checkpointer =
+          &checkpointer_.emplace(*storage_, backend, *world, options_.keep, start, pipeline_.recorder);
     }
     if (resumed) pending = std::move(recovered->pending);
     for (const WorldInput& input : pending) world->submit(input);
@@ -105,7 +105,7 @@ class LiveWorld::Parts final : private persistence::InputSource {
 
   void flush() {
     if (checkpointer_) checkpointer_->writing([&] { checkpointer_->flush(); });
-    sync_recording();
+    if (recorder_) recorder_->sync();
   }
 
   void wait_for_services() {
@@ -145,10 +145,6 @@ class LiveWorld::Parts final : private persistence::InputSource {
       record.gateways = pipeline_.gateways->take_inputs(stepped, durable_tick());
     }
     return record;
-  }
-
-  void sync_recording() {
-    if (recorder_) recorder_->sync();
   }
 
   LiveOptions options_;

@@ -69,6 +69,7 @@ void run_program(const detail::ProgramDefinition& program, int argc, const char*
   flags.command.assign(argv, argv + argc);
   flags.secrets = secrets_in(given, settings);
   // Before the game is made, which may change the variables.
+  flags.game_flags = reported_flags(program.settings);
   if (!flags.keep.file.empty() || flags.cluster.in_cluster())
     flags.keep.flags = stored_flags(program.settings);
   flags.has_seed = given.contains("--seed");

@@ -30,17 +30,18 @@ std::string write_seeds() {
 extern "C" int LLVMFuzzerInitialize(int* argc, char*** argv) {
   using namespace shardless::fuzz;
   static std::vector<char*> words(*argv, *argv + *argc);
-  for (const Target& target :
-       {snapshot_target(), journal_target(), input_target(), batch_target(), frame_target(), token_target(),
-        netcode_target(), link_target(), text_target(), gateway_target(), client_target()}) {
+  for (const Target& target : {snapshot_target(), journal_target(), input_target(), batch_target(),
+                               frame_target(), token_target(), netcode_target(), link_target(), text_target(),
+                               gateway_target(), client_target(), recording_target()}) {
     for (const char* word : words) {
       if (word == fmt::format("--target={}", target.name)) chosen_target = target;
     }
   }
   if (chosen_target.run == nullptr) {
-    fmt::print(stderr,
-               "usage: fuzz --target=snapshot|input|batch|frame|token|netcode|link|text|gateway|client "
-               "[LIBFUZZER_FLAG...] [FOLDER|FILE...]\n");
+    fmt::print(
+        stderr,
+        "usage: fuzz --target=snapshot|input|batch|frame|token|netcode|link|text|gateway|client|recording "
+        "[LIBFUZZER_FLAG...] [FOLDER|FILE...]\n");
     std::exit(2);
   }
   static std::string seeds = write_seeds();

@@ -25,5 +25,6 @@ Target link_target();
 Target text_target();
 Target gateway_target();
 Target client_target();
+Target recording_target();
 
 }  // namespace shardless::fuzz

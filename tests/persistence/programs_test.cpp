@@ -1,6 +1,7 @@
 #include <csignal>
 
 #include "persistence/sqlite/database.hpp"
+#include "support/polling.hpp"
 #include "support/process_matchers.hpp"
 #include "support/process_report.hpp"
 #include "support/temporary_folder.hpp"
@@ -71,6 +72,24 @@ TEST_F(PersistentPrograms, AFullDiskIsOneLineAndTheWorldGoesOnOnceThereIsSpace) 
   EXPECT_GT(resumed.number("ticks"), 0);
   EXPECT_EQ(resumed.text("state_hash"),
             report_of({WALKERS_PROGRAM, "--ticks", resumed.json("ticks")}).text("state_hash"));
+}
+
+TEST_F(PersistentPrograms, ACompressedTableIsWholeAfterKills) {
+  const Words table{"--record-table", "--record-fields", "Position", "--record"};
+  const std::string broken = folder.write("broken.csv.zst", "");
+  const Words recording = joined(joined(walkers, table), {broken});
+  for (const std::uintmax_t size : {100'000U, 300'000U, 600'000U}) {
+    Process process{joined(recording, {"--ticks", "100000000", "--recovery-seconds", "0.002"})};
+    wait_until("the recording to grow", [&] { return std::filesystem::file_size(broken) > size; });
+    process.send_signal(SIGKILL);
+    ASSERT_EQ(process.wait().exit_code, -SIGKILL);
+  }
+  const std::string ticks = report_of(joined(recording, {"--ticks", "0"})).json("ticks");
+  ASSERT_THAT(run(joined(joined({WALKERS_PROGRAM, "--ticks", ticks}, table), {folder.path("unbroken.csv")})),
+              Succeeded());
+  const std::string rows = run({"/usr/bin/env", "zstd", "-dc", broken}).output;
+  EXPECT_THAT(rows, testing::StartsWith("tick,entity,Position.x,Position.y,Position.z\n0,#"));
+  EXPECT_TRUE(rows == folder.read("unbroken.csv"));
 }
 
 TEST_F(PersistentPrograms, FlagsThatMakeNoSenseTogetherAreRefused) {

@@ -1,3 +1,5 @@
+#include "base/fields/number_printing.hpp"
+
 #include <shardless/core/error.hpp>
 #include <shardless/core/shape.hpp>
 #include <shardless/detail/base/codec.hpp>
@@ -5,24 +7,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 
 namespace shardless {
 namespace {
-
-template <class Number>
-std::string floating_text(ByteReader& reader) {
-  const auto value = reader.number<Number>();
-  return std::isnan(value) ? "nan" : fmt::to_string(value);
-}
-
-std::string integer_text(const Shape& shape, ByteReader& reader) {
-  std::uint64_t bits = 0;
-  std::memcpy(&bits, reader.raw(shape.size).data(), shape.size);
-  if (shape.kind == Shape::Kind::unsigned_integer) return fmt::to_string(bits);
-  const unsigned unused = 64 - (8 * shape.size);
-  return fmt::to_string(static_cast<std::int64_t>(bits << unused) >> unused);
-}
 
 void list_fields(const Shape& shape, ByteReader& reader, const std::string& path,
                  std::vector<FieldText>& fields) {
@@ -37,12 +24,11 @@ void list_fields(const Shape& shape, ByteReader& reader, const std::string& path
       break;
     case Shape::Kind::signed_integer:
     case Shape::Kind::unsigned_integer:
-      fields.push_back({path, integer_text(shape, reader)});
+    case Shape::Kind::floating: {
+      std::array<char, max_printed_number> text{};
+      fields.push_back({path, {text.data(), print_number(shape, reader, text.data())}});
       break;
-    case Shape::Kind::floating:
-      fields.push_back(
-          {path, shape.size == 4 ? floating_text<float>(reader) : floating_text<double>(reader)});
-      break;
+    }
     case Shape::Kind::entity:
       fields.push_back({path, to_string(decode<EntityId>(reader))});
       break;

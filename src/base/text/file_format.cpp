@@ -18,13 +18,20 @@ constexpr const char* known_extensions =
 
 }  // namespace
 
-std::optional<std::string> problem_with_file_name(std::string_view path, std::string_view extension) {
-  const std::string name = absl::AsciiStrToLower(std::string{path});
+std::optional<std::string> problem_with_file_name(std::string_view path, std::string_view extension,
+                                                  std::initializer_list<std::string_view> compressions) {
+  const std::string whole = absl::AsciiStrToLower(std::string{path});
+  std::string name = whole;
+  std::string endings{extension};
+  for (const std::string_view compression : compressions) {
+    if (whole.ends_with(compression)) name.resize(whole.size() - compression.size());
+    endings += fmt::format(" or {}{}", extension, compression);
+  }
   for (const absl::string_view known : absl::StrSplit(known_extensions, ' ')) {
     if (!absl::EndsWith(name, known) || name.ends_with(extension)) continue;
-    return fmt::format("the name {} promises a {} file, but only plain {} can be written; end it in {}", path,
-                       std::string{known}, absl::AsciiStrToUpper(std::string{extension.substr(1)}),
-                       extension);
+    return fmt::format("the name {} promises a {} file, but only {}{} can be written; end it in {}", path,
+                       std::string{known}, compressions.size() == 0 ? "plain " : "",
+                       absl::AsciiStrToUpper(std::string{extension.substr(1)}), endings);
   }
   return std::nullopt;
 }

@@ -1,195 +1,83 @@
 #include "persistence/recording/recorder.hpp"
 
-#include "base/fields/shape_encoding.hpp"
 #include "base/text/file_format.hpp"
-#include "cell/phases/edits.hpp"
-#include "persistence/snapshot/conversion.hpp"
+#include "persistence/recording/recording_writer.hpp"
 #include "world/query/world_query.hpp"
 
 #include <shardless/core/error.hpp>
 
-#include <absl/strings/str_split.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 namespace shardless::persistence {
 namespace {
 
-constexpr std::string_view csv_header = "tick,entity,field,value";
-constexpr std::size_t max_recorded_fields = 1024;
-
-/// Bare digits would become a rounded number in a spreadsheet.
-std::string csv_id(EntityId id) { return id ? "#" + to_string(id) : ""; }
-
 /// `row` starts after its tick.
 bool is_row_of_tally(std::string_view row, const std::string& name) {
   return row.starts_with(",," + name + "[") || row.starts_with(",,\"'" + name + "[");
 }
 
-/// Turns one value into rows.
-struct RowWriter {
-  std::string start;
-  std::string& rows;
-
-  void add(const std::string& path, std::string_view value) const {
-    const bool plain = path.find_first_of(",\"\r\n") == std::string::npos;
-    fmt::format_to(std::back_inserter(rows), "{}{},{}\n", start, plain ? path : csv_text(path), value);
-  }
-
-  void write(const Shape& shape, ByteReader& in, const std::string& path,
-             std::span<const std::string> fields) const {
-    const auto write_items = [&](std::size_t count) {
-      for (std::size_t item = 0; item < count; ++item)
-        write(shape.parts.front(), in, fmt::format("{}[{}]", path, item), fields);
-    };
-    switch (shape.kind) {
-      case Shape::Kind::string:
-        return add(path, csv_text(decode<std::string>(in)));
-      case Shape::Kind::entity:
-        return add(path, csv_id(decode<EntityId>(in)));
-      case Shape::Kind::boolean:
-        return add(path, in.number<bool>() ? "1" : "0");
-      case Shape::Kind::array:
-        return write_items(shape.size);
-      case Shape::Kind::list:
-        return write_items(in.length());
-      case Shape::Kind::optional:
-        return in.number<bool>() ? write(shape.parts.front(), in, path, fields) : add(path, "");
-      case Shape::Kind::record:
-        return write_fields(shape, in, path, fields);
-      default:
-        return add(path, read_fields(shape, in).front().text);
-    }
-  }
-
-  void write_fields(const Shape& shape, ByteReader& in, const std::string& path,
-                    std::span<const std::string> fields) const {
-    if (shape.parts.empty()) add(path, "1");
-    for (const Shape& part : shape.parts) {
-      if (fields.empty() || fields.front() == part.name) {
-        write(part, in, path + "." + part.name, fields.subspan(fields.empty() ? 0 : 1));
-      } else {
-        take_value(part, in);
-      }
-    }
-  }
-};
+Bytes copy_of_written(const ByteWriter& writer) { return {writer.bytes().begin(), writer.bytes().end()}; }
 
 }  // namespace
 
-std::optional<Recorder::Selection> Recorder::find(const Plan& plan, std::string_view kind,
-                                                  const std::string& name) {
-  const auto may_be = [&](std::string_view other) { return kind.empty() || kind == other; };
-  // One type can be several of these. Without a prefix, the last wins.
-  std::optional<Selection> selection;
-  if (const auto channel = plan.channels.for_sending(name); channel && may_be("message"))
-    selection = {Selection::Kind::message, *channel, name, plan.channels[*channel].channel.type->shape()};
-  for (std::size_t index = 0; index < plan.tallies.size(); ++index) {
-    if (plan.tallies[index].name == name && may_be("tally"))
-      selection = {Selection::Kind::tally, index, name, shape_of<Total>()};
-  }
-  for (std::size_t index = 0; index < plan.resources.size(); ++index) {
-    const ValueType* global = plan.resources[index].plain_data;
-    if (global != nullptr && global->name == name && may_be("global"))
-      selection = {Selection::Kind::global, index, name, global->shape()};
-  }
-  if (const auto component = plan.components.find(name); component && may_be("component")) {
-    if (plan.components[*component].transient)
-      throw InputError(fmt::format("cannot record {}, which is transient", name));
-    selection = {Selection::Kind::component, *component, name, plan.components[*component].shape};
-  }
-  return selection;
-}
-
-Recorder::Selection Recorder::select(const Plan& plan, const std::string& path) {
-  const std::size_t colon = path.find(':');
-  const bool has_kind = colon != std::string::npos && colon != 0 && path.compare(colon, 2, "::") != 0;
-  const std::string kind = has_kind ? path.substr(0, colon) : "";
-  const std::string rest = path.substr(has_kind ? colon + 1 : 0);
-  // A type's name can hold dots too, so the longest that the game has is meant.
-  for (std::size_t end = rest.size(); end != 0 && end != std::string::npos; end = rest.rfind('.', end - 1)) {
-    std::optional<Selection> selection = find(plan, kind, rest.substr(0, end));
-    if (!selection) continue;
-    try {
-      follow_path(selection->shape, "it" + rest.substr(end));
-    } catch (const UsageError& error) {
-      throw InputError(fmt::format("cannot record {}: {}", path, error.what()));
-    }
-    if (end != rest.size()) selection->fields = absl::StrSplit(rest.substr(end + 1), '.');
-    selection->path = path;
-    return *selection;
-  }
-  throw InputError(fmt::format("cannot record {:?}: the game has no such component, global, tally or message",
-                               path.substr(0, path.find('.'))));
-}
-
 Recorder::Recorder(const Game& game, RecordOptions options) : options_(std::move(options)) {
-  if (const auto problem = problem_with_file_name(options_.file, ".csv"))
+  if (const auto problem = problem_with_file_name(options_.file, ".csv", {".gz", ".zst"}))
     throw InputError("cannot record: " + *problem);
   if (options_.every == 0) throw InputError("cannot record every 0 ticks");
-  if (options_.fields.size() > max_recorded_fields)
-    throw InputError(
-        fmt::format("cannot record {} fields; the limit is {}", options_.fields.size(), max_recorded_fields));
-  const Plan plan{game.definition()};
-  if (options_.fields.empty())
-    throw InputError("a recording needs fields; name them with --record-fields, such as Position.x");
-  for (const std::string& path : options_.fields) selections_.push_back(select(plan, path));
+  selections_ = select_fields(Plan{game.definition()}, options_.fields);
+  states_.resize(selections_.size());
+  for (const Selection& selection : selections_) {
+    if (selection.kind == Selection::Kind::component && selection.slot == components_.size())
+      components_.push_back(static_cast<TypeIndex>(selection.index));
+  }
+  printer_ = std::make_unique<RowPrinter>(selections_, options_.table);
 }
 
-void Recorder::watch_inputs(World& world) {
+Recorder::~Recorder() = default;
+
+void Recorder::begin_writing(World& world) {
   if (std::ranges::count(selections_, Selection::Kind::message, &Selection::kind) != 0)
     world.subscribe({.inputs = true}, [this](const auto& frame) { frame_ = frame; });
+  const bool is_new = file_->is_new();
+  writer_ = std::make_unique<RecordingWriter>(clock_of(world), *printer_, *file_);
+  if (is_new) record(world);
 }
 
 void Recorder::start(World& world) {
-  watch_inputs(world);
-  file_.emplace(options_.file, csv_header, std::nullopt);
-  record(world);
+  file_ = std::make_unique<CsvFile>(options_.file, printer_->header(), std::nullopt);
+  begin_writing(world);
   // The start fills no tally, so none has been missed.
-  for (Selection& selection : selections_) selection.is_due = false;
+  for (FieldState& state : states_) state.is_due = false;
 }
 
 void Recorder::resume(World& world) {
-  watch_inputs(world);
   const std::uint64_t last_due = world.tick() - (world.tick() % options_.every);
-  for (Selection& selection : selections_)
-    selection.is_due = selection.kind == Selection::Kind::tally && last_due != 0;
-  file_.emplace(options_.file, csv_header, world.tick(), [&](std::uint64_t tick, std::string_view row) {
-    if (tick < last_due) return;
-    for (Selection& selection : selections_)
-      selection.is_due = selection.is_due && !is_row_of_tally(row, selection.name);
-  });
-  if (file_->is_new()) record(world);
+  for (std::size_t index = 0; index < selections_.size(); ++index)
+    states_[index].is_due = selections_[index].kind == Selection::Kind::tally && last_due != 0;
+  const auto note_tallies = [&](std::uint64_t tick, std::string_view row) {
+    for (std::size_t index = 0; tick >= last_due && index < selections_.size(); ++index)
+      states_[index].is_due = states_[index].is_due && !is_row_of_tally(row, selections_[index].name);
+  };
+  file_ = std::make_unique<CsvFile>(options_.file, printer_->header(), world.tick(), note_tallies);
+  begin_writing(world);
+}
+
+std::function<void()> Recorder::request_sync() {
+  return [writer = writer_.get(), number = writer_->request_sync()] { writer->wait_for_sync(number); };
+}
+
+void Recorder::sync() {
+  if (!has_thrown_) request_sync()();
 }
 
 std::optional<std::string> Recorder::warning() const {
   std::vector<std::string_view> paths;
-  for (const Selection& selection : selections_) {
-    if (!selection.has_rows) paths.push_back(selection.path);
+  for (std::size_t index = 0; index < selections_.size(); ++index) {
+    if (!states_[index].has_rows) paths.push_back(selections_[index].path);
   }
   if (paths.empty()) return std::nullopt;
   return fmt::format("this run has recorded nothing of {} in {}", fmt::join(paths, ", "), options_.file);
-}
-
-void Recorder::add_state(const World& world, const Selection& selection, std::vector<Item>& items) {
-  if (selection.kind == Selection::Kind::global) {
-    items.push_back({{},
-                     &selection,
-                     selection.name,
-                     plan_of(world).resources[selection.index].plain_data,
-                     global_value(world, selection.index)});
-  } else if (selection.kind == Selection::Kind::tally) {
-    for (const auto& [key, total] : totals_of(world, selection.index).by_key)
-      items.push_back(
-          {{}, &selection, fmt::format("{}[{}]", selection.name, key), &detail::value_type<Total>, &total});
-  } else {
-    each_table(world, {static_cast<TypeIndex>(selection.index)}, [&](const Table& table) {
-      const Column* column = table.rows().find(static_cast<TypeIndex>(selection.index));
-      for (std::uint32_t row = 0; column != nullptr && row < table.size(); ++row)
-        items.push_back(
-            {table.rows().ids()[row], &selection, selection.name, &column->type(), column->at(row)});
-    });
-  }
 }
 
 TickInputs Recorder::take_inputs(const World& world) {
@@ -204,54 +92,81 @@ TickInputs Recorder::take_inputs(const World& world) {
   return decoded;
 }
 
-void Recorder::add_messages(const World& world, const MessageBuffers& from_inputs, const Selection& selection,
-                            std::vector<Item>& items) {
-  const Channels& channels = plan_of(world).channels;
-  std::vector<MessageRef> messages;
-  each_message_in_flight(world, static_cast<ChannelIndex>(selection.index),
-                         [&](const MessageRef& message) { messages.push_back(message); });
-  from_inputs.each([&](ChannelIndex channel, const MessageRef& message) {
-    if (channels[channel].type == channels[selection.index].type) messages.push_back(message);
+void Recorder::copy_tables(const World& world, TickSample& sample) {
+  ComponentSet wanted;
+  for (const TypeIndex component : components_) wanted.add(component);
+  ComponentSet found;
+  each_table(world, wanted, [&](const Table& table) {
+    const Rows& rows = table.rows();
+    const auto is_in_table = [&](TypeIndex component) { return rows.components().has(component); };
+    if (rows.empty() || std::ranges::none_of(components_, is_in_table)) return;
+    TickSample::Table copy{{rows.ids().begin(), rows.ids().end()}, {}};
+    for (const TypeIndex component : components_) {
+      std::optional<Bytes>& column = copy.columns.emplace_back();
+      if (!is_in_table(component)) continue;
+      encoded_.clear();
+      rows.column(component).encode(encoded_);
+      column = copy_of_written(encoded_);
+      found.add(component);
+    }
+    sample.tables.push_back(std::move(copy));
   });
-  std::ranges::sort(messages, in_canonical_order);
-  std::map<std::pair<EntityId, std::optional<UserId>>, std::size_t> counts;
-  for (const MessageRef& message : messages) {
-    const Envelope& envelope = *message.envelope;
-    const EntityId sender{envelope.sender_kind == Sender::Kind::entity ? envelope.sender : 0};
-    const auto user =
-        envelope.sender_kind == Sender::Kind::user ? std::optional{UserId{envelope.sender}} : std::nullopt;
-    items.push_back({sender, &selection, fmt::format("{}[{}]", selection.name, counts[{sender, user}]++),
-                     channels[selection.index].channel.type, message.value, user});
+  for (std::size_t index = 0; index < selections_.size(); ++index) {
+    const Selection& selection = selections_[index];
+    if (selection.kind == Selection::Kind::component && found.has(components_[selection.slot]))
+      states_[index].has_rows = true;
   }
+}
+
+std::optional<TickSample::Values> Recorder::copy_values(const World& world, const MessageBuffers& from_inputs,
+                                                        std::size_t index) {
+  const Selection& selection = selections_[index];
+  TickSample::Values values{index};
+  encoded_.clear();
+  if (selection.kind == Selection::Kind::global) {
+    plan_of(world).resources[selection.index].plain_data->encode(encoded_,
+                                                                 global_value(world, selection.index), 1);
+  } else if (selection.kind == Selection::Kind::tally) {
+    for (const auto& [key, total] : totals_of(world, selection.index).by_key) {
+      values.keys.push_back(key);
+      encode(encoded_, total);
+    }
+    if (values.keys.empty()) return std::nullopt;
+  } else {
+    const Channels& channels = plan_of(world).channels;
+    const auto copy = [&](const MessageRef& message) {
+      values.envelopes.push_back(*message.envelope);
+      channels[selection.index].channel.type->encode(encoded_, message.value, 1);
+    };
+    each_message_in_flight(world, static_cast<ChannelIndex>(selection.index), copy);
+    from_inputs.each([&](ChannelIndex channel, const MessageRef& message) {
+      if (channels[channel].type == channels[selection.index].type) copy(message);
+    });
+    if (values.envelopes.empty()) return std::nullopt;
+  }
+  values.bytes = copy_of_written(encoded_);
+  return values;
 }
 
 void Recorder::record(const World& world) {
   const TickInputs inputs = take_inputs(world);
-  std::vector<Item> items;
-  for (Selection& selection : selections_) {
-    const std::size_t before = items.size();
-    if (selection.kind == Selection::Kind::message) {
-      add_messages(world, inputs.messages, selection, items);
-    } else if (selection.is_due || world.tick() % options_.every == 0) {
-      add_state(world, selection, items);
-      selection.is_due =
-          selection.kind == Selection::Kind::tally && items.size() == before && world.tick() != 0;
-    }
-    selection.has_rows = selection.has_rows || items.size() != before;
+  const bool is_chosen_tick = world.tick() % options_.every == 0;
+  TickSample sample{world.tick()};
+  if (is_chosen_tick && !components_.empty()) copy_tables(world, sample);
+  for (std::size_t index = 0; index < selections_.size(); ++index) {
+    const Selection::Kind kind = selections_[index].kind;
+    FieldState& state = states_[index];
+    const bool is_due = is_chosen_tick || state.is_due || kind == Selection::Kind::message;
+    if (kind == Selection::Kind::component || !is_due) continue;
+    std::optional<TickSample::Values> values = copy_values(world, inputs.messages, index);
+    state.is_due = kind == Selection::Kind::tally && !values && world.tick() != 0;
+    state.has_rows = state.has_rows || values;
+    if (values) sample.others.push_back(std::move(*values));
   }
-  std::ranges::stable_sort(items, {}, &Item::entity);
-  ByteWriter value;
-  std::string rows;
-  for (const Item& item : items) {
-    value.clear();
-    item.type->encode(value, item.value, 1);
-    ByteReader in{value.bytes()};
-    rows.clear();
-    const std::string whose = item.user ? fmt::format("user {}", item.user->value) : csv_id(item.entity);
-    RowWriter{fmt::format("{},{},", world.tick(), whose), rows}.write(item.selection->shape, in, item.label,
-                                                                      item.selection->fields);
-    file_->append(rows);
-  }
+  // It stays set if the writer throws.
+  has_thrown_ = true;
+  sample.tables.empty() && sample.others.empty() ? writer_->raise_failure() : writer_->add(std::move(sample));
+  has_thrown_ = false;
 }
 
 }  // namespace shardless::persistence

@@ -26,7 +26,8 @@ cluster::Fingerprint fingerprint_of(const RunContext& context) {
       {"--skip-system", persistence::skips_text(flags.skips)},
       {"--lease", fmt::format("{}", flags.cluster.lease_seconds)},
       {"--record-fields", absl::StrJoin(flags.record.fields, ",")},
-      {"--record-every", std::to_string(flags.record.every)}};
+      {"--record-every", std::to_string(flags.record.every)},
+      {"--record-table", flags.record.table ? "true" : "false"}};
   values.insert(flags.keep.flags.begin(), flags.keep.flags.end());
   return cluster::Fingerprint::of(context.game, flags.keep.build, std::move(values));
 }

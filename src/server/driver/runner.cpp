@@ -169,7 +169,7 @@ cluster::Outcome Runner::finish() {
   } catch (...) {
     outcome = cluster::Outcome::from_exception();
   }
-  Report report = make_report(world(), totals, result);
+  Report report = make_report(world(), totals, context_->flags.game_flags, result);
   outcome.report = std::move(report.json);
   outcome.summary = std::move(report.summary);
   return outcome;

@@ -111,11 +111,14 @@ std::vector<Setting> engine_settings(EngineFlags& flags) {
       detail::boolean_setting("--replay", flags.replay,
                               "Play the kept world again and verify its hashes, without changing it"),
       tick("--replay-from", flags.replay_from, "Start the replay at this tick"),
-      detail::text_setting("--record", flags.record.file, "Write the chosen fields to this CSV file",
+      detail::text_setting("--record", flags.record.file,
+                           "Write the chosen fields to this .csv, .csv.gz or .csv.zst file",
                            Kind::output_file),
       list_setting("--record-fields", flags.record.fields,
                    "Components, globals, tallies and messages, or their fields: Position.x,Health"),
       detail::number_setting("--record-every", flags.record.every, "Record every so many ticks", {.min = 1}),
+      detail::boolean_setting("--record-table", flags.record.table,
+                              "Record one row for each entity and tick, not one for each value"),
       detail::boolean_setting("--schedule", flags.schedule, "Print the order of the systems and exit"),
       choice("--progress", flags.progress, "Progress on standard error", "auto, lines or off",
              Progress::parse_mode),
@@ -168,7 +171,7 @@ void check_combinations(const EngineFlags& flags, const GivenValues& given) {
   need(!flags.keep.file.empty() || joins_nats, "--world",
        {"--keep-snapshots", "--keep-hours", "--hash-every", "--resume-before", "--discard-journal",
         "--allow-changed-assets", "--allow-changed-options"});
-  need(!flags.record.file.empty(), "--record", {"--record-fields", "--record-every"});
+  need(!flags.record.file.empty(), "--record", {"--record-fields", "--record-every", "--record-table"});
   if (flags.paused && flags.ticks)
     throw InputError{"--paused needs the inspector, and --ticks runs with no listeners"};
   need(flags.replay, "--replay", {"--replay-from"});

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <shardless/app/result.hpp>
 #include <shardless/storage/live_world.hpp>
 #include <shardless/storage/replay.hpp>
 
@@ -46,6 +47,8 @@ struct EngineFlags {
   /// The command line, and those of its values that must stay out of the log.
   std::vector<std::string> command;
   std::vector<std::string> secrets;
+  /// The game's own, as the report shows them.
+  Result game_flags;
 };
 
 /// Settings that write to `flags`.

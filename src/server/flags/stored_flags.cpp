@@ -1,5 +1,6 @@
 #include "server/flags/stored_flags.hpp"
 
+#include "base/text/number_text.hpp"
 #include "persistence/file_hash.hpp"
 
 #include <shardless/core/error.hpp>
@@ -43,6 +44,29 @@ std::map<std::string, std::string> stored_flags(std::span<const Setting> setting
       values[setting.name] = stored_value(setting);
   }
   return values;
+}
+
+Result reported_flags(std::span<const Setting> settings) {
+  Result flags;
+  for (const Setting& setting : settings) {
+    const std::string key = key_of(setting.name);
+    const std::string value = setting.value_text ? setting.value_text() : "";
+    // What stands for a file may be an address with a password.
+    const bool is_file = setting.kind >= Setting::Kind::input_file;
+    if (!setting.value_text || is_secret(is_file ? Setting{"file"} : setting, value)) {
+      flags.set(key, "(hidden)");
+    } else if (setting.kind == Setting::Kind::boolean) {
+      flags.set(key, value == "true");
+    } else if (setting.kind == Setting::Kind::number) {
+      flags.set(key, parse_number<double>(value).value());
+    } else if (setting.kind == Setting::Kind::integer) {
+      value.starts_with('-') ? flags.set(key, parse_number<std::int64_t>(value).value())
+                             : flags.set(key, parse_number<std::uint64_t>(value).value());
+    } else {
+      flags.set(key, value);
+    }
+  }
+  return flags;
 }
 
 bool is_secret(const Setting& setting, std::string_view value) {

@@ -48,7 +48,8 @@ std::string text_of(const Json& json, int indent) {
 
 void RunTotals::add(const TickStatistics& statistics) { add_statistics(counts, statistics); }
 
-Report make_report(const World& world, const RunTotals& totals, const Result& result) {
+Report make_report(const World& world, const RunTotals& totals, const Result& game_flags,
+                   const Result& result) {
   const RunOptions& options = world.options();
   const std::string hash = world.state_hash();
   const double memory = static_cast<double>(peak_resident_bytes()) / (1U << 20U);
@@ -58,6 +59,7 @@ Report make_report(const World& world, const RunTotals& totals, const Result& re
       {"ticks", world.tick()},
       {"stopped_by", std::array{"ticks", "signal", "game"}.at(static_cast<std::size_t>(totals.stopped_by))},
       {"seed", options.seed},
+      {"flags", json_of(game_flags.entries())},
       {"entities", entities},
       {"cells", world.statistics().cells},
       {"workers", options.workers},

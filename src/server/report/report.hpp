@@ -32,6 +32,7 @@ struct Report {
   std::string summary;
 };
 
-Report make_report(const World& world, const RunTotals& totals, const Result& result);
+Report make_report(const World& world, const RunTotals& totals, const Result& game_flags,
+                   const Result& result);
 
 }  // namespace shardless::server

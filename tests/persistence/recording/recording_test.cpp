@@ -1,4 +1,12 @@
+#include "base/process/descriptor.hpp"
+#include "persistence/recording/recording_writer.hpp"
 #include "persistence/services/calling_game.hpp"
+#include "support/process.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <thread>
 
 namespace shardless::test {
 namespace {
@@ -174,6 +182,240 @@ TEST_F(Recording, AnUnknownFieldOrAnotherProgramsFileIsRefused) {
   EXPECT_THAT(refusal(), HasSubstr("no field \"w\""));
   options.record.fields = {"Wealth"};
   EXPECT_THAT(refusal(), HasSubstr("cannot record \"Wealth\""));
+}
+
+struct Crate {
+  std::array<std::int8_t, 2> sides{-3, 4};
+  std::string label = "=a,\"b\"";
+  std::optional<Vec2> lid;
+  std::vector<int> load{1};
+  static void describe(auto& field) {
+    field("sides", &Crate::sides);
+    field("label, printed", &Crate::label);
+    field("lid", &Crate::lid);
+    field("load", &Crate::load);
+  }
+};
+
+TEST_F(Recording, ATableHasARowForEachEntityAndOneForTheGlobalsWithEmptyCellsForWhatIsMissing) {
+  Game game;
+  game.component<Crate>().component<Red>().component<Count>().global(Score{-4}).on_start([](Start start) {
+    start.spawn(Crate{}, Red{});
+    start.spawn(Crate{.label = "", .lid = Vec2{0.1F, 2}, .load = {}});
+    start.spawn(Red{});
+    start.spawn(Count{});
+  });
+  options.record.fields = {"Crate.lid", "Score", "Red", "Crate.label, printed", "Crate.sides"};
+  options.record.table = true;
+  LiveWorld live{game, options};
+  live.step(3);
+  live.close();
+  const World& world = live.world();
+  std::string expected =
+      "tick,entity,Crate.lid.x,Crate.lid.y,Score.value,Red,\"'Crate.label, "
+      "printed\",Crate.sides[0],Crate.sides[1]\n";
+  for (const std::string tick : {"0", "2"}) {
+    expected += tick + ",,,,-4,,,,\n";
+    for (const EntityId id : world.entities()) {
+      if (world.get<Count>(id)) continue;
+      expected += tick + ",#" + to_string(id);
+      if (!world.get<Crate>(id)) {
+        expected += ",,,,1,,,\n";
+      } else {
+        expected += world.get<Red>(id) ? ",,,,1,\"'=a,\"\"b\"\"\",-3,4\n" : ",0.1,2,,,\"'\",-3,4\n";
+      }
+    }
+  }
+  EXPECT_EQ(recorded(), expected);
+}
+
+struct Chart {
+  std::array<std::array<bool, 128>, 128> dots{};
+  static void describe(auto& field) { field("dots", &Chart::dots); }
+};
+
+TEST_F(Recording, ATableRefusesWhatHasNoFixedColumns) {
+  options.record.table = true;
+  const auto refusal_of = [&](const std::vector<std::string>& fields) {
+    options.record.fields = fields;
+    return refusal(signs().component<Chart>());
+  };
+  EXPECT_THAT(refusal_of({"Sign"}), HasSubstr("cannot record Sign in a table: Sign.lines is a list"));
+  EXPECT_THAT(refusal_of({"Blue.sum"}), HasSubstr("Blue.sum in a table: a tally has any number of keys"));
+  EXPECT_THAT(refusal_of({"Gift"}), HasSubstr("any number of messages"));
+  EXPECT_THAT(refusal_of({"Score", "Score.value"}), HasSubstr("it has a column Score.value already"));
+  EXPECT_THAT(refusal_of({"Chart"}), HasSubstr("the limit is 16384 columns"));
+}
+
+TEST_F(Recording, AResumeWithOtherColumnsIsRefused) {
+  options.record = {.file = options.record.file, .fields = {"Position"}, .table = true};
+  stop_at(2);
+  options.record.fields = {"Position.x"};
+  EXPECT_THAT(refusal(), HasSubstr("out.csv is not a recording as this program writes it with these flags"));
+}
+
+/// The file's name, and whether it is a table.
+class RecordingForms : public WithWorldFile,
+                       public testing::WithParamInterface<std::tuple<std::string, bool>> {
+ protected:
+  RecordingForms() {
+    options.record = {folder.path(name), {"Position", "Count", "Score"}, 2, std::get<1>(GetParam())};
+  }
+
+  /// As the format's own tool reads it.
+  std::string recorded() const {
+    if (name.ends_with(".csv")) return folder.read(name);
+    const support::Finished finished = support::run({"/usr/bin/env", tool, "-dc", options.record.file});
+    EXPECT_EQ(finished.exit_code, 0) << finished.errors;
+    return finished.output;
+  }
+
+  std::string unbroken(std::uint64_t tick) const {
+    RecordOptions plain = options.record;
+    plain.file = folder.path("unbroken.csv");
+    LiveWorld live{town(), {.run = one_cell, .record = plain}};
+    play_to(tick, live);
+    live.close();
+    return folder.read("unbroken.csv");
+  }
+
+  const std::string name = std::get<0>(GetParam());
+  const std::string tool = name.ends_with(".gz") ? "gzip" : "zstd";
+};
+
+INSTANTIATE_TEST_SUITE_P(All, RecordingForms,
+                         testing::Combine(testing::Values("r.csv", "r.csv.gz", "r.csv.zst"),
+                                          testing::Bool()));
+
+TEST_P(RecordingForms, EveryLayoutGivesTheSameContentAlsoWithoutClosing) {
+  const std::string expected = unbroken(6);
+  EXPECT_THAT(expected, HasSubstr("\n6,#"));
+  options.keep = {};
+  on_each_layout([&](RunOptions layout) {
+    options.run = layout;
+    crash_at(6);
+    EXPECT_TRUE(recorded() == expected);
+  });
+}
+
+TEST_P(RecordingForms, AResumeMendsAFileThatACrashCutAnywhereAfterTheSnapshot) {
+  stop_at(4);
+  const std::size_t synced = folder.read(name).size();
+  crash_at(9);
+  const std::string whole = folder.read(name);
+  const std::string expected = unbroken(9);
+  ASSERT_GT(whole.size(), synced + 100);
+  for (const std::size_t size :
+       {synced, synced + 1, synced + 20, whole.size() - 20, whole.size() - 1, whole.size()}) {
+    folder.write(name, whole.substr(0, size));
+    crash_at(9);
+    EXPECT_TRUE(recorded() == expected) << size;
+  }
+  folder.write(name, whole.substr(0, synced) + std::string(100, '\0'));
+  options.run = four_workers;
+  stop_at(12);
+  EXPECT_TRUE(recorded() == unbroken(12));
+  options.keep.resume_before = 6;
+  stop_at(7);
+  EXPECT_TRUE(recorded() == unbroken(7));
+}
+
+TEST_P(RecordingForms, AFrameEndsWithEachSnapshotSoAResumeRewritesNothingBeforeIt) {
+  stop_at(4);
+  const std::string until_snapshot = folder.read(name);
+  std::filesystem::remove(file);
+  {
+    LiveWorld live{town(), options};
+    play_to(4, live);
+    live.snapshot();
+    play_to(9, live);
+  }
+  EXPECT_TRUE(folder.read(name).starts_with(until_snapshot));
+}
+
+TEST_P(RecordingForms, AResumeGoesOnFromTheMiddleOfAReplaysFile) {
+  stop_at(4);
+  crash_at(9);
+  Replay{town(), file, {.record = options.record, .build = "first"}}.step(9);
+  stop_at(10);
+  EXPECT_TRUE(recorded() == unbroken(10));
+}
+
+TEST_P(RecordingForms, AnotherProgramsFileIsLeftAlone) {
+  stop_at(2);
+  folder.write(name, "name,age\n");
+  EXPECT_THAT(refusal(), HasSubstr(name + " is not a recording"));
+  if (name.ends_with(".csv")) return;
+  folder.write(name, support::run({"/usr/bin/env", tool, "-c", folder.write("other", "name,age\n")}).output);
+  EXPECT_THAT(refusal(), HasSubstr(name + " is not a recording"));
+}
+
+TEST_F(Recording, ARowWithoutATickIsRefusedAndNothingIsCutUnlessAPowerCutLeftIt) {
+  stop_at(2);
+  const std::string whole = recorded();
+  const std::size_t second_row = whole.find('\n') + 1;
+  for (const char* row : {"\n", ",,,\n", "7 rows\n"}) {
+    const std::string edited = whole.substr(0, second_row) + row + whole.substr(second_row);
+    folder.write("out.csv", edited);
+    EXPECT_THAT(refusal(), HasSubstr("out.csv has no tick in row 2"));
+    EXPECT_TRUE(recorded() == edited);
+  }
+  folder.write("out.csv", whole + std::string(100, '\0') + ",1\n");
+  stop_at(2);
+  EXPECT_TRUE(recorded() == whole);
+}
+
+TEST_F(Recording, ADamagedFrameIsRefusedWithItsPlace) {
+  for (const std::string name : {"r.csv.gz", "r.csv.zst"}) {
+    std::filesystem::remove(file);
+    options.record.file = folder.path(name);
+    stop_at(2);
+    const std::size_t sound = folder.read(name).size();
+    stop_at(6);
+    std::string bytes = folder.read(name);
+    bytes[bytes.size() - 2] ^= 1;
+    folder.write(name, bytes);
+    EXPECT_THAT(refusal(),
+                HasSubstr(name + " is damaged after its first " + std::to_string(sound) + " bytes"));
+  }
+}
+
+struct Essay {
+  std::string text;
+  static void describe(auto& field) { field("text", &Essay::text); }
+};
+
+TEST_F(Recording, RowsLargerThanAFrameAndTicksLargerThanTheQueueAreWrittenWholeAndResumed) {
+  const std::string text(persistence::RecordingWriter::max_queued_bytes / 2, 'x');
+  Game game;
+  game.global(Essay{text});
+  options.record = {folder.path("r.csv.zst"), {"Essay", "Essay"}};
+  LiveWorld{game, options}.step();
+  LiveWorld{game, options}.close();
+  const std::string row = ",,Essay.text,\"'" + text + "\"\n";
+  EXPECT_TRUE(support::run({"/usr/bin/env", "zstd", "-dc", options.record.file}).output ==
+              "tick,entity,field,value\n0" + row + "0" + row + "1" + row + "1" + row);
+}
+
+TEST_F(Recording, AWriteThatFailsAfterTheLastTickIsThrownByClose) {
+  options = {.record = {"/dev/full", {"Score"}}};
+  LiveWorld live{town(), options};
+  EXPECT_THAT(error_from<Error>([&] { live.close(); }), HasSubstr("cannot write /dev/full: No space left"));
+}
+
+TEST_F(Recording, TicksGoOnWhileTheFileTakesNothing) {
+  const std::string pipe = folder.path("pipe");
+  ASSERT_EQ(mkfifo(pipe.c_str(), 0600), 0);
+  const Descriptor unread{open(pipe.c_str(), O_RDONLY | O_NONBLOCK), "open the pipe"};
+  options = {.run = one_cell, .record = {pipe, {"Position"}, 2}};
+  std::optional<LiveWorld> live{std::in_place, town(), options};
+  play_to(100, *live);
+  const std::ifstream reader{pipe};
+  std::thread closing{[&] { live.reset(); }};
+  const std::string rows = (std::ostringstream{} << reader.rdbuf()).str();
+  closing.join();
+  EXPECT_GT(std::ssize(rows), 2 * fcntl(unread.number(), F_GETPIPE_SZ));
+  EXPECT_TRUE(rows == unbroken(100));
 }
 
 }  // namespace

@@ -74,7 +74,7 @@ TEST_F(WorldFiles, AFullDiskUnderTheRecordingStopsTheWorldWhichStillCloses) {
   std::string error;
   {
     const FullDisk full{600 * 1024};
-    error = error_from<Error>([&] { live.step(1000); });
+    error = error_from<Error>([&] { live.step(100'000); });
   }
   EXPECT_THAT(error, HasSubstr("cannot write " + options.record.file));
   live.close();

@@ -164,7 +164,7 @@ TEST_F(Flags, AnOutputMayNotOverwriteAnotherFileOfTheRun) {
 }
 
 TEST_F(Flags, AnOutputWhoseNamePromisesAnotherFormatIsRefused) {
-  for (const std::string name : {"r.parquet", "r.csv.gz", "R.CSV.ZST", "r.tsv", "r.json"}) {
+  for (const std::string name : {"r.parquet", "r.csv.xz", "R.JSON.ZST", "r.csv.gz.zst", "r.tsv", "r.json"}) {
     EXPECT_THAT(one_tick({"--record", name, "--record-fields", "Position"}),
                 Refused("the name " + name + " promises a"));
   }

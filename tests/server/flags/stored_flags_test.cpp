@@ -46,6 +46,15 @@ TEST_F(StoredFlags, APasswordIsStoredOnlyAsAShortHash) {
               testing::AllOf(HasSubstr("--db-password was a secret"), testing::Not(HasSubstr("hunter"))));
 }
 
+TEST_F(StoredFlags, TheReportHidesSecretsAndFlagsThatAreNotStored) {
+  ASSERT_EQ(run_with({"db://ann:hunter1@host", "--ticks", "1", "--db-password", "hunter2", "--accounts",
+                      "hunter3", "--report", folder.path("r.json")})
+                .first,
+            0);
+  EXPECT_THAT(folder.read("r.json"), testing::AllOf(HasSubstr(R"json("db-password": "(hidden)")json"),
+                                                    testing::Not(HasSubstr("hunter"))));
+}
+
 TEST_F(StoredFlags, AGamesFlagWinsOverOneThatTheEngineHasAddedSinceItsFirstRelease) {
   EXPECT_EQ(run_with({plains, "--ticks", "1", "--skip-system", "4"}).first, 0);
   EXPECT_EQ(own_skip, 4);

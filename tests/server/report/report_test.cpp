@@ -26,6 +26,16 @@ TEST_F(Reporting, TheReportDescribesTheRun) {
   EXPECT_THAT(seen.number("peak_rss_mb"), testing::AllOf(testing::Gt(1), testing::Lt(1000)));
 }
 
+TEST_F(Reporting, TheReportHasTheGamesOwnFlagsWithTheirDefaults) {
+  const Report seen = report({"--ticks", "1", "--speed", "-0.1", "--victims", "-2", "--diary", "d.txt"});
+  EXPECT_EQ(seen.json("flags/walkers"), "64");
+  EXPECT_EQ(seen.json("flags/speed"), "-0.1");
+  EXPECT_EQ(seen.json("flags/victims"), "-2");
+  EXPECT_EQ(seen.json("flags/verbose"), "false");
+  EXPECT_EQ(seen.text("flags/motto"), "onward");
+  EXPECT_EQ(seen.text("flags/diary"), "d.txt");
+}
+
 TEST_F(Reporting, OneCellStaysOneWithNoHandover) {
   const Report seen = report({"--ticks", "200", "--cells", "1", "--speed", "5"});
   EXPECT_EQ(seen.number("cells"), 1);
