@@ -125,7 +125,10 @@ void apply_layer_changes(CellData& cell) {
     Column& values = added.emplace_back(*plan.components[component].type);
     Mailbox& box = cell.mail[plan.channels.for_layer_changes(component)];
     const auto replacements = replacements_among(box.messages);
-    for (const auto& [envelope, value, area] : box.messages) {
+    for (std::size_t at = 0; at < box.messages.size(); ++at) {
+      // The lookups miss the cache, so several are kept under way.
+      if (at + 8 < box.messages.size()) cell.store.prefetch({box.messages[at + 8].envelope->target});
+      const auto& [envelope, value, area] = box.messages[at];
       const auto entity = cell.store.find({envelope->target});
       if (!entity || is_replacement(*envelope)) continue;
       const LayerChange kind = kind_of(*envelope);

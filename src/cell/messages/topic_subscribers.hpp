@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/hash_buckets.hpp"
 #include "ecs/store.hpp"
 
 namespace shardless {
@@ -12,24 +13,45 @@ struct TopicSubscriber {
   friend auto operator<=>(const TopicSubscriber&, const TopicSubscriber&) = default;
 };
 
-/// Appends what the rows' `Subscriptions` and `Avatar` say.
-void list_subscribers(const Rows& rows, std::vector<TopicSubscriber>& out);
+/// Appends what `Subscriptions` and `Avatar` say in rows [first, last).
+void list_subscribers(const Rows& rows, std::uint32_t first, std::uint32_t last,
+                      std::vector<TopicSubscriber>& out);
 
 /// Which of a cell's entities subscribe to what.
 class TopicSubscribers {
  public:
-  /// Lists again those tables that have changed.
+  /// Reads again those chunks that have changed.
   void refresh(Store& store);
 
   /// Changes whenever the keys may have.
   std::uint64_t version() const { return version_; }
+  /// The keys whose subscribers have changed since the last call. None if any may have.
+  std::optional<std::vector<std::uint64_t>> take_changed_keys();
 
   void each_key(FunctionRef<void(std::uint64_t key)> visit) const;
-  void each_of(std::uint64_t key, FunctionRef<void(EntityId entity)> visit) const;
+  std::span<const TopicSubscriber> of(std::uint64_t key) const;
+  /// Those, and perhaps a few others. It reads none of them, so it serves to prefetch.
+  std::span<const TopicSubscriber> candidates_for(std::uint64_t key) const {
+    return buckets_.candidates(std::span{sorted_}, key);
+  }
 
  private:
-  /// Each in order.
-  std::vector<std::vector<TopicSubscriber>> by_table_;
+  using List = std::vector<TopicSubscriber>;
+
+  struct TableLists {
+    /// Each in the order of its rows.
+    std::vector<List> by_chunk;
+    /// The last refresh that found the table.
+    Stamp seen = 0;
+  };
+
+  void apply(List& lost, List& gained);
+
+  std::vector<TableLists> by_table_;
+  List sorted_;
+  HashBuckets buckets_;
+  /// Given up when it would be much longer than `sorted_`.
+  std::optional<std::vector<std::uint64_t>> changed_keys_;
   Stamp refreshed_ = 0;
   std::uint64_t version_ = 0;
 };

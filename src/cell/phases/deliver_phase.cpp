@@ -1,3 +1,4 @@
+#include "base/hash_buckets.hpp"
 #include "base/system/prefetch.hpp"
 #include "cell/faults/avatars.hpp"
 #include "cell/messages/replies.hpp"
@@ -12,6 +13,16 @@ void prefetch(const MessageRef& message) {
   prefetch_memory(&message.envelope->sender);
   prefetch_memory(&message.envelope->reason);
   prefetch_memory(message.value);
+}
+
+void sort_canonically(std::span<MessageRef> messages) {
+  // Other senders come before entities, and their numbers are no hashes.
+  const auto hash_of_sender = [](const MessageRef& message) {
+    return message.envelope->sender_kind == Sender::Kind::entity ? message.envelope->sender : 0;
+  };
+  HashBuckets::sort(messages, hash_of_sender, [](const MessageRef& left, const MessageRef& right) {
+    return in_canonical_order(left, right);
+  });
 }
 
 /// Puts one channel's messages into the inboxes of a cell's entities.
@@ -30,9 +41,7 @@ class Deliverer {
     // A message for one entity is ordered among that entity's few. The others are ordered once, here.
     const std::uint32_t to_one = deliver_to_each();
     const auto to_many = std::span{box_.messages}.subspan(to_one);
-    std::sort(to_many.begin(), to_many.end(), [](const MessageRef& left, const MessageRef& right) {
-      return in_canonical_order(left, right);
-    });
+    sort_canonically(to_many);
     prepare_areas(to_many);
     for (std::uint32_t index = to_one; index < box_.messages.size(); ++index) deliver_to_many(index);
     box_.sort(cell_.store, to_one == 0);
@@ -122,6 +131,17 @@ class Deliverer {
     }
   }
 
+  /// With many small topics, finding a subscriber misses the cache, and so does finding its row.
+  void prefetch_subscribers_after(std::uint32_t index) const {
+    constexpr std::size_t ahead = 6;
+    if (index + (2 * ahead) >= box_.messages.size()) return;
+    const auto candidates = [&](std::size_t at) {
+      return cell_.subscribers.candidates_for(route_target_of(plan_, *box_.messages[at].envelope).key());
+    };
+    prefetch_memory(candidates(index + (2 * ahead)).data());
+    if (const auto soon = candidates(index + ahead); !soon.empty()) cell_.store.prefetch(soon.front().entity);
+  }
+
   void deliver_to_many(std::uint32_t index) {
     const MessageRef& message = box_.messages[index];
     const RouteTarget destination = route_target_of(plan_, *message.envelope);
@@ -129,8 +149,9 @@ class Deliverer {
     if (destination.is_area()) {
       claimed = deliver_to_area(index);
     } else if (destination.is_subscribed_to()) {
-      cell_.subscribers.each_of(destination.key(),
-                                [&](EntityId entity) { claimed = deliver_to(entity, index) || claimed; });
+      prefetch_subscribers_after(index);
+      for (const TopicSubscriber& subscriber : cell_.subscribers.of(destination.key()))
+        claimed = deliver_to(subscriber.entity, index) || claimed;
     } else if (destination.route == Route::nearest_cell) {
       claimed = deliver_to_cell(message);
     } else if (destination.route == Route::background && plan_.background_reads) {

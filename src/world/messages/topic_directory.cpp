@@ -2,6 +2,8 @@
 
 #include "world/tick/worker_state.hpp"
 
+#include <absl/container/flat_hash_set.h>
+
 #include <set>
 
 namespace shardless {
@@ -26,9 +28,9 @@ void TopicDirectory::send(WorkerState& worker) {
   std::map<WorkerIndex, std::vector<TopicSubscriber>> moving;
   for (const auto& cell : worker.owned_cells) {
     cell->data.subscribers.refresh(cell->data.store);
-    for (const auto& [to, rows] : cell->departures) list_subscribers(rows, moving[to.worker]);
+    for (const auto& [to, rows] : cell->departures) list_subscribers(rows, 0, rows.size(), moving[to.worker]);
   }
-  std::set<std::uint64_t> keys;
+  absl::flat_hash_set<std::uint64_t> keys;
   for (const auto& [to, subscribers] : moving) {
     for (const TopicSubscriber& subscriber : subscribers) {
       if (to == worker.self) {
@@ -42,9 +44,11 @@ void TopicDirectory::send(WorkerState& worker) {
 
   for (const auto& cell : worker.owned_cells)
     cell->data.subscribers.each_key([&](std::uint64_t key) { keys.insert(key); });
+  std::set<std::uint64_t> begun;
   for (const std::uint64_t key : keys) {
-    if (!owned_cells_.contains(key)) tell_home(worker, RecordKind::subscriptions_begun, key, worker.self);
+    if (!owned_cells_.contains(key)) begun.insert(key);
   }
+  for (const std::uint64_t key : begun) tell_home(worker, RecordKind::subscriptions_begun, key, worker.self);
   std::set<std::uint64_t> ended;
   for (const auto& [key, owned_cells] : owned_cells_) {
     if (!keys.contains(key)) ended.insert(key);
@@ -70,16 +74,32 @@ void TopicDirectory::receive(WorkerState& worker) {
   }
 }
 
+bool TopicDirectory::follow_changes(const WorkerState& worker) {
+  bool is_known = std::ranges::equal(listed_cells_, worker.owned_cells, {}, {},
+                                     [](const auto& cell) -> const OwnedCell* { return cell.get(); });
+  for (const auto& cell : worker.owned_cells) {
+    const auto keys = cell->data.subscribers.take_changed_keys();
+    is_known = is_known && keys;
+    if (!keys || !is_known) continue;
+    for (const std::uint64_t key : *keys) {
+      auto& cells = owned_cells_[key];
+      cells.erase(std::ranges::remove(cells, cell.get()).begin(), cells.end());
+      if (!cell->data.subscribers.of(key).empty()) cells.push_back(cell.get());
+      if (cells.empty()) owned_cells_.erase(key);
+    }
+  }
+  return is_known;
+}
+
 void TopicDirectory::list_cells(const WorkerState& worker) {
   if (std::exchange(checked_, true)) return;
   const auto versions = versions_of(worker);
-  if (std::exchange(listed_, versions) == versions) return;
+  if (std::exchange(listed_, versions) == versions || follow_changes(worker)) return;
   owned_cells_.clear();
+  listed_cells_.clear();
   for (const auto& cell : worker.owned_cells) {
-    cell->data.subscribers.each_key([&](std::uint64_t key) {
-      auto& owned_cells = owned_cells_[key];
-      if (owned_cells.empty() || owned_cells.back() != cell.get()) owned_cells.push_back(cell.get());
-    });
+    listed_cells_.push_back(cell.get());
+    cell->data.subscribers.each_key([&](std::uint64_t key) { owned_cells_[key].push_back(cell.get()); });
   }
 }
 

@@ -23,10 +23,13 @@ class TopicDirectory {
 
  private:
   void list_cells(const WorkerState& worker);
+  /// Returns false if the changes are not all known, or cells have come or gone.
+  bool follow_changes(const WorkerState& worker);
 
   absl::flat_hash_map<std::uint64_t, absl::InlinedVector<OwnedCell*, 1>> owned_cells_;
   /// The versions of the layout and of the cells' subscribers that `owned_cells_` was listed from.
   std::pair<std::uint64_t, std::uint64_t> listed_{};
+  std::vector<const OwnedCell*> listed_cells_;
   bool checked_ = false;
   absl::flat_hash_map<std::uint64_t, absl::InlinedVector<WorkerIndex, 2>> workers_;
 };

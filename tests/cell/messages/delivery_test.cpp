@@ -96,6 +96,73 @@ TEST(Delivery, ABroadcastOnACornerReachesEachEntityInItOnceWhileCellsSplit) {
   }
 }
 
+TEST(Delivery, TopicsFollowManyEntitiesThatMoveResubscribeAndDespawn) {
+  constexpr int members = 2500;
+  constexpr int topics = 900;
+  constexpr int ticks = 12;
+  // Most stay as they are in a tick, and all change in the seventh.
+  static constexpr auto topic_at = [](int member, int tick) {
+    return ((member * 7) + ((member + tick) / 40) + (tick / 7)) % topics;
+  };
+  static constexpr auto last_tick_of = [](int member) { return member % 3 == 0 ? ticks : 2 + (member % 23); };
+  Game game = listening();
+  game.on_start([](Start start) {
+    for (int member = 0; member < members; ++member)
+      start.spawn(Position{1 + (member * 0.4), 1.0 + (member * 37 % 1000)}, Count{member}, Log{},
+                  Subscriptions{});
+    for (int topic = 0; topic < topics; ++topic) start.spawn(Position{1.0 + topic, 5}, Count{topic}, Red{});
+  });
+  game.system("announce", [](Query<const Count, With<Red>> speakers) {
+    for (auto [speaker, topic] : speakers) speaker.send(Topic("club", topic.value), Note{topic.value});
+  });
+  game.system("live", [](Query<Position, const Count, With<Log>> all, const Time& time) {
+    for (auto [entity, position, count] : all) {
+      const int member = count.value;
+      const int tick = tick_of(time);
+      if ((member + tick) % 50 == 0) position = {1024 - position.y, position.x};
+      if (tick == 1 || topic_at(member, tick) != topic_at(member, tick - 1))
+        entity.add(
+            Subscriptions{{Topic("club", topic_at(member, tick)), Topic("club", (member + (tick / 7)) % 2)}});
+      if (tick == 9 && member % 5 == 0) entity.add(Blue{});
+      if (tick > last_tick_of(member)) entity.despawn();
+    }
+  });
+  on_each_layout([&](RunOptions options) {
+    const World world = after(ticks, game, options);
+    std::map<int, EntityId> speakers;
+    world.each<const Count, With<Red>>([&](EntityId id, const Count& topic) { speakers[topic.value] = id; });
+    int checked = 0;
+    world.each<const Count, const Log>([&](EntityId, const Count& member, const Log& log) {
+      std::vector<int> expected;
+      for (int tick = 2; tick <= ticks; ++tick) {
+        std::map<EntityId, int> by_sender;
+        for (const int topic : {topic_at(member.value, tick - 1), (member.value + ((tick - 1) / 7)) % 2})
+          by_sender[speakers.at(topic)] = topic;
+        for (const auto& [sender, topic] : by_sender) expected.push_back((1000 * tick) + topic);
+      }
+      checked += log.values == expected ? 1 : 0;
+    });
+    EXPECT_EQ(checked, std::ssize(ids_of<With<Log>>(world)));
+    EXPECT_GT(checked, members / 2);
+  });
+}
+
+TEST(Delivery, ACellsMessageToATopicComesBeforeThoseOfManyEntities) {
+  EntityId listener;
+  Game game = listening();
+  game.on_start([&](Start start) {
+    listener = start.spawn(Position{1, 1}, Log{}, Subscriptions{{Topic{"news"}}});
+    for (int speaker = 0; speaker < 200; ++speaker) start.spawn(Red{});
+  });
+  game.system("announce", [](Cell& cell, const Time& time) {
+    if (time.tick == 1 && cell.has_space()) cell.source().send(Topic{"news"}, Note{0});
+  });
+  in_tick<Red>(game, 1, [](Entity speaker) { speaker.send(Topic{"news"}, Note{1}); });
+  std::vector<int> expected(201, 2001);
+  expected.front() = 2000;
+  EXPECT_EQ(log_of(after(2, game), listener), expected);
+}
+
 TEST(Delivery, OfTwoWhoClaimOneCoinTheSameOneWinsOnEveryLayout) {
   EntityId coin;
   Game game = listening();
