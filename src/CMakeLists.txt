@@ -115,7 +115,7 @@ shardless_embed(shardless_inspector browser_client_files ${PROJECT_SOURCE_DIR}/w
 
 shardless_part(server AS server PUBLIC shardless_client shardless_inspector HEADERS CLI11::CLI11 nlohmann_json::nlohmann_json
                PRIVATE absl::flat_hash_map absl::flat_hash_set absl::strings spdlog::spdlog tomlplusplus::tomlplusplus)
-foreach(part IN ITEMS server_base inspector server)
+foreach(part IN ITEMS inspector server)
   # They gain nothing from more.
   target_compile_options(shardless_${part} PRIVATE $<$<CONFIG:Release>:-O1>)
 endforeach()

@@ -16,7 +16,7 @@ namespace {
 std::uint64_t requested_steps(const ApiRequest& request) {
   constexpr std::uint64_t max_steps = 100'000;
   const JsonNode root = parse_json(request.body.empty() ? "{}" : request.body);
-  const Json body{root, ""};
+  const Json body{root};
   body.allow_only({"ticks"});
   return body.find("ticks") ? number_between(body["ticks"], 1, max_steps) : 1;
 }

@@ -4,6 +4,13 @@
 
 namespace shardless::tool {
 
+void SnapshotBuilder::set_header(persistence::Manifest manifest) {
+  manifest.types = std::move(manifest_.types);
+  manifest.entities = manifest_.entities;
+  manifest.blocks = manifest_.blocks;
+  manifest_ = std::move(manifest);
+}
+
 void SnapshotBuilder::add(const BlockLabel& label, const std::vector<Value>& row) {
   constexpr std::size_t large = std::size_t{2} << 20U;
   std::vector<std::uint32_t> types;

@@ -17,6 +17,8 @@ class SnapshotBuilder {
   explicit SnapshotBuilder(persistence::Manifest manifest) : manifest_(std::move(manifest)) {}
 
   const persistence::Manifest& manifest() const { return manifest_; }
+  /// Replaces the manifest that it was made with, by one of the same tick.
+  void set_header(persistence::Manifest manifest);
   void add(const BlockLabel& label, const std::vector<Value>& row);
   void write_to(persistence::Storage& storage);
 

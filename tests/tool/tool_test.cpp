@@ -210,6 +210,18 @@ TEST_F(Tool, AWorldWrittenByHandInAnyOrderResumes) {
   EXPECT_TRUE(std::signbit(place.z));
 }
 
+TEST_F(Tool, ImportTakesPartsOfTheHeaderThatComeAfterTheEntities) {
+  save("world");
+  const std::string json = exported("world");
+  for (const std::string member : {"settings", "layers"}) {
+    const std::size_t start = json.find("\n  \"" + member);
+    const std::string text = json.substr(start, json.find("\n  },", start) + 5 - start);
+    const std::string last = "\n  \"partial_totals\"";
+    ASSERT_THAT(import(replaced(replaced(json, text, ""), last, text + last), member), Succeeded());
+    EXPECT_EQ(exported(member), json);
+  }
+}
+
 TEST_F(Tool, ImportReadsAFileAsWindowsSavesIt) {
   save("world");
   const std::string json = replaced(exported("world"), "café", "cafe");

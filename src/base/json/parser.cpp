@@ -26,12 +26,25 @@ std::string path_to(const std::string& parent, std::string_view key) {
                                 : fmt::format("{}: {}", shortened(path, 400), problem));
 }
 
+/// Extends the path of `from` to that of `node`, if that is within it.
+bool extend_path(const JsonNode& from, const JsonNode& node, std::string& path) {
+  if (&from == &node) return true;
+  for (std::size_t index = 0; index < from.members.size(); ++index) {
+    const JsonNode& member = from.members[index];
+    if (&member != &node && member.members.empty()) continue;
+    std::string longer =
+        from.kind == Kind::array ? fmt::format("{}[{}]", path, index) : path_to(path, member.key);
+    if (!extend_path(member, node, longer)) continue;
+    path = std::move(longer);
+    return true;
+  }
+  return false;
+}
+
 /// Takes the parser's events.
 class TreeBuilder {
  public:
-  using Visit = detail::FunctionRef<void(const std::string&, const Json&)>;
-
-  explicit TreeBuilder(const Visit* visit) : visit_(visit) {}
+  explicit TreeBuilder(const VisitJsonItem* visit) : visit_(visit) {}
 
   JsonNode take() { return std::move(root_); }
 
@@ -55,11 +68,10 @@ class TreeBuilder {
   }
 
   bool end_object() {
-    std::vector<std::string_view> keys;
-    keys.reserve(open_.back().node.members.size());
-    for (const JsonNode& member : open_.back().node.members) keys.push_back(member.key);
-    std::ranges::sort(keys);
-    if (const auto twice = std::ranges::adjacent_find(keys); twice != keys.end()) {
+    keys_.clear();
+    for (const JsonNode& member : open_.back().node.members) keys_.push_back(member.key);
+    std::ranges::sort(keys_);
+    if (const auto twice = std::ranges::adjacent_find(keys_); twice != keys_.end()) {
       open_.back().key = *twice;
       refuse_at(path(), "it is there twice");
     }
@@ -107,7 +119,7 @@ class TreeBuilder {
 
   bool add(Kind kind, std::string text) { return attach({.kind = kind, .text = std::move(text)}); }
 
-  bool attach(JsonNode node) {
+  bool attach(JsonNode&& node) {
     if (open_.empty()) {
       root_ = std::move(node);
       return true;
@@ -116,7 +128,9 @@ class TreeBuilder {
       refuse_at(path(), fmt::format("it has more values than the limit of {}", max_json_values));
     OpenContainer& parent = open_.back();
     if (visit_ != nullptr && open_.size() == 2 && parent.node.kind == Kind::array) {
-      (*visit_)(open_.front().key, {node, path()});
+      const OpenContainer& top = open_.front();
+      const Json::Place place{top.key, parent.index};
+      if (top.node.kind == Kind::object) (*visit_)(Json{top.node}, top.key, Json{node, &place});
       values_ = parent.values_before;
     } else {
       node.key = parent.key;
@@ -126,13 +140,14 @@ class TreeBuilder {
     return true;
   }
 
-  const Visit* visit_;
+  const VisitJsonItem* visit_;
   std::vector<OpenContainer> open_;
+  std::vector<std::string_view> keys_;
   JsonNode root_;
   std::size_t values_ = 0;
 };
 
-JsonNode parse_tree(std::string_view text, const TreeBuilder::Visit* visit) {
+JsonNode parse_tree(std::string_view text, const VisitJsonItem* visit) {
   // The parser would take it for the end.
   if (const std::size_t zero = text.find('\0'); zero != std::string_view::npos)
     throw InputError(fmt::format("it is not JSON: byte {} is zero", zero + 1));
@@ -154,23 +169,33 @@ bool Json::boolean() const {
   return text() == "true";
 }
 
-std::vector<Json> Json::items() const {
-  if (!is(Kind::array)) expected("an array");
-  std::vector<Json> found;
-  found.reserve(node_->members.size());
-  for (const JsonNode& item : node_->members)
-    found.emplace_back(item, fmt::format("{}[{}]", path_, found.size()));
+std::string Json::path() const {
+  std::string text = place_ != nullptr ? fmt::format("{}[{}]", shortened(place_->array), place_->index) : "";
+  extend_path(*root_, *node_, text);
+  return text;
+}
+
+Json Json::member(const JsonNode& node) const {
+  Json found = *this;
+  found.node_ = &node;
   return found;
 }
 
-Json Json::member(const JsonNode& node) const { return {node, path_to(path_, node.key)}; }
-
-std::vector<Json> Json::members() const {
-  if (!is(Kind::object)) expected("an object");
+std::vector<Json> Json::children() const {
   std::vector<Json> found;
   found.reserve(node_->members.size());
   for (const JsonNode& node : node_->members) found.push_back(member(node));
   return found;
+}
+
+std::vector<Json> Json::items() const {
+  if (!is(Kind::array)) expected("an array");
+  return children();
+}
+
+std::vector<Json> Json::members() const {
+  if (!is(Kind::object)) expected("an object");
+  return children();
 }
 
 std::optional<Json> Json::find(std::string_view key) const {
@@ -180,9 +205,9 @@ std::optional<Json> Json::find(std::string_view key) const {
 }
 
 Json Json::operator[](std::string_view key) const {
-  std::optional<Json> found = find(key);
-  if (!found) refuse_at(path_to(path_, key), "it is missing");
-  return std::move(*found);
+  const std::optional<Json> found = find(key);
+  if (!found) refuse_at(path_to(path(), key), "it is missing");
+  return *found;
 }
 
 void Json::allow_only(const std::vector<std::string_view>& keys) const {
@@ -193,7 +218,7 @@ void Json::allow_only(const std::vector<std::string_view>& keys) const {
   }
 }
 
-void Json::refuse(std::string_view problem) const { refuse_at(path_, problem); }
+void Json::refuse(std::string_view problem) const { refuse_at(path(), problem); }
 
 void Json::expected(std::string_view what) const {
   std::string found = is(Kind::string) ? '"' + shortened(text()) + '"' : shortened(text());
@@ -203,6 +228,6 @@ void Json::expected(std::string_view what) const {
 }
 
 JsonNode parse_json(std::string_view text) { return parse_tree(text, nullptr); }
-JsonNode parse_json(std::string_view text, TreeBuilder::Visit visit) { return parse_tree(text, &visit); }
+JsonNode parse_json(std::string_view text, VisitJsonItem visit) { return parse_tree(text, &visit); }
 
 }  // namespace shardless

@@ -31,7 +31,15 @@ class Json {
  public:
   using Kind = JsonNode::Kind;
 
-  Json(const JsonNode& node, std::string path) : node_(&node), path_(std::move(path)) {}
+  /// Where a tree was in its text, if it is an item of one of the top object's arrays.
+  struct Place {
+    std::string_view array;
+    std::size_t index;
+  };
+
+  /// The place must outlive it.
+  explicit Json(const JsonNode& root, const Place* place = nullptr)
+      : node_(&root), root_(&root), place_(place) {}
 
   bool is(Kind kind) const { return node_->kind == kind; }
   const std::string& key() const { return node_->key; }
@@ -50,15 +58,21 @@ class Json {
 
  private:
   Json member(const JsonNode& node) const;
+  std::vector<Json> children() const;
+  /// Searches the tree, since only an error needs it.
+  std::string path() const;
 
   const JsonNode* node_;
-  std::string path_;
+  const JsonNode* root_;
+  const Place* place_;
 };
 
 JsonNode parse_json(std::string_view text);
 
+/// `top` has the members that came before the array.
+using VisitJsonItem = detail::FunctionRef<void(const Json& top, const std::string& array, const Json& item)>;
+
 /// The arrays in the top object can be large, so their items go to `visit` one by one and are not kept.
-JsonNode parse_json(std::string_view text,
-                    detail::FunctionRef<void(const std::string& array, const Json& item)> visit);
+JsonNode parse_json(std::string_view text, VisitJsonItem visit);
 
 }  // namespace shardless

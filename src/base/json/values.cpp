@@ -1,5 +1,6 @@
 #include "base/json/values.hpp"
 
+#include "base/fields/number_printing.hpp"
 #include "base/fields/shape_encoding.hpp"
 
 #include <absl/strings/escaping.h>
@@ -18,7 +19,9 @@ void write_floating(JsonWriter& out, Number value) {
   }
   // Many readers take -0 for a whole number, and drop the sign. Unlike RapidJSON, fmt gives a float only the
   // digits that it needs.
-  out.raw(value == 0 && std::signbit(value) ? "-0.0" : fmt::to_string(value));
+  std::array<char, max_printed_number> text{};
+  const std::string_view digits{text.data(), fmt::format_to(text.data(), FMT_COMPILE("{}"), value)};
+  out.raw(digits == "-0" ? "-0.0" : digits);
 }
 
 void write_integer(JsonWriter& out, const Shape& shape, ByteReader& in) {

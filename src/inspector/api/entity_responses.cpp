@@ -82,7 +82,7 @@ JsonObject ListedEdit::members() const {
 Bytes requested_edit(const World& world, const ApiRequest& request) {
   const EntityId id = entity_in(request);
   const JsonNode root = parse_json(request.body);
-  const Json body{root, ""};
+  const Json body{root};
   body.allow_only({"component", "field", "value"});
   const std::string name = body["component"].string();
   const std::string field = body.find("field") ? body["field"].string() : "";

@@ -29,6 +29,10 @@ bool flag_of(const Json& parent, std::string_view key) {
   return flag && flag->boolean();
 }
 
+/// What the items of the top arrays cannot be read without. An export has it all before them.
+constexpr std::array<std::string_view, 7> leading_members{"format",     "version", "tick", "seed",
+                                                          "dimensions", "layers",  "types"};
+
 persistence::Manifest read_header(const Json& top) {
   if (!top.is(Json::Kind::object) || !top.find("format") || top["format"].text() != json_format)
     top.refuse(fmt::format(R"(it is no exported world, since it lacks "format": "{}")", json_format));
@@ -67,7 +71,7 @@ persistence::Manifest read_header(const Json& top) {
 
 class Importer {
  public:
-  /// Takes all but the items of the top arrays.
+  /// `top` need have only the leading members so far.
   explicit Importer(const Json& top) : builder_(read_header(top)) {
     for (const char* name : {"id", "envelope", "area", "totals", "partial_totals"})
       types_[{Role::engine, name}] = {Role::engine, name, stored_shape(name)};
@@ -76,6 +80,11 @@ class Importer {
       for (const Json& type : members_of(top["types"], heading_for(role)))
         types_[{role, type.key()}] = {role, type.key(), read_type(type)};
     }
+  }
+
+  /// Takes all but the items of the top arrays.
+  void finish(const Json& top) {
+    builder_.set_header(read_header(top));
     for (const Json& global : members_of(top, "globals"))
       builder_.add({BlockLabel::Kind::global}, {game_cell(Role::global, global.key(), global)});
     for (const Json& totals : members_of(top, "totals")) add_totals(totals);
@@ -116,7 +125,9 @@ class Importer {
     if (!ids_.insert(id.value).second) entity["id"].refuse("another entity has the id " + to_string(id));
     std::vector<Json> components = entity["components"].members();
     std::ranges::sort(components, {}, &Json::key);
-    std::vector<Value> row{engine_cell("id", encode(id))};
+    std::vector<Value> row;
+    row.reserve(1 + components.size());
+    row.push_back(engine_cell("id", encode(id)));
     for (const Json& component : components)
       row.push_back(game_cell(Role::component, component.key(), component));
     builder_.add({.layer = is_spawn ? layer_named(entity["layer"]) : ""}, row);
@@ -171,10 +182,19 @@ void import_world(const std::string& json, const std::string& location, const Na
   const std::string text = read_text_file(json, max_json_bytes);
   std::optional<Importer> importer;
   persistence::naming_file(json, [&] {
-    // Two passes, since the types may come after the entities.
-    const JsonNode top = parse_json(text, [](const std::string&, const Json&) {});
-    importer.emplace(Json{top, ""});
-    parse_json(text, [&](const std::string& array, const Json& item) { importer->add(array, item); });
+    bool is_out_of_order = false;
+    const auto add = [&](const Json& top, const std::string& array, const Json& item) {
+      if (!importer && !is_out_of_order) {
+        is_out_of_order =
+            !std::ranges::all_of(leading_members, [&](auto key) { return top.find(key).has_value(); });
+        if (!is_out_of_order) importer.emplace(top);
+      }
+      if (importer) importer->add(array, item);
+    };
+    const JsonNode top = parse_json(text, add);
+    if (!importer) importer.emplace(Json{top});
+    if (is_out_of_order) parse_json(text, add);
+    importer->finish(Json{top});
   });
   const std::string name = persistence::make_world_at(location, nats, [&](persistence::Storage& storage) {
     persistence::write_new_world(storage, [&] { importer->builder().write_to(storage); });
