@@ -80,12 +80,21 @@ add_executable(bench_inspector inspector/game.cpp)
 target_include_directories(bench_inspector PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(bench_inspector PRIVATE shardless_server fmt::fmt)
 
+add_executable(bench_features features/games.cpp features/main.cpp)
+set_target_properties(bench_features PROPERTIES UNITY_BUILD ${SHARDLESS_UNITY_BUILD})
+target_include_directories(bench_features PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(bench_features PRIVATE shardless_persistence fmt::fmt)
+add_dependencies(bench_features shardless)
+
 if(TARGET EnTT::EnTT)
+  target_link_libraries(bench_features PRIVATE shardless::entt)
+  target_compile_definitions(bench_features PRIVATE WITH_ENTT)
+  target_compile_definitions(run_benchmarks PRIVATE WITH_ENTT)
   add_executable(flock_baseline flock/baseline.cpp flock/grid.cpp flock/rtree.cpp)
   target_link_libraries(flock_baseline PRIVATE shardless_base absl::strings Boost::headers EnTT::EnTT fmt::fmt)
   add_executable(bench_ecs ecs/game.cpp)
   target_link_libraries(bench_ecs PRIVATE shardless_world EnTT::EnTT fmt::fmt)
 endif()
 
-shardless_precompile(game bench_arena bench_crowd bench_ecs bench_everyday bench_faults bench_inspector bench_layers bench_messages
-                     bench_scenery bench_snapshot bench_spaces bench_traffic)
+shardless_precompile(game bench_arena bench_crowd bench_ecs bench_everyday bench_faults bench_features bench_inspector
+                     bench_layers bench_messages bench_scenery bench_snapshot bench_spaces bench_traffic)

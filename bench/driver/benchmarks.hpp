@@ -13,23 +13,25 @@ Outcome ecs(const Options& options);
 Outcome evenness(const Options& options);
 Outcome everyday(const Options& options);
 Outcome faults(const Options& options);
+Outcome features(const Options& options);
 Outcome flock(const Options& options);
 Outcome growth(const Options& options);
 Outcome inspector(const Options& options);
 Outcome layers(const Options& options);
 Outcome melt(const Options& options);
 Outcome messages(const Options& options);
+Outcome recording(const Options& options);
 Outcome scenery(const Options& options);
 Outcome snapshot(const Options& options);
 Outcome spaces(const Options& options);
 Outcome traffic(const Options& options);
 
 inline std::map<std::string, Outcome (*)(const Options&)> benchmarks() {
-  return {{"arena", arena},       {"cluster", cluster},     {"crowd", crowd},       {"ecs", ecs},
-          {"evenness", evenness}, {"everyday", everyday},   {"faults", faults},     {"flock", flock},
-          {"growth", growth},     {"inspector", inspector}, {"layers", layers},     {"melt", melt},
-          {"messages", messages}, {"scenery", scenery},     {"snapshot", snapshot}, {"spaces", spaces},
-          {"traffic", traffic}};
+  return {{"arena", arena},       {"cluster", cluster},   {"crowd", crowd},         {"ecs", ecs},
+          {"evenness", evenness}, {"everyday", everyday}, {"faults", faults},       {"features", features},
+          {"flock", flock},       {"growth", growth},     {"inspector", inspector}, {"layers", layers},
+          {"melt", melt},         {"messages", messages}, {"recording", recording}, {"scenery", scenery},
+          {"snapshot", snapshot}, {"spaces", spaces},     {"traffic", traffic}};
 }
 
 }  // namespace bench

@@ -23,6 +23,11 @@ struct Series {
       above.values[round] /= below.values[round];
     return above;
   }
+  friend Series operator-(Series left, const Series& right) {
+    for (std::size_t round = 0; round < left.values.size(); ++round)
+      left.values[round] -= right.values[round];
+    return left;
+  }
   friend Series operator*(Series series, double factor) {
     for (double& value : series.values) value *= factor;
     return series;

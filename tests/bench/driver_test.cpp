@@ -157,6 +157,23 @@ TEST(BenchmarkDriver, FaultsAreTimedInEachKindOfLoop) {
   EXPECT_GT(median_of(faults, "inbox: ten times the size"), 0);
 }
 
+TEST(BenchmarkDriver, EveryFeatureAndEachFormOfRecordingIsMeasured) {
+  const TemporaryFolder folder;
+  ASSERT_THAT(run({RUN_BENCHMARKS_PROGRAM, "features", "recording", "--quick", "--rounds", "1", "--json",
+                   folder.path()}),
+              Succeeded());
+  EXPECT_GT(median_of(Report{folder.read("features.json")}, "2000: import"), 0);
+  const Report recording{folder.read("recording.json")};
+  EXPECT_LT(median_of(recording, "table.csv: file"), median_of(recording, "long.csv: file") / 2);
+  EXPECT_LT(median_of(recording, "table.csv.zst: file"), median_of(recording, "table.csv: file") * 0.6);
+}
+
+TEST(BenchmarkDriver, AFeatureReachesEachEntityAboutOnceInATick) {
+  for (const char* feature : {"messages", "requests", "topics", "events", "hooks", "entt", "globals"})
+    EXPECT_NEAR(Report{run({BENCH_FEATURES_PROGRAM, feature, "2000", "8"}).output}.number("uses"), 1, 0.1)
+        << feature;
+}
+
 TEST(BenchmarkDriver, ThePlotHasTheTargetsOfEarlierResultsInTheFolder) {
   const TemporaryFolder folder;
   folder.write("old.json", R"({"benchmark": "old", "figures": [
