@@ -45,7 +45,7 @@ std::vector<LinkResolution> AttachmentResolver::orphaned_links() const {
 /// Of a cycle, the links that were made in this tick are refused.
 std::vector<LinkResolution> AttachmentResolver::refused_links() const {
   std::vector<LinkResolution> resolutions = orphaned_links();
-  std::map<EntityId, EntityId> reached_from;
+  absl::flat_hash_map<EntityId, EntityId> reached_from;
   for (const auto& [start, link] : links_) {
     EntityId next = start;
     while (links_.contains(next) && reached_from.try_emplace(next, start).second)
@@ -69,8 +69,9 @@ std::vector<LinkResolution> AttachmentResolver::accepted_links() {
     EntityId next = start;
     for (; !roots_.contains(next); next = links_.at(next).parent)
       resolutions.push_back({next, LinkResolution::Kind::accepted});
+    const ChainRoot root = roots_.at(next);
     for (LinkResolution& resolution : std::span{resolutions}.subspan(first))
-      resolution.root = roots_[resolution.child] = roots_.at(next);
+      resolution.root = roots_[resolution.child] = root;
   }
   return resolutions;
 }

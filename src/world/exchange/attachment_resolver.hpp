@@ -24,8 +24,8 @@ class AttachmentResolver {
   std::vector<LinkResolution> accepted_links();
 
   /// By child.
-  std::map<EntityId, UnresolvedLink> links_;
-  std::map<EntityId, ChainRoot> roots_;
+  absl::flat_hash_map<EntityId, UnresolvedLink> links_;
+  absl::flat_hash_map<EntityId, ChainRoot> roots_;
 };
 
 }  // namespace shardless
