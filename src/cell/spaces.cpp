@@ -16,23 +16,28 @@ void insert_spawned(CellData& cell, Rows& rows) {
 }
 
 void clear_spaces(CellData& cell, const absl::flat_hash_set<EntityId>& closed,
-                  const absl::flat_hash_set<EntityId>& unknown) {
+                  const absl::flat_hash_set<EntityId>& unknown, bool is_fatal) {
   std::vector<Change> changes;
   for (const auto& table : cell.store.tables()) {
     const bool is_set_aside = table->components().has(set_aside_component);
     each_space_run(spaces_of(table->rows()), {0, table->size()}, [&](EntityId space, SlotRange rows) {
       const bool is_closed = closed.contains(space);
       if (!is_closed && (is_set_aside || !unknown.contains(space))) return;
+      if (is_closed) {
+        changes.push_back({.entity = {table->index(), rows.first},
+                           .order = 0,
+                           .kind = Change::Kind::despawn,
+                           .count = rows.last - rows.first});
+        return;
+      }
       for (Location entity{table->index(), rows.first}; entity.row < rows.last; ++entity.row) {
-        if (is_closed) {
-          changes.push_back({entity, 0, Change::Kind::despawn});
-          continue;
-        }
-        cell.report(entity, {&cell.plan().engine.spaces,
-                             {},
-                             fmt::format("its InSpace names {}, but no entity with that id has the tag Space",
-                                         to_string(space)),
-                             Fault::Cost::set_aside});
+        cell.report(entity, {.system = &cell.plan().engine.spaces,
+                             .entity = {},
+                             .problem = fmt::format(
+                                 "its InSpace names {}, but no entity with that id has the tag Space",
+                                 to_string(space)),
+                             .cost = Fault::Cost::set_aside,
+                             .is_fatal = is_fatal});
         set_aside_late(cell, entity, changes);
       }
     });

@@ -17,7 +17,8 @@ inline const InSpace* spaces_of(const Rows& rows) {
 void insert_spawned(CellData& cell, Rows& rows);
 
 /// Despawns all that is in the `closed` spaces. Whatever is in an `unknown` one is set aside, as a fault.
+/// That `is_fatal` while a world starts or is restored.
 void clear_spaces(CellData& cell, const absl::flat_hash_set<EntityId>& closed,
-                  const absl::flat_hash_set<EntityId>& unknown);
+                  const absl::flat_hash_set<EntityId>& unknown, bool is_fatal);
 
 }  // namespace shardless

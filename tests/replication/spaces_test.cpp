@@ -270,6 +270,19 @@ TEST_F(SpacesWithMessages, ViewersHooksAndCellReportsGoByTheClientsSpace) {
   }
 }
 
+TEST_F(TwoSpaces, AnAvatarThatGoesWithItsSpaceIsDestroyedForItsClient) {
+  const EntityId avatar = place(red, avatar_of(1), watching(where::sphere(50)));
+  const EntityId monster = place(red);
+  Player& player = join(1);
+  ASSERT_TRUE(player.sees(monster));
+  despawn(red);
+  step(10);
+  EXPECT_EQ(player.destroyed[avatar], 1);
+  EXPECT_EQ(player.left[avatar], 0);
+  EXPECT_EQ(player.client.space(), EntityId{});
+  EXPECT_FALSE(player.sees(monster));
+}
+
 TEST(ManySpaces, AGatewayHoldsOnlyThoseThatItsClientsAreIn) {
   TestServer server{{.run = {.threads = 1}}};
   std::vector<EntityId> spaces(300);

@@ -150,6 +150,26 @@ TEST(Spaces, ASpawnWithAPositionIsInItsMakersSpaceAndOneWithoutIsInNone) {
   });
 }
 
+TEST(Spaces, ASpaceWithoutAPositionSpawnsAndSendsIntoItself) {
+  Game game = three_spaces();
+  game.system("wave", [](Query<const Count, With<Space>> spaces, const Time& time) {
+    for (auto [space, count] : spaces) {
+      if (time.tick != 1 || count.value != -2) continue;
+      space.spawn(centre, Red{});
+      space.send(Sphere{centre, 9}, Shout{});
+    }
+  });
+  game.system("hear", [](Inbox<Shout, Score> shouts) {
+    for (auto [shout, entity, score] : shouts) ++score.value;
+  });
+  on_each_layout([&](RunOptions options) {
+    World world{game, options};
+    world.step(2);
+    EXPECT_EQ((only<InSpace, Red>(world).space), space_with(world, 2));
+    EXPECT_THAT(values_of<Score>(world), ElementsAre(0, 0, 0, 0, 1, 1));
+  });
+}
+
 TEST(Spaces, ClosingOneDespawnsAllInItAndInTheSpacesWithinItInThatTick) {
   on_each_layout([](RunOptions options) {
     World world{three_spaces(), options};
@@ -208,6 +228,7 @@ TEST(Spaces, AStartThatNamesOneThatIsNotOpenIsRefused) {
   Game game{square};
   game.on_start([](Start start) { start.spawn(centre, InSpace{{0xabc}}); });
   on_each_layout([&](RunOptions options) {
+    options.on_fault = OnFault::set_aside;
     EXPECT_THAT(error_from<Error>([&] { World{game, options}.step(); }), HasSubstr("0000000000000abc"));
   });
 }

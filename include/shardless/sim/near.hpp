@@ -3,6 +3,8 @@
 #include <shardless/sim/neighbours.hpp>
 #include <shardless/sim/sums.hpp>
 
+#include <concepts>
+
 namespace shardless {
 
 /// Read access to other entities, whichever cells they are in. Name it as `Near` or `Near3`. Distances are
@@ -55,8 +57,10 @@ class NearIn {
   }
 
   /// At most the `count` nearest of them, nearest first.
-  Neighbours<Dimensions, Terms...> nearest(const Entity& entity, double radius, std::size_t count) const {
-    return {*state_, detail::search_nearest(*state_, entity.row(), checked(radius), count)};
+  Neighbours<Dimensions, Terms...> nearest(const Entity& entity, double radius,
+                                           std::integral auto count) const {
+    const std::size_t most = count > 0 ? static_cast<std::size_t>(count) : 0;
+    return {*state_, detail::search_nearest(*state_, entity.row(), checked(radius), most)};
   }
 
   /// `within(entity, radius).sum(function)` for every entity of the query, on all threads. After the

@@ -60,7 +60,9 @@ class Neighbours {
   auto sum(const Function& function) const {
     static_assert(Reader::template accepts<Function>,
                   "shardless: sum() takes a function of the offset and each component of the Near, all "
-                  "by value or const reference");
+                  "by value or const reference, and not a mutable lambda");
+    static_assert(!std::is_void_v<typename Reader::template ResultOf<Function>>,
+                  "shardless: the function of sum() must return what is to be added");
     using Pairs = detail::PairFunction<Reader, Function>;
     const Pairs pairs{reader(), &function};
     if constexpr (may_sum_ahead<Function>()) {

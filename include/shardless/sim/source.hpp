@@ -15,7 +15,7 @@ class Source {
   explicit Source(detail::Row row) : row_(row) {}
 
   /// The space that an entity was in at the start of the tick, or that a message's area is in. No id stands
-  /// for the open world.
+  /// for the open world. A `Space` without a position gives its own id.
   EntityId space() const { return detail::space_of(row_); }
 
   /// The entity exists from the end of this tick; its id is known now. One with a position is in `space()`,

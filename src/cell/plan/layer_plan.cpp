@@ -38,7 +38,8 @@ void Plan::list_components() {
   for (const DerivationPlan& derivation : hooks.derivations) ownership.writes.add(derivation.result);
   ownership.mentioned =
       ownership.writes | ComponentSet{position_component, reach_component,  set_aside_component,
-                                      avatar_component,   anchor_component, in_space_component};
+                                      avatar_component,   anchor_component, space_component,
+                                      in_space_component};
   if (faults.lost_tick_component) ownership.mentioned.add(*faults.lost_tick_component);
   if (messaging.answered_component) ownership.mentioned.add(*messaging.answered_component);
   const auto mention = [&](const Filter& filter) {

@@ -33,7 +33,9 @@ void QueryState::bind() {
                         .columns = columns_.data() + columns_.size(),
                         .ordinals = &run_->ordinals_of(*table),
                         .size = table->size(),
-                        .table = table->index()});
+                        .table = table->index(),
+                        .are_spaces = table->components().has(space_component) &&
+                                      !table->components().has(position_component)});
     append_columns(*plan_, table->rows(), columns_);
   }
   visible_ = batches_;

@@ -170,7 +170,8 @@ void Replica::take_entity(const StateSection::Entry& entry, std::uint64_t tick, 
 void Replica::apply(ByteView bytes, const EntityCallbacks& callbacks, EntityId avatar) {
   BitReader in{bytes};
   const std::uint64_t tick = take_tick(in);
-  const bool has_changed_space = take_space(in, tick, avatar, callbacks);
+  if (avatar) last_avatar_ = avatar;
+  const bool has_changed_space = take_space(in, tick, last_avatar_, callbacks);
   StateSection section;
   schema_->reader.read(in, tick, group_tables_, section);
   for (const StateSection::Entry& entry : section.entries) {

@@ -92,6 +92,8 @@ class Replica {
   InterpolationDelay delay_{0.25};
   std::uint64_t tick_;
   protocol::SpaceEntry space_;
+  /// The client leaves its space when this dies, and is still to hear that it was destroyed.
+  EntityId last_avatar_;
   std::uint64_t updates_ = 0;
   std::vector<HandleSlot> handles_;
   GroupTables group_tables_;

@@ -10,8 +10,9 @@
 namespace shardless::persistence {
 namespace {
 
-[[noreturn]] void refuse_other_recording() {
-  throw InputError("is not a recording as this program writes it with these flags; name another file");
+[[noreturn]] void refuse_other_recording(const std::string& doubt = "") {
+  throw InputError(doubt +
+                   "is not a recording as this program writes it with these flags; name another file");
 }
 
 /// Finds the ends of rows in text that comes in pieces.
@@ -22,8 +23,6 @@ class RowScanner {
 
   /// Whether it has met a row that does not stay.
   bool is_done() const { return is_done_; }
-
-  std::size_t header_left() const { return header_.size(); }
 
   /// Returns where in the piece the last row ends that stays, or 0 if none does.
   std::size_t scan(std::string_view piece) {
@@ -95,15 +94,18 @@ ResumePoint scan_frames(std::istream& file, Compression& compression, RowScanner
     const Compression::Frame frame = compression.read_frame(file, offset, text);
     if (frame != Compression::Frame::whole && start == 0) {
       // Another program's file must not pass for a header that a crash cut short.
-      if (frame == Compression::Frame::damaged || file.peek() == 0) refuse_other_recording();
-      scanner.scan(std::string_view{text}.substr(0, scanner.header_left()));
+      if (frame == Compression::Frame::damaged) refuse_other_recording("is damaged, or ");
+      if (file.peek() == 0) refuse_other_recording();
     }
     if (frame == Compression::Frame::damaged)
       throw InputError(
           fmt::format("is damaged after its first {} bytes; cut it there, or name another file", start));
-    if (frame == Compression::Frame::cut_short) break;
+    // A frame that is cut short can still have rows that no replay would bring back.
+    const bool is_whole = frame == Compression::Frame::whole;
     if (const std::size_t kept = scanner.scan(text))
-      point = kept == text.size() ? ResumePoint{offset} : ResumePoint{start, text.substr(0, kept)};
+      point =
+          is_whole && kept == text.size() ? ResumePoint{offset} : ResumePoint{start, text.substr(0, kept)};
+    if (!is_whole) break;
   }
   return point;
 }

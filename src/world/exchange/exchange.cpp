@@ -142,7 +142,7 @@ bool Exchange::advance() {
     } else if (purpose_ == Purpose::apply_layers) {
       apply_layer_output();
     } else if (purpose_ == Purpose::clear_spaces) {
-      begin_again([&](OwnedCell& cell) { spaces_.clear(cell); });
+      begin_again([&](OwnedCell& cell) { spaces_.clear(*worker_, cell); });
     } else {
       finish();
     }

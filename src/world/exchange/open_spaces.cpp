@@ -61,9 +61,11 @@ bool OpenSpaces::settle() {
   return !groups_.empty();
 }
 
-void OpenSpaces::clear(OwnedCell& cell) const {
+void OpenSpaces::clear(const WorkerState& worker, OwnedCell& cell) const {
+  const bool is_first_state = worker.environment.tick() == worker.options.start_tick;
   const auto first = std::ranges::lower_bound(groups_, cell.key().group);
-  if (first != groups_.end() && cell.key().holds(*first)) clear_spaces(cell.data, closed_, unknown_);
+  if (first != groups_.end() && cell.key().holds(*first))
+    clear_spaces(cell.data, closed_, unknown_, is_first_state);
 }
 
 }  // namespace shardless

@@ -14,7 +14,7 @@ class OpenSpaces {
   /// Call it once nothing else can open a space in this tick. Returns whether `clear` has anything to do.
   bool settle();
   /// Deals with the cell's entities whose space is not open.
-  void clear(OwnedCell& cell) const;
+  void clear(const WorkerState& worker, OwnedCell& cell) const;
 
  private:
   /// Counts, since a space can end in one cell and begin in another, in either order.

@@ -10,7 +10,7 @@ constexpr std::size_t enough_cells = 48;
 void merge_at_random(const CellTree::Node& node, Random& random, std::vector<CellKey>& merges) {
   const auto children =
       std::ranges::count_if(node.children, [](const auto& child) { return child != nullptr; });
-  if (children > 1 && random.chance(0.15)) {
+  if (children > 1 && random.chance(0.08)) {
     merges.push_back(node.key);
     return;
   }

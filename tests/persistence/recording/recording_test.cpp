@@ -320,6 +320,15 @@ TEST_P(RecordingForms, AResumeMendsAFileThatACrashCutAnywhereAfterTheSnapshot) {
   EXPECT_TRUE(recorded() == unbroken(7));
 }
 
+TEST_P(RecordingForms, AFrameThatHasLostItsLastByteKeepsItsRows) {
+  stop_at(4);
+  const std::string whole = folder.read(name);
+  // Plain text has no trailer, and a row without its line end may be incomplete.
+  folder.write(name, whole.substr(0, whole.size() - (name.ends_with(".csv") ? 0 : 1)));
+  stop_at(7);
+  EXPECT_TRUE(recorded() == unbroken(7));
+}
+
 TEST_P(RecordingForms, AFrameEndsWithEachSnapshotSoAResumeRewritesNothingBeforeIt) {
   stop_at(4);
   const std::string until_snapshot = folder.read(name);

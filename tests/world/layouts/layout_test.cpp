@@ -140,8 +140,9 @@ TEST(RandomWorlds, EveryLayoutAndStoreHasTheHashAndFaultsOfOneCellAtEveryTick) {
       total.deliveries += world.statistics().deliveries;
     }
   }));
-  EXPECT_THAT((std::array{total.splits, total.merges, total.handovers, total.batches, total.deliveries}),
-              testing::Each(testing::Gt(is_usual_search ? 30U : 20U)));
+  EXPECT_THAT((std::array{total.splits, total.handovers, total.batches, total.deliveries}),
+              testing::Each(testing::Gt(is_usual_search ? 50U : 20U)));
+  EXPECT_GT(total.merges, 10U);
   EXPECT_EQ(costs.size(), 5U);
 }
 

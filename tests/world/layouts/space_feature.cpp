@@ -57,9 +57,10 @@ void add_spaces(Game& game, const Recipe& recipe) {
     minds.parallel_each(
         [&](Entity entity, Mind& mind, InSpace* in_space) { wander(recipe, entity, mind, in_space, known); });
   });
-  game.system("close", [](Query<Space> spaces) {
+  game.system("close", [recipe](Query<Space> spaces) {
     for (auto [space] : spaces) {
       Random random = space.random();
+      if (random.chance(0.1)) space.spawn(anywhere(recipe, random), Mind{});
       if (random.chance(0.02)) space.despawn();
       if (random.chance(0.01)) space.remove<Space>();
     }

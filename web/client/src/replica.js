@@ -93,7 +93,8 @@ export class Replica {
    */
   apply(section, avatarId = null) {
     const formerSpace = this.space;
-    this.#avatarId = avatarId;
+    // The client leaves its space when its avatar dies, and is still to hear that it was destroyed.
+    this.#avatarId = avatarId ?? this.#avatarId;
     try {
       this.#readSection(new BitReader(section));
     } finally {

@@ -29,6 +29,8 @@ struct Batch {
   Sender::Kind kind = Sender::Kind::entity;
   /// Whether the rows are left out of this tick after a fault, so that what is done for them has no effect.
   bool inert = false;
+  /// Whether the rows have the tag `Space` and no position, and so act within themselves.
+  bool are_spaces = false;
   /// Loops visit the rows from here to `size`.
   std::uint32_t first = 0;
   /// If the rows stand for messages: one for each.
@@ -47,6 +49,7 @@ struct Row {
 
 inline EntityId space_of(Row source) {
   const Batch& batch = *source.batch;
+  if (batch.are_spaces) return batch.ids[source.index];
   if (batch.start_spaces != nullptr) return batch.start_spaces[source.index].space;
   const Envelope* const message = batch.messages != nullptr ? batch.messages[source.index].envelope : nullptr;
   return {message != nullptr && message->has_area() ? message->target : 0};
