@@ -24,6 +24,8 @@ add_executable(bench_everyday everyday/game.cpp)
 target_link_libraries(bench_everyday PRIVATE shardless_world fmt::fmt)
 add_executable(everyday_baseline everyday/baseline.cpp)
 target_link_libraries(everyday_baseline PRIVATE shardless_base fmt::fmt)
+# The compiler's default, with which this code is faster than with the engine's options.
+set_source_files_properties(everyday/baseline.cpp PROPERTIES COMPILE_OPTIONS -ftrapping-math)
 add_executable(bench_spaces spaces/game.cpp)
 target_link_libraries(bench_spaces PRIVATE shardless_world fmt::fmt)
 add_executable(flock_lanes flock/lanes.cpp)

@@ -113,9 +113,13 @@ class Square {
   }
 
   void bump(const Mark& self, Walker& walker) const {
-    Vec2 towards{0};
-    grid_.each_within(self, 1, [&](int, Vec2 offset) { towards += offset; });
-    walker.heading = normalize(walker.heading - (0.1F * towards));
+    float x = 0;
+    float y = 0;
+    grid_.each_within(self, 1, [&](int, Vec2 offset) {
+      x += offset.x;
+      y += offset.y;
+    });
+    walker.heading = normalize(walker.heading - (0.1F * Vec2{x, y}));
   }
 
   void nearest(const Mark& self, Walker& walker) const {

@@ -151,9 +151,9 @@ struct Group {
       const Floats squared = (x * x) + (y * y);
       const Floats attraction = squared < 1 ? Floats{} + 0.015F : Floats{} + 0.03F;
       const Floats judged = to_self == 0 ? Floats{} + HUGE_VALF : squared;
-      pull_x = judged <= sight * sight ? pull_x + ((attraction * x) + (0.05F * velocities[other].x)) : pull_x;
-      pull_y = judged <= sight * sight ? pull_y + ((attraction * y) + (0.05F * velocities[other].y)) : pull_y;
-      counts = judged <= sight * sight ? counts + 1 : counts;
+      pull_x += judged <= sight * sight ? (attraction * x) + (0.05F * velocities[other].x) : Floats{};
+      pull_y += judged <= sight * sight ? (attraction * y) + (0.05F * velocities[other].y) : Floats{};
+      counts += judged <= sight * sight ? Integers{} + 1 : Integers{};
     }
   }
 
@@ -167,6 +167,7 @@ struct Flock {
   std::vector<Bird> birds;
   std::vector<Bird> moved;
   Sorted sorted;
+  std::size_t placed = 0;
   double sightings = 0;
 
   template <int Width>
@@ -181,8 +182,8 @@ struct Flock {
       const Vec2 pull =
           Vec2{group.pull_x[lane], group.pull_y[lane]} / static_cast<float>(std::max(group.counts[lane], 1));
       const Vec2 velocity = normalize(bird.velocity + pull);
-      moved.push_back(
-          {{wrapped(bird.place.x + velocity.x), wrapped(bird.place.y + velocity.y)}, velocity, bird.id});
+      moved[placed++] = {
+          {wrapped(bird.place.x + velocity.x), wrapped(bird.place.y + velocity.y)}, velocity, bird.id};
       seen += group.counts[lane];
     }
     sightings += seen;
@@ -207,7 +208,7 @@ struct Flock {
       }
     }
     std::swap(birds, moved);
-    moved.clear();
+    placed = 0;
   }
 };
 
@@ -236,7 +237,7 @@ int main(int argc, char** argv) {
         const int birds = numbers[1];
         const int ticks = numbers[2];
         const double side = std::sqrt(2.0 * birds);
-        Flock flock{{}, {}, Sorted{side}};
+        Flock flock{{}, std::vector<Bird>(static_cast<std::size_t>(birds)), Sorted{side}};
         shardless::Random random{1};
         for (int made = 0; made < birds; ++made)
           flock.birds.push_back(

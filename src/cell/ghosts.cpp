@@ -1,12 +1,38 @@
 #include "cell/ghosts.hpp"
 
+#include <algorithm>
+
 namespace shardless {
 
 Ghosts::Batches::iterator Ghosts::remove(Batches::iterator batch) {
   ++version_;
   batch->second->gone = true;
   size_ -= batch->second->rows.size();
+  gone_.push_back(std::move(batch->second));
   return batches_.erase(batch);
+}
+
+void Ghosts::clear_added() {
+  added_.clear();
+  spares_.clear();
+  for (const auto& batch : gone_) {
+    if (batch.use_count() == 1) spares_.push_back(std::move(batch->rows));
+  }
+  gone_.clear();
+}
+
+std::optional<Rows> Ghosts::take_spare(const ComponentSet& copied, std::size_t size) {
+  const auto misfit = [&](const Rows& rows) {
+    const std::size_t held = rows.size();
+    return rows.components() == copied ? std::max(held, size) - std::min(held, size) : SIZE_MAX;
+  };
+  const auto best = std::ranges::min_element(spares_, {}, misfit);
+  if (best == spares_.end() || misfit(*best) > size) return std::nullopt;
+  std::iter_swap(best, spares_.end() - 1);
+  Rows spare = std::move(spares_.back());
+  spares_.pop_back();
+  spare.clear();
+  return spare;
 }
 
 void Ghosts::replace(Source source, GhostBatch batch) {

@@ -8,6 +8,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 
 namespace shardless {
 
@@ -48,7 +49,13 @@ class Ghosts {
 
   /// Those that came since `clear_added`. Some may be gone already.
   std::span<const std::shared_ptr<GhostBatch>> added() const { return added_; }
-  void clear_added() { added_.clear(); }
+  /// Call it in each tick, once the views have let go of the batches that are gone.
+  void clear_added();
+
+  /// Empty rows with the memory of a batch that went in the last tick and had about this size, if there is
+  /// one. In a large world, the allocator would miss the cache several times for each column.
+  std::optional<Rows> take_spare(const ComponentSet& copied, std::size_t size);
+  void drop_spares() { spares_.clear(); }
 
  private:
   using Batches = std::map<Source, std::shared_ptr<GhostBatch>>;
@@ -57,6 +64,8 @@ class Ghosts {
 
   Batches batches_;
   std::vector<std::shared_ptr<GhostBatch>> added_;
+  std::vector<std::shared_ptr<GhostBatch>> gone_;
+  std::vector<Rows> spares_;
   std::size_t size_ = 0;
   std::uint64_t version_ = 0;
 

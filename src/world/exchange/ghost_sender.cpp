@@ -6,10 +6,11 @@ namespace shardless {
 namespace {
 
 /// `shared` is what the batch only points at.
-GhostBatch empty_batch(const CellData& cell, const Table& table, const ComponentSet& shared) {
+GhostBatch empty_batch(CellData& cell, const Table& table, const ComponentSet& shared, std::size_t size) {
   ComponentSet copied = cell.tables[table.index()].role.ghosted;
   shared.each([&](TypeIndex component) { copied.remove(component); });
-  GhostBatch batch{table.components(), Rows{cell.plan().components, copied}};
+  std::optional<Rows> spare = cell.ghosts.take_spare(copied, size);
+  GhostBatch batch{table.components(), spare ? std::move(*spare) : Rows{cell.plan().components, copied}};
   shared.each([&](TypeIndex component) { batch.shared.emplace_back().first = component; });
   return batch;
 }
@@ -82,7 +83,8 @@ void GhostSender::distribute(const Table& table, bool rows_changed, std::vector<
           const ComponentSet shared = layout_->owner(to.key) == worker_
                                           ? cell_->tables[table.index()].role.shared_with_ghosts
                                           : ComponentSet{};
-          outgoing = out.insert(outgoing, {to.key, table.index(), empty_batch(*cell_, table, shared)});
+          outgoing =
+              out.insert(outgoing, {to.key, table.index(), empty_batch(*cell_, table, shared, rows.size())});
         }
         append_ghosts(table, rows, image, outgoing->batch);
       });
@@ -102,6 +104,7 @@ void GhostSender::update(std::vector<OutgoingGhosts>& out) {
     const bool rows_changed = find_border_rows(*table, since);
     if (rows_changed || layout_changed) distribute(*table, rows_changed, out);
   }
+  cell_->ghosts.drop_spares();
 }
 
 }  // namespace shardless
