@@ -10,9 +10,9 @@
 namespace shardless::persistence {
 namespace {
 
-[[noreturn]] void refuse_other_recording(const std::string& doubt = "") {
-  throw InputError(doubt +
-                   "is not a recording as this program writes it with these flags; name another file");
+[[noreturn]] void refuse_other_recording(std::string_view doubt = "") {
+  throw InputError(fmt::format(
+      "is not a recording as this program writes it with these flags{}; name another file", doubt));
 }
 
 /// Finds the ends of rows in text that comes in pieces.
@@ -94,7 +94,7 @@ ResumePoint scan_frames(std::istream& file, Compression& compression, RowScanner
     const Compression::Frame frame = compression.read_frame(file, offset, text);
     if (frame != Compression::Frame::whole && start == 0) {
       // Another program's file must not pass for a header that a crash cut short.
-      if (frame == Compression::Frame::damaged) refuse_other_recording("is damaged, or ");
+      if (frame == Compression::Frame::damaged) refuse_other_recording(", or is damaged");
       if (file.peek() == 0) refuse_other_recording();
     }
     if (frame == Compression::Frame::damaged)
