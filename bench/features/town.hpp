@@ -74,6 +74,7 @@ inline void walk(Query<Position, const Walk> walkers, const Time& time) {
 inline Game make_town(int people, const Spawn& spawn = spawn_walker, double attachment_reach = 0) {
   const double side = 10 * std::sqrt(std::max(people, 100));
   Game game{{.edges = Edges::wrap, .bounds = {.max = {side, side}}, .attachment_reach = attachment_reach}};
+  // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): it loses track of a function within a function
   game.component<Person>().on_start([=](Start start) { settle(start, people, side, spawn); });
   return game.system<walk>();
 }

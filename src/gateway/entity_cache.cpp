@@ -253,8 +253,8 @@ void EntityCache::read_entities(ByteReader& in) {
     prefetch_memory(&entries_[slot]);
   }
   for (std::size_t row = 0; row < arriving_.size(); ++row) {
-    if (constexpr std::size_t ahead = 4; row + ahead < arriving_.size())
-      prefetch_values(arriving_[row + ahead]);
+    constexpr std::size_t ahead = 4;
+    prefetch_values(arriving_[std::min(row + ahead, arriving_.size() - 1)]);
     const SlotIndex slot = arriving_[row];
     read_owners(slot, archetype, in);
     Entry& entry = entries_[slot];

@@ -98,8 +98,9 @@ void write_entities(const ReplicationSchema& schema, const Rows& rows, std::span
   EntityId last_space;
   for (const PublishedRow& fed : which) encode(out, rows.ids()[fed.row]);
   for (std::size_t place = 0; place < which.size(); ++place) {
-    if (constexpr std::size_t ahead = 4; place + ahead < which.size())
-      prefetch_memory(&digests[which[place + ahead].digests], 2 * cache_line);
+    constexpr std::size_t ahead = 4;
+    prefetch_memory(digests.data() + which[std::min(place + ahead, which.size() - 1)].digests,
+                    2 * cache_line);
     const std::uint32_t row = which[place].row;
     std::uint64_t mask = 0;
     for (std::size_t index = 0; index < std::min(columns.size(), masked_components); ++index) {

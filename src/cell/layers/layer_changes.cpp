@@ -127,7 +127,7 @@ void apply_layer_changes(CellData& cell) {
     const auto replacements = replacements_among(box.messages);
     for (std::size_t at = 0; at < box.messages.size(); ++at) {
       // The lookups miss the cache, so several are kept under way.
-      if (at + 8 < box.messages.size()) cell.store.prefetch({box.messages[at + 8].envelope->target});
+      cell.store.prefetch({box.messages[std::min(at + 8, box.messages.size() - 1)].envelope->target});
       const auto& [envelope, value, area] = box.messages[at];
       const auto entity = cell.store.find({envelope->target});
       if (!entity || is_replacement(*envelope)) continue;
