@@ -199,7 +199,8 @@ void Gateway::send(Instant now) {
   constexpr FrameNumber frames_between_sorts = 64;
   constexpr std::size_t clients_per_turn = 64;
   now_ = now;
-  const SendRound round{entities_.frame(), entities_.frame() - std::exchange(sent_frame_, entities_.frame())};
+  const SendRound round{entities_.frame(), entities_.frame() - std::exchange(sent_frame_, entities_.frame()),
+                        slowdown_};
   if (round.frames != 0) lists_.begin(round);
   if (round.frame % frames_between_sorts < round.frames) session_table_.sort_by_place();
   const std::span<ClientSession* const> sessions = session_table_.sessions();

@@ -42,6 +42,8 @@ class Gateway {
   void apply(std::span<TickDelta> deltas, Instant now);
   /// Call it at about the tick rate even while no tick comes.
   void send(Instant now);
+  /// Sends less from now on, up to `SendRound::max_slowdown`. 0 is the full rates.
+  void set_slowdown(unsigned slowdown) { slowdown_ = slowdown; }
   /// Tells the clients to connect again, here or elsewhere.
   void shut_down(const std::string& reason, Instant now) { session_table_.shut_down(reason, now); }
 
@@ -100,6 +102,7 @@ class Gateway {
   Instant last_tick_at_;
   PaceMeter pace_{schema_->plan.world.tick_hz};
   FrameNumber sent_frame_ = 0;
+  unsigned slowdown_ = 0;
   bool has_diverged_ = false;
   bool needs_restart_ = false;
 };

@@ -7,8 +7,12 @@ namespace shardless::gateway {
 
 /// The frames that one round of sending covers. They are several only if the gateway has fallen behind.
 struct SendRound {
+  static constexpr unsigned max_slowdown = 8;
+
   FrameNumber frame = 0;
   std::uint32_t frames = 1;
+  /// Each step halves the slowest rate of an interest again, and begins on the next quicker one.
+  unsigned slowdown = 0;
 
   std::uint32_t phase(SlotIndex slot, std::uint32_t period) const { return (slot + frame) % period; }
 };
