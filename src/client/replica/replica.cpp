@@ -3,12 +3,17 @@
 #include "base/system/prefetch.hpp"
 #include "protocol/packet_bytes.hpp"
 
+#include <fmt/format.h>
+
 namespace shardless::client_side {
 
 using protocol::BitReader;
 using protocol::Run;
 
 namespace {
+
+/// A handle is remembered after its entity has gone, so this bounds the memory that a server can take.
+constexpr std::size_t max_handles = std::size_t{1} << 22U;
 
 bool goes_with_its_space(EntityId id, PartMask parts, EntityId avatar) {
   constexpr PartMask position_part = 1;
@@ -85,9 +90,9 @@ bool Replica::take_space(BitReader& section, std::uint64_t tick, EntityId avatar
   const std::optional<protocol::SpaceEntry> stated = read_space(section, tick);
   if (!stated || stated->tick <= space_.tick) return false;
   // Their departures may come later, or in another packet. Those that have come along enter again.
-  for (HandleSlot& slot : handles_) {
-    if (slot.entity && goes_with_its_space(slot.entity->id, slot.entity->parts, avatar))
-      remove(slot, Departure::left_view, callbacks);
+  for (HandleSlot* slot : occupied_slots()) {
+    if (goes_with_its_space(slot->entity->id, slot->entity->parts, avatar))
+      remove(*slot, Departure::left_view, callbacks);
   }
   return std::exchange(space_, *stated).space != stated->space;
 }
@@ -105,26 +110,62 @@ void Replica::remove(HandleSlot& slot, Departure why, const EntityCallbacks& cal
 }
 
 void Replica::clear(const EntityCallbacks& callbacks) {
-  for (HandleSlot& slot : handles_) remove(slot, Departure::reconnected, callbacks);
+  for (HandleSlot* slot : occupied_slots()) remove(*slot, Departure::reconnected, callbacks);
   if (std::exchange(space_, {}).space && callbacks.space) callbacks.space({});
 }
 
+std::vector<Replica::HandleSlot*> Replica::occupied_slots() {
+  std::vector<std::uint32_t> handles;
+  for (const auto& [handle, slot] : handles_) {
+    if (slot.entity) handles.push_back(handle);
+  }
+  std::ranges::sort(handles);
+  std::vector<HandleSlot*> slots;
+  slots.reserve(handles.size());
+  for (const std::uint32_t handle : handles) slots.push_back(&handles_.at(handle));
+  return slots;
+}
+
 void Replica::prefetch_for(const StateSection& section) const {
-  const auto each_history = [&](const auto& visit) {
+  const auto each_entity = [&](const auto& visit) {
     for (const StateSection::Entry& entry : section.entries) {
-      if (const ReplicaEntity* entity = handles_[entry.handle].entity.get())
-        protocol::each_part(entry.parts, [&](unsigned part) { visit(entity->histories[part]); });
+      const auto found = handles_.find(entry.handle);
+      if (found != handles_.end() && found->second.entity) visit(*found->second.entity, entry.parts);
     }
   };
-  for (const StateSection::Entry& entry : section.entries)
-    prefetch_memory(handles_[entry.handle].entity.get(), sizeof(ReplicaEntity));
+  const auto each_history = [&](const auto& visit) {
+    each_entity([&](const ReplicaEntity& entity, PartMask parts) {
+      protocol::each_part(parts, [&](unsigned part) { visit(entity.histories[part]); });
+    });
+  };
+  for (const StateSection::Entry& entry : section.entries) handles_.prefetch(entry.handle);
+  each_entity([](const ReplicaEntity& entity, PartMask) { prefetch_memory(&entity, sizeof entity); });
   each_history([](const ValueHistory& history) { prefetch_memory(&history); });
   each_history([](const ValueHistory& history) { history.prefetch(); });
 }
 
-PartMask Replica::admit_entity(const StateSection::Entry& entry, std::uint64_t tick,
+Replica::HandleSlot* Replica::slot_for(const StateSection::Entry& entry) {
+  if (const auto found = handles_.find(entry.handle); found != handles_.end()) return &found->second;
+  if (entry.run == Run::update) return nullptr;
+  if (handles_.size() == max_handles)
+    throw InputError(fmt::format("damaged data: the server has used over {} handles", max_handles));
+  return &handles_[entry.handle];
+}
+
+void Replica::note_change(ReplicaEntity& entity, PartMask changed, std::uint64_t tick) {
+  // Parts of different rates come as updates of their own.
+  if (entity.event_section == sections_) {
+    entity.changed |= changed;
+    return;
+  }
+  if (changed != 0 || tick > entity.tick) entity.changed = changed;
+  if (changed == 0 && entity.tick != 0) return;
+  entity.event_section = sections_;
+  events_.emplace_back(entity.id, entity.tick == 0);
+}
+
+PartMask Replica::admit_entity(HandleSlot& slot, const StateSection::Entry& entry, std::uint64_t tick,
                                const EntityCallbacks& callbacks) {
-  HandleSlot& slot = handles_[entry.handle];
   if (slot.entity && slot.entity->id != entry.id) remove(slot, Departure::left_view, callbacks);
   if (!slot.entity) {
     if (by_id_.contains(entry.id.value)) throw InputError("damaged data: an entity has two handles");
@@ -139,10 +180,10 @@ PartMask Replica::admit_entity(const StateSection::Entry& entry, std::uint64_t t
   return std::exchange(slot.entity->parts, entry.parts) ^ entry.parts;
 }
 
-void Replica::take_entity(const StateSection::Entry& entry, std::uint64_t tick, Values values,
-                          std::span<Bytes> blobs, const EntityCallbacks& callbacks) {
-  PartMask changed = entry.run == Run::whole ? admit_entity(entry, tick, callbacks) : 0;
-  ReplicaEntity* const entity = handles_[entry.handle].entity.get();
+void Replica::take_entity(HandleSlot& slot, const StateSection::Entry& entry, std::uint64_t tick,
+                          Values values, std::span<Bytes> blobs, const EntityCallbacks& callbacks) {
+  PartMask changed = entry.run == Run::whole ? admit_entity(slot, entry, tick, callbacks) : 0;
+  ReplicaEntity* const entity = slot.entity.get();
   if (entity == nullptr) return;
   const double forgotten = smooth_tick(entity) - static_cast<double>(entry.interval);
   protocol::each_part(entry.parts, [&](unsigned part) {
@@ -159,8 +200,7 @@ void Replica::take_entity(const StateSection::Entry& entry, std::uint64_t tick, 
     history.forget_before(is_first_in_space ? HUGE_VAL : forgotten);
   });
 
-  if (entity->tick == 0 || changed != 0) events_.emplace_back(entity->id, entity->tick == 0);
-  if (changed != 0 || tick > entity->tick) entity->changed = changed;
+  note_change(*entity, changed, tick);
   if (tick < entity->tick) return;
   entity->tick = tick;
   entity->interval = entry.interval;
@@ -174,25 +214,22 @@ void Replica::apply(ByteView bytes, const EntityCallbacks& callbacks, EntityId a
   const bool has_changed_space = take_space(in, tick, last_avatar_, callbacks);
   StateSection section;
   schema_->reader.read(in, tick, group_tables_, section);
-  for (const StateSection::Entry& entry : section.entries) {
-    if (entry.handle >= handles_.size()) handles_.resize(entry.handle + 1);
-    prefetch_memory(&handles_[entry.handle]);
-  }
   prefetch_for(section);
   events_.clear();
+  ++sections_;
   Values values{section.values};
   for (const StateSection::Entry& entry : section.entries) {
     const Values own = std::exchange(values, values.subspan(entry.value_count)).first(entry.value_count);
-    HandleSlot& slot = handles_[entry.handle];
+    HandleSlot* const slot = slot_for(entry);
     updates_ += entry.run >= Run::whole ? 1 : 0;
-    if (tick <= slot.tick) continue;
+    if (slot == nullptr || tick <= slot->tick) continue;
     if (tick < space_.tick && entry.run == Run::whole && goes_with_its_space(entry.id, entry.parts, avatar))
       continue;
     if (entry.run >= Run::whole) {
-      take_entity(entry, tick, own, section.blobs, callbacks);
+      take_entity(*slot, entry, tick, own, section.blobs, callbacks);
     } else {
-      slot.tick = tick;
-      remove(slot, entry.run == Run::left ? Departure::left_view : Departure::destroyed, callbacks);
+      slot->tick = tick;
+      remove(*slot, entry.run == Run::left ? Departure::left_view : Departure::destroyed, callbacks);
     }
   }
   if (has_changed_space && callbacks.space) callbacks.space(space());

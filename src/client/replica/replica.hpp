@@ -75,11 +75,16 @@ class Replica {
                   const EntityCallbacks& callbacks);
   /// Brings the histories that the section adds to into the cache, each step for all of them at once.
   void prefetch_for(const StateSection& section) const;
-  void take_entity(const StateSection::Entry& entry, std::uint64_t tick, Values values,
+  /// None for an update of a handle that it has never heard of. Throws `InputError`.
+  HandleSlot* slot_for(const StateSection::Entry& entry);
+  void take_entity(HandleSlot& slot, const StateSection::Entry& entry, std::uint64_t tick, Values values,
                    std::span<Bytes> blobs, const EntityCallbacks& callbacks);
   /// Returns the parts that have come or gone.
-  PartMask admit_entity(const StateSection::Entry& entry, std::uint64_t tick,
+  PartMask admit_entity(HandleSlot& slot, const StateSection::Entry& entry, std::uint64_t tick,
                         const EntityCallbacks& callbacks);
+  void note_change(ReplicaEntity& entity, PartMask changed, std::uint64_t tick);
+  /// In order of handle, which unlike that of a hash table is the same in every run.
+  std::vector<HandleSlot*> occupied_slots();
   void remove(HandleSlot& slot, Departure why, const EntityCallbacks& callbacks);
 
   protocol::Welcome welcome_;
@@ -95,7 +100,8 @@ class Replica {
   /// The client leaves its space when this dies, and is still to hear that it was destroyed.
   EntityId last_avatar_;
   std::uint64_t updates_ = 0;
-  std::vector<HandleSlot> handles_;
+  std::uint64_t sections_ = 0;
+  absl::flat_hash_map<std::uint32_t, HandleSlot> handles_;
   GroupTables group_tables_;
   absl::flat_hash_map<std::uint64_t, const ReplicaEntity*> by_id_;
   /// Each with whether it is new. They are told of once the section is read, so that references within it

@@ -78,6 +78,8 @@ struct ReplicaEntity {
   EntityId id{};
   PartMask parts = 0;
   PartMask changed = 0;
+  /// The number of the last section that made an event of it.
+  std::uint64_t event_section = 0;
   std::uint64_t tick = 0;
   std::uint64_t interval = 0;
   /// For its update interval.

@@ -24,6 +24,7 @@ import { findType } from "./schema.js";
  * @property {InterpolationDelay} delay For its update interval
  * @property {(ValueHistory | undefined)[]} histories By part
  * @property {number[]} changed Parts
+ * @property {number} eventSection The number of the last section that made an event of it
  * @property {string | null} space
  */
 

@@ -26,7 +26,8 @@ import { idText, isSame } from "./values.js";
 const Run = { end: 0, left: 1, destroyed: 2, whole: 3, update: 4, packedRun: 5 };
 const tickBits = 24;
 const runKindBits = 3;
-const maxHandleBits = 20;
+/** A handle is remembered after its entity has gone, so this bounds the memory that a server can take. */
+const maxHandles = 2 ** 22;
 /**
  * All that comes for it is void.
  * @type {HandleSlot}
@@ -56,6 +57,7 @@ export class Replica {
    * @type {{event: "enter" | "change", entity: Entity}[]}
    */
   #events = [];
+  #sections = 0;
 
   /**
    * @param {Welcome} welcome
@@ -95,6 +97,7 @@ export class Replica {
     const formerSpace = this.space;
     // The client leaves its space when its avatar dies, and is still to hear that it was destroyed.
     this.#avatarId = avatarId ?? this.#avatarId;
+    ++this.#sections;
     try {
       this.#readSection(new BitReader(section));
     } finally {
@@ -117,8 +120,7 @@ export class Replica {
       this.#readSpace(reader, tick);
       handleBits = reader.bits(5);
     }
-    if (handleBits === 0 || handleBits > maxHandleBits)
-      throw new ProtocolError("damaged data: the handles have no sound width");
+    if (handleBits === 0) throw new ProtocolError("damaged data: the handles have no sound width");
     while (reader.remaining >= runKindBits) {
       const run = reader.bits(runKindBits);
       if (run === Run.end) break;
@@ -163,7 +165,10 @@ export class Replica {
   /** @param {number} handle */
   #slot(handle) {
     let slot = this.#slots.get(handle);
-    if (!slot) this.#slots.set(handle, (slot = { tick: 0, current: undefined }));
+    if (slot) return slot;
+    if (this.#slots.size === maxHandles)
+      throw new ProtocolError(`damaged data: the server has used over ${maxHandles} handles`);
+    this.#slots.set(handle, (slot = { tick: 0, current: undefined }));
     return slot;
   }
 
@@ -220,9 +225,16 @@ export class Replica {
     for (let index = 0; index < parts.length; ++index) {
       if (this.#takePart(header, stored, parts[index], values[index])) changed.push(parts[index].part);
     }
-    if (stored.tick === 0 || changed.length > 0)
+    if (stored.eventSection === this.#sections) {
+      // Parts of different rates come as updates of their own.
+      stored.changed.push(...changed);
+    } else if (stored.tick === 0 || changed.length > 0) {
       this.#events.push({ event: stored.tick === 0 ? "enter" : "change", entity });
-    if (changed.length > 0 || tick > stored.tick) stored.changed = changed;
+      stored.eventSection = this.#sections;
+      stored.changed = changed;
+    } else if (tick > stored.tick) {
+      stored.changed = changed;
+    }
     if (tick < stored.tick) return;
     stored.tick = tick;
     stored.interval = interval;
@@ -262,7 +274,7 @@ export class Replica {
       if (id === null || entities.has(id)) throw new ProtocolError("damaged data: an entity has no id, or two handles");
       const histories = this.#parts.map(() => undefined);
       const delay = new InterpolationDelay(maxDelayChange.interval);
-      const stored = { id, tick: 0, interval: 0, delay, histories, changed: [], space: null };
+      const stored = { id, tick: 0, interval: 0, delay, histories, changed: [], eventSection: 0, space: null };
       slot.current = { stored, entity: new Entity(this.#shared, stored) };
       entities.set(id, slot.current.entity);
     }
