@@ -20,7 +20,7 @@ else()
 endif()
 
 shardless_part(protocol PUBLIC shardless_base absl::flat_hash_map absl::inlined_vector HEADERS Boost::headers
-               PRIVATE absl::strings PkgConfig::sodium PkgConfig::zstd)
+               PRIVATE absl::strings OpenSSL::Crypto PkgConfig::sodium PkgConfig::zstd)
 
 shardless_part(transport PUBLIC shardless_protocol HEADERS Boost::headers
                PRIVATE absl::strings OpenSSL::SSL Threads::Threads $<$<PLATFORM_ID:Windows>:ws2_32>)
