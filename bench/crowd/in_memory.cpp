@@ -22,8 +22,8 @@ std::size_t bytes_allocated() {
 }  // namespace
 
 Measurement run_in_memory(const Setup& setup, Referee& referee) {
-  constexpr std::size_t joins_per_tick = 100;
-  Rehearsal rehearsal{make_game(setup.clients),
+  constexpr std::size_t joins_per_tick = 1000;
+  Rehearsal rehearsal{make_game(setup.scene, setup.clients),
                       {.run = {.threads = setup.threads}, .network = {.delay_ms = 50, .loss = 0.01}}};
   rehearsal.live().subscribe({}, [&](const auto&) { referee.record(rehearsal.world()); });
   std::vector<std::pair<Client*, Walker>> players;
@@ -35,9 +35,9 @@ Measurement run_in_memory(const Setup& setup, Referee& referee) {
   };
   while (players.size() < setup.clients) {
     const UserId user{players.size() + 1};
-    Client& client =
-        rehearsal.connect(user, {.options = {.keeps_entities = players.size() % decoding_stride == 0}});
-    referee.watch(client);
+    const bool decodes = players.size() % decoding_stride == 0;
+    Client& client = rehearsal.connect(user, {.options = {.keeps_entities = decodes}});
+    if (decodes) referee.watch(client);
     players.emplace_back(&client, user);
     if (players.size() % joins_per_tick == 0) step(1);
   }
@@ -46,6 +46,7 @@ Measurement run_in_memory(const Setup& setup, Referee& referee) {
     if (rehearsal.world().tick() > deadline) throw Error("not all clients have joined");
   }
   step(settling);
+  referee.start_counting();
 
   Measurement measured{
       .before = rehearsal.statistics(), .after = {}, .gateway_seconds = -rehearsal.gateway_seconds()};
@@ -53,8 +54,7 @@ Measurement run_in_memory(const Setup& setup, Referee& referee) {
   measured.after = rehearsal.statistics();
   measured.gateway_seconds += rehearsal.gateway_seconds();
   measured.seconds = static_cast<double>(setup.ticks) / tick_hz;
-  for (std::size_t index = 0; index < players.size(); index += decoding_stride)
-    referee.check_view(*players[index].first);
+  referee.finish();
   const std::size_t with_gateway = bytes_allocated();
   rehearsal.kill_gateway(0);
   measured.gateway_bytes = with_gateway - bytes_allocated();

@@ -10,30 +10,29 @@ namespace {
 
 using server::SteadyClock;
 
-/// All clients, on one thread beside the server's.
-void play(const std::stop_token& stop, std::size_t clients, const std::function<Ticket(UserId)>& ticket_for,
+/// All clients, on one thread beside the server's. Setting `rounds` to 0 starts the referee's count afresh.
+void play(const std::stop_token& stop, const Setup& setup, const std::function<Ticket(UserId)>& ticket_for,
           Referee& referee, std::atomic<std::uint64_t>& rounds) {
-  constexpr std::size_t joins_per_tick = 25;
+  constexpr std::size_t joins_per_tick = 50;
   std::deque<std::pair<Client, Walker>> players;
   for (server::Pacer pacer{tick_hz, SteadyClock::now()}; !stop.stop_requested();
        pacer.finish_tick(SteadyClock::now())) {
     std::this_thread::sleep_until(pacer.due());
-    for (std::size_t joins = 0; joins < joins_per_tick && players.size() < clients; ++joins) {
+    for (std::size_t joins = 0; joins < joins_per_tick && players.size() < setup.clients; ++joins) {
       const UserId user{players.size() + 1};
       const auto tickets = [&, user] { return ticket_for(user); };
-      players.emplace_back(
-          Client{protocol(), {.tickets = tickets, .keeps_entities = players.size() % decoding_stride == 0}},
-          user);
-      referee.watch(players.back().first);
+      const bool decodes = players.size() % decoding_stride == 0;
+      players.emplace_back(Client{protocol(setup.scene), {.tickets = tickets, .keeps_entities = decodes}},
+                           user);
+      if (decodes) referee.watch(players.back().first);
     }
     for (auto& [client, walker] : players) {
       walker.play(client);
       client.update();
     }
-    ++rounds;
+    if (rounds++ == 0) referee.start_counting();
   }
-  for (std::size_t index = 0; index < players.size(); index += decoding_stride)
-    referee.check_view(players[index].first);
+  referee.finish();
 }
 
 }  // namespace
@@ -45,11 +44,11 @@ Measurement run_over_udp(const Setup& setup, Referee& referee) {
     options.run.split_above = (setup.clients / 15) + 1;
     options.keep = {.file = file.path(), .recovery_seconds = 1e6};
   }
-  bench::UdpServer server{make_game(setup.clients), options};
+  bench::UdpServer server{make_game(setup.scene, setup.clients), options};
   const World& world = server.live().world();
   server.live().subscribe({}, [&](const auto&) { referee.record(world); });
   std::atomic<std::uint64_t> rounds = 0;
-  std::jthread bots{play, setup.clients, server.tickets(), std::ref(referee), std::ref(rounds)};
+  std::jthread bots{play, std::cref(setup), server.tickets(), std::ref(referee), std::ref(rounds)};
   for (const std::uint64_t deadline = setup.clients + 600; world.size() < setup.clients; server.step(1)) {
     if (world.tick() > deadline) throw Error("not all clients have joined");
   }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "workload.hpp"
+#include "true_view.hpp"
 
 #include <absl/container/flat_hash_map.h>
 
@@ -9,86 +9,72 @@
 
 namespace crowd {
 
-/// Holds what clients decode against what the server had in that tick. Threads may use it at the same time.
-class Referee {
- public:
-  explicit Referee(double side) : side_(side) {}
-
-  /// After each tick, before it is sent.
-  void record(const World& world) {
-    std::vector<Pose> poses;
-    const std::scoped_lock lock{mutex_};
-    world.each<const Position, const Heading>(
-        [&](EntityId id, const Position& position, const Heading& heading) {
-          const std::size_t index = indices_.try_emplace(id, indices_.size()).first->second;
-          poses.resize(indices_.size());
-          poses[index] = {position, heading.radians};
-        });
-    ticks_.push_back(std::move(poses));
-    last_tick_ = world.tick();
-    if (ticks_.size() > kept_ticks) ticks_.pop_front();
-  }
-
-  void watch(Client& client) {
-    client.on_enter([this](const RemoteEntity& entity) { check(entity); });
-    client.on_change([this](const RemoteEntity& entity) { check(entity); });
-  }
-
-  /// Whatever is well within the client's interest must be there and recent, and nothing far beyond it.
-  void check_view(const Client& client) {
-    // Two players part by 20 m between two of the slowest updates, and one of those may be lost.
-    constexpr double slack = 25;
-    constexpr std::uint64_t oldest = 90;
-    const std::scoped_lock lock{mutex_};
-    const std::vector<Pose>* poses = poses_at(client.tick());
-    if (poses == nullptr || !client.avatar()) return count(false);
-    for (const auto& [id, index] : indices_) {
-      const DVec2 offset =
-          (*poses)[index].position.xy() - (*poses)[indices_.at(client.avatar())].position.xy();
-      const double distance = std::hypot(std::remainder(offset.x, side_), std::remainder(offset.y, side_));
-      const auto entity = client.find(id);
-      count(entity ? distance < outer_radius + slack && entity->tick() + oldest > client.tick()
-                   : distance > outer_radius - slack);
-    }
-  }
-
+struct Verdict {
   std::uint64_t checked = 0;
   std::uint64_t mismatches = 0;
+  /// An update is one entity in one tick, in however many records it came.
+  double updates_per_record = 0;
+  /// What the scene's rules ask for, for the average client in the last tick.
+  double updates_due_per_second = 0;
+  /// The share of a rule's entities that were no older than its period, for the worst rule.
+  double on_time = 1;
+};
+
+/// Holds what clients decode against what the server had in that tick. The server's thread may `record` while
+/// the clients' thread calls the rest.
+class Referee {
+ public:
+  Referee(const Scene& scene, std::size_t players)
+      : scene_(scene), players_(players), side_(scene.side_for(players)) {}
+
+  /// After each tick, before it is sent.
+  void record(const World& world);
+  /// Checks each state that the client gets from now on. It must stay in its place until `finish`.
+  void watch(Client& client);
+  /// Counts the updates for each record from now on.
+  void start_counting();
+  /// Checks the clients' whole views, and completes the verdict.
+  void finish();
+
+  const Verdict& verdict() const { return verdict_; }
 
  private:
-  static constexpr std::size_t kept_ticks = 300;
-
-  struct Pose {
-    Position position;
-    float heading = 0;
+  struct Watched {
+    const Client* client;
+    /// By player, the tick of its last update.
+    std::vector<std::uint64_t> ticks;
+    std::uint64_t earlier_records = 0;
+  };
+  struct Punctuality {
+    double due = 0;
+    double on_time = 0;
+  };
+  struct MatchRange {
+    Match least = Match::yes;
+    Match most = Match::no;
   };
 
-  const std::vector<Pose>* poses_at(std::uint64_t tick) const {
-    return last_tick_ - tick < ticks_.size() ? &ticks_[ticks_.size() - 1 - (last_tick_ - tick)] : nullptr;
-  }
+  /// Empty if the tick is forgotten, or has not come.
+  std::span<const Pose> poses_at(std::uint64_t tick) const;
+  void count(bool is_right);
+  void check_state(Watched& watched, const RemoteEntity& entity);
+  template <class Component>
+  bool has_true_value(const RemoteEntity& entity, std::size_t player) const;
+  /// By player, over the ticks that can still show in what the client has by this rule.
+  std::vector<MatchRange> recent_matches(const Rule& rule, std::size_t viewer, std::uint64_t now) const;
+  void check_view(const Client& client, std::span<Punctuality> by_rule);
+  double updates_due(const Client& client) const;
 
-  void count(bool is_right) {
-    ++checked;
-    mismatches += is_right ? 0 : 1;
-  }
-
-  void check(const RemoteEntity& entity) {
-    const Position position = entity.get<Position>().value();
-    const float heading = entity.get<Heading>().value().radians;
-    const std::scoped_lock lock{mutex_};
-    const std::vector<Pose>* poses = poses_at(entity.tick());
-    if (poses == nullptr) return count(false);
-    const Pose& pose = poses->at(indices_.at(entity.id()));
-    count(std::abs(position.x - pose.position.x) < 0.00501 &&
-          std::abs(position.y - pose.position.y) < 0.00501 &&
-          std::abs(std::remainder(heading - pose.heading, full_turn)) < full_turn / 511);
-  }
-
+  Scene scene_;
+  std::size_t players_;
   double side_;
   std::mutex mutex_;
   absl::flat_hash_map<EntityId, std::size_t, std::hash<EntityId>> indices_;
   std::deque<std::vector<Pose>> ticks_;
   std::uint64_t last_tick_ = 0;
+  std::deque<Watched> watched_;
+  std::uint64_t updates_ = 0;
+  Verdict verdict_;
 };
 
 }  // namespace crowd

@@ -12,6 +12,7 @@ inline constexpr std::size_t decoding_stride = 100;
 inline constexpr std::uint64_t settling = 90;
 
 struct Setup {
+  Scene scene;
   std::size_t clients = 2427;
   std::uint64_t ticks = 0;
   int threads = 1;

@@ -1,5 +1,7 @@
-// Players who walk about a wrapping square, each with a client that sees about 1,488 of them.
+// Players who walk about a wrapping square, each with a client.
 #pragma once
+
+#include "scenes.hpp"
 
 #include <shardless/client/client.hpp>
 #include <shardless/shardless.hpp>
@@ -10,10 +12,7 @@ namespace crowd {
 
 using namespace shardless;
 
-inline constexpr double tick_hz = 30;
 inline constexpr float full_turn = 2 * std::numbers::pi_v<float>;
-inline constexpr double square_metres_each = 100;
-inline constexpr double outer_radius = 217.6;
 
 struct Heading {
   float radians = 0;
@@ -26,23 +25,54 @@ struct Turn {
   static void describe(auto& field) { field("per_second", &Turn::per_second); }
 };
 
-inline Protocol protocol() {
-  return Protocol{}.replicate<Heading>().from_clients<Turn>({.reliability = Reliability::unreliable});
+struct Team {
+  std::uint8_t id = 0;
+  static void describe(auto& field) { field("id", &Team::id); }
+};
+
+inline Team team_of(UserId user) { return {static_cast<std::uint8_t>(user.value % 2)}; }
+
+inline Protocol protocol(const Scene& scene) {
+  Protocol protocol =
+      Protocol{}.replicate<Heading>().from_clients<Turn>({.reliability = Reliability::unreliable});
+  if (scene.has_teams()) protocol.replicate<Team>(server_only);
+  return protocol;
 }
 
-inline double side_for(std::size_t clients) {
-  return std::sqrt(static_cast<double>(clients) * square_metres_each);
+inline Interest interest_of(const Scene& scene) {
+  using namespace where;
+  Interest interest;
+  for (const Rule& rule : scene.rules) {
+    Constraint seen = rule.radius == everywhere ? everything() : sphere(rule.radius);
+    if (rule.cone_range != 0) seen = seen || (cone(rule.cone_range, cone_half_angle) && !same(&Team::id));
+    if (rule.nearest != 0) {
+      interest.nearest(rule.nearest, seen, rule.hz);
+    } else if (!rule.has_heading) {
+      interest.watch<Position>(seen, {.hz = rule.hz});
+    } else if (!rule.has_position) {
+      interest.watch<Heading>(seen, {.hz = rule.hz});
+    } else {
+      interest.watch(seen, {.hz = rule.hz});
+    }
+  }
+  return interest;
 }
 
-inline Game make_game(std::size_t clients) {
-  const double side = side_for(clients);
+inline Game make_game(const Scene& scene, std::size_t clients) {
+  const double side = scene.side_for(clients);
   Game game{{.edges = Edges::wrap, .bounds = {{0, 0}, {side, side}}, .reach = 4, .tick_hz = tick_hz}};
-  game.background("join", [side](Mail<Unclaimed<Connected>> newcomers) {
+  game.background("join", [side, has_teams = scene.has_teams()](Mail<Unclaimed<Connected>> newcomers) {
     for (const auto newcomer : newcomers) {
       Random random = newcomer.random();
+      const UserId user = newcomer.sender().user;
       const Position place{random.uniform(0, side), random.uniform(0, side)};
-      newcomer.spawn(place, Avatar{newcomer.sender().user},
-                     Heading{static_cast<float>(random.uniform(0, full_turn))}, Turn{});
+      const Heading heading{static_cast<float>(random.uniform(0, full_turn))};
+      if (has_teams) {
+        newcomer.spawn(place, Avatar{user}, heading, Turn{}, team_of(user),
+                       Orientation::heading(heading.radians));
+      } else {
+        newcomer.spawn(place, Avatar{user}, heading, Turn{});
+      }
     }
   });
   game.system("steer", [](Inbox<Turn, Turn> inputs) {
@@ -51,11 +81,15 @@ inline Game make_game(std::size_t clients) {
   game.system("walk", [](Query<Position, Heading, const Turn> players, const Time& time) {
     for (auto [player, position, heading, turn] : players) {
       heading.radians = std::remainder(heading.radians + (turn.per_second * time.step), full_turn);
-      position += 5 * time.step * Vec2{maths::cos(heading.radians), maths::sin(heading.radians)};
+      position += walking_speed * time.step * Vec2{maths::cos(heading.radians), maths::sin(heading.radians)};
     }
   });
-  serve(game, protocol(),
-        {.interest = Interest{}.bands({{22.6, 30}, {50.5, 10}, {127.7, 2}, {outer_radius, 0.5}})});
+  if (scene.has_teams()) {
+    game.system("face", [](Query<Orientation, const Heading> players) {
+      for (auto [player, orientation, heading] : players) orientation = Orientation::heading(heading.radians);
+    });
+  }
+  serve(game, protocol(scene), {.interest = interest_of(scene)});
   return game;
 }
 

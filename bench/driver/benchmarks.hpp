@@ -25,13 +25,14 @@ Outcome scenery(const Options& options);
 Outcome snapshot(const Options& options);
 Outcome spaces(const Options& options);
 Outcome traffic(const Options& options);
+Outcome udp(const Options& options);
 
 inline std::map<std::string, Outcome (*)(const Options&)> benchmarks() {
   return {{"arena", arena},       {"cluster", cluster},   {"crowd", crowd},         {"ecs", ecs},
           {"evenness", evenness}, {"everyday", everyday}, {"faults", faults},       {"features", features},
           {"flock", flock},       {"growth", growth},     {"inspector", inspector}, {"layers", layers},
           {"melt", melt},         {"messages", messages}, {"recording", recording}, {"scenery", scenery},
-          {"snapshot", snapshot}, {"spaces", spaces},     {"traffic", traffic}};
+          {"snapshot", snapshot}, {"spaces", spaces},     {"traffic", traffic},     {"udp", udp}};
 }
 
 }  // namespace bench

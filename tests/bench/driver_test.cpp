@@ -104,15 +104,32 @@ TEST(BenchmarkDriver, AWorkersTrafficFollowsItsBordersAndNotTheSizeOfTheWorld) {
     EXPECT_LT(median_of(results, "64 x 1000 deaf birds, " + field + ": error"), 20) << field;
 }
 
-TEST(BenchmarkDriver, ASmallCrowdIsStreamedWithoutAMismatchInMemoryAndOverUdp) {
+TEST(BenchmarkDriver, EachSceneIsStreamedAtItsRatesWithoutAMismatch) {
   const TemporaryFolder folder;
   ASSERT_THAT(run({RUN_BENCHMARKS_PROGRAM, "crowd", "--quick", "--rounds", "1", "--json", folder.path()}),
               Succeeded());
   const Report results{folder.read("crowd.json")};
-  // Of 100 players in a square of 100 m, 16 are seen at 30 Hz, 63 at 10 Hz and the rest at 2 Hz.
-  EXPECT_NEAR(median_of(results, "updates"), 1180, 100);
-  EXPECT_EQ(median_of(results, "mismatches"), 0);
-  EXPECT_EQ(median_of(results, "UDP: mismatches"), 0);
+  // Of 100 players in a square of 100 m, 17 are within 22.6 m and 80 within 50 m. In one of 20 m, all are
+  // near.
+  const std::map<std::string, double> updates{
+      {"crowd", 1180}, {"plaza", 3000}, {"nearest", 3000}, {"cone", 850}, {"parts", 2360}};
+  for (const auto& [scene, expected] : updates) {
+    EXPECT_NEAR(median_of(results, scene + ": updates") / expected, 1, 0.08) << scene;
+    EXPECT_EQ(median_of(results, scene + ": mismatches"), 0) << scene;
+  }
+  for (const std::string scene : {"crowd", "plaza"})
+    EXPECT_NEAR(median_of(results, scene + ": the baseline's updates") / updates.at(scene), 1, 0.05) << scene;
+}
+
+TEST(BenchmarkDriver, ASmallCrowdAndPlazaAreStreamedOverUdpWithoutAMismatch) {
+  const TemporaryFolder folder;
+  ASSERT_THAT(run({RUN_BENCHMARKS_PROGRAM, "udp", "--quick", "--rounds", "1", "--json", folder.path()}),
+              Succeeded());
+  const Report results{folder.read("udp.json")};
+  for (const std::string scene : {"crowd", "plaza"}) {
+    EXPECT_GT(median_of(results, scene + ": updates"), 0) << scene;
+    EXPECT_EQ(median_of(results, scene + ": mismatches"), 0) << scene;
+  }
 }
 
 TEST(BenchmarkDriver, BotsPlayASmallArenaOverUdpAndHitWhatTheyAimAt) {
