@@ -15,11 +15,17 @@ Band::Band(const Rule& rule, double inner, double world_side, std::size_t player
   // So few that chance does not fill a tile.
   constexpr double players_in_a_tile = 24;
   const double tiles = static_cast<double>(players) / players_in_a_tile / static_cast<double>(period_);
-  for (across = static_cast<std::size_t>(std::ceil(std::sqrt(tiles)));; ++across) {
-    tile_size = side / static_cast<float>(across);
-    window = std::min(across, static_cast<std::size_t>(2 * radius / tile_size) + 2);
-    if (across % window == 0) break;
+  const auto fewest = static_cast<std::size_t>(std::ceil(std::sqrt(tiles)));
+  // A view of over half the world's width divides no number of tiles, and then takes them all.
+  across = window = fewest;
+  for (std::size_t count = fewest; count < 2 * fewest; ++count) {
+    const auto in_view = static_cast<std::size_t>(2 * radius / side * static_cast<float>(count)) + 2;
+    if (in_view < count && count % in_view != 0) continue;
+    across = count;
+    window = std::min(count, in_view);
+    break;
   }
+  tile_size = side / static_cast<float>(across);
   tiles_.resize(period_ * across * across);
   masks_.resize(period_ * players * window * window);
 }

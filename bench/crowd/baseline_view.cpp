@@ -23,6 +23,17 @@ constexpr hn::RebindToUnsigned<decltype(floats)> words;
 constexpr unsigned lanes = hn::MaxLanes(floats);
 using Floats = hn::Vec<decltype(floats)>;
 
+/// For each mask, its lanes in order. Highway 1.0's `Compress` builds such a table anew in each call.
+alignas(32) constexpr auto packing_orders = [] {
+  std::array<std::array<std::int32_t, lanes>, 1U << lanes> orders{};
+  for (unsigned mask = 0; mask < orders.size(); ++mask) {
+    for (unsigned lane = 0, packed = 0; lane < lanes; ++lane) {
+      if (((mask >> lane) & 1U) != 0) orders[mask][packed++] = static_cast<std::int32_t>(lane);
+    }
+  }
+  return orders;
+}();
+
 /// Steps through the rows or the columns of tiles around a viewer.
 struct Line {
   HWY_INLINE Line(const Band& band, float own)
@@ -72,7 +83,9 @@ HWY_INLINE std::uint64_t gather(const Tile& tile, const Ring& ring, std::uint32_
                       bits.data());
     bits[0] &= taken >> seat;
     seen |= std::uint64_t{bits[0]} << seat;
-    records += hn::CompressBitsStore(hn::Load(words, &tile.records[seat]), bits.data(), words, records);
+    const auto order = hn::SetTableIndices(words, packing_orders[bits[0]].data());
+    hn::StoreU(hn::TableLookupLanes(hn::Load(words, &tile.records[seat]), order), words, records);
+    records += hwy::PopCount(bits[0]);
   }
   return seen;
 }
