@@ -5,7 +5,7 @@
 
 namespace shardless::protocol {
 
-/// A batch of datagrams, each with its peer. Clearing it keeps the memory.
+/// A batch of datagrams, each with its peer. Their bytes lie side by side. Clearing it keeps the memory.
 class Datagrams {
  public:
   /// Room for the next datagram, which `commit` adds.
@@ -15,7 +15,10 @@ class Datagrams {
   }
 
   void commit(const Address& peer, std::size_t size) {
-    entries_.push_back({peer, static_cast<std::uint32_t>(size), used_});
+    Entry& entry = entries_.emplace_back();
+    entry.peer = peer;
+    entry.size = static_cast<std::uint32_t>(size);
+    entry.offset = used_;
     used_ += size;
   }
 
@@ -36,12 +39,16 @@ class Datagrams {
   ByteView bytes(std::size_t index) const {
     return {bytes_.data() + entries_[index].offset, entries_[index].size};
   }
+  /// Those of the datagrams from `first` up to `end`, which is higher.
+  ByteView bytes(std::size_t first, std::size_t end) const {
+    return {bytes(first).data(), std::to_address(bytes(end - 1).end())};
+  }
 
  private:
   struct Entry {
     Address peer;
-    std::uint32_t size;
-    std::size_t offset;
+    std::uint32_t size = 0;
+    std::size_t offset = 0;
   };
 
   std::vector<Entry> entries_;

@@ -27,7 +27,10 @@ class SpanWriter {
     return out_.subspan(size_ - size, size);
   }
 
-  void raw(ByteView bytes) { std::ranges::copy(bytes, skip(bytes.size()).begin()); }
+  /// GCC 12 makes a loop over single bytes of `std::ranges::copy`.
+  void raw(ByteView bytes) {
+    if (!bytes.empty()) std::memcpy(skip(bytes.size()).data(), bytes.data(), bytes.size());
+  }
 
   template <class Number>
     requires std::is_integral_v<Number>
@@ -52,7 +55,7 @@ class SpanWriter {
 
 template <std::size_t size>
 void read_into(ByteReader& in, std::array<std::byte, size>& out) {
-  std::ranges::copy(in.raw(size), out.begin());
+  SpanWriter{out}.raw(in.raw(size));
 }
 
 /// The number nearest to `known` that ends in these bits. Below zero it is negative.

@@ -237,6 +237,29 @@ TEST(StateSections, EachHasOneTrueOutcomeInOrder) {
   EXPECT_NEAR(path.far.received.states.size(), 0.8 * 1800, 100);
 }
 
+TEST(StateSections, ANearlyFullPacketIsPaddedAndTheRestIsAsItWas) {
+  // Acknowledgements take one byte on the quick path, and more than seven on the slow one.
+  for (const Duration delay : {0s, 1s}) {
+    Path path{{.delay = delay, .loss = 0.05}, 1, {.rate = {1e6, 1e6, 1e6}, .max_padding = 64}};
+    path.far.state_bytes = 1;
+    path.run_for(3s);
+    std::size_t padded = 0;
+    for (path.near.state_bytes = 1100; path.near.state_bytes < 1180; ++path.near.state_bytes) {
+      const std::uint64_t before = path.near.link.statistics().bytes_sent;
+      path.step();
+      const std::uint64_t size = path.near.link.statistics().bytes_sent - before;
+      EXPECT_TRUE(size == max_payload || size < max_payload - 64) << size;
+      padded += size == max_payload ? 1 : 0;
+    }
+    EXPECT_THAT(padded, AllOf(testing::Gt(40), testing::Lt(80)));
+    path.near.state_bytes = path.far.state_bytes = 0;
+    path.run_for(8s);
+    EXPECT_GT(path.far.received.states.size(), 60);
+    EXPECT_EQ(check_outcomes(path.near, path.far), 0);
+    EXPECT_EQ(check_outcomes(path.far, path.near), 0);
+  }
+}
+
 TEST(StateSections, ADeclinedOneIsReportedLostAndItsPacketsMessageComesOnce) {
   Path path{{.delay = 50ms}};
   path.run_for(1s);

@@ -35,15 +35,19 @@ class AckTracker {
 
   Acknowledgement acknowledgement(Instant now, Bits& bits) const {
     const std::uint64_t count = std::min(end_ - unconfirmed_, SequenceWindow::size);
-    const auto used = std::span{bits}.first((count + 7) / 8);
-    std::ranges::fill(used, std::byte{});
-    for (std::uint64_t age = 0; age < std::min(8 * used.size(), end_); ++age) {
-      if (accepted_.has(end_ - 1 - age)) used[age / 8] |= std::byte{1} << (age % 8);
-    }
     const auto delay = std::chrono::floor<std::chrono::milliseconds>(now - newest_arrived_at_).count();
     return {static_cast<std::uint16_t>(end_ - 1),
             static_cast<std::uint8_t>(std::clamp<std::int64_t>(delay, 0, Acknowledgement::unknown_delay)),
-            used};
+            newest_bits((count + 7) / 8, bits)};
+  }
+
+  /// Writes so many bytes of an acknowledgement's bits.
+  ByteView newest_bits(std::size_t bytes, Bits& bits) const {
+    for (std::size_t done = 0; done < bytes; done += sizeof(std::uint64_t)) {
+      const std::uint64_t word = 8 * done < end_ ? accepted_.back_from(end_ - 1 - (8 * done)) : 0;
+      std::memcpy(&bits[done], &word, sizeof word);
+    }
+    return std::span{bits}.first(bytes);
   }
 
  private:

@@ -60,7 +60,7 @@ bool Link::send(LinkChannel channel, ByteView message) {
 bool Link::send(LinkChannel channel, const MessageFrame& frame) {
   check_size(frame.message().size());
   if (frame.is_compressed() && !options_.compresses) return send(channel, frame.message());
-  if (close_status_) return false;
+  if (has_ended()) return false;
   if (channel == LinkChannel::unreliable) {
     if (unreliable_out_.queued() + frame.size() > options_.max_unreliable_queue) {
       ++counts_.messages_dropped;
@@ -107,18 +107,18 @@ void Link::read_packet(ByteView payload, Instant now, Handler& handler) {
   owes_ack_ = owes_ack_ || header.is_probe || in.remaining() != 0;
 
   // No rate limit covers what would be unpacked from here on, and a small packet can hold megabytes.
-  if (close_status_) return acks_.accept(*number);
+  if (has_ended()) return acks_.accept(*number);
 
   const auto deliver_on = [&](LinkChannel channel) {
     return [this, &handler, channel](ByteView message) {
-      if (!close_status_) handler.on_message(channel, message);
+      if (!has_ended()) handler.on_message(channel, message);
     };
   };
   const bool is_kept = !header.has_reliable ||
                        reliable_in_.read_segment(in, options_.max_message, deliver_on(LinkChannel::reliable));
   if (header.has_unreliable)
     unreliable_in_.read_items(in, options_.max_message, deliver_on(LinkChannel::unreliable));
-  if (is_kept && (in.remaining() == 0 || close_status_ || handler.on_state(*number, in.raw(in.remaining()))))
+  if (is_kept && (in.remaining() == 0 || has_ended() || handler.on_state(*number, in.raw(in.remaining()))))
     acks_.accept(*number);
 }
 
@@ -194,7 +194,7 @@ bool Link::may_send_content() const {
 }
 
 std::size_t Link::allowance() const {
-  if (close_status_ || !may_send_content()) return 0;
+  if (has_ended() || !may_send_content()) return 0;
   const double budget = std::min(
       rate_.budget(), static_cast<double>((InFlightPackets::max_packets - in_flight_.size()) * max_payload));
   const auto messages = static_cast<double>(reliable_out_.waiting() + unreliable_out_.queued());
@@ -217,12 +217,14 @@ std::size_t Link::write(std::span<std::byte, max_payload> packet, Instant now, S
                     .number = static_cast<std::uint16_t>(in_flight_.next_number()),
                     .acknowledgement = acks_.acknowledgement(now, bits)};
   SpanWriter out{packet};
-  SpanWriter head{out.skip(header.size())};
+  const std::size_t header_size = out.skip(header.size()).size();
   SentPacket record{.sent = now, .segment = {}, .acked_up_to = acks_.end()};
   if (may_send_content()) write_content(out, header, record, state);
-  record.is_ack_eliciting = header.is_probe || out.size() > header.size();
+  record.is_ack_eliciting = header.is_probe || out.size() > header_size;
   if (!record.is_ack_eliciting && !owes_ack_) return 0;
 
+  if (out.room() != 0 && out.room() <= options_.max_padding) pad(out, header, bits);
+  SpanWriter head{packet};
   header.write(head);
   record.size = static_cast<std::uint16_t>(out.size());
   in_flight_.add(record);
@@ -236,7 +238,7 @@ std::size_t Link::write(std::span<std::byte, max_payload> packet, Instant now, S
 
 void Link::write_content(SpanWriter& out, LinkHeader& header, SentPacket& record, StateWriter state) {
   const auto write_state = [&] {
-    if (close_status_ || out.room() == 0) return false;
+    if (has_ended() || out.room() == 0) return false;
     record.has_state = !out.skip(state(in_flight_.next_number(), out.rest())).empty();
     return record.has_state;
   };
@@ -254,6 +256,18 @@ void Link::write_content(SpanWriter& out, LinkHeader& header, SentPacket& record
 
   if (turn == Turn::state || (reliable_out_.waiting() == 0 && unreliable_out_.queued() == 0)) return;
   turn_ = turn == Turn::reliable && unreliable_out_.queued() != 0 ? Turn::unreliable : Turn::state;
+}
+
+/// The padding is an acknowledgement that reaches further back than it must.
+void Link::pad(SpanWriter& out, LinkHeader& header, AckTracker::Bits& bits) const {
+  ByteView& acknowledged = header.acknowledgement.bits;
+  const std::size_t bytes = acknowledged.size() + out.room() - (header.has_length_byte() ? 0 : 1);
+  if (acknowledged.empty() || bytes > bits.size()) return;
+  const ByteView content = out.bytes().subspan(header.size());
+  const std::span<std::byte> padding = out.skip(out.room());
+  std::memmove(padding.data() + padding.size() - content.size(), content.data(), content.size());
+  acknowledged = acks_.newest_bits(bytes, bits);
+  header.is_padded = true;
 }
 
 void Link::close(std::string reason) {
@@ -274,6 +288,7 @@ void Link::fail(CloseCause cause, std::string reason) {
 
 void Link::enter(Phase phase) {
   phase_ = phase;
+  if (end_flag_ != nullptr) *end_flag_ = true;
   phase_started_ = next_repeat_ = now_;
 }
 
@@ -281,15 +296,6 @@ std::size_t Link::write_close(std::span<std::byte, max_payload> packet) const {
   SpanWriter out{packet};
   write_close_packet(close_status_.value(), out);
   return out.size();
-}
-
-LinkStatistics Link::statistics() const {
-  LinkStatistics statistics = counts_;
-  statistics.round_trip = in_flight_.round_trip();
-  statistics.jitter = in_flight_.jitter();
-  statistics.send_rate = rate_.rate();
-  statistics.send_queue = reliable_out_.queued();
-  return statistics;
 }
 
 }  // namespace shardless::protocol

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/system/prefetch.hpp"
 #include "protocol/reliability/ack_tracker.hpp"
 #include "protocol/reliability/reliable_stream.hpp"
 #include "protocol/reliability/send_rate.hpp"
@@ -20,6 +21,9 @@ struct LinkOptions {
   std::uint16_t version = wire_version;
   /// Concerns only what it sends.
   bool compresses = true;
+  /// A packet that is at most so many bytes short of `max_payload` is filled up, for a carrier that sends
+  /// packets of one size faster.
+  std::uint8_t max_padding = 0;
 
   /// Throws `InputError` if they contradict each other.
   void check() const;
@@ -107,11 +111,29 @@ class Link {
   /// Writes the reason for a carrier that cannot wait. The link must have ended.
   std::size_t write_close(std::span<std::byte, max_payload> packet) const;
 
-  bool is_open() const { return has_heard_peer_ && !close_status_; }
+  bool is_open() const { return has_heard_peer_ && !has_ended(); }
+  /// Whether it has a close status.
+  bool has_ended() const { return phase_ != Phase::running; }
   const std::optional<CloseStatus>& close_status() const { return close_status_; }
   /// It has ended and has nothing more to send.
   bool is_finished() const { return phase_ == Phase::finished; }
-  LinkStatistics statistics() const;
+  /// Inline, so that a caller pays only for the fields that it reads.
+  LinkStatistics statistics() const {
+    LinkStatistics statistics = counts_;
+    statistics.round_trip = in_flight_.round_trip();
+    statistics.jitter = in_flight_.jitter();
+    statistics.send_rate = rate_.rate();
+    statistics.send_queue = reliable_out_.queued();
+    return statistics;
+  }
+
+  /// It sets the flag when it ends, so that an owner of many links need not ask each.
+  void flag_end_in(bool& flag) { end_flag_ = &flag; }
+  /// Brings into the CPU's cache what steady traffic needs.
+  void prefetch() const {
+    prefetch_memory(
+        this, reinterpret_cast<const std::byte*>(&reliable_in_) - reinterpret_cast<const std::byte*>(this));
+  }
 
  private:
   enum class Phase : std::uint8_t { running, draining, closing, finished };
@@ -127,6 +149,7 @@ class Link {
   void tidy();
   bool may_send_content() const;
   void write_content(SpanWriter& out, LinkHeader& header, SentPacket& record, StateWriter state);
+  void pad(SpanWriter& out, LinkHeader& header, AckTracker::Bits& bits) const;
   void fail(CloseCause cause, std::string reason);
   void enter(Phase phase);
 
@@ -150,6 +173,7 @@ class Link {
   ReliableReceiver reliable_in_;
   UnreliableReceiver unreliable_in_;
   std::optional<CloseStatus> close_status_;
+  bool* end_flag_ = nullptr;
 };
 
 }  // namespace shardless::protocol

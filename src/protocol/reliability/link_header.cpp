@@ -15,22 +15,26 @@ constexpr std::size_t long_bits_mark = 0x07;
 
 }  // namespace
 
+bool LinkHeader::has_length_byte() const {
+  return is_padded || acknowledgement.bits.size() >= long_bits_mark;
+}
+
 std::size_t LinkHeader::size() const {
   const std::size_t bytes = acknowledgement.bits.size();
-  return 3 + (version ? 2 : 0) + (bytes == 0 ? 0 : 3 + bytes) + (bytes >= long_bits_mark ? 1 : 0);
+  return 3 + (version ? 2 : 0) + (bytes == 0 ? 0 : 3 + bytes) + (has_length_byte() ? 1 : 0);
 }
 
 void LinkHeader::write(SpanWriter& out) const {
   const std::size_t bytes = acknowledgement.bits.size();
   out.number<std::uint8_t>((version ? version_flag : 0) | (is_probe ? probe_flag : 0) |
                            (has_reliable ? reliable_flag : 0) | (has_unreliable ? unreliable_flag : 0) |
-                           std::min(bytes, long_bits_mark));
+                           (has_length_byte() ? long_bits_mark : bytes));
   if (version) out.number(*version);
   out.number(number);
   if (bytes == 0) return;
   out.number(acknowledgement.newest);
   out.number(acknowledgement.delay_ms);
-  if (bytes >= long_bits_mark) out.number<std::uint8_t>(bytes);
+  if (has_length_byte()) out.number<std::uint8_t>(bytes);
   out.raw(acknowledgement.bits);
 }
 

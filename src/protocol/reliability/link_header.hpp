@@ -30,7 +30,10 @@ struct LinkHeader {
   bool has_unreliable = false;
   std::uint16_t number = 0;
   Acknowledgement acknowledgement;
+  /// The acknowledgement's length gets a byte of its own, even if it is short.
+  bool is_padded = false;
 
+  bool has_length_byte() const;
   std::size_t size() const;
   void write(SpanWriter& out) const;
   /// Stops after a version that is not `own_version`. Throws `InputError`.

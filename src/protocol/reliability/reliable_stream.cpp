@@ -82,7 +82,7 @@ bool ReliableReceiver::read_segment(ByteReader& in, std::size_t max_message, OnM
   if (begin > missing_ && early_.all().size() >= max_stream_gaps) return false;
 
   queue_.grow_to(end - base_);
-  std::ranges::copy(bytes.last(end - begin), queue_.bytes().subspan(begin - base_).begin());
+  SpanWriter{queue_.bytes().subspan(begin - base_)}.raw(bytes.last(end - begin));
   early_.add({begin, end});
   missing_ = early_.first_gap_from(missing_);
   early_.remove_below(missing_);

@@ -111,7 +111,7 @@ void UnreliableReceiver::read_fragment(ByteReader& in, std::size_t max_message, 
     throw InputError("a fragment does not agree with the others of its message");
   assembly->is_fresh = true;
   assembly->arrived[index] = true;
-  std::ranges::copy(bytes, &assembly->frame[index * fragment_size]);
+  std::memcpy(&assembly->frame[index * fragment_size], bytes.data(), bytes.size());
   if (--assembly->missing != 0) return;
   const std::unique_ptr<Assembly> whole = std::move(assembly);
   if (read_whole_frame({whole->frame.get(), size}, max_message, on_message) != size)
