@@ -78,7 +78,7 @@ std::unique_ptr<transport::Socket> Reconnector::open_socket(const Ticket& ticket
     const protocol::Address own{gateway.is_loopback() ? gateway.host : decltype(gateway.host){}, 0,
                                 gateway.family};
     socket = std::make_unique<transport::UdpSocket>(
-        own, transport::UdpOptions{.buffer_bytes = std::size_t{1} << 20U});
+        own, transport::UdpOptions{.buffer_bytes = std::size_t{1} << 20U, .joins_received = true});
   }
   const NetworkConditions& path = options_->conditions;
   if (path.delay_ms + path.jitter_ms + path.loss + path.duplication == 0) return socket;

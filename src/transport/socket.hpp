@@ -37,6 +37,16 @@ class Socket {
   /// Whether a peer may be a browser, which cannot read compressed messages.
   virtual bool reaches_browsers() const { return false; }
 
+  /// Whether datagrams of one size to one peer cost less if they follow each other in a batch.
+  virtual bool joins_datagrams() const { return false; }
+
+  /// What arrives may be divided into parts, each with its own peers. Their number never changes.
+  virtual std::size_t parts() const { return 1; }
+  /// `receive` for one part. Threads may call it for different parts at the same time.
+  virtual void receive_part(std::size_t /*part*/, Instant now, OnDatagram on_datagram) {
+    receive(now, on_datagram);
+  }
+
   // The rest matters only where each peer has a stream, as with WebSocket.
 
   /// The peer has shown a valid token. The stream of one that does not is soon closed.

@@ -62,6 +62,56 @@ TEST(Udp, ABatchArrivesInOrderPastADatagramThatCannotBeSent) {
               ThrowsMessage<Error>(AllOf(HasSubstr(to.address().text()), HasSubstr("in use"))));
 }
 
+/// Sends datagrams of these sizes in one batch, expects them all, and returns in how many pieces they came.
+std::size_t pieces_of(const std::vector<std::size_t>& sizes, const UdpOptions& options) {
+  UdpSocket from{loopback, options};
+  UdpSocket to{loopback, options};
+  Datagrams batch;
+  std::vector<std::string> sent;
+  for (const std::size_t size : sizes)
+    batch.add(to.address(), view(sent.emplace_back(noise(size, sent.size()))));
+  from.send(batch, {});
+  std::vector<std::string> arrived;
+  std::size_t pieces = 0;
+  const std::byte* last_end = nullptr;
+  EXPECT_TRUE(eventually([&] {
+    to.receive({}, [&](const Address&, ByteView bytes) {
+      arrived.push_back(text_of(bytes));
+      pieces += std::exchange(last_end, std::to_address(bytes.end())) == bytes.data() ? 0 : 1;
+    });
+    return arrived.size() >= sent.size();
+  }));
+  EXPECT_TRUE(arrived == sent);
+  EXPECT_EQ(from.drops()[Drop::send_failed], 0);
+  return pieces;
+}
+
+TEST(Udp, DatagramsOfOneSizeTravelAsOnePieceAndArriveAsTheyWereSent) {
+  const std::vector<std::size_t> sizes{1200, 1200, 300, 300, 1200, 0, 7, 7};
+  EXPECT_EQ(pieces_of(sizes, {.joins_sent = false, .joins_received = true}), 8);
+  EXPECT_EQ(pieces_of(sizes, {}), 8);
+  EXPECT_EQ(pieces_of(sizes, {.joins_received = true}), 5);
+  EXPECT_EQ(pieces_of(std::vector(100, max_datagram), {.joins_received = true}), 3);
+}
+
+TEST(Udp, APieceHoldsOnlyOnePeersDatagrams) {
+  UdpSocket from{loopback};
+  std::array<UdpSocket, 2> peers{UdpSocket{loopback}, UdpSocket{loopback}};
+  Datagrams batch;
+  for (const std::size_t peer : {0, 0, 1, 1, 0, 1})
+    batch.add(peers[peer].address(), view(std::to_string(peer)));
+  from.send(batch, {});
+  std::string arrived;
+  for (UdpSocket& peer : peers) {
+    const std::size_t expected = arrived.size() + 3;
+    EXPECT_TRUE(eventually([&] {
+      peer.receive({}, [&](const Address&, ByteView bytes) { arrived += text_of(bytes); });
+      return arrived.size() >= expected;
+    }));
+  }
+  EXPECT_EQ(arrived, "000111");
+}
+
 TEST(Udp, AServerOnAllAddressesAnswersEachClientFromTheOneThatItWroteTo) {
   for (const char* const all : {"0.0.0.0", "::"}) {
     UdpSocket server_socket{Address::parse(all, 0)};
@@ -101,16 +151,23 @@ TEST(Udp, SocketsShareAPortToMakeUpForASmallBufferAndOverflowsAreCounted) {
 }
 
 /// Runs it in a network namespace whose loopback has this rate. Returns whether that could be set up.
-bool on_link_of(const std::string& rate, FunctionRef<void()> body) {
+bool on_link_of(const std::string& rate, FunctionRef<void()> body, int mtu = 65'536) {
   bool is_set_up = false;
   std::thread{[&] {
-    const std::string setup =
-        "PATH=$PATH:/usr/sbin; ip link set lo up && tc qdisc add dev lo root tbf burst 4k limit 10m rate " +
-        rate;
+    const std::string setup = "PATH=$PATH:/usr/sbin; ip link set lo up mtu " + std::to_string(mtu) +
+                              " && tc qdisc add dev lo root tbf burst 4k limit 10m rate " + rate;
     is_set_up = unshare(CLONE_NEWNET) == 0 && std::system(setup.c_str()) == 0;
     if (is_set_up) body();
   }}.join();
   return is_set_up;
+}
+
+TEST(Udp, DatagramsGoOneByOneWhereTheRouteRefusesAPiece) {
+  if (const auto reason = support::reason_to_skip_namespaces([] { return on_link_of("1mbit", [] {}); }))
+    GTEST_SKIP() << *reason;
+  constexpr int mtu = 1000;
+  EXPECT_TRUE(on_link_of(
+      "20mbit", [] { EXPECT_EQ(pieces_of({1200, 1200, 300, 200, 200}, {.joins_received = true}), 4); }, mtu));
 }
 
 /// Sends numbered datagrams in a few bursts that the send buffer cannot hold, and returns how many arrive.

@@ -51,7 +51,8 @@ Listeners::Listeners(const ListenOptions& options, HttpEndpoint& http_endpoint, 
                      .max_clients = options.max_clients,
                      .threads = threads,
                      .log = std::move(log)},
-      udp_(Address::parse(options.bind, options.port), {.least_receive_bytes = std::size_t{4} << 20U}) {
+      udp_(Address::parse(options.bind, options.port), {.least_receive_bytes = std::size_t{4} << 20U,
+                                                        .least_sockets = static_cast<std::size_t>(threads)}) {
   const bool is_for_development = options.key_file.empty();
   allow_many_descriptors();
   if (const std::size_t granted = udp_.receive_buffer_bytes();

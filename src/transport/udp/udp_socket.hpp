@@ -12,6 +12,14 @@ struct UdpOptions {
   std::size_t max_datagrams_per_receive = 65'536;
   /// If Linux grants one socket less than this for receiving, up to 32 share the port and its peers.
   std::size_t least_receive_bytes = 0;
+  /// At least so many share it on Linux, up to 32: one for each thread that sends or receives.
+  std::size_t least_sockets = 1;
+  /// Whether Linux is to pass on datagrams of one size to one peer as one piece, which is cut up as late as
+  /// can be (UDP_SEGMENT).
+  bool joins_sent = true;
+  /// Whether it is to hand such a piece over uncut (UDP_GRO). That suits a socket with one peer, since it
+  /// reads only two pieces in a call.
+  bool joins_received = false;
   /// Of datagrams that wait for room in the system's buffer.
   std::size_t max_queued_bytes = std::size_t{16} << 20U;
   /// One that has waited for longer is of less use than those behind it.
@@ -30,6 +38,10 @@ class UdpSocket final : public Socket {
   void send(const Datagrams& batch, Instant now) override;
   void receive(Instant now, OnDatagram on_datagram) override;
   Drops drops() const override;
+  bool joins_datagrams() const override;
+  /// The system's sockets. Linux picks one by a hash of both addresses.
+  std::size_t parts() const override;
+  void receive_part(std::size_t part, Instant now, OnDatagram on_datagram) override;
 
   /// How much room the system granted for receiving. Linux stops at net.core.rmem_max for each socket.
   std::size_t receive_buffer_bytes() const;

@@ -1,9 +1,11 @@
 #include "transport/udp/udp_socket.hpp"
 
+#include "transport/udp/control_messages_linux.hpp"
 #include "transport/udp/send_queue.hpp"
 
 #include <shardless/core/error.hpp>
 
+#include <absl/cleanup/cleanup.h>
 #include <fmt/format.h>
 #include <linux/sock_diag.h>
 #include <netinet/in.h>
@@ -23,6 +25,8 @@ using protocol::Drop;
 namespace {
 
 constexpr std::size_t datagrams_per_call = 64;
+/// The most that UDP carries in one piece.
+constexpr std::size_t max_joined_bytes = 65'535;
 
 union SystemAddress {
   sockaddr any;
@@ -62,6 +66,7 @@ struct SystemBatch {
   std::array<mmsghdr, datagrams_per_call> headers;
   std::array<iovec, datagrams_per_call> buffers;
   std::array<SystemAddress, datagrams_per_call> peers;
+  std::array<ControlMessages, datagrams_per_call> controls;
 
   void point(std::size_t index, const std::byte* data, std::size_t size, socklen_t peer_size) {
     buffers[index] = {const_cast<std::byte*>(data), size};
@@ -73,47 +78,22 @@ struct SystemBatch {
   }
 };
 
+/// One past the last datagram that can leave in one piece with `first`. They have one peer, and one size but
+/// for the last, which may be shorter.
+std::size_t end_of_piece(const Datagrams& batch, std::size_t first) {
+  constexpr std::size_t max_segments = 48;
+  static_assert(max_segments * max_datagram < max_joined_bytes);
+  const Address& peer = batch.peer(first);
+  const std::size_t size = batch.bytes(first).size();
+  std::size_t end = first + 1;
+  while (end < std::min(batch.size(), first + max_segments) && batch.peer(end) == peer &&
+         batch.peer(end).local_index == peer.local_index && batch.bytes(end - 1).size() == size &&
+         batch.bytes(end).size() <= size && !batch.bytes(end).empty())
+    ++end;
+  return end;
+}
+
 }  // namespace
-
-/// Room for the control message that names a datagram's local address.
-struct PacketInfo {
-  alignas(cmsghdr) std::array<std::byte, CMSG_SPACE(sizeof(in6_pktinfo))> bytes;
-
-  bool operator==(const PacketInfo&) const = default;
-};
-
-/// The addresses of this machine that peers have written to, each as the control message that sends from it.
-class LocalAddresses {
- public:
-  /// Returns the `Address::local_index` for a datagram that has come. 0 leaves the choice to the system.
-  std::uint8_t note(const msghdr& header) {
-    const cmsghdr* const control = CMSG_FIRSTHDR(&header);
-    if (control == nullptr || control->cmsg_len > sizeof(PacketInfo)) return 0;
-    PacketInfo info{};
-    std::memcpy(info.bytes.data(), control, control->cmsg_len);
-    // The route picks the interface, which need not be the one that the datagram came by.
-    const std::size_t interface = control->cmsg_level == IPPROTO_IP ? offsetof(in_pktinfo, ipi_ifindex)
-                                                                    : offsetof(in6_pktinfo, ipi6_ifindex);
-    std::memset(&info.bytes[CMSG_LEN(interface)], 0, sizeof(int));
-    for (std::size_t index = 1; index < used_; ++index) {
-      if (infos_[index] == info) return index;
-    }
-    if (used_ == infos_.size()) return 0;
-    infos_[used_] = info;
-    return used_++;
-  }
-
-  void choose(std::uint8_t index, msghdr& header) {
-    if (index == 0) return;
-    header.msg_control = &infos_[index];
-    header.msg_controllen = reinterpret_cast<const cmsghdr*>(&infos_[index])->cmsg_len;
-  }
-
- private:
-  /// An entry never changes, so senders read it without a lock.
-  std::array<PacketInfo, 256> infos_{};
-  std::size_t used_ = 1;
-};
 
 /// One socket of the system's.
 class SystemSocket {
@@ -137,6 +117,10 @@ class SystemSocket {
 
   int number() const { return number_; }
   void share_port() const { set(SOL_SOCKET, SO_REUSEPORT, 1); }
+  /// Before Linux 4.18 a piece would leave as one long datagram.
+  bool knows_segments() const { return set(SOL_UDP, UDP_SEGMENT, 0); }
+  /// Returns whether the system agrees.
+  bool join_received() const { return set(SOL_UDP, UDP_GRO, 1); }
 
   /// Returns the address with its port. Throws `std::system_error`.
   Address bind_to(const Address& address) const {
@@ -154,7 +138,9 @@ class SystemSocket {
   }
 
  private:
-  void set(int level, int name, int value) const { setsockopt(number_, level, name, &value, sizeof value); }
+  bool set(int level, int name, int value) const {
+    return setsockopt(number_, level, name, &value, sizeof value) == 0;
+  }
 
   template <class Value>
   Value get(int name) const {
@@ -168,31 +154,52 @@ class SystemSocket {
 };
 
 struct UdpSocket::Handle {
-  /// All receive, and the first also sends.
+  static constexpr std::size_t max_sockets = 32;
+
   std::deque<SystemSocket> sockets;
-  std::vector<pollfd> polls;
+  /// Whether a thread is sending on each.
+  std::array<std::atomic<bool>, max_sockets> is_taken{};
+  /// The last that had no room.
+  std::atomic<std::size_t> full_socket = 0;
   /// Only if it listens on all addresses.
   std::unique_ptr<LocalAddresses> locals;
+  bool joins_sent = false;
+  bool joins_received = false;
   std::atomic<std::uint64_t> unsendable = 0;
-  std::uint64_t oversized = 0;
+  std::atomic<std::uint64_t> oversized = 0;
   /// It goes first, since its thread uses the others.
   std::optional<SendQueue> queue;
 
+  /// Sends on a socket that no other thread does, if there is one.
   std::size_t send_some(const Datagrams& batch, std::size_t first) {
+    for (std::size_t socket = 0; socket < sockets.size(); ++socket) {
+      if (is_taken[socket].exchange(true)) continue;
+      const absl::Cleanup give_back = [&] { is_taken[socket] = false; };
+      return send_on(socket, batch, first);
+    }
+    return send_on(0, batch, first);
+  }
+
+  std::size_t send_on(std::size_t socket, const Datagrams& batch, std::size_t first) {
     SystemBatch call;
+    std::array<std::size_t, datagrams_per_call> ends;
+    // Those before it go one by one.
+    std::size_t first_to_join = joins_sent ? 0 : batch.size();
     while (first < batch.size()) {
-      const std::size_t count = std::min(datagrams_per_call, batch.size() - first);
-      for (std::size_t index = 0; index < count; ++index) {
-        const ByteView bytes = batch.bytes(first + index);
-        const Address& peer = batch.peer(first + index);
-        call.point(index, bytes.data(), bytes.size(), to_system(peer, call.peers[index]));
-        if (locals) locals->choose(peer.local_index, call.headers[index].msg_hdr);
+      std::size_t count = 0;
+      for (std::size_t next = first; next < batch.size() && count < ends.size(); next = ends[count++]) {
+        ends[count] = next < first_to_join ? next + 1 : end_of_piece(batch, next);
+        describe(batch, next, ends[count], call, count);
       }
-      const int sent = sendmmsg(sockets.front().number(), call.headers.data(), count, 0);
+      const int sent = sendmmsg(sockets[socket].number(), call.headers.data(), count, 0);
       if (sent > 0) {
-        first += sent;
+        first = ends[sent - 1];
       } else if (errno == EAGAIN) {
+        full_socket = socket;
         break;
+      } else if (errno != EINTR && ends[0] > first + 1) {
+        // A route refuses pieces if its MTU is below their segments, or if it has IPsec.
+        first_to_join = ends[0];
       } else if (errno != EINTR) {
         // The error is the first datagram's. One unreachable peer must not cost the others theirs.
         ++first;
@@ -202,50 +209,75 @@ struct UdpSocket::Handle {
     return first;
   }
 
+  void describe(const Datagrams& batch, std::size_t first, std::size_t end, SystemBatch& call,
+                std::size_t index) const {
+    const ByteView bytes = batch.bytes(first, end);
+    const Address& peer = batch.peer(first);
+    call.point(index, bytes.data(), bytes.size(), to_system(peer, call.peers[index]));
+    msghdr& header = call.headers[index].msg_hdr;
+    if (locals) locals->choose(peer.local_index, header, call.controls[index]);
+    if (end == first + 1) return;
+    const auto size = static_cast<std::uint16_t>(batch.bytes(first).size());
+    call.controls[index].add(header, SOL_UDP, UDP_SEGMENT, std::as_bytes(std::span{&size, 1}));
+  }
+
   void await_room() const {
     constexpr int longest_ms = 20;
-    pollfd wanted{sockets.front().number(), POLLOUT, 0};
+    pollfd wanted{sockets[full_socket].number(), POLLOUT, 0};
     poll(&wanted, 1, longest_ms);
   }
 
   void receive_from(int socket, std::size_t most, OnDatagram on_datagram) {
-    // On the stack, so that a thousand bots on one thread share it.
-    std::array<std::array<std::byte, max_datagram>, datagrams_per_call> buffers;
-    std::array<PacketInfo, datagrams_per_call> infos;
+    // On the stack, so that a thousand bots on one thread share it. With room for two pieces, one call both
+    // reads a piece and shows that it was the last.
+    std::array<std::byte, 2 * max_joined_bytes> buffer;
+    const std::size_t room = joins_received ? max_joined_bytes : max_datagram;
+    const std::size_t most_per_call = std::min(datagrams_per_call, buffer.size() / room);
     SystemBatch call;
     // Most polls of a client's socket find one datagram or none.
-    std::size_t wanted = 4;
-    for (std::size_t total = 0; total < most; wanted = datagrams_per_call) {
+    std::size_t wanted = std::min<std::size_t>(4, most_per_call);
+    for (std::size_t total = 0; total < most; wanted = most_per_call) {
       for (std::size_t index = 0; index < wanted; ++index) {
-        call.point(index, buffers[index].data(), max_datagram, sizeof(SystemAddress));
-        call.headers[index].msg_hdr.msg_control = &infos[index];
-        call.headers[index].msg_hdr.msg_controllen = sizeof(PacketInfo);
+        call.point(index, &buffer[index * room], room, sizeof(SystemAddress));
+        call.headers[index].msg_hdr.msg_control = &call.controls[index];
+        call.headers[index].msg_hdr.msg_controllen = sizeof(ControlMessages);
       }
       const int result = recvmmsg(socket, call.headers.data(), wanted, 0, nullptr);
       const auto count = static_cast<std::size_t>(std::max(result, 0));
-      for (std::size_t index = 0; index < count; ++index) {
-        const msghdr& header = call.headers[index].msg_hdr;
-        if ((header.msg_flags & MSG_TRUNC) != 0) {
-          ++oversized;
-          continue;
-        }
-        Address peer = from_system(call.peers[index]);
-        if (locals) peer.local_index = locals->note(header);
-        on_datagram(peer, {buffers[index].data(), call.headers[index].msg_len});
-      }
+      for (std::size_t index = 0; index < count; ++index) total += hand_over(call, index, on_datagram);
       if (count < wanted) return;
-      total += count;
     }
+  }
+
+  /// Returns how many datagrams the piece holds.
+  std::size_t hand_over(SystemBatch& call, std::size_t index, OnDatagram on_datagram) {
+    msghdr& header = call.headers[index].msg_hdr;
+    ByteReader rest{
+        {static_cast<const std::byte*>(call.buffers[index].iov_base), call.headers[index].msg_len}};
+    const ByteView joined = find_control_message(header, SOL_UDP, UDP_GRO);
+    const std::size_t size = joined.empty() ? rest.remaining() : ByteReader{joined}.number<unsigned>();
+    Address peer = from_system(call.peers[index]);
+    if (locals) peer.local_index = locals->note(header);
+    std::size_t count = 0;
+    for (; count == 0 || rest.remaining() != 0; ++count) {
+      const ByteView datagram = rest.raw(std::min(size, rest.remaining()));
+      if ((header.msg_flags & MSG_TRUNC) != 0 || datagram.size() > max_datagram) {
+        ++oversized;
+      } else {
+        on_datagram(peer, datagram);
+      }
+    }
+    return count;
   }
 };
 
 UdpSocket::UdpSocket(const Address& address, const UdpOptions& options)
     : options_(options), handle_(std::make_unique<Handle>()) {
-  constexpr std::size_t max_sockets = 32;
   std::deque<SystemSocket>& sockets = handle_->sockets;
   try {
     address_ = sockets.emplace_back(address, options.buffer_bytes).bind_to(address);
-    while (receive_buffer_bytes() < options.least_receive_bytes && sockets.size() < max_sockets) {
+    while ((sockets.size() < options.least_sockets || receive_buffer_bytes() < options.least_receive_bytes) &&
+           sockets.size() < Handle::max_sockets) {
       // The first was bound without this, so a port that another server has is still refused.
       sockets.front().share_port();
       sockets.emplace_back(address_, options.buffer_bytes).share_port();
@@ -254,8 +286,12 @@ UdpSocket::UdpSocket(const Address& address, const UdpOptions& options)
   } catch (const std::system_error& error) {
     throw Error(fmt::format("cannot open a UDP socket on {}: {}", address.text(), error.code().message()));
   }
-  for (const SystemSocket& socket : sockets) handle_->polls.push_back({socket.number(), POLLIN, 0});
-  if (address.is_wildcard()) handle_->locals = std::make_unique<LocalAddresses>();
+  handle_->joins_sent = options.joins_sent && sockets.front().knows_segments();
+  for (const SystemSocket& socket : sockets) {
+    if (options.joins_received && socket.join_received()) handle_->joins_received = true;
+  }
+  if (address.is_wildcard())
+    handle_->locals = std::make_unique<LocalAddresses>(address.family == Address::Family::v6);
   handle_->queue.emplace(options.max_queued_bytes, options.longest_wait,
                          std::bind_front(&Handle::send_some, handle_.get()),
                          std::bind_front(&Handle::await_room, handle_.get()));
@@ -265,17 +301,18 @@ UdpSocket::~UdpSocket() = default;
 
 void UdpSocket::send(const Datagrams& batch, Instant /*now*/) { handle_->queue->send(batch); }
 
-void UdpSocket::receive(Instant /*now*/, OnDatagram on_datagram) {
-  std::vector<pollfd>& polls = handle_->polls;
-  const bool is_alone = polls.size() == 1;
-  if (!is_alone && poll(polls.data(), polls.size(), 0) <= 0) return;
-  for (const pollfd& socket : polls) {
-    if (is_alone || socket.revents != 0)
-      handle_->receive_from(socket.fd,
-                            std::max<std::size_t>(options_.max_datagrams_per_receive / polls.size(), 1),
-                            on_datagram);
-  }
+void UdpSocket::receive(Instant now, OnDatagram on_datagram) {
+  for (std::size_t part = 0; part < parts(); ++part) receive_part(part, now, on_datagram);
 }
+
+void UdpSocket::receive_part(std::size_t part, Instant /*now*/, OnDatagram on_datagram) {
+  handle_->receive_from(handle_->sockets[part].number(),
+                        std::max<std::size_t>(options_.max_datagrams_per_receive / parts(), 1), on_datagram);
+}
+
+bool UdpSocket::joins_datagrams() const { return handle_->joins_sent; }
+
+std::size_t UdpSocket::parts() const { return handle_->sockets.size(); }
 
 Drops UdpSocket::drops() const {
   Drops drops;

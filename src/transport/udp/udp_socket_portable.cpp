@@ -92,6 +92,14 @@ void UdpSocket::receive(Instant /*now*/, OnDatagram on_datagram) {
 
 Drops UdpSocket::drops() const { return handle_->drops; }
 
+bool UdpSocket::joins_datagrams() const { return false; }
+
+std::size_t UdpSocket::parts() const { return 1; }
+
+void UdpSocket::receive_part(std::size_t /*part*/, Instant now, OnDatagram on_datagram) {
+  receive(now, on_datagram);
+}
+
 std::size_t UdpSocket::receive_buffer_bytes() const {
   ip::udp::socket::receive_buffer_size bytes;
   handle_->socket.get_option(bytes);
