@@ -97,7 +97,7 @@ void Gateway::receive(Instant now, protocol::UnixTime date) {
   if (entities_.frame() == 0) return;
   const bool is_world_paused =
       in_seconds(now - last_tick_at_) > std::max(1.0, 4 / schema_->plan.world.tick_hz);
-  session_table_.receive(now, date, tick_, is_world_paused);
+  session_table_.receive(now, date, tick_, is_world_paused, executor_);
 }
 
 Upload Gateway::take_upload() { return {unacked_.take_new(), subscriptions_.take_changes()}; }

@@ -3,6 +3,8 @@
 #include "protocol/reliability/link.hpp"
 #include "transport/netcode_server.hpp"
 
+#include <deque>
+
 namespace shardless::transport {
 
 using protocol::Link;
@@ -25,11 +27,12 @@ struct ServerOptions {
 /// but not during `receive` or `shut_down`. To dismiss a client, close its link.
 class ConnectionServer {
  public:
-  /// Its calls may use any client's link. See `Link::Handler`.
+  /// Its calls may use any client's link, unless a reader makes them. See `Link::Handler` and
+  /// `NetcodeServer`.
   class Handler {
    public:
     virtual void on_connect(ClientIndex client, const TokenUserData& identity) = 0;
-    /// A message may be about to come, even if the client is not connected.
+    /// A message may be about to come, even if the client is not connected. Any reader may call it.
     virtual void expect(ClientIndex /*client*/, PrefetchStep /*what*/) const {}
     virtual void on_message(ClientIndex client, LinkChannel channel, ByteView message) = 0;
     virtual bool on_state(ClientIndex client, std::uint64_t packet, ByteView section) = 0;
@@ -37,6 +40,16 @@ class ConnectionServer {
     virtual void on_disconnect(ClientIndex client, const CloseStatus& status) = 0;
     /// A client had a valid token but never connected, as one of another version.
     virtual void on_refusal(std::uint64_t user, const CloseStatus& status) = 0;
+
+    /// Whether this connected client's reader may call `on_steady_message` and `on_state` for it, while other
+    /// readers do so for theirs. It must not become true while they run.
+    virtual bool is_steady(ClientIndex /*client*/) const { return false; }
+    virtual void on_steady_message(std::size_t /*reader*/, ClientIndex client, LinkChannel channel,
+                                   ByteView message) {
+      on_message(client, channel, message);
+    }
+    /// In each `receive`, after the readers' calls and before all others.
+    virtual void on_readers_done() {}
 
    protected:
     ~Handler() = default;
@@ -46,7 +59,8 @@ class ConnectionServer {
   ConnectionServer(const ServerOptions& options, std::vector<Socket*> sockets, UnixTime started);
 
   /// Reads the sockets, and looks after the clients that are still connecting or already leaving.
-  void receive(Instant now, UnixTime date, Handler& handler);
+  void receive(Instant now, UnixTime date, Handler& handler, Spread spread = on_this_thread);
+  std::size_t readers() const { return netcode_.readers(); }
   /// Throws `UsageError` unless the client is connected.
   Link& link(ClientIndex client);
   /// Seals as many packets as the client's link has to send. `state` is asked for a section for each.
@@ -67,6 +81,7 @@ class ConnectionServer {
 
  private:
   class Dispatch;
+  class LinkDispatch;
   /// What the handler has been told.
   enum class Stage : std::uint8_t { handshaking, connected, closing };
   struct ClientState {
@@ -84,6 +99,8 @@ class ConnectionServer {
   LinkOptions link_options_;
   NetcodeServer netcode_;
   std::vector<ClientState> clients_;
+  /// Whether each client is connecting or leaving. Its link has the flag's address.
+  std::deque<bool> is_in_transit_;
   SendBatch outbox_;
   Instant next_update_ = Instant::min();
 };

@@ -42,17 +42,14 @@ void InputValidator::count_bytes(std::size_t bytes, Instant now) {
 }
 
 bool InputValidator::take(bool is_call, ByteReader& in, Instant now, ByteWriter& input) {
-  input.clear();
-  encode(input, is_call ? edit::detail::Kind::client_call : edit::detail::Kind::message);
+  double call_seconds = 0;
   if (is_call) {
     // The world takes the ids of requests to be unique.
     const auto call = in.number<std::uint32_t>();
     if (call <= last_call_)
       throw InputError(fmt::format("call {} follows call {}; their numbers must rise", call, last_call_));
     last_call_ = call;
-    input.number((connection_ << 32U) | call);
-    const double seconds = std::min(in.number<std::uint32_t>() / 1000.0, protocol::max_call_seconds);
-    input.number(static_cast<std::uint32_t>(std::max<std::uint64_t>(schema_->ticks_in(seconds), 2)));
+    call_seconds = std::min(in.number<std::uint32_t>() / 1000.0, protocol::max_call_seconds);
   }
   const std::uint64_t index = in.count();
   if (index >= messages_.size())
@@ -77,6 +74,11 @@ bool InputValidator::take(bool is_call, ByteReader& in, Instant now, ByteWriter&
   if (fields.remaining() != 0)
     throw InputError(fmt::format("a {} has {} bytes too many", type.name, fields.remaining()));
 
+  encode(input, is_call ? edit::detail::Kind::client_call : edit::detail::Kind::message);
+  if (is_call) {
+    input.number((connection_ << 32U) | last_call_);
+    input.number(static_cast<std::uint32_t>(std::max<std::uint64_t>(schema_->ticks_in(call_seconds), 2)));
+  }
   encode(input, Route::user);
   encode(input, user_);
   encode(input, type.name);

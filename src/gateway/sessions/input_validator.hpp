@@ -18,8 +18,8 @@ class InputValidator {
 
   /// For all that the client sends, even if it is then dropped. Throws `InputError` for a flood.
   void count_bytes(std::size_t bytes, Instant now);
-  /// Reads what follows the kind, and makes `input` of it. Returns false for a message that is dropped, and
-  /// throws `InputError` for one that must end the connection.
+  /// Reads what follows the kind, and appends an input. Returns false for a message that is dropped, and
+  /// throws `InputError` for one that must end the connection. It appends nothing for either.
   bool take(bool is_call, ByteReader& in, Instant now, ByteWriter& input);
   Duration silence_limit() const { return silence_limit_; }
   /// A request's id is the connection's lower half, and then the client's own number for the call.

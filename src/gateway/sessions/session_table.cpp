@@ -21,17 +21,27 @@ std::uint64_t place_on_curve(DVec2 point) {
 using protocol::FromClient;
 
 SessionTable::SessionTable(const Dependencies& dependencies, std::uint64_t first_connection)
-    : dependencies_(dependencies), next_connection_(first_connection) {
+    : dependencies_(dependencies),
+      intakes_(dependencies.server.readers()),
+      next_connection_(first_connection) {
   ByteWriter out;
   dependencies.schema.wire_schema.write(out);
   encoded_schema_ = out.take();
 }
 
-void SessionTable::receive(Instant now, protocol::UnixTime date, std::uint64_t tick, bool is_world_paused) {
+void SessionTable::receive(Instant now, protocol::UnixTime date, std::uint64_t tick, bool is_world_paused,
+                           const Executor& executor) {
+  // Waking the other threads costs as much as reading some dozens of packets.
+  constexpr double least_packets_to_share = 256;
+  const double packets_due = static_cast<double>(sessions_.size()) *
+                             std::min(in_seconds(now - now_) * dependencies_.schema.plan.world.tick_hz, 1.0);
   now_ = now;
   tick_ = tick;
   is_world_paused_ = is_world_paused;
-  dependencies_.server.receive(now, date, *this);
+  dependencies_.server.receive(now, date, *this, [&](std::size_t count, Executor::Body body) {
+    packets_due < least_packets_to_share ? transport::on_this_thread(count, body)
+                                         : executor.for_each(count, body);
+  });
   for (const std::string& warning : dependencies_.server.take_warnings()) dependencies_.log(warning);
 }
 
@@ -99,12 +109,10 @@ void SessionTable::admit(ClientSession& session) {
                             std::exchange(session.data, {}));
 }
 
-void SessionTable::watch_cells(ClientSession& session, bool watches) {
+void SessionTable::watch_cells(ClientSession& session, bool watches, Intake& intake) const {
   if (watches && !dependencies_.schema.options().shows_cells)
     throw InputError("it asks for the cells, but GatewayOptions::shows_cells is off");
-  if (std::exchange(session.watches_cells, watches) == watches) return;
-  watches ? dependencies_.subscriptions.add({SubscriptionKey::Kind::cells})
-          : dependencies_.subscriptions.remove({SubscriptionKey::Kind::cells});
+  if (std::exchange(session.watches_cells, watches) != watches) intake.cell_watchers += watches ? 1 : -1;
 }
 
 void SessionTable::expect(transport::ClientIndex client, transport::PrefetchStep what) const {
@@ -115,17 +123,25 @@ void SessionTable::expect(transport::ClientIndex client, transport::PrefetchStep
 
 void SessionTable::on_message(transport::ClientIndex client, protocol::LinkChannel channel,
                               ByteView message) {
+  on_steady_message(0, client, channel, message);
+  hand_in(intakes_[0]);
+}
+
+void SessionTable::on_steady_message(std::size_t reader, transport::ClientIndex client,
+                                     protocol::LinkChannel channel, ByteView message) {
   ClientSession& session = *by_index_[client];
+  Intake& intake = intakes_[reader];
   session.validator.count_bytes(message.size(), now_);
   ByteReader in{message};
   const auto kind = decode<FromClient>(in);
   const bool is_reliable = channel == protocol::LinkChannel::reliable;
   // It may have overtaken the client's `ready`.
-  if (!is_reliable && (!session.is_ready || is_world_paused_ || dependencies_.unacked.is_full())) {
-    ++dependencies_.statistics.messages_dropped;
+  if (!is_reliable && (!session.is_ready || is_world_paused_ || is_full(intake))) {
+    ++intake.messages_dropped;
     return;
   }
   if (kind == FromClient::ready) {
+    // A steady client is ready already, so this changes nothing that is shared.
     admit(session);
   } else if (!session.is_ready || kind > FromClient::watch_cells) {
     throw InputError(fmt::format("a message of kind {} is out of place", static_cast<int>(kind)));
@@ -135,16 +151,53 @@ void SessionTable::on_message(transport::ClientIndex client, protocol::LinkChann
     // Every worker hears of a change.
     constexpr std::size_t weight = 1024;
     session.validator.count_bytes(weight, now_);
-    watch_cells(session, in.number<bool>());
-  } else if (dependencies_.unacked.is_full()) {
+    watch_cells(session, in.number<bool>(), intake);
+  } else if (is_full(intake)) {
     session.link->close(fmt::format("the world has left {} bytes of messages untaken, which is the limit",
                                     UnackedInputs::max_bytes));
-  } else if (session.validator.take(kind == FromClient::call, in, now_, input_)) {
-    ++dependencies_.statistics.messages_taken;
-    dependencies_.unacked.add({ClientEvent::Kind::message, session.user, session.connection}, input_.bytes());
   } else {
-    ++dependencies_.statistics.messages_dropped;
+    take_input(session, kind == FromClient::call, in, intake);
   }
+}
+
+void SessionTable::take_input(ClientSession& session, bool is_call, ByteReader& in, Intake& intake) {
+  // Threads would wait for each other if they reported every input.
+  constexpr std::size_t bytes_per_report = std::size_t{64} << 10U;
+  const std::size_t before = intake.inputs.size();
+  if (!session.validator.take(is_call, in, now_, intake.inputs)) {
+    ++intake.messages_dropped;
+    return;
+  }
+  ClientEvent& event =
+      intake.events.emplace_back(ClientEvent{ClientEvent::Kind::message, session.user, session.connection});
+  event.size = static_cast<std::uint32_t>(intake.inputs.size() - before);
+  intake.unreported_bytes += sizeof event + event.size;
+  if (intake.unreported_bytes >= bytes_per_report) intake_bytes_ += std::exchange(intake.unreported_bytes, 0);
+}
+
+bool SessionTable::is_full(const Intake& intake) const {
+  return dependencies_.unacked.is_full(intake_bytes_ + intake.unreported_bytes);
+}
+
+void SessionTable::on_readers_done() {
+  for (Intake& intake : intakes_) hand_in(intake);
+}
+
+void SessionTable::hand_in(Intake& intake) {
+  constexpr std::size_t worth_keeping = std::size_t{4} << 20U;
+  ByteReader inputs{intake.inputs.bytes()};
+  for (const ClientEvent& event : intake.events) dependencies_.unacked.add(event, inputs.raw(event.size));
+  dependencies_.statistics.messages_taken += intake.events.size();
+  dependencies_.statistics.messages_dropped += std::exchange(intake.messages_dropped, 0);
+  for (; intake.cell_watchers > 0; --intake.cell_watchers)
+    dependencies_.subscriptions.add({SubscriptionKey::Kind::cells});
+  for (; intake.cell_watchers < 0; ++intake.cell_watchers)
+    dependencies_.subscriptions.remove({SubscriptionKey::Kind::cells});
+  if (intake.inputs.size() > worth_keeping) intake = {};
+  intake.events.clear();
+  intake.inputs.clear();
+  intake.unreported_bytes = 0;
+  intake_bytes_ = 0;
 }
 
 bool SessionTable::on_state(transport::ClientIndex /*client*/, std::uint64_t /*packet*/,
@@ -172,7 +225,7 @@ void SessionTable::on_disconnect(transport::ClientIndex client, const protocol::
   if (!session->is_ready) return on_refusal(session->user.value, status);
   if (has_broken_rule && !is_shutting_down_)
     dependencies_.log(fmt::format("user {} is cut off: {:?}", session->user.value, status.reason));
-  watch_cells(*session, false);
+  if (session->watches_cells) dependencies_.subscriptions.remove({SubscriptionKey::Kind::cells});
   dependencies_.subscriptions.withdraw(session->subscriptions);
   dependencies_.subscriptions.remove({SubscriptionKey::Kind::user, 0, session->user.value});
   if (!is_shutting_down_) {

@@ -1,9 +1,12 @@
 #pragma once
 
+#include "ecs/executor.hpp"
 #include "gateway/sessions/client_session.hpp"
 #include "gateway/sessions/unacked_inputs.hpp"
 
 #include <shardless/gateway/statistics.hpp>
+
+#include <atomic>
 
 namespace shardless::gateway {
 
@@ -27,7 +30,9 @@ class SessionTable final : public transport::ConnectionServer::Handler {
   /// Connections are numbered on from `first_connection`.
   SessionTable(const Dependencies& dependencies, std::uint64_t first_connection);
 
-  void receive(Instant now, protocol::UnixTime date, std::uint64_t tick, bool is_world_paused);
+  /// The messages of ready clients are read on the executor's threads, if enough of them are due.
+  void receive(Instant now, protocol::UnixTime date, std::uint64_t tick, bool is_world_paused,
+               const Executor& executor);
   /// Ends all connections without telling the world, which gives their users time to come back.
   void shut_down(const std::string& reason, Instant now);
   void evict(const Eviction& eviction) const;
@@ -49,15 +54,37 @@ class SessionTable final : public transport::ConnectionServer::Handler {
   bool on_state(transport::ClientIndex client, std::uint64_t packet, ByteView section) override;
   void on_disconnect(transport::ClientIndex client, const protocol::CloseStatus& status) override;
   void on_refusal(std::uint64_t user, const protocol::CloseStatus& status) override;
+  bool is_steady(transport::ClientIndex client) const override { return by_index_[client]->is_ready; }
+  void on_steady_message(std::size_t reader, transport::ClientIndex client, protocol::LinkChannel channel,
+                         ByteView message) override;
+  void on_readers_done() override;
 
  private:
+  /// What one reader has made of its clients' messages, for the parts of the gateway that all clients share.
+  struct alignas(cache_line) Intake {
+    std::vector<ClientEvent> events;
+    /// The inputs of the events, one after another.
+    ByteWriter inputs;
+    /// The size of both that `intake_bytes_` does not have yet.
+    std::size_t unreported_bytes = 0;
+    std::uint64_t messages_dropped = 0;
+    /// How many more clients watch the cells.
+    std::int64_t cell_watchers = 0;
+  };
+
+  void take_input(ClientSession& session, bool is_call, ByteReader& in, Intake& intake);
+  bool is_full(const Intake& intake) const;
+  void hand_in(Intake& intake);
   void admit(ClientSession& session);
-  void watch_cells(ClientSession& session, bool watches);
+  void watch_cells(ClientSession& session, bool watches, Intake& intake) const;
   double reconnect_grace_seconds(const ClientSession& session, const protocol::CloseStatus& status) const;
 
   Dependencies dependencies_;
   Bytes encoded_schema_;
-  ByteWriter input_;
+  /// By reader.
+  std::vector<Intake> intakes_;
+  /// What they hold counts against the limit of the `UnackedInputs`.
+  std::atomic<std::size_t> intake_bytes_ = 0;
   std::uint64_t next_connection_;
   Instant now_;
   std::uint64_t tick_ = 0;

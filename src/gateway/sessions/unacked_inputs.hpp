@@ -25,7 +25,7 @@ class UnackedInputs {
   explicit UnackedInputs(GatewayId gateway) : gateway_(gateway) {}
 
   void add(ClientEvent event, std::span<const std::byte> bytes = {});
-  bool is_full() const { return bytes_ > max_bytes; }
+  bool is_full(std::size_t bytes_to_come = 0) const { return bytes_ + bytes_to_come > max_bytes; }
   std::size_t bytes() const { return bytes_; }
   /// How many have been published and are not durable yet.
   std::size_t ticks() const { return ticks_.size(); }
