@@ -6,8 +6,8 @@
 
 namespace shardless {
 
-EntityId InputQueue::add(const WorldInput& input, std::uint64_t next_tick) {
-  const std::uint64_t tick = input.tick == 0 ? next_tick : input.tick;
+std::pair<InputQueue::Waiting&, EntityId> InputQueue::admit(const WorldInput& input, std::uint64_t tick,
+                                                            std::uint64_t next_tick) {
   if (tick < next_tick)
     throw InputError(fmt::format("an input is for tick {}, but the next tick is {}", tick, next_tick));
   if (input.bytes.size() > max_input_bytes) {
@@ -18,8 +18,8 @@ EntityId InputQueue::add(const WorldInput& input, std::uint64_t next_tick) {
     throw InputError(fmt::format("the input queue is full; max_queued_inputs is {}", max_queued_inputs));
   }
   const auto earlier = waiting_.find(tick);
-  Waiting added;
-  Waiting& waiting = earlier == waiting_.end() ? added : earlier->second;
+  std::optional<Waiting> added;
+  Waiting& waiting = earlier == waiting_.end() ? added.emplace() : earlier->second;
   const auto count = waiting.counts.find(input.sender);
   const std::uint32_t sequence = count != waiting.counts.end() ? count->second : 0;
   TickInputs& decoded = waiting.inputs;
@@ -29,10 +29,19 @@ EntityId InputQueue::add(const WorldInput& input, std::uint64_t next_tick) {
   decoded.edits.clear();
   decoded.calls_ended.clear();
   waiting.counts[input.sender] = sequence + 1;
-  waiting.as_given.push_back({tick, input.sender, input.bytes});
   ++size_;
-  if (earlier == waiting_.end()) waiting_.emplace(tick, std::move(added));
+  return {added ? waiting_.emplace(tick, std::move(*added)).first->second : waiting, spawned};
+}
+
+EntityId InputQueue::add(const WorldInput& input, std::uint64_t next_tick) {
+  const std::uint64_t tick = input.tick == 0 ? next_tick : input.tick;
+  const auto [waiting, spawned] = admit(input, tick, next_tick);
+  waiting.as_given.push_back({tick, input.sender, input.bytes});
   return spawned;
+}
+
+void InputQueue::lend(const WorldInput& input, std::uint64_t next_tick) {
+  admit(input, next_tick, next_tick).first.lent.push_back(&input);
 }
 
 std::span<const WorldInput> InputQueue::queued(std::uint64_t tick) const {
@@ -40,15 +49,18 @@ std::span<const WorldInput> InputQueue::queued(std::uint64_t tick) const {
   return found != waiting_.end() ? std::span{found->second.as_given} : std::span<const WorldInput>{};
 }
 
-TickInputs InputQueue::take(std::uint64_t tick, std::vector<WorldInput>& as_given) {
+TickInputs InputQueue::take(std::uint64_t tick, std::vector<WorldInput>* as_given) {
   auto entry = waiting_.extract(tick);
   if (entry.empty()) return {};
   Waiting& waiting = entry.mapped();
   for (auto& [sender, edit] : waiting.edits) waiting.inputs.edits.push_back(std::move(edit));
   for (const auto& [sender, end] : waiting.calls_ended) waiting.inputs.calls_ended.push_back(end);
-  size_ -= waiting.as_given.size();
-  std::ranges::stable_sort(waiting.as_given, {}, &WorldInput::sender);
-  std::ranges::move(waiting.as_given, std::back_inserter(as_given));
+  size_ -= waiting.as_given.size() + waiting.lent.size();
+  if (as_given != nullptr) {
+    *as_given = std::move(waiting.as_given);
+    for (const WorldInput* input : waiting.lent) as_given->push_back({tick, input->sender, input->bytes});
+    std::ranges::stable_sort(*as_given, {}, &WorldInput::sender);
+  }
   return std::move(waiting.inputs);
 }
 

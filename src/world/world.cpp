@@ -84,7 +84,7 @@ void World::State::step() {
   const TimedActivity activity{Activity::Kind::tick};
   const TraceScope whole{environment, TraceScope::Kind::tick, "tick"};
   std::vector<WorldInput> given;
-  const TickInputs due = inputs.take(tick + 1, given);
+  const TickInputs due = inputs.take(tick + 1, remote_workers || publisher.wants_inputs() ? &given : nullptr);
   if (remote_workers) remote_workers->step(given);
   base.each([&](Worker& worker, std::size_t) { worker.begin_tick(tick + 1, due); });
   for (std::size_t layer = 0; layer < layers.size(); ++layer) {
@@ -141,6 +141,10 @@ void World::step(std::uint64_t ticks) {
 bool World::ended() const { return state_->workers().front()->state().ended; }
 
 EntityId World::submit(const WorldInput& input) { return state_->inputs.add(input, state_->tick + 1); }
+
+void WorldAccess::lend_inputs(World& world, std::span<const WorldInput> inputs) {
+  for (const WorldInput& input : inputs) state(world).inputs.lend(input, world.tick() + 1);
+}
 
 World::Subscription World::subscribe(const FrameOptions& options, Subscriber subscriber) {
   return state_->publisher.subscribe(state_->plan, options, std::move(subscriber));

@@ -3,6 +3,7 @@
 #include "base/system/activity.hpp"
 #include "persistence/checkpointer.hpp"
 #include "persistence/recording/recorder.hpp"
+#include "world/query/capture.hpp"
 
 namespace shardless::persistence {
 namespace {
@@ -10,9 +11,7 @@ namespace {
 void submit_gateway_inputs(World& world, const TickRecord& record) {
   if (record.gateways.empty()) return;
   const TimedActivity activity{Activity::Kind::gateway};
-  for (const GatewayRecord& gateway : record.gateways) {
-    for (const WorldInput& input : gateway.inputs) world.submit(input);
-  }
+  for (const GatewayRecord& gateway : record.gateways) WorldAccess::lend_inputs(world, gateway.inputs);
 }
 
 }  // namespace

@@ -62,6 +62,8 @@ struct WorldAccess {
   /// In a cluster, each process may bring any part of the world, but the first has the globals and totals.
   static World restore(Capture capture, RunOptions options, const Placement& placement = {});
 
+  /// Submits them for the next tick without a copy, after all its other inputs. They must outlast that tick.
+  static void lend_inputs(World& world, std::span<const WorldInput> inputs);
   /// From now on a fault stops the world, whatever its options said.
   static void stop_on_faults(World& world);
   /// On the other workers of a cluster: does what the first one has ordered, to this process's share.

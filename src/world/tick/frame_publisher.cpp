@@ -61,21 +61,23 @@ World::Subscription FramePublisher::subscribe(const Plan& plan, const FrameOptio
   return subscription;
 }
 
+bool FramePublisher::wants_inputs() const {
+  return std::ranges::any_of(subscribers_, [](const auto& subscriber) { return subscriber.second.inputs; });
+}
+
 void FramePublisher::publish(Frame outline, Workers workers,
                              FunctionRef<std::vector<CellInfo>()> describe_all_cells) {
   if (subscribers_.empty()) return;
   bool cells = false;
-  bool inputs = false;
   bool everything = false;
   ComponentSet wanted;
   for (auto& [subscription, entry] : subscribers_) {
     cells = cells || entry.cells;
-    inputs = inputs || entry.inputs;
     wanted = wanted | entry.changes;
     everything = (std::exchange(entry.is_new, false) && !entry.changes.empty()) || everything;
   }
 
-  if (!inputs) outline.inputs.clear();
+  if (!wants_inputs()) outline.inputs.clear();
   const auto frame = std::make_shared<Frame>(std::move(outline));
   if (cells) frame->cells = describe_all_cells();
   if (!wanted.empty()) add_changes(*frame, workers, wanted, everything);

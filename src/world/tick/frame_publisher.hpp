@@ -13,6 +13,7 @@ class FramePublisher {
  public:
   World::Subscription subscribe(const Plan& plan, const FrameOptions& options, World::Subscriber subscriber);
   void unsubscribe(World::Subscription subscription) { subscribers_.erase(subscription); }
+  bool wants_inputs() const;
 
   /// `outline` has all that costs nothing. The changes are those of `workers`.
   void publish(Frame outline, Workers workers, FunctionRef<std::vector<CellInfo>()> describe_all_cells);
