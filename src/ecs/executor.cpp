@@ -1,62 +1,82 @@
 #include "ecs/executor.hpp"
 
 #include "ecs/cpu_quota.hpp"
+#include "ecs/thread_priority.hpp"
 
 #include <algorithm>
 #include <atomic>
+#include <condition_variable>
 #include <exception>
 #include <mutex>
-
-#ifdef SHARDLESS_PLAIN_THREADS
-#include <condition_variable>
+#include <optional>
 #include <thread>
 #include <vector>
-#else
+
+#ifndef SHARDLESS_PLAIN_THREADS
 #include <tbb/global_control.h>
 #include <tbb/info.h>
 #include <tbb/task_arena.h>
 #include <tbb/task_group.h>
-
-#include <optional>
 #endif
 
 namespace shardless {
 
-#ifdef SHARDLESS_PLAIN_THREADS
+/// Threads that belong to one executor.
+class PlainThreads {
+ public:
+  explicit PlainThreads(int threads) {
+    // A thread that waits does not help meanwhile, so there is a spare one for each level of nesting.
+    constexpr int spares = 3;
+    while (std::ssize(helpers_) + 1 < threads + spares)
+      helpers_.emplace_back([this](const std::stop_token& stop) { help(stop); });
+  }
 
-// ThreadSanitizer cannot see how an uninstrumented oneTBB synchronises, and reports races that are none.
-struct Executor::Pool {
+  void spread(std::size_t copies, detail::FunctionRef<void()> work) {
+    Job job{work};
+    std::unique_lock lock{mutex_};
+    jobs_.insert(jobs_.end(), copies - 1, &job);
+    job_added_.notify_all();
+    lock.unlock();
+    work();
+    lock.lock();
+    std::erase(jobs_, &job);
+    finished_.wait(lock, [&] { return job.running == 0; });
+  }
+
+ private:
   struct Job {
     detail::FunctionRef<void()> work;
     std::size_t running = 0;
   };
 
-  explicit Pool(int threads) {
-    // A thread that waits does not help meanwhile, so there is a spare one for each level of nesting.
-    constexpr int spares = 3;
-    while (std::ssize(helpers) + 1 < threads + spares)
-      helpers.emplace_back([this](const std::stop_token& stop) { help(stop); });
-  }
-
   void help(const std::stop_token& stop) {
-    std::unique_lock lock{mutex};
-    while (job_added.wait(lock, stop, [&] { return !jobs.empty(); })) {
-      Job& job = *jobs.back();
-      jobs.pop_back();
+    std::unique_lock lock{mutex_};
+    while (job_added_.wait(lock, stop, [&] { return !jobs_.empty(); })) {
+      Job& job = *jobs_.back();
+      jobs_.pop_back();
       ++job.running;
       lock.unlock();
       job.work();
       lock.lock();
       --job.running;
-      finished.notify_all();
+      finished_.notify_all();
     }
   }
 
-  std::mutex mutex;
-  std::condition_variable_any job_added;
-  std::condition_variable finished;
-  std::vector<Job*> jobs;
-  std::vector<std::jthread> helpers;
+  std::mutex mutex_;
+  std::condition_variable_any job_added_;
+  std::condition_variable finished_;
+  std::vector<Job*> jobs_;
+  std::vector<std::jthread> helpers_;
+};
+
+#ifdef SHARDLESS_PLAIN_THREADS
+
+// ThreadSanitizer cannot see how an uninstrumented oneTBB synchronises, and reports races that are none.
+struct Executor::Pool {
+  explicit Pool(int threads) : plain(threads) {}
+
+  PlainThreads plain;
 };
 
 int Executor::cores() {
@@ -64,21 +84,19 @@ int Executor::cores() {
 }
 
 void Executor::spread(std::size_t copies, detail::FunctionRef<void()> work) const {
-  Pool::Job job{work};
-  std::unique_lock lock{pool_->mutex};
-  pool_->jobs.insert(pool_->jobs.end(), copies - 1, &job);
-  pool_->job_added.notify_all();
-  lock.unlock();
-  work();
-  lock.lock();
-  std::erase(pool_->jobs, &job);
-  pool_->finished.wait(lock, [&] { return job.running == 0; });
+  pool_->plain.spread(copies, work);
 }
 
 #else
 
 struct Executor::Pool {
   explicit Pool(int threads) : arena(threads) {
+    // oneTBB's threads serve the whole process. Work that is to give way must neither occupy them, nor start
+    // them with its own priority.
+    if (has_lowered_priority()) {
+      plain.emplace(threads);
+      return;
+    }
     // An arena gets no more threads than there are cores, unless the process-wide limit is raised. The
     // lowest limit in force applies, so every pool raises it to the same value.
     constexpr std::size_t ample = 1024;
@@ -87,12 +105,14 @@ struct Executor::Pool {
 
   std::optional<tbb::global_control> limit;
   tbb::task_arena arena;
+  std::optional<PlainThreads> plain;
 };
 
 // oneTBB heeds a quota only from 2022.3.
 int Executor::cores() { return within_cpu_quota(tbb::info::default_concurrency()); }
 
 void Executor::spread(std::size_t copies, detail::FunctionRef<void()> work) const {
+  if (pool_->plain) return pool_->plain->spread(copies, work);
   thread_local int depth = 0;
   const auto counted = [work] {
     ++depth;
