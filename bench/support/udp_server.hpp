@@ -2,7 +2,7 @@
 
 #include "persistence/world_backend.hpp"
 #include "server/driver/pacer.hpp"
-#include "server/gateways/gateway_runner.hpp"
+#include "server/gateways/gateway_thread.hpp"
 #include "support/timing.hpp"
 
 #include <thread>
@@ -11,54 +11,68 @@ namespace bench {
 
 using namespace shardless;
 
+/// Takes off the ticks between two statistics that the gateway has sent late or at lowered rates. One that
+/// was both counts twice, which errs on the safe side.
+inline std::uint64_t served_in_full(std::uint64_t on_time, const GatewayStatistics& before,
+                                    const GatewayStatistics& after) {
+  return on_time - std::min(on_time, after.ticks_slowed - before.ticks_slowed + after.ticks_merged -
+                                         before.ticks_merged);
+}
+
 /// A game that is served in real time on loopback, as `run` does it, for clients in the same process.
 class UdpServer {
  public:
   UdpServer(const Game& game, const LiveOptions& options)
-      : gateway_runner_(game, listen_, http_endpoint_,
-                        options.run.threads != 0 ? options.run.threads : Executor::cores(),
-                        [](std::string_view) {}),
-        live_(LiveWorldAccess::open(game, options, nullptr, &link_)),
-        pacer_(game.definition().world.tick_hz, server::SteadyClock::now()) {
-    link_.add(gateway_runner_.gateway());
-  }
+      : gateway_(
+            game, [&] { return open_gateway(game, options.run.threads); }, ignore),
+        live_(LiveWorldAccess::open(game, options, nullptr, &gateway_)),
+        pacer_(game.definition().world.tick_hz, server::SteadyClock::now()) {}
 
   LiveWorld& live() { return live_; }
-  GatewayStatistics statistics() { return gateway_runner_.gateway().statistics(); }
+  /// It waits until the gateway has sent all ticks so far.
+  GatewayStatistics statistics() { return gateway_.statistics(); }
 
   /// It may be used on any thread.
   std::function<Ticket(UserId)> tickets() const {
-    const gateway::ListenConfig& listen_config = gateway_runner_.listeners().listen_config();
-    return [key = protocol::key_text(listen_config.key),
-            gateway = listen_config.public_addresses.front().text()](UserId user) {
-      return Ticket{mint_token({user, gateway}, key)};
-    };
+    return [key = key_, gateway = address_](UserId user) { return Ticket{mint_token({user, gateway}, key)}; };
   }
 
-  /// Returns how many ended before the next was due.
+  /// Returns how many ended before the next was due. The world does not wait for its gateway; see
+  /// `served_in_full`.
   std::uint64_t step(std::uint64_t ticks) {
     using server::SteadyClock;
     std::uint64_t on_time = 0;
     for (; ticks > 0; --ticks) {
-      for (; SteadyClock::now() < pacer_.due(); gateway_runner_.poll())
-        std::this_thread::sleep_until(
-            std::min(pacer_.due(), SteadyClock::now() + server::GatewayRunner::longest_sleep));
-      last_tick_ms_ = milliseconds([&] { gateway_runner_.tick(live_, link_); });
+      std::this_thread::sleep_until(pacer_.due());
+      gateway_.raise_failure();
+      last_tick_ms_ = milliseconds([&] { live_.step(); });
       on_time += SteadyClock::now() <= pacer_.due() + pacer_.period() ? 1 : 0;
       pacer_.finish_tick(SteadyClock::now());
     }
     return on_time;
   }
 
-  /// With its sending.
+  /// Of the world's thread, which does not send.
   double last_tick_ms() const { return last_tick_ms_; }
 
  private:
+  static void ignore(std::string_view /*text*/) {}
+
+  std::unique_ptr<server::GatewayRunner> open_gateway(const Game& game, int threads) {
+    auto runner = std::make_unique<server::GatewayRunner>(
+        game, listen_, http_endpoint_, threads != 0 ? threads : Executor::cores(), ignore, ignore);
+    const gateway::ListenConfig& listen_config = runner->listeners().listen_config();
+    key_ = protocol::key_text(listen_config.key);
+    address_ = listen_config.public_addresses.front().text();
+    return runner;
+  }
+
   server::ListenOptions listen_{.port = 0, .http_port = 0};
   inspector::RequestQueue closed_;
   server::HttpEndpoint http_endpoint_{listen_, closed_, {}};
-  server::GatewayRunner gateway_runner_;
-  gateway::LocalGatewayLink link_{gateway_runner_.replication_schema(), [] { return system_clock().now(); }};
+  std::string key_;
+  std::string address_;
+  server::GatewayThread gateway_;
   LiveWorld live_;
   server::Pacer pacer_;
   double last_tick_ms_ = 0;

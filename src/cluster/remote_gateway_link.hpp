@@ -18,7 +18,7 @@ class RemoteGatewayLink : public persistence::GatewayLink {
     Subjects subjects;
     std::uint64_t epoch;
     Duration lease;
-    /// Only on the first worker: the gateways that hold a lease. Threads may call these two at the same time.
+    /// Only on the first worker: the gateways that hold a lease.
     std::function<std::map<MemberId, std::string>()> gateways;
     /// Sleeps, or throws `Interrupted`.
     std::function<void(Duration)> pause;
@@ -30,8 +30,6 @@ class RemoteGatewayLink : public persistence::GatewayLink {
 
   /// On the first worker: whether the world is running ticks again that clients have seen already.
   virtual bool is_behind() const { return false; }
-  /// On the thread that writes the snapshot of this tick, which is completed only afterwards.
-  virtual void await_snapshot(std::uint64_t /*tick*/) {}
 };
 
 }  // namespace shardless::cluster

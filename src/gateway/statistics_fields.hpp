@@ -47,6 +47,11 @@ void each_field(const GatewayStatistics& counts, const auto& visit) {
   visit(Field{"packets_lost", "packets_lost_total",
               "Packets with state or messages that no client acknowledged."},
         counts.packets_lost);
+  visit(Field{"slowdown", "slowdown", "Steps by which rates are lowered, because of overload."},
+        counts.slowdown);
+  visit(Field{"ticks_slowed", "ticks_slowed_total", "Ticks sent at lowered rates."}, counts.ticks_slowed);
+  visit(Field{"ticks_merged", "ticks_merged_total", "Ticks sent together with a later one."},
+        counts.ticks_merged);
 }
 
 }  // namespace shardless::gateway

@@ -57,7 +57,10 @@ class Recovery {
     for (const SnapshotId id : start_.damaged)
       damage_.push_back(fmt::format("snapshot number {}: its manifest is damaged", id));
     choose_limit();
-    World world = restore_newest();
+    std::optional<World> older = pipeline.gateways != nullptr
+                                     ? restore_for_gateways(pipeline.gateways->confirmed_ticks())
+                                     : std::nullopt;
+    World world = older ? std::move(*older) : restore_newest();
     if (!damage_.empty()) check_fit_for_writing();
     if (pipeline.gateways != nullptr) pipeline.gateways->attach(world);
     if (pipeline.recorder != nullptr) pipeline.recorder->resume(world);
@@ -93,6 +96,47 @@ class Recovery {
                                    snapshots_.front().manifest.tick));
     }
     limit_ = tick - 1;
+  }
+
+  /// The newest snapshot that is no later than any of the ticks. A tick before all that may be used is passed
+  /// over. Those are the last that retention keeps, since an hourly one would take too long to replay from.
+  const Snapshot* snapshot_before(std::span<const std::uint64_t> ticks) const {
+    std::span<const Snapshot> recent =
+        std::span{snapshots_}.last(std::min(snapshots_.size(), keep_.snapshots));
+    const auto is_of_this_build = [&](const Snapshot& snapshot) {
+      return snapshot.manifest.build == start_.build;
+    };
+    while (!std::ranges::all_of(recent, is_of_this_build)) recent = recent.subspan(1);
+    const Snapshot* chosen = nullptr;
+    for (const std::uint64_t tick : ticks) {
+      const Snapshot* needed = snapshot_for(recent, std::min(tick, limit_), start_.build);
+      if (needed != nullptr && (chosen == nullptr || needed->manifest.tick < chosen->manifest.tick))
+        chosen = needed;
+    }
+    return chosen;
+  }
+
+  /// Only a replay can tell a gateway what it has missed. None if the newest snapshot must do.
+  std::optional<World> restore_for_gateways(std::span<const std::uint64_t> confirmed_ticks) {
+    const Snapshot* needed = snapshot_before(confirmed_ticks);
+    if (needed == nullptr) return std::nullopt;
+    const std::uint64_t tick = needed->manifest.tick;
+    const std::uint64_t newest = snapshot_for(snapshots_, limit_, start_.build)->manifest.tick;
+    if (tick == newest) return std::nullopt;
+    restored_ = *needed;
+    try {
+      // The later snapshots' hashes are left out, since a game with cell state need not repeat them.
+      playback_.emplace(read_journal(storage_, tick, limit_), tick, std::span<const Snapshot>{}, start_.build,
+                        limit_);
+      if (playback_->other_build()) return std::nullopt;
+      if (playback_->last_tick() < newest) refuse_journal_gap(playback_->last_tick() + 1, newest);
+      start_.resumed_before.insert(playback_->resumed_before().begin(), playback_->resumed_before().end());
+      options_.log(fmt::format("a gateway has yet to get tick {}, so an older snapshot is restored", newest));
+      return restore();
+    } catch (const InputError& error) {
+      options_.warn(fmt::format("a gateway cannot be sent the ticks that it has missed: {}", error.what()));
+      return std::nullopt;
+    }
   }
 
   /// An older snapshot and the journal give the same world as one that is damaged.

@@ -88,6 +88,9 @@ struct InputBatch {
   }
 };
 
+/// The gateway keeps a batch until it is durable, and the world reads that same one.
+using SharedBatch = std::shared_ptr<const InputBatch>;
+
 /// A tick has taken a gateway's batches up to this one.
 struct BatchAck {
   GatewayId gateway = 0;
@@ -108,28 +111,32 @@ struct ResumeState {
   std::uint64_t durable = 0;
   /// Of all gateways, for the ticks between the two.
   std::vector<BatchAck> batch_acks{};
+  /// The last tick that it need not be sent again. It is below `published` during a recovery.
+  std::uint64_t confirmed = 0;
 
   static void describe(auto& field) {
     field("published", &ResumeState::published);
     field("durable", &ResumeState::durable);
     field("batch_acks", &ResumeState::batch_acks);
+    field("confirmed", &ResumeState::confirmed);
   }
 };
 
 /// From a gateway to the first worker. The first of an epoch has all its subscriptions, and all batches that
 /// are not durable.
 struct Upload {
-  std::vector<InputBatch> batches{};
+  std::vector<SharedBatch> batches{};
   SubscriptionChanges subscriptions{};
   std::optional<ResumeState> resume{};
 
   bool empty() const { return batches.empty() && subscriptions.empty(); }
-  static void describe(auto& field) {
-    field("batches", &Upload::batches);
-    field("subscriptions", &Upload::subscriptions);
-    field("resume", &Upload::resume);
-  }
 };
+
+Bytes encode_upload(const Upload& upload);
+Upload decode_upload(std::span<const std::byte> bytes);
+
+/// The world holds the ticks that a gateway has yet to take, and gives it up once it is further behind.
+inline constexpr double max_gateway_lag_seconds = 10;
 
 /// From the first worker to all, before a tick: what to publish to one gateway from then on.
 struct PublishOrder {

@@ -29,7 +29,7 @@ void InputSequencer::receive(GatewayId gateway, Upload upload) {
   GatewayState& state = entry->second;
   if (is_new && state.resume) {
     state.is_rejected = state.resume->published + 1 < next_tick_;
-    // No snapshot is completed before the gateways have had its tick, so what they say of those ticks holds.
+    // The world starts from a snapshot whose tick it has had, so what it says of those ticks holds.
     for (const BatchAck& ack : state.resume->batch_acks) {
       if (ack.gateway == gateway && ack.tick < first_tick_)
         last_batches_[gateway] = std::max(last_batches_[gateway], ack.serial);
@@ -143,8 +143,8 @@ std::optional<GatewayRecord> InputSequencer::take_batches(GatewayId gateway, Gat
   }
   const std::uint64_t before = last_batches_[gateway];
   GatewayRecord record{next_tick_, gateway, before};
-  for (; !state.batches.empty() && state.batches.front().serial <= last; state.batches.pop_front()) {
-    const InputBatch& batch = state.batches.front();
+  for (; !state.batches.empty() && state.batches.front()->serial <= last; state.batches.pop_front()) {
+    const InputBatch& batch = *state.batches.front();
     if (batch.serial <= record.last_batch) continue;
     if (batch.events.size() > room) break;
     room -= batch.events.size();

@@ -17,7 +17,8 @@ using persistence::TickRecord;
 /// connection. After a recovery it gives the inputs their former ticks, and none twice.
 class InputSequencer {
  public:
-  /// `first_tick` is the first that the world runs, even if it comes from the journal.
+  /// `first_tick` is the first that the world runs, even if it comes from the journal. A gateway that has
+  /// missed an earlier one is rejected.
   InputSequencer(const ReplicationSchema& schema, std::uint64_t first_tick)
       : schema_(&schema), first_tick_(first_tick), next_tick_(first_tick) {}
 
@@ -39,7 +40,7 @@ class InputSequencer {
  private:
   struct GatewayState {
     std::optional<ResumeState> resume;
-    std::deque<InputBatch> batches{};
+    std::deque<SharedBatch> batches{};
     /// The ticks that its batches had before, each with the last serial that it took.
     std::map<std::uint64_t, std::uint64_t> former_ticks{};
     /// `never` until it is admitted.

@@ -67,7 +67,7 @@ std::unique_ptr<server::GatewayRunner> RunContext::open_gateway_runner() {
   const int threads = flags.run.threads;
   auto gateway_runner = std::make_unique<server::GatewayRunner>(
       game, flags.gateway.listen, http_endpoint_.value(), threads != 0 ? threads : Executor::cores(),
-      [this](std::string_view text) { log.info(text); });
+      [this](std::string_view text) { log.info(text); }, [this](std::string_view text) { log.warn(text); });
   announce_http_endpoint();
   return gateway_runner;
 }

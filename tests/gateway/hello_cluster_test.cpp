@@ -38,9 +38,9 @@ TEST_F(Hello, OnTwoWorkersOutlivesAWorkerTheCoordinatorAndThenTheGateway) {
 
 class HelloOnNats : public Hello {
  protected:
-  Process& start_as(const std::string& role) {
-    return start({"--cluster", servers_.address(), "--role", role, "--key-file", key_file, "--cells", "4",
-                  "--lease", "2"});
+  Process& start_as(const std::string& role, const Words& flags = {"--lease", "2"}) {
+    return start(joined(
+        {"--cluster", servers_.address(), "--role", role, "--key-file", key_file, "--cells", "4"}, flags));
   }
 
   void talk_until_gateway_says(const Process& gateway, const std::string& text) {
@@ -81,6 +81,27 @@ TEST_F(HelloOnNats, ClientsMoveFromAKilledGatewayToAnother) {
   *chosen = 1;
   doomed.send_signal(SIGKILL);
   expect_reconnection();
+}
+
+TEST_F(HelloOnNats, AStalledGatewayHoldsUpNeitherTicksNorSnapshotsAndMissesNothing) {
+  // Every few ticks take a snapshot, and wait for the one before.
+  const Words flags{"--lease", "10", "--recovery-seconds", "0.001", "--keep-snapshots", "1000"};
+  Process& first = start_as("worker", flags);
+  Process& stalled = start_as("gateway", flags);
+  const std::array gateways{endpoints_of(stalled), endpoints_of(start_as("gateway", flags))};
+  for (const std::uint64_t user : {1, 2})
+    join({.tickets = [=, this] { return ticket(user, gateways.at(user - 1)); }});
+  stalled.send_signal(SIGSTOP);
+  until("more ticks", [&, goal = players.back().client.tick() + 20] {
+    for (Player& player : players) player.say();
+    return players.back().client.tick() >= goal;
+  });
+  start_as("worker", flags);
+  until("the next epoch", [&] { return first.errors().find("with 2 workers") != std::string::npos; });
+  stalled.send_signal(SIGCONT);
+  talk_until_gateway_says(stalled, "with 2 workers");
+  expect_only_pauses();
+  EXPECT_THAT(log(), Not(HasSubstr("a gateway has gone")));
 }
 
 using HelloOnNatsSlowly = HelloOnNats;

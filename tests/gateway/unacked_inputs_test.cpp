@@ -25,7 +25,8 @@ TEST(InputSequencer, AGatewayThatWasTakenForLostIsToldToHaveItsClientsConnectAga
     world.step();
     last = endpoint.make_deltas(world, record);
   };
-  endpoint.sequencer.receive(7, {.batches = {{1, {{ClientEvent::Kind::connect, UserId{1}, 55}}}}});
+  endpoint.sequencer.receive(7, {.batches = {std::make_shared<InputBatch>(
+                                     InputBatch{1, {{ClientEvent::Kind::connect, UserId{1}, 55}}})}});
   step();
   endpoint.sequencer.remove(7);
   step();
@@ -101,6 +102,14 @@ class LaggingGateways : public testing::TestWithParam<int>, private persistence:
       gateways.at(id).deltas.push_back(delta);
   }
 
+  std::vector<std::uint64_t> confirmed_ticks() override {
+    std::vector<std::uint64_t> ticks;
+    for (auto& [id, remote] : gateways) {
+      if (const auto resume = remote.unacked.rewind()) ticks.push_back(resume->confirmed);
+    }
+    return ticks;
+  }
+
   void attach(const World& world) override {
     endpoint_.emplace(schema_, world);
     for (auto& [id, remote] : gateways) {
@@ -135,10 +144,7 @@ TEST_P(LaggingGateways, NeitherLoseNorDoubleAMessageWhateverEachHasHadOfTheWorld
     }
     step(0.55);
     if (random.chance(0.05)) live->flush();
-    if (random.chance(0.02)) {
-      deliver(1);
-      live->snapshot();
-    }
+    if (random.chance(0.04)) live->snapshot();
     while (random.chance(0.06)) {
       crash();
       deliver(0.7);

@@ -99,6 +99,51 @@ for (const [where, flags] of Object.entries(layouts)) {
       await stopCleanly(game);
     });
 
+    test("a gateway that cannot keep up lowers its rates, says so, and keeps its client and all inputs", async (t) => {
+      const brake = join(temporaryFolder(), "brake");
+      const { game, api } = await startWithApi(t, "troubles", [...flags, "--gateway-brake", brake, "--report", "-"]);
+      const client = await joinAs(t, game.url, 7);
+      const path = `gateways/${(await api.get("gateways")).gateways[0].id}`;
+      let picks = 0;
+      writeFileSync(brake, "");
+      await until("the warning", () => {
+        client.send("Pick", { index: 0 });
+        picks += 1;
+        return /warning.* the gateway needs \d+% of a tick's time for its 1 clients/.test(game.log);
+      });
+      rmSync(brake);
+      await game.waitForLog(/the gateway sends at full rates again/);
+      const metrics = await checkedMetrics(game.url);
+      assert.ok(metrics.shardless_gateway_ticks_slowed_total > 0);
+      const { connections, messages_taken, ticks_slowed } = await api.get(path);
+      assert.deepEqual([connections, messages_taken, ticks_slowed > 0], [1, picks, true]);
+      await stopCleanly(game);
+      if (flags.length === 0) assert.ok(JSON.parse(game.output).gateway.ticks_slowed > 0);
+    });
+
+    // In a cluster, a gateway that hangs loses its lease.
+    if (flags.length === 0) {
+      test("a hung gateway holds up neither ticks nor the disk, is named, and starts afresh after 10 s", async (t) => {
+        const brake = join(temporaryFolder(), "brake");
+        const kept = ["--world", "world.db", "--recovery-seconds", "0.01"];
+        const { game, api } = await startWithApi(t, "troubles", [...kept, "--gateway-brake", brake]);
+        await joinAs(t, game.url, 7);
+        writeFileSync(brake, "hang");
+        try {
+          await game.waitForLog(/warning.* stuck for \d+ s in the gateway/);
+          const { tick } = await api.get("status");
+          await api.statusWhen("more ticks on the disk", (status) => status.durable_tick > tick + 10);
+          await until("its loss", async () => (await api.get("gateways")).gateways.length === 0);
+          assert.equal((await send(game.url, "/readyz")).status, 503);
+        } finally {
+          rmSync(brake);
+        }
+        await game.waitForLog(/starts afresh, since it has fallen more than 10 s behind/);
+        await joinAs(t, game.url, 8);
+        await stopCleanly(game);
+      });
+    }
+
     // Not every overrun is logged, and a busy machine has others.
     for (const [culprit, blame, provoke] of [
       ["a system", /went to systems \(.*; the slowest system was 'crumble' .* the slowest cell was .* on worker \d/, async (api) => setRock(api, await farRock(api), "dawdles", true)],

@@ -33,8 +33,8 @@ class Relay {
   virtual void send_encoded(UserId user, std::string_view type, const Bytes& bytes) = 0;
 };
 
-/// A game's own code in each gateway, which runs on one thread. Nothing that it does reaches the world, and
-/// what it throws is logged.
+/// A game's own code in each gateway, which runs on one thread while the world goes on. Nothing that it does
+/// reaches the world, and what it throws is logged.
 class GatewayHooks {
  public:
   GatewayHooks() = default;

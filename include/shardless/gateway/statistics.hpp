@@ -6,7 +6,7 @@
 
 namespace shardless {
 
-/// Counts since a gateway started, but for the first two.
+/// Counts since a gateway started, but for `clients`, `entities` and `slowdown`.
 struct GatewayStatistics {
   std::size_t clients = 0;
   /// Those in the regions that its clients look at.
@@ -31,6 +31,12 @@ struct GatewayStatistics {
   std::uint64_t packets_sent = 0;
   /// Those with state or messages that no client acknowledged, wherever they were lost.
   std::uint64_t packets_lost = 0;
+  /// How many steps it has lowered its rates by, because it cannot keep up. 0 is the full rates.
+  std::uint64_t slowdown = 0;
+  /// Ticks that were sent at lowered rates.
+  std::uint64_t ticks_slowed = 0;
+  /// Ticks that were sent together with a later one, because the gateway had fallen behind.
+  std::uint64_t ticks_merged = 0;
 };
 
 }  // namespace shardless

@@ -61,7 +61,6 @@ persistence::Manifest ClusterBackend::write(const Capture& capture, const std::s
       --unfinished;
     }
   }
-  await_snapshot(capture.tick);
   return persistence::join_parts(parts);
 }
 

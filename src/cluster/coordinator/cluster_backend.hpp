@@ -22,8 +22,6 @@ class ClusterBackend : public persistence::WorldBackend {
  protected:
   /// Whether each worker reads and writes its own parts.
   virtual bool shares_storage() const { return false; }
-  /// See `RemoteGatewayLink`.
-  virtual void await_snapshot(std::uint64_t /*tick*/) {}
 
  private:
   WireLink* link_;

@@ -57,10 +57,6 @@ LiveWorld NatsCoordinator::open(const Game& game, LiveOptions options) {
   return live;
 }
 
-void NatsCoordinator::await_snapshot(std::uint64_t tick) {
-  if (node_->gateway_link != nullptr) node_->gateway_link->await_snapshot(tick);
-}
-
 void NatsCoordinator::store_term() { node_->jetstream.update_term(encode(*term_)); }
 
 void NatsCoordinator::clear_suspect_tick() {

@@ -43,7 +43,6 @@ class NatsCoordinator final : public Coordinator, private ClusterBackend {
  private:
   std::unique_ptr<persistence::Storage> open(const KeepOptions& keep) override;
   void before_tick(std::uint64_t tick) override;
-  void await_snapshot(std::uint64_t tick) override;
   bool shares_storage() const override { return !node_->options.in_file; }
 
   void clear_suspect_tick();

@@ -5,16 +5,16 @@
 namespace shardless::gateway {
 
 void UnackedInputs::add(ClientEvent event, std::span<const std::byte> bytes) {
-  if (!std::exchange(is_open_, true) || batches_.back().events.size() == InputBatch::max_events)
-    batches_.push_back({++last_serial_});
-  InputBatch& batch = batches_.back();
+  if (!std::exchange(is_open_, true) || batches_.back()->events.size() == InputBatch::max_events)
+    batches_.push_back(std::make_shared<InputBatch>(InputBatch{++last_serial_}));
+  InputBatch& batch = *batches_.back();
   event.size = static_cast<std::uint32_t>(bytes.size());
   batch.events.push_back(event);
   batch.bytes.insert(batch.bytes.end(), bytes.begin(), bytes.end());
   bytes_ += sizeof event + bytes.size();
 }
 
-std::vector<InputBatch> UnackedInputs::take_new() {
+std::vector<SharedBatch> UnackedInputs::take_new() {
   is_open_ = false;
   const auto first =
       std::ranges::upper_bound(batches_, std::exchange(uploaded_, last_serial_), {}, &InputBatch::serial);
@@ -24,7 +24,8 @@ std::vector<InputBatch> UnackedInputs::take_new() {
 std::optional<ResumeState> UnackedInputs::rewind() {
   uploaded_ = 0;
   if (!published_) return std::nullopt;
-  ResumeState resume{*published_, durable_};
+  ResumeState resume{
+      .published = *published_, .durable = durable_, .confirmed = std::max(current_, durable_)};
   for (const auto& [number, tick] : ticks_)
     std::ranges::copy(tick.batch_acks, std::back_inserter(resume.batch_acks));
   return resume;
@@ -35,9 +36,9 @@ void UnackedInputs::forget_up_to(std::uint64_t durable) {
   for (; !ticks_.empty() && ticks_.begin()->first <= durable_; ticks_.erase(ticks_.begin())) {
     for (const BatchAck& batch_ack : ticks_.begin()->second.batch_acks) {
       for (;
-           batch_ack.gateway == gateway_ && !batches_.empty() && batches_.front().serial <= batch_ack.serial;
+           batch_ack.gateway == gateway_ && !batches_.empty() && batches_.front()->serial <= batch_ack.serial;
            batches_.pop_front()) {
-        bytes_ -= (batches_.front().events.size() * sizeof(ClientEvent)) + batches_.front().bytes.size();
+        bytes_ -= (batches_.front()->events.size() * sizeof(ClientEvent)) + batches_.front()->bytes.size();
       }
     }
   }

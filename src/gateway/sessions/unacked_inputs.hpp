@@ -14,6 +14,7 @@ using replication::GatewayId;
 using replication::InputBatch;
 using replication::OutboundMessage;
 using replication::ResumeState;
+using replication::SharedBatch;
 using replication::TickAck;
 
 /// All that a gateway must remember of the ticks that a crash could take back: its clients' events, to hand
@@ -31,7 +32,7 @@ class UnackedInputs {
   std::size_t ticks() const { return ticks_.size(); }
 
   /// Those that have not been uploaded in this epoch.
-  std::vector<InputBatch> take_new();
+  std::vector<SharedBatch> take_new();
   /// Begins an epoch. None if no tick has come yet.
   std::optional<ResumeState> rewind();
 
@@ -53,10 +54,11 @@ class UnackedInputs {
   void forget_up_to(std::uint64_t durable);
 
   GatewayId gateway_;
-  std::deque<InputBatch> batches_;
+  std::deque<std::shared_ptr<InputBatch>> batches_;
   std::uint64_t last_serial_ = 0;
   std::uint64_t uploaded_ = 0;
-  /// The last batch takes more events until it has been uploaded once.
+  /// The last batch takes more events until it has been uploaded once. From then on another thread may read
+  /// it.
   bool is_open_ = false;
   std::size_t bytes_ = 0;
 

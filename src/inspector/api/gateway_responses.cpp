@@ -13,9 +13,8 @@ namespace {
 
 constexpr std::string_view gateways_path = "gateways/";
 
-std::string clients_response(const gateway::Gateway& gateway, ClientList& clients,
-                             const ApiRequest& request) {
-  const GatewayStatistics counts = gateway.statistics();
+std::string clients_response(const gateway::Gateway& gateway, const GatewayStatistics& counts,
+                             ClientList& clients, const ApiRequest& request) {
   const auto drop_json = [](const auto& drop) {
     return JsonObject{}.add("reason", drop.first).add("count", drop.second);
   };
@@ -48,14 +47,14 @@ std::optional<replication::GatewayId> gateway_in_path(std::string_view path) {
   return parse_id(path.substr(0, path.find('/')));
 }
 
-std::string gateway_response(gateway::Gateway& gateway, ClientList& clients, const ApiRequest& request) {
+std::string gateway_response(gateway::Gateway& gateway, const GatewayStatistics& counts, ClientList& clients,
+                             const ApiRequest& request) {
   constexpr std::string_view clients_path = "/clients/";
-  if (request.kind == ApiRequest::Kind::metrics)
-    return gateway_metrics(gateway.statistics(), gateway.queues());
+  if (request.kind == ApiRequest::Kind::metrics) return gateway_metrics(counts, gateway.queues());
   if (request.kind != ApiRequest::Kind::get) refuse_path(request);
   if (gateway_in_path(request.path) != gateway.id()) throw ApiError(404, "there is no such gateway");
   const std::size_t slash = request.path.find('/', gateways_path.size());
-  if (slash == std::string::npos) return clients_response(gateway, clients, request);
+  if (slash == std::string::npos) return clients_response(gateway, counts, clients, request);
   const std::string_view rest = std::string_view{request.path}.substr(slash);
   if (!rest.starts_with(clients_path)) refuse_path(request);
   check_parameters(request, {});

@@ -14,6 +14,9 @@ class GatewayLink {
   GatewayLink& operator=(const GatewayLink&) = delete;
   virtual ~GatewayLink() = default;
 
+  /// Before a world is restored: the last tick that each gateway has had of it. No snapshot waits for a
+  /// gateway, so one that lags needs an older snapshot than the newest.
+  virtual std::vector<std::uint64_t> confirmed_ticks() { return {}; }
   /// Once the world has been started or restored. The journal is replayed afterwards, since a gateway may
   /// have missed its last ticks.
   virtual void attach(const World& world) = 0;

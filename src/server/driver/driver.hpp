@@ -38,11 +38,6 @@ class Driver {
   virtual void update_controls(inspector::InspectorState& /*state*/) {}
   /// Whether clients have seen the next tick before, so that it need not wait for its time.
   virtual bool is_behind() const { return false; }
-  /// Does what must go on between ticks. Returns how long it can be left alone.
-  virtual std::chrono::milliseconds idle() {
-    // Neither a signal nor a change in the cluster ends a wait.
-    return std::chrono::milliseconds{50};
-  }
 
   // After a failure:
 

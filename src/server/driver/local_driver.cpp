@@ -8,40 +8,32 @@ namespace shardless::server {
 LiveWorld LocalDriver::open_world(const LiveOptions& options) {
   const Game& game = context().game;
   if (!serves_clients(context().flags, game)) return LiveWorld{game, options};
-  gateway_ = context().open_gateway_runner();
-  link_.emplace(gateway_->replication_schema(), [] { return system_clock().now(); });
-  LiveWorld opened = LiveWorldAccess::open(game, options, nullptr, &*link_);
-  link_->add(gateway_->gateway());
-  return opened;
+  gateway_.emplace(
+      game, [this] { return context().open_gateway_runner(); },
+      [&log = context().log](std::string_view text) { log.warn(text); });
+  return LiveWorldAccess::open(game, options, nullptr, &*gateway_);
 }
 
-void LocalDriver::tick() { gateway_ ? gateway_->tick(live(), *link_) : live().step(); }
-
 cluster::Directive LocalDriver::directive() {
+  if (gateway_) gateway_->raise_failure();
   return world().ended() || context().stop.received() ? cluster::Directive::stop : cluster::Directive::go_on;
 }
 
 void LocalDriver::add_totals(RunTotals& totals) {
-  if (gateway_) totals.gateway = gateway_->gateway().statistics();
+  if (gateway_) totals.gateway = gateway_->statistics();
 }
 
 void LocalDriver::expose(inspector::InspectedWorld& inspected) {
   inspected.live = &live();
   inspected.gateways = [this]() -> std::map<std::uint64_t, std::string> {
-    if (!gateway_) return {};
-    return {{gateway_->gateway().id(), label_of_this_process()}};
+    const std::uint64_t id = gateway_ ? gateway_->id() : 0;
+    if (id == 0) return {};
+    return {{id, label_of_this_process()}};
   };
-}
-
-std::chrono::milliseconds LocalDriver::idle() {
-  if (!gateway_) return LiveDriver::idle();
-  gateway_->poll();
-  return GatewayRunner::longest_sleep;
 }
 
 bool LocalDriver::release() {
   drop_world();
-  link_.reset();
   gateway_.reset();
   return true;
 }

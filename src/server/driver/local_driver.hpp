@@ -1,7 +1,7 @@
 #pragma once
 
-#include "gateway/local_gateway_link.hpp"
 #include "server/driver/live_driver.hpp"
+#include "server/gateways/gateway_thread.hpp"
 
 namespace shardless::server {
 
@@ -14,18 +14,16 @@ class LocalDriver final : public LiveDriver {
   /// The world goes before its gateway.
   ~LocalDriver() override { drop_world(); }
 
-  void tick() override;
+  void tick() override { live().step(); }
   cluster::Directive directive() override;
   void add_totals(RunTotals& totals) override;
   void expose(inspector::InspectedWorld& inspected) override;
-  std::chrono::milliseconds idle() override;
   bool release() override;
 
  private:
   LiveWorld open_world(const LiveOptions& options) override;
 
-  std::unique_ptr<GatewayRunner> gateway_;
-  std::optional<gateway::LocalGatewayLink> link_;
+  std::optional<GatewayThread> gateway_;
 };
 
 }  // namespace shardless::server

@@ -117,7 +117,8 @@ void Runner::run_in_real_time() {
     const bool is_behind = driver_->is_behind();
     const SteadyClock::time_point due = controls.paused ? SteadyClock::time_point::max() : pacer.due();
     if (!is_behind && controls.steps_left == 0 && SteadyClock::now() < due) {
-      const std::chrono::milliseconds longest_sleep = driver_->idle();
+      // Neither a signal nor a change in the cluster ends a wait.
+      constexpr std::chrono::milliseconds longest_sleep{50};
       controls.request_queue.wait_until(std::min(due, SteadyClock::now() + longest_sleep));
       continue;
     }

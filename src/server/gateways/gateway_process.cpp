@@ -1,6 +1,5 @@
 #include "server/gateways/gateway_process.hpp"
 
-#include "base/system/activity.hpp"
 #include "cluster/membership/last_announcement.hpp"
 #include "cluster/wire/broker_wire.hpp"
 #include "inspector/request_relay.hpp"
@@ -14,7 +13,7 @@
 namespace shardless::server {
 namespace {
 
-class GatewayProcess {
+class GatewayProcess final : private GatewayRunner::Feed {
  public:
   GatewayProcess(GatewayRunner& runner, const cluster::NodeOptions& options, nats::Broker& broker)
       : runner_(runner),
@@ -30,8 +29,7 @@ class GatewayProcess {
     while (!options_.leaving() && !outcome_) {
       follow_cluster();
       if (clock_.now() >= next_heartbeat_) send_heartbeat(false);
-      runner_.poll();
-      if (!wire_ || !exchange()) clock_.sleep_for(GatewayRunner::longest_sleep / 2);
+      if (!runner_.run_round(*this)) clock_.sleep_for(GatewayRunner::longest_sleep / 2);
     }
     send_heartbeat(true);
     log_counts();
@@ -41,10 +39,12 @@ class GatewayProcess {
  private:
   /// The cluster's report comes from a worker, which knows none of them.
   void log_counts() const {
-    const GatewayStatistics counts = runner_.gateway().statistics();
-    std::string text =
-        fmt::format("gateway counts: connections {}, messages_taken {}, messages_dropped {}, violations {}",
-                    counts.connections, counts.messages_taken, counts.messages_dropped, counts.violations);
+    const GatewayStatistics counts = runner_.statistics();
+    std::string text = fmt::format(
+        "gateway counts: connections {}, messages_taken {}, messages_dropped {}, violations {}, ticks_slowed "
+        "{}, ticks_merged {}",
+        counts.connections, counts.messages_taken, counts.messages_dropped, counts.violations,
+        counts.ticks_slowed, counts.ticks_merged);
     for (const auto& [reason, count] : counts.packets_dropped) text += fmt::format(", {} {}", reason, count);
     options_.log(text);
   }
@@ -111,6 +111,8 @@ class GatewayProcess {
   }
 
   void join(const cluster::Announcement& announcement) {
+    // What it drops of the last epoch would have to be replayed for it.
+    runner_.run_round(*this);
     epoch_ = announcement.epoch;
     after_epoch_ = std::min(after_epoch_.value_or(epoch_), epoch_ - 1);
     const auto workers = static_cast<WorkerIndex>(std::min(announcement.workers, max_workers));
@@ -118,20 +120,18 @@ class GatewayProcess {
     deltas_.assign(workers, {});
     no_delta_since_.reset();
     send_heartbeat(false);
-    wire_->send(0, uploads_lane, encode(runner_.gateway().begin_epoch()));
+    wire_->send(0, uploads_lane, encode_upload(runner_.gateway().begin_epoch()));
     options_.log(
         fmt::format("gateway of epoch {}, with {} worker{}", epoch_, workers, workers == 1 ? "" : "s"));
   }
 
-  /// Returns whether a tick has come.
-  bool exchange() {
-    const TimedActivity activity{Activity::Kind::gateway};
-    gateway::Gateway& gateway = runner_.gateway();
+  std::size_t apply_ticks(gateway::Gateway& gateway) override {
+    if (!wire_) return 0;
     while (auto message = wire_->poll(deltas_lane))
       deltas_.at(message->from).push_back(std::move(message->bytes));
-    std::optional<std::uint64_t> tick;
-    // One that has fallen behind takes all that it can, and sends once.
-    while (std::ranges::none_of(deltas_, &std::deque<Bytes>::empty)) {
+    std::size_t ticks = 0;
+    std::uint64_t tick = 0;
+    for (; std::ranges::none_of(deltas_, &std::deque<Bytes>::empty); ++ticks) {
       std::vector<replication::TickDelta> deltas;
       for (std::deque<Bytes>& waiting : deltas_) {
         deltas.push_back(decode<replication::TickDelta>(waiting.front()));
@@ -140,14 +140,17 @@ class GatewayProcess {
       tick = deltas.front().tick;
       gateway.apply(deltas, last_delta_at_ = clock_.now());
     }
-    if (tick) {
+    if (ticks != 0) {
       no_delta_since_.reset();
-      wire_->send(0, progress_lane, encode(*tick));
-      runner_.send();
+      wire_->send(0, progress_lane, encode(tick));
     }
+    return ticks;
+  }
+
+  void upload(gateway::Gateway& gateway) override {
+    if (!wire_) return;
     if (const replication::Upload upload = gateway.take_upload(); !upload.empty())
-      wire_->send(0, uploads_lane, encode(upload));
-    return tick.has_value();
+      wire_->send(0, uploads_lane, encode_upload(upload));
   }
 
   GatewayRunner& runner_;

@@ -63,12 +63,21 @@ class CoordinatorGatewayLink final : public RemoteGatewayLink {
   CoordinatorGatewayLink(const replication::ReplicationSchema& schema, Dependencies given)
       : schema_(&schema), cluster_(std::move(given)) {}
 
+  std::vector<std::uint64_t> confirmed_ticks() override {
+    await_gateways();
+    std::vector<std::uint64_t> ticks;
+    for (const auto& [gateway, peer] : peers_) {
+      if (peer.first_upload && peer.first_upload->resume)
+        ticks.push_back(peer.first_upload->resume->confirmed);
+    }
+    return ticks;
+  }
+
   void attach(const World& world) override {
+    await_gateways();
     next_tick_ = world.tick() + 1;
     endpoint_.emplace(*schema_, world);
-    // They may have missed ticks of the journal, and hold inputs that it lacks.
-    const Instant deadline = cluster_.clock.now() + cluster_.lease;
-    while (!poll_gateways() && cluster_.clock.now() < deadline) cluster_.pause(poll_interval);
+    poll_gateways();
     issue_orders();
   }
 
@@ -89,72 +98,71 @@ class CoordinatorGatewayLink final : public RemoteGatewayLink {
 
   bool is_behind() const override { return endpoint_ && endpoint_->sequencer.is_behind(); }
 
-  /// A recovery starts at a snapshot, so it could not publish again what a gateway has missed before that.
-  void await_snapshot(std::uint64_t tick) override {
-    const auto has_had_it = [&](const auto& gateway) {
-      const std::scoped_lock lock{mutex_};
-      const auto peer = peers_.find(gateway.first);
-      return peer == peers_.end() || peer->second.progress() >= tick;
-    };
-    const Instant deadline = cluster_.clock.now() + from_seconds(max_lag_seconds);
-    while (!std::ranges::all_of(cluster_.gateways(), has_had_it) && cluster_.clock.now() < deadline)
-      cluster_.pause(poll_interval);
-  }
-
  private:
-  static constexpr std::chrono::milliseconds poll_interval{2};
-  /// The workers hold what a gateway has yet to take.
-  static constexpr double max_lag_seconds = 10;
-
   struct Peer {
     std::unique_ptr<cluster::Wire> wire;
-    /// The last tick that it has had or is not fed. None before its first upload.
+    /// It waits here until there is a world.
+    std::optional<replication::Upload> first_upload{};
+    /// The last tick that it has had or is not fed. None before the world has taken its first upload.
     std::optional<std::uint64_t> reached{};
 
-    std::uint64_t progress() {
-      while (const auto message = reached ? wire->poll(progress_lane) : std::nullopt)
-        reached = decode<std::uint64_t>(message->bytes);
-      return reached.value_or(UINT64_MAX);
+    bool has_answered() {
+      if (const auto message = first_upload || reached ? std::nullopt : wire->poll(uploads_lane))
+        first_upload = replication::decode_upload(message->bytes);
+      return first_upload || reached;
     }
   };
 
-  /// Returns whether every gateway has answered.
-  bool poll_gateways() {
-    const auto present = cluster_.gateways();
+  /// Returns the gateways that hold a lease.
+  std::map<cluster::MemberId, std::string> meet_gateways() {
+    auto present = cluster_.gateways();
     for (const auto& [gateway, label] : present) {
       // A wire cannot be taken up again, so one that was given up must come back with another id.
-      if (!known_.insert(gateway).second) continue;
-      Peer peer{open_wire(cluster_, gateway)};
-      const std::scoped_lock lock{mutex_};
-      peers_.emplace(gateway, std::move(peer));
+      if (known_.insert(gateway).second) peers_.emplace(gateway, Peer{open_wire(cluster_, gateway)});
     }
+    return present;
+  }
+
+  /// They may have missed ticks of the journal, and hold inputs that it lacks. All calls share one lease.
+  void await_gateways() {
+    if (!answers_due_) answers_due_ = cluster_.clock.now() + cluster_.lease;
+    const auto has_answered = [&](const auto& gateway) { return peers_.at(gateway.first).has_answered(); };
+    while (!std::ranges::all_of(meet_gateways(), has_answered) && cluster_.clock.now() < *answers_due_)
+      cluster_.pause(std::chrono::milliseconds{2});
+    for (auto& [gateway, peer] : peers_) peer.has_answered();
+  }
+
+  void take_messages(GatewayId gateway, Peer& peer) {
+    if (!peer.has_answered()) return;
+    if (auto first = std::exchange(peer.first_upload, std::nullopt)) {
+      peer.reached = next_tick_ - 1;
+      endpoint_->sequencer.receive(gateway, std::move(*first));
+    }
+    while (const auto message = peer.wire->poll(uploads_lane))
+      endpoint_->sequencer.receive(gateway, replication::decode_upload(message->bytes));
+    while (const auto message = peer.wire->poll(progress_lane))
+      peer.reached = decode<std::uint64_t>(message->bytes);
+  }
+
+  void poll_gateways() {
+    const auto present = meet_gateways();
     std::vector<GatewayId> lost;
-    bool have_all_replied = true;
     for (auto& [gateway, peer] : peers_) {
-      const std::scoped_lock lock{mutex_};
-      while (const auto message = peer.wire->poll(uploads_lane)) {
-        peer.reached = peer.reached.value_or(next_tick_ - 1);
-        endpoint_->sequencer.receive(gateway, decode<replication::Upload>(message->bytes));
-      }
-      have_all_replied = have_all_replied && peer.reached;
+      take_messages(gateway, peer);
       const std::uint64_t keeps_up_to =
-          std::max(peer.progress(), live_since_ != 0 ? live_since_ : next_tick_);
-      const bool lags =
-          keeps_up_to < next_tick_ && next_tick_ - keeps_up_to > schema_->ticks_in(max_lag_seconds);
+          std::max(peer.reached.value_or(UINT64_MAX), live_since_ != 0 ? live_since_ : next_tick_);
+      const bool lags = keeps_up_to < next_tick_ &&
+                        next_tick_ - keeps_up_to > schema_->ticks_in(replication::max_gateway_lag_seconds);
       if (lags || !present.contains(gateway)) lost.push_back(gateway);
     }
     for (const GatewayId gateway : lost) remove(gateway);
-    return have_all_replied;
   }
 
   void remove(GatewayId gateway) {
     cluster_.log(fmt::format("a gateway has gone or fallen behind; its users have {:g} s to come back",
                              schema_->options().reconnect_seconds));
     endpoint_->sequencer.remove(gateway);
-    std::unique_lock lock{mutex_};
-    const auto peer = peers_.extract(gateway);
-    // Closing a wire waits.
-    lock.unlock();
+    peers_.erase(gateway);
   }
 
   void issue_orders() {
@@ -169,8 +177,7 @@ class CoordinatorGatewayLink final : public RemoteGatewayLink {
   /// The first tick after the journal, or 0.
   std::uint64_t live_since_ = 0;
   std::set<GatewayId> known_;
-  /// Guards `lines_` from the thread that writes snapshots, which adds and removes none.
-  std::mutex mutex_;
+  std::optional<Instant> answers_due_;
   std::map<GatewayId, Peer> peers_;
 };
 

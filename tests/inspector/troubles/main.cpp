@@ -80,14 +80,35 @@ void crumble(Query<Rock> rocks) {
 /// No rock has a look, so no echo is read.
 void hear(Inbox<Echo, const Look> /*echoes*/) {}
 
+/// While the file exists, a tick takes the gateway longer than its period, or for ever if the file is not
+/// empty.
+class GatewayBrake : public GatewayHooks {
+ public:
+  explicit GatewayBrake(std::string file) : file_(std::move(file)) {}
+
+  void on_tick(Relay& /*relay*/) override {
+    std::error_code is_absent;
+    for (bool holds = true; holds;) {
+      holds = std::filesystem::file_size(file_, is_absent) != 0;
+      if (is_absent) return;
+      std::this_thread::sleep_for(std::chrono::milliseconds{45});
+    }
+  }
+
+ private:
+  std::string file_;
+};
+
 }  // namespace
 
 int main(int argc, char** argv) {
   std::string barrier;
   std::string brake;
+  std::string gateway_brake;
   Program program{"troubles"};
   program.option("--barrier", barrier, "While this file exists, a rock with a weight holds up its tick");
   program.option("--brake", brake, "While this file exists, a rock with a weight takes 100 ms");
+  program.option("--gateway-brake", gateway_brake, "While this file exists, the gateway dawdles or hangs");
   return program.run(argc, argv, [&] {
     Game game{{.edges = Edges::clamp, .bounds = {{-100, -100}, {100, 100}}}};
     game.on_start(place_rocks).background<greet>().system<choose>().system<crumble>().system<hear>();
@@ -105,7 +126,8 @@ int main(int argc, char** argv) {
       call.give_up("the oracle has no answer");
     });
     serve(game, Protocol{}.replicate<Look>().from_clients<Pick>(),
-          {.interest = Interest{}.watch(where::sphere({10, 12}))});
+          {.interest = Interest{}.watch(where::sphere({10, 12})),
+           .hooks = [&] { return std::make_unique<GatewayBrake>(gateway_brake); }});
     return game;
   });
 }
