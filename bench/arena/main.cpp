@@ -110,12 +110,12 @@ nlohmann::ordered_json run_match(const Setup& setup) {
   pthread_getcpuclockid(bots.native_handle(), &bots_clock);
   const auto ticks = static_cast<std::uint64_t>(setup.seconds * ticks_per_second);
   const std::uint64_t first_tick = world.tick() + 1;
-  const std::uint64_t updates_before = server.statistics().updates;
+  const GatewayStatistics before = server.statistics();
   const double guessed_before = count_inputs(world).guessed;
   const double process_before = cpu_seconds(CLOCK_PROCESS_CPUTIME_ID);
   const double bots_before = cpu_seconds(bots_clock);
   const Instant began = server::SteadyClock::now();
-  const auto on_time = static_cast<double>(server.step(ticks));
+  const std::uint64_t on_time = server.step(ticks);
   const double seconds = in_seconds(server::SteadyClock::now() - began);
   const double bots_seconds = cpu_seconds(bots_clock) - bots_before;
   const double server_seconds = cpu_seconds(CLOCK_PROCESS_CPUTIME_ID) - process_before - bots_seconds;
@@ -138,7 +138,7 @@ nlohmann::ordered_json run_match(const Setup& setup) {
           {"entities", world.size()},
           {"cells", world.cells().size()},
           {"result",
-           {{"ticks_on_time", on_time / count},
+           {{"ticks_on_time", static_cast<double>(bench::served_in_full(on_time, before, gateway)) / count},
             {"aimed_shots_hit", hit / std::max(aimed, 1.0)},
             {"inputs_guessed", guessed / count / setup.clients},
             {"ticks_per_second", count / seconds},
@@ -146,7 +146,7 @@ nlohmann::ordered_json run_match(const Setup& setup) {
             {"shots_refused", refused},
             {"clients", gateway.clients},
             {"updates_per_client_second",
-             static_cast<double>(gateway.updates - updates_before) / setup.clients / seconds},
+             static_cast<double>(gateway.updates - before.updates) / setup.clients / seconds},
             {"server_cores", server_seconds / seconds},
             {"bot_cores", bots_seconds / seconds}}}};
 }

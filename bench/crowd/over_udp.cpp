@@ -71,6 +71,7 @@ Measurement run_over_udp(const Setup& setup, Referee& referee) {
   measured.seconds = in_seconds(SteadyClock::now() - began);
   measured.bot_rounds = rounds;
   measured.after = server.statistics();
+  measured.ticks_on_time = bench::served_in_full(measured.ticks_on_time, measured.before, measured.after);
   return measured;
 }
 
