@@ -3,31 +3,15 @@
 #include "transport/ticket.hpp"
 
 #include <absl/container/flat_hash_set.h>
-#include <absl/container/inlined_vector.h>
 
 namespace shardless::gateway {
 
-using replication::masked_components;
-using replication::personal_components;
-
 namespace {
-
-std::uint64_t read_word(const protocol::Quantiser& quantiser, ByteReader& in) {
-  return protocol::low_bits(protocol::unzigzag(in.count()), quantiser.bits());
-}
 
 void update_is_plain(EntityCache::Entry& entry) {
   entry.is_plain = entry.state == EntityCache::State::present && entry.is_placed &&
                    !entry.has_changed_space && !entry.is_always_relevant && !entry.has_second_owner &&
                    !entry.is_oversized;
-}
-
-/// Its x axis, though it may not have a length of one.
-DVec3 x_axis_of(const Orientation& orientation) {
-  const DVec3 v{orientation.xyz};
-  const double w = orientation.w;
-  return {(w * w) + (v.x * v.x) - (v.y * v.y) - (v.z * v.z), 2 * ((v.x * v.y) + (w * v.z)),
-          2 * ((v.x * v.z) - (w * v.y))};
 }
 
 }  // namespace
@@ -218,125 +202,6 @@ void EntityCache::check_size(SlotIndex slot) {
   update_is_plain(entry);
   make_urgent(slot);
   if (is_oversized) newly_oversized_.push_back(slot);
-}
-
-void EntityCache::read_owners(SlotIndex slot, const Archetype& archetype, ByteReader& in) {
-  Owners owners{UserId{in.count()}, {}};
-  if (archetype.components.has(avatar_component) && archetype.components.has(schema_->owner_component))
-    owners.second = {in.count()};
-  if (owners.second == owners.first) owners.second = {};
-  const Entry& entry = entries_[slot];
-  if (entry.archetype != &archetype || Owners{entry.owner, second_owner(slot)} != owners ||
-      entry.state != State::present)
-    set_archetype(slot, archetype, owners);
-}
-
-void EntityCache::read_entities(ByteReader& in) {
-  const Archetype& archetype = archetype_of(decode_components(schema_->plan.components, in));
-  const ComponentSet included = decode_components(schema_->plan.components, in) & archetype.components;
-  const ComponentSet for_avatar = personal_components(*schema_, archetype.components) & included;
-  absl::InlinedVector<std::size_t, 16> wires;
-  for (std::size_t wire = 0; wire < schema_->components.size(); ++wire) {
-    if (included.has(schema_->components[wire]) && archetype.first_values[wire] != Archetype::absent)
-      wires.push_back(wire);
-  }
-  const bool has_count = archetype.components.has(schema_->teleports_component);
-  const bool is_attached = archetype.components.has(anchor_component);
-  const bool names_spaces = included.has(in_space_component);
-  // Rows that name none have stayed in theirs, unless they lack `InSpace`.
-  const bool keeps_space = !names_spaces && archetype.components.has(in_space_component);
-  const bool stands_for_space = replication::stands_for_space(archetype.components);
-  EntityId space;
-  arriving_.resize(in.length());
-  for (SlotIndex& slot : arriving_) {
-    slot = slot_for(decode<EntityId>(in));
-    prefetch_memory(&entries_[slot]);
-  }
-  for (std::size_t row = 0; row < arriving_.size(); ++row) {
-    constexpr std::size_t ahead = 4;
-    prefetch_values(arriving_[std::min(row + ahead, arriving_.size() - 1)]);
-    const SlotIndex slot = arriving_[row];
-    read_owners(slot, archetype, in);
-    Entry& entry = entries_[slot];
-    const DVec2 former_place = entry.position.xy();
-    if (names_spaces && decode<bool>(in)) space = decode<EntityId>(in);
-    if (stands_for_space) space = ids_[slot];
-    bool has_teleported = !keeps_space && space != space_of(slot) && set_space(slot, space);
-    const std::uint8_t count = has_count ? in.number<std::uint8_t>() : 0;
-    has_teleported |= std::exchange(entry.teleports, count) != count && has_count;
-    const std::uint64_t mask = in.count();
-    for (std::size_t index = 0; index < wires.size(); ++index) {
-      if (index < masked_components && ((mask >> index) & 1U) == 0) continue;
-      if (wires[index] == 0) {
-        has_teleported |= read_position(slot, in);
-      } else {
-        read_component(slot, wires[index], in);
-      }
-    }
-    if (is_attached) has_teleported |= read_attachment(slot, former_place, in);
-    if (has_teleported) note_teleport(slot, former_place);
-    for_avatar.each([&](TypeIndex component) {
-      read_avatar_data(*details_[slot].avatar_data, component, in.raw(in.length()));
-    });
-    entry.touched = frame_;
-  }
-}
-
-void EntityCache::set(SlotIndex slot, std::size_t component, std::size_t leaf, std::uint64_t value) {
-  const protocol::Leaf& leaf_layout = schema_->layout.components[component].leaves[leaf];
-  TrackedValue& tracked =
-      entries_[slot].leaf_values[entries_[slot].archetype->first_values[component] + leaf];
-  if (tracked.changed() == 0) {
-    tracked = {value, frame_};
-  } else if (!tracked.set(value, leaf_layout.quantiser() != nullptr ? leaf_layout.quantiser()->bits() : 64,
-                          frame_)) {
-    return;
-  }
-  if (leaf_layout.audience != Audience::nobody)
-    changes_[(slot * schema_->layout.parts.size()) + leaf_layout.part] = frame_;
-}
-
-void EntityCache::read_component(SlotIndex slot, std::size_t component, ByteReader& in) {
-  const std::vector<protocol::Leaf>& leaves = schema_->layout.components[component].leaves;
-  for (std::size_t leaf = 0; leaf < leaves.size(); ++leaf) {
-    if (const protocol::Quantiser* quantiser = leaves[leaf].quantiser()) {
-      set(slot, component, leaf, read_word(*quantiser, in));
-      continue;
-    }
-    const std::uint64_t bits = in.count();
-    const ByteView bytes = in.raw((bits / 8) + (bits % 8 != 0 ? 1 : 0));
-    set(slot, component, leaf, content_hash(bytes));
-    if (leaf_values(slot, component)[leaf].changed() != frame_) continue;
-    details_[slot].blobs[{component, leaf}] = {{bytes.begin(), bytes.end()}, bits};
-    if (resized_.empty() || resized_.back() != slot) resized_.push_back(slot);
-  }
-}
-
-bool EntityCache::read_position(SlotIndex slot, ByteReader& in) {
-  const std::vector<protocol::Leaf>& leaves = schema_->layout.components.front().leaves;
-  Position position;
-  for (int axis = 0; axis < 3; ++axis) {
-    const protocol::Quantiser& quantiser = *leaves[axis].quantiser();
-    const std::uint64_t value = read_word(quantiser, in);
-    position[axis] = quantiser.value_of(value);
-    set(slot, 0, axis, value);
-  }
-  const Position former = std::exchange(entries_[slot].position, position);
-  if (leaf_values(slot, 0)[protocol::teleports_leaf].changed() != 0) return is_teleport(former, position);
-  set(slot, 0, protocol::teleports_leaf, 0);
-  return false;
-}
-
-void EntityCache::read_avatar_data(AvatarData& avatar_data, TypeIndex component, ByteView bytes) {
-  if (component == orientation_component) {
-    avatar_data.facing =
-        schema_->direction(x_axis_of(decode<Orientation>(bytes))).value_or(AvatarData{}.facing);
-  } else if (component == subscriptions_component) {
-    avatar_data.subscriptions = decode<Subscriptions>(bytes);
-  } else if (!std::ranges::equal(bytes, avatar_data.interest)) {
-    avatar_data.interest.assign(bytes.begin(), bytes.end());
-    avatar_data.interest_version = ++interest_versions_;
-  }
 }
 
 }  // namespace shardless::gateway

@@ -178,16 +178,36 @@ class EntityCache {
     bool is_listed_as_gone = false;
   };
 
+  /// An entity of the batch that is being read.
+  struct Arrival {
+    SlotIndex slot = no_slot;
+    bool has_teleported = false;
+    Position former_position{};
+  };
+  /// Into `arrivals_`.
+  using Places = std::span<const std::uint8_t>;
+
+  /// Where the entities of one archetype keep one leaf.
+  struct LeafAddress {
+    std::size_t value;
+    unsigned bits;
+    /// How many the layout has, or 0 if the leaf is in none.
+    std::size_t parts;
+    unsigned part;
+  };
+
   void drop_unused_archetypes();
   const Archetype& archetype_of(const ComponentSet& components);
   SlotIndex slot_for(EntityId id);
   void read_entities(ByteReader& in);
-  void read_owners(SlotIndex slot, const Archetype& archetype, ByteReader& in);
+  void read_ids(ByteReader& in);
+  void read_owners(const Archetype& archetype, ByteReader& in);
+  void read_spaces(const ComponentSet& components, bool are_named, ByteReader& in);
+  void read_teleports(bool are_counted, ByteReader& in);
   void set_archetype(SlotIndex slot, const Archetype& archetype, Owners owners);
   void check_size(SlotIndex slot);
-  /// These three return whether it has teleported.
+  /// These two return whether it has teleported.
   bool set_space(SlotIndex slot, EntityId space);
-  bool read_position(SlotIndex slot, ByteReader& in);
   bool read_attachment(SlotIndex slot, DVec2 former_place, ByteReader& in);
   bool is_teleport(const Position& from, const Position& to) const {
     const DVec3 move = schema_->offset(from, to);
@@ -196,9 +216,20 @@ class EntityCache {
   bool has_just_teleported(SlotIndex slot) const;
   void note_teleport(SlotIndex slot, DVec2 former_place);
   void teleport_new_riders();
-  void read_component(SlotIndex slot, std::size_t component, ByteReader& in);
+  void read_component(const Archetype& archetype, std::size_t component, ByteReader& in);
+  void read_blob(SlotIndex slot, std::size_t component, std::size_t leaf, ByteReader& in);
+  void note_moves(const Archetype& archetype, Places places);
   void read_avatar_data(AvatarData& avatar_data, TypeIndex component, ByteView bytes);
-  void set(SlotIndex slot, std::size_t component, std::size_t leaf, std::uint64_t value);
+  LeafAddress address_of(const Archetype& archetype, std::size_t component, std::size_t leaf) const;
+  void set(SlotIndex slot, const LeafAddress& leaf, std::uint64_t value) {
+    TrackedValue& tracked = entries_[slot].leaf_values[leaf.value];
+    if (tracked.changed() == 0) {
+      tracked = {value, frame_};
+    } else if (!tracked.set(value, leaf.bits, frame_)) {
+      return;
+    }
+    if (leaf.parts != 0) changes_[(slot * leaf.parts) + leaf.part] = frame_;
+  }
   void list_avatar(SlotIndex slot, bool is_listed);
   void release(SlotIndex slot, State state);
   void make_urgent(SlotIndex slot);
@@ -230,8 +261,7 @@ class EntityCache {
   /// Of this frame: those that may have another size, and by parent those that ride on another chain.
   std::vector<SlotIndex> resized_;
   std::multimap<SlotIndex, Origin> new_riders_;
-  /// Of the rows that are being read.
-  std::vector<SlotIndex> arriving_;
+  std::vector<Arrival> arrivals_;
   /// Cached entities that were destroyed in ticks that came without entities.
   std::vector<EntityId> destroyed_;
   std::set<std::pair<UserId, EntityId>> avatars_;

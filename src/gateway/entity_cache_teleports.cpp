@@ -13,10 +13,8 @@ void EntityCache::note_teleport(SlotIndex slot, DVec2 former_place) {
   const TrackedValue* position = leaf_values(slot, 0);
   // It has no position, has only just got one, or is counted already.
   if (position == nullptr || position[protocol::teleports_leaf].changed() == frame_) return;
-  const unsigned bits =
-      schema_->layout.components.front().leaves[protocol::teleports_leaf].quantiser()->bits();
-  set(slot, 0, protocol::teleports_leaf,
-      protocol::low_bits(position[protocol::teleports_leaf].value() + 1, bits));
+  const LeafAddress count = address_of(*entries_[slot].archetype, 0, protocol::teleports_leaf);
+  set(slot, count, protocol::low_bits(position[protocol::teleports_leaf].value() + 1, count.bits));
   entries_[slot].has_teleported = true;
   make_urgent(slot);
   teleport_origins_.push_back({former_place, slot});

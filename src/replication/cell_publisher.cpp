@@ -20,6 +20,17 @@ std::vector<Location> named_in(const SubscriptionSet& subscriptions, const Store
   return named;
 }
 
+/// The part of the region that lies within the world, if it is all subscribed to.
+std::optional<Box> covered_part(const ReplicationSchema& schema, const SubscriptionSet& subscriptions,
+                                Box box) {
+  const Box& bounds = schema.plan.domain.bounds();
+  for (int axis = 0; axis < 2; ++axis) {
+    box.min[axis] = std::max(box.min[axis], bounds.min[axis]);
+    box.max[axis] = std::min(box.max[axis], bounds.max[axis]);
+  }
+  return subscriptions.has_all_tiles_in(box) ? std::optional{box} : std::nullopt;
+}
+
 }  // namespace
 
 /// Writes those of the rows that are subscribed to: whole if they are new, and else what has changed.
@@ -34,15 +45,35 @@ class CellPublisher::TableWriter {
       if (table.changed({component}, since)) changed_.add(component);
     });
     has_changed_ = table.changed(published_, since);
+    if (table.index() >= publisher.slot_hints_.size()) publisher.slot_hints_.resize(table.index() + 1);
+    hints_ = &publisher.slot_hints_[table.index()];
   }
 
-  void add(std::uint32_t row) {
-    const auto [entry, is_new] = publisher_->sent_.try_emplace(table_->rows().ids()[row].value);
-    Sent& sent = entry->second;
+  void add_subscribed(const SubscriptionSet& subscriptions, Chunk chunk) {
+    const Rows& rows = table_->rows();
+    const bool covers_all = subscriptions.covers_table(*table_);
+    const Column* positions =
+        publisher_->covered_ && !may_be_in_space(rows.components()) ? rows.find(position_component) : nullptr;
+    const Box box = publisher_->covered_.value_or(Box{});
+    const auto is_in_box = [&](const Position& at) {
+      return at.x >= box.min.x && at.x < box.max.x && at.y >= box.min.y && at.y < box.max.y;
+    };
+    for (std::uint32_t row = chunk.first; row < chunk.last; ++row) {
+      if (covers_all || (positions != nullptr && is_in_box(positions->as<Position>()[row])) ||
+          subscriptions.covers_row(*schema_, rows, row))
+        add(row);
+    }
+  }
+
+  [[gnu::always_inline]] void add(std::uint32_t row) {
+    if (row >= hints_->size()) hints_->resize(table_->size());
+    const EntityId id = table_->rows().ids()[row];
+    std::uint32_t& slot = (*hints_)[row];
+    if (slot >= publisher_->sent_.size() || publisher_->sent_[slot].id != id) slot = slot_for(id);
+    Sent& sent = publisher_->sent_[slot];
     if (std::exchange(sent.covered_at, publisher_->since_) == publisher_->since_) return;
-    if (is_new) sent.slot = allocate_slot();
-    const PublishedRow published{row, sent.slot * schema_->components.size()};
-    if (std::exchange(sent.table, table_->index()) != table_->index() || is_new ||
+    const PublishedRow published{row, slot * schema_->components.size()};
+    if (std::exchange(sent.table, table_->index()) != table_->index() ||
         table_->serial() > publisher_->tables_version_) {
       new_rows_.push_back(published);
     } else if (has_changed_) {
@@ -58,21 +89,25 @@ class CellPublisher::TableWriter {
   }
 
  private:
-  std::uint32_t allocate_slot() const {
+  std::uint32_t slot_for(EntityId id) const {
+    const auto [entry, is_new] = publisher_->slots_.try_emplace(id.value);
+    if (!is_new) return entry->second;
     std::vector<std::uint32_t>& free_slots = publisher_->free_slots_;
     if (free_slots.empty()) {
-      const std::size_t each = schema_->components.size();
-      free_slots.push_back(static_cast<std::uint32_t>(publisher_->digests_.size() / each));
-      publisher_->digests_.resize(publisher_->digests_.size() + each);
+      free_slots.push_back(static_cast<std::uint32_t>(publisher_->sent_.size()));
+      publisher_->sent_.emplace_back();
+      publisher_->digests_.resize(publisher_->digests_.size() + schema_->components.size());
     }
-    const std::uint32_t slot = free_slots.back();
+    entry->second = free_slots.back();
     free_slots.pop_back();
-    return slot;
+    publisher_->sent_[entry->second] = {.id = id};
+    return entry->second;
   }
 
   CellPublisher* publisher_;
   const ReplicationSchema* schema_;
   const Table* table_;
+  std::vector<std::uint32_t>* hints_;
   ComponentSet published_;
   ComponentSet changed_;
   bool has_changed_;
@@ -87,7 +122,8 @@ struct CellPublisher::SubscriptionEffects {
   bool drops_entities = false;
 };
 
-CellPublisher::SubscriptionEffects CellPublisher::effects_of(const SubscriptionSet& subscriptions,
+CellPublisher::SubscriptionEffects CellPublisher::effects_of(const ReplicationSchema& schema,
+                                                             const SubscriptionSet& subscriptions,
                                                              const CellRegion* region) {
   SubscriptionEffects effects;
   bool tiles_changed = since_ == 0 && region != nullptr;
@@ -103,49 +139,47 @@ CellPublisher::SubscriptionEffects CellPublisher::effects_of(const SubscriptionS
         effects.has_new_users || (is_subscribed && key.kind == SubscriptionKey::Kind::user);
     effects.adds_entities = effects.adds_entities || (is_subscribed && key.is_per_space());
   }
-  if (tiles_changed) has_tiles_ = subscriptions.has_tile_in(*region);
+  if (tiles_changed) {
+    has_tiles_ = subscriptions.has_tile_in(*region);
+    covered_ = has_tiles_ ? covered_part(schema, subscriptions, region->box) : std::nullopt;
+  }
   if (selection_changed) selection_ = subscriptions.selection_in(region);
   return effects;
 }
 
 void CellPublisher::release_unsubscribed(const ReplicationSchema& schema,
                                          const SubscriptionSet& subscriptions, const Store& store) {
-  absl::erase_if(sent_, [&](const auto& entry) {
-    const auto& [id, sent] = entry;
-    if (sent.covered_at == since_) return false;
-    if (const auto location = store.find({id})) {
+  for (std::uint32_t slot = 0; slot < sent_.size(); ++slot) {
+    Sent& sent = sent_[slot];
+    if (sent.covered_at == since_ || !sent.id) continue;
+    if (const auto location = store.find(sent.id)) {
       const Table& table = store.table(location->table);
       if (is_published(table) && (subscriptions.covers_table(table) ||
                                   subscriptions.covers_row(schema, table.rows(), location->row)))
-        return false;
+        continue;
     }
-    released.push_back({id});
-    free_slots_.push_back(sent.slot);
-    return true;
-  });
+    slots_.erase(sent.id.value);
+    released.push_back(std::exchange(sent.id, {}));
+    free_slots_.push_back(slot);
+  }
 }
 
 void CellPublisher::release_all() {
-  for (const auto& [id, sent] : std::exchange(sent_, {})) released.push_back({id});
+  for (const auto& [id, slot] : slots_) released.push_back({id});
 }
 
 void CellPublisher::run(const ReplicationSchema& schema, const SubscriptionSet& subscriptions, Store& store,
                         const CellRegion* region) {
-  const SubscriptionEffects effects = effects_of(subscriptions, region);
+  const SubscriptionEffects effects = effects_of(schema, subscriptions, region);
   const Stamp since = std::exchange(since_, store.checkpoint());
   const std::vector<Location> named = named_in(subscriptions, store);
   AttachmentChains chains{schema, store};
   for (const auto& table : store.tables()) {
-    const bool covers_all = subscriptions.covers_table(*table);
     const bool has_owners = table->components().has_any({avatar_component, schema.owner_component});
     const bool is_searched = has_tiles_ || has_owners || selection_.covers(table->components());
     if (table->size() == 0 || !is_published(*table) || (!is_searched && named.empty())) continue;
     TableWriter writer{*this, schema, *table, since};
-    const auto search = [&](Chunk chunk) {
-      for (std::uint32_t row = chunk.first; row < chunk.last; ++row) {
-        if (covers_all || subscriptions.covers_row(schema, table->rows(), row)) writer.add(row);
-      }
-    };
+    const auto search = [&](Chunk chunk) { writer.add_subscribed(subscriptions, chunk); };
     const bool is_rescanned = effects.adds_entities || (has_owners && effects.has_new_users);
     if (is_searched)
       table->each_changed_chunk(published_components(schema, *table), is_rescanned ? 0 : since, search);

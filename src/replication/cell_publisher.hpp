@@ -22,25 +22,34 @@ class CellPublisher {
   struct SubscriptionEffects;
   class TableWriter;
   struct Sent {
-    std::uint32_t table = 0;
-    /// Its digests start at this multiple of the number of wire components.
-    std::uint32_t slot = 0;
+    /// None if the slot is free.
+    EntityId id{};
+    /// That of no table until it is sent.
+    std::uint32_t table = UINT32_MAX;
     /// The `since_` of the last run that found it subscribed to.
     Stamp covered_at = 0;
   };
 
-  SubscriptionEffects effects_of(const SubscriptionSet& subscriptions, const CellRegion* region);
+  SubscriptionEffects effects_of(const ReplicationSchema& schema, const SubscriptionSet& subscriptions,
+                                 const CellRegion* region);
   void release_unsubscribed(const ReplicationSchema& schema, const SubscriptionSet& subscriptions,
                             const Store& store);
 
-  absl::flat_hash_map<std::uint64_t, Sent> sent_;
+  /// By slot.
+  std::vector<Sent> sent_;
+  /// By slot, one for each wire component.
   std::vector<std::uint64_t> digests_;
+  absl::flat_hash_map<std::uint64_t, std::uint32_t> slots_;
+  /// By table and row, the slot of the entity that was last seen there. Most stay, and need no look-up by id.
+  std::vector<std::vector<std::uint32_t>> slot_hints_;
   std::vector<std::uint32_t> free_slots_;
   /// 0 before the first run.
   Stamp since_ = 0;
   /// The store's, as of the last run.
   std::uint64_t tables_version_ = 0;
   bool has_tiles_ = false;
+  /// If the tiles cover all of the cell in the open world, where that is.
+  std::optional<Box> covered_;
   /// Of the spaces that the cell can hold.
   Selection selection_;
 };

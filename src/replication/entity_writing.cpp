@@ -2,56 +2,149 @@
 
 #include "base/system/prefetch.hpp"
 #include "cell/spaces.hpp"
-
-#include <absl/container/inlined_vector.h>
+#include "replication/integer_columns.hpp"
 
 namespace shardless::replication {
 namespace {
 
-void write_leaves(std::span<const protocol::Leaf> leaves, ByteView value, protocol::BitWriter& blob,
-                  ByteWriter& out) {
-  ByteReader in{value};
-  for (const protocol::Leaf& leaf : leaves) {
-    if (const protocol::Quantiser* word = leaf.quantiser()) {
-      out.count(protocol::zigzag(protocol::sign_extended(word->pack(in), word->bits())));
-      continue;
-    }
-    blob.clear();
-    leaf.packer.pack(in, blob);
-    out.count(blob.size());
-    out.raw(blob.bytes().data(), blob.bytes().size());
+/// For the few words of most components, a call would cost more than the hashing.
+std::uint64_t digest_of(const std::byte* value, std::size_t size) {
+  if (size > 32 || size % sizeof(std::uint32_t) != 0) return content_hash({value, size});
+  std::uint64_t digest = 0;
+  std::size_t at = 0;
+  for (std::uint64_t word = 0; at + sizeof word <= size; at += sizeof word) {
+    std::memcpy(&word, value + at, sizeof word);
+    digest = combine(digest, word);
   }
+  if (at == size) return digest;
+  std::uint32_t rest = 0;
+  std::memcpy(&rest, value + at, sizeof rest);
+  return combine(digest, rest);
 }
-
-struct PublishedColumn {
-  const Column* column;
-  std::size_t wire;
-  /// Among the cached components of its table.
-  std::size_t rank;
-};
 
 /// A system that may write a component marks whole chunks, though it mostly changes few of their rows.
 bool note_change(const Column& column, std::uint32_t row, std::uint64_t& digest) {
   if (!column.type().trivial) return true;
-  const std::uint64_t are_new =
-      content_hash({static_cast<const std::byte*>(column.at(row)), column.type().size});
-  return std::exchange(digest, are_new) != are_new;
+  const std::uint64_t now = digest_of(static_cast<const std::byte*>(column.at(row)), column.type().size);
+  return std::exchange(digest, now) != now;
 }
 
-void write_personal(const Rows& rows, std::uint32_t row, const ComponentSet& personal, ByteWriter& value,
-                    ByteWriter& out) {
-  personal.each([&](TypeIndex component) {
-    value.clear();
-    rows.column(component).type().encode(value, rows.column(component).at(row), 1);
-    out.count(value.size());
-    out.raw(value.bytes().data(), value.size());
-  });
-}
+/// Writes the columns of one batch after another.
+class BatchWriter {
+ public:
+  BatchWriter(const ReplicationSchema& schema, const Rows& rows, ByteWriter& out)
+      : schema_(&schema), rows_(&rows), out_(&out) {}
 
-void write_space(EntityId space, EntityId& last, ByteWriter& out) {
-  encode(out, space != last);
-  if (std::exchange(last, space) != space) encode(out, space);
-}
+  void write_ids(std::span<const PublishedRow> batch) {
+    batch_ = batch;
+    out_->number(static_cast<std::uint8_t>(batch.size()));
+    for (std::size_t place = 0; place < batch.size(); ++place)
+      words_[place] = rows_->ids()[batch[place].row].value;
+    out_->raw(words_.data(), batch.size() * sizeof(std::uint64_t));
+  }
+
+  void write_owners() {
+    const Column* avatars = rows_->find(avatar_component);
+    const Column* owners = rows_->find(schema_->owner_component);
+    if (avatars != nullptr) write_users(avatars->as<Avatar>());
+    if (owners != nullptr) write_users(owners->as<Owner>());
+    // A column of zeros takes one byte, however long it is.
+    if (avatars == nullptr && owners == nullptr) write_integers({}, 64, *out_);
+  }
+
+  void write_spaces() const {
+    for (EntityId last; const PublishedRow& published : batch_) {
+      const EntityId space = space_of(*rows_, published.row);
+      encode(*out_, space != last);
+      if (std::exchange(last, space) != space) encode(*out_, space);
+    }
+  }
+
+  void write_teleports() const {
+    const Column* teleports = rows_->find(schema_->teleports_component);
+    if (teleports == nullptr) return;
+    for (const PublishedRow& published : batch_)
+      out_->number(teleports->as<Teleports>()[published.row].count);
+  }
+
+  /// `digests` starts at the component's own.
+  void write_component(std::size_t wire, bool are_new, std::span<std::uint64_t> digests) {
+    const Column& column = rows_->column(schema_->components[wire]);
+    std::array<std::uint8_t, batch_rows> places;
+    std::size_t count = 0;
+    for (std::size_t place = 0; place < batch_.size(); ++place) {
+      places[count] = static_cast<std::uint8_t>(place);
+      count += note_change(column, batch_[place].row, digests[batch_[place].digests]) || are_new ? 1 : 0;
+    }
+    out_->number(static_cast<std::uint8_t>(count));
+    if (count == 0) return;
+    if (count != batch_.size()) out_->raw(places.data(), count);
+    encode_values(column, std::span{places}.first(count));
+    for (const protocol::Leaf& leaf : published_leaves(*schema_, wire)) write_leaf(leaf);
+  }
+
+  void write_personal(TypeIndex component) {
+    const Column& column = rows_->column(component);
+    for (const PublishedRow& published : batch_) {
+      encoded_.clear();
+      column.type().encode(encoded_, column.at(published.row), 1);
+      out_->count(encoded_.size());
+      out_->raw(encoded_.bytes().data(), encoded_.size());
+    }
+  }
+
+  void write_chains(AttachmentChains& chains) const {
+    const Column* anchors = rows_->find(anchor_component);
+    if (anchors == nullptr) return;
+    for (const PublishedRow& published : batch_)
+      encode(*out_, chains.of(anchors->as<Anchor>()[published.row]));
+  }
+
+ private:
+  template <class Component>
+  void write_users(std::span<const Component> column) {
+    for (std::size_t place = 0; place < batch_.size(); ++place)
+      words_[place] = column[batch_[place].row].user.value;
+    write_integers(std::span{words_}.first(batch_.size()), 64, *out_);
+  }
+
+  /// Only a type's own code knows where its fields lie, so the leaves are read from its encoding.
+  void encode_values(const Column& column, std::span<const std::uint8_t> places) {
+    std::array<std::size_t, batch_rows> starts;
+    encoded_.clear();
+    for (std::size_t index = 0; index < places.size(); ++index) {
+      starts[index] = encoded_.size();
+      column.type().encode(encoded_, column.at(batch_[places[index]].row), 1);
+    }
+    values_.clear();
+    values_.reserve(places.size());
+    for (const std::size_t start : std::span{starts}.first(places.size()))
+      values_.emplace_back(encoded_.bytes().subspan(start));
+  }
+
+  void write_leaf(const protocol::Leaf& leaf) {
+    if (const protocol::Quantiser* quantiser = leaf.quantiser()) {
+      quantiser->pack_each(values_, words_);
+      return write_integers(std::span{words_}.first(values_.size()), quantiser->bits(), *out_);
+    }
+    for (ByteReader& value : values_) {
+      blob_.clear();
+      leaf.packer.pack(value, blob_);
+      out_->count(blob_.size());
+      out_->raw(blob_.bytes().data(), blob_.bytes().size());
+    }
+  }
+
+  const ReplicationSchema* schema_;
+  const Rows* rows_;
+  ByteWriter* out_;
+  std::span<const PublishedRow> batch_;
+  ByteWriter encoded_{ByteWriter::Nans::unify};
+  /// Each is at the next leaf of one value in `encoded_`.
+  std::vector<ByteReader> values_;
+  std::array<std::uint64_t, batch_rows> words_{};
+  protocol::BitWriter blob_;
+};
 
 }  // namespace
 
@@ -75,56 +168,25 @@ void write_entities(const ReplicationSchema& schema, const Rows& rows, std::span
                     ComponentSet included, bool are_new, std::span<std::uint64_t> digests,
                     AttachmentChains& chains, ByteWriter& out) {
   if (which.empty()) return;
-  const Column* teleports = rows.find(schema.teleports_component);
-  const Column* anchors = rows.find(anchor_component);
-  const bool has_two_owners =
-      rows.components().has(avatar_component) && rows.components().has(schema.owner_component);
   included = included & rows.components();
-  encode_components(out, rows.components());
-  encode_components(out, included);
-  out.count(which.size());
-
-  absl::InlinedVector<PublishedColumn, 16> columns;
-  for (std::size_t wire = 0, rank = 0; wire < schema.components.size(); ++wire) {
-    if (!schema.has_wire_component(rows.components(), wire)) continue;
-    if (included.has(schema.components[wire]))
-      columns.push_back({rows.find(schema.components[wire]), wire, rank});
-    ++rank;
-  }
   const ComponentSet personal = personal_components(schema, rows.components()) & included;
-  ByteWriter value{ByteWriter::Nans::unify};
-  protocol::BitWriter blob;
-  const bool names_spaces = included.has(in_space_component);
-  EntityId last_space;
-  for (const PublishedRow& fed : which) encode(out, rows.ids()[fed.row]);
-  for (std::size_t place = 0; place < which.size(); ++place) {
-    constexpr std::size_t ahead = 4;
-    prefetch_memory(digests.data() + which[std::min(place + ahead, which.size() - 1)].digests,
-                    2 * cache_line);
-    const std::uint32_t row = which[place].row;
-    std::uint64_t mask = 0;
-    for (std::size_t index = 0; index < std::min(columns.size(), masked_components); ++index) {
-      const auto& [column, wire, rank] = columns[index];
-      const bool has_changed = note_change(*column, row, digests[which[place].digests + rank]);
-      mask |= std::uint64_t{has_changed || are_new} << index;
+  BatchWriter writer{schema, rows, out};
+  for (std::size_t first = 0; first < which.size(); first += batch_rows) {
+    const std::span batch = which.subspan(first, std::min(batch_rows, which.size() - first));
+    for (const PublishedRow& published : batch) prefetch_memory(&digests[published.digests]);
+    encode_components(out, rows.components());
+    encode_components(out, included);
+    writer.write_ids(batch);
+    writer.write_owners();
+    if (included.has(in_space_component)) writer.write_spaces();
+    writer.write_teleports();
+    for (std::size_t wire = 0, rank = 0; wire < schema.components.size(); ++wire) {
+      if (!schema.has_wire_component(rows.components(), wire)) continue;
+      if (included.has(schema.components[wire])) writer.write_component(wire, are_new, digests.subspan(rank));
+      ++rank;
     }
-    const Owners owners = owners_of(schema, rows, row);
-    out.count(owners.first.value);
-    if (has_two_owners) out.count(owners.second.value);
-    if (names_spaces) write_space(space_of(rows, row), last_space, out);
-    if (teleports != nullptr) out.number(teleports->as<Teleports>()[row].count);
-    out.count(mask);
-    for (std::size_t index = 0; index < columns.size(); ++index) {
-      if (index < masked_components && ((mask >> index) & 1U) == 0) continue;
-      const auto& [column, wire, rank] = columns[index];
-      value.clear();
-      column->type().encode(value, column->at(row), 1);
-      // The entity cache itself counts a position's teleports.
-      const std::span leaves{schema.layout.components[wire].leaves};
-      write_leaves(wire == 0 ? leaves.first(protocol::teleports_leaf) : leaves, value.bytes(), blob, out);
-    }
-    if (anchors != nullptr) encode(out, chains.of(anchors->as<Anchor>()[row]));
-    write_personal(rows, row, personal, value, out);
+    personal.each([&](TypeIndex component) { writer.write_personal(component); });
+    writer.write_chains(chains);
   }
 }
 

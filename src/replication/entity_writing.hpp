@@ -30,15 +30,22 @@ struct PublishedRow {
   std::size_t digests = 0;
 };
 
-/// A row's mask has a bit for so many of the included components. Any further ones are always sent.
-inline constexpr std::size_t masked_components = 64;
+/// Those that the world sends. The entity cache itself counts a position's teleports.
+inline std::span<const protocol::Leaf> published_leaves(const ReplicationSchema& schema, std::size_t wire) {
+  const std::span leaves{schema.layout.components[wire].leaves};
+  return wire == 0 ? leaves.first(protocol::teleports_leaf) : leaves;
+}
 
-/// Quantises some rows for an `EntityCache`: their components, those that are `included`, their count and
-/// their ids. Then for each its owners, its space, its count of teleports, a mask of the included that
-/// follow, their leaves, its `AttachmentChain`, and the personal components that are included. The second
-/// owner, the count and the chain are there only if the row has the components for them. The space is there
-/// only if `InSpace` is included: whether it differs from that of the row before, and if so its id. Unless
-/// the rows `are_new`, it leaves out what their digests show to be unchanged.
+/// Quantises some rows for an `EntityCache`, in batches. Each has their components, those that are
+/// `included`, their count, and then these columns:
+///
+/// 1. Ids and first owners; second owners if they have both kinds.
+/// 2. If `InSpace` is included, whether each space differs from that of the row before, and if so its id.
+/// 3. Their `Teleports`, if they have those.
+/// 4. For each included wire component, how many rows follow, which unless it is all, and each of its leaves.
+///    Unless the rows `are_new`, it leaves out those that their digests show to be unchanged.
+/// 5. The personal components that are included.
+/// 6. Their `AttachmentChain`, if they are attached.
 void write_entities(const ReplicationSchema& schema, const Rows& rows, std::span<const PublishedRow> which,
                     ComponentSet included, bool are_new, std::span<std::uint64_t> digests,
                     AttachmentChains& chains, ByteWriter& out);

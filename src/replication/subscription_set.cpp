@@ -56,6 +56,25 @@ bool SubscriptionSet::has_tile_in(const CellRegion& region) const {
          });
 }
 
+bool SubscriptionSet::has_all_tiles_in(const Box& box) const {
+  return std::ranges::any_of(open_world_.levels, [&](const auto& entry) {
+    const auto& [level, count] = entry;
+    const auto first = [&](int axis) { return SubscriptionKey::tile_of(box.min[axis], entry.first); };
+    const auto last = [&](int axis) {
+      return SubscriptionKey::tile_of(std::nextafter(box.max[axis], -HUGE_VAL), entry.first);
+    };
+    // A box of more tiles than there are may also be infinite.
+    const DVec2 tiles = (box.max.xy() - box.min.xy()) / std::ldexp(1, static_cast<int>(level));
+    if (!(std::max({tiles.x, tiles.y, tiles.x * tiles.y}) <= static_cast<double>(count))) return false;
+    for (std::int64_t x = first(0); x <= last(0); ++x) {
+      for (std::int64_t y = first(1); y <= last(1); ++y) {
+        if (!has(SubscriptionKey::tile(level, x, y))) return false;
+      }
+    }
+    return true;
+  });
+}
+
 Selection SubscriptionSet::selection_in(const CellRegion* region) const {
   Selection all;
   const auto add = [&](EntityId space, const Selection& own) {

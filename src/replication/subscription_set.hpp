@@ -43,6 +43,8 @@ class SubscriptionSet {
   bool has(const SubscriptionKey& key) const { return open_world_.keys.contains(key); }
   const absl::flat_hash_set<std::uint64_t>& entities() const { return entities_; }
   bool has_tile_in(const CellRegion& region) const;
+  /// Whether the open world's tiles of one level cover all of the box, but for its upper edges.
+  bool has_all_tiles_in(const Box& box) const;
   /// Of all spaces that the region can hold, or with none of all spaces.
   Selection selection_in(const CellRegion* region) const;
 

@@ -144,6 +144,13 @@ std::uint64_t Quantiser::pack(ByteReader& in) const {
   return low_bits(static_cast<std::uint64_t>(whole), bits_);
 }
 
+[[gnu::flatten]] void Quantiser::pack_each(std::span<ByteReader> readers,
+                                           std::span<std::uint64_t> words) const {
+  // No word can overwrite a copy, so its members stay in registers.
+  const Quantiser own = *this;
+  for (std::size_t index = 0; index < readers.size(); ++index) words[index] = own.pack(readers[index]);
+}
+
 double Quantiser::value_of(std::uint64_t word) const {
   switch (packing_.kind) {
     case PackingKind::quantised:
@@ -159,7 +166,7 @@ double Quantiser::value_of(std::uint64_t word) const {
   }
 }
 
-std::uint64_t Quantiser::pack_quaternion(ByteReader& in) const {
+[[gnu::noinline]] std::uint64_t Quantiser::pack_quaternion(ByteReader& in) const {
   Quaternion numbers{};
   for (double& number : numbers) number = read_value(in);
   const auto largest = static_cast<unsigned>(

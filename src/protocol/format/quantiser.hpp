@@ -25,6 +25,8 @@ class Quantiser {
 
   /// Reads the encoded value.
   std::uint64_t pack(ByteReader& in) const;
+  /// The same for the next value of each reader.
+  void pack_each(std::span<ByteReader> readers, std::span<std::uint64_t> words) const;
   /// Writes it.
   void unpack(std::uint64_t word, ByteWriter& out) const;
   /// The same for a value on the way from one to the other. Only if it `is_continuous`. An angle goes the
