@@ -19,7 +19,7 @@ ClientSummary summary_of(const ClientSession& session, const transport::Connecti
           .loss = link.loss,
           .bytes_sent = link.bytes_sent,
           .bytes_received = link.bytes_received,
-          .in_view = session.sender.view.handles().in_use(),
+          .in_view = session.sender.view.size(),
           .queued_bytes = link.send_queue};
 }
 
@@ -89,16 +89,14 @@ std::optional<ClientDetails> Gateway::details(UserId user) {
   const double tick_hz = schema_->plan.world.tick_hz;
   details.shapes = shapes_of(
       viewer, viewer.self() != no_slot ? entities_.avatar_data(viewer.self()).facing : DVec3{}, tick_hz);
-  for (const SlotIndex slot : session->sender.view.slots()) {
-    if (slot == no_slot) continue;
+  session->sender.view.each_held([&](SlotIndex slot, const Delivery& delivery) {
     const EntityCache::Entry& entity = entities_[slot];
-    const Relevance relevance = viewer.relevance_of(slot, true, {entities_.frame()});
-    if (relevance.wanted == 0) continue;
+    if (entity.state != EntityCache::State::present || details.entities.size() == ClientDetails::max_entities)
+      return;
     details.entities.push_back({entities_.id(slot),
                                 entity.is_placed ? std::optional{entity.position} : std::nullopt,
-                                tick_hz / relevance.period});
-    if (details.entities.size() == ClientDetails::max_entities) break;
-  }
+                                tick_hz / delivery.interval});
+  });
   return details;
 }
 

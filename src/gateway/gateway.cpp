@@ -29,17 +29,15 @@ transport::ServerOptions server_options(const ReplicationSchema& schema, const L
 /// dropped.
 class Prefetcher {
  public:
-  Prefetcher(std::span<ClientSession* const> sessions, const transport::ConnectionServer& server,
-             const SendRound& round)
-      : sessions_(sessions), server_(&server), round_(round) {}
+  Prefetcher(std::span<ClientSession* const> sessions, const transport::ConnectionServer& server)
+      : sessions_(sessions), server_(&server) {}
 
   void prefetch_session() const {
     if (const ClientSession* session = ahead(3)) prefetch_memory(session, sizeof(ClientSession));
   }
-  void prefetch_groups() const {
+  void prefetch_lists() const {
     if (const ClientSession* session = ahead(2)) {
-      session->sender.view.groups().prefetch_groups(round_);
-      session->sender.view.handles().prefetch();
+      session->sender.view.prefetch_lists();
       server_->prefetch(session->index, transport::PrefetchStep::slot);
     }
   }
@@ -47,8 +45,8 @@ class Prefetcher {
     if (const ClientSession* session = ahead(1))
       server_->prefetch(session->index, transport::PrefetchStep::state);
   }
-  void prefetch_members() const {
-    if (const ClientSession* session = ahead(1)) session->sender.view.groups().prefetch_members(round_);
+  void prefetch_views() const {
+    if (const ClientSession* session = ahead(1)) session->sender.view.prefetch_views();
   }
 
  private:
@@ -58,7 +56,6 @@ class Prefetcher {
 
   std::span<ClientSession* const> sessions_;
   const transport::ConnectionServer* server_;
-  SendRound round_;
 };
 
 }  // namespace
@@ -72,7 +69,7 @@ Gateway::Gateway(const ReplicationSchema& schema, const ListenConfig& listen_con
       server_(server_options(schema, listen_config), listen_config.sockets, started),
       session_table_({schema, entities_, server_, unacked_, subscriptions_, statistics_, log_}, mix(id)),
       executor_(listen_config.threads) {
-  while (std::ssize(threads_) < executor_.threads()) threads_.emplace_back(schema, entities_);
+  while (std::ssize(threads_) < executor_.threads()) threads_.emplace_back(schema, entities_, tilings_);
   subscriptions_.add({SubscriptionKey::Kind::component, 0, schema.always_component});
   for (const std::string_view name : schema.unread_messages()) {
     listen_config.log(
@@ -142,25 +139,26 @@ void Gateway::apply(std::span<TickDelta> deltas, Instant now) {
   fanout_.report_cells(deltas, ack);
 }
 
-void Gateway::prepare(ClientSession& session, bool has_frame, float pace, Instant now) {
+void Gateway::prepare(ClientSession& session, bool has_frame, Instant now, ThreadState& thread) {
   constexpr std::chrono::seconds ready_timeout{30};
   if (!session.is_ready && now - session.arrived > ready_timeout)
     session.dismiss("it has not answered the welcome");
   if (!session.is_ready) return;
-  if (std::exchange(session.pace, pace) != pace)
-    session.link->send(protocol::LinkChannel::reliable, encode(std::pair{protocol::FromGateway::pace, pace}));
+  if (std::exchange(session.pace, pace_share_) != pace_share_)
+    session.link->send(protocol::LinkChannel::reliable,
+                       encode(std::pair{protocol::FromGateway::pace, pace_share_}));
   if (!has_frame) return;
   if (const auto problem = session.viewer.follow_avatar(default_interest_))
-    omissions_.note_interest(session.viewer.avatar(), *problem);
-  subscriptions_.follow(session.viewer, session.subscriptions);
-  lists_.prepare(session.viewer);
+    thread.bad_interests.emplace_back(session.viewer.avatar(), *problem);
+  if (subscriptions_.must_follow(session.viewer, session.subscriptions))
+    thread.resubscribing.push_back(&session);
   if (std::exchange(session.avatar, session.viewer.avatar()) != session.avatar)
     session.link->send(protocol::LinkChannel::reliable,
                        encode(std::pair{protocol::FromGateway::avatar, session.avatar}));
   if (session.viewer.has_changed_space()) session.sender.enter_space(session.viewer.space(), tick_);
   if (!has_diverged_) return;
   session.link->send(protocol::LinkChannel::reliable, encode(protocol::FromGateway::reset));
-  session.sender.view.forget_baselines();
+  session.sender.view.views.forget_baselines();
 }
 
 void Gateway::serve(std::span<ClientSession* const> sessions, const SendRound& round, Instant now,
@@ -168,25 +166,26 @@ void Gateway::serve(std::span<ClientSession* const> sessions, const SendRound& r
   ClientSession& session = *sessions.front();
   SendScratch& scratch = thread.scratch;
   StateSender& sender = session.sender;
-  const Prefetcher prefetcher{sessions, server_, round};
+  const Prefetcher prefetcher{sessions, server_};
   prefetcher.prefetch_link();
-  sender.settle(*session.link, now, round.frames != 0);
+  sender.settle(*session.link, now);
+  prepare(session, round.frames != 0, now, thread);
   if (session.is_ready && round.frames != 0) {
-    const ViewPass pass{session.viewer, round, scratch};
-    lists_.choose_nearest(session.viewer, scratch.search_results);
-    prefetcher.prefetch_groups();
-    sender.view.plan(lists_, pass);
-    prefetcher.prefetch_members();
+    prefetcher.prefetch_lists();
+    sender.view.plan(session.viewer, round, scratch.plan);
+    prefetcher.prefetch_views();
     fanout_.deliver(session, round);
-    sender.prepare(*session.link, tick_, pass);
-    server_.write(session.index, now, thread.outbox, [&](std::uint64_t packet, std::span<std::byte> room) {
-      const std::size_t size = sender.write(packet, room, scratch);
+    if (session.meter && session.meter->has_lapsed(now)) session.meter.reset();
+    sender.prepare(*session.link, tick_, round, session.meter.get(), scratch.writer);
+    const auto write_state = [&](std::uint64_t packet, std::span<std::byte> room) {
+      const std::size_t size = sender.write(packet, room, scratch.writer);
       // Sealing the packet takes long and needs little memory.
       if (size != 0) prefetcher.prefetch_session();
       return size;
-    });
-    if (session.meter && session.meter->has_lapsed(now)) session.meter.reset();
-    if (session.meter) sender.count(*session.meter, scratch);
+    };
+    server_.write(session.index, now, thread.outbox, write_state);
+    if (StateSender::send_large_ones(*session.link, scratch.writer))
+      server_.write(session.index, now, thread.outbox);
     thread.updates += sender.finish(*session.link, scratch);
   } else {
     server_.write(session.index, now, thread.outbox);
@@ -201,22 +200,17 @@ void Gateway::send(Instant now) {
   now_ = now;
   const SendRound round{entities_.frame(), entities_.frame() - std::exchange(sent_frame_, entities_.frame()),
                         slowdown_};
-  if (round.frames != 0) lists_.begin(round);
+  if (round.frames != 0) tilings_.begin(round, executor_);
   if (round.frame % frames_between_sorts < round.frames) session_table_.sort_by_place();
   const std::span<ClientSession* const> sessions = session_table_.sessions();
-  const float pace = pace_.share(now);
-  for (std::size_t place = 0; place < sessions.size(); ++place) {
-    if (constexpr std::size_t ahead = 4; place + ahead < sessions.size())
-      sessions[place + ahead]->prefetch_up_to(sessions[place + ahead]->sender);
-    prepare(*sessions[place], round.frames != 0, pace, now);
-  }
+  pace_share_ = pace_.share(now);
 
   std::atomic<std::size_t> next = 0;
   executor_.for_each(
       std::min(threads_.size(), (sessions.size() + clients_per_turn - 1) / clients_per_turn),
       [&](std::size_t index) {
         ThreadState& thread = threads_[index];
-        if (round.frames != 0) thread.scratch.encoder.begin_frame();
+        if (round.frames != 0) thread.scratch.begin_frame();
         for (std::size_t first = 0; (first = next.fetch_add(clients_per_turn)) < sessions.size();) {
           // Another thread may be at work on those beyond.
           const std::size_t end =
@@ -226,10 +220,19 @@ void Gateway::send(Instant now) {
           server_.flush(thread.outbox, now);
         }
       });
-  if (round.frames == 0) return;
+  if (round.frames != 0) end_round();
+}
 
+void Gateway::end_round() {
   omissions_.note_oversized();
-  for (ThreadState& thread : threads_) omissions_.note(thread.scratch);
+  for (ThreadState& thread : threads_) {
+    omissions_.note(thread.scratch);
+    for (const auto& [avatar, problem] : std::exchange(thread.bad_interests, {}))
+      omissions_.note_interest(avatar, problem);
+    for (ClientSession* session : thread.resubscribing)
+      subscriptions_.follow(session->viewer, session->subscriptions);
+    thread.resubscribing.clear();
+  }
   statistics_.resets += std::exchange(has_diverged_, false) ? 1 : 0;
   fanout_.clear();
   entities_.end_frame();

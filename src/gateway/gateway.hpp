@@ -63,18 +63,23 @@ class Gateway {
  private:
   /// What one thread has while it sends.
   struct ThreadState {
-    ThreadState(const ReplicationSchema& schema, const EntityCache& entities) : scratch(schema, entities) {}
+    ThreadState(const ReplicationSchema& schema, const EntityCache& entities, Tilings& tilings)
+        : scratch(schema, entities, tilings) {}
 
     SendScratch scratch;
     transport::SendBatch outbox;
     std::uint64_t updates = 0;
     std::uint64_t bytes = 0;
+    // What concerns all clients waits until the threads are done.
+    std::vector<ClientSession*> resubscribing;
+    std::vector<std::pair<EntityId, std::string>> bad_interests;
   };
 
-  void prepare(ClientSession& session, bool has_frame, float pace, Instant now);
+  void prepare(ClientSession& session, bool has_frame, Instant now, ThreadState& thread);
   /// Serves the first. The others are those that follow.
   void serve(std::span<ClientSession* const> sessions, const SendRound& round, Instant now,
              ThreadState& thread);
+  void end_round();
   void log_rate_limited(std::string_view text);
 
   const ReplicationSchema* schema_;
@@ -89,7 +94,7 @@ class Gateway {
   transport::ConnectionServer server_;
   EntityCache entities_{*schema_, server_.memory()};
   OmissionLog omissions_{entities_, log_};
-  DueLists lists_{*schema_, entities_};
+  Tilings tilings_{*schema_, entities_};
   SubscriptionCounts subscriptions_{*schema_};
   UnackedInputs unacked_{id_};
   SessionTable session_table_;
@@ -101,6 +106,8 @@ class Gateway {
   std::uint64_t tick_ = 0;
   Instant last_tick_at_;
   PaceMeter pace_{schema_->plan.world.tick_hz};
+  /// As of this round.
+  float pace_share_ = 1;
   FrameNumber sent_frame_ = 0;
   unsigned slowdown_ = 0;
   bool has_diverged_ = false;

@@ -25,7 +25,7 @@ void OmissionLog::note_oversized() {
 }
 
 void OmissionLog::note(SendScratch& scratch) {
-  if (count("view_full", std::exchange(scratch.beyond_view, 0))) {
+  if (count("view_full", std::exchange(scratch.plan.beyond_view, 0))) {
     (*log_)(fmt::format("a view has {} entities, the most, and others are left out; narrow its Interest",
                         protocol::max_in_view));
   }

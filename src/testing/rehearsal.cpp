@@ -5,6 +5,7 @@
 #include "gateway/local_gateway_link.hpp"
 #include "persistence/world_backend.hpp"
 #include "testing/buffered_socket.hpp"
+#include "testing/rehearsal_access.hpp"
 #include "transport/memory/memory_network.hpp"
 #include "transport/ticket.hpp"
 
@@ -99,6 +100,10 @@ class Rehearsal::Impl {
     options_.keep.resume_before = live->durable_tick() + 1;
     live.reset();
     open_world();
+  }
+
+  void set_slowdown(unsigned slowdown) {
+    each_gateway([&](gateway::Gateway& gateway) { gateway.set_slowdown(slowdown); });
   }
 
   GatewayStatistics statistics(std::size_t index) const {
@@ -204,5 +209,9 @@ void Rehearsal::start_gateway(std::size_t index) { impl_->start_gateway(index); 
 void Rehearsal::crash() { impl_->crash(); }
 GatewayStatistics Rehearsal::statistics(std::size_t gateway) const { return impl_->statistics(gateway); }
 double Rehearsal::gateway_seconds() const { return impl_->gateway_seconds; }
+
+void RehearsalAccess::set_slowdown(Rehearsal& rehearsal, unsigned slowdown) {
+  rehearsal.impl_->set_slowdown(slowdown);
+}
 
 }  // namespace shardless

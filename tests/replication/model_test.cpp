@@ -1,6 +1,7 @@
 // Random worlds, interests and networks, against a model that tries every entity with every watch.
 
 #include "replication/test_server.hpp"
+#include "testing/rehearsal_access.hpp"
 
 namespace shardless::test {
 namespace {
@@ -104,6 +105,7 @@ class Trial {
         const double delay = random_.uniform(0, 300);
         server_.rehearsal.set_network(
             {delay, random_.uniform(0, delay), random_.uniform(0, 0.3), random_.uniform(0, 0.3)});
+        RehearsalAccess::set_slowdown(server_.rehearsal, random_.chance(0.2) ? random_.below(5U) : 0);
       }
       for (int edits = random_.below(6); edits > 0; --edits) random_.chance(0.6) ? edit_value() : edit_role();
       // The gateways fall behind, and have to cover several ticks at once.
@@ -119,6 +121,7 @@ class Trial {
       server_.submit(edit::remove<Healing>(id));
     }
     server_.rehearsal.set_network({});
+    RehearsalAccess::set_slowdown(server_.rehearsal, 0);
     server_.step(80);
   }
 
@@ -166,12 +169,16 @@ class Trial {
     return {};
   }
 
-  Rule shape() {
+  DVec3 shortest(DVec3 way) const {
+    return wraps_ ? DVec3{std::remainder(way.x, side), std::remainder(way.y, side), 0} : way;
+  }
+
+  Rule shape(bool may_have_margin = true) {
     const int kind = random_.below(4);
     const bool is_relative = kind == 3 || random_.chance(0.7);
     const DVec3 centre = kind == 3 ? DVec3{} : (is_relative ? vector(-20, 20) : place().xyz());
     const double size = whole(5, 90) + 0.5;
-    const double margin = whole(0, 1) * 10;
+    const double margin = may_have_margin ? whole(0, 1) * 10 : 0;
     const Distance distance{size, size + margin};
     const Position at = Position::at(centre);
     const std::array constraints{
@@ -184,8 +191,7 @@ class Trial {
               const auto origin = is_relative ? world().get<Position>(question.avatar) : Position{};
               const auto position = world().get<Position>(question.entity);
               if (!origin || !position) return false;
-              DVec3 way = position->xyz() - origin->xyz() - centre;
-              if (wraps_) way = {std::remainder(way.x, side), std::remainder(way.y, side), 0};
+              const DVec3 way = shortest(position->xyz() - origin->xyz() - centre);
               const double most = size + (question.is_held ? margin : 0);
               if (kind == 1) return std::hypot(way.x, way.y) <= most;
               if (kind == 2) return std::max({std::abs(way.x), std::abs(way.y), std::abs(way.z)}) <= most;
@@ -235,12 +241,31 @@ class Trial {
             [=](Question asked) { return left.holds(asked) || right.holds(asked); }};
   }
 
+  /// Its rule holds only for so many of the nearest.
+  Rule nearest(std::uint32_t count) {
+    const Rule among = random_.chance(0.5) ? property() : shape(false);
+    return {among.constraint, [=, this](Question asked) {
+              const auto origin = world().get<Position>(asked.avatar);
+              const auto rank = [&](EntityId id) -> std::optional<std::pair<double, EntityId>> {
+                const auto position = world().get<Position>(id);
+                if (!origin || !position || !among.holds({asked.user, asked.avatar, id, false})) return {};
+                const DVec3 way = shortest(position->xyz() - origin->xyz());
+                return std::pair{dot(way, way), id};
+              };
+              const auto own = rank(asked.entity);
+              return own && std::ranges::count_if(world().entities(), [&](EntityId id) {
+                              return rank(id).value_or(*own) < *own;
+                            }) < count;
+            }};
+  }
+
   RandomInterest random_interest() {
     RandomInterest made;
     for (int watches = 1 + random_.below(3); watches > 0; --watches) {
       constexpr std::array rates{0.0, 0.0, 7.0, 2.0, 0.7};
-      made.interest.watch(made.rules.emplace_back(rule(2)).constraint,
-                          {.hz = rates[random_.below(rates.size())]});
+      const std::uint32_t count = random_.chance(0.15) ? 1 + random_.below(8U) : 0;
+      made.interest.watch(made.rules.emplace_back(count != 0 ? nearest(count) : rule(2)).constraint,
+                          {.hz = rates[random_.below(rates.size())], .nearest = count});
       for (const Slot& slot : slots) {
         if (names_components_ && random_.chance(0.4))
           made.interest.watches.back().components.push_back(slot.name);

@@ -354,7 +354,7 @@ TEST(Replication, TheHighestPriorityOfAnEntitysWatchesGivesItsShareOfTheBudget) 
                    .bytes_per_second = 4000}}};
   const EntityId boss = server.spawn(Position{5, 5}, Movement{{1, 0, 0}}, Boss{});
   const EntityId plain = server.spawn(Position{5, 5}, Movement{{1, 0, 0}});
-  for (int index = 0; index < 400; ++index) server.spawn(Position{5, 5}, Movement{{1, 0, 0}});
+  for (int index = 0; index < 800; ++index) server.spawn(Position{5, 5}, Movement{{1, 0, 0}});
   Player& player = server.join(1);
   server.step(100);
   player.changed.clear();

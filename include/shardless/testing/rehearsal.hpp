@@ -78,6 +78,7 @@ class Rehearsal {
   double gateway_seconds() const;
 
  private:
+  friend struct RehearsalAccess;
   class Impl;
 
   std::unique_ptr<Impl> impl_;

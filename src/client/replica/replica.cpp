@@ -213,7 +213,7 @@ void Replica::apply(ByteView bytes, const EntityCallbacks& callbacks, EntityId a
   if (avatar) last_avatar_ = avatar;
   const bool has_changed_space = take_space(in, tick, last_avatar_, callbacks);
   StateSection section;
-  schema_->reader.read(in, tick, group_tables_, section);
+  schema_->reader.read(in, tick, tile_tables_, section);
   prefetch_for(section);
   events_.clear();
   ++sections_;

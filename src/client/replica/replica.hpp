@@ -102,7 +102,7 @@ class Replica {
   std::uint64_t updates_ = 0;
   std::uint64_t sections_ = 0;
   absl::flat_hash_map<std::uint32_t, HandleSlot> handles_;
-  GroupTables group_tables_;
+  TileTables tile_tables_;
   absl::flat_hash_map<std::uint64_t, const ReplicaEntity*> by_id_;
   /// Each with whether it is new. They are told of once the section is read, so that references within it
   /// resolve.

@@ -21,25 +21,6 @@ StateSection::Value read_value(const protocol::PartLayout& layout, StateSection:
   return format;
 }
 
-/// Calls `visit(handle)` before each entity's values, with none for an index that has been reassigned since.
-void read_packed_run(protocol::BitReader& in, unsigned handle_bits, std::uint64_t tick,
-                     GroupTables& group_tables, const auto& visit) {
-  const std::uint64_t group = in.get_count() - 1;
-  const std::uint64_t first = in.get_count() - 1;
-  const std::uint64_t end = first + in.get_count();
-  if (group >= protocol::max_groups || end > protocol::max_group_size)
-    throw InputError("damaged data: there is no such roster or seat");
-  for (std::uint64_t member_index = first; member_index < end; ++member_index) {
-    if (in.get(1) != 0) {
-      visit(group_tables.handle_at(group, member_index, tick));
-    } else if (in.get(1) != 0) {
-      const auto handle = static_cast<std::uint32_t>(in.get(handle_bits));
-      group_tables.announce(group, member_index, handle, tick);
-      visit(handle);
-    }
-  }
-}
-
 }  // namespace
 
 std::optional<protocol::SpaceEntry> read_space(protocol::BitReader& in, std::uint64_t tick) {
@@ -86,38 +67,77 @@ void SectionReader::read_entity(const StateSection::Entry& entry, const LeafForm
     section.values.push_back(read_value(*layout_, format, in, section.blobs));
 }
 
-void SectionReader::read(protocol::BitReader& in, std::uint64_t tick, GroupTables& group_tables,
+std::uint64_t SectionReader::read_changes(const RunHeader& run, protocol::BitReader& in,
+                                          TileTables& tile_tables, const TileTables::Seats& seats,
+                                          StateSection& section) const {
+  if (in.get(1) != 0) {
+    for (std::uint64_t left = seats.taken(); left != 0; left &= left - 1)
+      tile_tables.set(std::countr_zero(left), TileTables::nobody);
+  }
+  std::uint64_t named = 0;
+  StateSection::Entry entry = run.entry;
+  while (in.get(1) != 0) {
+    const auto seat = static_cast<unsigned>(in.get(protocol::seat_bits));
+    named |= std::uint64_t{1} << seat;
+    entry.handle = in.get(1) != 0 ? static_cast<std::uint32_t>(in.get(run.handle_bits)) : TileTables::nobody;
+    tile_tables.set(seat, entry.handle);
+    if (entry.handle == TileTables::nobody) continue;
+    const std::uint64_t extra_bits = in.get_count() - 1;
+    LeafFormats widened = run.formats;
+    for (StateSection::Value& format : widened) {
+      if (format.width != 0)
+        format.width =
+            static_cast<std::uint8_t>(std::min<std::uint64_t>(format.width + extra_bits, format.word_bits));
+    }
+    read_entity(entry, widened, in, section);
+  }
+  std::uint64_t sent = seats.taken() & ~named;
+  if (in.get(1) != 0) return sent;
+  for (std::uint64_t left = sent; left != 0; left &= left - 1) {
+    if (in.get(1) == 0) sent &= ~(left & (0 - left));
+  }
+  return sent;
+}
+
+void SectionReader::read_tile(const RunHeader& run, protocol::BitReader& in, TileTables& tile_tables,
+                              StateSection& section) const {
+  const TileTables::Seats& seats = tile_tables.open(static_cast<std::uint32_t>(in.get(run.tile_bits)));
+  std::uint64_t sent = in.get(1) != 0 ? read_changes(run, in, tile_tables, seats, section) : seats.taken();
+  for (StateSection::Entry entry = run.entry; sent != 0; sent &= sent - 1) {
+    entry.handle = seats[std::countr_zero(sent)];
+    read_entity(entry, run.formats, in, section);
+  }
+}
+
+void SectionReader::read(protocol::BitReader& in, std::uint64_t tick, TileTables& tile_tables,
                          StateSection& section) const {
   using protocol::Run;
-  const auto handle_bits = static_cast<unsigned>(in.get(protocol::handle_width_bits));
-  if (handle_bits == 0 || handle_bits >= protocol::width_of(protocol::max_in_view))
-    throw InputError("damaged data: the handles have no sound width");
+  RunHeader run{static_cast<unsigned>(in.get(protocol::handle_width_bits)),
+                static_cast<unsigned>(in.get(protocol::tile_width_bits))};
+  if (run.handle_bits == 0) throw InputError("damaged data: the handles have no width");
+  tile_tables.begin_section(tick);
   while (in.remaining() >= protocol::run_kind_bits) {
-    StateSection::Entry entry{static_cast<Run>(in.get(protocol::run_kind_bits))};
-    if (entry.run == Run::end) break;
-    if (entry.run > Run::packed_run) throw InputError("damaged data: there is no such kind of run");
-    LeafFormats formats;
-    if (entry.run >= Run::whole) {
+    const auto kind = static_cast<Run>(in.get(protocol::run_kind_bits));
+    if (kind == Run::end) break;
+    if (kind > Run::packed_run) throw InputError("damaged data: there is no such kind of run");
+    StateSection::Entry& entry = run.entry = {std::min(kind, Run::update)};
+    run.formats.clear();
+    if (kind >= Run::whole) {
       entry.interval = in.get_count();
       entry.parts = in.get(static_cast<unsigned>(part_starts_.size() - 1));
-      read_formats(entry, in, formats);
+      read_formats(entry, in, run.formats);
     }
-    entry.value_count = formats.size();
-    if (entry.run == Run::packed_run) {
-      entry.run = Run::update;
-      read_packed_run(in, handle_bits, tick, group_tables, [&](std::optional<std::uint32_t> handle) {
-        entry.handle = handle.value_or(0);
-        read_entity(entry, formats, in, section);
-        if (handle) return;
-        section.entries.pop_back();
-        section.values.resize(section.values.size() - formats.size());
-      });
-      continue;
-    }
-    for (std::uint64_t left = in.get_count(); left > 0; --left) {
-      entry.handle = static_cast<std::uint32_t>(in.get(handle_bits));
-      if (entry.run == Run::whole) entry.id = {in.get(64)};
-      read_entity(entry, formats, in, section);
+    entry.value_count = run.formats.size();
+    if (kind == Run::packed_run && run.formats.empty())
+      throw InputError("damaged data: a packed run sends no leaf");
+    for (bool goes_on = true; goes_on; goes_on = in.get(1) != 0) {
+      if (kind == Run::packed_run) {
+        read_tile(run, in, tile_tables, section);
+        continue;
+      }
+      entry.handle = static_cast<std::uint32_t>(in.get(run.handle_bits));
+      if (kind == Run::whole) entry.id = {in.get(64)};
+      read_entity(entry, run.formats, in, section);
     }
   }
 }

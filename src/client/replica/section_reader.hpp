@@ -1,6 +1,6 @@
 #pragma once
 
-#include "client/replica/group_tables.hpp"
+#include "client/replica/tile_tables.hpp"
 #include "protocol/format/part_layout.hpp"
 
 #include <absl/container/inlined_vector.h>
@@ -47,13 +47,26 @@ class SectionReader {
   explicit SectionReader(const protocol::PartLayout& layout);
 
   /// From after the tick and the space. A packed run's entities become updates. Throws `InputError`.
-  void read(protocol::BitReader& in, std::uint64_t tick, GroupTables& group_tables,
+  void read(protocol::BitReader& in, std::uint64_t tick, TileTables& tile_tables,
             StateSection& section) const;
   std::size_t leaves_of(unsigned part) const { return part_starts_[part + 1] - part_starts_[part]; }
 
  private:
   using LeafFormats = absl::InlinedVector<StateSection::Value, 32>;
 
+  /// What the entities of a run have in common.
+  struct RunHeader {
+    unsigned handle_bits = 0;
+    unsigned tile_bits = 0;
+    StateSection::Entry entry{};
+    LeafFormats formats{};
+  };
+
+  void read_tile(const RunHeader& run, protocol::BitReader& in, TileTables& tile_tables,
+                 StateSection& section) const;
+  /// Returns the seats whose values follow.
+  std::uint64_t read_changes(const RunHeader& run, protocol::BitReader& in, TileTables& tile_tables,
+                             const TileTables::Seats& seats, StateSection& section) const;
   /// The leaves that each entity of the run has, without their bits.
   void read_formats(const StateSection::Entry& header, protocol::BitReader& in, LeafFormats& formats) const;
   void read_entity(const StateSection::Entry& entry, const LeafFormats& formats, protocol::BitReader& in,

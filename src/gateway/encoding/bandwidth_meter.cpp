@@ -26,9 +26,11 @@ std::size_t BandwidthMeter::bits_of_leaf(SlotIndex slot, std::size_t component, 
   return scratch_.size();
 }
 
-void BandwidthMeter::add(SlotIndex slot, ByteView run_header, std::size_t bits) {
+void BandwidthMeter::add(SlotIndex slot, const Encoder& encoder, std::uint32_t format, std::size_t bits) {
   entity_bits_ += bits;
-  LeafFormats formats{protocol::BitReader{run_header}};
+  run_header_.clear();
+  encoder.write_run_header(encoder.format(format), run_header_);
+  LeafFormats formats{protocol::BitReader{run_header_.bytes()}};
   const auto run = static_cast<Run>(formats.bits.get(protocol::run_kind_bits));
   if (run < Run::whole) return;
   formats.bits.get_count();
@@ -37,7 +39,7 @@ void BandwidthMeter::add(SlotIndex slot, ByteView run_header, std::size_t bits) 
         const protocol::PartLayout::Part& part = schema_->layout.parts[index];
         for (const unsigned leaf : part.leaves) {
           component_bits_[part.component] +=
-              bits_of_leaf(slot, part.component, leaf, run == Run::update ? &formats : nullptr);
+              bits_of_leaf(slot, part.component, leaf, run != Run::whole ? &formats : nullptr);
         }
       });
 }

@@ -14,8 +14,8 @@ class BandwidthMeter {
 
   void renew(Instant now) { asked_ = now; }
   bool has_lapsed(Instant now) const { return now - asked_ > std::chrono::seconds{10}; }
-  /// For an entity that has gone into a packet in this frame, under that run's header.
-  void add(SlotIndex slot, ByteView run_header, std::size_t bits);
+  /// For an entity that has gone into a packet in this frame, in so many bits.
+  void add(SlotIndex slot, const Encoder& encoder, std::uint32_t format, std::size_t bits);
 
   double seconds(Instant now) const { return in_seconds(now - began_); }
   /// They add up to all that the link has sent since the start.
@@ -39,6 +39,7 @@ class BandwidthMeter {
   /// By wire component.
   std::vector<std::uint64_t> component_bits_;
   std::uint64_t entity_bits_ = 0;
+  BitWriter run_header_;
   BitWriter scratch_;
 };
 

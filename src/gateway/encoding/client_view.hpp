@@ -1,123 +1,139 @@
 #pragma once
 
-#include "gateway/encoding/packed_runs.hpp"
-#include "gateway/interest/due_lists.hpp"
+#include "gateway/encoding/tile_views.hpp"
+#include "gateway/interest/tile_search.hpp"
 
 namespace shardless::gateway {
 
-/// What one thread works with while it serves clients.
-struct SendScratch {
-  SendScratch(const ReplicationSchema& schema, const EntityCache& entities) : encoder(schema, entities) {}
+/// A view that is to be served in this round.
+struct DueView {
+  ViewIndex index = 0;
+  /// Whether its seats have been checked against the interest in this round.
+  bool is_checked = false;
+};
 
-  Encoder encoder;
-  SectionWriter writer{encoder};
-  PackedRuns packed_runs{encoder};
-  /// Of ungrouped entities. Those of group members go straight to the packed runs or the writer.
-  std::vector<Update> updates;
-  std::vector<Row> due;
-  /// The group members that the fast path could not settle.
-  std::vector<GroupPosition> slow_members;
-  SearchResults search_results;
-  SectionLog log;
-  /// Counts for `OmissionLog`.
+/// What one thread works with while it finds what clients lack.
+struct PlanScratch {
+  /// One tile in one scan.
+  struct Visit {
+    SeatMask held = 0;
+    /// Into `links`, plus one.
+    std::uint32_t first_link = 0;
+  };
+  struct Link {
+    const TileView* view = nullptr;
+    std::uint32_t next = 0;
+  };
+
+  PlanScratch(const ReplicationSchema& schema, const EntityCache& entities, Tilings& shared)
+      : tilings(&shared), matcher(schema, entities), search(entities, shared, matcher) {}
+
+  void begin_frame() {
+    matcher.begin_frame();
+    search.begin_frame();
+  }
+
+  Tilings* tilings;
+  TileMatcher matcher;
+  EntitySearch search;
+  IndexSet tiles;
+  std::vector<Visit> visits;
+  /// They chain the views of each tile.
+  std::vector<Link> links;
+  /// The entities that may be held otherwise than the interest asks.
+  IndexSet doubtful;
+  /// Each series with the phases that it has scanned.
+  std::vector<std::pair<std::uint16_t, std::uint64_t>> scanned;
+  /// The outcome.
+  std::vector<DueView> due;
+  /// For `OmissionLog`.
   std::uint64_t beyond_view = 0;
-  std::uint64_t messages_dropped = 0;
 };
 
-/// What one client is served with in one send round.
-struct ViewPass {
-  const Viewer& viewer;
-  SendRound round;
-  SendScratch& scratch;
-};
-
-/// What one client has of the world, what it has acknowledged of that, and what it lacks. An entity in view
-/// is looked at only when its turn comes. It is a member of a group if it can be. It is ungrouped while it
-/// leaves, or if its parts have several rates, or it is large, or the connection is congested.
+/// What one client has of the world: masks over the tiles that all clients share. A round compares the masks
+/// of the tiles that are due with the interest, and looks at single entities only where the two differ.
 class ClientView {
  public:
-  ClientView(const ReplicationSchema& schema, const EntityCache& entities, std::pmr::memory_resource& memory)
-      : entities_(&entities), handles_(memory), groups_(memory), ungrouped_(schema.layout.parts.size()) {}
+  struct Departure {
+    SlotIndex slot = no_slot;
+    /// 0 if it is sent again.
+    FrameNumber frame = 0;
+  };
+
+  ClientView(const EntityCache& entities, std::pmr::memory_resource& memory)
+      : views(entities, memory), departures(&memory), entities_(&entities), memory_(&memory) {}
   ClientView(const ClientView&) = delete;
   ClientView& operator=(const ClientView&) = delete;
   ~ClientView();
 
-  const Handles& handles() const { return handles_; }
-  const AckGroups& groups() const { return groups_; }
-  /// By handle, and `no_slot` for one that is not in use.
-  std::vector<SlotIndex> slots() const;
-  /// One that leaves in this frame still counts.
+  std::size_t size() const { return size_; }
+  /// One that leaves in this frame still counts, until that is sent.
   bool has(SlotIndex slot) const;
+  /// Calls `visit(slot, delivery)` once for each entity.
+  void each_held(const auto& visit) const {
+    for (ViewIndex index = 0; index < views.end(); ++index) {
+      const TileView& view = views[index];
+      const PartMask first_part = view.delivery.wanted & (0 - view.delivery.wanted);
+      if ((view.delivery.parts & first_part) == 0) continue;
+      each_seat(view.held, [&](unsigned seat) { visit(views.tile_of(view).slot(seat), view.delivery); });
+    }
+  }
   /// Calls `visit(slot)` for all that it `has`.
   void each_slot(const auto& visit) const {
-    for (Row row = 0; row < ungrouped_.end(); ++row) {
-      if (ungrouped_.has(row) && counts(ungrouped_[row])) visit(ungrouped_[row].slot);
+    each_held([&](SlotIndex slot, const Delivery& /*delivery*/) { visit(slot); });
+    for (const Departure& departure : departures) {
+      if (departure.frame == entities_->frame()) visit(departure.slot);
     }
-    for (const AckGroup& group : groups_.all())
-      group.each_member([&](MemberIndex /*member_index*/, const GroupMember& member) { visit(member.slot); });
   }
 
-  /// Finds what the client lacks. All that members lack must be sent; each of `scratch.updates` is then
-  /// either sent or deferred.
-  void plan(const DueLists& lists, const ViewPass& pass);
-  /// Once the writer knows the width of the handles.
-  void write_packed_runs(SendScratch& scratch) { scratch.packed_runs.write(groups_, scratch.writer); }
-  /// Not all can be sent. What members lack is added to `scratch.updates`, so that it can wait.
-  void plan_ungrouped(const ViewPass& pass);
-  /// Keeps entities out of groups until that frame, so that only what is lost or deferred is sent again.
-  void set_congested_until(FrameNumber frame) { congested_until_ = frame; }
-  void on_sent(const Update& update, bool is_in_message = false);
-  void on_deferred(Row row);
-  /// For a section that was sent in `frame`.
-  void on_acknowledged(LogView log, FrameNumber frame, bool was_in_message = false);
-  void on_lost(LogView log, FrameNumber frame, FrameNumber next_plan);
-  /// All that was sent before this frame has been acknowledged or given up.
-  void on_settled(FrameNumber frame);
-  /// Has all be sent whole again.
-  void forget_baselines();
-  void trim() { ungrouped_.trim(); }
+  /// Brings the masks up to date, and lists in `scratch.due` the views that may have something to send.
+  void plan(Viewer& viewer, const SendRound& round, PlanScratch& scratch);
+  /// Returns those of the seats that the interest still asks for. The next plan looks at the others.
+  SeatMask check(const TileView& view, SeatMask seats, TileMatcher& matcher);
+  /// Whether the client must still be told. If not, the entity is back, and the departure is done with.
+  bool is_still_gone(SlotIndex slot);
+  /// For each that is new.
+  void note_holding(Holding holding) {
+    if (views[holding.view].delivery.weight == Delivery::avatar_weight) avatar_view_ = holding.view;
+  }
+  void on_settled(const SentSeats& entry, bool is_acknowledged);
+
+  // These bring into the CPU's cache what a round will need. The second needs what the first has fetched.
+  void prefetch_lists() const;
+  void prefetch_views() const;
+
+  TileViews views;
+  /// Those that are yet to be sent. Each keeps its slot pinned until it is acknowledged.
+  std::pmr::vector<Departure> departures;
 
  private:
-  bool counts(const UngroupedEntity& entry) const {
-    return entry.stage != UngroupedEntity::Stage::leaving || entry.since == entities_->frame();
-  }
-  void evaluate_candidate(SlotIndex slot, const ViewPass& pass);
+  using Holdings = absl::InlinedVector<Holding, 4>;
 
-  // For ungrouped entities.
-  struct StaleParts;
-  /// Also brings what is acknowledged up to date.
-  StaleParts find_stale_parts(Row row, PartMask due);
-  void evaluate(Row row, const ViewPass& pass);
-  void leave(Row row, SendScratch& scratch);
-  void restart(UngroupedEntity& entry, UngroupedEntity::Stage stage, PartMask parts) const;
-  void acknowledge(Row row, Run run, PartMask parts, FrameNumber frame);
-  void drop(Row row);
-  /// The frame of the last update, if that is known to have arrived, and else 0.
-  FrameNumber arrived(const UngroupedEntity& entry) const {
-    return entry.is_covered && !entry.is_in_message && entry.sent < unsettled_from_ ? entry.sent : 0;
-  }
-  /// Whether the acknowledgement of such a run is left for each entity's next turn to find, which spares a
-  /// cache miss.
-  bool is_left_for_later(const RunLog& run, FrameNumber sent) const {
-    return run.is_complete && run.interval > entities_->frame() - sent && run.run == Run::update;
-  }
+  void take_interest(const CompiledInterest& interest, PlanScratch& scratch);
+  /// Gives it its tiling, if it has none yet.
+  Series& series_for(const CompiledInterest& interest, std::size_t scan, PlanScratch& scratch);
+  void scan_series(const Viewer& viewer, std::size_t scan, const SendRound& round, PlanScratch& scratch);
+  void scan_phase(const Viewer& viewer, const CompiledInterest::Scan& scan, const Series& series,
+                  std::uint32_t phase, PlanScratch& scratch) const;
+  void doubt_vacated(const Series& series, std::uint32_t phase, IndexSet& doubtful) const;
+  void list_due(PlanScratch& scratch);
 
-  // For members.
-  void take_turns(const ViewPass& pass);
-  void take_turn(AckGroupIndex index, const ViewPass& pass);
-  void evaluate(GroupPosition place, const ViewPass& pass);
-  /// Returns whether there is a group for it. If its turn is now, it is sent.
-  bool join(GroupMember member, const Relevance& relevance, const ViewPass& pass);
-  Row ungroup(const AckGroup& group, const GroupMember& member);
-  /// Takes all members out of their groups, and returns their rows.
-  std::vector<Row> ungroup_all();
+  Holdings holdings_of(SlotIndex slot) const;
+  /// Makes the masks of up to 64 entities what the interest asks for.
+  void reconcile(const Viewer& viewer, std::span<const SlotIndex> slots, PlanScratch& scratch);
+  struct Target;
+  void reconcile(SlotIndex slot, std::span<const Target> targets, bool is_admitted, PlanScratch& scratch);
+  void leave(SlotIndex slot, const Holdings& holdings);
 
   const EntityCache* entities_;
-  FrameNumber unsettled_from_ = 0;
-  FrameNumber congested_until_ = 0;
-  Handles handles_;
-  AckGroups groups_;
-  UngroupedTable ungrouped_;
+  std::pmr::memory_resource* memory_;
+  std::uint32_t size_ = 0;
+  /// It may have been given to other entities since.
+  ViewIndex avatar_view_ = 0;
+  /// By scan of the interest.
+  absl::InlinedVector<std::uint16_t, 8> series_of_scan_;
+  /// Those that `check` has left out.
+  std::vector<SlotIndex> doubtful_;
 };
 
 }  // namespace shardless::gateway

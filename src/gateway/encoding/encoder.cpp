@@ -3,8 +3,6 @@
 namespace shardless::gateway {
 namespace {
 
-/// Stands in `Request::sent` for a record that has all parts, changed or not.
-constexpr FrameNumber all_parts_changed = UINT32_MAX;
 constexpr std::size_t max_width_models = 1024;
 
 Encoder::Record keep_bits(const BitWriter& bits, Bytes& long_ones) {
@@ -31,12 +29,8 @@ unsigned delta_width(const TrackedValue& tracked, FrameNumber base, const protoc
 
 void Encoder::begin_frame() {
   constexpr std::size_t max_formats = 16'384;
-  if (last_prepared_id_ > UINT32_MAX / 2) {
-    last_prepared_id_ = 0;
-    cache_.clear();
-  }
   cache_.resize(cache_size);
-  prepared_.clear();
+  common_formats_.clear();
   if (width_models_.size() >= max_width_models) width_models_.clear();
   for (auto& [key, width_model] : width_models_) width_model.revise();
   long_records_.clear();
@@ -47,7 +41,7 @@ void Encoder::begin_frame() {
   for (const Run run : {Run::left, Run::destroyed}) {
     format_.clear();
     format_.put(static_cast<unsigned>(run), protocol::run_kind_bits);
-    intern_format(run, 0, 0);
+    intern_format(run);
   }
 }
 
@@ -58,36 +52,24 @@ void Encoder::write_run_header(const Format& format, BitWriter& out) const {
       : out.append(&long_run_headers_[run_header.content], run_header.bits);
 }
 
-std::size_t Encoder::RequestHash::operator()(const Request& request) const {
-  return mix((request.parts * golden_gamma) + (std::uint64_t{request.base - request.sent} << 44U) +
-             (std::uint64_t{request.interval} << 24U) + request.base);
-}
-
-Encoder::PreparedRequest Encoder::prepare(Request request) {
+Encoder::CommonFormat Encoder::common_format(Request request) {
   // An older base does as well, and with fewer different ones more is shared.
   static constexpr std::array<std::uint8_t, 17> added{0, 0, 1, 0, 1, 0, 1, 0, 3, 2, 1, 0, 3, 2, 1, 0, 0};
-  const FrameNumber age = std::min(entities_->frame() - request.base, 16U);
-  request.base -= std::min<std::uint32_t>(added[age], std::max(request.base, 1U) - 1);
-  const auto found = prepared_.find(request);
-  return found != prepared_.end() ? found->second
-                                  : prepared_.emplace(request, make_prepared(request)).first->second;
-}
-
-Encoder::PreparedRequest Encoder::make_prepared(const Request& request) {
-  // A place that is the same in every frame stays in the processor's cache.
-  const FrameNumber frame = request.base != 0 ? entities_->frame() : 0;
-  const bool is_changes_only = request.sent != all_parts_changed;
-  const Request relative{request.parts, frame - request.base, is_changes_only ? frame - request.sent : 0,
-                         request.interval};
-  PreparedRequest prepared{request, ++last_prepared_id_, static_cast<std::uint32_t>(RequestHash{}(relative))};
-  if (request.base == 0 || !is_changes_only || width_models_.size() >= max_width_models) return prepared;
-  const FrameNumber age = std::min(relative.base, TrackedValue::horizon + 1);
-  prepared.width_model =
+  request.base -=
+      std::min<std::uint32_t>(added[std::min(entities_->frame() - request.base, 16U)], request.base - 1);
+  const auto [entry, is_new] = common_formats_.try_emplace(request);
+  CommonFormat& format = entry->second;
+  if (!is_new) return format;
+  format = {request.base, static_cast<std::uint32_t>(common_formats_.size())};
+  if (width_models_.size() >= max_width_models) return format;
+  const FrameNumber age = std::min(entities_->frame() - request.base, TrackedValue::horizon + 1);
+  format.width_model =
       &width_models_.try_emplace({request.parts, age}, schema_->layout, request.parts).first->second;
-  if (prepared.width_model->bits() == 0) return prepared;
-  prepared.common = intern_common(Run::update, request.interval, *prepared.width_model);
-  prepared.common_in_packed_run = intern_common(Run::packed_run, request.interval, *prepared.width_model);
-  return prepared;
+  format.bits = format.width_model->bits();
+  if (format.bits == 0) return format;
+  format.listed = intern_common(Run::update, request.interval, *format.width_model);
+  format.packed = intern_common(Run::packed_run, request.interval, *format.width_model);
+  return format;
 }
 
 std::uint32_t Encoder::intern_common(Run run, std::uint32_t interval, const BitWidthModel& width_model) {
@@ -103,59 +85,78 @@ std::uint32_t Encoder::intern_common(Run run, std::uint32_t interval, const BitW
     if (width != 0 && leaf.has_deltas)
       format_widths_.write(width == leaf.word_bits ? 0 : width, leaf.word_bits, format_);
   }
-  return intern_format(run, interval, parts);
+  return intern_format(run);
 }
 
-Encoder::Record Encoder::record(SlotIndex slot, PartMask parts, FrameNumber base, std::uint32_t interval) {
-  return update_for(prepare({parts, base, all_parts_changed, interval}), slot);
+Encoder::Record Encoder::record(SlotIndex slot, const Request& request) {
+  // A place that is the same in every frame stays in the processor's cache.
+  const FrameNumber age = request.base != 0 ? entities_->frame() - request.base : 0;
+  Cached& cached =
+      cache_[(slot + mix((request.parts * golden_gamma) + (std::uint64_t{request.interval} << 32U) + age)) %
+             cache_size];
+  if (cached.slot != slot || cached.frame != entities_->frame() || cached.request != request)
+    cached = {request, slot, entities_->frame(), encode_record(slot, request)};
+  return cached.record;
 }
 
-Encoder::Record Encoder::encode_common(SlotIndex slot, const PreparedRequest& prepared) {
-  BitWidthModel& width_model = *prepared.width_model;
-  const std::span<const BitWidthModel::Leaf> leaves = width_model.leaves();
-  BitWidthModel::Widths needed_widths;
-  std::array<std::uint64_t, BitWidthModel::max_leaves> values;
+void Encoder::read_leaves(SlotIndex slot, std::span<const BitWidthModel::Leaf> leaves, FrameNumber base,
+                          Values& values, BitWidthModel::Widths& widths) const {
   for (std::size_t index = 0; index < leaves.size(); ++index) {
     const TrackedValue& tracked = entities_->leaf_values(slot, leaves[index].component)[leaves[index].index];
-    needed_widths[index] = leaves[index].width_needed(tracked, prepared.request.base);
+    widths[index] = leaves[index].width_needed(tracked, base);
     values[index] = tracked.value();
   }
-  if (!width_model.note(needed_widths)) return {.format = unknown};
+}
 
-  Record record{.bits = width_model.bits()};
-  if (record.bits <= BitWriter::max_short) {
-    for (std::size_t index = leaves.size(); index-- > 0;) {
-      const unsigned width = width_model.widths()[index];
-      record.content = (record.content << width) | protocol::low_bits(values[index], width);
-    }
-  } else {
+Encoder::Record Encoder::pack(std::span<const std::uint64_t> values, const BitWidthModel::Widths& widths,
+                              unsigned bits) {
+  if (bits > BitWriter::max_short) {
     content_.clear();
-    for (std::size_t index = 0; index < leaves.size(); ++index)
-      content_.put(values[index], width_model.widths()[index]);
-    record = keep_bits(content_, long_records_);
+    for (std::size_t index = 0; index < values.size(); ++index) content_.put(values[index], widths[index]);
+    return keep_bits(content_, long_records_);
   }
-  record.format = prepared.common;
+  Record record{.bits = bits};
+  for (std::size_t index = values.size(); index-- > 0;)
+    record.content = (record.content << widths[index]) | protocol::low_bits(values[index], widths[index]);
   return record;
 }
 
-Encoder::Record Encoder::encode_update(SlotIndex slot, const PreparedRequest& prepared) {
-  constexpr std::uint32_t most_bits = 8 * 900;
-  const Request& request = prepared.request;
-  if (request.sent == all_parts_changed) return encode_record(slot, request);
-  const FrameNumber* changes = entities_->changes(slot);
-  PartMask stale = 0;
-  FrameNumber newest = 0;
-  protocol::each_part(request.parts, [&](unsigned part) {
-    stale |= changes[part] > request.base || request.base == 0 ? PartMask{1} << part : 0;
-    newest = std::max(newest, changes[part]);
-  });
-  if (stale == 0) return {.format = unchanged};
-  if (request.sent != 0 && newest <= request.sent) return {.format = in_flight};
-  if (prepared.width_model != nullptr) {
-    if (const Record common = encode_common(slot, prepared); common.is_written()) return common;
+std::optional<std::uint64_t> Encoder::common_record(SlotIndex slot, const CommonFormat& format) {
+  if (format.width_model == nullptr) return std::nullopt;
+  BitWidthModel& model = *format.width_model;
+  Values values;
+  BitWidthModel::Widths needed;
+  read_leaves(slot, model.leaves(), format.base, values, needed);
+  if (!model.note(needed)) return std::nullopt;
+  return pack(std::span{values}.first(model.leaves().size()), model.widths(), model.bits()).content;
+}
+
+std::optional<Encoder::WidenedRecord> Encoder::widened_record(SlotIndex slot, const CommonFormat& format,
+                                                              FrameNumber base) {
+  constexpr int most_extra_bits = 8;
+  if (format.bits == 0) return std::nullopt;
+  const BitWidthModel& model = *format.width_model;
+  const std::span<const BitWidthModel::Leaf> leaves = model.leaves();
+  Values values;
+  BitWidthModel::Widths widths;
+  read_leaves(slot, leaves, base, values, widths);
+  int extra_bits = 0;
+  for (std::size_t index = 0; index < leaves.size(); ++index) {
+    const int lacking = widths[index] - model.widths()[index];
+    if (lacking > 0 && (model.widths()[index] == 0 || widths[index] > leaves[index].word_bits))
+      return std::nullopt;
+    extra_bits = std::max(extra_bits, lacking);
   }
-  const Record made = encode_record(slot, {stale, request.base, request.sent, request.interval});
-  return made.bits + formats_[made.format].run_header.bits <= most_bits ? made : Record{.format = too_large};
+  if (extra_bits > most_extra_bits) return std::nullopt;
+  unsigned bits = 0;
+  for (std::size_t index = 0; index < leaves.size(); ++index) {
+    const int width = model.widths()[index];
+    widths[index] = static_cast<std::uint8_t>(
+        width == 0 ? 0 : std::min<int>(width + extra_bits, leaves[index].word_bits));
+    bits += widths[index];
+  }
+  return WidenedRecord{pack(std::span{values}.first(leaves.size()), widths, bits),
+                       static_cast<unsigned>(extra_bits)};
 }
 
 void Encoder::begin_format(Run run, std::uint32_t interval, PartMask parts) {
@@ -166,13 +167,13 @@ void Encoder::begin_format(Run run, std::uint32_t interval, PartMask parts) {
   format_.put(parts, static_cast<unsigned>(schema_->layout.parts.size()));
 }
 
-std::uint32_t Encoder::intern_format(Run run, std::uint32_t interval, PartMask parts) {
+std::uint32_t Encoder::intern_format(Run run) {
   // A format's own bits say where it ends, so the padding cannot make two alike.
   const ByteView bytes = format_.bytes();
   const auto [entry, is_new] = format_indices_.try_emplace(
       absl::string_view{reinterpret_cast<const char*>(bytes.data()), bytes.size()},
       static_cast<std::uint32_t>(formats_.size()));
-  if (is_new) formats_.push_back({run, interval, parts, keep_bits(format_, long_run_headers_)});
+  if (is_new) formats_.push_back({run, keep_bits(format_, long_run_headers_)});
   return entry->second;
 }
 
@@ -208,7 +209,7 @@ Encoder::Record Encoder::encode_record(SlotIndex slot, const Request& request) {
   protocol::each_part(request.parts,
                       [&](unsigned part) { encode_part(slot, request.base, layout.parts[part]); });
   Record record = keep_bits(content_, long_records_);
-  record.format = intern_format(run, request.interval, request.parts);
+  record.format = intern_format(run);
   return record;
 }
 

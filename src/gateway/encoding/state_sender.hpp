@@ -1,26 +1,42 @@
 #pragma once
 
-#include "gateway/encoding/bandwidth_meter.hpp"
-#include "gateway/encoding/client_view.hpp"
+#include "gateway/encoding/view_writer.hpp"
 #include "gateway/sessions/message_queue.hpp"
 #include "transport/connection_server.hpp"
 
 namespace shardless::gateway {
 
+/// What one thread works with while it serves clients.
+struct SendScratch {
+  SendScratch(const ReplicationSchema& schema, const EntityCache& entities, Tilings& tilings)
+      : plan(schema, entities, tilings), writer(schema, entities, plan) {}
+
+  void begin_frame() {
+    plan.begin_frame();
+    writer.begin_frame();
+  }
+
+  PlanScratch plan;
+  ViewWriter writer;
+  /// For `OmissionLog`.
+  std::uint64_t messages_dropped = 0;
+};
+
 /// Brings one client's view up to date over its link, within its budget.
 class StateSender {
  public:
   StateSender(const ReplicationSchema& schema, const EntityCache& entities, std::pmr::memory_resource& memory)
-      : view(schema, entities, memory), messages(schema), schema_(&schema), entities_(&entities) {}
+      : view(entities, memory), messages(schema), schema_(&schema), entities_(&entities) {}
 
   /// Before the view's plan: tells it what has become of earlier sections.
-  void settle(protocol::Link& link, Instant now, bool has_frame);
-  /// After the plan: chooses what to send, and sends what is too large for a packet as messages.
-  void prepare(protocol::Link& link, std::uint64_t tick, const ViewPass& pass);
+  void settle(protocol::Link& link, Instant now);
+  /// After the plan. The meter may be null.
+  void prepare(const protocol::Link& link, std::uint64_t tick, const SendRound& round, BandwidthMeter* meter,
+               ViewWriter& writer);
   /// The link's `StateWriter`.
-  std::size_t write(std::uint64_t packet, std::span<std::byte> room, SendScratch& scratch);
-  /// Adds what has been written.
-  void count(BandwidthMeter& meter, const SendScratch& scratch) const;
+  std::size_t write(std::uint64_t packet, std::span<std::byte> room, ViewWriter& writer);
+  /// Gives the link the entities that are too large for a packet. Returns whether there were any.
+  static bool send_large_ones(protocol::Link& link, ViewWriter& writer);
   /// Returns how many entities were sent.
   std::size_t finish(const protocol::Link& link, SendScratch& scratch);
 
@@ -33,44 +49,16 @@ class StateSender {
   MessageQueue messages;
 
  private:
-  struct InPacket {
-    std::uint64_t packet = 0;
-    FrameNumber frame = 0;
-    /// How much of `log_` is its own.
-    std::uint32_t log_size = 0;
-  };
-  struct InMessage {
-    std::uint64_t serial = 0;
-    FrameNumber frame = 0;
-    SectionLog log{};
-  };
-
-  /// Takes those out of `scratch.updates`.
-  void send_large_ones(protocol::Link& link, SendScratch& scratch);
-  bool send_as_message(protocol::Link& link, const Update& update, SendScratch& scratch);
-  double budget(const protocol::Link& link) const;
-  void earn(std::uint32_t frames);
-  void note_congestion();
-  void trim();
-
   const ReplicationSchema* schema_;
   const EntityCache* entities_;
-  /// In bytes. The debt is what an entity in a message has taken beyond the credit.
-  double credit_ = 0;
-  double debt_ = 0;
+  ByteBudget budget_;
+  /// Whether this round's budget has been spent.
+  bool is_spent_ = false;
   /// Frames until the client is told the time even if nothing has changed.
   std::int64_t quiet_frames_left_ = 0;
   /// With the frame of that tick.
   std::optional<protocol::SpaceEntry> unacknowledged_space_;
   FrameNumber space_frame_ = 0;
-  std::uint32_t packets_in_round_ = 0;
-  std::uint32_t sent_in_messages_ = 0;
-  /// The sections that are neither acknowledged nor lost yet, the oldest first, and their logs one after the
-  /// other.
-  absl::InlinedVector<InPacket, 8> in_packets_;
-  absl::InlinedVector<std::uint32_t, 32> log_;
-  std::vector<InMessage> in_messages_;
-  std::uint64_t messages_sent_ = 0;
   /// The link's count, as far as it has been passed on.
   std::uint64_t messages_dropped_ = 0;
 };

@@ -107,9 +107,9 @@ void resolve_node(const ReplicationSchema& schema, std::span<const ConstraintNod
 }
 
 /// A guess at how many entities the sources list, good enough to rank them.
-double estimated_count(const std::vector<CompiledInterest::CandidateSource>& sources) {
+double estimated_count(const std::vector<CompiledInterest::Node>& sources) {
   double estimate = 0;
-  for (const auto& [node, due, urgent, full] : sources) {
+  for (const CompiledInterest::Node& node : sources) {
     if (node.is_shape()) estimate += 1e3 + node.outer_radius();
     if (node.kind == NodeKind::equals || node.kind == NodeKind::same) estimate += 1e12;
     if (node.kind == NodeKind::has) estimate += 1e16;
@@ -118,14 +118,14 @@ double estimated_count(const std::vector<CompiledInterest::CandidateSource>& sou
   return estimate;
 }
 
-std::vector<CompiledInterest::CandidateSource> sources_of(const CompiledInterest::Node* node) {
-  if (node->kind < NodeKind::all_of) return {{*node}};
-  std::vector<CompiledInterest::CandidateSource> sources;
+std::vector<CompiledInterest::Node> sources_of(const CompiledInterest::Node* node) {
+  if (node->kind < NodeKind::all_of) return {*node};
+  std::vector<CompiledInterest::Node> sources;
   if (node->kind != NodeKind::any_of) sources.emplace_back();
   if (node->kind == NodeKind::negation) return sources;
   for (const CompiledInterest::Node* operand = node + 1; operand != node + node->size;
        operand += operand->size) {
-    std::vector<CompiledInterest::CandidateSource> own = sources_of(operand);
+    std::vector<CompiledInterest::Node> own = sources_of(operand);
     if (node->kind == NodeKind::any_of) {
       sources.insert(sources.end(), own.begin(), own.end());
     } else if (estimated_count(own) < estimated_count(sources)) {
@@ -155,8 +155,8 @@ CompiledInterest::Watch resolve_watch(const ReplicationSchema& schema, const Wat
   watch.sources = sources_of(&root);
   watch.is_band =
       root.kind == NodeKind::sphere && root.is_relative && root.centre == Position{} && watch.nearest == 0;
-  watch.squared_radius = {root.radius * root.radius,
-                          (root.radius + root.margin) * (root.radius + root.margin)};
+  watch.has_margins =
+      std::ranges::any_of(watch.nodes, [](const CompiledInterest::Node& node) { return node.margin != 0; });
   return watch;
 }
 
@@ -170,9 +170,6 @@ CompiledInterest::CompiledInterest(const ReplicationSchema& schema, const Intere
     const Watch& watch = watches.emplace_back(resolve_watch(schema, given));
     for (const Node& node : watch.nodes) {
       const std::pair field{node.component, node.leaf};
-      if ((node.kind == NodeKind::equals || node.kind == NodeKind::same) &&
-          std::ranges::count(compared, field) == 0)
-        compared.push_back(field);
       const auto is_field = [&](const Node& other) {
         return std::pair{other.component, other.leaf} == field;
       };
@@ -180,26 +177,11 @@ CompiledInterest::CompiledInterest(const ReplicationSchema& schema, const Intere
         referenced.push_back(node);
     }
     has_nearest = has_nearest || watch.nearest != 0;
+    has_margins = has_margins || watch.has_margins;
   }
   std::ranges::stable_sort(watches, {},
                            [](const Watch& watch) { return std::pair{watch.period, -watch.weight}; });
-  std::array<double, 2> inner{};
-  for (const Watch& watch : watches) {
-    is_rings = is_rings && watch.parts == watches.front().parts && watch.is_band &&
-               watch.squared_radius[0] >= inner[0] && watch.squared_radius[1] >= inner[1];
-    inner = watch.squared_radius;
-  }
-}
-
-CompiledInterest::Ring CompiledInterest::ring_of(std::uint32_t period) const {
-  Ring ring;
-  if (!is_rings) return ring;
-  for (const Watch& watch : watches) {
-    if (watch.period < period) ring.inner = watch.squared_radius[1];
-    if (watch.period == period) ring.outer = watch.squared_radius[1];
-    ring.parts = watch.parts;
-  }
-  return ring;
+  divide_into_scans(schema);
 }
 
 }  // namespace shardless::gateway

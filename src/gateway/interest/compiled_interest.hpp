@@ -1,10 +1,11 @@
 #pragma once
 
-#include "gateway/tracked_value.hpp"
+#include "gateway/interest/tiling_key.hpp"
 #include "replication/replication_schema.hpp"
 
 namespace shardless::gateway {
 
+using protocol::PartMask;
 using replication::ReplicationSchema;
 
 using NodeKind = detail::ConstraintNode::Kind;
@@ -37,15 +38,10 @@ struct CompiledInterest {
     bool is_shape() const { return kind >= NodeKind::sphere && kind <= NodeKind::cone; }
     /// Of the disc around its centre that holds it, without the margin.
     double outer_radius() const { return kind == NodeKind::box ? std::hypot(extent.x, extent.y) : radius; }
-  };
-
-  /// A node whose entities can be listed without trying all. It is never an operator.
-  struct CandidateSource {
-    Node node;
-    // Set for each frame by whoever makes the lists.
-    mutable std::uint32_t due_list = 0;
-    mutable std::uint32_t urgent_list = 0;
-    mutable std::uint32_t full_list = 0;
+    /// Whether a disc through its tip is smaller than one around it.
+    bool is_narrow_cone() const { return kind == NodeKind::cone && cosine > 0.5; }
+    /// Of the disc that a search goes by, with the margin.
+    double search_radius() const;
   };
 
   struct Watch {
@@ -54,39 +50,66 @@ struct CompiledInterest {
     std::uint32_t period = 1;
     float weight = 1;
     std::uint32_t nearest = 0;
-    /// Whether it is just a sphere around the avatar, whose radius is squared here: to enter, and to stay.
+    /// Whether it is just a sphere around the avatar.
     bool is_band = false;
-    std::array<double, 2> squared_radius{};
+    bool has_margins = false;
     std::vector<Node> nodes{};
-    /// Together they hold all that it matches.
-    std::vector<CandidateSource> sources{};
+    /// Nodes whose entities can be listed without trying all. Together they hold all that it matches.
+    std::vector<Node> sources{};
+
+    /// Whether its nearest must be remembered. If not, they are those within a radius.
+    bool lists_nearest() const { return nearest != 0 && (period > 1 || has_margins); }
   };
 
-  /// The squared distances at which an entity in view comes at one rate: above `inner`, up to `outer`.
+  struct Source {
+    /// For the avatar and for what is always relevant.
+    static constexpr std::uint32_t no_watch = UINT32_MAX;
+
+    Node node;
+    std::uint32_t watch = no_watch;
+  };
+
+  /// All that some bands ask for at one rate: squared distances above `inner`, up to `outer`.
   struct Ring {
     double inner = -1;
     double outer = -1;
     PartMask parts = 0;
+    float weight = 1;
+  };
+
+  /// The sources of one period that are searched in one tiling. What an entity is sent at that period is
+  /// held by the first scan with a source that matches it.
+  struct Scan {
+    TilingKey tiling;
+    std::vector<Source> sources{};
+    /// One bit for each watch of its period.
+    std::uint64_t watches = 0;
+    std::uint32_t first_of_period = 0;
+    unsigned slower_rates = 0;
+    /// Whether none of its sources is a watch's.
+    bool is_implicit = true;
+    /// Whether it holds all that the watches of its period ask for.
+    bool is_sole = false;
+    /// Whether an earlier one holds all that it could.
+    bool is_idle = false;
+    std::optional<Ring> ring{};
   };
 
   /// Throws `InputError`.
   CompiledInterest(const ReplicationSchema& schema, const Interest& interest);
 
-  /// It is empty unless `is_rings`.
-  Ring ring_of(std::uint32_t period) const;
-
   /// The quickest first, and of those the weightiest.
   std::vector<Watch> watches;
-  /// The wire component and leaf of each field that it compares.
-  std::vector<std::pair<std::uint32_t, std::uint32_t>> compared;
+  /// The quickest first.
+  std::vector<Scan> scans;
   /// One node for each field whose references it follows.
   std::vector<Node> referenced;
-  /// Whether the watches are bands of the same parts, each wider than the one before. Counting those that an
-  /// entity is beyond then finds its own.
-  bool is_rings = true;
   bool has_nearest = false;
-  mutable FrameNumber listed_in = 0;
-  mutable FrameNumber fully_listed_in = 0;
+  bool has_margins = false;
+
+ private:
+  void list_scans(const ReplicationSchema& schema);
+  void divide_into_scans(const ReplicationSchema& schema);
 };
 
 }  // namespace shardless::gateway

@@ -64,17 +64,19 @@ double SubscriptionCounts::add_tiles(const Position& centre, double radius,
   return padding;
 }
 
+bool SubscriptionCounts::must_follow(const Viewer& viewer, const ClientKeys& client) const {
+  const std::optional<Position>& origin = viewer.origin();
+  if (client.version != viewer.version() || client.origin.has_value() != origin.has_value()) return true;
+  const DVec3 move = origin ? schema_->offset(*client.origin, *origin) : DVec3{};
+  return dot(move, move) > client.slack * client.slack;
+}
+
 void SubscriptionCounts::follow(const Viewer& viewer, ClientKeys& client) {
   const std::optional<Position>& origin = viewer.origin();
-  if (client.version == viewer.version() && client.origin.has_value() == origin.has_value()) {
-    const DVec3 move = origin ? schema_->offset(*client.origin, *origin) : DVec3{};
-    if (dot(move, move) <= client.slack * client.slack) return;
-  }
   std::vector<SubscriptionKey> keys;
   std::optional<double> around;
   for (const CompiledInterest::Watch& watch : viewer.interest().watches) {
-    for (const CompiledInterest::CandidateSource& source : watch.sources) {
-      const CompiledInterest::Node& node = source.node;
+    for (const CompiledInterest::Node& node : watch.sources) {
       const double radius = node.outer_radius() + (node.margin * (node.kind == NodeKind::box ? 2 : 1));
       if (node.is_shape() && node.is_relative) around = std::max(around, {radius + length(node.centre.xy())});
       if (node.is_shape() && !node.is_relative) add_tiles(node.centre, radius, keys);

@@ -26,6 +26,8 @@ class SubscriptionCounts {
   /// The space counts only for a key that is per space.
   void add(const SubscriptionKey& key, EntityId space = {});
   void remove(const SubscriptionKey& key, EntityId space = {});
+  /// Threads may call it at the same time.
+  bool must_follow(const Viewer& viewer, const ClientKeys& client) const;
   void follow(const Viewer& viewer, ClientKeys& client);
   void withdraw(ClientKeys& client);
 

@@ -1,17 +1,6 @@
 #include "gateway/interest/viewer.hpp"
 
-#include "transport/ticket.hpp"
-
 namespace shardless::gateway {
-namespace {
-
-constexpr PartMask position_part = 1;
-
-std::uint64_t field_key(const CompiledInterest::Node& node) {
-  return (std::uint64_t{node.component} << 32U) | node.leaf;
-}
-
-}  // namespace
 
 std::optional<std::string> Viewer::follow_avatar(
     const std::shared_ptr<const CompiledInterest>& default_interest) {
@@ -41,8 +30,8 @@ std::optional<std::string> Viewer::follow_avatar(
   std::uint64_t interest_version = interest_version_;
   if (may_have_other_interest)
     interest_version = self_ != no_slot ? entities_->avatar_data(self_).interest_version : 0;
-  if (std::exchange(interest_version_, interest_version) != interest_version || !interest_)
-    problem = take_interest(default_interest);
+  has_other_interest_ = std::exchange(interest_version_, interest_version) != interest_version || !interest_;
+  if (has_other_interest_) problem = take_interest(default_interest);
   if (is_interest_new_ && !needs_full_scan_ && entities_->frame() >= next_full_scan_) {
     needs_full_scan_ = true;
     next_full_scan_ = entities_->frame() + schema_->ticks_in(1);
@@ -66,7 +55,7 @@ std::optional<std::string> Viewer::take_interest(
   }
   nearest.resize(interest_->has_nearest ? interest_->watches.size() : 0);
   for (std::size_t index = 0; index < nearest.size(); ++index) {
-    if (interest_->watches[index].nearest == 0) nearest[index].clear();
+    if (interest_->watches[index].nearest == 0) nearest[index] = {};
   }
   ++version_;
   is_interest_new_ = true;
@@ -107,10 +96,6 @@ void Viewer::read_references() {
   ++version_;
 }
 
-bool Viewer::is_too_large(SlotIndex slot, PartMask parts) const {
-  return entities_->packed_size(slot, parts) > transport::max_engine_message;
-}
-
 std::optional<Position> Viewer::centre_of(const CompiledInterest::Node& shape) const {
   if (!shape.is_relative) return shape.centre;
   return origin_ ? std::optional{*origin_ + shape.centre.xyz()} : std::nullopt;
@@ -121,81 +106,6 @@ std::optional<std::uint64_t> Viewer::value_of(const CompiledInterest::Node& node
   const TrackedValue* leaf_values =
       self_ != no_slot ? entities_->leaf_values(self_, node.component) : nullptr;
   return leaf_values != nullptr ? std::optional{node.compared(leaf_values[node.leaf].value())} : std::nullopt;
-}
-
-bool Viewer::shape_holds(const CompiledInterest::Node& shape, const Position& position,
-                         bool is_in_view) const {
-  const std::optional<Position> centre = centre_of(shape);
-  if (!centre) return false;
-  DVec3 offset = schema_->offset(*centre, position);
-  const double margin = is_in_view ? shape.margin : 0;
-  if (shape.kind == NodeKind::box) {
-    const DVec3 beyond = abs(offset) - shape.extent;
-    return std::max({beyond.x, beyond.y, beyond.z}) <= margin;
-  }
-  if (shape.kind == NodeKind::cylinder) offset.z = 0;
-  const double distance = length(offset);
-  if (distance > shape.radius + margin) return false;
-  if (shape.kind != NodeKind::cone) return true;
-  return self_ != no_slot && dot(offset, direction_of(shape)) >= distance * shape.cosine;
-}
-
-Relevance Viewer::relevance_by_watch(SlotIndex slot, bool is_in_view, const SendRound& round,
-                                     PartMask allowed, double squared_distance) const {
-  Relevance relevance;
-  for (const CompiledInterest::Watch& watch : interest_->watches) {
-    if (watch.is_band && squared_distance > watch.squared_radius[is_in_view ? 1 : 0]) continue;
-    const PartMask parts = allowed & watch.parts & ~relevance.wanted;
-    if (parts == 0 || (!watch.is_band && !matches(watch.nodes.data(), slot, is_in_view))) continue;
-    if (watch.nearest != 0 && !std::ranges::binary_search(nearest[&watch - interest_->watches.data()], slot))
-      continue;
-    if (relevance.wanted != 0 && watch.period != relevance.period) relevance.has_one_rate = false;
-    if (relevance.wanted == 0 || (parts & position_part) != 0) relevance.period = watch.period;
-    if (relevance.wanted == 0) relevance.weight = watch.weight;
-    const std::uint32_t phase = round.phase(slot, watch.period);
-    relevance.wanted |= parts;
-    relevance.due |= phase < round.frames ? parts : 0;
-    relevance.wait = std::min(relevance.wait, watch.period - phase);
-    if (relevance.wanted == allowed) break;
-  }
-  return relevance;
-}
-
-bool Viewer::matches(const CompiledInterest::Node* node, SlotIndex slot, bool is_in_view) const {
-  const EntityCache::Entry& entity = (*entities_)[slot];
-  switch (node->kind) {
-    case NodeKind::everything:
-      return true;
-    case NodeKind::self:
-      return slot == self_;
-    case NodeKind::owned:
-      return entities_->is_owned_by(slot, user_);
-    case NodeKind::entity:
-      return entities_->id(slot).value == node->value;
-    case NodeKind::has:
-      return entity.archetype->components.has(static_cast<TypeIndex>(node->component));
-    case NodeKind::equals:
-    case NodeKind::same: {
-      const TrackedValue* leaf_values = entities_->leaf_values(slot, node->component);
-      return leaf_values != nullptr && value_of(*node) == node->compared(leaf_values[node->leaf].value());
-    }
-    case NodeKind::referenced:
-      return std::ranges::binary_search(references_, std::pair{entities_->id(slot).value, field_key(*node)});
-    case NodeKind::negation:
-      // The margin of what is left out keeps out those who are out already.
-      return !matches(node + 1, slot, !is_in_view);
-    case NodeKind::all_of:
-    case NodeKind::any_of: {
-      const bool decisive = node->kind == NodeKind::any_of;
-      for (const CompiledInterest::Node* operand = node + 1; operand != node + node->size;
-           operand += operand->size) {
-        if (matches(operand, slot, is_in_view) == decisive) return decisive;
-      }
-      return !decisive;
-    }
-    default:
-      return entity.is_placed && shape_holds(*node, entity.position, is_in_view);
-  }
 }
 
 }  // namespace shardless::gateway

@@ -2,42 +2,22 @@
 
 #include "gateway/entity_cache.hpp"
 #include "gateway/interest/compiled_interest.hpp"
+#include "gateway/interest/send_round.hpp"
 
 namespace shardless::gateway {
-
-/// The frames that one round of sending covers. They are several only if the gateway has fallen behind.
-struct SendRound {
-  static constexpr unsigned max_slowdown = 8;
-
-  FrameNumber frame = 0;
-  std::uint32_t frames = 1;
-  /// Each step halves the slowest rate of an interest again, and begins on the next quicker one.
-  unsigned slowdown = 0;
-
-  std::uint32_t phase(SlotIndex slot, std::uint32_t period) const { return (slot + frame) % period; }
-};
-
-/// What a client is to have of one entity.
-struct Relevance {
-  /// Above what the highest priority can reach by waiting.
-  static constexpr float avatar_weight = 1e11F;
-
-  PartMask wanted = 0;
-  /// Those of them whose turn it is.
-  PartMask due = 0;
-  /// Frames until the next turn.
-  std::uint32_t wait = UINT32_MAX;
-  /// What the client's interpolation goes by: that of the position, or else of the quickest watch.
-  std::uint32_t period = 1;
-  /// Of the quickest watch.
-  float weight = 1;
-  /// Whether all parts come at one rate.
-  bool has_one_rate = true;
-};
 
 /// One client's point of view: its interest, and the avatar that it is relative to.
 class Viewer {
  public:
+  /// What a watch with a `nearest` has chosen.
+  struct Nearest {
+    /// The farthest of them. Ids settle ties, since slots depend on the layout.
+    double squared_distance = HUGE_VAL;
+    EntityId id;
+    /// In order, and only if the watch `lists_nearest`.
+    std::vector<SlotIndex> slots;
+  };
+
   Viewer(const ReplicationSchema& schema, const EntityCache& entities, UserId user)
       : schema_(&schema), entities_(&entities), user_(user) {}
 
@@ -47,6 +27,8 @@ class Viewer {
   /// Whether all must be looked at, whatever its turn: for another avatar or space, a teleport, or a new
   /// interest.
   bool needs_full_scan() const { return needs_full_scan_; }
+  /// Whether it is another than in the last round.
+  bool has_other_interest() const { return has_other_interest_; }
   bool has_changed_space() const { return has_changed_space_; }
   /// Changes with the interest, the space and `references`.
   std::uint64_t version() const { return version_; }
@@ -58,9 +40,13 @@ class Viewer {
   EntityId space() const { return space_; }
   const std::optional<Position>& origin() const { return origin_; }
   const ReplicationSchema& schema() const { return *schema_; }
+  const EntityCache& entities() const { return *entities_; }
   /// Not before the first `follow_avatar`.
   bool has_interest() const { return interest_ != nullptr; }
   const CompiledInterest& interest() const { return *interest_; }
+  static std::uint64_t field_key(const CompiledInterest::Node& node) {
+    return (std::uint64_t{node.component} << 32U) | node.leaf;
+  }
   /// Each id with the key of the field that holds it, in order.
   std::span<const std::pair<std::uint64_t, std::uint64_t>> references() const { return references_; }
 
@@ -70,33 +56,22 @@ class Viewer {
   DVec3 direction_of(const CompiledInterest::Node& cone) const {
     return cone.extent != DVec3{} ? cone.extent : entities_->avatar_data(self_).facing;
   }
+  /// The squared distance beyond which the source's watch takes none, if it takes the nearest by a radius.
+  std::optional<double> reach_of(const CompiledInterest::Source& source) const {
+    if (source.watch >= nearest.size() || !source.node.is_shape()) return std::nullopt;
+    const CompiledInterest::Watch& watch = interest_->watches[source.watch];
+    if (watch.nearest == 0 || watch.lists_nearest()) return std::nullopt;
+    return nearest[source.watch].squared_distance;
+  }
   /// The value that an `equals` or `same` node asks for.
   std::optional<std::uint64_t> value_of(const CompiledInterest::Node& node) const;
 
-  /// Brings into the CPU's cache the fields of the entity that the interest compares.
-  void prefetch_compared(SlotIndex slot) const {
-    for (const auto& [component, leaf] : interest_->compared) {
-      if (const TrackedValue* leaf_values = entities_->leaf_values(slot, component))
-        prefetch_memory(leaf_values + leaf);
-    }
-  }
-  /// `is_in_view` grants the margins.
-  bool matches(const CompiledInterest::Node* node, SlotIndex slot, bool is_in_view) const;
-  Relevance relevance_of(SlotIndex slot, bool is_in_view, const SendRound& round) const;
-
-  /// By watch, the slots that one with a `nearest` has chosen, in order.
-  std::vector<std::vector<SlotIndex>> nearest;
-  /// Those that have joined or left one of these in this round, in order.
-  std::vector<SlotIndex> nearest_changes;
+  /// By watch, if any has a `nearest`.
+  std::vector<Nearest> nearest;
 
  private:
-  Relevance relevance_ignoring_size(SlotIndex slot, bool is_in_view, const SendRound& round) const;
-  bool is_too_large(SlotIndex slot, PartMask parts) const;
   /// Returns what `follow_avatar` does.
   std::optional<std::string> take_interest(const std::shared_ptr<const CompiledInterest>& default_interest);
-  Relevance relevance_by_watch(SlotIndex slot, bool is_in_view, const SendRound& round, PartMask allowed,
-                               double squared_distance) const;
-  bool shape_holds(const CompiledInterest::Node& shape, const Position& position, bool is_in_view) const;
   void read_references();
 
   const ReplicationSchema* schema_;
@@ -115,6 +90,7 @@ class Viewer {
   std::uint64_t version_ = 0;
   bool needs_full_scan_ = false;
   bool has_changed_space_ = false;
+  bool has_other_interest_ = false;
   /// Whether the interest is newer than the last full scan.
   bool is_interest_new_ = false;
   /// Until then a new interest causes no full scan, so that one in every tick stays cheap.
@@ -124,38 +100,5 @@ class Viewer {
   std::uint64_t references_hash_ = 0;
   std::uint64_t problem_hash_ = 0;
 };
-
-[[gnu::always_inline]] inline Relevance Viewer::relevance_ignoring_size(SlotIndex slot, bool is_in_view,
-                                                                        const SendRound& round) const {
-  const EntityCache::Entry& entity = (*entities_)[slot];
-  if (entity.state != EntityCache::State::present || !entities_->is_seen_from(space_, slot)) return {};
-  const PartMask allowed =
-      entities_->is_owned_by(slot, user_) ? entity.parts : entity.parts & ~schema_->layout.owner_parts;
-  if (slot == self_ || entity.is_always_relevant)
-    return {allowed, allowed, 1, 1, slot == self_ ? Relevance::avatar_weight : 1};
-
-  double squared_distance = HUGE_VAL;
-  if (origin_ && entity.is_placed) {
-    const DVec3 offset = schema_->offset(*origin_, entity.position);
-    squared_distance = dot(offset, offset);
-  }
-  if (!interest_->is_rings) return relevance_by_watch(slot, is_in_view, round, allowed, squared_distance);
-  std::size_t ring = 0;
-  for (const CompiledInterest::Watch& watch : interest_->watches)
-    ring += squared_distance > watch.squared_radius[is_in_view ? 1 : 0] ? 1 : 0;
-  if (ring == interest_->watches.size()) return {};
-  const CompiledInterest::Watch& watch = interest_->watches[ring];
-  const std::uint32_t phase = round.phase(slot, watch.period);
-  const PartMask parts = allowed & watch.parts;
-  return {parts, phase < round.frames ? parts : 0, watch.period - phase, watch.period, watch.weight};
-}
-
-[[gnu::always_inline]] inline Relevance Viewer::relevance_of(SlotIndex slot, bool is_in_view,
-                                                             const SendRound& round) const {
-  const Relevance relevance = relevance_ignoring_size(slot, is_in_view, round);
-  if ((*entities_)[slot].is_oversized && is_too_large(slot, relevance.wanted)) [[unlikely]]
-    return {};
-  return relevance;
-}
 
 }  // namespace shardless::gateway

@@ -103,7 +103,7 @@ void MessageFanout::deliver(ClientSession& session, const SendRound& round) cons
     if (round.frames == 1 || entities_->is_seen_from(session.viewer.space(), slot))
       own.insert(own.end(), indices.begin(), indices.end());
   };
-  if (view.handles().in_use() < cost_of_search * viewed_.size()) {
+  if (view.size() < cost_of_search * viewed_.size()) {
     view.each_slot([&](SlotIndex slot) {
       if (const auto found = viewed_.find(slot); found != viewed_.end()) add_viewed(slot, found->second);
     });

@@ -55,6 +55,11 @@ class BitWriter {
       pending >>= bits & ~7U;
       bits &= 7U;
     }
+    /// As `BitWriter::put_count`, for a number below 2^28.
+    [[gnu::always_inline]] void put_count(std::uint64_t count) {
+      const unsigned rest = width_of(count >> 1U);
+      put_short(((low_bits(count, rest) << 1U) | 1U) << rest, (2 * rest) + 1);
+    }
     /// The first `count` bits of `bytes`.
     [[gnu::always_inline]] void append(const std::byte* bytes, std::size_t count) {
       std::uint64_t value = 0;

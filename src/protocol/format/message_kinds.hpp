@@ -56,9 +56,10 @@ struct SpaceEntry {
 
 enum class Run : std::uint8_t { end, left, destroyed, whole, update, packed_run };
 
-/// A packed run names its entities by their index in a group, whose members the client keeps track of.
-inline constexpr std::uint32_t max_groups = 1024;
-inline constexpr std::uint32_t max_group_size = 1024;
+/// A packed run names its entities by their seats in tiles, which the client keeps track of.
+inline constexpr unsigned seat_bits = 6;
+inline constexpr unsigned tile_seats = 1U << seat_bits;
+inline constexpr unsigned tile_width_bits = 5;
 
 /// A message with nothing in it but its kind so far.
 inline ByteWriter begin_message(auto kind) {

@@ -8,7 +8,7 @@
 namespace shardless::protocol {
 
 /// Of everything in docs/internals/protocol.md that lies above netcode.
-inline constexpr std::uint16_t wire_version = 1;
+inline constexpr std::uint16_t wire_version = 2;
 
 /// What a side says of the packets that it has had.
 struct Acknowledgement {

@@ -324,11 +324,11 @@ Bytes from_hex(const char* text) {
 }
 
 TEST(Format, TheExampleInTheManualMeansWhatItSays) {
-  const Bytes whole = from_hex("64 00 00 61 ef 00 00 00 00 00 00 00 40 81 3e 00 00 87 16");
-  const Bytes update = from_hex("65 00 00 81 7b a0 00");
-  const Bytes announced = from_hex("66 00 00 a1 7b e0 d2 00");
-  const Bytes by_index = from_hex("67 00 00 a1 7b e0 67");
-  const Bytes destroyed = from_hex("68 00 00 41 01");
+  const Bytes whole = from_hex("64 00 00 21 ec 0e 00 00 00 00 00 00 00 14 e8 03 00 70 68 01");
+  const Bytes update = from_hex("65 00 00 21 70 0f 08 00");
+  const Bytes seated = from_hex("66 00 00 21 74 0f 7c 91 34 04");
+  const Bytes by_seat = from_hex("67 00 00 21 74 0f 34 03");
+  const Bytes destroyed = from_hex("68 00 00 21 08");
   const Protocol protocol = Protocol{}.replicate<Health>();
   client_side::Replica replica{{.tick = 99, .tick_hz = 20}, protocol::WireSchema::of(protocol), protocol, 0};
   replica.apply(whole, {});
@@ -339,12 +339,12 @@ TEST(Format, TheExampleInTheManualMeansWhatItSays) {
     EXPECT_EQ(replica.entities().at(0).get<Position>(), Position{10.25});
     EXPECT_EQ(replica.entities().at(0).get<Health>().value().value, 90);
   }
-  for (const auto& [section, x] : {std::pair{by_index, 10.25}, {announced, 10.5}, {by_index, 10.75}}) {
+  for (const auto& [section, x] : {std::pair{seated, 10.5}, {by_seat, 10.75}, {seated, 10.75}}) {
     replica.apply(section, {});
     EXPECT_EQ(replica.entities().at(0).get<Position>(), Position{x});
   }
   std::vector<Departure> departures;
-  for (const Bytes& section : {destroyed, update, by_index, whole, destroyed})
+  for (const Bytes& section : {destroyed, update, by_seat, whole, destroyed})
     replica.apply(section, {.leave = [&](const RemoteEntity&, Departure why) { departures.push_back(why); }});
   EXPECT_EQ(departures, std::vector{Departure::destroyed});
   EXPECT_TRUE(replica.entities().empty());
@@ -360,6 +360,7 @@ TEST(Format, ASpaceThatWasEnteredBeforeTheFirstTickIsRefused) {
     out.put(7, 64);
     out.put_count(gamma);
     out.put(1, protocol::handle_width_bits);
+    out.put(0, protocol::tile_width_bits);
     replica.apply(out.bytes(), {});
   };
   EXPECT_THAT([&] { state(101); }, testing::ThrowsMessage<InputError>(HasSubstr("before the first tick")));

@@ -2,6 +2,7 @@
 
 #include "client/replica/replica.hpp"
 #include "replication/test_server.hpp"
+#include "testing/rehearsal_access.hpp"
 
 namespace shardless::test {
 namespace {
@@ -9,20 +10,22 @@ namespace {
 /// Walkers, and a client that is held to what the world was at the tick of each update.
 class Crowd {
  public:
-  explicit Crowd(std::uint64_t seed) : server({.world = torus, .seed = seed}), random_(mix(seed)) {
+  explicit Crowd(std::uint64_t seed, const Interest& interest = watching(where::everything()),
+                 double bytes_per_second = 256'000)
+      : server({.world = torus, .gateway = {.bytes_per_second = bytes_per_second}, .seed = seed}),
+        random_(mix(seed)) {
     server.rehearsal.live().subscribe({}, [this](const auto&) {
       server.world().each<const Position>(
           [&](EntityId id, const Position& position) { past_[{id, server.world().tick()}] = position; });
     });
-    // Bands take a path of their own through the gateway.
-    server.spawn(Position{512, 512}, avatar_of(1),
-                 seed % 2 == 1 ? watching(where::everything()) : Interest{}.bands({{250, 0}, {800, 10}}));
+    server.spawn(Position{512, 512}, avatar_of(1), interest);
     grow_to(200);
     player = &server.join(1);
     player->inspect = [this](const RemoteEntity& entity) {
       const Position truth = past_.at({entity.id(), entity.tick()});
       EXPECT_LT(length(entity.get<Position>().value().xyz() - truth.xyz()), 0.009)
           << to_string(entity.id()) << " at tick " << entity.tick();
+      farthest = std::max(farthest, length(truth.xy() - DVec2{512}));
     };
   }
 
@@ -43,12 +46,17 @@ class Crowd {
     for (const Movement movement : {Movement{}, stride(), Movement{10.0 * stride().step}})
       server.set(walkers_[random_.below(walkers_.size())], movement);
   }
+  void scatter() {
+    for (const EntityId id : walkers_) server.set(id, Movement{60.0 * stride().step});
+  }
   void halt() {
     for (const EntityId id : walkers_) server.set(id, Movement{});
   }
 
   TestServer server;
   Player* player = nullptr;
+  /// From the avatar, in any update.
+  double farthest = 0;
 
  private:
   Movement stride() { return {{random_.uniform(-0.1, 0.1), random_.uniform(-0.1, 0.1), 0}}; }
@@ -70,10 +78,11 @@ TEST(PackedRuns, AnUpdateInACrowdTakesFewerBitsThanItsValuesAndAHandle) {
   EXPECT_LT(8 * (after.bytes_sent - before.bytes_sent), 18 * updates);
 }
 
-TEST(PackedRuns, IndicesAreReassignedOnABadNetworkAndNoEntityGetsAnothersValues) {
+TEST(PackedRuns, SeatsAreReassignedOnABadNetworkAndNoEntityGetsAnothersValues) {
   for (std::uint64_t seed = 1; seed <= 4; ++seed) {
     SCOPED_TRACE(seed);
-    Crowd crowd{seed};
+    Crowd crowd{seed,
+                seed % 2 == 1 ? watching(where::everything()) : Interest{}.bands({{250, 0}, {800, 10}})};
     crowd.server.rehearsal.set_network({100, 100, 0.04 * static_cast<double>(seed - 1), 0.1});
     for (int tick = 0; tick < 80; ++tick) {
       const std::size_t size = tick / 20 == 2 ? 30 : 200;
@@ -88,22 +97,50 @@ TEST(PackedRuns, IndicesAreReassignedOnABadNetworkAndNoEntityGetsAnothersValues)
   }
 }
 
-TEST(PackedRuns, AGroupOrIndexPastTheLimitIsRefused) {
-  const Protocol protocol{};
-  for (const auto& [group, first] : {std::pair{1024U, 0U}, {0U, 1024U}}) {
-    protocol::BitWriter out;
-    out.put(100, protocol::tick_bits);
-    out.put(1, protocol::handle_width_bits);
-    out.put(static_cast<unsigned>(protocol::Run::packed_run), protocol::run_kind_bits);
-    out.put_count(1);
-    out.put(0, 1);
-    for (const unsigned number : {group + 1, first + 1, 1U}) out.put_count(number);
-    out.put(0, 2);
-    client_side::Replica replica{
-        {.tick = 99, .tick_hz = 20}, protocol::WireSchema::of(protocol), protocol, 0};
-    EXPECT_THAT([&] { replica.apply(out.bytes(), {}); },
-                testing::ThrowsMessage<InputError>(HasSubstr("no such roster or seat")));
+TEST(PackedRuns, WhatIsSentAgainOrLateIsNeverOfAnEntityThatHasLeftTheView) {
+  for (const double bytes_per_second : {1500.0, 256'000.0}) {
+    Crowd crowd{1, Interest{}.bands({{100, 5}, {200, 1}}), bytes_per_second};
+    crowd.server.rehearsal.set_network({100, 100, 0.2, 0.1});
+    crowd.scatter();
+    crowd.server.step(150);
+    EXPECT_THAT(crowd.farthest, testing::AllOf(testing::Gt(195), testing::Lt(200.01)));
   }
+}
+
+TEST(PackedRuns, OneThatSendsNoLeafIsRefused) {
+  const Protocol protocol{};
+  protocol::BitWriter out;
+  out.put(100, protocol::tick_bits);
+  out.put(1, protocol::handle_width_bits + protocol::tile_width_bits);
+  out.put(static_cast<unsigned>(protocol::Run::packed_run), protocol::run_kind_bits);
+  out.put_count(1);
+  out.put(0, 8);
+  client_side::Replica replica{{.tick = 99, .tick_hz = 20}, protocol::WireSchema::of(protocol), protocol, 0};
+  EXPECT_THAT([&] { replica.apply(out.bytes(), {}); },
+              testing::ThrowsMessage<InputError>(HasSubstr("sends no leaf")));
+}
+
+TEST(Slowdown, ItLowersTheFarRatesFirstAndNeverThatOfTheAvatar) {
+  TestServer server{{.gateway = {.interest = Interest{}.bands({{20, 0}, {100, 10}, {300, 5}})}}};
+  const auto healing = [&](double x, const auto&... more) {
+    return server.spawn(Position{x, 500}, Health{}, Healing{}, more...);
+  };
+  const std::array ids{healing(500, avatar_of(1)), healing(510), healing(550), healing(700)};
+  Player& player = server.join(1);
+  const auto updates_at = [&](unsigned slowdown) {
+    RehearsalAccess::set_slowdown(server.rehearsal, slowdown);
+    server.step();
+    player.changed.clear();
+    server.step(64);
+    std::vector<int> counts;
+    for (const EntityId id : ids) counts.push_back(player.changed[id]);
+    return counts;
+  };
+  EXPECT_THAT(updates_at(1), testing::ElementsAre(64, 64, 32, 8));
+  EXPECT_THAT(updates_at(2), testing::ElementsAre(64, 64, 16, 4));
+  EXPECT_THAT(updates_at(4), testing::ElementsAre(64, 16, 4, 1));
+  EXPECT_THAT(updates_at(0), testing::ElementsAre(64, 64, 32, 16));
+  EXPECT_TRUE(player.left.empty());
 }
 
 }  // namespace

@@ -1,0 +1,126 @@
+#pragma once
+
+#include "gateway/interest/index_set.hpp"
+#include "gateway/interest/send_round.hpp"
+#include "gateway/interest/tile.hpp"
+#include "gateway/interest/tiling_key.hpp"
+
+#include <absl/container/inlined_vector.h>
+
+namespace shardless::gateway {
+
+using TileIndex = std::uint32_t;
+inline constexpr TileIndex no_tile = UINT32_MAX >> protocol::seat_bits;
+
+struct Seat {
+  TileIndex tile : 32 - protocol::seat_bits = no_tile;
+  unsigned index : protocol::seat_bits = 0;
+};
+
+/// The tiles that all clients share for one rate and one way of searching. The entities of a tile have their
+/// turns in the same frames. An entity gets a seat at once, but gives it up only in its turn, when every
+/// client that holds the seat looks at it anyway.
+class Tiling {
+ public:
+  /// Entities are due in at most so many shifts, which bounds what a client keeps for a slow rate.
+  static constexpr std::uint32_t max_phases = 64;
+
+  /// What a search looks up.
+  struct Bucket {
+    EntityId space;
+    /// A cell of the grid, or a value and 0.
+    std::int64_t x = 0;
+    std::int64_t y = 0;
+    std::uint32_t phase = 0;
+    bool is_in_all_spaces = false;
+
+    friend bool operator==(const Bucket&, const Bucket&) = default;
+    template <class State>
+    friend State AbslHashValue(State state, const Bucket& of) {  // NOLINT(*-identifier-naming)
+      const auto place = (static_cast<std::uint64_t>(of.y) * golden_gamma) + static_cast<std::uint64_t>(of.x);
+      return State::combine(std::move(state), place + (std::uint64_t{of.phase} << 24U) + of.space.value);
+    }
+  };
+
+  /// As of its last turn, its entities have the same parts and bucket.
+  struct SharedTile : Tile {
+    /// Given up in this round.
+    SeatMask vacated = 0;
+    PartMask parts = 0;
+    /// As of its last turn, none of its entities has changed after this frame.
+    FrameNumber touched = 0;
+    Bucket bucket;
+  };
+
+  Tiling(const ReplicationSchema& schema, const EntityCache& entities, const TilingKey& key);
+
+  /// Does nothing the second time in a round.
+  void update(const SendRound& round);
+
+  const TilingKey& key() const { return key_; }
+  FrameNumber frame() const { return frame_; }
+  std::uint32_t phases() const { return phases_; }
+  std::uint32_t phase_of(SlotIndex slot) const { return slot % phases_; }
+  /// One bit for each phase whose turn is in this round.
+  std::uint64_t due_phases() const { return due_; }
+  std::size_t size() const { return tiles_.size(); }
+  const SharedTile& operator[](TileIndex index) const { return tiles_[index]; }
+  Seat seat_of(SlotIndex slot) const { return places_[slot].seat; }
+  /// The one that it has given up in this round.
+  Seat vacated_by(SlotIndex slot) const {
+    return places_[slot].moved_in == frame_ ? places_[slot].former : Seat{};
+  }
+
+  // These add the tiles of one phase that may hold what is asked for.
+  void find_disc(EntityId space, const Position& centre, double radius, std::uint32_t phase,
+                 IndexSet& found) const;
+  void find_value(EntityId space, std::uint64_t value, std::uint32_t phase, IndexSet& found) const;
+
+ private:
+  /// How far, in cells, an entity may stray from its tile's cell. Most that cross a border soon come back.
+  static constexpr double slack = 1.0 / 16;
+
+  struct Place {
+    Seat seat;
+    Seat former;
+    FrameNumber moved_in = 0;
+  };
+  using TileList = absl::InlinedVector<TileIndex, 4>;
+
+  std::uint64_t phases_due_in(const SendRound& round) const;
+  void list_urgent();
+  void free_vacated();
+  void update_phase(std::uint32_t phase);
+  /// None if it does not belong here.
+  std::optional<Bucket> bucket_of(SlotIndex slot, const Position& position) const;
+  bool may_stay(SlotIndex slot, const SharedTile& tile) const;
+  /// Returns none if it does not belong here.
+  Seat take_seat(SlotIndex slot, const Position& position);
+  TileIndex add_tile(const Bucket& bucket, PartMask parts);
+  void find(const Bucket& bucket, IndexSet& found) const;
+  std::int64_t cell_of(double coordinate, double shift = 0) const {
+    return static_cast<std::int64_t>(std::floor((coordinate * scale_) + shift));
+  }
+
+  const ReplicationSchema* schema_;
+  const EntityCache* entities_;
+  TilingKey key_;
+  std::uint32_t phases_;
+  /// Cells for each unit of length.
+  double scale_;
+  FrameNumber frame_ = 0;
+  std::uint64_t due_ = 0;
+  /// By phase.
+  std::array<FrameNumber, max_phases> updated_in_{};
+  std::vector<SharedTile> tiles_;
+  std::vector<TileIndex> spare_tiles_;
+  /// Those with vacated seats.
+  std::vector<TileIndex> vacating_;
+  /// By slot.
+  std::vector<Place> places_;
+  absl::flat_hash_map<Bucket, TileList> by_bucket_;
+  /// The tiles that have a free seat, by bucket and parts.
+  absl::flat_hash_map<std::pair<Bucket, PartMask>, TileList> with_room_;
+};
+
+}  // namespace shardless::gateway
