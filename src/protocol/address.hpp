@@ -3,6 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <string>
 #include <string_view>
 
@@ -34,7 +35,8 @@ struct Address {
   bool is_wildcard() const { return host == decltype(host){}; }
 
   bool operator==(const Address& other) const {
-    return host == other.host && port == other.port && family == other.family;
+    // Comparing the arrays would call the library, for every packet.
+    return std::memcmp(&host, &other.host, sizeof host) == 0 && port == other.port && family == other.family;
   }
 };
 

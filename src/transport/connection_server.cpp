@@ -112,6 +112,7 @@ void ConnectionServer::receive(Instant now, UnixTime date, Handler& handler, Spr
 void ConnectionServer::prefetch_link(ClientIndex client, PrefetchStep what) const {
   if (what == PrefetchStep::slot) return prefetch_memory(&clients_[client]);
   if (const Link* const link = clients_[client].link.get()) link->prefetch();
+  for (const void* const place : clients_[client].busy_places) prefetch_memory(place, 2 * cache_line);
 }
 
 void ConnectionServer::prefetch(ClientIndex client, PrefetchStep what) const {
@@ -157,6 +158,7 @@ void ConnectionServer::write_packets(ClientIndex client, Instant now, SendBatch&
   std::array<std::byte, max_payload> packet;
   while (const std::size_t size = clients_[client].link->write(packet, now, state))
     netcode_.send(client, {packet.data(), size}, now, outbox);
+  clients_[client].busy_places = clients_[client].link->busy_places();
 }
 
 void ConnectionServer::shut_down(const std::string& reason, Instant now, Handler& handler) {

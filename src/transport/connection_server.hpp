@@ -84,10 +84,12 @@ class ConnectionServer {
   class LinkDispatch;
   /// What the handler has been told.
   enum class Stage : std::uint8_t { handshaking, connected, closing };
-  struct ClientState {
+  struct alignas(cache_line) ClientState {
     HugePool::Owned<Link> link;
     std::uint64_t user = 0;
     Stage stage = Stage::handshaking;
+    /// Kept here, since asking the link would mean waiting for it to reach the cache.
+    protocol::InFlightPackets::Places busy_places{};
   };
 
   void prefetch_link(ClientIndex client, PrefetchStep what) const;

@@ -14,7 +14,7 @@ constexpr Duration longest_probe_interval = std::chrono::milliseconds{250};
 }  // namespace
 
 void InFlightPackets::add(const SentPacket& packet) {
-  if (size_ == ring_.size()) resize_ring(std::max(smallest_ring, 2 * size_));
+  if (size_ == ring_.size()) resize_ring(2 * size_);
   at(first_ + size_++) = packet;
   if (!packet.is_ack_eliciting) return;
   if (eliciting_end_ <= seen_end_) waiting_since_ = packet.sent;

@@ -11,10 +11,13 @@
 namespace shardless::protocol {
 
 struct SentPacket {
+  Range segment() const { return {segment_begin, segment_begin + segment_size}; }
+
   Instant sent;
-  Range segment;
   /// Its acknowledgement told all about the peer's packets below this number.
   std::uint64_t acked_up_to = 0;
+  std::uint64_t segment_begin = 0;
+  std::uint16_t segment_size = 0;
   std::uint16_t size = 0;
   bool has_state = false;
   bool is_ack_eliciting = false;
@@ -32,6 +35,13 @@ class InFlightPackets {
   static constexpr std::size_t max_packets = 1000;
   /// After this, a packet is given up without evidence.
   static constexpr Duration max_wait = std::chrono::seconds{10};
+
+  static constexpr std::size_t smallest_ring = 8;
+  /// The object ends with room for that many packets.
+  static constexpr std::size_t inline_bytes = smallest_ring * sizeof(SentPacket);
+
+  /// For prefetching only, as they may have moved since.
+  using Places = std::array<const void*, 4>;
 
   std::uint64_t next_number() const { return first_ + size_; }
   std::size_t size() const { return size_; }
@@ -51,16 +61,20 @@ class InFlightPackets {
   /// Whether an answer is long overdue.
   bool is_stalled(Instant now) const;
   void trim();
+  /// Where the oldest packets are and the next will be, two packets at each place.
+  Places busy_places() const {
+    return {&at(first_), &at(first_ + 2), &at(next_number()), &at(next_number() + 2)};
+  }
 
   /// Smoothed, and zero until it has been measured.
   Duration round_trip() const { return round_trip_; }
   Duration jitter() const { return jitter_; }
 
  private:
-  static constexpr std::size_t smallest_ring = 8;
   using Ring = absl::InlinedVector<SentPacket, smallest_ring>;
 
   SentPacket& at(std::uint64_t number) { return ring_[number & (ring_.size() - 1)]; }
+  const SentPacket& at(std::uint64_t number) const { return ring_[number & (ring_.size() - 1)]; }
   void resize_ring(std::size_t capacity);
   void measure(Duration sample);
   Duration loss_timeout() const;
@@ -76,7 +90,7 @@ class InFlightPackets {
   Duration round_trip_{};
   Duration latest_round_trip_{};
   Duration jitter_{};
-  Ring ring_;
+  Ring ring_ = Ring(smallest_ring);
 };
 
 }  // namespace shardless::protocol

@@ -102,7 +102,7 @@ void Link::read_packet(ByteView payload, Instant now, Handler& handler) {
   if (!number) return;
   ++counts_.packets_received;
   counts_.bytes_received += payload.size();
-  in_flight_.note_late_arrival(*number);
+  if (*number + 1 != acks_.end()) in_flight_.note_late_arrival(*number);
   if (!header.acknowledgement.bits.empty()) read_acknowledgement(header.acknowledgement, now);
   owes_ack_ = owes_ack_ || header.is_probe || in.remaining() != 0;
 
@@ -139,7 +139,7 @@ bool Link::check_version(const LinkHeader& header, Handler& handler) {
 void Link::read_acknowledgement(const Acknowledgement& acknowledgement, Instant now) {
   const auto round_trip = in_flight_.read(acknowledgement, now, [&](const SentPacket& packet) {
     acks_.confirm(packet.acked_up_to);
-    if (packet.segment.end != 0) reliable_out_.on_acknowledged(packet.segment);
+    if (packet.segment_size != 0) reliable_out_.on_acknowledged(packet.segment());
   });
   peer_has_heard_us_ = true;
   if (round_trip) rate_.on_round_trip(*round_trip, now);
@@ -162,7 +162,7 @@ void Link::settle(std::uint64_t number, const SentPacket& packet, OnOutcome on_o
   rate_.on_settled(packet, now_);
   if (!packet.is_acknowledged) {
     ++counts_.packets_lost;
-    if (packet.segment.end != 0) reliable_out_.on_lost(packet.segment);
+    if (packet.segment_size != 0) reliable_out_.on_lost(packet.segment());
   }
   if (packet.has_state) on_outcome(number, packet.is_acknowledged);
 }
@@ -218,7 +218,7 @@ std::size_t Link::write(std::span<std::byte, max_payload> packet, Instant now, S
                     .acknowledgement = acks_.acknowledgement(now, bits)};
   SpanWriter out{packet};
   const std::size_t header_size = out.skip(header.size()).size();
-  SentPacket record{.sent = now, .segment = {}, .acked_up_to = acks_.end()};
+  SentPacket record{.sent = now, .acked_up_to = acks_.end()};
   if (may_send_content()) write_content(out, header, record, state);
   record.is_ack_eliciting = header.is_probe || out.size() > header_size;
   if (!record.is_ack_eliciting && !owes_ack_) return 0;
@@ -248,7 +248,11 @@ void Link::write_content(SpanWriter& out, LinkHeader& header, SentPacket& record
   const std::size_t before = out.size();
   const bool unreliable_first = turn == Turn::unreliable && unreliable_out_.next_fits(out.room());
   header.has_reliable = !unreliable_first && reliable_out_.waiting() != 0;
-  if (header.has_reliable) record.segment = reliable_out_.write_segment(out);
+  if (header.has_reliable) {
+    const Range segment = reliable_out_.write_segment(out);
+    record.segment_begin = segment.begin;
+    record.segment_size = static_cast<std::uint16_t>(segment.end - segment.begin);
+  }
   header.has_unreliable = unreliable_out_.next_fits(out.room());
   if (header.has_unreliable) unreliable_out_.write_items(out);
   counts_.message_bytes_sent += out.size() - before;

@@ -129,11 +129,12 @@ class Link {
 
   /// It sets the flag when it ends, so that an owner of many links need not ask each.
   void flag_end_in(bool& flag) { end_flag_ = &flag; }
-  /// Brings into the CPU's cache what steady traffic needs.
+  /// Brings into the CPU's cache what steady traffic needs, but for the packets in flight.
   void prefetch() const {
-    prefetch_memory(
-        this, reinterpret_cast<const std::byte*>(&reliable_in_) - reinterpret_cast<const std::byte*>(this));
+    prefetch_memory(this, reinterpret_cast<const std::byte*>(&reliable_in_) -
+                              reinterpret_cast<const std::byte*>(this) - InFlightPackets::inline_bytes);
   }
+  InFlightPackets::Places busy_places() const { return in_flight_.busy_places(); }
 
  private:
   enum class Phase : std::uint8_t { running, draining, closing, finished };
@@ -165,11 +166,11 @@ class Link {
   Instant next_repeat_;
   Instant next_tidy_;
   LinkStatistics counts_;
-  InFlightPackets in_flight_;
   SendRate rate_;
   AckTracker acks_;
   ReliableSender reliable_out_;
   UnreliableSender unreliable_out_;
+  InFlightPackets in_flight_;
   ReliableReceiver reliable_in_;
   UnreliableReceiver unreliable_in_;
   std::optional<CloseStatus> close_status_;
