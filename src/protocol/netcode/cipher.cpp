@@ -20,7 +20,7 @@ const unsigned char* as_chars(const std::byte* bytes) {
 /// The zeros come first.
 std::array<unsigned char, 12> short_nonce(std::uint64_t sequence) {
   std::array<unsigned char, 12> nonce{};
-  // In these two parts, since reading across two fresh stores waits for all earlier ones.
+  // Whole words, since a read that spans two fresh stores waits for all earlier ones.
   const std::array<std::uint64_t, 2> words{sequence << 32U, sequence >> 32U};
   std::memcpy(nonce.data(), words.data(), nonce.size());
   return nonce;
