@@ -83,7 +83,9 @@ TEST_F(HelloOnNats, ClientsMoveFromAKilledGatewayToAnother) {
   expect_reconnection();
 }
 
-TEST_F(HelloOnNats, AStalledGatewayHoldsUpNeitherTicksNorSnapshotsAndMissesNothing) {
+using HelloOnNatsSlowly = HelloOnNats;
+
+TEST_F(HelloOnNatsSlowly, AStalledGatewayHoldsUpNeitherTicksNorSnapshotsAndMissesNothing) {
   // Every few ticks take a snapshot, and wait for the one before.
   const Words flags{"--lease", "10", "--recovery-seconds", "0.001", "--keep-snapshots", "1000"};
   Process& first = start_as("worker", flags);
@@ -103,8 +105,6 @@ TEST_F(HelloOnNats, AStalledGatewayHoldsUpNeitherTicksNorSnapshotsAndMissesNothi
   expect_only_pauses();
   EXPECT_THAT(log(), Not(HasSubstr("a gateway has gone")));
 }
-
-using HelloOnNatsSlowly = HelloOnNats;
 
 TEST_F(HelloOnNatsSlowly, AGatewayThatWasPausedPastItsLeaseStartsAfreshAndItsClientsComeBack) {
   start_as("worker");
