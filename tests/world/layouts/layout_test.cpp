@@ -37,7 +37,17 @@ T pick_from(const std::vector<T>& choices) {
   return choices[pick(0, static_cast<int>(choices.size()) - 1)];
 }
 
-Recipe any_recipe() {
+/// A cell runs again after each fault, and each run visits all its tables. These features multiply the faults
+/// or the tables, so a world that has several gets fewer movers.
+int affordable_movers(const Recipe& recipe) {
+  const auto costly = std::ranges::count_if(recipe.features, [](std::string_view feature) {
+    return feature == throws || feature == "many tables" || feature == "spaces";
+  });
+  const int divisor = std::array{1, 1, 2, 5}.at(costly);
+  return (recipe.movers + divisor - 1) / divisor;
+}
+
+Recipe any_recipe(std::string_view without = {}) {
   Recipe recipe;
   recipe.on_lattice = pick(0, 1) == 1;
   WorldOptions& world = recipe.world;
@@ -56,8 +66,10 @@ Recipe any_recipe() {
   recipe.seed = pick(1, 1'000'000);
   recipe.on_entt = pick(0, 1) == 1;
   for (const std::string& feature : feature_names()) {
-    if (pick(0, 2) > (feature == motion_in_a_layer ? 1 : 0)) recipe.features.push_back(feature);
+    if (pick(0, 2) > (feature == motion_in_a_layer ? 1 : 0) && feature != without)
+      recipe.features.push_back(feature);
   }
+  recipe.movers = affordable_movers(recipe);
   RC_LOG() << recipe << '\n';
   return recipe;
 }
@@ -97,11 +109,7 @@ void record_frames(World& world, std::shared_ptr<const Frame>& last) {
 }
 
 /// For the checks that watch entities from within, since a lost tick takes their notes back too.
-Recipe any_recipe_without_throws() {
-  Recipe recipe = any_recipe();
-  std::erase(recipe.features, throws);
-  return recipe;
-}
+Recipe any_recipe_without_throws() { return any_recipe(throws); }
 
 void assert_same(const World& world, const World& reference) {
   if (world.state_hash() == reference.state_hash()) return;
@@ -140,9 +148,8 @@ TEST(RandomWorlds, EveryLayoutAndStoreHasTheHashAndFaultsOfOneCellAtEveryTick) {
       total.deliveries += world.statistics().deliveries;
     }
   }));
-  EXPECT_THAT((std::array{total.splits, total.handovers, total.batches, total.deliveries}),
+  EXPECT_THAT((std::array{total.splits, total.merges, total.handovers, total.batches, total.deliveries}),
               testing::Each(testing::Gt(is_usual_search ? 50U : 20U)));
-  EXPECT_GT(total.merges, 10U);
   EXPECT_EQ(costs.size(), 5U);
 }
 
