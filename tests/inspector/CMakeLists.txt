@@ -18,6 +18,8 @@ find_path(SHARDLESS_WS_PACKAGE ws/package.json PATHS ${PROJECT_SOURCE_DIR}/node_
 http_test(troubles SHARDLESS_PROMTOOL SHARDLESS_WS_PACKAGE PkgConfig::nats)
 http_test(monitoring SHARDLESS_PROMTOOL hello)
 http_test(cluster SHARDLESS_PROMTOOL hello PkgConfig::nats)
+# It waits for a minute, so it starts early and does not end the run alone.
+set_tests_properties(Http.cluster PROPERTIES COST 60)
 if(NOT SHARDLESS_SANITIZER)
   http_test(mpi PkgConfig::mpi)
   node_test(Http demo NEEDS arena PROGRAMS arena)
