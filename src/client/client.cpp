@@ -34,8 +34,8 @@ PastWorld Client::past() const {
 ClientStatistics Client::statistics() const { return impl_->statistics(); }
 
 std::optional<RemoteEntity> Client::find(EntityId id) const {
-  const client_side::ReplicaEntity* entity = impl_->replica ? impl_->replica->find(id) : nullptr;
-  return entity != nullptr ? std::optional{RemoteEntity{*impl_->replica, *entity}} : std::nullopt;
+  const auto row = impl_->replica ? impl_->replica->table().find(id) : std::nullopt;
+  return row ? std::optional{RemoteEntity{*impl_->replica, *row}} : std::nullopt;
 }
 
 std::vector<RemoteEntity> Client::entities() const {

@@ -164,6 +164,12 @@ enum {
 /// Copies a component into `value`.
 SHARDLESS_API shardless_status shardless_read(shardless_client* client, uint64_t entity,
                                               const char* component, int32_t moment, shardless_value* value);
+/// The quick way to draw thousands: writes `field_count` numbers of a component for each entity in turn, and
+/// NaN for each that is absent. Without entities, `entities` and `numbers` may be null.
+SHARDLESS_API shardless_status shardless_read_numbers(shardless_client* client, const uint64_t* entities,
+                                                      size_t entity_count, const char* component,
+                                                      int32_t moment, const char* const* fields,
+                                                      size_t field_count, double* numbers);
 /// `SHARDLESS_OK` if the last poll has added, removed or changed the component.
 SHARDLESS_API shardless_status shardless_changed(shardless_client* client, uint64_t entity,
                                                  const char* component);

@@ -1,10 +1,10 @@
 #pragma once
 
+#include <shardless/core/position.hpp>
 #include <shardless/detail/base/value_type.hpp>
 
 namespace shardless {
 namespace client_side {
-struct ReplicaEntity;
 class Replica;
 }  // namespace client_side
 
@@ -18,8 +18,7 @@ enum class Departure : std::uint8_t {
 /// A client's copy of an entity. It is valid until the next `Client::update`; keep the id instead.
 class RemoteEntity {
  public:
-  RemoteEntity(const client_side::Replica& replica, const client_side::ReplicaEntity& entity)
-      : replica_(&replica), entity_(&entity) {}
+  RemoteEntity(const client_side::Replica& replica, std::uint32_t row) : replica_(&replica), row_(row) {}
 
   EntityId id() const;
   /// The server's tick of its latest update.
@@ -46,22 +45,28 @@ class RemoteEntity {
   /// they come. Floats glide, other fields step, and a teleport is never glided.
   template <class Component>
   std::optional<Component> smooth() const {
-    return decoded<Component>(bytes_of(detail::value_type<Component>, true));
+    if constexpr (std::is_same_v<Component, Position>) {
+      return smooth_position();
+    } else {
+      return decoded<Component>(bytes_of(detail::value_type<Component>, true));
+    }
   }
   /// The server's tick that `smooth` shows.
   double smooth_tick() const;
 
  private:
   template <class Component>
-  static std::optional<Component> decoded(const std::optional<Bytes>& bytes) {
-    return bytes ? std::optional{decode<Component>(*bytes)} : std::nullopt;
+  static std::optional<Component> decoded(const ByteWriter* value) {
+    return value != nullptr ? std::optional{decode<Component>(value->bytes())} : std::nullopt;
   }
 
+  std::optional<Position> smooth_position() const;
   bool has(const detail::ValueType& type, bool changed) const;
-  std::optional<Bytes> bytes_of(const detail::ValueType& type, bool is_smooth) const;
+  /// Null if it has none. The next call overwrites it.
+  const ByteWriter* bytes_of(const detail::ValueType& type, bool is_smooth) const;
 
   const client_side::Replica* replica_;
-  const client_side::ReplicaEntity* entity_;
+  std::uint32_t row_;
 };
 
 }  // namespace shardless

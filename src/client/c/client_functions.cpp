@@ -6,6 +6,16 @@ using shardless::c::given;
 using shardless::c::guarded;
 using shardless::c::or_null;
 
+namespace {
+
+bool is_smooth(int32_t moment) {
+  if (moment != SHARDLESS_LATEST && moment != SHARDLESS_SMOOTH)
+    throw shardless::UsageError("moment must be SHARDLESS_LATEST or SHARDLESS_SMOOTH");
+  return moment == SHARDLESS_SMOOTH;
+}
+
+}  // namespace
+
 shardless_client* shardless_connect(const shardless_options* options) {
   constexpr std::size_t first_size = offsetof(shardless_options, loss) + sizeof(double);
   return or_null([&] { return new shardless_client{adopted(*given(options, "options"), first_size)}; });
@@ -54,10 +64,24 @@ shardless_status shardless_entities(shardless_client* client, const uint64_t** i
 shardless_status shardless_read(shardless_client* client, uint64_t entity, const char* component,
                                 int32_t moment, shardless_value* value) {
   return guarded([&] {
-    if (moment != SHARDLESS_LATEST && moment != SHARDLESS_SMOOTH)
-      throw shardless::UsageError("moment must be SHARDLESS_LATEST or SHARDLESS_SMOOTH");
     return given(client, "client")
-        ->read({entity}, given(component, "component"), moment == SHARDLESS_SMOOTH, *given(value, "value"));
+        ->read({entity}, given(component, "component"), is_smooth(moment), *given(value, "value"));
+  });
+}
+
+shardless_status shardless_read_numbers(shardless_client* client, const uint64_t* entities,
+                                        size_t entity_count, const char* component, int32_t moment,
+                                        const char* const* fields, size_t field_count, double* numbers) {
+  return guarded([&] {
+    const std::span names{given(fields, "fields"), field_count};
+    for (const char* name : names) given(name, "a field");
+    if (entity_count != 0) {
+      given(entities, "entities");
+      given(numbers, "numbers");
+    }
+    return given(client, "client")
+        ->read_numbers({entities, entity_count}, given(component, "component"), is_smooth(moment), names,
+                       numbers);
   });
 }
 

@@ -30,8 +30,17 @@ void write_zeros(const Shape& shape, ByteWriter& out) {
   check_size(out.size());
 }
 
+bool has_fixed_size(const Shape& shape) {
+  return shape.kind != string && shape.kind != list && shape.kind != optional &&
+         std::ranges::all_of(shape.parts, has_fixed_size);
+}
+
+double read_float(const Shape& shape, ByteReader in) {
+  return shape.size == sizeof(float) ? in.number<float>() : in.number<double>();
+}
+
 DynamicValue::Number read_number(const Shape& shape, ByteReader in) {
-  if (shape.kind == floating) return shape.size == sizeof(float) ? in.number<float>() : in.number<double>();
+  if (shape.kind == floating) return read_float(shape, in);
   if (shape.kind == boolean) return std::uint64_t{in.number<bool>() ? 1U : 0U};
   std::uint64_t word = 0;
   std::memcpy(&word, in.raw(shape.size).data(), shape.size);
@@ -90,7 +99,16 @@ struct DynamicValue::Field {
   std::optional<std::span<const std::byte>> bytes{};
 };
 
+void DynamicValue::assign(const std::shared_ptr<const client_side::DecodingSchema>& decoding_schema,
+                          const protocol::WireType& type, std::span<const std::byte> bytes) {
+  if (decoding_schema != kind_.decoding_schema) assign({decoding_schema}, {});
+  kind_.type = &type;
+  kind_.shape = &type.shape;
+  bytes_.assign(bytes.begin(), bytes.end());
+}
+
 void DynamicValue::assign(Kind kind, Bytes bytes) {
+  if (kind.decoding_schema != kind_.decoding_schema) known_paths_.clear();
   kind_ = std::move(kind);
   bytes_ = std::move(bytes);
 }
@@ -130,14 +148,37 @@ bool DynamicValue::replace(const Field& field, std::span<const std::byte> bytes)
   return true;
 }
 
-template <class Wanted>
-std::optional<Wanted> DynamicValue::number(std::string_view path) const {
+double DynamicValue::FixedNumber::in(std::span<const std::byte> value) const {
+  const ByteReader field{value.subspan(offset)};
+  return shape->kind == floating ? read_float(*shape, field) : *converted<double>(read_number(*shape, field));
+}
+
+std::optional<DynamicValue::FixedNumber> DynamicValue::fixed_number(std::string_view path) const {
+  const Field found = field(path, number_kinds, "a number");
+  if (!found.bytes || !has_fixed_size(*kind_.shape)) return std::nullopt;
+  return FixedNumber{found.shape, static_cast<std::size_t>(found.bytes->data() - bytes_.data())};
+}
+
+std::optional<DynamicValue::Number> DynamicValue::find_number(std::string_view path) const {
+  for (const KnownPath& known : known_paths_) {
+    if (known.whole == kind_.shape && known.path == path)
+      return read_number(*known.number.shape, ByteReader{std::span{bytes_}.subspan(known.number.offset)});
+  }
   const Field found = field(path, number_kinds, "a number");
   if (!found.bytes) return std::nullopt;
-  const Number had = read_number(*found.shape, ByteReader{*found.bytes});
-  if (const auto wanted = converted<Wanted>(had)) return wanted;
+  constexpr std::size_t max_known_paths = 32;
+  if (known_paths_.size() < max_known_paths && has_fixed_size(*kind_.shape))
+    known_paths_.push_back({kind_.shape, std::string{path}, fixed_number(path).value()});
+  return read_number(*found.shape, ByteReader{*found.bytes});
+}
+
+template <class Wanted>
+std::optional<Wanted> DynamicValue::number(std::string_view path) const {
+  const std::optional<Number> had = find_number(path);
+  if (!had) return std::nullopt;
+  if (const auto wanted = converted<Wanted>(*had)) return wanted;
   throw UsageError(fmt::format("the field {:?} of {} is {}, which that kind of integer cannot hold", path,
-                               kind_.type->name, text_of(had)));
+                               kind_.type->name, text_of(*had)));
 }
 
 template std::optional<double> DynamicValue::number(std::string_view) const;

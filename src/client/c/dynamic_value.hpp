@@ -21,6 +21,17 @@ class DynamicValue {
     const Shape* shape = nullptr;
   };
 
+  /// A number that has the same place in every value of its type.
+  struct FixedNumber {
+    const Shape* shape;
+    std::size_t offset;
+
+    double in(std::span<const std::byte> value) const;
+  };
+
+  /// It allocates nothing for a value that is no larger than an earlier one.
+  void assign(const std::shared_ptr<const client_side::DecodingSchema>& decoding_schema,
+              const protocol::WireType& type, std::span<const std::byte> bytes);
   void assign(Kind kind, Bytes bytes);
   void assign_zeros(Kind kind);
   /// Throws `UsageError` if nothing has been assigned.
@@ -30,6 +41,8 @@ class DynamicValue {
   /// `Wanted` is one of the kinds of `Number`.
   template <class Wanted>
   std::optional<Wanted> number(std::string_view path) const;
+  /// None if its place can vary. Throws `UsageError` if the field is no number.
+  std::optional<FixedNumber> fixed_number(std::string_view path) const;
   std::optional<std::string_view> text(std::string_view path) const;
   std::optional<std::size_t> count(std::string_view path) const;
 
@@ -43,8 +56,19 @@ class DynamicValue {
   Field field(std::string_view path, std::initializer_list<Shape::Kind> kinds, std::string_view wanted) const;
   bool replace(const Field& field, std::span<const std::byte> bytes);
 
+  std::optional<Number> find_number(std::string_view path) const;
+
+  struct KnownPath {
+    const Shape* whole;
+    std::string path;
+    FixedNumber number;
+  };
+
   Kind kind_;
   Bytes bytes_;
+  /// Those of `kind_.decoding_schema` that have been asked for, since a game asks for the same of each
+  /// entity.
+  mutable std::vector<KnownPath> known_paths_;
 };
 
 }  // namespace shardless::c

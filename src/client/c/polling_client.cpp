@@ -139,22 +139,54 @@ DynamicValue::Kind PollingClient::kind_of(Types types, std::size_t index) const 
 
 std::span<const std::uint64_t> PollingClient::entities() {
   ids_.clear();
-  for (const RemoteEntity& entity : client.entities()) ids_.push_back(entity.id().value);
+  if (client_impl_.replica) {
+    for (const auto& [id, row] : client_impl_.replica->table().in_order()) ids_.push_back(id);
+  }
   return ids_;
+}
+
+const ByteWriter* PollingClient::peek(EntityId id, std::size_t component, bool is_smooth) const {
+  const client_side::Replica& replica = *client_impl_.replica;
+  const std::optional<std::uint32_t> row = replica.table().find(id);
+  return row ? replica.peek(*row, component, is_smooth ? replica.smooth_tick(*row) : HUGE_VAL) : nullptr;
 }
 
 bool PollingClient::read(EntityId id, std::string_view component, bool is_smooth, DynamicValue& into) const {
   if (!client_impl_.replica) return false;
-  const client_side::Replica& replica = *client_impl_.replica;
   const std::size_t index = index_of(&WireSchema::components, component, "replicate");
-  const client_side::ReplicaEntity* entity = replica.find(id);
-  if (entity == nullptr) return false;
-  const double tick = is_smooth ? replica.smooth_tick(entity) : HUGE_VAL;
-  std::optional<Bytes> bytes = replica.bytes_of(*entity, index, tick);
-  if (!bytes) return false;
-  if (index == 0)
-    bytes->push_back(static_cast<std::byte>(entity->histories[0].at(tick).from[protocol::teleports_leaf]));
-  into.assign(kind_of(&WireSchema::components, index), std::move(*bytes));
+  const ByteWriter* value = peek(id, index, is_smooth);
+  if (value == nullptr) return false;
+  const auto& decoding_schema = client_impl_.replica->decoding_schema();
+  into.assign(decoding_schema, decoding_schema->schema.components[index], value->bytes());
+  return true;
+}
+
+bool PollingClient::read_numbers(std::span<const std::uint64_t> ids, std::string_view component,
+                                 bool is_smooth, std::span<const char* const> fields, double* numbers) const {
+  constexpr double absent = std::numeric_limits<double>::quiet_NaN();
+  if (!client_impl_.replica) {
+    std::fill_n(numbers, ids.size() * fields.size(), absent);
+    return false;
+  }
+  const std::size_t index = index_of(&WireSchema::components, component, "replicate");
+  const DynamicValue::Kind kind = kind_of(&WireSchema::components, index);
+  DynamicValue value;
+  value.assign_zeros(kind);
+  std::vector<DynamicValue::FixedNumber> places;
+  for (const char* field : fields) {
+    if (const auto place = value.fixed_number(field)) places.push_back(*place);
+  }
+  for (const std::uint64_t id : ids) {
+    const ByteWriter* found = peek({id}, index, is_smooth);
+    if (found == nullptr) {
+      numbers = std::fill_n(numbers, fields.size(), absent);
+    } else if (places.size() == fields.size()) {
+      for (const DynamicValue::FixedNumber& place : places) *numbers++ = place.in(found->bytes());
+    } else {
+      value.assign(kind.decoding_schema, *kind.type, found->bytes());
+      for (const char* field : fields) *numbers++ = value.number<double>(field).value_or(absent);
+    }
+  }
   return true;
 }
 

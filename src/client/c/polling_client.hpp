@@ -23,6 +23,9 @@ class PollingClient {
 
   std::span<const std::uint64_t> entities();
   bool read(EntityId id, std::string_view component, bool is_smooth, DynamicValue& into) const;
+  /// `numbers` has room for each field of each id.
+  bool read_numbers(std::span<const std::uint64_t> ids, std::string_view component, bool is_smooth,
+                    std::span<const char* const> fields, double* numbers) const;
   bool has_changed(EntityId id, std::string_view component) const;
 
   bool compose(std::string_view type, DynamicValue& into) const;
@@ -43,6 +46,8 @@ class PollingClient {
   bool is_connected() const { return client.state() == Client::State::connected; }
   /// In the schema of the last connection. Throws `UsageError`.
   std::size_t index_of(Types types, std::string_view name, std::string_view verb) const;
+  /// Null if it is absent.
+  const ByteWriter* peek(EntityId id, std::size_t component, bool is_smooth) const;
   DynamicValue::Kind kind_of(Types types, std::size_t index) const;
   const protocol::WireType& sendable_type_of(const DynamicValue& message) const;
 

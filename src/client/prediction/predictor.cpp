@@ -37,7 +37,7 @@ std::optional<Bytes> Predictor::bytes_of(EntityId id, const ValueType& type) con
   const client_side::ReplicaEntity* entity = replica != nullptr ? replica->find(id) : nullptr;
   const auto component = cell.components().find(type);
   if (entity == nullptr || (component && !cell.is_replicated(*component))) return cell.bytes_of(id, type);
-  if (!predicts(id)) return replica->bytes_of(*entity, type, replica->smooth_tick(entity));
+  if (!predicts(id)) return replica->bytes_of(*entity, type, replica->smooth_tick(entity->row));
   return component && cell.is_predicted(*component) ? cell.bytes_of(id, type)
                                                     : replica->bytes_of(*entity, type);
 }

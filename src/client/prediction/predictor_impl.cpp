@@ -92,7 +92,7 @@ std::optional<Hit> Predictor::Impl::trace(EntityId shooter, const Shot& shot) co
   std::optional<Hit> nearest;
   for (const auto& [id, entity] : replica()->by_id()) {
     if (entity->id == shooter || (entity->parts & shaped) == 0) continue;
-    const RemoteEntity target{*replica(), *entity};
+    const RemoteEntity target{*replica(), entity->row};
     const std::optional<Position> position = target.smooth<Position>();
     const std::optional<Orientation> turn = has_turns ? target.smooth<Orientation>() : std::nullopt;
     std::optional<Hit> hit =

@@ -16,7 +16,6 @@ namespace {
 constexpr std::size_t max_handles = std::size_t{1} << 22U;
 
 bool goes_with_its_space(EntityId id, PartMask parts, EntityId avatar) {
-  constexpr PartMask position_part = 1;
   return (parts & position_part) != 0 && id != avatar;
 }
 
@@ -46,31 +45,33 @@ Replica::Replica(const protocol::Welcome& welcome, const protocol::WireSchema& s
                  double extra_delay_seconds)
     : welcome_(welcome),
       schema_(DecodingSchema::of(schema)),
+      position_step_(schema.components.front().shape.packing.step),
       extra_delay_(extra_delay_seconds * welcome.tick_hz),
       clock_(welcome.tick_hz),
       tick_(welcome.tick) {
   if (!(welcome.tick_hz > 0 && welcome.tick_hz < 1e9) || welcome.tick > INT64_MAX / 2)
     throw InputError("the server's clock makes no sense");
-  components_.emplace(&detail::value_type<Position>, 0);
+  components_.emplace_back(&detail::value_type<Position>, 0);
   for (const auto& component : own.definition().components)
-    components_.emplace(component.type, protocol::find_type(schema.components, component.type->name));
+    components_.emplace_back(component.type, protocol::find_type(schema.components, component.type->name));
+}
+
+void Replica::set_time(Instant now) {
+  clock_.set_time(now);
+  update_network_tick();
+  table_.tidy();
 }
 
 const ReplicaEntity* Replica::find(EntityId id) const {
-  const auto found = by_id_.find(id.value);
-  return found != by_id_.end() ? found->second : nullptr;
+  const auto row = table_.find(id);
+  return row ? table_[*row].entity : nullptr;
 }
 
 std::vector<RemoteEntity> Replica::entities() const {
   std::vector<RemoteEntity> entities;
-  for (const auto& [id, entity] : by_id_) entities.emplace_back(*this, *entity);
-  std::ranges::sort(entities, {}, &RemoteEntity::id);
+  entities.reserve(table_.in_order().size());
+  for (const auto& [id, row] : table_.in_order()) entities.emplace_back(*this, row);
   return entities;
-}
-
-double Replica::smooth_tick(const ReplicaEntity* entity) const {
-  const double now = clock_.ticks();
-  return now - delay_.at(now) - (entity != nullptr ? entity->delay.at(now) : 1);
 }
 
 std::uint64_t Replica::take_tick(BitReader& section) {
@@ -80,6 +81,7 @@ std::uint64_t Replica::take_tick(BitReader& section) {
     clock_.hear(tick);
     // The one tick more covers a lost packet.
     delay_.set_target(1 + (2.5 * clock_.jitter()) + extra_delay_, clock_.ticks());
+    update_network_tick();
   }
   tick_ = std::max(tick_, tick);
   return tick;
@@ -104,8 +106,8 @@ void Replica::skim(BitReader& section, const EntityCallbacks& callbacks) {
 
 void Replica::remove(HandleSlot& slot, Departure why, const EntityCallbacks& callbacks) {
   if (!slot.entity) return;
-  if (callbacks.leave) callbacks.leave({*this, *slot.entity}, why);
-  by_id_.erase(slot.entity->id.value);
+  if (callbacks.leave) callbacks.leave({*this, slot.entity->row}, why);
+  table_.remove(*slot.entity);
   slot.entity.reset();
 }
 
@@ -140,6 +142,9 @@ void Replica::prefetch_for(const StateSection& section) const {
   };
   for (const StateSection::Entry& entry : section.entries) handles_.prefetch(entry.handle);
   each_entity([](const ReplicaEntity& entity, PartMask) { prefetch_memory(&entity, sizeof entity); });
+  each_entity([&](const ReplicaEntity& entity, PartMask) {
+    prefetch_memory(&table_[entity.row], sizeof(EntityTable::Row));
+  });
   each_history([](const ValueHistory& history) { prefetch_memory(&history); });
   each_history([](const ValueHistory& history) { history.prefetch(); });
 }
@@ -161,20 +166,21 @@ void Replica::note_change(ReplicaEntity& entity, PartMask changed, std::uint64_t
   if (changed != 0 || tick > entity.tick) entity.changed = changed;
   if (changed == 0 && entity.tick != 0) return;
   entity.event_section = sections_;
-  events_.emplace_back(entity.id, entity.tick == 0);
+  events_.push_back({entity.id, entity.row, entity.tick == 0});
 }
 
 PartMask Replica::admit_entity(HandleSlot& slot, const StateSection::Entry& entry, std::uint64_t tick,
                                const EntityCallbacks& callbacks) {
   if (slot.entity && slot.entity->id != entry.id) remove(slot, Departure::left_view, callbacks);
   if (!slot.entity) {
-    if (by_id_.contains(entry.id.value)) throw InputError("damaged data: an entity has two handles");
+    if (find(entry.id) != nullptr) throw InputError("damaged data: an entity has two handles");
     slot.entity = std::make_unique<ReplicaEntity>(
         ReplicaEntity{.id = entry.id, .histories = std::vector<ValueHistory>(schema_->layout.parts.size())});
-    by_id_.emplace(entry.id.value, slot.entity.get());
+    table_.add(*slot.entity);
   }
   slot.tick = tick;
   if (tick >= space_.tick) slot.entity->space = space();
+  table_.forget(slot.entity->row, slot.entity->parts & ~entry.parts);
   protocol::each_part(slot.entity->parts & ~entry.parts,
                       [&](unsigned part) { slot.entity->histories[part] = {}; });
   return std::exchange(slot.entity->parts, entry.parts) ^ entry.parts;
@@ -185,7 +191,8 @@ void Replica::take_entity(HandleSlot& slot, const StateSection::Entry& entry, st
   PartMask changed = entry.run == Run::whole ? admit_entity(slot, entry, tick, callbacks) : 0;
   ReplicaEntity* const entity = slot.entity.get();
   if (entity == nullptr) return;
-  const double forgotten = smooth_tick(entity) - static_cast<double>(entry.interval);
+  const double forgotten =
+      network_tick_ - entity->delay.at(clock_.ticks()) - static_cast<double>(entry.interval);
   protocol::each_part(entry.parts, [&](unsigned part) {
     const auto end =
         std::ranges::find_if(values, [&](const StateSection::Value& value) { return value.part != part; });
@@ -194,17 +201,22 @@ void Replica::take_entity(HandleSlot& slot, const StateSection::Entry& entry, st
     ValueHistory& history = entity->histories[part];
     if (((entity->parts >> part) & 1U) == 0 || tick <= history.tick()) return;
     const bool is_first_in_space = history.tick() < space_.tick;
+    history.forget_before(forgotten);
     const auto words =
         history.add(tick, schema_->reader.leaves_of(part), std::max(entity->interval, entry.interval));
     if (take_values(own, blobs, words, history)) changed |= PartMask{1} << part;
-    history.forget_before(is_first_in_space ? HUGE_VAL : forgotten);
+    if (!is_first_in_space) return;
+    history.forget_before(HUGE_VAL);
+    table_.forget(entity->row, PartMask{1} << part);
   });
 
   note_change(*entity, changed, tick);
-  if (tick < entity->tick) return;
-  entity->tick = tick;
-  entity->interval = entry.interval;
-  entity->delay.set_target(static_cast<double>(entry.interval), clock_.ticks());
+  if (tick >= entity->tick) {
+    entity->tick = tick;
+    entity->interval = entry.interval;
+    entity->delay.set_target(static_cast<double>(entry.interval), clock_.ticks());
+  }
+  table_.update(*entity, entry.parts);
 }
 
 void Replica::apply(ByteView bytes, const EntityCallbacks& callbacks, EntityId avatar) {
@@ -233,9 +245,9 @@ void Replica::apply(ByteView bytes, const EntityCallbacks& callbacks, EntityId a
     }
   }
   if (has_changed_space && callbacks.space) callbacks.space(space());
-  for (const auto& [id, is_new] : events_) {
+  for (const auto& [id, row, is_new] : events_) {
     const Client::OnEntity& callback = is_new ? callbacks.enter : callbacks.change;
-    if (const ReplicaEntity* entity = callback ? find(id) : nullptr) callback({*this, *entity});
+    if (callback && table_[row].entity != nullptr && table_[row].id == id) callback({*this, row});
   }
 }
 

@@ -1,12 +1,14 @@
 #pragma once
 
 #include "client/replica/decoding_schema.hpp"
-#include "client/replica/replica_entity.hpp"
+#include "client/replica/entity_table.hpp"
 #include "client/replica/server_clock.hpp"
 
 #include <shardless/client/client.hpp>
 
 #include <absl/container/flat_hash_map.h>
+
+#include <ranges>
 
 namespace shardless::client_side {
 
@@ -32,24 +34,36 @@ class Replica {
   /// All leave, and it is back in the open world.
   void clear(const EntityCallbacks& callbacks);
   /// The moment that arrivals and `RemoteEntity::smooth` go by.
-  void set_time(Instant now) { clock_.set_time(now); }
+  /// Each `RemoteEntity` from before is void.
+  void set_time(Instant now);
   void set_pace(double pace) { clock_.set_pace(pace); }
   double pace() const { return clock_.pace(); }
 
   std::uint64_t tick() const { return tick_; }
   EntityId space() const { return space_.space; }
-  /// The tick that is shown of this entity, or with none of those that come in every tick.
-  double smooth_tick(const ReplicaEntity* entity = nullptr) const;
+  /// The tick that is shown of entities that come in every tick.
+  double smooth_tick() const { return network_tick_ - 1; }
+  double smooth_tick(std::uint32_t row) const { return network_tick_ - table_[row].delay.at(clock_.ticks()); }
   std::uint64_t updates() const { return updates_; }
   const ReplicaEntity* find(EntityId id) const;
+  const EntityTable& table() const { return table_; }
   std::vector<RemoteEntity> entities() const;
-  /// In no order.
-  const auto& by_id() const { return by_id_; }
+  /// In order of id.
+  auto by_id() const {
+    return table_.in_order() | std::views::transform([this](EntityTable::Place place) {
+             return std::pair<std::uint64_t, const ReplicaEntity*>{place.first, table_[place.second].entity};
+           });
+  }
   const Box& wrap() const { return welcome_.wrap; }
   const std::shared_ptr<const DecodingSchema>& decoding_schema() const { return schema_; }
   /// Of the component with that index in the server's schema, as of that tick or the latest that it has.
   /// The latest is exact for an entity that the client predicts.
   std::optional<Bytes> bytes_of(const ReplicaEntity& entity, std::size_t index, double tick = HUGE_VAL) const;
+  /// The same without an allocation, or null. A `Position` has its `teleports`, as in the server's schema.
+  /// The next call of either overwrites it.
+  const ByteWriter* peek(std::uint32_t row, std::size_t index, double tick) const;
+  /// The entity must have one.
+  Position position_at(std::uint32_t row, double tick) const;
 
   // These throw `UsageError` for a type that is not in the client's protocol.
 
@@ -57,18 +71,24 @@ class Replica {
   PartMask parts_of(const detail::ValueType& type) const;
   std::optional<Bytes> bytes_of(const ReplicaEntity& entity, const detail::ValueType& type,
                                 double tick = HUGE_VAL) const;
-
- private:
+  /// Its index in the server's schema, unless the server hides it.
   std::optional<std::size_t> wire_index(const detail::ValueType& type) const;
 
+ private:
   /// What a handle stands for.
   struct HandleSlot {
     /// Of the last time that an entity came whole or went. Whatever is older is void.
     std::uint64_t tick = 0;
     std::unique_ptr<ReplicaEntity> entity{};
   };
+  struct Event {
+    EntityId id;
+    std::uint32_t row;
+    bool is_new;
+  };
   using Values = std::span<const StateSection::Value>;
 
+  void update_network_tick() { network_tick_ = clock_.ticks() - delay_.at(clock_.ticks()); }
   std::uint64_t take_tick(protocol::BitReader& section);
   /// Returns whether it is now in another space.
   bool take_space(protocol::BitReader& section, std::uint64_t tick, EntityId avatar,
@@ -90,11 +110,14 @@ class Replica {
   protocol::Welcome welcome_;
   std::shared_ptr<const DecodingSchema> schema_;
   /// Those of the client's own protocol. One that the server hides has none.
-  absl::flat_hash_map<const detail::ValueType*, std::optional<std::size_t>> components_;
+  std::vector<std::pair<const detail::ValueType*, std::optional<std::size_t>>> components_;
+  double position_step_;
   double extra_delay_;
   ServerClock clock_;
   /// For the network. All entities have it in common, so that a shot can name one moment.
   InterpolationDelay delay_{0.25};
+  /// The arriving tick less that delay.
+  double network_tick_ = 0;
   std::uint64_t tick_;
   protocol::SpaceEntry space_;
   /// The client leaves its space when this dies, and is still to hear that it was destroyed.
@@ -103,10 +126,10 @@ class Replica {
   std::uint64_t sections_ = 0;
   absl::flat_hash_map<std::uint32_t, HandleSlot> handles_;
   TileTables tile_tables_;
-  absl::flat_hash_map<std::uint64_t, const ReplicaEntity*> by_id_;
-  /// Each with whether it is new. They are told of once the section is read, so that references within it
-  /// resolve.
-  std::vector<std::pair<EntityId, bool>> events_;
+  EntityTable table_{schema_->layout};
+  /// They are told of once the section is read, so that references within it resolve.
+  std::vector<Event> events_;
+  mutable ByteWriter peeked_;
 };
 
 }  // namespace shardless::client_side

@@ -2,22 +2,23 @@
 
 #include "base/system/prefetch.hpp"
 
+#include <cmath>
 #include <numeric>
 
 namespace shardless::client_side {
 
-ValueHistory::InterpolationSpan ValueHistory::at(double tick) const {
+ValueHistory::Span ValueHistory::span_at(double tick) const {
   const auto tick_of = [&](std::size_t index) { return static_cast<double>(*row(index)); };
-  if (tick >= static_cast<double>(tick_)) return {latest().data(), latest().data(), 0};
+  if (tick >= static_cast<double>(tick_))
+    return {latest().data(), latest().data(), static_cast<double>(tick_), HUGE_VAL};
   // Rows are forgotten only when another comes, so an entity at rest can have many from before the moment.
   std::size_t later = 0;
   for (std::size_t last = count_ - 1U; later < last;) {
     const std::size_t middle = std::midpoint(later, last);
     tick_of(middle) <= tick ? later = middle + 1 : last = middle;
   }
-  if (later == 0) return {row(0) + 1, row(0) + 1, 0};
-  return {row(later - 1) + 1, row(later) + 1,
-          (tick - tick_of(later - 1)) / (tick_of(later) - tick_of(later - 1))};
+  if (later == 0) return {row(0) + 1, row(0) + 1, -HUGE_VAL, tick_of(0)};
+  return {row(later - 1) + 1, row(later) + 1, tick_of(later - 1), tick_of(later)};
 }
 
 void ValueHistory::append(std::uint64_t tick) {
@@ -49,7 +50,8 @@ void ValueHistory::forget_before(double tick) {
 
 void ValueHistory::prefetch() const {
   if (empty()) return;
-  for (const std::size_t index : {1U, 2U, count_ - 1U, count_ + 0U, count_ + 1U}) prefetch_memory(row(index));
+  for (const std::size_t index : {0U, 1U, 2U, count_ - 1U, count_ + 0U, count_ + 1U})
+    prefetch_memory(row(index));
 }
 
 void ValueHistory::set_blob(std::size_t place, Bytes bytes) {

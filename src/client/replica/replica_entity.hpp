@@ -6,27 +6,33 @@ namespace shardless::client_side {
 
 using protocol::PartMask;
 
+inline constexpr PartMask position_part = 1;
+
 /// The recent values of one part of one entity.
 class ValueHistory {
  public:
-  /// Two rows, and how far a moment is from the one to the other.
-  struct InterpolationSpan {
+  /// The words of two rows, and the ticks that lie between them. Beyond either end, both are the same row.
+  struct Span {
     const std::uint64_t* from;
     const std::uint64_t* to;
-    double share;
+    double from_tick;
+    double to_tick;
+
+    /// How far a moment is from the one to the other. It means nothing if they are the same.
+    double share(double tick) const { return (tick - from_tick) / (to_tick - from_tick); }
   };
 
   bool empty() const { return count_ == 0; }
   std::uint64_t tick() const { return tick_; }
   /// One word for each leaf.
   std::span<const std::uint64_t> latest() const { return {row(count_ - 1U) + 1, stride_ - 1U}; }
-  InterpolationSpan at(double tick) const;
+  Span span_at(double tick) const;
 
   /// Returns the new row's words, which start as the former's. After a gap of more than two intervals, the
   /// entity is taken to have been at rest for most of it.
   std::span<std::uint64_t> add(std::uint64_t tick, std::size_t leaves, std::uint64_t interval);
   void forget_before(double tick);
-  /// Brings into the cache what those two will need.
+  /// Brings into the cache what those two and `span_at` will need.
   void prefetch() const;
 
   /// Encoded, by leaf. Only the latest are kept.
@@ -60,6 +66,7 @@ class InterpolationDelay {
     const double most = max_change_ * std::max(now - since_, 0.0);
     return from_ + std::clamp(target_ - from_, -most, most);
   }
+  double target() const { return target_; }
   void set_target(double target, double now) {
     from_ = target_ == 0 ? target : at(now);
     target_ = target;
@@ -88,6 +95,8 @@ struct ReplicaEntity {
   std::vector<ValueHistory> histories{};
   /// The client's, as of `tick`. Only the avatar can be behind the replica in this.
   EntityId space{};
+  /// In the `EntityTable`.
+  std::uint32_t row = 0;
 };
 
 }  // namespace shardless::client_side

@@ -24,6 +24,11 @@ double rounded_within(double value, double least, double most) {
   return std::clamp(std::isnan(value) ? 0 : std::nearbyint(value), least, most);
 }
 
+/// Most angles are already, and `std::remainder` is slow.
+double within_half_a_turn(double angle) {
+  return std::abs(angle) <= full_turn / 2 ? angle : std::remainder(angle, full_turn);
+}
+
 std::uint64_t read_unsigned(ByteReader& in, unsigned size) {
   if (size == 1) return in.number<std::uint8_t>();
   if (size == 2) return in.number<std::uint16_t>();
@@ -225,9 +230,9 @@ void Quantiser::unpack_between(std::uint64_t from, std::uint64_t to, double shar
   const bool is_angle = packing_.kind == PackingKind::angle;
   const double start = value_of(from);
   double offset = value_of(to) - start;
-  if (is_angle) offset = std::remainder(offset, full_turn);
+  if (is_angle) offset = within_half_a_turn(offset);
   const double value = std::isfinite(offset) ? start + (offset * share) : start;
-  write_value(is_angle ? std::remainder(value, full_turn) : value, out);
+  write_value(is_angle ? within_half_a_turn(value) : value, out);
 }
 
 void Quantiser::write(std::uint64_t word, BitWriter& out) const {

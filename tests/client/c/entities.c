@@ -1,5 +1,7 @@
 #include "check.h"
 
+#include <math.h>
+
 /// Leaves its `Crate` in the value.
 static uint64_t find_crate(shardless_client* client, const char* label, shardless_value* value) {
   const uint64_t* ids = NULL;
@@ -35,6 +37,24 @@ static void check_fields_of_seventh(const shardless_value* crate) {
   CHECK_FAILS(shardless_get_number(crate, "tilt", NULL), "number is null");
 }
 
+static void check_numbers_in_bulk(shardless_client* client, uint64_t crate) {
+  const uint64_t ids[] = {crate, 12345, crate};
+  const char* const axes[] = {"y", "x"};
+  double numbers[6];
+  CHECK_OK(shardless_read_numbers(client, ids, 3, "Position", SHARDLESS_SMOOTH, axes, 2, numbers));
+  CHECK(numbers[0] == 5 && numbers[1] == 14 && isnan(numbers[2]) && isnan(numbers[3]) && numbers[5] == 14);
+
+  const char* const fields[] = {"tilt", "parcels[2].weight", "parcels[1].weight", "label", NULL};
+  CHECK_OK(shardless_read_numbers(client, ids, 1, "Crate", SHARDLESS_LATEST, fields, 3, numbers));
+  CHECK(numbers[0] == -7 && isnan(numbers[1]) && numbers[2] == 2.5);
+  CHECK_FAILS(shardless_read_numbers(client, NULL, 0, "Crate", SHARDLESS_LATEST, fields, 4, NULL),
+              "is not a number");
+  CHECK_FAILS(shardless_read_numbers(client, ids, 1, "Crate", SHARDLESS_LATEST, fields, 5, numbers),
+              "a field is null");
+  CHECK_FAILS(shardless_read_numbers(client, ids, 1, "Crate", SHARDLESS_LATEST, fields, 1, NULL),
+              "numbers is null");
+}
+
 void test_entities(shardless_client* client) {
   shardless_value* value = shardless_new_value();
   double number = 0;
@@ -48,6 +68,7 @@ void test_entities(shardless_client* client) {
   CHECK(shardless_read(client, crate, "HitPoints", SHARDLESS_LATEST, value) == SHARDLESS_ABSENT);
   CHECK_OK(shardless_read(client, crate, "Position", SHARDLESS_SMOOTH, value));
   CHECK(number_of(value, "x") == 14 && number_of(value, "y") == 5 && number_of(value, "teleports") < 16);
+  check_numbers_in_bulk(client, crate);
 
   shove(client, sunk);
   const shardless_event* left = wait_for(client, SHARDLESS_LEAVE);
