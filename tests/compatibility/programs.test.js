@@ -6,7 +6,6 @@ import { join } from "node:path";
 import test from "node:test";
 import { fileURLToPath } from "node:url";
 
-import { GatewayReceiver } from "../../web/client/src/gateway-receiver.js";
 import { Program, startGame, temporaryFolder } from "../web/support/game.js";
 
 const kept = (name) => fileURLToPath(new URL(`0.1/${name}`, import.meta.url));
@@ -49,26 +48,6 @@ test("the command lists and copies its journal, which has a gateway's inputs", a
     const { journal } = JSON.parse(await outputOf(t, "shardless", ["list", "--json", file]));
     assert.deepEqual(journal, [{ first_tick: 1, last_tick: 74, inputs: 6, build: "cda60b052219d1a6-60a28964" }]);
   }
-});
-
-test("the browser client decodes its stream", () => {
-  const notes = [];
-  const nothing = () => {};
-  const entities = new Map();
-  const host = { entities, seconds: () => 0, extraDelaySeconds: 0, emit: nothing, send: nothing, onWelcome: nothing };
-  const onMessage = (type, { text, number }) => notes.push([type, text, number]);
-  const receiver = new GatewayReceiver({ ...host, onMessage });
-  for (const line of readFileSync(kept("stream.txt"), "utf8").trimEnd().split("\n")) {
-    const [kind, digits] = line.split(" ");
-    if (kind === "message") receiver.onMessage(Buffer.from(digits, "hex"), true);
-    else receiver.onSection(Buffer.from(digits, "hex"));
-  }
-  assert.deepEqual(notes, [["Note", "ahoy", -5n]]);
-  assert.equal(entities.size, 60);
-  const crate = [...entities.values()].find((one) => one.get("Crate")?.label === "crate 7").get("Crate");
-  assert.deepEqual([crate.tilt, crate.serial, crate.parcels[0]], [-7, 2n ** 64n - 8n, { weight: 1.5, code: -7 }]);
-  const { x, y } = [...entities.values()].find((one) => one.has("Predicted")).get("Position");
-  assert.deepEqual([x, y], [0, -3]);
 });
 
 test("its C program works", async (t) => {

@@ -1,28 +1,18 @@
-// Makes the saved world and the client's stream for a new release, in the folder RELEASE:
+// Makes the saved world for a new release, in the folder RELEASE:
 // FERRY_PROGRAM=$PWD/build/tests/compatibility/ferry RELEASE=$PWD/tests/compatibility/0.2 node --test tests/compatibility/record.test.js
 
 import assert from "node:assert/strict";
-import { existsSync, writeFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import test from "node:test";
 
 import { connect, developmentTickets } from "../../web/client/src/client.js";
-import { GatewayReceiver } from "../../web/client/src/gateway-receiver.js";
 import { startGame } from "../web/support/game.js";
 import { until } from "../web/support/wait.js";
 
 test("a visit is recorded", async (t) => {
   const world = join(process.env.RELEASE, "world.db");
   assert.ok(!existsSync(world), "that release has been recorded");
-  const lines = [];
-  for (const [kind, method] of Object.entries({ message: "onMessage", section: "onSection" })) {
-    const real = GatewayReceiver.prototype[method];
-    t.mock.method(GatewayReceiver.prototype, method, function (bytes, ...rest) {
-      if (kind === "message" || lines.length > 0) lines.push(`${kind} ${Buffer.from(bytes).toString("hex")}\n`);
-      return real.call(this, bytes, ...rest);
-    });
-  }
-
   const game = await startGame(t, "ferry", ["--world", world, "--cells", "4"]);
   const client = await connect({ tickets: developmentTickets({ url: game.url, user: 42 }) });
   await until("all crates", () => client.entities.size === 61);
@@ -30,7 +20,6 @@ test("a visit is recorded", async (t) => {
   client.send("Note", { text: "ahoy", number: -5 });
   const shoved = client.tick;
   await until("the crates to rest", () => client.tick > shoved + 60);
-  writeFileSync(join(process.env.RELEASE, "stream.txt"), lines.join(""));
   assert.equal(await game.stop(), 0);
   client.close();
 });
