@@ -5,7 +5,7 @@ import test from "node:test";
 
 import { ProtocolError } from "../../web/client/src/bytes.js";
 import { GatewayReceiver } from "../../web/client/src/gateway-receiver.js";
-import { GroupTables } from "../../web/client/src/group-tables.js";
+import { TileTables } from "../../web/client/src/replica/tile-tables.js";
 import { Program, startGame } from "./support/game.js";
 import { assertSameFields } from "./support/medley.js";
 
@@ -42,7 +42,7 @@ test("a recorded stream", async (t) => {
     .map(({ words }) => [words[0], Buffer.from(words[1], "hex")]);
 
   await t.test("gives the events, latest values and smooth values that it gave in C++", (t) => {
-    const packedRuns = t.mock.method(GroupTables.prototype, "readPackedRun");
+    const packedRuns = t.mock.method(TileTables.prototype, "open");
     // In the order in which the recorder prints them.
     const told = [];
     const { host, take } = listener((event, entity, why) => {

@@ -49,14 +49,14 @@ test("the cipher agrees with OpenSSL's, and opens nothing that was changed", () 
 
 test("the packets in the manual mean what it says", () => {
   const { link, got } = openLink();
-  link.receive(hex("78  01 00  00 00   00 00 00  03  04 68 69   01  04 79 6f   53"), 1);
+  link.receive(hex("78  02 00  00 00   00 00 00  03  04 68 69   01  04 79 6f   53"), 1);
   assert.deepEqual(got, ["reliable hi", "unreliable yo", "section S"]);
-  assert.deepEqual(link.write(1.02), hex("61  01 00  00 00   00 00  14  01"));
+  assert.deepEqual(link.write(1.02), hex("61  02 00  00 00   00 00  14  01"));
 });
 
 test("a declined section, and a segment that comes early, are not acknowledged", () => {
   const { link, got } = openLink({ accepts: false });
-  link.receive(hex("40 0100 0000 53"), 0);
+  link.receive(hex("40 0200 0000 53"), 0);
   link.receive(hex("10 0100 010000 02 6869"), 0);
   link.receive(hex("10 0200 000000 02 0468"), 0);
   link.receive(hex("10 0300 010000 02 6869"), 0);
@@ -66,7 +66,7 @@ test("a declined section, and a segment that comes early, are not acknowledged",
 
 test("packet numbers wrap, and an old packet is ignored", () => {
   const { link, got } = openLink();
-  for (const packet of ["40 0100 0000 61", "00 0070 62", "00 00e0 63", "00 0100 64", "00 ffff 78", "00 0100 78"])
+  for (const packet of ["40 0200 0000 61", "00 0070 62", "00 00e0 63", "00 0100 64", "00 ffff 78", "00 0100 78"])
     link.receive(hex(packet), 0);
   assert.deepEqual(got, ["section a", "section b", "section c", "section d"]);
 });
@@ -74,14 +74,14 @@ test("packet numbers wrap, and an old packet is ignored", () => {
 test("a packet that breaks the rules is refused with the cause", () => {
   const cases = [
     ["00 0000", /states no version/],
-    ["40 0200 0000", /version 2 of the wire format/],
-    ["40 0100 00", /ends too early/],
-    ["41 0100 0000 0500 00 01", /never sent/],
-    ["50 0100 0000 000000 00", /segment is empty/],
-    ["50 0100 0000 000000 02 0341", /compressed/],
-    ["50 0100 0000 000000 04 feffff7f", /over the limit/],
-    ["50 0100 0000 000000 0a ffffffffffffffffffff", /over 10 bytes/],
-    ["48 0100 0000 01 01 0000 05 01", /fragment lies outside/],
+    ["40 0100 0000", /version 1 of the wire format/],
+    ["40 0200 00", /ends too early/],
+    ["41 0200 0000 0500 00 01", /never sent/],
+    ["50 0200 0000 000000 00", /segment is empty/],
+    ["50 0200 0000 000000 02 0341", /compressed/],
+    ["50 0200 0000 000000 04 feffff7f", /over the limit/],
+    ["50 0200 0000 000000 0a ffffffffffffffffffff", /over 10 bytes/],
+    ["48 0200 0000 01 01 0000 05 01", /fragment lies outside/],
   ];
   for (const [packet, cause] of cases) {
     assert.throws(

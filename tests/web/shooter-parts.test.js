@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import test from "node:test";
 
-import { ValueHistory } from "../../web/client/src/value-history.js";
+import { ValueHistory } from "../../web/client/src/replica/value-history.js";
 import { EffectLog } from "../../web/client/src/shooter/effect-log.js";
 import { entryOf } from "../../web/client/src/shooter/geometry.js";
 import { InputClock, inputWindow } from "../../web/client/src/shooter/input-clock.js";
@@ -57,14 +57,17 @@ test("an input clock that has fallen behind the server still repeats what is uns
 });
 
 test("a history reaches back as far as the longest delay", () => {
-  const history = new ValueHistory({ tick: 0, leaves: [0] });
+  const history = new ValueHistory(1);
   const delay = 60 * 60;
-  for (let tick = 1; tick <= 4000; ++tick) {
-    history.add({ tick, leaves: [tick] }, 1);
+  const at = (tick) => [history.seek(tick), history.values[history.from], history.values[history.to]];
+  for (let tick = 1; tick <= 9000; ++tick) {
     history.forgetBefore(tick - delay);
+    history.add(tick, 1);
+    history.values[history.latest] = -tick;
+    if (tick > delay) assert.deepEqual(at(tick + 0.25 - delay), [0.25, delay - tick, delay - tick - 1]);
   }
-  assert.deepEqual(history.at(4000.25 - delay), { from: [400], to: [401], share: 0.25 });
-  assert.deepEqual(history.at(0).from, [400]);
+  assert.deepEqual(at(0), [0, -5400, -5400]);
+  assert.deepEqual(at(Infinity), [0, -9000, -9000]);
 });
 
 test("a correction replays the later inputs, and fades from the picture", () => {

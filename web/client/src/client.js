@@ -5,7 +5,7 @@ import { Client } from "./game-client.js";
 import { requireWithin } from "./numbers.js";
 import { developmentTickets } from "./tickets.js";
 
-export { Entity } from "./entity.js";
+export { Entity } from "./replica/entity.js";
 export * from "./types.js";
 export { Client, developmentTickets };
 

@@ -9,7 +9,7 @@ import { frameSeconds } from "./time.js";
 
 /** @import { CloseStatus } from "./connection.js" */
 /** @import { Session } from "./gateway-receiver.js" */
-/** @import { Entity } from "./entity.js" */
+/** @import { Entity } from "./replica/entity.js" */
 /** @import { Netcode } from "./netcode.js" */
 /** @import { CellsReport, ClientOptions, Events, GameTypes, NetworkConditions, PastWorld, Reply, Statistics } from "./types.js" */
 

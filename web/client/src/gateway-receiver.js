@@ -1,12 +1,12 @@
 // What a gateway and a client say on one connection; see docs/internals/replication-format.md.
 
 import { ByteReader, ByteWriter, ProtocolError } from "./bytes.js";
-import { DelayedReplica } from "./delayed-replica.js";
-import { Replica } from "./replica.js";
+import { DelayedReplica } from "./replica/delayed-replica.js";
+import { Replica } from "./replica/replica.js";
 import { readSchema } from "./schema.js";
 import { decode, idText } from "./values.js";
 
-/** @import { Entity } from "./entity.js" */
+/** @import { Entity } from "./replica/entity.js" */
 /** @import { Schema } from "./schema.js" */
 /** @import { CellsReport, Position } from "./types.js" */
 

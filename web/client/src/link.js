@@ -5,7 +5,7 @@ import { ByteReader, ByteWriter, ProtocolError } from "./bytes.js";
 import { ReliableReceiver, UnreliableReceiver } from "./incoming.js";
 import { maxSendQueue, ReliableSender, UnreliableSender } from "./outgoing.js";
 
-const wireVersion = 1;
+const wireVersion = 2;
 const Flag = { version: 0x40, probe: 0x20, reliable: 0x10, unreliable: 0x08 };
 const maxPayload = 1200;
 /** A server drops what comes once 256 packets are unread. TCP sees to the rate. */

@@ -14,7 +14,8 @@ export const clamp = (value, least, most) => Math.min(Math.max(value, least), mo
  * The shortest way round a circle of that length to the same place.
  * @type {(offset: number, circle: number) => number}
  */
-export const shortestOffset = (offset, circle) => offset - circle * nearest(offset / circle);
+export const shortestOffset = (offset, circle) =>
+  Math.abs(offset) <= circle / 2 ? offset : offset - circle * nearest(offset / circle);
 
 /**
  * How many bits it needs.

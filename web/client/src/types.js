@@ -1,6 +1,6 @@
 // The types of the public API.
 
-/** @import { Entity } from "./entity.js" */
+/** @import { Entity } from "./replica/entity.js" */
 
 /**
  * What a game's types are in JavaScript, by name. It serves type checking only.

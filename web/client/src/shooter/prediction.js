@@ -11,7 +11,7 @@ import { correctionOf, narrowed } from "./state.js";
 import { Timeline } from "./timeline.js";
 import { trace } from "./trace.js";
 
-/** @import { Entity } from "../entity.js" */
+/** @import { Entity } from "../replica/entity.js" */
 /** @import { Client } from "../game-client.js" */
 /** @import { Correction, Effect, PredictionOptions, Shot, State } from "./types.js" */
 

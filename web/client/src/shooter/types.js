@@ -1,6 +1,6 @@
 // The types of the shooter's public API.
 
-/** @import { Entity } from "../entity.js" */
+/** @import { Entity } from "../replica/entity.js" */
 /** @import { Position } from "../types.js" */
 
 /** @typedef {Record<string, any>} State The avatar's predicted components, by name */

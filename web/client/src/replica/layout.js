@@ -1,13 +1,15 @@
 // Cuts the schema's components into leaves, and numbers their parts.
 
 import { blobFor, deeplyFrozen } from "./blob.js";
-import { ByteReader, ProtocolError } from "./bytes.js";
-import { Audience } from "./schema.js";
-import { decode, recordOf } from "./values.js";
+import { ByteReader, ProtocolError } from "../bytes.js";
+import { Audience } from "../schema.js";
+import { decode } from "../values.js";
 import { quantiserFor } from "./quantiser.js";
 
-/** @import { Shape, Type } from "./schema.js" */
+/** @import { Shape, Type } from "../schema.js" */
 /** @import { Codec } from "./quantiser.js" */
+/** @import { ValueHistory } from "./value-history.js" */
+/** @import { EntityTable } from "./entity-table.js" */
 
 /**
  * @typedef {object} Leaf
@@ -18,7 +20,7 @@ import { quantiserFor } from "./quantiser.js";
  * @property {number} place Among the leaves of its part
  */
 
-/** @typedef {(valueOf: (leaf: Leaf) => unknown) => unknown} Assemble Puts a value together from its leaves. */
+/** @typedef {(table: EntityTable) => unknown} Assemble Puts a value of the selected entity together from its leaves. */
 /**
  * @typedef {object} Component
  * @property {string} name
@@ -34,6 +36,18 @@ const maxLeaves = 1024;
 const maxParts = 64;
 
 /**
+ * @param {Leaf} leaf
+ * @param {EntityTable} table
+ */
+function valueOf({ codec, initial, part, place }, table) {
+  if (part < 0 || !table.seek(part)) return initial;
+  if (codec.between)
+    return codec.between(table.values[table.from + place], table.values[table.to + place], table.share);
+  const { values, latest } = /** @type {ValueHistory} */ (table.historyOf(part));
+  return codec.value(values[latest + place]);
+}
+
+/**
  * @param {Shape} shape
  * @param {ByteReader} initial
  * @param {Leaf[]} leaves Is added to
@@ -43,17 +57,24 @@ function cut(shape, initial, leaves) {
   const quantiser = quantiserFor(shape);
   if (!quantiser && shape.kind === "record") {
     const fields = shape.inner.map((field) => cut(field, initial, leaves));
-    return (valueOf) => recordOf(shape, (_, index) => fields[index](valueOf));
+    const names = shape.inner.map((field) => field.name);
+    // It runs for each entity in each frame, where `recordOf` would need a new closure.
+    return (table) => {
+      /** @type {Record<string, unknown>} */
+      const record = {};
+      for (let index = 0; index < names.length; ++index) record[names[index]] = fields[index](table);
+      return record;
+    };
   }
   if (!quantiser && shape.kind === "array" && shape.size <= maxSpreadItems) {
     const items = Array.from({ length: shape.size }, () => cut(shape.inner[0], initial, leaves));
-    return (valueOf) => items.map((item) => item(valueOf));
+    return (table) => items.map((item) => item(table));
   }
   if (leaves.length === maxLeaves) throw new ProtocolError(`a component has over ${maxLeaves} numbers outside lists`);
   const codec = quantiser ?? blobFor(shape);
   const leaf = { codec, audience: shape.audience, initial: deeplyFrozen(decode(shape, initial)), part: -1, place: 0 };
   leaves.push(leaf);
-  return (valueOf) => valueOf(leaf);
+  return (table) => valueOf(leaf, table);
 }
 
 /**

@@ -1,6 +1,6 @@
 import { Replica } from "./replica.js";
 
-/** @import { Host, Welcome } from "./gateway-receiver.js" */
+/** @import { Host, Welcome } from "../gateway-receiver.js" */
 /** @import { Entity } from "./entity.js" */
 
 /** A second replica, which gets all that the first does some seconds later. */

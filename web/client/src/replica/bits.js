@@ -1,4 +1,4 @@
-import { ProtocolError } from "./bytes.js";
+import { ProtocolError } from "../bytes.js";
 
 /** Reads bits from the lowest of each byte. */
 export class BitReader {

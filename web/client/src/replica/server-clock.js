@@ -1,4 +1,4 @@
-import { clamp } from "./numbers.js";
+import { clamp } from "../numbers.js";
 
 /** Estimates which of the server's ticks is arriving at any moment. */
 export class ServerClock {
@@ -9,6 +9,8 @@ export class ServerClock {
   #longestGap;
   #seconds;
   #ticks = 0;
+  /** When that was worked out, unless something has changed since. Each entity of a frame asks at the same moment. */
+  #askedAt = NaN;
   #heard = 0;
   /** @type {number | undefined} */
   #heardAt;
@@ -36,11 +38,15 @@ export class ServerClock {
     this.#estimate = this.#estimateAt(now);
     if (this.#heardAt !== undefined) this.#heardAt = now;
     this.#pace = pace;
+    this.#askedAt = NaN;
   }
 
   /** It never goes back, but waits for an estimate that has. It also waits for a server that has paused. */
   ticks() {
-    const estimate = this.#estimateAt(this.#seconds());
+    const now = this.#seconds();
+    if (now === this.#askedAt) return this.#ticks;
+    this.#askedAt = now;
+    const estimate = this.#estimateAt(now);
     return (this.#ticks = Math.max(this.#ticks, Math.min(estimate, this.#heard + this.#longestGap)));
   }
 
@@ -59,6 +65,7 @@ export class ServerClock {
       this.jitter += (Math.abs(error) - this.jitter) * share;
     }
     this.#heard = tick;
+    this.#askedAt = NaN;
     this.#heardAt = now;
   }
 

@@ -1,11 +1,11 @@
 // A string, list, optional or long array, as state sections hold it.
 
-import { textOf } from "./bytes.js";
-import { recordOf } from "./values.js";
+import { textOf } from "../bytes.js";
+import { recordOf } from "../values.js";
 import { quantiserFor } from "./quantiser.js";
 
 /** @import { BitReader } from "./bits.js" */
-/** @import { Shape } from "./schema.js" */
+/** @import { Shape } from "../schema.js" */
 /** @import { Codec } from "./quantiser.js" */
 
 /**

@@ -1,12 +1,12 @@
 // One number, or one quaternion, as state sections hold it.
 
-import { ProtocolError, widen } from "./bytes.js";
-import { clamp, nearest, shortestOffset, widthOf } from "./numbers.js";
-import { exact } from "./schema.js";
-import { idText, recordOf } from "./values.js";
+import { ProtocolError, widen } from "../bytes.js";
+import { clamp, nearest, shortestOffset, widthOf } from "../numbers.js";
+import { exact } from "../schema.js";
+import { idText, recordOf } from "../values.js";
 
 /** @import { BitReader } from "./bits.js" */
-/** @import { Shape } from "./schema.js" */
+/** @import { Shape } from "../schema.js" */
 
 /**
  * BigInt is slow, so only a word of over 32 bits is one. A quantised word is a signed number all the same, since
@@ -59,6 +59,8 @@ class NumberQuantiser {
   #lengthBits;
   #isQuantised;
   #hasLength;
+  /** In radians, or 0 if it is no angle. */
+  #angleStep;
 
   /** @param {Shape} shape */
   constructor(shape) {
@@ -67,6 +69,7 @@ class NumberQuantiser {
     this.#size = size;
     this.#packing = kind === "bool" || kind === "id" ? exact : shape.packing;
     this.#bits = bitsOf({ ...shape, packing: this.#packing });
+    this.#angleStep = this.#packing.kind === "angle" ? fullTurn / 2 ** this.#bits : 0;
     this.#lengthBits = widthOf(this.#bits - 1);
     this.#isQuantised = this.#packing.kind === "quantised";
     this.#hasLength =
@@ -93,11 +96,12 @@ class NumberQuantiser {
 
   /**
    * @param {BitReader} reader
-   * @param {number} width
+   * @param {number} wanted Its width, unless the word has fewer bits
    * @param {Bits} latest
    * @returns {Bits}
    */
-  readDelta(reader, width, latest) {
+  readDelta(reader, wanted, latest) {
+    const width = Math.min(wanted, this.#bits);
     if (typeof latest === "number" && width <= 32) return this.#wrap(widen(reader.bits(width), width, latest));
     return this.#wrapBig(BigInt(latest) + BigInt.asIntN(width, reader.bigBits(width) - BigInt(latest)));
   }
@@ -122,12 +126,22 @@ class NumberQuantiser {
    * @param {number} share
    */
   between(from, to, share) {
+    if (this.#angleStep !== 0) return this.#angleBetween(Number(from), Number(to), share);
     if (from === to || this.#kind !== "float") return this.value(from);
     const start = this.#real(from);
     const offset = this.#real(to) - start;
-    if (this.#packing.kind === "angle")
-      return this.#narrowed(shortestOffset(start + share * shortestOffset(offset, fullTurn), fullTurn));
     return this.#narrowed(Number.isFinite(offset) ? start + offset * share : start);
+  }
+
+  /** @type {(from: number, to: number, share: number) => number} */
+  #angleBetween(from, to, share) {
+    const start = this.#angle(from);
+    return this.#narrowed(shortestOffset(start + share * shortestOffset(this.#angle(to) - start, fullTurn), fullTurn));
+  }
+
+  /** @param {number} word */
+  #angle(word) {
+    return widen(word, this.#bits, 0) * this.#angleStep;
   }
 
   /** @param {number} word */
@@ -148,7 +162,7 @@ class NumberQuantiser {
     const { kind, step, min, max } = this.#packing;
     if (kind === "quantised") return Number(word) * step;
     if (kind === "ranged") return Math.min(min + Number(word) * step, max);
-    if (kind === "angle") return (widen(Number(word), this.#bits, 0) * fullTurn) / 2 ** this.#bits;
+    if (kind === "angle") return this.#angle(Number(word));
     if (typeof word === "bigint") {
       scratch.setBigUint64(0, word);
       return scratch.getFloat64(0);
