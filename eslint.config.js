@@ -34,5 +34,5 @@ export default [
   },
   { files: ["web/**", "examples/**"], languageOptions: { globals: globals.browser } },
   // Tests run in Node, and hand functions to a page.
-  { files: ["tests/**"], languageOptions: { globals: { ...globals.browser, ...globals.nodeBuiltin } } },
+  { files: ["tests/**", "bench/**"], languageOptions: { globals: { ...globals.browser, ...globals.nodeBuiltin } } },
 ];

@@ -58,6 +58,14 @@ add_executable(crowd_baseline crowd/baseline.cpp crowd/baseline_band.cpp crowd/b
 target_include_directories(crowd_baseline PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(crowd_baseline PRIVATE shardless_base fmt::fmt hwy::hwy PkgConfig::sodium)
 
+add_executable(plaza_server clients/server.cpp)
+target_link_libraries(plaza_server PRIVATE shardless::server fmt::fmt)
+add_executable(plaza_viewer clients/viewer.cpp)
+target_include_directories(plaza_viewer PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(plaza_viewer PRIVATE shardless::c shardless::client fmt::fmt)
+configure_file(clients/watch_plaza.sh ${programs}/watch_plaza @ONLY)
+shardless_precompile(game plaza_server)
+
 add_executable(bench_arena arena/main.cpp)
 target_include_directories(bench_arena PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_compile_options(bench_arena PRIVATE $<$<CONFIG:Release>:-O1>)

@@ -3,6 +3,7 @@
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
 
-need engine cluster mpi examples benchmarks lammps
+need engine cluster mpi examples benchmarks lammps node
+need_node_modules
 build release build
 exec build/bin/run_benchmarks --json build/results "$@"

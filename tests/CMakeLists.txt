@@ -204,7 +204,7 @@ if(TARGET flock_baseline)
   shardless_test_programs(bench run_benchmarks flock_baseline flock bench_messages messages_baseline bench_layers melt
                           bench_arena bench_ecs bench_faults bench_scenery bench_inspector bench_snapshot bench_traffic bench_crowd crowd_baseline
                           flock_lanes bench_everyday everyday_baseline bench_spaces)
-  shardless_test_programs(bench bench_chain bench_features bench_tables bench_tally)
+  shardless_test_programs(bench bench_chain bench_features bench_tables bench_tally plaza_server plaza_viewer)
   if(TARGET PkgConfig::nats AND TARGET PkgConfig::mpi)
     target_compile_definitions(test_bench PRIVATE WITH_CLUSTERS)
   endif()

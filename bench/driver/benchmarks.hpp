@@ -7,6 +7,7 @@ namespace bench {
 
 // To add a benchmark, define its function in bench/NAME/benchmark.cpp and name it here.
 Outcome arena(const Options& options);
+Outcome clients(const Options& options);
 Outcome cluster(const Options& options);
 Outcome crowd(const Options& options);
 Outcome ecs(const Options& options);
@@ -28,11 +29,13 @@ Outcome traffic(const Options& options);
 Outcome udp(const Options& options);
 
 inline std::map<std::string, Outcome (*)(const Options&)> benchmarks() {
-  return {{"arena", arena},       {"cluster", cluster},   {"crowd", crowd},         {"ecs", ecs},
-          {"evenness", evenness}, {"everyday", everyday}, {"faults", faults},       {"features", features},
-          {"flock", flock},       {"growth", growth},     {"inspector", inspector}, {"layers", layers},
-          {"melt", melt},         {"messages", messages}, {"recording", recording}, {"scenery", scenery},
-          {"snapshot", snapshot}, {"spaces", spaces},     {"traffic", traffic},     {"udp", udp}};
+  return {{"arena", arena},         {"clients", clients}, {"cluster", cluster},
+          {"crowd", crowd},         {"ecs", ecs},         {"evenness", evenness},
+          {"everyday", everyday},   {"faults", faults},   {"features", features},
+          {"flock", flock},         {"growth", growth},   {"inspector", inspector},
+          {"layers", layers},       {"melt", melt},       {"messages", messages},
+          {"recording", recording}, {"scenery", scenery}, {"snapshot", snapshot},
+          {"spaces", spaces},       {"traffic", traffic}, {"udp", udp}};
 }
 
 }  // namespace bench

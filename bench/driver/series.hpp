@@ -23,6 +23,7 @@ struct Series {
       above.values[round] /= below.values[round];
     return above;
   }
+  friend Series operator+(Series left, const Series& right) { return std::move(left) - (right * -1); }
   friend Series operator-(Series left, const Series& right) {
     for (std::size_t round = 0; round < left.values.size(); ++round)
       left.values[round] -= right.values[round];

@@ -132,6 +132,18 @@ TEST(BenchmarkDriver, ASmallCrowdAndPlazaAreStreamedOverUdpWithoutAMismatch) {
   }
 }
 
+TEST(BenchmarkDriver, EachClientReadsAndSmoothsASmallPlaza) {
+  const TemporaryFolder folder;
+  ASSERT_THAT(run({RUN_BENCHMARKS_PROGRAM, "clients", "--quick", "--rounds", "1", "--json", folder.path()}),
+              Succeeded());
+  const Report results{folder.read("clients.json")};
+  for (const std::string client : {"C++", "C", "JavaScript"}) {
+    EXPECT_EQ(median_of(results, client + ": entities"), 100);
+    EXPECT_GT(median_of(results, client + ": changes"), 0);
+    EXPECT_GT(median_of(results, client + ": smoothing"), 0);
+  }
+}
+
 TEST(BenchmarkDriver, BotsPlayASmallArenaOverUdpAndHitWhatTheyAimAt) {
   const TemporaryFolder folder;
   ASSERT_THAT(run({RUN_BENCHMARKS_PROGRAM, "arena", "--quick", "--rounds", "1", "--json", folder.path()}),
