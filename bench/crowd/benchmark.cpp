@@ -27,7 +27,7 @@ void add_verdict(const Reports& reports, const std::string& scene, Outcome& outc
       outcome.figures.end(),
       {{scene + ": updates", "per client-second", updates},
        {scene + ": updates against those due", "%", updates / due * 100, at_least(95)},
-       {scene + ": states on time", "%", crowd_result(reports, scene, "states_on_time") * 100},
+       {scene + ": states on time", "%", crowd_result(reports, scene, "states_on_time") * 100, at_least(95)},
        {scene + ": mismatches", "states", crowd_result(reports, scene, "mismatches"), at_most(0)}});
 }
 
