@@ -45,7 +45,7 @@ void EntityTable::forget(std::uint32_t row, PartMask parts) {
 
 void EntityTable::tidy() {
   disorder_ += is_smoothed_ ? newcomers_ : 0;
-  if (disorder_ <= 8 * by_id_.size()) return;
+  if (disorder_ <= 2 * by_id_.size()) return;
   in_order();
   std::vector<Row> rows;
   rows.reserve(ordered_.size());
@@ -59,13 +59,10 @@ void EntityTable::tidy() {
   newcomers_ = disorder_ = 0;
 }
 
-std::optional<std::uint32_t> EntityTable::find(EntityId id) const {
-  // A game that asks by id mostly asks for one entity after another.
-  for (const std::uint32_t row : {last_found_, last_found_ + 1}) {
-    if (row < rows_.size() && rows_[row].id == id && rows_[row].entity != nullptr) return last_found_ = row;
-  }
+bool EntityTable::look_up(EntityId id) const {
   const auto found = by_id_.find(id.value);
-  return found != by_id_.end() ? std::optional{last_found_ = found->second} : std::nullopt;
+  if (found != by_id_.end()) last_found_ = found->second;
+  return found != by_id_.end();
 }
 
 void EntityTable::note_coming_or_going(EntityId id) {
@@ -92,23 +89,6 @@ const std::vector<EntityTable::Place>& EntityTable::in_order() const {
   return ordered_ = std::move(merged);
 }
 
-void EntityTable::prefetch_ending_spans(std::uint32_t row, unsigned part, double tick) const {
-  Column& column = columns_[part];
-  const std::size_t end = std::min(rows_.size(), row + (4 * rows_ahead));
-  // A history says where its values are, so it is asked for one call before them.
-  std::size_t next = column.next_ending;
-  if (next <= row || next >= end) next = row;
-  if (next != row && rows_[next].entity != nullptr) rows_[next].histories[part].prefetch();
-  const double now = tick + rows_[row].delay.target();
-  for (++next; next < end; ++next) {
-    const auto to_tick = std::bit_cast<double>(column.words[(next * column.stride()) + 1]);
-    if (now - rows_[next].delay.target() < to_tick || rows_[next].entity == nullptr) continue;
-    prefetch_memory(&rows_[next].histories[part], sizeof(ValueHistory));
-    break;
-  }
-  column.next_ending = next;
-}
-
 ValueHistory::Span EntityTable::copy_span(std::uint32_t row, unsigned part, double tick) const {
   // A column has room for every entity, also if only one has the part.
   constexpr std::size_t max_leaves = 16;
@@ -117,8 +97,8 @@ ValueHistory::Span EntityTable::copy_span(std::uint32_t row, unsigned part, doub
   if (column.leaves > max_leaves || tick == HUGE_VAL) return histories[part].span_at(tick);
   is_smoothed_ = true;
   column.words.resize(rows_.size() * column.stride());
+  // All of its rows at once, where the search would wait for one after another.
   histories[part].prefetch();
-  prefetch_ending_spans(row, part, tick);
   const ValueHistory::Span span = histories[part].span_at(tick);
   std::uint64_t* words = &column.words[std::size_t{row} * column.stride()];
   words[0] = std::bit_cast<std::uint64_t>(span.from_tick);

@@ -40,7 +40,15 @@ class EntityTable {
   void tidy();
 
   const Row& operator[](std::uint32_t row) const { return rows_[row]; }
-  std::optional<std::uint32_t> find(EntityId id) const;
+  std::optional<std::uint32_t> find(EntityId id) const {
+    // A game that asks by id mostly asks for one entity after another.
+    const auto is_in = [&](std::uint32_t row) {
+      return row < rows_.size() && rows_[row].id == id && rows_[row].entity != nullptr;
+    };
+    if (is_in(last_found_ + 1)) return ++last_found_;
+    if (is_in(last_found_) || look_up(id)) return last_found_;
+    return std::nullopt;
+  }
   /// In order of id. It sorts only those that have come or gone since the last call.
   const std::vector<Place>& in_order() const;
 
@@ -68,15 +76,13 @@ class EntityTable {
     std::size_t leaves = 0;
     /// Empty until the game smooths the part.
     std::vector<std::uint64_t> words{};
-    /// The row whose history `prefetch_ending_spans` has last asked for.
-    std::size_t next_ending = 0;
 
     std::size_t stride() const { return 2 + (2 * leaves); }
   };
 
+  /// Sets `last_found_` if it is there.
+  bool look_up(EntityId id) const;
   void note_coming_or_going(EntityId id);
-  /// Of the rows after that one, whose span has ended at that tick.
-  void prefetch_ending_spans(std::uint32_t row, unsigned part, double tick) const;
   ValueHistory::Span copy_span(std::uint32_t row, unsigned part, double tick) const;
 
   std::vector<Row> rows_;

@@ -29,7 +29,8 @@ void write_leaves(const client_side::EntityTable& table, std::uint32_t row,
 }  // namespace
 
 /// Goes the short way round a wrapping world, and not at all across a teleport.
-Position client_side::Replica::position_at(std::uint32_t row, double tick) const {
+std::optional<Position> client_side::Replica::position_at(std::uint32_t row, double tick) const {
+  if ((table_[row].parts & position_part) == 0) return std::nullopt;
   const ValueHistory::Span span = table_.span_at(row, 0, tick);
   const std::uint64_t* const to =
       span.from[protocol::teleports_leaf] == span.to[protocol::teleports_leaf] ? span.to : span.from;
@@ -48,7 +49,7 @@ Position client_side::Replica::position_at(std::uint32_t row, double tick) const
         start + (share * (std::abs(offset) > side / 2 ? std::remainder(offset, side) : offset));
     return place >= min && place < min + side ? place : place - (side * std::floor((place - min) / side));
   };
-  return {along(0), along(1), along(2)};
+  return Position{along(0), along(1), along(2)};
 }
 
 std::optional<std::size_t> client_side::Replica::wire_index(const detail::ValueType& type) const {
@@ -85,8 +86,8 @@ const ByteWriter* client_side::Replica::peek(std::uint32_t row, std::size_t inde
   const bool is_exact = exact && tick == HUGE_VAL && (components[*exact].parts & parts) != 0;
   peeked_.clear();
   if (index == 0 && !is_exact) {
-    const Position position = position_at(row, tick);
-    for (const double coordinate : {position.x, position.y, position.z}) peeked_.number(coordinate);
+    const std::optional<Position> position = position_at(row, tick);
+    for (int axis = 0; axis < 3; ++axis) peeked_.number(position.value()[axis]);
   } else {
     write_leaves(table_, row, components[is_exact ? *exact : index].leaves, tick, peeked_);
   }
@@ -100,7 +101,6 @@ std::uint64_t RemoteEntity::tick() const { return replica_->table()[row_].entity
 double RemoteEntity::smooth_tick() const { return replica_->smooth_tick(row_); }
 
 std::optional<Position> RemoteEntity::smooth_position() const {
-  if ((replica_->table()[row_].parts & client_side::position_part) == 0) return std::nullopt;
   return replica_->position_at(row_, smooth_tick());
 }
 

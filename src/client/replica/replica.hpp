@@ -62,8 +62,7 @@ class Replica {
   /// The same without an allocation, or null. A `Position` has its `teleports`, as in the server's schema.
   /// The next call of either overwrites it.
   const ByteWriter* peek(std::uint32_t row, std::size_t index, double tick) const;
-  /// The entity must have one.
-  Position position_at(std::uint32_t row, double tick) const;
+  std::optional<Position> position_at(std::uint32_t row, double tick) const;
 
   // These throw `UsageError` for a type that is not in the client's protocol.
 

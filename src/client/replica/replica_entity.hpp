@@ -8,8 +8,8 @@ using protocol::PartMask;
 
 inline constexpr PartMask position_part = 1;
 
-/// The recent values of one part of one entity.
-class ValueHistory {
+/// The recent values of one part of one entity. It fills one cache line.
+class alignas(64) ValueHistory {
  public:
   /// The words of two rows, and the ticks that lie between them. Beyond either end, both are the same row.
   struct Span {
@@ -63,10 +63,10 @@ class InterpolationDelay {
   explicit InterpolationDelay(double max_change) : max_change_(max_change) {}
 
   double at(double now) const {
+    if (from_ == target_) return target_;
     const double most = max_change_ * std::max(now - since_, 0.0);
     return from_ + std::clamp(target_ - from_, -most, most);
   }
-  double target() const { return target_; }
   void set_target(double target, double now) {
     from_ = target_ == 0 ? target : at(now);
     target_ = target;

@@ -22,8 +22,8 @@ export class EntityTable {
   #entities = [];
   /** @type {number[]} By row. Each entity has another, and a free row 0. */
   #serials = [];
-  /** @type {number[]} By row. It is 0 while the entity's delay is on its way there. */
-  #intervals = [];
+  /** @type {ReplicaEntity["delay"][]} By row */
+  #delays = [];
   /** @type {number[]} */
   #freeRows = [];
   #added = 0;
@@ -46,7 +46,7 @@ export class EntityTable {
     const row = (stored.row = this.#freeRows.pop() ?? this.#entities.length);
     this.#entities[row] = stored;
     this.#serials[row] = stored.serial = ++this.#added;
-    this.#intervals[row] = 0;
+    this.#delays[row] = 0;
   }
 
   /** @param {ReplicaEntity} stored */
@@ -58,8 +58,8 @@ export class EntityTable {
   }
 
   /** @param {ReplicaEntity} stored */
-  copyInterval({ row, delay, interval }) {
-    this.#intervals[row] = delay ? 0 : interval;
+  copyDelay({ row, delay }) {
+    this.#delays[row] = delay;
   }
 
   /**
@@ -79,8 +79,8 @@ export class EntityTable {
   }
 
   /** @param {number} row */
-  settledInterval(row) {
-    return this.#intervals[row];
+  delayOf(row) {
+    return this.#delays[row];
   }
 
   /**

@@ -25,7 +25,7 @@ import { findType } from "../schema.js";
  * @property {number} serial
  * @property {number} tick
  * @property {number} interval
- * @property {InterpolationDelay | undefined} delay For its update interval. Without one, that is the delay.
+ * @property {InterpolationDelay | number} delay For its update interval. It is that number, once it has got there.
  * @property {(ValueHistory | undefined)[]} histories By part
  * @property {number[]} changeSections By part, the number of the last section that changed it
  * @property {number} latestSection That of the update which `changed` tells of
@@ -41,8 +41,8 @@ const teleportsLeaf = 3;
  */
 export const networkTick = ({ delay }, now) => now - delay.at(now);
 
-/** @type {(stored: ReplicaEntity, now: number) => number} */
-export const ownDelay = ({ delay, interval }, now) => (delay ? delay.at(now) : interval);
+/** @type {(delay: ReplicaEntity["delay"], now: number) => number} */
+export const delayAt = (delay, now) => (typeof delay === "number" ? delay : delay.at(now));
 
 /**
  * Goes the short way round a wrapping world.
@@ -118,8 +118,8 @@ export class Entity {
   get smoothTick() {
     const { clock, table } = this.#shared;
     const now = clock.ticks();
-    const settled = table.holds(this.#row, this.#serial) ? table.settledInterval(this.#row) : 0;
-    return networkTick(this.#shared, now) - (settled || ownDelay(this.#stored, now));
+    const delay = table.holds(this.#row, this.#serial) ? table.delayOf(this.#row) : this.#stored.delay;
+    return networkTick(this.#shared, now) - delayAt(delay, now);
   }
 
   /** @param {keyof Components<Game> & string} name */

@@ -1,6 +1,6 @@
 import { BitReader } from "./bits.js";
 import { ProtocolError, widen } from "../bytes.js";
-import { Entity, networkTick, ownDelay } from "./entity.js";
+import { delayAt, Entity, networkTick } from "./entity.js";
 import { EntityTable } from "./entity-table.js";
 import { ValueHistory, InterpolationDelay } from "./value-history.js";
 import { layOut } from "./layout.js";
@@ -34,13 +34,17 @@ const maxDelayChange = { network: 0.25, interval: 0.5 };
  * @param {number} now
  */
 function followInterval(stored, interval, now) {
-  if (stored.interval !== interval && stored.interval !== 0 && !stored.delay) {
-    stored.delay = new InterpolationDelay(maxDelayChange.interval);
-    stored.delay.setTarget(stored.interval, now);
-  }
+  const present = stored.interval === 0 ? interval : delayAt(stored.delay, now);
   stored.interval = interval;
-  if (stored.delay?.at(now) === interval) stored.delay = undefined;
-  stored.delay?.setTarget(interval, now);
+  if (present === interval) {
+    stored.delay = interval;
+    return;
+  }
+  if (typeof stored.delay === "number") {
+    stored.delay = new InterpolationDelay(maxDelayChange.interval);
+    stored.delay.setTarget(present, now);
+  }
+  stored.delay.setTarget(interval, now);
 }
 
 /** The entities that one connection has brought. Sections may come in any order, and none takes an entity back in time. */
@@ -215,13 +219,13 @@ export class Replica {
     const { tick, interval, parts } = header;
     const now = this.#now;
     const { stored } = current;
-    const shown = networkTick(this.#shared, now) - ownDelay(stored, now);
+    const shown = networkTick(this.#shared, now) - delayAt(stored.delay, now);
     for (const sent of parts) if (this.#takePart(header, stored, sent, shown)) this.#noteChange(current, sent.part);
     if (tick > stored.tick) stored.latestSection = this.#sections;
     if (tick < stored.tick) return;
-    if (stored.delay || interval !== stored.interval) {
+    if (stored.delay !== interval) {
       followInterval(stored, interval, now);
-      this.#shared.table.copyInterval(stored);
+      this.#shared.table.copyDelay(stored);
     }
     stored.tick = tick;
   }
@@ -295,7 +299,7 @@ export class Replica {
       serial: 0,
       tick: 0,
       interval: 0,
-      delay: undefined,
+      delay: 0,
       histories,
       changeSections,
       latestSection: 0,
