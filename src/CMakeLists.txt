@@ -105,7 +105,7 @@ if(TARGET PkgConfig::mpi)
 endif()
 
 shardless_part(replication PUBLIC shardless_protocol shardless_persistence PRIVATE absl::flat_hash_map absl::flat_hash_set)
-shardless_part(gateway PUBLIC shardless_replication shardless_transport
+shardless_part(gateway PUBLIC shardless_replication shardless_transport HEADERS Boost::headers
                PRIVATE absl::flat_hash_map absl::flat_hash_set hwy::hwy)
 set_source_files_properties(gateway/interest/seat_kernels.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 

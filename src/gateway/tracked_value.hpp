@@ -17,7 +17,7 @@ class TrackedValue {
 
   TrackedValue() = default;
   TrackedValue(std::uint64_t value, FrameNumber frame)
-      : value_(value), changed_(frame), outlier_at_(frame), outlier_(unbounded) {}
+      : value_(value), changed_(frame), jumped_at_(frame), jumps_(unbounded) {}
 
   std::uint64_t value() const { return value_; }
   FrameNumber changed() const { return changed_; }
@@ -28,15 +28,17 @@ class TrackedValue {
     const std::int64_t step = protocol::sign_extended(value - value_, bits);
     const std::uint64_t length =
         step < 0 ? 0 - static_cast<std::uint64_t>(step) : static_cast<std::uint64_t>(step);
-    auto stride = static_cast<std::uint32_t>(std::min<std::uint64_t>(length, unbounded));
+    const auto stride = static_cast<std::uint32_t>(std::min<std::uint64_t>(length, unbounded));
+    const std::uint32_t usual = std::max(strides_[0], strides_[1]);
     if (const FrameNumber periods = (frame / horizon) - (changed_ / horizon); periods != 0)
       strides_ = {0, periods == 1 ? strides_[0] : 0};
-    if (frame - outlier_at_ > horizon) outlier_ = 0;
-    if (stride > outlier_) {
-      std::swap(stride, outlier_);
-      outlier_at_ = frame;
+    // A second long step in a row is taken for a new speed.
+    if (stride / 4 > usual && jumped_at_ != changed_) {
+      const std::uint64_t earlier = frame - std::exchange(jumped_at_, frame) > horizon ? 0 : jumps_;
+      jumps_ = static_cast<std::uint32_t>(std::min<std::uint64_t>(earlier + stride, unbounded));
+    } else {
+      strides_[0] = std::max(strides_[0], stride);
     }
-    strides_[0] = std::max(strides_[0], stride);
     value_ = value;
     changed_ = frame;
     return true;
@@ -46,7 +48,7 @@ class TrackedValue {
   unsigned width_since(FrameNumber base) const {
     const FrameNumber steps = changed_ - base;
     const std::uint64_t stride = std::max(strides_[0], strides_[1]);
-    const std::uint64_t first = outlier_at_ > base ? std::max<std::uint64_t>(outlier_, stride) : stride;
+    const std::uint64_t first = jumped_at_ > base ? std::max<std::uint64_t>(jumps_, stride) : stride;
     if (steps > horizon || first == unbounded) return 0;
     return protocol::width_of(first + (stride * (steps - 1))) + 1;
   }
@@ -56,9 +58,10 @@ class TrackedValue {
 
   std::uint64_t value_ = 0;
   FrameNumber changed_ = 0;
-  /// The longest step is kept apart, so that one teleport does not widen all later updates.
-  FrameNumber outlier_at_ = 0;
-  std::uint32_t outlier_ = 0;
+  /// Steps that are far longer than the others are added up apart, so that a teleport or a wrap does not
+  /// widen the updates that follow it.
+  FrameNumber jumped_at_ = 0;
+  std::uint32_t jumps_ = 0;
   /// The longest of the others, in this period of `horizon` frames and in the one before.
   std::array<std::uint32_t, 2> strides_{};
 };

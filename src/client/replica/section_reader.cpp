@@ -99,9 +99,12 @@ std::uint64_t SectionReader::read_changes(const RunHeader& run, protocol::BitRea
   return sent;
 }
 
-void SectionReader::read_tile(const RunHeader& run, protocol::BitReader& in, TileTables& tile_tables,
+void SectionReader::read_tile(RunHeader& run, protocol::BitReader& in, TileTables& tile_tables,
                               StateSection& section) const {
-  const TileTables::Seats& seats = tile_tables.open(static_cast<std::uint32_t>(in.get(run.tile_bits)));
+  const bool is_near = run.tile && in.get(1) != 0;
+  const auto bits = static_cast<std::uint32_t>(in.get(is_near ? protocol::near_tile_bits : run.tile_bits));
+  run.tile = is_near ? (*run.tile >> protocol::near_tile_bits << protocol::near_tile_bits) | bits : bits;
+  const TileTables::Seats& seats = tile_tables.open(*run.tile);
   std::uint64_t sent = in.get(1) != 0 ? read_changes(run, in, tile_tables, seats, section) : seats.taken();
   for (StateSection::Entry entry = run.entry; sent != 0; sent &= sent - 1) {
     entry.handle = seats[std::countr_zero(sent)];
@@ -122,6 +125,7 @@ void SectionReader::read(protocol::BitReader& in, std::uint64_t tick, TileTables
     if (kind > Run::packed_run) throw InputError("damaged data: there is no such kind of run");
     StateSection::Entry& entry = run.entry = {std::min(kind, Run::update)};
     run.formats.clear();
+    run.tile.reset();
     if (kind >= Run::whole) {
       entry.interval = in.get_count();
       entry.parts = in.get(static_cast<unsigned>(part_starts_.size() - 1));

@@ -60,9 +60,11 @@ class SectionReader {
     unsigned tile_bits = 0;
     StateSection::Entry entry{};
     LeafFormats formats{};
+    /// The number of its last.
+    std::optional<std::uint32_t> tile{};
   };
 
-  void read_tile(const RunHeader& run, protocol::BitReader& in, TileTables& tile_tables,
+  void read_tile(RunHeader& run, protocol::BitReader& in, TileTables& tile_tables,
                  StateSection& section) const;
   /// Returns the seats whose values follow.
   std::uint64_t read_changes(const RunHeader& run, protocol::BitReader& in, TileTables& tile_tables,

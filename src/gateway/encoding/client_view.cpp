@@ -5,9 +5,6 @@
 namespace shardless::gateway {
 namespace {
 
-/// About as many as a crowd's client has in one frame.
-constexpr std::size_t log_entries_ahead = 16;
-
 /// Whether a search may find anything.
 bool is_searched(const CompiledInterest::Scan& scan, const EntityCache& entities) {
   if (scan.is_idle) return false;
@@ -174,7 +171,9 @@ void ClientView::prefetch_lists() const {
     if (series.empty()) continue;
     each_seat(series.tiling->due_phases(), [&](std::uint32_t phase) { series.prefetch(phase); });
   }
-  views.log.prefetch(log_entries_ahead);
+  views.log.prefetch();
+  views.prefetch_table();
+  prefetch_memory(departures.data());
 }
 
 void ClientView::prefetch_views() const {
@@ -185,7 +184,7 @@ void ClientView::prefetch_views() const {
       series.each(phase, [&](Series::Entry entry) { fetch(entry.view); });
     });
   }
-  for (const SentSeats& entry : views.log.oldest(log_entries_ahead)) {
+  for (const SentSeats& entry : views.log.oldest()) {
     if (entry.view < views.end()) fetch(entry.view);
   }
 }

@@ -102,11 +102,26 @@ void ClientView::reconcile(SlotIndex slot, std::span<const Target> targets, bool
 void ClientView::reconcile(const Viewer& viewer, std::span<const SlotIndex> slots, PlanScratch& scratch) {
   const CompiledInterest& interest = viewer.interest();
   TileMatcher& matcher = scratch.matcher;
-  for (const Series& series : views.series) {
-    if (series.empty()) continue;
-    for (const SlotIndex slot : slots) series.prefetch(series.tiling->phase_of(slot));
-  }
+  // What is not due has left the CPU's cache.
+  const auto each_not_due = [&](const auto& visit) {
+    for (const Series& series : views.series) {
+      if (series.empty() || series.tiling->phases() == 1) continue;
+      for (const SlotIndex slot : slots) {
+        if (const std::uint32_t phase = series.tiling->phase_of(slot);
+            (series.tiling->due_phases() & seat_bit(phase)) == 0)
+          visit(series, slot, phase);
+      }
+    }
+  };
+  each_not_due([](const Series& series, SlotIndex slot, std::uint32_t phase) {
+    series.prefetch(phase);
+    series.tiling->prefetch_seat_of(slot);
+  });
   matcher.look_at(slots);
+  for (const SlotIndex slot : slots) entities_->prefetch_values(slot);
+  each_not_due([&](const Series& series, SlotIndex slot, std::uint32_t /*phase*/) {
+    views.prefetch_views_of(series, slot);
+  });
   SeatMask unwanted = protocol::low_bits(UINT64_MAX, static_cast<unsigned>(slots.size()));
   matcher.each_class([&](SeatMask seats, std::span<const TileMatcher::AtRate> rates) {
     unwanted &= ~seats;

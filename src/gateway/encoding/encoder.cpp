@@ -30,6 +30,7 @@ unsigned delta_width(const TrackedValue& tracked, FrameNumber base, const protoc
 void Encoder::begin_frame() {
   constexpr std::size_t max_formats = 16'384;
   cache_.resize(cache_size);
+  widened_cache_.resize(cache_size);
   common_formats_.clear();
   if (width_models_.size() >= max_width_models) width_models_.clear();
   for (auto& [key, width_model] : width_models_) width_model.revise();
@@ -101,8 +102,11 @@ Encoder::Record Encoder::record(SlotIndex slot, const Request& request) {
 
 void Encoder::read_leaves(SlotIndex slot, std::span<const BitWidthModel::Leaf> leaves, FrameNumber base,
                           Values& values, BitWidthModel::Widths& widths) const {
+  const TrackedValue* leaf_values = nullptr;
   for (std::size_t index = 0; index < leaves.size(); ++index) {
-    const TrackedValue& tracked = entities_->leaf_values(slot, leaves[index].component)[leaves[index].index];
+    if (index == 0 || leaves[index].component != leaves[index - 1].component)
+      leaf_values = entities_->leaf_values(slot, leaves[index].component);
+    const TrackedValue& tracked = leaf_values[leaves[index].index];
     widths[index] = leaves[index].width_needed(tracked, base);
     values[index] = tracked.value();
   }
@@ -133,8 +137,33 @@ std::optional<std::uint64_t> Encoder::common_record(SlotIndex slot, const Common
 
 std::optional<Encoder::WidenedRecord> Encoder::widened_record(SlotIndex slot, const CommonFormat& format,
                                                               FrameNumber base) {
-  constexpr int most_extra_bits = 8;
-  if (format.bits == 0) return std::nullopt;
+  const FrameNumber frame = entities_->frame();
+  if (format.bits == 0 || frame - base > TrackedValue::horizon) return std::nullopt;
+  // Each extra bit covers twice the age, so the ages in between need no records of their own.
+  const FrameNumber usual_age = std::max(frame - format.base, 1U);
+  unsigned doublings = 0;
+  while ((usual_age << doublings) < frame - base) ++doublings;
+  const std::uint32_t variant = (format.id << 3U) | doublings;
+  CachedWidened& cached = widened_cache_[(slot + (variant * 997)) % cache_size];
+  if (cached.slot != slot || cached.frame != frame || cached.variant != variant) {
+    const auto made =
+        widen(slot, format, frame - std::min({usual_age << doublings, TrackedValue::horizon, frame - 1}));
+    cached = {slot, frame, variant, 0, -1};
+    if (!made) return std::nullopt;
+    cached = {slot,
+              frame,
+              variant,
+              static_cast<std::uint16_t>(made->record.bits),
+              static_cast<std::int16_t>(made->extra_bits),
+              made->record.content};
+  }
+  if (cached.extra_bits < 0) return std::nullopt;
+  return WidenedRecord{{cached.content, cached.bits}, static_cast<unsigned>(cached.extra_bits)};
+}
+
+std::optional<Encoder::WidenedRecord> Encoder::widen(SlotIndex slot, const CommonFormat& format,
+                                                     FrameNumber base) {
+  constexpr int most_extra_bits = 14;
   const BitWidthModel& model = *format.width_model;
   const std::span<const BitWidthModel::Leaf> leaves = model.leaves();
   Values values;

@@ -108,11 +108,22 @@ class Encoder {
     FrameNumber frame = 0;
     Record record;
   };
+  struct CachedWidened {
+    SlotIndex slot = no_slot;
+    FrameNumber frame = 0;
+    /// The format's id, and how often the age of its base is doubled.
+    std::uint32_t variant = 0;
+    std::uint16_t bits = 0;
+    /// Negative if there is no such record.
+    std::int16_t extra_bits = 0;
+    std::uint64_t content = 0;
+  };
   using Values = std::array<std::uint64_t, BitWidthModel::max_leaves>;
 
   /// Finds each leaf's value, and the width that it needs.
   void read_leaves(SlotIndex slot, std::span<const BitWidthModel::Leaf> leaves, FrameNumber base,
                    Values& values, BitWidthModel::Widths& widths) const;
+  std::optional<WidenedRecord> widen(SlotIndex slot, const CommonFormat& format, FrameNumber base);
   Record pack(std::span<const std::uint64_t> values, const BitWidthModel::Widths& widths, unsigned bits);
   std::uint32_t intern_common(Run run, std::uint32_t interval, const BitWidthModel& width_model);
   void begin_format(Run run, std::uint32_t interval, PartMask parts);
@@ -123,6 +134,7 @@ class Encoder {
   const ReplicationSchema* schema_;
   const EntityCache* entities_;
   std::vector<Cached> cache_;
+  std::vector<CachedWidened> widened_cache_;
   absl::flat_hash_map<Request, CommonFormat> common_formats_;
   /// By parts and the age of the base.
   std::map<std::pair<PartMask, FrameNumber>, BitWidthModel> width_models_;

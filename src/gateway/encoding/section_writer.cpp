@@ -79,8 +79,8 @@ bool SectionWriter::add(SlotIndex handle, const Encoder::Record& record) {
 }
 
 std::size_t SectionWriter::size_of_changes(const PackedTile& tile) const {
-  std::size_t bits = 3 + (tile.plain != tile.kept ? std::popcount(tile.kept) : 0) +
-                     (change_head_bits * std::popcount(listed_as_vacant(tile)));
+  std::size_t bits = 3 + (tile.plain != tile.kept ? count_of(tile.kept) : 0) +
+                     (change_head_bits * count_of(listed_as_vacant(tile)));
   each_seat(tile.named, [&](unsigned seat) {
     const Encoder::WidenedRecord& widened = tile.widened[seat];
     bits += change_head_bits + header_.handle_bits + BitWriter::size_of_count(widened.extra_bits + 1) +
@@ -108,11 +108,18 @@ void SectionWriter::write_changes(const PackedTile& tile, BitWriter::Burst& out)
 bool SectionWriter::add(const PackedTile& tile) {
   const unsigned record_bits = tile.format->bits;
   const bool is_changed = has_changes(tile);
-  const std::size_t bits = header_.tile_bits + 1 + (is_changed ? size_of_changes(tile) : 0) +
-                           (std::size_t{record_bits} * std::popcount(tile.plain));
+  std::pair<std::uint64_t, unsigned> name{tile.number, header_.tile_bits};
+  if (tile.format->packed == packed_format_) {
+    const bool is_near = ((tile.number ^ last_tile_) >> protocol::near_tile_bits) == 0;
+    const unsigned width = is_near ? protocol::near_tile_bits : header_.tile_bits;
+    name = {(protocol::low_bits(tile.number, width) << 1U) | std::uint64_t{is_near}, width + 1};
+  }
+  const std::size_t bits = name.second + 1 + (is_changed ? size_of_changes(tile) : 0) +
+                           (std::size_t{record_bits} * count_of(tile.plain));
   if (!begin_item(tile.format->packed, bits, packed_format_, packed_)) return false;
+  last_tile_ = tile.number;
   packed_.put_burst(bits, [&](BitWriter::Burst& burst) {
-    burst.put_short(tile.number | (std::uint64_t{is_changed} << header_.tile_bits), header_.tile_bits + 1);
+    burst.put_short(name.first | (std::uint64_t{is_changed} << name.second), name.second + 1);
     if (is_changed) write_changes(tile, burst);
     if (record_bits <= BitWriter::max_short)
       return write_short_records(tile.plain, tile.contents, record_bits, burst);

@@ -75,6 +75,7 @@ class SectionWriter {
   /// Of the last run of each.
   std::uint32_t packed_format_ = Encoder::no_format;
   std::uint32_t listed_format_ = Encoder::no_format;
+  std::uint32_t last_tile_ = 0;
 };
 
 }  // namespace shardless::gateway

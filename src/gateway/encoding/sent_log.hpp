@@ -49,13 +49,19 @@ class SentLog {
     first_ = oldest.end;
     if (2 * std::size_t{first_} >= entries_.size()) compact();
   }
-  /// Those of the oldest packets, which are the next to be settled.
-  std::span<const SentSeats> oldest(std::size_t count) const {
-    return std::span{entries_}.subspan(first_, std::min(count, entries_.size() - first_));
+  /// Those of the oldest frame, which are the next to be settled.
+  std::span<const SentSeats> oldest() const {
+    std::uint32_t end = first_;
+    for (const auto* packet = packets_.begin();
+         packet != packets_.end() && packet->frame == packets_.front().frame; ++packet)
+      end = packet->end;
+    return {entries_.data() + first_, end - first_};
   }
-  void prefetch(std::size_t count) const {
-    prefetch_memory(entries_.data() + first_, oldest(count).size_bytes());
-    prefetch_memory(entries_.data() + entries_.size(), count * sizeof(SentSeats));
+  /// Its entries, and room for those of a frame.
+  void prefetch() const {
+    constexpr std::size_t most = 256;
+    prefetch_memory(entries_.data() + first_,
+                    std::min(entries_.size() - first_ + oldest().size(), most) * sizeof(SentSeats));
   }
 
   /// Returns the message's serial.
@@ -114,7 +120,7 @@ class SentLog {
   /// Those before it are settled.
   std::uint32_t first_ = 0;
   std::pmr::vector<SentSeats> entries_;
-  absl::InlinedVector<Packet, 8> packets_;
+  absl::InlinedVector<Packet, 24> packets_;
   std::vector<Message> messages_;
   std::uint64_t messages_sent_ = 0;
 };

@@ -46,7 +46,7 @@ std::size_t StateSender::write(std::uint64_t packet, std::span<std::byte> room, 
   const ByteView section =
       writer.write(is_spent_ ? static_cast<std::size_t>(allowed) : room.size(), is_spent_);
   if (writer.has_written_nothing() && (!writer.has_written_all() || quiet_frames_left_ > 0)) return 0;
-  std::ranges::copy(section, room.begin());
+  std::memcpy(room.data(), section.data(), section.size());
   view.views.log.end_packet(packet, entities_->frame());
   budget_.spend(section.size() + SectionWriter::packet_overhead);
   quiet_frames_left_ = static_cast<std::int64_t>(schema_->ticks_in(longest_quiet_seconds));

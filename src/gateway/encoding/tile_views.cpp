@@ -2,48 +2,60 @@
 
 namespace shardless::gateway {
 
-void Series::add(std::uint32_t phase, Entry entry) {
-  if (stride_ == 0 || row(phase).back().tile != no_tile) {
-    constexpr std::uint32_t step = cache_line / sizeof(Entry);
-    const std::uint32_t stride = stride_ + (step * (1 + (stride_ / (4 * step))));
-    std::pmr::vector<Entry> wider(std::size_t{stride} * tiling->phases(), entries_.get_allocator());
-    for (std::uint32_t other = 0; other < tiling->phases(); ++other)
-      std::ranges::copy(row(other), &wider[std::size_t{other} * stride]);
-    entries_ = std::move(wider);
-    stride_ = stride;
-  }
-  Entry* const first = &entries_[std::size_t{phase} * stride_];
-  *std::ranges::find(first, first + stride_, no_tile, &Entry::tile) = entry;
-  ++size_;
+void Series::widen() {
+  const std::uint32_t stride = stride_ + (step * (1 + (stride_ / (4 * step))));
+  std::pmr::vector<Entry> wider(std::size_t{stride} * tiling->phases(), entries_.get_allocator());
+  for (std::uint32_t phase = 0; phase < tiling->phases(); ++phase)
+    std::ranges::copy(row(phase), &wider[std::size_t{phase} * stride]);
+  entries_ = std::move(wider);
+  stride_ = stride;
 }
 
-void Series::remove(std::uint32_t phase, ViewIndex view) {
-  Entry* const first = &entries_[std::size_t{phase} * stride_];
-  Entry* const gone = std::ranges::find(first, first + stride_, view, &Entry::view);
-  Entry& last = *(std::ranges::find(gone, first + stride_, no_tile, &Entry::tile) - 1);
-  *gone = last;
-  last = {};
+ViewIndex Series::add(std::uint32_t phase, TileIndex tile, detail::FunctionRef<ViewIndex()> new_group) {
+  if (stride_ == 0 || row(phase).back().tile != no_tile) widen();
+  const std::span own{&entries_[std::size_t{phase} * stride_], stride_};
+  const auto entry = std::ranges::find(own, no_tile, &Entry::tile);
+  if (entry->view == no_view) {
+    const ViewIndex first = new_group();
+    for (ViewIndex member = 0; member < group_size; ++member) entry[member].view = first + member;
+  }
+  // The higher groups then empty.
+  std::iter_swap(entry, std::ranges::min_element(entry, own.end(), {}, &Entry::view));
+  entry->tile = tile;
+  ++size_;
+  return entry->view;
+}
+
+bool Series::remove(std::uint32_t phase, ViewIndex view) {
+  const std::span own{&entries_[std::size_t{phase} * stride_], stride_};
+  const auto gone = std::ranges::find(own, view, &Entry::view);
+  const auto spares = std::ranges::find(gone, own.end(), no_tile, &Entry::tile) - 1;
+  *gone = *spares;
+  *spares = {no_tile, view};
   --size_;
+  const auto is_of_group = [&](const Entry& entry) { return entry.view / group_size == view / group_size; };
+  if (std::count_if(spares, own.end(), is_of_group) < group_size) return false;
+  std::fill(std::remove_if(spares, own.end(), is_of_group), own.end(), Entry{});
+  return true;
+}
+
+TileViews::~TileViews() {
+  for (Chunk* chunk : chunks_) chunks_.get_allocator().delete_object(chunk);
 }
 
 void TileViews::amend_log(ViewIndex index, const auto& change) {
-  log.each_of(index, views_[index].logged, change);
-  if (views_[index].is_in_message) log.each_message_of(index, change);
+  log.each_of(index, (*this)[index].logged, change);
+  if ((*this)[index].is_in_message) log.each_message_of(index, change);
 }
 
-ViewIndex TileViews::add_view(std::uint16_t series_index, TileIndex tile, const Delivery& delivery) {
+ViewIndex TileViews::take_group() {
   if (spare_.empty()) {
-    // Doubling would leave much of a client's memory unused.
-    if (views_.size() == views_.capacity()) views_.reserve(views_.size() + (views_.size() / 4) + 8);
-    spare_.push_back(end());
-    views_.emplace_back();
+    if (end_ % chunk_size == 0) chunks_.push_back(chunks_.get_allocator().new_object<Chunk>());
+    return std::exchange(end_, end_ + Series::group_size);
   }
-  const ViewIndex index = spare_.back();
+  const ViewIndex first = spare_.back();
   spare_.pop_back();
-  const FrameNumber frame = entities_->frame();
-  views_[index] = {
-      .delivery = delivery, .passed = frame, .base = frame, .tile = tile, .series = series_index};
-  return index;
+  return first;
 }
 
 Holding TileViews::hold(std::uint16_t series_index, SlotIndex slot, const Delivery& delivery, Arrival arrival,
@@ -52,17 +64,25 @@ Holding TileViews::hold(std::uint16_t series_index, SlotIndex slot, const Delive
   const Seat seat = own.tiling->seat_of(slot);
   const std::uint32_t phase = own.tiling->phase_of(slot);
   std::optional<ViewIndex> index;
-  own.each(phase, [&](Series::Entry entry) {
-    if (entry.tile == seat.tile && views_[entry.view].delivery == delivery && !views_[entry.view].is_alone)
-      index = entry.view;
+  own.each_of(seat.tile, phase, [&](ViewIndex other) {
+    if ((*this)[other].delivery == delivery && !(*this)[other].is_alone) index = other;
   });
   if (!index || is_alone) {
-    index = add_view(series_index, seat.tile, delivery);
-    views_[*index].is_alone = is_alone;
-    own.add(phase, {seat.tile, *index});
+    // Any earlier base will do, and with that of the others it shares their run.
+    const std::optional<ViewIndex> sibling = own.first(phase);
+    const FrameNumber frame = entities_->frame();
+    const FrameNumber base =
+        sibling ? (*this)[*sibling].base : frame - std::min(own.tiling->key().period, frame - 1);
+    index = own.add(phase, seat.tile, [this] { return take_group(); });
+    (*this)[*index] = {.delivery = delivery,
+                       .passed = frame,
+                       .base = is_alone ? frame : base,
+                       .tile = seat.tile,
+                       .is_alone = is_alone,
+                       .series = series_index};
   }
 
-  TileView& view = views_[*index];
+  TileView& view = (*this)[*index];
   const SeatMask bit = seat_bit(seat.index);
   // Once it is confirmed to be vacant, nothing of its last holder is on its way.
   if ((view.unconfirmed & bit) != 0) amend_log(*index, [&](SentSeats& entry) { entry.sent &= ~bit; });
@@ -78,19 +98,19 @@ Holding TileViews::hold(std::uint16_t series_index, SlotIndex slot, const Delive
 }
 
 void TileViews::release(Holding holding) {
-  TileView& view = views_[holding.view];
+  TileView& view = (*this)[holding.view];
   const SeatMask bit = seat_bit(holding.seat);
   for (SeatMask* mask : {&view.held, &view.owed, &view.late, &view.whole, &view.bound}) *mask &= ~bit;
   if (view.held != 0) return unconfirm(holding.view, bit);
   amend_log(holding.view, [](SentSeats& entry) { entry = {}; });
-  series[view.series].remove(tile_of(view).bucket.phase, holding.view);
+  if (series[view.series].remove(tile_of(view).bucket.phase, holding.view))
+    spare_.push_back(holding.view - (holding.view % Series::group_size));
   view = {};
-  spare_.push_back(holding.view);
 }
 
 void TileViews::unconfirm(ViewIndex index, SeatMask seats) {
   amend_log(index, [&](SentSeats& entry) { entry.stated &= ~seats; });
-  views_[index].unconfirmed |= seats;
+  (*this)[index].unconfirmed |= seats;
 }
 
 void TileViews::forget_baselines() {
@@ -98,7 +118,7 @@ void TileViews::forget_baselines() {
     if (entry.view != SentSeats::departure) entry.sent = 0;
   });
   for (ViewIndex index = 0; index < end(); ++index) {
-    TileView& view = views_[index];
+    TileView& view = (*this)[index];
     if (view.held == 0) continue;
     view.late |= view.held & ~view.whole;
     view.owed = view.whole = view.held;
@@ -107,7 +127,7 @@ void TileViews::forget_baselines() {
 }
 
 void TileViews::on_acknowledged(const SentSeats& entry) {
-  TileView& view = views_[entry.view];
+  TileView& view = (*this)[entry.view];
   view.late &= ~entry.sent;
   view.whole &= ~entry.sent;
   view.unconfirmed &= ~entry.stated;
@@ -115,7 +135,7 @@ void TileViews::on_acknowledged(const SentSeats& entry) {
 }
 
 void TileViews::on_lost(const SentSeats& entry) {
-  TileView& view = views_[entry.view];
+  TileView& view = (*this)[entry.view];
   const SeatMask seats = entry.sent & view.held;
   view.fall_behind(seats, view.base);
   view.owed |= seats;

@@ -8,7 +8,7 @@ namespace {
 /// The lower half of the seats.
 SeatMask half_of(SeatMask seats) {
   SeatMask upper = seats;
-  for (int count = std::popcount(seats) / 2; count > 0; --count) upper &= upper - 1;
+  for (unsigned count = count_of(seats) / 2; count > 0; --count) upper &= upper - 1;
   return seats & ~upper;
 }
 
@@ -110,11 +110,15 @@ void ViewWriter::encode_owed() {
   const SeatMask updated = own.is_alone ? 0 : serving.left & ~own.whole;
   if (updated == 0) return;
   TileRecords& shared = records();
-  serving.common = shared.encode(*serving.tile, updated & ~own.late, serving.format, encoder_);
-  serving.widened = seats_where(updated & own.late, [&](unsigned seat) {
-    const auto record = encoder_.widened_record(serving.tile->slot(seat), serving.format, own.late_base);
+  const SeatMask behind = own.late_base < serving.format.base ? updated & own.late : 0;
+  serving.common = shared.encode(*serving.tile, updated & ~behind, serving.format, encoder_);
+  serving.widened = seats_where(updated & ~serving.common, [&](unsigned seat) {
+    const bool is_behind = (behind & seat_bit(seat)) != 0;
+    const auto record = encoder_.widened_record(serving.tile->slot(seat), serving.format,
+                                                is_behind ? own.late_base : serving.format.base);
     if (record) widened_[seat] = *record;
-    return record.has_value();
+    // One that needs no extra bit was left out for needing far fewer.
+    return record && (is_behind || record->extra_bits != 0);
   });
   each_seat(serving.common & (own.unconfirmed | ~own.bound),
             [&](unsigned seat) { widened_[seat] = {{shared.contents()[seat], serving.format.bits}}; });
@@ -143,7 +147,7 @@ void ViewWriter::note_sent(SeatMask seats, SentSeats& entry) {
   own.owed &= ~seats;
   own.late |= seats & own.whole;
   entry.sent |= seats;
-  updates_ += std::popcount(seats);
+  updates_ += count_of(seats);
 }
 
 bool ViewWriter::write_packed(SentSeats& entry) {

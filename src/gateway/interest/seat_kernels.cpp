@@ -28,68 +28,75 @@ HWY_INLINE std::uint64_t bits_of(Tag tag, hn::Mask<Tag> mask) {
 }
 
 struct Offsets {
-  HWY_INLINE Offsets(const SeatPositions& seats, const Metric& metric, unsigned first)
-      : x(along(seats, metric, first, 0)),
-        y(along(seats, metric, first, 1)),
-        z(metric.has_height ? along(seats, metric, first, 2) : hn::Zero(doubles)) {}
-
-  static HWY_INLINE Doubles along(const SeatPositions& seats, const Metric& metric, unsigned first,
-                                  unsigned axis) {
-    const Doubles way = hn::LoadU(doubles, seats.axes[axis] + first) - hn::Set(doubles, metric.from[axis]);
-    if (!metric.wraps) return way;
-    return way - (hn::Set(doubles, metric.wrap_sides[axis]) *
-                  hn::Round(way * hn::Set(doubles, metric.wraps_per_unit[axis])));
-  }
-  HWY_INLINE Doubles squared() const { return (x * x) + (y * y) + (z * z); }
+  HWY_INLINE Doubles squared() const { return has_height ? (x * x) + (y * y) + (z * z) : (x * x) + (y * y); }
 
   Doubles x;
   Doubles y;
   Doubles z;
+  bool has_height;
 };
 
-std::uint64_t in_ring(const SeatPositions& seats, const Metric& metric, double inner, double outer) {
+template <bool Wraps, bool HasHeight>
+HWY_INLINE std::uint64_t test_all(const SeatPositions& seats, const Metric& metric, const auto& test) {
+  const auto along = [&](unsigned first, unsigned axis) HWY_ATTR {
+    const Doubles way = hn::Load(doubles, seats.axes[axis] + first) - hn::Set(doubles, metric.from[axis]);
+    if (!Wraps) return way;
+    return way - (hn::Set(doubles, metric.wrap_sides[axis]) *
+                  hn::Round(way * hn::Set(doubles, metric.wraps_per_unit[axis])));
+  };
   std::uint64_t bits = 0;
   for (unsigned first = 0; first < seats.count; first += lanes) {
-    const Doubles squared = Offsets{seats, metric, first}.squared();
-    bits |= bits_of(doubles, hn::And(squared > hn::Set(doubles, inner), squared <= hn::Set(doubles, outer)))
-            << first;
+    const Offsets way{along(first, 0), along(first, 1), HasHeight ? along(first, 2) : hn::Zero(doubles),
+                      HasHeight};
+    bits |= test(way, first) << first;
   }
   return bits;
 }
 
+/// Joins the bits that `test(offsets, first)` returns for each vector of seats.
+HWY_INLINE std::uint64_t test_seats(const SeatPositions& seats, const Metric& metric, const auto& test) {
+  if (metric.wraps)
+    return metric.has_height ? test_all<true, true>(seats, metric, test)
+                             : test_all<true, false>(seats, metric, test);
+  return metric.has_height ? test_all<false, true>(seats, metric, test)
+                           : test_all<false, false>(seats, metric, test);
+}
+
+std::uint64_t in_ring(const SeatPositions& seats, const Metric& metric, double inner, double outer) {
+  return test_seats(seats, metric, [&](const Offsets& way, unsigned /*first*/) HWY_ATTR {
+    const Doubles squared = way.squared();
+    return bits_of(doubles, hn::And(squared > hn::Set(doubles, inner), squared <= hn::Set(doubles, outer)));
+  });
+}
+
 std::uint64_t in_box(const SeatPositions& seats, const Metric& metric, const Metric::Vector& half_sides,
                      double margin) {
-  std::uint64_t bits = 0;
-  for (unsigned first = 0; first < seats.count; first += lanes) {
-    const Offsets way{seats, metric, first};
+  return test_seats(seats, metric, [&](const Offsets& way, unsigned /*first*/) HWY_ATTR {
     const Doubles beyond = hn::Max(hn::Max(hn::Abs(way.x) - hn::Set(doubles, half_sides[0]),
                                            hn::Abs(way.y) - hn::Set(doubles, half_sides[1])),
                                    hn::Abs(way.z) - hn::Set(doubles, half_sides[2]));
-    bits |= bits_of(doubles, beyond <= hn::Set(doubles, margin)) << first;
-  }
-  return bits;
+    return bits_of(doubles, beyond <= hn::Set(doubles, margin));
+  });
 }
 
 std::uint64_t in_cone(const SeatPositions& seats, const Metric& metric, const Metric::Vector& direction,
                       double cosine, double squared_radius) {
   // Squares that keep their signs spare a root.
-  const Doubles squared_cosine = hn::Set(doubles, cosine * std::abs(cosine));
-  std::uint64_t bits = 0;
-  for (unsigned first = 0; first < seats.count; first += lanes) {
-    const Offsets way{seats, metric, first};
+  const double squared_cosine = cosine * std::abs(cosine);
+  return test_seats(seats, metric, [&](const Offsets& way, unsigned /*first*/) HWY_ATTR {
     const Doubles squared = way.squared();
     const Doubles ahead = (way.x * hn::Set(doubles, direction[0])) +
                           (way.y * hn::Set(doubles, direction[1])) + (way.z * hn::Set(doubles, direction[2]));
-    bits |= bits_of(doubles, hn::And(squared <= hn::Set(doubles, squared_radius),
-                                     ahead * hn::Abs(ahead) >= squared * squared_cosine))
-            << first;
-  }
-  return bits;
+    return bits_of(doubles, hn::And(squared <= hn::Set(doubles, squared_radius),
+                                    ahead * hn::Abs(ahead) >= squared * hn::Set(doubles, squared_cosine)));
+  });
 }
 
 void squared_distances(const SeatPositions& seats, const Metric& metric, double* out) {
-  for (unsigned first = 0; first < seats.count; first += lanes)
-    hn::StoreU(Offsets{seats, metric, first}.squared(), doubles, out + first);
+  test_seats(seats, metric, [&](const Offsets& way, unsigned first) HWY_ATTR {
+    hn::StoreU(way.squared(), doubles, out + first);
+    return std::uint64_t{0};
+  });
 }
 
 std::uint64_t equal_to(const std::uint64_t* values, unsigned count, std::uint64_t value) {

@@ -6,7 +6,7 @@
 /// Tests of all seats of a tile at once. They round as `ReplicationSchema::offset` does, on every CPU.
 namespace shardless::gateway {
 
-/// The arrays are read up to `count`, rounded up to `Tile::granule`.
+/// The arrays start at a cache line, and are read up to `count`, rounded up to `Tile::granule`.
 struct SeatPositions {
   std::array<const double*, 3> axes{};
   unsigned count = 0;

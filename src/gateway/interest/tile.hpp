@@ -3,12 +3,21 @@
 #include "gateway/entity_cache.hpp"
 #include "protocol/format/message_kinds.hpp"
 
+#include <boost/align/aligned_allocator.hpp>
+
 namespace shardless::gateway {
 
 /// One bit for each seat of a tile.
 using SeatMask = std::uint64_t;
 
 constexpr SeatMask seat_bit(unsigned seat) { return SeatMask{1} << seat; }
+
+/// Without a target that has the instruction, `std::popcount` is a call into a shared library.
+constexpr unsigned count_of(SeatMask seats) {
+  seats -= (seats >> 1U) & (UINT64_MAX / 3);
+  seats = (seats & (UINT64_MAX / 5)) + ((seats >> 2U) & (UINT64_MAX / 5));
+  return static_cast<unsigned>((((seats + (seats >> 4U)) & (UINT64_MAX / 17)) * (UINT64_MAX / 255)) >> 56U);
+}
 
 [[gnu::always_inline]] inline void each_seat(SeatMask seats, const auto& visit) {
   for (; seats != 0; seats &= seats - 1) visit(static_cast<unsigned>(std::countr_zero(seats)));
@@ -60,9 +69,12 @@ class Tile {
   SeatMask oversized = 0;
 
  private:
+  template <class Number>
+  using Aligned = std::vector<Number, boost::alignment::aligned_allocator<Number, cache_line>>;
+
   void grow(unsigned seat) {
     const unsigned capacity = std::max(granule, std::bit_ceil(seat + 1));
-    std::vector<double> wider(std::size_t{3} * capacity);
+    Aligned<double> wider(std::size_t{3} * capacity);
     for (unsigned axis = 0; axis < 3; ++axis)
       std::copy_n(coordinates(axis), capacity_, &wider[std::size_t{axis} * capacity]);
     coordinates_ = std::move(wider);
@@ -72,9 +84,9 @@ class Tile {
   }
 
   unsigned capacity_ = 0;
-  std::vector<double> coordinates_;
+  Aligned<double> coordinates_;
   std::vector<SlotIndex> slots_;
-  std::vector<std::uint64_t> owners_;
+  Aligned<std::uint64_t> owners_;
 };
 
 }  // namespace shardless::gateway

@@ -1,17 +1,6 @@
 #include "gateway/interest/tiling.hpp"
 
 namespace shardless::gateway {
-namespace {
-
-void take_out_of(auto& lists, const auto& key, TileIndex tile) {
-  const auto entry = lists.find(key);
-  auto& list = entry->second;
-  *std::ranges::find(list, tile) = list.back();
-  list.pop_back();
-  if (list.empty()) lists.erase(entry);
-}
-
-}  // namespace
 
 Tiling::Tiling(const ReplicationSchema& schema, const EntityCache& entities, const TilingKey& key)
     : schema_(&schema),
@@ -54,11 +43,15 @@ void Tiling::list_urgent() {
 void Tiling::free_vacated() {
   for (const TileIndex index : vacating_) {
     SharedTile& tile = tiles_[index];
-    const std::pair key{tile.bucket, tile.parts};
-    if ((tile.taken | std::exchange(tile.vacated, 0)) == UINT64_MAX) with_room_[key].push_back(index);
+    const Kin kin = kin_of(tile.bucket, tile.parts, tile.patch);
+    Contents& contents = by_bucket_.at(tile.bucket);
+    if ((tile.taken | std::exchange(tile.vacated, 0)) == UINT64_MAX) with_room_[kin].push_back(index);
     if (tile.taken != 0) continue;
-    take_out_of(with_room_, key, index);
-    take_out_of(by_bucket_, tile.bucket, index);
+    std::vector<TileIndex>& alike = with_room_.at(kin);
+    std::erase(alike, index);
+    if (alike.empty()) with_room_.erase(kin);
+    contents.members.erase(std::ranges::find(contents.members, index, &Member::tile));
+    if (contents.members.empty()) by_bucket_.erase(tile.bucket);
     tile = {};
     spare_tiles_.push_back(index);
   }
@@ -80,6 +73,7 @@ void Tiling::update_phase(std::uint32_t phase) {
         continue;
       }
       if (tile.vacated == 0) vacating_.push_back(place.seat.tile);
+      --by_bucket_.at(tile.bucket).entities;
       tile.taken &= ~seat_bit(place.seat.index);
       tile.vacated |= seat_bit(place.seat.index);
       place = {{}, place.seat, frame_};
@@ -111,17 +105,36 @@ std::optional<Tiling::Bucket> Tiling::bucket_of(SlotIndex slot, const Position& 
 
 bool Tiling::may_stay(SlotIndex slot, const SharedTile& tile) const {
   const EntityCache::Entry& entity = (*entities_)[slot];
-  if (entity.parts != tile.parts) return false;
+  if (entity.parts != tile.parts || tile.is_outdated) return false;
   if (key_.kind != TilingKey::Kind::grid) return bucket_of(slot, entity.position) == tile.bucket;
-  const auto is_near = [&](double coordinate, std::int64_t cell) {
-    // The search has a little more slack, for rounding.
-    return std::abs((coordinate * scale_) - static_cast<double>(cell) - 0.5) < 0.5 + (0.99 * slack);
-  };
-  return entities_->space_of(slot) == tile.bucket.space && is_near(entity.position.x, tile.bucket.x) &&
-         is_near(entity.position.y, tile.bucket.y);
+  const DVec2 offset = abs((entity.position.xy() * scale_) - tile.patch.centre_in(tile.bucket));
+  // The search has a little more slack, for rounding.
+  return entities_->space_of(slot) == tile.bucket.space &&
+         std::max(offset.x, offset.y) < 0.999 * tile.patch.half_side();
 }
 
-TileIndex Tiling::add_tile(const Bucket& bucket, PartMask parts) {
+void Tiling::divide(Contents& cell) {
+  // In each patch. Fewer would leave tiles half empty, and cross borders too often. The two are over four
+  // times apart, so that a cell does not go back and forth.
+  constexpr std::uint32_t fewest = 36;
+  constexpr std::uint32_t most = 224;
+  constexpr unsigned max_depth = 4;
+  const unsigned former = cell.depth;
+  while (cell.depth < max_depth && (cell.entities >> (2 * cell.depth)) > most) ++cell.depth;
+  while (cell.depth > 0 && (cell.entities >> (2 * cell.depth)) < fewest) --cell.depth;
+  if (cell.depth == former) return;
+  for (const auto& [tile, patch] : cell.members) tiles_[tile].is_outdated = patch.depth != cell.depth;
+}
+
+Tiling::Patch Tiling::patch_for(const Position& position, const Bucket& cell, unsigned depth) const {
+  if (depth == 0) return {};
+  const double count = 1U << depth;
+  const DVec2 place = clamp(((position.xy() * scale_) - DVec2{cell.x, cell.y}) * count, 0.0, count - 1);
+  return {static_cast<std::uint8_t>(depth), static_cast<std::uint8_t>(place.x),
+          static_cast<std::uint8_t>(place.y)};
+}
+
+TileIndex Tiling::add_tile(const Bucket& bucket, PartMask parts, Patch patch) {
   if (spare_tiles_.empty()) {
     spare_tiles_.push_back(static_cast<TileIndex>(tiles_.size()));
     tiles_.emplace_back();
@@ -130,29 +143,34 @@ TileIndex Tiling::add_tile(const Bucket& bucket, PartMask parts) {
   spare_tiles_.pop_back();
   tiles_[index].bucket = bucket;
   tiles_[index].parts = parts;
-  by_bucket_[bucket].push_back(index);
+  tiles_[index].patch = patch;
+  by_bucket_[bucket].members.push_back({index, patch});
   return index;
 }
 
 Seat Tiling::take_seat(SlotIndex slot, const Position& position) {
   const std::optional<Bucket> bucket = bucket_of(slot, position);
   if (!bucket) return {};
-  const std::pair key{*bucket, (*entities_)[slot].parts};
-  TileList& list = with_room_[key];
-  if (list.empty()) list.push_back(add_tile(key.first, key.second));
+  const PartMask parts = (*entities_)[slot].parts;
+  Contents& contents = by_bucket_[*bucket];
+  ++contents.entities;
+  if (key_.kind == TilingKey::Kind::grid) divide(contents);
+  const Patch patch = patch_for(position, *bucket, contents.depth);
+  const Kin kin = kin_of(*bucket, parts, patch);
+  std::vector<TileIndex>& list = with_room_[kin];
+  if (list.empty()) list.push_back(add_tile(*bucket, parts, patch));
   SharedTile& tile = tiles_[list.back()];
   const Seat seat{list.back(), static_cast<unsigned>(std::countr_one(tile.taken | tile.vacated))};
   tile.put(seat.index, *entities_, slot, position);
   tile.touched = frame_;
   if ((tile.taken | tile.vacated) == UINT64_MAX) list.pop_back();
-  if (list.empty()) with_room_.erase(key);
+  if (list.empty()) with_room_.erase(kin);
   return seat;
 }
 
-void Tiling::find(const Bucket& bucket, IndexSet& found) const {
+std::span<const Tiling::Member> Tiling::members_of(const Bucket& bucket) const {
   const auto entry = by_bucket_.find(bucket);
-  if (entry == by_bucket_.end()) return;
-  for (const TileIndex tile : entry->second) found.add(tile);
+  return entry != by_bucket_.end() ? std::span{entry->second.members} : std::span<const Member>{};
 }
 
 void Tiling::find_disc(EntityId space, const Position& centre, double radius, std::uint32_t phase,
@@ -171,14 +189,26 @@ void Tiling::find_disc(EntityId space, const Position& centre, double radius, st
     const auto [left, right] = cells(0);
     const auto [bottom, top] = cells(1);
     for (std::int64_t y = bottom; y <= top; ++y) {
-      for (std::int64_t x = left; x <= right; ++x) find({space, x, y, phase}, found);
+      for (std::int64_t x = left; x <= right; ++x) {
+        const Bucket cell{space, x, y, phase};
+        const auto touches = [&](Patch patch) {
+          const DVec2 gap = max(abs((image * scale_) - patch.centre_in(cell)) - patch.half_side(), 0.0);
+          return dot(gap, gap) <= radius * scale_ * radius * scale_;
+        };
+        if (!touches({})) continue;
+        for (const auto& [tile, patch] : members_of(cell)) {
+          if (patch.depth == 0 || touches(patch)) found.add(tile);
+        }
+      }
     }
   });
 }
 
 void Tiling::find_value(EntityId space, std::uint64_t value, std::uint32_t phase, IndexSet& found) const {
-  find({space, static_cast<std::int64_t>(value), 0, phase, false}, found);
-  find({{}, static_cast<std::int64_t>(value), 0, phase, true}, found);
+  const auto x = static_cast<std::int64_t>(value);
+  for (const Bucket& bucket : {Bucket{space, x, 0, phase, false}, Bucket{{}, x, 0, phase, true}}) {
+    for (const Member& member : members_of(bucket)) found.add(member.tile);
+  }
 }
 
 }  // namespace shardless::gateway

@@ -24,6 +24,8 @@ class Tiling {
  public:
   /// Entities are due in at most so many shifts, which bounds what a client keeps for a slow rate.
   static constexpr std::uint32_t max_phases = 64;
+  /// How far an entity may stray from its patch, as a share of that. Most that cross a border soon come back.
+  static constexpr double slack = 1.0 / 16;
 
   /// What a search looks up.
   struct Bucket {
@@ -42,7 +44,22 @@ class Tiling {
     }
   };
 
-  /// As of its last turn, its entities have the same parts and bucket.
+  /// A square of a grid's cell. A crowded cell is divided, so that a search can leave out some of its tiles.
+  struct Patch {
+    /// The cell has two to this power along each side.
+    std::uint8_t depth = 0;
+    std::uint8_t x = 0;
+    std::uint8_t y = 0;
+
+    /// Both are in cells, with the slack.
+    DVec2 centre_in(const Bucket& cell) const {
+      return DVec2{cell.x, cell.y} + ((DVec2{x, y} + 0.5) * side());
+    }
+    double half_side() const { return (0.5 + slack) * side(); }
+    double side() const { return std::bit_cast<double>(std::uint64_t{1023U - depth} << 52U); }
+  };
+
+  /// As of its last turn, its entities have the same parts, bucket and patch.
   struct SharedTile : Tile {
     /// Given up in this round.
     SeatMask vacated = 0;
@@ -50,6 +67,9 @@ class Tiling {
     /// As of its last turn, none of its entities has changed after this frame.
     FrameNumber touched = 0;
     Bucket bucket;
+    Patch patch;
+    /// Its cell is divided otherwise by now, so those that move go to other tiles.
+    bool is_outdated = false;
   };
 
   Tiling(const ReplicationSchema& schema, const EntityCache& entities, const TilingKey& key);
@@ -66,6 +86,7 @@ class Tiling {
   std::size_t size() const { return tiles_.size(); }
   const SharedTile& operator[](TileIndex index) const { return tiles_[index]; }
   Seat seat_of(SlotIndex slot) const { return places_[slot].seat; }
+  void prefetch_seat_of(SlotIndex slot) const { prefetch_memory(&places_[slot]); }
   /// The one that it has given up in this round.
   Seat vacated_by(SlotIndex slot) const {
     return places_[slot].moved_in == frame_ ? places_[slot].former : Seat{};
@@ -77,15 +98,27 @@ class Tiling {
   void find_value(EntityId space, std::uint64_t value, std::uint32_t phase, IndexSet& found) const;
 
  private:
-  /// How far, in cells, an entity may stray from its tile's cell. Most that cross a border soon come back.
-  static constexpr double slack = 1.0 / 16;
-
   struct Place {
     Seat seat;
     Seat former;
     FrameNumber moved_in = 0;
   };
-  using TileList = absl::InlinedVector<TileIndex, 4>;
+  struct Member {
+    TileIndex tile = no_tile;
+    Patch patch;
+  };
+  struct Contents {
+    absl::InlinedVector<Member, 2> members;
+    std::uint32_t entities = 0;
+    /// Of new patches.
+    unsigned depth = 0;
+  };
+  /// What the entities of a tile share.
+  using Kin = std::tuple<Bucket, PartMask, std::array<std::uint8_t, 3>>;
+
+  static Kin kin_of(const Bucket& bucket, PartMask parts, Patch patch) {
+    return {bucket, parts, {patch.depth, patch.x, patch.y}};
+  }
 
   std::uint64_t phases_due_in(const SendRound& round) const;
   void list_urgent();
@@ -96,8 +129,10 @@ class Tiling {
   bool may_stay(SlotIndex slot, const SharedTile& tile) const;
   /// Returns none if it does not belong here.
   Seat take_seat(SlotIndex slot, const Position& position);
-  TileIndex add_tile(const Bucket& bucket, PartMask parts);
-  void find(const Bucket& bucket, IndexSet& found) const;
+  void divide(Contents& cell);
+  Patch patch_for(const Position& position, const Bucket& cell, unsigned depth) const;
+  TileIndex add_tile(const Bucket& bucket, PartMask parts, Patch patch);
+  std::span<const Member> members_of(const Bucket& bucket) const;
   std::int64_t cell_of(double coordinate, double shift = 0) const {
     return static_cast<std::int64_t>(std::floor((coordinate * scale_) + shift));
   }
@@ -118,9 +153,9 @@ class Tiling {
   std::vector<TileIndex> vacating_;
   /// By slot.
   std::vector<Place> places_;
-  absl::flat_hash_map<Bucket, TileList> by_bucket_;
-  /// The tiles that have a free seat, by bucket and parts.
-  absl::flat_hash_map<std::pair<Bucket, PartMask>, TileList> with_room_;
+  absl::flat_hash_map<Bucket, Contents> by_bucket_;
+  /// The tiles that have a free seat.
+  absl::flat_hash_map<Kin, std::vector<TileIndex>> with_room_;
 };
 
 }  // namespace shardless::gateway

@@ -60,6 +60,8 @@ enum class Run : std::uint8_t { end, left, destroyed, whole, update, packed_run 
 inline constexpr unsigned seat_bits = 6;
 inline constexpr unsigned tile_seats = 1U << seat_bits;
 inline constexpr unsigned tile_width_bits = 5;
+/// A tile whose number differs from the one before in no more than so many low bits is named by those.
+inline constexpr unsigned near_tile_bits = 2;
 
 /// A message with nothing in it but its kind so far.
 inline ByteWriter begin_message(auto kind) {

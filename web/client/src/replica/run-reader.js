@@ -28,6 +28,7 @@ import { seatBits, TileTables, vacant } from "./tile-tables.js";
 
 const Run = { end: 0, left: 1, destroyed: 2, whole: 3, update: 4, packed: 5 };
 const runKindBits = 3;
+const nearTileBits = 2;
 export const widthBits = 5;
 
 /** Works out which entities a section names, and in which format. */
@@ -77,9 +78,11 @@ export class RunReader {
     if (kind === Run.packed && !header?.parts.some(({ formats }) => formats.length > 0))
       throw new ProtocolError("damaged data: a packed run sends no leaf");
     const why = kind === Run.left ? "leftView" : "destroyed";
+    /** @type {number | undefined} */
+    let tile;
     do {
       if (!header) this.#listener.onDeparture(reader.bits(this.#handleBits), tick, why);
-      else if (kind === Run.packed) this.#readTile(reader, header);
+      else if (kind === Run.packed) this.#readTile(reader, header, (tile = this.#readNumber(reader, tile)));
       else this.#listener.onEntity(reader, header, reader.bits(this.#handleBits), 0);
     } while (reader.bits(1) === 1);
   }
@@ -113,10 +116,20 @@ export class RunReader {
 
   /**
    * @param {BitReader} reader
-   * @param {RunHeader} header
+   * @param {number | undefined} before Of the run's last tile
    */
-  #readTile(reader, header) {
-    const seats = this.#tiles.open(reader.bits(this.#tileBits));
+  #readNumber(reader, before) {
+    if (before === undefined || reader.bits(1) === 0) return reader.bits(this.#tileBits);
+    return ((before >> nearTileBits) << nearTileBits) | reader.bits(nearTileBits);
+  }
+
+  /**
+   * @param {BitReader} reader
+   * @param {RunHeader} header
+   * @param {number} number
+   */
+  #readTile(reader, header, number) {
+    const seats = this.#tiles.open(number);
     const isSkipped = this.#isSkipped.fill(0);
     if (reader.bits(1) === 1) {
       this.#readChanges(reader, header, seats);
