@@ -118,6 +118,7 @@ void SectionReader::read(protocol::BitReader& in, std::uint64_t tick, TileTables
   RunHeader run{static_cast<unsigned>(in.get(protocol::handle_width_bits)),
                 static_cast<unsigned>(in.get(protocol::tile_width_bits))};
   if (run.handle_bits == 0) throw InputError("damaged data: the handles have no width");
+  if (run.tile_bits > protocol::max_tile_bits) throw InputError("damaged data: there are too many tiles");
   tile_tables.begin_section(tick);
   while (in.remaining() >= protocol::run_kind_bits) {
     const auto kind = static_cast<Run>(in.get(protocol::run_kind_bits));

@@ -42,8 +42,9 @@ void ViewWriter::begin(const Client& client, std::uint64_t tick,
   next_ = updates_ = 0;
   serving_.reset();
   order_queue();
-  section_.begin({tick, space, protocol::width_of(std::max(entities_->slots(), 2U) - 1),
-                  protocol::width_of(std::max(client.view->views.end(), 1U) - 1)});
+  section_.begin(
+      {tick, space, protocol::width_of(std::max(entities_->slots(), 2U) - 1),
+       std::min(protocol::width_of(std::max(client.view->views.end(), 1U) - 1), protocol::max_tile_bits)});
 }
 
 bool ViewWriter::write_departures() {
@@ -66,7 +67,9 @@ TileRecords& ViewWriter::records() {
   const Encoder::Request request{view().delivery.parts, view().base, serving.interval};
   if (std::exchange(request_, request) != request) format_ = encoder_.common_format(request);
   serving.format = format_;
-  return *(serving.records = &record_cache_.of(*serving.tile, format_));
+  serving.records = &record_cache_.of(*serving.tile, format_);
+  prefetch_memory(serving.records, sizeof(TileRecords));
+  return *serving.records;
 }
 
 void ViewWriter::begin_pass(bool is_checked) {
@@ -107,8 +110,8 @@ bool ViewWriter::start(DueView due) {
 void ViewWriter::encode_owed() {
   Serving& serving = *serving_;
   const TileView& own = view();
-  const SeatMask updated = own.is_alone ? 0 : serving.left & ~own.whole;
-  if (updated == 0) return;
+  const SeatMask updated = serving.left & ~own.whole;
+  if (updated == 0 || own.is_alone || (serving.index >> protocol::max_tile_bits) != 0) return;
   TileRecords& shared = records();
   const SeatMask behind = own.late_base < serving.format.base ? updated & own.late : 0;
   serving.common = shared.encode(*serving.tile, updated & ~behind, serving.format, encoder_);

@@ -107,7 +107,8 @@ bool Tiling::may_stay(SlotIndex slot, const SharedTile& tile) const {
   const EntityCache::Entry& entity = (*entities_)[slot];
   if (entity.parts != tile.parts || tile.is_outdated) return false;
   if (key_.kind != TilingKey::Kind::grid) return bucket_of(slot, entity.position) == tile.bucket;
-  const DVec2 offset = abs((entity.position.xy() * scale_) - tile.patch.centre_in(tile.bucket));
+  const DVec2 offset =
+      abs((entity.position.xy() * scale_) - DVec2{tile.bucket.x, tile.bucket.y} - tile.patch.centre());
   // The search has a little more slack, for rounding.
   return entities_->space_of(slot) == tile.bucket.space &&
          std::max(offset.x, offset.y) < 0.999 * tile.patch.half_side();
@@ -173,6 +174,24 @@ std::span<const Tiling::Member> Tiling::members_of(const Bucket& bucket) const {
   return entry != by_bucket_.end() ? std::span{entry->second.members} : std::span<const Member>{};
 }
 
+void Tiling::find_in_cell(const Bucket& cell, DVec2 centre, double radius, IndexSet& found) const {
+  const auto touches = [&](Patch patch) {
+    const DVec2 beyond = abs(centre - patch.centre()) - patch.half_side();
+    // Twice the positive part, without a branch.
+    const DVec2 gap = beyond + abs(beyond);
+    return dot(gap, gap) <= 4 * radius * radius;
+  };
+  if (!touches({})) return;
+  for (std::span<const Member> left = members_of(cell); !left.empty();) {
+    const std::size_t count = std::min<std::size_t>(left.size(), protocol::tile_seats);
+    std::uint64_t touched = 0;
+    for (std::size_t place = 0; place < count; ++place)
+      touched |= std::uint64_t{touches(left[place].patch)} << place;
+    each_seat(touched, [&](unsigned place) { found.add(left[place].tile); });
+    left = left.subspan(count);
+  }
+}
+
 void Tiling::find_disc(EntityId space, const Position& centre, double radius, std::uint32_t phase,
                        IndexSet& found) const {
   schema_->each_image(centre, radius, [&](DVec2 image) {
@@ -190,15 +209,7 @@ void Tiling::find_disc(EntityId space, const Position& centre, double radius, st
     const auto [bottom, top] = cells(1);
     for (std::int64_t y = bottom; y <= top; ++y) {
       for (std::int64_t x = left; x <= right; ++x) {
-        const Bucket cell{space, x, y, phase};
-        const auto touches = [&](Patch patch) {
-          const DVec2 gap = max(abs((image * scale_) - patch.centre_in(cell)) - patch.half_side(), 0.0);
-          return dot(gap, gap) <= radius * scale_ * radius * scale_;
-        };
-        if (!touches({})) continue;
-        for (const auto& [tile, patch] : members_of(cell)) {
-          if (patch.depth == 0 || touches(patch)) found.add(tile);
-        }
+        find_in_cell({space, x, y, phase}, (image * scale_) - DVec2{x, y}, radius * scale_, found);
       }
     }
   });

@@ -51,12 +51,10 @@ class Tiling {
     std::uint8_t x = 0;
     std::uint8_t y = 0;
 
-    /// Both are in cells, with the slack.
-    DVec2 centre_in(const Bucket& cell) const {
-      return DVec2{cell.x, cell.y} + ((DVec2{x, y} + 0.5) * side());
-    }
+    /// These are in cells, from the cell's corner. Half the side includes the slack.
+    DVec2 centre() const { return (DVec2{x, y} + 0.5) * side(); }
     double half_side() const { return (0.5 + slack) * side(); }
-    double side() const { return std::bit_cast<double>(std::uint64_t{1023U - depth} << 52U); }
+    double side() const { return (256U >> depth) / 256.0; }
   };
 
   /// As of its last turn, its entities have the same parts, bucket and patch.
@@ -133,6 +131,8 @@ class Tiling {
   Patch patch_for(const Position& position, const Bucket& cell, unsigned depth) const;
   TileIndex add_tile(const Bucket& bucket, PartMask parts, Patch patch);
   std::span<const Member> members_of(const Bucket& bucket) const;
+  /// The disc is measured as a patch is.
+  void find_in_cell(const Bucket& cell, DVec2 centre, double radius, IndexSet& found) const;
   std::int64_t cell_of(double coordinate, double shift = 0) const {
     return static_cast<std::int64_t>(std::floor((coordinate * scale_) + shift));
   }

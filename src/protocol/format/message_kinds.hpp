@@ -60,6 +60,7 @@ enum class Run : std::uint8_t { end, left, destroyed, whole, update, packed_run 
 inline constexpr unsigned seat_bits = 6;
 inline constexpr unsigned tile_seats = 1U << seat_bits;
 inline constexpr unsigned tile_width_bits = 5;
+inline constexpr unsigned max_tile_bits = 20;
 /// A tile whose number differs from the one before in no more than so many low bits is named by those.
 inline constexpr unsigned near_tile_bits = 2;
 

@@ -107,17 +107,57 @@ TEST(PackedRuns, WhatIsSentAgainOrLateIsNeverOfAnEntityThatHasLeftTheView) {
   }
 }
 
-TEST(PackedRuns, OneThatSendsNoLeafIsRefused) {
+TEST(PackedRuns, OneWithoutALeafOrWithTooManyTilesIsRefused) {
   const Protocol protocol{};
-  protocol::BitWriter out;
-  out.put(100, protocol::tick_bits);
-  out.put(1, protocol::handle_width_bits + protocol::tile_width_bits);
-  out.put(static_cast<unsigned>(protocol::Run::packed_run), protocol::run_kind_bits);
-  out.put_count(1);
-  out.put(0, 8);
-  client_side::Replica replica{{.tick = 99, .tick_hz = 20}, protocol::WireSchema::of(protocol), protocol, 0};
-  EXPECT_THAT([&] { replica.apply(out.bytes(), {}); },
-              testing::ThrowsMessage<InputError>(HasSubstr("sends no leaf")));
+  for (const auto& [tile_bits, why] : {std::pair{20, "sends no leaf"}, {21, "too many tiles"}}) {
+    protocol::BitWriter out;
+    out.put(100, protocol::tick_bits);
+    out.put(1, protocol::handle_width_bits);
+    out.put(tile_bits, protocol::tile_width_bits);
+    out.put(static_cast<unsigned>(protocol::Run::packed_run), protocol::run_kind_bits);
+    out.put_count(1);
+    out.put(0, 8);
+    client_side::Replica replica{
+        {.tick = 99, .tick_hz = 20}, protocol::WireSchema::of(protocol), protocol, 0};
+    EXPECT_THAT([&] { replica.apply(out.bytes(), {}); }, testing::ThrowsMessage<InputError>(HasSubstr(why)));
+  }
+}
+
+TEST(Tiles, ACrowdThatGathersAndThinsOutIsSeenExactlyThroughout) {
+  TestServer server{{.world = torus, .gateway = {.interest = watching(where::sphere(40))}}};
+  server.spawn(Position{500, 500}, avatar_of(1));
+  const Player& player = server.join(1);
+  Random random{1};
+  std::vector<EntityId> ids;
+  // Its cell is divided twice, and then joined again.
+  for (const std::size_t size : {100, 400, 1500, 300, 50}) {
+    for (; ids.size() > size; ids.pop_back()) server.despawn(ids.back());
+    while (ids.size() < size) {
+      ids.push_back(server.spawn(Position{455.0 + random.below(85), 455.0 + random.below(85)},
+                                 Movement{{random.below(3) - 1, random.below(3) - 1, 0}}));
+    }
+    server.step(8);
+    for (const EntityId id : ids) {
+      const Position truth = server.world().get<Position>(id).value();
+      ASSERT_EQ(player.get<Position>(id),
+                length(truth.xy() - 500.0) <= 40 ? std::optional{truth} : std::nullopt);
+    }
+  }
+}
+
+TEST(Tiles, LargeEntitiesThatShareOneAllArriveOnALossyNetworkAndThenComeNoMore) {
+  TestServer server{{.network = {.delay_ms = 100, .loss = 0.25}}};
+  std::vector<EntityId> ids;
+  for (int index = 0; index < 40; ++index)
+    ids.push_back(server.spawn(Position{5, 5}, Bag{std::vector(index % 2 == 0 ? 150 : 500, 1 << 30)}));
+  const Player& player = server.connect(1);
+  server.step(100);
+  for (const EntityId id : ids) server.set(id, Bag{std::vector(180, -(1 << 30))});
+  server.step(200);
+  for (const EntityId id : ids) EXPECT_EQ(player.get<Bag>(id).value().items, std::vector(180, -(1 << 30)));
+  const std::uint64_t updates = server.rehearsal.statistics().updates;
+  server.step(50);
+  EXPECT_EQ(server.rehearsal.statistics().updates, updates);
 }
 
 TEST(Slowdown, ItLowersTheFarRatesFirstAndNeverThatOfTheAvatar) {

@@ -29,6 +29,7 @@ import { seatBits, TileTables, vacant } from "./tile-tables.js";
 const Run = { end: 0, left: 1, destroyed: 2, whole: 3, update: 4, packed: 5 };
 const runKindBits = 3;
 const nearTileBits = 2;
+const maxTileBits = 20;
 export const widthBits = 5;
 
 /** Works out which entities a section names, and in which format. */
@@ -59,6 +60,7 @@ export class RunReader {
     if (handleBits === 0) throw new ProtocolError("damaged data: the handles have no width");
     this.#handleBits = handleBits;
     this.#tileBits = reader.bits(widthBits);
+    if (this.#tileBits > maxTileBits) throw new ProtocolError("damaged data: there are too many tiles");
     this.#tiles.beginSection(tick);
     while (reader.remaining >= runKindBits) {
       const kind = reader.bits(runKindBits);
