@@ -36,7 +36,7 @@ function makeReplica() {
 const bits = (value, count) => [...value.toString(2).padStart(count, "0")].reverse().slice(0, count).join("");
 const gamma = (value) => "0".repeat(value.toString(2).length - 1) + "1" + bits(value, value.toString(2).length - 1);
 const items = (list) => list.join("1") + "0";
-/** Handles and tiles are as high as they can be. */
+/** Handles are as high as they can be. */
 const sparse = (number) => bits(2 ** 31 - 1 - 1000 * number, 31);
 const zeros = bits(0, 3 * 7 + 4 + 6);
 /** At the origin with no health, and with the handle that goes with its id. */
@@ -51,11 +51,11 @@ const vacated = (seat) => "1" + bits(seat, 6) + "0";
 
 function tile(xs, { changes, isReset = false, sent } = {}) {
   const changed = changes ? "1" + Number(isReset) + changes.join("") + "0" + (sent ? "0" + sent : "1") : "0";
-  return bits(5, 3) + xFormat + items([sparse(0) + changed + xs.map((x) => bits(x, 7)).join("")]);
+  return bits(5, 3) + xFormat + items([bits(2 ** 20 - 1, 20) + changed + xs.map((x) => bits(x, 7)).join("")]);
 }
 
 function section(tick, ...runs) {
-  const all = bits(tick, 24) + bits(31, 5) + bits(31, 5) + runs.join("");
+  const all = bits(tick, 24) + bits(31, 5) + bits(20, 5) + runs.join("");
   return Uint8Array.from(all.match(/.{1,8}/g), (byte) => parseInt([...byte].reverse().join(""), 2));
 }
 
@@ -90,6 +90,15 @@ test("a tile sends the seats that it says, and a change's deltas can be wider", 
   assert.deepEqual(after(104, tile([31, 13], { changes: [vacated(0)] })), [13, 501, 31]);
   assert.deepEqual(after(105, tile([], { changes: [seated(1, 3, 32)], isReset: true })), [13, 501, 32]);
   assert.deepEqual(after(106, tile([33])), [13, 501, 33]);
+});
+
+test("a tile can be named by the lowest bits in which it differs from the one before", () => {
+  const { replica, xOf } = makeReplica();
+  replica.apply(section(100, whole(1)));
+  const near = "1" + bits(3, 2) + "10" + seated(0, 1, 10) + "01";
+  replica.apply(section(101, bits(5, 3) + xFormat + items([bits(2 ** 20 - 4, 20) + "0", near])));
+  replica.apply(section(102, tile([11])));
+  assert.equal(xOf(1), 11);
 });
 
 test("a section that has been overtaken is read by the seats as they were, and leaves them alone", () => {

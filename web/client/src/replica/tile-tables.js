@@ -1,12 +1,9 @@
-import { ProtocolError } from "../bytes.js";
-
 export const seatBits = 6;
 export const vacant = -1;
 
 /** A link hands over no packet after so many others have come since one that overtook it. */
 const sectionsKept = 2048;
-// These bound the memory that a server can take. No more changes fit into that many packets.
-const maxTiles = 2 ** 20;
+/** It bounds the memory that a server can take. No more changes fit into that many packets. */
 const maxChanges = sectionsKept * 1200;
 
 /** @typedef {{tick: number, seats: number[]}} Tile */
@@ -67,8 +64,6 @@ export class TileTables {
 
   /** @param {number} number */
   #add(number) {
-    if (this.#tiles.size === maxTiles)
-      throw new ProtocolError(`damaged data: the server has used over ${maxTiles} tiles`);
     const tile = { tick: 0, seats: new Array(2 ** seatBits).fill(vacant) };
     this.#tiles.set(number, tile);
     return tile;
