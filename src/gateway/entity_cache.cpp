@@ -6,16 +6,6 @@
 
 namespace shardless::gateway {
 
-namespace {
-
-void update_is_plain(EntityCache::Entry& entry) {
-  entry.is_plain = entry.state == EntityCache::State::present && entry.is_placed &&
-                   !entry.has_changed_space && !entry.is_always_relevant && !entry.has_second_owner &&
-                   !entry.is_oversized;
-}
-
-}  // namespace
-
 SlotIndex EntityCache::find(EntityId id) const {
   const auto found = by_id_.find(id.value);
   return found == by_id_.end() ? no_slot : found->second;
@@ -57,7 +47,6 @@ void EntityCache::release(SlotIndex slot, State state) {
   if (slot == no_slot || entries_[slot].touched == frame_ || entries_[slot].state >= state) return;
   list_avatar(slot, false);
   entries_[slot].state = state;
-  entries_[slot].is_plain = false;
   make_urgent(slot);
   if (!std::exchange(details_[slot].is_listed_as_gone, true)) gone_.push_back(slot);
 }
@@ -72,10 +61,7 @@ void EntityCache::end_frame() {
   urgent_.clear();
   teleport_origins_.clear();
   newly_oversized_.clear();
-  for (const SpaceChange& change : std::exchange(space_changes_, {})) {
-    entries_[change.slot].has_changed_space = false;
-    update_is_plain(entries_[change.slot]);
-  }
+  space_changes_.clear();
   std::erase_if(gone_, [&](SlotIndex slot) {
     const bool is_back = entries_[slot].state == State::present;
     if (!is_back && pin_counts_[slot] != 0) return false;
@@ -174,7 +160,6 @@ void EntityCache::set_archetype(SlotIndex slot, const Archetype& archetype, Owne
   entry.state = State::present;
   entry.is_placed = archetype.components.has(position_component);
   entry.is_always_relevant = archetype.components.has(schema_->always_component);
-  update_is_plain(entry);
   list_avatar(slot, true);
   make_urgent(slot);
   resized_.push_back(slot);
@@ -199,7 +184,6 @@ void EntityCache::check_size(SlotIndex slot) {
   const bool is_oversized = packed_size(slot, entry.parts) > transport::max_engine_message;
   if (is_oversized == entry.is_oversized) return;
   entry.is_oversized = is_oversized;
-  update_is_plain(entry);
   make_urgent(slot);
   if (is_oversized) newly_oversized_.push_back(slot);
 }

@@ -49,8 +49,6 @@ class EntityCache {
     TrackedValue* leaf_values = nullptr;
     FrameNumber touched = 0;
     State state = State::vacant;
-    /// Whether it is present and placed, and none of the last four below.
-    bool is_plain = false;
     /// The entity's own count.
     std::uint8_t teleports = 0;
     /// These two hold until `end_frame`.
@@ -58,8 +56,6 @@ class EntityCache {
     bool has_teleported : 1 = false;
     bool is_placed : 1 = false;
     bool is_in_space : 1 = false;
-    /// Until `end_frame`.
-    bool has_changed_space : 1 = false;
     bool is_always_relevant : 1 = false;
     bool has_second_owner : 1 = false;
     /// Whether all its parts together are too large to send.

@@ -26,9 +26,6 @@ bool EntityCache::set_space(SlotIndex slot, EntityId space) {
   spaces_[slot] = space;
   entry.is_in_space = static_cast<bool>(space);
   if (entry.touched == 0) return false;
-  // The fast path for plain entities does not look at spaces.
-  entry.has_changed_space = true;
-  entry.is_plain = false;
   make_urgent(slot);
   space_changes_.push_back({former, slot});
   return true;

@@ -43,13 +43,13 @@ void Tiling::list_urgent() {
 void Tiling::free_vacated() {
   for (const TileIndex index : vacating_) {
     SharedTile& tile = tiles_[index];
-    const Kin kin = kin_of(tile.bucket, tile.parts, tile.patch);
+    const TileKind kind = kind_of(tile.bucket, tile.parts, tile.patch);
     Contents& contents = by_bucket_.at(tile.bucket);
-    if ((tile.taken | std::exchange(tile.vacated, 0)) == UINT64_MAX) with_room_[kin].push_back(index);
+    if ((tile.taken | std::exchange(tile.vacated, 0)) == UINT64_MAX) with_room_[kind].push_back(index);
     if (tile.taken != 0) continue;
-    std::vector<TileIndex>& alike = with_room_.at(kin);
+    std::vector<TileIndex>& alike = with_room_.at(kind);
     std::erase(alike, index);
-    if (alike.empty()) with_room_.erase(kin);
+    if (alike.empty()) with_room_.erase(kind);
     contents.members.erase(std::ranges::find(contents.members, index, &Member::tile));
     if (contents.members.empty()) by_bucket_.erase(tile.bucket);
     tile = {};
@@ -157,15 +157,15 @@ Seat Tiling::take_seat(SlotIndex slot, const Position& position) {
   ++contents.entities;
   if (key_.kind == TilingKey::Kind::grid) divide(contents);
   const Patch patch = patch_for(position, *bucket, contents.depth);
-  const Kin kin = kin_of(*bucket, parts, patch);
-  std::vector<TileIndex>& list = with_room_[kin];
+  const TileKind kind = kind_of(*bucket, parts, patch);
+  std::vector<TileIndex>& list = with_room_[kind];
   if (list.empty()) list.push_back(add_tile(*bucket, parts, patch));
   SharedTile& tile = tiles_[list.back()];
   const Seat seat{list.back(), static_cast<unsigned>(std::countr_one(tile.taken | tile.vacated))};
   tile.put(seat.index, *entities_, slot, position);
   tile.touched = frame_;
   if ((tile.taken | tile.vacated) == UINT64_MAX) list.pop_back();
-  if (list.empty()) with_room_.erase(kin);
+  if (list.empty()) with_room_.erase(kind);
   return seat;
 }
 

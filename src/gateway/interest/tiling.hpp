@@ -112,9 +112,9 @@ class Tiling {
     unsigned depth = 0;
   };
   /// What the entities of a tile share.
-  using Kin = std::tuple<Bucket, PartMask, std::array<std::uint8_t, 3>>;
+  using TileKind = std::tuple<Bucket, PartMask, std::array<std::uint8_t, 3>>;
 
-  static Kin kin_of(const Bucket& bucket, PartMask parts, Patch patch) {
+  static TileKind kind_of(const Bucket& bucket, PartMask parts, Patch patch) {
     return {bucket, parts, {patch.depth, patch.x, patch.y}};
   }
 
@@ -155,7 +155,7 @@ class Tiling {
   std::vector<Place> places_;
   absl::flat_hash_map<Bucket, Contents> by_bucket_;
   /// The tiles that have a free seat.
-  absl::flat_hash_map<Kin, std::vector<TileIndex>> with_room_;
+  absl::flat_hash_map<TileKind, std::vector<TileIndex>> with_room_;
 };
 
 }  // namespace shardless::gateway

@@ -22,7 +22,7 @@ using protocol::FromClient;
 
 SessionTable::SessionTable(const Dependencies& dependencies, std::uint64_t first_connection)
     : dependencies_(dependencies),
-      intakes_(dependencies.server.readers()),
+      outputs_(dependencies.server.readers()),
       next_connection_(first_connection) {
   ByteWriter out;
   dependencies.schema.wire_schema.write(out);
@@ -109,10 +109,10 @@ void SessionTable::admit(ClientSession& session) {
                             std::exchange(session.data, {}));
 }
 
-void SessionTable::watch_cells(ClientSession& session, bool watches, Intake& intake) const {
+void SessionTable::watch_cells(ClientSession& session, bool watches, ReaderOutput& output) const {
   if (watches && !dependencies_.schema.options().shows_cells)
     throw InputError("it asks for the cells, but GatewayOptions::shows_cells is off");
-  if (std::exchange(session.watches_cells, watches) != watches) intake.cell_watchers += watches ? 1 : -1;
+  if (std::exchange(session.watches_cells, watches) != watches) output.cell_watchers += watches ? 1 : -1;
 }
 
 void SessionTable::expect(transport::ClientIndex client, transport::PrefetchStep what) const {
@@ -124,20 +124,20 @@ void SessionTable::expect(transport::ClientIndex client, transport::PrefetchStep
 void SessionTable::on_message(transport::ClientIndex client, protocol::LinkChannel channel,
                               ByteView message) {
   on_steady_message(0, client, channel, message);
-  hand_in(intakes_[0]);
+  hand_in(outputs_[0]);
 }
 
 void SessionTable::on_steady_message(std::size_t reader, transport::ClientIndex client,
                                      protocol::LinkChannel channel, ByteView message) {
   ClientSession& session = *by_index_[client];
-  Intake& intake = intakes_[reader];
+  ReaderOutput& output = outputs_[reader];
   session.validator.count_bytes(message.size(), now_);
   ByteReader in{message};
   const auto kind = decode<FromClient>(in);
   const bool is_reliable = channel == protocol::LinkChannel::reliable;
   // It may have overtaken the client's `ready`.
-  if (!is_reliable && (!session.is_ready || is_world_paused_ || is_full(intake))) {
-    ++intake.messages_dropped;
+  if (!is_reliable && (!session.is_ready || is_world_paused_ || is_full(output))) {
+    ++output.messages_dropped;
     return;
   }
   if (kind == FromClient::ready) {
@@ -151,53 +151,53 @@ void SessionTable::on_steady_message(std::size_t reader, transport::ClientIndex 
     // Every worker hears of a change.
     constexpr std::size_t weight = 1024;
     session.validator.count_bytes(weight, now_);
-    watch_cells(session, in.number<bool>(), intake);
-  } else if (is_full(intake)) {
+    watch_cells(session, in.number<bool>(), output);
+  } else if (is_full(output)) {
     session.link->close(fmt::format("the world has left {} bytes of messages untaken, which is the limit",
                                     UnackedInputs::max_bytes));
   } else {
-    take_input(session, kind == FromClient::call, in, intake);
+    take_input(session, kind == FromClient::call, in, output);
   }
 }
 
-void SessionTable::take_input(ClientSession& session, bool is_call, ByteReader& in, Intake& intake) {
+void SessionTable::take_input(ClientSession& session, bool is_call, ByteReader& in, ReaderOutput& output) {
   // Threads would wait for each other if they reported every input.
   constexpr std::size_t bytes_per_report = std::size_t{64} << 10U;
-  const std::size_t before = intake.inputs.size();
-  if (!session.validator.take(is_call, in, now_, intake.inputs)) {
-    ++intake.messages_dropped;
+  const std::size_t before = output.inputs.size();
+  if (!session.validator.take(is_call, in, now_, output.inputs)) {
+    ++output.messages_dropped;
     return;
   }
   ClientEvent& event =
-      intake.events.emplace_back(ClientEvent{ClientEvent::Kind::message, session.user, session.connection});
-  event.size = static_cast<std::uint32_t>(intake.inputs.size() - before);
-  intake.unreported_bytes += sizeof event + event.size;
-  if (intake.unreported_bytes >= bytes_per_report) intake_bytes_ += std::exchange(intake.unreported_bytes, 0);
+      output.events.emplace_back(ClientEvent{ClientEvent::Kind::message, session.user, session.connection});
+  event.size = static_cast<std::uint32_t>(output.inputs.size() - before);
+  output.unreported_bytes += sizeof event + event.size;
+  if (output.unreported_bytes >= bytes_per_report) output_bytes_ += std::exchange(output.unreported_bytes, 0);
 }
 
-bool SessionTable::is_full(const Intake& intake) const {
-  return dependencies_.unacked.is_full(intake_bytes_ + intake.unreported_bytes);
+bool SessionTable::is_full(const ReaderOutput& output) const {
+  return dependencies_.unacked.is_full(output_bytes_ + output.unreported_bytes);
 }
 
 void SessionTable::on_readers_done() {
-  for (Intake& intake : intakes_) hand_in(intake);
+  for (ReaderOutput& output : outputs_) hand_in(output);
 }
 
-void SessionTable::hand_in(Intake& intake) {
+void SessionTable::hand_in(ReaderOutput& output) {
   constexpr std::size_t worth_keeping = std::size_t{4} << 20U;
-  ByteReader inputs{intake.inputs.bytes()};
-  for (const ClientEvent& event : intake.events) dependencies_.unacked.add(event, inputs.raw(event.size));
-  dependencies_.statistics.messages_taken += intake.events.size();
-  dependencies_.statistics.messages_dropped += std::exchange(intake.messages_dropped, 0);
-  for (; intake.cell_watchers > 0; --intake.cell_watchers)
+  ByteReader inputs{output.inputs.bytes()};
+  for (const ClientEvent& event : output.events) dependencies_.unacked.add(event, inputs.raw(event.size));
+  dependencies_.statistics.messages_taken += output.events.size();
+  dependencies_.statistics.messages_dropped += std::exchange(output.messages_dropped, 0);
+  for (; output.cell_watchers > 0; --output.cell_watchers)
     dependencies_.subscriptions.add({SubscriptionKey::Kind::cells});
-  for (; intake.cell_watchers < 0; ++intake.cell_watchers)
+  for (; output.cell_watchers < 0; ++output.cell_watchers)
     dependencies_.subscriptions.remove({SubscriptionKey::Kind::cells});
-  if (intake.inputs.size() > worth_keeping) intake = {};
-  intake.events.clear();
-  intake.inputs.clear();
-  intake.unreported_bytes = 0;
-  intake_bytes_ = 0;
+  if (output.inputs.size() > worth_keeping) output = {};
+  output.events.clear();
+  output.inputs.clear();
+  output.unreported_bytes = 0;
+  output_bytes_ = 0;
 }
 
 bool SessionTable::on_state(transport::ClientIndex /*client*/, std::uint64_t /*packet*/,

@@ -61,30 +61,30 @@ class SessionTable final : public transport::ConnectionServer::Handler {
 
  private:
   /// What one reader has made of its clients' messages, for the parts of the gateway that all clients share.
-  struct alignas(cache_line) Intake {
+  struct alignas(cache_line) ReaderOutput {
     std::vector<ClientEvent> events;
     /// The inputs of the events, one after another.
     ByteWriter inputs;
-    /// The size of both that `intake_bytes_` does not have yet.
+    /// The size of both that `output_bytes_` does not have yet.
     std::size_t unreported_bytes = 0;
     std::uint64_t messages_dropped = 0;
     /// How many more clients watch the cells.
     std::int64_t cell_watchers = 0;
   };
 
-  void take_input(ClientSession& session, bool is_call, ByteReader& in, Intake& intake);
-  bool is_full(const Intake& intake) const;
-  void hand_in(Intake& intake);
+  void take_input(ClientSession& session, bool is_call, ByteReader& in, ReaderOutput& output);
+  bool is_full(const ReaderOutput& output) const;
+  void hand_in(ReaderOutput& output);
   void admit(ClientSession& session);
-  void watch_cells(ClientSession& session, bool watches, Intake& intake) const;
+  void watch_cells(ClientSession& session, bool watches, ReaderOutput& output) const;
   double reconnect_grace_seconds(const ClientSession& session, const protocol::CloseStatus& status) const;
 
   Dependencies dependencies_;
   Bytes encoded_schema_;
   /// By reader.
-  std::vector<Intake> intakes_;
+  std::vector<ReaderOutput> outputs_;
   /// What they hold counts against the limit of the `UnackedInputs`.
-  std::atomic<std::size_t> intake_bytes_ = 0;
+  std::atomic<std::size_t> output_bytes_ = 0;
   std::uint64_t next_connection_;
   Instant now_;
   std::uint64_t tick_ = 0;
