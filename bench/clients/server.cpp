@@ -14,8 +14,8 @@ Game make_plaza(int walkers) {
     // The client's avatar is the last.
     for (int count = 1; count < walkers; ++count) {
       Random random = start.random();
-      start.spawn(Position{random.uniform(0, side), random.uniform(0, side)},
-                  Heading{static_cast<float>(random.uniform(0, full_turn))}, Turn{});
+      const Position place{random.uniform(0, side), random.uniform(0, side)};
+      start.spawn(place, Heading{static_cast<float>(random.uniform(0, full_turn))}, Turn{});
     }
   });
   game.system("wander", [](Query<Turn> players, const Time& time) {

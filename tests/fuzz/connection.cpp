@@ -201,7 +201,7 @@ std::vector<Bytes> netcode_seeds() {
   contents.number(std::uint64_t{1});
   ConnectionParameters{10, {server_address}}.write(contents);
   TokenUserData{.issued = today}.write(contents);
-  const Bytes greeting = bytes_of({"\x48\x01\x00\x01\x00\x01\x04hi", 9});
+  const Bytes greeting = bytes_of({"\x48\x02\x00\x01\x00\x01\x04hi", 9});
   std::vector<Bytes> seeds;
   for (const unsigned direction : {0U, to_client}) {
     for (int stage = 0; stage < 4; ++stage) {

@@ -18,7 +18,7 @@ TEST(LinkFormat, PacketsHaveTheBytesThatTheManualShows) {
   Link client{{}, {}};
   client.send(LinkChannel::reliable, view("hi"));
   client.send(LinkChannel::unreliable, view("yo"));
-  const std::string first = "\x78\x01\x00\x00\x00"s + "\x00\x00\x00\x03\x04hi"s + "\x01\x04yo" + "S";
+  const std::string first = "\x78\x02\x00\x00\x00"s + "\x00\x00\x00\x03\x04hi"s + "\x01\x04yo" + "S";
   EXPECT_EQ(next_packet(client, {}, "S"), first);
 
   Link server{{}, {}};
@@ -27,7 +27,7 @@ TEST(LinkFormat, PacketsHaveTheBytesThatTheManualShows) {
   EXPECT_THAT(received.reliable, ElementsAre("hi"));
   EXPECT_THAT(received.unreliable, ElementsAre("yo"));
   EXPECT_EQ(received.states.at(0), "S");
-  const std::string answer = "\x61\x01\x00\x00\x00\x00\x00\x14\x01"s;
+  const std::string answer = "\x61\x02\x00\x00\x00\x00\x00\x14\x01"s;
   EXPECT_EQ(next_packet(server, Instant{20ms}), answer);
 
   client.receive(view(answer), Instant{120ms}, received);
@@ -43,8 +43,8 @@ TEST(LinkFormat, FragmentsAndCompressedFramesAreReadAsTheManualSays) {
   Received received;
   const std::string message = noise(1030, 1);
   const std::string frame = "\x8c\x10" + message;
-  link.receive(view("\x48\x01\x00\x01\x00\x01\x01\x07\x00\x88\x08\x01"s + frame.substr(1024)), {}, received);
-  link.receive(view("\x48\x01\x00\x00\x00\x01\x01\x07\x00\x88\x08\x00"s + frame.substr(0, 1024)), {},
+  link.receive(view("\x48\x02\x00\x01\x00\x01\x01\x07\x00\x88\x08\x01"s + frame.substr(1024)), {}, received);
+  link.receive(view("\x48\x02\x00\x00\x00\x01\x01\x07\x00\x88\x08\x00"s + frame.substr(0, 1024)), {},
                received);
   // A zstd frame of one block, which repeats a letter 200 times.
   link.receive(view("\x08\x02\x00\x01\x15\x28\xb5\x2f\xfd\x20\xc8\x43\x06\x00z"s), {}, received);
@@ -52,10 +52,10 @@ TEST(LinkFormat, FragmentsAndCompressedFramesAreReadAsTheManualSays) {
 }
 
 TEST(LinkFormat, EachBreachEndsTheLinkAndTellsThePeerWhy) {
-  const std::string head = "\x01\x00\x00\x00"s;
+  const std::string head = "\x02\x00\x00\x00"s;
   const std::vector<std::pair<std::string, std::string>> breaches{
       {"\x00\x00\x00"s, "states no version"},
-      {"\x40\x01\x00\x00"s, "more bytes are needed"},
+      {"\x40\x02\x00\x00"s, "more bytes are needed"},
       {'\x41' + head + "\x05\x00\x00\x01"s, "never sent"},
       {'\x47' + head + "\x00\x00\x00\x81"s, "impossible length"},
       {'\x50' + head + "\x00\x00\x05\x01x"s, "outside the window"},

@@ -180,8 +180,8 @@ TEST_F(Netcode, AClientWrittenFromTheStandardConnectsWithATokenOfItsOwn) {
   EXPECT_EQ(sequence_of(answers_to(request).at(0)), first + 1);
   EXPECT_THAT(answers_to(packet(3, 0, 1, challenge, up)),
               ElementsAre(packet(4, 0, 1, little(0, 4) + little(16'384, 4), down)));
-  EXPECT_THAT(answers_to(packet(5, 1000, 2, "\x48\x01\x00\x00\x00\x01\x04hi"s, up)),
-              ElementsAre(packet(5, 1, 1, "\x61\x01\x00\x00\x00\x00\x00\x00\x01"s, down)));
+  EXPECT_THAT(answers_to(packet(5, 1000, 2, "\x48\x02\x00\x00\x00\x01\x04hi"s, up)),
+              ElementsAre(packet(5, 1, 1, "\x61\x02\x00\x00\x00\x00\x00\x00\x01"s, down)));
   EXPECT_THAT(events.received[77].unreliable, ElementsAre("hi"));
   EXPECT_EQ(text_of(events.identities[77].given_data()), "red");
   answers_to(packet(6, 1001, 8, "", up));
@@ -343,7 +343,7 @@ TEST_F(Netcode, EveryDamagedOrRepeatedPacketIsDroppedAndCounted) {
                                                   ticket.substr(1085 + 47, 32));
   EXPECT_THAT(answers_to(standard::packet(3, 0, 1, noise(308, 1), up)), IsEmpty());
   expect_only_whole_one_taken(standard::packet(3, 1, 1, challenge, up));
-  const std::string payload = standard::packet(5, 2, 1, "\x48\x01\x00\x00\x00\x01\x04hi"s, up);
+  const std::string payload = standard::packet(5, 2, 1, "\x48\x02\x00\x00\x00\x01\x04hi"s, up);
   expect_only_whole_one_taken(payload);
   answers_to(payload);
   answers_to(standard::packet(4, 2000, 2, standard::little(0, 8), up));
@@ -406,7 +406,7 @@ TEST_F(Netcode, AnotherVersionIsRefusedAndBothSidesLearnBothNumbers) {
   network.set_conditions({.delay = 50ms, .loss = 0.2});
   const Player& player = join(token(terms(1)), network.open(), {.version = 9});
   ASSERT_TRUE(run_until([&] { return player.client->is_finished(); }));
-  const auto both_numbers = AllOf(HasSubstr("version 9"), HasSubstr("version 1"));
+  const auto both_numbers = AllOf(HasSubstr("version 9"), HasSubstr("version 2"));
   EXPECT_THAT(*player.client->close_status(),
               testing::FieldsAre(CloseCause::wrong_version, true, both_numbers));
   EXPECT_THAT(events.refusals.at(1), testing::FieldsAre(CloseCause::wrong_version, false, both_numbers));
