@@ -1,5 +1,7 @@
 #include "replication/input_sequencer.hpp"
 
+#include "base/system/prefetch.hpp"
+
 namespace shardless::replication {
 namespace {
 
@@ -8,6 +10,7 @@ constexpr std::size_t max_events_per_tick = max_queued_inputs / 4;
 static_assert(InputBatch::max_events <= max_events_per_tick);
 
 std::uint64_t hash_inputs(std::span<const WorldInput> inputs, std::uint64_t hash) {
+  for (const WorldInput& input : inputs) prefetch_memory(input.bytes.data());
   for (const WorldInput& input : inputs) hash = content_hash(input.bytes, combine(hash, input.sender));
   return hash;
 }

@@ -121,8 +121,11 @@ class ClientView {
   Holdings holdings_of(SlotIndex slot) const;
   /// Makes the masks of up to 64 entities what the interest asks for.
   void reconcile(const Viewer& viewer, std::span<const SlotIndex> slots, PlanScratch& scratch);
+  void reconcile_class(const CompiledInterest& interest, std::span<const SlotIndex> slots, SeatMask seats,
+                       std::span<const TileMatcher::AtRate> rates, PlanScratch& scratch);
   struct Target;
-  void reconcile(SlotIndex slot, std::span<const Target> targets, bool is_admitted, PlanScratch& scratch);
+  void reconcile_entity(SlotIndex slot, std::span<const Target> targets, bool is_admitted,
+                        PlanScratch& scratch);
   void leave(SlotIndex slot, const Holdings& holdings);
 
   const EntityCache* entities_;

@@ -3,6 +3,19 @@
 #include "gateway/encoding/client_view.hpp"
 
 namespace shardless::gateway {
+namespace {
+
+/// Calls `visit(series, slot)` where the slot's views are not due, and so have left the CPU's cache.
+void each_not_due(const TileViews& views, std::span<const SlotIndex> slots, const auto& visit) {
+  for (const Series& series : views.series) {
+    if (series.empty() || series.tiling->phases() == 1) continue;
+    for (const SlotIndex slot : slots) {
+      if ((series.tiling->due_phases() & seat_bit(series.tiling->phase_of(slot))) == 0) visit(series, slot);
+    }
+  }
+}
+
+}  // namespace
 
 /// Where an entity is to be held at one rate.
 struct ClientView::Target {
@@ -62,8 +75,8 @@ void ClientView::on_settled(const SentSeats& entry, bool is_acknowledged) {
   is_acknowledged ? entities_->unpin(slot) : departures.push_back({slot});
 }
 
-void ClientView::reconcile(SlotIndex slot, std::span<const Target> targets, bool is_admitted,
-                           PlanScratch& scratch) {
+void ClientView::reconcile_entity(SlotIndex slot, std::span<const Target> targets, bool is_admitted,
+                                  PlanScratch& scratch) {
   Holdings holdings = holdings_of(slot);
   if (holdings.empty()) {
     if (!is_admitted) return;
@@ -99,51 +112,44 @@ void ClientView::reconcile(SlotIndex slot, std::span<const Target> targets, bool
   for (const Holding holding : holdings) views.release(holding);
 }
 
-void ClientView::reconcile(const Viewer& viewer, std::span<const SlotIndex> slots, PlanScratch& scratch) {
-  const CompiledInterest& interest = viewer.interest();
+void ClientView::reconcile_class(const CompiledInterest& interest, std::span<const SlotIndex> slots,
+                                 SeatMask seats, std::span<const TileMatcher::AtRate> rates,
+                                 PlanScratch& scratch) {
   TileMatcher& matcher = scratch.matcher;
-  // What is not due has left the CPU's cache.
-  const auto each_not_due = [&](const auto& visit) {
-    for (const Series& series : views.series) {
-      if (series.empty() || series.tiling->phases() == 1) continue;
-      for (const SlotIndex slot : slots) {
-        if (const std::uint32_t phase = series.tiling->phase_of(slot);
-            (series.tiling->due_phases() & seat_bit(phase)) == 0)
-          visit(series, slot, phase);
-      }
+  absl::InlinedVector<std::pair<SeatMask, Target>, 4> places;
+  for (std::size_t scan = 0; const auto& [period, delivery] : rates) {
+    while (interest.scans[scan].tiling.period < period) ++scan;
+    for (SeatMask left = seats; left != 0; ++scan) {
+      const SeatMask held = matcher.held_by(interest.scans.at(scan), left);
+      if (held == 0) continue;
+      series_for(interest, scan, scratch);
+      places.push_back({held, {series_of_scan_[scan], &delivery}});
+      left &= ~held;
     }
-  };
-  each_not_due([](const Series& series, SlotIndex slot, std::uint32_t phase) {
-    series.prefetch(phase);
+  }
+  const SeatMask admitted = interest.has_margins ? matcher.admitted(rates.front().delivery.wanted) : seats;
+  each_seat(seats, [&](unsigned seat) {
+    absl::InlinedVector<Target, 4> targets;
+    for (const auto& [held, target] : places) {
+      if ((held & seat_bit(seat)) != 0) targets.push_back(target);
+    }
+    reconcile_entity(slots[seat], targets, (admitted & seat_bit(seat)) != 0, scratch);
+  });
+}
+
+void ClientView::reconcile(const Viewer& viewer, std::span<const SlotIndex> slots, PlanScratch& scratch) {
+  each_not_due(views, slots, [](const Series& series, SlotIndex slot) {
+    series.prefetch(series.tiling->phase_of(slot));
     series.tiling->prefetch_seat_of(slot);
   });
-  matcher.look_at(slots);
+  scratch.matcher.look_at(slots);
   for (const SlotIndex slot : slots) entities_->prefetch_values(slot);
-  each_not_due([&](const Series& series, SlotIndex slot, std::uint32_t /*phase*/) {
-    views.prefetch_views_of(series, slot);
-  });
+  each_not_due(views, slots,
+               [&](const Series& series, SlotIndex slot) { views.prefetch_views_of(series, slot); });
   SeatMask unwanted = protocol::low_bits(UINT64_MAX, static_cast<unsigned>(slots.size()));
-  matcher.each_class([&](SeatMask seats, std::span<const TileMatcher::AtRate> rates) {
+  scratch.matcher.each_class([&](SeatMask seats, std::span<const TileMatcher::AtRate> rates) {
     unwanted &= ~seats;
-    absl::InlinedVector<std::pair<SeatMask, Target>, 4> places;
-    for (std::size_t scan = 0; const auto& [period, delivery] : rates) {
-      while (interest.scans[scan].tiling.period < period) ++scan;
-      for (SeatMask left = seats; left != 0; ++scan) {
-        const SeatMask held = matcher.held_by(interest.scans.at(scan), left);
-        if (held == 0) continue;
-        series_for(interest, scan, scratch);
-        places.push_back({held, {series_of_scan_[scan], &delivery}});
-        left &= ~held;
-      }
-    }
-    const SeatMask admitted = interest.has_margins ? matcher.admitted(rates.front().delivery.wanted) : seats;
-    each_seat(seats, [&](unsigned seat) {
-      absl::InlinedVector<Target, 4> targets;
-      for (const auto& [held, target] : places) {
-        if ((held & seat_bit(seat)) != 0) targets.push_back(target);
-      }
-      reconcile(slots[seat], targets, (admitted & seat_bit(seat)) != 0, scratch);
-    });
+    reconcile_class(viewer.interest(), slots, seats, rates, scratch);
   });
   each_seat(unwanted, [&](unsigned seat) {
     if (const Holdings holdings = holdings_of(slots[seat]); !holdings.empty()) leave(slots[seat], holdings);
