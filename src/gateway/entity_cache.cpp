@@ -62,6 +62,7 @@ void EntityCache::end_frame() {
   teleport_origins_.clear();
   newly_oversized_.clear();
   space_changes_.clear();
+  newly_confined_.clear();
   std::erase_if(gone_, [&](SlotIndex slot) {
     const bool is_back = entries_[slot].state == State::present;
     if (!is_back && pin_counts_[slot] != 0) return false;
@@ -158,6 +159,8 @@ void EntityCache::set_archetype(SlotIndex slot, const Archetype& archetype, Owne
   details.second_owner = owners.second;
   if (!archetype.components.has(anchor_component)) details.attachment.reset();
   entry.state = State::present;
+  if (entry.touched != 0 && is_in_all_spaces(slot) && archetype.components.has(position_component))
+    newly_confined_.push_back(slot);
   entry.is_placed = archetype.components.has(position_component);
   entry.is_always_relevant = archetype.components.has(schema_->always_component);
   list_avatar(slot, true);

@@ -120,6 +120,8 @@ class EntityCache {
   std::span<const SpaceChange> changes_from(EntityId space) const {
     return std::ranges::equal_range(space_changes_, space, {}, &SpaceChange::former);
   }
+  /// Those that were seen from all spaces until then.
+  std::span<const SlotIndex> newly_confined() const { return newly_confined_; }
 
   EntityId space_of(SlotIndex slot) const { return entries_[slot].is_in_space ? spaces_[slot] : EntityId{}; }
   /// An entity of the open world without a position is seen from all spaces.
@@ -252,6 +254,7 @@ class EntityCache {
   std::vector<SlotIndex> gone_;
   std::vector<Origin> teleport_origins_;
   std::vector<SlotIndex> newly_oversized_;
+  std::vector<SlotIndex> newly_confined_;
   /// By former space.
   std::vector<SpaceChange> space_changes_;
   /// Of this frame: those that may have another size, and by parent those that ride on another chain.

@@ -23,6 +23,7 @@ void EntityCache::note_teleport(SlotIndex slot, DVec2 former_place) {
 bool EntityCache::set_space(SlotIndex slot, EntityId space) {
   Entry& entry = entries_[slot];
   const EntityId former = space_of(slot);
+  if (entry.touched != 0 && is_in_all_spaces(slot)) newly_confined_.push_back(slot);
   spaces_[slot] = space;
   entry.is_in_space = static_cast<bool>(space);
   if (entry.touched == 0) return false;

@@ -46,6 +46,7 @@ class SectionWriter {
   /// Starts a section of at most so many bytes.
   void open(std::size_t room);
   bool empty() const { return packed_format_ == Encoder::no_format && listed_format_ == Encoder::no_format; }
+  std::size_t size() const { return (packed_.size() + listed_.size() + 7) / 8; }
   /// These two return false if it does not fit.
   bool add(SlotIndex handle, const Encoder::Record& record);
   bool add(const PackedTile& tile);

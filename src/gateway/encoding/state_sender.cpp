@@ -29,7 +29,8 @@ void StateSender::on_received(std::uint64_t serial) {
 
 void StateSender::prepare(const protocol::Link& link, std::uint64_t tick, const SendRound& round,
                           BandwidthMeter* meter, ViewWriter& writer) {
-  budget_.earn(schema_->options().bytes_per_second / schema_->plan.world.tick_hz, round.frames);
+  budget_.earn(schema_->options().bytes_per_second / schema_->plan.world.tick_hz, round.frames,
+               avatar_bytes_);
   is_spent_ = false;
   quiet_frames_left_ = unacknowledged_space_ ? 0 : quiet_frames_left_ - round.frames;
   writer.begin({&view, &budget_, meter, &link}, tick, unacknowledged_space_);
@@ -66,6 +67,8 @@ std::size_t StateSender::finish(const protocol::Link& link, SendScratch& scratch
     const std::uint64_t dropped = link.statistics().messages_dropped;
     scratch.messages_dropped += dropped - std::exchange(messages_dropped_, dropped);
   }
+  if (const std::size_t bytes = scratch.writer.avatar_bytes(); bytes != 0)
+    avatar_bytes_ = static_cast<std::uint32_t>(bytes + SectionWriter::packet_overhead);
   return scratch.writer.finish();
 }
 

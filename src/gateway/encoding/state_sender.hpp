@@ -52,6 +52,8 @@ class StateSender {
   const ReplicationSchema* schema_;
   const EntityCache* entities_;
   ByteBudget budget_;
+  /// What the avatar took when it was last sent.
+  std::uint32_t avatar_bytes_ = 0;
   /// Whether this round's budget has been spent.
   bool is_spent_ = false;
   /// Frames until the client is told the time even if nothing has changed.

@@ -39,7 +39,8 @@ void ViewWriter::order_queue() {
 void ViewWriter::begin(const Client& client, std::uint64_t tick,
                        const std::optional<protocol::SpaceEntry>& space) {
   client_ = client;
-  next_ = updates_ = 0;
+  next_ = updates_ = avatar_bytes_ = 0;
+  has_sent_others_ = false;
   serving_.reset();
   order_queue();
   section_.begin(
@@ -258,7 +259,12 @@ bool ViewWriter::write_view(DueView due) {
     entry.completes = own.passed;
   }
   entry.previous = own.logged;
-  if (entry.sent != 0) own.logged = client_.view->views.log.add(entry);
+  if (entry.sent != 0) {
+    own.logged = client_.view->views.log.add(entry);
+    const bool is_avatars = own.delivery.weight == Delivery::avatar_weight;
+    avatar_bytes_ = is_avatars ? section_.size() : avatar_bytes_;
+    has_sent_others_ = has_sent_others_ || !is_avatars;
+  }
   if (!has_fitted) return false;
   serving_.reset();
   if (own.owed != 0) {
@@ -276,7 +282,13 @@ ByteView ViewWriter::write(std::size_t room, bool is_last) {
   section_.open(room);
   for (; !has_written_all(); ++next_) {
     const DueView due = plan_->due[next_];
-    if (!(due.index == departures ? write_departures() : write_view(due))) break;
+    if (due.index == departures ? write_departures() : write_view(due)) continue;
+    // Smaller ones may use what is left of the budget, unless that is being saved for the first in the queue.
+    constexpr std::size_t worth_using = 64;
+    if (!is_last || !has_sent_others_ || due.index == departures || section_.size() + worth_using > room)
+      break;
+    serving_.reset();
+    defer(due.index);
   }
   return section_.close();
 }

@@ -30,6 +30,8 @@ class ViewWriter {
   /// section. Without anything to say, it has only the header.
   ByteView write(std::size_t room, bool is_last);
   bool has_written_nothing() const { return section_.empty(); }
+  /// The size of the section that had the avatar, up to there. 0 if it has not been sent.
+  std::size_t avatar_bytes() const { return avatar_bytes_; }
   /// Defers what is left. Returns how many entities were sent.
   std::size_t finish();
 
@@ -92,6 +94,9 @@ class ViewWriter {
   bool is_last_ = false;
   bool has_full_room_ = false;
   std::size_t updates_ = 0;
+  std::size_t avatar_bytes_ = 0;
+  /// Whether any other view has been sent.
+  bool has_sent_others_ = false;
 };
 
 }  // namespace shardless::gateway

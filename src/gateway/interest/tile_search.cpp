@@ -61,6 +61,7 @@ void EntitySearch::add_urgent(const Viewer& viewer, IndexSet& slots) {
   };
   if (viewer.self() != no_slot) add_if_urgent(viewer.self());
   for (const auto& [former, slot] : entities_->changes_from(viewer.space())) slots.add(slot);
+  for (const SlotIndex slot : entities_->newly_confined()) slots.add(slot);
   for (const Viewer::Nearest& nearest : viewer.nearest) std::ranges::for_each(nearest.slots, add_if_urgent);
   for (const CompiledInterest::Scan& scan : viewer.interest().scans) {
     if (scan.tiling.period == 1 || scan.is_idle) continue;

@@ -41,6 +41,31 @@ TEST(Excess, ALargeEntityThatKeepsChangingHoldsUpNoOtherAndStaysWithinTheBudget)
   EXPECT_LT(player.client.statistics().bytes_received - before, 125'000U);
 }
 
+TEST(Excess, ALargeEntityDelaysNoAvatarAndLeavesNoBudgetUnused) {
+  for (const auto& [items, bytes_per_second] : {std::pair{190, 20'000}, {250, 20'000}, {4000, 1400}}) {
+    SCOPED_TRACE(items);
+    TestServer server{
+        {.gateway = {.interest = watching(where::everything()).watch(where::has<Boss>(), {.priority = 10}),
+                     .bytes_per_second = static_cast<double>(bytes_per_second)}}};
+    const EntityId avatar = server.spawn(Position{1, 1}, Movement{{1, 0, 0}}, avatar_of(1));
+    const EntityId hoarder = server.spawn(Position{1, 1}, Bag{});
+    for (int index = 0; index < 400 && items < 1000; ++index) {
+      server.spawn(Position{1, 1}, Movement{{1, 0, 0}});
+      if (index % 2 == 0) server.spawn(Position{1, 1}, Movement{{1, 0, 0}}, Boss{});
+    }
+    Player& player = server.join(1);
+    server.step(30);
+    const std::uint64_t before = player.client.statistics().bytes_received;
+    for (std::uint64_t tick = 0; tick < 100; ++tick) {
+      server.set(hoarder, random_bag(items, tick));
+      server.step();
+      ASSERT_EQ(player.client.find(avatar).value().tick(), server.world().tick());
+    }
+    EXPECT_GT(player.changed[hoarder], 0);
+    EXPECT_GT(player.client.statistics().bytes_received - before, 0.8 * 5 * bytes_per_second);
+  }
+}
+
 struct Speech {
   Bag words{};
   static void describe(auto& field) { field("words", &Speech::words); }

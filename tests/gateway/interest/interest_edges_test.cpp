@@ -168,6 +168,24 @@ TEST(Nearest, ASlowWatchAlwaysHoldsItsCountWhileTheyChangePlaces) {
   EXPECT_GT(scene.player.left.size(), 10U);
 }
 
+TEST(SlowWatches, AnEntityThatAllSpacesSawLeavesTheOthersAtOnce) {
+  Scene scene{{}};
+  const std::array spaces{scene.spawn(Space{}), scene.spawn(Space{})};
+  const std::array ids{scene.spawn(Health{}), scene.spawn(Health{})};
+  scene.step();
+  scene.set(scene.avatar, InSpace{spaces[0]});
+  // These keep both in the gateway.
+  scene.spawn(avatar_of(2), InSpace{spaces[1]});
+  scene.join(2);
+  scene.join(3);
+  scene.seen(watching(where::everything(), {.hz = 0.01}));
+  ASSERT_TRUE(scene.player.sees(ids[0]) && scene.player.sees(ids[1]));
+  scene.set(ids[0], InSpace{spaces[1]});
+  scene.set(ids[1], Position{5, 5});
+  scene.step();
+  EXPECT_FALSE(scene.player.sees(ids[0]) || scene.player.sees(ids[1]));
+}
+
 TEST(SlowWatches, ATeleportOutOfOrWithinTheShapeIsNoticedAtOnce) {
   Scene scene{{{515, 510}, {505, 510}}};
   // This one keeps both in the gateway.
