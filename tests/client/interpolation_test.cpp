@@ -68,16 +68,43 @@ TEST(Interpolation, ItNeverGoesBackwardsThroughBandsLossAndPauses) {
   ASSERT_TRUE(server.rehearsal.step_until([&] { return player.sees(id); }));
   double x = 0;
   double moment = 0;
+  std::uint64_t updated = 0;
   for (int tick = 0; tick < 1500; ++tick) {
     const bool is_paused = tick % 300 > 260 || tick % 100 < 6;
     is_paused ? server.rehearsal.idle(1) : server.step();
     const RemoteEntity entity = player.client.find(id).value();
-    ASSERT_GE(entity.smooth_tick(), moment) << tick;
+    ASSERT_GE(entity.smooth_tick(), std::min(moment, static_cast<double>(updated) - 1e-6)) << tick;
+    updated = entity.tick();
     ASSERT_GE(entity.smooth<Position>()->x, x) << tick;
     moment = entity.smooth_tick();
     x = entity.smooth<Position>()->x;
   }
   EXPECT_NEAR(x, server.world().get<Position>(id)->x, 25);
+}
+
+TEST(Interpolation, ItDoesNotJumpAfterADropToAMuchLowerRate) {
+  constexpr double speed = 0.25;
+  for (const bool has_quicker_part : {false, true}) {
+    // The drop comes at every point of the slower rate's period.
+    for (int lead = 0; lead < 20; ++lead) {
+      Interest interest = Interest{}.bands({{50, 0}, {900, 1}});
+      if (has_quicker_part) interest.watch<Health>(where::everything());
+      TestServer server;
+      server.spawn(Position{100, 10}, avatar_of(1), interest);
+      const EntityId id =
+          server.spawn(Position{135 + (lead * speed), 10}, Movement{{speed, 0, 0}}, Health{}, Healing{});
+      const Player& player = server.join(1);
+      server.step(10);
+      const auto drawn = [&] { return player.client.find(id).value().smooth<Position>()->x; };
+      for (int tick = 0; tick < 160; ++tick) {
+        const double former = drawn();
+        server.step();
+        ASSERT_THAT(drawn() - former, testing::AllOf(testing::Ge(0), testing::Le(2 * speed)))
+            << lead << ' ' << tick;
+      }
+      EXPECT_NEAR(server.world().get<Position>(id)->x - drawn(), 21 * speed, speed);
+    }
+  }
 }
 
 TEST(Interpolation, AnExtraDelayThatIsNegativeOrOverAMinuteIsRefused) {

@@ -62,7 +62,7 @@ test("a history reaches back as far as the longest delay", () => {
   const at = (tick) => [history.seek(tick), history.values[history.from], history.values[history.to]];
   for (let tick = 1; tick <= 9000; ++tick) {
     history.forgetBefore(tick - delay);
-    history.add(tick, 1);
+    history.add(tick, 1, 0);
     history.values[history.latest] = -tick;
     if (tick > delay) assert.deepEqual(at(tick + 0.25 - delay), [0.25, delay - tick, delay - tick - 1]);
   }

@@ -191,8 +191,16 @@ void Replica::take_entity(HandleSlot& slot, const StateSection::Entry& entry, st
   PartMask changed = entry.run == Run::whole ? admit_entity(slot, entry, tick, callbacks) : 0;
   ReplicaEntity* const entity = slot.entity.get();
   if (entity == nullptr) return;
-  const double forgotten =
-      network_tick_ - entity->delay.at(clock_.ticks()) - static_cast<double>(entry.interval);
+  const auto interval = static_cast<double>(entry.interval);
+  const std::uint64_t longer_interval = std::max(entity->interval, entry.interval);
+  if (tick >= entity->tick) {
+    entity->interval = entry.interval;
+    entity->delay.set_target(interval, clock_.ticks(), network_tick_ - static_cast<double>(entity->tick));
+  }
+  const double delay = entity->delay.at(clock_.ticks());
+  const double shown = network_tick_ - delay;
+  // While the delay is too short, a part may have been drawn at rest for want of this update.
+  const auto rested_until = static_cast<std::uint64_t>(delay < interval ? std::max(shown, 0.0) : 0);
   protocol::each_part(entry.parts, [&](unsigned part) {
     const auto end =
         std::ranges::find_if(values, [&](const StateSection::Value& value) { return value.part != part; });
@@ -201,9 +209,8 @@ void Replica::take_entity(HandleSlot& slot, const StateSection::Entry& entry, st
     ValueHistory& history = entity->histories[part];
     if (((entity->parts >> part) & 1U) == 0 || tick <= history.tick()) return;
     const bool is_first_in_space = history.tick() < space_.tick;
-    history.forget_before(forgotten);
-    const auto words =
-        history.add(tick, schema_->reader.leaves_of(part), std::max(entity->interval, entry.interval));
+    history.forget_before(shown - interval);
+    const auto words = history.add(tick, schema_->reader.leaves_of(part), longer_interval, rested_until);
     if (take_values(own, blobs, words, history)) changed |= PartMask{1} << part;
     if (!is_first_in_space) return;
     history.forget_before(HUGE_VAL);
@@ -211,11 +218,7 @@ void Replica::take_entity(HandleSlot& slot, const StateSection::Entry& entry, st
   });
 
   note_change(*entity, changed, tick);
-  if (tick >= entity->tick) {
-    entity->tick = tick;
-    entity->interval = entry.interval;
-    entity->delay.set_target(static_cast<double>(entry.interval), clock_.ticks());
-  }
+  entity->tick = std::max(entity->tick, tick);
   table_.update(*entity, entry.parts);
 }
 

@@ -34,9 +34,11 @@ void ValueHistory::append(std::uint64_t tick) {
   ++count_;
 }
 
-std::span<std::uint64_t> ValueHistory::add(std::uint64_t tick, std::size_t leaves, std::uint64_t interval) {
+std::span<std::uint64_t> ValueHistory::add(std::uint64_t tick, std::size_t leaves, std::uint64_t interval,
+                                           std::uint64_t rested_until) {
   stride_ = static_cast<std::uint32_t>(leaves + 1);
-  if (!empty() && tick - tick_ > (2 * interval) + 1) append(tick - interval);
+  if (tick - tick_ > (2 * interval) + 1) rested_until = std::max(rested_until, tick - interval);
+  if (!empty() && rested_until > tick_ && rested_until < tick) append(rested_until);
   append(tick);
   return {ring_.data() + offset_of(count_ - 1U) + 1, leaves};
 }

@@ -29,8 +29,9 @@ class alignas(64) ValueHistory {
   Span span_at(double tick) const;
 
   /// Returns the new row's words, which start as the former's. After a gap of more than two intervals, the
-  /// entity is taken to have been at rest for most of it.
-  std::span<std::uint64_t> add(std::uint64_t tick, std::size_t leaves, std::uint64_t interval);
+  /// entity is taken to have been at rest for most of it, and in any case until `rested_until`.
+  std::span<std::uint64_t> add(std::uint64_t tick, std::size_t leaves, std::uint64_t interval,
+                               std::uint64_t rested_until);
   void forget_before(double tick);
   /// Brings into the cache what those two and `span_at` will need.
   void prefetch() const;
@@ -67,8 +68,9 @@ class InterpolationDelay {
     const double most = max_change_ * std::max(now - since_, 0.0);
     return from_ + std::clamp(target_ - from_, -most, most);
   }
-  void set_target(double target, double now) {
-    from_ = target_ == 0 ? target : at(now);
+  /// It grows at once as far as `unseen`, since nothing that is drawn changes between the two.
+  void set_target(double target, double now, double unseen = 0) {
+    from_ = target_ == 0 ? target : std::max(at(now), std::min(unseen, target));
     target_ = target;
     since_ = now;
   }

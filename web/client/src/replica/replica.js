@@ -32,8 +32,9 @@ const maxDelayChange = { network: 0.25, interval: 0.5 };
  * @param {ReplicaEntity} stored
  * @param {number} interval
  * @param {number} now
+ * @param {number} unseen The delay that would show its last update
  */
-function followInterval(stored, interval, now) {
+function followInterval(stored, interval, now, unseen) {
   const present = stored.interval === 0 ? interval : delayAt(stored.delay, now);
   stored.interval = interval;
   if (present === interval) {
@@ -44,7 +45,7 @@ function followInterval(stored, interval, now) {
     stored.delay = new InterpolationDelay(maxDelayChange.interval);
     stored.delay.setTarget(present, now);
   }
-  stored.delay.setTarget(interval, now);
+  stored.delay.setTarget(interval, now, unseen);
 }
 
 /** The entities that one connection has brought. Sections may come in any order, and none takes an entity back in time. */
@@ -219,14 +220,21 @@ export class Replica {
     const { tick, interval, parts } = header;
     const now = this.#now;
     const { stored } = current;
-    const shown = networkTick(this.#shared, now) - delayAt(stored.delay, now);
-    for (const sent of parts) if (this.#takePart(header, stored, sent, shown)) this.#noteChange(current, sent.part);
-    if (tick > stored.tick) stored.latestSection = this.#sections;
-    if (tick < stored.tick) return;
-    if (stored.delay !== interval) {
-      followInterval(stored, interval, now);
+    const arriving = networkTick(this.#shared, now);
+    const longerInterval = Math.max(stored.interval, interval);
+    if (tick >= stored.tick && stored.delay !== interval) {
+      followInterval(stored, interval, now, arriving - stored.tick);
       this.#shared.table.copyDelay(stored);
     }
+    const delay = delayAt(stored.delay, now);
+    const shown = arriving - delay;
+    // While the delay is too short, a part may have been drawn at rest for want of this update.
+    const restedUntil = delay < interval ? Math.floor(shown) : 0;
+    for (const sent of parts) {
+      if (this.#takePart(header, stored, sent, shown, longerInterval, restedUntil)) this.#noteChange(current, sent.part);
+    }
+    if (tick <= stored.tick) return;
+    stored.latestSection = this.#sections;
     stored.tick = tick;
   }
 
@@ -249,16 +257,18 @@ export class Replica {
    * @param {ReplicaEntity} stored
    * @param {SentPart} sent
    * @param {number} shown No earlier tick will be shown again.
+   * @param {number} longerInterval Of this update's and the last one's
+   * @param {number} restedUntil
    */
-  #takePart({ tick, isWhole, interval }, stored, { part, formats }, shown) {
+  #takePart({ tick, isWhole, interval }, stored, { part, formats }, shown, longerInterval, restedUntil) {
     let hasChanged = isWhole && !stored.histories[part];
     if (hasChanged) stored.histories[part] = new ValueHistory(this.#parts[part].length);
     const history = stored.histories[part];
     if (!history || tick <= history.tick) return false;
     const isFirstInSpace = history.tick < this.#spaceTick;
-    if (isFirstInSpace || history.tick <= shown) this.#shared.table.forget(stored.row, part);
+    if (isFirstInSpace || history.tick < shown + 0.5) this.#shared.table.forget(stored.row, part);
     history.forgetBefore(shown - interval);
-    history.add(tick, Math.max(stored.interval, interval));
+    history.add(tick, longerInterval, restedUntil);
     if (isFirstInSpace) history.forgetBefore(tick);
     const { values, latest } = history;
     for (const { place, value } of formats) {

@@ -27,9 +27,11 @@ export class ValueHistory {
    * for most of it.
    * @param {number} tick
    * @param {number} interval
+   * @param {number} restedUntil It has been at rest until then in any case.
    */
-  add(tick, interval) {
-    if (this.#count > 0 && tick - this.tick > 2 * interval + 1) this.#append(tick - interval);
+  add(tick, interval, restedUntil) {
+    const rest = tick - this.tick > 2 * interval + 1 ? Math.max(restedUntil, tick - interval) : restedUntil;
+    if (this.#count > 0 && rest > this.tick && rest < tick) this.#append(rest);
     this.#append(tick);
   }
 
@@ -108,9 +110,10 @@ export class InterpolationDelay {
   /**
    * @param {number} target
    * @param {number} now
+   * @param {number} unseen It grows at once as far as this, since nothing that is drawn changes between the two.
    */
-  setTarget(target, now) {
-    this.#from = this.#target === 0 ? target : this.at(now);
+  setTarget(target, now, unseen = 0) {
+    this.#from = this.#target === 0 ? target : Math.max(this.at(now), Math.min(unseen, target));
     this.#target = target;
     this.#since = now;
   }
