@@ -32,7 +32,7 @@ extern "C" int LLVMFuzzerInitialize(int* argc, char*** argv) {
   static std::vector<char*> words(*argv, *argv + *argc);
   for (const Target& target : {snapshot_target(), journal_target(), input_target(), batch_target(),
                                frame_target(), token_target(), netcode_target(), link_target(), text_target(),
-                               gateway_target(), client_target(), recording_target()}) {
+                               entities_target(), gateway_target(), client_target(), recording_target()}) {
     for (const char* word : words) {
       if (word == fmt::format("--target={}", target.name)) chosen_target = target;
     }
@@ -40,8 +40,8 @@ extern "C" int LLVMFuzzerInitialize(int* argc, char*** argv) {
   if (chosen_target.run == nullptr) {
     fmt::print(
         stderr,
-        "usage: fuzz --target=snapshot|input|batch|frame|token|netcode|link|text|gateway|client|recording "
-        "[LIBFUZZER_FLAG...] [FOLDER|FILE...]\n");
+        "usage: fuzz --target=snapshot|journal|input|batch|frame|token|netcode|link|text|entities|gateway|"
+        "client|recording [LIBFUZZER_FLAG...] [FOLDER|FILE...]\n");
     std::exit(2);
   }
   static std::string seeds = write_seeds();

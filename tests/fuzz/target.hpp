@@ -23,6 +23,7 @@ Target token_target();
 Target netcode_target();
 Target link_target();
 Target text_target();
+Target entities_target();
 Target gateway_target();
 Target client_target();
 Target recording_target();
