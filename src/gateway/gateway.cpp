@@ -195,7 +195,7 @@ void Gateway::serve(std::span<ClientSession* const> sessions, const SendRound& r
 }
 
 void Gateway::send(Instant now) {
-  constexpr FrameNumber frames_between_sorts = 64;
+  constexpr FrameNumber frames_between_sorts = 16;
   constexpr std::size_t clients_per_turn = 64;
   now_ = now;
   const SendRound round{entities_.frame(), entities_.frame() - std::exchange(sent_frame_, entities_.frame()),

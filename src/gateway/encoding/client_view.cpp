@@ -84,8 +84,20 @@ void ClientView::scan_phase(const Viewer& viewer, const CompiledInterest::Scan& 
     });
     SeatMask arriving = wanted & ~visit.held;
     if (viewer.interest().has_margins && arriving != 0) arriving &= scratch.matcher.admitted_or_kept(scan);
-    each_seat(arriving | (visit.held & ~agreed),
-              [&](unsigned seat) { scratch.doubtful.add(tiling[index].slot(seat)); });
+    each_seat(arriving | (visit.held & ~agreed), [&](unsigned seat) {
+      const SlotIndex slot = scratch.differing.emplace_back(tiling[index].slot(seat));
+      scratch.doubtful.prefetch(slot);
+      prefetch_entity(slot);
+    });
+  }
+}
+
+void ClientView::prefetch_entity(SlotIndex slot) const {
+  prefetch_memory(&(*entities_)[slot]);
+  for (const Series& series : views.series) {
+    if (series.empty()) continue;
+    series.tiling->prefetch_seat_of(slot);
+    if (series.tiling->phases() != 1) series.prefetch(series.tiling->phase_of(slot));
   }
 }
 
@@ -153,6 +165,8 @@ void ClientView::plan(Viewer& viewer, const SendRound& round, PlanScratch& scrat
   doubtful_.clear();
   scratch.scanned.clear();
   for (std::size_t scan = 0; scan < interest.scans.size(); ++scan) scan_series(viewer, scan, round, scratch);
+  for (const SlotIndex slot : scratch.differing) scratch.doubtful.add(slot);
+  scratch.differing.clear();
 
   for (std::span<const SlotIndex> left = scratch.doubtful.list(); !left.empty();) {
     const std::size_t count = std::min<std::size_t>(left.size(), protocol::tile_seats);

@@ -42,6 +42,8 @@ struct PlanScratch {
   std::vector<Link> links;
   /// The entities that may be held otherwise than the interest asks.
   IndexSet doubtful;
+  /// Those that the scans have found, while their memory is on its way into the CPU's cache.
+  std::vector<SlotIndex> differing;
   /// Each series with the phases that it has scanned.
   std::vector<std::pair<std::uint16_t, std::uint64_t>> scanned;
   /// The outcome.
@@ -116,6 +118,7 @@ class ClientView {
   void scan_phase(const Viewer& viewer, const CompiledInterest::Scan& scan, const Series& series,
                   std::uint32_t phase, PlanScratch& scratch) const;
   void doubt_vacated(const Series& series, std::uint32_t phase, IndexSet& doubtful) const;
+  void prefetch_entity(SlotIndex slot) const;
   void list_due(PlanScratch& scratch);
 
   Holdings holdings_of(SlotIndex slot) const;

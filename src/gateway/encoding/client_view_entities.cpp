@@ -3,19 +3,6 @@
 #include "gateway/encoding/client_view.hpp"
 
 namespace shardless::gateway {
-namespace {
-
-/// Calls `visit(series, slot)` where the slot's views are not due, and so have left the CPU's cache.
-void each_not_due(const TileViews& views, std::span<const SlotIndex> slots, const auto& visit) {
-  for (const Series& series : views.series) {
-    if (series.empty() || series.tiling->phases() == 1) continue;
-    for (const SlotIndex slot : slots) {
-      if ((series.tiling->due_phases() & seat_bit(series.tiling->phase_of(slot))) == 0) visit(series, slot);
-    }
-  }
-}
-
-}  // namespace
 
 /// Where an entity is to be held at one rate.
 struct ClientView::Target {
@@ -108,6 +95,7 @@ void ClientView::reconcile_entity(SlotIndex slot, std::span<const Target> target
     if (!has_teleported && !(is_new && arrival.base == 0)) continue;
     views[holding.view].owed |= seat_bit(holding.seat);
     views.hurry(holding.view);
+    entities_->prefetch_values(slot);
   }
   for (const Holding holding : holdings) views.release(holding);
 }
@@ -138,14 +126,12 @@ void ClientView::reconcile_class(const CompiledInterest& interest, std::span<con
 }
 
 void ClientView::reconcile(const Viewer& viewer, std::span<const SlotIndex> slots, PlanScratch& scratch) {
-  each_not_due(views, slots, [](const Series& series, SlotIndex slot) {
-    series.prefetch(series.tiling->phase_of(slot));
-    series.tiling->prefetch_seat_of(slot);
-  });
+  // The views that are not due have left the CPU's cache.
+  for (const Series& series : views.series) {
+    if (series.empty() || series.tiling->phases() == 1) continue;
+    for (const SlotIndex slot : slots) views.prefetch_views_of(series, slot);
+  }
   scratch.matcher.look_at(slots);
-  for (const SlotIndex slot : slots) entities_->prefetch_values(slot);
-  each_not_due(views, slots,
-               [&](const Series& series, SlotIndex slot) { views.prefetch_views_of(series, slot); });
   SeatMask unwanted = protocol::low_bits(UINT64_MAX, static_cast<unsigned>(slots.size()));
   scratch.matcher.each_class([&](SeatMask seats, std::span<const TileMatcher::AtRate> rates) {
     unwanted &= ~seats;

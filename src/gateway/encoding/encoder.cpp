@@ -30,7 +30,6 @@ unsigned delta_width(const TrackedValue& tracked, FrameNumber base, const protoc
 void Encoder::begin_frame() {
   constexpr std::size_t max_formats = 16'384;
   cache_.resize(cache_size);
-  widened_cache_.resize(cache_size);
   common_formats_.clear();
   if (width_models_.size() >= max_width_models) width_models_.clear();
   for (auto& [key, width_model] : width_models_) width_model.revise();
@@ -135,34 +134,22 @@ std::optional<std::uint64_t> Encoder::common_record(SlotIndex slot, const Common
   return pack(std::span{values}.first(model.leaves().size()), model.widths(), model.bits()).content;
 }
 
-std::optional<Encoder::WidenedRecord> Encoder::widened_record(SlotIndex slot, const CommonFormat& format,
-                                                              FrameNumber base) {
+std::optional<FrameNumber> Encoder::base_to_widen_for(const CommonFormat& format, FrameNumber base) const {
   const FrameNumber frame = entities_->frame();
   if (format.bits == 0 || frame - base > TrackedValue::horizon) return std::nullopt;
   // Each extra bit covers twice the age, so the ages in between need no records of their own.
-  const FrameNumber usual_age = std::max(frame - format.base, 1U);
-  unsigned doublings = 0;
-  while ((usual_age << doublings) < frame - base) ++doublings;
-  const std::uint32_t variant = (format.id << 3U) | doublings;
-  CachedWidened& cached = widened_cache_[(slot + (variant * 997)) % cache_size];
-  if (cached.slot != slot || cached.frame != frame || cached.variant != variant) {
-    const auto made =
-        widen(slot, format, frame - std::min({usual_age << doublings, TrackedValue::horizon, frame - 1}));
-    cached = {slot, frame, variant, 0, -1};
-    if (!made) return std::nullopt;
-    cached = {slot,
-              frame,
-              variant,
-              static_cast<std::uint16_t>(made->record.bits),
-              static_cast<std::int16_t>(made->extra_bits),
-              made->record.content};
-  }
-  if (cached.extra_bits < 0) return std::nullopt;
-  return WidenedRecord{{cached.content, cached.bits}, static_cast<unsigned>(cached.extra_bits)};
+  FrameNumber age = std::max(frame - format.base, 1U);
+  while (age < frame - base) age *= 2;
+  return frame - std::min({age, TrackedValue::horizon, frame - 1});
 }
 
-std::optional<Encoder::WidenedRecord> Encoder::widen(SlotIndex slot, const CommonFormat& format,
-                                                     FrameNumber base) {
+void Encoder::prefetch(const Tile& tile, SeatMask seats) const {
+  each_seat(seats, [&](unsigned seat) { prefetch_memory(&(*entities_)[tile.slot(seat)]); });
+  each_seat(seats, [&](unsigned seat) { entities_->prefetch_values(tile.slot(seat)); });
+}
+
+std::optional<Encoder::WidenedRecord> Encoder::widened_record(SlotIndex slot, const CommonFormat& format,
+                                                              FrameNumber base) {
   constexpr int most_extra_bits = 14;
   const BitWidthModel& model = *format.width_model;
   const std::span<const BitWidthModel::Leaf> leaves = model.leaves();
@@ -184,7 +171,7 @@ std::optional<Encoder::WidenedRecord> Encoder::widen(SlotIndex slot, const Commo
         width == 0 ? 0 : std::min<int>(width + extra_bits, leaves[index].word_bits));
     bits += widths[index];
   }
-  return WidenedRecord{pack(std::span{values}.first(leaves.size()), widths, bits),
+  return WidenedRecord{pack(std::span{values}.first(leaves.size()), widths, bits).content, bits,
                        static_cast<unsigned>(extra_bits)};
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "gateway/encoding/bit_width_model.hpp"
-#include "gateway/entity_cache.hpp"
+#include "gateway/interest/tile.hpp"
 #include "protocol/format/message_kinds.hpp"
 #include "protocol/format/width_code.hpp"
 
@@ -63,8 +63,9 @@ class Encoder {
 
   /// A record in a common format, with each delta wider by `extra_bits`.
   struct WidenedRecord {
-    Record record;
-    unsigned extra_bits = 0;
+    std::uint64_t content = 0;
+    std::uint32_t bits = 0;
+    std::uint32_t extra_bits = 0;
   };
 
   Encoder(const ReplicationSchema& schema, const EntityCache& entities)
@@ -89,8 +90,12 @@ class Encoder {
   CommonFormat common_format(Request request);
   /// The content of a record, unless the format does not suit it. The format learns from it.
   std::optional<std::uint64_t> common_record(SlotIndex slot, const CommonFormat& format);
+  /// The base to widen for, if a client has entities as of this one. None if that is too old.
+  std::optional<FrameNumber> base_to_widen_for(const CommonFormat& format, FrameNumber base) const;
   /// For a client that has this entity as of another base. None if no extra bits make the format suit it.
   std::optional<WidenedRecord> widened_record(SlotIndex slot, const CommonFormat& format, FrameNumber base);
+  /// Brings into the CPU's cache what their records will need.
+  void prefetch(const Tile& tile, SeatMask seats) const;
 
   const Format& format(std::uint32_t index) const { return formats_[index]; }
   [[gnu::always_inline]] void write(const Record& record, BitWriter::Burst& out) const {
@@ -108,22 +113,11 @@ class Encoder {
     FrameNumber frame = 0;
     Record record;
   };
-  struct CachedWidened {
-    SlotIndex slot = no_slot;
-    FrameNumber frame = 0;
-    /// The format's id, and how often the age of its base is doubled.
-    std::uint32_t variant = 0;
-    std::uint16_t bits = 0;
-    /// Negative if there is no such record.
-    std::int16_t extra_bits = 0;
-    std::uint64_t content = 0;
-  };
   using Values = std::array<std::uint64_t, BitWidthModel::max_leaves>;
 
   /// Finds each leaf's value, and the width that it needs.
   void read_leaves(SlotIndex slot, std::span<const BitWidthModel::Leaf> leaves, FrameNumber base,
                    Values& values, BitWidthModel::Widths& widths) const;
-  std::optional<WidenedRecord> widen(SlotIndex slot, const CommonFormat& format, FrameNumber base);
   Record pack(std::span<const std::uint64_t> values, const BitWidthModel::Widths& widths, unsigned bits);
   std::uint32_t intern_common(Run run, std::uint32_t interval, const BitWidthModel& width_model);
   void begin_format(Run run, std::uint32_t interval, PartMask parts);
@@ -134,7 +128,6 @@ class Encoder {
   const ReplicationSchema* schema_;
   const EntityCache* entities_;
   std::vector<Cached> cache_;
-  std::vector<CachedWidened> widened_cache_;
   absl::flat_hash_map<Request, CommonFormat> common_formats_;
   /// By parts and the age of the base.
   std::map<std::pair<PartMask, FrameNumber>, BitWidthModel> width_models_;

@@ -84,7 +84,7 @@ std::size_t SectionWriter::size_of_changes(const PackedTile& tile) const {
   each_seat(tile.named, [&](unsigned seat) {
     const Encoder::WidenedRecord& widened = tile.widened[seat];
     bits += change_head_bits + header_.handle_bits + BitWriter::size_of_count(widened.extra_bits + 1) +
-            widened.record.bits;
+            widened.bits;
   });
   return bits;
 }
@@ -97,8 +97,9 @@ void SectionWriter::write_changes(const PackedTile& tile, BitWriter::Burst& out)
     const std::uint64_t is_taken = 1U << (change_head_bits - 1);
     out.put_short(1U | (seat << 1U) | is_taken | (std::uint64_t{tile.tile->slot(seat)} << change_head_bits),
                   change_head_bits + header_.handle_bits);
-    out.put_count(tile.widened[seat].extra_bits + 1);
-    encoder_->write(tile.widened[seat].record, out);
+    const auto [content, bits, extra_bits] = tile.widened[seat];
+    out.put_count(extra_bits + 1);
+    encoder_->write({content, bits}, out);
   });
   const bool has_all = tile.plain == tile.kept;
   out.put_short(has_all ? 2 : 0, 2);

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "gateway/encoding/encoder.hpp"
-#include "gateway/interest/tile.hpp"
 
 namespace shardless::gateway {
 
@@ -12,6 +11,8 @@ class TileRecords {
   SeatMask changed_since(const Tile& tile, SeatMask seats, PartMask parts, FrameNumber frame,
                          const Encoder& encoder) {
     if (std::exchange(since_, frame) != frame) compared_ = changed_ = 0;
+    if ((seats & ~compared_) == 0) return seats & changed_;
+    encoder.prefetch(tile, seats & ~compared_);
     changed_ |= seats_where(seats & ~compared_, [&](unsigned seat) {
       return encoder.changed_since(tile.slot(seat), parts, frame) != 0;
     });
@@ -42,17 +43,47 @@ class TileRecords {
   std::array<std::uint64_t, protocol::tile_seats> contents_{};
 };
 
+/// The same for clients that have some of the tile's entities as of one older base.
+class WidenedTileRecords {
+ public:
+  /// Those of the seats that have a record. If any is yet to be encoded, so are the `others`, since other
+  /// clients will ask for them and fetching their values together is much quicker.
+  SeatMask encode(const Tile& tile, SeatMask seats, SeatMask others, const Encoder::CommonFormat& format,
+                  FrameNumber base, Encoder& encoder) {
+    if ((seats & ~tried_) == 0) return seats & suited_;
+    const SeatMask untried = (seats | others) & ~tried_;
+    encoder.prefetch(tile, untried);
+    suited_ |= seats_where(untried, [&](unsigned seat) {
+      const auto record = encoder.widened_record(tile.slot(seat), format, base);
+      records_[seat] = record.value_or(Encoder::WidenedRecord{});
+      return record.has_value();
+    });
+    tried_ |= untried;
+    return seats & suited_;
+  }
+
+  const Encoder::WidenedRecord& operator[](unsigned seat) const { return records_[seat]; }
+  void clear() { tried_ = suited_ = 0; }
+
+ private:
+  SeatMask tried_ = 0;
+  SeatMask suited_ = 0;
+  std::array<Encoder::WidenedRecord, protocol::tile_seats> records_{};
+};
+
 /// Those that one thread has needed of late in this frame.
+template <class Records>
 class TileRecordCache {
  public:
   void clear() { places_.clear(); }
 
   /// It lasts until the next call.
-  TileRecords& of(const Tile& tile, const Encoder::CommonFormat& format) {
+  Records& of(const Tile& tile, const Encoder::CommonFormat& format, FrameNumber base = 0) {
     // Clients come in the order of their places, so what is old is seldom needed again.
     constexpr std::size_t most = 4096;
     if (places_.size() == most) clear();
-    const auto [entry, is_new] = places_.try_emplace({&tile, format.id}, places_.size());
+    const auto [entry, is_new] =
+        places_.try_emplace({&tile, (std::uint64_t{base} << 32U) | format.id}, places_.size());
     if (!is_new) return records_[entry->second];
     if (entry->second == records_.size()) records_.emplace_back();
     records_[entry->second].clear();
@@ -60,8 +91,8 @@ class TileRecordCache {
   }
 
  private:
-  absl::flat_hash_map<std::pair<const Tile*, std::uint32_t>, std::size_t> places_;
-  std::vector<TileRecords> records_;
+  absl::flat_hash_map<std::pair<const Tile*, std::uint64_t>, std::size_t> places_;
+  std::vector<Records> records_;
 };
 
 }  // namespace shardless::gateway

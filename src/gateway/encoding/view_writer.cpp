@@ -17,6 +17,7 @@ SeatMask half_of(SeatMask seats) {
 void ViewWriter::begin_frame() {
   encoder_.begin_frame();
   record_cache_.clear();
+  widened_cache_.clear();
   request_ = {};
 }
 
@@ -116,16 +117,24 @@ void ViewWriter::encode_owed() {
   TileRecords& shared = records();
   const SeatMask behind = own.late_base < serving.format.base ? updated & own.late : 0;
   serving.common = shared.encode(*serving.tile, updated & ~behind, serving.format, encoder_);
-  serving.widened = seats_where(updated & ~serving.common, [&](unsigned seat) {
-    const bool is_behind = (behind & seat_bit(seat)) != 0;
-    const auto record = encoder_.widened_record(serving.tile->slot(seat), serving.format,
-                                                is_behind ? own.late_base : serving.format.base);
-    if (record) widened_[seat] = *record;
+  serving.widened = behind != 0 ? widen(behind, updated, own.late_base) : 0;
+  if (const SeatMask unsuited = updated & ~behind & ~serving.common; unsuited != 0) {
     // One that needs no extra bit was left out for needing far fewer.
-    return record && (is_behind || record->extra_bits != 0);
-  });
+    serving.widened |= seats_where(widen(unsuited, 0, serving.format.base),
+                                   [&](unsigned seat) { return widened_[seat].extra_bits != 0; });
+  }
   each_seat(serving.common & (own.unconfirmed | ~own.bound),
-            [&](unsigned seat) { widened_[seat] = {{shared.contents()[seat], serving.format.bits}}; });
+            [&](unsigned seat) { widened_[seat] = {shared.contents()[seat], serving.format.bits}; });
+}
+
+SeatMask ViewWriter::widen(SeatMask seats, SeatMask others, FrameNumber base) {
+  const Serving& serving = *serving_;
+  const std::optional<FrameNumber> older = encoder_.base_to_widen_for(serving.format, base);
+  if (!older) return 0;
+  WidenedTileRecords& shared = widened_cache_.of(*serving.tile, serving.format, *older);
+  seats = shared.encode(*serving.tile, seats, others, serving.format, *older, encoder_);
+  each_seat(seats, [&](unsigned seat) { widened_[seat] = shared[seat]; });
+  return seats;
 }
 
 PackedTile ViewWriter::packed_tile(SeatMask seats) const {
@@ -177,7 +186,7 @@ bool ViewWriter::write_packed(SentSeats& entry) {
   each_seat(seats, [&](unsigned seat) {
     const bool is_named = (packed.named & seat_bit(seat)) != 0;
     client_.meter->add(serving.tile->slot(seat), encoder_, serving.format.packed,
-                       is_named ? section_.handle_bits() + widened_[seat].record.bits : serving.format.bits);
+                       is_named ? section_.handle_bits() + widened_[seat].bits : serving.format.bits);
   });
   return true;
 }

@@ -70,6 +70,8 @@ class ViewWriter {
   void begin_pass(bool is_checked);
   void encode_owed();
   TileRecords& records();
+  /// Returns those of the seats that now have a record in `widened_`.
+  SeatMask widen(SeatMask seats, SeatMask others, FrameNumber base);
   PackedTile packed_tile(SeatMask seats) const;
   Encoder::Record listed_record(unsigned seat);
   void send_large(unsigned seat, const Encoder::Record& record);
@@ -79,7 +81,8 @@ class ViewWriter {
   const EntityCache* entities_;
   PlanScratch* plan_;
   Encoder encoder_;
-  TileRecordCache record_cache_;
+  TileRecordCache<TileRecords> record_cache_;
+  TileRecordCache<WidenedTileRecords> widened_cache_;
   SectionWriter section_{encoder_};
   /// The last that was asked for.
   Encoder::Request request_;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "base/system/prefetch.hpp"
+
 #include <algorithm>
 #include <cstdint>
 #include <span>
@@ -26,6 +28,7 @@ class IndexSet {
     list_.push_back(index);
     return mark.place;
   }
+  void prefetch(std::uint32_t index) const { prefetch_memory(&marks_[index]); }
   std::span<const std::uint32_t> list() const { return list_; }
 
  private:

@@ -124,7 +124,8 @@ void Tiling::divide(Contents& cell) {
   while (cell.depth < max_depth && (cell.entities >> (2 * cell.depth)) > most) ++cell.depth;
   while (cell.depth > 0 && (cell.entities >> (2 * cell.depth)) < fewest) --cell.depth;
   if (cell.depth == former) return;
-  for (const auto& [tile, patch] : cell.members) tiles_[tile].is_outdated = patch.depth != cell.depth;
+  for (const Member& member : cell.members)
+    tiles_[member.tile].is_outdated = tiles_[member.tile].patch.depth != cell.depth;
 }
 
 Tiling::Patch Tiling::patch_for(const Position& position, const Bucket& cell, unsigned depth) const {
@@ -145,7 +146,7 @@ TileIndex Tiling::add_tile(const Bucket& bucket, PartMask parts, Patch patch) {
   tiles_[index].bucket = bucket;
   tiles_[index].parts = parts;
   tiles_[index].patch = patch;
-  by_bucket_[bucket].members.push_back({index, patch});
+  by_bucket_[bucket].members.push_back({index, Vec2{patch.centre()}, static_cast<float>(patch.half_side())});
   return index;
 }
 
@@ -175,18 +176,19 @@ std::span<const Tiling::Member> Tiling::members_of(const Bucket& bucket) const {
 }
 
 void Tiling::find_in_cell(const Bucket& cell, DVec2 centre, double radius, IndexSet& found) const {
-  const auto touches = [&](Patch patch) {
-    const DVec2 beyond = abs(centre - patch.centre()) - patch.half_side();
+  const auto touches = [from = Vec2{centre},
+                        most = static_cast<float>(4 * radius * radius)](const Member& member) {
+    const Vec2 beyond = abs(from - member.centre) - member.half_side;
     // Twice the positive part, without a branch.
-    const DVec2 gap = beyond + abs(beyond);
-    return dot(gap, gap) <= 4 * radius * radius;
+    const Vec2 gap = beyond + abs(beyond);
+    return dot(gap, gap) <= most;
   };
-  if (!touches({})) return;
+  if (!touches({no_tile, Vec2{0.5F}, 0.5 + slack})) return;
   for (std::span<const Member> left = members_of(cell); !left.empty();) {
     const std::size_t count = std::min<std::size_t>(left.size(), protocol::tile_seats);
     std::uint64_t touched = 0;
     for (std::size_t place = 0; place < count; ++place)
-      touched |= std::uint64_t{touches(left[place].patch)} << place;
+      touched |= std::uint64_t{touches(left[place])} << place;
     each_seat(touched, [&](unsigned place) { found.add(left[place].tile); });
     left = left.subspan(count);
   }

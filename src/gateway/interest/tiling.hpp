@@ -103,7 +103,9 @@ class Tiling {
   };
   struct Member {
     TileIndex tile = no_tile;
-    Patch patch;
+    /// Those of its patch. Floats hold them exactly.
+    Vec2 centre;
+    float half_side = 0;
   };
   struct Contents {
     absl::InlinedVector<Member, 2> members;

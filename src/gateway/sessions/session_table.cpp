@@ -68,7 +68,7 @@ void SessionTable::sort_by_place() {
   for (const ClientSession* session : sessions_) {
     const DVec2 place = session->viewer.origin().value_or(Position{}).xy();
     places.emplace_back(session->viewer.space(),
-                        place_on_curve(place / dependencies_.schema.plan.world.reach), session->index);
+                        place_on_curve(4.0 * place / dependencies_.schema.plan.world.reach), session->index);
   }
   std::ranges::sort(places);
   std::ranges::transform(places, sessions_.begin(),
