@@ -3,7 +3,6 @@
 #include "base/system/time.hpp"
 
 #include <optional>
-#include <vector>
 
 namespace shardless::server {
 
@@ -25,6 +24,8 @@ class OverloadController {
   struct Window {
     Instant began;
     int rounds = 0;
+    std::size_t ticks = 0;
+    /// In seconds at work.
     double total = 0;
     double worst = 0;
   };
@@ -34,20 +35,25 @@ class OverloadController {
     double load;
   };
 
+  /// The load below which the next lower level is worth a try.
+  double fall_below() const;
   void rise(Instant now);
   void fall(Instant now);
 
   double period_seconds_;
+  unsigned max_level_;
   unsigned level_ = 0;
   double load_ = 0;
-  Instant last_round_at_;
+  /// The last window had a small overload, which the next may confirm.
+  bool is_in_doubt_ = false;
   Window window_;
   /// Since then the load has been low enough to fall, and at most `calm_load_`.
   Instant calm_since_;
   double calm_load_ = 0;
+  /// Unless the level has risen since.
   std::optional<Fall> last_fall_;
-  /// By level: the load below which the next lower one is worth a try.
-  std::vector<double> fall_below_;
+  /// If it was followed by the last rise.
+  std::optional<Fall> failed_fall_;
 };
 
 }  // namespace shardless::server

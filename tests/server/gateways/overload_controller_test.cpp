@@ -16,7 +16,10 @@ class Overload : public testing::Test {
     const double elapsed = std::max(load * period, world_period);
     now += from_seconds(elapsed);
     const unsigned before = controller.level();
-    controller.note_round(now, from_seconds(load * period), std::lround(elapsed / world_period));
+    ticks_waiting += elapsed / world_period;
+    const double ticks = std::floor(ticks_waiting);
+    ticks_waiting -= ticks;
+    controller.note_round(now, from_seconds(load * period), static_cast<std::size_t>(ticks));
     changes += controller.level() != before ? 1 : 0;
   }
 
@@ -28,6 +31,7 @@ class Overload : public testing::Test {
 
   Instant now;
   OverloadController controller{1 / period, 8, now};
+  double ticks_waiting = 0;
   int changes = 0;
 };
 
@@ -37,6 +41,16 @@ TEST_F(Overload, AGatewayThatKeepsUpIsLeftAloneDespiteHiccups) {
     round(30);
   }
   EXPECT_EQ(changes, 0);
+}
+
+TEST_F(Overload, ANearlyFullGatewayKeepsItsRatesThroughShortSpellsButNotALastingOne) {
+  for (int spell = 0; spell < 20; ++spell) {
+    run(1, 0.7, 0.25);
+    run(0.2, 0.8, 0.3);
+  }
+  EXPECT_EQ(changes, 0);
+  run(0.8, 0.8, 0.3);
+  EXPECT_EQ(controller.level(), 1);
 }
 
 TEST_F(Overload, AWorldThatRunsSlowlyLeavesItsGatewayMoreTime) {
@@ -67,10 +81,12 @@ TEST_F(Overload, TheLevelStopsAtItsLimitAndReturnsInLongStepsOnceLittleIsLeftToD
   EXPECT_LE(changes, 2);
 }
 
-TEST_F(Overload, ALevelThatWasTooHighIsLeftEvenIfMostOfTheLoadIsFixed) {
-  run(10, 2, 0);
-  run(30, 0.6, 0.1);
-  EXPECT_EQ(controller.level(), 0);
+TEST_F(Overload, ALevelThatWasTooHighIsSoonLeftEvenIfMostOfTheLoadIsFixed) {
+  for (const double fixed : {0.5, 0.65, 0.78}) {
+    run(10, 2, 0);
+    run(7, fixed, 0.1);
+    EXPECT_EQ(controller.level(), 0) << fixed;
+  }
 }
 
 TEST_F(Overload, NoSteadyLoadMakesTheLevelOscillateOrStickOnceItHasGone) {
@@ -82,7 +98,7 @@ TEST_F(Overload, NoSteadyLoadMakesTheLevelOscillateOrStickOnceItHasGone) {
       changes = 0;
       run(60, fixed, at_full_rates);
       EXPECT_EQ(changes, 0);
-      EXPECT_LE(controller.load(), 0.9);
+      EXPECT_LT(controller.load(), 1);
       run(30, 0.1, 0.2);
       EXPECT_EQ(controller.level(), 0);
     }
