@@ -3,28 +3,38 @@
 #include "gateway/game.hpp"
 #include "world/query/capture.hpp"
 
+#include <shardless/shardless.hpp>
+
 namespace shardless::fuzz {
 namespace {
 
-const replication::ReplicationSchema& echo_schema() {
-  static const replication::ReplicationSchema schema{echo_game::game()};
+using echo_game::Note;
+using echo_game::Score;
+
+Game published_game() {
+  Game game{{.attachment_reach = 8}};
+  serve(game, Protocol{}.replicate<Score>().replicate<Note>());
+  return game;
+}
+
+const replication::ReplicationSchema& published_schema() {
+  static const replication::ReplicationSchema schema{published_game()};
   return schema;
 }
 
 /// One for each table of a small world.
 std::vector<Bytes> entity_seeds() {
-  using echo_game::Score;
-  World world{echo_game::game(), {.threads = 1}};
+  World world{published_game(), {.threads = 1}};
   const auto submit = [&](Bytes edit) {
     world.submit({.sender = 1, .bytes = std::move(edit)});
     world.step(1);
   };
-  submit(edit::spawn(Position{1, 2}, Score{3}, Teleports{1}));
+  submit(edit::spawn(Position{1, 2}, Score{3}, Note{4, "five"}, Teleports{1}));
   submit(edit::spawn(Position{}, Attached{.parent = world.entities().front()}));
   submit(edit::spawn(Position{300, 20}, Avatar{{1}}, Owner{{2}}, Interest{}.watch(where::sphere(9))));
   submit(edit::spawn(Score{}, Avatar{{2}}, Subscriptions{}));
 
-  const replication::ReplicationSchema& schema = echo_schema();
+  const replication::ReplicationSchema& schema = published_schema();
   const Store no_parents{schema.plan.components};
   replication::AttachmentChains chains{schema, no_parents};
   std::vector<std::uint64_t> digests(schema.components.size());
@@ -44,7 +54,7 @@ std::vector<Bytes> entity_seeds() {
 void run_entities(std::span<const std::byte> bytes) {
   static const std::vector<Bytes> valid = entity_seeds();
   const std::vector<Bytes> given{{bytes.begin(), bytes.end()}};
-  gateway::EntityCache cache{echo_schema(), *std::pmr::new_delete_resource()};
+  gateway::EntityCache cache{published_schema(), *std::pmr::new_delete_resource()};
   for (std::uint64_t tick = 1; tick <= 4; ++tick) {
     const replication::TickDelta delta{
         .tick = tick, .has_entities = true, .entities = tick % 2 == 0 ? valid : given};
