@@ -81,10 +81,10 @@ for (const [where, flags] of Object.entries(layouts)) {
       const { game, api } = await startWithApi(t, "troubles", [...flags, "--barrier", barrier]);
       const isReady = async () => (await send(game.url, "/readyz")).status === 200;
       await until("readiness", isReady);
-      const rock = await farRock(api);
+      // An edit is answered once it is stored, which can be after its tick has begun.
+      await setRock(api, await farRock(api), "weight", 1);
       writeFileSync(barrier, "");
       try {
-        await setRock(api, rock, "weight", 1);
         await game.waitForLog(/warning.* stuck for \d+ s in a tick; system 'block' has been running for \d+ s/);
         await until("the hang to show", async () => !(await isReady()));
         assert.equal((await send(game.url, "/healthz")).status, 200);
