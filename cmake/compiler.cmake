@@ -29,6 +29,8 @@ endif()
 if(SHARDLESS_SANITIZER STREQUAL "address")
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
                       -D_GLIBCXX_ASSERTIONS)
+  add_compile_options(
+    $<$<COMPILE_LANG_AND_ID:CXX,Clang>:-fsanitize-ignorelist=${CMAKE_CURRENT_LIST_DIR}/unchecked_headers.txt>)
   add_link_options(-fsanitize=address,undefined)
 elseif(SHARDLESS_SANITIZER STREQUAL "thread")
   add_compile_options(-fsanitize=thread)

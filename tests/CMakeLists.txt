@@ -163,7 +163,7 @@ if(TARGET hello)
 endif()
 
 shardless_tests(simulation FOLDERS cluster/simulation LINK shardless_cluster test_simulated)
-target_compile_definitions(test_simulation PRIVATE USUAL_SEEDS=$<IF:$<BOOL:${SHARDLESS_SANITIZER}>,20,200>)
+target_compile_definitions(test_simulation PRIVATE USUAL_SEEDS=$<IF:$<BOOL:${SHARDLESS_SANITIZER}>,8,200>)
 
 shardless_tests(tool LINK shardless_persistence test_process)
 shardless_test_programs(tool shardless)

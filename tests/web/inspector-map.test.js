@@ -18,7 +18,7 @@ test("a split is marked on the map as it happens", async (t) => {
   assert.equal((await inspector.pixels(colours.split)).count, 0);
 
   await until("a split", async () => {
-    await inspector.step(1);
+    await inspector.step(20);
     return (await inspector.total("Cells")) > cellsBefore;
   });
   await inspector.sees("#changes li", /cells? split/);
